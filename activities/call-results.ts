@@ -1,0 +1,50 @@
+/** What a Worker is told of its machine calls. Each sentence must be true, above all when the outcome is not known. */
+import type { Call, JobEnding } from '../domain/calls.js';
+
+function describeEnding(id: string, { how, code, signal, leftRunning }: JobEnding): string {
+  switch (how) {
+    case 'exited':
+      return leftRunning
+        ? `Exit code ${code}. It left processes running; they write to the log of ${id} and go on until you stop that Job, its time runs out or the Ticket ends.`
+        : `Exit code ${code}.`;
+    case 'killed':
+      return `It was killed by ${signal}, which did not come from Super-agent.`;
+    case 'stopped':
+      return 'It was stopped before it had finished.';
+    case 'timeout':
+      return 'It was stopped at the time limit for a Job, before it had finished.';
+    case 'flood':
+      return 'It was stopped because its output had no end (over 1 GB).';
+    case 'shutdown':
+      return 'It was stopped before it had finished, because Super-agent or the machine was shut down. It has not been run again; check what it left behind before you repeat it.';
+    case 'unknown':
+      return 'Its outcome is unknown: it was started, but the machine lost track of it, as happens in a crash or a reboot. It may have done all, some or none of its work. It has not been run again; check before you repeat it.';
+  }
+}
+
+export function describeResult({ id, input, result }: Call): string {
+  const name = input.kind === 'bash' ? `Job ${id}` : `Call ${id}`;
+  switch (result?.kind) {
+    case undefined:
+      return `${name} started, or is about to: the machine has not answered yet. Its result will come as an event.`;
+    case 'running':
+      return `${name} started and is still running. Its result will come as an event.${result.output && `\nOutput so far:\n${result.output}`}`;
+    case 'ended':
+      return `${describeEnding(id, result.ending)}\n${result.output || '(no output)'}`;
+    case 'text':
+      return result.text;
+    case 'error':
+      return `Error: ${result.text}`;
+    case 'skipped':
+      return `${name} was cancelled before it began, and never ran.`;
+    case 'place':
+    case 'published':
+      return 'Done.';
+  }
+}
+
+export function jobState({ result }: Call): string {
+  if (result === null) return 'starting';
+  if (result.kind !== 'ended') return result.kind;
+  return result.ending.how === 'exited' ? `exited ${result.ending.code}` : result.ending.how;
+}

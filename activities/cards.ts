@@ -1,0 +1,83 @@
+/** Every object has one card, in prompts and in recall alike: its id, a bounded excerpt, and the ids around it. */
+import type { Call } from '../domain/calls.js';
+import { excerpt, head, oneLine } from '../domain/text.js';
+import type { Ticket } from '../domain/tickets.js';
+import type { Card } from '../domain/transcript.js';
+import type { Message, Trigger } from '../domain/triggers.js';
+import { describeResult, jobState } from './call-results.js';
+
+/** Characters of text on a card, by how near its object is to the matter at hand. */
+export const CHARS = { focus: 4000, opened: 16_000, neighbour: 400, distant: 120 };
+
+/** A stretch of an object's text, with the way to the rest. */
+export function spill(id: string, text: string, maxChars: number, offset = 0): { text: string; more?: string } {
+  const shown = head(text.slice(offset), maxChars);
+  const end = offset + shown.length;
+  if (end >= text.length) return { text: shown };
+  return { text: shown, more: `${text.length - end} more characters: recall({id: "${id}", offset: ${end}})` };
+}
+
+/** A guest's words never reach a model that has tools. */
+const WITHHELD = { author: 'a guest', text: '(withheld)' };
+
+export function triggerCard(trigger: Trigger, maxChars: number, offset = 0): Card {
+  const { id, kind, thread, author, role, text, report, at } = trigger;
+  if (role === 'guest') return { id, kind, thread, ...WITHHELD };
+  return {
+    id,
+    kind,
+    thread,
+    author,
+    ...(report ? { ticket: report.ticket, status: report.status, branch: report.branch } : { role }),
+    at: minute(at),
+    ...spill(id, text, maxChars, offset),
+  };
+}
+
+export function messageCard({ id, thread, from, role, text }: Message, maxChars: number, offset = 0): Card {
+  const said = role === 'guest' ? WITHHELD : { author: from, ...spill(id, text, maxChars, offset) };
+  return { id, kind: 'message', thread, ...said };
+}
+
+export function ticketCard(ticket: Ticket, maxChars: number, newestJob?: Call): Card {
+  const { id, status, thread, mandate, goal, workspace, branch, result, createdAt } = ticket;
+  return {
+    id,
+    kind: 'ticket',
+    status,
+    thread,
+    for: mandate.author,
+    trigger: mandate.trigger,
+    goal: excerpt(goal, maxChars),
+    workspace: workspace ?? undefined,
+    branch: branch ?? undefined,
+    since: minute(createdAt),
+    lastReport: result === null ? undefined : excerpt(result, maxChars),
+    lastJob: newestJob && {
+      id: newestJob.id,
+      command: commandOf(newestJob, CHARS.distant),
+      state: jobState(newestJob),
+    },
+  };
+}
+
+export function jobCard(job: Call, maxChars = Infinity): Card {
+  return {
+    id: job.id,
+    kind: 'job',
+    ticket: job.ticket,
+    command: commandOf(job, CHARS.neighbour),
+    result: excerpt(describeResult(job), maxChars),
+  };
+}
+
+export function commandOf({ input }: Call, maxChars: number): string {
+  return oneLine(
+    input.kind === 'bash' ? input.command : `${input.kind} ${'path' in input ? input.path : ''}`,
+    maxChars,
+  );
+}
+
+export function minute(at: Date): string {
+  return `${at.toISOString().slice(0, 16)}Z`;
+}

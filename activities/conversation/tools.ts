@@ -1,0 +1,73 @@
+import { z } from 'zod';
+import { messageOf, parseOrRefuse, Refusal } from '../../domain/errors.js';
+import type { ModelResponse, ToolCall } from '../../domain/transcript.js';
+import type { ToolDefinition } from '../model/request.js';
+
+export interface Tool<Context, Result> {
+  definition: ToolDefinition;
+  /** Throws a Refusal for a mistake that the model can correct. */
+  run(args: unknown, context: Context): Promise<Result>;
+}
+
+export function describeTool(name: string, description: string, schema: z.ZodType): ToolDefinition {
+  const { $schema, ...parameters } = z.toJSONSchema(schema, {
+    io: 'input',
+    // zod spells out the range of a safe integer, which tells a model nothing. Local servers turn bounds into
+    // grammars, and fail on large ones.
+    override: ({ jsonSchema }) => {
+      for (const bound of ['maximum', 'maxLength', 'maxItems', 'pattern'] as const) delete jsonSchema[bound];
+    },
+  });
+  return { name, description, parameters };
+}
+
+export function defineTool<Args, Context, Result>(
+  name: string,
+  description: string,
+  schema: z.ZodType<Args>,
+  run: (args: Args, context: Context) => Promise<Result>,
+): Tool<Context, Result> {
+  return {
+    definition: describeTool(name, description, schema),
+    run: (args, context) => run(parseOrRefuse(schema, args), context),
+  };
+}
+
+const MAX_CALLS_PER_RESPONSE = 25;
+
+/** Models write null for an argument that they mean to leave out. */
+function argumentsOf(call: ToolCall, { cutOff }: ModelResponse): unknown {
+  if (call.malformed === undefined) return JSON.parse(call.arguments, (_key, value: unknown) => value ?? undefined);
+  throw new Refusal(
+    cutOff
+      ? 'your output was cut off at its length limit, in the middle of these arguments. Do it in smaller pieces'
+      : 'the arguments were not a JSON object',
+  );
+}
+
+export type Dispatched<Result> = { call: ToolCall } & ({ result: Result } | { mistake: string });
+
+/** Runs a response's tool calls in order. A mistake becomes that call's answer, and the others go on. */
+export async function dispatch<Context, Result>(
+  response: ModelResponse,
+  tools: Tool<Context, Result>[],
+  context: Context,
+): Promise<Dispatched<Result>[]> {
+  const dispatched: Dispatched<Result>[] = [];
+  for (const [index, call] of response.toolCalls.entries()) {
+    try {
+      if (index >= MAX_CALLS_PER_RESPONSE)
+        throw new Refusal(`at most ${MAX_CALLS_PER_RESPONSE} tool calls are run in one step`);
+      const tool = tools.find(({ definition }) => definition.name === call.name);
+      if (!tool)
+        throw new Refusal(
+          `there is no tool "${call.name}". Yours are: ${tools.map(({ definition }) => definition.name).join(', ')}`,
+        );
+      dispatched.push({ call, result: await tool.run(argumentsOf(call, response), context) });
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      dispatched.push({ call, mistake: `Error, nothing was done: ${messageOf(error)}` });
+    }
+  }
+  return dispatched;
+}

@@ -1,0 +1,115 @@
+import { compact } from '../../domain/compaction.js';
+import type { Settings } from '../../domain/settings.js';
+import { type Entry, estimateTokens, type ModelResponse } from '../../domain/transcript.js';
+import type { Database, Slice } from '../../store/database.js';
+import type { Context, NewRow } from '../../store/transcripts.js';
+import { callModel, type Endpoint } from '../model/client.js';
+import { ModelError } from '../model/errors.js';
+import type { ToolDefinition } from '../model/request.js';
+
+/** All that differs between the Router and a Worker. */
+export interface Speaker {
+  conversation: string;
+  endpoint: Endpoint;
+  system: string;
+  tools: ToolDefinition[];
+  /** Compaction starts here, or at 80% of the model's window if that is less. */
+  maxContextTokens: number;
+}
+
+const WINDOW_SHARE = 0.8;
+
+/** Another attempt at the same step was stored first. This one's response is dropped before it has had any effect. */
+export class Superseded extends Error {}
+
+/**
+ * The conversation engine. A turn gathers new entries and the model's responses in memory, and `commit` stores them in
+ * the same transaction as their effects. So a crash leaves a whole step or none of it, and nothing ever needs repair.
+ */
+export class Turn {
+  private readonly staged: NewRow[] = [];
+  private readonly firstSeq: number;
+  private summary?: Entry;
+  private entries: Context['entries'];
+
+  private constructor(
+    private readonly db: Database<'transcripts' | 'usage'>,
+    private readonly speaker: Speaker,
+    private readonly settings: Settings,
+    context: Context,
+  ) {
+    this.firstSeq = context.nextSeq;
+    this.summary = context.summary;
+    this.entries = context.entries;
+  }
+
+  static async begin(db: Database<'transcripts' | 'usage'>, speaker: Speaker, settings: Settings): Promise<Turn> {
+    return new Turn(db, speaker, settings, await db.read.transcripts.context(speaker.conversation));
+  }
+
+  get isFirst(): boolean {
+    return this.firstSeq === 0;
+  }
+
+  /** The tokens that the entries may take, beside the system prompt and the tools. */
+  get limitTokens(): number {
+    const { system, tools, maxContextTokens } = this.speaker;
+    const limit = Math.min(maxContextTokens, this.settings.models.window * WINDOW_SHARE);
+    return Math.max(limit / 4, limit - estimateTokens([system, tools]));
+  }
+
+  add(...entries: Entry[]): void {
+    for (const entry of entries) {
+      this.entries.push({ seq: this.firstSeq + this.staged.length, entry });
+      this.staged.push({ entry });
+    }
+  }
+
+  /** Calls the model on everything so far, and adds its response. */
+  async respond(signal: AbortSignal): Promise<ModelResponse> {
+    if (estimateTokens(this.shown()) > this.limitTokens) this.compact(this.limitTokens, true);
+    try {
+      return await this.call(signal);
+    } catch (error) {
+      if (!(error instanceof ModelError && (error.fault === 'overflow' || error.fault === 'rejected'))) throw error;
+      // Either way the cause may lie in old entries, which would then fail every later call too.
+      const limit = error.fault === 'overflow' ? estimateTokens(this.shown()) : this.limitTokens;
+      if (!this.compact(limit, error.fault === 'overflow')) throw error;
+      return await this.call(signal);
+    }
+  }
+
+  async commit(tx: Slice<'transcripts'>): Promise<void> {
+    const { conversation } = this.speaker;
+    if (!(await tx.transcripts.append(conversation, this.firstSeq, this.staged))) {
+      throw new Superseded(`Step ${this.firstSeq} of ${conversation} is stored already.`);
+    }
+  }
+
+  private shown(): Entry[] {
+    return [...(this.summary ? [this.summary] : []), ...this.entries.map(({ entry }) => entry)];
+  }
+
+  private async call(signal: AbortSignal): Promise<ModelResponse> {
+    const { conversation, endpoint, system, tools } = this.speaker;
+    const { maxOutput, idleTimeout } = this.settings.models;
+    const prompt = { conversation, system, tools, entries: this.shown(), maxOutput };
+    const { response, usage } = await callModel(endpoint, prompt, { idleTimeoutMs: idleTimeout, signal });
+    // Apart from the commit, because the tokens are spent even if the step is never stored.
+    await this.db.transaction((tx) => tx.usage.record(conversation, usage));
+    this.add(response);
+    return response;
+  }
+
+  /** Leaves this turn's own entries whole. False if there is nothing older to shorten. */
+  private compact(limitTokens: number, tail: boolean): boolean {
+    const offset = this.summary ? 1 : 0;
+    const keepFrom = offset + this.entries.findIndex(({ seq }) => seq >= this.firstSeq);
+    const { summary, tailStart } = compact(this.shown(), { limitTokens, keepFrom, tail });
+    if (tailStart <= offset) return false;
+    this.summary = summary;
+    this.entries = this.entries.slice(tailStart - offset);
+    this.staged.push({ entry: summary, tailStart: this.entries[0]?.seq });
+    return true;
+  }
+}

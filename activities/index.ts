@@ -1,0 +1,25 @@
+import { channels } from '../channels/index.js';
+import type { ServerActivities, Wakeup } from '../domain/workflows.js';
+import type { Database } from '../store/database.js';
+import type { Endpoint } from './model/client.js';
+import { route } from './router/round.js';
+import { sendNext } from './send.js';
+import { sweep } from './sweep.js';
+import { step } from './worker/step.js';
+
+interface Dependencies {
+  db: Database;
+  endpoints: Record<'router' | 'worker', Endpoint>;
+  wake: (wakeup: Wakeup) => void;
+}
+
+export function createActivities({ db, endpoints, wake }: Dependencies): ServerActivities {
+  return {
+    route: () => route(db, endpoints.router),
+    grantSlots: () =>
+      db.transaction(async (tx) => tx.lifecycle.grantSlots((await tx.settings.current()).limits.workers)),
+    step: (ticket) => step(db, endpoints.worker, ticket),
+    sendNext: (thread) => sendNext(db, channels, thread),
+    sweep: (afterRestart) => sweep(db, wake, afterRestart),
+  };
+}

@@ -1,0 +1,117 @@
+import OpenAI, { APIError } from 'openai';
+import { estimateTokens, type ModelResponse } from '../../domain/transcript.js';
+import type { Environment } from '../../runtime/environment.js';
+import type { Usage } from '../../store/usage.js';
+import { classify, ModelError, NO_MODEL } from './errors.js';
+import { buildRequest, type Prompt } from './request.js';
+import { gather } from './stream.js';
+
+export interface Endpoint {
+  baseUrl: string;
+  apiKey?: string;
+  model?: string;
+}
+
+export interface CallOptions {
+  idleTimeoutMs: number;
+  signal: AbortSignal;
+}
+
+/** Streams are mostly framing: this is a few hundred thousand tokens. */
+const MAX_STREAM_BYTES = 64 * 1024 * 1024;
+const MAX_CALL_MS = 1_500_000;
+const CHECK_TIMEOUT_MS = 4000;
+
+export function endpointsOf(env: Environment): Record<'router' | 'worker', Endpoint> {
+  const provider = { baseUrl: env.OPENAI_BASE_URL, apiKey: env.OPENAI_API_KEY };
+  return {
+    router: { ...provider, model: env.SUPER_AGENT_ROUTER_MODEL ?? env.SUPER_AGENT_MODEL },
+    worker: { ...provider, model: env.SUPER_AGENT_WORKER_MODEL ?? env.SUPER_AGENT_MODEL },
+  };
+}
+
+/** Retries are Temporal's. Local servers need no key, but the SDK insists on one. */
+function clientFor({ baseUrl, apiKey = 'none' }: Endpoint, timeout: number, customFetch?: typeof fetch): OpenAI {
+  return new OpenAI({ baseURL: baseUrl, apiKey, maxRetries: 0, timeout, fetch: customFetch, logLevel: 'off' });
+}
+
+/** Watches the bytes, because the comments that a provider sends to a queued request never surface as chunks. */
+function watchedFetch(onBytes: (count: number) => void): typeof fetch {
+  return async (url, init) => {
+    const response = await fetch(url, init);
+    const watcher = new TransformStream<Uint8Array, Uint8Array>({
+      transform(bytes, controller) {
+        onBytes(bytes.length);
+        controller.enqueue(bytes);
+      },
+    });
+    return new Response(response.body?.pipeThrough(watcher), response);
+  };
+}
+
+/** One streamed call. Throws a ModelError, or the signal's reason if the caller aborted it. */
+export async function callModel(
+  endpoint: Endpoint,
+  prompt: Prompt,
+  { idleTimeoutMs, signal }: CallOptions,
+): Promise<{ response: ModelResponse; usage: Usage }> {
+  const { model } = endpoint;
+  if (!model) throw new ModelError('setup', NO_MODEL);
+
+  // The SDK's own time-out stops counting once the headers are in.
+  const guard = new AbortController();
+  const stall = (why: string) => () => guard.abort(new ModelError('stalled', why));
+  const idle = setTimeout(
+    stall(
+      `The model sent nothing for ${idleTimeoutMs / 1000} s; a slow one needs a longer models.idleTimeout in settings.`,
+    ),
+    idleTimeoutMs,
+  );
+  const deadline = setTimeout(stall(`The model had not finished after ${MAX_CALL_MS / 60_000} minutes.`), MAX_CALL_MS);
+  let received = 0;
+  const onBytes = (count: number) => {
+    idle.refresh();
+    if ((received += count) > MAX_STREAM_BYTES) guard.abort(new ModelError('broken', "The model's answer had no end."));
+  };
+
+  const began = Date.now();
+  const request = buildRequest(endpoint.baseUrl, model, prompt);
+  const usedIds = new Set(
+    prompt.entries.flatMap((entry) => (entry.role === 'assistant' ? entry.toolCalls.map(({ id }) => id) : [])),
+  );
+  const aborted = AbortSignal.any([signal, guard.signal]);
+  try {
+    const { data, response: http } = await clientFor(endpoint, MAX_CALL_MS, watchedFetch(onBytes))
+      .chat.completions.create(request, { signal: aborted })
+      .withResponse();
+    // OpenRouter reports some failures as a plain JSON body with status 200.
+    if (http.headers.get('content-type')?.includes('application/json')) {
+      const { error = { message: 'it did not stream its answer' } } = (await http.json()) as { error?: object };
+      throw new APIError(undefined, error, undefined, http.headers);
+    }
+    const { response, usage } = await gather(data, model, usedIds);
+    const tokens = usage ?? { input: estimateTokens(request), cached: 0, output: estimateTokens(response) };
+    return { response, usage: { ...tokens, model, estimated: !usage, durationMs: Date.now() - began } };
+  } catch (error) {
+    aborted.throwIfAborted();
+    throw classify(error, endpoint);
+  } finally {
+    clearTimeout(idle);
+    clearTimeout(deadline);
+  }
+}
+
+/** Finds a missing model or a refused key without spending a token. Other faults show when the model is called. */
+export async function checkEndpoint(endpoint: Endpoint): Promise<string | undefined> {
+  if (!endpoint.model) return NO_MODEL;
+  try {
+    await clientFor(endpoint, CHECK_TIMEOUT_MS).models.list();
+    return undefined;
+  } catch (error) {
+    // Not every provider lists models, and a restricted key may not be allowed to: only a refused key is proof.
+    const { fault, message } = classify(error, endpoint);
+    const aboutKey =
+      error instanceof APIError && (error.status === 401 || error.status === 400) && !/scope/i.test(error.message);
+    return fault === 'setup' && aboutKey ? message : undefined;
+  }
+}

@@ -1,0 +1,80 @@
+/** Turns a transcript into a Chat Completions request, with what each provider demands. */
+import type {
+  ChatCompletionCreateParamsStreaming,
+  ChatCompletionMessageParam,
+} from 'openai/resources/chat/completions';
+import { wellFormed } from '../../domain/text.js';
+import { type Entry, type ModelResponse, renderCards } from '../../domain/transcript.js';
+
+export interface ToolDefinition {
+  name: string;
+  description: string;
+  parameters: Record<string, unknown>;
+}
+
+export interface Prompt {
+  /** Lets a provider keep one conversation on one cache. */
+  conversation: string;
+  system: string;
+  tools: ToolDefinition[];
+  entries: Entry[];
+  maxOutput?: number;
+}
+
+/** DeepSeek's own default is too small once thinking counts against it. */
+const DEEPSEEK_MAX_OUTPUT = 32_768;
+const FOREIGN_SIGNATURE = { extra_content: { google: { thought_signature: 'skip_thought_signature_validator' } } };
+
+function providerOf(baseUrl: string, model: string) {
+  const { hostname } = new URL(baseUrl);
+  return {
+    openai: hostname === 'api.openai.com' || hostname.endsWith('.openai.azure.com'),
+    deepseek: hostname === 'api.deepseek.com' || /^deepseek-(flash|v\d|chat|reasoner)/.test(model),
+    gemini: hostname === 'generativelanguage.googleapis.com' || model.startsWith('gemini-'),
+    claudeOnOpenRouter: hostname === 'openrouter.ai' && model.startsWith('anthropic/'),
+  };
+}
+
+export function buildRequest(baseUrl: string, model: string, prompt: Prompt): ChatCompletionCreateParamsStreaming {
+  const provider = providerOf(baseUrl, model);
+
+  function replay(response: ModelResponse): ChatCompletionMessageParam {
+    // Another model's reasoning and signatures mean nothing to this one, and may be refused.
+    const own = response.model === model;
+    const toolCalls = response.toolCalls.map(({ id, name, arguments: args, fields }) => ({
+      ...(own ? fields : provider.gemini && FOREIGN_SIGNATURE),
+      id,
+      type: 'function' as const,
+      function: { name, arguments: args },
+    }));
+    return {
+      ...(provider.deepseek && { reasoning_content: '' }),
+      ...(own && response.fields),
+      role: 'assistant',
+      // Some providers refuse a message that is altogether empty.
+      content: response.content || (toolCalls.length > 0 ? '' : '(no text)'),
+      ...(toolCalls.length > 0 && { tool_calls: toolCalls }),
+    };
+  }
+
+  function toMessage(entry: Entry): ChatCompletionMessageParam {
+    if (entry.role === 'user') return { role: 'user', content: renderCards(entry.cards) };
+    if (entry.role === 'tool')
+      return { role: 'tool', tool_call_id: entry.toolCall, content: wellFormed(entry.content) };
+    return replay(entry);
+  }
+
+  const maxOutput = prompt.maxOutput ?? (provider.deepseek ? DEEPSEEK_MAX_OUTPUT : undefined);
+  return {
+    model,
+    messages: [{ role: 'system', content: wellFormed(prompt.system) }, ...prompt.entries.map(toMessage)],
+    tools: prompt.tools.map((tool) => ({ type: 'function', function: tool })),
+    stream: true,
+    stream_options: { include_usage: true },
+    ...(maxOutput && { [provider.openai ? 'max_completion_tokens' : 'max_tokens']: maxOutput }),
+    ...(provider.openai && { prompt_cache_key: prompt.conversation }),
+    ...(provider.claudeOnOpenRouter && { cache_control: { type: 'ephemeral' } }),
+    // On Chat Completions this model takes tools only with its reasoning turned off.
+    ...(model.startsWith('gpt-5.6') && { reasoning_effort: 'none' }),
+  };
+}

@@ -1,0 +1,155 @@
+/** Carries out the Router's decisions. A decision has the authority of the one Trigger that it cites, and no more. */
+import { z } from 'zod';
+import { LOCAL_MACHINE } from '../../domain/calls.js';
+import { messageOf, parseOrRefuse, Refusal } from '../../domain/errors.js';
+import type { Settings } from '../../domain/settings.js';
+import { excerpt, oneLine } from '../../domain/text.js';
+import { hasEnded, MAX_REPORT_CHARS, type Ticket } from '../../domain/tickets.js';
+import type { Trigger } from '../../domain/triggers.js';
+import type { Transaction } from '../../store/database.js';
+import { describeTool, type Tool } from '../conversation/tools.js';
+import { isOwed, relay } from './relay.js';
+import type { RouterTables } from './tables.js';
+
+const MAX_GOAL_CHARS = 2000;
+const MAX_DECISIONS_PER_TRIGGER = 25;
+
+const decisionSchema = z.object({
+  trigger: z.string().describe('The trg_ id of a top-level card in the newest message.'),
+  action: z.enum(['start', 'attach', 'stop', 'reply', 'ignore']),
+  goal: z.string().optional().describe('start: the task in a sentence or two, with the context that it needs.'),
+  workspace: z.string().optional().describe('start: which workspace, if there are several.'),
+  ticket: z.string().optional().describe('attach, stop: the tkt_ id.'),
+  text: z.string().max(MAX_REPORT_CHARS).optional().describe('What to say to the person.'),
+});
+type Decision = z.infer<typeof decisionSchema>;
+
+/** A Trigger of the current batch, and how deciding on it has gone. */
+export interface Case {
+  trigger: Trigger;
+  done: Decision[];
+  refused: string[];
+}
+
+export interface Docket {
+  tx: Transaction<RouterTables>;
+  settings: Settings;
+  cases: Map<string, Case>;
+}
+
+async function citedTicket({ tx }: Docket, id: string | undefined): Promise<Ticket> {
+  const ticket = id === undefined ? undefined : await tx.tickets.find(id);
+  if (!ticket) throw new Refusal(id ? `there is no Ticket ${oneLine(id, 40)}` : 'it names no Ticket');
+  return ticket;
+}
+
+async function start({ tx, settings }: Docket, trigger: Trigger, { goal, workspace, text }: Decision): Promise<string> {
+  const speculative = trigger.kind === 'candidate';
+  if (speculative && settings.policies.length === 0) throw new Refusal('no policy allows work that nobody asked for');
+  const names = (await tx.machines.get(LOCAL_MACHINE)).workspaces.map(({ name }) => name);
+  // With one workspace or none there is nothing to choose, and a made-up name does no harm.
+  if (names.length > 1 && workspace && !names.includes(workspace)) {
+    throw new Refusal(`there is no workspace "${oneLine(workspace, 60)}"; there are ${names.join(', ')}`);
+  }
+  const id = await tx.lifecycle.open(trigger, {
+    mandate: {
+      trigger: trigger.id,
+      author: trigger.author,
+      role: trigger.role ?? 'guest',
+      origin: speculative ? 'speculative' : 'requested',
+    },
+    goal: excerpt(goal?.trim() || trigger.text, MAX_GOAL_CHARS),
+    machine: LOCAL_MACHINE,
+    workspace: names.find((name) => name === workspace) ?? names[0] ?? null,
+  });
+  if (text && !speculative) await tx.outbox.say(trigger.thread, text);
+  return `started ${id}`;
+}
+
+async function attach(docket: Docket, trigger: Trigger, { ticket: id, text }: Decision): Promise<string> {
+  const { tx } = docket;
+  const ticket = await citedTicket(docket, id);
+  if (ticket.status === 'stopped')
+    throw new Refusal(`${ticket.id} was stopped and stays so; it would take a new Ticket`);
+  if (hasEnded(ticket.status) && trigger.kind !== 'request')
+    throw new Refusal('only a request resumes a finished Ticket');
+  await tx.lifecycle.pass(ticket, trigger);
+
+  // The result goes to where the person first spoke about the Ticket. From anywhere else they need a word now.
+  const first = (await tx.tickets.subscriptions(ticket.id)).find(({ person }) => person === trigger.author);
+  const here = await tx.threads.get(trigger.thread);
+  const there = await tx.threads.get(first?.thread ?? ticket.thread);
+  const hearsHere = here.id === there.id || (here.chat !== null && here.chat === there.chat);
+  const words =
+    text ??
+    (hearsHere || trigger.kind !== 'request'
+      ? undefined
+      : `Passed on to ${ticket.id}. Its result will come in its own Thread.`);
+  if (words) await tx.outbox.say(trigger.thread, words);
+  return `attached to ${ticket.id}`;
+}
+
+async function stop(docket: Docket, trigger: Trigger, { ticket: id, text }: Decision): Promise<string> {
+  if (trigger.kind !== 'request') throw new Refusal('only a request stops a Ticket');
+  const ticket = await citedTicket(docket, id);
+  await docket.tx.stops.stop(ticket, { by: trigger.author, thread: trigger.thread, text });
+  return hasEnded(ticket.status) ? `${ticket.id} had ended already` : `stopped ${ticket.id}`;
+}
+
+async function reply({ tx }: Docket, trigger: Trigger, { text }: Decision): Promise<string> {
+  if (trigger.report) await relay(tx, trigger, text);
+  else if (text) await tx.outbox.say(trigger.thread, text);
+  else throw new Refusal('a reply needs text');
+  return 'replied';
+}
+
+/** The model may not leave anyone without an answer that they are owed. */
+async function ignore({ tx }: Docket, trigger: Trigger): Promise<string> {
+  if (!(await isOwed(tx, trigger))) return 'ignored';
+  await relay(tx, trigger);
+  return 'relayed as written, because people are owed this report';
+}
+
+const ACTIONS = { start, attach, stop, reply, ignore };
+
+async function decide(docket: Docket, raw: unknown): Promise<string> {
+  const cited = z.object({ trigger: z.string() }).safeParse(raw).data?.trigger ?? '';
+  const current = docket.cases.get(cited);
+  if (!current) return `${oneLine(cited, 40)}: refused, it does not await a decision`;
+  const { trigger, done, refused } = current;
+  try {
+    const parsed = parseOrRefuse(decisionSchema, raw);
+    const decision = { ...parsed, text: parsed.text?.trim() || undefined };
+    if (done.some((earlier) => JSON.stringify(earlier) === JSON.stringify(decision)))
+      return `${cited}: a repeat, left out`;
+    if (done.length >= MAX_DECISIONS_PER_TRIGGER)
+      throw new Refusal(`at most ${MAX_DECISIONS_PER_TRIGGER} decisions are taken on one message`);
+    if (trigger.report && decision.action !== 'reply' && decision.action !== 'ignore') {
+      throw new Refusal('a report authorises only reply and ignore');
+    }
+    const outcome = await docket.tx.attempt(() => ACTIONS[decision.action](docket, trigger, decision));
+    done.push(decision);
+    await docket.tx.triggers.record(cited, outcome);
+    return `${cited}: ${outcome}`;
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    refused.push(messageOf(error));
+    return `${cited}: refused, ${messageOf(error)}`;
+  }
+}
+
+export const routeTool: Tool<Docket, string> = {
+  definition: describeTool(
+    'route',
+    'Decide on every Trigger in the newest message. This ends the round.',
+    z.object({ decisions: z.array(decisionSchema) }),
+  ),
+
+  /** Decisions are checked one by one, so that each succeeds or fails alone. */
+  async run(args, docket) {
+    const { decisions } = parseOrRefuse(z.object({ decisions: z.array(z.unknown()).max(200) }), args);
+    const outcomes: string[] = [];
+    for (const decision of decisions) outcomes.push(await decide(docket, decision));
+    return outcomes.join('\n') || 'No decisions were given.';
+  },
+};

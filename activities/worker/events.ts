@@ -1,0 +1,76 @@
+/** What a Worker's model is told at the start of a step: the answers that it is owed, then what has happened. */
+import { isSettled } from '../../domain/calls.js';
+import { head } from '../../domain/text.js';
+import type { Ticket } from '../../domain/tickets.js';
+import type { Card, Entry } from '../../domain/transcript.js';
+import type { Slice } from '../../store/database.js';
+import { describeResult } from '../call-results.js';
+import { CHARS, commandOf, jobCard, messageCard, minute, triggerCard } from '../cards.js';
+import type { State, WorkerTables } from './state.js';
+
+const NEIGHBOURS = 6;
+
+async function openingCards(
+  read: Slice<WorkerTables>,
+  { id, mandate, goal, place }: Ticket,
+  maxChars: number,
+): Promise<Card[]> {
+  const trigger = await read.triggers.get(mandate.trigger);
+  const before = await read.messages.before({ thread: trigger.thread }, trigger.position, NEIGHBOURS);
+  return [
+    { kind: 'workspace', ...place, now: minute(new Date()) },
+    { id, kind: 'mandate', ...mandate, goal },
+    {
+      ...triggerCard(trigger, maxChars),
+      ...(before.length > 0 && { before: before.map((message) => messageCard(message, CHARS.neighbour)) }),
+    },
+  ];
+}
+
+function fit(text: string, maxChars: number): string {
+  if (text.length <= maxChars) return text;
+  return `${head(text, maxChars)}\n[${text.length - maxChars} more characters did not fit in this step. Ask for less at a time.]`;
+}
+
+function reminder({ ticket: { loop }, calls }: State): Card | undefined {
+  if (loop.silent !== undefined) {
+    return {
+      kind: 'notice',
+      text: 'You called no tool and no Job is running, so nobody has heard anything. Carry on with the work, or call report now.',
+    };
+  }
+  if (loop.checkInAt === undefined) return undefined;
+  return {
+    kind: 'notice',
+    now: minute(new Date()),
+    text: 'These Jobs are still running. Check that they are getting somewhere, then wait again or stop them.',
+    jobs: calls
+      .slice(0, 20)
+      .map((call) => ({ id: call.id, command: commandOf(call, CHARS.distant), since: minute(call.at) })),
+  };
+}
+
+/** However many results and messages there are, together they take about `budgetChars`. */
+export async function collectEvents(read: Slice<WorkerTables>, state: State, first: boolean, budgetChars: number) {
+  const { ticket, calls, inbox } = state;
+  const { answers } = ticket.loop;
+  const settled = calls.filter(isSettled);
+  const late = settled.filter(({ id }) => !answers.some((answer) => 'call' in answer && answer.call === id));
+  const share = Math.floor(budgetChars / Math.max(1, answers.length + late.length + inbox.length));
+  const messageChars = Math.min(share, CHARS.opened);
+
+  const entries = answers.map((answer): Entry => {
+    const call = 'call' in answer ? calls.find(({ id }) => id === answer.call) : undefined;
+    const content = 'text' in answer ? answer.text : call ? describeResult(call) : 'Its result was given earlier.';
+    return { role: 'tool', toolCall: answer.toolCall, content: fit(content, share) };
+  });
+
+  const news = [
+    ...late.map((call) => jobCard(call, share)),
+    ...inbox.map((trigger) => triggerCard(trigger, messageChars)),
+  ];
+  const nudge = news.length === 0 ? reminder(state) : undefined;
+  const cards = [...(first ? await openingCards(read, ticket, messageChars) : []), ...news, ...(nudge ? [nudge] : [])];
+  if (cards.length > 0) entries.push({ role: 'user', cards });
+  return { entries, consumed: settled.map(({ id }) => id), hasNews: news.length > 0 };
+}

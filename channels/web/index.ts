@@ -1,0 +1,54 @@
+import { z } from 'zod';
+import { parseOrRefuse } from '../../domain/errors.js';
+import { personNamed, sameName, tokenHolder } from '../../domain/people.js';
+import { AGENT, MAX_MESSAGE_CHARS } from '../../domain/triggers.js';
+import type { Channel } from '../channel.js';
+
+/** Keys are compared exactly, so one that the store would have to alter is refused. */
+const key = z
+  .string()
+  .min(1)
+  .max(256)
+  .regex(/^[^\p{Cc}\p{Cs}]*$/u, 'expected no control characters');
+
+const postedMessage = z.object({
+  text: z
+    .string()
+    .max(MAX_MESSAGE_CHARS, `a message may be at most ${MAX_MESSAGE_CHARS} characters long`)
+    .refine((text) => text.trim() !== '', 'a message cannot be blank'),
+  thread: key.nullish(),
+  id: key.nullish(),
+  author: key
+    .trim()
+    .min(1)
+    .refine((name) => !sameName(name, AGENT), `"${AGENT}" is reserved for the agent's own messages`)
+    .nullish(),
+  addressed: z.boolean().nullish(),
+});
+
+/** The HTTP API as a channel: the terminal's chat, and the way in for any other chat system. */
+export const web: Channel = {
+  name: 'web',
+
+  etiquette:
+    'A chat. Lead with the outcome and stay under 100 words. Plain sentences; backticks for names and commands.',
+
+  receive(app, intake) {
+    app.post('/v1/messages', async (request, response) => {
+      const { text, thread, id, author, addressed } = parseOrRefuse(postedMessage, request.body);
+      const settings = await intake.settings();
+      const accepted = await intake.accept({
+        channel: 'web',
+        key: id ?? undefined,
+        thread: thread ?? undefined,
+        author: author ? personNamed(settings, author) : tokenHolder(settings),
+        addressed: addressed ?? true,
+        text,
+      });
+      response.status(202).json(accepted);
+    });
+  },
+
+  // Clients read sent messages from the store, so marking one as sent is all there is to do.
+  send: () => Promise.resolve(),
+};

@@ -1,0 +1,139 @@
+/** The contract between the server and a daemon: what can be asked of a machine, and what it answers. */
+import { z } from 'zod';
+
+/** The machine that `start` runs, and on which every Ticket works. */
+export const LOCAL_MACHINE = 'local';
+
+/** A command that ends within this time answers its own tool call; a longer one goes on as a Job in the background. */
+export const JOB_GRACE_MS = 3000;
+
+const path = z.string().min(1).max(4096);
+const jobId = z.string().regex(/^job_\w+$/, 'expected a job_… id');
+
+export const bashArguments = z.object({
+  command: z
+    .string()
+    .min(1)
+    .refine((command) => !command.includes('\0'), 'a command cannot contain NUL'),
+  interactive: z.boolean().optional().describe('Keep stdin open, so that the job tool can type into it.'),
+});
+
+export const jobArguments = z.object({
+  job: jobId,
+  action: z.enum(['output', 'input', 'stop']),
+  offset: z
+    .int()
+    .nonnegative()
+    .optional()
+    .describe('output: the byte to read from. Without it, the start and the end.'),
+  text: z.string().max(16_000).optional().describe('input: what to type. End lines with \\n.'),
+  close: z.boolean().optional().describe('input: close stdin afterwards.'),
+});
+
+export const readArguments = z.object({
+  path,
+  offset: z.int().nonnegative().optional().describe('The first line to show, counted from 1.'),
+  limit: z.int().positive().optional().describe('How many lines.'),
+});
+
+export const writeArguments = z.object({ path, content: z.string() });
+
+export const editArguments = z.object({
+  path,
+  edits: z
+    .array(z.object({ old: z.string().min(1), new: z.string() }))
+    .min(1)
+    .max(100),
+});
+
+const callInput = z.discriminatedUnion('kind', [
+  bashArguments.extend({ kind: z.literal('bash'), timeLimitMs: z.int().positive() }),
+  jobArguments.extend({ kind: z.literal('job') }),
+  readArguments.extend({ kind: z.literal('read') }),
+  writeArguments.extend({ kind: z.literal('write') }),
+  editArguments.extend({ kind: z.literal('edit') }),
+  // Code asks for these three: make the Ticket's folder; bring its branch back; end its Jobs.
+  z.object({ kind: z.literal('prepare') }),
+  z.object({ kind: z.literal('publish') }),
+  z.object({ kind: z.literal('end') }),
+]);
+export type CallInput = z.infer<typeof callInput>;
+export type InputOf<Kind extends CallInput['kind']> = Extract<CallInput, { kind: Kind }>;
+
+/** Where a Ticket works: in a clone of a repository, directly in a plain folder, or in an empty folder of its own. */
+const place = z.object({
+  type: z.enum(['clone', 'folder', 'scratch']),
+  folder: z.string(),
+  /** A clone's: the person's checkout. */
+  source: z.string().optional(),
+  branch: z.string().optional(),
+  system: z.string(),
+  /** The text of AGENTS.md. */
+  instructions: z.string().optional(),
+});
+export type Place = z.infer<typeof place>;
+
+const jobEnding = z.object({
+  how: z.enum(['exited', 'killed', 'stopped', 'timeout', 'flood', 'shutdown', 'unknown']),
+  code: z.int().optional(),
+  signal: z.string().optional(),
+  /** The shell has exited, but something that it started has not. */
+  leftRunning: z.boolean().optional(),
+});
+export type JobEnding = z.infer<typeof jobEnding>;
+
+export const callResult = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('running'), output: z.string() }),
+  z.object({ kind: z.literal('ended'), ending: jobEnding, output: z.string() }),
+  z.object({ kind: z.literal('text'), text: z.string() }),
+  z.object({ kind: z.literal('error'), text: z.string() }),
+  z.object({ kind: z.literal('skipped') }),
+  z.object({ kind: z.literal('place'), place }),
+  z.object({ kind: z.literal('published'), branch: z.string().optional(), uncommitted: z.array(z.string()) }),
+]);
+/** Every result but `running` is final. */
+export type CallResult = z.infer<typeof callResult>;
+export type ResultOf<Kind extends CallResult['kind']> = Extract<CallResult, { kind: Kind }>;
+
+export interface Call {
+  id: string;
+  ticket: string;
+  input: CallInput;
+  result: CallResult | null;
+  at: Date;
+}
+
+export function isSettled({ result }: Call): boolean {
+  return result !== null && result.kind !== 'running';
+}
+
+/** Whether code made the call, and not the Worker's model. The Worker takes no step while one of these is open. */
+export function isHousekeeping({ input }: Call): boolean {
+  return input.kind === 'prepare' || input.kind === 'publish' || input.kind === 'end';
+}
+
+const claimedCall = z.object({
+  id: z.string().regex(/^\w+$/),
+  ticket: z.string().regex(/^\w+$/),
+  workspace: z.string().nullable(),
+  input: callInput,
+  /** It must not begin; if it has begun, it must be ended. */
+  cancelled: z.boolean(),
+  /** The disk that claimed it first. On any other disk there is no knowing whether it ran. */
+  disk: z.string(),
+});
+export type ClaimedCall = z.infer<typeof claimedCall>;
+
+/** `call` is null when there is nothing left to do for it. */
+export const claimResponse = z.object({ call: claimedCall.nullable() });
+
+export const workspace = z.object({ name: z.string().min(1).max(300), path: z.string().max(4096) });
+export type Workspace = z.infer<typeof workspace>;
+
+export const PRESENCE_INTERVAL_MS = 10_000;
+
+export interface Machine {
+  name: string;
+  workspaces: Workspace[];
+  online: boolean;
+}

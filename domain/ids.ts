@@ -1,0 +1,15 @@
+const ALPHABET = 'abcdefghjkmnpqrstvwxyz0123456789';
+const LENGTH = 12;
+
+/** `msg` is a message in the outbox, `call` a machine call that is no Job. */
+export type IdPrefix = 'trg' | 'thr' | 'tkt' | 'job' | 'msg' | 'call';
+
+/** Sixty random bits: short enough for a model to copy without slips. */
+export function newId(prefix: IdPrefix): string {
+  const bytes = crypto.getRandomValues(new Uint8Array(LENGTH));
+  return `${prefix}_${Array.from(bytes, (byte) => ALPHABET[byte % ALPHABET.length]).join('')}`;
+}
+
+export function isId(prefix: IdPrefix, text: string): boolean {
+  return new RegExp(`^${prefix}_[${ALPHABET}]{${LENGTH}}$`).test(text);
+}

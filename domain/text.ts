@@ -1,0 +1,22 @@
+/** PostgreSQL refuses NUL, and model providers refuse half a surrogate pair. */
+export function wellFormed(text: string): string {
+  return text.toWellFormed().replaceAll('\0', '\uFFFD');
+}
+
+/** The start of the text, never ending inside a surrogate pair. */
+export function head(text: string, maxChars: number): string {
+  return text.length <= maxChars ? text : text.slice(0, maxChars).replace(/[\uD800-\uDBFF]$/, '');
+}
+
+/** At most `maxChars` long, with an ellipsis where something was cut. */
+export function excerpt(text: string, maxChars: number): string {
+  return text.length <= maxChars ? text : `${head(text, maxChars - 1)}…`;
+}
+
+export function oneLine(text: string, maxChars: number): string {
+  return excerpt(text.trim().replace(/\s+/g, ' '), maxChars);
+}
+
+export function count(amount: number, noun: string): string {
+  return `${amount.toLocaleString('en-US')} ${noun}${amount === 1 ? '' : 's'}`;
+}

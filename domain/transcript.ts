@@ -1,0 +1,47 @@
+import { wellFormed } from './text.js';
+
+export interface ToolCall {
+  id: string;
+  name: string;
+  /** Always a JSON object, because providers refuse a history that holds anything else. */
+  arguments: string;
+  /** What the model wrote in place of a JSON object, kept for the record and never replayed. */
+  malformed?: string;
+  /** Provider fields that must come back with the call, such as a thought signature. */
+  fields?: Record<string, unknown>;
+}
+
+export interface ModelResponse {
+  role: 'assistant';
+  model: string;
+  content: string;
+  toolCalls: ToolCall[];
+  /** It ran into the output limit. */
+  cutOff?: boolean;
+  /** Provider fields that must come back with the message, such as its reasoning. */
+  fields?: Record<string, unknown>;
+}
+
+/** One object as a model sees it. Everything that people or programs wrote is inside JSON strings. */
+export interface Card {
+  id?: string;
+  kind: string;
+  [field: string]: unknown;
+}
+
+export type Entry =
+  { role: 'user'; cards: Card[] } | { role: 'tool'; toolCall: string; content: string } | ModelResponse;
+
+/** One card a line. JSON leaves a few Unicode line breaks bare, and they would let text start a line of its own. */
+export function renderCards(cards: Card[]): string {
+  const cleanStrings = (_key: string, value: unknown) => (typeof value === 'string' ? wellFormed(value) : value);
+  return cards
+    .map((card) => JSON.stringify(card, cleanStrings))
+    .join('\n')
+    .replace(/[\u0085\u2028\u2029]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
+/** Errs on the high side for prose, so that it is about right for code and for Chinese. */
+export function estimateTokens(value: unknown): number {
+  return Math.ceil(new TextEncoder().encode(JSON.stringify(value)).length / 3.3);
+}

@@ -1,0 +1,61 @@
+import type { Person, Role } from './people.js';
+import type { Report } from './tickets.js';
+
+/** The `from` of the agent's own messages. No person may take this name. */
+export const AGENT = 'agent';
+
+/** The recipient of deliveries that no Ticket takes, and the name of the Router's transcript and workflow. */
+export const ROUTER = 'router';
+
+export const MAX_MESSAGE_CHARS = 100_000;
+
+export interface Thread {
+  id: string;
+  channel: string;
+  /** The channel's own name for the Thread. */
+  key: string;
+  /** Whose flat conversation the Thread is a part of, if any. Such a Thread is private to that person. */
+  chat: string | null;
+}
+
+export type TriggerKind = 'request' | 'candidate' | 'ignored' | 'report';
+
+export interface Trigger {
+  id: string;
+  /** Orders Triggers and the agent's sent messages together. */
+  position: number;
+  thread: string;
+  kind: TriggerKind;
+  author: string;
+  /** The author's role when it arrived. A report has none, and so no authority. */
+  role: Role | null;
+  text: string;
+  report: (Omit<Report, 'text'> & { ticket: string }) | null;
+  /** What became of it, and why. */
+  outcome: string | null;
+  at: Date;
+}
+
+/** A message as a channel hands it to intake. */
+export interface Incoming {
+  channel: string;
+  /** The channel's own id for the message: the same key again is the same Trigger. */
+  key?: string;
+  /** A Thread's key or id. Without one, the message is a top-level one in its author's flat conversation. */
+  thread?: string;
+  /** What rules match on: a chat channel, a repository, or the Thread's key. */
+  scope?: string;
+  author: Person;
+  addressed: boolean;
+  text: string;
+}
+
+/** What was said, by a person or by the agent. */
+export interface Message {
+  id: string;
+  thread: string;
+  from: string;
+  role: Role | null;
+  text: string;
+  at: Date;
+}

@@ -1,0 +1,53 @@
+import js from '@eslint/js';
+import { defineConfig } from 'eslint/config';
+import globals from 'globals';
+import ts from 'typescript-eslint';
+
+/** What each folder may import besides itself. Every arrow points toward domain/. */
+const MAY_IMPORT = {
+  domain: [],
+  workflows: ['domain'],
+  runtime: ['domain'],
+  store: ['domain'],
+  channels: ['domain'],
+  daemon: ['domain', 'runtime'],
+  activities: ['domain', 'runtime', 'store', 'channels'],
+  api: ['domain', 'runtime', 'store', 'channels'],
+  workers: ['domain', 'runtime', 'store', 'channels', 'activities'],
+  cli: ['domain', 'runtime', 'store', 'api', 'workers', 'daemon'],
+};
+
+const onlyPackages = (names, message) => ({ regex: `^(?!\\.|(${names.join('|')})$)`, message });
+const PACKAGE_LIMITS = {
+  domain: [onlyPackages(['zod', 'yaml', 'ms'], 'domain/ does no I/O.')],
+  workflows: [onlyPackages(['@temporalio/workflow'], 'Workflows must stay deterministic.')],
+  daemon: [{ regex: '^(pg|openai)(/|$)', message: 'The daemon knows nothing of the store or of models.' }],
+};
+
+const importRules = Object.entries(MAY_IMPORT).map(([folder, allowed]) => {
+  const forbidden = [...Object.keys(MAY_IMPORT), 'test'].filter((other) => ![folder, ...allowed].includes(other));
+  const folders = {
+    regex: `^(\\.\\./)+(${forbidden.join('|')})/`,
+    message: `${folder}/ may import only from: ${allowed.join(', ') || 'itself'}.`,
+  };
+  return {
+    files: [`${folder}/**/*.ts`],
+    rules: { 'no-restricted-imports': ['error', { patterns: [folders, ...(PACKAGE_LIMITS[folder] ?? [])] }] },
+  };
+});
+
+export default defineConfig(
+  { ignores: ['dist', 'workspace'] },
+  js.configs.recommended,
+  { languageOptions: { globals: globals.node } },
+  {
+    files: ['**/*.ts'],
+    extends: [ts.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
+    rules: {
+      '@typescript-eslint/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
+      '@typescript-eslint/no-unused-vars': ['error', { argsIgnorePattern: '^_', ignoreRestSiblings: true }],
+    },
+  },
+  importRules,
+);

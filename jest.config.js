@@ -1,0 +1,16 @@
+const shared = {
+  extensionsToTreatAsEsm: ['.ts'],
+  moduleNameMapper: { '^(\\.{1,2}/.*)\\.js$': '$1' },
+  transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2022' } }] },
+  globalSetup: '<rootDir>/test/support/global-setup.js',
+};
+
+export default {
+  testTimeout: 120_000,
+  // Each system suite runs half a dozen processes of its own.
+  maxWorkers: 2,
+  projects: [
+    { ...shared, displayName: 'portable', roots: ['<rootDir>/test/unit', '<rootDir>/test/system'] },
+    { ...shared, displayName: 'services', roots: ['<rootDir>/test/services'] },
+  ],
+};

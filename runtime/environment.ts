@@ -1,0 +1,83 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { parse } from 'dotenv';
+import { z } from 'zod';
+import { messageOf, parseOrRefuse, Refusal } from '../domain/errors.js';
+
+const text = z.string().optional();
+const httpUrl = z.url({ protocol: /^https?$/, error: 'expected an address that starts with http:// or https://' });
+const secret = z.string().regex(/^[\x21-\x7e]+$/, 'expected no spaces and only ASCII characters');
+const PORT_HELP = 'expected a port number from 1 to 65533';
+
+const variables = z.object({
+  SUPER_AGENT_HOME: z.string().default('~/.super-agent'),
+  SUPER_AGENT_PORT: z.coerce.number(PORT_HELP).int(PORT_HELP).min(1, PORT_HELP).max(65_533, PORT_HELP).default(7400),
+  SUPER_AGENT_HOST: z.string().default('127.0.0.1'),
+  SUPER_AGENT_URL: httpUrl.optional(),
+  SUPER_AGENT_TOKEN: secret.optional(),
+  SUPER_AGENT_MACHINE_TOKEN: secret.optional(),
+  SUPER_AGENT_LOG: z.enum(['debug', 'info', 'warn', 'error']).default('info'),
+  OPENAI_BASE_URL: httpUrl.default('https://api.openai.com/v1'),
+  OPENAI_API_KEY: secret.optional(),
+  SUPER_AGENT_MODEL: text,
+  SUPER_AGENT_ROUTER_MODEL: text,
+  SUPER_AGENT_WORKER_MODEL: text,
+  DATABASE_URL: z
+    .string()
+    .regex(/^postgres(ql)?:\/\//, 'expected an address that starts with postgres://')
+    .optional(),
+  TEMPORAL_ADDRESS: z
+    .string()
+    .regex(/^(\[.+\]|[^/:]+)(:\d+)?$/, 'expected host:port, such as localhost:7233')
+    .optional(),
+  TEMPORAL_NAMESPACE: z.string().default('default'),
+  TEMPORAL_CLI: text,
+});
+
+export type Environment = z.infer<typeof variables>;
+
+/** npm runs scripts in the project's folder, but a relative path means the folder in which the person typed it. */
+export function userPath(path: string): string {
+  const typedIn = (process.env.npm_lifecycle_event === 'start' && process.env.INIT_CWD) || process.cwd();
+  return resolve(typedIn, path.replace(/^~(?=$|\/)/, homedir()));
+}
+
+export function readText(file: string): string {
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file));
+  } catch (error) {
+    throw new Refusal(`Cannot read ${file} (${messageOf(error)}); it must be a text file saved as UTF-8.`);
+  }
+}
+
+/** The process's variables, over those of `.env` in the current folder. An empty value counts as none. */
+export function loadEnvironment(): Environment {
+  const file = resolve('.env');
+  const entries = [...Object.entries(existsSync(file) ? parse(readText(file)) : {}), ...Object.entries(process.env)];
+  const given = entries.map(([name, value]) => [name, value?.trim()]).filter(([, value]) => value);
+  const env = parseOrRefuse(variables, Object.fromEntries(given));
+  return { ...env, SUPER_AGENT_HOME: userPath(env.SUPER_AGENT_HOME) };
+}
+
+/** Where the API listens, as seen from its own machine. */
+export function localUrl({ SUPER_AGENT_HOST: bound, SUPER_AGENT_PORT: port }: Environment): string {
+  const host = bound === '0.0.0.0' || bound === '::' ? '127.0.0.1' : bound;
+  return `http://${host.includes(':') ? `[${host}]` : host}:${port}`;
+}
+
+export function apiUrl(env: Environment): string {
+  return (env.SUPER_AGENT_URL ?? localUrl(env)).replace(/\/+$/, '');
+}
+
+export function embeddedPorts({ SUPER_AGENT_PORT: port }: Environment) {
+  return { temporal: port + 1, temporalUi: port + 2 };
+}
+
+export function temporalAddress(env: Environment): string {
+  return env.TEMPORAL_ADDRESS ?? `127.0.0.1:${embeddedPorts(env).temporal}`;
+}
+
+export function inHome(env: Environment, ...parts: string[]): string {
+  return join(env.SUPER_AGENT_HOME, ...parts);
+}

@@ -1,0 +1,30 @@
+/** One long-running piece of the system: the API, the Temporal worker, the daemon or the embedded database. */
+export interface Part {
+  /** Rejects if the part breaks down by itself. */
+  finished?: Promise<void>;
+  stop(): Promise<void>;
+}
+
+/** What a part tells `start` over their IPC channel. */
+export type PartMessage = { ready: true } | { refusal: string };
+
+/** Every part survives `kill -9`, so one that is slow to stop is simply left. */
+const STOP_PATIENCE_MS = 3000;
+
+/** Runs a part as this process's whole life: until a signal, or until the `start` that forked it is gone. */
+export async function runPart(start: () => Promise<Part>): Promise<void> {
+  let part: Part | undefined = undefined;
+  let stopping = false;
+  const stop = () => {
+    if (stopping) return;
+    stopping = true;
+    setTimeout(() => process.exit(), STOP_PATIENCE_MS);
+    void Promise.resolve(part?.stop()).then(() => process.exit());
+  };
+  for (const event of ['SIGINT', 'SIGTERM', 'disconnect']) process.on(event, stop);
+  if (process.send && !process.connected) stop();
+
+  part = await start();
+  process.send?.({ ready: true } satisfies PartMessage);
+  await part.finished;
+}

@@ -1,0 +1,73 @@
+import { Context } from '@temporalio/activity';
+import {
+  type ActivityInterceptorsFactory,
+  DefaultLogger,
+  NativeConnection,
+  Runtime,
+  Worker,
+  type WorkerOptions,
+} from '@temporalio/worker';
+import { type Environment, temporalAddress } from './environment.js';
+import { log } from './log.js';
+import type { Part } from './part.js';
+import { waitFor } from './patience.js';
+
+const HEARTBEAT_MS = 1000;
+/** Activities mostly wait, for a model or a command. Real limits are the Worker slots. */
+const MAX_ACTIVITIES = 2000;
+
+const heartbeating: ActivityInterceptorsFactory = (context: Context) => ({
+  inbound: {
+    async execute(input, next) {
+      const timer = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
+      try {
+        return await next(input);
+      } finally {
+        clearInterval(timer);
+      }
+    },
+  },
+});
+
+/** Starts a Temporal worker whose activities all heartbeat. */
+export async function startTemporalWorker(env: Environment, options: WorkerOptions): Promise<Part> {
+  Runtime.install({
+    shutdownSignals: [],
+    logger: new DefaultLogger('WARN', ({ level, message, meta }) => {
+      const { error, taskToken, ...rest } = meta ?? {};
+      log[level === 'ERROR' ? 'error' : 'warn']({ ...rest, err: error as unknown }, message);
+    }),
+    telemetryOptions: { logging: { filter: { core: 'WARN' }, forward: {} } },
+  });
+  const address = temporalAddress(env);
+  const namespace = env.TEMPORAL_NAMESPACE;
+  const connection = await waitFor(
+    `Temporal at ${address}`,
+    'check TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE',
+    async () => {
+      const opened = await NativeConnection.connect({ address });
+      await opened.workflowService.describeNamespace({ namespace }).catch(async (error: unknown) => {
+        await opened.close();
+        throw error;
+      });
+      return opened;
+    },
+  );
+  const worker = await Worker.create({
+    connection,
+    namespace,
+    maxConcurrentActivityTaskExecutions: MAX_ACTIVITIES,
+    // Cancellation reaches an activity only with a heartbeat that is really sent.
+    maxHeartbeatThrottleInterval: HEARTBEAT_MS,
+    interceptors: { activity: [heartbeating] },
+    ...options,
+  });
+  const finished = worker.run();
+  return {
+    finished,
+    async stop() {
+      worker.shutdown();
+      await finished;
+    },
+  };
+}

@@ -1,0 +1,139 @@
+import pg from 'pg';
+import { Refusal } from '../domain/errors.js';
+import type { Wakeup } from '../domain/workflows.js';
+import { callsTable, jobsView } from './calls.js';
+import { deliveriesTable } from './deliveries.js';
+import { lifecycle } from './lifecycle.js';
+import { machinesTable } from './machines.js';
+import { messagesView } from './messages.js';
+import { migrate } from './migrate.js';
+import { outboxTable } from './outbox.js';
+import { problemsTable } from './problems.js';
+import { settingsTable } from './settings.js';
+import { classify, query, type Session, sqlOn } from './sql.js';
+import { stops } from './stops.js';
+import { threadsTable } from './threads.js';
+import { ticketsTable } from './tickets.js';
+import { transcriptsTable } from './transcripts.js';
+import { triggersTable } from './triggers.js';
+import { usageTable } from './usage.js';
+
+function storeOn(session: Session) {
+  return {
+    settings: settingsTable(session),
+    threads: threadsTable(session),
+    triggers: triggersTable(session),
+    messages: messagesView(session),
+    deliveries: deliveriesTable(session),
+    tickets: ticketsTable(session),
+    lifecycle: lifecycle(session),
+    stops: stops(session),
+    transcripts: transcriptsTable(session),
+    usage: usageTable(session),
+    calls: callsTable(session),
+    jobs: jobsView(session),
+    machines: machinesTable(session),
+    outbox: outboxTable(session),
+    problems: problemsTable(session),
+  };
+}
+
+export type Store = ReturnType<typeof storeOn>;
+
+/** A role asks for the slice that it needs, and the compiler keeps it from the rest. */
+export type Slice<Tables extends keyof Store> = Pick<Store, Tables>;
+
+export type Transaction<Tables extends keyof Store> = Slice<Tables> & {
+  /** If the work throws, its own changes are undone and the transaction goes on. */
+  attempt<T>(work: () => Promise<T>): Promise<T>;
+};
+
+export interface Database<Tables extends keyof Store = keyof Store> {
+  /** Outside any transaction. Never use it inside one: the embedded database serves one session at a time. */
+  read: Slice<Tables>;
+  transaction<T>(work: (tx: Transaction<Tables>) => Promise<T>): Promise<T>;
+}
+
+export interface DatabaseOptions {
+  url: string;
+  onWakeup: (wakeup: Wakeup) => void;
+  /** A connection broke between queries. The pool replaces it. */
+  onConnectionLost: (error: Error) => void;
+}
+
+/**
+ * Transactions take turns. PGlite cannot do otherwise, and with this lock PostgreSQL behaves the same: no deadlocks,
+ * no message slipping past a Ticket as it ends, and positions that commit in order. So a transaction waits for nothing
+ * but the database, and the time-out keeps a frozen process from holding up the others.
+ */
+const BEGIN = `BEGIN; SELECT pg_advisory_xact_lock(7400)`;
+const IDLE_IN_TRANSACTION_MS = 30_000;
+const CONNECT_TIMEOUT_MS = 10_000;
+const QUERY_TIMEOUT_MS = 60_000;
+
+const types = new pg.TypeOverrides();
+types.setTypeParser(pg.types.builtins.INT8, Number);
+
+export async function openDatabase({ url, onWakeup, onConnectionLost }: DatabaseOptions) {
+  const pool = new pg.Pool({
+    connectionString: url,
+    types,
+    connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
+    query_timeout: QUERY_TIMEOUT_MS,
+    idle_in_transaction_session_timeout: IDLE_IN_TRANSACTION_MS,
+  });
+  pool.on('connect', (client) => client.on('error', onConnectionLost));
+  pool.on('error', onConnectionLost);
+
+  async function inTransaction<T>(work: (client: pg.PoolClient) => Promise<T>): Promise<T> {
+    const client = await pool.connect().catch((error: unknown) => {
+      throw classify(error);
+    });
+    try {
+      await query(client, BEGIN);
+      const result = await work(client);
+      await query(client, 'COMMIT');
+      client.release();
+      return result;
+    } catch (error) {
+      // Closing the connection rolls back, and also works when the connection is what failed.
+      client.release(true);
+      throw error;
+    }
+  }
+
+  const database: Database = {
+    read: storeOn({ sql: sqlOn(pool), wake: onWakeup }),
+
+    async transaction(work) {
+      const wakeups: Wakeup[] = [];
+      const result = await inTransaction((client) =>
+        work({
+          ...storeOn({ sql: sqlOn(client), wake: (wakeup) => wakeups.push(wakeup) }),
+          async attempt(part) {
+            const before = wakeups.length;
+            await query(client, 'SAVEPOINT attempt');
+            try {
+              return await part();
+            } catch (error) {
+              await query(client, 'ROLLBACK TO attempt');
+              wakeups.length = before;
+              throw error;
+            }
+          },
+        }),
+      );
+      wakeups.forEach(onWakeup);
+      return result;
+    },
+  };
+
+  try {
+    await inTransaction(migrate);
+  } catch (error) {
+    await pool.end();
+    if (!(error instanceof pg.DatabaseError)) throw error;
+    throw new Refusal(`PostgreSQL refused (${error.message}); check the user, password and database in DATABASE_URL.`);
+  }
+  return { ...database, close: () => pool.end() };
+}

@@ -1,0 +1,44 @@
+import { newId } from '../domain/ids.js';
+import type { Session } from './sql.js';
+
+export interface Outgoing {
+  id: string;
+  text: string;
+}
+
+/** The only way to people. */
+export function outboxTable({ sql, wake }: Session) {
+  return {
+    /** Text with a `key` is said at most once. */
+    async say(thread: string, text: string, key?: string): Promise<void> {
+      const id = newId('msg');
+      const added = await sql`
+        INSERT INTO outbox (id, thread, chat, key, text) SELECT ${id}, id, chat, ${key}, ${text} FROM threads WHERE id = ${thread}
+        ON CONFLICT (key) DO NOTHING RETURNING id`;
+      if (added.length > 0) wake({ workflow: 'delivery', key: thread, reason: 'message', id });
+    },
+
+    async next(thread: string): Promise<Outgoing | undefined> {
+      const [message] = await sql<Outgoing>`
+        SELECT id, text FROM outbox WHERE thread = ${thread} AND state = 'pending' ORDER BY position LIMIT 1`;
+      return message;
+    },
+
+    /** The new position puts it after everything that a reader may have seen while it was pending. */
+    async markSent(id: string): Promise<void> {
+      await sql`
+        UPDATE outbox SET state = 'sent', position = nextval('positions'), at = clock_timestamp()
+        WHERE id = ${id} AND state = 'pending'`;
+    },
+
+    async markDropped(id: string, problem: string): Promise<void> {
+      await sql`UPDATE outbox SET state = 'dropped', problem = ${problem} WHERE id = ${id} AND state = 'pending'`;
+    },
+
+    async threadsWaiting(ageMs: number): Promise<string[]> {
+      const rows = await sql<{ thread: string }>`
+        SELECT DISTINCT thread FROM outbox WHERE state = 'pending' AND at <= now() - ${ageMs} * interval '1 ms'`;
+      return rows.map(({ thread }) => thread);
+    },
+  };
+}

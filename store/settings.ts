@@ -1,0 +1,40 @@
+import { parseSettings, type Settings } from '../domain/settings.js';
+import { only, type Session } from './sql.js';
+
+export interface SettingsVersion {
+  /** Zero until something is saved. */
+  version: number;
+  yaml: string;
+}
+
+// Settings are read for every message and change rarely.
+let parsed = { yaml: '', settings: parseSettings('') };
+
+export function settingsTable({ sql, wake }: Session) {
+  async function newest(): Promise<SettingsVersion> {
+    const [row] = await sql<SettingsVersion>`SELECT version, yaml FROM settings ORDER BY version DESC LIMIT 1`;
+    return row ?? { version: 0, yaml: '' };
+  }
+
+  return {
+    newest,
+
+    async current(): Promise<Settings> {
+      const { yaml } = await newest();
+      if (yaml !== parsed.yaml) parsed = { yaml, settings: parseSettings(yaml) };
+      return parsed.settings;
+    },
+
+    /** Refuses a document with a mistake, so that what is stored always parses. */
+    async save(yaml: string, source: string): Promise<SettingsVersion> {
+      parseSettings(yaml);
+      const before = await newest();
+      if (before.yaml === yaml) return before;
+      // The number of Worker slots may have grown.
+      wake({ workflow: 'router', reason: 'slots' });
+      return only(
+        await sql<SettingsVersion>`INSERT INTO settings (yaml, source) VALUES (${yaml}, ${source}) RETURNING version, yaml`,
+      );
+    },
+  };
+}

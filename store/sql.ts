@@ -1,0 +1,61 @@
+import pg from 'pg';
+import { messageOf } from '../domain/errors.js';
+import { wellFormed } from '../domain/text.js';
+import type { Wakeup } from '../domain/workflows.js';
+
+/** The database could not be reached. The same work will succeed once it is back. */
+export class StoreUnavailable extends Error {
+  constructor(cause: unknown) {
+    super(`The database is not answering (${messageOf(cause)}).`, { cause });
+  }
+}
+
+/** Runs a template as a parameterised query: values never become SQL. */
+export type Sql = <Row = never>(text: TemplateStringsArray, ...values: unknown[]) => Promise<Row[]>;
+
+/** What a table's functions work with. A wake-up is sent only once its transaction has committed. */
+export interface Session {
+  sql: Sql;
+  wake: (wakeup: Wakeup) => void;
+}
+
+/** Connection, rollback, resource and shutdown errors, and a session ended for idling: none is the query's fault. */
+const PASSING_CODES = /^(08|40|53|57|58|25P03)/;
+
+export function classify(error: unknown): unknown {
+  const refused = error instanceof pg.DatabaseError && !PASSING_CODES.test(error.code ?? '');
+  return refused ? error : new StoreUnavailable(error);
+}
+
+export async function query<Row>(client: pg.Pool | pg.ClientBase, text: string, values?: unknown[]): Promise<Row[]> {
+  try {
+    return (await client.query(text, values)).rows as Row[];
+  } catch (error) {
+    throw classify(error);
+  }
+}
+
+function storable(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(storable);
+  return typeof value === 'string' ? wellFormed(value) : value;
+}
+
+export function sqlOn(client: pg.Pool | pg.ClientBase): Sql {
+  return (parts, ...values) =>
+    query(
+      client,
+      parts.reduce((text, part, index) => `${text}$${index}${part}`),
+      values.map(storable),
+    );
+}
+
+/** pg would write an array as a PostgreSQL array, and null as the JSON value. */
+export function json(value: unknown): string | null {
+  return value === null || value === undefined ? null : JSON.stringify(value);
+}
+
+/** For statements that return exactly one row by construction. */
+export function only<Row>([row]: Row[]): Row {
+  if (row === undefined) throw new Error('A query that must return a row returned none.');
+  return row;
+}

@@ -1,0 +1,33 @@
+import { oneLine } from '../domain/text.js';
+import type { Ticket } from '../domain/tickets.js';
+import { lifecycle } from './lifecycle.js';
+import { outboxTable } from './outbox.js';
+import type { Session } from './sql.js';
+
+interface StopOrder {
+  by: string;
+  /** Where it was asked for, if in a Thread. */
+  thread?: string;
+  /** The confirmation for that Thread, in place of the usual one. */
+  text?: string;
+}
+
+/** Stopping a Ticket and saying so, the same way for the API, a bare "stop" and the Router. */
+export function stops(session: Session) {
+  const outbox = outboxTable(session);
+  return {
+    async stop(ticket: Ticket, { by, thread, text }: StopOrder): Promise<void> {
+      const name = `${ticket.id} (${oneLine(ticket.goal, 80)})`;
+      if (!(await lifecycle(session).stop(ticket))) {
+        if (thread) await outbox.say(thread, `There was nothing to stop: ${name} is ${ticket.status} already.`);
+        return;
+      }
+      const own = by === ticket.mandate.author;
+      if (thread) await outbox.say(thread, text ?? `Stopped ${name}.`);
+      // Whoever asked for the work must not be left waiting for its result.
+      const knows = thread !== undefined && (own || thread === ticket.thread);
+      if (!knows && ticket.mandate.origin === 'requested')
+        await outbox.say(ticket.thread, own ? `Stopped ${name}.` : `${by} stopped ${name}.`);
+    },
+  };
+}

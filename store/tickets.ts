@@ -1,0 +1,76 @@
+import { ENDED_STATUSES, OPEN_STATUSES, type Ticket, type TicketStatus } from '../domain/tickets.js';
+import { json, only, type Session } from './sql.js';
+
+type Row = Omit<Ticket, 'createdAt' | 'updatedAt'> & { created_at: Date; updated_at: Date };
+
+const toTicket = ({ created_at, updated_at, ...row }: Row): Ticket => ({
+  ...row,
+  createdAt: created_at,
+  updatedAt: updated_at,
+});
+
+export interface Subscription {
+  thread: string;
+  person: string;
+}
+
+export interface TicketFilter {
+  statuses?: readonly TicketStatus[];
+  author?: string;
+  /** A Ticket's id: only older ones. */
+  before?: string;
+  limit: number;
+}
+
+/** Reads Tickets and keeps their notes. A status changes only through the lifecycle. */
+export function ticketsTable({ sql }: Session) {
+  /** Newest first. */
+  async function list({ statuses = [...OPEN_STATUSES, ...ENDED_STATUSES], author, before, limit }: TicketFilter) {
+    const rows = await sql<Row>`
+      SELECT * FROM tickets
+      WHERE status = ANY (${statuses}) AND (${author}::text IS NULL OR author = ${author})
+        AND (${before}::text IS NULL OR position < (SELECT position FROM tickets WHERE id = ${before}))
+      ORDER BY position DESC LIMIT ${limit}`;
+    return rows.map(toTicket);
+  }
+
+  return {
+    list,
+
+    async find(id: string): Promise<Ticket | undefined> {
+      return (await sql<Row>`SELECT * FROM tickets WHERE id = ${id}`).map(toTicket)[0];
+    },
+
+    async get(id: string): Promise<Ticket> {
+      return toTicket(only(await sql<Row>`SELECT * FROM tickets WHERE id = ${id}`));
+    },
+
+    async countOpen(): Promise<number> {
+      return only(await sql<{ count: number }>`SELECT count(*) FROM tickets WHERE status = ANY (${OPEN_STATUSES})`)
+        .count;
+    },
+
+    /** The Tickets that subscribe to a Thread: open ones first, then the most recently active. */
+    async onThread(thread: string, limit: number): Promise<Ticket[]> {
+      const rows = await sql<Row>`
+        SELECT t.* FROM subscriptions s JOIN tickets t ON t.id = s.ticket WHERE s.thread = ${thread}
+        ORDER BY t.status = ANY (${OPEN_STATUSES}) DESC, t.updated_at DESC LIMIT ${limit}`;
+      return rows.map(toTicket);
+    },
+
+    /** Oldest first, so the Ticket's own Thread leads. */
+    subscriptions(id: string): Promise<Subscription[]> {
+      return sql<Subscription>`SELECT thread, person FROM subscriptions WHERE ticket = ${id} ORDER BY position`;
+    },
+
+    async update(
+      id: string,
+      { loop, place, branch }: Partial<Pick<Ticket, 'loop' | 'place' | 'branch'>>,
+    ): Promise<void> {
+      await sql`
+        UPDATE tickets SET loop = coalesce(${json(loop)}, loop), place = coalesce(${json(place)}, place),
+                           branch = coalesce(${branch}, branch), updated_at = now()
+        WHERE id = ${id}`;
+    },
+  };
+}

@@ -1,0 +1,34 @@
+import { fileURLToPath } from 'node:url';
+import { createActivities } from '../activities/index.js';
+import { checkEndpoint, endpointsOf } from '../activities/model/client.js';
+import { TASK_QUEUE } from '../domain/workflows.js';
+import { connect } from '../runtime/connections.js';
+import type { Environment } from '../runtime/environment.js';
+import { log } from '../runtime/log.js';
+import type { Part } from '../runtime/part.js';
+import { startTemporalWorker } from '../runtime/temporal-worker.js';
+import { openDatabase } from '../store/database.js';
+
+/** The Temporal worker that runs every workflow, and every activity but the daemons'. Any number may run at once. */
+export async function startWorker(env: Environment): Promise<Part> {
+  const endpoints = endpointsOf(env);
+  const [{ db, wake }, problems] = await Promise.all([
+    connect(env, openDatabase),
+    Promise.all(Object.values(endpoints).map(checkEndpoint)),
+  ]);
+  const problem = problems.find(Boolean);
+  if (problem) log.warn(problem);
+  await db.transaction((tx) => tx.problems.set('model', problem));
+
+  const worker = await startTemporalWorker(env, {
+    taskQueue: TASK_QUEUE,
+    workflowBundle: { codePath: fileURLToPath(new URL('../workflow-bundle.js', import.meta.url)) },
+    activities: createActivities({ db, endpoints, wake }),
+    // After a crash, a workflow's next task waits this long for the dead process.
+    stickyQueueScheduleToStartTimeout: '1s',
+  });
+  wake({ workflow: 'router', reason: 'restart' });
+  wake({ workflow: 'sweep', reason: 'restart' });
+  log.info('The Temporal worker is running');
+  return worker;
+}

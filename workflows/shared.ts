@@ -1,0 +1,41 @@
+import { type ActivityOptions, defineSignal, proxyActivities, workflowInfo } from '@temporalio/workflow';
+import { type Paused, type ServerActivities, type Wake, WAKE_SIGNAL } from '../domain/workflows.js';
+
+export const wakeSignal = defineSignal<[Wake]>(WAKE_SIGNAL);
+
+/**
+ * Every activity heartbeats, so the death of its process is noticed in seconds however long it may take. Retries go on
+ * while the store or a machine is away, at a bounded rate; activities turn every other fault into a result.
+ */
+export const RETRIED_WHILE_AWAY = {
+  heartbeatTimeout: '6s',
+  retry: { initialInterval: '500ms', maximumInterval: '5s' },
+} satisfies ActivityOptions;
+
+export const server = proxyActivities<ServerActivities>({
+  ...RETRIED_WHILE_AWAY,
+  startToCloseTimeout: '2h',
+  // A stop must not wait for the model call that it cancels.
+  cancellationType: 'TRY_CANCEL',
+});
+
+/** Short histories replay quickly after a restart. */
+const MAX_HISTORY_EVENTS = 600;
+
+export function historyIsLong(): boolean {
+  const { historyLength, continueAsNewSuggested } = workflowInfo();
+  return continueAsNewSuggested || historyLength > MAX_HISTORY_EVENTS;
+}
+
+const FIRST_PAUSE_MS = 2000;
+const LONGEST_PAUSE_MS = 300_000;
+
+/** How long to leave the model alone after the given number of pauses in a row. */
+export function pauseMs({ retryAfterMs = 0 }: Paused, pausesSoFar: number): number {
+  return Math.max(retryAfterMs, Math.min(FIRST_PAUSE_MS * 2 ** pausesSoFar, LONGEST_PAUSE_MS));
+}
+
+/** The sweep only repeats what was said before, which is no reason to cut a pause short. */
+export function isNews({ reasons }: Wake): boolean {
+  return reasons.some((reason) => reason !== 'sweep' && reason !== 'slots');
+}

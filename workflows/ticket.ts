@@ -1,0 +1,76 @@
+import {
+  CancellationScope,
+  condition,
+  continueAsNew,
+  isCancellation,
+  log,
+  proxyActivities,
+  setHandler,
+} from '@temporalio/workflow';
+import { type DaemonActivities, machineQueue, type StepResult } from '../domain/workflows.js';
+import { historyIsLong, isNews, pauseMs, RETRIED_WHILE_AWAY, server, wakeSignal } from './shared.js';
+
+/**
+ * Carries one Ticket. It never waits for a command: machine calls run beside the loop, and their end wakes it just as
+ * a message does. A new run learns of the open calls from its first step and attaches to them again.
+ */
+export async function ticket(id: string, pauses = 0): Promise<void> {
+  const attached = new Set<string>();
+  let woken = false;
+  let news = false;
+  let stepInFlight: CancellationScope | undefined;
+
+  setHandler(wakeSignal, (wake) => {
+    woken = true;
+    news ||= isNews(wake);
+    if (wake.reasons.includes('stop')) stepInFlight?.cancel();
+  });
+
+  /** Undefined if a stop cut the step short. */
+  async function step(): Promise<StepResult | undefined> {
+    stepInFlight = new CancellationScope();
+    try {
+      return await stepInFlight.run(() => server.step(id));
+    } catch (error) {
+      if (isCancellation(error) && !CancellationScope.current().consideredCancelled) return undefined;
+      throw error;
+    }
+  }
+
+  async function attach(machine: string, calls: string[]): Promise<void> {
+    const daemon = proxyActivities<DaemonActivities>({
+      ...RETRIED_WHILE_AWAY,
+      taskQueue: machineQueue(machine),
+      startToCloseTimeout: '25h',
+    });
+    calls.forEach((call) => attached.add(call));
+    const jobs = await daemon.runCalls(calls);
+    woken = true;
+    await Promise.all(jobs.map((job) => daemon.awaitJob(job).then(() => (woken = true))));
+  }
+
+  while (!historyIsLong()) {
+    woken = news = false;
+    const result = await step();
+    if (!result) continue;
+    if (result.next === 'pause') {
+      await condition(() => news, pauseMs(result, pauses++));
+      continue;
+    }
+    pauses = 0;
+
+    const fresh = result.open.filter((call) => !attached.has(call));
+    if (fresh.length > 0) {
+      attach(result.machine, fresh).catch((error: unknown) => {
+        log.warn('Lost track of machine calls; the next step attaches again', { calls: fresh, error });
+        fresh.forEach((call) => attached.delete(call));
+      });
+    }
+
+    if (result.next === 'end' && !woken) return;
+    if (result.next === 'wait') {
+      await (result.waitMs === undefined ? condition(() => woken) : condition(() => woken, result.waitMs));
+    }
+  }
+  await continueAsNew<typeof ticket>(id, pauses);
+}
