@@ -42,9 +42,3 @@ export function describeResult({ id, input, result }: Call): string {
       return 'Done.';
   }
 }
-
-export function jobState({ result }: Call): string {
-  if (result === null) return 'starting';
-  if (result.kind !== 'ended') return result.kind;
-  return result.ending.how === 'exited' ? `exited ${result.ending.code}` : result.ending.how;
-}

@@ -1,10 +1,10 @@
 /** Every object has one card, in prompts and in recall alike: its id, a bounded excerpt, and the ids around it. */
-import type { Call } from '../domain/calls.js';
+import { type Call, jobState } from '../domain/calls.js';
 import { excerpt, head, oneLine } from '../domain/text.js';
 import type { Ticket } from '../domain/tickets.js';
 import type { Card } from '../domain/transcript.js';
 import type { Message, Trigger } from '../domain/triggers.js';
-import { describeResult, jobState } from './call-results.js';
+import { describeResult } from './call-results.js';
 
 /** Characters of text on a card, by how near its object is to the matter at hand. */
 export const CHARS = { focus: 4000, opened: 16_000, neighbour: 400, distant: 120 };

@@ -107,6 +107,12 @@ export function isSettled({ result }: Call): boolean {
   return result !== null && result.kind !== 'running';
 }
 
+export function jobState({ result }: Call): string {
+  if (result === null) return 'starting';
+  if (result.kind !== 'ended') return result.kind;
+  return result.ending.how === 'exited' ? `exited ${result.ending.code}` : result.ending.how;
+}
+
 /** Whether code made the call, and not the Worker's model. The Worker takes no step while one of these is open. */
 export function isHousekeeping({ input }: Call): boolean {
   return input.kind === 'prepare' || input.kind === 'publish' || input.kind === 'end';

@@ -64,7 +64,7 @@ export interface ServerActivities {
 
 export interface DaemonActivities {
   /** Does the calls in order, giving each command a few seconds to end. Returns the Jobs that still run. */
-  runCalls: (calls: string[]) => Promise<string[]>;
+  runCalls: (ticket: string, calls: string[]) => Promise<string[]>;
   /** Returns once the Job's result is in the store. */
-  awaitJob: (job: string) => Promise<void>;
+  awaitJob: (ticket: string, job: string) => Promise<void>;
 }

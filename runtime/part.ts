@@ -1,3 +1,5 @@
+import { log } from './log.js';
+
 /** One long-running piece of the system: the API, the Temporal worker, the daemon or the embedded database. */
 export interface Part {
   /** Rejects if the part breaks down by itself. */
@@ -6,7 +8,13 @@ export interface Part {
 }
 
 /** What a part tells `start` over their IPC channel. */
-export type PartMessage = { ready: true } | { refusal: string };
+export type PartMessage = { ready: true } | { refusal: string } | { notice: string };
+
+/** For what the person at the terminal of `start` should see, and not only its log. */
+export function tellOperator(notice: string): void {
+  log.warn(notice);
+  if (process.connected) process.send?.({ notice } satisfies PartMessage);
+}
 
 /** Every part survives `kill -9`, so one that is slow to stop is simply left. */
 const STOP_PATIENCE_MS = 3000;

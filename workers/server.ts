@@ -5,7 +5,7 @@ import { TASK_QUEUE } from '../domain/workflows.js';
 import { connect } from '../runtime/connections.js';
 import type { Environment } from '../runtime/environment.js';
 import { log } from '../runtime/log.js';
-import type { Part } from '../runtime/part.js';
+import { type Part, tellOperator } from '../runtime/part.js';
 import { startTemporalWorker } from '../runtime/temporal-worker.js';
 import { openDatabase } from '../store/database.js';
 
@@ -17,7 +17,7 @@ export async function startWorker(env: Environment): Promise<Part> {
     Promise.all(Object.values(endpoints).map(checkEndpoint)),
   ]);
   const problem = problems.find(Boolean);
-  if (problem) log.warn(problem);
+  if (problem) tellOperator(problem);
   await db.transaction((tx) => tx.problems.set('model', problem));
 
   const worker = await startTemporalWorker(env, {

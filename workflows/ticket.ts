@@ -44,9 +44,9 @@ export async function ticket(id: string, pauses = 0): Promise<void> {
       startToCloseTimeout: '25h',
     });
     calls.forEach((call) => attached.add(call));
-    const jobs = await daemon.runCalls(calls);
+    const jobs = await daemon.runCalls(id, calls);
     woken = true;
-    await Promise.all(jobs.map((job) => daemon.awaitJob(job).then(() => (woken = true))));
+    await Promise.all(jobs.map((job) => daemon.awaitJob(id, job).then(() => (woken = true))));
   }
 
   while (!historyIsLong()) {

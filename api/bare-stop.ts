@@ -1,0 +1,62 @@
+/** Stop needs no model, and no Router: it is carried out in the transaction that takes the message in. */
+import type { BareStop } from '../domain/bare-stop.js';
+import { oneLine } from '../domain/text.js';
+import { hasEnded, OPEN_STATUSES, type Ticket } from '../domain/tickets.js';
+import { ROUTER, type Trigger } from '../domain/triggers.js';
+import type { Slice } from '../store/database.js';
+
+export type StopTables = 'tickets' | 'triggers' | 'deliveries' | 'stops' | 'outbox';
+type Tx = Slice<StopTables>;
+
+const MAX_STOPPED = 1000;
+const MAX_CHOICES = 10;
+
+async function ticketsMeant(
+  tx: Tx,
+  { thread, author }: Trigger,
+  { target }: BareStop,
+  topLevel: boolean,
+): Promise<Ticket[]> {
+  if (target?.startsWith('tkt_')) return [await tx.tickets.find(target)].filter((ticket) => ticket !== undefined);
+  if (topLevel || target === 'all') return tx.tickets.list({ statuses: OPEN_STATUSES, author, limit: MAX_STOPPED });
+  return (await tx.tickets.onThread(thread, MAX_STOPPED)).filter(({ status }) => !hasEnded(status));
+}
+
+/** "Do this", then "stop" before the Router has got to it: the work must not start afterwards. */
+async function withdrawRequests(tx: Tx, stop: Trigger, topLevel: boolean): Promise<number> {
+  const requests = await tx.deliveries.undecidedRequests(topLevel ? { chat: stop.author } : { thread: stop.thread });
+  await tx.deliveries.remove(
+    ROUTER,
+    requests.map(({ id }) => id),
+  );
+  for (const { id, text } of requests) {
+    await tx.triggers.record(id, `withdrawn by ${stop.id}`);
+    await tx.outbox.say(stop.thread, `I will not start on "${oneLine(text, 80)}".`);
+  }
+  return requests.length;
+}
+
+/** Returns what came of it, for the Trigger's record. */
+export async function obeyBareStop(tx: Tx, trigger: Trigger, stop: BareStop, topLevel: boolean): Promise<string> {
+  const { thread, author } = trigger;
+  const tickets = await ticketsMeant(tx, trigger, stop, topLevel);
+
+  if (topLevel && stop.target === undefined && tickets.length > 1) {
+    const choices = tickets.slice(0, MAX_CHOICES).map(({ id, goal }) => `- \`stop ${id}\`: ${oneLine(goal, 80)}`);
+    await tx.outbox.say(
+      thread,
+      [`Which one? You have ${tickets.length} open. Say one of these, or \`stop all\`.`, ...choices].join('\n'),
+    );
+    return 'asked which Ticket to stop';
+  }
+
+  const withdrawn = stop.target?.startsWith('tkt_') ? 0 : await withdrawRequests(tx, trigger, topLevel);
+  for (const ticket of tickets) await tx.stops.stop(ticket, { by: author, thread });
+  if (tickets.length > 0) return `stopped ${tickets.map(({ id }) => id).join(', ')}`;
+  if (withdrawn > 0) return 'withdrew requests that had not been started';
+  await tx.outbox.say(
+    thread,
+    stop.target?.startsWith('tkt_') ? `There is no Ticket ${oneLine(stop.target, 40)}.` : 'There is nothing to stop.',
+  );
+  return 'found nothing to stop';
+}

@@ -1,0 +1,64 @@
+import { once } from 'node:events';
+import express from 'express';
+import { channels } from '../channels/index.js';
+import { LOCAL_MACHINE } from '../domain/calls.js';
+import { connect } from '../runtime/connections.js';
+import { type Environment, localUrl } from '../runtime/environment.js';
+import { log } from '../runtime/log.js';
+import { type Part, tellOperator } from '../runtime/part.js';
+import { portRefusal } from '../runtime/ports.js';
+import { machineToken, ownerToken } from '../runtime/tokens.js';
+import { openDatabase } from '../store/database.js';
+import { requireToken } from './auth.js';
+import { createIntake } from './intake.js';
+import { answerWithProblem, Problem } from './problems.js';
+import { daemonRoutes } from './routes/daemon.js';
+import { healthRoutes } from './routes/health.js';
+import { messageRoutes } from './routes/messages.js';
+import { settingsRoutes } from './routes/settings.js';
+import { ticketRoutes } from './routes/tickets.js';
+import { followSettingsFile } from './settings-file.js';
+
+const MAX_BODY_BYTES = 1024 * 1024;
+
+/** The HTTP API. It holds no state, so any number may run at once. */
+export async function startApi(env: Environment, settingsFile?: string): Promise<Part> {
+  const ownersOnly = requireToken(
+    ownerToken(env),
+    'SUPER_AGENT_TOKEN, or else the contents of the file "token" in SUPER_AGENT_HOME',
+  );
+  const daemonsOnly = requireToken(machineToken(env), "the machine's token");
+  const { db, temporal, wake } = await connect(env, openDatabase);
+  if (settingsFile) await followSettingsFile(db, settingsFile, tellOperator);
+
+  // Whatever the content type says: `curl -d` calls JSON a form, and the token is what keeps other sites out.
+  const json = express.json({ limit: MAX_BODY_BYTES, type: () => true });
+  const app = express().disable('x-powered-by').disable('etag');
+  app.use(healthRoutes(db, temporal));
+  app.use('/daemon/v1', daemonsOnly, json, daemonRoutes(db, LOCAL_MACHINE));
+  app.use('/v1', ownersOnly, json, messageRoutes(db), ticketRoutes(db), settingsRoutes(db));
+  const intake = createIntake(db);
+  for (const channel of channels) channel.receive(app, intake);
+  app.use(({ method, path }) => {
+    throw new Problem(
+      404,
+      `There is no route ${method} ${path}. Messages go to POST /v1/messages, or use "super-agent chat".`,
+    );
+  });
+  app.use(answerWithProblem);
+
+  const server = app.listen(env.SUPER_AGENT_PORT, env.SUPER_AGENT_HOST);
+  await once(server, 'listening').catch((error: unknown) => {
+    throw portRefusal(error, env.SUPER_AGENT_HOST, env.SUPER_AGENT_PORT);
+  });
+  // The API before this one may have died between a commit and its signal.
+  wake({ workflow: 'sweep', reason: 'restart' });
+  log.info({ url: localUrl(env) }, 'The API is listening');
+
+  return {
+    async stop() {
+      await once(server.close(), 'close');
+      await db.close();
+    },
+  };
+}

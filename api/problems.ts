@@ -1,0 +1,53 @@
+import { STATUS_CODES } from 'node:http';
+import type { ErrorRequestHandler } from 'express';
+import { z } from 'zod';
+import { Refusal } from '../domain/errors.js';
+import { log } from '../runtime/log.js';
+import { StoreUnavailable } from '../store/sql.js';
+
+export class Problem extends Error {
+  constructor(
+    readonly status: number,
+    detail: string,
+  ) {
+    super(detail);
+  }
+}
+
+export function found<T>(thing: T | undefined, what: string): T {
+  if (thing === undefined) throw new Problem(404, `There is no such ${what}.`);
+  return thing;
+}
+
+/** What express and its body parser throw at a bad request. */
+const requestError = z.object({
+  status: z.int().min(400).max(499),
+  message: z.string(),
+  type: z.string().optional(),
+  limit: z.number().optional(),
+});
+
+function toProblem(error: unknown): Problem {
+  if (error instanceof Problem) return error;
+  if (error instanceof Refusal) return new Problem(400, error.message);
+  if (error instanceof StoreUnavailable)
+    return new Problem(503, 'The database is not answering. Send the same request again in a moment.');
+
+  const { data } = requestError.safeParse(error);
+  if (data?.type === 'entity.too.large') return new Problem(413, `The body may be at most ${data.limit} bytes long.`);
+  if (data?.type === 'entity.parse.failed') return new Problem(400, `The body is not a JSON object: ${data.message}`);
+  if (data) return new Problem(data.status, data.message);
+
+  log.error({ err: error }, 'A request failed');
+  return new Problem(500, "Super-agent ran into a fault of its own; the API's log has the details.");
+}
+
+/** Every error leaves as an RFC 9457 problem. */
+export const answerWithProblem: ErrorRequestHandler = (error, _request, response, _next) => {
+  const { status, message } = toProblem(error);
+  if (status === 401) response.set('WWW-Authenticate', 'Bearer');
+  response
+    .status(status)
+    .type('application/problem+json')
+    .json({ type: 'about:blank', title: STATUS_CODES[status], status, detail: message });
+};

@@ -1,0 +1,60 @@
+import { Router } from 'express';
+import { z } from 'zod';
+import { parseOrRefuse, Refusal } from '../../domain/errors.js';
+import { tokenHolder } from '../../domain/people.js';
+import type { Message } from '../../domain/triggers.js';
+import type { Database } from '../../store/database.js';
+import type { Stream } from '../../store/messages.js';
+import { page, pageQuery } from '../paging.js';
+import { found } from '../problems.js';
+
+const present = ({ id, thread, from, text, at }: Message) => ({ id, thread, from, text, at });
+
+const streamQuery = pageQuery.extend({ last: z.coerce.number().int().min(1).max(1000).optional() });
+const searchQuery = pageQuery.extend({
+  q: z.string().trim().min(1).max(500),
+  after: z.coerce.number().int().min(0).max(1e6).default(0),
+});
+
+export function messageRoutes({
+  read,
+}: Database<'messages' | 'threads' | 'triggers' | 'tickets' | 'settings'>): Router {
+  async function listMessages(stream: Stream, query: unknown) {
+    const { after, limit, last } = parseOrRefuse(streamQuery, query);
+    if (last)
+      return { items: (await read.messages.before(stream, Number.MAX_SAFE_INTEGER, last)).map(present), next: null };
+    const position = after === undefined ? 0 : (await read.messages.find(after))?.position;
+    if (position === undefined) throw new Refusal('after: there is no message with that id');
+    return page(await read.messages.after(stream, position, limit + 1), limit, present, ({ id }) => id);
+  }
+
+  return Router()
+    .get('/chat/messages', async (request, response) => {
+      response.json(await listMessages({ chat: tokenHolder(await read.settings.current()).name }, request.query));
+    })
+    .get('/threads/:id', async (request, response) => {
+      const { id, channel, key } = found(await read.threads.find(request.params.id), 'Thread');
+      const tickets = (await read.tickets.onThread(id, 100)).map((ticket) => ({
+        id: ticket.id,
+        status: ticket.status,
+      }));
+      response.json({ id, channel, key, tickets, busy: await read.threads.isBusy(id) });
+    })
+    .get('/threads/:id/messages', async (request, response) => {
+      const { id } = found(await read.threads.find(request.params.id), 'Thread');
+      response.json(await listMessages({ thread: id }, request.query));
+    })
+    .get('/triggers/:id', async (request, response) => {
+      const { id, thread, kind, author, role, text, outcome, at } = found(
+        await read.triggers.find(request.params.id),
+        'Trigger',
+      );
+      response.json({ id, thread, kind, author, role, text, outcome, at });
+    })
+    .get('/search', async (request, response) => {
+      const { q, after, limit } = parseOrRefuse(searchQuery, request.query);
+      const reader = tokenHolder(await read.settings.current()).name;
+      const matches = await read.messages.search(q, { limit: limit + 1, skip: after, reader, guests: true });
+      response.json(page(matches, limit, present, () => String(after + limit)));
+    });
+}

@@ -1,0 +1,95 @@
+import { Router } from 'express';
+import { z } from 'zod';
+import { jobState } from '../../domain/calls.js';
+import { parseOrRefuse } from '../../domain/errors.js';
+import { tokenHolder } from '../../domain/people.js';
+import { ENDED_STATUSES, OPEN_STATUSES, type Ticket } from '../../domain/tickets.js';
+import type { Database } from '../../store/database.js';
+import { page, pageQuery } from '../paging.js';
+import { found } from '../problems.js';
+
+const MAX_JOBS_SHOWN = 50;
+
+const listQuery = pageQuery.extend({ status: z.enum(['open', ...OPEN_STATUSES, ...ENDED_STATUSES]).optional() });
+const transcriptQuery = pageQuery.extend({ after: z.coerce.number().int().min(0).max(2e9).default(-1) });
+
+function present({
+  id,
+  status,
+  goal,
+  thread,
+  mandate,
+  machine,
+  workspace,
+  place,
+  branch,
+  result,
+  createdAt,
+  updatedAt,
+}: Ticket) {
+  return {
+    id,
+    status,
+    goal,
+    thread,
+    mandate,
+    machine,
+    workspace,
+    folder: place?.folder ?? null,
+    branch,
+    result,
+    createdAt,
+    updatedAt,
+  };
+}
+
+export function ticketRoutes(
+  db: Database<'tickets' | 'triggers' | 'jobs' | 'usage' | 'transcripts' | 'stops' | 'settings'>,
+): Router {
+  const { read } = db;
+  return Router()
+    .get('/tickets', async (request, response) => {
+      const { status, after, limit } = parseOrRefuse(listQuery, request.query);
+      const statuses = status === 'open' ? OPEN_STATUSES : status && [status];
+      response.json(
+        page(await read.tickets.list({ statuses, before: after, limit: limit + 1 }), limit, present, ({ id }) => id),
+      );
+    })
+    .get('/tickets/:id', async (request, response) => {
+      const ticket = found(await read.tickets.find(request.params.id), 'Ticket');
+      const jobs = await read.jobs.latest(ticket.id, MAX_JOBS_SHOWN);
+      response.json({
+        ...present(ticket),
+        mandate: { ...ticket.mandate, text: (await read.triggers.get(ticket.mandate.trigger)).text },
+        threads: (await read.tickets.subscriptions(ticket.id)).map(({ thread }) => thread),
+        jobs: jobs.map((job) => ({
+          id: job.id,
+          command: 'command' in job.input ? job.input.command : '',
+          state: jobState(job),
+          at: job.at,
+        })),
+        usage: await read.usage.total(ticket.id),
+      });
+    })
+    .get('/tickets/:id/transcript', async (request, response) => {
+      const { id } = found(await read.tickets.find(request.params.id), 'Ticket');
+      const { after, limit } = parseOrRefuse(transcriptQuery, request.query);
+      const rows = await read.transcripts.page(id, after, limit + 1);
+      response.json(
+        page(
+          rows,
+          limit,
+          ({ seq, at, entry }) => ({ seq, at, ...entry }),
+          ({ seq }) => String(seq),
+        ),
+      );
+    })
+    .post('/tickets/:id/stop', async (request, response) => {
+      const stopped = await db.transaction(async (tx) => {
+        const ticket = found(await tx.tickets.find(request.params.id), 'Ticket');
+        await tx.stops.stop(ticket, { by: tokenHolder(await tx.settings.current()).name });
+        return tx.tickets.get(ticket.id);
+      });
+      response.json(present(stopped));
+    });
+}

@@ -1,0 +1,72 @@
+import { z } from 'zod';
+import { Refusal } from '../../domain/errors.js';
+import { apiUrl, type Environment } from '../../runtime/environment.js';
+import { readIfThere } from '../../runtime/files.js';
+import { ownerTokenFile } from '../../runtime/tokens.js';
+
+const TIMEOUT_MS = 15_000;
+
+/** The request may or may not have arrived, and is worth sending again. */
+export class Unreachable extends Refusal {}
+
+const listOf = <T extends z.ZodType>(item: T) => z.object({ items: z.array(item), next: z.string().nullable() });
+const message = z.object({ id: z.string(), thread: z.string(), from: z.string(), text: z.string() });
+const ticket = z.looseObject({ id: z.string(), status: z.string(), goal: z.string(), branch: z.string().nullable() });
+export type SaidMessage = z.infer<typeof message>;
+
+export interface Outgoing {
+  text: string;
+  /** Always set, so that sending again after a doubt cannot make a second Trigger. */
+  id: string;
+  thread?: string;
+  author?: string;
+}
+
+export function createClient(env: Environment) {
+  const url = apiUrl(env);
+
+  async function request<T>(schema: z.ZodType<T>, method: string, path: string, body?: unknown): Promise<T> {
+    const notRunning = `Super-agent is not answering at ${url}; start it, or check SUPER_AGENT_PORT and SUPER_AGENT_URL.`;
+    const token = env.SUPER_AGENT_TOKEN ?? readIfThere(ownerTokenFile(env))?.trim();
+    if (!token)
+      throw new Refusal(
+        `There is no token in ${env.SUPER_AGENT_HOME}; start Super-agent first, or set SUPER_AGENT_HOME or SUPER_AGENT_TOKEN.`,
+      );
+    const { status, answer } = await fetch(`${url}/v1${path}`, {
+      method,
+      headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
+      body: JSON.stringify(body),
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    })
+      .then(async (response) => ({ status: response.status, answer: await response.json() }))
+      .catch((cause: unknown) => {
+        throw new Unreachable(notRunning, { cause });
+      });
+    if (status < 300) return schema.parse(answer);
+    const detail = z.object({ detail: z.string() }).safeParse(answer).data?.detail ?? notRunning;
+    throw status === 503 ? new Unreachable(detail) : new Refusal(detail);
+  }
+
+  const query = (values: Record<string, string | undefined>) =>
+    `?${new URLSearchParams(Object.entries(values).filter((entry): entry is [string, string] => entry[1] !== undefined)).toString()}`;
+
+  return {
+    send: (outgoing: Outgoing) =>
+      request(z.object({ trigger: z.string(), thread: z.string() }), 'POST', '/messages', outgoing),
+    thread: (id: string) =>
+      request(
+        z.object({ busy: z.boolean(), tickets: z.array(z.object({ status: z.string() })) }),
+        'GET',
+        `/threads/${id}`,
+      ),
+    threadMessages: (id: string, after: string) =>
+      request(listOf(message), 'GET', `/threads/${id}/messages${query({ after })}`),
+    chatMessages: (options: { after?: string; last?: string }) =>
+      request(listOf(message), 'GET', `/chat/messages${query(options)}`),
+    tickets: (options: { status?: string; after?: string } = {}) =>
+      request(listOf(ticket), 'GET', `/tickets${query(options)}`),
+    stop: (id: string) => request(ticket, 'POST', `/tickets/${encodeURIComponent(id)}/stop`),
+  };
+}
+
+export type Client = ReturnType<typeof createClient>;

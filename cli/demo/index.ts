@@ -1,0 +1,79 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { openDisk } from '../../daemon/disk.js';
+import { git } from '../../daemon/git.js';
+import { Job } from '../../daemon/jobs/job.js';
+import { Refusal } from '../../domain/errors.js';
+import { AGENT } from '../../domain/triggers.js';
+import { type Environment, inHome } from '../../runtime/environment.js';
+import { privateFolder } from '../../runtime/files.js';
+import { ownerToken } from '../../runtime/tokens.js';
+import { createClient } from '../client/api.js';
+import { POLL_MS } from '../client/commands.js';
+import { said } from '../client/terminal.js';
+import { serveScriptedModel } from './model-server.js';
+import { createSampleRepository } from './sample.js';
+import { LINES } from './script.js';
+
+const MODEL = 'scripted-demo';
+const REPLY_PATIENCE_MS = 90_000;
+
+async function play(env: Environment, workspace: string): Promise<void> {
+  const client = createClient(env);
+
+  async function say(text: string, thread?: string, where = ''): Promise<{ thread: string; trigger: string }> {
+    console.log(said(`you${where}`, text));
+    return client.send({ id: randomUUID(), text, thread });
+  }
+
+  async function hear({ thread, trigger }: { thread: string; trigger: string }): Promise<void> {
+    for (const deadline = Date.now() + REPLY_PATIENCE_MS; Date.now() < deadline; await sleep(POLL_MS)) {
+      const reply = (await client.threadMessages(thread, trigger)).items.find(({ from }) => from === AGENT);
+      if (reply) return console.log(`${said('agent (scripted)', reply.text)}\n`);
+    }
+    throw new Refusal(`The demo got no reply; see the logs in ${inHome(env, 'logs')}.`);
+  }
+
+  console.log('DEMO: the model is a script. The workflows, the database, the shell and git are real.\n');
+  const fix = await say(LINES.fix);
+  await hear(fix);
+  const steer = await say(LINES.steer, fix.thread, ", in the fix's Thread");
+  const soak = await say(LINES.soak);
+  await hear(soak);
+  await hear(await say(LINES.status));
+  await hear(await say('stop', soak.thread, ", in the soak test's Thread"));
+  await hear(steer);
+
+  const branch = (await client.tickets({ status: 'done' })).items[0]?.branch;
+  if (!branch) throw new Refusal(`The demo's Ticket left no branch; see the logs in ${inHome(env, 'logs')}.`);
+  console.log(`$ git -C ${workspace} show ${branch}`);
+  console.log(await git(workspace, ['show', '--format=%h %s', branch]));
+  console.log('\nThat was the demo. Look around in the Temporal UI if you like; Ctrl-C stops it.');
+}
+
+/** The demo has a home of its own inside the real one, made anew each time, and touches no configured service. */
+export async function setUpDemo(real: Environment) {
+  const home = inHome(real, 'demo');
+  if (existsSync(home)) await Job.stopAll(openDisk(home), 'shutdown');
+  rmSync(home, { recursive: true, force: true });
+  const workspace = join(privateFolder(home), 'sample-shop');
+  await createSampleRepository(workspace);
+
+  const env: Environment = {
+    ...real,
+    SUPER_AGENT_HOME: home,
+    SUPER_AGENT_URL: undefined,
+    // The usual token, so that `super-agent chat` works with the demo too.
+    SUPER_AGENT_TOKEN: ownerToken(real),
+    DATABASE_URL: undefined,
+    TEMPORAL_ADDRESS: undefined,
+    OPENAI_BASE_URL: await serveScriptedModel(),
+    OPENAI_API_KEY: undefined,
+    SUPER_AGENT_MODEL: MODEL,
+    SUPER_AGENT_ROUTER_MODEL: MODEL,
+    SUPER_AGENT_WORKER_MODEL: MODEL,
+  };
+  return { env, workspace, play: () => play(env, workspace) };
+}

@@ -1,0 +1,32 @@
+import { once } from 'node:events';
+import type { AddressInfo } from 'node:net';
+import express from 'express';
+import { z } from 'zod';
+import type { Card } from '../../domain/transcript.js';
+import { routerMove, workerMove } from './script.js';
+
+const completionRequest = z.object({
+  messages: z.array(z.object({ role: z.string(), content: z.string() })),
+  tools: z.array(z.object({ function: z.object({ name: z.string() }) })),
+});
+
+/** Serves the script as a Chat Completions endpoint on loopback, and returns its base URL. */
+export async function serveScriptedModel(): Promise<string> {
+  const app = express().post('/v1/chat/completions', express.json({ limit: '10mb' }), (request, response) => {
+    const { messages, tools } = completionRequest.parse(request.body);
+    const contents = (role: string) =>
+      messages.filter((message) => message.role === role).map(({ content }) => content);
+    const batches = contents('user').map((content) => content.split('\n').map((line) => JSON.parse(line) as Card));
+    const seen = { cards: batches.flat(), newest: batches.at(-1) ?? [], toolResults: contents('tool') };
+    const move = tools.some((tool) => tool.function.name === 'route') ? routerMove(seen) : workerMove(seen);
+
+    const delta = move
+      ? { tool_calls: [{ index: 0, function: { name: move.name, arguments: JSON.stringify(move.arguments) } }] }
+      : { content: 'Waiting.' };
+    const chunk = { choices: [{ index: 0, delta, finish_reason: move ? 'tool_calls' : 'stop' }] };
+    response.type('text/event-stream').send(`data: ${JSON.stringify(chunk)}\n\ndata: [DONE]\n\n`);
+  });
+  const server = app.listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  return `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`;
+}

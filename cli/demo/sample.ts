@@ -1,0 +1,31 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { git } from '../../daemon/git.js';
+
+const FILES = {
+  'package.json': `{ "name": "sample-shop", "type": "module", "scripts": { "test": "node --test" } }\n`,
+  'AGENTS.md': 'Run `node --test` before you commit.\n',
+  'date.js': `const pad = (number) => String(number).padStart(2, '0');
+
+export function formatDate(date) {
+  return [date.getUTCFullYear(), pad(date.getUTCMonth()), pad(date.getUTCDate())].join('-');
+}
+`,
+  'date.test.js': `import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { formatDate } from './date.js';
+
+test('formats a date', () => {
+  assert.equal(formatDate(new Date('2024-03-09T12:00:00Z')), '2024-03-09');
+});
+`,
+};
+
+/** A small repository whose one test fails, because months are counted from zero. */
+export async function createSampleRepository(folder: string): Promise<void> {
+  mkdirSync(folder, { recursive: true });
+  for (const [name, content] of Object.entries(FILES)) writeFileSync(join(folder, name), content);
+  await git(folder, ['init', '--quiet', '--initial-branch=main']);
+  await git(folder, ['add', '.']);
+  await git(folder, ['commit', '--quiet', '--message', 'Format dates']);
+}

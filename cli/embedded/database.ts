@@ -1,0 +1,39 @@
+import { once } from 'node:events';
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { Refusal } from '../../domain/errors.js';
+import { SOCKET_NAME, socketFolder } from '../../runtime/database-address.js';
+import { type Environment, inHome } from '../../runtime/environment.js';
+import { lock } from '../../runtime/lock.js';
+import type { Part } from '../../runtime/part.js';
+import { createPglite, openPglite } from './pglite.js';
+import { servePglite } from './pglite-server.js';
+
+/** PGlite does not lock its folder, and two processes in it lose rows without a word. */
+function lockedFolder(env: Environment): string {
+  if (lock(inHome(env, 'database.lock')) === undefined) {
+    throw new Refusal(
+      `Another process has the database in ${env.SUPER_AGENT_HOME} open; stop it, or set SUPER_AGENT_HOME to another folder.`,
+    );
+  }
+  return inHome(env, 'database');
+}
+
+/** Run in a process of its own, which then exits: making a database takes four times the memory of running one. */
+export function createDatabase(env: Environment): Promise<void> {
+  return createPglite(lockedFolder(env));
+}
+
+export async function startDatabase(env: Environment): Promise<Part> {
+  const db = await openPglite(lockedFolder(env));
+  const socket = join(socketFolder(env), SOCKET_NAME);
+  rmSync(socket, { force: true });
+  const server = servePglite(db).listen(socket);
+  await once(server, 'listening');
+  return {
+    async stop() {
+      server.close();
+      await db.close();
+    },
+  };
+}

@@ -1,0 +1,67 @@
+/**
+ * Serves PGlite's one session to many `pg` connections. A connection keeps the session from its first message until it
+ * is idle again, so that no one's query can land inside another's, or inside another's transaction. The published
+ * pglite-socket takes turns message by message, which lets one client's Bind meet another client's Parse.
+ */
+import { createServer, type Server, type Socket } from 'node:net';
+import type { PGlite } from '@electric-sql/pglite';
+import { Mutex } from 'async-mutex';
+import { messageOf } from '../../domain/errors.js';
+import { log } from '../../runtime/log.js';
+
+/** Query and Sync: the messages after which a client waits for the server. */
+const ENDS_REQUEST = ['Q', 'S'].map((type) => type.charCodeAt(0));
+const LENGTH_BYTES = 4;
+/** A frozen client must not hold up the others for ever. */
+const IDLE_IN_TRANSACTION_MS = 30_000;
+
+/** Groups a connection's bytes into whole requests. The first, the startup message, has no type byte. */
+async function* requests(socket: Socket): AsyncGenerator<Buffer> {
+  let buffer = Buffer.alloc(0);
+  let typeBytes = 0;
+  let offset = 0;
+  for await (const chunk of socket as AsyncIterable<Buffer>) {
+    buffer = Buffer.concat([buffer, chunk]);
+    while (buffer.length >= offset + typeBytes + LENGTH_BYTES) {
+      const end = offset + typeBytes + buffer.readUInt32BE(offset + typeBytes);
+      if (buffer.length < end) break;
+      const complete = typeBytes === 0 || ENDS_REQUEST.includes(buffer.readUInt8(offset));
+      typeBytes = 1;
+      offset = complete ? 0 : end;
+      if (!complete) continue;
+      yield buffer.subarray(0, end);
+      buffer = buffer.subarray(end);
+    }
+  }
+}
+
+export function servePglite(db: PGlite): Server {
+  const session = new Mutex();
+
+  async function serve(socket: Socket): Promise<void> {
+    let release: (() => void) | undefined;
+    socket.on('timeout', () => socket.destroy(new Error('it sat idle in a transaction')));
+    try {
+      for await (const request of requests(socket)) {
+        release ??= await session.acquire();
+        socket.write(await db.execProtocolRaw(request));
+        const inTransaction = db.isInTransaction();
+        socket.setTimeout(inTransaction ? IDLE_IN_TRANSACTION_MS : 0);
+        if (inTransaction) continue;
+        release();
+        release = undefined;
+      }
+    } catch (error) {
+      log.warn({ problem: messageOf(error) }, 'Lost a client of the database');
+    } finally {
+      socket.destroy();
+      if (release) {
+        // If this fails the session is beyond repair, and the rejection ends the process so that it is restarted.
+        await db.exec('ROLLBACK');
+        release();
+      }
+    }
+  }
+
+  return createServer((socket) => void serve(socket));
+}

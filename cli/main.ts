@@ -1,0 +1,122 @@
+/** The super-agent command. Each subcommand loads only its own code, so that every process stays small. */
+import { Command, Option } from 'commander';
+import { Refusal } from '../domain/errors.js';
+import { type Environment, loadEnvironment, userPath } from '../runtime/environment.js';
+import type { Part, PartMessage } from '../runtime/part.js';
+import type { SendOptions } from './client/commands.js';
+
+const workspaceOption = () =>
+  new Option('--workspace <dir>', 'a repository or folder to work on (repeatable)').argParser(
+    (dir, dirs: string[] = []) => [...dirs, userPath(dir)],
+  );
+const configOption = () =>
+  new Option('--config <file>', 'settings in YAML, applied again whenever the file is saved').argParser((file) =>
+    userPath(file),
+  );
+const sandboxOption = () =>
+  new Option('--sandbox <mode>', 'run commands with your own rights, which is the only mode so far').choices(['off']);
+
+async function runAsPart(start: (env: Environment) => Promise<Part>): Promise<void> {
+  const env = loadEnvironment();
+  (await import('../runtime/log.js')).log.level = env.SUPER_AGENT_LOG;
+  await (await import('../runtime/part.js')).runPart(() => start(env));
+}
+
+const client = async () => (await import('./client/api.js')).createClient(loadEnvironment());
+const commands = () => import('./client/commands.js');
+
+const program = new Command('super-agent')
+  .description('One always-on colleague for a team.')
+  .showHelpAfterError('(add --help for the options)');
+
+program
+  .command('start')
+  .description('run everything on this machine')
+  .addOption(workspaceOption())
+  .addOption(configOption())
+  .addOption(sandboxOption())
+  .addOption(
+    new Option('--demo', 'play a short story on a sample repository, with a scripted model').conflicts([
+      'workspace',
+      'config',
+    ]),
+  )
+  .action(
+    async ({ workspace = [], config, demo = false }: { workspace?: string[]; config?: string; demo?: boolean }) => {
+      await (
+        await import('./start.js')
+      ).start(loadEnvironment(), { workspaces: workspace, settingsFile: config, demo });
+      process.exit();
+    },
+  );
+
+program
+  .command('chat')
+  .description('talk to it, on any number of topics at once')
+  .action(async () => (await import('./client/chat.js')).chat(await client()));
+
+program
+  .command('send')
+  .description('send one message')
+  .argument('[text...]', 'the message; read from standard input if left out')
+  .option('--thread <key>', 'reply in a Thread: its thr_… id, or a key of your own')
+  .option('--author <name>', 'speak for a person named in settings')
+  .option('--id <key>', 'a key of your own; the same key again sends nothing new')
+  .option('--wait', 'print the replies until the work has ended or asks a question; exit 1 if it failed')
+  .option('--json', 'print JSON, one object a line')
+  .action(async (words: string[], options: SendOptions) => (await commands()).send(await client(), words, options));
+
+program
+  .command('tickets')
+  .description('list the open Tickets')
+  .option('--all', 'include those that have ended')
+  .option('--json', 'print JSON')
+  .action(async (options: { all?: boolean; json?: boolean }) =>
+    (await commands()).listTickets(await client(), options),
+  );
+
+program
+  .command('stop')
+  .description('stop a Ticket and its Jobs')
+  .argument('<ticket>', 'its tkt_… id')
+  .action(async (id: string) => (await commands()).stopTicket(await client(), id));
+
+program
+  .command('api')
+  .description('run only the HTTP API')
+  .addOption(configOption())
+  .action(({ config }: { config?: string }) =>
+    runAsPart(async (env) => (await import('../api/index.js')).startApi(env, config)),
+  );
+
+program
+  .command('worker')
+  .description('run only a Temporal worker, for the Router and the Tickets')
+  .action(() => runAsPart(async (env) => (await import('../workers/server.js')).startWorker(env)));
+
+program
+  .command('daemon')
+  .description('run only the daemon, which runs commands on this machine')
+  .addOption(workspaceOption())
+  .addOption(sandboxOption())
+  .action(({ workspace = [] }: { workspace?: string[] }) =>
+    runAsPart(async (env) => (await import('../daemon/index.js')).startDaemon(env, workspace)),
+  );
+
+program
+  .command('database', { hidden: true })
+  .description('run only the embedded database, as start does')
+  .option('--create', 'create it and exit')
+  .action(async ({ create }: { create?: boolean }) => {
+    const { createDatabase, startDatabase } = await import('./embedded/database.js');
+    await (create ? createDatabase(loadEnvironment()) : runAsPart(startDatabase));
+  });
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (!(error instanceof Refusal)) throw error;
+  console.error(error.message);
+  if (process.connected) process.send?.({ refusal: error.message } satisfies PartMessage, () => process.exit(1));
+  else process.exit(1);
+}

@@ -1,0 +1,71 @@
+/** The processes that `start` runs, and what each may know. */
+import { fileURLToPath } from 'node:url';
+import { inheritedEnvironment } from '../daemon/environment.js';
+import { type Environment, localUrl } from '../runtime/environment.js';
+import { machineToken } from '../runtime/tokens.js';
+import { temporalCommand } from './embedded/temporal.js';
+import type { PartSpec } from './supervisor.js';
+
+const MAIN = fileURLToPath(new URL('./main.js', import.meta.url));
+
+export interface Plan {
+  env: Environment;
+  workspaces: string[];
+  settingsFile?: string;
+  /** Absent when TEMPORAL_ADDRESS names a server. */
+  temporalCli?: string;
+  /** An environment entry that all the parts carry, by which the next `start` finds any that are left. */
+  mark: Record<string, string>;
+}
+
+export const ownCommand = (...args: string[]): string[] => [process.execPath, MAIN, ...args];
+
+function variables(env: Environment, wanted: RegExp): Record<string, string> {
+  const entries = Object.entries(env).filter(([name, value]) => value !== undefined && wanted.test(name));
+  return Object.fromEntries(entries.map(([name, value]) => [name, String(value)]));
+}
+
+/** For the parts that have no use for secrets. A command can read its ancestors' environment, so the daemon is one. */
+export function plainEnvironment({ env, mark }: Plan): Record<string, string> {
+  return {
+    ...inheritedEnvironment(),
+    ...mark,
+    ...variables(env, /^(SUPER_AGENT_(HOME|PORT|LOG)|TEMPORAL_(ADDRESS|NAMESPACE))$/),
+  };
+}
+
+export function partsOf(plan: Plan): PartSpec[] {
+  const { env, workspaces, settingsFile, temporalCli, mark } = plan;
+  const plain = plainEnvironment(plan);
+  // What was resolved here wins, also where it leaves a variable unset.
+  const others = Object.entries(process.env).filter(([name]) => !(name in env));
+  const full = { ...Object.fromEntries(others), ...mark, ...variables(env, /./) };
+  const forDaemon = { ...plain, SUPER_AGENT_URL: localUrl(env), SUPER_AGENT_MACHINE_TOKEN: machineToken(env) };
+
+  const parts: PartSpec[] = [
+    {
+      name: 'api',
+      command: ownCommand('api', ...(settingsFile ? ['--config', settingsFile] : [])),
+      env: full,
+      speaks: true,
+    },
+    { name: 'worker', command: ownCommand('worker'), env: full, speaks: true },
+    {
+      name: 'daemon',
+      command: ownCommand('daemon', ...workspaces.flatMap((folder) => ['--workspace', folder])),
+      env: forDaemon,
+      speaks: true,
+    },
+  ];
+  // Without the optimising compiler PGlite starts faster and takes a fraction of the memory.
+  if (!env.DATABASE_URL)
+    parts.unshift({
+      name: 'database',
+      command: [process.execPath, '--liftoff-only', MAIN, 'database'],
+      env: plain,
+      speaks: true,
+    });
+  if (temporalCli)
+    parts.unshift({ name: 'temporal', command: temporalCommand(temporalCli, env), env: plain, speaks: false });
+  return parts;
+}

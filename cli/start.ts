@@ -1,0 +1,146 @@
+import { createHash } from 'node:crypto';
+import { existsSync, realpathSync } from 'node:fs';
+import { execa } from 'execa';
+import { readSettingsFile } from '../api/settings-file.js';
+import { openDisk } from '../daemon/disk.js';
+import { Job } from '../daemon/jobs/job.js';
+import { describeWorkspaces } from '../daemon/workspaces.js';
+import { messageOf, Refusal } from '../domain/errors.js';
+import { apiUrl, embeddedPorts, type Environment, inHome } from '../runtime/environment.js';
+import { privateFolder } from '../runtime/files.js';
+import { lock } from '../runtime/lock.js';
+import { endMarked } from '../runtime/marked-processes.js';
+import { requireFreePort } from '../runtime/ports.js';
+import { ownerTokenFile } from '../runtime/tokens.js';
+import { findTemporalCli } from './embedded/temporal-cli.js';
+import { ownCommand, partsOf, type Plan, plainEnvironment } from './parts.js';
+import { Supervisor } from './supervisor.js';
+
+const MARK_VARIABLE = 'SUPER_AGENT_PART_OF';
+
+export interface StartOptions {
+  workspaces: string[];
+  settingsFile?: string;
+  demo: boolean;
+}
+
+/** Takes the home for this process, and ends whatever an instance that was killed has left of its parts. */
+async function takeHome(env: Environment): Promise<Plan['mark']> {
+  const home = env.SUPER_AGENT_HOME;
+  try {
+    privateFolder(home);
+  } catch (error) {
+    throw new Refusal(
+      `Cannot use ${home} (${messageOf(error)}); set SUPER_AGENT_HOME to a folder that you can write to.`,
+    );
+  }
+  if (lock(inHome(env, 'start.lock')) === undefined) {
+    throw new Refusal(
+      `Super-agent is already running in ${home}; stop it, or give this one another SUPER_AGENT_HOME and SUPER_AGENT_PORT.`,
+    );
+  }
+  const value = createHash('sha256').update(realpathSync(home)).digest('hex').slice(0, 16);
+  await endMarked(`${MARK_VARIABLE}=${value}`);
+  return { [MARK_VARIABLE]: value };
+}
+
+async function requireFreePorts(env: Environment): Promise<void> {
+  await requireFreePort(env.SUPER_AGENT_HOST, env.SUPER_AGENT_PORT);
+  if (!env.TEMPORAL_ADDRESS)
+    for (const port of Object.values(embeddedPorts(env))) await requireFreePort('127.0.0.1', port);
+}
+
+async function createDatabaseOnce(plan: Plan): Promise<void> {
+  if (plan.env.DATABASE_URL || existsSync(inHome(plan.env, 'database'))) return;
+  console.log('Creating the database, once…');
+  const [program = '', ...args] = ownCommand('database', '--create');
+  await execa(program, ['--liftoff-only', ...args], {
+    env: plainEnvironment(plan),
+    extendEnv: false,
+    cwd: plan.env.SUPER_AGENT_HOME,
+  });
+}
+
+function describeModel({
+  SUPER_AGENT_MODEL: both,
+  SUPER_AGENT_ROUTER_MODEL: router = both,
+  SUPER_AGENT_WORKER_MODEL: worker = both,
+  OPENAI_BASE_URL: url,
+}: Environment): string {
+  if (!router || !worker) return 'none yet, so messages will wait';
+  return `${router === worker ? worker : `${router} (Router) and ${worker} (Workers)`} at ${new URL(url).host}`;
+}
+
+function banner({ env, workspaces }: Plan, demo: boolean): string {
+  const token = env.SUPER_AGENT_TOKEN ? 'SUPER_AGENT_TOKEN' : ownerTokenFile(env);
+  const lines = [
+    ['Chat', `${process.env.npm_lifecycle_event ? 'npx ' : ''}super-agent chat`],
+    ['API', `${apiUrl(env)}${demo ? '' : ` (token in ${token})`}`],
+    [
+      'Temporal UI',
+      env.TEMPORAL_ADDRESS
+        ? `that of your server at ${env.TEMPORAL_ADDRESS}`
+        : `http://127.0.0.1:${embeddedPorts(env).temporalUi}`,
+    ],
+    ['Model', demo ? 'a SCRIPTED stand-in for this demo, not a real model' : describeModel(env)],
+    ['Workspace', workspaces.join(', ') || 'none, so each Ticket gets an empty folder (add --workspace DIR)'],
+    ['Sandbox', 'off: commands run with your own rights'],
+  ];
+  return [
+    '',
+    'Super-agent is running. Ctrl-C stops it.',
+    ...lines.map(([name = '', value]) => `  ${name.padEnd(12)} ${value}`),
+    '',
+  ].join('\n');
+}
+
+/** The order lets each part say goodbye to those that it depends on. */
+async function shutDown(supervisor: Supervisor, env: Environment, endJobs: boolean): Promise<void> {
+  await supervisor.stop('daemon', 'worker');
+  if (endJobs) await Job.stopAll(openDisk(env.SUPER_AGENT_HOME), 'shutdown');
+  await supervisor.stop('api');
+  await supervisor.stop('database', 'temporal');
+}
+
+/** Runs everything on this machine, until a signal. */
+export async function start(given: Environment, options: StartOptions): Promise<void> {
+  const folders = describeWorkspaces(options.workspaces).map(({ path }) => path);
+  if (options.settingsFile) readSettingsFile(options.settingsFile);
+  const mark = await takeHome(given);
+  const demo = options.demo ? await (await import('./demo/index.js')).setUpDemo(given) : undefined;
+  const env = demo?.env ?? given;
+  await requireFreePorts(env);
+
+  const temporalCli = env.TEMPORAL_ADDRESS ? undefined : await findTemporalCli(env.TEMPORAL_CLI, console.log);
+  const plan: Plan = {
+    env,
+    mark,
+    temporalCli,
+    workspaces: demo ? [demo.workspace] : folders,
+    settingsFile: options.settingsFile,
+  };
+  await createDatabaseOnce(plan);
+
+  // A closed terminal must not crash the shutdown that it causes.
+  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => stream.destroy());
+  const interrupted = new Promise<'interrupted'>((resolve) => {
+    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => resolve('interrupted'));
+  });
+  let heldBack: string[] | undefined = [];
+  const supervisor = new Supervisor(privateFolder(inHome(env, 'logs')), (line) =>
+    heldBack ? heldBack.push(line) : console.log(line),
+  );
+
+  let asked = false;
+  void interrupted.then(() => (asked = true));
+  try {
+    if ((await Promise.race([interrupted, supervisor.start(partsOf(plan))])) === 'interrupted') return;
+    console.log([banner(plan, options.demo), ...heldBack].join('\n'));
+    heldBack = undefined;
+    await Promise.race([interrupted, demo?.play().then(() => interrupted) ?? interrupted]);
+    console.log('\nStopping…');
+  } finally {
+    // A start that merely failed leaves the Jobs of an earlier instance to the next one.
+    await shutDown(supervisor, env, asked);
+  }
+}

@@ -1,0 +1,123 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createWriteStream, existsSync, renameSync, statSync, type WriteStream } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Refusal } from '../domain/errors.js';
+import { signalProcess } from '../runtime/marked-processes.js';
+import type { PartMessage } from '../runtime/part.js';
+
+export interface PartSpec {
+  name: string;
+  command: string[];
+  env: NodeJS.ProcessEnv;
+  /** Whether it is one of ours, which says over IPC when it is ready. Others are taken as ready at once. */
+  speaks: boolean;
+}
+
+const FIRST_RESTART_MS = 100;
+const LONGEST_RESTART_MS = 30_000;
+/** A part that has run this long is restarted promptly again. */
+const STABLE_MS = 30_000;
+const DEATHS_BEFORE_GIVING_UP_AT_START = 3;
+const STOP_PATIENCE_MS = 5000;
+const MAX_LOG_BYTES = 20 * 1024 * 1024;
+
+/** Appends to a file, and keeps one full predecessor beside it. */
+function rollingLog(file: string): (chunk: Buffer) => void {
+  let stream: WriteStream | undefined;
+  let size = statSync(file, { throwIfNoEntry: false })?.size ?? 0;
+  return (chunk) => {
+    if (size > MAX_LOG_BYTES && existsSync(file)) {
+      stream?.end();
+      renameSync(file, `${file}.1`);
+      [stream, size] = [undefined, 0];
+    }
+    stream ??= createWriteStream(file, { flags: 'a', mode: 0o600 }).on('error', (error) =>
+      console.error(`Cannot write ${file}: ${error.message}`),
+    );
+    stream.write(chunk);
+    size += chunk.length;
+  };
+}
+
+/** Keeps the parts of `start` running, each in a process group of its own so that they can be stopped in order. */
+export class Supervisor {
+  private readonly children = new Map<string, ChildProcess>();
+  private stopping = false;
+  private started = false;
+  private giveUp!: (reason: Error) => void;
+  private readonly failed = new Promise<never>((_resolve, reject) => (this.giveUp = reject));
+
+  constructor(
+    private readonly logFolder: string,
+    private readonly tell: (line: string) => void,
+  ) {}
+
+  /** Resolves once every part is ready. From then on, a part that dies is restarted for as long as it takes. */
+  async start(parts: PartSpec[]): Promise<void> {
+    await Promise.race([
+      this.failed,
+      Promise.all(parts.map((part) => new Promise<void>((ready) => void this.keepRunning(part, ready)))),
+    ]);
+    this.started = true;
+  }
+
+  /** Stops the named parts together. After the first call nothing is restarted. */
+  async stop(...names: string[]): Promise<void> {
+    this.stopping = true;
+    const running = names.map((name) => this.children.get(name)).filter((child) => child !== undefined);
+    await Promise.all(
+      running.map(async (child) => {
+        const timer = setTimeout(() => child.pid && signalProcess(-child.pid, 'SIGKILL'), STOP_PATIENCE_MS);
+        child.kill('SIGTERM');
+        await once(child, 'exit');
+        clearTimeout(timer);
+      }),
+    );
+  }
+
+  private async keepRunning({ name, command, env, speaks }: PartSpec, ready: () => void): Promise<void> {
+    const logFile = join(this.logFolder, `${name}.log`);
+    const writeLog = rollingLog(logFile);
+    const [program = '', ...args] = command;
+
+    for (let deaths = 0; !this.stopping; deaths++) {
+      const began = Date.now();
+      let refusal: string | undefined;
+      const child = spawn(program, args, {
+        env,
+        cwd: this.logFolder,
+        detached: true,
+        stdio: ['pipe', 'pipe', 'pipe', speaks ? 'ipc' : 'ignore'],
+      });
+      this.children.set(name, child);
+      child.stdout?.on('data', writeLog);
+      child.stderr?.on('data', writeLog);
+      child.on('message', (message: PartMessage) => {
+        if ('ready' in message) ready();
+        else if ('refusal' in message) refusal = message.refusal;
+        else this.tell(message.notice);
+      });
+      if (!speaks) ready();
+
+      const how = await once(child, 'exit').then(
+        ([code, signal]) => (signal ? String(signal) : `exit code ${code}`),
+        (error: Error) => error.message,
+      );
+      this.children.delete(name);
+      // Whatever it had started, such as a git, must not run on beside its successor.
+      if (child.pid) signalProcess(-child.pid, 'SIGKILL');
+      if (this.stopping) return;
+
+      if (!this.started && (refusal || deaths + 1 >= DEATHS_BEFORE_GIVING_UP_AT_START)) {
+        return this.giveUp(
+          new Refusal(refusal ?? `The ${name} part keeps failing to start (${how}); see ${logFile} for the cause.`),
+        );
+      }
+      if (Date.now() - began > STABLE_MS) deaths = 0;
+      this.tell(`The ${name} part stopped (${refusal ?? how}) and is being restarted. Its log is ${logFile}.`);
+      await sleep(Math.min(FIRST_RESTART_MS * 2 ** deaths, LONGEST_RESTART_MS));
+    }
+  }
+}

@@ -1,0 +1,39 @@
+import { execa } from 'execa';
+import { Refusal } from '../domain/errors.js';
+import { oneLine } from '../domain/text.js';
+import { commandEnvironment } from './environment.js';
+
+const TIMEOUT_MS = 600_000;
+/** The daemon's own git runs no hook and starts nothing in the background. */
+const INERT = ['core.hooksPath=/dev/null', 'core.fsmonitor=false', 'gc.auto=0', 'maintenance.auto=false'].flatMap(
+  (setting) => ['-c', setting],
+);
+
+function run(cwd: string, args: string[], env?: Record<string, string>) {
+  return execa('git', [...INERT, ...args], {
+    cwd,
+    env: { ...commandEnvironment(), LC_ALL: 'C', ...env },
+    extendEnv: false,
+    stdin: 'ignore',
+    timeout: TIMEOUT_MS,
+    reject: false,
+  });
+}
+
+function failure(args: string[], { stderr, shortMessage }: { stderr?: string; shortMessage?: string }): Refusal {
+  return new Refusal(`git ${args[0]} failed: ${oneLine(stderr || shortMessage || '', 500)}`);
+}
+
+export async function git(cwd: string, args: string[], env?: Record<string, string>): Promise<string> {
+  const result = await run(cwd, args, env);
+  if (result.failed) throw failure(args, result);
+  return result.stdout;
+}
+
+/** For questions that git answers with exit code 1, or with `no` in its error, when the answer is no. */
+export async function askGit(cwd: string, args: string[], no?: RegExp): Promise<string | undefined> {
+  const result = await run(cwd, args);
+  if (!result.failed) return result.stdout;
+  if (result.exitCode === 1 || no?.test(result.stderr ?? '')) return undefined;
+  throw failure(args, result);
+}

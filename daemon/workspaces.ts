@@ -1,0 +1,16 @@
+import { realpathSync, statSync } from 'node:fs';
+import { basename } from 'node:path';
+import type { Workspace } from '../domain/calls.js';
+import { Refusal } from '../domain/errors.js';
+
+/** A workspace is named after its folder, or by its whole path where two folders share a name. */
+export function describeWorkspaces(folders: string[]): Workspace[] {
+  for (const folder of folders) {
+    if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
+      throw new Refusal(`The workspace ${folder} is not a folder; give --workspace one that exists.`);
+    }
+  }
+  const paths = [...new Set(folders.map((folder) => realpathSync(folder)))];
+  const isUnique = (name: string) => name !== '' && paths.filter((path) => basename(path) === name).length === 1;
+  return paths.map((path) => ({ name: isUnique(basename(path)) ? basename(path) : path, path }));
+}

@@ -1,0 +1,19 @@
+import { once } from 'node:events';
+import { createServer } from 'node:net';
+import { hasCode, messageOf, Refusal } from '../domain/errors.js';
+
+export function portRefusal(error: unknown, host: string, port: number): Refusal {
+  return new Refusal(
+    hasCode(error, 'EADDRINUSE')
+      ? `Port ${port} is taken; stop what is using it, or set SUPER_AGENT_PORT to the first of three free ports.`
+      : `Cannot listen on ${host}:${port} (${messageOf(error)}); check SUPER_AGENT_HOST and SUPER_AGENT_PORT.`,
+  );
+}
+
+export async function requireFreePort(host: string, port: number): Promise<void> {
+  const probe = createServer().listen(port, host);
+  await once(probe, 'listening').catch((error: unknown) => {
+    throw portRefusal(error, host, port);
+  });
+  await once(probe.close(), 'close');
+}
