@@ -1,0 +1,224 @@
+/** A whole Super-agent, run as people run it and driven from outside. */
+import { cpSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, afterEach, beforeAll, expect } from '@jest/globals';
+import { Client, Connection } from '@temporalio/client';
+import { stringify } from 'yaml';
+import { scratch } from './files.js';
+import { MODEL_KEY, ScriptedModel } from './model.js';
+import { BIN, descendants, freePorts, Process, type Variables } from './processes.js';
+import { Task } from './task.js';
+import { until } from './wait.js';
+
+export const TOKEN = 'owners-secret-token';
+export const PEOPLE = [
+  { name: 'Ada', role: 'owner' },
+  { name: 'Bo', role: 'member' },
+];
+
+export interface Accepted {
+  trigger: string;
+  thread: string;
+}
+
+export interface Said {
+  id: string;
+  thread: string;
+  from: string;
+  text: string;
+}
+
+export interface TicketView {
+  id: string;
+  status: string;
+  thread: string;
+  mandate: Record<string, string>;
+  branch: string | null;
+  folder: string;
+  jobs: { id: string; command: string; state: string }[];
+  [field: string]: unknown;
+}
+
+export interface Options {
+  workspaces?: string[];
+  env?: Variables;
+  settings?: object;
+}
+
+export class Agent {
+  readonly folder = scratch();
+  readonly home = join(this.folder, 'home');
+  readonly settingsFile = join(this.folder, 'settings.yaml');
+  model!: ScriptedModel;
+  port!: number;
+  process!: Process;
+  private connection?: Connection;
+
+  constructor(readonly options: Options = {}) {}
+
+  /** Everything but starting it. */
+  async prepare(): Promise<this> {
+    this.model = await ScriptedModel.start();
+    this.port = await freePorts();
+    cpSync(join(process.env.TEST_ROOT!, 'database'), join(this.home, 'database'), { recursive: true });
+    writeFileSync(this.settingsFile, this.yaml());
+    return this;
+  }
+
+  /** HOME is empty, so git has no identity and no settings. */
+  get env(): Variables {
+    return {
+      PATH: process.env.PATH,
+      HOME: this.folder,
+      SUPER_AGENT_HOME: this.home,
+      SUPER_AGENT_PORT: String(this.port),
+      SUPER_AGENT_TOKEN: TOKEN,
+      SUPER_AGENT_MODEL: 'scripted',
+      OPENAI_BASE_URL: this.model.url,
+      OPENAI_API_KEY: MODEL_KEY,
+      TEMPORAL_CLI: process.env.TEST_TEMPORAL_CLI,
+      ...this.options.env,
+    };
+  }
+
+  spawn(args: string[], env: Variables = {}): Process {
+    return new Process([process.execPath, BIN, ...args], { cwd: this.folder, env: { ...this.env, ...env } });
+  }
+
+  async cli(args: string[], { input = '', env = {} } = {}): Promise<{ code: number | null; output: string }> {
+    const command = this.spawn(args, env);
+    command.child.stdin?.end(input);
+    return { code: await command.exited, output: command.output };
+  }
+
+  async start(env: Variables = {}): Promise<this> {
+    const workspaces = (this.options.workspaces ?? []).flatMap((folder) => ['--workspace', folder]);
+    this.process = this.spawn(['start', '--config', this.settingsFile, ...workspaces], env);
+    await this.process.printed('Super-agent is running');
+    return this;
+  }
+
+  async close(): Promise<void> {
+    await this.connection?.close();
+    await this.process?.stop();
+    this.model.close();
+  }
+
+  /** The process id of a part that `start` runs. */
+  pidOf(part: string): number {
+    const pattern = part === 'temporal' ? / server start-dev / : new RegExp(`main\\.js ${part}( |$)`);
+    const own = this.process.child.pid!;
+    return descendants(own).find(({ parent, command }) => parent === own && pattern.test(command))!.pid;
+  }
+
+  get temporal(): Client {
+    this.connection ??= Connection.lazy({ address: this.env.TEMPORAL_ADDRESS ?? `127.0.0.1:${this.port + 1}` });
+    return new Client({ connection: this.connection });
+  }
+
+  request(path: string, init: RequestInit = {}): Promise<Response> {
+    return fetch(`http://127.0.0.1:${this.port}${path}`, { headers: { authorization: `Bearer ${TOKEN}` }, ...init });
+  }
+
+  async api<T>(method: string, path: string, body?: object): Promise<T> {
+    const response = await this.request(`/v1${path}`, { method, body: body && JSON.stringify(body) });
+    if (!response.ok) throw new Error(`${method} ${path} answered ${response.status}: ${await response.text()}`);
+    return (await response.json()) as T;
+  }
+
+  async list<T>(path: string): Promise<T[]> {
+    return (await this.api<{ items: T[] }>('GET', path)).items;
+  }
+
+  private yaml(changes: object = {}): string {
+    return stringify({ people: PEOPLE, ...this.options.settings, ...changes });
+  }
+
+  /** Sets the settings to those that it started with, and these changes. */
+  async configure(changes: object = {}): Promise<void> {
+    await this.api('PUT', '/settings', { yaml: this.yaml(changes) });
+  }
+
+  say(text: string, more: object = {}): Promise<Accepted> {
+    return this.api('POST', '/messages', { text, ...more });
+  }
+
+  /** What the agent has said in a Thread so far. */
+  async said(thread: string): Promise<string[]> {
+    const messages = await this.list<Said>(`/threads/${thread}/messages?limit=1000`);
+    return messages.filter(({ from }) => from === 'agent').map(({ text }) => text);
+  }
+
+  hears(thread: string, pattern: string | RegExp): Promise<string> {
+    return until(`the agent to say ${String(pattern)}`, async () =>
+      (await this.said(thread)).find((text) =>
+        typeof pattern === 'string' ? text.includes(pattern) : pattern.test(text),
+      ),
+    );
+  }
+
+  /** All that the agent says in a Thread, once nothing more is on its way there. */
+  async allSaid(thread: string): Promise<string[]> {
+    await until(
+      'the Thread to fall quiet',
+      async () => !(await this.api<{ busy: boolean }>('GET', `/threads/${thread}`)).busy,
+    );
+    return this.said(thread);
+  }
+
+  async outcome(trigger: string): Promise<string> {
+    return (await this.api<{ outcome: string }>('GET', `/triggers/${trigger}`)).outcome;
+  }
+
+  tickets(): Promise<TicketView[]> {
+    return this.list('/tickets?limit=1000');
+  }
+
+  async taskOf({ trigger, thread }: Accepted): Promise<Task> {
+    const { id } = await until('a Ticket', async () =>
+      (await this.tickets()).find(({ mandate }) => mandate.trigger === trigger),
+    );
+    return new Task(this, id, thread, trigger);
+  }
+
+  /** Sends a message for which the Router starts a Ticket, without acknowledging it. */
+  async task(text: string, more: object = {}, decision: object = {}): Promise<Task> {
+    this.model.decide(text, { action: 'start', goal: text, ...decision });
+    return this.taskOf(await this.say(text, more));
+  }
+
+  /** Leaves the instance as the next test expects it. */
+  async tidy(): Promise<void> {
+    this.model.intercept = undefined;
+    this.model.holdRouter = false;
+    for (const ask of this.model.asksOf('router').filter(({ open }) => open)) this.model.answerAsRouter(ask);
+    for (const { id } of await this.list<TicketView>('/tickets?status=open'))
+      await this.api('POST', `/tickets/${id}/stop`);
+    await this.configure();
+    expect(this.model.violations.splice(0)).toEqual([]);
+  }
+}
+
+/** One instance for all the tests of a file. */
+export function useAgent(options?: Options): Agent {
+  const agent = new Agent(options);
+  beforeAll(async () => void (await (await agent.prepare()).start()));
+  afterEach(() => agent.tidy());
+  afterAll(() => agent.close());
+  return agent;
+}
+
+/** An instance for each test that asks for one, not yet started. */
+export function useAgents(): (options?: Options) => Promise<Agent> {
+  const agents: Agent[] = [];
+  afterEach(async () => {
+    const used = agents.splice(0);
+    await Promise.all(used.map((agent) => agent.close()));
+    expect(used.flatMap(({ model }) => model.violations)).toEqual([]);
+  });
+  return (options) => {
+    const agent = new Agent(options);
+    agents.push(agent);
+    return agent.prepare();
+  };
+}

@@ -1,0 +1,184 @@
+/** The scripted model: a Chat Completions server whose every answer a test writes. */
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { json } from 'node:stream/consumers';
+import type { Card } from '../../domain/transcript.js';
+import { findViolation, type WireMessage, type WireRequest } from './conversation-rules.js';
+import { until } from './wait.js';
+
+export interface Move {
+  name: string;
+  /** A string goes out as it is, JSON or not. */
+  args: object | string;
+  id?: string;
+}
+
+export const tool = (name: string, args: object | string, id?: string): Move => ({ name, args, id });
+export const bash = (command: string, more: object = {}) => tool('bash', { command, ...more });
+export const report = (status: string, text: string) => tool('report', { status, text });
+export const route = (...decisions: object[]) => tool('route', { decisions });
+
+const cardsOf = ({ content }: WireMessage) => content.split('\n').map((line) => JSON.parse(line) as Card);
+let callIds = 0;
+
+/** One request to the model, which stays open until the test answers it. */
+export class Ask {
+  /** False once it is answered, or its caller has gone. */
+  open = true;
+  answered = false;
+
+  constructor(
+    readonly body: WireRequest,
+    readonly http: ServerResponse,
+  ) {
+    http.on('close', () => (this.open = false));
+  }
+
+  get tools(): string[] {
+    return this.body.tools?.map((each) => each.function.name) ?? [];
+  }
+
+  get system(): string {
+    return this.body.messages[0]!.content;
+  }
+
+  get allCards(): Card[] {
+    return this.body.messages.filter(({ role }) => role === 'user').flatMap(cardsOf);
+  }
+
+  /** The Ticket's id, or "router". */
+  get speaker(): string | undefined {
+    return this.tools.includes('route') ? 'router' : this.allCards.find(({ kind }) => kind === 'mandate')?.id;
+  }
+
+  private get news(): WireMessage[] {
+    const { messages } = this.body;
+    return messages.slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1);
+  }
+
+  /** The cards and the tool results since the model last spoke. */
+  get cards(): Card[] {
+    return this.news.filter(({ role }) => role === 'user').flatMap(cardsOf);
+  }
+
+  get results(): string[] {
+    return this.news.filter(({ role }) => role === 'tool').map(({ content }) => content);
+  }
+
+  /** The Triggers that await the Router's decision. */
+  get triggers(): Card[] {
+    const newest = this.body.messages.findLast(({ role }) => role === 'user')!;
+    return cardsOf(newest).filter(({ id }) => id?.startsWith('trg_'));
+  }
+
+  stream(chunks: object[], { end = true } = {}): void {
+    [this.open, this.answered] = [false, true];
+    this.http.writeHead(200, { 'content-type': 'text/event-stream' });
+    for (const chunk of chunks) this.http.write(`data: ${JSON.stringify(chunk)}\n\n`);
+    if (end) this.http.end('data: [DONE]\n\n');
+  }
+
+  /** Streams the moves in fragments, as providers do. */
+  reply(...moves: (Move | string)[]): void {
+    const calls = moves.filter((move) => typeof move !== 'string');
+    const deltas = [
+      ...moves.filter((move) => typeof move === 'string').map((content) => ({ content })),
+      ...calls.flatMap(({ name, args, id = `call_${++callIds}` }, index) => {
+        const text = typeof args === 'string' ? args : JSON.stringify(args);
+        return [
+          { tool_calls: [{ index, id, type: 'function', function: { name, arguments: text.slice(0, 7) } }] },
+          { tool_calls: [{ index, function: { arguments: text.slice(7) } }] },
+        ];
+      }),
+    ];
+    this.stream([
+      ...deltas.map((delta) => ({ choices: [{ index: 0, delta }] })),
+      { choices: [{ index: 0, delta: {}, finish_reason: calls.length > 0 ? 'tool_calls' : 'stop' }] },
+      {
+        choices: [],
+        usage: { prompt_tokens: 100, completion_tokens: 10, prompt_tokens_details: { cached_tokens: 40 } },
+      },
+    ]);
+  }
+
+  fail(status: number, error: object, headers: Record<string, string> = {}): void {
+    [this.open, this.answered] = [false, true];
+    this.http.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify({ error }));
+  }
+}
+
+export const MODEL_KEY = 'sk-scripted-secret';
+
+type Decisions = object | object[];
+
+export class ScriptedModel {
+  readonly asks: Ask[] = [];
+  readonly violations: string[] = [];
+  /** Sees each request first. One that it leaves open goes on to the usual handling. */
+  intercept?: (ask: Ask) => void;
+  /** While set, the Router's requests wait for the test like a Worker's. */
+  holdRouter = false;
+  private readonly decisions = new Map<string, Decisions>();
+  private readonly server = createServer((request, response) => void this.handle(request, response));
+
+  static async start(): Promise<ScriptedModel> {
+    const model = new ScriptedModel();
+    await once(model.server.listen(0, '127.0.0.1'), 'listening');
+    return model;
+  }
+
+  get url(): string {
+    return `http://127.0.0.1:${(this.server.address() as AddressInfo).port}/v1`;
+  }
+
+  /** What the Router decides on a Trigger with this text. Without one it relays reports and answers "ok". */
+  decide(text: string, decisions: Decisions): void {
+    this.decisions.set(text, decisions);
+  }
+
+  asksOf(speaker: string): Ask[] {
+    return this.asks.filter((ask) => ask.speaker === speaker);
+  }
+
+  /** The speaker's open request. */
+  next(speaker: string): Promise<Ask> {
+    return until(`a request from ${speaker}`, () => this.asks.find((ask) => ask.open && ask.speaker === speaker));
+  }
+
+  answerAsRouter(ask: Ask): void {
+    const decisions = ask.triggers.flatMap(({ id, kind, text }) => {
+      const usual =
+        kind === 'request' ? { action: 'reply', text: 'ok' } : { action: kind === 'report' ? 'reply' : 'ignore' };
+      return [this.decisions.get(String(text)) ?? usual].flat().map((decision) => ({ trigger: id, ...decision }));
+    });
+    ask.reply(route(...decisions));
+  }
+
+  close(): void {
+    this.server.close();
+    this.server.closeAllConnections();
+  }
+
+  private async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const send = (status: number, body: object) =>
+      void response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
+    if (request.headers.authorization !== `Bearer ${MODEL_KEY}`) {
+      return send(401, { error: { message: `Wrong key: ${request.headers.authorization}`, code: 'invalid_api_key' } });
+    }
+    if (request.url === '/v1/models') return send(200, { data: [] });
+
+    // A caller that is killed may leave half a request.
+    const body = await json(request).catch(() => undefined);
+    if (!body) return;
+    const ask = new Ask(body as WireRequest, response);
+    const violation = findViolation(ask.body);
+    if (violation) {
+      this.violations.push(violation);
+      return ask.fail(400, { message: violation, type: 'invalid_request_error' });
+    }
+    this.asks.push(ask);
+    this.intercept?.(ask);
+    if (ask.open && ask.speaker === 'router' && !this.holdRouter) this.answerAsRouter(ask);
+  }
+}

@@ -1,0 +1,70 @@
+import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createServer } from 'node:net';
+import { fileURLToPath } from 'node:url';
+import { until } from './wait.js';
+
+export const BIN = fileURLToPath(new URL('../../bin/super-agent.js', import.meta.url));
+
+export type Variables = Record<string, string | undefined>;
+
+export class Process {
+  output = '';
+  readonly child: ChildProcess;
+  /** Its exit code, once its output is complete. */
+  readonly exited: Promise<number | null>;
+  private ended = false;
+
+  constructor([program, ...args]: string[], options: { cwd: string; env: Variables; uid?: number; gid?: number }) {
+    this.child = spawn(program!, args, options);
+    for (const stream of [this.child.stdout, this.child.stderr]) {
+      stream?.setEncoding('utf8').on('data', (text: string) => (this.output += text));
+    }
+    this.exited = once(this.child, 'close').then(([code]) => {
+      this.ended = true;
+      return code as number | null;
+    });
+  }
+
+  async printed(text: string): Promise<void> {
+    await until(`"${text}" to be printed`, () => this.ended || this.output.includes(text));
+    if (!this.output.includes(text)) throw new Error(`It ended without printing "${text}":\n${this.output}`);
+  }
+
+  stop(signal: NodeJS.Signals = 'SIGINT'): Promise<number | null> {
+    this.child.kill(signal);
+    return this.exited;
+  }
+}
+
+/** Every living process below the given one. */
+export function descendants(root: number): { pid: number; parent: number; command: string }[] {
+  const all = execFileSync('ps', ['-Aww', '-o', 'pid=,ppid=,command='], { encoding: 'utf8' })
+    .trim()
+    .split('\n')
+    .map((line) => /^\s*(\d+)\s+(\d+)\s+(.*)$/.exec(line)!)
+    .map(([, pid, parent, command]) => ({ pid: Number(pid), parent: Number(parent), command: command! }));
+  const below = (pid: number): typeof all =>
+    all.filter(({ parent }) => parent === pid).flatMap((child) => [child, ...below(child.pid)]);
+  return below(root);
+}
+
+async function isFree(port: number): Promise<boolean> {
+  const probe = createServer().listen(port, '127.0.0.1');
+  return once(probe, 'listening').then(
+    () => once(probe.close(), 'close').then(() => true),
+    () => false,
+  );
+}
+
+const PORTS_PER_WORKER = 900;
+let offset = (process.pid % 100) * 3;
+
+/** The first of three. Each jest worker has a range of its own, below the ports that the system hands out. */
+export function freePorts(): Promise<number> {
+  return until('three free ports', async () => {
+    offset = (offset + 3) % PORTS_PER_WORKER;
+    const port = 21_000 + Number(process.env.JEST_WORKER_ID) * PORTS_PER_WORKER + offset;
+    return (await isFree(port)) && (await isFree(port + 1)) && (await isFree(port + 2)) && port;
+  });
+}

@@ -1,0 +1,65 @@
+import type { Accepted, Agent, TicketView } from './agent.js';
+import { type Ask, bash, type Move, report } from './model.js';
+import { until } from './wait.js';
+
+export const jobIn = (text: string | undefined): string => /job_\w+/.exec(text ?? '')![0];
+
+/** A Ticket, with the test playing its Worker's model. */
+export class Task {
+  constructor(
+    private readonly agent: Agent,
+    readonly id: string,
+    readonly thread: string,
+    readonly trigger: string,
+  ) {}
+
+  next(): Promise<Ask> {
+    return this.agent.model.next(this.id);
+  }
+
+  async reply(...moves: (Move | string)[]): Promise<void> {
+    (await this.next()).reply(...moves);
+  }
+
+  /** Answers the open request, and returns the one after it. */
+  async step(...moves: (Move | string)[]): Promise<Ask> {
+    await this.reply(...moves);
+    return this.next();
+  }
+
+  async use(move: Move): Promise<string> {
+    return (await this.step(move)).results[0]!;
+  }
+
+  /** A command's final result, whether it comes at once or, as on a slow machine, as an event. */
+  async run(command: string): Promise<string> {
+    let ask = await this.step(bash(command));
+    const [result = ''] = ask.results;
+    if (!/^Job job_\w+ started/.test(result)) return result;
+    const exit = () => ask.cards.find(({ id }) => id === jobIn(result));
+    while (!exit()) ask = await this.step('Waiting.');
+    return String(exit()?.result);
+  }
+
+  /** Reports, and returns all that was said in the Thread by the end. */
+  async finish(text = 'Done.', status = 'done'): Promise<string[]> {
+    await this.reply(report(status, text));
+    await this.becomes(status);
+    return this.agent.allSaid(this.thread);
+  }
+
+  say(text: string, more: object = {}): Promise<Accepted> {
+    return this.agent.say(text, { thread: this.thread, ...more });
+  }
+
+  view(): Promise<TicketView> {
+    return this.agent.api('GET', `/tickets/${this.id}`);
+  }
+
+  becomes(status: string): Promise<TicketView> {
+    return until(`${this.id} to be ${status}`, async () => {
+      const ticket = await this.view();
+      return ticket.status === status && ticket;
+    });
+  }
+}
