@@ -54,7 +54,12 @@ const onlyLooksUp = ({ toolCalls }: ModelResponse) =>
 async function decideOn(db: Database<RouterTables>, turn: Turn, settings: Settings, batch: Delivery[]): Promise<void> {
   const signal = Context.current().cancellationSignal;
   let response = await turn.respond(signal);
-  for (let lookups = 0; lookups < MAX_LOOKUPS && onlyLooksUp(response); lookups++) {
+  const asked = new Set<string>();
+  while (asked.size < MAX_LOOKUPS && onlyLooksUp(response)) {
+    // A small model can ask the same thing for ever.
+    const question = response.toolCalls.map((call) => call.arguments).join();
+    if (asked.has(question)) break;
+    asked.add(question);
     turn.add(...toolEntries(await dispatch(response, [recall], { tx: db.read })));
     response = await turn.respond(signal);
   }
