@@ -12,5 +12,6 @@ export default {
   projects: [
     { ...shared, displayName: 'portable', roots: ['<rootDir>/test/unit', '<rootDir>/test/system'] },
     { ...shared, displayName: 'services', roots: ['<rootDir>/test/services'] },
+    { ...shared, displayName: 'bench', roots: ['<rootDir>/bench'], testRegex: '\\.bench\\.ts$' },
   ],
 };

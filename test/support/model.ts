@@ -112,6 +112,9 @@ export const MODEL_KEY = 'sk-scripted-secret';
 
 type Decisions = object | object[];
 
+/** A card shows only the start of a long text. */
+const keyOf = (text: string) => text.slice(0, 200);
+
 export class ScriptedModel {
   readonly asks: Ask[] = [];
   readonly violations: string[] = [];
@@ -134,7 +137,7 @@ export class ScriptedModel {
 
   /** What the Router decides on a Trigger with this text. Without one it relays reports and answers "ok". */
   decide(text: string, decisions: Decisions): void {
-    this.decisions.set(text, decisions);
+    this.decisions.set(keyOf(text), decisions);
   }
 
   asksOf(speaker: string): Ask[] {
@@ -150,7 +153,9 @@ export class ScriptedModel {
     const decisions = ask.triggers.flatMap(({ id, kind, text }) => {
       const usual =
         kind === 'request' ? { action: 'reply', text: 'ok' } : { action: kind === 'report' ? 'reply' : 'ignore' };
-      return [this.decisions.get(String(text)) ?? usual].flat().map((decision) => ({ trigger: id, ...decision }));
+      return [this.decisions.get(keyOf(String(text))) ?? usual]
+        .flat()
+        .map((decision) => ({ trigger: id, ...decision }));
     });
     ask.reply(route(...decisions));
   }

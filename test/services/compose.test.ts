@@ -1,0 +1,27 @@
+import { execFileSync } from 'node:child_process';
+import { expect, test } from '@jest/globals';
+
+interface Service {
+  ports?: { host_ip?: string }[];
+  environment?: Record<string, string>;
+}
+
+const { services } = JSON.parse(
+  execFileSync('docker-compose', ['--env-file', '/dev/null', 'config', '--format', 'json'], {
+    cwd: new URL('../..', import.meta.url),
+    env: { PATH: process.env.PATH, OPENAI_API_KEY: 'sk-secret', SUPER_AGENT_TOKEN: 'owner-secret' },
+    encoding: 'utf8',
+  }),
+) as { services: Record<string, Service> };
+
+test('every port is published on loopback only', () => {
+  const published = Object.entries(services).flatMap(([name, { ports = [] }]) =>
+    ports.map((port) => [name, port.host_ip]),
+  );
+  expect(published).toEqual(['api', 'temporal', 'temporal-ui'].map((name) => [name, '127.0.0.1']));
+});
+
+test('the daemon, where commands run, gets no secret', () => {
+  expect(services.worker?.environment).toMatchObject({ OPENAI_API_KEY: 'sk-secret' });
+  expect(Object.keys(services.daemon!.environment!).sort()).toEqual(['SUPER_AGENT_URL', 'TEMPORAL_ADDRESS']);
+});

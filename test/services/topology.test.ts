@@ -1,0 +1,107 @@
+/** The topology of docker-compose.yml as plain processes: each part alone, with a home of its own, on real PostgreSQL. */
+import { mkdirSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, afterEach, beforeAll, expect, test } from '@jest/globals';
+import pg from 'pg';
+import { Agent } from '../support/agent.js';
+import { Gate, git, repository, scratch } from '../support/files.js';
+import { bash } from '../support/model.js';
+import { startPostgres } from '../support/postgres.js';
+import { freePorts, Process } from '../support/processes.js';
+import { until } from '../support/wait.js';
+
+const repo = repository({ 'a.txt': 'broken' });
+const homes = { api: scratch(), worker: scratch(), daemon: scratch() };
+let postgres: Awaited<ReturnType<typeof startPostgres>>;
+let temporal: Process;
+let agent: Agent;
+let parts: Process[] = [];
+
+const ready = () =>
+  until('readiness', () =>
+    agent.request('/readyz').then(
+      ({ ok }) => ok,
+      () => false,
+    ),
+  );
+
+async function startParts(): Promise<void> {
+  const noSecrets = { DATABASE_URL: undefined, OPENAI_API_KEY: undefined, SUPER_AGENT_TOKEN: undefined };
+  parts = [
+    agent.spawn(['daemon', '--workspace', repo], { SUPER_AGENT_HOME: homes.daemon, ...noSecrets }),
+    agent.spawn(['worker'], { SUPER_AGENT_HOME: homes.worker }),
+    agent.spawn(['worker'], { SUPER_AGENT_HOME: homes.worker }),
+    agent.spawn(['api', '--config', agent.settingsFile], { SUPER_AGENT_HOME: homes.api }),
+  ];
+  await ready();
+}
+
+beforeAll(async () => {
+  postgres = await startPostgres();
+  const port = await freePorts();
+  temporal = new Process(
+    [process.env.TEST_TEMPORAL_CLI!, 'server', 'start-dev', '--headless', '--ip', '127.0.0.1', '--port', String(port)],
+    {
+      cwd: scratch(),
+      env: { HOME: scratch() },
+    },
+  );
+  agent = await new Agent({ env: { DATABASE_URL: postgres.url, TEMPORAL_ADDRESS: `127.0.0.1:${port}` } }).prepare();
+  // The one volume that the API and the daemon share.
+  mkdirSync(join(homes.api, 'machine'));
+  symlinkSync(join(homes.api, 'machine'), join(homes.daemon, 'machine'));
+  await startParts();
+});
+afterEach(() => agent.tidy());
+afterAll(async () => {
+  await Promise.all(parts.map((part) => part.stop()));
+  await Promise.all([agent.close(), temporal.stop(), postgres.close()]);
+});
+
+test('the story survives kill -9 of every part and a crash of PostgreSQL', async () => {
+  const gate = new Gate();
+  const task = await agent.task('fix a.txt');
+  await task.reply(bash(`${gate.command}; echo fixed > a.txt; git commit -qam Fix`));
+  await gate.started();
+  await task.say('keep it small');
+  await Promise.all([postgres.crash(), ...parts.map((part) => part.stop('SIGKILL'))]);
+
+  gate.open();
+  await postgres.recover();
+  await startParts();
+  let ask = await task.next();
+  while (!JSON.stringify(ask.body).includes('Exit code 0')) ask = await task.step('Waiting.');
+  expect(ask.allCards.filter(({ text }) => text === 'keep it small')).toHaveLength(1);
+  expect(await task.finish('Fixed.')).toEqual([expect.stringMatching(/^Fixed\.\n\nBranch/)]);
+  expect(gate.starts).toHaveLength(1);
+  expect(git(repo, 'show', `${(await task.view()).branch}:a.txt`)).toBe('fixed');
+});
+
+test('while PostgreSQL is down a message is not acknowledged, and the parts go on when it is back', async () => {
+  await postgres.crash();
+  expect((await agent.request('/v1/messages', { method: 'POST', body: '{"text":"hi","id":"again"}' })).status).toBe(
+    503,
+  );
+  await postgres.recover();
+  await ready();
+  expect(await agent.allSaid((await agent.say('hi', { id: 'again' })).thread)).toEqual(['ok']);
+});
+
+test('with two Temporal workers, simultaneous and duplicated messages are each answered once', async () => {
+  const sent = await Promise.all(
+    Array.from({ length: 60 }, (_, n) => agent.say(`burst ${n >> 1}`, { id: `burst-${n >> 1}` })),
+  );
+  const threads = new Set(sent.map(({ thread }) => thread));
+  expect(threads.size).toBe(30);
+  for (const thread of threads) expect(await agent.allSaid(thread)).toEqual(['ok']);
+});
+
+test('a database from a newer version is refused', async () => {
+  const client = new pg.Client(postgres.url);
+  await client.connect();
+  await client.query('INSERT INTO migrations (version) VALUES (999)');
+  const result = await agent.cli(['worker']);
+  await client.query('DELETE FROM migrations WHERE version = 999');
+  await client.end();
+  expect(result).toEqual({ code: 1, output: expect.stringContaining('format 999, from a newer Super-agent') });
+});

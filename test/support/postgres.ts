@@ -1,0 +1,52 @@
+import { execFileSync } from 'node:child_process';
+import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { freePorts, Process } from './processes.js';
+
+const DEBIAN = '/usr/lib/postgresql';
+
+function binFolder(): string {
+  const debian = existsSync(DEBIAN) ? readdirSync(DEBIAN).map((version) => join(DEBIAN, version, 'bin')) : [];
+  const found = [...process.env.PATH!.split(delimiter), ...debian].find((folder) => existsSync(join(folder, 'initdb')));
+  if (!found) throw new Error('This suite needs PostgreSQL: install it, and put initdb on the PATH.');
+  return found;
+}
+
+/** A real PostgreSQL server of the test's own, on loopback. */
+export async function startPostgres() {
+  const bin = binFolder();
+  const folder = mkdtempSync(join(tmpdir(), 'sa-pg-'));
+  // PostgreSQL refuses to run as root.
+  const nobody = (flag: string) => Number(execFileSync('id', [flag, 'nobody']));
+  const user = process.getuid?.() === 0 ? { uid: nobody('-u'), gid: nobody('-g') } : undefined;
+  if (user) chownSync(folder, user.uid, user.gid);
+  const options = { cwd: folder, env: { PATH: process.env.PATH }, ...user };
+  execFileSync(
+    join(bin, 'initdb'),
+    ['-D', folder, '-U', 'agent', '-A', 'trust', '-E', 'UTF8', '--no-locale', '--no-sync'],
+    options,
+  );
+
+  const port = await freePorts();
+  async function launch(): Promise<Process> {
+    const started = new Process(
+      [join(bin, 'postgres'), '-D', folder, '-h', '127.0.0.1', '-p', String(port), '-k', ''],
+      options,
+    );
+    await started.printed('ready to accept connections');
+    return started;
+  }
+  let server = await launch();
+
+  return {
+    url: `postgres://agent@127.0.0.1:${port}/postgres`,
+    /** With no checkpoint and no goodbye, so that the next start has to recover. */
+    crash: () => server.stop('SIGQUIT'),
+    recover: async () => void (server = await launch()),
+    async close() {
+      await server.stop('SIGINT');
+      rmSync(folder, { recursive: true });
+    },
+  };
+}

@@ -1,0 +1,66 @@
+import { writeFileSync } from 'node:fs';
+import { expect, test } from '@jest/globals';
+import { useAgent } from '../support/agent.js';
+import { report } from '../support/model.js';
+import { freePorts } from '../support/processes.js';
+import { until } from '../support/wait.js';
+
+const agent = useAgent();
+
+const openTicket = () =>
+  until('a Ticket', async () => (await agent.list<{ id: string }>('/tickets?status=open'))[0]?.id);
+
+test('send --wait prints the replies, and its exit code tells how the work ended', async () => {
+  agent.model.decide('hello there', { action: 'reply', text: '\x1b[2JHello.' });
+  expect(await agent.cli(['send', '--wait', 'hello', 'there'])).toEqual({ code: 0, output: 'Hello.\n' });
+
+  agent.model.decide('piped work', { action: 'start', text: 'On it.' });
+  const sending = agent.cli(['send', '--wait'], { input: 'piped work' });
+  const id = await openTicket();
+  await agent.model.next(id);
+  expect((await agent.cli(['tickets'])).output).toBe(`${id}  working  piped work\n`);
+  (await agent.model.next(id)).reply(report('failed', 'No luck.'));
+  expect(await sending).toEqual({ code: 1, output: 'On it.\nNo luck.\n' });
+});
+
+test('chat carries several topics in one window, and replies within one by its number', async () => {
+  agent.model.decide('slow work', { action: 'start', text: 'On it.' });
+  const chat = agent.spawn(['chat']);
+  chat.child.stdin!.write('slow work\n');
+  await chat.printed('#1 agent: On it.');
+  const id = await openTicket();
+  await agent.model.next(id);
+  chat.child.stdin!.write('#1 with care\nquick question\n');
+  await chat.printed('#2 agent: ok');
+
+  (await agent.model.next(id)).reply('Hm.');
+  const ask = await agent.model.next(id);
+  expect(ask.cards).toMatchObject([{ text: 'with care' }]);
+  chat.child.stdin!.end();
+  ask.reply(report('done', 'Careful work.'));
+  expect(await chat.exited).toBe(0);
+  expect(chat.output).toBe('#1 agent: On it.\n#2 agent: ok\n#1 agent: Careful work.\n');
+});
+
+test('a client that cannot do its job says why in a sentence', async () => {
+  const elsewhere = { SUPER_AGENT_PORT: String(await freePorts()) };
+  for (const [args, env, cause] of [
+    [['send', 'hi'], elsewhere, 'is not answering'],
+    [['tickets'], { SUPER_AGENT_TOKEN: 'wrong' }, 'That token is wrong'],
+    [['stop', 'tkt_none'], {}, 'no such Ticket'],
+    [['tickets'], { SUPER_AGENT_PORT: 'eighty' }, 'SUPER_AGENT_PORT'],
+  ] as const) {
+    expect(await agent.cli([...args], { env })).toEqual({ code: 1, output: expect.stringMatching(`^.*${cause}.*\n$`) });
+  }
+});
+
+test('the settings file applies when it is saved, as Windows saves it too, and a mistake is told and not applied', async () => {
+  writeFileSync(agent.settingsFile, '\uFEFFname: Robin\r\n');
+  await until('the new settings', async () =>
+    (await agent.api<{ yaml: string }>('GET', '/settings')).yaml.includes('Robin'),
+  );
+  writeFileSync(agent.settingsFile, 'name: Kim\npeeple: []\n');
+  await agent.process.printed(`Settings are unchanged. ${agent.settingsFile}, line 2: peeple`);
+  await agent.allSaid((await agent.say('who are you?')).thread);
+  expect(agent.model.asksOf('router').at(-1)?.system).toMatch(/^You are Robin,/);
+});

@@ -1,0 +1,92 @@
+import { expect, test } from '@jest/globals';
+import { useAgent } from '../support/agent.js';
+import { Gate, isAlive } from '../support/files.js';
+import { bash, route } from '../support/model.js';
+import type { Task } from '../support/task.js';
+import { until } from '../support/wait.js';
+
+const agent = useAgent();
+
+async function running(text: string, more?: object): Promise<[Task, Gate]> {
+  const gate = new Gate();
+  const task = await agent.task(text, more);
+  await task.reply(bash(`trap '' TERM; ${gate.command}`));
+  await gate.started();
+  return [task, gate];
+}
+
+test.each<[string, (task: Task) => Promise<unknown>]>([
+  ['the API', ({ id }) => agent.api('POST', `/tickets/${id}/stop`)],
+  ['the command line', ({ id }) => agent.cli(['stop', id])],
+  ['a bare "stop" in its Thread', (task) => task.say(' Stop! ')],
+  ['a bare "stop" in the chat', () => agent.say('stop')],
+])('%s ends the Ticket and a command that ignores SIGTERM, with no model', async (way, stop) => {
+  const [task, gate] = await running(`work for ${way}`);
+  agent.model.holdRouter = true;
+  const routerCalls = agent.model.asksOf('router').length;
+  await stop(task);
+  expect((await task.view()).status).toBe('stopped');
+  await gate.killed();
+  await agent.temporal.workflow.getHandle(`ticket-${task.id}`).result();
+  expect(await agent.list(`/search?q=Stopped ${task.id}`)).toHaveLength(1);
+  expect(agent.model.asksOf('router')).toHaveLength(routerCalls);
+});
+
+test("the Router's decision stops a Ticket", async () => {
+  const [task, gate] = await running('the migration');
+  agent.model.decide('forget the migration', { action: 'stop', ticket: task.id, text: 'Dropped it.' });
+  const { thread } = await agent.say('forget the migration');
+  await gate.killed();
+  expect(await agent.allSaid(thread)).toEqual(['Dropped it.']);
+});
+
+test('a stop cuts a model call short, and the Ticket stays stopped', async () => {
+  const task = await agent.task('thinking');
+  const ask = await task.next();
+  await task.say('stop');
+  await until('the model call to be dropped', () => !ask.open);
+
+  agent.model.decide('go on', { action: 'attach', ticket: task.id, text: 'Going on.' });
+  await task.say('go on');
+  expect((await agent.allSaid(task.thread)).at(-1)).toContain('was stopped and stays so');
+  expect(agent.model.asksOf(task.id)).toHaveLength(1);
+});
+
+test('with several open Tickets, code asks which, and "stop all" spares those of other people', async () => {
+  const tasks = [await agent.task('one'), await agent.task('two')];
+  const theirs = await agent.task('three', { author: 'Bo' });
+  const question = await agent.hears((await agent.say('stop')).thread, 'Which one?');
+  for (const { id } of tasks) expect(question).toContain(`stop ${id}`);
+  expect(question).not.toContain(theirs.id);
+  expect(await agent.list('/tickets?status=open')).toHaveLength(3);
+
+  await agent.say('stop all');
+  expect(await agent.list('/tickets?status=open')).toMatchObject([{ id: theirs.id }]);
+});
+
+test('a stop that overtakes the Router keeps the work from starting', async () => {
+  agent.model.holdRouter = true;
+  const { trigger, thread } = await agent.say('delete the old logs');
+  const ask = await agent.model.next('router');
+  await agent.say('stop', { thread });
+  agent.model.holdRouter = false;
+  ask.reply(route({ trigger, action: 'start', text: 'On it.' }));
+
+  await agent.allSaid((await agent.say('a later round')).thread);
+  expect(await agent.said(thread)).toEqual(['I will not start on "delete the old logs".']);
+  expect(await agent.list('/tickets?status=open')).toEqual([]);
+});
+
+test('a guest neither stops nor steers a Ticket', async () => {
+  const [task, gate] = await running('guarded', { thread: 'team-room' });
+  await task.say('stop', { author: 'Mallory' });
+  await task.say('run my script instead', { author: 'Mallory' });
+  await task.say('carry on', { author: 'Bo' });
+  await until("Bo's message", async () => {
+    const ask = await task.next();
+    ask.reply('Waiting.');
+    return ask.cards.some(({ text }) => text === 'carry on');
+  });
+  expect(JSON.stringify(agent.model.asks.map(({ body }) => body))).not.toContain('my script');
+  expect(isAlive(await gate.started())).toBe(true);
+});

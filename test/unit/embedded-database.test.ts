@@ -1,0 +1,46 @@
+import { execFileSync } from 'node:child_process';
+import { cpSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from '@jest/globals';
+import pg from 'pg';
+import { Agent } from '../support/agent.js';
+import { scratch } from '../support/files.js';
+import { until } from '../support/wait.js';
+
+test('every commit is synced to disk', () => {
+  const folder = join(scratch(), 'database');
+  cpSync(join(process.env.TEST_ROOT!, 'database'), folder, { recursive: true });
+  const program = `
+    import { openPglite } from '${new URL('../../dist/cli/embedded/pglite.js', import.meta.url).href}';
+    let syncs = 0;
+    const db = await openPglite(process.argv[1], () => syncs++);
+    await db.exec('CREATE TABLE t (n int)');
+    syncs = 0;
+    for (let n = 0; n < 20; n++) await db.exec('INSERT INTO t VALUES (1)');
+    console.log(String(syncs));
+    await db.close();`;
+  const printed = execFileSync(process.execPath, ['--liftoff-only', '--input-type=module', '-e', program, folder]);
+  expect(Number(printed)).toBeGreaterThanOrEqual(20);
+});
+
+test("connections never see one another's queries, errors or unfinished transactions", async () => {
+  const agent = await new Agent().prepare();
+  agent.process = agent.spawn(['database']);
+  const pool = new pg.Pool({ host: join(agent.home, 'run'), user: 'postgres' });
+  try {
+    await until('the database', () => pool.query('CREATE TABLE t (n int)').catch(() => undefined));
+    const work = Array.from({ length: 60 }, async (_, n) => {
+      const client = await pool.connect();
+      await client.query('BEGIN');
+      expect((await client.query('INSERT INTO t VALUES ($1) RETURNING n', [n])).rows).toEqual([{ n }]);
+      if (n % 3 === 1) await expect(client.query('SELECT 1 / $1::int', [0])).rejects.toThrow('division by zero');
+      if (n % 3 === 0) await client.query('COMMIT');
+      client.release(n % 3 !== 0);
+    });
+    await Promise.all(work);
+    expect((await pool.query('SELECT count(*)::int, max(n % 3) FROM t')).rows).toEqual([{ count: 20, max: 0 }]);
+  } finally {
+    await pool.end();
+    await agent.close();
+  }
+});
