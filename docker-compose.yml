@@ -1,0 +1,100 @@
+# Super-agent on a server. Put the model in .env (see .env.example), then:
+#   WORKSPACE=/path/to/repository docker compose up --build --detach
+#   docker compose exec api super-agent chat
+name: super-agent
+
+x-part: &part
+  build: .
+  init: true
+  restart: unless-stopped
+
+x-stores: &stores
+  DATABASE_URL: postgres://agent:${POSTGRES_PASSWORD:-agent}@postgres/agent
+  TEMPORAL_ADDRESS: temporal:7233
+
+services:
+  postgres:
+    image: postgres:17
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: agent
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-agent}
+    volumes: [postgres:/var/lib/postgresql/data]
+    networks: [store]
+    healthcheck:
+      test: [CMD, pg_isready, --host, 127.0.0.1, --username, agent]
+      interval: 2s
+      retries: 30
+
+  # Temporal and its UI have no authentication: never publish them beyond loopback.
+  temporal:
+    image: temporalio/auto-setup:1.29.1
+    restart: unless-stopped
+    environment:
+      DB: postgres12
+      DB_PORT: 5432
+      POSTGRES_SEEDS: postgres
+      POSTGRES_USER: agent
+      POSTGRES_PWD: ${POSTGRES_PASSWORD:-agent}
+      BIND_ON_IP: 0.0.0.0
+      TEMPORAL_BROADCAST_ADDRESS: 127.0.0.1
+    ports: ['127.0.0.1:7401:7233']
+    networks: [default, store]
+    depends_on:
+      postgres: { condition: service_healthy }
+
+  temporal-ui:
+    image: temporalio/ui:2.34.0
+    restart: unless-stopped
+    environment:
+      TEMPORAL_ADDRESS: temporal:7233
+    ports: ['127.0.0.1:7402:8080']
+    depends_on: [temporal]
+
+  api:
+    <<: *part
+    command: [api]
+    environment:
+      <<: *stores
+      SUPER_AGENT_HOST: 0.0.0.0
+      SUPER_AGENT_TOKEN: ${SUPER_AGENT_TOKEN:-}
+    # Plain HTTP: put a proxy with TLS in front before you open it to others.
+    ports: ['127.0.0.1:7400:7400']
+    volumes: [api:/data, machine-token:/data/machine]
+    networks: [default, store]
+    depends_on: [postgres, temporal]
+
+  worker:
+    <<: *part
+    command: [worker]
+    environment:
+      <<: *stores
+      OPENAI_BASE_URL: ${OPENAI_BASE_URL:-}
+      OPENAI_API_KEY: ${OPENAI_API_KEY:-}
+      SUPER_AGENT_MODEL: ${SUPER_AGENT_MODEL:-}
+      SUPER_AGENT_ROUTER_MODEL: ${SUPER_AGENT_ROUTER_MODEL:-}
+      SUPER_AGENT_WORKER_MODEL: ${SUPER_AGENT_WORKER_MODEL:-}
+    networks: [default, store]
+    depends_on: [postgres, temporal]
+
+  # Commands run here, so it gets no secrets and no way to PostgreSQL.
+  daemon:
+    <<: *part
+    command: [daemon, --workspace, /workspace]
+    environment:
+      SUPER_AGENT_URL: http://api:7400
+      TEMPORAL_ADDRESS: temporal:7233
+    volumes:
+      - daemon:/data
+      - machine-token:/data/machine
+      - ${WORKSPACE:-./workspace}:/workspace
+    depends_on: [api, temporal]
+
+networks:
+  store:
+
+volumes:
+  postgres:
+  api:
+  daemon:
+  machine-token:
