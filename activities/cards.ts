@@ -1,9 +1,11 @@
 /** Every object has one card, in prompts and in recall alike: its id, a bounded excerpt, and the ids around it. */
 import { type Call, jobState } from '../domain/calls.js';
+import { hasAuthority } from '../domain/people.js';
 import { excerpt, head, oneLine } from '../domain/text.js';
-import type { Ticket } from '../domain/tickets.js';
+import { isGuests, type Ticket } from '../domain/tickets.js';
 import type { Card } from '../domain/transcript.js';
 import type { Message, Trigger } from '../domain/triggers.js';
+import type { Slice } from '../store/database.js';
 import { describeResult } from './call-results.js';
 
 /** Characters of text on a card, by how near its object is to the matter at hand. */
@@ -17,26 +19,52 @@ export function spill(id: string, text: string, maxChars: number, offset = 0): {
   return { text: shown, more: `${text.length - end} more characters: recall({id: "${id}", offset: ${end}})` };
 }
 
-/** A guest's words never reach a model that has tools. */
+/** A guest's words reach a model with real tools only if a member points at them. */
 const WITHHELD = { author: 'a guest', text: '(withheld)' };
 
-export function triggerCard(trigger: Trigger, maxChars: number, offset = 0): Card {
-  const { id, kind, thread, author, role, text, report, at } = trigger;
-  if (role === 'guest') return { id, kind, thread, ...WITHHELD };
+export interface View {
+  offset?: number;
+  /** Whether guests' words are shown. */
+  guests?: boolean;
+}
+
+export function triggerCard(trigger: Trigger, maxChars: number, { offset, guests }: View = {}): Card {
+  const { id, kind, event, thread, author, role, text, report, at } = trigger;
+  if (role === 'guest' && !guests) return { id, kind, thread, ...WITHHELD };
   return {
     id,
     kind,
     thread,
     author,
     ...(report ? { ticket: report.ticket, status: report.status, branch: report.branch } : { role }),
+    ...(!report && event !== 'message' && { event }),
     at: minute(at),
     ...spill(id, text, maxChars, offset),
   };
 }
 
-export function messageCard({ id, thread, from, role, text }: Message, maxChars: number, offset = 0): Card {
-  const said = role === 'guest' ? WITHHELD : { author: from, ...spill(id, text, maxChars, offset) };
+export function messageCard(
+  { id, thread, from, role, text }: Message,
+  maxChars: number,
+  { offset, guests }: View = {},
+): Card {
+  const said = role === 'guest' && !guests ? WITHHELD : { author: from, ...spill(id, text, maxChars, offset) };
   return { id, kind: 'message', thread, ...said };
+}
+
+const MAX_POINTED_AT = 3;
+
+/** The guests' messages whose ids a member's request names. */
+export async function pointedAt(
+  read: Slice<'triggers'>,
+  { kind, role, text }: Trigger,
+): Promise<{ pointsAt?: Card[] }> {
+  if (kind !== 'request' || !hasAuthority(role)) return {};
+  const ids = [...new Set(text.match(/\btrg_\w+/g))].slice(0, MAX_POINTED_AT);
+  const pointsAt = (await Promise.all(ids.map((id) => read.triggers.find(id)))).flatMap((named) =>
+    named?.role === 'guest' ? [{ ...triggerCard(named, CHARS.focus, { guests: true }), kind: 'quoted' }] : [],
+  );
+  return pointsAt.length > 0 ? { pointsAt } : {};
 }
 
 export function ticketCard(ticket: Ticket, maxChars: number, newestJob?: Call): Card {
@@ -46,13 +74,14 @@ export function ticketCard(ticket: Ticket, maxChars: number, newestJob?: Call): 
     kind: 'ticket',
     status,
     thread,
-    for: mandate.author,
+    for: isGuests(ticket) ? WITHHELD.author : mandate.author,
+    speculative: ticket.speculative || undefined,
     trigger: mandate.trigger,
     goal: excerpt(goal, maxChars),
     workspace: workspace ?? undefined,
     branch: branch ?? undefined,
     since: minute(createdAt),
-    lastReport: result === null ? undefined : excerpt(result, maxChars),
+    lastReport: result === null || isGuests(ticket) ? undefined : excerpt(result, maxChars),
     lastJob: newestJob && {
       id: newestJob.id,
       command: commandOf(newestJob, CHARS.distant),

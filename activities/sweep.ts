@@ -1,5 +1,5 @@
 import { hasEnded } from '../domain/tickets.js';
-import { ROUTER } from '../domain/triggers.js';
+import { CANDIDATES, ROUTER } from '../domain/triggers.js';
 import type { Wakeup } from '../domain/workflows.js';
 import type { Database } from '../store/database.js';
 
@@ -20,8 +20,8 @@ export async function sweep(
   const due = new Set(await calls.ticketsUnattended(ageMs));
 
   for (const recipient of await deliveries.recipientsWaiting(ageMs)) {
-    if (recipient === ROUTER) {
-      wake({ workflow: 'router', reason });
+    if (recipient === ROUTER || recipient === CANDIDATES) {
+      wake({ workflow: recipient, reason });
       continue;
     }
     const { status } = await tickets.get(recipient);

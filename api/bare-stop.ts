@@ -18,17 +18,17 @@ async function ticketsMeant(
   topLevel: boolean,
 ): Promise<Ticket[]> {
   if (target?.startsWith('tkt_')) return [await tx.tickets.find(target)].filter((ticket) => ticket !== undefined);
-  if (topLevel || target === 'all') return tx.tickets.list({ statuses: OPEN_STATUSES, author, limit: MAX_STOPPED });
-  return (await tx.tickets.onThread(thread, MAX_STOPPED)).filter(({ status }) => !hasEnded(status));
+  if (topLevel || target === 'all')
+    return tx.tickets.list({ statuses: OPEN_STATUSES, author, speculative: false, limit: MAX_STOPPED });
+  // A Ticket that merely listens to the Thread is not what people there mean.
+  const subscribed = await tx.tickets.onThread(thread, MAX_STOPPED);
+  return subscribed.filter(({ status, subscription }) => !hasEnded(status) && subscription.person !== null);
 }
 
 /** "Do this", then "stop" before the Router has got to it: the work must not start afterwards. */
 async function withdrawRequests(tx: Tx, stop: Trigger, topLevel: boolean): Promise<number> {
   const requests = await tx.deliveries.undecidedRequests(topLevel ? { chat: stop.author } : { thread: stop.thread });
-  await tx.deliveries.remove(
-    ROUTER,
-    requests.map(({ id }) => id),
-  );
+  await tx.deliveries.take(ROUTER, requests);
   for (const { id, text } of requests) {
     await tx.triggers.record(id, `withdrawn by ${stop.id}`);
     await tx.outbox.say(stop.thread, `I will not start on "${oneLine(text, 80)}".`);

@@ -17,6 +17,7 @@ import { healthRoutes } from './routes/health.js';
 import { messageRoutes } from './routes/messages.js';
 import { settingsRoutes } from './routes/settings.js';
 import { ticketRoutes } from './routes/tickets.js';
+import { triggerRoutes } from './routes/triggers.js';
 import { followSettingsFile } from './settings-file.js';
 
 const MAX_BODY_BYTES = 1024 * 1024;
@@ -36,7 +37,7 @@ export async function startApi(env: Environment, settingsFile?: string): Promise
   const app = express().disable('x-powered-by').disable('etag');
   app.use(healthRoutes(db, temporal));
   app.use('/daemon/v1', daemonsOnly, json, daemonRoutes(db, LOCAL_MACHINE));
-  app.use('/v1', ownersOnly, json, messageRoutes(db), ticketRoutes(db), settingsRoutes(db));
+  app.use('/v1', ownersOnly, json, messageRoutes(db), triggerRoutes(db), ticketRoutes(db), settingsRoutes(db));
   const intake = createIntake(db);
   for (const channel of channels) channel.receive(app, intake);
   app.use(({ method, path }) => {

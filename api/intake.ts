@@ -2,8 +2,9 @@
 import type { Intake } from '../channels/channel.js';
 import { admit } from '../domain/admission.js';
 import { parseBareStop } from '../domain/bare-stop.js';
-import { hasEnded } from '../domain/tickets.js';
-import { type Incoming, ROUTER, type Trigger } from '../domain/triggers.js';
+import { hasAuthority } from '../domain/people.js';
+import { hasEnded, isGuests, type Ticket } from '../domain/tickets.js';
+import type { Incoming, Trigger } from '../domain/triggers.js';
 import type { Database, Slice } from '../store/database.js';
 import { obeyBareStop, type StopTables } from './bare-stop.js';
 
@@ -11,20 +12,30 @@ type Tables = StopTables | 'settings' | 'threads' | 'lifecycle';
 
 const MAX_SUBSCRIBERS = 100;
 
-/** A subscribed Thread's messages go straight to its Tickets. Only a request resumes one that has finished. */
-async function deliver(tx: Slice<Tables>, trigger: Trigger): Promise<string> {
-  const subscribed = await tx.tickets.onThread(trigger.thread, MAX_SUBSCRIBERS);
-  const open = subscribed.filter(({ status }) => !hasEnded(status));
-  const resumable = subscribed.slice(0, 1).filter(({ status }) => status !== 'stopped' && trigger.kind === 'request');
-  const tickets = open.length > 0 ? open : resumable;
+/** The Thread's Tickets that may hear this author: those that are open, or else one that a request would resume. */
+async function listeners(tx: Slice<Tables>, thread: string, { author }: Incoming) {
+  const subscribed = (await tx.tickets.onThread(thread, MAX_SUBSCRIBERS)).filter(
+    (ticket) => ticket.subscription.active && isGuests(ticket) === (author.role === 'guest'),
+  );
+  // Nobody knows of speculation that was dropped, so nobody is writing to it.
+  const known = subscribed.filter(
+    ({ subscription, speculative, status }) => subscription.person !== null && !(speculative && status === 'dropped'),
+  );
+  return {
+    open: subscribed.filter(({ status }) => !hasEnded(status)),
+    resumable: known.slice(0, 1).filter(({ status }) => hasEnded(status) && status !== 'stopped'),
+  };
+}
+
+async function deliver(tx: Slice<Tables>, trigger: Trigger, tickets: Ticket[]): Promise<string> {
   for (const ticket of tickets) await tx.lifecycle.pass(ticket, trigger);
   if (tickets.length > 0) return `passed to ${tickets.map(({ id }) => id).join(', ')}`;
-  await tx.deliveries.add(ROUTER, trigger.id);
-  return 'sent to the Router';
+  await tx.deliveries.toRouter(trigger);
+  return trigger.role === 'guest' ? 'sent to the judge' : 'sent to the Router';
 }
 
 async function accept(tx: Slice<Tables>, message: Incoming): Promise<Trigger> {
-  const { channel, key, author, text } = message;
+  const { channel, key, event, author, text } = message;
   const duplicate = key === undefined ? undefined : await tx.triggers.withKey(channel, key);
   if (duplicate) return duplicate;
 
@@ -32,15 +43,27 @@ async function accept(tx: Slice<Tables>, message: Incoming): Promise<Trigger> {
   const thread = await (message.thread === undefined
     ? tx.threads.openInChat(channel, author.name)
     : tx.threads.named(channel, message.thread));
-  const { kind, why } = admit(settings.rules, { ...message, scope: message.scope ?? thread.key });
-  const trigger = await tx.triggers.add({ thread: thread.id, key, kind, author: author.name, role: author.role, text });
+  const { open, resumable } = await listeners(tx, thread.id, message);
+  const { kind, why } = admit(settings, { ...message, scope: message.scope ?? thread.key }, open.length > 0);
+  const outcome = `${kind === 'ignored' ? kind : `a ${kind}`}, because ${why} (settings version ${settings.version})`;
+  const trigger = await tx.triggers.add({
+    thread: thread.id,
+    key,
+    kind,
+    event,
+    author: author.name,
+    role: author.role,
+    text,
+    outcome,
+  });
+  if (kind === 'ignored') return trigger;
 
-  const stop =
-    kind === 'request' || (kind === 'candidate' && message.addressed) ? parseBareStop(text, settings.name) : undefined;
-  const outcome = stop
+  const spokenTo = kind === 'request' || (message.addressed && hasAuthority(author.role));
+  const stop = spokenTo ? parseBareStop(text, settings.name) : undefined;
+  const next = stop
     ? await obeyBareStop(tx, trigger, stop, message.thread === undefined)
-    : kind !== 'ignored' && (await deliver(tx, trigger));
-  await tx.triggers.record(trigger.id, outcome ? `a ${kind}, because ${why}; ${outcome}` : `ignored, because ${why}`);
+    : await deliver(tx, trigger, open.length > 0 || kind !== 'request' ? open : resumable);
+  await tx.triggers.record(trigger.id, next);
   return trigger;
 }
 

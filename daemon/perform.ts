@@ -106,8 +106,8 @@ export async function perform(bench: Bench, call: ClaimedCall): Promise<CallResu
     case 'end':
       await Job.stopAll(disk, 'stopped', ticket);
       // What a stopped or failed Ticket had committed is still worth having.
-      return publish(findSite(disk, ticket)?.clone, disk.ticketFolder(ticket));
-    case 'publish':
-      return publish(requireSite(bench, call).clone, disk.ticketFolder(ticket));
+      return publish(input.publish ? findSite(disk, ticket)?.clone : undefined, disk.ticketFolder(ticket));
+    case 'close':
+      return publish(input.publish ? requireSite(bench, call).clone : undefined, disk.ticketFolder(ticket));
   }
 }

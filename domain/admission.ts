@@ -1,5 +1,6 @@
-import { sameName } from './people.js';
-import type { Rule } from './settings.js';
+import { hasAuthority, sameName } from './people.js';
+import { activePolicies } from './policies.js';
+import type { Rule, Settings } from './settings.js';
 import type { Incoming } from './triggers.js';
 
 export interface Admission {
@@ -7,23 +8,41 @@ export interface Admission {
   why: string;
 }
 
-function matches(rule: Rule, { channel, scope, author }: Incoming): boolean {
+function matches(rule: Rule, { channel, scope, author, bot, event }: Incoming): boolean {
   return (
     (rule.channel === undefined || rule.channel === channel) &&
     (rule.scope === undefined || rule.scope === scope) &&
     (rule.author === undefined || sameName(rule.author, author.name)) &&
-    (rule.role === undefined || rule.role === author.role)
+    (rule.role === undefined || rule.role === author.role) &&
+    (rule.bot === undefined || rule.bot === bot) &&
+    (rule.event === undefined || rule.event === event)
   );
 }
 
-/** Sorts a message without a model. No rule can lend a guest authority. */
-export function admit(rules: Rule[], message: Incoming): Admission {
-  if (message.author.role === 'guest') return { kind: 'ignored', why: 'its author is a guest' };
-  const rule = rules.find((each) => matches(each, message));
-  if (rule) {
-    return { kind: rule.admit === 'ignore' ? 'ignored' : rule.admit, why: `rule ${rules.indexOf(rule) + 1} matched` };
+function byDefault({ author: { role }, addressed }: Incoming, followed: boolean): Admission {
+  if (addressed && hasAuthority(role)) {
+    return { kind: 'request', why: 'it was addressed to the agent' };
   }
-  return message.addressed
-    ? { kind: 'request', why: 'it was addressed to the agent' }
-    : { kind: 'ignored', why: 'it was not addressed to the agent' };
+  if (followed) return { kind: 'candidate', why: 'a Ticket subscribes to its Thread' };
+  if (!hasAuthority(role)) return { kind: 'ignored', why: `its author is a ${role}` };
+  return { kind: 'ignored', why: 'it was not addressed to the agent' };
+}
+
+/**
+ * Sorts a message without a model. No rule can lend authority to a guest or a bot.
+ * `followed` says that an open Ticket which may hear this author subscribes to the Thread.
+ */
+export function admit(settings: Settings, message: Incoming, followed: boolean): Admission {
+  const index = settings.rules.findIndex((rule) => matches(rule, message));
+  const rule = settings.rules[index];
+  const { kind, why }: Admission = rule
+    ? { kind: rule.admit === 'ignore' ? 'ignored' : rule.admit, why: `rule ${index + 1} matched` }
+    : byDefault(message, followed);
+
+  const { role } = message.author;
+  if (kind === 'ignored' || hasAuthority(role)) return { kind, why };
+  if (role === 'guest' && activePolicies(settings, { guests: true }).length === 0) {
+    return { kind: 'ignored', why: 'its author is a guest, and no policy listens to guests' };
+  }
+  return { kind: 'candidate', why: kind === 'request' ? `${why}, but a ${role} makes no requests` : why };
 }

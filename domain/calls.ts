@@ -52,10 +52,10 @@ const callInput = z.discriminatedUnion('kind', [
   readArguments.extend({ kind: z.literal('read') }),
   writeArguments.extend({ kind: z.literal('write') }),
   editArguments.extend({ kind: z.literal('edit') }),
-  // Code asks for these three: make the Ticket's folder; bring its branch back; end its Jobs.
+  // Code asks for these three: make the Ticket's folder; close a turn; end its Jobs. `publish` brings its branch back.
   z.object({ kind: z.literal('prepare') }),
-  z.object({ kind: z.literal('publish') }),
-  z.object({ kind: z.literal('end') }),
+  z.object({ kind: z.literal('close'), publish: z.boolean() }),
+  z.object({ kind: z.literal('end'), publish: z.boolean() }),
 ]);
 export type CallInput = z.infer<typeof callInput>;
 export type InputOf<Kind extends CallInput['kind']> = Extract<CallInput, { kind: Kind }>;
@@ -115,7 +115,7 @@ export function jobState({ result }: Call): string {
 
 /** Whether code made the call, and not the Worker's model. The Worker takes no step while one of these is open. */
 export function isHousekeeping({ input }: Call): boolean {
-  return input.kind === 'prepare' || input.kind === 'publish' || input.kind === 'end';
+  return input.kind === 'prepare' || input.kind === 'close' || input.kind === 'end';
 }
 
 const claimedCall = z.object({

@@ -2,9 +2,12 @@ import type { Settings } from './settings.js';
 
 export type Role = 'owner' | 'member' | 'guest';
 
+/** A bot that settings list is heard, but has no authority. */
+export type Standing = Role | 'bot';
+
 export interface Person {
   name: string;
-  role: Role;
+  role: Standing;
 }
 
 export function sameName(a: string, b: string): boolean {
@@ -16,8 +19,19 @@ export function tokenHolder({ people }: Settings): Person {
   return { name: people.find(({ role }) => role === 'owner')?.name ?? 'owner', role: 'owner' };
 }
 
-/** Anyone whom settings do not name is a guest. */
-export function personNamed(settings: Settings, name: string): Person {
-  const known = [...settings.people, tokenHolder(settings)].find((person) => sameName(person.name, name));
+/** Anyone whom settings do not name is a guest. So is a bot that goes by a person's name. */
+export function personNamed(settings: Settings, name: string, { bot = false } = {}): Person {
+  const bots = settings.bots.map((each): Person => ({ name: each.name, role: 'bot' }));
+  const known = [...(bot ? [] : [...settings.people, tokenHolder(settings)]), ...bots].find((person) =>
+    sameName(person.name, name),
+  );
   return known ? { name: known.name, role: known.role } : { name, role: 'guest' };
+}
+
+export function hasAuthority(role: Standing | null): boolean {
+  return role === 'owner' || role === 'member';
+}
+
+export function timeZoneOf({ people, timezone }: Settings, name: string): string {
+  return people.find((person) => sameName(person.name, name))?.timezone ?? timezone;
 }

@@ -1,11 +1,9 @@
 import ms from 'ms';
-import { isNode, LineCounter, parseDocument } from 'yaml';
 import { z } from 'zod';
-import { messageOf, Refusal } from './errors.js';
-import { oneLine } from './text.js';
+import { READY_POLICIES } from './policies.js';
+import { isTimeZone } from './time.js';
 import { AGENT } from './triggers.js';
 
-export const MAX_SETTINGS_CHARS = 256_000;
 const DAY_MS = 86_400_000;
 
 // YAML reads `scope: 1234` as a number, though its writer meant a name.
@@ -27,9 +25,17 @@ const duration = z
 const list = <T extends z.ZodType>(item: T) => z.preprocess((value) => value ?? [], z.array(item).max(2000));
 const section = <T extends z.ZodRawShape>(shape: T) => z.preprocess((value) => value ?? {}, z.strictObject(shape));
 
+const named = <T extends z.ZodType<{ name: string }>>(item: T, what: string) =>
+  list(item).refine(
+    (items) => new Set(items.map(({ name }) => name.toLowerCase())).size === items.length,
+    `two ${what} have the same name`,
+  );
+const timezone = word.refine(isTimeZone, 'expected an IANA time zone, such as Europe/Berlin');
+
 const person = z.strictObject({
   name: word.refine((name) => name.toLowerCase() !== AGENT, `"${AGENT}" is reserved for the agent's own messages`),
   role: role.default('member'),
+  timezone: timezone.optional(),
   slack: word.optional(),
   github: word.optional(),
   feishu: word.optional(),
@@ -41,18 +47,45 @@ const rule = z.strictObject({
   scope: word.optional(),
   author: word.optional(),
   role: role.optional(),
+  bot: z.boolean().optional(),
+  event: word.optional(),
   admit: z.enum(['request', 'candidate', 'ignore']),
 });
 
-const settingsSchema = section({
+const policy = z
+  .strictObject({
+    name: word,
+    prompt: z.string().trim().min(1).max(4000).optional(),
+    mode: z.enum(['off', 'observe', 'auto']).default('auto'),
+    guests: z.boolean().default(false),
+    dailyMessages: z.int().nonnegative().default(10),
+  })
+  .transform(({ prompt, ...rest }) => ({ ...rest, prompt: prompt ?? READY_POLICIES.get(rest.name) ?? '' }))
+  .refine(
+    ({ prompt }) => prompt !== '',
+    `needs a prompt, or a ready policy's name: ${[...READY_POLICIES.keys()].join(', ')}`,
+  );
+
+const promptText = z.string().max(32_000).optional();
+// Plain text is the common case, and adds to the shipped prompt.
+const prompt = z.preprocess(
+  (value) => (typeof value === 'string' ? { add: value } : (value ?? undefined)),
+  z.strictObject({ add: promptText, replace: promptText }).optional(),
+);
+
+export const settingsSchema = section({
   name: word.default('super-agent'),
-  people: list(person).refine(
-    (people) => new Set(people.map(({ name }) => name.toLowerCase())).size === people.length,
-    'two people have the same name',
+  timezone: timezone.default(Intl.DateTimeFormat().resolvedOptions().timeZone),
+  people: named(person, 'people'),
+  bots: list(
+    z.preprocess((value) => (typeof value === 'string' ? { name: value } : value), z.strictObject({ name: word })),
   ),
   repos: list(z.strictObject({ name: word, prepare: z.string().optional() })),
   rules: list(rule),
-  policies: list(z.strictObject({ name: word, prompt: z.string().min(1).max(4000) })),
+  policies: named(policy, 'policies'),
+  candidates: section({ quiet: duration.prefault('10s'), maxWait: duration.prefault('2m') }),
+  speculation: section({ reservedWorkers: positive.optional() }),
+  prompts: section({ router: prompt, worker: prompt, judge: prompt, guest: prompt }),
   limits: section({
     workers: positive.max(1000).default(20),
     ticketTokens: positive.default(5_000_000),
@@ -72,35 +105,9 @@ const settingsSchema = section({
 export type Settings = z.infer<typeof settingsSchema>;
 export type Rule = z.infer<typeof rule>;
 
-/** Throws a Refusal that names the line of each mistake. */
-export function parseSettings(yaml: string): Settings {
-  if (yaml.length > MAX_SETTINGS_CHARS)
-    throw new Refusal(`Settings may be at most ${MAX_SETTINGS_CHARS} characters long.`);
-  const lineCounter = new LineCounter();
-  const document = parseDocument(yaml, { lineCounter, prettyErrors: false });
-  const lineAt = (offset: number) => `line ${lineCounter.linePos(offset).line}`;
+export type Policy = z.infer<typeof policy>;
 
-  const [syntaxError] = document.errors;
-  if (syntaxError) throw new Refusal(`${lineAt(syntaxError.pos[0])}: ${syntaxError.message}`);
-
-  let value: unknown;
-  try {
-    value = document.toJS();
-  } catch (error) {
-    throw new Refusal(messageOf(error));
-  }
-  const parsed = settingsSchema.safeParse(value, { reportInput: true });
-  if (parsed.success) return parsed.data;
-
-  const offsetOf = (path: PropertyKey[]): number => {
-    const node: unknown = document.getIn(path, true);
-    if (isNode(node) && node.range) return node.range[0];
-    return path.length > 0 ? offsetOf(path.slice(0, -1)) : 0;
-  };
-  const mistakes = parsed.error.issues.slice(0, 10).map((issue) => {
-    const path = issue.code === 'unrecognized_keys' ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path;
-    const found = ['string', 'number'].includes(typeof issue.input) ? ` is "${oneLine(String(issue.input), 60)}"` : '';
-    return `${lineAt(offsetOf(path))}: ${path.join('.') || 'the document'}${found}: ${issue.message}`;
-  });
-  throw new Refusal(mistakes.join('\n'));
+/** The Worker slots that speculation never takes. */
+export function reservedWorkers({ speculation, limits }: Settings): number {
+  return speculation.reservedWorkers ?? Math.ceil(limits.workers / 4);
 }

@@ -1,5 +1,5 @@
 import type { Place } from './calls.js';
-import type { Role } from './people.js';
+import type { Standing } from './people.js';
 
 export const OPEN_STATUSES = ['queued', 'working', 'waiting'] as const;
 export const ENDED_STATUSES = ['done', 'failed', 'stopped', 'dropped'] as const;
@@ -24,8 +24,10 @@ export interface Report {
 export interface Mandate {
   trigger: string;
   author: string;
-  role: Role;
+  role: Standing;
   origin: 'requested' | 'speculative';
+  /** The policy under which a speculative Ticket was started. */
+  policy?: string;
 }
 
 /** What a tool call is answered with: text that is known already, or whatever comes of a machine call. */
@@ -36,7 +38,7 @@ export type AnswerSource = { text: string; closes?: true } | { call: string };
 export interface Loop {
   /** Owed to the tool calls of the newest response. */
   answers: Answer[];
-  /** A report that is filed as soon as its `publish` call has brought the branch back. */
+  /** A report that is filed as soon as the machine has answered its `close` call. */
   closing?: Report;
   /** Set after a turn with no tool call and nothing to wait for: the text of that turn, which nobody has heard. */
   silent?: string;
@@ -48,6 +50,11 @@ export interface Loop {
   checkIns?: number;
   /** The newest message from a person that the Worker has read. */
   heard?: string;
+  /**
+   * Set when a message wakes a waiting or finished Ticket, until its Worker gets to work: the status to go back to if
+   * the message proves to be of no concern, and the requests that stand in the way of that.
+   */
+  rest?: { status: 'waiting' | Exclude<EndedStatus, 'stopped'>; unanswered: string[] };
   /** The person has been told that the model is out of reach. */
   outage?: boolean;
 }
@@ -57,15 +64,21 @@ export interface Ticket {
   status: TicketStatus;
   thread: string;
   mandate: Mandate;
+  /** Nobody has asked for it, so far. */
+  speculative: boolean;
+  /** The request that adopted it. */
+  adoptedBy: string | null;
   goal: string;
-  machine: string;
+  /** A guest's Ticket has none. */
+  machine: string | null;
   /** The machine's first workspace if null. */
   workspace: string | null;
   /** Null until the machine has prepared it. */
   place: Place | null;
   branch: string | null;
-  /** The text of the newest report. */
+  /** The newest report's text, and its Trigger. */
   result: string | null;
+  report: string | null;
   loop: Loop;
   createdAt: Date;
   updatedAt: Date;
@@ -73,4 +86,8 @@ export interface Ticket {
 
 export function hasEnded(status: TicketStatus): status is EndedStatus {
   return (ENDED_STATUSES as readonly string[]).includes(status);
+}
+
+export function isGuests({ mandate }: Ticket): boolean {
+  return mandate.role === 'guest';
 }

@@ -1,4 +1,4 @@
-import type { Person, Role } from './people.js';
+import type { Person, Standing } from './people.js';
 import type { Report } from './tickets.js';
 
 /** The `from` of the agent's own messages. No person may take this name. */
@@ -6,6 +6,11 @@ export const AGENT = 'agent';
 
 /** The recipient of deliveries that no Ticket takes, and the name of the Router's transcript and workflow. */
 export const ROUTER = 'router';
+
+/** The same for the Router's second lane, which takes the candidates. */
+export const CANDIDATES = 'candidates';
+
+export const laneOf = ({ kind }: Pick<Trigger, 'kind'>) => (kind === 'candidate' ? CANDIDATES : ROUTER);
 
 export const MAX_MESSAGE_CHARS = 100_000;
 
@@ -26,13 +31,17 @@ export interface Trigger {
   position: number;
   thread: string;
   kind: TriggerKind;
+  /** What sort of thing happened, in its channel's words, such as "message". */
+  event: string;
   author: string;
   /** The author's role when it arrived. A report has none, and so no authority. */
-  role: Role | null;
+  role: Standing | null;
   text: string;
   report: (Omit<Report, 'text'> & { ticket: string }) | null;
   /** What became of it, and why. */
   outcome: string | null;
+  /** The policy that was found to apply to it. */
+  policy: string | null;
   at: Date;
 }
 
@@ -46,6 +55,8 @@ export interface Incoming {
   /** What rules match on: a chat channel, a repository, or the Thread's key. */
   scope?: string;
   author: Person;
+  bot: boolean;
+  event: string;
   addressed: boolean;
   text: string;
 }
@@ -55,7 +66,7 @@ export interface Message {
   id: string;
   thread: string;
   from: string;
-  role: Role | null;
+  role: Standing | null;
   text: string;
   at: Date;
 }

@@ -3,7 +3,7 @@
 export const TASK_QUEUE = 'super-agent';
 export const machineQueue = (machine: string): string => `machine-${machine}`;
 
-export type WorkflowType = 'router' | 'ticket' | 'delivery' | 'sweep';
+export type WorkflowType = 'router' | 'candidates' | 'ticket' | 'delivery' | 'sweep';
 
 /** A Ticket's workflow is keyed by the Ticket and a delivery workflow by its Thread; the others exist once. */
 export const workflowId = (type: WorkflowType, key?: string): string => (key ? `${type}-${key}` : type);
@@ -36,13 +36,13 @@ export interface Paused {
   retryAfterMs?: number;
 }
 
-export type RoundResult = { next: 'round' | 'wait' } | Paused;
+export type RoundResult = { next: 'round' } | { next: 'wait'; waitMs?: number } | Paused;
 
 export type StepResult =
   | Paused
   | {
       next: 'step' | 'wait' | 'end';
-      machine: string;
+      machine: string | null;
       /** The machine calls that have no final result yet, in order. */
       open: string[];
       /** Step again after this long even if nothing happens. */
@@ -52,6 +52,8 @@ export type StepResult =
 export interface ServerActivities {
   /** Decides on one batch of the Router's deliveries. */
   route: () => Promise<RoundResult>;
+  /** Decides on one batch of the candidates whose Threads have fallen quiet. */
+  judge: () => Promise<RoundResult>;
   /** Gives free slots to queued Tickets, and returns every holder. */
   grantSlots: () => Promise<Slots>;
   /** Does the next thing that is due on a Ticket: at most one model call. */

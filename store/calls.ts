@@ -1,7 +1,7 @@
 import type { Call, CallInput, CallResult, ClaimedCall } from '../domain/calls.js';
 import { newId } from '../domain/ids.js';
 import type { Ticket } from '../domain/tickets.js';
-import { json, only, type Session } from './sql.js';
+import { count, json, type Session } from './sql.js';
 
 const SKIPPED: CallResult = { kind: 'skipped' };
 
@@ -33,11 +33,7 @@ export function callsTable({ sql }: Session) {
     },
 
     async countOpenJobs(ticket: string): Promise<number> {
-      return only(
-        await sql<{
-          count: number;
-        }>`SELECT count(*) FROM calls WHERE ticket = ${ticket} AND kind = 'bash' AND NOT settled`,
-      ).count;
+      return count(await sql`SELECT count(*) FROM calls WHERE ticket = ${ticket} AND kind = 'bash' AND NOT settled`);
     },
 
     async consume(ids: string[]): Promise<void> {

@@ -8,10 +8,12 @@ import { machinesTable } from './machines.js';
 import { messagesView } from './messages.js';
 import { migrate } from './migrate.js';
 import { outboxTable } from './outbox.js';
+import { passesTable } from './passes.js';
 import { problemsTable } from './problems.js';
 import { settingsTable } from './settings.js';
 import { classify, query, type Session, sqlOn } from './sql.js';
 import { stops } from './stops.js';
+import { subscriptionsTable } from './subscriptions.js';
 import { threadsTable } from './threads.js';
 import { ticketsTable } from './tickets.js';
 import { transcriptsTable } from './transcripts.js';
@@ -26,6 +28,8 @@ function storeOn(session: Session) {
     messages: messagesView(session),
     deliveries: deliveriesTable(session),
     tickets: ticketsTable(session),
+    subscriptions: subscriptionsTable(session),
+    passes: passesTable(session),
     lifecycle: lifecycle(session),
     stops: stops(session),
     transcripts: transcriptsTable(session),

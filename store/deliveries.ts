@@ -1,4 +1,5 @@
-import { ROUTER, type Trigger } from '../domain/triggers.js';
+import type { Settings } from '../domain/settings.js';
+import { CANDIDATES, laneOf, ROUTER, type Trigger } from '../domain/triggers.js';
 import type { Session } from './sql.js';
 
 export interface Delivery extends Trigger {
@@ -6,20 +7,51 @@ export interface Delivery extends Trigger {
   failures: number;
 }
 
-/** Triggers on their way into a transcript. A recipient is the Router or a Ticket's id. */
+const idsOf = (triggers: Trigger[]) => triggers.map(({ id }) => id);
+
+/** Triggers on their way into a transcript. A recipient is one of the Router's two lanes, or a Ticket's id. */
 export function deliveriesTable({ sql, wake }: Session) {
+  async function add(recipient: string, trigger: string): Promise<void> {
+    await sql`INSERT INTO deliveries (recipient, trigger) VALUES (${recipient}, ${trigger}) ON CONFLICT DO NOTHING`;
+  }
+
+  const among = <T extends Trigger>(triggers: T[], rows: { trigger: string }[]) =>
+    triggers.filter(({ id }) => rows.some(({ trigger }) => trigger === id));
+
   return {
-    async add(recipient: string, trigger: string): Promise<void> {
-      await sql`INSERT INTO deliveries (recipient, trigger) VALUES (${recipient}, ${trigger}) ON CONFLICT DO NOTHING`;
-      if (recipient === ROUTER) wake({ workflow: 'router', reason: 'message', id: trigger });
+    add,
+
+    async toRouter(trigger: Trigger): Promise<void> {
+      const lane = laneOf(trigger);
+      await add(lane, trigger.id);
+      wake({ workflow: lane, reason: 'message', id: trigger.id });
     },
 
-    /** In the order in which they should be read: suspects last, and requests and reports ahead of candidates. */
+    /** In the order in which they should be read, which puts suspects last. */
     pending(recipient: string, limit: number): Promise<Delivery[]> {
       return sql<Delivery>`
         SELECT t.*, d.omissions, d.failures FROM deliveries d JOIN triggers t ON t.id = d.trigger
-        WHERE d.recipient = ${recipient}
-        ORDER BY d.failures, (d.recipient = ${ROUTER} AND t.kind = 'candidate'), t.position LIMIT ${limit}`;
+        WHERE d.recipient = ${recipient} ORDER BY d.failures, t.position LIMIT ${limit}`;
+    },
+
+    /**
+     * The candidates of Threads that have fallen quiet or waited long enough, Thread by Thread, and how long until more
+     * are due. Once any Thread is due, those that are half way come too, which makes for fewer and fuller batches.
+     */
+    async quietCandidates({ quiet, maxWait }: Settings['candidates'], limit: number) {
+      const threads = await sql<{ thread: string; wait: number }>`
+        SELECT t.thread, ceil(extract(epoch FROM least(max(d.at) + ${quiet} * interval '1 ms',
+          min(d.at) + ${maxWait} * interval '1 ms') - now()) * 1000)::int AS wait
+        FROM deliveries d JOIN triggers t ON t.id = d.trigger WHERE d.recipient = ${CANDIDATES}
+        GROUP BY t.thread ORDER BY wait LIMIT ${limit}`;
+      const waitMs = threads[0]?.wait;
+      if (waitMs === undefined || waitMs > 0) return { due: [], waitMs };
+      const ready = threads.filter(({ wait }) => wait <= quiet / 2).map(({ thread }) => thread);
+      const due = await sql<Delivery>`
+        SELECT t.*, d.omissions, d.failures FROM deliveries d JOIN triggers t ON t.id = d.trigger
+        WHERE d.recipient = ${CANDIDATES} AND t.thread = ANY (${ready})
+        ORDER BY d.failures, array_position(${ready}, t.thread), t.position LIMIT ${limit}`;
+      return { due };
     },
 
     /** What the Router has yet to decide on, in a Thread or from one person in their flat conversation. */
@@ -34,29 +66,35 @@ export function deliveriesTable({ sql, wake }: Session) {
     awaitingWord(delayKey: string, limit: number): Promise<Trigger[]> {
       return sql<Trigger>`
         SELECT t.* FROM deliveries d JOIN triggers t ON t.id = d.trigger
-        WHERE d.recipient = ${ROUTER} AND t.kind <> 'candidate'
-          AND NOT EXISTS (SELECT FROM outbox WHERE key = ${delayKey} || t.id)
+        WHERE d.recipient = ${ROUTER} AND NOT EXISTS (SELECT FROM outbox WHERE key = ${delayKey} || t.id)
         ORDER BY t.position LIMIT ${limit}`;
     },
 
-    /** Of the given Triggers, those that are still pending. */
-    async stillPending(recipient: string, triggers: string[]): Promise<Set<string>> {
-      const rows = await sql<{ trigger: string }>`
-        SELECT trigger FROM deliveries WHERE recipient = ${recipient} AND trigger = ANY (${triggers})`;
-      return new Set(rows.map(({ trigger }) => trigger));
+    async stillPending<T extends Trigger>(recipient: string, triggers: T[]): Promise<T[]> {
+      return among(
+        triggers,
+        await sql`
+        SELECT trigger FROM deliveries WHERE recipient = ${recipient} AND trigger = ANY (${idsOf(triggers)})`,
+      );
     },
 
-    async remove(recipient: string, triggers: string[]): Promise<void> {
-      if (triggers.length > 0)
-        await sql`DELETE FROM deliveries WHERE recipient = ${recipient} AND trigger = ANY (${triggers})`;
+    /** Ends their wait, and returns those that were still pending. */
+    async take<T extends Trigger>(recipient: string, triggers: T[]): Promise<T[]> {
+      if (triggers.length === 0) return [];
+      return among(
+        triggers,
+        await sql`
+        DELETE FROM deliveries WHERE recipient = ${recipient} AND trigger = ANY (${idsOf(triggers)}) RETURNING trigger`,
+      );
     },
 
-    async countOmission(trigger: string): Promise<void> {
-      await sql`UPDATE deliveries SET omissions = omissions + 1 WHERE recipient = ${ROUTER} AND trigger = ${trigger}`;
+    async countOmission(lane: string, trigger: string): Promise<void> {
+      await sql`UPDATE deliveries SET omissions = omissions + 1 WHERE recipient = ${lane} AND trigger = ${trigger}`;
     },
 
-    async countFailure(triggers: string[]): Promise<void> {
-      await sql`UPDATE deliveries SET failures = failures + 1 WHERE recipient = ${ROUTER} AND trigger = ANY (${triggers})`;
+    async countFailure(lane: string, triggers: Trigger[]): Promise<void> {
+      await sql`
+        UPDATE deliveries SET failures = failures + 1 WHERE recipient = ${lane} AND trigger = ANY (${idsOf(triggers)})`;
     },
 
     async recipientsWaiting(ageMs: number): Promise<string[]> {

@@ -1,19 +1,25 @@
 import { newId } from '../domain/ids.js';
-import { type EndedStatus, hasEnded, type Loop, type Report, type Ticket } from '../domain/tickets.js';
-import { ROUTER, type Trigger } from '../domain/triggers.js';
+import { type EndedStatus, hasEnded, isGuests, type Loop, type Report, type Ticket } from '../domain/tickets.js';
+import type { Trigger } from '../domain/triggers.js';
 import type { Slots } from '../domain/workflows.js';
 import { callsTable } from './calls.js';
 import { deliveriesTable } from './deliveries.js';
+import { passesTable, type PassState } from './passes.js';
 import { json, type Session } from './sql.js';
+import { subscriptionsTable } from './subscriptions.js';
+import { ticketsTable } from './tickets.js';
 import { triggersTable } from './triggers.js';
 
-type NewTicket = Pick<Ticket, 'mandate' | 'goal' | 'machine' | 'workspace'>;
+type NewTicket = Pick<Ticket, 'goal' | 'machine' | 'workspace'> & { policy?: string };
 
 /** Every change of a Ticket's status, with all that must go with it. Call these inside a transaction. */
 export function lifecycle(session: Session) {
   const { sql, wake } = session;
   const calls = callsTable(session);
   const deliveries = deliveriesTable(session);
+  const passes = passesTable(session);
+  const subscriptions = subscriptionsTable(session);
+  const tickets = ticketsTable(session);
   const triggers = triggersTable(session);
 
   async function setStatus(id: string, status: Ticket['status']): Promise<void> {
@@ -21,67 +27,102 @@ export function lifecycle(session: Session) {
     wake({ workflow: 'router', reason: 'slots', id });
   }
 
-  async function subscribe(ticket: string, { thread, author }: Trigger): Promise<void> {
-    await sql`INSERT INTO subscriptions (thread, ticket, person) VALUES (${thread}, ${ticket}, ${author}) ON CONFLICT DO NOTHING`;
+  /** A message returns to the Router once no Ticket holds it. */
+  async function release(ticket: string, id: string, state: PassState, why: string): Promise<void> {
+    await passes.release(id, ticket, state);
+    const held = [...(await passes.of(id)).values()].includes('held');
+    if (!held) await deliveries.toRouter(await triggers.get(id));
+    await triggers.record(id, held ? why : `returned to the Router, because ${why}`);
   }
 
   async function returnUnread(ticket: string): Promise<void> {
     const unread = await sql<{ trigger: string }>`DELETE FROM deliveries WHERE recipient = ${ticket} RETURNING trigger`;
-    for (const { trigger } of unread) {
-      await deliveries.add(ROUTER, trigger);
-      await triggers.record(trigger, `returned to the Router, because ${ticket} ended before reading it`);
-    }
+    for (const { trigger } of unread) await release(ticket, trigger, 'unread', `${ticket} ended before reading it`);
   }
 
   async function end(ticket: Ticket, status: EndedStatus): Promise<void> {
     await setStatus(ticket.id, status);
     await returnUnread(ticket.id);
     await calls.cancelAll(ticket.id);
-    if (ticket.place) await calls.add(ticket, { kind: 'end' });
+    // Speculation that came to nothing leaves no branch either.
+    if (ticket.place) await calls.add(ticket, { kind: 'end', publish: !ticket.speculative || status === 'done' });
+  }
+
+  /** Lets the Ticket wait or end. A message that came in meanwhile may be what it would wait for. */
+  async function settle(ticket: Ticket, status: EndedStatus | 'waiting'): Promise<void> {
+    if (status !== 'waiting') await end(ticket, status);
+    else if ((await deliveries.pending(ticket.id, 1)).length === 0) await setStatus(ticket.id, status);
   }
 
   return {
     returnUnread,
+    settle,
 
-    /** Queues a new Ticket on the Thread of the Trigger that is its Mandate. */
-    async open(trigger: Trigger, { mandate, goal, machine, workspace }: NewTicket): Promise<string> {
+    /** Queues a new Ticket on the Thread of the Trigger that is its Mandate. With a policy it is speculative. */
+    async open(trigger: Trigger, { goal, machine, workspace, policy }: NewTicket): Promise<string> {
       const id = newId('tkt');
+      const { thread, author, role } = trigger;
       const loop: Loop = { answers: [] };
+      const origin = policy ? 'speculative' : 'requested';
+      const mandate: Ticket['mandate'] = { trigger: trigger.id, author, role: role ?? 'guest', origin, policy };
       await sql`
-        INSERT INTO tickets (id, status, thread, author, mandate, goal, machine, workspace, loop)
-        VALUES (${id}, 'queued', ${trigger.thread}, ${mandate.author}, ${json(mandate)}, ${goal}, ${machine}, ${workspace}, ${json(loop)})`;
-      await subscribe(id, trigger);
+        INSERT INTO tickets (id, status, thread, author, mandate, speculative, goal, machine, workspace, loop)
+        VALUES (${id}, 'queued', ${thread}, ${author}, ${json(mandate)}, ${origin === 'speculative'}, ${goal},
+                ${machine}, ${workspace}, ${json(loop)})`;
+      await subscriptions.add(id, thread, author);
       wake({ workflow: 'router', reason: 'slots', id });
       return id;
     },
 
-    /** Puts a message in the Ticket's inbox and subscribes to its Thread. A waiting or finished Ticket is queued again. */
-    async pass(ticket: Ticket, trigger: Trigger): Promise<void> {
-      await subscribe(ticket.id, trigger);
-      await deliveries.add(ticket.id, trigger.id);
-      if (ticket.status === 'working') wake({ workflow: 'ticket', key: ticket.id, reason: 'message', id: trigger.id });
-      else if (ticket.status !== 'queued') await setStatus(ticket.id, 'queued');
+    /**
+     * Puts a message in the Ticket's inbox and subscribes to its Thread. A waiting or finished Ticket is queued again,
+     * and a request adopts a speculative one.
+     */
+    async pass(ticket: Ticket, trigger: Trigger, { byRouter = false } = {}): Promise<void> {
+      const { id, status } = ticket;
+      const asks = trigger.kind === 'request';
+      await subscriptions.add(id, trigger.thread, asks ? trigger.author : null);
+      await passes.add(trigger.id, id, { byRouter });
+      await deliveries.add(id, trigger.id);
+      if (asks && ticket.speculative) {
+        await sql`
+          UPDATE tickets SET speculative = false, adopted_by = ${trigger.id}, author = ${trigger.author} WHERE id = ${id}`;
+        await triggers.record(trigger.id, `adopted ${id}`);
+        wake({ workflow: 'router', reason: 'slots', id });
+      }
+      if (status === 'working') return wake({ workflow: 'ticket', key: id, reason: 'message', id: trigger.id });
+      if (status === 'queued' || status === 'stopped') return;
+      await tickets.update(id, { loop: { ...ticket.loop, rest: { status, unanswered: [] } } });
+      await setStatus(id, 'queued');
     },
 
-    /** Files a report for the Router, and lets the Ticket wait or end as the report says. */
+    /** The message was not for this Ticket, so it did not adopt it either. */
+    async handBack({ id }: Ticket, trigger: string, why: string): Promise<void> {
+      await sql`
+        UPDATE tickets SET speculative = true, adopted_by = NULL, author = mandate ->> 'author'
+        WHERE id = ${id} AND adopted_by = ${trigger}`;
+      await release(id, trigger, 'handed back', `${id} handed it back (${why})`);
+    },
+
+    /** Files a report, and lets the Ticket wait or end as it says. Speculation is heard only when it is done. */
     async report(ticket: Ticket, { text, ...details }: Report): Promise<void> {
-      const report = { ...details, ticket: ticket.id };
+      const silent = ticket.speculative && details.status !== 'done';
+      const status =
+        silent && details.status !== 'progress' && details.status !== 'answer' ? 'dropped' : details.status;
       const trigger = await triggers.add({
         thread: ticket.thread,
         kind: 'report',
+        event: 'report',
         author: ticket.id,
-        role: null,
+        // What a guest's Ticket writes is no more to be trusted than the guest.
+        role: isGuests(ticket) ? 'guest' : null,
         text,
-        report,
+        report: { ...details, status, ticket: ticket.id },
       });
-      await deliveries.add(ROUTER, trigger.id);
-      await sql`UPDATE tickets SET result = ${text} WHERE id = ${ticket.id}`;
-
-      const { status } = details;
-      if (status === 'done' || status === 'failed' || status === 'dropped') await end(ticket, status);
-      // A message that came in meanwhile may be the answer.
-      else if (status === 'question' && (await deliveries.pending(ticket.id, 1)).length === 0)
-        await setStatus(ticket.id, 'waiting');
+      await (silent ? triggers.record(trigger.id, 'kept quiet, because nobody asked') : deliveries.toRouter(trigger));
+      await sql`UPDATE tickets SET result = ${text}, report = ${trigger.id} WHERE id = ${ticket.id}`;
+      if (status !== 'progress' && status !== 'answer')
+        await settle(ticket, status === 'question' ? 'waiting' : status);
     },
 
     /** False if the Ticket had ended already. */
@@ -92,16 +133,19 @@ export function lifecycle(session: Session) {
       return true;
     },
 
-    /** Fills the free slots and returns every holder. A Ticket that has had a slot before goes ahead of new ones. */
-    async grantSlots(slots: number): Promise<Slots> {
-      await sql`
-        UPDATE tickets SET status = 'working', grants = grants + 1, updated_at = now() WHERE id IN (
-          SELECT id FROM tickets WHERE status = 'queued' ORDER BY grants = 0, position
-          LIMIT greatest(0, ${slots} - (SELECT count(*) FROM tickets WHERE status = 'working')))`;
-      const holders = await sql<{
-        id: string;
-        grants: number;
-      }>`SELECT id, grants FROM tickets WHERE status = 'working' ORDER BY position`;
+    /**
+     * Fills the free slots and returns every holder. A Ticket that has had a slot before goes ahead of new ones.
+     * Speculation comes last, and leaves `reserved` slots free.
+     */
+    async grantSlots(slots: number, reserved: number): Promise<Slots> {
+      for (const speculative of [false, true]) {
+        await sql`
+          UPDATE tickets SET status = 'working', grants = grants + 1, updated_at = now() WHERE id IN (
+            SELECT id FROM tickets WHERE status = 'queued' AND speculative = ${speculative} ORDER BY grants = 0, position
+            LIMIT greatest(0, ${speculative ? slots - reserved : slots} - (SELECT count(*) FROM tickets WHERE status = 'working')))`;
+      }
+      const holders = await sql<{ id: string; grants: number }>`
+        SELECT id, grants FROM tickets WHERE status = 'working' ORDER BY position`;
       return Object.fromEntries(holders.map(({ id, grants }) => [id, grants]));
     },
   };

@@ -1,21 +1,34 @@
 import { newId } from '../domain/ids.js';
-import type { Session } from './sql.js';
+import { count, type Session } from './sql.js';
 
 export interface Outgoing {
   id: string;
   text: string;
 }
 
+interface SayOptions {
+  /** Text with a key is said at most once. */
+  key?: string;
+  /** The policy under which it is said, if nobody asked. */
+  policy?: string;
+  /** A guest's Ticket wrote it, so models treat it as a guest's text. */
+  forGuest?: boolean;
+}
+
 /** The only way to people. */
 export function outboxTable({ sql, wake }: Session) {
   return {
-    /** Text with a `key` is said at most once. */
-    async say(thread: string, text: string, key?: string): Promise<void> {
+    async say(thread: string, text: string, { key, policy, forGuest }: SayOptions = {}): Promise<void> {
       const id = newId('msg');
       const added = await sql`
-        INSERT INTO outbox (id, thread, chat, key, text) SELECT ${id}, id, chat, ${key}, ${text} FROM threads WHERE id = ${thread}
+        INSERT INTO outbox (id, thread, chat, key, text, policy, role)
+        SELECT ${id}, id, chat, ${key}, ${text}, ${policy}, ${forGuest ? 'guest' : null} FROM threads WHERE id = ${thread}
         ON CONFLICT (key) DO NOTHING RETURNING id`;
       if (added.length > 0) wake({ workflow: 'delivery', key: thread, reason: 'message', id });
+    },
+
+    async countUnprompted(policy: string, since: Date): Promise<number> {
+      return count(await sql`SELECT count(*) FROM outbox WHERE policy = ${policy} AND at >= ${since}`);
     },
 
     async next(thread: string): Promise<Outgoing | undefined> {

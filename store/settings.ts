@@ -1,4 +1,5 @@
-import { parseSettings, type Settings } from '../domain/settings.js';
+import type { Settings } from '../domain/settings.js';
+import { parseSettings } from '../domain/settings-yaml.js';
 import { only, type Session } from './sql.js';
 
 export interface SettingsVersion {
@@ -19,10 +20,16 @@ export function settingsTable({ sql, wake }: Session) {
   return {
     newest,
 
-    async current(): Promise<Settings> {
-      const { yaml } = await newest();
+    async current(): Promise<Settings & { version: number }> {
+      const { yaml, version } = await newest();
       if (yaml !== parsed.yaml) parsed = { yaml, settings: parseSettings(yaml) };
-      return parsed.settings;
+      return { ...parsed.settings, version };
+    },
+
+    /** Newest first. */
+    versions(before: number | undefined, limit: number) {
+      return sql<SettingsVersion & { source: string; at: Date }>`
+        SELECT * FROM settings WHERE ${before}::int IS NULL OR version < ${before} ORDER BY version DESC LIMIT ${limit}`;
     },
 
     /** Refuses a document with a mistake, so that what is stored always parses. */
@@ -30,8 +37,8 @@ export function settingsTable({ sql, wake }: Session) {
       parseSettings(yaml);
       const before = await newest();
       if (before.yaml === yaml) return before;
-      // The number of Worker slots may have grown.
-      wake({ workflow: 'router', reason: 'slots' });
+      // Whatever waits may have been waiting for this: more slots, a shorter quiet, a larger budget.
+      wake({ workflow: 'sweep', reason: 'restart' });
       return only(
         await sql<SettingsVersion>`INSERT INTO settings (yaml, source) VALUES (${yaml}, ${source}) RETURNING version, yaml`,
       );

@@ -59,3 +59,5 @@ export function only<Row>([row]: Row[]): Row {
   if (row === undefined) throw new Error('A query that must return a row returned none.');
   return row;
 }
+
+export const count = (rows: { count: number }[]): number => only(rows).count;

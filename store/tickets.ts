@@ -1,22 +1,24 @@
 import { ENDED_STATUSES, OPEN_STATUSES, type Ticket, type TicketStatus } from '../domain/tickets.js';
-import { json, only, type Session } from './sql.js';
+import { count, json, only, type Session } from './sql.js';
+import type { Subscription } from './subscriptions.js';
 
-type Row = Omit<Ticket, 'createdAt' | 'updatedAt'> & { created_at: Date; updated_at: Date };
+type Row = Omit<Ticket, 'adoptedBy' | 'createdAt' | 'updatedAt'> & {
+  adopted_by: string | null;
+  created_at: Date;
+  updated_at: Date;
+};
 
-const toTicket = ({ created_at, updated_at, ...row }: Row): Ticket => ({
+const toTicket = ({ adopted_by, created_at, updated_at, ...row }: Row): Ticket => ({
   ...row,
+  adoptedBy: adopted_by,
   createdAt: created_at,
   updatedAt: updated_at,
 });
 
-export interface Subscription {
-  thread: string;
-  person: string;
-}
-
 export interface TicketFilter {
   statuses?: readonly TicketStatus[];
   author?: string;
+  speculative?: boolean;
   /** A Ticket's id: only older ones. */
   before?: string;
   limit: number;
@@ -25,10 +27,17 @@ export interface TicketFilter {
 /** Reads Tickets and keeps their notes. A status changes only through the lifecycle. */
 export function ticketsTable({ sql }: Session) {
   /** Newest first. */
-  async function list({ statuses = [...OPEN_STATUSES, ...ENDED_STATUSES], author, before, limit }: TicketFilter) {
+  async function list({
+    statuses = [...OPEN_STATUSES, ...ENDED_STATUSES],
+    author,
+    speculative,
+    before,
+    limit,
+  }: TicketFilter) {
     const rows = await sql<Row>`
       SELECT * FROM tickets
       WHERE status = ANY (${statuses}) AND (${author}::text IS NULL OR author = ${author})
+        AND (${speculative}::boolean IS NULL OR speculative = ${speculative})
         AND (${before}::text IS NULL OR position < (SELECT position FROM tickets WHERE id = ${before}))
       ORDER BY position DESC LIMIT ${limit}`;
     return rows.map(toTicket);
@@ -46,21 +55,15 @@ export function ticketsTable({ sql }: Session) {
     },
 
     async countOpen(): Promise<number> {
-      return only(await sql<{ count: number }>`SELECT count(*) FROM tickets WHERE status = ANY (${OPEN_STATUSES})`)
-        .count;
+      return count(await sql`SELECT count(*) FROM tickets WHERE status = ANY (${OPEN_STATUSES})`);
     },
 
-    /** The Tickets that subscribe to a Thread: open ones first, then the most recently active. */
-    async onThread(thread: string, limit: number): Promise<Ticket[]> {
-      const rows = await sql<Row>`
-        SELECT t.* FROM subscriptions s JOIN tickets t ON t.id = s.ticket WHERE s.thread = ${thread}
-        ORDER BY t.status = ANY (${OPEN_STATUSES}) DESC, t.updated_at DESC LIMIT ${limit}`;
-      return rows.map(toTicket);
-    },
-
-    /** Oldest first, so the Ticket's own Thread leads. */
-    subscriptions(id: string): Promise<Subscription[]> {
-      return sql<Subscription>`SELECT thread, person FROM subscriptions WHERE ticket = ${id} ORDER BY position`;
+    /** The Tickets that have subscribed to a Thread, each with how: open ones first, then the most recently active. */
+    async onThread(thread: string, limit: number): Promise<(Ticket & { subscription: Subscription })[]> {
+      const rows = await sql<Row & { subscription: Subscription }>`
+        SELECT t.*, to_json(s) AS subscription FROM subscriptions s JOIN tickets t ON t.id = s.ticket
+        WHERE s.thread = ${thread} ORDER BY t.status = ANY (${OPEN_STATUSES}) DESC, t.updated_at DESC LIMIT ${limit}`;
+      return rows.map((row) => ({ ...toTicket(row), subscription: row.subscription }));
     },
 
     async update(

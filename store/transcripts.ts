@@ -48,8 +48,14 @@ export function transcriptsTable({ sql }: Session) {
       return true;
     },
 
-    async isEmpty(conversation: string): Promise<boolean> {
-      return (await sql`SELECT FROM entries WHERE conversation = ${conversation} LIMIT 1`).length === 0;
+    /** For a conversation whose every turn starts afresh. */
+    async emptyContext(conversation: string): Promise<Context> {
+      const { next } = only(
+        await sql<{
+          next: number;
+        }>`SELECT coalesce(max(seq) + 1, 0) AS next FROM entries WHERE conversation = ${conversation}`,
+      );
+      return { entries: [], nextSeq: next };
     },
 
     page(conversation: string, afterSeq: number, limit: number) {

@@ -2,16 +2,24 @@ import { newId } from '../domain/ids.js';
 import type { Trigger } from '../domain/triggers.js';
 import { json, only, type Session } from './sql.js';
 
-type NewTrigger = Pick<Trigger, 'thread' | 'kind' | 'author' | 'role' | 'text'> &
-  Partial<Pick<Trigger, 'report'>> & { key?: string };
+type NewTrigger = Pick<Trigger, 'thread' | 'kind' | 'event' | 'author' | 'role' | 'text'> &
+  Partial<Pick<Trigger, 'report' | 'outcome'>> & { key?: string };
+
+interface TriggerFilter {
+  kind?: string;
+  policy?: string;
+  before?: string;
+  reader: string;
+  limit: number;
+}
 
 export function triggersTable({ sql }: Session) {
   return {
-    async add({ thread, key, kind, author, role, text, report }: NewTrigger): Promise<Trigger> {
+    async add({ thread, key, kind, event, author, role, text, report, outcome }: NewTrigger): Promise<Trigger> {
       return only(
         await sql<Trigger>`
-          INSERT INTO triggers (id, thread, chat, channel, key, kind, author, role, text, report)
-          SELECT ${newId('trg')}, id, chat, channel, ${key}, ${kind}, ${author}, ${role}, ${text}, ${json(report)}
+          INSERT INTO triggers (id, thread, chat, channel, key, kind, event, author, role, text, report, outcome)
+          SELECT ${newId('trg')}, id, chat, channel, ${key}, ${kind}, ${event}, ${author}, ${role}, ${text}, ${json(report)}, ${outcome}
           FROM threads WHERE id = ${thread}
           RETURNING *`,
       );
@@ -27,6 +35,20 @@ export function triggersTable({ sql }: Session) {
 
     async withKey(channel: string, key: string): Promise<Trigger | undefined> {
       return (await sql<Trigger>`SELECT * FROM triggers WHERE channel = ${channel} AND key = ${key}`)[0];
+    },
+
+    /** Newest first, leaving out other people's flat conversations. `before` is a Trigger's id. */
+    list({ kind, policy, before, reader, limit }: TriggerFilter): Promise<Trigger[]> {
+      return sql<Trigger>`
+        SELECT * FROM triggers
+        WHERE (${kind}::text IS NULL OR kind = ${kind}) AND (${policy}::text IS NULL OR policy = ${policy})
+          AND (chat IS NULL OR chat = ${reader})
+          AND (${before}::text IS NULL OR position < (SELECT position FROM triggers WHERE id = ${before}))
+        ORDER BY position DESC LIMIT ${limit}`;
+    },
+
+    async markPolicy(id: string, policy: string): Promise<void> {
+      await sql`UPDATE triggers SET policy = ${policy} WHERE id = ${id}`;
     },
 
     /** Adds to the record of what became of the Trigger. */

@@ -1,3 +1,4 @@
+export { candidates } from './candidates.js';
 export { delivery } from './delivery.js';
 export { router } from './router.js';
 export { sweep } from './sweep.js';

@@ -60,7 +60,7 @@ export async function ticket(id: string, pauses = 0): Promise<void> {
     pauses = 0;
 
     const fresh = result.open.filter((call) => !attached.has(call));
-    if (fresh.length > 0) {
+    if (fresh.length > 0 && result.machine !== null) {
       attach(result.machine, fresh).catch((error: unknown) => {
         log.warn('Lost track of machine calls; the next step attaches again', { calls: fresh, error });
         fresh.forEach((call) => attached.delete(call));

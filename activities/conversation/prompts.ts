@@ -1,13 +1,23 @@
 import { readFileSync } from 'node:fs';
+import type { Policy, Settings } from '../../domain/settings.js';
 
 const read = (name: string) => readFileSync(new URL(`../../prompts/${name}.md`, import.meta.url), 'utf8');
-const PROMPTS = { router: read('router'), worker: read('worker') };
+const SHIPPED = { router: read('router'), worker: read('worker'), judge: read('judge'), guest: read('guest') };
 
-/** Fills `{{name}}` in one pass, so that a value is never taken for a placeholder. */
-export function renderPrompt(prompt: keyof typeof PROMPTS, values: Record<string, string>): string {
-  return PROMPTS[prompt].replace(/\{\{(\w+)\}\}/g, (_placeholder, name: string) => {
-    const value = values[name];
-    if (value === undefined) throw new Error(`prompts/${prompt}.md uses {{${name}}}, which has no value.`);
-    return value;
-  });
+/** The shipped prompt with the team's changes, then the sections that code supplies, which no change can remove. */
+export function systemPrompt(
+  role: keyof typeof SHIPPED,
+  { name, prompts }: Settings,
+  sections: Record<string, string> = {},
+): string {
+  const { replace = SHIPPED[role], add } = prompts[role] ?? {};
+  const headed = Object.entries({ ...(add && { 'From the team': add }), ...sections }).map(
+    ([heading, text]) => `## ${heading}\n\n${text.trim()}`,
+  );
+  return [replace.replaceAll('{{name}}', () => name).trim(), ...headed].join('\n\n');
+}
+
+/** Without their modes, so that a policy under observation is judged exactly as it would be in earnest. */
+export function listPolicies(policies: Policy[]): string {
+  return policies.map(({ name, prompt }) => `- ${name}: ${prompt}`).join('\n') || 'There are none.';
 }

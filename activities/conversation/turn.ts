@@ -10,6 +10,8 @@ import type { ToolDefinition } from '../model/request.js';
 /** All that differs between the Router and a Worker. */
 export interface Speaker {
   conversation: string;
+  /** Its earlier turns are on record, but are not shown to the model. */
+  forgetful?: boolean;
   endpoint: Endpoint;
   system: string;
   tools: ToolDefinition[];
@@ -44,7 +46,9 @@ export class Turn {
   }
 
   static async begin(db: Database<'transcripts' | 'usage'>, speaker: Speaker, settings: Settings): Promise<Turn> {
-    return new Turn(db, speaker, settings, await db.read.transcripts.context(speaker.conversation));
+    const { transcripts } = db.read;
+    const context = await transcripts[speaker.forgetful ? 'emptyContext' : 'context'](speaker.conversation);
+    return new Turn(db, speaker, settings, context);
   }
 
   get isFirst(): boolean {

@@ -68,7 +68,7 @@ export function buildRequest(baseUrl: string, model: string, prompt: Prompt): Ch
   return {
     model,
     messages: [{ role: 'system', content: wellFormed(prompt.system) }, ...prompt.entries.map(toMessage)],
-    tools: prompt.tools.map((tool) => ({ type: 'function', function: tool })),
+    ...(prompt.tools.length > 0 && { tools: prompt.tools.map((tool) => ({ type: 'function', function: tool })) }),
     stream: true,
     stream_options: { include_usage: true },
     ...(maxOutput && { [provider.openai ? 'max_completion_tokens' : 'max_tokens']: maxOutput }),

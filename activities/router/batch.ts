@@ -4,11 +4,14 @@ import { ENDED_STATUSES, OPEN_STATUSES } from '../../domain/tickets.js';
 import { type Card, estimateTokens } from '../../domain/transcript.js';
 import type { Slice } from '../../store/database.js';
 import type { Delivery } from '../../store/deliveries.js';
-import { CHARS, messageCard, minute, ticketCard, triggerCard } from '../cards.js';
+import type { Digest } from '../../store/passes.js';
+import { CHARS, messageCard, minute, pointedAt, ticketCard, triggerCard, type View } from '../cards.js';
 import type { RouterTables } from './tables.js';
 
 export const MAX_BATCH = 20;
 const NEIGHBOURS = 6;
+const BATCH_SHARE = 0.3;
+export const DIGEST_EVENTS = 10;
 const RELATED_TICKETS = 8;
 const BOARD_OPEN = 25;
 const BOARD_ENDED = 5;
@@ -34,9 +37,13 @@ async function boardCard(read: Reader): Promise<Card> {
 }
 
 /** `shown` keeps a message from being inlined twice in one batch. */
-async function cardInContext(read: Reader, delivery: Delivery, shown: Set<string>): Promise<Card> {
+async function cardInContext(read: Reader, delivery: Delivery, shown: Set<string>, view: View): Promise<Card> {
   const thread = await read.threads.get(delivery.thread);
-  const card = { ...triggerCard(delivery, CHARS.focus), channel: thread.channel };
+  const card = {
+    ...triggerCard(delivery, CHARS.focus, view),
+    channel: thread.channel,
+    ...(await pointedAt(read, delivery)),
+  };
   if (delivery.report) {
     const { mandate } = await read.tickets.get(delivery.report.ticket);
     return {
@@ -48,30 +55,47 @@ async function cardInContext(read: Reader, delivery: Delivery, shown: Set<string
   const stream = thread.chat === null ? { thread: thread.id } : { chat: thread.chat };
   const before = (await read.messages.before(stream, delivery.position, NEIGHBOURS)).filter(({ id }) => !shown.has(id));
   [delivery, ...before].forEach(({ id }) => shown.add(id));
-  const tickets = await read.tickets.onThread(thread.id, RELATED_TICKETS);
+  const tickets = view.guests ? [] : await read.tickets.onThread(thread.id, RELATED_TICKETS);
+  const isBack = delivery.omissions > 0 || (await read.passes.of(delivery.id)).size > 0;
   return {
     ...card,
-    ...(before.length > 0 && { before: before.map((message) => messageCard(message, CHARS.neighbour)) }),
+    ...(before.length > 0 && { before: before.map((message) => messageCard(message, CHARS.neighbour, view)) }),
     ...(tickets.length > 0 && { tickets: tickets.map((ticket) => ticketCard(ticket, CHARS.distant)) }),
-    ...(delivery.outcome && { history: delivery.outcome }),
+    ...(isBack && { history: delivery.outcome }),
     ...(delivery.omissions > 0 && { note: 'You made no valid decision on this last time. Call route for it now.' }),
   };
 }
 
-/**
- * Takes as many deliveries as fit the budget, and at least one. A delivery that was in a failed call goes alone, so
- * that if it is the cause it holds up nothing else.
- */
-export async function assembleBatch(read: Reader, pending: Delivery[], budgetTokens: number) {
+/** A delivery that was in a failed call goes alone, so that if it is the cause it holds up nothing else. */
+export function nextBatch(pending: Delivery[]): Delivery[] {
   const fresh = pending.filter(({ failures }) => failures === 0);
+  return fresh.length > 0 ? fresh.slice(0, MAX_BATCH) : pending.slice(0, 1);
+}
+
+/** Takes as many deliveries as fit their share of the context, and at least one. */
+export async function takeBatch(read: Reader, deliveries: Delivery[], limitTokens: number, view: View = {}) {
   const batch: Delivery[] = [];
   const cards: Card[] = [];
   const shown = new Set<string>();
-  for (const delivery of fresh.length > 0 ? fresh.slice(0, MAX_BATCH) : pending.slice(0, 1)) {
-    const card = await cardInContext(read, delivery, shown);
-    if (batch.length > 0 && estimateTokens([...cards, card]) > budgetTokens) break;
+  for (const delivery of deliveries) {
+    const card = await cardInContext(read, delivery, shown, view);
+    if (batch.length > 0 && estimateTokens([...cards, card]) > limitTokens * BATCH_SHARE) break;
     batch.push(delivery);
     cards.push(card);
   }
-  return { batch, cards: [await boardCard(read), ...cards] };
+  return { batch, cards };
+}
+
+function digestCard({ events, total }: Digest): Card {
+  return {
+    kind: 'digest',
+    note: 'These went straight to Tickets. They need no decision.',
+    events: events.map((event) => ({ ...triggerCard(event, CHARS.distant), kind: 'passed', to: event.tickets })),
+    eventsLeftOut: total - events.length || undefined,
+  };
+}
+
+/** What stands before the batch. */
+export async function overviewCards(read: Reader, digest?: Digest): Promise<Card[]> {
+  return [await boardCard(read), ...(digest?.total ? [digestCard(digest)] : [])];
 }

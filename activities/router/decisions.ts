@@ -4,11 +4,13 @@ import { LOCAL_MACHINE } from '../../domain/calls.js';
 import { messageOf, parseOrRefuse, Refusal } from '../../domain/errors.js';
 import type { Settings } from '../../domain/settings.js';
 import { excerpt, oneLine } from '../../domain/text.js';
-import { hasEnded, MAX_REPORT_CHARS, type Ticket } from '../../domain/tickets.js';
+import { hasEnded, isGuests, MAX_REPORT_CHARS, type Ticket } from '../../domain/tickets.js';
 import type { Trigger } from '../../domain/triggers.js';
 import type { Transaction } from '../../store/database.js';
+import type { Delivery } from '../../store/deliveries.js';
 import { describeTool, type Tool } from '../conversation/tools.js';
 import { isOwed, relay } from './relay.js';
+import { citedPolicy, sayUnprompted, speculate } from './speculation.js';
 import type { RouterTables } from './tables.js';
 
 const MAX_GOAL_CHARS = 2000;
@@ -21,12 +23,14 @@ const decisionSchema = z.object({
   workspace: z.string().optional().describe('start: which workspace, if there are several.'),
   ticket: z.string().optional().describe('attach, stop: the tkt_ id.'),
   text: z.string().max(MAX_REPORT_CHARS).optional().describe('What to say to the person.'),
+  policy: z.string().optional().describe('start, reply on a candidate: the policy that calls for it.'),
+  why: z.string().optional().describe('On a candidate: your reason in a few words, for the record.'),
 });
 type Decision = z.infer<typeof decisionSchema>;
 
 /** A Trigger of the current batch, and how deciding on it has gone. */
 export interface Case {
-  trigger: Trigger;
+  trigger: Delivery;
   done: Decision[];
   refused: string[];
 }
@@ -43,26 +47,25 @@ async function citedTicket({ tx }: Docket, id: string | undefined): Promise<Tick
   return ticket;
 }
 
-async function start({ tx, settings }: Docket, trigger: Trigger, { goal, workspace, text }: Decision): Promise<string> {
-  const speculative = trigger.kind === 'candidate';
-  if (speculative && settings.policies.length === 0) throw new Refusal('no policy allows work that nobody asked for');
+async function chooseWorkspace({ tx }: Docket, workspace: string | undefined): Promise<string | null> {
   const names = (await tx.machines.get(LOCAL_MACHINE)).workspaces.map(({ name }) => name);
   // With one workspace or none there is nothing to choose, and a made-up name does no harm.
   if (names.length > 1 && workspace && !names.includes(workspace)) {
     throw new Refusal(`there is no workspace "${oneLine(workspace, 60)}"; there are ${names.join(', ')}`);
   }
-  const id = await tx.lifecycle.open(trigger, {
-    mandate: {
-      trigger: trigger.id,
-      author: trigger.author,
-      role: trigger.role ?? 'guest',
-      origin: speculative ? 'speculative' : 'requested',
-    },
+  return names.find((name) => name === workspace) ?? names[0] ?? null;
+}
+
+async function start(docket: Docket, trigger: Trigger, { goal, workspace, policy, text }: Decision): Promise<string> {
+  const { tx, settings } = docket;
+  const work = {
     goal: excerpt(goal?.trim() || trigger.text, MAX_GOAL_CHARS),
     machine: LOCAL_MACHINE,
-    workspace: names.find((name) => name === workspace) ?? names[0] ?? null,
-  });
-  if (text && !speculative) await tx.outbox.say(trigger.thread, text);
+    workspace: await chooseWorkspace(docket, workspace),
+  };
+  if (trigger.kind === 'candidate') return speculate(tx, settings, trigger, citedPolicy(settings, policy), work);
+  const id = await tx.lifecycle.open(trigger, work);
+  if (text) await tx.outbox.say(trigger.thread, text);
   return `started ${id}`;
 }
 
@@ -73,18 +76,19 @@ async function attach(docket: Docket, trigger: Trigger, { ticket: id, text }: De
     throw new Refusal(`${ticket.id} was stopped and stays so; it would take a new Ticket`);
   if (hasEnded(ticket.status) && trigger.kind !== 'request')
     throw new Refusal('only a request resumes a finished Ticket');
-  await tx.lifecycle.pass(ticket, trigger);
+  if (isGuests(ticket)) throw new Refusal(`${ticket.id} is a guest's; it would take a new Ticket`);
+  if ((await tx.passes.of(trigger.id)).get(ticket.id) === 'handed back') {
+    throw new Refusal(`${ticket.id} has handed this message back`);
+  }
+  await tx.lifecycle.pass(ticket, trigger, { byRouter: true });
+  if (trigger.kind !== 'request') return `attached to ${ticket.id}`;
 
-  // The result goes to where the person first spoke about the Ticket. From anywhere else they need a word now.
-  const first = (await tx.tickets.subscriptions(ticket.id)).find(({ person }) => person === trigger.author);
+  // The result goes to where the person first asked about the Ticket. From anywhere else they need a word now.
+  const first = (await tx.subscriptions.of(ticket.id)).find(({ person }) => person === trigger.author);
   const here = await tx.threads.get(trigger.thread);
   const there = await tx.threads.get(first?.thread ?? ticket.thread);
-  const hearsHere = here.id === there.id || (here.chat !== null && here.chat === there.chat);
-  const words =
-    text ??
-    (hearsHere || trigger.kind !== 'request'
-      ? undefined
-      : `Passed on to ${ticket.id}. Its result will come in its own Thread.`);
+  const hearsHere = ticket.speculative || here.id === there.id || (here.chat !== null && here.chat === there.chat);
+  const words = text ?? (hearsHere ? undefined : `Passed on to ${ticket.id}. Its result will come in its own Thread.`);
   if (words) await tx.outbox.say(trigger.thread, words);
   return `attached to ${ticket.id}`;
 }
@@ -96,18 +100,18 @@ async function stop(docket: Docket, trigger: Trigger, { ticket: id, text }: Deci
   return hasEnded(ticket.status) ? `${ticket.id} had ended already` : `stopped ${ticket.id}`;
 }
 
-async function reply({ tx }: Docket, trigger: Trigger, { text }: Decision): Promise<string> {
-  if (trigger.report) await relay(tx, trigger, text);
-  else if (text) await tx.outbox.say(trigger.thread, text);
-  else throw new Refusal('a reply needs text');
+async function reply({ tx, settings }: Docket, trigger: Trigger, { text, policy }: Decision): Promise<string> {
+  if (trigger.report) return relay(tx, trigger, text);
+  if (!text) throw new Refusal('a reply needs text');
+  if (trigger.kind === 'candidate')
+    return sayUnprompted(tx, settings, trigger, citedPolicy(settings, policy).name, text);
+  await tx.outbox.say(trigger.thread, text);
   return 'replied';
 }
 
 /** The model may not leave anyone without an answer that they are owed. */
 async function ignore({ tx }: Docket, trigger: Trigger): Promise<string> {
-  if (!(await isOwed(tx, trigger))) return 'ignored';
-  await relay(tx, trigger);
-  return 'relayed as written, because people are owed this report';
+  return isOwed(trigger) ? `${await relay(tx, trigger)}, because people are owed this report` : 'ignored';
 }
 
 const ACTIONS = { start, attach, stop, reply, ignore };
@@ -129,7 +133,7 @@ async function decide(docket: Docket, raw: unknown): Promise<string> {
     }
     const outcome = await docket.tx.attempt(() => ACTIONS[decision.action](docket, trigger, decision));
     done.push(decision);
-    await docket.tx.triggers.record(cited, outcome);
+    await docket.tx.triggers.record(cited, decision.why ? `${outcome} (${oneLine(decision.why, 200)})` : outcome);
     return `${cited}: ${outcome}`;
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;

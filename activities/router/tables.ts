@@ -2,4 +2,13 @@ import type { RecallTables } from '../recall.js';
 
 /** The Router's slice of the store. It has no `calls`, so it cannot run a command. */
 export type RouterTables =
-  RecallTables | 'settings' | 'deliveries' | 'lifecycle' | 'stops' | 'machines' | 'outbox' | 'transcripts' | 'usage';
+  | RecallTables
+  | 'settings'
+  | 'deliveries'
+  | 'passes'
+  | 'lifecycle'
+  | 'stops'
+  | 'machines'
+  | 'outbox'
+  | 'transcripts'
+  | 'usage';

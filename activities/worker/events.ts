@@ -1,28 +1,44 @@
 /** What a Worker's model is told at the start of a step: the answers that it is owed, then what has happened. */
 import { isSettled } from '../../domain/calls.js';
 import { head } from '../../domain/text.js';
-import type { Ticket } from '../../domain/tickets.js';
+import { isGuests, type Ticket } from '../../domain/tickets.js';
 import type { Card, Entry } from '../../domain/transcript.js';
+import type { Trigger } from '../../domain/triggers.js';
 import type { Slice } from '../../store/database.js';
 import { describeResult } from '../call-results.js';
-import { CHARS, commandOf, jobCard, messageCard, minute, triggerCard } from '../cards.js';
+import { CHARS, commandOf, jobCard, messageCard, minute, pointedAt, triggerCard } from '../cards.js';
 import type { State, WorkerTables } from './state.js';
 
 const NEIGHBOURS = 6;
 
-async function openingCards(
+async function messageCardFor(
   read: Slice<WorkerTables>,
-  { id, mandate, goal, place }: Ticket,
+  ticket: Ticket,
+  trigger: Trigger,
   maxChars: number,
-): Promise<Card[]> {
+): Promise<Card> {
+  return {
+    ...triggerCard(trigger, maxChars, { guests: isGuests(ticket) }),
+    ...(await pointedAt(read, trigger)),
+    ...(trigger.id === ticket.adoptedBy && {
+      note: 'If this asks for the work that you are doing, it is speculative no more: its author awaits your result, good or bad.',
+    }),
+  };
+}
+
+async function openingCards(read: Slice<WorkerTables>, ticket: Ticket, maxChars: number): Promise<Card[]> {
+  const { id, mandate, goal, place } = ticket;
   const trigger = await read.triggers.get(mandate.trigger);
   const before = await read.messages.before({ thread: trigger.thread }, trigger.position, NEIGHBOURS);
+  const policy = (await read.settings.current()).policies.find(({ name }) => name === mandate.policy);
   return [
-    { kind: 'workspace', ...place, now: minute(new Date()) },
-    { id, kind: 'mandate', ...mandate, goal },
+    ...(place ? [{ kind: 'workspace', ...place, now: minute(new Date()) }] : []),
+    { id, kind: 'mandate', ...mandate, policy: policy && `${policy.name}: ${policy.prompt}`, goal },
     {
-      ...triggerCard(trigger, maxChars),
-      ...(before.length > 0 && { before: before.map((message) => messageCard(message, CHARS.neighbour)) }),
+      ...(await messageCardFor(read, ticket, trigger, maxChars)),
+      ...(before.length > 0 && {
+        before: before.map((message) => messageCard(message, CHARS.neighbour, { guests: isGuests(ticket) })),
+      }),
     },
   ];
 }
@@ -67,7 +83,7 @@ export async function collectEvents(read: Slice<WorkerTables>, state: State, fir
 
   const news = [
     ...late.map((call) => jobCard(call, share)),
-    ...inbox.map((trigger) => triggerCard(trigger, messageChars)),
+    ...(await Promise.all(inbox.map((trigger) => messageCardFor(read, ticket, trigger, messageChars)))),
   ];
   const nudge = news.length === 0 ? reminder(state) : undefined;
   const cards = [...(first ? await openingCards(read, ticket, messageChars) : []), ...news, ...(nudge ? [nudge] : [])];

@@ -3,7 +3,7 @@ import { type Call, type CallResult, isHousekeeping, isSettled } from '../../dom
 import { count } from '../../domain/text.js';
 import type { Report, Ticket } from '../../domain/tickets.js';
 import type { Slice } from '../../store/database.js';
-import { readState, type State, type WorkerTables } from './state.js';
+import { housekeepingIsDue, readState, type State, type WorkerTables } from './state.js';
 
 type Tx = Slice<WorkerTables>;
 
@@ -47,7 +47,7 @@ async function takeIn(tx: Tx, state: State, { id, input, result }: Call): Promis
   await tx.calls.consume([id]);
   if (result?.kind === 'place') await tx.tickets.update(ticket.id, { place: result.place });
   if (result?.kind === 'published') await tx.tickets.update(ticket.id, { branch: result.branch });
-  if (input.kind === 'publish') await fileClosingReport(tx, state, result);
+  if (input.kind === 'close') await fileClosingReport(tx, state, result);
   if (input.kind === 'prepare' && result?.kind === 'error' && ticket.status === 'working') {
     await tx.lifecycle.report(ticket, {
       status: 'failed',
@@ -59,10 +59,10 @@ async function takeIn(tx: Tx, state: State, { id, input, result }: Call): Promis
 
 export async function keepHouse(tx: Tx, id: string): Promise<State> {
   const state = await readState(tx, id);
-  const own = state.calls.filter(isHousekeeping);
-  const settled = own.find(isSettled);
+  if (!housekeepingIsDue(state)) return state;
+  const settled = state.calls.filter(isHousekeeping).find(isSettled);
   if (settled) await takeIn(tx, state, settled);
-  else if (state.ticket.status === 'working' && !state.ticket.place && own.length === 0)
-    await tx.calls.add(state.ticket, { kind: 'prepare' });
+  else if (state.ticket.loop.closing) await fileClosingReport(tx, state, null);
+  else await tx.calls.add(state.ticket, { kind: 'prepare' });
   return readState(tx, id);
 }

@@ -7,7 +7,8 @@ import type { Slice } from '../../store/database.js';
 import type { RecallTables } from '../recall.js';
 
 /** A Worker's slice of the store. It has no `outbox`, so it cannot speak to people. */
-export type WorkerTables = RecallTables | 'settings' | 'deliveries' | 'lifecycle' | 'calls' | 'transcripts' | 'usage';
+export type WorkerTables =
+  RecallTables | 'settings' | 'deliveries' | 'passes' | 'lifecycle' | 'calls' | 'transcripts' | 'usage';
 
 const MAX_INBOX = 20;
 
@@ -26,13 +27,17 @@ export async function readState(store: Slice<WorkerTables>, id: string): Promise
   };
 }
 
+const needsPlace = ({ machine, place }: Ticket) => machine !== null && place === null;
+
 export function housekeepingIsDue({ ticket, calls }: State): boolean {
   const own = calls.filter(isHousekeeping);
-  return own.some(isSettled) || (ticket.status === 'working' && !ticket.place && own.length === 0);
+  if (own.length > 0) return own.some(isSettled);
+  return ticket.status === 'working' && (needsPlace(ticket) || ticket.loop.closing !== undefined);
 }
 
-export function modelIsDue({ ticket: { status, place, loop }, calls, inbox }: State): boolean {
-  if (status !== 'working' || !place || calls.some(isHousekeeping)) return false;
+export function modelIsDue({ ticket, calls, inbox }: State): boolean {
+  const { status, loop } = ticket;
+  if (status !== 'working' || needsPlace(ticket) || loop.closing || calls.some(isHousekeeping)) return false;
   if (inbox.length > 0) return true;
   if (loop.checkInAt !== undefined) return calls.some(isSettled) || loop.checkInAt <= Date.now();
   return loop.answers.every(

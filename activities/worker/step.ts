@@ -1,39 +1,50 @@
 import { Context } from '@temporalio/activity';
 import type { Settings } from '../../domain/settings.js';
 import { excerpt } from '../../domain/text.js';
-import { hasEnded, MAX_REPORT_CHARS } from '../../domain/tickets.js';
+import { hasEnded, isGuests, type Loop, MAX_REPORT_CHARS, type Ticket } from '../../domain/tickets.js';
 import type { ModelResponse } from '../../domain/transcript.js';
 import type { StepResult } from '../../domain/workflows.js';
 import type { Database } from '../../store/database.js';
-import { renderPrompt } from '../conversation/prompts.js';
+import { systemPrompt } from '../conversation/prompts.js';
 import { assess, type Setback } from '../conversation/setbacks.js';
 import { dispatch } from '../conversation/tools.js';
 import { type Speaker, Turn } from '../conversation/turn.js';
 import type { Endpoint } from '../model/client.js';
+import { close, type Desk } from './desk.js';
 import { collectEvents } from './events.js';
 import { keepHouse } from './housekeeping.js';
 import { housekeepingIsDue, modelIsDue, readState, type State, whatNext, type WorkerTables } from './state.js';
-import { close, type Desk, workerTools } from './tools.js';
+import { toolsFor } from './tools.js';
 
 const MAX_CONTEXT_TOKENS = 200_000;
 /** New events may fill about a third of the context, at three characters a token. */
 const EVENT_CHARS_PER_LIMIT_TOKEN = 1;
 const MAX_MISTAKES = 3;
 
-function speaker(conversation: string, endpoint: Endpoint, { name }: Settings): Speaker {
-  const tools = workerTools.map(({ definition }) => definition);
+function speaker(ticket: Ticket, endpoint: Endpoint, settings: Settings): Speaker {
   return {
-    conversation,
+    conversation: ticket.id,
     endpoint,
-    tools,
-    system: renderPrompt('worker', { name }),
+    tools: toolsFor(ticket).map(({ definition }) => definition),
+    system: systemPrompt(isGuests(ticket) ? 'guest' : 'worker', settings),
     maxContextTokens: MAX_CONTEXT_TOKENS,
+  };
+}
+
+/** What a step's Loop takes over from the one before. */
+function carryOver({ ticket: { loop }, inbox }: State, hasNews: boolean): Loop {
+  const requests = inbox.filter(({ kind }) => kind === 'request').map(({ id }) => id);
+  return {
+    answers: [],
+    checkIns: hasNews ? 0 : (loop.checkIns ?? 0) + (loop.checkInAt === undefined ? 0 : 1),
+    heard: requests.at(-1) ?? loop.heard,
+    rest: loop.rest && { ...loop.rest, unanswered: [...loop.rest.unanswered, ...requests] },
   };
 }
 
 async function startToolCalls(desk: Desk, response: ModelResponse): Promise<void> {
   const { ticket, loop } = desk;
-  const dispatched = await dispatch(response, workerTools, desk);
+  const dispatched = await dispatch(response, toolsFor(ticket), desk);
   loop.answers = dispatched.map((each) => ({
     toolCall: each.call.id,
     ...('result' in each ? each.result : { text: each.mistake }),
@@ -54,6 +65,7 @@ async function startToolCalls(desk: Desk, response: ModelResponse): Promise<void
 async function endTurn(desk: Desk, { content, cutOff }: ModelResponse): Promise<void> {
   const { tx, ticket, settings, loop } = desk;
   const { calls, inbox } = await readState(tx, ticket.id);
+  if (loop.rest?.unanswered.length === 0 && inbox.length === 0) return tx.lifecycle.settle(ticket, loop.rest.status);
   if (calls.length > 0 || inbox.length > 0) {
     loop.checkInAt = Date.now() + settings.limits.checkIn * 2 ** (loop.checkIns ?? 0);
     return;
@@ -63,7 +75,8 @@ async function endTurn(desk: Desk, { content, cutOff }: ModelResponse): Promise<
     return;
   }
   const text = excerpt(content.trim(), MAX_REPORT_CHARS) || ticket.loop.silent;
-  if (text && !cutOff) await close(desk, { status: 'done', text });
+  // Loose text is no confirmed result, and only that is worth an unprompted message.
+  if (text && !cutOff) await close(desk, { status: ticket.speculative ? 'dropped' : 'done', text });
   else
     await close(desk, {
       status: 'failed',
@@ -75,7 +88,7 @@ async function endTurn(desk: Desk, { content, cutOff }: ModelResponse): Promise<
 async function callWorkerModel(db: Database<WorkerTables>, endpoint: Endpoint, state: State): Promise<State> {
   const { id, loop: before } = state.ticket;
   const settings = await db.read.settings.current();
-  const turn = await Turn.begin(db, speaker(id, endpoint, settings), settings);
+  const turn = await Turn.begin(db, speaker(state.ticket, endpoint, settings), settings);
   const events = await collectEvents(db.read, state, turn.isFirst, turn.limitTokens * EVENT_CHARS_PER_LIMIT_TOKEN);
   turn.add(...events.entries);
   const response = await turn.respond(Context.current().cancellationSignal);
@@ -85,16 +98,10 @@ async function callWorkerModel(db: Database<WorkerTables>, endpoint: Endpoint, s
     // Stopped meanwhile, or another attempt at this step got here first: the response has no effect.
     if (ticket.status !== 'working' || JSON.stringify(ticket.loop) !== JSON.stringify(before)) return readState(tx, id);
     await turn.commit(tx);
-    await tx.deliveries.remove(
-      id,
-      state.inbox.map((trigger) => trigger.id),
-    );
+    await tx.deliveries.take(id, state.inbox);
     await tx.calls.consume(events.consumed);
 
-    const checkedIn = before.checkInAt === undefined ? 0 : 1;
-    const checkIns = events.hasNews ? 0 : (before.checkIns ?? 0) + checkedIn;
-    const heard = state.inbox.findLast(({ kind }) => kind === 'request')?.id ?? before.heard;
-    const desk: Desk = { tx, ticket, settings, loop: { answers: [], checkIns, heard } };
+    const desk: Desk = { tx, ticket, settings, loop: carryOver(state, events.hasNews) };
     await (response.toolCalls.length > 0 ? startToolCalls(desk, response) : endTurn(desk, response));
     await tx.tickets.update(id, { loop: desk.loop });
     return readState(tx, id);

@@ -1,51 +1,13 @@
 import { z } from 'zod';
-import {
-  bashArguments,
-  type CallInput,
-  editArguments,
-  jobArguments,
-  readArguments,
-  writeArguments,
-} from '../../domain/calls.js';
+import { bashArguments, editArguments, jobArguments, readArguments, writeArguments } from '../../domain/calls.js';
 import { Refusal } from '../../domain/errors.js';
-import type { Settings } from '../../domain/settings.js';
-import {
-  type AnswerSource,
-  type Loop,
-  MAX_REPORT_CHARS,
-  type Report,
-  REPORT_STATUSES,
-  type Ticket,
-} from '../../domain/tickets.js';
-import type { Slice } from '../../store/database.js';
+import { type AnswerSource, isGuests, MAX_REPORT_CHARS, REPORT_STATUSES, type Ticket } from '../../domain/tickets.js';
 import { defineTool, type Tool } from '../conversation/tools.js';
-import { recall } from '../recall.js';
-import type { WorkerTables } from './state.js';
-
-export interface Desk {
-  tx: Slice<WorkerTables>;
-  ticket: Ticket;
-  settings: Settings;
-  /** The Loop that this step will leave behind. */
-  loop: Loop;
-}
+import { readerFor, recall } from '../recall.js';
+import { beginWork, close, type Desk, onMachine } from './desk.js';
+import { threadTools } from './thread-tools.js';
 
 const MAX_RUNNING_JOBS = 25;
-
-function refuseAfterClosing({ loop }: Desk): void {
-  if (loop.closing) throw new Refusal(`your ${loop.closing.status} report came before this call, and ended the turn`);
-}
-
-async function onMachine(desk: Desk, input: CallInput): Promise<AnswerSource> {
-  refuseAfterClosing(desk);
-  return { call: await desk.tx.calls.add(desk.ticket, input) };
-}
-
-/** A report that ends the turn is filed once the machine has done the calls before it and brought the branch back. */
-export async function close({ tx, ticket, loop }: Desk, report: Report): Promise<void> {
-  loop.closing = report;
-  await tx.calls.add(ticket, { kind: 'publish' });
-}
 
 const bash = defineTool(
   'bash',
@@ -98,8 +60,13 @@ const report = defineTool(
   'The only way to reach people. After progress or answer you carry on; question waits for a reply; done, failed and dropped end the Ticket and its Jobs.',
   z.object({ status: z.enum(REPORT_STATUSES), text: z.string().trim().min(1).max(MAX_REPORT_CHARS) }),
   async ({ status, text }, desk: Desk): Promise<AnswerSource> => {
-    refuseAfterClosing(desk);
     const { tx, ticket, loop } = desk;
+    if (ticket.speculative && (status === 'progress' || status === 'answer' || status === 'question')) {
+      throw new Refusal('nobody asked for this work, so nobody is listening. Finish with done or dropped');
+    }
+    // A waiting Worker can answer a question and go on waiting.
+    if (status === 'answer' && loop.rest && !loop.closing) loop.rest.unanswered = [];
+    else beginWork(desk);
     if (status !== 'progress' && status !== 'answer') {
       await close(desk, { status, text });
       return { text: 'Reported.', closes: true };
@@ -113,8 +80,11 @@ const report = defineTool(
 const recallAsWorker: Tool<Desk, AnswerSource> = {
   definition: recall.definition,
   run: async (args, { tx, ticket }) => ({
-    text: await recall.run(args, { tx, reader: ticket.mandate.author, ticket: ticket.id }),
+    text: await recall.run(args, { tx, reader: await readerFor(tx, ticket) }),
   }),
 };
 
-export const workerTools: Tool<Desk, AnswerSource>[] = [bash, job, read, write, edit, report, recallAsWorker];
+export function toolsFor(ticket: Ticket): Tool<Desk, AnswerSource>[] {
+  if (isGuests(ticket)) return [report, recallAsWorker];
+  return [bash, job, read, write, edit, report, recallAsWorker, ...threadTools];
+}

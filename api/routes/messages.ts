@@ -16,9 +16,7 @@ const searchQuery = pageQuery.extend({
   after: z.coerce.number().int().min(0).max(1e6).default(0),
 });
 
-export function messageRoutes({
-  read,
-}: Database<'messages' | 'threads' | 'triggers' | 'tickets' | 'settings'>): Router {
+export function messageRoutes({ read }: Database<'messages' | 'threads' | 'tickets' | 'settings'>): Router {
   async function listMessages(stream: Stream, query: unknown) {
     const { after, limit, last } = parseOrRefuse(streamQuery, query);
     if (last)
@@ -43,13 +41,6 @@ export function messageRoutes({
     .get('/threads/:id/messages', async (request, response) => {
       const { id } = found(await read.threads.find(request.params.id), 'Thread');
       response.json(await listMessages({ thread: id }, request.query));
-    })
-    .get('/triggers/:id', async (request, response) => {
-      const { id, thread, kind, author, role, text, outcome, at } = found(
-        await read.triggers.find(request.params.id),
-        'Trigger',
-      );
-      response.json({ id, thread, kind, author, role, text, outcome, at });
     })
     .get('/search', async (request, response) => {
       const { q, after, limit } = parseOrRefuse(searchQuery, request.query);

@@ -13,38 +13,15 @@ const MAX_JOBS_SHOWN = 50;
 const listQuery = pageQuery.extend({ status: z.enum(['open', ...OPEN_STATUSES, ...ENDED_STATUSES]).optional() });
 const transcriptQuery = pageQuery.extend({ after: z.coerce.number().int().min(0).max(2e9).default(-1) });
 
-function present({
-  id,
-  status,
-  goal,
-  thread,
-  mandate,
-  machine,
-  workspace,
-  place,
-  branch,
-  result,
-  createdAt,
-  updatedAt,
-}: Ticket) {
-  return {
-    id,
-    status,
-    goal,
-    thread,
-    mandate,
-    machine,
-    workspace,
-    folder: place?.folder ?? null,
-    branch,
-    result,
-    createdAt,
-    updatedAt,
-  };
+function present(ticket: Ticket) {
+  const { id, status, goal, thread, mandate, speculative, adoptedBy, machine, workspace, place } = ticket;
+  const { branch, result, createdAt, updatedAt } = ticket;
+  const where = { machine, workspace, folder: place?.folder ?? null };
+  return { id, status, goal, thread, mandate, speculative, adoptedBy, ...where, branch, result, createdAt, updatedAt };
 }
 
 export function ticketRoutes(
-  db: Database<'tickets' | 'triggers' | 'jobs' | 'usage' | 'transcripts' | 'stops' | 'settings'>,
+  db: Database<'tickets' | 'subscriptions' | 'triggers' | 'jobs' | 'usage' | 'transcripts' | 'stops' | 'settings'>,
 ): Router {
   const { read } = db;
   return Router()
@@ -61,7 +38,7 @@ export function ticketRoutes(
       response.json({
         ...present(ticket),
         mandate: { ...ticket.mandate, text: (await read.triggers.get(ticket.mandate.trigger)).text },
-        threads: (await read.tickets.subscriptions(ticket.id)).map(({ thread }) => thread),
+        threads: (await read.subscriptions.of(ticket.id)).filter(({ active }) => active).map(({ thread }) => thread),
         jobs: jobs.map((job) => ({
           id: job.id,
           command: 'command' in job.input ? job.input.command : '',

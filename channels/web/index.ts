@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { parseOrRefuse } from '../../domain/errors.js';
+import { parseOrRefuse, Refusal } from '../../domain/errors.js';
 import { personNamed, sameName, tokenHolder } from '../../domain/people.js';
 import { AGENT, MAX_MESSAGE_CHARS } from '../../domain/triggers.js';
 import type { Channel } from '../channel.js';
@@ -24,6 +24,9 @@ const postedMessage = z.object({
     .refine((name) => !sameName(name, AGENT), `"${AGENT}" is reserved for the agent's own messages`)
     .nullish(),
   addressed: z.boolean().nullish(),
+  scope: key.nullish(),
+  event: key.refine((name) => name !== 'report' && name !== 'routine', 'that name is reserved').nullish(),
+  bot: z.boolean().nullish(),
 });
 
 /** The HTTP API as a channel: the terminal's chat, and the way in for any other chat system. */
@@ -35,13 +38,18 @@ export const web: Channel = {
 
   receive(app, intake) {
     app.post('/v1/messages', async (request, response) => {
-      const { text, thread, id, author, addressed } = parseOrRefuse(postedMessage, request.body);
+      const { text, thread, id, author, addressed, scope, event, bot } = parseOrRefuse(postedMessage, request.body);
+      if (bot && !author) throw new Refusal('author: a bot needs a name');
       const settings = await intake.settings();
+      const person = author ? personNamed(settings, author, { bot: bot ?? false }) : tokenHolder(settings);
       const accepted = await intake.accept({
         channel: 'web',
         key: id ?? undefined,
         thread: thread ?? undefined,
-        author: author ? personNamed(settings, author) : tokenHolder(settings),
+        scope: scope ?? undefined,
+        event: event ?? 'message',
+        author: person,
+        bot: person.role === 'bot' || (bot ?? false),
         addressed: addressed ?? true,
         text,
       });

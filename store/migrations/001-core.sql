@@ -27,15 +27,18 @@ CREATE TABLE triggers (
   channel text NOT NULL,
   key text,
   kind text NOT NULL,
+  event text NOT NULL,
   author text NOT NULL,
   role text,
   text text NOT NULL,
   report json,
   outcome text,
+  policy text,
   at timestamptz NOT NULL DEFAULT clock_timestamp(),
   UNIQUE (channel, key)
 );
 CREATE INDEX ON triggers (thread, position);
+CREATE INDEX ON triggers (policy, position) WHERE policy IS NOT NULL;
 CREATE INDEX ON triggers (chat, position) WHERE chat IS NOT NULL;
 
 -- A row is a pending delivery. It is deleted by the transaction that puts its Trigger in a transcript.
@@ -57,12 +60,15 @@ CREATE TABLE tickets (
   thread text NOT NULL REFERENCES threads,
   author text NOT NULL,
   mandate json NOT NULL,
+  speculative boolean NOT NULL,
+  adopted_by text REFERENCES triggers,
   goal text NOT NULL,
-  machine text NOT NULL,
+  machine text,
   workspace text,
   place json,
   branch text,
   result text,
+  report text REFERENCES triggers,
   loop json NOT NULL,
   grants int NOT NULL DEFAULT 0,
   created_at timestamptz NOT NULL DEFAULT now(),
@@ -73,12 +79,24 @@ CREATE INDEX ON tickets (status, position);
 CREATE TABLE subscriptions (
   thread text NOT NULL REFERENCES threads,
   ticket text NOT NULL REFERENCES tickets,
-  -- Whose message brought the Thread to the Ticket.
-  person text NOT NULL,
+  person text,
+  active boolean NOT NULL DEFAULT true,
   position bigint NOT NULL GENERATED ALWAYS AS IDENTITY,
   PRIMARY KEY (thread, ticket)
 );
 CREATE INDEX ON subscriptions (ticket);
+
+CREATE TABLE passes (
+  trigger text NOT NULL REFERENCES triggers,
+  ticket text NOT NULL REFERENCES tickets,
+  state text NOT NULL DEFAULT 'held',
+  -- The Router knows of it.
+  digested boolean NOT NULL,
+  position bigint NOT NULL GENERATED ALWAYS AS IDENTITY,
+  PRIMARY KEY (trigger, ticket)
+);
+CREATE INDEX ON passes (ticket, position);
+CREATE INDEX ON passes (position) WHERE NOT digested;
 
 -- Transcripts. Rows are only ever added.
 CREATE TABLE entries (
@@ -140,18 +158,23 @@ CREATE TABLE outbox (
   -- For what must be said at most once.
   key text UNIQUE,
   text text NOT NULL,
+  -- Set on an unprompted message.
+  policy text,
+  -- 'guest' where a guest's Ticket wrote it.
+  role text,
   state text NOT NULL DEFAULT 'pending',
   problem text,
   at timestamptz NOT NULL DEFAULT now()
 );
 CREATE INDEX ON outbox (thread, position);
+CREATE INDEX ON outbox (policy, at) WHERE policy IS NOT NULL;
 CREATE INDEX ON outbox (chat, position) WHERE chat IS NOT NULL;
 CREATE INDEX ON outbox (thread, position) WHERE state = 'pending';
 
 CREATE VIEW messages AS
   SELECT id, position, thread, chat, author AS "from", role, text, at FROM triggers WHERE kind <> 'report'
   UNION ALL
-  SELECT id, position, thread, chat, 'agent', NULL, text, at FROM outbox WHERE state = 'sent';
+  SELECT id, position, thread, chat, 'agent', role, text, at FROM outbox WHERE state = 'sent';
 
 -- What keeps a part from working, in words for its operator.
 CREATE TABLE problems (

@@ -143,6 +143,10 @@ export class Agent {
     return this.api('POST', '/messages', { text, ...more });
   }
 
+  /** Bo says something in a Thread of the scope "dev", and not to the agent. */
+  overhear = (text: string, thread: string, more: object = {}): Promise<Accepted> =>
+    this.say(text, { thread, scope: 'dev', author: 'Bo', addressed: false, ...more });
+
   /** What the agent has said in a Thread so far. */
   async said(thread: string): Promise<string[]> {
     const messages = await this.list<Said>(`/threads/${thread}/messages?limit=1000`);
@@ -168,6 +172,14 @@ export class Agent {
 
   async outcome(trigger: string): Promise<string> {
     return (await this.api<{ outcome: string }>('GET', `/triggers/${trigger}`)).outcome;
+  }
+
+  /** A Trigger's record, once it holds these words. */
+  recorded(trigger: string, words: string): Promise<string> {
+    return until(`${trigger} to record "${words}"`, async () => {
+      const outcome = await this.outcome(trigger);
+      return outcome.includes(words) && outcome;
+    });
   }
 
   tickets(): Promise<TicketView[]> {

@@ -47,8 +47,9 @@ export class Ask {
     return this.body.messages.filter(({ role }) => role === 'user').flatMap(cardsOf);
   }
 
-  /** The Ticket's id, or "router". */
+  /** The Ticket's id, "router" or "judge". */
   get speaker(): string | undefined {
+    if (this.tools.length === 0) return 'judge';
     return this.tools.includes('route') ? 'router' : this.allCards.find(({ kind }) => kind === 'mandate')?.id;
   }
 

@@ -105,7 +105,7 @@ test('settings apply live, and a mistake changes nothing and names its line', as
     'ok',
   ]);
   const other = await agent.say('lunch?', { thread: 'random', addressed: false });
-  expect(await agent.outcome(other.trigger)).toBe('ignored, because it was not addressed to the agent');
+  expect(await agent.outcome(other.trigger)).toMatch(/^ignored, because it was not addressed to the agent/);
 });
 
 test("one person's chat is private from another's search and Worker", async () => {

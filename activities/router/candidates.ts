@@ -1,0 +1,52 @@
+/** One round on what was overheard. It starts from an empty context, so chatter never fills the Router's transcript. */
+import { activePolicies } from '../../domain/policies.js';
+import type { Settings } from '../../domain/settings.js';
+import { CANDIDATES } from '../../domain/triggers.js';
+import type { RoundResult } from '../../domain/workflows.js';
+import type { Database, Slice } from '../../store/database.js';
+import type { Delivery } from '../../store/deliveries.js';
+import { Turn } from '../conversation/turn.js';
+import type { Endpoint } from '../model/client.js';
+import { nextBatch, overviewCards, takeBatch } from './batch.js';
+import { copeWithout, settleAllByCode } from './fallbacks.js';
+import { judgeGuests, judgeSpeaker } from './judge.js';
+import { decideOn, routerSpeaker } from './round.js';
+import type { RouterTables } from './tables.js';
+
+const MAX_DUE = 500;
+const STALE_MS = 86_400_000;
+
+/** Why no model need look at these, if none need. */
+async function pointless(read: Slice<RouterTables>, settings: Settings, guests: boolean): Promise<string | undefined> {
+  if (activePolicies(settings, { guests }).length > 0) return undefined;
+  if (guests) return 'no policy listens to guests';
+  return (await read.tickets.countOpen()) === 0 ? 'no policy is on, and no Ticket is open' : undefined;
+}
+
+export async function judge(db: Database<RouterTables>, endpoint: Endpoint): Promise<RoundResult> {
+  const settings = await db.read.settings.current();
+  const { due, waitMs } = await db.read.deliveries.quietCandidates(settings.candidates, MAX_DUE);
+  if (due.length === 0) return { next: 'wait', waitMs };
+
+  const stale = due.filter(({ at }) => Date.now() - at.getTime() > STALE_MS);
+  if (stale.length > 0) return settleAllByCode(db, stale, 'it could not be judged within a day');
+  const guests = due[0]?.role === 'guest';
+  const alike = due.filter(({ role }) => (role === 'guest') === guests);
+  const why = await pointless(db.read, settings, guests);
+  if (why) return settleAllByCode(db, alike, why);
+
+  let batch: Delivery[] = nextBatch(alike);
+  try {
+    const speaker = guests
+      ? judgeSpeaker(endpoint, settings)
+      : { ...routerSpeaker(endpoint, settings), conversation: CANDIDATES, forgetful: true };
+    const turn = await Turn.begin(db, speaker, settings);
+    const taken = await takeBatch(db.read, batch, turn.limitTokens, { guests });
+    batch = taken.batch;
+    turn.add({ role: 'user', cards: [...(guests ? [] : await overviewCards(db.read)), ...taken.cards] });
+    await (guests ? judgeGuests(db, turn, batch) : decideOn(db, turn, settings, batch));
+    return { next: 'round' };
+  } catch (error) {
+    return copeWithout(db, CANDIDATES, batch, error);
+  }
+}

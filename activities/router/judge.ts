@@ -1,0 +1,50 @@
+/** Guests' candidates never reach the Router. A call with no tools judges them, and only its closed verdict is used. */
+import { Context } from '@temporalio/activity';
+import { z } from 'zod';
+import { activePolicies } from '../../domain/policies.js';
+import type { Settings } from '../../domain/settings.js';
+import { CANDIDATES } from '../../domain/triggers.js';
+import type { Database } from '../../store/database.js';
+import type { Delivery } from '../../store/deliveries.js';
+import { listPolicies, systemPrompt } from '../conversation/prompts.js';
+import type { Speaker, Turn } from '../conversation/turn.js';
+import type { Endpoint } from '../model/client.js';
+import { ModelError } from '../model/errors.js';
+import { MAX_CONTEXT_TOKENS } from './round.js';
+import { speculate } from './speculation.js';
+import type { RouterTables } from './tables.js';
+
+const answer = z.object({ verdicts: z.array(z.object({ trigger: z.string(), policy: z.string().nullish() })) });
+
+export function judgeSpeaker(endpoint: Endpoint, settings: Settings): Speaker {
+  const system = systemPrompt('judge', settings, {
+    Policies: listPolicies(activePolicies(settings, { guests: true })),
+  });
+  return { conversation: 'judge', forgetful: true, endpoint, system, tools: [], maxContextTokens: MAX_CONTEXT_TOKENS };
+}
+
+/** Models like to wrap their JSON in a sentence or a fence. */
+function readVerdicts(content: string) {
+  try {
+    return answer.parse(JSON.parse(content.slice(content.indexOf('{'), content.lastIndexOf('}') + 1))).verdicts;
+  } catch {
+    throw new ModelError('rejected', "The judge's answer held no verdicts.");
+  }
+}
+
+export async function judgeGuests(db: Database<RouterTables>, turn: Turn, batch: Delivery[]): Promise<void> {
+  const verdicts = readVerdicts((await turn.respond(Context.current().cancellationSignal)).content);
+  await db.transaction(async (tx) => {
+    await turn.commit(tx);
+    const settings = await tx.settings.current();
+    for (const trigger of await tx.deliveries.take(CANDIDATES, batch)) {
+      const verdict = verdicts.find((each) => each.trigger === trigger.id)?.policy;
+      const policy = activePolicies(settings, { guests: true }).find(({ name }) => name === verdict);
+      // The goal is the team's own text, and the Ticket gets no machine.
+      const outcome = policy
+        ? await speculate(tx, settings, trigger, policy, { goal: policy.prompt, machine: null, workspace: null })
+        : 'ignored: no policy applies';
+      await tx.triggers.record(trigger.id, outcome);
+    }
+  });
+}

@@ -1,0 +1,65 @@
+/** What a policy may do unasked. The model says that a policy applies; code decides what follows from that. */
+import { Refusal } from '../../domain/errors.js';
+import { activePolicies } from '../../domain/policies.js';
+import type { Policy, Settings } from '../../domain/settings.js';
+import { oneLine } from '../../domain/text.js';
+import { OPEN_STATUSES, type Ticket } from '../../domain/tickets.js';
+import { startOfDay } from '../../domain/time.js';
+import type { Trigger } from '../../domain/triggers.js';
+import type { Slice } from '../../store/database.js';
+
+type Tx = Slice<'outbox' | 'tickets' | 'triggers' | 'lifecycle'>;
+
+const MAX_OPEN = 50;
+
+/** With only one policy on, it need not be named. */
+export function citedPolicy(settings: Settings, name: string | undefined): Policy {
+  const policies = activePolicies(settings);
+  if (policies.length === 0) throw new Refusal('no policy allows anything that nobody asked for');
+  const policy =
+    name === undefined && policies.length === 1 ? policies[0] : policies.find((each) => each.name === name);
+  if (!policy) throw new Refusal(`it must name one of the policies: ${policies.map((each) => each.name).join(', ')}`);
+  return policy;
+}
+
+/** Why the policy may not speak now, if it may not. */
+async function silenced(tx: Tx, settings: Settings, name: string): Promise<string | undefined> {
+  const policy = settings.policies.find((each) => each.name === name);
+  if (policy?.mode !== 'auto') return `policy ${name} ${policy?.mode === 'observe' ? 'only observes' : 'is off'}`;
+  const sent = await tx.outbox.countUnprompted(name, startOfDay(settings.timezone));
+  return sent >= policy.dailyMessages
+    ? `policy ${name} has reached its daily cap of ${policy.dailyMessages}`
+    : undefined;
+}
+
+/** Returns what came of it, for the Trigger's record. */
+export async function speculate(
+  tx: Tx,
+  settings: Settings,
+  trigger: Trigger,
+  { name }: Policy,
+  work: Pick<Ticket, 'goal' | 'machine' | 'workspace'>,
+): Promise<string> {
+  await tx.triggers.markPolicy(trigger.id, name);
+  const open = await tx.tickets.list({ statuses: OPEN_STATUSES, speculative: true, limit: MAX_OPEN });
+  const obstacle =
+    (await silenced(tx, settings, name)) ??
+    (open.length === MAX_OPEN ? `${MAX_OPEN} speculative Tickets are open` : undefined);
+  if (obstacle) return `would have started "${oneLine(work.goal, 300)}", but ${obstacle}`;
+  return `started ${await tx.lifecycle.open(trigger, { ...work, policy: name })} under policy ${name}`;
+}
+
+/** Every unprompted message goes this way. Returns what came of it, for the record of the Trigger that caused it. */
+export async function sayUnprompted(
+  tx: Tx,
+  settings: Settings,
+  { id, thread, role }: Trigger,
+  policy: string,
+  text: string,
+): Promise<string> {
+  await tx.triggers.markPolicy(id, policy);
+  const obstacle = await silenced(tx, settings, policy);
+  if (obstacle) return `would have said "${oneLine(text, 300)}", but ${obstacle}`;
+  await tx.outbox.say(thread, text, { key: `unprompted:${id}`, policy, forGuest: role === 'guest' });
+  return `replied under policy ${policy}`;
+}

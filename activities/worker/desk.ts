@@ -1,0 +1,33 @@
+import type { CallInput } from '../../domain/calls.js';
+import { Refusal } from '../../domain/errors.js';
+import type { Settings } from '../../domain/settings.js';
+import type { AnswerSource, Loop, Report, Ticket } from '../../domain/tickets.js';
+import type { Slice } from '../../store/database.js';
+import type { WorkerTables } from './state.js';
+
+/** What a Worker's tools work with, inside the transaction that stores the step. */
+export interface Desk {
+  tx: Slice<WorkerTables>;
+  ticket: Ticket;
+  settings: Settings;
+  /** The Loop that this step will leave behind. */
+  loop: Loop;
+}
+
+/** For every tool that does something: the Worker is at work again, unless it has just ended its turn. */
+export function beginWork({ loop }: Desk): void {
+  if (loop.closing) throw new Refusal(`your ${loop.closing.status} report came before this call, and ended the turn`);
+  delete loop.rest;
+}
+
+export async function onMachine(desk: Desk, input: CallInput): Promise<AnswerSource> {
+  beginWork(desk);
+  return { call: await desk.tx.calls.add(desk.ticket, input) };
+}
+
+/** A report that ends the turn is filed once the machine has done the calls before it and brought the branch back. */
+export async function close({ tx, ticket, loop }: Desk, report: Report): Promise<void> {
+  loop.closing = report;
+  if (ticket.machine === null) return;
+  await tx.calls.add(ticket, { kind: 'close', publish: !ticket.speculative || report.status === 'done' });
+}

@@ -1,0 +1,13 @@
+import { DateTime, IANAZone } from 'luxon';
+
+export const isTimeZone = (name: string): boolean => IANAZone.isValidZone(name);
+
+/** Daily limits start afresh at this moment. */
+export function startOfDay(zone: string): Date {
+  return DateTime.now().setZone(zone).startOf('day').toJSDate();
+}
+
+/** Such as "Friday 2027-01-01 15:00". */
+export function localTime(at: Date, zone: string): string {
+  return DateTime.fromJSDate(at, { zone }).setLocale('en').toFormat('cccc yyyy-MM-dd HH:mm');
+}
