@@ -1,7 +1,9 @@
 /** Every object has one card, in prompts and in recall alike: its id, a bounded excerpt, and the ids around it. */
 import { type Call, jobState } from '../domain/calls.js';
+import { spill } from '../domain/card-budget.js';
+import type { Memory } from '../domain/memories.js';
 import { hasAuthority } from '../domain/people.js';
-import { excerpt, head, oneLine } from '../domain/text.js';
+import { excerpt, oneLine } from '../domain/text.js';
 import { isGuests, type Ticket } from '../domain/tickets.js';
 import type { Card } from '../domain/transcript.js';
 import type { Message, Trigger } from '../domain/triggers.js';
@@ -11,12 +13,9 @@ import { describeResult } from './call-results.js';
 /** Characters of text on a card, by how near its object is to the matter at hand. */
 export const CHARS = { focus: 4000, opened: 16_000, neighbour: 400, distant: 120 };
 
-/** A stretch of an object's text, with the way to the rest. */
-export function spill(id: string, text: string, maxChars: number, offset = 0): { text: string; more?: string } {
-  const shown = head(text.slice(offset), maxChars);
-  const end = offset + shown.length;
-  if (end >= text.length) return { text: shown };
-  return { text: shown, more: `${text.length - end} more characters: recall({id: "${id}", offset: ${end}})` };
+function spilled(id: string, whole: string, maxChars: number, offset?: number) {
+  const [text, rest] = spill(id, whole, maxChars, offset);
+  return { text, ...rest };
 }
 
 /** A guest's words reach a model with real tools only if a member points at them. */
@@ -39,16 +38,17 @@ export function triggerCard(trigger: Trigger, maxChars: number, { offset, guests
     ...(report ? { ticket: report.ticket, status: report.status, branch: report.branch } : { role }),
     ...(!report && event !== 'message' && { event }),
     at: minute(at),
-    ...spill(id, text, maxChars, offset),
+    ...spilled(id, text, maxChars, offset),
   };
 }
 
 export function messageCard(
-  { id, thread, from, role, text }: Message,
+  { id, thread, from, role, text, at }: Message,
   maxChars: number,
   { offset, guests }: View = {},
 ): Card {
-  const said = role === 'guest' && !guests ? WITHHELD : { author: from, ...spill(id, text, maxChars, offset) };
+  const said =
+    role === 'guest' && !guests ? WITHHELD : { author: from, at: minute(at), ...spilled(id, text, maxChars, offset) };
   return { id, kind: 'message', thread, ...said };
 }
 
@@ -82,6 +82,7 @@ export function ticketCard(ticket: Ticket, maxChars: number, newestJob?: Call): 
     branch: branch ?? undefined,
     since: minute(createdAt),
     lastReport: result === null || isGuests(ticket) ? undefined : excerpt(result, maxChars),
+    wholeReport: (result?.length ?? 0) > maxChars ? ticket.report : undefined,
     lastJob: newestJob && {
       id: newestJob.id,
       command: commandOf(newestJob, CHARS.distant),
@@ -90,13 +91,21 @@ export function ticketCard(ticket: Ticket, maxChars: number, newestJob?: Call): 
   };
 }
 
-export function jobCard(job: Call, maxChars = Infinity): Card {
+export function jobCard(job: Call, maxChars: number, offset?: number): Card {
+  const [result, rest] = spill(job.id, describeResult(job), maxChars, offset);
+  return { id: job.id, kind: 'job', ticket: job.ticket, command: commandOf(job, CHARS.neighbour), result, ...rest };
+}
+
+export function memoryCard({ id, text, author, source, privateTo, supersededBy, at }: Memory): Card {
   return {
-    id: job.id,
-    kind: 'job',
-    ticket: job.ticket,
-    command: commandOf(job, CHARS.neighbour),
-    result: excerpt(describeResult(job), maxChars),
+    id,
+    kind: 'memory',
+    text,
+    author,
+    source,
+    at: minute(at),
+    privateTo: privateTo ?? undefined,
+    supersededBy: supersededBy ?? undefined,
   };
 }
 

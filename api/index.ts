@@ -14,6 +14,7 @@ import { createIntake } from './intake.js';
 import { answerWithProblem, Problem } from './problems.js';
 import { daemonRoutes } from './routes/daemon.js';
 import { healthRoutes } from './routes/health.js';
+import { memoryRoutes } from './routes/memory.js';
 import { messageRoutes } from './routes/messages.js';
 import { settingsRoutes } from './routes/settings.js';
 import { ticketRoutes } from './routes/tickets.js';
@@ -37,7 +38,8 @@ export async function startApi(env: Environment, settingsFile?: string): Promise
   const app = express().disable('x-powered-by').disable('etag');
   app.use(healthRoutes(db, temporal));
   app.use('/daemon/v1', daemonsOnly, json, daemonRoutes(db, LOCAL_MACHINE));
-  app.use('/v1', ownersOnly, json, messageRoutes(db), triggerRoutes(db), ticketRoutes(db), settingsRoutes(db));
+  const routes = [messageRoutes, triggerRoutes, ticketRoutes, memoryRoutes, settingsRoutes];
+  app.use('/v1', ownersOnly, json, ...routes.map((routesOn) => routesOn(db)));
   const intake = createIntake(db);
   for (const channel of channels) channel.receive(app, intake);
   app.use(({ method, path }) => {

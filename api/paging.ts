@@ -17,3 +17,15 @@ export function page<Row, Item>(
   const last = shown.at(-1);
   return { items: shown.map(present), next: rows.length > limit && last ? cursor(last) : null };
 }
+
+/** For lists whose cursor is the number of items so far. */
+export const countedQuery = pageQuery.extend({ after: z.coerce.number().int().min(0).max(1e6).default(0) });
+
+export function countedPage<Item>(items: Item[], { after, limit }: z.infer<typeof countedQuery>) {
+  return page(
+    items,
+    limit,
+    (item) => item,
+    () => String(after + limit),
+  );
+}

@@ -6,6 +6,7 @@ import { type Card, type Entry, estimateTokens } from './transcript.js';
 const TAIL_SHARE = 0.2;
 const WORDS_SHARE = 0.2;
 const STEPS_SHARE = 0.08;
+const MEMORY_SHARE = 0.06;
 const MAX_DROPPED_IDS = 40;
 
 const WORDS_KINDS = ['request', 'candidate'];
@@ -60,9 +61,16 @@ function digest(entries: Entry[]): Card[] {
   });
 }
 
+/** The newest that fit, of those that have not been withdrawn. */
+function currentMemories(cards: Card[], tokens: number): Card[] {
+  const newestCards = new Map(cards.filter(({ kind }) => kind === 'memory').map((card) => [card.id, card]));
+  const current = [...newestCards.values()].filter(({ withdrawn }) => !withdrawn);
+  return current.slice(current.length - fitting(current, tokens));
+}
+
 /**
- * Keeps the Mandate and the workspace, people's own words verbatim, a line for each recent step, and the newest entries whole.
- * People's words are nested in the summary, so that none of them looks like a Trigger that awaits a decision.
+ * Keeps the Mandate, the workspace, memories, people's own words verbatim, a line for each recent step, and the newest
+ * entries whole. People's words are nested in the summary, so that none looks like a Trigger that awaits a decision.
  */
 export function compact(entries: Entry[], { limitTokens, keepFrom, tail }: CompactionOptions): Compaction {
   const tailStart = findTailStart(entries, keepFrom, tail ? limitTokens * TAIL_SHARE : 0);
@@ -94,7 +102,10 @@ export function compact(entries: Entry[], { limitTokens, keepFrom, tail }: Compa
     steps: steps.slice(steps.length - fitting(steps, limitTokens * STEPS_SHARE)),
   };
   return {
-    summary: { role: 'user', cards: [...cards.filter(isFixed), earlier] },
+    summary: {
+      role: 'user',
+      cards: [...cards.filter(isFixed), ...currentMemories(cards, limitTokens * MEMORY_SHARE), earlier],
+    },
     tailStart,
   };
 }

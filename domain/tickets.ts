@@ -1,5 +1,6 @@
 import type { Place } from './calls.js';
 import type { Standing } from './people.js';
+import { excerpt } from './text.js';
 
 export const OPEN_STATUSES = ['queued', 'working', 'waiting'] as const;
 export const ENDED_STATUSES = ['done', 'failed', 'stopped', 'dropped'] as const;
@@ -90,4 +91,15 @@ export function hasEnded(status: TicketStatus): status is EndedStatus {
 
 export function isGuests({ mandate }: Ticket): boolean {
   return mandate.role === 'guest';
+}
+
+const SUMMARY_CHARS = { request: 1500, result: 4000 };
+
+/** What an ended Ticket leaves for search. Code writes it, so that it costs nothing and a stopped Ticket has one too. */
+export function summarise({ goal, status, result, workspace }: Ticket, request: string): string {
+  return [
+    workspace ? `${goal} (${workspace})` : goal,
+    ...(request === goal ? [] : [`> ${excerpt(request, SUMMARY_CHARS.request)}`]),
+    result === null ? status : `${status}: ${excerpt(result, SUMMARY_CHARS.result)}`,
+  ].join('\n');
 }

@@ -1,4 +1,5 @@
 import { Client, Connection, defaultGrpcRetryOptions, makeGrpcRetryInterceptor } from '@temporalio/client';
+import { SLOTS_QUERY, workflowId } from '../domain/workflows.js';
 import { type Environment, temporalAddress } from './environment.js';
 import { waitFor } from './patience.js';
 
@@ -20,4 +21,13 @@ export async function connectClient(env: Environment): Promise<Client> {
       throw error;
     }
   });
+}
+
+const QUERY_DEADLINE_MS = 3000;
+
+/** Only a running Temporal, with a live Temporal worker and a Router workflow, can answer this. */
+export async function askRouter(temporal: Client): Promise<void> {
+  await temporal.withDeadline(Date.now() + QUERY_DEADLINE_MS, () =>
+    temporal.workflow.getHandle(workflowId('router')).query(SLOTS_QUERY),
+  );
 }

@@ -5,11 +5,13 @@ import { callsTable, jobsView } from './calls.js';
 import { deliveriesTable } from './deliveries.js';
 import { lifecycle } from './lifecycle.js';
 import { machinesTable } from './machines.js';
+import { memoriesTable } from './memories.js';
 import { messagesView } from './messages.js';
 import { migrate } from './migrate.js';
 import { outboxTable } from './outbox.js';
 import { passesTable } from './passes.js';
 import { problemsTable } from './problems.js';
+import { searchView } from './search.js';
 import { settingsTable } from './settings.js';
 import { classify, query, type Session, sqlOn } from './sql.js';
 import { stops } from './stops.js';
@@ -26,6 +28,8 @@ function storeOn(session: Session) {
     threads: threadsTable(session),
     triggers: triggersTable(session),
     messages: messagesView(session),
+    search: searchView(session),
+    memories: memoriesTable(session),
     deliveries: deliveriesTable(session),
     tickets: ticketsTable(session),
     subscriptions: subscriptionsTable(session),

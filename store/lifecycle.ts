@@ -1,9 +1,18 @@
 import { newId } from '../domain/ids.js';
-import { type EndedStatus, hasEnded, isGuests, type Loop, type Report, type Ticket } from '../domain/tickets.js';
+import {
+  type EndedStatus,
+  hasEnded,
+  isGuests,
+  type Loop,
+  type Report,
+  summarise,
+  type Ticket,
+} from '../domain/tickets.js';
 import type { Trigger } from '../domain/triggers.js';
 import type { Slots } from '../domain/workflows.js';
 import { callsTable } from './calls.js';
 import { deliveriesTable } from './deliveries.js';
+import { documentsTable } from './documents.js';
 import { passesTable, type PassState } from './passes.js';
 import { json, type Session } from './sql.js';
 import { subscriptionsTable } from './subscriptions.js';
@@ -17,6 +26,7 @@ export function lifecycle(session: Session) {
   const { sql, wake } = session;
   const calls = callsTable(session);
   const deliveries = deliveriesTable(session);
+  const documents = documentsTable(session);
   const passes = passesTable(session);
   const subscriptions = subscriptionsTable(session);
   const tickets = ticketsTable(session);
@@ -40,8 +50,17 @@ export function lifecycle(session: Session) {
     for (const { trigger } of unread) await release(ticket, trigger, 'unread', `${ticket} ended before reading it`);
   }
 
+  async function leaveSummary(id: string): Promise<void> {
+    const ticket = await tickets.get(id);
+    const text = summarise(ticket, (await triggers.get(ticket.mandate.trigger)).text);
+    await sql`UPDATE tickets SET summary = ${text} WHERE id = ${id}`;
+    await documents.remove(id);
+    await documents.add({ id, kind: 'ticket', text, thread: ticket.thread, guest: isGuests(ticket) });
+  }
+
   async function end(ticket: Ticket, status: EndedStatus): Promise<void> {
     await setStatus(ticket.id, status);
+    await leaveSummary(ticket.id);
     await returnUnread(ticket.id);
     await calls.cancelAll(ticket.id);
     // Speculation that came to nothing leaves no branch either.

@@ -4,8 +4,6 @@ import type { Session } from './sql.js';
 /** One Thread, or all the Threads of a person's flat conversation. */
 export type Stream = { thread: string; chat?: never } | { chat: string; thread?: never };
 
-const MAX_SEARCH_WORDS = 12;
-
 /** Everything that was said, by people and by the agent, in one order. */
 export function messagesView({ sql }: Session) {
   return {
@@ -30,21 +28,6 @@ export function messagesView({ sql }: Session) {
           AND position < ${position}
         ORDER BY position DESC LIMIT ${limit} OFFSET ${skip}`;
       return newestFirst.reverse();
-    },
-
-    /** Messages that hold every word, newest first. With a `reader`, other people's flat conversations are left out. */
-    search(
-      text: string,
-      options: { limit: number; skip: number; reader?: string; guests: boolean },
-    ): Promise<Message[]> {
-      const words = text.trim().split(/\s+/).slice(0, MAX_SEARCH_WORDS);
-      const patterns = words.map((word) => `%${word.replace(/[\\%_]/g, '\\$&')}%`);
-      return sql<Message>`
-        SELECT * FROM messages
-        WHERE text ILIKE ALL (${patterns}::text[])
-          AND (${options.reader}::text IS NULL OR chat IS NULL OR chat = ${options.reader})
-          AND (${options.guests} OR role IS DISTINCT FROM 'guest')
-        ORDER BY position DESC LIMIT ${options.limit} OFFSET ${options.skip}`;
     },
   };
 }

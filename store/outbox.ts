@@ -1,4 +1,5 @@
 import { newId } from '../domain/ids.js';
+import { documentsTable } from './documents.js';
 import { count, type Session } from './sql.js';
 
 export interface Outgoing {
@@ -16,7 +17,8 @@ interface SayOptions {
 }
 
 /** The only way to people. */
-export function outboxTable({ sql, wake }: Session) {
+export function outboxTable(session: Session) {
+  const { sql, wake } = session;
   return {
     async say(thread: string, text: string, { key, policy, forGuest }: SayOptions = {}): Promise<void> {
       const id = newId('msg');
@@ -39,9 +41,10 @@ export function outboxTable({ sql, wake }: Session) {
 
     /** The new position puts it after everything that a reader may have seen while it was pending. */
     async markSent(id: string): Promise<void> {
-      await sql`
+      const [sent] = await sql<{ thread: string; text: string; guest: boolean }>`
         UPDATE outbox SET state = 'sent', position = nextval('positions'), at = clock_timestamp()
-        WHERE id = ${id} AND state = 'pending'`;
+        WHERE id = ${id} AND state = 'pending' RETURNING thread, text, role IS NOT NULL AS guest`;
+      if (sent) await documentsTable(session).add({ id, kind: 'message', ...sent });
     },
 
     async markDropped(id: string, problem: string): Promise<void> {

@@ -21,6 +21,7 @@ export interface TicketFilter {
   speculative?: boolean;
   /** A Ticket's id: only older ones. */
   before?: string;
+  skip?: number;
   limit: number;
 }
 
@@ -32,6 +33,7 @@ export function ticketsTable({ sql }: Session) {
     author,
     speculative,
     before,
+    skip = 0,
     limit,
   }: TicketFilter) {
     const rows = await sql<Row>`
@@ -39,7 +41,7 @@ export function ticketsTable({ sql }: Session) {
       WHERE status = ANY (${statuses}) AND (${author}::text IS NULL OR author = ${author})
         AND (${speculative}::boolean IS NULL OR speculative = ${speculative})
         AND (${before}::text IS NULL OR position < (SELECT position FROM tickets WHERE id = ${before}))
-      ORDER BY position DESC LIMIT ${limit}`;
+      ORDER BY position DESC LIMIT ${limit} OFFSET ${skip}`;
     return rows.map(toTicket);
   }
 

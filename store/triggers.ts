@@ -1,5 +1,6 @@
 import { newId } from '../domain/ids.js';
 import type { Trigger } from '../domain/triggers.js';
+import { documentsTable } from './documents.js';
 import { json, only, type Session } from './sql.js';
 
 type NewTrigger = Pick<Trigger, 'thread' | 'kind' | 'event' | 'author' | 'role' | 'text'> &
@@ -13,16 +14,21 @@ interface TriggerFilter {
   limit: number;
 }
 
-export function triggersTable({ sql }: Session) {
+export function triggersTable(session: Session) {
+  const { sql } = session;
   return {
     async add({ thread, key, kind, event, author, role, text, report, outcome }: NewTrigger): Promise<Trigger> {
-      return only(
+      const trigger = only(
         await sql<Trigger>`
           INSERT INTO triggers (id, thread, chat, channel, key, kind, event, author, role, text, report, outcome)
           SELECT ${newId('trg')}, id, chat, channel, ${key}, ${kind}, ${event}, ${author}, ${role}, ${text}, ${json(report)}, ${outcome}
           FROM threads WHERE id = ${thread}
           RETURNING *`,
       );
+      // Reports are found through what was said of them, and through their Ticket's summary.
+      if (!report)
+        await documentsTable(session).add({ id: trigger.id, kind: 'message', text, thread, guest: role === 'guest' });
+      return trigger;
     },
 
     async find(id: string): Promise<Trigger | undefined> {

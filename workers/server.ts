@@ -1,18 +1,21 @@
 import { fileURLToPath } from 'node:url';
 import { createActivities } from '../activities/index.js';
 import { checkEndpoint, endpointsOf } from '../activities/model/client.js';
+import { messageOf } from '../domain/errors.js';
 import { TASK_QUEUE } from '../domain/workflows.js';
 import { connect } from '../runtime/connections.js';
 import type { Environment } from '../runtime/environment.js';
 import { log } from '../runtime/log.js';
 import { type Part, tellOperator } from '../runtime/part.js';
+import { waitFor } from '../runtime/patience.js';
+import { askRouter } from '../runtime/temporal-client.js';
 import { startTemporalWorker } from '../runtime/temporal-worker.js';
 import { openDatabase } from '../store/database.js';
 
 /** The Temporal worker that runs every workflow, and every activity but the daemons'. Any number may run at once. */
 export async function startWorker(env: Environment): Promise<Part> {
   const endpoints = endpointsOf(env);
-  const [{ db, wake }, problems] = await Promise.all([
+  const [{ db, temporal, wake }, problems] = await Promise.all([
     connect(env, openDatabase),
     Promise.all(Object.values(endpoints).map(checkEndpoint)),
   ]);
@@ -29,6 +32,10 @@ export async function startWorker(env: Environment): Promise<Part> {
   });
   wake({ workflow: 'router', reason: 'restart' });
   wake({ workflow: 'sweep', reason: 'restart' });
+  // Being ready must mean what /readyz means. The Tickets can work even if the Router cannot.
+  await waitFor('the Router', "see its workflow in Temporal's Web UI", () => askRouter(temporal)).catch(
+    (error: unknown) => tellOperator(messageOf(error)),
+  );
   log.info('The Temporal worker is running');
   return worker;
 }

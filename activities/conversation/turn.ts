@@ -1,6 +1,6 @@
 import { compact } from '../../domain/compaction.js';
 import type { Settings } from '../../domain/settings.js';
-import { type Entry, estimateTokens, type ModelResponse } from '../../domain/transcript.js';
+import { type Card, type Entry, estimateTokens, type ModelResponse } from '../../domain/transcript.js';
 import type { Database, Slice } from '../../store/database.js';
 import type { Context, NewRow } from '../../store/transcripts.js';
 import { callModel, type Endpoint } from '../model/client.js';
@@ -60,6 +60,11 @@ export class Turn {
     const { system, tools, maxContextTokens } = this.speaker;
     const limit = Math.min(maxContextTokens, this.settings.models.window * WINDOW_SHARE);
     return Math.max(limit / 4, limit - estimateTokens([system, tools]));
+  }
+
+  /** The top-level cards that the model has before it. */
+  cards(): Card[] {
+    return this.shown().flatMap((entry) => (entry.role === 'user' ? entry.cards : []));
   }
 
   add(...entries: Entry[]): void {

@@ -1,24 +1,30 @@
 /** What the Router's model is shown in one round. */
 import { LOCAL_MACHINE } from '../../domain/calls.js';
+import { fitCard, fitCards } from '../../domain/card-budget.js';
+import type { Reader } from '../../domain/reader.js';
 import { ENDED_STATUSES, OPEN_STATUSES } from '../../domain/tickets.js';
 import { type Card, estimateTokens } from '../../domain/transcript.js';
+import type { Trigger } from '../../domain/triggers.js';
 import type { Slice } from '../../store/database.js';
 import type { Delivery } from '../../store/deliveries.js';
 import type { Digest } from '../../store/passes.js';
 import { CHARS, messageCard, minute, pointedAt, ticketCard, triggerCard, type View } from '../cards.js';
+import type { Turn } from '../conversation/turn.js';
+import { memoryCards } from '../memories.js';
 import type { RouterTables } from './tables.js';
 
 export const MAX_BATCH = 20;
 const NEIGHBOURS = 6;
 const BATCH_SHARE = 0.3;
+const OVERVIEW_SHARE = 0.2;
 export const DIGEST_EVENTS = 10;
 const RELATED_TICKETS = 8;
 const BOARD_OPEN = 25;
 const BOARD_ENDED = 5;
 
-type Reader = Slice<RouterTables>;
+type Read = Slice<RouterTables>;
 
-async function boardCard(read: Reader): Promise<Card> {
+async function boardCard(read: Read): Promise<Card> {
   const open = await read.tickets.list({ statuses: OPEN_STATUSES, limit: BOARD_OPEN });
   const ended = await read.tickets.list({ statuses: ENDED_STATUSES, limit: BOARD_ENDED });
   const { online, workspaces } = await read.machines.get(LOCAL_MACHINE);
@@ -31,13 +37,13 @@ async function boardCard(read: Reader): Promise<Card> {
     machine: online ? 'online' : 'offline: Tickets wait until it is back',
     workspaces: workspaces.map(({ name }) => name),
     open: await Promise.all(cards),
-    olderOpenTickets: open.length === BOARD_OPEN ? (await read.tickets.countOpen()) - BOARD_OPEN : undefined,
+    openLeftOut: open.length === BOARD_OPEN ? (await read.tickets.countOpen()) - BOARD_OPEN : undefined,
     recentlyEnded: ended.map((ticket) => ticketCard(ticket, CHARS.distant)),
   };
 }
 
 /** `shown` keeps a message from being inlined twice in one batch. */
-async function cardInContext(read: Reader, delivery: Delivery, shown: Set<string>, view: View): Promise<Card> {
+async function cardInContext(read: Read, delivery: Delivery, shown: Set<string>, view: View): Promise<Card> {
   const thread = await read.threads.get(delivery.thread);
   const card = {
     ...triggerCard(delivery, CHARS.focus, view),
@@ -73,12 +79,12 @@ export function nextBatch(pending: Delivery[]): Delivery[] {
 }
 
 /** Takes as many deliveries as fit their share of the context, and at least one. */
-export async function takeBatch(read: Reader, deliveries: Delivery[], limitTokens: number, view: View = {}) {
+export async function takeBatch(read: Read, deliveries: Delivery[], limitTokens: number, view: View = {}) {
   const batch: Delivery[] = [];
   const cards: Card[] = [];
   const shown = new Set<string>();
   for (const delivery of deliveries) {
-    const card = await cardInContext(read, delivery, shown, view);
+    const card = fitCard(await cardInContext(read, delivery, shown, view), limitTokens * BATCH_SHARE);
     if (batch.length > 0 && estimateTokens([...cards, card]) > limitTokens * BATCH_SHARE) break;
     batch.push(delivery);
     cards.push(card);
@@ -95,7 +101,19 @@ function digestCard({ events, total }: Digest): Card {
   };
 }
 
+/** The Router looks things up on behalf of those who are speaking to it, and so not in other people's private chats. */
+export function readerOf(batch: Trigger[]): Reader {
+  const people = batch.filter(({ kind }) => kind === 'request').map(({ author }) => author);
+  return { people, threads: batch.map(({ thread }) => thread), guest: false };
+}
+
 /** What stands before the batch. */
-export async function overviewCards(read: Reader, digest?: Digest): Promise<Card[]> {
-  return [await boardCard(read), ...(digest?.total ? [digestCard(digest)] : [])];
+export async function overviewCards(read: Read, turn: Turn, batch: Trigger[], digest?: Digest): Promise<Card[]> {
+  const overview = [await boardCard(read), ...(digest?.total ? [digestCard(digest)] : [])];
+  const memories = await memoryCards(
+    { tx: read, reader: readerOf(batch) },
+    turn,
+    batch.map(({ text }) => text),
+  );
+  return [...fitCards(overview, turn.limitTokens * OVERVIEW_SHARE), ...memories];
 }

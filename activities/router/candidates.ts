@@ -43,7 +43,7 @@ export async function judge(db: Database<RouterTables>, endpoint: Endpoint): Pro
     const turn = await Turn.begin(db, speaker, settings);
     const taken = await takeBatch(db.read, batch, turn.limitTokens, { guests });
     batch = taken.batch;
-    turn.add({ role: 'user', cards: [...(guests ? [] : await overviewCards(db.read)), ...taken.cards] });
+    turn.add({ role: 'user', cards: [...(guests ? [] : await overviewCards(db.read, turn, batch)), ...taken.cards] });
     await (guests ? judgeGuests(db, turn, batch) : decideOn(db, turn, settings, batch));
     return { next: 'round' };
   } catch (error) {

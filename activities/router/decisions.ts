@@ -2,44 +2,17 @@
 import { z } from 'zod';
 import { LOCAL_MACHINE } from '../../domain/calls.js';
 import { messageOf, parseOrRefuse, Refusal } from '../../domain/errors.js';
-import type { Settings } from '../../domain/settings.js';
 import { excerpt, oneLine } from '../../domain/text.js';
-import { hasEnded, isGuests, MAX_REPORT_CHARS, type Ticket } from '../../domain/tickets.js';
+import { hasEnded, isGuests, type Ticket } from '../../domain/tickets.js';
 import type { Trigger } from '../../domain/triggers.js';
-import type { Transaction } from '../../store/database.js';
-import type { Delivery } from '../../store/deliveries.js';
 import { describeTool, type Tool } from '../conversation/tools.js';
+import { type Decision, decisionSchema, type Docket } from './docket.js';
+import { forget, remember } from './memory-actions.js';
 import { isOwed, relay } from './relay.js';
 import { citedPolicy, sayUnprompted, speculate } from './speculation.js';
-import type { RouterTables } from './tables.js';
 
 const MAX_GOAL_CHARS = 2000;
 const MAX_DECISIONS_PER_TRIGGER = 25;
-
-const decisionSchema = z.object({
-  trigger: z.string().describe('The trg_ id of a top-level card in the newest message.'),
-  action: z.enum(['start', 'attach', 'stop', 'reply', 'ignore']),
-  goal: z.string().optional().describe('start: the task in a sentence or two, with the context that it needs.'),
-  workspace: z.string().optional().describe('start: which workspace, if there are several.'),
-  ticket: z.string().optional().describe('attach, stop: the tkt_ id.'),
-  text: z.string().max(MAX_REPORT_CHARS).optional().describe('What to say to the person.'),
-  policy: z.string().optional().describe('start, reply on a candidate: the policy that calls for it.'),
-  why: z.string().optional().describe('On a candidate: your reason in a few words, for the record.'),
-});
-type Decision = z.infer<typeof decisionSchema>;
-
-/** A Trigger of the current batch, and how deciding on it has gone. */
-export interface Case {
-  trigger: Delivery;
-  done: Decision[];
-  refused: string[];
-}
-
-export interface Docket {
-  tx: Transaction<RouterTables>;
-  settings: Settings;
-  cases: Map<string, Case>;
-}
 
 async function citedTicket({ tx }: Docket, id: string | undefined): Promise<Ticket> {
   const ticket = id === undefined ? undefined : await tx.tickets.find(id);
@@ -114,7 +87,7 @@ async function ignore({ tx }: Docket, trigger: Trigger): Promise<string> {
   return isOwed(trigger) ? `${await relay(tx, trigger)}, because people are owed this report` : 'ignored';
 }
 
-const ACTIONS = { start, attach, stop, reply, ignore };
+const ACTIONS = { start, attach, stop, reply, ignore, remember, forget };
 
 async function decide(docket: Docket, raw: unknown): Promise<string> {
   const cited = z.object({ trigger: z.string() }).safeParse(raw).data?.trigger ?? '';

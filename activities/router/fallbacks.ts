@@ -4,7 +4,7 @@ import type { RoundResult } from '../../domain/workflows.js';
 import type { Database, Transaction } from '../../store/database.js';
 import type { Delivery } from '../../store/deliveries.js';
 import { assess } from '../conversation/setbacks.js';
-import type { Case } from './decisions.js';
+import type { Case, Decision } from './docket.js';
 import { isOwed, relay } from './relay.js';
 import type { RouterTables } from './tables.js';
 
@@ -29,6 +29,16 @@ export function settleAllByCode(db: Database<RouterTables>, triggers: Trigger[],
   });
 }
 
+const saysNothing = ({ action, text }: Decision) =>
+  action === 'ignore' || (!text && (action === 'remember' || action === 'forget'));
+
+function acknowledgement(done: Decision[]): string {
+  const lines = done.flatMap(({ action, fact }) =>
+    action === 'ignore' ? [] : action === 'forget' ? 'Forgotten.' : `I will remember: ${fact}`,
+  );
+  return [...new Set(lines)].join('\n') || 'Noted. I took no action on this.';
+}
+
 /** Closes a case after the model's decisions. A request that it passed over, or a refused decision, gets one more try. */
 export async function closeCase(tx: Tx, { trigger, done, refused }: Case): Promise<void> {
   const { id, kind, thread, omissions } = trigger;
@@ -44,8 +54,7 @@ export async function closeCase(tx: Tx, { trigger, done, refused }: Case): Promi
   if (kind !== 'request') return;
   // The model's own reply may promise what was refused.
   if (refused[0]) await tx.outbox.say(thread, `Part of that was not done: ${refused[0]}.`);
-  else if (done.every(({ action }) => action === 'ignore'))
-    await tx.outbox.say(thread, 'Noted. I took no action on this.');
+  else if (done.every(saysNothing)) await tx.outbox.say(thread, acknowledgement(done));
 }
 
 /** A round failed. Reports go out without the model; the rest waits, and the authors of requests are told so once. */

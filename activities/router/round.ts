@@ -2,7 +2,6 @@ import { Context } from '@temporalio/activity';
 import { channels } from '../../channels/index.js';
 import { activePolicies } from '../../domain/policies.js';
 import type { Settings } from '../../domain/settings.js';
-import { excerpt } from '../../domain/text.js';
 import type { Entry, ModelResponse } from '../../domain/transcript.js';
 import { laneOf, ROUTER } from '../../domain/triggers.js';
 import type { RoundResult } from '../../domain/workflows.js';
@@ -12,17 +11,19 @@ import { listPolicies, systemPrompt } from '../conversation/prompts.js';
 import { dispatch, type Dispatched, type Tool } from '../conversation/tools.js';
 import { type Speaker, Turn } from '../conversation/turn.js';
 import type { Endpoint } from '../model/client.js';
-import { recall } from '../recall.js';
-import { DIGEST_EVENTS, MAX_BATCH, nextBatch, overviewCards, takeBatch } from './batch.js';
-import { type Case, type Docket, routeTool } from './decisions.js';
+import { recall, type RecallContext } from '../recall/index.js';
+import { DIGEST_EVENTS, MAX_BATCH, nextBatch, overviewCards, readerOf, takeBatch } from './batch.js';
+import { routeTool } from './decisions.js';
+import type { Case, Docket } from './docket.js';
 import { closeCase, copeWithout, settleAllByCode } from './fallbacks.js';
 import type { RouterTables } from './tables.js';
 
 export const MAX_CONTEXT_TOKENS = 40_000;
 const MAX_LOOKUPS = 4;
-const LOOKUP_CHARS = 20_000;
+/** Of the context, for the answers to one response. */
+const LOOKUP_SHARE = 0.15;
 
-const TOOLS: Tool<Docket, string>[] = [routeTool, recall];
+const TOOLS: Tool<Docket & RecallContext, string>[] = [routeTool, recall];
 
 export function routerSpeaker(endpoint: Endpoint, settings: Settings): Speaker {
   const system = systemPrompt('router', settings, {
@@ -42,7 +43,7 @@ function toolEntries(dispatched: Dispatched<string>[]): Entry[] {
   return dispatched.map((each) => ({
     role: 'tool',
     toolCall: each.call.id,
-    content: excerpt('result' in each ? each.result : each.mistake, LOOKUP_CHARS / dispatched.length),
+    content: 'result' in each ? each.result : each.mistake,
   }));
 }
 
@@ -59,13 +60,17 @@ export async function decideOn(
 ): Promise<void> {
   const signal = Context.current().cancellationSignal;
   let response = await turn.respond(signal);
+  const lookup = () => ({
+    reader: readerOf(batch),
+    recallTokens: (turn.limitTokens * LOOKUP_SHARE) / response.toolCalls.length,
+  });
   const asked = new Set<string>();
   while (asked.size < MAX_LOOKUPS && onlyLooksUp(response)) {
     // A small model can ask the same thing for ever.
     const question = response.toolCalls.map((call) => call.arguments).join();
     if (asked.has(question)) break;
     asked.add(question);
-    turn.add(...toolEntries(await dispatch(response, [recall], { tx: db.read })));
+    turn.add(...toolEntries(await dispatch(response, [recall], { tx: db.read, ...lookup() })));
     response = await turn.respond(signal);
   }
 
@@ -73,7 +78,7 @@ export async function decideOn(
     // A "stop" may have withdrawn a request while the model was thinking.
     const open = await tx.deliveries.stillPending(laneOf(batch[0]!), batch);
     const cases = new Map<string, Case>(open.map((trigger) => [trigger.id, { trigger, done: [], refused: [] }]));
-    turn.add(...toolEntries(await dispatch(response, TOOLS, { tx, settings, cases })));
+    turn.add(...toolEntries(await dispatch(response, TOOLS, { tx, settings, cases, ...lookup() })));
     await turn.commit(tx);
     await tx.passes.markDigested(digestedUpTo);
     for (const each of cases.values()) await closeCase(tx, each);
@@ -96,7 +101,7 @@ export async function route(db: Database<RouterTables>, endpoint: Endpoint): Pro
     const taken = await takeBatch(db.read, batch, turn.limitTokens);
     batch = taken.batch;
     const digest = await db.read.passes.digest(DIGEST_EVENTS);
-    turn.add({ role: 'user', cards: [...(await overviewCards(db.read, digest)), ...taken.cards] });
+    turn.add({ role: 'user', cards: [...(await overviewCards(db.read, turn, batch, digest)), ...taken.cards] });
     await decideOn(db, turn, settings, batch, digest.upTo);
   } catch (error) {
     return copeWithout(db, ROUTER, batch, error);

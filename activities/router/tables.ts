@@ -1,14 +1,5 @@
-import type { RecallTables } from '../recall.js';
+import type { RecallTables } from '../recall/access.js';
 
 /** The Router's slice of the store. It has no `calls`, so it cannot run a command. */
 export type RouterTables =
-  | RecallTables
-  | 'settings'
-  | 'deliveries'
-  | 'passes'
-  | 'lifecycle'
-  | 'stops'
-  | 'machines'
-  | 'outbox'
-  | 'transcripts'
-  | 'usage';
+  RecallTables | 'deliveries' | 'passes' | 'lifecycle' | 'stops' | 'machines' | 'outbox' | 'transcripts' | 'usage';

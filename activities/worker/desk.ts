@@ -12,6 +12,8 @@ export interface Desk {
   settings: Settings;
   /** The Loop that this step will leave behind. */
   loop: Loop;
+  /** What one answer of recall may take. */
+  recallTokens: number;
 }
 
 /** For every tool that does something: the Worker is at work again, unless it has just ended its turn. */

@@ -1,5 +1,6 @@
 /** What a Worker's model is told at the start of a step: the answers that it is owed, then what has happened. */
 import { isSettled } from '../../domain/calls.js';
+import { fitCards } from '../../domain/card-budget.js';
 import { head } from '../../domain/text.js';
 import { isGuests, type Ticket } from '../../domain/tickets.js';
 import type { Card, Entry } from '../../domain/transcript.js';
@@ -7,9 +8,15 @@ import type { Trigger } from '../../domain/triggers.js';
 import type { Slice } from '../../store/database.js';
 import { describeResult } from '../call-results.js';
 import { CHARS, commandOf, jobCard, messageCard, minute, pointedAt, triggerCard } from '../cards.js';
+import type { Turn } from '../conversation/turn.js';
+import { memoryCards } from '../memories.js';
+import { readerFor } from '../recall/access.js';
 import type { State, WorkerTables } from './state.js';
 
 const NEIGHBOURS = 6;
+/** A token is about three characters. */
+const EVENT_CHARS_PER_LIMIT_TOKEN = 1;
+const CARDS_SHARE = 1 / 3;
 
 async function messageCardFor(
   read: Slice<WorkerTables>,
@@ -66,13 +73,15 @@ function reminder({ ticket: { loop }, calls }: State): Card | undefined {
   };
 }
 
-/** However many results and messages there are, together they take about `budgetChars`. */
-export async function collectEvents(read: Slice<WorkerTables>, state: State, first: boolean, budgetChars: number) {
+/** However many results and messages there are, together they take about a third of the context. */
+export async function collectEvents(read: Slice<WorkerTables>, state: State, turn: Turn) {
   const { ticket, calls, inbox } = state;
   const { answers } = ticket.loop;
   const settled = calls.filter(isSettled);
   const late = settled.filter(({ id }) => !answers.some((answer) => 'call' in answer && answer.call === id));
-  const share = Math.floor(budgetChars / Math.max(1, answers.length + late.length + inbox.length));
+  const share = Math.floor(
+    (turn.limitTokens * EVENT_CHARS_PER_LIMIT_TOKEN) / Math.max(1, answers.length + late.length + inbox.length),
+  );
   const messageChars = Math.min(share, CHARS.opened);
 
   const entries = answers.map((answer): Entry => {
@@ -86,7 +95,16 @@ export async function collectEvents(read: Slice<WorkerTables>, state: State, fir
     ...(await Promise.all(inbox.map((trigger) => messageCardFor(read, ticket, trigger, messageChars)))),
   ];
   const nudge = news.length === 0 ? reminder(state) : undefined;
-  const cards = [...(first ? await openingCards(read, ticket, messageChars) : []), ...news, ...(nudge ? [nudge] : [])];
+  const opening = turn.isFirst ? await openingCards(read, ticket, messageChars) : [];
+  const about = [...opening, ...news].flatMap(({ kind, goal, text }) =>
+    kind === 'job' ? [] : [goal, text].filter((words) => typeof words === 'string'),
+  );
+  const memories = await memoryCards({ tx: read, reader: await readerFor(read, ticket) }, turn, about);
+  const cards = [
+    ...memories,
+    ...fitCards([...opening, ...news], turn.limitTokens * CARDS_SHARE),
+    ...(nudge ? [nudge] : []),
+  ];
   if (cards.length > 0) entries.push({ role: 'user', cards });
   return { entries, consumed: settled.map(({ id }) => id), hasNews: news.length > 0 };
 }

@@ -4,11 +4,10 @@ import { hasEnded, type Ticket } from '../../domain/tickets.js';
 import type { Trigger } from '../../domain/triggers.js';
 import type { StepResult } from '../../domain/workflows.js';
 import type { Slice } from '../../store/database.js';
-import type { RecallTables } from '../recall.js';
+import type { RecallTables } from '../recall/access.js';
 
 /** A Worker's slice of the store. It has no `outbox`, so it cannot speak to people. */
-export type WorkerTables =
-  RecallTables | 'settings' | 'deliveries' | 'passes' | 'lifecycle' | 'calls' | 'transcripts' | 'usage';
+export type WorkerTables = RecallTables | 'deliveries' | 'passes' | 'lifecycle' | 'calls' | 'transcripts' | 'usage';
 
 const MAX_INBOX = 20;
 

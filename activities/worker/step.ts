@@ -17,8 +17,7 @@ import { housekeepingIsDue, modelIsDue, readState, type State, whatNext, type Wo
 import { toolsFor } from './tools.js';
 
 const MAX_CONTEXT_TOKENS = 200_000;
-/** New events may fill about a third of the context, at three characters a token. */
-const EVENT_CHARS_PER_LIMIT_TOKEN = 1;
+const RECALL_SHARE = 0.15;
 const MAX_MISTAKES = 3;
 
 function speaker(ticket: Ticket, endpoint: Endpoint, settings: Settings): Speaker {
@@ -89,7 +88,7 @@ async function callWorkerModel(db: Database<WorkerTables>, endpoint: Endpoint, s
   const { id, loop: before } = state.ticket;
   const settings = await db.read.settings.current();
   const turn = await Turn.begin(db, speaker(state.ticket, endpoint, settings), settings);
-  const events = await collectEvents(db.read, state, turn.isFirst, turn.limitTokens * EVENT_CHARS_PER_LIMIT_TOKEN);
+  const events = await collectEvents(db.read, state, turn);
   turn.add(...events.entries);
   const response = await turn.respond(Context.current().cancellationSignal);
 
@@ -101,7 +100,8 @@ async function callWorkerModel(db: Database<WorkerTables>, endpoint: Endpoint, s
     await tx.deliveries.take(id, state.inbox);
     await tx.calls.consume(events.consumed);
 
-    const desk: Desk = { tx, ticket, settings, loop: carryOver(state, events.hasNews) };
+    const recallTokens = (turn.limitTokens * RECALL_SHARE) / Math.max(1, response.toolCalls.length);
+    const desk: Desk = { tx, ticket, settings, loop: carryOver(state, events.hasNews), recallTokens };
     await (response.toolCalls.length > 0 ? startToolCalls(desk, response) : endTurn(desk, response));
     await tx.tickets.update(id, { loop: desk.loop });
     return readState(tx, id);

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { Refusal } from '../../domain/errors.js';
 import { oneLine } from '../../domain/text.js';
 import { defineTool } from '../conversation/tools.js';
-import { mayRead, readerFor } from '../recall.js';
+import { mayRead, readerFor } from '../recall/access.js';
 import type { Desk } from './desk.js';
 
 const MAX_SUBSCRIPTIONS = 50;
@@ -15,7 +15,7 @@ const subscribe = defineTool(
   'Get all further events of a Thread that bears on your task.',
   thread,
   async ({ thread }, { tx, ticket }: Desk) => {
-    if (!(await mayRead(tx, await readerFor(tx, ticket), thread))) {
+    if (!(await mayRead({ tx, reader: await readerFor(tx, ticket) }, thread))) {
       throw new Refusal(`there is no Thread ${thread} that you may read`);
     }
     if ((await tx.subscriptions.of(ticket.id)).filter(({ active }) => active).length >= MAX_SUBSCRIPTIONS) {

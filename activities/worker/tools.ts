@@ -3,8 +3,9 @@ import { bashArguments, editArguments, jobArguments, readArguments, writeArgumen
 import { Refusal } from '../../domain/errors.js';
 import { type AnswerSource, isGuests, MAX_REPORT_CHARS, REPORT_STATUSES, type Ticket } from '../../domain/tickets.js';
 import { defineTool, type Tool } from '../conversation/tools.js';
-import { readerFor, recall } from '../recall.js';
+
 import { beginWork, close, type Desk, onMachine } from './desk.js';
+import { recall, remember } from './memory-tools.js';
 import { threadTools } from './thread-tools.js';
 
 const MAX_RUNNING_JOBS = 25;
@@ -77,14 +78,7 @@ const report = defineTool(
   },
 );
 
-const recallAsWorker: Tool<Desk, AnswerSource> = {
-  definition: recall.definition,
-  run: async (args, { tx, ticket }) => ({
-    text: await recall.run(args, { tx, reader: await readerFor(tx, ticket) }),
-  }),
-};
-
 export function toolsFor(ticket: Ticket): Tool<Desk, AnswerSource>[] {
-  if (isGuests(ticket)) return [report, recallAsWorker];
-  return [bash, job, read, write, edit, report, recallAsWorker, ...threadTools];
+  if (isGuests(ticket)) return [report, recall];
+  return [bash, job, read, write, edit, report, recall, remember, ...threadTools];
 }

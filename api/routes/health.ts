@@ -1,20 +1,15 @@
 import type { Client } from '@temporalio/client';
 import { Router } from 'express';
 import { messageOf } from '../../domain/errors.js';
-import { SLOTS_QUERY, workflowId } from '../../domain/workflows.js';
 import { log } from '../../runtime/log.js';
+import { askRouter } from '../../runtime/temporal-client.js';
 import type { Database } from '../../store/database.js';
 import { Problem } from '../problems.js';
 
-const QUERY_DEADLINE_MS = 3000;
-
 export function healthRoutes(db: Database<'problems'>, temporal: Client): Router {
-  /** Only a running Temporal, with a live worker and a Router workflow, can answer a query. */
   async function requireRouter(): Promise<void> {
     try {
-      await temporal.withDeadline(Date.now() + QUERY_DEADLINE_MS, () =>
-        temporal.workflow.getHandle(workflowId('router')).query(SLOTS_QUERY),
-      );
+      await askRouter(temporal);
     } catch (error) {
       log.debug({ problem: messageOf(error) }, 'The Router did not answer a query');
       throw new Problem(

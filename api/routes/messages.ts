@@ -11,10 +11,6 @@ import { found } from '../problems.js';
 const present = ({ id, thread, from, text, at }: Message) => ({ id, thread, from, text, at });
 
 const streamQuery = pageQuery.extend({ last: z.coerce.number().int().min(1).max(1000).optional() });
-const searchQuery = pageQuery.extend({
-  q: z.string().trim().min(1).max(500),
-  after: z.coerce.number().int().min(0).max(1e6).default(0),
-});
 
 export function messageRoutes({ read }: Database<'messages' | 'threads' | 'tickets' | 'settings'>): Router {
   async function listMessages(stream: Stream, query: unknown) {
@@ -41,11 +37,5 @@ export function messageRoutes({ read }: Database<'messages' | 'threads' | 'ticke
     .get('/threads/:id/messages', async (request, response) => {
       const { id } = found(await read.threads.find(request.params.id), 'Thread');
       response.json(await listMessages({ thread: id }, request.query));
-    })
-    .get('/search', async (request, response) => {
-      const { q, after, limit } = parseOrRefuse(searchQuery, request.query);
-      const reader = tokenHolder(await read.settings.current()).name;
-      const matches = await read.messages.search(q, { limit: limit + 1, skip: after, reader, guests: true });
-      response.json(page(matches, limit, present, () => String(after + limit)));
     });
 }

@@ -14,6 +14,7 @@ const ENDS_REQUEST = ['Q', 'S'].map((type) => type.charCodeAt(0));
 const LENGTH_BYTES = 4;
 /** A frozen client must not hold up the others for ever. */
 const IDLE_IN_TRANSACTION_MS = 30_000;
+const VACUUM_INTERVAL_MS = 3_600_000;
 
 /** Groups a connection's bytes into whole requests. The first, the startup message, has no type byte. */
 async function* requests(socket: Socket): AsyncGenerator<Buffer> {
@@ -37,6 +38,8 @@ async function* requests(socket: Socket): AsyncGenerator<Buffer> {
 
 export function servePglite(db: PGlite): Server {
   const session = new Mutex();
+  // PGlite has no autovacuum. Without this, deliveries and other busy tables would grow for ever.
+  setInterval(() => void session.runExclusive(() => db.exec('VACUUM (ANALYZE)')), VACUUM_INTERVAL_MS).unref();
 
   async function serve(socket: Socket): Promise<void> {
     let release: (() => void) | undefined;

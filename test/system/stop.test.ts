@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { useAgent } from '../support/agent.js';
+import { type Said, useAgent } from '../support/agent.js';
 import { Gate, isAlive } from '../support/files.js';
 import { bash, route } from '../support/model.js';
 import type { Task } from '../support/task.js';
@@ -28,7 +28,13 @@ test.each<[string, (task: Task) => Promise<unknown>]>([
   expect((await task.view()).status).toBe('stopped');
   await gate.killed();
   await agent.temporal.workflow.getHandle(`ticket-${task.id}`).result();
-  expect(await agent.list(`/search?q=Stopped ${task.id}`)).toHaveLength(1);
+  await agent.allSaid(task.thread);
+  const confirmations = await until('the confirmation', async () => {
+    const last = await agent.list<Said>('/chat/messages?last=20');
+    const stops = last.filter(({ text }) => text.startsWith(`Stopped ${task.id}`));
+    return stops.length > 0 && stops;
+  });
+  expect(confirmations).toHaveLength(1);
   expect(agent.model.asksOf('router')).toHaveLength(routerCalls);
 });
 

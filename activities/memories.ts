@@ -1,0 +1,88 @@
+/** How memories are made, and how they reach a model unasked. */
+import { z } from 'zod';
+import { fitCards } from '../domain/card-budget.js';
+import { Refusal } from '../domain/errors.js';
+import { MAX_MEMORY_CHARS, mayReadMemory, type Memory } from '../domain/memories.js';
+import { oneLine } from '../domain/text.js';
+import { type Card, estimateTokens } from '../domain/transcript.js';
+import type { Trigger } from '../domain/triggers.js';
+import { memoryCard } from './cards.js';
+import type { Turn } from './conversation/turn.js';
+import type { Lookup } from './recall/access.js';
+
+const BEST_MATCHES = 8;
+/** Words alone would miss "answer in German", so the newest come whatever they say. */
+const NEWEST = 8;
+const MEMORY_SHARE = 0.06;
+const QUERY_CHARS = 1000;
+
+export const fact = z.string().trim().min(1).max(MAX_MEMORY_CHARS);
+
+export async function citedMemory({ tx, reader }: Lookup, id: string | undefined): Promise<Memory> {
+  const memory = id === undefined ? undefined : await tx.memories.find(id);
+  if (!memory || !mayReadMemory(reader, memory)) {
+    throw new Refusal(id ? `there is no memory ${oneLine(id, 40)}` : 'it names no memory');
+  }
+  if (memory.supersededBy) throw new Refusal(`${id} was superseded by ${memory.supersededBy}`);
+  return memory;
+}
+
+interface Remembering {
+  text: string;
+  author: string;
+  source: Trigger;
+  shared?: boolean;
+  replaces?: Memory;
+}
+
+/** What was said in private stays so unless it is meant for all. A new version is as private as the old. */
+export async function remember(
+  { tx }: Lookup,
+  { text, author, source, shared, replaces }: Remembering,
+): Promise<string> {
+  const privateTo = shared ? null : replaces ? replaces.privateTo : (await tx.threads.get(source.thread)).chat;
+  const id = await tx.memories.add({ text, author, source: source.id, privateTo });
+  if (replaces) await tx.memories.supersede(replaces.id, id);
+  return id;
+}
+
+async function relevant({ tx, reader }: Lookup, about: string[]): Promise<Memory[]> {
+  if (about.length === 0 || reader.guest) return [];
+  const newest = await tx.memories.list({ people: reader.people, limit: NEWEST + 1 });
+  if (newest.length <= NEWEST) return newest;
+  const query = about.map((text) => oneLine(text, QUERY_CHARS / about.length)).join(' ');
+  const hits = await tx.search.find(query, { reader, kind: 'memory', limit: BEST_MATCHES });
+  return tx.memories.withIds([...new Set([...hits, ...newest.slice(0, NEWEST)].map(({ id }) => id))]);
+}
+
+/**
+ * The memories that bear on these texts and that the model does not have before it already. A transcript cannot be
+ * edited, so one that it has, and that no longer holds, is withdrawn by a later card.
+ */
+export async function memoryCards(lookup: Lookup, turn: Turn, about: string[]): Promise<Card[]> {
+  const newestCards = new Map(
+    turn.cards().flatMap((card) => (card.kind === 'memory' && card.id ? [[card.id, card]] : [])),
+  );
+  const held = [...newestCards].filter(([, card]) => !card.withdrawn).map(([id]) => id);
+  const stored = await lookup.tx.memories.withIds(held);
+  const withdrawals = held.flatMap((id): Card[] => {
+    const successor = stored.find((memory) => memory.id === id)?.supersededBy;
+    if (successor === null) return [];
+    return [
+      {
+        id,
+        kind: 'memory',
+        withdrawn: successor ? `superseded by ${successor}` : 'forgotten: do not use or repeat it',
+      },
+    ];
+  });
+
+  const successors = await lookup.tx.memories.withIds(stored.flatMap(({ supersededBy }) => supersededBy ?? []));
+  const wanted = [...successors, ...(await relevant(lookup, about))].filter(
+    (memory) => !memory.supersededBy && !held.includes(memory.id) && mayReadMemory(lookup.reader, memory),
+  );
+  const budget = turn.limitTokens * MEMORY_SHARE;
+  const cards = [...new Map(wanted.map((memory) => [memory.id, memoryCard(memory)])).values()];
+  const fitting = cards.filter((_, index) => index === 0 || estimateTokens(cards.slice(0, index + 1)) <= budget);
+  return [...withdrawals, ...fitCards(fitting, budget)];
+}

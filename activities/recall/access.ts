@@ -1,0 +1,22 @@
+import { mayReadThread, type Reader } from '../../domain/reader.js';
+import { isGuests, type Ticket } from '../../domain/tickets.js';
+import type { Slice } from '../../store/database.js';
+
+export type RecallTables =
+  'settings' | 'threads' | 'triggers' | 'messages' | 'search' | 'memories' | 'tickets' | 'subscriptions' | 'jobs';
+
+export interface Lookup {
+  tx: Slice<RecallTables>;
+  reader: Reader;
+}
+
+export async function readerFor(tx: Slice<RecallTables>, ticket: Ticket): Promise<Reader> {
+  const { id, mandate } = ticket;
+  const threads = (await tx.subscriptions.of(id)).map(({ thread }) => thread);
+  return { people: mandate.origin === 'requested' ? [mandate.author] : [], threads, guest: isGuests(ticket) };
+}
+
+export async function mayRead({ tx, reader }: Lookup, threadId: string): Promise<boolean> {
+  const thread = await tx.threads.find(threadId);
+  return thread !== undefined && mayReadThread(reader, thread);
+}

@@ -1,0 +1,76 @@
+import { z } from 'zod';
+import { fitCards } from '../../domain/card-budget.js';
+import { Refusal } from '../../domain/errors.js';
+import { bestStretch } from '../../domain/search.js';
+import { OPEN_STATUSES } from '../../domain/tickets.js';
+import { type Card, renderCards } from '../../domain/transcript.js';
+import type { Hit } from '../../store/search.js';
+import { CHARS, memoryCard, messageCard, ticketCard } from '../cards.js';
+import { defineTool } from '../conversation/tools.js';
+import { type Lookup, mayRead } from './access.js';
+import { open, PAGE } from './open.js';
+
+const LISTED = 30;
+
+export interface RecallContext extends Lookup {
+  /** What one answer may take. */
+  recallTokens: number;
+}
+
+async function hitCard({ tx, reader }: Lookup, { kind, thread, ...hit }: Hit, query: string): Promise<Card[]> {
+  if (kind === 'ticket') return [ticketCard(await tx.tickets.get(hit.id), CHARS.neighbour)];
+  if (thread === null) return (await tx.memories.withIds([hit.id])).map(memoryCard);
+  const offset = hit.text.length > CHARS.neighbour ? bestStretch(hit.text, query, CHARS.neighbour) : 0;
+  return [messageCard({ ...hit, thread }, CHARS.neighbour, { offset, guests: reader.guest })];
+}
+
+const nextPage = (shown: number, size: number, offset: number): Card[] =>
+  shown < size ? [] : [{ kind: 'notice', text: `There may be more: ask again with offset ${offset + size}.` }];
+
+async function search(lookup: Lookup, query: string, offset: number): Promise<Card[]> {
+  const hits = await lookup.tx.search.find(query, { reader: lookup.reader, limit: PAGE, skip: offset });
+  const cards: Card[] = [];
+  for (const hit of hits) cards.push(...(await hitCard(lookup, hit, query)));
+  return [...cards, ...nextPage(hits.length, PAGE, offset)];
+}
+
+const LISTS = {
+  async tickets(lookup: Lookup, skip: number): Promise<Card[]> {
+    const tickets = await lookup.tx.tickets.list({ statuses: OPEN_STATUSES, limit: LISTED, skip });
+    const cards: Card[] = [];
+    for (const ticket of tickets)
+      if (await mayRead(lookup, ticket.thread)) cards.push(ticketCard(ticket, CHARS.distant));
+    return [...cards, ...nextPage(tickets.length, LISTED, skip)];
+  },
+
+  async memories({ tx, reader }: Lookup, skip: number): Promise<Card[]> {
+    const memories = await tx.memories.list({ people: reader.people, limit: LISTED, skip });
+    return [...memories.map(memoryCard), ...nextPage(memories.length, LISTED, skip)];
+  },
+};
+
+const recallArguments = z.object({
+  id: z.string().trim().max(200).optional().describe("Any id, or a person's name."),
+  query: z.string().trim().max(500).optional().describe('A few telling words.'),
+  list: z.enum(['tickets', 'memories']).optional(),
+  offset: z.int().nonnegative().max(1e9).optional().describe('Where to go on reading, as a card tells you.'),
+});
+
+async function look(lookup: Lookup, { id, query, list, offset = 0 }: z.infer<typeof recallArguments>): Promise<Card[]> {
+  if (id) {
+    const cards = await open(lookup, id, offset);
+    if (!cards) throw new Refusal(`there is nothing with the id ${id} that you may read`);
+    return cards;
+  }
+  if (query) return search(lookup, query, offset);
+  if (!list) throw new Refusal('give an id, a query or a list');
+  return lookup.reader.guest ? [] : LISTS[list](lookup, offset);
+}
+
+export const recall = defineTool(
+  'recall',
+  'Open any id; or search all messages, ended Tickets and memories, best match first; or list what is current.',
+  recallArguments,
+  async (args, context: RecallContext): Promise<string> =>
+    renderCards(fitCards(await look(context, args), context.recallTokens)) || 'Nothing was found.',
+);

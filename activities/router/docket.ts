@@ -1,0 +1,40 @@
+/** What the Router's model may decide, and what its decisions are carried out with. */
+import { z } from 'zod';
+import type { Settings } from '../../domain/settings.js';
+import { MAX_REPORT_CHARS } from '../../domain/tickets.js';
+import type { Trigger } from '../../domain/triggers.js';
+import type { Transaction } from '../../store/database.js';
+import type { Delivery } from '../../store/deliveries.js';
+import { fact } from '../memories.js';
+import type { RouterTables } from './tables.js';
+
+export const decisionSchema = z.object({
+  trigger: z.string().describe('The trg_ id of a top-level card in the newest message.'),
+  action: z.enum(['start', 'attach', 'stop', 'reply', 'ignore', 'remember', 'forget']),
+  goal: z.string().optional().describe('start: the task in a sentence or two, with the context that it needs.'),
+  workspace: z.string().optional().describe('start: which workspace, if there are several.'),
+  ticket: z.string().optional().describe('attach, stop: the tkt_ id.'),
+  text: z.string().max(MAX_REPORT_CHARS).optional().describe('What to say to the person.'),
+  policy: z.string().optional().describe('start, reply on a candidate: the policy that calls for it.'),
+  why: z.string().optional().describe('On a candidate: your reason in a few words, for the record.'),
+  fact: fact.optional().describe('remember: one sentence that stands on its own.'),
+  shared: z.boolean().optional().describe('remember: said in private, but meant for the whole team.'),
+  id: z.string().optional().describe('remember: the mem_ that it supersedes. forget: the mem_.'),
+});
+export type Decision = z.infer<typeof decisionSchema>;
+
+/** A Trigger of the current batch, and how deciding on it has gone. */
+export interface Case {
+  trigger: Delivery;
+  done: Decision[];
+  refused: string[];
+}
+
+export interface Docket {
+  tx: Transaction<RouterTables>;
+  settings: Settings;
+  cases: Map<string, Case>;
+}
+
+/** Returns what came of it, for the Trigger's record. Throws a Refusal if it may not be done. */
+export type Action = (docket: Docket, trigger: Trigger, decision: Decision) => Promise<string>;

@@ -1,0 +1,24 @@
+import { Refusal } from '../../domain/errors.js';
+import { hasAuthority } from '../../domain/people.js';
+import { citedMemory, remember as keep } from '../memories.js';
+import { readerOf } from './batch.js';
+import type { Action } from './docket.js';
+
+/** A decision that members are overheard making is worth keeping too, but in silence. */
+export const remember: Action = async ({ tx }, trigger, { fact, shared, id, text }) => {
+  if (!hasAuthority(trigger.role)) throw new Refusal("only a member's words become a memory");
+  if (!fact) throw new Refusal('it needs a fact');
+  const lookup = { tx, reader: readerOf([trigger]) };
+  const replaces = id ? await citedMemory(lookup, id) : undefined;
+  const memory = await keep(lookup, { text: fact, author: trigger.author, source: trigger, shared, replaces });
+  if (text && trigger.kind === 'request') await tx.outbox.say(trigger.thread, text);
+  return `remembered ${memory}${replaces ? ` in place of ${replaces.id}` : ''}`;
+};
+
+export const forget: Action = async ({ tx }, trigger, { id, text }) => {
+  if (trigger.kind !== 'request') throw new Refusal('only a request has something forgotten');
+  const memory = await citedMemory({ tx, reader: readerOf([trigger]) }, id);
+  await tx.memories.forget(memory.id);
+  if (text) await tx.outbox.say(trigger.thread, text);
+  return `forgot ${memory.id}`;
+};

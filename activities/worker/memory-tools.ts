@@ -1,0 +1,42 @@
+import { z } from 'zod';
+import { Refusal } from '../../domain/errors.js';
+import { isId } from '../../domain/ids.js';
+import type { AnswerSource } from '../../domain/tickets.js';
+import { defineTool, type Tool } from '../conversation/tools.js';
+import { citedMemory, fact, remember as keep } from '../memories.js';
+import { readerFor } from '../recall/access.js';
+import { recall as look } from '../recall/index.js';
+import type { Desk } from './desk.js';
+
+const MAX_PER_TICKET = 10;
+
+export const recall: Tool<Desk, AnswerSource> = {
+  definition: look.definition,
+  run: async (args, { tx, ticket, recallTokens }) => ({
+    text: await look.run(args, { tx, reader: await readerFor(tx, ticket), recallTokens }),
+  }),
+};
+
+/** A Worker reads what strangers wrote, so it may neither overrule a person nor speak under a person's name. */
+export const remember = defineTool(
+  'remember',
+  'Keep a hard-won fact that later tasks will need and that the repository does not tell.',
+  z.object({
+    fact: fact.describe('One sentence that stands on its own, and names its project.'),
+    replaces: z.string().max(100).optional().describe('The mem_ that it supersedes.'),
+  }),
+  async ({ fact, replaces: id }, { tx, ticket }: Desk) => {
+    if (ticket.speculative) throw new Refusal('work that nobody asked for leaves no memories');
+    const lookup = { tx, reader: await readerFor(tx, ticket) };
+    const replaces = id ? await citedMemory(lookup, id) : undefined;
+    if (replaces && !isId('tkt', replaces.author)) {
+      throw new Refusal(
+        `${replaces.author} said that, and only people can change it. Say in your report that it is outdated`,
+      );
+    }
+    const own = await tx.memories.list({ people: lookup.reader.people, author: ticket.id, limit: MAX_PER_TICKET });
+    if (own.length === MAX_PER_TICKET) throw new Refusal(`a Ticket leaves at most ${MAX_PER_TICKET} memories`);
+    const source = await tx.triggers.get(ticket.mandate.trigger);
+    return { text: `Remembered as ${await keep(lookup, { text: fact, author: ticket.id, source, replaces })}.` };
+  },
+);

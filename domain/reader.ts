@@ -1,0 +1,15 @@
+import type { Thread } from './triggers.js';
+
+/** For whom something is looked up. */
+export interface Reader {
+  /** Whose private conversations and memories are open to it. */
+  people: string[];
+  /** Its own Threads, which it may read whoever they belong to. */
+  threads: string[];
+  /** A guest's Ticket reads its own Threads, guests' words included, and nothing else. */
+  guest: boolean;
+}
+
+export function mayReadThread({ people, threads, guest }: Reader, { id, chat }: Pick<Thread, 'id' | 'chat'>): boolean {
+  return threads.includes(id) || (!guest && (chat === null || people.includes(chat)));
+}
