@@ -69,11 +69,14 @@ services:
     command: [worker]
     environment:
       <<: *stores
+      SUPER_AGENT_HOME: /data
       OPENAI_BASE_URL: ${OPENAI_BASE_URL:-}
       OPENAI_API_KEY: ${OPENAI_API_KEY:-}
       SUPER_AGENT_MODEL: ${SUPER_AGENT_MODEL:-}
       SUPER_AGENT_ROUTER_MODEL: ${SUPER_AGENT_ROUTER_MODEL:-}
       SUPER_AGENT_WORKER_MODEL: ${SUPER_AGENT_WORKER_MODEL:-}
+    # For other providers, fallbacks and MCP servers.
+    env_file: [{ path: .env, required: false }]
     networks: [default, store]
     depends_on: [postgres, temporal]
 

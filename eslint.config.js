@@ -19,7 +19,7 @@ const MAY_IMPORT = {
 
 const onlyPackages = (names, message) => ({ regex: `^(?!\\.|(${names.join('|')})$)`, message });
 const PACKAGE_LIMITS = {
-  domain: [onlyPackages(['zod', 'yaml', 'ms', 'luxon', 'cron-parser'], 'domain/ does no I/O.')],
+  domain: [onlyPackages(['zod', 'yaml', 'ms', 'luxon', 'cron-parser', 'image-size'], 'domain/ does no I/O.')],
   workflows: [onlyPackages(['@temporalio/workflow'], 'Workflows must stay deterministic.')],
   daemon: [{ regex: '^(pg|openai)(/|$)', message: 'The daemon knows nothing of the store or of models.' }],
 };

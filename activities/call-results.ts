@@ -1,5 +1,6 @@
 /** What a Worker is told of its machine calls. Each sentence must be true, above all when the outcome is not known. */
 import type { Call, JobEnding } from '../domain/calls.js';
+import { isId } from '../domain/ids.js';
 
 function describeEnding(id: string, { how, code, signal, leftRunning }: JobEnding): string {
   switch (how) {
@@ -22,11 +23,11 @@ function describeEnding(id: string, { how, code, signal, leftRunning }: JobEndin
   }
 }
 
-export function describeResult({ id, input, result }: Call): string {
-  const name = input.kind === 'bash' ? `Job ${id}` : `Call ${id}`;
+export function describeResult({ id, result }: Call): string {
+  const name = isId('job', id) ? `Job ${id}` : `Call ${id}`;
   switch (result?.kind) {
     case undefined:
-      return `${name} started, or is about to: the machine has not answered yet. Its result will come as an event.`;
+      return `${name} started, or is about to: there is no answer yet. Its result will come as an event.`;
     case 'running':
       return `${name} started and is still running. Its result will come as an event.${result.output && `\nOutput so far:\n${result.output}`}`;
     case 'ended':

@@ -1,9 +1,10 @@
 /** Every object has one card, in prompts and in recall alike: its id, a bounded excerpt, and the ids around it. */
-import { type Call, jobState } from '../domain/calls.js';
+import { type Call, commandOf, jobState } from '../domain/calls.js';
 import { spill } from '../domain/card-budget.js';
 import type { Memory } from '../domain/memories.js';
 import { hasAuthority } from '../domain/people.js';
-import { excerpt, oneLine } from '../domain/text.js';
+import { describeNext, type Routine } from '../domain/routines.js';
+import { excerpt } from '../domain/text.js';
 import { isGuests, type Ticket } from '../domain/tickets.js';
 import type { Card } from '../domain/transcript.js';
 import type { Message, Trigger } from '../domain/triggers.js';
@@ -28,7 +29,7 @@ export interface View {
 }
 
 export function triggerCard(trigger: Trigger, maxChars: number, { offset, guests }: View = {}): Card {
-  const { id, kind, event, thread, author, role, text, report, at } = trigger;
+  const { id, kind, event, thread, author, role, text, images, report, at } = trigger;
   if (role === 'guest' && !guests) return { id, kind, thread, ...WITHHELD };
   return {
     id,
@@ -39,6 +40,7 @@ export function triggerCard(trigger: Trigger, maxChars: number, { offset, guests
     ...(!report && event !== 'message' && { event }),
     at: minute(at),
     ...spilled(id, text, maxChars, offset),
+    ...(images.length > 0 && { images }),
   };
 }
 
@@ -71,8 +73,9 @@ export function ticketCard(ticket: Ticket, maxChars: number, newestJob?: Call): 
   const { id, status, thread, mandate, goal, workspace, branch, result, createdAt } = ticket;
   return {
     id,
-    kind: 'ticket',
+    kind: ticket.parent ? 'subagent' : 'ticket',
     status,
+    waitsFor: ticket.budget ? 'the budget' : undefined,
     thread,
     for: isGuests(ticket) ? WITHHELD.author : mandate.author,
     speculative: ticket.speculative || undefined,
@@ -91,9 +94,19 @@ export function ticketCard(ticket: Ticket, maxChars: number, newestJob?: Call): 
   };
 }
 
+export const imagesOf = ({ result }: Call) => (result?.kind === 'text' ? result.images : undefined);
+
 export function jobCard(job: Call, maxChars: number, offset?: number): Card {
   const [result, rest] = spill(job.id, describeResult(job), maxChars, offset);
-  return { id: job.id, kind: 'job', ticket: job.ticket, command: commandOf(job, CHARS.neighbour), result, ...rest };
+  return {
+    id: job.id,
+    kind: 'job',
+    ticket: job.ticket,
+    command: commandOf(job, CHARS.neighbour),
+    result,
+    ...rest,
+    images: imagesOf(job),
+  };
 }
 
 export function memoryCard({ id, text, author, source, privateTo, supersededBy, at }: Memory): Card {
@@ -109,11 +122,9 @@ export function memoryCard({ id, text, author, source, privateTo, supersededBy, 
   };
 }
 
-export function commandOf({ input }: Call, maxChars: number): string {
-  return oneLine(
-    input.kind === 'bash' ? input.command : `${input.kind} ${'path' in input ? input.path : ''}`,
-    maxChars,
-  );
+export function routineCard({ id, kind, text, author, source, thread, timing, active }: Routine): Card {
+  const state = active ? { next: describeNext(timing) } : { ended: true };
+  return { id, kind: kind === 'task' ? 'routine' : kind, text, author, source, thread, cron: timing.cron, ...state };
 }
 
 export function minute(at: Date): string {

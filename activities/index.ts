@@ -1,21 +1,27 @@
+import type { Client } from '@temporalio/client';
 import { channels } from '../channels/index.js';
 import { reservedWorkers } from '../domain/settings.js';
 import type { ServerActivities, Wakeup } from '../domain/workflows.js';
+import type { Endpoints } from '../runtime/endpoints.js';
 import type { Database } from '../store/database.js';
-import type { Endpoint } from './model/client.js';
+import { callMcp } from './mcp/call.js';
+import type { McpServers } from './mcp/servers.js';
 import { judge } from './router/candidates.js';
 import { route } from './router/round.js';
+import { fireRoutine, tendRoutine } from './routines.js';
 import { sendNext } from './send.js';
 import { sweep } from './sweep.js';
 import { step } from './worker/step.js';
 
 interface Dependencies {
   db: Database;
-  endpoints: Record<'router' | 'worker', Endpoint>;
+  temporal: Client;
+  endpoints: Endpoints;
+  mcp: McpServers;
   wake: (wakeup: Wakeup) => void;
 }
 
-export function createActivities({ db, endpoints, wake }: Dependencies): ServerActivities {
+export function createActivities({ db, temporal, endpoints, mcp, wake }: Dependencies): ServerActivities {
   return {
     route: () => route(db, endpoints.router),
     judge: () => judge(db, endpoints.router),
@@ -24,7 +30,10 @@ export function createActivities({ db, endpoints, wake }: Dependencies): ServerA
         const settings = await tx.settings.current();
         return tx.lifecycle.grantSlots(settings.limits.workers, reservedWorkers(settings));
       }),
-    step: (ticket) => step(db, endpoints.worker, ticket),
+    step: (ticket) => step(db, { endpoint: endpoints.worker, mcp }, ticket),
+    callMcp: (job) => callMcp(db, mcp, wake, job),
+    tendRoutine: (routine) => tendRoutine(db, temporal, routine),
+    fireRoutine: (routine, nowMs) => fireRoutine(db, routine, nowMs),
     sendNext: (thread) => sendNext(db, channels, thread),
     sweep: (afterRestart) => sweep(db, wake, afterRestart),
   };

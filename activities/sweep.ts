@@ -1,3 +1,4 @@
+import type { Period } from '../domain/budgets.js';
 import { hasEnded } from '../domain/tickets.js';
 import { CANDIDATES, ROUTER } from '../domain/triggers.js';
 import type { Wakeup } from '../domain/workflows.js';
@@ -5,9 +6,22 @@ import type { Database } from '../store/database.js';
 
 /** Younger work is most likely being signalled or handled right now. */
 const OLD_MS = 5000;
-const MAX_TICKETS = 1000;
 
-type SweepTables = 'deliveries' | 'tickets' | 'lifecycle' | 'calls' | 'outbox';
+type SweepTables =
+  'deliveries' | 'tickets' | 'lifecycle' | 'calls' | 'outbox' | 'routines' | 'holds' | 'usage' | 'settings';
+
+/** A new day or new settings may have ended the wait. A Ticket's own budget changes only with settings. */
+async function releaseHeld(db: Database<SweepTables>, period: Period): Promise<void> {
+  if ((await db.read.holds.list(period)).length === 0) return;
+  await db.transaction(async (tx) => {
+    const settings = await tx.settings.current();
+    if (period === 'day' && (await tx.usage.overrun(settings))) return;
+    for (const ticket of await tx.holds.list(period)) {
+      const overrun = await tx.usage.overrun(settings, { ticket: ticket.id, speculative: false });
+      if (overrun?.period !== period) await tx.holds.release(ticket);
+    }
+  });
+}
 
 export async function sweep(
   db: Database<SweepTables>,
@@ -17,7 +31,15 @@ export async function sweep(
   const { deliveries, tickets, calls, outbox } = db.read;
   const ageMs = afterRestart ? 0 : OLD_MS;
   const reason = afterRestart ? 'restart' : 'sweep';
-  const due = new Set(await calls.ticketsUnattended(ageMs));
+  const due = new Set<string>();
+
+  for (const { id, ticket, unsent } of await calls.unattended(ageMs)) {
+    if (unsent) wake({ workflow: 'mcpCall', key: id, reason });
+    else due.add(ticket);
+  }
+  for (const key of await db.read.routines.unsynced()) wake({ workflow: 'routine', key, reason });
+  await releaseHeld(db, 'day');
+  if (afterRestart) await releaseHeld(db, 'ticket');
 
   for (const recipient of await deliveries.recipientsWaiting(ageMs)) {
     if (recipient === ROUTER || recipient === CANDIDATES) {
@@ -33,7 +55,7 @@ export async function sweep(
   }
 
   // A restart may have mended what Tickets were pausing for, such as a wrong key.
-  if (afterRestart) for (const { id } of await tickets.list({ statuses: ['working'], limit: MAX_TICKETS })) due.add(id);
+  if (afterRestart) for (const id of await tickets.working()) due.add(id);
   for (const key of due) wake({ workflow: 'ticket', key, reason });
   for (const key of await outbox.threadsWaiting(ageMs)) wake({ workflow: 'delivery', key, reason });
   if ((await tickets.list({ statuses: ['queued'], limit: 1 })).length > 0)

@@ -14,8 +14,10 @@ import { createIntake } from './intake.js';
 import { answerWithProblem, Problem } from './problems.js';
 import { daemonRoutes } from './routes/daemon.js';
 import { healthRoutes } from './routes/health.js';
+import { imageRoutes, imageUpload } from './routes/images.js';
 import { memoryRoutes } from './routes/memory.js';
 import { messageRoutes } from './routes/messages.js';
+import { routineRoutes } from './routes/routines.js';
 import { settingsRoutes } from './routes/settings.js';
 import { ticketRoutes } from './routes/tickets.js';
 import { triggerRoutes } from './routes/triggers.js';
@@ -37,9 +39,9 @@ export async function startApi(env: Environment, settingsFile?: string): Promise
   const json = express.json({ limit: MAX_BODY_BYTES, type: () => true });
   const app = express().disable('x-powered-by').disable('etag');
   app.use(healthRoutes(db, temporal));
-  app.use('/daemon/v1', daemonsOnly, json, daemonRoutes(db, LOCAL_MACHINE));
-  const routes = [messageRoutes, triggerRoutes, ticketRoutes, memoryRoutes, settingsRoutes];
-  app.use('/v1', ownersOnly, json, ...routes.map((routesOn) => routesOn(db)));
+  app.use('/daemon/v1', daemonsOnly, imageUpload(db), json, daemonRoutes(db, LOCAL_MACHINE));
+  const routes = [messageRoutes, triggerRoutes, ticketRoutes, memoryRoutes, routineRoutes, imageRoutes, settingsRoutes];
+  app.use('/v1', ownersOnly, imageUpload(db), json, ...routes.map((routesOn) => routesOn(db)));
   const intake = createIntake(db);
   for (const channel of channels) channel.receive(app, intake);
   app.use(({ method, path }) => {

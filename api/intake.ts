@@ -1,14 +1,15 @@
 /** The way in. A message is admitted by rule and committed with its deliveries; signals follow the commit. */
 import type { Intake } from '../channels/channel.js';
 import { admit } from '../domain/admission.js';
-import { parseBareStop } from '../domain/bare-stop.js';
+import { parseBareCommand } from '../domain/bare-commands.js';
+import { Refusal } from '../domain/errors.js';
 import { hasAuthority } from '../domain/people.js';
 import { hasEnded, isGuests, type Ticket } from '../domain/tickets.js';
 import type { Incoming, Trigger } from '../domain/triggers.js';
 import type { Database, Slice } from '../store/database.js';
-import { obeyBareStop, type StopTables } from './bare-stop.js';
+import { type BareTables, obey } from './bare/index.js';
 
-type Tables = StopTables | 'settings' | 'threads' | 'lifecycle';
+type Tables = BareTables | 'lifecycle' | 'images';
 
 const MAX_SUBSCRIBERS = 100;
 
@@ -35,9 +36,12 @@ async function deliver(tx: Slice<Tables>, trigger: Trigger, tickets: Ticket[]): 
 }
 
 async function accept(tx: Slice<Tables>, message: Incoming): Promise<Trigger> {
-  const { channel, key, event, author, text } = message;
+  const { channel, key, event, author, text, images = [] } = message;
   const duplicate = key === undefined ? undefined : await tx.triggers.withKey(channel, key);
   if (duplicate) return duplicate;
+  for (const id of images) {
+    if (!(await tx.images.has(id))) throw new Refusal(`images: there is no image ${id}; upload it first`);
+  }
 
   const settings = await tx.settings.current();
   const thread = await (message.thread === undefined
@@ -54,15 +58,16 @@ async function accept(tx: Slice<Tables>, message: Incoming): Promise<Trigger> {
     author: author.name,
     role: author.role,
     text,
+    images,
     outcome,
   });
   if (kind === 'ignored') return trigger;
 
   const spokenTo = kind === 'request' || (message.addressed && hasAuthority(author.role));
-  const stop = spokenTo ? parseBareStop(text, settings.name) : undefined;
-  const next = stop
-    ? await obeyBareStop(tx, trigger, stop, message.thread === undefined)
-    : await deliver(tx, trigger, open.length > 0 || kind !== 'request' ? open : resumable);
+  const command = spokenTo ? parseBareCommand(text, settings.name) : undefined;
+  const next =
+    (command && (await obey(tx, trigger, command, message.thread === undefined))) ??
+    (await deliver(tx, trigger, open.length > 0 || kind !== 'request' ? open : resumable));
   await tx.triggers.record(trigger.id, next);
   return trigger;
 }
@@ -70,6 +75,7 @@ async function accept(tx: Slice<Tables>, message: Incoming): Promise<Trigger> {
 export function createIntake(db: Database<Tables>): Intake {
   return {
     settings: () => db.read.settings.current(),
+    keepImage: (bytes) => db.transaction((tx) => tx.images.add(bytes)),
     async accept(message) {
       const { id, thread } = await db.transaction((tx) => accept(tx, message));
       return { trigger: id, thread };

@@ -4,6 +4,8 @@ import type { Incoming, Thread } from '../domain/triggers.js';
 
 export interface Intake {
   settings(): Promise<Settings>;
+  /** Returns the id for a message's `images`. Throws a Refusal if the bytes are no image. */
+  keepImage(bytes: Buffer): Promise<string>;
   /** Resolves once the message is safe in the store. Acknowledge it to its sender only then. */
   accept(message: Incoming): Promise<{ trigger: string; thread: string }>;
 }

@@ -4,6 +4,7 @@ import { Refusal } from '../domain/errors.js';
 import { type Environment, loadEnvironment, userPath } from '../runtime/environment.js';
 import type { Part, PartMessage } from '../runtime/part.js';
 import type { SendOptions } from './client/commands.js';
+import type { ListOptions } from './client/lists.js';
 
 const workspaceOption = () =>
   new Option('--workspace <dir>', 'a repository or folder to work on (repeatable)').argParser(
@@ -24,6 +25,7 @@ async function runAsPart(start: (env: Environment) => Promise<Part>): Promise<vo
 
 const client = async () => (await import('./client/api.js')).createClient(loadEnvironment());
 const commands = () => import('./client/commands.js');
+const lists = () => import('./client/lists.js');
 
 const program = new Command('super-agent')
   .description('One always-on colleague for a team.')
@@ -62,6 +64,7 @@ program
   .option('--thread <key>', 'reply in a Thread: its thr_… id, or a key of your own')
   .option('--author <name>', 'speak for a person named in settings')
   .option('--id <key>', 'a key of your own; the same key again sends nothing new')
+  .option('--image <file>', 'attach an image (repeatable)', (file, files: string[] = []) => [...files, file])
   .option('--wait', 'print the replies until the work has ended or asks a question; exit 1 if it failed')
   .option('--json', 'print JSON, one object a line')
   .action(async (words: string[], options: SendOptions) => (await commands()).send(await client(), words, options));
@@ -71,9 +74,28 @@ program
   .description('list the open Tickets')
   .option('--all', 'include those that have ended')
   .option('--json', 'print JSON')
-  .action(async (options: { all?: boolean; json?: boolean }) =>
-    (await commands()).listTickets(await client(), options),
-  );
+  .action(async (options: { all?: boolean; json?: boolean }) => (await lists()).listTickets(await client(), options));
+
+program
+  .command('search')
+  .description('search all messages, ended Tickets and memories')
+  .argument('<words...>')
+  .option('--json', 'print JSON')
+  .action(async (words: string[], options: ListOptions) => (await lists()).search(await client(), words, options));
+
+program
+  .command('memories')
+  .description('list what it remembers')
+  .option('--forget <id>', 'delete one')
+  .option('--json', 'print JSON')
+  .action(async (options: ListOptions) => (await lists()).memories(await client(), options));
+
+program
+  .command('routines')
+  .description('list the reminders and routines')
+  .option('--cancel <id>', 'cancel one')
+  .option('--json', 'print JSON')
+  .action(async (options: ListOptions) => (await lists()).routines(await client(), options));
 
 program
   .command('stop')

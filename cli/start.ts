@@ -6,6 +6,7 @@ import { openDisk } from '../daemon/disk.js';
 import { Job } from '../daemon/jobs/job.js';
 import { describeWorkspaces } from '../daemon/workspaces.js';
 import { messageOf, Refusal } from '../domain/errors.js';
+import { type Endpoint, endpointsOf } from '../runtime/endpoints.js';
 import { apiUrl, embeddedPorts, type Environment, inHome } from '../runtime/environment.js';
 import { privateFolder } from '../runtime/files.js';
 import { lock } from '../runtime/lock.js';
@@ -13,7 +14,7 @@ import { endMarked } from '../runtime/marked-processes.js';
 import { requireFreePort } from '../runtime/ports.js';
 import { ownerTokenFile } from '../runtime/tokens.js';
 import { findTemporalCli } from './embedded/temporal-cli.js';
-import { ownCommand, partsOf, type Plan, plainEnvironment } from './parts.js';
+import { ownCommand, partsOf, plainEnvironment, type Plan } from './parts.js';
 import { Supervisor } from './supervisor.js';
 
 const MARK_VARIABLE = 'SUPER_AGENT_PART_OF';
@@ -61,14 +62,14 @@ async function createDatabaseOnce(plan: Plan): Promise<void> {
   });
 }
 
-function describeModel({
-  SUPER_AGENT_MODEL: both,
-  SUPER_AGENT_ROUTER_MODEL: router = both,
-  SUPER_AGENT_WORKER_MODEL: worker = both,
-  OPENAI_BASE_URL: url,
-}: Environment): string {
-  if (!router || !worker) return 'none yet, so messages will wait';
-  return `${router === worker ? worker : `${router} (Router) and ${worker} (Workers)`} at ${new URL(url).host}`;
+function describeModel(env: Environment): string {
+  const at = ({ model, baseUrl }: Endpoint) => `${model} at ${new URL(baseUrl).host}`;
+  const describe = (own: Endpoint) => (own.fallback ? `${at(own)}, else ${at(own.fallback)}` : at(own));
+  const { router, worker } = endpointsOf(env);
+  if (!router.model || !worker.model) return 'none yet, so messages will wait';
+  return describe(router) === describe(worker)
+    ? describe(worker)
+    : `${describe(router)} (Router); ${describe(worker)} (Workers)`;
 }
 
 function banner({ env, workspaces }: Plan, demo: boolean): string {
@@ -117,7 +118,7 @@ export async function start(given: Environment, options: StartOptions): Promise<
     mark,
     temporalCli,
     workspaces: demo ? [demo.workspace] : folders,
-    settingsFile: options.settingsFile,
+    settingsFile: demo?.settingsFile ?? options.settingsFile,
   };
   await createDatabaseOnce(plan);
 

@@ -7,6 +7,8 @@ export interface Disk {
   id: string;
   lockFile: string;
   ticketsFolder: string;
+  /** Skills for every Ticket on this machine. */
+  skillsFolder: string;
   ticketFolder(ticket: string): string;
   callsFolder(ticket: string): string;
 }
@@ -17,6 +19,7 @@ export function openDisk(home: string): Disk {
     id: lastingSecret(join(ticketsFolder, '.disk-id')).slice(0, 16),
     lockFile: join(ticketsFolder, '.daemon.lock'),
     ticketsFolder,
+    skillsFolder: join(home, 'skills'),
     ticketFolder: (ticket) => join(ticketsFolder, ticket),
     callsFolder: (ticket) => join(ticketsFolder, ticket, 'calls'),
   };

@@ -41,17 +41,22 @@ async function requireRegularFile(file: string): Promise<number> {
   return info.size;
 }
 
-async function readContent(file: string): Promise<Buffer> {
+export async function readBytes(site: Site, path: string): Promise<Buffer> {
+  const file = locate(site, path);
   const size = await requireRegularFile(file);
   if (size > MAX_FILE_BYTES)
     throw new Refusal(`${file} has ${count(size, 'byte')}, over the limit of 20 MB. Use bash (grep, sed, head)`);
-  const bytes = await readFile(file);
-  if (bytes.includes(0)) throw new Refusal(`${file} is binary (${count(size, 'byte')}). Inspect it with bash`);
+  return readFile(file);
+}
+
+async function readContent(site: Site, path: string): Promise<Buffer> {
+  const bytes = await readBytes(site, path);
+  if (bytes.includes(0)) throw new Refusal(`${path} is binary (${count(bytes.length, 'byte')}). Inspect it with bash`);
   return bytes;
 }
 
 export async function read(site: Site, { path, offset = 1, limit = MAX_LINES }: InputOf<'read'>): Promise<string> {
-  const text = new TextDecoder().decode(await readContent(locate(site, path)));
+  const text = new TextDecoder().decode(await readContent(site, path));
   if (text === '') return '(the file is empty)';
   const lines = text.replace(/\r?\n$/, '').split(/\r?\n/);
   const first = Math.max(1, offset);
@@ -84,7 +89,7 @@ export async function write(site: Site, { path, content }: InputOf<'write'>): Pr
 
 export async function edit(site: Site, { path, edits }: InputOf<'edit'>): Promise<string> {
   const file = locateForChange(site, path);
-  const bytes = await readContent(file);
+  const bytes = await readContent(site, file);
   const content = bytes.toString('utf8');
   if (!bytes.equals(Buffer.from(content)))
     throw new Refusal(`${path} is not UTF-8, and editing would damage it. Change it with bash`);

@@ -28,7 +28,7 @@ export async function startDaemon(env: Environment, folders: string[]): Promise<
   await waitFor(`the API at ${url}`, 'check SUPER_AGENT_URL', () => server.announce(workspaces));
   const worker = await startTemporalWorker(env, {
     taskQueue: machineQueue(LOCAL_MACHINE),
-    activities: createDaemonActivities({ disk, workspaces }, server),
+    activities: createDaemonActivities({ disk, workspaces, keepImage: server.keepImage }, server),
   });
   setInterval(() => {
     server

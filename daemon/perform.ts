@@ -3,10 +3,11 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CallResult, ClaimedCall, InputOf, Workspace } from '../domain/calls.js';
 import { messageOf, Refusal } from '../domain/errors.js';
+import { describeImage } from '../domain/images.js';
 import { privateFolder, readRecord, writeRecord } from '../runtime/files.js';
 import { log } from '../runtime/log.js';
 import type { Disk } from './disk.js';
-import { edit, read, write } from './file-tools.js';
+import { edit, read, readBytes, write } from './file-tools.js';
 import { Job } from './jobs/job.js';
 import { pageOfOutput, summariseOutput } from './jobs/output.js';
 import { describeSite, findSite, prepareSite, type Site } from './places.js';
@@ -15,7 +16,11 @@ import { publish } from './publish.js';
 export interface Bench {
   disk: Disk;
   workspaces: Workspace[];
+  /** Sends an image to the server, and returns its id. */
+  keepImage(bytes: Buffer): Promise<string>;
 }
+
+const IMAGE_FILE = /\.(png|jpe?g|gif|webp)$/i;
 
 const OUTCOME_UNKNOWN: CallResult = {
   kind: 'error',
@@ -86,6 +91,13 @@ async function useJob(
   }
 }
 
+async function look(bench: Bench, site: Site, path: string): Promise<CallResult> {
+  const bytes = await readBytes(site, path);
+  const { width, height } = describeImage(bytes);
+  const id = await bench.keepImage(bytes);
+  return { kind: 'text', text: `${path} is an image of ${width} by ${height} pixels: ${id}.`, images: [id] };
+}
+
 /** A command comes back as its Job, for the caller to wait on. */
 export async function perform(bench: Bench, call: ClaimedCall): Promise<CallResult | Job> {
   const { disk, workspaces } = bench;
@@ -96,15 +108,19 @@ export async function perform(bench: Bench, call: ClaimedCall): Promise<CallResu
     case 'job':
       return useJob(bench, call, input);
     case 'read':
-      return { kind: 'text', text: await read(requireSite(bench, call), input) };
+      return IMAGE_FILE.test(input.path)
+        ? look(bench, requireSite(bench, call), input.path)
+        : { kind: 'text', text: await read(requireSite(bench, call), input) };
     case 'write':
       return atMostOnce(bench, call, async () => write(requireSite(bench, call), input));
     case 'edit':
       return atMostOnce(bench, call, async () => edit(requireSite(bench, call), input));
     case 'prepare':
-      return { kind: 'place', place: describeSite(await prepareSite(disk, ticket, workspaces, call.workspace)) };
+      return { kind: 'place', place: describeSite(disk, await prepareSite(disk, ticket, workspaces, call.workspace)) };
     case 'end':
-      await Job.stopAll(disk, 'stopped', ticket);
+      await (input.jobs
+        ? Promise.all(input.jobs.map((id) => new Job(disk, ticket, id).stop('stopped')))
+        : Job.stopAll(disk, 'stopped', ticket));
       // What a stopped or failed Ticket had committed is still worth having.
       return publish(input.publish ? findSite(disk, ticket)?.clone : undefined, disk.ticketFolder(ticket));
     case 'close':

@@ -9,6 +9,7 @@ import { head } from '../domain/text.js';
 import { privateFolder, readRecord, writeRecord } from '../runtime/files.js';
 import type { Disk } from './disk.js';
 import { askGit, git } from './git.js';
+import { listSkills } from './skills.js';
 
 const MAX_INSTRUCTION_CHARS = 24_000;
 
@@ -90,9 +91,11 @@ function readInstructions(folder: string): string[] {
   ];
 }
 
-export function describeSite(site: Site): Place {
+export function describeSite(disk: Disk, site: Site): Place {
   const { folder, clone } = site;
-  const instructions = [...new Set([clone?.root ?? folder, folder])].flatMap(readInstructions).join('\n\n');
+  const projects = [...new Set([clone?.root ?? folder, folder])];
+  const instructions = projects.flatMap(readInstructions).join('\n\n');
+  const skills = listSkills(projects.toReversed(), disk.skillsFolder);
   return {
     type: site.type,
     folder,
@@ -100,5 +103,6 @@ export function describeSite(site: Site): Place {
     branch: clone?.branch,
     system: `${type()} ${arch()}`,
     instructions: instructions || undefined,
+    skills: skills.length > 0 ? skills : undefined,
   };
 }

@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import { type CallResult, type ClaimedCall, claimResponse, type Workspace } from '../domain/calls.js';
 import { Refusal } from '../domain/errors.js';
 import { oneLine } from '../domain/text.js';
@@ -10,14 +11,15 @@ export interface ServerLink {
   /** Null if the call is settled: it has been answered, or was cancelled before it began. */
   claim(id: string, disk: string): Promise<ClaimedCall | null>;
   answer(id: string, result: CallResult): Promise<void>;
+  keepImage: (bytes: Buffer) => Promise<string>;
 }
 
 export function createServerLink(url: string, token: string): ServerLink {
   async function send(method: string, path: string, body: unknown): Promise<string> {
     const response = await fetch(`${url}/daemon/v1${path}`, {
       method,
-      headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
-      body: JSON.stringify(body),
+      headers: { authorization: `Bearer ${token}` },
+      body: Buffer.isBuffer(body) ? new Uint8Array(body) : JSON.stringify(body),
       signal: AbortSignal.timeout(TIMEOUT_MS),
     });
     const text = await response.text();
@@ -35,5 +37,6 @@ export function createServerLink(url: string, token: string): ServerLink {
     claim: async (id, disk) =>
       claimResponse.parse(JSON.parse(await send('POST', `/calls/${encodeURIComponent(id)}/claim`, { disk }))).call,
     answer: async (id, result) => void (await send('PUT', `/calls/${encodeURIComponent(id)}/result`, result)),
+    keepImage: async (bytes) => z.object({ id: z.string() }).parse(JSON.parse(await send('POST', '/images', bytes))).id,
   };
 }

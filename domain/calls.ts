@@ -1,5 +1,6 @@
 /** The contract between the server and a daemon: what can be asked of a machine, and what it answers. */
 import { z } from 'zod';
+import { oneLine } from './text.js';
 
 /** The machine that `start` runs, and on which every Ticket works. */
 export const LOCAL_MACHINE = 'local';
@@ -55,10 +56,24 @@ const callInput = z.discriminatedUnion('kind', [
   // Code asks for these three: make the Ticket's folder; close a turn; end its Jobs. `publish` brings its branch back.
   z.object({ kind: z.literal('prepare') }),
   z.object({ kind: z.literal('close'), publish: z.boolean() }),
-  z.object({ kind: z.literal('end'), publish: z.boolean() }),
+  // A subagent's end names its Jobs, because the others in the folder go on.
+  z.object({ kind: z.literal('end'), publish: z.boolean(), jobs: z.array(jobId).optional() }),
 ]);
-export type CallInput = z.infer<typeof callInput>;
+type MachineInput = z.infer<typeof callInput>;
+
+/** A Job too, but made by the server and never sent to a machine. */
+export interface McpInput {
+  kind: 'mcp';
+  server: string;
+  tool: string;
+  arguments: Record<string, unknown>;
+}
+
+export type CallInput = MachineInput | McpInput;
 export type InputOf<Kind extends CallInput['kind']> = Extract<CallInput, { kind: Kind }>;
+
+const skill = z.object({ kind: z.literal('skill'), name: z.string(), description: z.string(), path: z.string() });
+export type Skill = z.infer<typeof skill>;
 
 /** Where a Ticket works: in a clone of a repository, directly in a plain folder, or in an empty folder of its own. */
 const place = z.object({
@@ -70,6 +85,7 @@ const place = z.object({
   system: z.string(),
   /** The text of AGENTS.md. */
   instructions: z.string().optional(),
+  skills: z.array(skill).optional(),
 });
 export type Place = z.infer<typeof place>;
 
@@ -85,7 +101,7 @@ export type JobEnding = z.infer<typeof jobEnding>;
 export const callResult = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('running'), output: z.string() }),
   z.object({ kind: z.literal('ended'), ending: jobEnding, output: z.string() }),
-  z.object({ kind: z.literal('text'), text: z.string() }),
+  z.object({ kind: z.literal('text'), text: z.string(), images: z.array(z.string()).optional() }),
   z.object({ kind: z.literal('error'), text: z.string() }),
   z.object({ kind: z.literal('skipped') }),
   z.object({ kind: z.literal('place'), place }),
@@ -109,8 +125,17 @@ export function isSettled({ result }: Call): boolean {
 
 export function jobState({ result }: Call): string {
   if (result === null) return 'starting';
-  if (result.kind !== 'ended') return result.kind;
+  if (result.kind !== 'ended') return result.kind === 'text' ? 'answered' : result.kind;
   return result.ending.how === 'exited' ? `exited ${result.ending.code}` : result.ending.how;
+}
+
+export function commandOf({ input }: Call, maxChars: number): string {
+  if (input.kind === 'mcp')
+    return oneLine(`${input.server} ${input.tool} ${JSON.stringify(input.arguments)}`, maxChars);
+  return oneLine(
+    input.kind === 'bash' ? input.command : `${input.kind} ${'path' in input ? input.path : ''}`,
+    maxChars,
+  );
 }
 
 /** Whether code made the call, and not the Worker's model. The Worker takes no step while one of these is open. */
@@ -120,6 +145,7 @@ export function isHousekeeping({ input }: Call): boolean {
 
 const claimedCall = z.object({
   id: z.string().regex(/^\w+$/),
+  /** Whose folder it is done in. A subagent has none of its own. */
   ticket: z.string().regex(/^\w+$/),
   workspace: z.string().nullable(),
   input: callInput,

@@ -19,7 +19,7 @@ export function spill(id: string, whole: string, maxChars: number, offset = 0): 
 
 /** The fields that recall pages through. A card has at most one. */
 const BODIES = ['text', 'result'];
-const OTHER_PROSE = ['goal', 'lastReport', 'history', 'outcome', 'command', 'task', 'instructions'];
+const OTHER_PROSE = ['goal', 'lastReport', 'history', 'outcome', 'command', 'yourPart', 'description', 'instructions'];
 const SHORTEST_CUT = 24;
 /** A list keeps one card for this many characters of the cut. */
 const CHARS_PER_LISTED = 8;

@@ -1,8 +1,8 @@
 const ALPHABET = 'abcdefghjkmnpqrstvwxyz0123456789';
 const LENGTH = 12;
 
-/** `msg` is a message in the outbox, `call` a machine call that is no Job. */
-export type IdPrefix = 'trg' | 'thr' | 'tkt' | 'job' | 'mem' | 'msg' | 'call';
+/** `msg` is a message in the outbox, `call` a machine call that is no Job, `sub` a subagent, `rtn` a routine. */
+export type IdPrefix = 'trg' | 'thr' | 'tkt' | 'job' | 'mem' | 'msg' | 'call' | 'sub' | 'rtn' | 'img';
 
 /** Sixty random bits: short enough for a model to copy without slips. */
 export function newId(prefix: IdPrefix): string {

@@ -28,9 +28,19 @@ const MAX_COMBINED = 4;
 /** A word in more than this share of the documents tells little and is slow to look up. */
 const COMMON_SHARE = 0.15;
 
+/** A long history shows by itself which words are common. In a short one, "that" can be as rare as any name. */
+const FILLERS = new Set(
+  (
+    'a about an and are at be did do for from had has have how i in is it me my of on or our that the thing this to ' +
+    'was we were what when where which who with you'
+  ).split(' '),
+);
+
 /** For each word of the query: itself, then its stems. */
 export function probesOf(query: string): Probe[][] {
-  return queryWords(query)
+  const words = queryWords(query);
+  const telling = words.filter((word) => !FILLERS.has(word));
+  return (telling.length > 0 ? telling : words)
     .slice(0, MAX_QUERY_WORDS)
     .map((word) => [{ term: word, prefix: false }, ...stemsOf(word).map((term) => ({ term, prefix: true }))]);
 }

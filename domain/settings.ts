@@ -1,36 +1,10 @@
-import ms from 'ms';
 import { z } from 'zod';
+import { mcpServer } from './mcp.js';
 import { READY_POLICIES } from './policies.js';
-import { isTimeZone } from './time.js';
+import { duration, list, named, positive, section, timezone, word } from './settings-fields.js';
 import { AGENT } from './triggers.js';
 
-const DAY_MS = 86_400_000;
-
-// YAML reads `scope: 1234` as a number, though its writer meant a name.
-const word = z.preprocess(
-  (value) => (typeof value === 'number' ? String(value) : value),
-  z.string().trim().min(1).max(200),
-);
-const positive = z.int().positive();
 const role = z.enum(['owner', 'member', 'guest']);
-
-const DURATION_HELP = 'expected a duration from 1s to 24h, such as 30s, 10m or 2h';
-const duration = z
-  .string(DURATION_HELP)
-  .regex(/^\d[\d.]* ?[a-z]+$/i, DURATION_HELP)
-  .transform((text) => ms(text as ms.StringValue))
-  .refine((millis) => millis >= 1000 && millis <= DAY_MS, DURATION_HELP);
-
-// A key with nothing after it, as when all its lines are commented out, is YAML's null.
-const list = <T extends z.ZodType>(item: T) => z.preprocess((value) => value ?? [], z.array(item).max(2000));
-const section = <T extends z.ZodRawShape>(shape: T) => z.preprocess((value) => value ?? {}, z.strictObject(shape));
-
-const named = <T extends z.ZodType<{ name: string }>>(item: T, what: string) =>
-  list(item).refine(
-    (items) => new Set(items.map(({ name }) => name.toLowerCase())).size === items.length,
-    `two ${what} have the same name`,
-  );
-const timezone = word.refine(isTimeZone, 'expected an IANA time zone, such as Europe/Berlin');
 
 const person = z.strictObject({
   name: word.refine((name) => name.toLowerCase() !== AGENT, `"${AGENT}" is reserved for the agent's own messages`),
@@ -73,7 +47,20 @@ const prompt = z.preprocess(
   z.strictObject({ add: promptText, replace: promptText }).optional(),
 );
 
-export const settingsSchema = section({
+const money = z.number().positive();
+const perMillion = z.number().nonnegative();
+
+const profile = z.strictObject({
+  name: word,
+  window: positive.min(4000).optional(),
+  maxOutput: positive.optional(),
+  api: z.enum(['chat', 'responses']).optional(),
+  reasoning: word.optional(),
+  vision: z.boolean().optional(),
+  price: z.strictObject({ input: perMillion, cached: perMillion.optional(), output: perMillion }).optional(),
+});
+
+const document = section({
   name: word.default('super-agent'),
   timezone: timezone.default(Intl.DateTimeFormat().resolvedOptions().timeZone),
   people: named(person, 'people'),
@@ -84,12 +71,21 @@ export const settingsSchema = section({
   rules: list(rule),
   policies: named(policy, 'policies'),
   candidates: section({ quiet: duration.prefault('10s'), maxWait: duration.prefault('2m') }),
-  speculation: section({ reservedWorkers: positive.optional() }),
+  speculation: section({
+    reservedWorkers: positive.optional(),
+    ticketTokens: positive.optional(),
+    dailyTokens: positive.optional(),
+    ticketCost: money.optional(),
+    dailyCost: money.optional(),
+  }),
+  mcp: named(mcpServer, 'MCP servers'),
   prompts: section({ router: prompt, worker: prompt, judge: prompt, guest: prompt }),
   limits: section({
     workers: positive.max(1000).default(20),
     ticketTokens: positive.default(5_000_000),
     dailyTokens: positive.default(50_000_000),
+    ticketCost: money.optional(),
+    dailyCost: money.optional(),
     jobTime: duration.prefault('2h'),
     checkIn: duration.prefault('10m'),
   }),
@@ -97,15 +93,35 @@ export const settingsSchema = section({
     window: positive.min(4000).default(128_000),
     maxOutput: positive.optional(),
     idleTimeout: duration.prefault('2m'),
+    profiles: named(profile, 'profiles'),
   }),
   watchdog: section({ every: duration.prefault('1m') }),
+});
+
+export const settingsSchema = document.superRefine((settings, context) => {
+  if (settings.models.profiles.some(({ price }) => price)) return;
+  for (const part of ['limits', 'speculation'] as const) {
+    for (const limit of ['ticketCost', 'dailyCost'] as const) {
+      if (settings[part][limit] === undefined) continue;
+      const message = "a limit in money needs the models' prices, under models.profiles";
+      context.addIssue({ code: 'custom', path: [part, limit], message });
+    }
+  }
 });
 
 /** Durations are in milliseconds. */
 export type Settings = z.infer<typeof settingsSchema>;
 export type Rule = z.infer<typeof rule>;
-
 export type Policy = z.infer<typeof policy>;
+export type Profile = z.infer<typeof profile>;
+
+/** What settings say of one model, over what they say of all. */
+export function profileOf(
+  { models: { profiles, window, maxOutput } }: Settings,
+  name = '',
+): Profile & { window: number } {
+  return { name, window, maxOutput, ...profiles.find((each) => each.name === name) };
+}
 
 /** The Worker slots that speculation never takes. */
 export function reservedWorkers({ speculation, limits }: Settings): number {

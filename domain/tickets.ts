@@ -1,3 +1,4 @@
+import type { Period } from './budgets.js';
 import type { Place } from './calls.js';
 import type { Standing } from './people.js';
 import { excerpt } from './text.js';
@@ -6,6 +7,9 @@ export const OPEN_STATUSES = ['queued', 'working', 'waiting'] as const;
 export const ENDED_STATUSES = ['done', 'failed', 'stopped', 'dropped'] as const;
 export type EndedStatus = (typeof ENDED_STATUSES)[number];
 export type TicketStatus = (typeof OPEN_STATUSES)[number] | EndedStatus;
+
+/** How many a Ticket may have open at once. */
+export const MAX_SUBAGENTS = 5;
 
 export const MAX_REPORT_CHARS = 20_000;
 export const REPORT_STATUSES = ['progress', 'answer', 'question', 'done', 'failed', 'dropped'] as const;
@@ -19,6 +23,8 @@ export interface Report {
   answers?: string;
   /** Written by code about the Ticket, so it needs no Router to word it and may not be ignored. */
   notice?: boolean;
+  /** Nobody hears two reports with the same key. */
+  once?: string;
 }
 
 /** Never edited. The person's own words are the text of its Trigger. */
@@ -33,7 +39,7 @@ export interface Mandate {
 
 /** What a tool call is answered with: text that is known already, or whatever comes of a machine call. */
 export type Answer = { toolCall: string } & AnswerSource;
-export type AnswerSource = { text: string; closes?: true } | { call: string };
+export type AnswerSource = { text: string; images?: string[]; closes?: true } | { call: string };
 
 /** Where the Worker stands between two steps. */
 export interface Loop {
@@ -62,8 +68,12 @@ export interface Loop {
 
 export interface Ticket {
   id: string;
+  /** Set on a subagent: the Ticket whose Mandate, folder, slot and budget it shares. */
+  parent: string | null;
   status: TicketStatus;
   thread: string;
+  /** Whose it is: the Mandate's author, or whoever adopted it. */
+  author: string;
   mandate: Mandate;
   /** Nobody has asked for it, so far. */
   speculative: boolean;
@@ -80,6 +90,8 @@ export interface Ticket {
   /** The newest report's text, and its Trigger. */
   result: string | null;
   report: string | null;
+  /** Set while it waits for a budget. */
+  budget: Period | null;
   loop: Loop;
   createdAt: Date;
   updatedAt: Date;

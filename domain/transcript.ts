@@ -20,12 +20,18 @@ export interface ModelResponse {
   cutOff?: boolean;
   /** Provider fields that must come back with the message, such as its reasoning. */
   fields?: Record<string, unknown>;
+  /** The same for the Responses API: the items that stood before the tool calls. */
+  items?: Record<string, unknown>[];
+  /** The provider took the request only without its images, so those are not sent again. */
+  refusedImages?: boolean;
 }
 
 /** One object as a model sees it. Everything that people or programs wrote is inside JSON strings. */
 export interface Card {
   id?: string;
   kind: string;
+  /** Shown to a model that can see, if this is a top-level card. */
+  images?: string[];
   [field: string]: unknown;
 }
 

@@ -12,6 +12,9 @@ export const CANDIDATES = 'candidates';
 
 export const laneOf = ({ kind }: Pick<Trigger, 'kind'>) => (kind === 'candidate' ? CANDIDATES : ROUTER);
 
+/** The `event` of a Trigger that a reminder or a routine made. No channel may use it. */
+export const ROUTINE_EVENT = 'routine';
+
 export const MAX_MESSAGE_CHARS = 100_000;
 
 export interface Thread {
@@ -37,6 +40,7 @@ export interface Trigger {
   /** The author's role when it arrived. A report has none, and so no authority. */
   role: Standing | null;
   text: string;
+  images: string[];
   report: (Omit<Report, 'text'> & { ticket: string }) | null;
   /** What became of it, and why. */
   outcome: string | null;
@@ -59,6 +63,8 @@ export interface Incoming {
   event: string;
   addressed: boolean;
   text: string;
+  /** Ids that `Intake.keepImage` gave. */
+  images?: string[];
 }
 
 /** What was said, by a person or by the agent. */

@@ -3,9 +3,10 @@
 export const TASK_QUEUE = 'super-agent';
 export const machineQueue = (machine: string): string => `machine-${machine}`;
 
-export type WorkflowType = 'router' | 'candidates' | 'ticket' | 'delivery' | 'sweep';
+export type WorkflowType =
+  'router' | 'candidates' | 'ticket' | 'delivery' | 'sweep' | 'mcpCall' | 'routine' | 'occurrence';
 
-/** A Ticket's workflow is keyed by the Ticket and a delivery workflow by its Thread; the others exist once. */
+/** The Router's two and the sweep exist once. The others are keyed by their Ticket, Thread, Job or routine. */
 export const workflowId = (type: WorkflowType, key?: string): string => (key ? `${type}-${key}` : type);
 
 export type WakeReason = 'message' | 'slots' | 'stop' | 'sweep' | 'restart';
@@ -45,6 +46,8 @@ export type StepResult =
       machine: string | null;
       /** The machine calls that have no final result yet, in order. */
       open: string[];
+      /** Those that are at work. */
+      subagents: string[];
       /** Step again after this long even if nothing happens. */
       waitMs?: number;
     };
@@ -58,6 +61,12 @@ export interface ServerActivities {
   grantSlots: () => Promise<Slots>;
   /** Does the next thing that is due on a Ticket: at most one model call. */
   step: (ticket: string) => Promise<StepResult>;
+  /** Calls a tool of an MCP server, at most once, and stores its result. */
+  callMcp: (job: string) => Promise<void>;
+  /** Brings Temporal in step with a routine, and fires a one-off that is due. Returns how long until it will be. */
+  tendRoutine: (routine: string) => Promise<number | null>;
+  /** Fires a repeating routine's newest occurrence up to that time. */
+  fireRoutine: (routine: string, nowMs: number) => Promise<void>;
   /** Sends a Thread's oldest unsent message. True if there are more. */
   sendNext: (thread: string) => Promise<boolean>;
   /** Wakes the workflows whose work has lain too long or, after a restart, all that have work. */

@@ -10,6 +10,16 @@ const httpUrl = z.url({ protocol: /^https?$/, error: 'expected an address that s
 const secret = z.string().regex(/^[\x21-\x7e]+$/, 'expected no spaces and only ASCII characters');
 const PORT_HELP = 'expected a port number from 1 to 65533';
 
+function provider<Name extends string>(name: Name) {
+  const url = httpUrl.optional();
+  return {
+    [`SUPER_AGENT_${name}_MODEL`]: text,
+    [`SUPER_AGENT_${name}_API_KEY`]: secret.optional(),
+    [`SUPER_AGENT_${name}_BASE_URL`]: url,
+  } as Record<`SUPER_AGENT_${Name}_${'MODEL' | 'API_KEY'}`, typeof text> &
+    Record<`SUPER_AGENT_${Name}_BASE_URL`, typeof url>;
+}
+
 const variables = z.object({
   SUPER_AGENT_HOME: z.string().default('~/.super-agent'),
   SUPER_AGENT_PORT: z.coerce.number(PORT_HELP).int(PORT_HELP).min(1, PORT_HELP).max(65_533, PORT_HELP).default(7400),
@@ -21,8 +31,11 @@ const variables = z.object({
   OPENAI_BASE_URL: httpUrl.default('https://api.openai.com/v1'),
   OPENAI_API_KEY: secret.optional(),
   SUPER_AGENT_MODEL: text,
-  SUPER_AGENT_ROUTER_MODEL: text,
-  SUPER_AGENT_WORKER_MODEL: text,
+  ...provider('ROUTER'),
+  ...provider('WORKER'),
+  ...provider('FALLBACK'),
+  ...provider('ROUTER_FALLBACK'),
+  ...provider('WORKER_FALLBACK'),
   DATABASE_URL: z
     .string()
     .regex(/^postgres(ql)?:\/\//, 'expected an address that starts with postgres://')
@@ -35,7 +48,8 @@ const variables = z.object({
   TEMPORAL_CLI: text,
 });
 
-export type Environment = z.infer<typeof variables>;
+/** Settings can name the `MCP_…` variables, to give an MCP server its secrets. */
+export type Environment = z.infer<typeof variables> & Record<`MCP_${string}`, string | undefined>;
 
 /** npm runs scripts in the project's folder, but a relative path means the folder in which the person typed it. */
 export function userPath(path: string): string {
@@ -55,9 +69,10 @@ export function readText(file: string): string {
 export function loadEnvironment(): Environment {
   const file = resolve('.env');
   const entries = [...Object.entries(existsSync(file) ? parse(readText(file)) : {}), ...Object.entries(process.env)];
-  const given = entries.map(([name, value]) => [name, value?.trim()]).filter(([, value]) => value);
+  const given = entries.flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()] as const] : []));
   const env = parseOrRefuse(variables, Object.fromEntries(given));
-  return { ...env, SUPER_AGENT_HOME: userPath(env.SUPER_AGENT_HOME) };
+  const forMcp = Object.fromEntries(given.filter(([name]) => name.startsWith('MCP_')));
+  return { ...forMcp, ...env, SUPER_AGENT_HOME: userPath(env.SUPER_AGENT_HOME) };
 }
 
 /** Where the API listens, as seen from its own machine. */

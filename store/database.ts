@@ -3,6 +3,8 @@ import { Refusal } from '../domain/errors.js';
 import type { Wakeup } from '../domain/workflows.js';
 import { callsTable, jobsView } from './calls.js';
 import { deliveriesTable } from './deliveries.js';
+import { holds } from './holds.js';
+import { imagesTable } from './images.js';
 import { lifecycle } from './lifecycle.js';
 import { machinesTable } from './machines.js';
 import { memoriesTable } from './memories.js';
@@ -11,10 +13,12 @@ import { migrate } from './migrate.js';
 import { outboxTable } from './outbox.js';
 import { passesTable } from './passes.js';
 import { problemsTable } from './problems.js';
+import { routinesTable } from './routines.js';
 import { searchView } from './search.js';
 import { settingsTable } from './settings.js';
 import { classify, query, type Session, sqlOn } from './sql.js';
 import { stops } from './stops.js';
+import { subagents } from './subagents.js';
 import { subscriptionsTable } from './subscriptions.js';
 import { threadsTable } from './threads.js';
 import { ticketsTable } from './tickets.js';
@@ -36,6 +40,10 @@ function storeOn(session: Session) {
     passes: passesTable(session),
     lifecycle: lifecycle(session),
     stops: stops(session),
+    holds: holds(session),
+    subagents: subagents(session),
+    routines: routinesTable(session),
+    images: imagesTable(session),
     transcripts: transcriptsTable(session),
     usage: usageTable(session),
     calls: callsTable(session),

@@ -27,6 +27,12 @@ export function deliveriesTable({ sql, wake }: Session) {
       wake({ workflow: lane, reason: 'message', id: trigger.id });
     },
 
+    /** Between a Worker and its subagents. A person's message goes through the lifecycle. */
+    async toTicket(ticket: string, trigger: Trigger): Promise<void> {
+      await add(ticket, trigger.id);
+      wake({ workflow: 'ticket', key: ticket, reason: 'message', id: trigger.id });
+    },
+
     /** In the order in which they should be read, which puts suspects last. */
     pending(recipient: string, limit: number): Promise<Delivery[]> {
       return sql<Delivery>`

@@ -1,9 +1,12 @@
+import { WAITS_FOR_BUDGET } from '../domain/budgets.js';
 import { newId } from '../domain/ids.js';
 import {
   type EndedStatus,
   hasEnded,
   isGuests,
   type Loop,
+  MAX_SUBAGENTS,
+  OPEN_STATUSES,
   type Report,
   summarise,
   type Ticket,
@@ -13,6 +16,7 @@ import type { Slots } from '../domain/workflows.js';
 import { callsTable } from './calls.js';
 import { deliveriesTable } from './deliveries.js';
 import { documentsTable } from './documents.js';
+import { outboxTable } from './outbox.js';
 import { passesTable, type PassState } from './passes.js';
 import { json, type Session } from './sql.js';
 import { subscriptionsTable } from './subscriptions.js';
@@ -32,13 +36,13 @@ export function lifecycle(session: Session) {
   const tickets = ticketsTable(session);
   const triggers = triggersTable(session);
 
-  async function setStatus(id: string, status: Ticket['status']): Promise<void> {
-    await sql`UPDATE tickets SET status = ${status}, updated_at = now() WHERE id = ${id}`;
+  async function setStatus(id: string, status: Ticket['status'], budget: Ticket['budget'] = null): Promise<void> {
+    await sql`UPDATE tickets SET status = ${status}, budget = ${budget}, updated_at = now() WHERE id = ${id}`;
     wake({ workflow: 'router', reason: 'slots', id });
   }
 
   /** A message returns to the Router once no Ticket holds it. */
-  async function release(ticket: string, id: string, state: PassState, why: string): Promise<void> {
+  async function letGo(ticket: string, id: string, state: PassState, why: string): Promise<void> {
     await passes.release(id, ticket, state);
     const held = [...(await passes.of(id)).values()].includes('held');
     if (!held) await deliveries.toRouter(await triggers.get(id));
@@ -47,7 +51,15 @@ export function lifecycle(session: Session) {
 
   async function returnUnread(ticket: string): Promise<void> {
     const unread = await sql<{ trigger: string }>`DELETE FROM deliveries WHERE recipient = ${ticket} RETURNING trigger`;
-    for (const { trigger } of unread) await release(ticket, trigger, 'unread', `${ticket} ended before reading it`);
+    const why = `${ticket} ended before reading it`;
+    for (const { trigger } of unread) {
+      // What passes between a Worker and its subagents is of no concern to the Router.
+      await ((
+        await triggers.get(trigger)
+      ).report
+        ? triggers.record(trigger, why)
+        : letGo(ticket, trigger, 'unread', why));
+    }
   }
 
   async function leaveSummary(id: string): Promise<void> {
@@ -58,11 +70,26 @@ export function lifecycle(session: Session) {
     await documents.add({ id, kind: 'ticket', text, thread: ticket.thread, guest: isGuests(ticket) });
   }
 
+  /** False if it had ended already. */
+  async function stop(ticket: Ticket): Promise<boolean> {
+    if (hasEnded(ticket.status)) return false;
+    wake({ workflow: 'ticket', key: ticket.id, reason: 'stop' });
+    await end(ticket, 'stopped');
+    return true;
+  }
+
   async function end(ticket: Ticket, status: EndedStatus): Promise<void> {
     await setStatus(ticket.id, status);
-    await leaveSummary(ticket.id);
     await returnUnread(ticket.id);
     await calls.cancelAll(ticket.id);
+    if (ticket.parent) {
+      const jobs = await calls.mayBeRunning(ticket.id);
+      if (jobs.length > 0) await calls.add(ticket, { kind: 'end', publish: false, jobs });
+      return;
+    }
+    await leaveSummary(ticket.id);
+    for (const each of await tickets.list({ parent: ticket.id, statuses: OPEN_STATUSES, limit: MAX_SUBAGENTS }))
+      await stop(each);
     // Speculation that came to nothing leaves no branch either.
     if (ticket.place) await calls.add(ticket, { kind: 'end', publish: !ticket.speculative || status === 'done' });
   }
@@ -70,12 +97,17 @@ export function lifecycle(session: Session) {
   /** Lets the Ticket wait or end. A message that came in meanwhile may be what it would wait for. */
   async function settle(ticket: Ticket, status: EndedStatus | 'waiting'): Promise<void> {
     if (status !== 'waiting') await end(ticket, status);
-    else if ((await deliveries.pending(ticket.id, 1)).length === 0) await setStatus(ticket.id, status);
+    else if (ticket.budget || (await deliveries.pending(ticket.id, 1)).length === 0)
+      await setStatus(ticket.id, status, ticket.budget);
   }
 
   return {
     returnUnread,
     settle,
+    stop,
+
+    /** Ends a wait for a budget. */
+    release: ({ id }: Ticket) => setStatus(id, 'queued'),
 
     /** Queues a new Ticket on the Thread of the Trigger that is its Mandate. With a policy it is speculative. */
     async open(trigger: Trigger, { goal, machine, workspace, policy }: NewTicket): Promise<string> {
@@ -111,6 +143,10 @@ export function lifecycle(session: Session) {
       }
       if (status === 'working') return wake({ workflow: 'ticket', key: id, reason: 'message', id: trigger.id });
       if (status === 'queued' || status === 'stopped') return;
+      if (ticket.budget) {
+        if (asks) await outboxTable(session).say(trigger.thread, WAITS_FOR_BUDGET, { key: `held:${trigger.id}` });
+        return;
+      }
       await tickets.update(id, { loop: { ...ticket.loop, rest: { status, unanswered: [] } } });
       await setStatus(id, 'queued');
     },
@@ -120,7 +156,7 @@ export function lifecycle(session: Session) {
       await sql`
         UPDATE tickets SET speculative = true, adopted_by = NULL, author = mandate ->> 'author'
         WHERE id = ${id} AND adopted_by = ${trigger}`;
-      await release(id, trigger, 'handed back', `${id} handed it back (${why})`);
+      await letGo(id, trigger, 'handed back', `${id} handed it back (${why})`);
     },
 
     /** Files a report, and lets the Ticket wait or end as it says. Speculation is heard only when it is done. */
@@ -138,18 +174,12 @@ export function lifecycle(session: Session) {
         text,
         report: { ...details, status, ticket: ticket.id },
       });
-      await (silent ? triggers.record(trigger.id, 'kept quiet, because nobody asked') : deliveries.toRouter(trigger));
+      if (ticket.parent) await deliveries.toTicket(ticket.parent, trigger);
+      else if (silent) await triggers.record(trigger.id, 'kept quiet, because nobody asked');
+      else await deliveries.toRouter(trigger);
       await sql`UPDATE tickets SET result = ${text}, report = ${trigger.id} WHERE id = ${ticket.id}`;
       if (status !== 'progress' && status !== 'answer')
         await settle(ticket, status === 'question' ? 'waiting' : status);
-    },
-
-    /** False if the Ticket had ended already. */
-    async stop(ticket: Ticket): Promise<boolean> {
-      if (hasEnded(ticket.status)) return false;
-      wake({ workflow: 'ticket', key: ticket.id, reason: 'stop' });
-      await end(ticket, 'stopped');
-      return true;
     },
 
     /**
@@ -161,10 +191,11 @@ export function lifecycle(session: Session) {
         await sql`
           UPDATE tickets SET status = 'working', grants = grants + 1, updated_at = now() WHERE id IN (
             SELECT id FROM tickets WHERE status = 'queued' AND speculative = ${speculative} ORDER BY grants = 0, position
-            LIMIT greatest(0, ${speculative ? slots - reserved : slots} - (SELECT count(*) FROM tickets WHERE status = 'working')))`;
+            LIMIT greatest(0, ${speculative ? slots - reserved : slots} -
+              (SELECT count(*) FROM tickets WHERE status = 'working' AND parent IS NULL)))`;
       }
       const holders = await sql<{ id: string; grants: number }>`
-        SELECT id, grants FROM tickets WHERE status = 'working' ORDER BY position`;
+        SELECT id, grants FROM tickets WHERE status = 'working' AND parent IS NULL ORDER BY position`;
       return Object.fromEntries(holders.map(({ id, grants }) => [id, grants]));
     },
   };

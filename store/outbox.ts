@@ -20,13 +20,22 @@ interface SayOptions {
 export function outboxTable(session: Session) {
   const { sql, wake } = session;
   return {
-    async say(thread: string, text: string, { key, policy, forGuest }: SayOptions = {}): Promise<void> {
+    /** False if its key has been used. */
+    async say(thread: string, text: string, { key, policy, forGuest }: SayOptions = {}): Promise<boolean> {
       const id = newId('msg');
       const added = await sql`
         INSERT INTO outbox (id, thread, chat, key, text, policy, role)
         SELECT ${id}, id, chat, ${key}, ${text}, ${policy}, ${forGuest ? 'guest' : null} FROM threads WHERE id = ${thread}
         ON CONFLICT (key) DO NOTHING RETURNING id`;
       if (added.length > 0) wake({ workflow: 'delivery', key: thread, reason: 'message', id });
+      return added.length > 0;
+    },
+
+    /** Uses up a key without a word, because the message with the key `coveredBy` says it all. */
+    async skip(thread: string, key: string, coveredBy: string): Promise<void> {
+      await sql`
+        INSERT INTO outbox (id, thread, key, text, state, problem)
+        VALUES (${newId('msg')}, ${thread}, ${key}, '', 'skipped', ${coveredBy}) ON CONFLICT (key) DO NOTHING`;
     },
 
     async countUnprompted(policy: string, since: Date): Promise<number> {

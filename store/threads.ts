@@ -33,7 +33,8 @@ export function threadsTable({ sql }: Session) {
         WITH followed AS (SELECT t.* FROM subscriptions s JOIN tickets t ON t.id = s.ticket WHERE s.thread = ${id}),
              related AS (SELECT ${id}::text AS thread UNION SELECT thread FROM followed)
         SELECT EXISTS (SELECT FROM followed WHERE status IN ('queued', 'working'))
-            OR EXISTS (SELECT FROM deliveries d JOIN triggers g ON g.id = d.trigger JOIN related USING (thread))
+            OR EXISTS (SELECT FROM deliveries d JOIN triggers g ON g.id = d.trigger JOIN related USING (thread)
+                       WHERE d.recipient NOT IN (SELECT id FROM followed WHERE budget IS NOT NULL))
             OR EXISTS (SELECT FROM outbox JOIN related USING (thread) WHERE state = 'pending') AS busy`;
       return only(row).busy;
     },

@@ -1,3 +1,4 @@
+import type { Period } from '../domain/budgets.js';
 import { ENDED_STATUSES, OPEN_STATUSES, type Ticket, type TicketStatus } from '../domain/tickets.js';
 import { count, json, only, type Session } from './sql.js';
 import type { Subscription } from './subscriptions.js';
@@ -19,6 +20,10 @@ export interface TicketFilter {
   statuses?: readonly TicketStatus[];
   author?: string;
   speculative?: boolean;
+  /** Only those that wait for this budget. */
+  budget?: Period;
+  /** This Ticket's subagents, which are otherwise left out. */
+  parent?: string;
   /** A Ticket's id: only older ones. */
   before?: string;
   skip?: number;
@@ -32,6 +37,8 @@ export function ticketsTable({ sql }: Session) {
     statuses = [...OPEN_STATUSES, ...ENDED_STATUSES],
     author,
     speculative,
+    budget,
+    parent,
     before,
     skip = 0,
     limit,
@@ -40,6 +47,8 @@ export function ticketsTable({ sql }: Session) {
       SELECT * FROM tickets
       WHERE status = ANY (${statuses}) AND (${author}::text IS NULL OR author = ${author})
         AND (${speculative}::boolean IS NULL OR speculative = ${speculative})
+        AND (${budget}::text IS NULL OR budget = ${budget})
+        AND (${parent}::text IS NULL AND parent IS NULL OR parent = ${parent})
         AND (${before}::text IS NULL OR position < (SELECT position FROM tickets WHERE id = ${before}))
       ORDER BY position DESC LIMIT ${limit} OFFSET ${skip}`;
     return rows.map(toTicket);
@@ -48,16 +57,23 @@ export function ticketsTable({ sql }: Session) {
   return {
     list,
 
-    async find(id: string): Promise<Ticket | undefined> {
-      return (await sql<Row>`SELECT * FROM tickets WHERE id = ${id}`).map(toTicket)[0];
+    async find(id: string, { subagents = false } = {}): Promise<Ticket | undefined> {
+      return (await sql<Row>`SELECT * FROM tickets WHERE id = ${id} AND (parent IS NULL OR ${subagents})`).map(
+        toTicket,
+      )[0];
     },
 
     async get(id: string): Promise<Ticket> {
       return toTicket(only(await sql<Row>`SELECT * FROM tickets WHERE id = ${id}`));
     },
 
+    /** Subagents included. */
+    async working(): Promise<string[]> {
+      return (await sql<Row>`SELECT id FROM tickets WHERE status = 'working'`).map(({ id }) => id);
+    },
+
     async countOpen(): Promise<number> {
-      return count(await sql`SELECT count(*) FROM tickets WHERE status = ANY (${OPEN_STATUSES})`);
+      return count(await sql`SELECT count(*) FROM tickets WHERE status = ANY (${OPEN_STATUSES}) AND parent IS NULL`);
     },
 
     /** The Tickets that have subscribed to a Thread, each with how: open ones first, then the most recently active. */

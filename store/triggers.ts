@@ -1,10 +1,10 @@
 import { newId } from '../domain/ids.js';
-import type { Trigger } from '../domain/triggers.js';
+import { ROUTINE_EVENT, type Trigger } from '../domain/triggers.js';
 import { documentsTable } from './documents.js';
 import { json, only, type Session } from './sql.js';
 
 type NewTrigger = Pick<Trigger, 'thread' | 'kind' | 'event' | 'author' | 'role' | 'text'> &
-  Partial<Pick<Trigger, 'report' | 'outcome'>> & { key?: string };
+  Partial<Pick<Trigger, 'images' | 'report' | 'outcome'>> & { key?: string };
 
 interface TriggerFilter {
   kind?: string;
@@ -17,16 +17,18 @@ interface TriggerFilter {
 export function triggersTable(session: Session) {
   const { sql } = session;
   return {
-    async add({ thread, key, kind, event, author, role, text, report, outcome }: NewTrigger): Promise<Trigger> {
+    async add(given: NewTrigger): Promise<Trigger> {
+      const { thread, key, kind, event, author, role, text, images = [], report, outcome } = given;
       const trigger = only(
         await sql<Trigger>`
-          INSERT INTO triggers (id, thread, chat, channel, key, kind, event, author, role, text, report, outcome)
-          SELECT ${newId('trg')}, id, chat, channel, ${key}, ${kind}, ${event}, ${author}, ${role}, ${text}, ${json(report)}, ${outcome}
+          INSERT INTO triggers (id, thread, chat, channel, key, kind, event, author, role, text, images, report, outcome)
+          SELECT ${newId('trg')}, id, chat, channel, ${key}, ${kind}, ${event}, ${author}, ${role}, ${text},
+                 ${images}, ${json(report)}, ${outcome}
           FROM threads WHERE id = ${thread}
           RETURNING *`,
       );
-      // Reports are found through what was said of them, and through their Ticket's summary.
-      if (!report)
+      // Reports and routines are found through what was said of them, and through their Ticket's summary.
+      if (!report && event !== ROUTINE_EVENT)
         await documentsTable(session).add({ id: trigger.id, kind: 'message', text, thread, guest: role === 'guest' });
       return trigger;
     },

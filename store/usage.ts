@@ -1,11 +1,7 @@
+import { type Account, budgetsOf, limitReached, type Overrun, type Spending, type Tokens } from '../domain/budgets.js';
+import type { Settings } from '../domain/settings.js';
+import { startOfDay } from '../domain/time.js';
 import { only, type Session } from './sql.js';
-
-export interface Tokens {
-  /** Includes the cached ones. */
-  input: number;
-  cached: number;
-  output: number;
-}
 
 export interface Usage extends Tokens {
   model: string;
@@ -13,19 +9,59 @@ export interface Usage extends Tokens {
   durationMs: number;
 }
 
+/** Whose count starts afresh when an owner says so. Any other budget goes by its Ticket's id. */
+export const DAY = 'day';
+
 export function usageTable({ sql }: Session) {
+  async function spent(since: Date, speculative: boolean, ticket?: string): Promise<Spending> {
+    return only(
+      await sql<Spending>`
+        SELECT coalesce(sum(counted_tokens), 0) AS tokens, coalesce(sum(cost), 0) AS cost FROM usage
+        WHERE at >= ${since} AND (speculative OR NOT ${speculative}) AND (${ticket}::text IS NULL OR ticket = ${ticket})`,
+    );
+  }
+
+  async function countedSince(budget: string, earliest: Date): Promise<Date> {
+    const [renewal] = await sql<{ at: Date }>`SELECT at FROM renewals WHERE budget = ${budget} AND at > ${earliest}`;
+    return renewal?.at ?? earliest;
+  }
+
   return {
-    async record(conversation: string, { model, input, cached, output, estimated, durationMs }: Usage): Promise<void> {
-      await sql`INSERT INTO usage VALUES (${conversation}, ${model}, ${input}, ${cached}, ${output}, ${estimated}, ${durationMs})`;
+    async record(conversation: string, { ticket, speculative }: Account, usage: Usage, { tokens, cost }: Spending) {
+      const { model, input, cached, output, estimated, durationMs } = usage;
+      await sql`
+        INSERT INTO usage VALUES (${conversation}, ${ticket}, ${speculative}, ${model}, ${input}, ${cached}, ${output},
+                                  ${tokens}, ${cost}, ${estimated}, ${durationMs})`;
     },
 
-    async total(conversation: string): Promise<Tokens & { calls: number }> {
+    /** Of a Ticket with its subagents, or of one subagent. */
+    async total(id: string): Promise<Tokens & Spending & { calls: number }> {
       return only(
-        await sql<Tokens & { calls: number }>`
+        await sql<Tokens & Spending & { calls: number }>`
           SELECT count(*) AS calls, coalesce(sum(input_tokens), 0) AS input, coalesce(sum(cached_tokens), 0) AS cached,
-                 coalesce(sum(output_tokens), 0) AS output
-          FROM usage WHERE conversation = ${conversation}`,
+                 coalesce(sum(output_tokens), 0) AS output, coalesce(sum(counted_tokens), 0) AS tokens,
+                 coalesce(sum(cost), 0) AS cost
+          FROM usage WHERE ticket = ${id} OR conversation = ${id}`,
       );
+    },
+
+    today: ({ timezone }: Settings) => spent(startOfDay(timezone), false),
+
+    /** The first of the account's budgets that is used up. */
+    async overrun(settings: Settings, account: Account = { speculative: false }): Promise<Overrun | undefined> {
+      for (const budget of budgetsOf(settings, account)) {
+        const ticket = budget.period === 'ticket' ? account.ticket : undefined;
+        const start = ticket ? new Date(0) : startOfDay(settings.timezone);
+        // "Continue" is said for work that people asked for.
+        const since = budget.speculative ? start : await countedSince(ticket ?? DAY, start);
+        const limit = limitReached(budget, await spent(since, budget.speculative, ticket));
+        if (limit) return { ...budget, limit, since };
+      }
+      return undefined;
+    },
+
+    async renew(budget: string): Promise<void> {
+      await sql`INSERT INTO renewals VALUES (${budget}) ON CONFLICT (budget) DO UPDATE SET at = now()`;
     },
   };
 }

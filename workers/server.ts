@@ -1,9 +1,11 @@
 import { fileURLToPath } from 'node:url';
 import { createActivities } from '../activities/index.js';
-import { checkEndpoint, endpointsOf } from '../activities/model/client.js';
+import { McpServers } from '../activities/mcp/servers.js';
+import { checkEndpoint } from '../activities/model/client.js';
 import { messageOf } from '../domain/errors.js';
 import { TASK_QUEUE } from '../domain/workflows.js';
 import { connect } from '../runtime/connections.js';
+import { type Endpoint, endpointsOf } from '../runtime/endpoints.js';
 import type { Environment } from '../runtime/environment.js';
 import { log } from '../runtime/log.js';
 import { type Part, tellOperator } from '../runtime/part.js';
@@ -12,21 +14,24 @@ import { askRouter } from '../runtime/temporal-client.js';
 import { startTemporalWorker } from '../runtime/temporal-worker.js';
 import { openDatabase } from '../store/database.js';
 
+/** A role can work as long as either of its models can. */
+const checkRole = (own: Endpoint) => Promise.all([own, ...(own.fallback ? [own.fallback] : [])].map(checkEndpoint));
+
 /** The Temporal worker that runs every workflow, and every activity but the daemons'. Any number may run at once. */
 export async function startWorker(env: Environment): Promise<Part> {
   const endpoints = endpointsOf(env);
   const [{ db, temporal, wake }, problems] = await Promise.all([
     connect(env, openDatabase),
-    Promise.all(Object.values(endpoints).map(checkEndpoint)),
+    Promise.all(Object.values(endpoints).map(checkRole)),
   ]);
-  const problem = problems.find(Boolean);
-  if (problem) tellOperator(problem);
-  await db.transaction((tx) => tx.problems.set('model', problem));
+  new Set(problems.flat()).forEach((problem) => problem && tellOperator(problem));
+  const blocking = problems.find((ofRole) => ofRole.every(Boolean))?.[0];
+  await db.transaction((tx) => tx.problems.set('model', blocking));
 
   const worker = await startTemporalWorker(env, {
     taskQueue: TASK_QUEUE,
     workflowBundle: { codePath: fileURLToPath(new URL('../workflow-bundle.js', import.meta.url)) },
-    activities: createActivities({ db, endpoints, wake }),
+    activities: createActivities({ db, temporal, endpoints, mcp: new McpServers(env), wake }),
     // After a crash, a workflow's next task waits this long for the dead process.
     stickyQueueScheduleToStartTimeout: '1s',
   });

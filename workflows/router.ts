@@ -1,15 +1,7 @@
-import {
-  condition,
-  continueAsNew,
-  defineQuery,
-  getExternalWorkflowHandle,
-  log,
-  setHandler,
-  startChild,
-} from '@temporalio/workflow';
-import { type Slots, SLOTS_QUERY, workflowId } from '../domain/workflows.js';
+import { condition, continueAsNew, defineQuery, setHandler } from '@temporalio/workflow';
+import { type Slots, SLOTS_QUERY } from '../domain/workflows.js';
+import { launch } from './launch.js';
 import { historyIsLong, isNews, pauseMs, server, wakeSignal } from './shared.js';
-import type { ticket } from './ticket.js';
 
 const slotsQuery = defineQuery<string[]>(SLOTS_QUERY);
 
@@ -61,23 +53,4 @@ export async function router({ slots, pauses }: Carried = { slots: {}, pauses: 0
 
   await Promise.all([runRounds(), runSlots()]);
   await continueAsNew<typeof router>({ slots, pauses });
-}
-
-/** Starts the Ticket's workflow, or wakes it if it is there. It may be ending just now, hence the loop. */
-async function launch(id: string): Promise<boolean> {
-  const child = workflowId('ticket', id);
-  for (let tries = 0; tries < 3; tries++) {
-    try {
-      await startChild<typeof ticket>('ticket', { workflowId: child, args: [id], parentClosePolicy: 'ABANDON' });
-      return true;
-    } catch (notStarted) {
-      try {
-        await getExternalWorkflowHandle(child).signal(wakeSignal, { reasons: ['slots'], ids: [] });
-        return true;
-      } catch (notSignalled) {
-        log.warn('Could neither start nor wake a Ticket', { ticket: id, notStarted, notSignalled });
-      }
-    }
-  }
-  return false;
 }

@@ -12,6 +12,9 @@ export const RETRIED_WHILE_AWAY = {
   retry: { initialInterval: '500ms', maximumInterval: '5s' },
 } satisfies ActivityOptions;
 
+/** Above any time limit that settings can give a Job. */
+export const LONGEST_JOB = '25h';
+
 export const server = proxyActivities<ServerActivities>({
   ...RETRIED_WHILE_AWAY,
   startToCloseTimeout: '2h',

@@ -8,14 +8,16 @@ import {
   setHandler,
 } from '@temporalio/workflow';
 import { type DaemonActivities, machineQueue, type StepResult } from '../domain/workflows.js';
-import { historyIsLong, isNews, pauseMs, RETRIED_WHILE_AWAY, server, wakeSignal } from './shared.js';
+import { launch } from './launch.js';
+import { historyIsLong, isNews, LONGEST_JOB, pauseMs, RETRIED_WHILE_AWAY, server, wakeSignal } from './shared.js';
 
 /**
- * Carries one Ticket. It never waits for a command: machine calls run beside the loop, and their end wakes it just as
- * a message does. A new run learns of the open calls from its first step and attaches to them again.
+ * Carries one Ticket or subagent. It never waits for a command: machine calls run beside the loop, and their end wakes
+ * it just as a message does. A new run learns of the open calls from its first step and attaches to them again.
  */
 export async function ticket(id: string, pauses = 0): Promise<void> {
   const attached = new Set<string>();
+  const launched = new Set<string>();
   let woken = false;
   let news = false;
   let stepInFlight: CancellationScope | undefined;
@@ -23,6 +25,8 @@ export async function ticket(id: string, pauses = 0): Promise<void> {
   setHandler(wakeSignal, (wake) => {
     woken = true;
     news ||= isNews(wake);
+    // Subagents pause while their Ticket has no slot, so they are woken when it gets one.
+    if (wake.reasons.includes('slots')) launched.clear();
     if (wake.reasons.includes('stop')) stepInFlight?.cancel();
   });
 
@@ -41,7 +45,7 @@ export async function ticket(id: string, pauses = 0): Promise<void> {
     const daemon = proxyActivities<DaemonActivities>({
       ...RETRIED_WHILE_AWAY,
       taskQueue: machineQueue(machine),
-      startToCloseTimeout: '25h',
+      startToCloseTimeout: LONGEST_JOB,
     });
     calls.forEach((call) => attached.add(call));
     const jobs = await daemon.runCalls(id, calls);
@@ -65,6 +69,10 @@ export async function ticket(id: string, pauses = 0): Promise<void> {
         log.warn('Lost track of machine calls; the next step attaches again', { calls: fresh, error });
         fresh.forEach((call) => attached.delete(call));
       });
+    }
+
+    for (const subagent of result.subagents) {
+      if (!launched.has(subagent) && (await launch(subagent))) launched.add(subagent);
     }
 
     if (result.next === 'end' && !woken) return;

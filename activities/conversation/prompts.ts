@@ -4,6 +4,8 @@ import type { Policy, Settings } from '../../domain/settings.js';
 const read = (name: string) => readFileSync(new URL(`../../prompts/${name}.md`, import.meta.url), 'utf8');
 const SHIPPED = { router: read('router'), worker: read('worker'), judge: read('judge'), guest: read('guest') };
 
+export const subagentSection = { 'You are a subagent': read('subagent') };
+
 /** The shipped prompt with the team's changes, then the sections that code supplies, which no change can remove. */
 export function systemPrompt(
   role: keyof typeof SHIPPED,

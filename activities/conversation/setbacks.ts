@@ -3,14 +3,10 @@ import { messageOf } from '../../domain/errors.js';
 import { oneLine } from '../../domain/text.js';
 import { log } from '../../runtime/log.js';
 import { StoreUnavailable } from '../../store/sql.js';
-import { ModelError, type ModelFault } from '../model/errors.js';
+import { isFinal, ModelError, retryDelayMs } from '../model/errors.js';
 import { Superseded } from './turn.js';
 
-/** How often Temporal tries a step before the workflow pauses or the work is given up. */
-const ATTEMPTS: Record<ModelFault, number> = { setup: 1, overflow: 1, rejected: 1, stalled: 2, busy: 4, broken: 4 };
 const ATTEMPTS_AT_OWN_FAULT = 4;
-const FIRST_RETRY_MS = 1000;
-const LONGEST_RETRY_MS = 10_000;
 
 export interface Setback {
   /** One sentence for the person. */
@@ -35,12 +31,14 @@ export function assess(error: unknown, conversation: string, { retry = true } = 
     return { problem, final: true, suspect: true };
   }
 
-  const { fault, message, retryAfterMs } = error;
-  const delayMs = retryAfterMs ?? FIRST_RETRY_MS * 2 ** (info.attempt - 1);
-  if (retry && info.attempt < ATTEMPTS[fault] && delayMs <= LONGEST_RETRY_MS) {
-    throw ApplicationFailure.create({ type: `model-${fault}`, message, nextRetryDelay: delayMs });
+  const delayMs = retry ? retryDelayMs(error, info.attempt) : undefined;
+  if (delayMs !== undefined) {
+    throw ApplicationFailure.create({ type: `model-${error.fault}`, message: error.message, nextRetryDelay: delayMs });
   }
-  log.warn({ conversation, fault }, message);
-  const final = fault === 'overflow' || fault === 'rejected';
+  log.warn({ conversation, fault: error.fault }, error.message);
+  // What only the fallback cannot take is no reason to give up: the work waits for the model of choice.
+  const cause = (isFinal(error) && error.inPlaceOf) || error;
+  const { fault, message, retryAfterMs } = cause;
+  const final = isFinal(cause);
   return { problem: message, final, suspect: final || fault === 'broken' || fault === 'stalled', retryAfterMs };
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { messageOf, parseOrRefuse, Refusal } from '../../domain/errors.js';
 import type { ModelResponse, ToolCall } from '../../domain/transcript.js';
-import type { ToolDefinition } from '../model/request.js';
+import type { ToolDefinition } from '../model/prompt.js';
 
 export interface Tool<Context, Result> {
   definition: ToolDefinition;

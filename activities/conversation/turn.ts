@@ -1,17 +1,27 @@
+import { Context } from '@temporalio/activity';
+import { type Account, OverBudget, spendingOf } from '../../domain/budgets.js';
 import { compact } from '../../domain/compaction.js';
-import type { Settings } from '../../domain/settings.js';
+import { profileOf, type Settings } from '../../domain/settings.js';
 import { type Card, type Entry, estimateTokens, type ModelResponse } from '../../domain/transcript.js';
+import type { Endpoint } from '../../runtime/endpoints.js';
 import type { Database, Slice } from '../../store/database.js';
-import type { Context, NewRow } from '../../store/transcripts.js';
-import { callModel, type Endpoint } from '../model/client.js';
-import { ModelError } from '../model/errors.js';
-import type { ToolDefinition } from '../model/request.js';
+import type { Context as Transcript, NewRow } from '../../store/transcripts.js';
+import { callModel } from '../model/client.js';
+import { isFinal, ModelError } from '../model/errors.js';
+import { withFallback } from '../model/fallback.js';
+import type { ToolDefinition } from '../model/prompt.js';
+import { imagesToShow } from './images.js';
+
+export type TurnTables = 'transcripts' | 'usage' | 'images';
 
 /** All that differs between the Router and a Worker. */
 export interface Speaker {
   conversation: string;
   /** Its earlier turns are on record, but are not shown to the model. */
   forgetful?: boolean;
+  /** It is shown the images of earlier turns too. */
+  keepsImages?: boolean;
+  account: Account;
   endpoint: Endpoint;
   system: string;
   tools: ToolDefinition[];
@@ -32,20 +42,20 @@ export class Turn {
   private readonly staged: NewRow[] = [];
   private readonly firstSeq: number;
   private summary?: Entry;
-  private entries: Context['entries'];
+  private entries: Transcript['entries'];
 
   private constructor(
-    private readonly db: Database<'transcripts' | 'usage'>,
+    private readonly db: Database<TurnTables>,
     private readonly speaker: Speaker,
     private readonly settings: Settings,
-    context: Context,
+    context: Transcript,
   ) {
     this.firstSeq = context.nextSeq;
     this.summary = context.summary;
     this.entries = context.entries;
   }
 
-  static async begin(db: Database<'transcripts' | 'usage'>, speaker: Speaker, settings: Settings): Promise<Turn> {
+  static async begin(db: Database<TurnTables>, speaker: Speaker, settings: Settings): Promise<Turn> {
     const { transcripts } = db.read;
     const context = await transcripts[speaker.forgetful ? 'emptyContext' : 'context'](speaker.conversation);
     return new Turn(db, speaker, settings, context);
@@ -57,8 +67,8 @@ export class Turn {
 
   /** The tokens that the entries may take, beside the system prompt and the tools. */
   get limitTokens(): number {
-    const { system, tools, maxContextTokens } = this.speaker;
-    const limit = Math.min(maxContextTokens, this.settings.models.window * WINDOW_SHARE);
+    const { endpoint, system, tools, maxContextTokens } = this.speaker;
+    const limit = Math.min(maxContextTokens, profileOf(this.settings, endpoint.model).window * WINDOW_SHARE);
     return Math.max(limit / 4, limit - estimateTokens([system, tools]));
   }
 
@@ -74,17 +84,17 @@ export class Turn {
     }
   }
 
-  /** Calls the model on everything so far, and adds its response. */
-  async respond(signal: AbortSignal): Promise<ModelResponse> {
+  /** Calls the model on everything so far, and adds its response. Throws OverBudget in place of calling. */
+  async respond(): Promise<ModelResponse> {
     if (estimateTokens(this.shown()) > this.limitTokens) this.compact(this.limitTokens, true);
     try {
-      return await this.call(signal);
+      return await this.call();
     } catch (error) {
-      if (!(error instanceof ModelError && (error.fault === 'overflow' || error.fault === 'rejected'))) throw error;
+      if (!(error instanceof ModelError && isFinal(error))) throw error;
       // Either way the cause may lie in old entries, which would then fail every later call too.
       const limit = error.fault === 'overflow' ? estimateTokens(this.shown()) : this.limitTokens;
       if (!this.compact(limit, error.fault === 'overflow')) throw error;
-      return await this.call(signal);
+      return await this.call();
     }
   }
 
@@ -99,14 +109,39 @@ export class Turn {
     return [...(this.summary ? [this.summary] : []), ...this.entries.map(({ entry }) => entry)];
   }
 
-  private async call(signal: AbortSignal): Promise<ModelResponse> {
-    const { conversation, endpoint, system, tools } = this.speaker;
-    const { maxOutput, idleTimeout } = this.settings.models;
-    const prompt = { conversation, system, tools, entries: this.shown(), maxOutput };
-    const { response, usage } = await callModel(endpoint, prompt, { idleTimeoutMs: idleTimeout, signal });
-    // Apart from the commit, because the tokens are spent even if the step is never stored.
-    await this.db.transaction((tx) => tx.usage.record(conversation, usage));
+  private async call(): Promise<ModelResponse> {
+    const { account, endpoint } = this.speaker;
+    const overrun = await this.db.read.usage.overrun(this.settings, account);
+    if (overrun) throw new OverBudget(overrun);
+    const response = await withFallback(endpoint, Context.current().info.attempt, (to) => this.callSeeing(to));
     this.add(response);
+    return response;
+  }
+
+  /** Most providers do not say which models can see, so images are sent until one is refused. */
+  private async callSeeing(endpoint: Endpoint): Promise<ModelResponse> {
+    const recent = this.speaker.keepsImages ? this.shown() : this.staged.map(({ entry }) => entry);
+    const blind = profileOf(this.settings, endpoint.model).vision === false;
+    const images = await imagesToShow(this.db.read, blind ? [] : recent);
+    try {
+      return await this.send(endpoint, images);
+    } catch (error) {
+      if (images.size === 0 || !(error instanceof ModelError && (isFinal(error) || error.fault === 'broken')))
+        throw error;
+      return { ...(await this.send(endpoint)), refusedImages: true };
+    }
+  }
+
+  private async send(endpoint: Endpoint, images?: Map<string, string>): Promise<ModelResponse> {
+    const { conversation, account, system, tools } = this.speaker;
+    const profile = profileOf(this.settings, endpoint.model);
+    const { response, usage } = await callModel(
+      endpoint,
+      { conversation, system, tools, entries: this.shown(), images, profile },
+      { idleTimeoutMs: this.settings.models.idleTimeout, signal: Context.current().cancellationSignal },
+    );
+    // Apart from the commit, because the tokens are spent even if the step is never stored.
+    await this.db.transaction((tx) => tx.usage.record(conversation, account, usage, spendingOf(usage, profile.price)));
     return response;
   }
 

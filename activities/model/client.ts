@@ -1,16 +1,13 @@
 import OpenAI, { APIError } from 'openai';
 import { estimateTokens, type ModelResponse } from '../../domain/transcript.js';
-import type { Environment } from '../../runtime/environment.js';
+import type { Endpoint } from '../../runtime/endpoints.js';
 import type { Usage } from '../../store/usage.js';
+import { chatRequest } from './chat-request.js';
+import { gatherChat } from './chat-stream.js';
 import { classify, ModelError, NO_MODEL } from './errors.js';
-import { buildRequest, type Prompt } from './request.js';
-import { gather } from './stream.js';
-
-export interface Endpoint {
-  baseUrl: string;
-  apiKey?: string;
-  model?: string;
-}
+import { apiFor, type Prompt } from './prompt.js';
+import { responsesRequest } from './responses-request.js';
+import { gatherResponse } from './responses-stream.js';
 
 export interface CallOptions {
   idleTimeoutMs: number;
@@ -21,14 +18,6 @@ export interface CallOptions {
 const MAX_STREAM_BYTES = 64 * 1024 * 1024;
 const MAX_CALL_MS = 1_500_000;
 const CHECK_TIMEOUT_MS = 4000;
-
-export function endpointsOf(env: Environment): Record<'router' | 'worker', Endpoint> {
-  const provider = { baseUrl: env.OPENAI_BASE_URL, apiKey: env.OPENAI_API_KEY };
-  return {
-    router: { ...provider, model: env.SUPER_AGENT_ROUTER_MODEL ?? env.SUPER_AGENT_MODEL },
-    worker: { ...provider, model: env.SUPER_AGENT_WORKER_MODEL ?? env.SUPER_AGENT_MODEL },
-  };
-}
 
 /** Retries are Temporal's. Local servers need no key, but the SDK insists on one. */
 function clientFor({ baseUrl, apiKey = 'none' }: Endpoint, timeout: number, customFetch?: typeof fetch): OpenAI {
@@ -75,22 +64,29 @@ export async function callModel(
   };
 
   const began = Date.now();
-  const request = buildRequest(endpoint.baseUrl, model, prompt);
+  const viaResponses = apiFor(endpoint.baseUrl, model, prompt.profile) === 'responses';
   const usedIds = new Set(
     prompt.entries.flatMap((entry) => (entry.role === 'assistant' ? entry.toolCalls.map(({ id }) => id) : [])),
   );
   const aborted = AbortSignal.any([signal, guard.signal]);
   try {
-    const { data, response: http } = await clientFor(endpoint, MAX_CALL_MS, watchedFetch(onBytes))
-      .chat.completions.create(request, { signal: aborted })
-      .withResponse();
+    const client = clientFor(endpoint, MAX_CALL_MS, watchedFetch(onBytes));
+    const { data, response: http } = await (
+      viaResponses
+        ? client.responses.create(responsesRequest(model, prompt), { signal: aborted })
+        : client.chat.completions.create(chatRequest(endpoint.baseUrl, model, prompt), { signal: aborted })
+    ).withResponse();
     // OpenRouter reports some failures as a plain JSON body with status 200.
     if (http.headers.get('content-type')?.includes('application/json')) {
       const { error = { message: 'it did not stream its answer' } } = (await http.json()) as { error?: object };
       throw new APIError(undefined, error, undefined, http.headers);
     }
-    const { response, usage } = await gather(data, model, usedIds);
-    const tokens = usage ?? { input: estimateTokens(request), cached: 0, output: estimateTokens(response) };
+    const { response, usage } = await (viaResponses ? gatherResponse : gatherChat)(data, model, usedIds);
+    const tokens = usage ?? {
+      input: estimateTokens([prompt.system, prompt.tools, prompt.entries]),
+      cached: 0,
+      output: estimateTokens(response),
+    };
     return { response, usage: { ...tokens, model, estimated: !usage, durationMs: Date.now() - began } };
   } catch (error) {
     aborted.throwIfAborted();

@@ -1,6 +1,7 @@
 import { APIConnectionError, APIError } from 'openai';
 import { messageOf } from '../../domain/errors.js';
 import { oneLine } from '../../domain/text.js';
+import type { Endpoint } from '../../runtime/endpoints.js';
 
 /**
  * - `setup`: no model, a wrong key or name, no credit. Only a person can mend it.
@@ -13,6 +14,9 @@ export type ModelFault = 'setup' | 'busy' | 'stalled' | 'broken' | 'overflow' | 
 
 /** The message is one sentence that a person may be shown. */
 export class ModelError extends Error {
+  /** Set on a fallback's error: the one for which it stood in. */
+  inPlaceOf?: ModelError;
+
   constructor(
     readonly fault: ModelFault,
     message: string,
@@ -21,6 +25,20 @@ export class ModelError extends Error {
     super(message);
   }
 }
+
+/** How often Temporal tries a step before the fallback is called, the workflow pauses or the work is given up. */
+const ATTEMPTS: Record<ModelFault, number> = { setup: 1, overflow: 1, rejected: 1, stalled: 2, busy: 4, broken: 4 };
+const FIRST_RETRY_MS = 1000;
+const LONGEST_RETRY_MS = 10_000;
+
+/** Undefined once quick retries are of no more use. */
+export function retryDelayMs({ fault, retryAfterMs }: ModelError, attempt: number): number | undefined {
+  const delayMs = retryAfterMs ?? FIRST_RETRY_MS * 2 ** (attempt - 1);
+  return attempt < ATTEMPTS[fault] && delayMs <= LONGEST_RETRY_MS ? delayMs : undefined;
+}
+
+/** The same request would fail again. */
+export const isFinal = ({ fault }: ModelError): boolean => fault === 'overflow' || fault === 'rejected';
 
 export const NO_MODEL =
   'No model is configured: set SUPER_AGENT_MODEL and OPENAI_API_KEY (and OPENAI_BASE_URL for another provider) in .env, then restart.';
@@ -41,14 +59,14 @@ function retryAfterMs(headers: Headers | undefined): number | undefined {
 }
 
 /** `apiKey` is taken out of whatever the provider says, because some quote it back. */
-export function classify(error: unknown, { baseUrl, apiKey }: { baseUrl: string; apiKey?: string }): ModelError {
+export function classify(error: unknown, { baseUrl, apiKey, variables }: Endpoint): ModelError {
   if (error instanceof ModelError) return error;
   const host = new URL(baseUrl).host;
   const quote = (text: string) => oneLine(apiKey ? text.replaceAll(apiKey, '[key]') : text, 300);
   if (error instanceof APIConnectionError) {
     return new ModelError(
       'busy',
-      `The model's provider at ${host} cannot be reached; check the network and OPENAI_BASE_URL.`,
+      `The model's provider at ${host} cannot be reached; check the network and ${variables.baseUrl}.`,
     );
   }
   const said = quote(messageOf(error));
@@ -61,7 +79,10 @@ export function classify(error: unknown, { baseUrl, apiKey }: { baseUrl: string;
   const wait = retryAfterMs(headers);
 
   if (status === 401 || BAD_KEY.test(details)) {
-    return new ModelError('setup', `${host} refused the model key: set a valid OPENAI_API_KEY in .env, then restart.`);
+    return new ModelError(
+      'setup',
+      `${host} refused the model key: set a valid ${variables.apiKey} in .env, then restart.`,
+    );
   }
   if (NO_CREDIT.test(details) || (status === 402 && wait === undefined)) {
     return new ModelError('setup', `The account at ${host} has no credit left: add some, and work goes on by itself.`);
@@ -72,11 +93,15 @@ export function classify(error: unknown, { baseUrl, apiKey }: { baseUrl: string;
       `The request was too long for the model; set models.window in settings to its context size (${said}).`,
     );
   }
+  // A model that cannot see is a 404 at OpenRouter and a 500 at llama.cpp.
+  if (status !== 429 && /image input/i.test(details)) {
+    return new ModelError('rejected', `The model cannot see images (${said}).`);
+  }
   // OpenRouter's moderation answers 403 too, and that concerns one request alone.
   if (status === 404 || (status === 403 && !/moderation|flagged/i.test(details))) {
     return new ModelError(
       'setup',
-      `${host} does not serve this model (${said}): check SUPER_AGENT_MODEL, OPENAI_BASE_URL and OPENAI_API_KEY, then restart.`,
+      `${host} does not serve this model (${said}): check ${variables.model}, ${variables.baseUrl} and ${variables.apiKey}, then restart.`,
     );
   }
   if ([402, 408, 409, 429].includes(status) || status > 500)

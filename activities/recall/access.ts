@@ -3,7 +3,17 @@ import { isGuests, type Ticket } from '../../domain/tickets.js';
 import type { Slice } from '../../store/database.js';
 
 export type RecallTables =
-  'settings' | 'threads' | 'triggers' | 'messages' | 'search' | 'memories' | 'tickets' | 'subscriptions' | 'jobs';
+  | 'settings'
+  | 'threads'
+  | 'triggers'
+  | 'messages'
+  | 'search'
+  | 'memories'
+  | 'tickets'
+  | 'subscriptions'
+  | 'jobs'
+  | 'images'
+  | 'routines';
 
 export interface Lookup {
   tx: Slice<RecallTables>;
@@ -11,8 +21,8 @@ export interface Lookup {
 }
 
 export async function readerFor(tx: Slice<RecallTables>, ticket: Ticket): Promise<Reader> {
-  const { id, mandate } = ticket;
-  const threads = (await tx.subscriptions.of(id)).map(({ thread }) => thread);
+  const { id, parent, mandate } = ticket;
+  const threads = (await tx.subscriptions.of(parent ?? id)).map(({ thread }) => thread);
   return { people: mandate.origin === 'requested' ? [mandate.author] : [], threads, guest: isGuests(ticket) };
 }
 

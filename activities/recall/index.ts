@@ -5,7 +5,7 @@ import { bestStretch } from '../../domain/search.js';
 import { OPEN_STATUSES } from '../../domain/tickets.js';
 import { type Card, renderCards } from '../../domain/transcript.js';
 import type { Hit } from '../../store/search.js';
-import { CHARS, memoryCard, messageCard, ticketCard } from '../cards.js';
+import { CHARS, memoryCard, messageCard, routineCard, ticketCard } from '../cards.js';
 import { defineTool } from '../conversation/tools.js';
 import { type Lookup, mayRead } from './access.js';
 import { open, PAGE } from './open.js';
@@ -47,12 +47,17 @@ const LISTS = {
     const memories = await tx.memories.list({ people: reader.people, limit: LISTED, skip });
     return [...memories.map(memoryCard), ...nextPage(memories.length, LISTED, skip)];
   },
+
+  async routines({ tx, reader }: Lookup, skip: number): Promise<Card[]> {
+    const routines = await tx.routines.list({ people: reader.people, limit: LISTED, skip });
+    return [...routines.map(routineCard), ...nextPage(routines.length, LISTED, skip)];
+  },
 };
 
 const recallArguments = z.object({
   id: z.string().trim().max(200).optional().describe("Any id, or a person's name."),
   query: z.string().trim().max(500).optional().describe('A few telling words.'),
-  list: z.enum(['tickets', 'memories']).optional(),
+  list: z.enum(['tickets', 'memories', 'routines']).optional(),
   offset: z.int().nonnegative().max(1e9).optional().describe('Where to go on reading, as a card tells you.'),
 });
 

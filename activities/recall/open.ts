@@ -4,7 +4,7 @@ import { personNamed, timeZoneOf } from '../../domain/people.js';
 import { OPEN_STATUSES } from '../../domain/tickets.js';
 import { localTime } from '../../domain/time.js';
 import type { Card } from '../../domain/transcript.js';
-import { CHARS, jobCard, memoryCard, messageCard, ticketCard, triggerCard } from '../cards.js';
+import { CHARS, jobCard, memoryCard, messageCard, routineCard, ticketCard, triggerCard } from '../cards.js';
 import { type Lookup, mayRead } from './access.js';
 
 export const PAGE = 12;
@@ -62,7 +62,7 @@ const openThread: Opener = async (lookup, id, offset) => {
 
 const openTicket: Opener = async (lookup, id) => {
   const { tx } = lookup;
-  const ticket = await tx.tickets.find(id);
+  const ticket = await tx.tickets.find(id, { subagents: true });
   if (!ticket || !(await mayRead(lookup, ticket.thread))) return undefined;
   const threads = (await tx.subscriptions.of(id)).slice(-PAGE).map(({ thread }) => thread);
   const jobs = await tx.jobs.latest(id, RELATED);
@@ -79,6 +79,13 @@ const openMemory: Opener = async ({ tx, reader }, id) => {
   const memory = await tx.memories.find(id);
   return memory && mayReadMemory(reader, memory) ? [memoryCard(memory)] : undefined;
 };
+
+const openRoutine: Opener = async (lookup, id) => {
+  const routine = await lookup.tx.routines.find(id);
+  return routine && (await mayRead(lookup, routine.thread)) ? [routineCard(routine)] : undefined;
+};
+
+const openImage: Opener = async ({ tx }, id) => ((await tx.images.has(id)) ? [{ id, kind: 'image' }] : undefined);
 
 const openPerson: Opener = async (lookup, given) => {
   const { tx, reader } = lookup;
@@ -111,6 +118,9 @@ const OPENERS = new Map([
   ['tkt_', openTicket],
   ['job_', openJob],
   ['mem_', openMemory],
+  ['sub_', openTicket],
+  ['rtn_', openRoutine],
+  ['img_', openImage],
 ]);
 
 export const open: Opener = (lookup, id, offset) => (OPENERS.get(id.slice(0, 4)) ?? openPerson)(lookup, id, offset);

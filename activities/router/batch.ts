@@ -1,8 +1,10 @@
 /** What the Router's model is shown in one round. */
 import { LOCAL_MACHINE } from '../../domain/calls.js';
 import { fitCard, fitCards } from '../../domain/card-budget.js';
+import { timeZoneOf } from '../../domain/people.js';
 import type { Reader } from '../../domain/reader.js';
 import { ENDED_STATUSES, OPEN_STATUSES } from '../../domain/tickets.js';
+import { localTime } from '../../domain/time.js';
 import { type Card, estimateTokens } from '../../domain/transcript.js';
 import type { Trigger } from '../../domain/triggers.js';
 import type { Slice } from '../../store/database.js';
@@ -62,9 +64,11 @@ async function cardInContext(read: Read, delivery: Delivery, shown: Set<string>,
   const before = (await read.messages.before(stream, delivery.position, NEIGHBOURS)).filter(({ id }) => !shown.has(id));
   [delivery, ...before].forEach(({ id }) => shown.add(id));
   const tickets = view.guests ? [] : await read.tickets.onThread(thread.id, RELATED_TICKETS);
+  const zone = timeZoneOf(await read.settings.current(), delivery.author);
   const isBack = delivery.omissions > 0 || (await read.passes.of(delivery.id)).size > 0;
   return {
     ...card,
+    ...(delivery.kind === 'request' && { localTime: `${localTime(delivery.at, zone)} (${zone})` }),
     ...(before.length > 0 && { before: before.map((message) => messageCard(message, CHARS.neighbour, view)) }),
     ...(tickets.length > 0 && { tickets: tickets.map((ticket) => ticketCard(ticket, CHARS.distant)) }),
     ...(isBack && { history: delivery.outcome }),

@@ -3,10 +3,10 @@ import { activePolicies } from '../../domain/policies.js';
 import type { Settings } from '../../domain/settings.js';
 import { CANDIDATES } from '../../domain/triggers.js';
 import type { RoundResult } from '../../domain/workflows.js';
+import type { Endpoint } from '../../runtime/endpoints.js';
 import type { Database, Slice } from '../../store/database.js';
 import type { Delivery } from '../../store/deliveries.js';
 import { Turn } from '../conversation/turn.js';
-import type { Endpoint } from '../model/client.js';
 import { nextBatch, overviewCards, takeBatch } from './batch.js';
 import { copeWithout, settleAllByCode } from './fallbacks.js';
 import { judgeGuests, judgeSpeaker } from './judge.js';
@@ -39,7 +39,12 @@ export async function judge(db: Database<RouterTables>, endpoint: Endpoint): Pro
   try {
     const speaker = guests
       ? judgeSpeaker(endpoint, settings)
-      : { ...routerSpeaker(endpoint, settings), conversation: CANDIDATES, forgetful: true };
+      : {
+          ...routerSpeaker(endpoint, settings),
+          conversation: CANDIDATES,
+          account: { speculative: true },
+          forgetful: true,
+        };
     const turn = await Turn.begin(db, speaker, settings);
     const taken = await takeBatch(db.read, batch, turn.limitTokens, { guests });
     batch = taken.batch;

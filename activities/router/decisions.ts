@@ -4,11 +4,12 @@ import { LOCAL_MACHINE } from '../../domain/calls.js';
 import { messageOf, parseOrRefuse, Refusal } from '../../domain/errors.js';
 import { excerpt, oneLine } from '../../domain/text.js';
 import { hasEnded, isGuests, type Ticket } from '../../domain/tickets.js';
-import type { Trigger } from '../../domain/triggers.js';
+import { ROUTINE_EVENT, type Trigger } from '../../domain/triggers.js';
 import { describeTool, type Tool } from '../conversation/tools.js';
 import { type Decision, decisionSchema, type Docket } from './docket.js';
 import { forget, remember } from './memory-actions.js';
 import { isOwed, relay } from './relay.js';
+import { cancel, schedule } from './routine-actions.js';
 import { citedPolicy, sayUnprompted, speculate } from './speculation.js';
 
 const MAX_GOAL_CHARS = 2000;
@@ -38,7 +39,7 @@ async function start(docket: Docket, trigger: Trigger, { goal, workspace, policy
   };
   if (trigger.kind === 'candidate') return speculate(tx, settings, trigger, citedPolicy(settings, policy), work);
   const id = await tx.lifecycle.open(trigger, work);
-  if (text) await tx.outbox.say(trigger.thread, text);
+  if (text && trigger.event !== ROUTINE_EVENT) await tx.outbox.say(trigger.thread, text);
   return `started ${id}`;
 }
 
@@ -87,7 +88,10 @@ async function ignore({ tx }: Docket, trigger: Trigger): Promise<string> {
   return isOwed(trigger) ? `${await relay(tx, trigger)}, because people are owed this report` : 'ignored';
 }
 
-const ACTIONS = { start, attach, stop, reply, ignore, remember, forget };
+const ACTIONS = { start, attach, stop, reply, ignore, remember, forget, schedule, cancel };
+
+/** A routine does what it was made for. It cannot make more of itself, or change what people have set. */
+const ROUTINE_ACTIONS: Decision['action'][] = ['start', 'reply', 'ignore'];
 
 async function decide(docket: Docket, raw: unknown): Promise<string> {
   const cited = z.object({ trigger: z.string() }).safeParse(raw).data?.trigger ?? '';
@@ -103,6 +107,9 @@ async function decide(docket: Docket, raw: unknown): Promise<string> {
       throw new Refusal(`at most ${MAX_DECISIONS_PER_TRIGGER} decisions are taken on one message`);
     if (trigger.report && decision.action !== 'reply' && decision.action !== 'ignore') {
       throw new Refusal('a report authorises only reply and ignore');
+    }
+    if (trigger.event === ROUTINE_EVENT && !ROUTINE_ACTIONS.includes(decision.action)) {
+      throw new Refusal('a routine authorises only start, reply and ignore');
     }
     const outcome = await docket.tx.attempt(() => ACTIONS[decision.action](docket, trigger, decision));
     done.push(decision);

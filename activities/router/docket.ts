@@ -10,8 +10,11 @@ import type { RouterTables } from './tables.js';
 
 export const decisionSchema = z.object({
   trigger: z.string().describe('The trg_ id of a top-level card in the newest message.'),
-  action: z.enum(['start', 'attach', 'stop', 'reply', 'ignore', 'remember', 'forget']),
-  goal: z.string().optional().describe('start: the task in a sentence or two, with the context that it needs.'),
+  action: z.enum(['start', 'attach', 'stop', 'reply', 'ignore', 'remember', 'forget', 'schedule', 'cancel']),
+  goal: z
+    .string()
+    .optional()
+    .describe('start, schedule: the task in a sentence or two, with the context that it needs.'),
   workspace: z.string().optional().describe('start: which workspace, if there are several.'),
   ticket: z.string().optional().describe('attach, stop: the tkt_ id.'),
   text: z.string().max(MAX_REPORT_CHARS).optional().describe('What to say to the person.'),
@@ -19,7 +22,19 @@ export const decisionSchema = z.object({
   why: z.string().optional().describe('On a candidate: your reason in a few words, for the record.'),
   fact: fact.optional().describe('remember: one sentence that stands on its own.'),
   shared: z.boolean().optional().describe('remember: said in private, but meant for the whole team.'),
-  id: z.string().optional().describe('remember: the mem_ that it supersedes. forget: the mem_.'),
+  id: z.string().optional().describe('remember: the mem_ that it supersedes. forget: the mem_. cancel: the rtn_.'),
+  reminder: z.string().optional().describe('schedule: what to remind them of, in place of a goal.'),
+  at: z
+    .string()
+    .max(100)
+    .optional()
+    .describe('schedule, once: a local time such as 2027-01-31T15:00, or a delay such as 20m.'),
+  cron: z.string().max(200).optional().describe('schedule, repeating: five fields, in local time.'),
+  timezone: z
+    .string()
+    .max(100)
+    .optional()
+    .describe('schedule: an IANA zone, only if they name another than their own.'),
 });
 export type Decision = z.infer<typeof decisionSchema>;
 

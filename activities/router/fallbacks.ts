@@ -1,5 +1,6 @@
 /** What code does when the Router's model does not: every request still ends in something that its author can see. */
-import { laneOf, ROUTER, type Trigger } from '../../domain/triggers.js';
+import { askToContinue, describeOverrun, onceKey, OverBudget, WAITS_FOR_BUDGET } from '../../domain/budgets.js';
+import { laneOf, ROUTER, ROUTINE_EVENT, type Trigger } from '../../domain/triggers.js';
 import type { RoundResult } from '../../domain/workflows.js';
 import type { Database, Transaction } from '../../store/database.js';
 import type { Delivery } from '../../store/deliveries.js';
@@ -54,7 +55,30 @@ export async function closeCase(tx: Tx, { trigger, done, refused }: Case): Promi
   if (kind !== 'request') return;
   // The model's own reply may promise what was refused.
   if (refused[0]) await tx.outbox.say(thread, `Part of that was not done: ${refused[0]}.`);
-  else if (done.every(saysNothing)) await tx.outbox.say(thread, acknowledgement(done));
+  else if (done.every(saysNothing) && trigger.event !== ROUTINE_EVENT)
+    await tx.outbox.say(thread, acknowledgement(done));
+}
+
+/** Reports go out without the model, and `tell` is given each request whose author has not heard of a delay. */
+async function keepPeopleInformed(tx: Tx, problem: string, tell: (request: Trigger, key: string) => Promise<unknown>) {
+  for (const trigger of await tx.deliveries.awaitingWord(DELAY_KEY, MAX_HANDLED_AT_ONCE)) {
+    await (trigger.report ? settleByCode(tx, trigger, problem) : tell(trigger, DELAY_KEY + trigger.id));
+  }
+}
+
+function waitForBudget(db: Database<RouterTables>, lane: string): Promise<RoundResult> {
+  return db.transaction(async (tx) => {
+    // An owner may have said "continue" since the check.
+    const overrun = await tx.usage.overrun(await tx.settings.current());
+    if (!overrun) return { next: 'round' };
+    if (lane !== ROUTER) return { next: 'pause' };
+    await keepPeopleInformed(tx, describeOverrun(overrun), async ({ thread, author }, key) => {
+      const question = `${onceKey(overrun)}:${author}`;
+      const asksNow = await tx.outbox.say(thread, askToContinue(overrun), { key: question });
+      await (asksNow ? tx.outbox.skip(thread, key, question) : tx.outbox.say(thread, WAITS_FOR_BUDGET, { key }));
+    });
+    return { next: 'pause' };
+  });
 }
 
 /** A round failed. Reports go out without the model; the rest waits, and the authors of requests are told so once. */
@@ -64,6 +88,9 @@ export function copeWithout(
   batch: Delivery[],
   error: unknown,
 ): Promise<RoundResult> {
+  if (error instanceof OverBudget) {
+    return error.overrun.speculative ? settleAllByCode(db, batch, error.message) : waitForBudget(db, lane);
+  }
   // Retrying a suspect on the spot would keep newer messages waiting.
   const retry = batch.every(({ failures }) => failures === 0);
   const { problem, final, suspect, retryAfterMs } = assess(error, lane, { retry });
@@ -75,12 +102,9 @@ export function copeWithout(
       if (alone && !another) await settleByCode(tx, alone, problem);
       return { next: 'round' };
     }
-    const waiting = lane === ROUTER ? await tx.deliveries.awaitingWord(DELAY_KEY, MAX_HANDLED_AT_ONCE) : [];
     const saved = `Your message is saved, and I will get to it once the model answers. ${problem}`;
-    for (const trigger of waiting) {
-      if (trigger.report) await settleByCode(tx, trigger, problem);
-      else await tx.outbox.say(trigger.thread, saved, { key: DELAY_KEY + trigger.id });
-    }
+    if (lane === ROUTER)
+      await keepPeopleInformed(tx, problem, ({ thread }, key) => tx.outbox.say(thread, saved, { key }));
     return { next: 'pause', retryAfterMs };
   });
 }

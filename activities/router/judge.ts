@@ -1,14 +1,13 @@
 /** Guests' candidates never reach the Router. A call with no tools judges them, and only its closed verdict is used. */
-import { Context } from '@temporalio/activity';
 import { z } from 'zod';
 import { activePolicies } from '../../domain/policies.js';
 import type { Settings } from '../../domain/settings.js';
 import { CANDIDATES } from '../../domain/triggers.js';
+import type { Endpoint } from '../../runtime/endpoints.js';
 import type { Database } from '../../store/database.js';
 import type { Delivery } from '../../store/deliveries.js';
 import { listPolicies, systemPrompt } from '../conversation/prompts.js';
 import type { Speaker, Turn } from '../conversation/turn.js';
-import type { Endpoint } from '../model/client.js';
 import { ModelError } from '../model/errors.js';
 import { MAX_CONTEXT_TOKENS } from './round.js';
 import { speculate } from './speculation.js';
@@ -20,7 +19,15 @@ export function judgeSpeaker(endpoint: Endpoint, settings: Settings): Speaker {
   const system = systemPrompt('judge', settings, {
     Policies: listPolicies(activePolicies(settings, { guests: true })),
   });
-  return { conversation: 'judge', forgetful: true, endpoint, system, tools: [], maxContextTokens: MAX_CONTEXT_TOKENS };
+  return {
+    conversation: 'judge',
+    account: { speculative: true },
+    forgetful: true,
+    endpoint,
+    system,
+    tools: [],
+    maxContextTokens: MAX_CONTEXT_TOKENS,
+  };
 }
 
 /** Models like to wrap their JSON in a sentence or a fence. */
@@ -33,7 +40,7 @@ function readVerdicts(content: string) {
 }
 
 export async function judgeGuests(db: Database<RouterTables>, turn: Turn, batch: Delivery[]): Promise<void> {
-  const verdicts = readVerdicts((await turn.respond(Context.current().cancellationSignal)).content);
+  const verdicts = readVerdicts((await turn.respond()).content);
   await db.transaction(async (tx) => {
     await turn.commit(tx);
     const settings = await tx.settings.current();

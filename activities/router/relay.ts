@@ -10,7 +10,7 @@ import type { RouterTables } from './tables.js';
 export async function relay(tx: Slice<RouterTables>, trigger: Trigger, wording?: string): Promise<string> {
   const { id, text, report } = trigger;
   if (!report) throw new Error(`${id} is not a report.`);
-  const { branch, answers } = report;
+  const { branch, answers, once } = report;
   const words = wording ?? text;
   const message = branch && !words.includes(branch) ? `${words}\n\nBranch: \`${branch}\`` : words;
 
@@ -26,8 +26,9 @@ export async function relay(tx: Slice<RouterTables>, trigger: Trigger, wording?:
   for (const each of [adoption ? { thread: adoption.thread, person: adoption.author } : own, ...others]) {
     if (each?.person && !threadOf.has(each.person)) threadOf.set(each.person, each.thread);
   }
-  for (const thread of answers ? [answers] : threadOf.values()) {
-    await tx.outbox.say(thread, message, { key: `relay:${id}:${thread}` });
+  if (answers) await tx.outbox.say(answers, message, { key: `relay:${id}:${answers}` });
+  for (const [person, thread] of answers ? [] : threadOf) {
+    await tx.outbox.say(thread, message, { key: once ? `${once}:${person}` : `relay:${id}:${thread}` });
   }
   return wording ? 'replied' : 'relayed as written';
 }

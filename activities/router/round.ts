@@ -1,16 +1,15 @@
-import { Context } from '@temporalio/activity';
 import { channels } from '../../channels/index.js';
 import { activePolicies } from '../../domain/policies.js';
 import type { Settings } from '../../domain/settings.js';
 import type { Entry, ModelResponse } from '../../domain/transcript.js';
 import { laneOf, ROUTER } from '../../domain/triggers.js';
 import type { RoundResult } from '../../domain/workflows.js';
+import type { Endpoint } from '../../runtime/endpoints.js';
 import type { Database } from '../../store/database.js';
 import type { Delivery } from '../../store/deliveries.js';
 import { listPolicies, systemPrompt } from '../conversation/prompts.js';
 import { dispatch, type Dispatched, type Tool } from '../conversation/tools.js';
 import { type Speaker, Turn } from '../conversation/turn.js';
-import type { Endpoint } from '../model/client.js';
 import { recall, type RecallContext } from '../recall/index.js';
 import { DIGEST_EVENTS, MAX_BATCH, nextBatch, overviewCards, readerOf, takeBatch } from './batch.js';
 import { routeTool } from './decisions.js';
@@ -32,6 +31,7 @@ export function routerSpeaker(endpoint: Endpoint, settings: Settings): Speaker {
   });
   return {
     conversation: ROUTER,
+    account: { speculative: false },
     endpoint,
     system,
     tools: TOOLS.map(({ definition }) => definition),
@@ -58,8 +58,7 @@ export async function decideOn(
   batch: Delivery[],
   digestedUpTo = 0,
 ): Promise<void> {
-  const signal = Context.current().cancellationSignal;
-  let response = await turn.respond(signal);
+  let response = await turn.respond();
   const lookup = () => ({
     reader: readerOf(batch),
     recallTokens: (turn.limitTokens * LOOKUP_SHARE) / response.toolCalls.length,
@@ -71,7 +70,7 @@ export async function decideOn(
     if (asked.has(question)) break;
     asked.add(question);
     turn.add(...toolEntries(await dispatch(response, [recall], { tx: db.read, ...lookup() })));
-    response = await turn.respond(signal);
+    response = await turn.respond();
   }
 
   await db.transaction(async (tx) => {

@@ -1,5 +1,6 @@
+import type { TurnTables } from '../conversation/turn.js';
 import type { RecallTables } from '../recall/access.js';
 
 /** The Router's slice of the store. It has no `calls`, so it cannot run a command. */
 export type RouterTables =
-  RecallTables | 'deliveries' | 'passes' | 'lifecycle' | 'stops' | 'machines' | 'outbox' | 'transcripts' | 'usage';
+  RecallTables | 'deliveries' | 'passes' | 'lifecycle' | 'stops' | 'machines' | 'outbox' | TurnTables;

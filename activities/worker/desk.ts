@@ -5,6 +5,8 @@ import type { AnswerSource, Loop, Report, Ticket } from '../../domain/tickets.js
 import type { Slice } from '../../store/database.js';
 import type { WorkerTables } from './state.js';
 
+const MAX_RUNNING_JOBS = 25;
+
 /** What a Worker's tools work with, inside the transaction that stores the step. */
 export interface Desk {
   tx: Slice<WorkerTables>;
@@ -22,14 +24,18 @@ export function beginWork({ loop }: Desk): void {
   delete loop.rest;
 }
 
-export async function onMachine(desk: Desk, input: CallInput): Promise<AnswerSource> {
+export async function startCall(desk: Desk, input: CallInput): Promise<AnswerSource> {
   beginWork(desk);
+  const isJob = input.kind === 'bash' || input.kind === 'mcp';
+  if (isJob && (await desk.tx.calls.countOpenJobs(desk.ticket.id)) >= MAX_RUNNING_JOBS) {
+    throw new Refusal(`${MAX_RUNNING_JOBS} Jobs are running already. Wait for some, or stop them`);
+  }
   return { call: await desk.tx.calls.add(desk.ticket, input) };
 }
 
 /** A report that ends the turn is filed once the machine has done the calls before it and brought the branch back. */
 export async function close({ tx, ticket, loop }: Desk, report: Report): Promise<void> {
   loop.closing = report;
-  if (ticket.machine === null) return;
+  if (ticket.machine === null || ticket.parent) return;
   await tx.calls.add(ticket, { kind: 'close', publish: !ticket.speculative || report.status === 'done' });
 }

@@ -1,13 +1,14 @@
 /** What a Worker's model is told at the start of a step: the answers that it is owed, then what has happened. */
-import { isSettled } from '../../domain/calls.js';
+import { commandOf, isSettled } from '../../domain/calls.js';
 import { fitCards } from '../../domain/card-budget.js';
+import { isId } from '../../domain/ids.js';
 import { head } from '../../domain/text.js';
 import { isGuests, type Ticket } from '../../domain/tickets.js';
 import type { Card, Entry } from '../../domain/transcript.js';
 import type { Trigger } from '../../domain/triggers.js';
 import type { Slice } from '../../store/database.js';
 import { describeResult } from '../call-results.js';
-import { CHARS, commandOf, jobCard, messageCard, minute, pointedAt, triggerCard } from '../cards.js';
+import { CHARS, imagesOf, jobCard, messageCard, minute, pointedAt, ticketCard, triggerCard } from '../cards.js';
 import type { Turn } from '../conversation/turn.js';
 import { memoryCards } from '../memories.js';
 import { readerFor } from '../recall/access.js';
@@ -17,6 +18,8 @@ const NEIGHBOURS = 6;
 /** A token is about three characters. */
 const EVENT_CHARS_PER_LIMIT_TOKEN = 1;
 const CARDS_SHARE = 1 / 3;
+/** A little over a page of `read`. */
+const MAX_RESULT_CHARS = 52_000;
 
 async function messageCardFor(
   read: Slice<WorkerTables>,
@@ -34,13 +37,19 @@ async function messageCardFor(
 }
 
 async function openingCards(read: Slice<WorkerTables>, ticket: Ticket, maxChars: number): Promise<Card[]> {
-  const { id, mandate, goal, place } = ticket;
+  const { id, parent, mandate, goal, place } = ticket;
   const trigger = await read.triggers.get(mandate.trigger);
   const before = await read.messages.before({ thread: trigger.thread }, trigger.position, NEIGHBOURS);
   const policy = (await read.settings.current()).policies.find(({ name }) => name === mandate.policy);
   return [
     ...(place ? [{ kind: 'workspace', ...place, now: minute(new Date()) }] : []),
-    { id, kind: 'mandate', ...mandate, policy: policy && `${policy.name}: ${policy.prompt}`, goal },
+    {
+      id,
+      kind: 'mandate',
+      ...mandate,
+      policy: policy && `${policy.name}: ${policy.prompt}`,
+      ...(parent ? { parent, yourPart: goal } : { goal }),
+    },
     {
       ...(await messageCardFor(read, ticket, trigger, maxChars)),
       ...(before.length > 0 && {
@@ -50,12 +59,16 @@ async function openingCards(read: Slice<WorkerTables>, ticket: Ticket, maxChars:
   ];
 }
 
-function fit(text: string, maxChars: number): string {
+function fit(text: string, maxChars: number, call = ''): string {
   if (text.length <= maxChars) return text;
-  return `${head(text, maxChars)}\n[${text.length - maxChars} more characters did not fit in this step. Ask for less at a time.]`;
+  const shown = head(text, maxChars);
+  const remedy = isId('job', call)
+    ? `Read on with recall({id: "${call}", offset: ${shown.length}}).`
+    : 'Ask for less at a time.';
+  return `${shown}\n[${text.length - shown.length} more characters did not fit in this step. ${remedy}]`;
 }
 
-function reminder({ ticket: { loop }, calls }: State): Card | undefined {
+function reminder({ ticket: { loop }, calls, subagents }: State): Card | undefined {
   if (loop.silent !== undefined) {
     return {
       kind: 'notice',
@@ -66,7 +79,8 @@ function reminder({ ticket: { loop }, calls }: State): Card | undefined {
   return {
     kind: 'notice',
     now: minute(new Date()),
-    text: 'These Jobs are still running. Check that they are getting somewhere, then wait again or stop them.',
+    subagents: subagents.length > 0 ? subagents.map((each) => ticketCard(each, CHARS.distant)) : undefined,
+    text: 'These are still running. Check that they are getting somewhere, then wait again or stop them.',
     jobs: calls
       .slice(0, 20)
       .map((call) => ({ id: call.id, command: commandOf(call, CHARS.distant), since: minute(call.at) })),
@@ -74,7 +88,7 @@ function reminder({ ticket: { loop }, calls }: State): Card | undefined {
 }
 
 /** However many results and messages there are, together they take about a third of the context. */
-export async function collectEvents(read: Slice<WorkerTables>, state: State, turn: Turn) {
+export async function collectEvents(read: Slice<WorkerTables>, state: State, turn: Turn, problems: string[]) {
   const { ticket, calls, inbox } = state;
   const { answers } = ticket.loop;
   const settled = calls.filter(isSettled);
@@ -84,23 +98,33 @@ export async function collectEvents(read: Slice<WorkerTables>, state: State, tur
   );
   const messageChars = Math.min(share, CHARS.opened);
 
+  // A tool's result can only be text, so its images follow on a card.
+  const pictures: Card[] = [];
   const entries = answers.map((answer): Entry => {
     const call = 'call' in answer ? calls.find(({ id }) => id === answer.call) : undefined;
     const content = 'text' in answer ? answer.text : call ? describeResult(call) : 'Its result was given earlier.';
-    return { role: 'tool', toolCall: answer.toolCall, content: fit(content, share) };
+    const images = 'text' in answer ? answer.images : call && imagesOf(call);
+    if (images) pictures.push({ kind: 'images', of: answer.toolCall, images });
+    return {
+      role: 'tool',
+      toolCall: answer.toolCall,
+      content: fit(content, Math.min(share, MAX_RESULT_CHARS), call?.id),
+    };
   });
 
   const news = [
-    ...late.map((call) => jobCard(call, share)),
+    ...late.map((call) => jobCard(call, Math.min(share, MAX_RESULT_CHARS))),
     ...(await Promise.all(inbox.map((trigger) => messageCardFor(read, ticket, trigger, messageChars)))),
   ];
   const nudge = news.length === 0 ? reminder(state) : undefined;
   const opening = turn.isFirst ? await openingCards(read, ticket, messageChars) : [];
-  const about = [...opening, ...news].flatMap(({ kind, goal, text }) =>
-    kind === 'job' ? [] : [goal, text].filter((words) => typeof words === 'string'),
+  const about = [...opening, ...news].flatMap(({ kind, goal, yourPart, text }) =>
+    kind === 'job' ? [] : [goal, yourPart, text].filter((words) => typeof words === 'string'),
   );
   const memories = await memoryCards({ tx: read, reader: await readerFor(read, ticket) }, turn, about);
   const cards = [
+    ...pictures,
+    ...(turn.isFirst ? problems.map((text) => ({ kind: 'notice', text })) : []),
     ...memories,
     ...fitCards([...opening, ...news], turn.limitTokens * CARDS_SHARE),
     ...(nudge ? [nudge] : []),

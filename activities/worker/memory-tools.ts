@@ -12,9 +12,11 @@ const MAX_PER_TICKET = 10;
 
 export const recall: Tool<Desk, AnswerSource> = {
   definition: look.definition,
-  run: async (args, { tx, ticket, recallTokens }) => ({
-    text: await look.run(args, { tx, reader: await readerFor(tx, ticket), recallTokens }),
-  }),
+  async run(args, { tx, ticket, recallTokens }) {
+    const text = await look.run(args, { tx, reader: await readerFor(tx, ticket), recallTokens });
+    const image = z.object({ id: z.string().trim().startsWith('img_') }).safeParse(args).data?.id;
+    return { text, images: image ? [image] : undefined };
+  },
 };
 
 /** A Worker reads what strangers wrote, so it may neither overrule a person nor speak under a person's name. */

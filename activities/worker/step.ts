@@ -1,31 +1,42 @@
-import { Context } from '@temporalio/activity';
+import { type Account, OverBudget } from '../../domain/budgets.js';
 import type { Settings } from '../../domain/settings.js';
 import { excerpt } from '../../domain/text.js';
-import { hasEnded, isGuests, type Loop, MAX_REPORT_CHARS, type Ticket } from '../../domain/tickets.js';
+import { hasEnded, isGuests, type Loop, MAX_REPORT_CHARS } from '../../domain/tickets.js';
 import type { ModelResponse } from '../../domain/transcript.js';
 import type { StepResult } from '../../domain/workflows.js';
+import type { Endpoint } from '../../runtime/endpoints.js';
 import type { Database } from '../../store/database.js';
-import { systemPrompt } from '../conversation/prompts.js';
+import { subagentSection, systemPrompt } from '../conversation/prompts.js';
 import { assess, type Setback } from '../conversation/setbacks.js';
 import { dispatch } from '../conversation/tools.js';
 import { type Speaker, Turn } from '../conversation/turn.js';
-import type { Endpoint } from '../model/client.js';
+import type { McpServers } from '../mcp/servers.js';
 import { close, type Desk } from './desk.js';
 import { collectEvents } from './events.js';
 import { keepHouse } from './housekeeping.js';
-import { housekeepingIsDue, modelIsDue, readState, type State, whatNext, type WorkerTables } from './state.js';
-import { toolsFor } from './tools.js';
+import { atWork, housekeepingIsDue, modelIsDue, readState, type State, whatNext, type WorkerTables } from './state.js';
+import { toolsFor, type WorkerTool } from './tools.js';
 
 const MAX_CONTEXT_TOKENS = 200_000;
 const RECALL_SHARE = 0.15;
 const MAX_MISTAKES = 3;
 
-function speaker(ticket: Ticket, endpoint: Endpoint, settings: Settings): Speaker {
+export interface Means {
+  endpoint: Endpoint;
+  mcp: McpServers;
+}
+
+const accountOf = ({ root }: State): Account => ({ ticket: root.id, speculative: root.speculative });
+
+function speaker(state: State, endpoint: Endpoint, tools: WorkerTool[], settings: Settings): Speaker {
+  const { ticket } = state;
   return {
     conversation: ticket.id,
+    keepsImages: true,
+    account: accountOf(state),
     endpoint,
-    tools: toolsFor(ticket).map(({ definition }) => definition),
-    system: systemPrompt(isGuests(ticket) ? 'guest' : 'worker', settings),
+    tools: tools.map(({ definition }) => definition),
+    system: systemPrompt(isGuests(ticket) ? 'guest' : 'worker', settings, ticket.parent ? subagentSection : {}),
     maxContextTokens: MAX_CONTEXT_TOKENS,
   };
 }
@@ -41,9 +52,9 @@ function carryOver({ ticket: { loop }, inbox }: State, hasNews: boolean): Loop {
   };
 }
 
-async function startToolCalls(desk: Desk, response: ModelResponse): Promise<void> {
+async function startToolCalls(desk: Desk, response: ModelResponse, tools: WorkerTool[]): Promise<void> {
   const { ticket, loop } = desk;
-  const dispatched = await dispatch(response, toolsFor(ticket), desk);
+  const dispatched = await dispatch(response, tools, desk);
   loop.answers = dispatched.map((each) => ({
     toolCall: each.call.id,
     ...('result' in each ? each.result : { text: each.mistake }),
@@ -63,9 +74,9 @@ async function startToolCalls(desk: Desk, response: ModelResponse): Promise<void
 /** No tool call means "wait" if anything is still to come. Otherwise code asks once for a report, then takes the text. */
 async function endTurn(desk: Desk, { content, cutOff }: ModelResponse): Promise<void> {
   const { tx, ticket, settings, loop } = desk;
-  const { calls, inbox } = await readState(tx, ticket.id);
+  const { calls, inbox, subagents } = await readState(tx, ticket.id);
   if (loop.rest?.unanswered.length === 0 && inbox.length === 0) return tx.lifecycle.settle(ticket, loop.rest.status);
-  if (calls.length > 0 || inbox.length > 0) {
+  if (calls.length > 0 || inbox.length > 0 || atWork(subagents).length > 0) {
     loop.checkInAt = Date.now() + settings.limits.checkIn * 2 ** (loop.checkIns ?? 0);
     return;
   }
@@ -84,13 +95,15 @@ async function endTurn(desk: Desk, { content, cutOff }: ModelResponse): Promise<
     });
 }
 
-async function callWorkerModel(db: Database<WorkerTables>, endpoint: Endpoint, state: State): Promise<State> {
+async function callWorkerModel(db: Database<WorkerTables>, { endpoint, mcp }: Means, state: State): Promise<State> {
   const { id, loop: before } = state.ticket;
   const settings = await db.read.settings.current();
-  const turn = await Turn.begin(db, speaker(state.ticket, endpoint, settings), settings);
-  const events = await collectEvents(db.read, state, turn);
+  const offered = isGuests(state.ticket) ? { tools: [], problems: [] } : await mcp.catalogue(settings);
+  const tools = toolsFor(state, offered.tools);
+  const turn = await Turn.begin(db, speaker(state, endpoint, tools, settings), settings);
+  const events = await collectEvents(db.read, state, turn, offered.problems);
   turn.add(...events.entries);
-  const response = await turn.respond(Context.current().cancellationSignal);
+  const response = await turn.respond();
 
   return db.transaction(async (tx) => {
     const ticket = await tx.tickets.get(id);
@@ -102,7 +115,7 @@ async function callWorkerModel(db: Database<WorkerTables>, endpoint: Endpoint, s
 
     const recallTokens = (turn.limitTokens * RECALL_SHARE) / Math.max(1, response.toolCalls.length);
     const desk: Desk = { tx, ticket, settings, loop: carryOver(state, events.hasNews), recallTokens };
-    await (response.toolCalls.length > 0 ? startToolCalls(desk, response) : endTurn(desk, response));
+    await (response.toolCalls.length > 0 ? startToolCalls(desk, response, tools) : endTurn(desk, response));
     await tx.tickets.update(id, { loop: desk.loop });
     return readState(tx, id);
   });
@@ -129,14 +142,24 @@ function cope(db: Database<WorkerTables>, id: string, { problem, final, retryAft
   });
 }
 
+function waitForBudget(db: Database<WorkerTables>, id: string): Promise<StepResult> {
+  return db.transaction(async (tx) => {
+    const state = await readState(tx, id);
+    // An owner may have said "continue" since the check.
+    const overrun = await tx.usage.overrun(await tx.settings.current(), accountOf(state));
+    if (overrun && state.root.status === 'working') await tx.holds.hold(state.root, overrun);
+    return whatNext(await readState(tx, id));
+  });
+}
+
 /** Does whatever is due on a Ticket, with at most one model call, and tells its workflow what to do next. */
-export async function step(db: Database<WorkerTables>, endpoint: Endpoint, id: string): Promise<StepResult> {
+export async function step(db: Database<WorkerTables>, means: Means, id: string): Promise<StepResult> {
   try {
     let state = await readState(db.read, id);
     if (housekeepingIsDue(state)) state = await db.transaction((tx) => keepHouse(tx, id));
-    if (modelIsDue(state)) state = await callWorkerModel(db, endpoint, state);
+    if (modelIsDue(state)) state = await callWorkerModel(db, means, state);
     return whatNext(state);
   } catch (error) {
-    return cope(db, id, assess(error, id));
+    return error instanceof OverBudget ? waitForBudget(db, id) : cope(db, id, assess(error, id));
   }
 }

@@ -3,23 +3,19 @@ import { bashArguments, editArguments, jobArguments, readArguments, writeArgumen
 import { Refusal } from '../../domain/errors.js';
 import { type AnswerSource, isGuests, MAX_REPORT_CHARS, REPORT_STATUSES, type Ticket } from '../../domain/tickets.js';
 import { defineTool, type Tool } from '../conversation/tools.js';
-
-import { beginWork, close, type Desk, onMachine } from './desk.js';
+import type { McpTool } from '../mcp/servers.js';
+import { beginWork, close, type Desk, startCall } from './desk.js';
+import { mcpTool, useMcpJob } from './mcp-tools.js';
 import { recall, remember } from './memory-tools.js';
+import type { State } from './state.js';
+import { requireNoSubagents, subagent } from './subagent-tools.js';
 import { threadTools } from './thread-tools.js';
-
-const MAX_RUNNING_JOBS = 25;
 
 const bash = defineTool(
   'bash',
   'Run a command in a fresh bash in your folder. If it takes more than a few seconds it goes on as a Job, and its result comes later as an event.',
   bashArguments,
-  async (args, desk: Desk) => {
-    if ((await desk.tx.calls.countOpenJobs(desk.ticket.id)) >= MAX_RUNNING_JOBS) {
-      throw new Refusal(`${MAX_RUNNING_JOBS} Jobs are running already. Wait for some, or stop them`);
-    }
-    return onMachine(desk, { kind: 'bash', ...args, timeLimitMs: desk.settings.limits.jobTime });
-  },
+  (args, desk: Desk) => startCall(desk, { kind: 'bash', ...args, timeLimitMs: desk.settings.limits.jobTime }),
 );
 
 const job = defineTool(
@@ -28,8 +24,10 @@ const job = defineTool(
   jobArguments,
   async (args, desk: Desk) => {
     const { tx, ticket } = desk;
-    if ((await tx.jobs.find(args.job))?.ticket !== ticket.id) throw new Refusal(`${args.job} is not one of your Jobs`);
-    const answer = await onMachine(desk, { kind: 'job', ...args });
+    const own = await tx.jobs.find(args.job);
+    if (own?.ticket !== ticket.id) throw new Refusal(`${args.job} is not one of your Jobs`);
+    if (own.input.kind === 'mcp') return useMcpJob(desk, own, args);
+    const answer = await startCall(desk, { kind: 'job', ...args });
     if (args.action === 'stop') await tx.calls.cancel(ticket.id, args.job);
     return answer;
   },
@@ -37,23 +35,23 @@ const job = defineTool(
 
 const read = defineTool(
   'read',
-  'Read a text file, up to 2,000 lines or 50 KB at a time.',
+  'Read a text file, up to 2,000 lines or 50 KB at a time, or look at a PNG, JPEG, GIF or WebP image.',
   readArguments,
-  (args, desk: Desk) => onMachine(desk, { kind: 'read', ...args }),
+  (args, desk: Desk) => startCall(desk, { kind: 'read', ...args }),
 );
 
 const write = defineTool(
   'write',
   'Create a file or replace all of it. Missing folders are made.',
   writeArguments,
-  (args, desk: Desk) => onMachine(desk, { kind: 'write', ...args }),
+  (args, desk: Desk) => startCall(desk, { kind: 'write', ...args }),
 );
 
 const edit = defineTool(
   'edit',
   'Replace text in a file. Each `old` must match exactly and only once, in the file as it is now. All edits apply, or none.',
   editArguments,
-  (args, desk: Desk) => onMachine(desk, { kind: 'edit', ...args }),
+  (args, desk: Desk) => startCall(desk, { kind: 'edit', ...args }),
 );
 
 const report = defineTool(
@@ -65,6 +63,7 @@ const report = defineTool(
     if (ticket.speculative && (status === 'progress' || status === 'answer' || status === 'question')) {
       throw new Refusal('nobody asked for this work, so nobody is listening. Finish with done or dropped');
     }
+    await requireNoSubagents(desk, status);
     // A waiting Worker can answer a question and go on waiting.
     if (status === 'answer' && loop.rest && !loop.closing) loop.rest.unanswered = [];
     else beginWork(desk);
@@ -78,7 +77,12 @@ const report = defineTool(
   },
 );
 
-export function toolsFor(ticket: Ticket): Tool<Desk, AnswerSource>[] {
+export type WorkerTool = Tool<Desk, AnswerSource>;
+
+export function toolsFor({ ticket, root }: State, offered: McpTool[]): WorkerTool[] {
   if (isGuests(ticket)) return [report, recall];
-  return [bash, job, read, write, edit, report, recall, remember, ...threadTools];
+  const core = [bash, job, read, write, edit, report, recall];
+  // Work that nobody asked for must change nothing outside its folder.
+  const mcp = offered.filter(({ readOnly }) => readOnly || !root.speculative).map(mcpTool);
+  return [...core, ...(ticket.parent ? [] : [remember, subagent, ...threadTools]), ...mcp];
 }

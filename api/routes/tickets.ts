@@ -1,6 +1,6 @@
 import { Router } from 'express';
 import { z } from 'zod';
-import { jobState } from '../../domain/calls.js';
+import { commandOf, jobState } from '../../domain/calls.js';
 import { parseOrRefuse } from '../../domain/errors.js';
 import { tokenHolder } from '../../domain/people.js';
 import { ENDED_STATUSES, OPEN_STATUSES, type Ticket } from '../../domain/tickets.js';
@@ -9,6 +9,8 @@ import { page, pageQuery } from '../paging.js';
 import { found } from '../problems.js';
 
 const MAX_JOBS_SHOWN = 50;
+const MAX_SUBAGENTS_SHOWN = 50;
+const MAX_CALL_CHARS = 1000;
 
 const listQuery = pageQuery.extend({ status: z.enum(['open', ...OPEN_STATUSES, ...ENDED_STATUSES]).optional() });
 const transcriptQuery = pageQuery.extend({ after: z.coerce.number().int().min(0).max(2e9).default(-1) });
@@ -17,7 +19,22 @@ function present(ticket: Ticket) {
   const { id, status, goal, thread, mandate, speculative, adoptedBy, machine, workspace, place } = ticket;
   const { branch, result, createdAt, updatedAt } = ticket;
   const where = { machine, workspace, folder: place?.folder ?? null };
-  return { id, status, goal, thread, mandate, speculative, adoptedBy, ...where, branch, result, createdAt, updatedAt };
+  const waitsFor = status === 'waiting' ? (ticket.budget ? 'budget' : 'answer') : null;
+  return {
+    id,
+    status,
+    waitsFor,
+    goal,
+    thread,
+    mandate,
+    speculative,
+    adoptedBy,
+    ...where,
+    branch,
+    result,
+    createdAt,
+    updatedAt,
+  };
 }
 
 export function ticketRoutes(
@@ -33,23 +50,25 @@ export function ticketRoutes(
       );
     })
     .get('/tickets/:id', async (request, response) => {
-      const ticket = found(await read.tickets.find(request.params.id), 'Ticket');
+      const ticket = found(await read.tickets.find(request.params.id, { subagents: true }), 'Ticket');
       const jobs = await read.jobs.latest(ticket.id, MAX_JOBS_SHOWN);
+      const subagents = await read.tickets.list({ parent: ticket.id, limit: MAX_SUBAGENTS_SHOWN });
       response.json({
         ...present(ticket),
         mandate: { ...ticket.mandate, text: (await read.triggers.get(ticket.mandate.trigger)).text },
         threads: (await read.subscriptions.of(ticket.id)).filter(({ active }) => active).map(({ thread }) => thread),
         jobs: jobs.map((job) => ({
           id: job.id,
-          command: 'command' in job.input ? job.input.command : '',
+          command: job.input.kind === 'bash' ? job.input.command : commandOf(job, MAX_CALL_CHARS),
           state: jobState(job),
           at: job.at,
         })),
+        subagents: subagents.map(({ id, status, goal }) => ({ id, status, goal })),
         usage: await read.usage.total(ticket.id),
       });
     })
     .get('/tickets/:id/transcript', async (request, response) => {
-      const { id } = found(await read.tickets.find(request.params.id), 'Ticket');
+      const { id } = found(await read.tickets.find(request.params.id, { subagents: true }), 'Ticket');
       const { after, limit } = parseOrRefuse(transcriptQuery, request.query);
       const rows = await read.transcripts.page(id, after, limit + 1);
       response.json(

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { parseOrRefuse, Refusal } from '../../domain/errors.js';
+import { MAX_IMAGES } from '../../domain/images.js';
 import { personNamed, sameName, tokenHolder } from '../../domain/people.js';
-import { AGENT, MAX_MESSAGE_CHARS } from '../../domain/triggers.js';
+import { AGENT, MAX_MESSAGE_CHARS, ROUTINE_EVENT } from '../../domain/triggers.js';
 import type { Channel } from '../channel.js';
 
 /** Keys are compared exactly, so one that the store would have to alter is refused. */
@@ -12,10 +13,8 @@ const key = z
   .regex(/^[^\p{Cc}\p{Cs}]*$/u, 'expected no control characters');
 
 const postedMessage = z.object({
-  text: z
-    .string()
-    .max(MAX_MESSAGE_CHARS, `a message may be at most ${MAX_MESSAGE_CHARS} characters long`)
-    .refine((text) => text.trim() !== '', 'a message cannot be blank'),
+  text: z.string().max(MAX_MESSAGE_CHARS, `a message may be at most ${MAX_MESSAGE_CHARS} characters long`),
+  images: z.array(key).max(MAX_IMAGES, `a message may have at most ${MAX_IMAGES} images`).nullish(),
   thread: key.nullish(),
   id: key.nullish(),
   author: key
@@ -25,7 +24,7 @@ const postedMessage = z.object({
     .nullish(),
   addressed: z.boolean().nullish(),
   scope: key.nullish(),
-  event: key.refine((name) => name !== 'report' && name !== 'routine', 'that name is reserved').nullish(),
+  event: key.refine((name) => name !== 'report' && name !== ROUTINE_EVENT, 'that name is reserved').nullish(),
   bot: z.boolean().nullish(),
 });
 
@@ -38,7 +37,11 @@ export const web: Channel = {
 
   receive(app, intake) {
     app.post('/v1/messages', async (request, response) => {
-      const { text, thread, id, author, addressed, scope, event, bot } = parseOrRefuse(postedMessage, request.body);
+      const { text, images, thread, id, author, addressed, scope, event, bot } = parseOrRefuse(
+        postedMessage,
+        request.body,
+      );
+      if (text.trim() === '' && !images?.length) throw new Refusal('text: a message cannot be blank');
       if (bot && !author) throw new Refusal('author: a bot needs a name');
       const settings = await intake.settings();
       const person = author ? personNamed(settings, author, { bot: bot ?? false }) : tokenHolder(settings);
@@ -52,6 +55,7 @@ export const web: Channel = {
         bot: person.role === 'bot' || (bot ?? false),
         addressed: addressed ?? true,
         text,
+        images: images ?? undefined,
       });
       response.status(202).json(accepted);
     });

@@ -12,6 +12,16 @@ export class Unreachable extends Refusal {}
 const listOf = <T extends z.ZodType>(item: T) => z.object({ items: z.array(item), next: z.string().nullable() });
 const message = z.object({ id: z.string(), thread: z.string(), from: z.string(), text: z.string() });
 const ticket = z.looseObject({ id: z.string(), status: z.string(), goal: z.string(), branch: z.string().nullable() });
+const withId = z.object({ id: z.string() });
+const hit = z.looseObject({ id: z.string(), from: z.string(), text: z.string(), at: z.string() });
+const memory = z.looseObject({ id: z.string(), author: z.string(), text: z.string(), at: z.string() });
+const routine = z.looseObject({
+  id: z.string(),
+  text: z.string(),
+  cron: z.string().nullable(),
+  timezone: z.string(),
+  next: z.string(),
+});
 export type SaidMessage = z.infer<typeof message>;
 
 export interface Outgoing {
@@ -20,6 +30,8 @@ export interface Outgoing {
   id: string;
   thread?: string;
   author?: string;
+  addressed?: boolean;
+  images?: string[];
 }
 
 export function createClient(env: Environment) {
@@ -34,8 +46,8 @@ export function createClient(env: Environment) {
       );
     const { status, answer } = await fetch(`${url}/v1${path}`, {
       method,
-      headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
-      body: JSON.stringify(body),
+      headers: { authorization: `Bearer ${token}` },
+      body: Buffer.isBuffer(body) ? new Uint8Array(body) : JSON.stringify(body),
       signal: AbortSignal.timeout(TIMEOUT_MS),
     })
       .then(async (response) => ({ status: response.status, answer: await response.json() }))
@@ -66,6 +78,12 @@ export function createClient(env: Environment) {
     tickets: (options: { status?: string; after?: string } = {}) =>
       request(listOf(ticket), 'GET', `/tickets${query(options)}`),
     stop: (id: string) => request(ticket, 'POST', `/tickets/${encodeURIComponent(id)}/stop`),
+    upload: (image: Buffer) => request(withId, 'POST', '/images', image),
+    search: (q: string, limit: string) => request(listOf(hit), 'GET', `/search${query({ q, limit })}`),
+    memories: (after?: string) => request(listOf(memory), 'GET', `/memories${query({ after })}`),
+    routines: (after?: string) => request(listOf(routine), 'GET', `/routines${query({ after })}`),
+    remove: (list: 'memories' | 'routines', id: string) =>
+      request(withId, 'DELETE', `/${list}/${encodeURIComponent(id)}`),
   };
 }
 

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
 import { text as readAll } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pRetry from 'p-retry';
-import { Refusal } from '../../domain/errors.js';
-import { oneLine } from '../../domain/text.js';
+import { messageOf, Refusal } from '../../domain/errors.js';
 import { AGENT } from '../../domain/triggers.js';
 import { type Client, Unreachable } from './api.js';
 import { inert } from './terminal.js';
@@ -24,6 +24,7 @@ export interface SendOptions {
   thread?: string;
   author?: string;
   id?: string;
+  image?: string[];
   wait?: boolean;
   json?: boolean;
 }
@@ -41,31 +42,26 @@ async function followThread(client: Client, thread: string, trigger: string, jso
   }
 }
 
+async function upload(client: Client, file: string): Promise<string> {
+  try {
+    return (await client.upload(await readFile(file))).id;
+  } catch (error) {
+    throw new Refusal(`Cannot send ${file}: ${messageOf(error)}`);
+  }
+}
+
 export async function send(
   client: Client,
   words: string[],
-  { thread, author, id = randomUUID(), wait, json = false }: SendOptions,
+  { thread, author, id = randomUUID(), image = [], wait, json = false }: SendOptions,
 ): Promise<void> {
   if (words.length === 0 && process.stdin.isTTY) throw new Refusal('Give the message as arguments, or pipe it in.');
   const text = words.length > 0 ? words.join(' ') : await readAll(process.stdin);
-  const accepted = await patiently(() => client.send({ text, id, thread, author }), 2);
+  const images = await Promise.all(image.map((file) => upload(client, file)));
+  const accepted = await patiently(() => client.send({ text, id, thread, author, images }), 2);
   if (json) console.log(JSON.stringify(accepted));
   else if (!wait) console.log(`Sent as ${accepted.trigger} in ${accepted.thread}. Add --wait to see the answer here.`);
   if (wait && !(await followThread(client, accepted.thread, accepted.trigger, json))) process.exitCode = 1;
-}
-
-export async function listTickets(client: Client, { all, json }: { all?: boolean; json?: boolean }): Promise<void> {
-  const tickets = [];
-  for (let after: string | null | undefined; after !== null;) {
-    const { items, next } = await client.tickets({ status: all ? undefined : 'open', after });
-    tickets.push(...items);
-    after = next;
-  }
-  if (json) return console.log(JSON.stringify(tickets));
-  if (tickets.length === 0)
-    return console.log(all ? 'There are no Tickets.' : 'No Ticket is open. Add --all to see those that have ended.');
-  for (const { id, status, goal, branch } of tickets)
-    console.log(inert(`${id}  ${status.padEnd(7)}  ${oneLine(goal, 70)}${branch ? `  (${branch})` : ''}`));
 }
 
 export async function stopTicket(client: Client, id: string): Promise<void> {

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, rmSync } from 'node:fs';
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { openDisk } from '../../daemon/disk.js';
@@ -15,7 +15,7 @@ import { POLL_MS } from '../client/commands.js';
 import { said } from '../client/terminal.js';
 import { serveScriptedModel } from './model-server.js';
 import { createSampleRepository } from './sample.js';
-import { LINES } from './script.js';
+import { LINES, SETTINGS } from './script.js';
 
 const MODEL = 'scripted-demo';
 const REPLY_PATIENCE_MS = 90_000;
@@ -26,6 +26,11 @@ async function play(env: Environment, workspace: string): Promise<void> {
   async function say(text: string, thread?: string, where = ''): Promise<{ thread: string; trigger: string }> {
     console.log(said(`you${where}`, text));
     return client.send({ id: randomUUID(), text, thread });
+  }
+
+  function overhear(text: string) {
+    console.log(said('Sam, in #dev', text));
+    return client.send({ id: randomUUID(), text, thread: 'dev', author: 'Sam', addressed: false });
   }
 
   async function hear({ thread, trigger }: { thread: string; trigger: string }): Promise<void> {
@@ -50,7 +55,10 @@ async function play(env: Environment, workspace: string): Promise<void> {
   if (!branch) throw new Refusal(`The demo's Ticket left no branch; see the logs in ${inHome(env, 'logs')}.`);
   console.log(`$ git -C ${workspace} show ${branch}`);
   console.log(await git(workspace, ['show', '--format=%h %s', branch]));
-  console.log('\nThat was the demo. Look around in the Temporal UI if you like; Ctrl-C stops it.');
+  console.log('\nNow in the team\'s channel, where nobody speaks to it. The policy "silent-fix" is on.\n');
+  await overhear(LINES.lunch);
+  await hear(await overhear(LINES.complaint));
+  console.log('That was the demo. Look around in the Temporal UI if you like; Ctrl-C stops it.');
 }
 
 /** The demo has a home of its own inside the real one, made anew each time, and touches no configured service. */
@@ -60,9 +68,13 @@ export async function setUpDemo(real: Environment) {
   rmSync(home, { recursive: true, force: true });
   const workspace = join(privateFolder(home), 'sample-shop');
   await createSampleRepository(workspace);
+  const settingsFile = join(home, 'settings.yaml');
+  writeFileSync(settingsFile, SETTINGS);
 
+  const perRole = Object.keys(real).filter((name) => /^SUPER_AGENT_(ROUTER|WORKER|FALLBACK)_/.test(name));
   const env: Environment = {
     ...real,
+    ...Object.fromEntries(perRole.map((name) => [name, undefined])),
     SUPER_AGENT_HOME: home,
     SUPER_AGENT_URL: undefined,
     // The usual token, so that `super-agent chat` works with the demo too.
@@ -72,8 +84,6 @@ export async function setUpDemo(real: Environment) {
     OPENAI_BASE_URL: await serveScriptedModel(),
     OPENAI_API_KEY: undefined,
     SUPER_AGENT_MODEL: MODEL,
-    SUPER_AGENT_ROUTER_MODEL: MODEL,
-    SUPER_AGENT_WORKER_MODEL: MODEL,
   };
-  return { env, workspace, play: () => play(env, workspace) };
+  return { env, workspace, settingsFile, play: () => play(env, workspace) };
 }

@@ -11,6 +11,10 @@ export function formatDate(date) {
   return [date.getUTCFullYear(), pad(date.getUTCMonth()), pad(date.getUTCDate())].join('-');
 }
 `,
+  'cart.js': `export function total(items) {
+  return items.map(({ price }) => price).reduce((sum, price) => sum + price);
+}
+`,
   'date.test.js': `import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { formatDate } from './date.js';
@@ -21,7 +25,7 @@ test('formats a date', () => {
 `,
 };
 
-/** A small repository whose one test fails, because months are counted from zero. */
+/** A small repository whose one test fails, because months are counted from zero. No test covers its empty cart. */
 export async function createSampleRepository(folder: string): Promise<void> {
   mkdirSync(folder, { recursive: true });
   for (const [name, content] of Object.entries(FILES)) writeFileSync(join(folder, name), content);

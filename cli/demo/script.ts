@@ -6,7 +6,16 @@ export const LINES = {
   soak: 'also, run the long soak test',
   status: 'what is going on?',
   steer: 'mention months in the commit message',
+  lunch: 'anyone for lunch?',
+  complaint: 'odd, the cart total crashes when the cart is empty',
 };
+
+/** What is said in the scope "dev" is overheard, and judged against the ready policy. */
+export const SETTINGS = `people: [{ name: you, role: owner }, { name: Sam }]
+rules: [{ scope: dev, admit: candidate }]
+policies: [{ name: silent-fix }]
+candidates: { quiet: 1s }
+`;
 
 export interface Seen {
   /** Of all user messages, and of the newest. */
@@ -20,6 +29,11 @@ export type Move = { name: string; arguments: object } | undefined;
 function decide(card: Card, board: Card | undefined): object {
   const trigger = card.id;
   if (card.kind === 'report') return { trigger, action: 'reply' };
+  if (card.kind === 'candidate') {
+    return card.text === LINES.complaint
+      ? { trigger, action: 'start', policy: 'silent-fix', goal: 'Reproduce and fix the crash on an empty cart' }
+      : { trigger, action: 'ignore' };
+  }
   if (card.text === LINES.fix) return { trigger, action: 'start', goal: 'Fix the failing date test', text: 'On it.' };
   if (card.text === LINES.soak)
     return { trigger, action: 'start', goal: 'Run the soak test', text: 'Started, beside the date fix.' };
@@ -45,8 +59,33 @@ export function routerMove({ newest }: Seen): Move {
 const bash = (command: string): Move => ({ name: 'bash', arguments: { command } });
 const report = (status: string, text: string): Move => ({ name: 'report', arguments: { status, text } });
 
+const EMPTY_CART = `node -e "import('./cart.js').then(({ total }) => console.log(total([])))"`;
+
+function silentFix({ cards, toolResults }: Omit<Seen, 'newest'>): Move {
+  const exits = [...toolResults, ...cards.map(({ result }) => String(result))].filter((text) =>
+    text.startsWith('Exit code'),
+  );
+  const worked = exits.filter((text) => text.startsWith('Exit code 0')).length;
+  switch (toolResults.length) {
+    case 0:
+      return bash(EMPTY_CART);
+    case 1:
+      if (exits.length === 0) return undefined;
+      if (worked > 0) return report('dropped', 'It could not be reproduced.');
+      return { name: 'edit', arguments: { path: 'cart.js', edits: [{ old: 'sum + price)', new: 'sum + price, 0)' }] } };
+    case 2:
+      return bash(`${EMPTY_CART} && git commit --all --message 'Total an empty cart as zero'`);
+    default:
+      if (exits.length < 2) return undefined;
+      return worked > 0
+        ? report('done', 'About the empty cart: I reproduced the crash and have a one-line fix. The total is now 0.')
+        : report('dropped', 'The scripted fix did not help.');
+  }
+}
+
 export function workerMove({ cards, toolResults }: Seen): Move {
   const heard = (line: string) => cards.some(({ text }) => text === line);
+  if (heard(LINES.complaint)) return silentFix({ cards, toolResults });
   if (heard(LINES.soak)) return toolResults.length === 0 ? bash('sleep 600') : undefined;
 
   // The pause stands for a slow test suite, and leaves time to steer.

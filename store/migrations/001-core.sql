@@ -31,6 +31,7 @@ CREATE TABLE triggers (
   author text NOT NULL,
   role text,
   text text NOT NULL,
+  images text[] NOT NULL,
   report json,
   outcome text,
   policy text,
@@ -56,6 +57,8 @@ CREATE TABLE deliveries (
 CREATE TABLE tickets (
   id text PRIMARY KEY,
   position bigint NOT NULL UNIQUE GENERATED ALWAYS AS IDENTITY,
+  -- Set on a subagent, which runs the same loop and so has a row of the same shape.
+  parent text REFERENCES tickets,
   status text NOT NULL,
   thread text NOT NULL REFERENCES threads,
   author text NOT NULL,
@@ -69,12 +72,14 @@ CREATE TABLE tickets (
   branch text,
   result text,
   report text REFERENCES triggers,
+  budget text,
   loop json NOT NULL,
   grants int NOT NULL DEFAULT 0,
   created_at timestamptz NOT NULL DEFAULT now(),
   updated_at timestamptz NOT NULL DEFAULT now()
 );
 CREATE INDEX ON tickets (status, position);
+CREATE INDEX ON tickets (parent) WHERE parent IS NOT NULL;
 
 CREATE TABLE subscriptions (
   thread text NOT NULL REFERENCES threads,
@@ -112,18 +117,31 @@ CREATE INDEX ON entries (conversation, seq) WHERE tail_start IS NOT NULL;
 
 CREATE TABLE usage (
   conversation text NOT NULL,
+  -- Whose budget it counts against.
+  ticket text,
+  speculative boolean NOT NULL,
   model text NOT NULL,
   input_tokens int NOT NULL,
   cached_tokens int NOT NULL,
   output_tokens int NOT NULL,
+  counted_tokens int NOT NULL,
+  cost float8 NOT NULL,
   -- The provider gave no counts.
   estimated boolean NOT NULL,
   duration_ms int NOT NULL,
   at timestamptz NOT NULL DEFAULT now()
 );
 CREATE INDEX ON usage (conversation);
+CREATE INDEX ON usage (ticket);
+CREATE INDEX ON usage (at);
 
--- Everything asked of a machine. Those of kind 'bash' are the Jobs.
+-- When an owner last said "continue", for the day or for a Ticket.
+CREATE TABLE renewals (
+  budget text PRIMARY KEY,
+  at timestamptz NOT NULL DEFAULT now()
+);
+
+-- Everything asked of a machine or an MCP server. Those of kinds 'bash' and 'mcp' are the Jobs.
 CREATE TABLE calls (
   id text PRIMARY KEY,
   position bigint NOT NULL GENERATED ALWAYS AS IDENTITY,
@@ -172,9 +190,36 @@ CREATE INDEX ON outbox (chat, position) WHERE chat IS NOT NULL;
 CREATE INDEX ON outbox (thread, position) WHERE state = 'pending';
 
 CREATE VIEW messages AS
-  SELECT id, position, thread, chat, author AS "from", role, text, at FROM triggers WHERE kind <> 'report'
+  SELECT id, position, thread, chat, author AS "from", role, text, at FROM triggers
+  WHERE kind <> 'report' AND event <> 'routine'
   UNION ALL
   SELECT id, position, thread, chat, 'agent', role, text, at FROM outbox WHERE state = 'sent';
+
+CREATE TABLE images (
+  id text PRIMARY KEY,
+  type text NOT NULL,
+  bytes bytea NOT NULL,
+  at timestamptz NOT NULL DEFAULT now()
+);
+
+-- Reminders and routines. Temporal keeps the time; this says what is to happen, and for whom.
+CREATE TABLE routines (
+  id text PRIMARY KEY,
+  position bigint NOT NULL UNIQUE GENERATED ALWAYS AS IDENTITY,
+  source text NOT NULL REFERENCES triggers,
+  thread text NOT NULL REFERENCES threads,
+  author text NOT NULL,
+  kind text NOT NULL,
+  text text NOT NULL,
+  timing json NOT NULL,
+  active boolean NOT NULL DEFAULT true,
+  -- Temporal knows of its newest change.
+  synced boolean NOT NULL DEFAULT false,
+  -- The local time of its last occurrence, and the last Trigger that it sent to the Router.
+  fired text,
+  trigger text REFERENCES triggers
+);
+CREATE INDEX ON routines (position) WHERE active OR NOT synced;
 
 -- What keeps a part from working, in words for its operator.
 CREATE TABLE problems (

@@ -3,6 +3,8 @@
 export interface WireMessage {
   role: string;
   content: string;
+  /** The data URLs that came with the text. */
+  images?: string[];
   tool_call_id?: string;
   tool_calls?: { id: string; function: { name: string; arguments: string }; [field: string]: unknown }[];
   [field: string]: unknown;

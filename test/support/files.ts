@@ -28,6 +28,12 @@ export function repository(files: Record<string, string>): string {
   return folder;
 }
 
+/** A whole PNG of one pixel. */
+export const PIXEL = Buffer.from(
+  'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg==',
+  'base64',
+);
+
 export function isAlive(pid: number): boolean {
   // A zombie still answers a signal, and in a container nothing may be there to reap it.
   const state = execFileSync('sh', ['-c', `ps -o stat= -p ${pid} || true`], { encoding: 'utf8' }).trim();

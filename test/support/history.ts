@@ -1,6 +1,7 @@
 /** Long histories, written through the store's own code, because HTTP would take minutes. */
 import { join } from 'node:path';
 import fc from 'fast-check';
+import pg from 'pg';
 import { openDatabase } from '../../store/database.js';
 import type { Agent } from './agent.js';
 
@@ -30,11 +31,22 @@ export function chatter(seed: number): () => string {
   };
 }
 
+const databaseOf = ({ env, home }: Agent) =>
+  env.DATABASE_URL ?? `postgres://postgres@/postgres?host=${join(home, 'run')}`;
+
+/** For what no route can do, such as making a day pass. */
+export async function withSql(agent: Agent, statement: string): Promise<void> {
+  const client = new pg.Client(databaseOf(agent));
+  await client.connect();
+  await client.query(statement);
+  await client.end();
+}
+
 const PER_TRANSACTION = 250;
 
 export async function addHistory(agent: Agent, messages: number, nextText = chatter(1)): Promise<void> {
   const db = await openDatabase({
-    url: agent.env.DATABASE_URL ?? `postgres://postgres@/postgres?host=${join(agent.home, 'run')}`,
+    url: databaseOf(agent),
     onWakeup() {},
     onConnectionLost(error) {
       throw error;

@@ -1,4 +1,4 @@
-/** The scripted model: a Chat Completions server whose every answer a test writes. */
+/** The scripted model: a server for Chat Completions and Responses, whose every answer a test writes. */
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
@@ -6,6 +6,7 @@ import { json } from 'node:stream/consumers';
 import type { Card } from '../../domain/transcript.js';
 import { findViolation, type WireMessage, type WireRequest } from './conversation-rules.js';
 import { until } from './wait.js';
+import { chatChunks, readChat, readResponses, responsesEvents } from './wire.js';
 
 export interface Move {
   name: string;
@@ -47,6 +48,10 @@ export class Ask {
     return this.body.messages.filter(({ role }) => role === 'user').flatMap(cardsOf);
   }
 
+  get images(): string[] {
+    return this.body.messages.flatMap(({ images = [] }) => images);
+  }
+
   /** The Ticket's id, "router" or "judge". */
   get speaker(): string | undefined {
     if (this.tools.length === 0) return 'judge';
@@ -80,27 +85,16 @@ export class Ask {
     if (end) this.http.end('data: [DONE]\n\n');
   }
 
-  /** Streams the moves in fragments, as providers do. */
   reply(...moves: (Move | string)[]): void {
-    const calls = moves.filter((move) => typeof move !== 'string');
-    const deltas = [
-      ...moves.filter((move) => typeof move === 'string').map((content) => ({ content })),
-      ...calls.flatMap(({ name, args, id = `call_${++callIds}` }, index) => {
-        const text = typeof args === 'string' ? args : JSON.stringify(args);
-        return [
-          { tool_calls: [{ index, id, type: 'function', function: { name, arguments: text.slice(0, 7) } }] },
-          { tool_calls: [{ index, function: { arguments: text.slice(7) } }] },
-        ];
-      }),
-    ];
-    this.stream([
-      ...deltas.map((delta) => ({ choices: [{ index: 0, delta }] })),
-      { choices: [{ index: 0, delta: {}, finish_reason: calls.length > 0 ? 'tool_calls' : 'stop' }] },
-      {
-        choices: [],
-        usage: { prompt_tokens: 100, completion_tokens: 10, prompt_tokens_details: { cached_tokens: 40 } },
-      },
-    ]);
+    const texts = moves.filter((move) => typeof move === 'string');
+    const calls = moves
+      .filter((move) => typeof move !== 'string')
+      .map(({ name, args, id = `call_${++callIds}` }) => ({
+        id,
+        name,
+        arguments: typeof args === 'string' ? args : JSON.stringify(args),
+      }));
+    this.stream((this.body.input ? responsesEvents : chatChunks)(texts, calls));
   }
 
   fail(status: number, error: object, headers: Record<string, string> = {}): void {
@@ -119,6 +113,7 @@ const keyOf = (text: string) => text.slice(0, 200);
 export class ScriptedModel {
   readonly asks: Ask[] = [];
   readonly violations: string[] = [];
+  readonly keysSeen: (string | undefined)[] = [];
   /** Sees each request first. One that it leaves open goes on to the usual handling. */
   intercept?: (ask: Ask) => void;
   /** While set, the Router's requests wait for the test like a Worker's. */
@@ -126,8 +121,10 @@ export class ScriptedModel {
   private readonly decisions = new Map<string, Decisions>();
   private readonly server = createServer((request, response) => void this.handle(request, response));
 
-  static async start(): Promise<ScriptedModel> {
-    const model = new ScriptedModel();
+  private constructor(private readonly key: string) {}
+
+  static async start(key = MODEL_KEY): Promise<ScriptedModel> {
+    const model = new ScriptedModel(key);
     await once(model.server.listen(0, '127.0.0.1'), 'listening');
     return model;
   }
@@ -169,7 +166,8 @@ export class ScriptedModel {
   private async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const send = (status: number, body: object) =>
       void response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
-    if (request.headers.authorization !== `Bearer ${MODEL_KEY}`) {
+    this.keysSeen.push(request.headers.authorization);
+    if (request.headers.authorization !== `Bearer ${this.key}`) {
       return send(401, { error: { message: `Wrong key: ${request.headers.authorization}`, code: 'invalid_api_key' } });
     }
     if (request.url === '/v1/models') return send(200, { data: [] });
@@ -177,7 +175,7 @@ export class ScriptedModel {
     // A caller that is killed may leave half a request.
     const body = await json(request).catch(() => undefined);
     if (!body) return;
-    const ask = new Ask(body as WireRequest, response);
+    const ask = new Ask((request.url === '/v1/responses' ? readResponses : readChat)(body as WireRequest), response);
     const violation = findViolation(ask.body);
     if (violation) {
       this.violations.push(violation);

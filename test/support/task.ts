@@ -1,5 +1,6 @@
+import type { Card } from '../../domain/transcript.js';
 import type { Accepted, Agent, TicketView } from './agent.js';
-import { type Ask, bash, type Move, report } from './model.js';
+import { type Ask, bash, type Move, report, tool } from './model.js';
 import { until } from './wait.js';
 
 export const jobIn = (text: string | undefined): string => /job_\w+/.exec(text ?? '')![0];
@@ -32,13 +33,30 @@ export class Task {
   }
 
   /** A command's final result, whether it comes at once or, as on a slow machine, as an event. */
-  async run(command: string): Promise<string> {
-    let ask = await this.step(bash(command));
+  run(command: string): Promise<string> {
+    return this.complete(bash(command));
+  }
+
+  /** The same for any Job. */
+  async complete(move: Move): Promise<string> {
+    let ask = await this.step(move);
     const [result = ''] = ask.results;
     if (!/^Job job_\w+ started/.test(result)) return result;
     const exit = () => ask.cards.find(({ id }) => id === jobIn(result));
     while (!exit()) ask = await this.step('Waiting.');
     return String(exit()?.result);
+  }
+
+  /** Ends turns until a card that matches is among the news. */
+  async waitFor(matches: (card: Card) => boolean): Promise<Card> {
+    let ask = await this.next();
+    while (!ask.cards.some(matches)) ask = await this.step('Waiting.');
+    return ask.cards.find(matches)!;
+  }
+
+  async subagent(text: string): Promise<Task> {
+    const [id] = /sub_\w+/.exec(await this.use(tool('subagent', { action: 'start', text })))!;
+    return new Task(this.agent, id, this.thread, this.trigger);
   }
 
   /** Reports, and returns all that was said in the Thread by the end. */

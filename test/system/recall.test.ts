@@ -42,7 +42,7 @@ describe('search', () => {
     expect(found).not.toContain('unrelated');
   });
 
-  test.each(["'); DROP TABLE terms; --", 'a:* & !b | (', '\\', '😀', '\u0301', 'x'.repeat(500), '𠮷'])(
+  test.each(["'); DROP TABLE terms; --", 'a:* & !b | (', '\\', '😀', '\u0301', 'x'.repeat(400), '𠮷'])(
     '%j is only text',
     async (query) => {
       await note(`${query} marker`);

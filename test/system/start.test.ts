@@ -23,6 +23,7 @@ test('the demo plays the whole story from an empty home, and says that its model
   expect(output).toContain('SCRIPTED');
   expect(output).toMatch(/Stopped tkt_\w+ \(Run the soak test\)/);
   expect(output).toMatch(/Branch: `super-agent\/\w+`[^]*Count months from one[^]*^\+.*getUTCMonth\(\) \+ 1/m);
+  expect(output).toMatch(/lunch\?\nSam.*empty\nagent \(scripted\): About the empty cart.*\s+Branch: /);
   expect(agent.model.asks).toEqual([]);
   expect((await fetch(`http://127.0.0.1:${agent.port + 2}`)).status).toBe(200);
   expect((await agent.cli(['tickets', '--all'])).output).toContain('done');

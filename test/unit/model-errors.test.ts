@@ -9,7 +9,12 @@ afterAll(() => model.close());
 function call(answer: (ask: Ask) => void, name = 'scripted') {
   model.intercept = answer;
   return callModel(
-    { baseUrl: model.url, apiKey: MODEL_KEY, model: name },
+    {
+      baseUrl: model.url,
+      apiKey: MODEL_KEY,
+      model: name,
+      variables: { baseUrl: 'URL', apiKey: 'KEY', model: 'MODEL' },
+    },
     { conversation: 'c', system: 'Be brief.', tools: [], entries: [{ role: 'user', cards: [{ kind: 'notice' }] }] },
     { idleTimeoutMs: 30_000, signal: new AbortController().signal },
   );
@@ -29,6 +34,7 @@ test.each([
   [400, { message: 'prompt is too long: 210000 tokens' }, 'overflow'],
   [403, { message: 'Your input was flagged' }, 'rejected'],
   [400, { message: 'Unsupported parameter' }, 'rejected'],
+  [404, { message: 'No endpoints found that support image input' }, 'rejected'],
   [200, { message: 'Upstream is down', code: 502 }, 'busy'],
 ])('%i %j is a "%s" fault', async (status, error, fault) => {
   await expect(call((ask) => ask.fail(status, error))).rejects.toMatchObject({ fault });

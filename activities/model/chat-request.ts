@@ -3,39 +3,16 @@ import type {
   ChatCompletionCreateParamsStreaming,
   ChatCompletionMessageParam,
 } from 'openai/resources/chat/completions';
+import type { ReasoningEffort } from 'openai/resources/shared';
 import { wellFormed } from '../../domain/text.js';
-import { type Entry, type ModelResponse, renderCards } from '../../domain/transcript.js';
-
-export interface ToolDefinition {
-  name: string;
-  description: string;
-  parameters: Record<string, unknown>;
-}
-
-export interface Prompt {
-  /** Lets a provider keep one conversation on one cache. */
-  conversation: string;
-  system: string;
-  tools: ToolDefinition[];
-  entries: Entry[];
-  maxOutput?: number;
-}
+import type { Entry, ModelResponse } from '../../domain/transcript.js';
+import { type Prompt, providerOf, userContent } from './prompt.js';
 
 /** DeepSeek's own default is too small once thinking counts against it. */
 const DEEPSEEK_MAX_OUTPUT = 32_768;
 const FOREIGN_SIGNATURE = { extra_content: { google: { thought_signature: 'skip_thought_signature_validator' } } };
 
-function providerOf(baseUrl: string, model: string) {
-  const { hostname } = new URL(baseUrl);
-  return {
-    openai: hostname === 'api.openai.com' || hostname.endsWith('.openai.azure.com'),
-    deepseek: hostname === 'api.deepseek.com' || /^deepseek-(flash|v\d|chat|reasoner)/.test(model),
-    gemini: hostname === 'generativelanguage.googleapis.com' || model.startsWith('gemini-'),
-    claudeOnOpenRouter: hostname === 'openrouter.ai' && model.startsWith('anthropic/'),
-  };
-}
-
-export function buildRequest(baseUrl: string, model: string, prompt: Prompt): ChatCompletionCreateParamsStreaming {
+export function chatRequest(baseUrl: string, model: string, prompt: Prompt): ChatCompletionCreateParamsStreaming {
   const provider = providerOf(baseUrl, model);
 
   function replay(response: ModelResponse): ChatCompletionMessageParam {
@@ -58,13 +35,19 @@ export function buildRequest(baseUrl: string, model: string, prompt: Prompt): Ch
   }
 
   function toMessage(entry: Entry): ChatCompletionMessageParam {
-    if (entry.role === 'user') return { role: 'user', content: renderCards(entry.cards) };
+    if (entry.role === 'user') {
+      const { text, urls } = userContent(entry.cards, prompt);
+      const images = urls.map((url) => ({ type: 'image_url' as const, image_url: { url } }));
+      return { role: 'user', content: images.length > 0 ? [{ type: 'text', text }, ...images] : text };
+    }
     if (entry.role === 'tool')
       return { role: 'tool', tool_call_id: entry.toolCall, content: wellFormed(entry.content) };
     return replay(entry);
   }
 
-  const maxOutput = prompt.maxOutput ?? (provider.deepseek ? DEEPSEEK_MAX_OUTPUT : undefined);
+  // On Chat Completions this model takes tools only with its reasoning turned off.
+  const effort = model.startsWith('gpt-5.6') ? 'none' : prompt.profile?.reasoning;
+  const maxOutput = prompt.profile?.maxOutput ?? (provider.deepseek ? DEEPSEEK_MAX_OUTPUT : undefined);
   return {
     model,
     messages: [{ role: 'system', content: wellFormed(prompt.system) }, ...prompt.entries.map(toMessage)],
@@ -74,7 +57,6 @@ export function buildRequest(baseUrl: string, model: string, prompt: Prompt): Ch
     ...(maxOutput && { [provider.openai ? 'max_completion_tokens' : 'max_tokens']: maxOutput }),
     ...(provider.openai && { prompt_cache_key: prompt.conversation }),
     ...(provider.claudeOnOpenRouter && { cache_control: { type: 'ephemeral' } }),
-    // On Chat Completions this model takes tools only with its reasoning turned off.
-    ...(model.startsWith('gpt-5.6') && { reasoning_effort: 'none' }),
+    ...(effort && { reasoning_effort: effort as ReasoningEffort }),
   };
 }

@@ -1,10 +1,10 @@
 /** Gathers a streamed answer. The SDK's own helper keeps only the last fragment of a provider's extra fields. */
 import { z } from 'zod';
-import { newId } from '../../domain/ids.js';
-import { excerpt, wellFormed } from '../../domain/text.js';
-import type { ModelResponse, ToolCall } from '../../domain/transcript.js';
-import type { Tokens } from '../../store/usage.js';
+import type { Tokens } from '../../domain/budgets.js';
+import { wellFormed } from '../../domain/text.js';
+import type { ModelResponse } from '../../domain/transcript.js';
 import { ModelError } from './errors.js';
+import { type RawCall, toToolCall } from './tool-calls.js';
 
 const fragment = z.string().nullish();
 const tokens = z.number().nullish();
@@ -47,13 +47,7 @@ const chunkSchema = z.object({
 
 const FAILED_FINISHES = ['error', 'aborted', 'insufficient_system_resource'];
 
-interface PartialCall {
-  index?: number | null;
-  id: string;
-  name: string;
-  arguments: string;
-  extra?: unknown;
-}
+type PartialCall = RawCall & { index?: number | null };
 
 function addCallDelta(
   calls: PartialCall[],
@@ -79,30 +73,7 @@ function addReasoningDetail(details: ReasoningDetail[], piece: ReasoningDetail):
   Object.assign(last, Object.fromEntries(Object.entries(piece).filter(([, value]) => value)), { [field]: joined });
 }
 
-function isJsonObject(text: string): boolean {
-  try {
-    const value: unknown = JSON.parse(text);
-    return typeof value === 'object' && value !== null && !Array.isArray(value);
-  } catch {
-    // Not an error here: the model is told, in the call's result.
-    return false;
-  }
-}
-
-/** Whatever the model sent, the stored call can be replayed: a fresh id, a plain name, a JSON object. */
-function toToolCall(call: PartialCall, usedIds: Set<string>): ToolCall {
-  const id = /^[\w.:-]{1,64}$/.test(call.id) && !usedIds.has(call.id) ? call.id : newId('call');
-  usedIds.add(id);
-  const args = call.arguments.toWellFormed().trim() || '{}';
-  return {
-    id,
-    name: call.name.replace(/[^\w-]/g, '_').slice(0, 64) || 'unnamed',
-    ...(isJsonObject(args) ? { arguments: args } : { arguments: '{}', malformed: excerpt(args, 2000) }),
-    ...(call.extra !== undefined && { fields: { extra_content: call.extra } }),
-  };
-}
-
-export async function gather(chunks: AsyncIterable<unknown>, model: string, usedIds: Set<string>) {
+export async function gatherChat(chunks: AsyncIterable<unknown>, model: string, usedIds: Set<string>) {
   const calls: PartialCall[] = [];
   const details: ReasoningDetail[] = [];
   const reasoning: Record<string, string> = {};

@@ -1,12 +1,10 @@
-/** Stop needs no model, and no Router: it is carried out in the transaction that takes the message in. */
-import type { BareStop } from '../domain/bare-stop.js';
-import { oneLine } from '../domain/text.js';
-import { hasEnded, OPEN_STATUSES, type Ticket } from '../domain/tickets.js';
-import { ROUTER, type Trigger } from '../domain/triggers.js';
-import type { Slice } from '../store/database.js';
+import type { BareCommand } from '../../domain/bare-commands.js';
+import { oneLine } from '../../domain/text.js';
+import { hasEnded, OPEN_STATUSES, type Ticket } from '../../domain/tickets.js';
+import { ROUTER, type Trigger } from '../../domain/triggers.js';
+import type { Slice } from '../../store/database.js';
 
-export type StopTables = 'tickets' | 'triggers' | 'deliveries' | 'stops' | 'outbox';
-type Tx = Slice<StopTables>;
+type Tx = Slice<'tickets' | 'triggers' | 'deliveries' | 'stops' | 'outbox'>;
 
 const MAX_STOPPED = 1000;
 const MAX_CHOICES = 10;
@@ -14,7 +12,7 @@ const MAX_CHOICES = 10;
 async function ticketsMeant(
   tx: Tx,
   { thread, author }: Trigger,
-  { target }: BareStop,
+  { target }: BareCommand,
   topLevel: boolean,
 ): Promise<Ticket[]> {
   if (target?.startsWith('tkt_')) return [await tx.tickets.find(target)].filter((ticket) => ticket !== undefined);
@@ -37,7 +35,7 @@ async function withdrawRequests(tx: Tx, stop: Trigger, topLevel: boolean): Promi
 }
 
 /** Returns what came of it, for the Trigger's record. */
-export async function obeyBareStop(tx: Tx, trigger: Trigger, stop: BareStop, topLevel: boolean): Promise<string> {
+export async function obeyStop(tx: Tx, trigger: Trigger, stop: BareCommand, topLevel: boolean): Promise<string> {
   const { thread, author } = trigger;
   const tickets = await ticketsMeant(tx, trigger, stop, topLevel);
 

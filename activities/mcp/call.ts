@@ -1,0 +1,79 @@
+/** A call to an MCP tool is a Job: sent at most once, with an answer that may come as an event. */
+import { randomUUID } from 'node:crypto';
+import { type CallToolResult, ProtocolError } from '@modelcontextprotocol/client';
+import { Context } from '@temporalio/activity';
+import { type CallResult, JOB_GRACE_MS, type McpInput } from '../../domain/calls.js';
+import { messageOf, Refusal } from '../../domain/errors.js';
+import { MAX_IMAGES } from '../../domain/images.js';
+import { MCP_HOST } from '../../domain/mcp.js';
+import { head, oneLine } from '../../domain/text.js';
+import type { Wakeup } from '../../domain/workflows.js';
+import { log } from '../../runtime/log.js';
+import type { Database } from '../../store/database.js';
+import type { Link } from './link.js';
+import type { McpServers } from './servers.js';
+
+type Db = Database<'calls' | 'settings' | 'images'>;
+
+const MAX_RESULT_CHARS = 500_000;
+
+const unknownOutcome = (why: string): CallResult => ({
+  kind: 'error',
+  text: `the outcome is unknown (${why}). The call may have had all, some or none of its effect, and has not been sent again. Check before you repeat it.`,
+});
+
+async function toResult(
+  db: Db,
+  link: Link,
+  { content, structuredContent, isError }: CallToolResult,
+): Promise<CallResult> {
+  const lines: string[] = [];
+  const images: string[] = [];
+  for (const part of content) {
+    if (part.type === 'text') lines.push(part.text);
+    else if (part.type === 'resource_link') lines.push(`${part.name}: ${part.uri}`);
+    else if (part.type === 'resource' && 'text' in part.resource) lines.push(part.resource.text);
+    else if (part.type !== 'image' || images.length === MAX_IMAGES) lines.push(`[${part.type} left out]`);
+    else {
+      try {
+        images.push(await db.transaction((tx) => tx.images.add(Buffer.from(part.data, 'base64'))));
+        lines.push(`[${images.at(-1)}]`);
+      } catch (error) {
+        lines.push(`[image left out: ${messageOf(error)}]`);
+      }
+    }
+  }
+  const whole = link.redact(lines.join('\n') || JSON.stringify(structuredContent) || '(no output)');
+  const text = whole.length > MAX_RESULT_CHARS ? `${head(whole, MAX_RESULT_CHARS)}\n[The rest was not kept.]` : whole;
+  return isError ? { kind: 'error', text } : { kind: 'text', text, ...(images.length > 0 && { images }) };
+}
+
+async function send(db: Db, link: Link | undefined, input: McpInput, timeout: number): Promise<CallResult> {
+  if (!link) return { kind: 'error', text: `nothing was sent: settings no longer name the server "${input.server}".` };
+  try {
+    const signal = Context.current().cancellationSignal;
+    return await toResult(db, link, await link.call(input.tool, input.arguments, { signal, timeout }));
+  } catch (error) {
+    const text = oneLine(link.redact(messageOf(error)), 1000);
+    return error instanceof Refusal || error instanceof ProtocolError ? { kind: 'error', text } : unknownOutcome(text);
+  }
+}
+
+export async function callMcp(db: Db, servers: McpServers, wake: (wakeup: Wakeup) => void, id: string): Promise<void> {
+  const settings = await db.read.settings.current();
+  const call = await db.transaction((tx) => tx.calls.claimMcp(id, randomUUID()));
+  if (!call) return;
+  const answer = async (result: CallResult) => {
+    await db.transaction((tx) => tx.calls.answer(id, MCP_HOST, result));
+    wake({ workflow: 'ticket', key: call.ticket, reason: 'message', id });
+  };
+  if (!call.first) return answer(unknownOutcome('Super-agent was interrupted while it waited for the answer'));
+
+  const slow = setTimeout(() => {
+    answer({ kind: 'running', output: '' }).catch((err: unknown) =>
+      log.warn({ err, job: id }, 'Could not mark a Job as running'),
+    );
+  }, JOB_GRACE_MS);
+  const link = servers.current(settings).find(({ server }) => server.name === call.input.server);
+  await answer(await send(db, link, call.input, settings.limits.jobTime).finally(() => clearTimeout(slow)));
+}

@@ -1,0 +1,27 @@
+import type { Call, InputOf } from '../../domain/calls.js';
+import { Refusal } from '../../domain/errors.js';
+import type { AnswerSource } from '../../domain/tickets.js';
+import { renderCards } from '../../domain/transcript.js';
+import { CHARS, jobCard } from '../cards.js';
+import type { Tool } from '../conversation/tools.js';
+import type { McpTool } from '../mcp/servers.js';
+import { type Desk, startCall } from './desk.js';
+
+/** The server checks the arguments against its own schema. */
+export function mcpTool({ server, tool, definition }: McpTool): Tool<Desk, AnswerSource> {
+  return {
+    definition,
+    run: (args, desk) => startCall(desk, { kind: 'mcp', server, tool, arguments: args as Record<string, unknown> }),
+  };
+}
+
+export async function useMcpJob(
+  { tx }: Desk,
+  job: Call,
+  { action, offset }: Omit<InputOf<'job'>, 'kind'>,
+): Promise<AnswerSource> {
+  if (action === 'input') throw new Refusal('a call to a tool takes no input');
+  if (action === 'output') return { text: renderCards([jobCard(job, CHARS.opened, offset)]) };
+  await tx.calls.cancel(job.ticket, job.id);
+  return { text: `${job.id} is cancelled, unless it had answered already.` };
+}

@@ -1,0 +1,53 @@
+import { z } from 'zod';
+import { Refusal } from '../../domain/errors.js';
+import { MAX_REPORT_CHARS, MAX_SUBAGENTS, type Report } from '../../domain/tickets.js';
+import { defineTool } from '../conversation/tools.js';
+import { beginWork, type Desk } from './desk.js';
+import { atWork } from './state.js';
+
+export const subagent = defineTool(
+  'subagent',
+  'Have a part of your task done beside you, in your folder, by a Worker with a fresh context. Its reports come as events.',
+  z.object({
+    action: z.enum(['start', 'tell', 'stop']),
+    id: z.string().max(100).optional().describe('tell, stop: the sub_ id.'),
+    text: z
+      .string()
+      .trim()
+      .max(MAX_REPORT_CHARS)
+      .optional()
+      .describe('start: its whole task. tell: an answer or a correction.'),
+  }),
+  async ({ action, id, text }, desk: Desk) => {
+    const { tx, ticket } = desk;
+    beginWork(desk);
+    const open = await tx.subagents.open(ticket.id);
+    if (action === 'start') {
+      if (!text) throw new Refusal('it needs its task as text');
+      if (open.length >= MAX_SUBAGENTS)
+        throw new Refusal(`${MAX_SUBAGENTS} subagents are open. Wait for one, or stop it`);
+      return { text: `Started ${await tx.subagents.start(ticket.id, text)}. To wait for it, end your turn.` };
+    }
+
+    const meant = open.find((each) => each.id === id);
+    if (!meant)
+      throw new Refusal(
+        `that is not one of your open subagents: ${open.map((each) => each.id).join(', ') || 'you have none'}`,
+      );
+    if (action === 'stop') {
+      await tx.lifecycle.stop(meant);
+      return { text: `Stopped ${meant.id} and its Jobs.` };
+    }
+    if (!text) throw new Refusal('it needs text');
+    await tx.subagents.tell(ticket, meant.id, text);
+    return { text: 'Passed on.' };
+  },
+);
+
+/** A result must not cut its own parts short, and a Ticket that waits has no slot for them to work in. */
+export async function requireNoSubagents({ tx, ticket }: Desk, status: Report['status']): Promise<void> {
+  if (status !== 'done' && status !== 'question') return;
+  const open = await tx.subagents.open(ticket.id);
+  const ids = (status === 'done' ? open : atWork(open)).map(({ id }) => id);
+  if (ids.length > 0) throw new Refusal(`${ids.join(', ')} has not finished. Wait for its report, or stop it`);
+}

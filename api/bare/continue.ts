@@ -1,0 +1,55 @@
+import type { BareCommand } from '../../domain/bare-commands.js';
+import { oneLine } from '../../domain/text.js';
+import type { Ticket } from '../../domain/tickets.js';
+import type { Trigger } from '../../domain/triggers.js';
+import type { Slice } from '../../store/database.js';
+
+type Tx = Slice<'tickets' | 'holds' | 'outbox' | 'settings' | 'usage'>;
+
+const MAX_CHOICES = 10;
+const MAX_ON_THREAD = 100;
+
+async function ticketsMeant(
+  tx: Tx,
+  { thread, author }: Trigger,
+  { target }: BareCommand,
+  topLevel: boolean,
+): Promise<Ticket[]> {
+  const held = await tx.holds.list('ticket');
+  if (target) return held.filter(({ id }) => target === 'all' || target === id);
+  if (topLevel) return held.filter((ticket) => ticket.author === author);
+  const here = await tx.tickets.onThread(thread, MAX_ON_THREAD);
+  return held.filter(({ id }) => here.some((ticket) => ticket.id === id && ticket.subscription.person !== null));
+}
+
+/** With no budget used up, "continue" is a message like any other. */
+export async function obeyContinue(
+  tx: Tx,
+  trigger: Trigger,
+  command: BareCommand,
+  topLevel: boolean,
+): Promise<string | undefined> {
+  const { thread, role } = trigger;
+  const day = await tx.usage.overrun(await tx.settings.current());
+  const tickets = await ticketsMeant(tx, trigger, command, topLevel);
+  if (!day && tickets.length === 0) return undefined;
+
+  if (role !== 'owner') {
+    const words = day ? 'continue' : `continue ${tickets[0]?.id}`;
+    await tx.outbox.say(thread, `Only an owner can extend a budget. Ask one to say \`${words}\`.`);
+    return 'refused, because only an owner extends a budget';
+  }
+  const ambiguous = topLevel && !command.target && tickets.length > 1;
+  if (ambiguous && !day) {
+    const choices = tickets.slice(0, MAX_CHOICES).map(({ id, goal }) => `- \`continue ${id}\`: ${oneLine(goal, 80)}`);
+    await tx.outbox.say(thread, ['Which one? Say one of these, or `continue all`.', ...choices].join('\n'));
+    return 'asked which Ticket to continue';
+  }
+
+  const chosen = ambiguous ? [] : tickets;
+  if (day) await tx.holds.renewDay();
+  for (const ticket of chosen) await tx.holds.renew(ticket);
+  const names = [...(day ? ['today'] : []), ...chosen.map(({ id }) => id)].join(', ');
+  await tx.outbox.say(thread, `Going on, with a fresh budget for ${names}.`);
+  return `renewed the budget for ${names}`;
+}

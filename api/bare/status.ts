@@ -1,0 +1,49 @@
+import type { BareCommand } from '../../domain/bare-commands.js';
+import { amount, describeOverrun } from '../../domain/budgets.js';
+import { commandOf, isSettled } from '../../domain/calls.js';
+import { count, oneLine } from '../../domain/text.js';
+import { OPEN_STATUSES, type Ticket } from '../../domain/tickets.js';
+import type { Trigger } from '../../domain/triggers.js';
+import type { Slice } from '../../store/database.js';
+
+type Tx = Slice<'tickets' | 'threads' | 'jobs' | 'outbox' | 'settings' | 'usage'>;
+
+const MAX_CONSIDERED = 200;
+const MAX_LISTED = 20;
+
+async function ticketsMeant(tx: Tx, { thread }: Trigger, { target }: BareCommand): Promise<Ticket[]> {
+  const here = target ? [] : await tx.tickets.onThread(thread, MAX_LISTED);
+  const asked = here.filter(({ speculative, subscription }) => !speculative && subscription.person !== null);
+  if (asked.length > 0) return asked;
+
+  const all = target?.startsWith('tkt_')
+    ? [await tx.tickets.find(target)].filter((ticket) => ticket !== undefined)
+    : await tx.tickets.list({ statuses: OPEN_STATUSES, speculative: false, limit: MAX_CONSIDERED });
+  // What was asked for in a private chat is named only there.
+  const { chat } = await tx.threads.get(thread);
+  const visible: Ticket[] = [];
+  for (const ticket of all) if ([null, chat].includes((await tx.threads.get(ticket.thread)).chat)) visible.push(ticket);
+  return visible;
+}
+
+async function describe(tx: Tx, { id, goal, status, budget }: Ticket): Promise<string> {
+  const [job] = await tx.jobs.latest(id, 1);
+  const waiting = status === 'waiting' ? ` for ${budget ? 'the budget' : 'an answer'}` : '';
+  const running = job && !isSettled(job) ? `, running \`${commandOf(job, 60)}\`` : '';
+  return `- ${oneLine(goal, 80)} (${id}): ${status}${waiting}${running}`;
+}
+
+export async function tellStatus(tx: Tx, trigger: Trigger, command: BareCommand): Promise<string> {
+  const tickets = await ticketsMeant(tx, trigger, command);
+  const lines = tickets.length > 0 ? [] : ['Nothing is open.'];
+  for (const ticket of tickets.slice(0, MAX_LISTED)) lines.push(await describe(tx, ticket));
+  if (tickets.length > MAX_LISTED) lines.push(`…and ${tickets.length - MAX_LISTED} more.`);
+
+  const settings = await tx.settings.current();
+  const { tokens, cost } = await tx.usage.today(settings);
+  const overrun = await tx.usage.overrun(settings);
+  lines.push(`Used today: ${count(tokens, 'token')}${cost > 0 ? `, costing ${amount(cost)}` : ''}.`);
+  if (overrun) lines.push(describeOverrun(overrun));
+  await tx.outbox.say(trigger.thread, lines.join('\n'));
+  return 'answered by code';
+}

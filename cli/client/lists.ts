@@ -1,0 +1,68 @@
+/** The commands that print a list. */
+import { oneLine } from '../../domain/text.js';
+import { localTime } from '../../domain/time.js';
+import type { Client } from './api.js';
+import { inert } from './terminal.js';
+
+export interface ListOptions {
+  json?: boolean;
+}
+
+const SEARCH_RESULTS = '20';
+
+async function everyPage<T>(page: (after?: string) => Promise<{ items: T[]; next: string | null }>): Promise<T[]> {
+  const all: T[] = [];
+  for (let after: string | null | undefined; after !== null;) {
+    const { items, next } = await page(after);
+    all.push(...items);
+    after = next;
+  }
+  return all;
+}
+
+function print<T>(items: T[], { json }: ListOptions, ifNone: string, line: (item: T) => string): void {
+  console.log(json ? JSON.stringify(items) : inert(items.map(line).join('\n')) || ifNone);
+}
+
+const day = (at: string) => at.slice(0, 10);
+
+export async function listTickets(client: Client, options: ListOptions & { all?: boolean }): Promise<void> {
+  print(
+    await everyPage((after) => client.tickets({ status: options.all ? undefined : 'open', after })),
+    options,
+    options.all ? 'There are no Tickets.' : 'No Ticket is open. Add --all to see those that have ended.',
+    ({ id, status, goal, branch }) =>
+      `${id}  ${status.padEnd(7)}  ${oneLine(goal, 70)}${branch ? `  (${branch})` : ''}`,
+  );
+}
+
+export async function search(client: Client, words: string[], options: ListOptions): Promise<void> {
+  const { items } = await client.search(words.join(' '), SEARCH_RESULTS);
+  print(
+    items,
+    options,
+    'Nothing was found.',
+    ({ id, at, from, text }) => `${id}  ${day(at)}  ${from}: ${oneLine(text, 160)}`,
+  );
+}
+
+export async function memories(client: Client, options: ListOptions & { forget?: string }): Promise<void> {
+  if (options.forget) return console.log(`${(await client.remove('memories', options.forget)).id} is forgotten.`);
+  print(
+    await everyPage(client.memories),
+    options,
+    'There are no memories.',
+    ({ id, at, author, text }) => `${id}  ${day(at)}  ${author}: ${oneLine(text, 1000)}`,
+  );
+}
+
+export async function routines(client: Client, options: ListOptions & { cancel?: string }): Promise<void> {
+  if (options.cancel) return console.log(`${(await client.remove('routines', options.cancel)).id} is cancelled.`);
+  print(
+    await everyPage(client.routines),
+    options,
+    'Nothing is scheduled.',
+    ({ id, next, timezone, cron, text }) =>
+      `${id}  ${localTime(new Date(next), timezone)} ${timezone}  ${cron ?? 'once'}  ${oneLine(text, 70)}`,
+  );
+}

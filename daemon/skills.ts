@@ -1,0 +1,56 @@
+/** Lists skills: folders with a SKILL.md. A Worker sees each one's name and purpose, and reads the rest if it needs it. */
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { parseDocument } from 'yaml';
+import type { Skill } from '../domain/calls.js';
+import { hasCode, messageOf } from '../domain/errors.js';
+import { oneLine } from '../domain/text.js';
+
+const IN_A_PROJECT = ['.agents/skills', '.claude/skills'];
+const MAX_SKILLS = 100;
+const MAX_FILE_BYTES = 1024 * 1024;
+const MAX_DESCRIPTION_CHARS = 1024;
+
+function foldersIn(parent: string): string[] {
+  try {
+    return readdirSync(parent).sort();
+  } catch (error) {
+    if (hasCode(error, 'ENOENT', 'ENOTDIR')) return [];
+    throw error;
+  }
+}
+
+function describe(text: string, folder: string): Pick<Skill, 'name' | 'description'> {
+  const [, header = '', body = text] = /^\s*---[ \t]*\r?\n([^]*?)\r?\n---([^]*)$/.exec(text) ?? [];
+  const document = parseDocument(header);
+  const field = (name: string) => {
+    // "description: Use when: …" is no YAML, but it is what people write.
+    const value = document.errors.length > 0 ? new RegExp(`^${name}:(.*)`, 'm').exec(header)?.[1] : document.get(name);
+    return typeof value === 'string' ? value.trim() : '';
+  };
+  return {
+    name: oneLine(field('name') || folder, 64),
+    description: oneLine(field('description') || oneLine(body, 200), MAX_DESCRIPTION_CHARS),
+  };
+}
+
+function readSkill(parent: string, folder: string): Skill[] {
+  const path = join(parent, folder, 'SKILL.md');
+  try {
+    const info = statSync(path);
+    if (!info.isFile() || info.size > MAX_FILE_BYTES) throw new Error('it is not a file of at most 1 MB');
+    return [{ kind: 'skill', ...describe(new TextDecoder().decode(readFileSync(path)), folder), path }];
+  } catch (error) {
+    if (hasCode(error, 'ENOENT', 'ENOTDIR')) return [];
+    return [{ kind: 'skill', name: folder, description: `Cannot be read: ${messageOf(error)}`, path }];
+  }
+}
+
+/** Of two with one name, the earlier project's wins, and the machine's own come last. */
+export function listSkills(projects: string[], machinesOwn: string): Skill[] {
+  const parents = [...projects.flatMap((project) => IN_A_PROJECT.map((each) => join(project, each))), machinesOwn];
+  const skills = parents.flatMap((parent) => foldersIn(parent).flatMap((folder) => readSkill(parent, folder)));
+  return skills
+    .filter(({ name }, index) => skills.findIndex((each) => each.name === name) === index)
+    .slice(0, MAX_SKILLS);
+}

@@ -1,0 +1,136 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { expect, test } from '@jest/globals';
+import { readIfThere } from '../../runtime/files.js';
+import { useAgent } from '../support/agent.js';
+import { PIXEL, scratch } from '../support/files.js';
+import { MODEL_KEY, tool } from '../support/model.js';
+import { freePorts, Process } from '../support/processes.js';
+import { OVERHEARING } from '../support/settings.js';
+import { jobIn } from '../support/task.js';
+import { until } from '../support/wait.js';
+
+const SERVER = fileURLToPath(new URL('../support/mcp-server.js', import.meta.url));
+const SECRET = 'hush-hush-1234';
+const local = { name: 'local', command: process.execPath, args: [SERVER], env: { TOKEN: '${MCP_KEY}' } };
+const agent = useAgent({ env: { MCP_KEY: SECRET }, settings: { ...OVERHEARING, mcp: [local] } });
+
+async function startSlowCall(text: string) {
+  const file = join(scratch(), 'record');
+  const task = await agent.task(text);
+  const job = jobIn(await task.use(tool('mcp__local__slow', { file })));
+  const recorded = (lines: string) => until(`the record "${lines}"`, () => readIfThere(file) === lines);
+  await recorded('started\n');
+  return { task, job, file, recorded };
+}
+
+test("a stdio server's tools are offered and called, and its errors are the call's result", async () => {
+  const task = await agent.task('use tools');
+  const { tools } = await task.next();
+  expect(await task.complete(tool('mcp__local__echo', { text: 'hello' }))).toBe('hello');
+  expect(await task.complete(tool('mcp__local__echo', { text: 7 }))).toMatch(/^Error: .*text/s);
+  expect(
+    await task.complete(
+      tool(
+        tools.find((name) => name.startsWith('mcp__local__odd_name_'))!,
+        {},
+      ),
+    ),
+  ).toBe('reached');
+  expect(agent.model.asksOf('router').at(-1)!.tools).toEqual(['route', 'recall']);
+});
+
+test('a long answer can be read on, and an image is shown', async () => {
+  const task = await agent.task('read a lot');
+  await task.complete(tool('mcp__local__echo', { text: '0123456789', times: 20_000 }));
+  const [job] = (await task.view()).jobs;
+  expect(JSON.stringify((await task.next()).body).length).toBeLessThan(100_000);
+  expect(JSON.parse(await task.use(tool('recall', { id: job!.id, offset: 199_995 })))).toMatchObject({
+    result: '56789',
+  });
+
+  await task.complete(tool('mcp__local__picture', { data: PIXEL.toString('base64') }));
+  expect((await task.next()).images).toEqual([`data:image/png;base64,${PIXEL.toString('base64')}`]);
+});
+
+test('a server gets the secrets that settings name and no others, and the model sees none', async () => {
+  const task = await agent.task('pry');
+  const environment = await task.complete(tool('mcp__local__environment', {}));
+  expect(JSON.parse(environment)).toMatchObject({ TOKEN: '[MCP_KEY]' });
+  expect(environment).not.toContain(MODEL_KEY);
+  await expect(agent.configure({ mcp: [{ ...local, args: ['${OPENAI_API_KEY}'] }] })).rejects.toThrow(
+    'start with MCP_',
+  );
+});
+
+test('a long call goes on as a Job: a message gets through, and the answer comes as an event', async () => {
+  const { task, job, file } = await startSlowCall('be patient');
+  await task.reply('Waiting.');
+  await task.say('still there?');
+  await task.waitFor(({ text }) => text === 'still there?');
+  writeFileSync(`${file}.open`, '');
+  expect(await task.waitFor(({ id }) => id === job)).toMatchObject({ kind: 'job', result: 'at last' });
+});
+
+test('stopping the Job or its Ticket cancels the call at the server', async () => {
+  const first = await startSlowCall('cancel the Job');
+  await first.task.step(tool('job', { job: first.job, action: 'stop' }));
+  await first.recorded('started\ncancelled\n');
+
+  const second = await startSlowCall('cancel the Ticket');
+  await second.task.say('stop');
+  await second.recorded('started\ncancelled\n');
+});
+
+test('after a crash a call is not sent again, and the Worker is told that its outcome is unknown', async () => {
+  const { task, job, file } = await startSlowCall('crash under it');
+  const open = await task.next();
+  process.kill(agent.pidOf('worker'), 'SIGKILL');
+  await until('the request to break', () => !open.open);
+  await until('the Job to be settled', async () => (await task.view()).jobs[0]?.state === 'error');
+  const ask = await task.next();
+  const told = ask.results[0]?.includes('unknown')
+    ? ask.results[0]
+    : (await task.waitFor(({ id }) => id === job)).result;
+  expect(told).toContain('the outcome is unknown');
+  expect(readIfThere(file)?.match(/started/g)).toHaveLength(1);
+});
+
+test('a server that dies is started again for the next call', async () => {
+  const task = await agent.task('crash it');
+  expect(await task.complete(tool('mcp__local__crash', {}))).toContain('the outcome is unknown');
+  expect(await task.complete(tool('mcp__local__echo', { text: 'back' }))).toBe('back');
+});
+
+test('an HTTP server works, and one that is broken holds up nothing', async () => {
+  const port = await freePorts();
+  const server = new Process([process.execPath, SERVER, String(port)], { cwd: scratch(), env: { KEY: SECRET } });
+  try {
+    await server.printed('listening');
+    const web = {
+      name: 'web',
+      url: `http://127.0.0.1:${port}/mcp`,
+      headers: { Authorization: 'Bearer ${MCP_KEY}' },
+      tools: ['echo'],
+    };
+    await agent.configure({ mcp: [web, { name: 'gone', command: '/no/such/program' }] });
+    const task = await agent.task('over HTTP');
+    const { tools, cards } = await task.next();
+    expect(tools.filter((name) => name.startsWith('mcp__'))).toEqual(['mcp__web__echo']);
+    expect(cards[0]?.text).toMatch(/"gone" is not available .*ENOENT/);
+    expect(await task.complete(tool('mcp__web__echo', { text: 'hello' }))).toBe('hello');
+
+    await server.stop();
+    expect(await task.complete(tool('mcp__web__echo', { text: 'hello' }))).toContain('nothing was sent');
+  } finally {
+    await server.stop();
+  }
+});
+
+test('speculation gets only the tools that change nothing', async () => {
+  agent.model.decide('search is broken', { action: 'start', goal: 'Fix search' });
+  const task = await agent.taskOf(await agent.overhear('search is broken', 'search'));
+  expect((await task.next()).tools.filter((name) => name.startsWith('mcp__'))).toEqual(['mcp__local__echo']);
+  expect(await task.use(tool('mcp__local__crash', {}))).toContain('there is no tool');
+});

@@ -1,0 +1,22 @@
+import { getExternalWorkflowHandle, log, startChild } from '@temporalio/workflow';
+import { workflowId } from '../domain/workflows.js';
+import { wakeSignal } from './shared.js';
+
+/** Starts a Ticket's or a subagent's workflow, or wakes it if it is there. It may be ending just now, hence the loop. */
+export async function launch(id: string): Promise<boolean> {
+  const child = workflowId('ticket', id);
+  for (let tries = 0; tries < 3; tries++) {
+    try {
+      await startChild('ticket', { workflowId: child, args: [id], parentClosePolicy: 'ABANDON' });
+      return true;
+    } catch (notStarted) {
+      try {
+        await getExternalWorkflowHandle(child).signal(wakeSignal, { reasons: ['slots'], ids: [] });
+        return true;
+      } catch (notSignalled) {
+        log.warn('Could neither start nor wake a Ticket', { ticket: id, notStarted, notSignalled });
+      }
+    }
+  }
+  return false;
+}
