@@ -65,6 +65,7 @@ program
   .option('--author <name>', 'speak for a person named in settings')
   .option('--id <key>', 'a key of your own; the same key again sends nothing new')
   .option('--image <file>', 'attach an image (repeatable)', (file, files: string[] = []) => [...files, file])
+  .option('--overheard', 'say it in front of the agent, and not to it')
   .option('--wait', 'print the replies until the work has ended or asks a question; exit 1 if it failed')
   .option('--json', 'print JSON, one object a line')
   .action(async (words: string[], options: SendOptions) => (await commands()).send(await client(), words, options));
@@ -75,6 +76,16 @@ program
   .option('--all', 'include those that have ended')
   .option('--json', 'print JSON')
   .action(async (options: { all?: boolean; json?: boolean }) => (await lists()).listTickets(await client(), options));
+
+program
+  .command('triggers')
+  .description('show what became of the newest Triggers, and why')
+  .addOption(
+    new Option('--kind <kind>', 'only those of one kind').choices(['request', 'candidate', 'ignored', 'report']),
+  )
+  .option('--policy <name>', 'only those to which a policy applied')
+  .option('--json', 'print JSON')
+  .action(async (options: ListOptions) => (await lists()).triggers(await client(), options));
 
 program
   .command('search')

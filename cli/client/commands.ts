@@ -25,6 +25,7 @@ export interface SendOptions {
   author?: string;
   id?: string;
   image?: string[];
+  overheard?: boolean;
   wait?: boolean;
   json?: boolean;
 }
@@ -53,12 +54,12 @@ async function upload(client: Client, file: string): Promise<string> {
 export async function send(
   client: Client,
   words: string[],
-  { thread, author, id = randomUUID(), image = [], wait, json = false }: SendOptions,
+  { thread, author, id = randomUUID(), image = [], overheard, wait, json = false }: SendOptions,
 ): Promise<void> {
   if (words.length === 0 && process.stdin.isTTY) throw new Refusal('Give the message as arguments, or pipe it in.');
   const text = words.length > 0 ? words.join(' ') : await readAll(process.stdin);
   const images = await Promise.all(image.map((file) => upload(client, file)));
-  const accepted = await patiently(() => client.send({ text, id, thread, author, images }), 2);
+  const accepted = await patiently(() => client.send({ text, id, thread, author, images, addressed: !overheard }), 2);
   if (json) console.log(JSON.stringify(accepted));
   else if (!wait) console.log(`Sent as ${accepted.trigger} in ${accepted.thread}. Add --wait to see the answer here.`);
   if (wait && !(await followThread(client, accepted.thread, accepted.trigger, json))) process.exitCode = 1;

@@ -9,6 +9,7 @@ export interface ListOptions {
 }
 
 const SEARCH_RESULTS = '20';
+const NEWEST_TRIGGERS = '50';
 
 async function everyPage<T>(page: (after?: string) => Promise<{ items: T[]; next: string | null }>): Promise<T[]> {
   const all: T[] = [];
@@ -33,6 +34,20 @@ export async function listTickets(client: Client, options: ListOptions & { all?:
     options.all ? 'There are no Tickets.' : 'No Ticket is open. Add --all to see those that have ended.',
     ({ id, status, goal, branch }) =>
       `${id}  ${status.padEnd(7)}  ${oneLine(goal, 70)}${branch ? `  (${branch})` : ''}`,
+  );
+}
+
+export async function triggers(
+  client: Client,
+  options: ListOptions & { kind?: string; policy?: string },
+): Promise<void> {
+  const { items } = await client.triggers({ kind: options.kind, policy: options.policy, limit: NEWEST_TRIGGERS });
+  print(
+    items.toReversed(),
+    options,
+    'There are no such Triggers.',
+    ({ id, author, text, outcome }) =>
+      `${id}  ${author}: ${oneLine(text, 80)}\n    ${oneLine(outcome ?? 'undecided', 1000)}`,
   );
 }
 

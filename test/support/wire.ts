@@ -35,7 +35,7 @@ export function readResponses(body: WireRequest): WireRequest {
       const call = { id: item.call_id as string, function: item as unknown as WireCall };
       (messages.at(-1)!.tool_calls ??= []).push(call);
     } else if (item.type !== 'reasoning') {
-      messages.push(withoutParts(item as WireMessage));
+      messages.push(withoutParts({ ...item } as WireMessage));
     }
   }
   const tools = (body.tools as unknown as { name: string; description: string }[]).map((each) => ({ function: each }));

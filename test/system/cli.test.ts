@@ -42,6 +42,26 @@ test('chat carries several topics in one window, and replies within one by its n
   expect(chat.output).toBe('#1 agent: On it.\n#2 agent: ok\n#1 agent: Careful work.\n');
 });
 
+test('what was overheard, remembered and scheduled can be looked up and undone', async () => {
+  const output = async (...args: string[]) => (await agent.cli(args)).output;
+  await output('send', '--overheard', '--thread', 'dev', '--author', 'Bo', 'the cafés are closed');
+  expect(await output('triggers', '--kind', 'ignored')).toMatch(
+    /^trg_\w+ {2}Bo: the cafés are closed\n.*not addressed/,
+  );
+  expect(await output('search', 'cafe')).toMatch(/^trg_.*Bo: the cafés are closed\n$/);
+
+  agent.model.decide('two things', [
+    { action: 'remember', fact: 'Ada takes tea.' },
+    { action: 'schedule', reminder: 'Boil water', cron: '0 9 1 1 *' },
+  ]);
+  await output('send', '--wait', 'two things');
+  const [memory] = /^mem_\w+(?=.*Ada: Ada takes tea)/.exec(await output('memories'))!;
+  const [routine] = /^rtn_\w+(?=.*-01-01 09:00.*Boil water)/.exec(await output('routines'))!;
+  await Promise.all([output('memories', '--forget', memory), output('routines', '--cancel', routine)]);
+  expect(await output('memories')).toBe('There are no memories.\n');
+  expect(await output('routines')).toBe('Nothing is scheduled.\n');
+});
+
 test('a client that cannot do its job says why in a sentence', async () => {
   const elsewhere = { SUPER_AGENT_PORT: String(await freePorts()) };
   for (const [args, env, cause] of [

@@ -1,4 +1,5 @@
 import { describe, expect, test } from '@jest/globals';
+import { estimateTokens } from '../../domain/transcript.js';
 import { useAgent } from '../support/agent.js';
 import { report, route, tool } from '../support/model.js';
 import { until } from '../support/wait.js';
@@ -56,6 +57,22 @@ test('under steady load it continues as new, answers each message once, and its 
   const last = agent.model.asksOf('router').at(-1)!;
   expect(last.allCards[0]).toMatchObject({ kind: 'earlier' });
   expect(JSON.stringify(last.body).length).toBeLessThan(8000 * 4);
+});
+
+test('it runs on in bounded context, and after each compaction still has the open Tickets before it', async () => {
+  const window = 10_000;
+  await agent.configure({ models: { window } });
+  const task = await agent.task('long-lived work');
+  const from = agent.model.asks.length;
+  for (let round = 0; round < 20; round++)
+    await agent.allSaid((await agent.say(`${round} ${'words '.repeat(500)}`)).thread);
+
+  const asks = agent.model.asks.slice(from).filter(({ speaker }) => speaker === 'router');
+  expect(asks.at(-1)?.allCards.map(({ kind }) => kind)).toContain('earlier');
+  for (const { body, cards } of asks) {
+    expect(estimateTokens([body.messages, body.tools])).toBeLessThan(window);
+    expect(cards.findLast(({ kind }) => kind === 'board')).toMatchObject({ open: [{ id: task.id }] });
+  }
 });
 
 describe('against a careless model', () => {
