@@ -14,7 +14,8 @@ export function holds(session: Session) {
 
   const list = (budget: Period) => tickets.list({ statuses: ['waiting'], budget, limit: MAX_HELD });
 
-  const { release, report } = lifecycle(session);
+  const life = lifecycle(session);
+  const { release } = life;
 
   return {
     list,
@@ -24,7 +25,7 @@ export function holds(session: Session) {
     async hold(ticket: Ticket, overrun: Overrun): Promise<void> {
       const text = ticket.speculative ? describeOverrun(overrun) : askToContinue(overrun, ticket.id);
       const question: Report = { status: 'question', notice: true, text, once: onceKey(overrun) };
-      await report({ ...ticket, budget: overrun.period }, question);
+      await life.report({ ...ticket, budget: overrun.period }, question);
       // A subagent may be the one who found out. The Ticket's own call in flight can no longer have any effect.
       session.wake({ workflow: 'ticket', key: ticket.id, reason: 'stop' });
     },

@@ -48,13 +48,14 @@ export function searchView({ sql }: Session) {
       if (!plan) return [];
       const { scored, selective, any } = plan;
 
+      // The limits on `recent` also keep the planner from the index, in which a common word is slow to look up.
       return sql<Hit>`
         WITH matches AS (
-          SELECT 'query ' || n AS way, ${MAX_RARE}::int AS most, d.*
+          SELECT n AS way, ${MAX_RARE}::int AS most, d.*
           FROM unnest(${kind ? [] : selective}::tsquery[]) WITH ORDINALITY AS selective (query, n), documents_matching(query) d
           UNION ALL
-          SELECT kind, ${RECENT.matches}, position, kind, thread, private_to, guest FROM (
-            (SELECT * FROM documents WHERE position > ${kind ? total : total - RECENT.messages})
+          SELECT -array_position('{message,memory,ticket}', kind), ${RECENT.matches}, position, kind, thread, private_to, guest FROM (
+            (SELECT * FROM documents ORDER BY position DESC LIMIT ${kind ? 0 : RECENT.messages})
             UNION ALL (SELECT * FROM documents WHERE kind = 'memory' ORDER BY position DESC LIMIT ${RECENT.others})
             UNION ALL (SELECT * FROM documents WHERE kind = 'ticket' ORDER BY position DESC LIMIT ${kind ? 0 : RECENT.others})
           ) recent WHERE terms @@ ${any}::tsquery

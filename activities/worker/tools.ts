@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { bashArguments, editArguments, jobArguments, readArguments, writeArguments } from '../../domain/calls.js';
 import { Refusal } from '../../domain/errors.js';
-import { type AnswerSource, isGuests, MAX_REPORT_CHARS, REPORT_STATUSES, type Ticket } from '../../domain/tickets.js';
+import { type AnswerSource, isGuests, MAX_REPORT_CHARS, REPORT_STATUSES } from '../../domain/tickets.js';
 import { defineTool, type Tool } from '../conversation/tools.js';
 import type { McpTool } from '../mcp/servers.js';
 import { beginWork, close, type Desk, startCall } from './desk.js';

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { buildRequest } from '../../activities/model/request.js';
+import { chatRequest } from '../../activities/model/chat-request.js';
 import { compact } from '../../domain/compaction.js';
 import { type Card, type Entry, estimateTokens } from '../../domain/transcript.js';
 import { findViolation, type WireRequest } from '../support/conversation-rules.js';
@@ -56,7 +56,7 @@ test('however long it runs, the context is within its limit, is one that provide
       for (const { entries, news } of play(steps, limitTokens)) {
         expect(estimateTokens(entries)).toBeLessThanOrEqual(limitTokens);
         expect(entries.slice(-news.length)).toEqual(news);
-        const request = buildRequest('http://127.0.0.1', 'm', { conversation: 'c', system: 's', tools: [], entries });
+        const request = chatRequest('http://127.0.0.1', 'm', { conversation: 'c', system: 's', tools: [], entries });
         expect(findViolation(request as unknown as WireRequest)).toBeUndefined();
       }
     }),
