@@ -1,5 +1,5 @@
 import type { Period } from '../domain/budgets.js';
-import { hasEnded } from '../domain/tickets.js';
+import { hasEnded, MAX_SPECULATIVE, OPEN_STATUSES } from '../domain/tickets.js';
 import { CANDIDATES, ROUTER } from '../domain/triggers.js';
 import type { Wakeup } from '../domain/workflows.js';
 import type { Database } from '../store/database.js';
@@ -23,6 +23,21 @@ async function releaseHeld(db: Database<SweepTables>, period: Period): Promise<v
   });
 }
 
+/** A policy that is switched off takes its unasked work with it. */
+function stopUnwanted(db: Database<SweepTables>): Promise<void> {
+  return db.transaction(async (tx) => {
+    const { policies } = await tx.settings.current();
+    for (const ticket of await tx.tickets.list({
+      statuses: OPEN_STATUSES,
+      speculative: true,
+      limit: MAX_SPECULATIVE,
+    })) {
+      if (!policies.some(({ name, mode }) => name === ticket.mandate.policy && mode === 'auto'))
+        await tx.lifecycle.stop(ticket);
+    }
+  });
+}
+
 export async function sweep(
   db: Database<SweepTables>,
   wake: (wakeup: Wakeup) => void,
@@ -39,7 +54,10 @@ export async function sweep(
   }
   for (const key of await db.read.routines.unsynced()) wake({ workflow: 'routine', key, reason });
   await releaseHeld(db, 'day');
-  if (afterRestart) await releaseHeld(db, 'ticket');
+  if (afterRestart) {
+    await releaseHeld(db, 'ticket');
+    await stopUnwanted(db);
+  }
 
   for (const recipient of await deliveries.recipientsWaiting(ageMs)) {
     if (recipient === ROUTER || recipient === CANDIDATES) {

@@ -28,11 +28,23 @@ export async function followSettingsFile(
     const yaml = readSettingsFile(file);
     return db.transaction((tx) => tx.settings.save(yaml, file));
   };
-  await apply();
+  const before = await db.read.settings.versions(undefined, 1);
+  const { version } = await apply();
+  if (before[0] && before[0].source !== file && before[0].version !== version) {
+    tell(`${file} replaces the settings from ${before[0].source}, which are kept as version ${before[0].version}.`);
+  }
+  let refused = false;
   watchFile(file, { interval: POLL_MS }, () => {
     apply().then(
-      ({ version }) => log.info({ file, version }, 'Applied settings'),
-      (error: unknown) => tell(`Settings are unchanged. ${messageOf(error)}`),
+      (applied) => {
+        if (refused) tell(`${file} is applied.`);
+        refused = false;
+        log.info({ file, version: applied.version }, 'Applied settings');
+      },
+      (error: unknown) => {
+        refused = true;
+        tell(`Settings are unchanged. ${messageOf(error)}`);
+      },
     );
   });
 }

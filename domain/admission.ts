@@ -8,8 +8,12 @@ export interface Admission {
   why: string;
 }
 
-function matches(rule: Rule, { channel, scope, author, bot, event }: Incoming): boolean {
+function matches(rule: Rule, { channel, scope, author, bot, event, addressed }: Incoming): boolean {
+  // Whoever has the agent listen to a channel still wants an answer when they speak to it there.
+  if (rule.admit === 'candidate' && rule.addressed === undefined && addressed && hasAuthority(author.role))
+    return false;
   return (
+    (rule.addressed === undefined || rule.addressed === addressed) &&
     (rule.channel === undefined || rule.channel === channel) &&
     (rule.scope === undefined || rule.scope === scope) &&
     (rule.author === undefined || sameName(rule.author, author.name)) &&

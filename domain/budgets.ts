@@ -89,7 +89,7 @@ export function askToContinue(overrun: Overrun, ticket?: string): string {
 }
 
 /** For what a person writes after they have been asked. */
-export const WAITS_FOR_BUDGET = 'Saved. It waits for the budget.';
+export const WAITS_FOR_BUDGET = 'Saved. It waits for the budget, until an owner says `continue`.';
 
 /** However many of a person's Tickets and messages run into the day's limit, they are asked once under this key. */
 export function onceKey({ period, since }: Overrun): string | undefined {

@@ -59,7 +59,8 @@ function checkedCron(cron: string, timezone: string): Timing {
 
 function checkedMoment(at: string, timezone: string): Timing {
   const now = DateTime.now();
-  const delay = /^\d[\d.]* ?[a-z]+$/i.test(at) ? (ms(at as ms.StringValue) as number | undefined) : undefined;
+  const parts = /^(\d[\d.]* ?[a-z]+ ?)+$/i.test(at) ? at.match(/\d[\d.]* ?[a-z]+/gi) : null;
+  const delay = parts?.reduce((sum, part) => sum + ms(part as ms.StringValue), 0);
   const moment = delay ? now.plus(delay) : DateTime.fromISO(at.replace(' ', 'T'), { zone: timezone });
   if (!moment.isValid || (!delay && !/-\d\d[T ]\d/.test(at))) {
     throw new Refusal('at must be a local date and time such as 2027-01-31T15:00, or a delay such as 20m');

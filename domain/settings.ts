@@ -23,6 +23,7 @@ const rule = z.strictObject({
   role: role.optional(),
   bot: z.boolean().optional(),
   event: word.optional(),
+  addressed: z.boolean().optional(),
   admit: z.enum(['request', 'candidate', 'ignore']),
 });
 

@@ -11,6 +11,9 @@ export type TicketStatus = (typeof OPEN_STATUSES)[number] | EndedStatus;
 /** How many a Ticket may have open at once. */
 export const MAX_SUBAGENTS = 5;
 
+/** How many speculative Tickets may be open at once. */
+export const MAX_SPECULATIVE = 50;
+
 export const MAX_REPORT_CHARS = 20_000;
 export const REPORT_STATUSES = ['progress', 'answer', 'question', 'done', 'failed', 'dropped'] as const;
 

@@ -15,6 +15,9 @@ export const laneOf = ({ kind }: Pick<Trigger, 'kind'>) => (kind === 'candidate'
 /** The `event` of a Trigger that a reminder or a routine made. No channel may use it. */
 export const ROUTINE_EVENT = 'routine';
 
+/** With a Trigger's id, the outbox key under which its author is told that it has to wait. */
+export const DELAY_KEY = 'delay:';
+
 export const MAX_MESSAGE_CHARS = 100_000;
 
 export interface Thread {

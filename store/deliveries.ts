@@ -1,5 +1,5 @@
 import type { Settings } from '../domain/settings.js';
-import { CANDIDATES, laneOf, ROUTER, type Trigger } from '../domain/triggers.js';
+import { CANDIDATES, DELAY_KEY, laneOf, ROUTER, type Trigger } from '../domain/triggers.js';
 import type { Session } from './sql.js';
 
 export interface Delivery extends Trigger {
@@ -69,10 +69,10 @@ export function deliveriesTable({ sql, wake }: Session) {
     },
 
     /** The Router's reports, and the requests whose authors have not been told of a delay. */
-    awaitingWord(delayKey: string, limit: number): Promise<Trigger[]> {
+    awaitingWord(limit: number): Promise<Trigger[]> {
       return sql<Trigger>`
         SELECT t.* FROM deliveries d JOIN triggers t ON t.id = d.trigger
-        WHERE d.recipient = ${ROUTER} AND NOT EXISTS (SELECT FROM outbox WHERE key = ${delayKey} || t.id)
+        WHERE d.recipient = ${ROUTER} AND NOT EXISTS (SELECT FROM outbox WHERE key = ${DELAY_KEY} || t.id)
         ORDER BY t.position LIMIT ${limit}`;
     },
 

@@ -1,5 +1,5 @@
 import { newId } from '../domain/ids.js';
-import type { Thread } from '../domain/triggers.js';
+import { DELAY_KEY, type Thread } from '../domain/triggers.js';
 import { only, type Session } from './sql.js';
 
 export function threadsTable({ sql }: Session) {
@@ -28,13 +28,14 @@ export function threadsTable({ sql }: Session) {
     },
 
     /** Whether more will be said in the Thread without anyone writing again. */
-    async isBusy(id: string): Promise<boolean> {
+    async isBusy(id: string, { overBudget }: { overBudget: boolean }): Promise<boolean> {
       const row = await sql<{ busy: boolean }>`
         WITH followed AS (SELECT t.* FROM subscriptions s JOIN tickets t ON t.id = s.ticket WHERE s.thread = ${id}),
              related AS (SELECT ${id}::text AS thread UNION SELECT thread FROM followed)
         SELECT EXISTS (SELECT FROM followed WHERE status IN ('queued', 'working'))
             OR EXISTS (SELECT FROM deliveries d JOIN triggers g ON g.id = d.trigger JOIN related USING (thread)
-                       WHERE d.recipient NOT IN (SELECT id FROM followed WHERE budget IS NOT NULL))
+                       WHERE d.recipient NOT IN (SELECT id FROM followed WHERE budget IS NOT NULL)
+                         AND NOT (${overBudget} AND EXISTS (SELECT FROM outbox WHERE key = ${DELAY_KEY} || g.id)))
             OR EXISTS (SELECT FROM outbox JOIN related USING (thread) WHERE state = 'pending') AS busy`;
       return only(row).busy;
     },

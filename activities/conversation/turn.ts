@@ -1,9 +1,10 @@
 import { Context } from '@temporalio/activity';
-import { type Account, OverBudget, spendingOf } from '../../domain/budgets.js';
+import { type Account, budgetsOf, OverBudget, spendingOf } from '../../domain/budgets.js';
 import { compact } from '../../domain/compaction.js';
 import { profileOf, type Settings } from '../../domain/settings.js';
 import { type Card, type Entry, estimateTokens, type ModelResponse } from '../../domain/transcript.js';
 import type { Endpoint } from '../../runtime/endpoints.js';
+import { tellOperator } from '../../runtime/part.js';
 import type { Database, Slice } from '../../store/database.js';
 import type { Context as Transcript, NewRow } from '../../store/transcripts.js';
 import { callModel } from '../model/client.js';
@@ -30,6 +31,16 @@ export interface Speaker {
 }
 
 const WINDOW_SHARE = 0.8;
+
+const unpriced = new Set<string>();
+
+function warnOfMissingPrice(model: string): void {
+  if (unpriced.has(model)) return;
+  unpriced.add(model);
+  tellOperator(
+    `The limits in money do not hold for "${model}", which has no price; give it one under models.profiles.`,
+  );
+}
 
 /** Another attempt at the same step was stored first. This one's response is dropped before it has had any effect. */
 export class Superseded extends Error {}
@@ -135,6 +146,7 @@ export class Turn {
   private async send(endpoint: Endpoint, images?: Map<string, string>): Promise<ModelResponse> {
     const { conversation, account, system, tools } = this.speaker;
     const profile = profileOf(this.settings, endpoint.model);
+    if (!profile.price && budgetsOf(this.settings, account).some(({ cost }) => cost)) warnOfMissingPrice(profile.name);
     const { response, usage } = await callModel(
       endpoint,
       { conversation, system, tools, entries: this.shown(), images, profile },

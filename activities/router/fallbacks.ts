@@ -1,6 +1,6 @@
 /** What code does when the Router's model does not: every request still ends in something that its author can see. */
 import { askToContinue, describeOverrun, onceKey, OverBudget, WAITS_FOR_BUDGET } from '../../domain/budgets.js';
-import { laneOf, ROUTER, ROUTINE_EVENT, type Trigger } from '../../domain/triggers.js';
+import { DELAY_KEY, laneOf, ROUTER, ROUTINE_EVENT, type Trigger } from '../../domain/triggers.js';
 import type { RoundResult } from '../../domain/workflows.js';
 import type { Database, Transaction } from '../../store/database.js';
 import type { Delivery } from '../../store/deliveries.js';
@@ -11,7 +11,6 @@ import type { RouterTables } from './tables.js';
 
 type Tx = Transaction<RouterTables>;
 
-const DELAY_KEY = 'delay:';
 const MAX_HANDLED_AT_ONCE = 200;
 
 /** Ends a Trigger's wait with no decision: a report is relayed as written, and a request's author is told `why`. */
@@ -61,7 +60,7 @@ export async function closeCase(tx: Tx, { trigger, done, refused }: Case): Promi
 
 /** Reports go out without the model, and `tell` is given each request whose author has not heard of a delay. */
 async function keepPeopleInformed(tx: Tx, problem: string, tell: (request: Trigger, key: string) => Promise<unknown>) {
-  for (const trigger of await tx.deliveries.awaitingWord(DELAY_KEY, MAX_HANDLED_AT_ONCE)) {
+  for (const trigger of await tx.deliveries.awaitingWord(MAX_HANDLED_AT_ONCE)) {
     await (trigger.report ? settleByCode(tx, trigger, problem) : tell(trigger, DELAY_KEY + trigger.id));
   }
 }

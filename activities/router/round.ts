@@ -91,7 +91,7 @@ export async function route(db: Database<RouterTables>, endpoint: Endpoint): Pro
 
   // Super-agent's own notices need no wording, and the Router may not read what a guest's Ticket wrote.
   const notForModel = pending.filter(({ report, role }) => report?.notice || role === 'guest');
-  if (notForModel.length > 0) return settleAllByCode(db, notForModel, 'no model words such a report');
+  if (notForModel.length > 0) return settleAllByCode(db, notForModel, 'this kind of report needs no Router');
 
   let batch = nextBatch(pending);
   try {

@@ -1,16 +1,14 @@
 /** What a policy may do unasked. The model says that a policy applies; code decides what follows from that. */
 import { Refusal } from '../../domain/errors.js';
 import { activePolicies } from '../../domain/policies.js';
-import type { Policy, Settings } from '../../domain/settings.js';
+import { type Policy, reservedWorkers, type Settings } from '../../domain/settings.js';
 import { oneLine } from '../../domain/text.js';
-import { OPEN_STATUSES, type Ticket } from '../../domain/tickets.js';
+import { MAX_SPECULATIVE, OPEN_STATUSES, type Ticket } from '../../domain/tickets.js';
 import { startOfDay } from '../../domain/time.js';
 import type { Trigger } from '../../domain/triggers.js';
 import type { Slice } from '../../store/database.js';
 
 type Tx = Slice<'outbox' | 'tickets' | 'triggers' | 'lifecycle'>;
-
-const MAX_OPEN = 50;
 
 /** With only one policy on, it need not be named. */
 export function citedPolicy(settings: Settings, name: string | undefined): Policy {
@@ -23,11 +21,11 @@ export function citedPolicy(settings: Settings, name: string | undefined): Polic
 }
 
 /** Why the policy may not speak now, if it may not. */
-async function silenced(tx: Tx, settings: Settings, name: string): Promise<string | undefined> {
+async function silenced(tx: Tx, settings: Settings, name: string, promised = 0): Promise<string | undefined> {
   const policy = settings.policies.find((each) => each.name === name);
   if (policy?.mode !== 'auto') return `policy ${name} ${policy?.mode === 'observe' ? 'only observes' : 'is off'}`;
   const sent = await tx.outbox.countUnprompted(name, startOfDay(settings.timezone));
-  return sent >= policy.dailyMessages
+  return sent + promised >= policy.dailyMessages
     ? `policy ${name} has reached its daily cap of ${policy.dailyMessages}`
     : undefined;
 }
@@ -41,10 +39,14 @@ export async function speculate(
   work: Pick<Ticket, 'goal' | 'machine' | 'workspace'>,
 ): Promise<string> {
   await tx.triggers.markPolicy(trigger.id, name);
-  const open = await tx.tickets.list({ statuses: OPEN_STATUSES, speculative: true, limit: MAX_OPEN });
+  const open = await tx.tickets.list({ statuses: OPEN_STATUSES, speculative: true, limit: MAX_SPECULATIVE });
   const obstacle =
-    (await silenced(tx, settings, name)) ??
-    (open.length === MAX_OPEN ? `${MAX_OPEN} speculative Tickets are open` : undefined);
+    // Each open Ticket may yet need a message.
+    (await silenced(tx, settings, name, open.filter(({ mandate }) => mandate.policy === name).length)) ??
+    (reservedWorkers(settings) >= settings.limits.workers
+      ? 'every Worker slot is kept for requests; raise limits.workers'
+      : undefined) ??
+    (open.length === MAX_SPECULATIVE ? `${MAX_SPECULATIVE} speculative Tickets are open` : undefined);
   if (obstacle) return `would have started "${oneLine(work.goal, 300)}", but ${obstacle}`;
   return `started ${await tx.lifecycle.open(trigger, { ...work, policy: name })} under policy ${name}`;
 }

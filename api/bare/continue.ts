@@ -11,13 +11,14 @@ const MAX_ON_THREAD = 100;
 
 async function ticketsMeant(
   tx: Tx,
-  { thread, author }: Trigger,
+  { thread, author, role }: Trigger,
   { target }: BareCommand,
   topLevel: boolean,
 ): Promise<Ticket[]> {
   const held = await tx.holds.list('ticket');
   if (target) return held.filter(({ id }) => target === 'all' || target === id);
-  if (topLevel) return held.filter((ticket) => ticket.author === author);
+  const own = held.filter((ticket) => ticket.author === author);
+  if (topLevel) return own.length > 0 || role !== 'owner' ? own : held;
   const here = await tx.tickets.onThread(thread, MAX_ON_THREAD);
   return held.filter(({ id }) => here.some((ticket) => ticket.id === id && ticket.subscription.person !== null));
 }
@@ -39,9 +40,15 @@ export async function obeyContinue(
     await tx.outbox.say(thread, `Only an owner can extend a budget. Ask one to say \`${words}\`.`);
     return 'refused, because only an owner extends a budget';
   }
-  const ambiguous = topLevel && !command.target && tickets.length > 1;
+  // The word may not have been meant for someone else's Ticket at all.
+  const ambiguous = topLevel && !command.target && (tickets.length > 1 || tickets[0]?.author !== trigger.author);
   if (ambiguous && !day) {
-    const choices = tickets.slice(0, MAX_CHOICES).map(({ id, goal }) => `- \`continue ${id}\`: ${oneLine(goal, 80)}`);
+    const choices = tickets
+      .slice(0, MAX_CHOICES)
+      .map(
+        ({ id, goal, author }) =>
+          `- \`continue ${id}\`: ${author === trigger.author ? oneLine(goal, 80) : `${author}'s task`}`,
+      );
     await tx.outbox.say(thread, ['Which one? Say one of these, or `continue all`.', ...choices].join('\n'));
     return 'asked which Ticket to continue';
   }

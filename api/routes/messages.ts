@@ -12,7 +12,7 @@ const present = ({ id, thread, from, text, at }: Message) => ({ id, thread, from
 
 const streamQuery = pageQuery.extend({ last: z.coerce.number().int().min(1).max(1000).optional() });
 
-export function messageRoutes({ read }: Database<'messages' | 'threads' | 'tickets' | 'settings'>): Router {
+export function messageRoutes({ read }: Database<'messages' | 'threads' | 'tickets' | 'settings' | 'usage'>): Router {
   async function listMessages(stream: Stream, query: unknown) {
     const { after, limit, last } = parseOrRefuse(streamQuery, query);
     if (last)
@@ -32,7 +32,8 @@ export function messageRoutes({ read }: Database<'messages' | 'threads' | 'ticke
         id: ticket.id,
         status: ticket.status,
       }));
-      response.json({ id, channel, key, tickets, busy: await read.threads.isBusy(id) });
+      const overBudget = (await read.usage.overrun(await read.settings.current())) !== undefined;
+      response.json({ id, channel, key, tickets, busy: await read.threads.isBusy(id, { overBudget }) });
     })
     .get('/threads/:id/messages', async (request, response) => {
       const { id } = found(await read.threads.find(request.params.id), 'Thread');

@@ -14,7 +14,13 @@ const message = z.object({ id: z.string(), thread: z.string(), from: z.string(),
 const ticket = z.looseObject({ id: z.string(), status: z.string(), goal: z.string(), branch: z.string().nullable() });
 const withId = z.object({ id: z.string() });
 const hit = z.looseObject({ id: z.string(), from: z.string(), text: z.string(), at: z.string() });
-const trigger = z.looseObject({ id: z.string(), author: z.string(), text: z.string(), outcome: z.string().nullable() });
+const trigger = z.looseObject({
+  id: z.string(),
+  author: z.string(),
+  kind: z.string(),
+  text: z.string(),
+  outcome: z.string().nullable(),
+});
 const memory = z.looseObject({ id: z.string(), author: z.string(), text: z.string(), at: z.string() });
 const routine = z.looseObject({
   id: z.string(),
@@ -81,6 +87,7 @@ export function createClient(env: Environment) {
     stop: (id: string) => request(ticket, 'POST', `/tickets/${encodeURIComponent(id)}/stop`),
     upload: (image: Buffer) => request(withId, 'POST', '/images', image),
     search: (q: string, limit: string) => request(listOf(hit), 'GET', `/search${query({ q, limit })}`),
+    trigger: (id: string) => request(trigger, 'GET', `/triggers/${id}`),
     triggers: (options: { kind?: string; policy?: string; limit: string }) =>
       request(listOf(trigger), 'GET', `/triggers${query(options)}`),
     memories: (after?: string) => request(listOf(memory), 'GET', `/memories${query({ after })}`),

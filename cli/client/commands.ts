@@ -60,6 +60,9 @@ export async function send(
   const text = words.length > 0 ? words.join(' ') : await readAll(process.stdin);
   const images = await Promise.all(image.map((file) => upload(client, file)));
   const accepted = await patiently(() => client.send({ text, id, thread, author, images, addressed: !overheard }), 2);
+  const { kind, outcome } = await patiently(() => client.trigger(accepted.trigger));
+  if (kind === 'ignored' && !overheard && !json)
+    throw new Refusal(`It is stored as ${accepted.trigger}, but was ${outcome}.`);
   if (json) console.log(JSON.stringify(accepted));
   else if (!wait) console.log(`Sent as ${accepted.trigger} in ${accepted.thread}. Add --wait to see the answer here.`);
   if (wait && !(await followThread(client, accepted.thread, accepted.trigger, json))) process.exitCode = 1;

@@ -138,7 +138,7 @@ describe("the day's budget", () => {
 
     const again = await agent.say('and another thing');
     const bos = await agent.say('hello', { author: 'Bo' });
-    await agent.hears(again.thread, 'It waits for the budget');
+    expect(await agent.allSaid(again.thread)).toEqual([expect.stringContaining('It waits for the budget')]);
     await agent.hears(bos.thread, "Today's budget of 222 tokens is used up");
     await agent.process.stop();
     await agent.start();
@@ -150,6 +150,17 @@ describe("the day's budget", () => {
     expect(await agent.allSaid(bos.thread)).toEqual([expect.stringContaining('Shall I go on?'), 'ok']);
     const toAda = await agent.list<{ text: string }>('/chat/messages');
     expect(questions(toAda.map(({ text }) => text))).toHaveLength(1);
+  });
+
+  test('an owner\'s bare "continue" points to another\'s Ticket, and a limit without a price is warned of', async () => {
+    const profiles = [{ name: 'misspelt', price: { input: 1, output: 1 } }];
+    const settings = { limits: { ticketTokens: CALL, dailyCost: 1 }, models: { profiles } };
+    const agent = await (await newAgent({ settings })).start();
+    const task = await agent.task('a private matter', { author: 'Bo' });
+    await task.reply(look);
+    await task.becomes('waiting');
+    await agent.hears((await agent.say('continue')).thread, `\`continue ${task.id}\`: Bo's task`);
+    expect(agent.process.output).toContain('do not hold for "scripted", which has no price');
   });
 
   test('ends when the day does', async () => {

@@ -67,6 +67,7 @@ test('a client that cannot do its job says why in a sentence', async () => {
   for (const [args, env, cause] of [
     [['send', 'hi'], elsewhere, 'is not answering'],
     [['tickets'], { SUPER_AGENT_TOKEN: 'wrong' }, 'That token is wrong'],
+    [['send', '--author', 'Boo', 'hi'], {}, 'its author is a guest'],
     [['stop', 'tkt_none'], {}, 'no such Ticket'],
     [['tickets'], { SUPER_AGENT_PORT: 'eighty' }, 'SUPER_AGENT_PORT'],
   ] as const) {

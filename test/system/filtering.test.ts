@@ -28,6 +28,11 @@ test('rules sort by scope, author, bot and event, and each Trigger records why',
   expect(await agent.recorded(failed.trigger, 'ignored')).toMatch(/a candidate.*a bot makes no requests/);
 });
 
+test('a member who speaks to it in a channel that it listens to gets an answer', async () => {
+  const { thread } = await agent.overhear('what time is it?', 'asking', { addressed: true });
+  expect(await agent.allSaid(thread)).toEqual(['ok']);
+});
+
 test('fragments are judged in one call once their Thread is quiet, with their neighbours inline', async () => {
   await agent.configure({ candidates: { quiet: '1h', maxWait: '1h' } });
   const earlier = await overhear('morning all', 'fragments', { scope: 'elsewhere' });

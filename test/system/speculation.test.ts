@@ -81,8 +81,21 @@ test('a policy that observes only records what it would have done', async () => 
 test('past its daily cap a policy says no more, and starts nothing that it could not deliver', async () => {
   await agent.configure({ policies: [{ name: 'chatty', prompt: 'Help.', dailyMessages: 1 }] });
   const task = await speculate('a late result');
+  await agent.recorded((await complain('a second hunch')).trigger, 'has reached its daily cap of 1');
   const first = await complain('one tip', { action: 'reply', text: 'Try this.' });
   await agent.hears(first.thread, 'Try this.');
   expect(await task.finish('Found it.')).toEqual([]);
   await agent.recorded((await complain('one more')).trigger, 'has reached its daily cap of 1');
+});
+
+test('a policy that is switched off stops its Tickets, in silence', async () => {
+  const task = await speculate('an unwanted hunch');
+  await agent.configure({ policies: [{ name: 'silent-fix', mode: 'off' }] });
+  await task.becomes('stopped');
+  expect(await agent.allSaid(task.thread)).toEqual([]);
+});
+
+test('where no slot could ever be had, the record says so', async () => {
+  await agent.configure({ limits: { workers: 1 } });
+  expect(await agent.recorded((await complain('no room')).trigger, 'would have')).toContain('raise limits.workers');
 });

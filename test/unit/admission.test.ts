@@ -10,6 +10,7 @@ const traits = {
   scope: fc.constantFrom('dev', 'ops'),
   event: fc.constantFrom('message', 'review'),
   bot: fc.boolean(),
+  addressed: fc.boolean(),
 };
 const name = fc.constantFrom('Ada', 'Bo');
 const rule = fc.record(
@@ -26,7 +27,6 @@ const from = (...roles: Incoming['author']['role'][]): fc.Arbitrary<Incoming> =>
   fc.record({
     ...traits,
     author: fc.record({ name, role: fc.constantFrom(...roles) }),
-    addressed: fc.boolean(),
     text: fc.string(),
   });
 const settings = (rules: object[], guests = false) =>
@@ -53,7 +53,9 @@ test('the first rule that a member fits decides, and the reason names it', () =>
     fc.property(rules, from('owner', 'member'), (rules, message) => {
       const facts: Record<string, unknown> = { ...message, author: message.author.name, role: message.author.role };
       const first = rules.findIndex(({ admit, ...wanted }) =>
-        Object.entries(wanted).every(([trait, value]) => facts[trait] === value),
+        Object.entries({ ...(admit === 'candidate' && { addressed: false }), ...wanted }).every(
+          ([trait, value]) => facts[trait] === value,
+        ),
       );
       const { kind, why } = admit(settings(rules), message, false);
       if (first === -1) return void expect(kind).toBe(message.addressed ? 'request' : 'ignored');

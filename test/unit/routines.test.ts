@@ -38,3 +38,9 @@ test('all that were missed come to the newest', () => {
     'Friday 2027-01-08 09:00',
   );
 });
+
+test('a delay may have several parts', () => {
+  const before = Date.now();
+  const minutes = (Date.parse(timingOf({ at: '1h 30m', timezone: 'UTC' }).at!) - before) / 60_000;
+  expect(Math.round(minutes)).toBe(90);
+});
