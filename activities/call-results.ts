@@ -23,6 +23,11 @@ function describeEnding(id: string, { how, code, signal, leftRunning }: JobEndin
   }
 }
 
+function describeBlocked({ blocked = [] }: JobEnding): string {
+  if (blocked.length === 0) return '';
+  return ` The sandbox does not allow: ${blocked.join(', ')}. A hidden folder looks empty, and what is written there is lost. If the task needs any of these, run the command again with "needs" and "why", and a person will be asked.`;
+}
+
 export function describeResult({ id, result }: Call): string {
   const name = isId('job', id) ? `Job ${id}` : `Call ${id}`;
   switch (result?.kind) {
@@ -31,7 +36,9 @@ export function describeResult({ id, result }: Call): string {
     case 'running':
       return `${name} started and is still running. Its result will come as an event.${result.output && `\nOutput so far:\n${result.output}`}`;
     case 'ended':
-      return `${describeEnding(id, result.ending)}\n${result.output || '(no output)'}`;
+      return `${describeEnding(id, result.ending)}${describeBlocked(result.ending)}\n${result.output || '(no output)'}`;
+    case 'approval':
+      return `${name} has not begun: a person has been asked to approve it. Its result will come as an event.`;
     case 'text':
       return result.text;
     case 'error':

@@ -1,11 +1,12 @@
 /** Every object has one card, in prompts and in recall alike: its id, a bounded excerpt, and the ids around it. */
-import { type Call, commandOf, jobState } from '../domain/calls.js';
+import { type Call, commandOf, jobState, type Place } from '../domain/calls.js';
 import { spill } from '../domain/card-budget.js';
+import type { Machine } from '../domain/machines.js';
 import type { Memory } from '../domain/memories.js';
 import { hasAuthority } from '../domain/people.js';
 import { describeNext, type Routine } from '../domain/routines.js';
 import { excerpt } from '../domain/text.js';
-import { isGuests, type Ticket } from '../domain/tickets.js';
+import { isGuests, reasonForWaiting, type Ticket } from '../domain/tickets.js';
 import type { Card } from '../domain/transcript.js';
 import type { Message, Trigger } from '../domain/triggers.js';
 import type { Slice } from '../store/database.js';
@@ -36,7 +37,9 @@ export function triggerCard(trigger: Trigger, maxChars: number, { offset, guests
     kind,
     thread,
     author,
-    ...(report ? { ticket: report.ticket, status: report.status, branch: report.branch } : { role }),
+    ...(report
+      ? { ticket: report.ticket, status: report.status, branch: report.branch, machine: report.machine }
+      : { role }),
     ...(!report && event !== 'message' && { event }),
     at: minute(at),
     ...spilled(id, text, maxChars, offset),
@@ -75,22 +78,26 @@ export function ticketCard(ticket: Ticket, maxChars: number, newestJob?: Call): 
     id,
     kind: ticket.parent ? 'subagent' : 'ticket',
     status,
-    waitsFor: ticket.budget ? 'the budget' : undefined,
+    waitsFor: reasonForWaiting(ticket) ?? undefined,
     thread,
     for: isGuests(ticket) ? WITHHELD.author : mandate.author,
     speculative: ticket.speculative || undefined,
     trigger: mandate.trigger,
     goal: excerpt(goal, maxChars),
+    machine: ticket.machine ?? undefined,
     workspace: workspace ?? undefined,
     branch: branch ?? undefined,
     since: minute(createdAt),
     lastReport: result === null || isGuests(ticket) ? undefined : excerpt(result, maxChars),
     wholeReport: (result?.length ?? 0) > maxChars ? ticket.report : undefined,
-    lastJob: newestJob && {
-      id: newestJob.id,
-      command: commandOf(newestJob, CHARS.distant),
-      state: jobState(newestJob),
-    },
+    lastJob:
+      !newestJob || isGuests(ticket)
+        ? undefined
+        : {
+            id: newestJob.id,
+            command: commandOf(newestJob, CHARS.distant),
+            state: jobState(newestJob),
+          },
   };
 }
 
@@ -106,6 +113,23 @@ export function jobCard(job: Call, maxChars: number, offset?: number): Card {
     result,
     ...rest,
     images: imagesOf(job),
+  };
+}
+
+export function workspaceCard(machine: string | null, place: Place): Card {
+  return { kind: 'workspace', machine, ...place, now: minute(new Date()) };
+}
+
+export function machineCard({ name, owner, state, labels, workspaces, sandbox }: Machine): Card {
+  const names = workspaces.map((each) => each.name);
+  return {
+    kind: 'machine',
+    name,
+    owner: owner ?? undefined,
+    state,
+    sandbox,
+    labels: labels.length > 0 ? labels : undefined,
+    workspaces: names,
   };
 }
 

@@ -3,9 +3,11 @@ import { channels } from '../channels/index.js';
 import { reservedWorkers } from '../domain/settings.js';
 import type { ServerActivities, Wakeup } from '../domain/workflows.js';
 import type { Endpoints } from '../runtime/endpoints.js';
+import type { Environment } from '../runtime/environment.js';
 import type { Database } from '../store/database.js';
 import { callMcp } from './mcp/call.js';
 import type { McpServers } from './mcp/servers.js';
+import { tendMachine } from './on-demand.js';
 import { judge } from './router/candidates.js';
 import { route } from './router/round.js';
 import { fireRoutine, tendRoutine } from './routines.js';
@@ -14,6 +16,7 @@ import { sweep } from './sweep.js';
 import { step } from './worker/step.js';
 
 interface Dependencies {
+  env: Environment;
   db: Database;
   temporal: Client;
   endpoints: Endpoints;
@@ -21,7 +24,7 @@ interface Dependencies {
   wake: (wakeup: Wakeup) => void;
 }
 
-export function createActivities({ db, temporal, endpoints, mcp, wake }: Dependencies): ServerActivities {
+export function createActivities({ env, db, temporal, endpoints, mcp, wake }: Dependencies): ServerActivities {
   return {
     route: () => route(db, endpoints.router),
     judge: () => judge(db, endpoints.router),
@@ -34,6 +37,7 @@ export function createActivities({ db, temporal, endpoints, mcp, wake }: Depende
     callMcp: (job) => callMcp(db, mcp, wake, job),
     tendRoutine: (routine) => tendRoutine(db, temporal, routine),
     fireRoutine: (routine, nowMs) => fireRoutine(db, routine, nowMs),
+    tendMachine: (machine) => tendMachine(db, env, machine),
     sendNext: (thread) => sendNext(db, channels, thread),
     sweep: (afterRestart) => sweep(db, wake, afterRestart),
   };

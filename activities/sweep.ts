@@ -8,7 +8,17 @@ import type { Database } from '../store/database.js';
 const OLD_MS = 5000;
 
 type SweepTables =
-  'deliveries' | 'tickets' | 'lifecycle' | 'calls' | 'outbox' | 'routines' | 'holds' | 'usage' | 'settings';
+  | 'deliveries'
+  | 'tickets'
+  | 'lifecycle'
+  | 'calls'
+  | 'outbox'
+  | 'routines'
+  | 'holds'
+  | 'usage'
+  | 'settings'
+  | 'fleet'
+  | 'approvals';
 
 /** A new day or new settings may have ended the wait. A Ticket's own budget changes only with settings. */
 async function releaseHeld(db: Database<SweepTables>, period: Period): Promise<void> {
@@ -53,6 +63,9 @@ export async function sweep(
     else due.add(ticket);
   }
   for (const key of await db.read.routines.unsynced()) wake({ workflow: 'routine', key, reason });
+  for (const { name } of await db.read.fleet.onDemand()) wake({ workflow: 'machine', key: name, reason });
+  await db.read.fleet.wakeAffected();
+  if ((await db.read.approvals.pending()).length > 0) await db.transaction((tx) => tx.approvals.expire());
   await releaseHeld(db, 'day');
   if (afterRestart) {
     await releaseHeld(db, 'ticket');

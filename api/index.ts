@@ -1,47 +1,55 @@
 import { once } from 'node:events';
 import express from 'express';
 import { channels } from '../channels/index.js';
-import { LOCAL_MACHINE } from '../domain/calls.js';
 import { connect } from '../runtime/connections.js';
 import { type Environment, localUrl } from '../runtime/environment.js';
 import { log } from '../runtime/log.js';
 import { type Part, tellOperator } from '../runtime/part.js';
 import { portRefusal } from '../runtime/ports.js';
-import { machineToken, ownerToken } from '../runtime/tokens.js';
+import { ownerToken } from '../runtime/tokens.js';
 import { openDatabase } from '../store/database.js';
 import { requireToken } from './auth.js';
+import { jsonBody } from './body.js';
+import { startGateway } from './gateway/index.js';
 import { createIntake } from './intake.js';
 import { answerWithProblem, Problem } from './problems.js';
-import { daemonRoutes } from './routes/daemon.js';
+import { approvalRoutes } from './routes/approvals.js';
+import { auditRoutes } from './routes/audit.js';
 import { healthRoutes } from './routes/health.js';
 import { imageRoutes, imageUpload } from './routes/images.js';
+import { machineRoutes } from './routes/machines.js';
 import { memoryRoutes } from './routes/memory.js';
 import { messageRoutes } from './routes/messages.js';
 import { routineRoutes } from './routes/routines.js';
 import { settingsRoutes } from './routes/settings.js';
 import { ticketRoutes } from './routes/tickets.js';
+import { tokenRoutes } from './routes/tokens.js';
 import { triggerRoutes } from './routes/triggers.js';
 import { followSettingsFile } from './settings-file.js';
 
-const MAX_BODY_BYTES = 1024 * 1024;
+const ROUTES = [
+  messageRoutes,
+  triggerRoutes,
+  ticketRoutes,
+  memoryRoutes,
+  routineRoutes,
+  imageRoutes,
+  settingsRoutes,
+  machineRoutes,
+  approvalRoutes,
+  tokenRoutes,
+  auditRoutes,
+];
 
-/** The HTTP API. It holds no state, so any number may run at once. */
+/** The HTTP API and the daemons' gateway. They hold no state, so any number may run at once. */
 export async function startApi(env: Environment, settingsFile?: string): Promise<Part> {
-  const ownersOnly = requireToken(
-    ownerToken(env),
-    'SUPER_AGENT_TOKEN, or else the contents of the file "token" in SUPER_AGENT_HOME',
-  );
-  const daemonsOnly = requireToken(machineToken(env), "the machine's token");
+  const instanceToken = ownerToken(env);
   const { db, temporal, wake } = await connect(env, openDatabase);
   if (settingsFile) await followSettingsFile(db, settingsFile, tellOperator);
 
-  // Whatever the content type says: `curl -d` calls JSON a form, and the token is what keeps other sites out.
-  const json = express.json({ limit: MAX_BODY_BYTES, type: () => true });
   const app = express().disable('x-powered-by').disable('etag');
   app.use(healthRoutes(db, temporal));
-  app.use('/daemon/v1', daemonsOnly, imageUpload(db), json, daemonRoutes(db, LOCAL_MACHINE));
-  const routes = [messageRoutes, triggerRoutes, ticketRoutes, memoryRoutes, routineRoutes, imageRoutes, settingsRoutes];
-  app.use('/v1', ownersOnly, imageUpload(db), json, ...routes.map((routesOn) => routesOn(db)));
+  app.use('/v1', requireToken(db, instanceToken), imageUpload(db), jsonBody, ...ROUTES.map((routesOn) => routesOn(db)));
   const intake = createIntake(db);
   for (const channel of channels) channel.receive(app, intake);
   app.use(({ method, path }) => {
@@ -52,6 +60,7 @@ export async function startApi(env: Environment, settingsFile?: string): Promise
   });
   app.use(answerWithProblem);
 
+  const gateway = await startGateway(env, db, temporal);
   const server = app.listen(env.SUPER_AGENT_PORT, env.SUPER_AGENT_HOST);
   await once(server, 'listening').catch((error: unknown) => {
     throw portRefusal(error, env.SUPER_AGENT_HOST, env.SUPER_AGENT_PORT);
@@ -62,6 +71,7 @@ export async function startApi(env: Environment, settingsFile?: string): Promise
 
   return {
     async stop() {
+      gateway.stop();
       await once(server.close(), 'close');
       await db.close();
     },

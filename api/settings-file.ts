@@ -1,6 +1,6 @@
 import { watchFile } from 'node:fs';
 import { messageOf, Refusal } from '../domain/errors.js';
-import { parseSettings } from '../domain/settings-yaml.js';
+import { parseSettings } from '../domain/settings.js';
 import { readText } from '../runtime/environment.js';
 import { log } from '../runtime/log.js';
 import type { Database } from '../store/database.js';

@@ -1,9 +1,12 @@
-import type { IRouter } from 'express';
+import type { IRouter, Request } from 'express';
+import type { Caller } from '../domain/people.js';
 import type { Settings } from '../domain/settings.js';
 import type { Incoming, Thread } from '../domain/triggers.js';
 
 export interface Intake {
   settings(): Promise<Settings>;
+  /** Whose token a request under /v1 bears. */
+  callerOf(request: Request): Caller;
   /** Returns the id for a message's `images`. Throws a Refusal if the bytes are no image. */
   keepImage(bytes: Buffer): Promise<string>;
   /** Resolves once the message is safe in the store. Acknowledge it to its sender only then. */

@@ -5,6 +5,8 @@ import { type Environment, loadEnvironment, userPath } from '../runtime/environm
 import type { Part, PartMessage } from '../runtime/part.js';
 import type { SendOptions } from './client/commands.js';
 import type { ListOptions } from './client/lists.js';
+import type { DaemonOptions } from './daemon.js';
+import { addTrustCommands } from './trust-commands.js';
 
 const workspaceOption = () =>
   new Option('--workspace <dir>', 'a repository or folder to work on (repeatable)').argParser(
@@ -15,11 +17,16 @@ const configOption = () =>
     userPath(file),
   );
 const sandboxOption = () =>
-  new Option('--sandbox <mode>', 'run commands with your own rights, which is the only mode so far').choices(['off']);
+  new Option('--sandbox <mode>', 'off: run commands with your own rights, and without asking').choices(['off']);
 
-async function runAsPart(start: (env: Environment) => Promise<Part>): Promise<void> {
+async function partEnvironment(): Promise<Environment> {
   const env = loadEnvironment();
   (await import('../runtime/log.js')).log.level = env.SUPER_AGENT_LOG;
+  return env;
+}
+
+async function runAsPart(start: (env: Environment) => Promise<Part>): Promise<void> {
+  const env = await partEnvironment();
   await (await import('../runtime/part.js')).runPart(() => start(env));
 }
 
@@ -44,10 +51,20 @@ program
     ]),
   )
   .action(
-    async ({ workspace = [], config, demo = false }: { workspace?: string[]; config?: string; demo?: boolean }) => {
+    async ({
+      workspace = [],
+      config,
+      sandbox,
+      demo = false,
+    }: {
+      workspace?: string[];
+      config?: string;
+      sandbox?: 'off';
+      demo?: boolean;
+    }) => {
       await (
         await import('./start.js')
-      ).start(loadEnvironment(), { workspaces: workspace, settingsFile: config, demo });
+      ).start(loadEnvironment(), { workspaces: workspace, sandboxOff: sandbox === 'off', settingsFile: config, demo });
       process.exit();
     },
   );
@@ -114,6 +131,8 @@ program
   .argument('<ticket>', 'its tkt_… id')
   .action(async (id: string) => (await commands()).stopTicket(await client(), id));
 
+addTrustCommands(program);
+
 program
   .command('api')
   .description('run only the HTTP API')
@@ -132,9 +151,11 @@ program
   .description('run only the daemon, which runs commands on this machine')
   .addOption(workspaceOption())
   .addOption(sandboxOption())
-  .action(({ workspace = [] }: { workspace?: string[] }) =>
-    runAsPart(async (env) => (await import('../daemon/index.js')).startDaemon(env, workspace)),
-  );
+  .option('--join <token>', 'join a server first, with what "machine add" printed')
+  .option('--local', "be the server's own machine, with the credential that the API leaves in the home")
+  .option('--install', 'run it as a systemd user unit or a launchd agent, from now on')
+  .addOption(new Option('--uninstall', 'stop and remove that').conflicts('install'))
+  .action(async (options: DaemonOptions) => (await import('./daemon.js')).daemon(await partEnvironment(), options));
 
 program
   .command('database', { hidden: true })

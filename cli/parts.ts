@@ -1,8 +1,7 @@
 /** The processes that `start` runs, and what each may know. */
 import { fileURLToPath } from 'node:url';
 import { inheritedEnvironment } from '../daemon/environment.js';
-import { type Environment, localUrl } from '../runtime/environment.js';
-import { machineToken } from '../runtime/tokens.js';
+import type { Environment } from '../runtime/environment.js';
 import { temporalCommand } from './embedded/temporal.js';
 import type { PartSpec } from './supervisor.js';
 
@@ -11,6 +10,7 @@ const MAIN = fileURLToPath(new URL('./main.js', import.meta.url));
 export interface Plan {
   env: Environment;
   workspaces: string[];
+  sandboxOff: boolean;
   settingsFile?: string;
   /** Absent when TEMPORAL_ADDRESS names a server. */
   temporalCli?: string;
@@ -19,6 +19,11 @@ export interface Plan {
 }
 
 export const ownCommand = (...args: string[]): string[] => [process.execPath, MAIN, ...args];
+
+export const daemonArguments = (workspaces: string[], sandboxOff: boolean): string[] => [
+  ...workspaces.flatMap((folder) => ['--workspace', folder]),
+  ...(sandboxOff ? ['--sandbox', 'off'] : []),
+];
 
 function variables(env: Environment, wanted: RegExp): Record<string, string> {
   const entries = Object.entries(env).filter(([name, value]) => value !== undefined && wanted.test(name));
@@ -30,17 +35,16 @@ export function plainEnvironment({ env, mark }: Plan): Record<string, string> {
   return {
     ...inheritedEnvironment(),
     ...mark,
-    ...variables(env, /^(SUPER_AGENT_(HOME|PORT|LOG)|TEMPORAL_(ADDRESS|NAMESPACE))$/),
+    ...variables(env, /^SUPER_AGENT_(HOME|LOG)$/),
   };
 }
 
 export function partsOf(plan: Plan): PartSpec[] {
-  const { env, workspaces, settingsFile, temporalCli, mark } = plan;
+  const { env, workspaces, sandboxOff, settingsFile, temporalCli, mark } = plan;
   const plain = plainEnvironment(plan);
   // What was resolved here wins, also where it leaves a variable unset.
   const others = Object.entries(process.env).filter(([name]) => !(name in env));
   const full = { ...Object.fromEntries(others), ...mark, ...variables(env, /./) };
-  const forDaemon = { ...plain, SUPER_AGENT_URL: localUrl(env), SUPER_AGENT_MACHINE_TOKEN: machineToken(env) };
 
   const parts: PartSpec[] = [
     {
@@ -52,8 +56,8 @@ export function partsOf(plan: Plan): PartSpec[] {
     { name: 'worker', command: ownCommand('worker'), env: full, speaks: true },
     {
       name: 'daemon',
-      command: ownCommand('daemon', ...workspaces.flatMap((folder) => ['--workspace', folder])),
-      env: forDaemon,
+      command: ownCommand('daemon', '--local', ...daemonArguments(workspaces, sandboxOff)),
+      env: plain,
       speaks: true,
     },
   ];

@@ -4,15 +4,19 @@ import { execa } from 'execa';
 import { readSettingsFile } from '../api/settings-file.js';
 import { openDisk } from '../daemon/disk.js';
 import { Job } from '../daemon/jobs/job.js';
+import { policyFile } from '../daemon/policy/file.js';
+import { probeSandbox } from '../daemon/sandbox/probe.js';
 import { describeWorkspaces } from '../daemon/workspaces.js';
 import { messageOf, Refusal } from '../domain/errors.js';
+import { LOCAL_MACHINE } from '../domain/machines.js';
 import { type Endpoint, endpointsOf } from '../runtime/endpoints.js';
-import { apiUrl, embeddedPorts, type Environment, inHome } from '../runtime/environment.js';
+import { apiUrl, embeddedPorts, type Environment, gatewayOf, inHome } from '../runtime/environment.js';
 import { privateFolder } from '../runtime/files.js';
 import { lock } from '../runtime/lock.js';
 import { endMarked } from '../runtime/marked-processes.js';
 import { requireFreePort } from '../runtime/ports.js';
-import { ownerTokenFile } from '../runtime/tokens.js';
+import { forgetLocalCredential, ownerTokenFile } from '../runtime/tokens.js';
+import { createClient, type ListedMachine } from './client/api.js';
 import { findTemporalCli } from './embedded/temporal-cli.js';
 import { ownCommand, partsOf, plainEnvironment, type Plan } from './parts.js';
 import { Supervisor } from './supervisor.js';
@@ -21,6 +25,7 @@ const MARK_VARIABLE = 'SUPER_AGENT_PART_OF';
 
 export interface StartOptions {
   workspaces: string[];
+  sandboxOff: boolean;
   settingsFile?: string;
   demo: boolean;
 }
@@ -47,6 +52,7 @@ async function takeHome(env: Environment): Promise<Plan['mark']> {
 
 async function requireFreePorts(env: Environment): Promise<void> {
   await requireFreePort(env.SUPER_AGENT_HOST, env.SUPER_AGENT_PORT);
+  await requireFreePort(gatewayOf(env).host, gatewayOf(env).port);
   if (!env.TEMPORAL_ADDRESS)
     for (const port of Object.values(embeddedPorts(env))) await requireFreePort('127.0.0.1', port);
 }
@@ -72,7 +78,16 @@ function describeModel(env: Environment): string {
     : `${describe(router)} (Router); ${describe(worker)} (Workers)`;
 }
 
-function banner({ env, workspaces }: Plan, demo: boolean): string {
+function describeSandbox({ sandbox, problem }: ListedMachine, env: Environment): string {
+  if (sandbox === 'missing') return problem ?? sandbox;
+  return sandbox === 'on' ? `on, as ${policyFile(env)} says` : 'off: commands run with your own rights';
+}
+
+async function banner({ env, workspaces }: Plan, demo: boolean): Promise<string> {
+  const local = (await createClient({ ...env, SUPER_AGENT_URL: undefined }).machines()).items.find(
+    ({ name }) => name === LOCAL_MACHINE,
+  );
+  const folders = workspaces.length > 0 ? workspaces : (local?.workspaces ?? []);
   const token = env.SUPER_AGENT_TOKEN ? 'SUPER_AGENT_TOKEN' : ownerTokenFile(env);
   const lines = [
     ['Chat', `${process.env.npm_lifecycle_event ? 'npx ' : ''}super-agent chat`],
@@ -84,8 +99,8 @@ function banner({ env, workspaces }: Plan, demo: boolean): string {
         : `http://127.0.0.1:${embeddedPorts(env).temporalUi}`,
     ],
     ['Model', demo ? 'a SCRIPTED stand-in for this demo, not a real model' : describeModel(env)],
-    ['Workspace', workspaces.join(', ') || 'none, so each Ticket gets an empty folder (add --workspace DIR)'],
-    ['Sandbox', 'off: commands run with your own rights'],
+    ['Workspace', folders.join(', ') || 'none, so each Ticket gets an empty folder (add --workspace DIR)'],
+    ['Sandbox', local && describeSandbox(local, env)],
   ];
   return [
     '',
@@ -118,8 +133,11 @@ export async function start(given: Environment, options: StartOptions): Promise<
     mark,
     temporalCli,
     workspaces: demo ? [demo.workspace] : folders,
+    // The demo's commands are fixed, so it need not ask before each.
+    sandboxOff: options.sandboxOff || (demo !== undefined && (await probeSandbox()) !== undefined),
     settingsFile: demo?.settingsFile ?? options.settingsFile,
   };
+  forgetLocalCredential(env);
   await createDatabaseOnce(plan);
 
   // A closed terminal must not crash the shutdown that it causes.
@@ -136,7 +154,7 @@ export async function start(given: Environment, options: StartOptions): Promise<
   void interrupted.then(() => (asked = true));
   try {
     if ((await Promise.race([interrupted, supervisor.start(partsOf(plan))])) === 'interrupted') return;
-    console.log([banner(plan, options.demo), ...heldBack].join('\n'));
+    console.log([await banner(plan, options.demo), ...heldBack].join('\n'));
     heldBack = undefined;
     await Promise.race([interrupted, demo?.play().then(() => interrupted) ?? interrupted]);
     console.log('\nStopping…');

@@ -1,26 +1,36 @@
 /** What the daemon keeps on disk. It is the machine's memory of what has been started, and outlives every process. */
+import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { lastingSecret, privateFolder } from '../runtime/files.js';
 
 export interface Disk {
   /** Tells this disk from a wiped or a different one that answers to the same machine name. */
   id: string;
+  home: string;
   lockFile: string;
   ticketsFolder: string;
   /** Skills for every Ticket on this machine. */
   skillsFolder: string;
   ticketFolder(ticket: string): string;
   callsFolder(ticket: string): string;
+  /** The folders that a Ticket's commands may change, and `jobs`, with their logs, which they may read. */
+  space(ticket: string): Record<'work' | 'home' | 'tmp' | 'jobs', string>;
 }
 
-export function openDisk(home: string): Disk {
+export function openDisk(given: string): Disk {
+  const home = realpathSync.native(privateFolder(given));
   const ticketsFolder = privateFolder(join(home, 'tickets'));
   return {
     id: lastingSecret(join(ticketsFolder, '.disk-id')).slice(0, 16),
+    home,
     lockFile: join(ticketsFolder, '.daemon.lock'),
     ticketsFolder,
     skillsFolder: join(home, 'skills'),
     ticketFolder: (ticket) => join(ticketsFolder, ticket),
     callsFolder: (ticket) => join(ticketsFolder, ticket, 'calls'),
+    space(ticket) {
+      const own = (name: string) => join(ticketsFolder, ticket, name);
+      return { work: own('work'), home: own('home'), tmp: own('tmp'), jobs: own('jobs') };
+    },
   };
 }

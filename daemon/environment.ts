@@ -16,11 +16,19 @@ export function inheritedEnvironment(): Record<string, string> {
   const entries = Object.entries(process.env).flatMap(([name, value]) =>
     value !== undefined && PASSED_ON.test(name) ? [[name, value]] : [],
   );
-  // `npm start` puts Super-agent's own tools on the PATH, where they would pass for the project's.
+  // `npm start` puts Super-agent's own tools on the PATH, where they would pass for the project's. With "." on it, the
+  // daemon itself would run a clone's programs.
   const path = (process.env.PATH ?? '')
     .split(delimiter)
-    .filter((folder) => !/node_modules\/\.bin$|node-gyp-bin$/.test(folder));
+    .filter((folder) => folder.startsWith('/') && !/node_modules\/\.bin$|node-gyp-bin$/.test(folder));
   return { ...(Object.fromEntries(entries) as Record<string, string>), PATH: path.join(delimiter) };
+}
+
+/** In the sandbox, tools keep their caches in the Ticket's own home, so that no Ticket can poison another's. */
+export function withoutOwnersCaches(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  return Object.fromEntries(
+    Object.entries(env).filter(([name]) => !/^(XDG_\w+|(CARGO|GRADLE_USER)_HOME|GOPATH)$/.test(name)),
+  );
 }
 
 const NAME = 'Super-agent';

@@ -1,62 +1,81 @@
-import { existsSync, realpathSync } from 'node:fs';
-import { mkdir, readFile, stat, writeFile } from 'node:fs/promises';
-import { homedir } from 'node:os';
-import { basename, dirname, join, resolve, sep } from 'node:path';
+import { closeSync, constants, ftruncateSync, readFileSync, writeFileSync } from 'node:fs';
+import { resolve } from 'node:path';
 import type { InputOf } from '../domain/calls.js';
 import { applyEdits } from '../domain/edits.js';
-import { hasCode, Refusal } from '../domain/errors.js';
+import { Refusal } from '../domain/errors.js';
+import type { Redact } from '../domain/secrets.js';
 import { count, head } from '../domain/text.js';
+import { isWithin, openRegularFile, realLocation } from './paths.js';
 import type { Site } from './places.js';
+import { mayRead, mayWrite, type Reach } from './policy/reach.js';
 
 const MAX_FILE_BYTES = 20 * 1024 * 1024;
 const MAX_LINES = 2000;
 const MAX_PAGE_BYTES = 50_000;
 const MAX_LINE_CHARS = 4000;
 
-const locate = ({ folder }: Site, path: string) => resolve(folder, path.replace(/^~(?=$|\/)/, homedir()));
-
-function realLocation(path: string): string {
-  return existsSync(path) ? realpathSync(path) : join(realLocation(dirname(path)), basename(path));
+export interface Files {
+  site: Site;
+  reach: Reach;
+  /** What `~` stands for in commands. */
+  home: string;
 }
 
-/** Guards against a slip, such as an absolute path copied from the request. It is no sandbox. */
-function locateForChange(site: Site, path: string): string {
-  const file = realLocation(locate(site, path));
-  const isIn = (folder: string) => file.startsWith(folder + sep);
-  if (site.clone && isIn(site.clone.source) && !isIn(site.clone.root)) {
+const HOW_TO_ASK = 'If the task needs it, use bash with "needs" and "why", and a person will be asked';
+
+const locate = ({ site, home }: Files, path: string) =>
+  realLocation(
+    resolve(
+      site.folder,
+      path.replace(/^~(?=$|\/)/, () => home),
+    ),
+  );
+
+/** Links are resolved for the check, and none is followed after it. */
+export function readBytes(files: Files, path: string, maxBytes = MAX_FILE_BYTES): Buffer {
+  const file = locate(files, path);
+  if (!mayRead(files.reach, file))
+    throw new Refusal(`this machine's policy does not allow reading ${path}. ${HOW_TO_ASK}`);
+  const { fd, size } = openRegularFile(file, constants.O_RDONLY);
+  try {
+    if (size > maxBytes)
+      throw new Refusal(
+        `${path} has ${count(size, 'byte')}, over the limit of ${count(maxBytes, 'byte')}. Use bash (grep, sed, head)`,
+      );
+    return readFileSync(fd);
+  } finally {
+    closeSync(fd);
+  }
+}
+
+function writeText(files: Files, path: string, content: string): void {
+  const file = locate(files, path);
+  const { clone, folder } = files.site;
+  if (!mayWrite(files.reach, file)) {
     throw new Refusal(
-      `${path} is in the person's own checkout, which must stay as it is. Change your copy in ${site.folder}`,
+      clone && isWithin(clone.source, file)
+        ? `${path} is in the person's own checkout, which must stay as it is. Change your copy in ${folder}`
+        : `this machine's policy does not allow changing ${path}. ${HOW_TO_ASK}`,
     );
   }
-  return file;
+  const { fd } = openRegularFile(file, constants.O_WRONLY | constants.O_CREAT);
+  try {
+    ftruncateSync(fd);
+    writeFileSync(fd, content);
+  } finally {
+    closeSync(fd);
+  }
 }
 
-/** Opening a pipe or a device could hang, or never end. */
-async function requireRegularFile(file: string): Promise<number> {
-  const info = await stat(file).catch((error: unknown) => {
-    throw hasCode(error, 'ENOENT') ? new Refusal(`there is no file ${file}`) : error;
-  });
-  if (!info.isFile())
-    throw new Refusal(`${file} is ${info.isDirectory() ? 'a folder. List it with bash' : 'not a regular file'}`);
-  return info.size;
-}
-
-export async function readBytes(site: Site, path: string): Promise<Buffer> {
-  const file = locate(site, path);
-  const size = await requireRegularFile(file);
-  if (size > MAX_FILE_BYTES)
-    throw new Refusal(`${file} has ${count(size, 'byte')}, over the limit of 20 MB. Use bash (grep, sed, head)`);
-  return readFile(file);
-}
-
-async function readContent(site: Site, path: string): Promise<Buffer> {
-  const bytes = await readBytes(site, path);
+function readContent(files: Files, path: string): Buffer {
+  const bytes = readBytes(files, path);
   if (bytes.includes(0)) throw new Refusal(`${path} is binary (${count(bytes.length, 'byte')}). Inspect it with bash`);
   return bytes;
 }
 
-export async function read(site: Site, { path, offset = 1, limit = MAX_LINES }: InputOf<'read'>): Promise<string> {
-  const text = new TextDecoder().decode(await readContent(site, path));
+/** Secrets are taken out first, because a page or a cut line could end in the middle of one. */
+export function read(files: Files, { path, offset = 1, limit = MAX_LINES }: InputOf<'read'>, redact: Redact): string {
+  const text = redact(new TextDecoder().decode(readContent(files, path)));
   if (text === '') return '(the file is empty)';
   const lines = text.replace(/\r?\n$/, '').split(/\r?\n/);
   const first = Math.max(1, offset);
@@ -79,20 +98,16 @@ export async function read(site: Site, { path, offset = 1, limit = MAX_LINES }: 
   );
 }
 
-export async function write(site: Site, { path, content }: InputOf<'write'>): Promise<string> {
-  const file = locateForChange(site, path);
-  if (existsSync(file)) await requireRegularFile(file);
-  await mkdir(dirname(file), { recursive: true });
-  await writeFile(file, content);
+export function write(files: Files, { path, content }: InputOf<'write'>): string {
+  writeText(files, path, content);
   return `Wrote ${count(Buffer.byteLength(content), 'byte')} to ${path}.`;
 }
 
-export async function edit(site: Site, { path, edits }: InputOf<'edit'>): Promise<string> {
-  const file = locateForChange(site, path);
-  const bytes = await readContent(site, file);
+export function edit(files: Files, { path, edits }: InputOf<'edit'>): string {
+  const bytes = readContent(files, path);
   const content = bytes.toString('utf8');
   if (!bytes.equals(Buffer.from(content)))
     throw new Refusal(`${path} is not UTF-8, and editing would damage it. Change it with bash`);
-  await writeFile(file, applyEdits(content, edits));
+  writeText(files, path, applyEdits(content, edits));
   return `Made ${count(edits.length, 'edit')} in ${path}.`;
 }

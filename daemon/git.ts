@@ -21,7 +21,9 @@ function run(cwd: string, args: string[], env?: Record<string, string>) {
 }
 
 function failure(args: string[], { stderr, shortMessage }: { stderr?: string; shortMessage?: string }): Refusal {
-  return new Refusal(`git ${args[0]} failed: ${oneLine(stderr || shortMessage || '', 500)}`);
+  return new Refusal(
+    `git ${args[0] === '-c' ? args[2] : args[0]} failed: ${oneLine(stderr || shortMessage || '', 500)}`,
+  );
 }
 
 export async function git(cwd: string, args: string[], env?: Record<string, string>): Promise<string> {

@@ -1,40 +1,110 @@
-import { LOCAL_MACHINE, PRESENCE_INTERVAL_MS } from '../domain/calls.js';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, Refusal } from '../domain/errors.js';
+import { type Credential, GATEWAY_NAMESPACE, PINNED_NAME } from '../domain/gateway.js';
+import { LOCAL_MACHINE } from '../domain/machines.js';
 import { machineQueue } from '../domain/workflows.js';
-import { apiUrl, type Environment } from '../runtime/environment.js';
+import type { Environment } from '../runtime/environment.js';
 import { lock } from '../runtime/lock.js';
 import { log } from '../runtime/log.js';
-import type { Part } from '../runtime/part.js';
+import { type Part, tellOperator } from '../runtime/part.js';
 import { waitFor } from '../runtime/patience.js';
 import { startTemporalWorker } from '../runtime/temporal-worker.js';
-import { machineToken } from '../runtime/tokens.js';
+import { readCredential } from '../runtime/tokens.js';
 import { createDaemonActivities } from './activities.js';
-import { openDisk } from './disk.js';
-import { createServerLink } from './server-link.js';
+import { cleanUp, ticketsOn } from './cleanup.js';
+import { type Disk, openDisk } from './disk.js';
+import { Job } from './jobs/job.js';
+import { ensurePolicy, type Flags, policyFile } from './policy/file.js';
+import { type LivePolicy, livePolicy } from './policy/live.js';
+import { announce, stayPresent } from './presence.js';
+import { createServerLink, NotAdmitted } from './server-link.js';
+import { inTurn } from './turns.js';
 import { describeWorkspaces } from './workspaces.js';
 
+const CLEANUP_INTERVAL_MS = 3_600_000;
+const REVOKED = 'This machine has been revoked, and its Jobs are stopped. To come back, join again with a new token.';
+
+/** The local machine's is written by the API, which may be starting at the same moment. */
+function awaitCredential(env: Environment, local: boolean): Promise<Credential> {
+  return waitFor("the API's credential for this daemon", 'give both the folder "machine" of one home', () => {
+    const credential = readCredential(env);
+    if (credential) return Promise.resolve({ ...credential, url: env.SUPER_AGENT_GATEWAY_URL ?? credential.url });
+    throw local
+      ? new Error('it is not there')
+      : new Refusal(
+          'This machine has not joined; run the command that "super-agent machine add" prints, or add --local beside a server.',
+        );
+  });
+}
+
+function temporalThrough({ url, token, certificate }: Credential) {
+  const { hostname, port } = new URL(url);
+  const tls = certificate
+    ? { serverRootCACertificate: Buffer.from(certificate), serverNameOverride: PINNED_NAME }
+    : true;
+  return {
+    address: `${hostname}:${port || 443}`,
+    apiKey: token,
+    tls,
+    remedy: 'a proxy before the gateway must pass HTTP/2 through',
+  };
+}
+
+async function keepTidy(disk: Disk, policy: LivePolicy): Promise<never> {
+  for (; ; await sleep(Math.min(CLEANUP_INTERVAL_MS, policy.keepMs()))) {
+    for (const ticket of ticketsOn(disk)) {
+      await inTurn(ticket, () => cleanUp(disk, ticket, policy.current().keep)).catch((error: unknown) =>
+        log.warn({ ticket, problem: messageOf(error) }, "Left a Ticket's folder as it is"),
+      );
+    }
+  }
+}
+
 /** A Temporal activity worker on its machine's own task queue. Jobs go on when it stops, and it finds them again. */
-export async function startDaemon(env: Environment, folders: string[]): Promise<Part> {
-  const workspaces = describeWorkspaces(folders);
+export async function startDaemon(env: Environment, flags: Flags & { local: boolean }): Promise<Part> {
+  describeWorkspaces(flags.workspaces);
   const disk = openDisk(env.SUPER_AGENT_HOME);
   if (lock(disk.lockFile) === undefined) {
     throw new Refusal(
       `Another daemon is using ${env.SUPER_AGENT_HOME}; stop it, or set SUPER_AGENT_HOME to another folder.`,
     );
   }
+  const credential = await awaitCredential(env, flags.local);
+  const { name, owner, url } = credential;
+  ensurePolicy(policyFile(env), { workspaces: [], approvals: name === LOCAL_MACHINE ? 'server' : 'machine' });
+  const policy = await livePolicy(policyFile(env), flags, credential.token);
+  const server = createServerLink(credential, policy.redact);
 
-  const url = apiUrl(env);
-  const server = createServerLink(url, machineToken(env));
-  await waitFor(`the API at ${url}`, 'check SUPER_AGENT_URL', () => server.announce(workspaces));
-  const worker = await startTemporalWorker(env, {
-    taskQueue: machineQueue(LOCAL_MACHINE),
-    activities: createDaemonActivities({ disk, workspaces, keepImage: server.keepImage }, server),
+  async function leave(): Promise<void> {
+    await Job.stopAll(disk, 'shutdown');
+    tellOperator(REVOKED);
+  }
+
+  try {
+    // A laptop may be off the network for days.
+    await waitFor(
+      `the gateway at ${url}`,
+      'check its address',
+      () => announce(server, disk, policy),
+      name === LOCAL_MACHINE ? undefined : Infinity,
+    );
+  } catch (error) {
+    if (!(error instanceof NotAdmitted) || name === LOCAL_MACHINE) throw error;
+    return { finished: leave(), stop: () => Promise.resolve() };
+  }
+  const present = stayPresent(server, disk, policy);
+  const worker = await startTemporalWorker(temporalThrough(credential), {
+    namespace: GATEWAY_NAMESPACE,
+    taskQueue: machineQueue(name),
+    activities: createDaemonActivities({ disk, owner, policy: policy.current, keepImage: server.keepImage }, server),
   });
-  setInterval(() => {
-    server
-      .announce(workspaces)
-      .catch((error: unknown) => log.warn({ problem: messageOf(error) }, 'Could not reach the API'));
-  }, PRESENCE_INTERVAL_MS);
-  log.info({ workspaces }, 'The daemon is running');
-  return worker;
+
+  const { workspaces, sandbox, problem } = policy.terms();
+  const summary = [
+    `"${name}" is online as ${owner === null ? "the team's" : `${owner}'s`} machine.`,
+    `  Workspaces  ${workspaces.map(({ path }) => path).join(', ') || 'none yet; list them in the policy'}`,
+    `  Sandbox     ${problem ?? sandbox}`,
+    `  Policy      ${policyFile(env)}`,
+  ].join('\n');
+  return { ...worker, summary, finished: Promise.race([present.then(leave), worker.finished, keepTidy(disk, policy)]) };
 }

@@ -1,24 +1,23 @@
 /** Does one call on this machine. Calls can arrive again after any crash, so each kind is safe to repeat. */
-import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { CallResult, ClaimedCall, InputOf, Workspace } from '../domain/calls.js';
+import type { CallResult, ClaimedCall, InputOf } from '../domain/calls.js';
 import { messageOf, Refusal } from '../domain/errors.js';
 import { describeImage } from '../domain/images.js';
+import { redactor } from '../domain/secrets.js';
 import { privateFolder, readRecord, writeRecord } from '../runtime/files.js';
 import { log } from '../runtime/log.js';
-import type { Disk } from './disk.js';
+import { audit } from './audit.js';
+import { admit, type Bench, filesOf, requireWelcome } from './bench.js';
+import { markEnded } from './cleanup.js';
+import { runCommand } from './commands.js';
+import { describePlace } from './describe.js';
 import { edit, read, readBytes, write } from './file-tools.js';
 import { Job } from './jobs/job.js';
 import { pageOfOutput, summariseOutput } from './jobs/output.js';
-import { describeSite, findSite, prepareSite, type Site } from './places.js';
+import { findSite, prepareSite } from './places.js';
+import type { Standing } from './policy/reach.js';
+import { requestsOn } from './policy/requests.js';
 import { publish } from './publish.js';
-
-export interface Bench {
-  disk: Disk;
-  workspaces: Workspace[];
-  /** Sends an image to the server, and returns its id. */
-  keepImage(bytes: Buffer): Promise<string>;
-}
 
 const IMAGE_FILE = /\.(png|jpe?g|gif|webp)$/i;
 
@@ -32,39 +31,26 @@ export function asResult(error: unknown, call: string): CallResult {
   return { kind: 'error', text: messageOf(error) };
 }
 
-function requireSite({ disk }: Bench, { ticket }: ClaimedCall): Site {
-  const site = findSite(disk, ticket);
-  if (!site || !existsSync(site.folder))
-    throw new Refusal("this Ticket's folder is gone from the machine, so nothing more can be done in it. Report that");
-  return site;
-}
-
 /** For calls that change something. The record says "unknown" for exactly as long as that is the truth. */
-async function atMostOnce({ disk }: Bench, call: ClaimedCall, action: () => Promise<string>): Promise<CallResult> {
+async function atMostOnce(
+  bench: Bench,
+  call: ClaimedCall,
+  what: object,
+  action: (standing: Standing) => string,
+): Promise<CallResult> {
+  const { disk } = bench;
   if (call.disk !== disk.id) return OUTCOME_UNKNOWN;
   const record = join(privateFolder(disk.callsFolder(call.ticket)), `${call.id}.json`);
   const known = readRecord<CallResult>(record);
   if (known) return known;
   if (call.cancelled) return { kind: 'skipped' };
   writeRecord(record, OUTCOME_UNKNOWN);
-  const result = await action().then(
-    (text): CallResult => ({ kind: 'text', text }),
-    (error: unknown) => asResult(error, call.id),
-  );
+  audit(disk, call.input.kind, { ticket: call.ticket, for: call.for, ...what });
+  const result = await admit(bench, call)
+    .then((standing): CallResult => ({ kind: 'text', text: action(standing) }))
+    .catch((error: unknown) => asResult(error, call.id));
   writeRecord(record, result);
   return result;
-}
-
-async function runCommand(bench: Bench, call: ClaimedCall, input: InputOf<'bash'>): Promise<CallResult | Job> {
-  if (call.disk !== bench.disk.id) return { kind: 'ended', ending: { how: 'unknown' }, output: '' };
-  const job = new Job(bench.disk, call.ticket, call.id);
-  if (!job.hasBegun) {
-    if (call.cancelled) return { kind: 'skipped' };
-    job.launch(input, requireSite(bench, call).folder);
-  } else if (call.cancelled) {
-    await job.stop('stopped');
-  }
-  return job;
 }
 
 async function useJob(
@@ -84,46 +70,67 @@ async function useJob(
       await job.stop('stopped');
       return { kind: 'text', text: `Nothing of ${id} is running any more.` };
     case 'input':
-      return atMostOnce(bench, call, () => {
+      return atMostOnce(bench, call, { job: id, text }, () => {
         job.type(text, close);
-        return Promise.resolve(`Sent. Read the job's output to see what came of it.`);
+        return `Sent. Read the job's output to see what came of it.`;
       });
   }
 }
 
-async function look(bench: Bench, site: Site, path: string): Promise<CallResult> {
-  const bytes = await readBytes(site, path);
+async function look(bench: Bench, call: ClaimedCall, input: InputOf<'read'>): Promise<CallResult> {
+  const standing = await admit(bench, call);
+  const { path } = input;
+  audit(bench.disk, 'read', { ticket: call.ticket, for: call.for, path });
+  if (!IMAGE_FILE.test(path))
+    return { kind: 'text', text: read(filesOf(standing), input, redactor(standing.policy.secretValues)) };
+  const bytes = readBytes(filesOf(standing), path);
   const { width, height } = describeImage(bytes);
   const id = await bench.keepImage(bytes);
   return { kind: 'text', text: `${path} is an image of ${width} by ${height} pixels: ${id}.`, images: [id] };
 }
 
+async function bringBack(bench: Bench, call: ClaimedCall, wanted: boolean): Promise<CallResult> {
+  const site = findSite(bench.disk, call.ticket);
+  const clone =
+    wanted && call.for.origin !== 'guest' && !site?.cleaned ? (await admit(bench, call)).site.clone : undefined;
+  return publish(clone, bench.disk.ticketFolder(call.ticket));
+}
+
+/** Stopping is always allowed. What a stopped or failed Ticket had committed is still worth having. */
+async function end(bench: Bench, call: ClaimedCall, { jobs, publish: wanted }: InputOf<'end'>): Promise<CallResult> {
+  const { disk } = bench;
+  const { ticket } = call;
+  if (jobs) {
+    await Promise.all(jobs.map((id) => new Job(disk, ticket, id).stop('stopped')));
+    return bringBack(bench, call, false);
+  }
+  await Job.stopAll(disk, 'stopped', ticket);
+  requestsOn(disk).endFor(ticket);
+  return bringBack(bench, call, wanted).finally(() => markEnded(disk, ticket));
+}
+
 /** A command comes back as its Job, for the caller to wait on. */
 export async function perform(bench: Bench, call: ClaimedCall): Promise<CallResult | Job> {
-  const { disk, workspaces } = bench;
-  const { input, ticket } = call;
+  const { input } = call;
   switch (input.kind) {
     case 'bash':
       return runCommand(bench, call, input);
     case 'job':
       return useJob(bench, call, input);
     case 'read':
-      return IMAGE_FILE.test(input.path)
-        ? look(bench, requireSite(bench, call), input.path)
-        : { kind: 'text', text: await read(requireSite(bench, call), input) };
+      return look(bench, call, input);
     case 'write':
-      return atMostOnce(bench, call, async () => write(requireSite(bench, call), input));
+      return atMostOnce(bench, call, { path: input.path }, (standing) => write(filesOf(standing), input));
     case 'edit':
-      return atMostOnce(bench, call, async () => edit(requireSite(bench, call), input));
-    case 'prepare':
-      return { kind: 'place', place: describeSite(disk, await prepareSite(disk, ticket, workspaces, call.workspace)) };
+      return atMostOnce(bench, call, { path: input.path }, (standing) => edit(filesOf(standing), input));
+    case 'prepare': {
+      await prepareSite(bench.disk, call, requireWelcome(bench, call).workspaces);
+      const standing = await admit(bench, call);
+      return { kind: 'place', place: describePlace(standing, filesOf(standing)) };
+    }
     case 'end':
-      await (input.jobs
-        ? Promise.all(input.jobs.map((id) => new Job(disk, ticket, id).stop('stopped')))
-        : Job.stopAll(disk, 'stopped', ticket));
-      // What a stopped or failed Ticket had committed is still worth having.
-      return publish(input.publish ? findSite(disk, ticket)?.clone : undefined, disk.ticketFolder(ticket));
+      return end(bench, call, input);
     case 'close':
-      return publish(input.publish ? requireSite(bench, call).clone : undefined, disk.ticketFolder(ticket));
+      return bringBack(bench, call, input.publish);
   }
 }

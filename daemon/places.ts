@@ -1,17 +1,16 @@
 /** Makes the folder in which a Ticket works. */
-import { existsSync, mkdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { arch, type } from 'node:os';
-import { join, relative } from 'node:path';
-import type { Place, Workspace } from '../domain/calls.js';
+import { homedir, type } from 'node:os';
+import { join, relative, resolve } from 'node:path';
+import type { ClaimedCall, Place } from '../domain/calls.js';
 import { Refusal } from '../domain/errors.js';
-import { head } from '../domain/text.js';
+import type { Principal, Workspace } from '../domain/machines.js';
 import { privateFolder, readRecord, writeRecord } from '../runtime/files.js';
 import type { Disk } from './disk.js';
 import { askGit, git } from './git.js';
-import { listSkills } from './skills.js';
-
-const MAX_INSTRUCTION_CHARS = 24_000;
+import { isWithin, realLocation } from './paths.js';
+import { publishedTips } from './publish.js';
 
 export interface Clone {
   root: string;
@@ -20,13 +19,17 @@ export interface Clone {
   branch: string;
   /** The commit that it was made from. A new repository has none. */
   base?: string;
+  /** The folders from which it borrows objects. */
+  objects: string[];
 }
 
-/** The daemon's own record of a Ticket's folder. It is written last, so a folder without one is half made. */
+/** The daemon's own record of a Ticket's folder. */
 export interface Site {
   type: Place['type'];
   folder: string;
   clone?: Clone;
+  /** Its files were cleaned up, and are made again if the Ticket resumes. */
+  cleaned?: boolean;
 }
 
 /** A folder inside a repository counts as part of it only if it is tracked there. */
@@ -36,73 +39,67 @@ async function repositoryOf(path: string): Promise<string | undefined> {
   return (await askGit(path, ['ls-tree', '--name-only', 'HEAD'], /Not a valid object name/)) ? top : undefined;
 }
 
-async function makeClone(source: string, root: string, ticket: string): Promise<Clone> {
-  const branch = `super-agent/${ticket.replace('tkt_', '')}`;
-  const base = await askGit(source, ['rev-parse', '--quiet', '--verify', 'HEAD']);
-  await git(source, ['clone', '--quiet', '--shared', '--no-checkout', '--origin', 'origin', '--', source, root]);
-  await git(root, ['checkout', '--quiet', '--no-track', '-b', branch, ...(base ? [base] : [])]);
-  // A push would write straight into the person's repository.
-  await git(root, ['config', 'remote.origin.pushurl', '/no-push-needed/your-commits-are-fetched-when-you-report']);
-  return { root, source, branch, base };
+async function objectFolders(source: string): Promise<string[]> {
+  const own = resolve(source, await git(source, ['rev-parse', '--git-path', 'objects']));
+  const counts = await git(source, ['-c', 'core.quotePath=false', 'count-objects', '--verbose']);
+  return [own, ...Array.from(counts.matchAll(/^alternate: (.*)$/gm), ([, folder = '']) => folder)].map(realLocation);
 }
 
-async function makeSite(own: string, ticket: string, workspace: Workspace | undefined): Promise<Site> {
-  const work = join(realpathSync(privateFolder(own)), 'work');
-  await rm(work, { recursive: true, force: true });
-  if (!workspace) return { type: 'scratch', folder: privateFolder(work) };
-  if (!existsSync(workspace.path)) throw new Refusal(`the workspace ${workspace.path} is gone`);
+async function checkOut({ source, root, branch }: Clone, commit: string | undefined): Promise<void> {
+  // No template, since the owner's may hold hooks; refs as files, since that is how they are read back.
+  const options = ['--quiet', '--shared', '--no-checkout', '--template=', '--origin', 'origin'];
+  await git(source, ['clone', ...options, '--', source, root], { GIT_DEFAULT_REF_FORMAT: 'files' });
+  await git(root, ['checkout', '--quiet', '--no-track', '-b', branch, ...(commit ? [commit] : [])]);
+  // A push would write straight into the person's repository.
+  await git(root, ['config', 'remote.origin.pushurl', '/no-push-needed/your-commits-are-fetched-when-you-report']);
+}
 
-  const source = await repositoryOf(workspace.path);
-  if (!source) return { type: 'folder', folder: workspace.path };
-  const clone = await makeClone(source, work, ticket);
-  const folder = join(work, relative(source, workspace.path));
-  mkdirSync(folder, { recursive: true });
-  return { type: 'clone', folder, clone };
+async function planSite(work: string, ticket: string, workspace: Workspace | undefined, who: Principal): Promise<Site> {
+  const source = workspace && (await repositoryOf(workspace.path));
+  if (!workspace || (!source && who.origin === 'guest')) return { type: 'scratch', folder: work };
+  if (!source) {
+    if (isWithin(workspace.path, realLocation(homedir()))) {
+      throw new Refusal(
+        `the workspace ${workspace.path} holds its owner's whole home; give --workspace a folder within it`,
+      );
+    }
+    return { type: 'folder', folder: workspace.path };
+  }
+  const branch = `super-agent/${ticket.replace('tkt_', '')}`;
+  const base = await askGit(source, ['rev-parse', '--quiet', '--verify', 'HEAD']);
+  const clone = { root: work, source, branch, base, objects: await objectFolders(source) };
+  return { type: 'clone', folder: join(work, relative(source, workspace.path)), clone };
 }
 
 const recordFile = (disk: Disk, ticket: string) => join(disk.ticketFolder(ticket), 'site.json');
 
-export function findSite(disk: Disk, ticket: string): Site | undefined {
-  return readRecord<Site>(recordFile(disk, ticket));
+export const findSite = (disk: Disk, ticket: string): Site | undefined => readRecord<Site>(recordFile(disk, ticket));
+
+export const saveSite = (disk: Disk, ticket: string, site: Site): void => writeRecord(recordFile(disk, ticket), site);
+
+/** The site's record is written last, so a folder without one is half made. */
+export async function makeSite(disk: Disk, ticket: string, { cleaned, ...site }: Site): Promise<Site> {
+  const { work, ...others } = disk.space(ticket);
+  Object.values(others).forEach(privateFolder);
+  await rm(work, { recursive: true, force: true });
+  if (site.clone) {
+    const tip = publishedTips(disk.ticketFolder(ticket)).at(-1);
+    const kept = tip && (await askGit(site.clone.source, ['rev-parse', '--quiet', '--verify', `${tip}^{commit}`]));
+    await checkOut(site.clone, kept ?? site.clone.base);
+  }
+  mkdirSync(site.type === 'folder' ? work : site.folder, { recursive: true });
+  saveSite(disk, ticket, site);
+  return site;
 }
 
 export async function prepareSite(
   disk: Disk,
-  ticket: string,
+  { ticket, workspace: wanted, for: who }: ClaimedCall,
   workspaces: Workspace[],
-  wanted: string | null,
-): Promise<Site> {
-  const known = findSite(disk, ticket);
-  if (known) return known;
+): Promise<void> {
+  if (findSite(disk, ticket)) return;
   const workspace = wanted === null ? workspaces[0] : workspaces.find(({ name }) => name === wanted);
   if (wanted !== null && !workspace)
     throw new Refusal(`this machine has no workspace "${wanted}"; start it with that --workspace`);
-  const site = await makeSite(disk.ticketFolder(ticket), ticket, workspace);
-  writeRecord(recordFile(disk, ticket), site);
-  return site;
-}
-
-function readInstructions(folder: string): string[] {
-  const file = join(folder, 'AGENTS.md');
-  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return [];
-  const text = new TextDecoder().decode(readFileSync(file));
-  return [
-    text.length > MAX_INSTRUCTION_CHARS ? `${head(text, MAX_INSTRUCTION_CHARS)}\n[Read the rest in ${file}]` : text,
-  ];
-}
-
-export function describeSite(disk: Disk, site: Site): Place {
-  const { folder, clone } = site;
-  const projects = [...new Set([clone?.root ?? folder, folder])];
-  const instructions = projects.flatMap(readInstructions).join('\n\n');
-  const skills = listSkills(projects.toReversed(), disk.skillsFolder);
-  return {
-    type: site.type,
-    folder,
-    source: clone?.source,
-    branch: clone?.branch,
-    system: `${type()} ${arch()}`,
-    instructions: instructions || undefined,
-    skills: skills.length > 0 ? skills : undefined,
-  };
+  await makeSite(disk, ticket, await planSite(disk.space(ticket).work, ticket, workspace, who));
 }

@@ -1,21 +1,17 @@
-/**
- * Brings a Ticket's commits into the person's repository. Commands can rewrite anything in the clone, so git is only
- * ever run in the person's repository: it reads the clone as a remote and as a work tree, and obeys none of its
- * hooks or configuration.
- */
+/** Brings a Ticket's commits into the person's repository. */
 import { join } from 'node:path';
 import type { ResultOf } from '../domain/calls.js';
 import { Refusal } from '../domain/errors.js';
 import { readRecord, writeRecord } from '../runtime/files.js';
 import { askGit, git } from './git.js';
+import { type Mirror, uncommittedFiles, withMirror } from './mirror.js';
 import type { Clone } from './places.js';
 
-const MAX_FILES_LISTED = 200;
 const MAX_BRANCH_NAMES = 20;
 
 /** A Worker may have moved to a branch of its own making, or be looking at an old commit. */
-async function fetchTip({ root, source, branch, base }: Clone): Promise<{ tip?: string; head?: string }> {
-  const listing = await git(source, ['ls-remote', '--', root, 'HEAD', `refs/heads/${branch}`]);
+async function fetchTip({ source, branch, base }: Clone, { folder }: Mirror): Promise<{ tip?: string; head?: string }> {
+  const listing = await git(source, ['ls-remote', '--', folder, 'HEAD', `refs/heads/${branch}`]);
   const commitOf = (ref: string) =>
     listing
       .split('\n')
@@ -25,13 +21,15 @@ async function fetchTip({ root, source, branch, base }: Clone): Promise<{ tip?: 
   for (const tip of new Set([head, commitOf(`refs/heads/${branch}`)])) {
     if (!tip || tip === base) continue;
     await git(source, [
+      '-c',
+      'fetch.fsckObjects=true',
       'fetch',
       '--quiet',
       '--no-tags',
       '--no-write-fetch-head',
       '--no-recurse-submodules',
       '--',
-      root,
+      folder,
       tip,
     ]);
     if (!base || !(await isAncestor(source, tip, base))) return { tip, head };
@@ -60,30 +58,21 @@ async function pointBranch({ source, branch }: Clone, tip: string, published: st
   throw new Refusal(`${branch} and its numbered successors are all in use`);
 }
 
-async function uncommittedFiles({ root, source }: Clone, head: string | undefined): Promise<string[]> {
-  const env = {
-    GIT_DIR: await git(source, ['rev-parse', '--absolute-git-dir']),
-    GIT_WORK_TREE: root,
-    GIT_INDEX_FILE: join(root, '.git', 'index'),
-    GIT_OPTIONAL_LOCKS: '0',
-  };
-  const changed = head
-    ? ['diff', '--name-only', '-z', '--no-ext-diff', '--ignore-submodules', head]
-    : ['ls-files', '-z'];
-  const untracked = ['ls-files', '-z', '--others', '--exclude-standard', '--directory', '--no-empty-directory'];
-  const lists = await Promise.all([changed, untracked].map((args) => git(root, args, env)));
-  return lists.flatMap((list) => list.split('\0').filter(Boolean)).slice(0, MAX_FILES_LISTED);
-}
+const recordIn = (ticketFolder: string) => join(ticketFolder, 'published.json');
+
+/** Oldest first. */
+export const publishedTips = (ticketFolder: string): string[] => readRecord<string[]>(recordIn(ticketFolder)) ?? [];
 
 export async function publish(clone: Clone | undefined, ticketFolder: string): Promise<ResultOf<'published'>> {
   if (!clone) return { kind: 'published', uncommitted: [] };
-  const { tip, head } = await fetchTip(clone);
-  const uncommitted = await uncommittedFiles(clone, head);
+  const { tip, uncommitted } = await withMirror(clone, async (mirror) => {
+    const fetched = await fetchTip(clone, mirror);
+    return { ...fetched, uncommitted: await uncommittedFiles(mirror, fetched.head) };
+  });
   if (!tip) return { kind: 'published', uncommitted };
 
   // Recorded first, so that after a crash the branch is still known to be ours to move.
-  const record = join(ticketFolder, 'published.json');
-  const published = readRecord<string[]>(record) ?? [];
-  if (!published.includes(tip)) writeRecord(record, [...published, tip]);
+  const published = publishedTips(ticketFolder);
+  if (!published.includes(tip)) writeRecord(recordIn(ticketFolder), [...published, tip]);
   return { kind: 'published', branch: await pointBranch(clone, tip, published), uncommitted };
 }

@@ -1,42 +1,61 @@
+import type { IncomingMessage } from 'node:http';
+import { Agent, request } from 'node:https';
+import { text as readAll } from 'node:stream/consumers';
 import { z } from 'zod';
-import { type CallResult, type ClaimedCall, claimResponse, type Workspace } from '../domain/calls.js';
+import { type CallResult, type ClaimedCall, claimResponse } from '../domain/calls.js';
 import { Refusal } from '../domain/errors.js';
+import { type Credential, PINNED_NAME, type Welcome, welcome } from '../domain/gateway.js';
+import type { Presence } from '../domain/machines.js';
+import { type Redact, redactWithin } from '../domain/secrets.js';
 import { oneLine } from '../domain/text.js';
 
 const TIMEOUT_MS = 30_000;
 
-/** The daemon's routes on the API. Commands, file contents and output go this way, and so stay out of histories. */
+export class NotAdmitted extends Refusal {}
+
+/** The daemon's routes on the gateway. Commands, file contents and output go this way, and so stay out of histories. */
 export interface ServerLink {
-  announce(workspaces: Workspace[]): Promise<void>;
+  join(): Promise<Welcome>;
+  announce(presence: Presence): Promise<{ againInMs: number }>;
   /** Null if the call is settled: it has been answered, or was cancelled before it began. */
   claim(id: string, disk: string): Promise<ClaimedCall | null>;
   answer(id: string, result: CallResult): Promise<void>;
   keepImage: (bytes: Buffer) => Promise<string>;
 }
 
-export function createServerLink(url: string, token: string): ServerLink {
-  async function send(method: string, path: string, body: unknown): Promise<string> {
-    const response = await fetch(`${url}/daemon/v1${path}`, {
+export function createServerLink(
+  { url, token, certificate }: Pick<Credential, 'url' | 'token' | 'certificate'>,
+  redact: Redact = (text) => text,
+): ServerLink {
+  const agent = new Agent({ keepAlive: true, ...(certificate && { ca: certificate, servername: PINNED_NAME }) });
+
+  async function send<T>(schema: z.ZodType<T>, method: string, path: string, body: object): Promise<T> {
+    const options = {
       method,
+      agent,
       headers: { authorization: `Bearer ${token}` },
-      body: Buffer.isBuffer(body) ? new Uint8Array(body) : JSON.stringify(body),
       signal: AbortSignal.timeout(TIMEOUT_MS),
+    };
+    const response = await new Promise<IncomingMessage>((resolve, reject) => {
+      request(new URL(path, url), options, resolve)
+        .on('error', reject)
+        .end(Buffer.isBuffer(body) ? body : JSON.stringify(body));
     });
-    const text = await response.text();
-    if (response.ok) return text;
-    if (response.status === 401) {
-      throw new Refusal(
-        `The API at ${url} refused this daemon; give both the same SUPER_AGENT_MACHINE_TOKEN, or the same home.`,
-      );
-    }
-    throw new Error(`The API answered ${response.status}: ${oneLine(text, 300)}`);
+    const text = await readAll(response);
+    if (response.statusCode === 401) throw new NotAdmitted(`The gateway at ${url} refused this machine.`);
+    if (response.statusCode! >= 300)
+      throw new Error(`The gateway answered ${response.statusCode}: ${oneLine(text, 300)}`);
+    return schema.parse(JSON.parse(text));
   }
 
+  const call = (id: string, rest: string) => `/calls/${encodeURIComponent(id)}/${rest}`;
   return {
-    announce: async (workspaces) => void (await send('PUT', '/presence', { workspaces })),
-    claim: async (id, disk) =>
-      claimResponse.parse(JSON.parse(await send('POST', `/calls/${encodeURIComponent(id)}/claim`, { disk }))).call,
-    answer: async (id, result) => void (await send('PUT', `/calls/${encodeURIComponent(id)}/result`, result)),
-    keepImage: async (bytes) => z.object({ id: z.string() }).parse(JSON.parse(await send('POST', '/images', bytes))).id,
+    join: () => send(welcome, 'POST', '/join', {}),
+    announce: (presence) =>
+      send(z.object({ againInMs: z.number().min(100).max(60_000) }), 'PUT', '/presence', presence),
+    claim: async (id, disk) => (await send(claimResponse, 'POST', call(id, 'claim'), { disk })).call,
+    answer: async (id, result) =>
+      void (await send(z.unknown(), 'PUT', call(id, 'result'), redactWithin(result, redact))),
+    keepImage: async (bytes) => (await send(z.object({ id: z.string().max(100) }), 'POST', '/images', bytes)).id,
   };
 }

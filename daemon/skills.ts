@@ -1,10 +1,13 @@
 /** Lists skills: folders with a SKILL.md. A Worker sees each one's name and purpose, and reads the rest if it needs it. */
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseDocument } from 'yaml';
 import type { Skill } from '../domain/calls.js';
 import { hasCode, messageOf } from '../domain/errors.js';
 import { oneLine } from '../domain/text.js';
+import { type Files, readBytes } from './file-tools.js';
+import { realLocation } from './paths.js';
+import { mayRead } from './policy/reach.js';
 
 const IN_A_PROJECT = ['.agents/skills', '.claude/skills'];
 const MAX_SKILLS = 100;
@@ -34,22 +37,24 @@ function describe(text: string, folder: string): Pick<Skill, 'name' | 'descripti
   };
 }
 
-function readSkill(parent: string, folder: string): Skill[] {
+function readSkill(files: Files, parent: string, folder: string): Skill[] {
   const path = join(parent, folder, 'SKILL.md');
+  if (!existsSync(path)) return [];
   try {
-    const info = statSync(path);
-    if (!info.isFile() || info.size > MAX_FILE_BYTES) throw new Error('it is not a file of at most 1 MB');
-    return [{ kind: 'skill', ...describe(new TextDecoder().decode(readFileSync(path)), folder), path }];
+    return [
+      { kind: 'skill', ...describe(new TextDecoder().decode(readBytes(files, path, MAX_FILE_BYTES)), folder), path },
+    ];
   } catch (error) {
-    if (hasCode(error, 'ENOENT', 'ENOTDIR')) return [];
     return [{ kind: 'skill', name: folder, description: `Cannot be read: ${messageOf(error)}`, path }];
   }
 }
 
 /** Of two with one name, the earlier project's wins, and the machine's own come last. */
-export function listSkills(projects: string[], machinesOwn: string): Skill[] {
+export function listSkills(files: Files, projects: string[], machinesOwn: string): Skill[] {
   const parents = [...projects.flatMap((project) => IN_A_PROJECT.map((each) => join(project, each))), machinesOwn];
-  const skills = parents.flatMap((parent) => foldersIn(parent).flatMap((folder) => readSkill(parent, folder)));
+  const skills = parents
+    .filter((parent) => mayRead(files.reach, realLocation(parent)))
+    .flatMap((parent) => foldersIn(parent).flatMap((folder) => readSkill(files, parent, folder)));
   return skills
     .filter(({ name }, index) => skills.findIndex((each) => each.name === name) === index)
     .slice(0, MAX_SKILLS);

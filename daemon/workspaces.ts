@@ -1,7 +1,7 @@
 import { realpathSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
-import type { Workspace } from '../domain/calls.js';
 import { Refusal } from '../domain/errors.js';
+import type { Workspace } from '../domain/machines.js';
 
 /** A workspace is named after its folder, or by its whole path where two folders share a name. */
 export function describeWorkspaces(folders: string[]): Workspace[] {
@@ -10,7 +10,7 @@ export function describeWorkspaces(folders: string[]): Workspace[] {
       throw new Refusal(`The workspace ${folder} is not a folder; give --workspace one that exists.`);
     }
   }
-  const paths = [...new Set(folders.map((folder) => realpathSync(folder)))];
+  const paths = [...new Set(folders.map((folder) => realpathSync.native(folder)))];
   const isUnique = (name: string) => name !== '' && paths.filter((path) => basename(path) === name).length === 1;
   return paths.map((path) => ({ name: isUnique(basename(path)) ? basename(path) : path, path }));
 }

@@ -1,8 +1,16 @@
 /** The few things that people can say without a model. */
 export interface BareCommand {
-  verb: 'stop' | 'continue' | 'status';
-  /** A Ticket's id or "all". Without it, the Thread or the sender decides what is meant. */
+  verb: 'stop' | 'continue' | 'status' | 'approve' | 'deny';
+  /** A Ticket's or an approval's id, or "all". Without it, the Thread or the sender decides what is meant. */
   target?: string;
+  /** Of an approval: for the rest of the Ticket. */
+  always?: boolean;
+}
+
+export interface Circumstances {
+  /** It is in the sender's chat, and in no Thread. */
+  topLevel: boolean;
+  relayed: boolean;
 }
 
 const VERBS = new Map<string, BareCommand['verb']>([
@@ -14,6 +22,10 @@ const VERBS = new Map<string, BareCommand['verb']>([
   ['status', 'status'],
   ['status?', 'status'],
   ['状态', 'status'],
+  ['approve', 'approve'],
+  ['批准', 'approve'],
+  ['deny', 'deny'],
+  ['拒绝', 'deny'],
 ]);
 
 // A question mark stays with its word: "stop?" asks, and does not order.
@@ -23,11 +35,18 @@ const wordsOf = (text: string): string[] =>
     .toLowerCase()
     .match(/[\p{L}\p{N}_?-]+/gu) ?? [];
 
+function parseVerdict(verb: 'approve' | 'deny', words: string[]): BareCommand | undefined {
+  const target = words.find((word) => /^apr_\w+$/.test(word));
+  const scope = words.filter((word) => word !== target).join(' ');
+  return ['', 'once', 'always'].includes(scope) ? { verb, target, always: scope === 'always' } : undefined;
+}
+
 /** Recognises the likes of "stop" and "continue tkt_…" as people type them. Anything wordier is for a model to read. */
 export function parseBareCommand(text: string, agentName: string): BareCommand | undefined {
   const fillers = ['please', ...wordsOf(agentName)];
   const [first = '', target, ...rest] = wordsOf(text).filter((word) => !fillers.includes(word));
   const verb = VERBS.get(first);
+  if (verb === 'approve' || verb === 'deny') return parseVerdict(verb, target === undefined ? [] : [target, ...rest]);
   if (!verb || rest.length > 0) return undefined;
   if (target === undefined) return { verb };
   return target === 'all' || /^tkt_\w+$/.test(target) ? { verb, target } : undefined;

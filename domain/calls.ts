@@ -1,15 +1,16 @@
 /** The contract between the server and a daemon: what can be asked of a machine, and what it answers. */
 import { z } from 'zod';
+import { action, needs, verdict } from './approvals.js';
+import { principal, sandboxState } from './machines.js';
 import { oneLine } from './text.js';
-
-/** The machine that `start` runs, and on which every Ticket works. */
-export const LOCAL_MACHINE = 'local';
 
 /** A command that ends within this time answers its own tool call; a longer one goes on as a Job in the background. */
 export const JOB_GRACE_MS = 3000;
 
+export const CHANGES_VARIABLE = 'OWNERS_CHANGES';
+
 const path = z.string().min(1).max(4096);
-const jobId = z.string().regex(/^job_\w+$/, 'expected a job_… id');
+const jobId = z.string().regex(/^job_\w{1,40}$/, 'expected a job_… id');
 
 export const bashArguments = z.object({
   command: z
@@ -17,6 +18,10 @@ export const bashArguments = z.object({
     .min(1)
     .refine((command) => !command.includes('\0'), 'a command cannot contain NUL'),
   interactive: z.boolean().optional().describe('Keep stdin open, so that the job tool can type into it.'),
+  needs: needs
+    .optional()
+    .describe('What the sandbox does not allow and this command must have. A person is asked first.'),
+  why: z.string().max(1000).optional().describe('With needs: your reason, for that person.'),
 });
 
 export const jobArguments = z.object({
@@ -48,7 +53,12 @@ export const editArguments = z.object({
 });
 
 const callInput = z.discriminatedUnion('kind', [
-  bashArguments.extend({ kind: z.literal('bash'), timeLimitMs: z.int().positive() }),
+  bashArguments.extend({
+    kind: z.literal('bash'),
+    timeLimitMs: z.int().positive(),
+    /** The owner's uncommitted changes are put, as a patch, in the file that CHANGES_VARIABLE names. */
+    changes: z.boolean().optional(),
+  }),
   jobArguments.extend({ kind: z.literal('job') }),
   readArguments.extend({ kind: z.literal('read') }),
   writeArguments.extend({ kind: z.literal('write') }),
@@ -83,6 +93,9 @@ const place = z.object({
   source: z.string().optional(),
   branch: z.string().optional(),
   system: z.string(),
+  sandbox: sandboxState,
+  /** What the owner's policy allows beyond the folder. */
+  allowed: z.record(z.string(), z.array(z.string())).optional(),
   /** The text of AGENTS.md. */
   instructions: z.string().optional(),
   skills: z.array(skill).optional(),
@@ -95,11 +108,14 @@ const jobEnding = z.object({
   signal: z.string().optional(),
   /** The shell has exited, but something that it started has not. */
   leftRunning: z.boolean().optional(),
+  /** Hosts and paths that it tried, as far as can be told, and that the sandbox keeps from it. */
+  blocked: z.array(z.string()).optional(),
 });
 export type JobEnding = z.infer<typeof jobEnding>;
 
 export const callResult = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('running'), output: z.string() }),
+  z.object({ kind: z.literal('approval'), action, where: z.enum(['machine', 'server']), expiresAt: z.iso.datetime() }),
   z.object({ kind: z.literal('ended'), ending: jobEnding, output: z.string() }),
   z.object({ kind: z.literal('text'), text: z.string(), images: z.array(z.string()).optional() }),
   z.object({ kind: z.literal('error'), text: z.string() }),
@@ -107,29 +123,34 @@ export const callResult = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('place'), place }),
   z.object({ kind: z.literal('published'), branch: z.string().optional(), uncommitted: z.array(z.string()) }),
 ]);
-/** Every result but `running` is final. */
+/** Every result but `running` and `approval` is final. */
 export type CallResult = z.infer<typeof callResult>;
 export type ResultOf<Kind extends CallResult['kind']> = Extract<CallResult, { kind: Kind }>;
 
 export interface Call {
   id: string;
   ticket: string;
+  machine: string;
   input: CallInput;
   result: CallResult | null;
+  cancelled: boolean;
   at: Date;
 }
 
-export function isSettled({ result }: Call): boolean {
-  return result !== null && result.kind !== 'running';
+export function isSettled({ result }: Pick<Call, 'result'>): boolean {
+  return result !== null && result.kind !== 'running' && result.kind !== 'approval';
 }
 
-export function jobState({ result }: Call): string {
+export const awaitsApproval = ({ result }: Call): boolean => result?.kind === 'approval';
+
+export function jobState({ result }: Pick<Call, 'result'>): string {
   if (result === null) return 'starting';
+  if (result.kind === 'approval') return 'awaiting approval';
   if (result.kind !== 'ended') return result.kind === 'text' ? 'answered' : result.kind;
   return result.ending.how === 'exited' ? `exited ${result.ending.code}` : result.ending.how;
 }
 
-export function commandOf({ input }: Call, maxChars: number): string {
+export function commandOf({ input }: Pick<Call, 'input'>, maxChars: number): string {
   if (input.kind === 'mcp')
     return oneLine(`${input.server} ${input.tool} ${JSON.stringify(input.arguments)}`, maxChars);
   return oneLine(
@@ -144,28 +165,20 @@ export function isHousekeeping({ input }: Call): boolean {
 }
 
 const claimedCall = z.object({
-  id: z.string().regex(/^\w+$/),
+  id: z.string().regex(/^(job|call)_\w{1,40}$/),
   /** Whose folder it is done in. A subagent has none of its own. */
-  ticket: z.string().regex(/^\w+$/),
+  ticket: z.string().regex(/^tkt_\w{1,40}$/),
+  for: principal,
   workspace: z.string().nullable(),
   input: callInput,
   /** It must not begin; if it has begun, it must be ended. */
   cancelled: z.boolean(),
   /** The disk that claimed it first. On any other disk there is no knowing whether it ran. */
   disk: z.string(),
+  /** What was decided on the server. It counts only where the machine's policy says so. */
+  approved: z.object({ verdict, by: z.string().max(256) }).nullable(),
 });
 export type ClaimedCall = z.infer<typeof claimedCall>;
 
 /** `call` is null when there is nothing left to do for it. */
 export const claimResponse = z.object({ call: claimedCall.nullable() });
-
-export const workspace = z.object({ name: z.string().min(1).max(300), path: z.string().max(4096) });
-export type Workspace = z.infer<typeof workspace>;
-
-export const PRESENCE_INTERVAL_MS = 10_000;
-
-export interface Machine {
-  name: string;
-  workspaces: Workspace[];
-  online: boolean;
-}

@@ -77,8 +77,8 @@ export function compact(entries: Entry[], { limitTokens, keepFrom, tail }: Compa
   const old = entries.slice(0, tailStart);
   const cards = old.flatMap((entry) => (entry.role === 'user' ? entry.cards : []));
   const mandate = cards.find(({ kind }) => kind === 'mandate');
-  const isFixed = (card: Card) =>
-    card === mandate || card.kind === 'workspace' || (!!mandate && card.id === mandate.trigger);
+  const workspace = cards.findLast(({ kind }) => kind === 'workspace');
+  const isFixed = (card: Card) => card === mandate || card === workspace || (!!mandate && card.id === mandate.trigger);
 
   const words = cards.flatMap((card) => {
     if (isFixed(card)) return [];

@@ -1,3 +1,4 @@
+import { Refusal } from './errors.js';
 import type { Settings } from './settings.js';
 
 export type Role = 'owner' | 'member' | 'guest';
@@ -8,6 +9,11 @@ export type Standing = Role | 'bot';
 export interface Person {
   name: string;
   role: Standing;
+}
+
+/** Whose token a request to the API bears. The instance's own is its operator's. */
+export interface Caller extends Person {
+  token: 'instance' | 'person' | 'bridge';
 }
 
 export function sameName(a: string, b: string): boolean {
@@ -30,6 +36,13 @@ export function personNamed(settings: Settings, name: string, { bot = false } = 
 
 export function hasAuthority(role: Standing | null): boolean {
   return role === 'owner' || role === 'member';
+}
+
+/** The name as settings spell it. */
+export function memberNamed(settings: Settings, given: string): string {
+  const { name, role } = personNamed(settings, given);
+  if (!hasAuthority(role)) throw new Refusal(`${given} is not a member; add them to people in settings first.`);
+  return name;
 }
 
 export function timeZoneOf({ people, timezone }: Settings, name: string): string {

@@ -12,12 +12,16 @@ export const word = z.preprocess(
 );
 export const positive = z.int().positive();
 
-const DURATION_HELP = 'expected a duration from 1s to 24h, such as 30s, 10m or 2h';
-export const duration = z
-  .string(DURATION_HELP)
-  .regex(/^\d[\d.]* ?[a-z]+$/i, DURATION_HELP)
-  .transform((text) => ms(text as ms.StringValue))
-  .refine((millis) => millis >= 1000 && millis <= DAY_MS, DURATION_HELP);
+function durationUpTo(maxMs: number, help: string) {
+  return z
+    .string(help)
+    .regex(/^\d[\d.]* ?[a-z]+$/i, help)
+    .transform((text) => ms(text as ms.StringValue))
+    .refine((millis) => millis >= 1000 && millis <= maxMs, help);
+}
+
+export const duration = durationUpTo(DAY_MS, 'expected a duration from 1s to 24h, such as 30s, 10m or 2h');
+export const span = durationUpTo(Infinity, 'expected a duration, such as 12h or 30d');
 
 // A key with nothing after it, as when all its lines are commented out, is YAML's null.
 export const list = <T extends z.ZodType>(item: T) => z.preprocess((value) => value ?? [], z.array(item).max(2000));
@@ -30,3 +34,9 @@ export const named = <T extends z.ZodType<{ name: string }>>(item: T, what: stri
     `two ${what} have the same name`,
   );
 export const timezone = word.refine(isTimeZone, 'expected an IANA time zone, such as Europe/Berlin');
+
+/** It becomes part of a task queue's name, a file's and a service's. */
+export const machineName = word.refine(
+  (name) => /^[a-z\d][a-z\d_-]{0,39}$/.test(name),
+  'expected up to 40 small letters, digits, "_" and "-"',
+);

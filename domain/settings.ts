@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { mcpServer } from './mcp.js';
 import { READY_POLICIES } from './policies.js';
-import { duration, list, named, positive, section, timezone, word } from './settings-fields.js';
+import { duration, list, machineName, named, positive, section, timezone, word } from './settings-fields.js';
 import { AGENT } from './triggers.js';
+import { parseYaml } from './yaml.js';
 
 const role = z.enum(['owner', 'member', 'guest']);
 
@@ -61,6 +62,16 @@ const profile = z.strictObject({
   price: z.strictObject({ input: perMillion, cached: perMillion.optional(), output: perMillion }).optional(),
 });
 
+const pool = z.strictObject({
+  name: machineName.refine((name) => name.length <= 24, 'expected up to 24 characters'),
+  start: z.string().trim().min(1).max(4000),
+  stop: z.string().trim().min(1).max(4000).optional(),
+  startTimeout: duration.prefault('5m'),
+  labels: list(word),
+  workspaces: list(word),
+  guests: z.boolean().default(false),
+});
+
 const document = section({
   name: word.default('super-agent'),
   timezone: timezone.default(Intl.DateTimeFormat().resolvedOptions().timeZone),
@@ -78,6 +89,11 @@ const document = section({
     dailyTokens: positive.optional(),
     ticketCost: money.optional(),
     dailyCost: money.optional(),
+  }),
+  machines: section({
+    offlineAfter: duration.prefault('30s'),
+    inviteTime: duration.prefault('15m'),
+    onDemand: named(pool, 'kinds of machine'),
   }),
   mcp: named(mcpServer, 'MCP servers'),
   prompts: section({ router: prompt, worker: prompt, judge: prompt, guest: prompt }),
@@ -115,6 +131,9 @@ export type Settings = z.infer<typeof settingsSchema>;
 export type Rule = z.infer<typeof rule>;
 export type Policy = z.infer<typeof policy>;
 export type Profile = z.infer<typeof profile>;
+export type Pool = z.infer<typeof pool>;
+
+export const parseSettings = (yaml: string): Settings => parseYaml(settingsSchema, yaml);
 
 /** What settings say of one model, over what they say of all. */
 export function profileOf(

@@ -1,7 +1,9 @@
 import type { Period } from './budgets.js';
 import type { Place } from './calls.js';
+import type { Principal } from './machines.js';
 import type { Standing } from './people.js';
 import { excerpt } from './text.js';
+import type { Card } from './transcript.js';
 
 export const OPEN_STATUSES = ['queued', 'working', 'waiting'] as const;
 export const ENDED_STATUSES = ['done', 'failed', 'stopped', 'dropped'] as const;
@@ -22,6 +24,8 @@ export interface Report {
   text: string;
   /** Set by code, once the branch is in the person's repository. */
   branch?: string;
+  /** Whose repository that is, unless it is the server's own machine. */
+  machine?: string;
   /** Where an answer belongs, when the question was asked outside the Ticket's own Thread. */
   answers?: string;
   /** Written by code about the Ticket, so it needs no Router to word it and may not be ignored. */
@@ -67,6 +71,10 @@ export interface Loop {
   rest?: { status: 'waiting' | Exclude<EndedStatus, 'stopped'>; unanswered: string[] };
   /** The person has been told that the model is out of reach. */
   outage?: boolean;
+  /** Its model has been called. */
+  begun?: boolean;
+  /** What code has to tell it in its next step. */
+  news?: Card[];
 }
 
 export interface Ticket {
@@ -83,7 +91,7 @@ export interface Ticket {
   /** The request that adopted it. */
   adoptedBy: string | null;
   goal: string;
-  /** A guest's Ticket has none. */
+  /** Null if no machine takes it, or its own is gone. */
   machine: string | null;
   /** The machine's first workspace if null. */
   workspace: string | null;
@@ -95,6 +103,8 @@ export interface Ticket {
   report: string | null;
   /** Set while it waits for a budget. */
   budget: Period | null;
+  /** Set while it waits for one of these. */
+  waitsFor: 'machine' | 'approval' | null;
   loop: Loop;
   createdAt: Date;
   updatedAt: Date;
@@ -106,6 +116,26 @@ export function hasEnded(status: TicketStatus): status is EndedStatus {
 
 export function isGuests({ mandate }: Ticket): boolean {
   return mandate.role === 'guest';
+}
+
+export function principalOf(ticket: Ticket): Principal {
+  return {
+    person: ticket.author,
+    origin: isGuests(ticket) ? 'guest' : ticket.speculative ? 'speculative' : 'requested',
+  };
+}
+
+/** Speculation that came to nothing leaves no branch, and a guest puts nothing in the team's repository. */
+export function leavesBranch(ticket: Ticket, status: string): boolean {
+  return !isGuests(ticket) && (!ticket.speculative || status === 'done');
+}
+
+export function reasonForWaiting({
+  status,
+  budget,
+  waitsFor,
+}: Ticket): 'budget' | 'machine' | 'approval' | 'answer' | null {
+  return status === 'waiting' ? (waitsFor ?? (budget ? 'budget' : 'answer')) : null;
 }
 
 const SUMMARY_CHARS = { request: 1500, result: 4000 };

@@ -64,6 +64,10 @@ export interface Incoming {
   author: Person;
   bot: boolean;
   event: string;
+  /** Someone else's token says who wrote it, so it approves nothing. */
+  relayed?: boolean;
+  /** Its sender may not write into other people's chats. */
+  confined?: boolean;
   addressed: boolean;
   text: string;
   /** Ids that `Intake.keepImage` gave. */

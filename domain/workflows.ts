@@ -4,9 +4,9 @@ export const TASK_QUEUE = 'super-agent';
 export const machineQueue = (machine: string): string => `machine-${machine}`;
 
 export type WorkflowType =
-  'router' | 'candidates' | 'ticket' | 'delivery' | 'sweep' | 'mcpCall' | 'routine' | 'occurrence';
+  'router' | 'candidates' | 'ticket' | 'delivery' | 'sweep' | 'mcpCall' | 'routine' | 'occurrence' | 'machine';
 
-/** The Router's two and the sweep exist once. The others are keyed by their Ticket, Thread, Job or routine. */
+/** The Router's two and the sweep exist once. The others are keyed by their Ticket, Thread, Job, routine or machine. */
 export const workflowId = (type: WorkflowType, key?: string): string => (key ? `${type}-${key}` : type);
 
 export type WakeReason = 'message' | 'slots' | 'stop' | 'sweep' | 'restart';
@@ -43,9 +43,8 @@ export type StepResult =
   | Paused
   | {
       next: 'step' | 'wait' | 'end';
-      machine: string | null;
-      /** The machine calls that have no final result yet, in order. */
-      open: string[];
+      /** For each machine, in order, the calls that it has yet to finish. */
+      open: Record<string, string[]>;
       /** Those that are at work. */
       subagents: string[];
       /** Step again after this long even if nothing happens. */
@@ -67,6 +66,8 @@ export interface ServerActivities {
   tendRoutine: (routine: string) => Promise<number | null>;
   /** Fires a repeating routine's newest occurrence up to that time. */
   fireRoutine: (routine: string, nowMs: number) => Promise<void>;
+  /** Starts a machine on demand, or tears it down, whichever is due. */
+  tendMachine: (machine: string) => Promise<void>;
   /** Sends a Thread's oldest unsent message. True if there are more. */
   sendNext: (thread: string) => Promise<boolean>;
   /** Wakes the workflows whose work has lain too long or, after a restart, all that have work. */

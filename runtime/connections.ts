@@ -1,25 +1,30 @@
+import { type Redact, redactor } from '../domain/secrets.js';
 import type { Wakeup } from '../domain/workflows.js';
 import { databaseUrl } from './database-address.js';
 import type { Environment } from './environment.js';
-import { log } from './log.js';
+import { log, redactInLogs } from './log.js';
 import { waitFor } from './patience.js';
 import { createSender } from './sender.js';
 import { connectClient } from './temporal-client.js';
+import { serverSecrets } from './tokens.js';
 
 type Open<Db> = (options: {
   url: string;
+  redact: Redact;
   onWakeup: (wakeup: Wakeup) => void;
   onConnectionLost: (error: Error) => void;
 }) => Promise<Db>;
 
 /** Connects to Temporal and the database, and joins them: what a transaction wakes is signalled once it commits. */
 export async function connect<Db>(env: Environment, openDatabase: Open<Db>) {
+  const redact = redactor(serverSecrets(env));
+  redactInLogs(redact);
   const temporal = await connectClient(env);
   const wake = createSender(temporal);
   const url = databaseUrl(env);
   const onConnectionLost = (error: Error) => log.warn({ problem: error.message }, 'Lost a database connection');
   const db = await waitFor('the database', 'check DATABASE_URL', () =>
-    openDatabase({ url, onWakeup: wake, onConnectionLost }),
+    openDatabase({ url, redact, onWakeup: wake, onConnectionLost }),
   );
   return { temporal, db, wake };
 }

@@ -1,14 +1,15 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { homedir } from 'node:os';
+import { homedir, hostname } from 'node:os';
 import { join, resolve } from 'node:path';
 import { parse } from 'dotenv';
 import { z } from 'zod';
 import { messageOf, parseOrRefuse, Refusal } from '../domain/errors.js';
+import { gatewayUrl } from '../domain/gateway.js';
 
 const text = z.string().optional();
 const httpUrl = z.url({ protocol: /^https?$/, error: 'expected an address that starts with http:// or https://' });
 const secret = z.string().regex(/^[\x21-\x7e]+$/, 'expected no spaces and only ASCII characters');
-const PORT_HELP = 'expected a port number from 1 to 65533';
+const PORT_HELP = 'expected a port number from 1 to 65532';
 
 function provider<Name extends string>(name: Name) {
   const url = httpUrl.optional();
@@ -22,11 +23,15 @@ function provider<Name extends string>(name: Name) {
 
 const variables = z.object({
   SUPER_AGENT_HOME: z.string().default('~/.super-agent'),
-  SUPER_AGENT_PORT: z.coerce.number(PORT_HELP).int(PORT_HELP).min(1, PORT_HELP).max(65_533, PORT_HELP).default(7400),
+  SUPER_AGENT_PORT: z.coerce.number(PORT_HELP).int(PORT_HELP).min(1, PORT_HELP).max(65_532, PORT_HELP).default(7400),
   SUPER_AGENT_HOST: z.string().default('127.0.0.1'),
   SUPER_AGENT_URL: httpUrl.optional(),
   SUPER_AGENT_TOKEN: secret.optional(),
-  SUPER_AGENT_MACHINE_TOKEN: secret.optional(),
+  SUPER_AGENT_GATEWAY_HOST: text,
+  SUPER_AGENT_GATEWAY_URL: gatewayUrl.optional(),
+  SUPER_AGENT_TLS_CERT: text,
+  SUPER_AGENT_TLS_KEY: text,
+  SUPER_AGENT_JOIN: text,
   SUPER_AGENT_LOG: z.enum(['debug', 'info', 'warn', 'error']).default('info'),
   OPENAI_BASE_URL: httpUrl.default('https://api.openai.com/v1'),
   OPENAI_API_KEY: secret.optional(),
@@ -53,7 +58,8 @@ export type Environment = z.infer<typeof variables> & Record<`MCP_${string}`, st
 
 /** npm runs scripts in the project's folder, but a relative path means the folder in which the person typed it. */
 export function userPath(path: string): string {
-  const typedIn = (process.env.npm_lifecycle_event === 'start' && process.env.INIT_CWD) || process.cwd();
+  const typedIn =
+    (/^(start|daemon)$/.test(process.env.npm_lifecycle_event ?? '') && process.env.INIT_CWD) || process.cwd();
   return resolve(typedIn, path.replace(/^~(?=$|\/)/, homedir()));
 }
 
@@ -72,13 +78,36 @@ export function loadEnvironment(): Environment {
   const given = entries.flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()] as const] : []));
   const env = parseOrRefuse(variables, Object.fromEntries(given));
   const forMcp = Object.fromEntries(given.filter(([name]) => name.startsWith('MCP_')));
-  return { ...forMcp, ...env, SUPER_AGENT_HOME: userPath(env.SUPER_AGENT_HOME) };
+  const { SUPER_AGENT_HOME: home, SUPER_AGENT_TLS_CERT: cert, SUPER_AGENT_TLS_KEY: key } = env;
+  if (!cert !== !key) throw new Refusal('Set both SUPER_AGENT_TLS_CERT and SUPER_AGENT_TLS_KEY, or neither.');
+  const tls = cert && key && { SUPER_AGENT_TLS_CERT: userPath(cert), SUPER_AGENT_TLS_KEY: userPath(key) };
+  return { ...forMcp, ...env, ...tls, SUPER_AGENT_HOME: userPath(home) };
+}
+
+const EVERY_ADDRESS = ['0.0.0.0', '::'];
+
+function hostFromHere(bound: string): string {
+  const host = EVERY_ADDRESS.includes(bound) ? '127.0.0.1' : bound;
+  return host.includes(':') ? `[${host}]` : host;
 }
 
 /** Where the API listens, as seen from its own machine. */
-export function localUrl({ SUPER_AGENT_HOST: bound, SUPER_AGENT_PORT: port }: Environment): string {
-  const host = bound === '0.0.0.0' || bound === '::' ? '127.0.0.1' : bound;
-  return `http://${host.includes(':') ? `[${host}]` : host}:${port}`;
+export function localUrl(env: Environment): string {
+  return `http://${hostFromHere(env.SUPER_AGENT_HOST)}:${env.SUPER_AGENT_PORT}`;
+}
+
+/** `localUrl` is how its own machine reaches it, and `url` how others do. */
+export function gatewayOf(env: Environment) {
+  const host = env.SUPER_AGENT_GATEWAY_HOST ?? env.SUPER_AGENT_HOST;
+  const port = env.SUPER_AGENT_PORT + 3;
+  const own = EVERY_ADDRESS.includes(host) ? hostname() : hostFromHere(host);
+  const outside = env.SUPER_AGENT_URL ? new URL(env.SUPER_AGENT_URL).hostname : own;
+  return {
+    host,
+    port,
+    localUrl: `https://${hostFromHere(host)}:${port}`,
+    url: env.SUPER_AGENT_GATEWAY_URL ?? `https://${outside}:${port}`,
+  };
 }
 
 export function apiUrl(env: Environment): string {

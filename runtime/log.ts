@@ -1,4 +1,18 @@
 import { pino } from 'pino';
+import { type Redact, redactShapes } from '../domain/secrets.js';
+
+let redact: Redact = (text) => text;
+
+export function redactInLogs(known: Redact): void {
+  redact = known;
+}
 
 /** JSON lines on standard error. Under `start`, each part's go to a file in the home. */
-export const log = pino({ base: undefined, timestamp: pino.stdTimeFunctions.isoTime }, process.stderr);
+export const log = pino(
+  {
+    base: undefined,
+    timestamp: pino.stdTimeFunctions.isoTime,
+    hooks: { streamWrite: (line) => redactShapes(redact(line)) },
+  },
+  process.stderr,
+);

@@ -2,8 +2,10 @@ import { log } from './log.js';
 
 /** One long-running piece of the system: the API, the Temporal worker, the daemon or the embedded database. */
 export interface Part {
-  /** Rejects if the part breaks down by itself. */
+  /** Resolves if the part has nothing more to do, and rejects if it breaks down. */
   finished?: Promise<void>;
+  /** For the person who started it by hand. */
+  summary?: string;
   stop(): Promise<void>;
 }
 
@@ -12,7 +14,8 @@ export type PartMessage = { ready: true } | { refusal: string } | { notice: stri
 
 /** For what the person at the terminal of `start` should see, and not only its log. */
 export function tellOperator(notice: string): void {
-  log.warn(notice);
+  if (process.stderr.isTTY) console.error(notice);
+  else log.warn(notice);
   if (process.connected) process.send?.({ notice } satisfies PartMessage);
 }
 
@@ -33,6 +36,7 @@ export async function runPart(start: () => Promise<Part>): Promise<void> {
   if (process.send && !process.connected) stop();
 
   part = await start();
+  if (part.summary) console.log(part.summary);
   process.send?.({ ready: true } satisfies PartMessage);
-  await part.finished;
+  await part.finished?.then(stop);
 }

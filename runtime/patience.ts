@@ -5,14 +5,19 @@ import { log } from './log.js';
 const PATIENCE_MS = 60_000;
 
 /** Parts start in any order, so each waits a while for what it needs. A Refusal is final and ends the wait. */
-export async function waitFor<T>(what: string, remedy: string, connect: () => Promise<T>): Promise<T> {
+export async function waitFor<T>(
+  what: string,
+  remedy: string,
+  connect: () => Promise<T>,
+  patienceMs = PATIENCE_MS,
+): Promise<T> {
   try {
     return await pRetry(connect, {
       forever: true,
       minTimeout: 100,
       maxTimeout: 1000,
       factor: 1.15,
-      maxRetryTime: PATIENCE_MS,
+      maxRetryTime: patienceMs,
       shouldRetry: (error) => !(error instanceof Refusal),
       onFailedAttempt: (error) => {
         if (error.attemptNumber % 20 === 0) log.warn({ problem: error.message }, `Waiting for ${what}`);

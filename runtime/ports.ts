@@ -5,7 +5,7 @@ import { hasCode, messageOf, Refusal } from '../domain/errors.js';
 export function portRefusal(error: unknown, host: string, port: number): Refusal {
   return new Refusal(
     hasCode(error, 'EADDRINUSE')
-      ? `Port ${port} is taken; stop what is using it, or set SUPER_AGENT_PORT to the first of three free ports.`
+      ? `Port ${port} is taken; stop what is using it, or set SUPER_AGENT_PORT to the first of four free ports.`
       : `Cannot listen on ${host}:${port} (${messageOf(error)}); check SUPER_AGENT_HOST and SUPER_AGENT_PORT.`,
   );
 }

@@ -3,11 +3,11 @@ import {
   type ActivityInterceptorsFactory,
   DefaultLogger,
   NativeConnection,
+  type NativeConnectionOptions,
   Runtime,
   Worker,
   type WorkerOptions,
 } from '@temporalio/worker';
-import { type Environment, temporalAddress } from './environment.js';
 import { log } from './log.js';
 import type { Part } from './part.js';
 import { waitFor } from './patience.js';
@@ -30,7 +30,10 @@ const heartbeating: ActivityInterceptorsFactory = (context: Context) => ({
 });
 
 /** Starts a Temporal worker whose activities all heartbeat. */
-export async function startTemporalWorker(env: Environment, options: WorkerOptions): Promise<Part> {
+export async function startTemporalWorker(
+  server: NativeConnectionOptions & { remedy: string },
+  options: WorkerOptions & { namespace: string },
+): Promise<Part> {
   Runtime.install({
     shutdownSignals: [],
     logger: new DefaultLogger('WARN', ({ level, message, meta }) => {
@@ -39,23 +42,17 @@ export async function startTemporalWorker(env: Environment, options: WorkerOptio
     }),
     telemetryOptions: { logging: { filter: { core: 'WARN' }, forward: {} } },
   });
-  const address = temporalAddress(env);
-  const namespace = env.TEMPORAL_NAMESPACE;
-  const connection = await waitFor(
-    `Temporal at ${address}`,
-    'check TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE',
-    async () => {
-      const opened = await NativeConnection.connect({ address });
-      await opened.workflowService.describeNamespace({ namespace }).catch(async (error: unknown) => {
-        await opened.close();
-        throw error;
-      });
-      return opened;
-    },
-  );
+  const { namespace } = options;
+  const connection = await waitFor(`Temporal at ${server.address}`, server.remedy, async () => {
+    const opened = await NativeConnection.connect(server);
+    await opened.workflowService.describeNamespace({ namespace }).catch(async (error: unknown) => {
+      await opened.close();
+      throw error;
+    });
+    return opened;
+  });
   const worker = await Worker.create({
     connection,
-    namespace,
     maxConcurrentActivityTaskExecutions: MAX_ACTIVITIES,
     // Cancellation reaches an activity only with a heartbeat that is really sent.
     maxHeartbeatThrottleInterval: HEARTBEAT_MS,

@@ -1,5 +1,11 @@
+import { rmSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { Refusal } from '../domain/errors.js';
+import { type Credential, credential } from '../domain/gateway.js';
+import { LOCAL_MACHINE } from '../domain/machines.js';
+import type { Secrets } from '../domain/secrets.js';
 import { type Environment, inHome } from './environment.js';
-import { lastingSecret } from './files.js';
+import { lastingSecret, privateFolder, readIfThere, readRecord, writeRecord } from './files.js';
 
 export const ownerTokenFile = (env: Environment): string => inHome(env, 'token');
 
@@ -8,6 +14,38 @@ export function ownerToken(env: Environment): string {
 }
 
 /** It has a folder to itself, so that a daemon's container can be given this and nothing else of the home. */
-export function machineToken(env: Environment): string {
-  return env.SUPER_AGENT_MACHINE_TOKEN ?? lastingSecret(inHome(env, 'machine', 'token'));
+const credentialFile = (env: Environment) => inHome(env, 'machine', 'credential.json');
+
+export function readCredential(env: Environment): Credential | undefined {
+  return credential.optional().parse(readRecord(credentialFile(env)));
+}
+
+export function writeCredential(env: Environment, given: Credential): void {
+  privateFolder(dirname(credentialFile(env)));
+  writeRecord(credentialFile(env), given);
+}
+
+/** The API writes it anew at each start. An old one may name another port, or be from another database. */
+export function forgetLocalCredential(env: Environment): void {
+  const { name = LOCAL_MACHINE } = readCredential(env) ?? {};
+  if (name !== LOCAL_MACHINE) {
+    throw new Refusal(
+      `${env.SUPER_AGENT_HOME} is the home of the machine "${name}"; give the server another SUPER_AGENT_HOME.`,
+    );
+  }
+  rmSync(credentialFile(env), { force: true });
+}
+
+/** Shorter ones are mostly placeholders, such as "ollama", that would match ordinary words. */
+const SHORTEST_SECRET = 12;
+
+export function serverSecrets(env: Environment): Secrets {
+  const values = {
+    ...Object.fromEntries(Object.entries(env).filter(([name]) => /^MCP_|_(API_KEY|TOKEN|SECRET)$/.test(name))),
+    SUPER_AGENT_TOKEN: env.SUPER_AGENT_TOKEN ?? readIfThere(ownerTokenFile(env))?.trim(),
+    DATABASE_PASSWORD: /^[^@]*\/\/[^:@]*:([^@]+)@/.exec(env.DATABASE_URL ?? '')?.[1],
+  };
+  return Object.fromEntries(
+    Object.entries(values).filter((entry): entry is [string, string] => (entry[1]?.length ?? 0) >= SHORTEST_SECRET),
+  );
 }

@@ -3,28 +3,60 @@ import {
   type CallInput,
   type CallResult,
   type ClaimedCall,
+  commandOf,
   isSettled,
+  jobState,
   type McpInput,
 } from '../domain/calls.js';
 import { newId } from '../domain/ids.js';
 import { MCP_HOST } from '../domain/mcp.js';
-import type { Ticket } from '../domain/tickets.js';
+import { redactWithin } from '../domain/secrets.js';
+import { principalOf, type Ticket } from '../domain/tickets.js';
+import { auditTable } from './audit.js';
+import { machinesView } from './machines.js';
 import { count, json, type Session } from './sql.js';
+import { ticketsTable } from './tickets.js';
 
+const MAX_AUDITED_CHARS = 4000;
 const SKIPPED: CallResult = { kind: 'skipped' };
 const ABANDONED: CallResult = {
   kind: 'error',
   text: 'it was cancelled before it had answered. The server may have done some or all of it.',
 };
 
+const neverRan = (why: string): CallResult => ({ kind: 'error', text: `it never ran, because ${why}.` });
+
+/** Undefined for what changes nothing. */
+function forAudit(input: CallInput): object | undefined {
+  if (input.kind === 'bash') return { command: input.command, needs: input.needs };
+  if (input.kind === 'mcp') return { command: commandOf({ input }, MAX_AUDITED_CHARS) };
+  if (input.kind === 'write' || input.kind === 'edit') return { path: input.path };
+  return input.kind === 'job' && input.action === 'input' ? { job: input.job, typed: input.text } : undefined;
+}
+
 /** What is asked of machines. Whoever holds this table can run commands. */
-export function callsTable({ sql, wake }: Session) {
-  /** A call that no machine has claimed is settled on the spot, which is why it can never start later. */
-  async function cancel(ticket: string, id: string | null): Promise<void> {
+export function callsTable(session: Session) {
+  const { sql, wake } = session;
+  const audit = auditTable(session);
+
+  async function withdrawApprovals(): Promise<void> {
+    const withdrawn = await sql<{ id: string; ticket: string }>`
+      UPDATE approvals a SET state = 'withdrawn' FROM calls c
+      WHERE a.state = 'pending' AND c.id = a.job AND c.settled RETURNING a.id, a.ticket`;
+    for (const { id, ticket } of withdrawn) await audit.add(ticket, 'approval withdrawn', id);
+  }
+
+  /** A call that is unclaimed or unapproved is settled on the spot, which is why it can never start later. */
+  async function cancel(ticket: string, { id, machine }: { id?: string; machine?: string } = {}): Promise<void> {
     await sql`
-      UPDATE calls SET cancelled = true, settled = disk IS NULL,
-                       result = CASE WHEN disk IS NULL THEN ${json(SKIPPED)} ELSE result END
-      WHERE ticket = ${ticket} AND NOT settled AND kind <> 'end' AND (${id}::text IS NULL OR id = ${id})`;
+      UPDATE calls SET cancelled = true
+      WHERE ticket = ${ticket} AND NOT settled AND kind <> 'end'
+        AND (${id}::text IS NULL OR id = ${id}) AND (${machine}::text IS NULL OR machine = ${machine})`;
+    await sql`
+      UPDATE calls SET settled = true, result = ${json(SKIPPED)}
+      WHERE ticket = ${ticket} AND NOT settled AND cancelled
+        AND (disk IS NULL OR id IN (SELECT job FROM approvals WHERE state = 'pending'))`;
+    await withdrawApprovals();
     // MCP has no answer to a cancellation, so there is none to wait for.
     const abandoned = await sql<{ id: string }>`
       UPDATE calls SET settled = true, result = ${json(ABANDONED)}
@@ -33,17 +65,42 @@ export function callsTable({ sql, wake }: Session) {
   }
 
   return {
-    cancel: (ticket: string, id: string) => cancel(ticket, id),
-    cancelAll: (ticket: string) => cancel(ticket, null),
+    cancel,
 
-    async add(ticket: Pick<Ticket, 'id' | 'machine'>, input: CallInput): Promise<string> {
+    async add(ticket: Pick<Ticket, 'id' | 'machine' | 'author'>, input: CallInput): Promise<string> {
       const isMcp = input.kind === 'mcp';
       const id = newId(isMcp || input.kind === 'bash' ? 'job' : 'call');
+      const machine = isMcp ? MCP_HOST : ticket.machine;
+      const { state, pool } = (machine && (await machinesView(session).find(machine))) || {};
+      const result = state === 'revoked' ? neverRan('its machine is gone') : null;
       await sql`
-        INSERT INTO calls (id, ticket, machine, kind, input)
-        VALUES (${id}, ${ticket.id}, ${isMcp ? MCP_HOST : ticket.machine}, ${input.kind}, ${json(input)})`;
+        INSERT INTO calls (id, ticket, machine, kind, input, result, settled)
+        VALUES (${id}, ${ticket.id}, ${machine}, ${input.kind}, ${json(input)}, ${json(result)}, ${result !== null})`;
+      const details = forAudit(input);
+      if (details)
+        await audit.add(ticket.author, input.kind === 'bash' ? 'command' : input.kind, id, {
+          ticket: ticket.id,
+          machine,
+          ...details,
+        });
       if (isMcp) wake({ workflow: 'mcpCall', key: id, reason: 'message' });
+      if (machine && pool && state === 'invited') wake({ workflow: 'machine', key: machine, reason: 'message' });
       return id;
+    },
+
+    /** An approved Job is put to its machine again. */
+    async reopen(id: string): Promise<void> {
+      await sql`UPDATE calls SET result = NULL WHERE id = ${id} AND NOT settled`;
+    },
+
+    /** The machine will never answer. */
+    async giveUpOn(machine: string, why: string): Promise<void> {
+      const unknown: CallResult = { kind: 'error', text: `the outcome is unknown, because ${why}.` };
+      const lost = await sql<{ ticket: string }>`
+        UPDATE calls SET settled = true, result = CASE WHEN disk IS NULL THEN ${json(neverRan(why))}::json ELSE ${json(unknown)} END
+        WHERE machine = ${machine} AND NOT settled RETURNING ticket`;
+      await withdrawApprovals();
+      for (const { ticket } of lost) wake({ workflow: 'ticket', key: ticket, reason: 'message' });
     },
 
     /** The calls whose final result the Ticket has not yet taken in, oldest first. */
@@ -71,11 +128,13 @@ export function callsTable({ sql, wake }: Session) {
 
     /** Hands a machine one of its own calls, unless that is settled, and remembers the first disk to take it. */
     async claim(id: string, machine: string, disk: string): Promise<ClaimedCall | undefined> {
-      const [call] = await sql<ClaimedCall>`
+      const [call] = await sql<Omit<ClaimedCall, 'for'>>`
         UPDATE calls c SET disk = coalesce(c.disk, ${disk}) FROM tickets t
         WHERE c.id = ${id} AND c.machine = ${machine} AND NOT c.settled AND t.id = c.ticket
-        RETURNING c.id, coalesce(t.parent, t.id) AS ticket, t.workspace, c.input, c.cancelled, c.disk`;
-      return call;
+        RETURNING c.id, coalesce(t.parent, t.id) AS ticket, t.workspace, c.input, c.cancelled, c.disk, (
+          SELECT json_build_object('verdict', state, 'by', "by") FROM approvals
+          WHERE job = c.id AND state IN ('once', 'ticket') AND "by" IS NOT NULL) AS approved`;
+      return call && { ...call, for: principalOf(await ticketsTable(session).get(call.ticket)) };
     },
 
     /** `first` is false if an earlier attempt took it, and so may have sent it. */
@@ -88,17 +147,23 @@ export function callsTable({ sql, wake }: Session) {
 
     /** The first final result stands. */
     async answer(id: string, machine: string, result: CallResult): Promise<void> {
-      await sql`
-        UPDATE calls SET result = ${json(result)}, settled = ${result.kind !== 'running'}
-        WHERE id = ${id} AND machine = ${machine} AND NOT settled`;
+      const settled = isSettled({ result });
+      const [call] = await sql<{ kind: string }>`
+        UPDATE calls SET result = ${json(redactWithin(result, session.redact))}, settled = ${settled}
+        WHERE id = ${id} AND machine = ${machine} AND NOT settled RETURNING kind`;
+      if (!settled || call?.kind !== 'bash') return;
+      await audit.add(machine, 'command ended', id, { state: jobState({ result }) });
+      await withdrawApprovals();
     },
 
-    /** Calls that nobody has taken up, such as the one that carries a stop, and MCP answers that nobody has read. */
+    /** Calls that are yet to be taken up, such as the one that carries a stop, and answers that nobody has read. */
     unattended(ageMs: number) {
       return sql<{ id: string; ticket: string; unsent: boolean }>`
         SELECT c.id, c.ticket, c.kind = 'mcp' AND NOT c.settled AS unsent FROM calls c JOIN tickets t ON t.id = c.ticket
-        WHERE NOT c.consumed AND c.at <= now() - ${ageMs} * interval '1 ms'
-          AND (NOT c.settled AND c.disk IS NULL OR c.kind = 'mcp' AND c.settled AND t.status = 'working')`;
+        WHERE NOT c.consumed AND c.at <= now() - ${ageMs} * interval '1 ms' AND (
+          c.result IS NULL AND (c.disk IS NULL OR c.kind = 'bash')
+            AND (${ageMs} = 0 OR c.machine NOT IN (SELECT name FROM machines WHERE state = 'offline'))
+          OR c.settled AND (c.kind = 'mcp' AND t.status = 'working' OR c.id IN (SELECT job FROM approvals WHERE ticket = t.id AND t.waits_for = 'approval')))`;
     },
   };
 }

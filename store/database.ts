@@ -1,12 +1,17 @@
 import pg from 'pg';
 import { Refusal } from '../domain/errors.js';
+import type { Redact } from '../domain/secrets.js';
 import type { Wakeup } from '../domain/workflows.js';
+import { approvalsTable } from './approvals.js';
+import { auditTable } from './audit.js';
 import { callsTable, jobsView } from './calls.js';
 import { deliveriesTable } from './deliveries.js';
+import { fleet } from './fleet.js';
+import { gatewayTable } from './gateway.js';
 import { holds } from './holds.js';
 import { imagesTable } from './images.js';
 import { lifecycle } from './lifecycle.js';
-import { machinesTable } from './machines.js';
+import { machinesView } from './machines.js';
 import { memoriesTable } from './memories.js';
 import { messagesView } from './messages.js';
 import { migrate } from './migrate.js';
@@ -22,6 +27,7 @@ import { subagents } from './subagents.js';
 import { subscriptionsTable } from './subscriptions.js';
 import { threadsTable } from './threads.js';
 import { ticketsTable } from './tickets.js';
+import { tokensTable } from './tokens.js';
 import { transcriptsTable } from './transcripts.js';
 import { triggersTable } from './triggers.js';
 import { usageTable } from './usage.js';
@@ -48,7 +54,12 @@ function storeOn(session: Session) {
     usage: usageTable(session),
     calls: callsTable(session),
     jobs: jobsView(session),
-    machines: machinesTable(session),
+    machines: machinesView(session),
+    fleet: fleet(session),
+    approvals: approvalsTable(session),
+    tokens: tokensTable(session),
+    gateway: gatewayTable(session),
+    audit: auditTable(session),
     outbox: outboxTable(session),
     problems: problemsTable(session),
   };
@@ -72,6 +83,7 @@ export interface Database<Tables extends keyof Store = keyof Store> {
 
 export interface DatabaseOptions {
   url: string;
+  redact: Redact;
   onWakeup: (wakeup: Wakeup) => void;
   /** A connection broke between queries. The pool replaces it. */
   onConnectionLost: (error: Error) => void;
@@ -90,7 +102,7 @@ const QUERY_TIMEOUT_MS = 60_000;
 const types = new pg.TypeOverrides();
 types.setTypeParser(pg.types.builtins.INT8, Number);
 
-export async function openDatabase({ url, onWakeup, onConnectionLost }: DatabaseOptions) {
+export async function openDatabase({ url, redact, onWakeup, onConnectionLost }: DatabaseOptions) {
   const pool = new pg.Pool({
     connectionString: url,
     types,
@@ -119,13 +131,13 @@ export async function openDatabase({ url, onWakeup, onConnectionLost }: Database
   }
 
   const database: Database = {
-    read: storeOn({ sql: sqlOn(pool), wake: onWakeup }),
+    read: storeOn({ sql: sqlOn(pool), redact, wake: onWakeup }),
 
     async transaction(work) {
       const wakeups: Wakeup[] = [];
       const result = await inTransaction((client) =>
         work({
-          ...storeOn({ sql: sqlOn(client), wake: (wakeup) => wakeups.push(wakeup) }),
+          ...storeOn({ sql: sqlOn(client), redact, wake: (wakeup) => wakeups.push(wakeup) }),
           async attempt(part) {
             const before = wakeups.length;
             await query(client, 'SAVEPOINT attempt');

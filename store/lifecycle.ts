@@ -1,9 +1,11 @@
 import { WAITS_FOR_BUDGET } from '../domain/budgets.js';
 import { newId } from '../domain/ids.js';
+import type { Placement } from '../domain/machines.js';
 import {
   type EndedStatus,
   hasEnded,
   isGuests,
+  leavesBranch,
   type Loop,
   MAX_SUBAGENTS,
   OPEN_STATUSES,
@@ -16,6 +18,7 @@ import type { Slots } from '../domain/workflows.js';
 import { callsTable } from './calls.js';
 import { deliveriesTable } from './deliveries.js';
 import { documentsTable } from './documents.js';
+import { machinesView } from './machines.js';
 import { outboxTable } from './outbox.js';
 import { passesTable, type PassState } from './passes.js';
 import { json, type Session } from './sql.js';
@@ -23,7 +26,12 @@ import { subscriptionsTable } from './subscriptions.js';
 import { ticketsTable } from './tickets.js';
 import { triggersTable } from './triggers.js';
 
-type NewTicket = Pick<Ticket, 'goal' | 'machine' | 'workspace'> & { policy?: string };
+export interface NewTicket {
+  goal: string;
+  /** Without one it has no machine. */
+  placement?: Placement;
+  policy?: string;
+}
 
 /** Every change of a Ticket's status, with all that must go with it. Call these inside a transaction. */
 export function lifecycle(session: Session) {
@@ -36,8 +44,13 @@ export function lifecycle(session: Session) {
   const tickets = ticketsTable(session);
   const triggers = triggersTable(session);
 
-  async function setStatus(id: string, status: Ticket['status'], budget: Ticket['budget'] = null): Promise<void> {
-    await sql`UPDATE tickets SET status = ${status}, budget = ${budget}, updated_at = now() WHERE id = ${id}`;
+  async function setStatus(
+    id: string,
+    status: Ticket['status'],
+    { budget, waitsFor }: Partial<Ticket> = {},
+  ): Promise<void> {
+    await sql`
+      UPDATE tickets SET status = ${status}, budget = ${budget}, waits_for = ${waitsFor}, updated_at = now() WHERE id = ${id}`;
     wake({ workflow: 'router', reason: 'slots', id });
   }
 
@@ -81,7 +94,7 @@ export function lifecycle(session: Session) {
   async function end(ticket: Ticket, status: EndedStatus): Promise<void> {
     await setStatus(ticket.id, status);
     await returnUnread(ticket.id);
-    await calls.cancelAll(ticket.id);
+    await calls.cancel(ticket.id);
     if (ticket.parent) {
       const jobs = await calls.mayBeRunning(ticket.id);
       if (jobs.length > 0) await calls.add(ticket, { kind: 'end', publish: false, jobs });
@@ -90,15 +103,15 @@ export function lifecycle(session: Session) {
     await leaveSummary(ticket.id);
     for (const each of await tickets.list({ parent: ticket.id, statuses: OPEN_STATUSES, limit: MAX_SUBAGENTS }))
       await stop(each);
-    // Speculation that came to nothing leaves no branch either.
-    if (ticket.place) await calls.add(ticket, { kind: 'end', publish: !ticket.speculative || status === 'done' });
+
+    if (ticket.place) await calls.add(ticket, { kind: 'end', publish: leavesBranch(ticket, status) });
   }
 
   /** Lets the Ticket wait or end. A message that came in meanwhile may be what it would wait for. */
   async function settle(ticket: Ticket, status: EndedStatus | 'waiting'): Promise<void> {
     if (status !== 'waiting') await end(ticket, status);
     else if (ticket.budget || (await deliveries.pending(ticket.id, 1)).length === 0)
-      await setStatus(ticket.id, status, ticket.budget);
+      await setStatus(ticket.id, status, { budget: ticket.budget });
   }
 
   return {
@@ -106,12 +119,16 @@ export function lifecycle(session: Session) {
     settle,
     stop,
 
-    /** Ends a wait for a budget. */
+    /** Gives up its slot. */
+    waitFor: ({ id }: Ticket, waitsFor: 'machine' | 'approval') => setStatus(id, 'waiting', { waitsFor }),
+
+    /** Ends such a wait, or one for a budget. */
     release: ({ id }: Ticket) => setStatus(id, 'queued'),
 
     /** Queues a new Ticket on the Thread of the Trigger that is its Mandate. With a policy it is speculative. */
-    async open(trigger: Trigger, { goal, machine, workspace, policy }: NewTicket): Promise<string> {
+    async open(trigger: Trigger, { goal, placement, policy }: NewTicket): Promise<string> {
       const id = newId('tkt');
+      const machine = placement && (await machinesView(session).take(placement.machine));
       const { thread, author, role } = trigger;
       const loop: Loop = { answers: [] };
       const origin = policy ? 'speculative' : 'requested';
@@ -119,7 +136,7 @@ export function lifecycle(session: Session) {
       await sql`
         INSERT INTO tickets (id, status, thread, author, mandate, speculative, goal, machine, workspace, loop)
         VALUES (${id}, 'queued', ${thread}, ${author}, ${json(mandate)}, ${origin === 'speculative'}, ${goal},
-                ${machine}, ${workspace}, ${json(loop)})`;
+                ${machine}, ${placement?.workspace}, ${json(loop)})`;
       await subscriptions.add(id, thread, author);
       wake({ workflow: 'router', reason: 'slots', id });
       return id;
@@ -147,7 +164,7 @@ export function lifecycle(session: Session) {
         if (asks) await outboxTable(session).say(trigger.thread, WAITS_FOR_BUDGET, { key: `held:${trigger.id}` });
         return;
       }
-      await tickets.update(id, { loop: { ...ticket.loop, rest: { status, unanswered: [] } } });
+      if (!ticket.waitsFor) await tickets.update(id, { loop: { ...ticket.loop, rest: { status, unanswered: [] } } });
       await setStatus(id, 'queued');
     },
 

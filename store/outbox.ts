@@ -1,4 +1,5 @@
 import { newId } from '../domain/ids.js';
+import { redactShapes } from '../domain/secrets.js';
 import { documentsTable } from './documents.js';
 import { count, type Session } from './sql.js';
 
@@ -21,8 +22,9 @@ export function outboxTable(session: Session) {
   const { sql, wake } = session;
   return {
     /** False if its key has been used. */
-    async say(thread: string, text: string, { key, policy, forGuest }: SayOptions = {}): Promise<boolean> {
+    async say(thread: string, words: string, { key, policy, forGuest }: SayOptions = {}): Promise<boolean> {
       const id = newId('msg');
+      const text = redactShapes(session.redact(words));
       const added = await sql`
         INSERT INTO outbox (id, thread, chat, key, text, policy, role)
         SELECT ${id}, id, chat, ${key}, ${text}, ${policy}, ${forGuest ? 'guest' : null} FROM threads WHERE id = ${thread}

@@ -27,6 +27,14 @@ export function passesTable({ sql }: Session) {
       return new Map(rows.map(({ ticket, state }) => [ticket, state]));
     },
 
+    /** The members whose messages have reached the Ticket. */
+    async steerers(ticket: string): Promise<string[]> {
+      const rows = await sql<{ author: string }>`
+        SELECT DISTINCT t.author FROM passes p JOIN triggers t ON t.id = p.trigger
+        WHERE p.ticket = ${ticket} AND t.role IN ('owner', 'member')`;
+      return rows.map(({ author }) => author);
+    },
+
     async release(trigger: string, ticket: string, state: PassState): Promise<void> {
       await sql`UPDATE passes SET state = ${state} WHERE trigger = ${trigger} AND ticket = ${ticket}`;
     },

@@ -1,5 +1,5 @@
-import type { Settings } from '../domain/settings.js';
-import { parseSettings } from '../domain/settings-yaml.js';
+import { parseSettings, type Settings } from '../domain/settings.js';
+import { auditTable } from './audit.js';
 import { only, type Session } from './sql.js';
 
 export interface SettingsVersion {
@@ -11,7 +11,8 @@ export interface SettingsVersion {
 // Settings are read for every message and change rarely.
 let parsed = { yaml: '', settings: parseSettings('') };
 
-export function settingsTable({ sql, wake }: Session) {
+export function settingsTable(session: Session) {
+  const { sql, wake } = session;
   async function newest(): Promise<SettingsVersion> {
     const [row] = await sql<SettingsVersion>`SELECT version, yaml FROM settings ORDER BY version DESC LIMIT 1`;
     return row ?? { version: 0, yaml: '' };
@@ -33,15 +34,17 @@ export function settingsTable({ sql, wake }: Session) {
     },
 
     /** Refuses a document with a mistake, so that what is stored always parses. */
-    async save(yaml: string, source: string): Promise<SettingsVersion> {
+    async save(yaml: string, source: string, by = source): Promise<SettingsVersion> {
       parseSettings(yaml);
       const before = await newest();
       if (before.yaml === yaml) return before;
       // Whatever waits may have been waiting for this: more slots, a shorter quiet, a larger budget.
       wake({ workflow: 'sweep', reason: 'restart' });
-      return only(
+      const saved = only(
         await sql<SettingsVersion>`INSERT INTO settings (yaml, source) VALUES (${yaml}, ${source}) RETURNING version, yaml`,
       );
+      await auditTable(session).add(by, 'settings changed', `version ${saved.version}`, { source });
+      return saved;
     },
   };
 }

@@ -1,5 +1,6 @@
 import pg from 'pg';
 import { messageOf } from '../domain/errors.js';
+import type { Redact } from '../domain/secrets.js';
 import { wellFormed } from '../domain/text.js';
 import type { Wakeup } from '../domain/workflows.js';
 
@@ -17,6 +18,8 @@ export type Sql = <Row = never>(text: TemplateStringsArray, ...values: unknown[]
 export interface Session {
   sql: Sql;
   wake: (wakeup: Wakeup) => void;
+  /** Takes out the secrets that this process knows. */
+  redact: Redact;
 }
 
 /** Connection, rollback, resource and shutdown errors, and a session ended for idling: none is the query's fault. */

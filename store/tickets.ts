@@ -3,15 +3,17 @@ import { ENDED_STATUSES, OPEN_STATUSES, type Ticket, type TicketStatus } from '.
 import { count, json, only, type Session } from './sql.js';
 import type { Subscription } from './subscriptions.js';
 
-type Row = Omit<Ticket, 'adoptedBy' | 'createdAt' | 'updatedAt'> & {
+type Row = Omit<Ticket, 'adoptedBy' | 'waitsFor' | 'createdAt' | 'updatedAt'> & {
   adopted_by: string | null;
+  waits_for: Ticket['waitsFor'];
   created_at: Date;
   updated_at: Date;
 };
 
-const toTicket = ({ adopted_by, created_at, updated_at, ...row }: Row): Ticket => ({
+const toTicket = ({ adopted_by, waits_for, created_at, updated_at, ...row }: Row): Ticket => ({
   ...row,
   adoptedBy: adopted_by,
+  waitsFor: waits_for,
   createdAt: created_at,
   updatedAt: updated_at,
 });
@@ -24,6 +26,8 @@ export interface TicketFilter {
   budget?: Period;
   /** This Ticket's subagents, which are otherwise left out. */
   parent?: string;
+  /** Leaves out those from other people's chats. */
+  reader?: string;
   /** A Ticket's id: only older ones. */
   before?: string;
   skip?: number;
@@ -39,6 +43,7 @@ export function ticketsTable({ sql }: Session) {
     speculative,
     budget,
     parent,
+    reader,
     before,
     skip = 0,
     limit,
@@ -49,6 +54,7 @@ export function ticketsTable({ sql }: Session) {
         AND (${speculative}::boolean IS NULL OR speculative = ${speculative})
         AND (${budget}::text IS NULL OR budget = ${budget})
         AND (${parent}::text IS NULL AND parent IS NULL OR parent = ${parent})
+        AND (${reader}::text IS NULL OR (SELECT coalesce(chat = ${reader}, true) FROM threads WHERE id = thread))
         AND (${before}::text IS NULL OR position < (SELECT position FROM tickets WHERE id = ${before}))
       ORDER BY position DESC LIMIT ${limit} OFFSET ${skip}`;
     return rows.map(toTicket);
@@ -82,6 +88,11 @@ export function ticketsTable({ sql }: Session) {
         SELECT t.*, to_json(s) AS subscription FROM subscriptions s JOIN tickets t ON t.id = s.ticket
         WHERE s.thread = ${thread} ORDER BY t.status = ANY (${OPEN_STATUSES}) DESC, t.updated_at DESC LIMIT ${limit}`;
       return rows.map((row) => ({ ...toTicket(row), subscription: row.subscription }));
+    },
+
+    /** Its folder there is yet to be made. */
+    async moveTo(id: string, machine: string | null, workspace: string | null): Promise<void> {
+      await sql`UPDATE tickets SET machine = ${machine}, workspace = ${workspace}, place = NULL WHERE id = ${id}`;
     },
 
     async update(

@@ -1,4 +1,5 @@
 import { newId } from '../domain/ids.js';
+import { redactShapes } from '../domain/secrets.js';
 import { ROUTINE_EVENT, type Trigger } from '../domain/triggers.js';
 import { documentsTable } from './documents.js';
 import { json, only, type Session } from './sql.js';
@@ -18,7 +19,8 @@ export function triggersTable(session: Session) {
   const { sql } = session;
   return {
     async add(given: NewTrigger): Promise<Trigger> {
-      const { thread, key, kind, event, author, role, text, images = [], report, outcome } = given;
+      const { thread, key, kind, event, author, role, images = [], report, outcome } = given;
+      const text = redactShapes(session.redact(given.text));
       const trigger = only(
         await sql<Trigger>`
           INSERT INTO triggers (id, thread, chat, channel, key, kind, event, author, role, text, images, report, outcome)

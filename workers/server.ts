@@ -6,7 +6,7 @@ import { messageOf } from '../domain/errors.js';
 import { TASK_QUEUE } from '../domain/workflows.js';
 import { connect } from '../runtime/connections.js';
 import { type Endpoint, endpointsOf } from '../runtime/endpoints.js';
-import type { Environment } from '../runtime/environment.js';
+import { type Environment, temporalAddress } from '../runtime/environment.js';
 import { log } from '../runtime/log.js';
 import { type Part, tellOperator } from '../runtime/part.js';
 import { waitFor } from '../runtime/patience.js';
@@ -28,13 +28,17 @@ export async function startWorker(env: Environment): Promise<Part> {
   const blocking = problems.find((ofRole) => ofRole.every(Boolean))?.[0];
   await db.transaction((tx) => tx.problems.set('model', blocking));
 
-  const worker = await startTemporalWorker(env, {
-    taskQueue: TASK_QUEUE,
-    workflowBundle: { codePath: fileURLToPath(new URL('../workflow-bundle.js', import.meta.url)) },
-    activities: createActivities({ db, temporal, endpoints, mcp: new McpServers(env), wake }),
-    // After a crash, a workflow's next task waits this long for the dead process.
-    stickyQueueScheduleToStartTimeout: '1s',
-  });
+  const worker = await startTemporalWorker(
+    { address: temporalAddress(env), remedy: 'check TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE' },
+    {
+      namespace: env.TEMPORAL_NAMESPACE,
+      taskQueue: TASK_QUEUE,
+      workflowBundle: { codePath: fileURLToPath(new URL('../workflow-bundle.js', import.meta.url)) },
+      activities: createActivities({ env, db, temporal, endpoints, mcp: new McpServers(env), wake }),
+      // After a crash, a workflow's next task waits this long for the dead process.
+      stickyQueueScheduleToStartTimeout: '1s',
+    },
+  );
   wake({ workflow: 'router', reason: 'restart' });
   wake({ workflow: 'sweep', reason: 'restart' });
   // Being ready must mean what /readyz means. The Tickets can work even if the Router cannot.

@@ -1,5 +1,6 @@
 export { candidates } from './candidates.js';
 export { delivery } from './delivery.js';
+export { machine } from './machine.js';
 export { mcpCall } from './mcp-call.js';
 export { router } from './router.js';
 export { occurrence, routine } from './routine.js';

@@ -47,10 +47,16 @@ export async function ticket(id: string, pauses = 0): Promise<void> {
       taskQueue: machineQueue(machine),
       startToCloseTimeout: LONGEST_JOB,
     });
+    const release = (ids: string[]) => {
+      ids.forEach((call) => attached.delete(call));
+      woken = true;
+    };
     calls.forEach((call) => attached.add(call));
-    const jobs = await daemon.runCalls(id, calls);
-    woken = true;
-    await Promise.all(jobs.map((job) => daemon.awaitJob(id, job).then(() => (woken = true))));
+    const running = await daemon.runCalls(id, calls);
+    // A call that awaits approval is open again later.
+    release(calls.filter((call) => !running.includes(call)));
+    const jobs = calls.filter((call) => running.includes(call));
+    await Promise.all(jobs.map((job) => daemon.awaitJob(id, job).then(() => release([job]))));
   }
 
   while (!historyIsLong()) {
@@ -63,9 +69,10 @@ export async function ticket(id: string, pauses = 0): Promise<void> {
     }
     pauses = 0;
 
-    const fresh = result.open.filter((call) => !attached.has(call));
-    if (fresh.length > 0 && result.machine !== null) {
-      attach(result.machine, fresh).catch((error: unknown) => {
+    for (const [machine, open] of Object.entries(result.open)) {
+      const fresh = open.filter((call) => !attached.has(call));
+      if (fresh.length === 0) continue;
+      attach(machine, fresh).catch((error: unknown) => {
         log.warn('Lost track of machine calls; the next step attaches again', { calls: fresh, error });
         fresh.forEach((call) => attached.delete(call));
       });

@@ -2,6 +2,7 @@ import { Client, StreamableHTTPClientTransport, type Tool } from '@modelcontextp
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { messageOf, Refusal } from '../../domain/errors.js';
 import { MCP_VARIABLE, type McpServer } from '../../domain/mcp.js';
+import { redactor, type Secrets } from '../../domain/secrets.js';
 import { oneLine } from '../../domain/text.js';
 import type { Environment } from '../../runtime/environment.js';
 import { log } from '../../runtime/log.js';
@@ -69,12 +70,10 @@ export class Link {
 
   /** Servers quote what they were given, above all in errors. */
   redact(text: string): string {
-    const secrets = Object.entries(this.env).filter(([name]) => name.startsWith('MCP_'));
-    return secrets.reduce(
-      (rest, [name, value]) =>
-        String(value).length < SHORTEST_SECRET ? rest : rest.replaceAll(String(value), `[${name}]`),
-      text,
+    const secrets = Object.entries(this.env).filter(
+      ([name, value]) => name.startsWith('MCP_') && String(value).length >= SHORTEST_SECRET,
     );
+    return redactor(Object.fromEntries(secrets) as Secrets)(text);
   }
 
   private unavailable(error: unknown): string {

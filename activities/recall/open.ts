@@ -1,7 +1,7 @@
 /** The Chain of Recall: each object opens as its card, with the ids of its neighbours. */
 import { mayReadMemory } from '../../domain/memories.js';
 import { personNamed, timeZoneOf } from '../../domain/people.js';
-import { OPEN_STATUSES } from '../../domain/tickets.js';
+import { isGuests, OPEN_STATUSES, type Ticket } from '../../domain/tickets.js';
 import { localTime } from '../../domain/time.js';
 import type { Card } from '../../domain/transcript.js';
 import { CHARS, jobCard, memoryCard, messageCard, routineCard, ticketCard, triggerCard } from '../cards.js';
@@ -60,18 +60,24 @@ const openThread: Opener = async (lookup, id, offset) => {
   ];
 };
 
+/** What a guest's Ticket ran is a guest's text, and what a member's ran is none of a guest's business. */
+const maySeeJobs = ({ reader }: Lookup, ticket: Ticket) => isGuests(ticket) === reader.guest;
+
 const openTicket: Opener = async (lookup, id) => {
   const { tx } = lookup;
   const ticket = await tx.tickets.find(id, { subagents: true });
-  if (!ticket || !(await mayRead(lookup, ticket.thread))) return undefined;
+  if (!ticket || (lookup.reader.guest && !isGuests(ticket)) || !(await mayRead(lookup, ticket.thread)))
+    return undefined;
   const threads = (await tx.subscriptions.of(id)).slice(-PAGE).map(({ thread }) => thread);
-  const jobs = await tx.jobs.latest(id, RELATED);
+  const jobs = maySeeJobs(lookup, ticket) ? await tx.jobs.latest(id, RELATED) : [];
   return [{ ...ticketCard(ticket, CHARS.focus), threads }, ...jobs.map((job) => jobCard(job, CHARS.neighbour))];
 };
 
 const openJob: Opener = async (lookup, id, offset) => {
   const job = await lookup.tx.jobs.find(id);
-  if (!job || !(await mayRead(lookup, (await lookup.tx.tickets.get(job.ticket)).thread))) return undefined;
+  if (!job) return undefined;
+  const ticket = await lookup.tx.tickets.get(job.ticket);
+  if (!maySeeJobs(lookup, ticket) || !(await mayRead(lookup, ticket.thread))) return undefined;
   return [jobCard(job, CHARS.opened, offset)];
 };
 

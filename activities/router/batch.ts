@@ -1,5 +1,4 @@
 /** What the Router's model is shown in one round. */
-import { LOCAL_MACHINE } from '../../domain/calls.js';
 import { fitCard, fitCards } from '../../domain/card-budget.js';
 import { timeZoneOf } from '../../domain/people.js';
 import type { Reader } from '../../domain/reader.js';
@@ -10,7 +9,7 @@ import type { Trigger } from '../../domain/triggers.js';
 import type { Slice } from '../../store/database.js';
 import type { Delivery } from '../../store/deliveries.js';
 import type { Digest } from '../../store/passes.js';
-import { CHARS, messageCard, minute, pointedAt, ticketCard, triggerCard, type View } from '../cards.js';
+import { CHARS, machineCard, messageCard, minute, pointedAt, ticketCard, triggerCard, type View } from '../cards.js';
 import type { Turn } from '../conversation/turn.js';
 import { memoryCards } from '../memories.js';
 import type { RouterTables } from './tables.js';
@@ -29,15 +28,14 @@ type Read = Slice<RouterTables>;
 async function boardCard(read: Read): Promise<Card> {
   const open = await read.tickets.list({ statuses: OPEN_STATUSES, limit: BOARD_OPEN });
   const ended = await read.tickets.list({ statuses: ENDED_STATUSES, limit: BOARD_ENDED });
-  const { online, workspaces } = await read.machines.get(LOCAL_MACHINE);
+  const machines = await read.machines.offers(await read.settings.current());
   const cards = open.map(async (ticket) =>
     ticketCard(ticket, CHARS.distant, (await read.jobs.latest(ticket.id, 1))[0]),
   );
   return {
     kind: 'board',
     now: minute(new Date()),
-    machine: online ? 'online' : 'offline: Tickets wait until it is back',
-    workspaces: workspaces.map(({ name }) => name),
+    machines: machines.map(machineCard),
     open: await Promise.all(cards),
     openLeftOut: open.length === BOARD_OPEN ? (await read.tickets.countOpen()) - BOARD_OPEN : undefined,
     recentlyEnded: ended.map((ticket) => ticketCard(ticket, CHARS.distant)),

@@ -1,7 +1,7 @@
 /** Carries out the Router's decisions. A decision has the authority of the one Trigger that it cites, and no more. */
 import { z } from 'zod';
-import { LOCAL_MACHINE } from '../../domain/calls.js';
 import { messageOf, parseOrRefuse, Refusal } from '../../domain/errors.js';
+import { place } from '../../domain/machines.js';
 import { excerpt, oneLine } from '../../domain/text.js';
 import { hasEnded, isGuests, type Ticket } from '../../domain/tickets.js';
 import { ROUTINE_EVENT, type Trigger } from '../../domain/triggers.js';
@@ -21,21 +21,16 @@ async function citedTicket({ tx }: Docket, id: string | undefined): Promise<Tick
   return ticket;
 }
 
-async function chooseWorkspace({ tx }: Docket, workspace: string | undefined): Promise<string | null> {
-  const names = (await tx.machines.get(LOCAL_MACHINE)).workspaces.map(({ name }) => name);
-  // With one workspace or none there is nothing to choose, and a made-up name does no harm.
-  if (names.length > 1 && workspace && !names.includes(workspace)) {
-    throw new Refusal(`there is no workspace "${oneLine(workspace, 60)}"; there are ${names.join(', ')}`);
-  }
-  return names.find((name) => name === workspace) ?? names[0] ?? null;
-}
-
-async function start(docket: Docket, trigger: Trigger, { goal, workspace, policy, text }: Decision): Promise<string> {
+async function start(
+  docket: Docket,
+  trigger: Trigger,
+  { goal, machine, workspace, policy, text }: Decision,
+): Promise<string> {
   const { tx, settings } = docket;
+  const origin = trigger.kind === 'candidate' ? 'speculative' : 'requested';
   const work = {
     goal: excerpt(goal?.trim() || trigger.text, MAX_GOAL_CHARS),
-    machine: LOCAL_MACHINE,
-    workspace: await chooseWorkspace(docket, workspace),
+    placement: place(await tx.machines.offers(settings), { person: trigger.author, origin }, { machine, workspace }),
   };
   if (trigger.kind === 'candidate') return speculate(tx, settings, trigger, citedPolicy(settings, policy), work);
   const id = await tx.lifecycle.open(trigger, work);
@@ -51,6 +46,11 @@ async function attach(docket: Docket, trigger: Trigger, { ticket: id, text }: De
   if (hasEnded(ticket.status) && trigger.kind !== 'request')
     throw new Refusal('only a request resumes a finished Ticket');
   if (isGuests(ticket)) throw new Refusal(`${ticket.id} is a guest's; it would take a new Ticket`);
+  if (!(await tx.machines.maySteer(ticket, trigger))) {
+    throw new Refusal(
+      `${ticket.id} works on ${ticket.machine}, which ${trigger.author} may not use; it would take a new Ticket`,
+    );
+  }
   if ((await tx.passes.of(trigger.id)).get(ticket.id) === 'handed back') {
     throw new Refusal(`${ticket.id} has handed this message back`);
   }

@@ -15,6 +15,7 @@ export const decisionSchema = z.object({
     .string()
     .optional()
     .describe('start, schedule: the task in a sentence or two, with the context that it needs.'),
+  machine: z.string().optional().describe('start: only if the person names one, or the task needs a certain one.'),
   workspace: z.string().optional().describe('start: which workspace, if there are several.'),
   ticket: z.string().optional().describe('attach, stop: the tkt_ id.'),
   text: z.string().max(MAX_REPORT_CHARS).optional().describe('What to say to the person.'),

@@ -1,5 +1,6 @@
 /** Guests' candidates never reach the Router. A call with no tools judges them, and only its closed verdict is used. */
 import { z } from 'zod';
+import { place, serves } from '../../domain/machines.js';
 import { activePolicies } from '../../domain/policies.js';
 import type { Settings } from '../../domain/settings.js';
 import { CANDIDATES } from '../../domain/triggers.js';
@@ -44,12 +45,15 @@ export async function judgeGuests(db: Database<RouterTables>, turn: Turn, batch:
   await db.transaction(async (tx) => {
     await turn.commit(tx);
     const settings = await tx.settings.current();
+    const guest = { person: 'a guest', origin: 'guest' } as const;
+    const offers = (await tx.machines.offers(settings)).filter((machine) => serves(machine, guest));
+    const placement = offers.length > 0 ? place(offers, guest, {}) : undefined;
     for (const trigger of await tx.deliveries.take(CANDIDATES, batch)) {
       const verdict = verdicts.find((each) => each.trigger === trigger.id)?.policy;
       const policy = activePolicies(settings, { guests: true }).find(({ name }) => name === verdict);
-      // The goal is the team's own text, and the Ticket gets no machine.
+      // The goal is the team's own text.
       const outcome = policy
-        ? await speculate(tx, settings, trigger, policy, { goal: policy.prompt, machine: null, workspace: null })
+        ? await speculate(tx, settings, trigger, policy, { goal: policy.prompt, placement })
         : 'ignored: no policy applies';
       await tx.triggers.record(trigger.id, outcome);
     }

@@ -10,9 +10,10 @@ import type { RouterTables } from './tables.js';
 export async function relay(tx: Slice<RouterTables>, trigger: Trigger, wording?: string): Promise<string> {
   const { id, text, report } = trigger;
   if (!report) throw new Error(`${id} is not a report.`);
-  const { branch, answers, once } = report;
+  const { branch, machine, answers, once } = report;
   const words = wording ?? text;
-  const message = branch && !words.includes(branch) ? `${words}\n\nBranch: \`${branch}\`` : words;
+  const message =
+    branch && !words.includes(branch) ? `${words}\n\nBranch: \`${branch}\`${machine ? ` on ${machine}` : ''}` : words;
 
   const { id: ticket, mandate, speculative, adoptedBy } = await tx.tickets.get(report.ticket);
   if (speculative && mandate.policy) {

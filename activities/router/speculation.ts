@@ -3,10 +3,11 @@ import { Refusal } from '../../domain/errors.js';
 import { activePolicies } from '../../domain/policies.js';
 import { type Policy, reservedWorkers, type Settings } from '../../domain/settings.js';
 import { oneLine } from '../../domain/text.js';
-import { MAX_SPECULATIVE, OPEN_STATUSES, type Ticket } from '../../domain/tickets.js';
+import { MAX_SPECULATIVE, OPEN_STATUSES } from '../../domain/tickets.js';
 import { startOfDay } from '../../domain/time.js';
 import type { Trigger } from '../../domain/triggers.js';
 import type { Slice } from '../../store/database.js';
+import type { NewTicket } from '../../store/lifecycle.js';
 
 type Tx = Slice<'outbox' | 'tickets' | 'triggers' | 'lifecycle'>;
 
@@ -36,7 +37,7 @@ export async function speculate(
   settings: Settings,
   trigger: Trigger,
   { name }: Policy,
-  work: Pick<Ticket, 'goal' | 'machine' | 'workspace'>,
+  work: NewTicket,
 ): Promise<string> {
   await tx.triggers.markPolicy(trigger.id, name);
   const open = await tx.tickets.list({ statuses: OPEN_STATUSES, speculative: true, limit: MAX_SPECULATIVE });

@@ -1,7 +1,7 @@
 import type { CallInput } from '../../domain/calls.js';
 import { Refusal } from '../../domain/errors.js';
 import type { Settings } from '../../domain/settings.js';
-import type { AnswerSource, Loop, Report, Ticket } from '../../domain/tickets.js';
+import { type AnswerSource, leavesBranch, type Loop, type Report, type Ticket } from '../../domain/tickets.js';
 import type { Slice } from '../../store/database.js';
 import type { WorkerTables } from './state.js';
 
@@ -24,8 +24,15 @@ export function beginWork({ loop }: Desk): void {
   delete loop.rest;
 }
 
+function requirePlace({ machine, place }: Ticket): void {
+  if (machine === null) throw new Refusal('you have no machine. Switch to one if you can, or report that');
+  if (!place)
+    throw new Refusal(`your folder on ${machine} is not ready. End your turn, and you will be told when it is`);
+}
+
 export async function startCall(desk: Desk, input: CallInput): Promise<AnswerSource> {
   beginWork(desk);
+  if (input.kind !== 'mcp') requirePlace(desk.ticket);
   const isJob = input.kind === 'bash' || input.kind === 'mcp';
   if (isJob && (await desk.tx.calls.countOpenJobs(desk.ticket.id)) >= MAX_RUNNING_JOBS) {
     throw new Refusal(`${MAX_RUNNING_JOBS} Jobs are running already. Wait for some, or stop them`);
@@ -36,6 +43,6 @@ export async function startCall(desk: Desk, input: CallInput): Promise<AnswerSou
 /** A report that ends the turn is filed once the machine has done the calls before it and brought the branch back. */
 export async function close({ tx, ticket, loop }: Desk, report: Report): Promise<void> {
   loop.closing = report;
-  if (ticket.machine === null || ticket.parent) return;
-  await tx.calls.add(ticket, { kind: 'close', publish: !ticket.speculative || report.status === 'done' });
+  if (!ticket.place || ticket.parent) return;
+  await tx.calls.add(ticket, { kind: 'close', publish: leavesBranch(ticket, report.status) });
 }

@@ -8,7 +8,17 @@ import type { Card, Entry } from '../../domain/transcript.js';
 import type { Trigger } from '../../domain/triggers.js';
 import type { Slice } from '../../store/database.js';
 import { describeResult } from '../call-results.js';
-import { CHARS, imagesOf, jobCard, messageCard, minute, pointedAt, ticketCard, triggerCard } from '../cards.js';
+import {
+  CHARS,
+  imagesOf,
+  jobCard,
+  messageCard,
+  minute,
+  pointedAt,
+  ticketCard,
+  triggerCard,
+  workspaceCard,
+} from '../cards.js';
 import type { Turn } from '../conversation/turn.js';
 import { memoryCards } from '../memories.js';
 import { readerFor } from '../recall/access.js';
@@ -42,7 +52,7 @@ async function openingCards(read: Slice<WorkerTables>, ticket: Ticket, maxChars:
   const before = await read.messages.before({ thread: trigger.thread }, trigger.position, NEIGHBOURS);
   const policy = (await read.settings.current()).policies.find(({ name }) => name === mandate.policy);
   return [
-    ...(place ? [{ kind: 'workspace', ...place, now: minute(new Date()) }] : []),
+    ...(place ? [workspaceCard(ticket.machine, place)] : []),
     {
       id,
       kind: 'mandate',
@@ -92,6 +102,7 @@ export async function collectEvents(read: Slice<WorkerTables>, state: State, tur
   const { ticket, calls, inbox } = state;
   const { answers } = ticket.loop;
   const settled = calls.filter(isSettled);
+  const away = state.machine?.state === 'offline';
   const late = settled.filter(({ id }) => !answers.some((answer) => 'call' in answer && answer.call === id));
   const share = Math.floor(
     (turn.limitTokens * EVENT_CHARS_PER_LIMIT_TOKEN) / Math.max(1, answers.length + late.length + inbox.length),
@@ -113,13 +124,17 @@ export async function collectEvents(read: Slice<WorkerTables>, state: State, tur
   });
 
   const news = [
+    ...(ticket.loop.news ?? []),
+    ...(away && inbox.length > 0
+      ? [{ kind: 'notice', text: `${ticket.machine} is offline. What you ask of it waits until it is back.` }]
+      : []),
     ...late.map((call) => jobCard(call, Math.min(share, MAX_RESULT_CHARS))),
     ...(await Promise.all(inbox.map((trigger) => messageCardFor(read, ticket, trigger, messageChars)))),
   ];
   const nudge = news.length === 0 ? reminder(state) : undefined;
   const opening = turn.isFirst ? await openingCards(read, ticket, messageChars) : [];
   const about = [...opening, ...news].flatMap(({ kind, goal, yourPart, text }) =>
-    kind === 'job' ? [] : [goal, yourPart, text].filter((words) => typeof words === 'string'),
+    kind === 'job' || kind === 'notice' ? [] : [goal, yourPart, text].filter((words) => typeof words === 'string'),
   );
   const memories = await memoryCards({ tx: read, reader: await readerFor(read, ticket) }, turn, about);
   const cards = [

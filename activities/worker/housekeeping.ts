@@ -1,16 +1,19 @@
 /** The machine calls that code makes for a Ticket: preparing its folder, and bringing its branch back before a report. */
 import { type Call, type CallResult, isHousekeeping, isSettled } from '../../domain/calls.js';
+import { LOCAL_MACHINE } from '../../domain/machines.js';
 import { count } from '../../domain/text.js';
 import type { Report, Ticket } from '../../domain/tickets.js';
+import type { Card } from '../../domain/transcript.js';
 import type { Slice } from '../../store/database.js';
-import { housekeepingIsDue, readState, type State, type WorkerTables } from './state.js';
+import { workspaceCard } from '../cards.js';
+import { housekeepingIsDue, readState, shouldWaitFor, type State, type WorkerTables } from './state.js';
 
 type Tx = Slice<WorkerTables>;
 
 const FILES_NAMED = 5;
 
 /** Adds what code knows about the work, whatever the Worker claims. */
-function withFacts(report: Report, { place }: Ticket, result: CallResult | null): Report {
+function withFacts(report: Report, { place, machine }: Ticket, result: CallResult | null): Report {
   if (result?.kind === 'error') {
     return {
       ...report,
@@ -19,6 +22,7 @@ function withFacts(report: Report, { place }: Ticket, result: CallResult | null)
   }
   if (result?.kind !== 'published') return report;
   const { branch, uncommitted } = result;
+  if (branch && machine !== LOCAL_MACHINE) report = { ...report, machine: machine ?? undefined };
   if (uncommitted.length === 0 || report.status !== 'done') return { ...report, branch };
   const names = uncommitted.slice(0, FILES_NAMED).join(', ');
   const rest = uncommitted.length > FILES_NAMED ? ` and ${count(uncommitted.length - FILES_NAMED, 'more file')}` : '';
@@ -42,27 +46,69 @@ async function fileClosingReport(tx: Tx, { ticket, calls }: State, result: CallR
   await tx.lifecycle.report(ticket, withFacts(closing, ticket, result));
 }
 
-async function takeIn(tx: Tx, state: State, { id, input, result }: Call): Promise<void> {
+function tell(tx: Tx, { id, loop }: Ticket, card: Card): Promise<void> {
+  return tx.tickets.update(id, { loop: { ...loop, news: [...(loop.news ?? []), card] } });
+}
+
+async function loseMachine(tx: Tx, ticket: Ticket, why: string): Promise<void> {
+  await tx.tickets.moveTo(ticket.id, null, ticket.workspace);
+  await tell(tx, ticket, {
+    kind: 'notice',
+    text: `${why} You have no machine now. Switch to one if you can, or report that.`,
+  });
+}
+
+async function takePlace(tx: Tx, ticket: Ticket, result: CallResult | null): Promise<void> {
+  if (result?.kind === 'place') {
+    await tx.tickets.update(ticket.id, { place: result.place });
+    if (ticket.loop.begun) await tell(tx, ticket, workspaceCard(ticket.machine, result.place));
+  } else if (ticket.status === 'working' && result?.kind !== 'skipped') {
+    const problem = result?.kind === 'error' ? result.text : 'the machine gave no folder';
+    await (ticket.loop.begun
+      ? loseMachine(tx, ticket, `Your folder on ${ticket.machine} could not be made (${problem}).`)
+      : tx.lifecycle.report(ticket, {
+          status: 'failed',
+          notice: true,
+          text: `I could not set up a place to work: ${problem}`,
+        }));
+  }
+}
+
+async function takeIn(tx: Tx, state: State, { id, machine, input, result }: Call): Promise<void> {
   const { ticket } = state;
   await tx.calls.consume([id]);
-  if (result?.kind === 'place') await tx.tickets.update(ticket.id, { place: result.place });
   if (result?.kind === 'published') await tx.tickets.update(ticket.id, { branch: result.branch });
   if (input.kind === 'close') await fileClosingReport(tx, state, result);
-  if (input.kind === 'prepare' && result?.kind === 'error' && ticket.status === 'working') {
-    await tx.lifecycle.report(ticket, {
-      status: 'failed',
-      notice: true,
-      text: `I could not set up a place to work: ${result.text}`,
-    });
-  }
+  if (input.kind === 'prepare' && machine === ticket.machine) await takePlace(tx, ticket, result);
 }
 
 export async function keepHouse(tx: Tx, id: string): Promise<State> {
   const state = await readState(tx, id);
   if (!housekeepingIsDue(state)) return state;
-  const settled = state.calls.filter(isHousekeeping).find(isSettled);
+  const { ticket, machine, calls, leftBehind } = state;
+  const settled = [...leftBehind, ...calls].filter(isHousekeeping).find(isSettled);
   if (settled) await takeIn(tx, state, settled);
-  else if (state.ticket.loop.closing) await fileClosingReport(tx, state, null);
-  else await tx.calls.add(state.ticket, { kind: 'prepare' });
+  else if (ticket.loop.closing) await fileClosingReport(tx, state, null);
+  else if (machine?.state === 'revoked')
+    await loseMachine(tx, ticket, `${machine.name} is gone, with your folder on it.`);
+  else await tx.calls.add(ticket, { kind: 'prepare' });
+  return readState(tx, id);
+}
+
+/** Gives up the slot while a machine or an approval is awaited, and queues for it again afterwards. */
+export async function updateWait(tx: Tx, id: string): Promise<State> {
+  const state = await readState(tx, id);
+  const { ticket, machine } = state;
+  const waitsFor = shouldWaitFor(state);
+  if (waitsFor === ticket.waitsFor) return state;
+  await (waitsFor ? tx.lifecycle.waitFor(ticket, waitsFor) : tx.lifecycle.release(ticket));
+  if (waitsFor === 'machine' && machine) {
+    await tx.lifecycle.report(ticket, {
+      status: 'progress',
+      notice: true,
+      text: `${machine.name} is offline. The work waits, and goes on by itself when it is back.`,
+      once: `offline:${machine.name}:${machine.seenAt?.toISOString()}`,
+    });
+  }
   return readState(tx, id);
 }

@@ -22,6 +22,6 @@ export async function useMcpJob(
 ): Promise<AnswerSource> {
   if (action === 'input') throw new Refusal('a call to a tool takes no input');
   if (action === 'output') return { text: renderCards([jobCard(job, CHARS.opened, offset)]) };
-  await tx.calls.cancel(job.ticket, job.id);
+  await tx.calls.cancel(job.ticket, { id: job.id });
   return { text: `${job.id} is cancelled, unless it had answered already.` };
 }

@@ -1,5 +1,6 @@
 /** Where a Ticket stands, read afresh from the store for every step. That is what makes a step safe to repeat. */
-import { type Call, isHousekeeping, isSettled } from '../../domain/calls.js';
+import { awaitsApproval, type Call, isHousekeeping, isSettled } from '../../domain/calls.js';
+import type { Machine } from '../../domain/machines.js';
 import { hasEnded, type Ticket } from '../../domain/tickets.js';
 import type { Trigger } from '../../domain/triggers.js';
 import type { StepResult } from '../../domain/workflows.js';
@@ -9,7 +10,7 @@ import type { RecallTables } from '../recall/access.js';
 
 /** A Worker's slice of the store. It has no `outbox`, so it cannot speak to people. */
 export type WorkerTables =
-  RecallTables | 'deliveries' | 'passes' | 'lifecycle' | 'holds' | 'subagents' | 'calls' | TurnTables;
+  RecallTables | 'deliveries' | 'passes' | 'lifecycle' | 'holds' | 'subagents' | 'calls' | 'machines' | TurnTables;
 
 const MAX_INBOX = 20;
 
@@ -21,48 +22,102 @@ export interface State {
   subagents: Ticket[];
   /** Those whose final result the Ticket has not yet taken in. */
   calls: Call[];
+  /** What machines that it has left have yet to do. It waits for none of that. */
+  leftBehind: Call[];
+  machine?: Machine;
   inbox: Trigger[];
 }
 
 export async function readState(store: Slice<WorkerTables>, id: string): Promise<State> {
   const ticket = await store.tickets.get(id);
+  const calls = await store.calls.outstanding(id);
+  const isLeftBehind = (call: Call) =>
+    call.input.kind !== 'mcp' && call.machine !== ticket.machine && (isHousekeeping(call) || !isSettled(call));
   return {
     ticket,
     root: ticket.parent ? await store.tickets.get(ticket.parent) : ticket,
     subagents: ticket.parent ? [] : await store.subagents.open(id),
-    calls: await store.calls.outstanding(id),
+    calls: calls.filter((call) => !isLeftBehind(call)),
+    leftBehind: calls.filter(isLeftBehind),
+    machine: ticket.machine === null ? undefined : await store.machines.get(ticket.machine),
     inbox: await store.deliveries.pending(id, MAX_INBOX),
   };
 }
 
 const needsPlace = ({ machine, place }: Ticket) => machine !== null && place === null;
 
-export function housekeepingIsDue({ ticket, calls }: State): boolean {
+export const atWork = (subagents: Ticket[]): Ticket[] => subagents.filter(({ status }) => status === 'working');
+
+export function housekeepingIsDue({ ticket, calls, leftBehind, machine }: State): boolean {
+  // A report is filed only by a Ticket that has its slot, so the answer to its `close` must wait for that.
+  if (ticket.status === 'queued' || ticket.waitsFor) return false;
+  if (leftBehind.some(isSettled)) return true;
   const own = calls.filter(isHousekeeping);
   if (own.length > 0) return own.some(isSettled);
-  return ticket.status === 'working' && (needsPlace(ticket) || ticket.loop.closing !== undefined);
-}
-
-export function modelIsDue({ ticket, root, calls, inbox }: State): boolean {
-  const { status, loop } = ticket;
-  // A subagent works only while its Ticket holds a slot.
-  if (root.status !== 'working') return false;
-  if (status !== 'working' || needsPlace(ticket) || loop.closing || calls.some(isHousekeeping)) return false;
-  if (inbox.length > 0) return true;
-  if (loop.checkInAt !== undefined) return calls.some(isSettled) || loop.checkInAt <= Date.now();
-  return loop.answers.every(
-    (answer) => 'text' in answer || calls.some(({ id, result }) => id === answer.call && result !== null),
+  return (
+    ticket.status === 'working' &&
+    (needsPlace(ticket) || ticket.loop.closing !== undefined || machine?.state === 'revoked')
   );
 }
 
-export const atWork = (subagents: Ticket[]): Ticket[] => subagents.filter(({ status }) => status === 'working');
+/** What keeps the Worker's calls from getting anywhere. A machine on demand that is starting keeps its slot. */
+function obstacle({ calls, subagents, machine }: State): Ticket['waitsFor'] {
+  const open = calls.filter((call) => !isSettled(call));
+  const delegating = atWork(subagents).length > 0;
+  const away = machine?.state === 'offline' || (machine?.state === 'invited' && machine.pool === null);
+  if (away && (delegating || open.some(({ input }) => input.kind !== 'mcp'))) return 'machine';
+  return !delegating && open.some(awaitsApproval) && open.every(({ result }) => result !== null) ? 'approval' : null;
+}
+
+function hasNews(state: State): boolean {
+  const { ticket, calls, inbox } = state;
+  const { loop } = ticket;
+  if (loop.closing) return false;
+  // A person may want it to work elsewhere, or not to wait.
+  if (obstacle(state) === 'machine' && inbox.some(({ kind }) => kind === 'request')) return true;
+  if (needsPlace(ticket) || calls.some(isHousekeeping)) return false;
+  if (inbox.length > 0 || loop.news) return true;
+  if (loop.checkInAt !== undefined) return calls.some(isSettled) || (loop.checkInAt <= Date.now() && !obstacle(state));
+  return loop.answers.every(
+    (answer) =>
+      'text' in answer ||
+      calls.some((call) => call.id === answer.call && call.result !== null && !awaitsApproval(call)),
+  );
+}
+
+export function modelIsDue(state: State): boolean {
+  // A subagent works only while its Ticket holds a slot.
+  return (
+    state.root.status === 'working' && state.ticket.status === 'working' && !housekeepingIsDue(state) && hasNews(state)
+  );
+}
+
+/** What the Ticket should be waiting for now, without its slot. */
+export function shouldWaitFor(state: State): Ticket['waitsFor'] {
+  const { parent, status, waitsFor } = state.ticket;
+  const mayWait = !parent && (status === 'working' || waitsFor !== null);
+  return mayWait && !housekeepingIsDue(state) && !hasNews(state) ? obstacle(state) : null;
+}
 
 export function whatNext(state: State): StepResult {
-  const { status, machine, loop } = state.ticket;
-  const open = state.calls.filter((call) => !isSettled(call) && call.input.kind !== 'mcp').map(({ id }) => id);
-  const toTend = { machine, open, subagents: atWork(state.subagents).map(({ id }) => id) };
+  const { status, loop } = state.ticket;
+  const unsettled = [...state.leftBehind, ...state.calls].filter(
+    (call) => !isSettled(call) && call.input.kind !== 'mcp',
+  );
+  const open: Record<string, string[]> = Object.fromEntries(
+    [...new Set(unsettled.map(({ machine }) => machine))].map((machine) => [
+      machine,
+      unsettled.filter((call) => call.machine === machine && !awaitsApproval(call)).map(({ id }) => id),
+    ]),
+  );
+  const toTend = { open, subagents: atWork(state.subagents).map(({ id }) => id) };
   if (housekeepingIsDue(state) || modelIsDue(state)) return { next: 'step', ...toTend };
-  if (hasEnded(status) && open.length === 0) return { next: 'end', ...toTend };
-  const checkInAt = status === 'working' && state.root.status === 'working' ? loop.checkInAt : undefined;
-  return { next: 'wait', ...toTend, waitMs: checkInAt && Math.max(1, checkInAt - Date.now()) };
+  if (hasEnded(status) && unsettled.length === 0) return { next: 'end', ...toTend };
+  const checksIn =
+    status === 'working' && state.root.status === 'working' && !obstacle(state) && !needsPlace(state.ticket);
+  return {
+    next: 'wait',
+    ...toTend,
+    waitMs: checksIn && loop.checkInAt ? Math.max(1, loop.checkInAt - Date.now()) : undefined,
+  };
 }

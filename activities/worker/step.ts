@@ -13,8 +13,17 @@ import { type Speaker, Turn } from '../conversation/turn.js';
 import type { McpServers } from '../mcp/servers.js';
 import { close, type Desk } from './desk.js';
 import { collectEvents } from './events.js';
-import { keepHouse } from './housekeeping.js';
-import { atWork, housekeepingIsDue, modelIsDue, readState, type State, whatNext, type WorkerTables } from './state.js';
+import { keepHouse, updateWait } from './housekeeping.js';
+import {
+  atWork,
+  housekeepingIsDue,
+  modelIsDue,
+  readState,
+  shouldWaitFor,
+  type State,
+  whatNext,
+  type WorkerTables,
+} from './state.js';
 import { toolsFor, type WorkerTool } from './tools.js';
 
 const MAX_CONTEXT_TOKENS = 200_000;
@@ -46,6 +55,7 @@ function carryOver({ ticket: { loop }, inbox }: State, hasNews: boolean): Loop {
   const requests = inbox.filter(({ kind }) => kind === 'request').map(({ id }) => id);
   return {
     answers: [],
+    begun: true,
     checkIns: hasNews ? 0 : (loop.checkIns ?? 0) + (loop.checkInAt === undefined ? 0 : 1),
     heard: requests.at(-1) ?? loop.heard,
     rest: loop.rest && { ...loop.rest, unanswered: [...loop.rest.unanswered, ...requests] },
@@ -158,6 +168,7 @@ export async function step(db: Database<WorkerTables>, means: Means, id: string)
     let state = await readState(db.read, id);
     if (housekeepingIsDue(state)) state = await db.transaction((tx) => keepHouse(tx, id));
     if (modelIsDue(state)) state = await callWorkerModel(db, means, state);
+    if (shouldWaitFor(state) !== state.ticket.waitsFor) state = await db.transaction((tx) => updateWait(tx, id));
     return whatNext(state);
   } catch (error) {
     return error instanceof OverBudget ? waitForBudget(db, id) : cope(db, id, assess(error, id));

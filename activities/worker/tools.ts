@@ -5,6 +5,7 @@ import { type AnswerSource, isGuests, MAX_REPORT_CHARS, REPORT_STATUSES } from '
 import { defineTool, type Tool } from '../conversation/tools.js';
 import type { McpTool } from '../mcp/servers.js';
 import { beginWork, close, type Desk, startCall } from './desk.js';
+import { machineTools } from './machine-tools.js';
 import { mcpTool, useMcpJob } from './mcp-tools.js';
 import { recall, remember } from './memory-tools.js';
 import type { State } from './state.js';
@@ -27,8 +28,10 @@ const job = defineTool(
     const own = await tx.jobs.find(args.job);
     if (own?.ticket !== ticket.id) throw new Refusal(`${args.job} is not one of your Jobs`);
     if (own.input.kind === 'mcp') return useMcpJob(desk, own, args);
+    if (own.machine !== ticket.machine)
+      throw new Refusal(`${args.job} ran on ${own.machine}, which you have left. Open it with recall`);
     const answer = await startCall(desk, { kind: 'job', ...args });
-    if (args.action === 'stop') await tx.calls.cancel(ticket.id, args.job);
+    if (args.action === 'stop') await tx.calls.cancel(ticket.id, { id: args.job });
     return answer;
   },
 );
@@ -80,9 +83,9 @@ const report = defineTool(
 export type WorkerTool = Tool<Desk, AnswerSource>;
 
 export function toolsFor({ ticket, root }: State, offered: McpTool[]): WorkerTool[] {
-  if (isGuests(ticket)) return [report, recall];
   const core = [bash, job, read, write, edit, report, recall];
+  if (isGuests(ticket)) return ticket.machine === null ? [report, recall] : core;
   // Work that nobody asked for must change nothing outside its folder.
   const mcp = offered.filter(({ readOnly }) => readOnly || !root.speculative).map(mcpTool);
-  return [...core, ...(ticket.parent ? [] : [remember, subagent, ...threadTools]), ...mcp];
+  return [...core, ...(ticket.parent ? [] : [remember, subagent, ...threadTools, ...machineTools]), ...mcp];
 }

@@ -1,4 +1,4 @@
-import type { BareCommand } from '../../domain/bare-commands.js';
+import type { BareCommand, Circumstances } from '../../domain/bare-commands.js';
 import { oneLine } from '../../domain/text.js';
 import type { Ticket } from '../../domain/tickets.js';
 import type { Trigger } from '../../domain/triggers.js';
@@ -28,7 +28,7 @@ export async function obeyContinue(
   tx: Tx,
   trigger: Trigger,
   command: BareCommand,
-  topLevel: boolean,
+  { topLevel }: Circumstances,
 ): Promise<string | undefined> {
   const { thread, role } = trigger;
   const day = await tx.usage.overrun(await tx.settings.current());

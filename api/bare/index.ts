@@ -1,22 +1,33 @@
 /** These need no model, and no Router: they are carried out in the transaction that takes the message in. */
-import type { BareCommand } from '../../domain/bare-commands.js';
+import type { BareCommand, Circumstances } from '../../domain/bare-commands.js';
 import type { Trigger } from '../../domain/triggers.js';
 import type { Slice } from '../../store/database.js';
 import { obeyContinue } from './continue.js';
 import { tellStatus } from './status.js';
 import { obeyStop } from './stop.js';
+import { obeyVerdict } from './verdict.js';
 
-const VERBS = { stop: obeyStop, continue: obeyContinue, status: tellStatus };
+const VERBS = { stop: obeyStop, continue: obeyContinue, status: tellStatus, approve: obeyVerdict, deny: obeyVerdict };
 
 export type BareTables =
-  'tickets' | 'triggers' | 'threads' | 'deliveries' | 'stops' | 'holds' | 'outbox' | 'settings' | 'usage' | 'jobs';
+  | 'tickets'
+  | 'triggers'
+  | 'threads'
+  | 'deliveries'
+  | 'stops'
+  | 'holds'
+  | 'outbox'
+  | 'settings'
+  | 'usage'
+  | 'jobs'
+  | 'approvals';
 
 /** Returns what came of it, for the Trigger's record; or nothing, if it is an ordinary message after all. */
 export function obey(
   tx: Slice<BareTables>,
   trigger: Trigger,
   command: BareCommand,
-  topLevel: boolean,
+  circumstances: Circumstances,
 ): Promise<string | undefined> {
-  return VERBS[command.verb](tx, trigger, command, topLevel);
+  return VERBS[command.verb](tx, trigger, command, circumstances);
 }

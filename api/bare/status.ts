@@ -1,8 +1,8 @@
 import type { BareCommand } from '../../domain/bare-commands.js';
 import { amount, describeOverrun } from '../../domain/budgets.js';
-import { commandOf, isSettled } from '../../domain/calls.js';
+import { awaitsApproval, commandOf, isSettled } from '../../domain/calls.js';
 import { count, oneLine } from '../../domain/text.js';
-import { OPEN_STATUSES, type Ticket } from '../../domain/tickets.js';
+import { OPEN_STATUSES, reasonForWaiting, type Ticket } from '../../domain/tickets.js';
 import type { Trigger } from '../../domain/triggers.js';
 import type { Slice } from '../../store/database.js';
 
@@ -26,10 +26,14 @@ async function ticketsMeant(tx: Tx, { thread }: Trigger, { target }: BareCommand
   return visible;
 }
 
-async function describe(tx: Tx, { id, goal, status, budget }: Ticket): Promise<string> {
+async function describe(tx: Tx, ticket: Ticket): Promise<string> {
+  const { id, goal, status, machine } = ticket;
   const [job] = await tx.jobs.latest(id, 1);
-  const waiting = status === 'waiting' ? ` for ${budget ? 'the budget' : 'an answer'}` : '';
-  const running = job && !isSettled(job) ? `, running \`${commandOf(job, 60)}\`` : '';
+  const reason = reasonForWaiting(ticket);
+  const waiting = reason
+    ? ` for ${{ budget: 'the budget', answer: 'an answer', approval: 'approval', machine }[reason]}`
+    : '';
+  const running = job && !isSettled(job) && !awaitsApproval(job) ? `, running \`${commandOf(job, 60)}\`` : '';
   return `- ${oneLine(goal, 80)} (${id}): ${status}${waiting}${running}`;
 }
 

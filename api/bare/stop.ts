@@ -1,4 +1,4 @@
-import type { BareCommand } from '../../domain/bare-commands.js';
+import type { BareCommand, Circumstances } from '../../domain/bare-commands.js';
 import { oneLine } from '../../domain/text.js';
 import { hasEnded, OPEN_STATUSES, type Ticket } from '../../domain/tickets.js';
 import { ROUTER, type Trigger } from '../../domain/triggers.js';
@@ -35,7 +35,12 @@ async function withdrawRequests(tx: Tx, stop: Trigger, topLevel: boolean): Promi
 }
 
 /** Returns what came of it, for the Trigger's record. */
-export async function obeyStop(tx: Tx, trigger: Trigger, stop: BareCommand, topLevel: boolean): Promise<string> {
+export async function obeyStop(
+  tx: Tx,
+  trigger: Trigger,
+  stop: BareCommand,
+  { topLevel }: Circumstances,
+): Promise<string> {
   const { thread, author } = trigger;
   const tickets = await ticketsMeant(tx, trigger, stop, topLevel);
 

@@ -1,12 +1,11 @@
-import { Router } from 'express';
+import { type Request, Router } from 'express';
 import { z } from 'zod';
 import { parseOrRefuse, Refusal } from '../../domain/errors.js';
-import { tokenHolder } from '../../domain/people.js';
 import type { Message } from '../../domain/triggers.js';
 import type { Database } from '../../store/database.js';
 import type { Stream } from '../../store/messages.js';
+import { callerOf, visible } from '../auth.js';
 import { page, pageQuery } from '../paging.js';
-import { found } from '../problems.js';
 
 const present = ({ id, thread, from, text, at }: Message) => ({ id, thread, from, text, at });
 
@@ -22,12 +21,17 @@ export function messageRoutes({ read }: Database<'messages' | 'threads' | 'ticke
     return page(await read.messages.after(stream, position, limit + 1), limit, present, ({ id }) => id);
   }
 
+  async function openThread(request: Request, id: string) {
+    const thread = await read.threads.find(id);
+    return visible(read, request, thread && { ...thread, thread: id }, 'Thread');
+  }
+
   return Router()
     .get('/chat/messages', async (request, response) => {
-      response.json(await listMessages({ chat: tokenHolder(await read.settings.current()).name }, request.query));
+      response.json(await listMessages({ chat: callerOf(request).name }, request.query));
     })
     .get('/threads/:id', async (request, response) => {
-      const { id, channel, key } = found(await read.threads.find(request.params.id), 'Thread');
+      const { id, channel, key } = await openThread(request, request.params.id);
       const tickets = (await read.tickets.onThread(id, 100)).map((ticket) => ({
         id: ticket.id,
         status: ticket.status,
@@ -36,7 +40,7 @@ export function messageRoutes({ read }: Database<'messages' | 'threads' | 'ticke
       response.json({ id, channel, key, tickets, busy: await read.threads.isBusy(id, { overBudget }) });
     })
     .get('/threads/:id/messages', async (request, response) => {
-      const { id } = found(await read.threads.find(request.params.id), 'Thread');
+      const { id } = await openThread(request, request.params.id);
       response.json(await listMessages({ thread: id }, request.query));
     });
 }

@@ -2,11 +2,10 @@ import { Router } from 'express';
 import { z } from 'zod';
 import { commandOf, jobState } from '../../domain/calls.js';
 import { parseOrRefuse } from '../../domain/errors.js';
-import { tokenHolder } from '../../domain/people.js';
-import { ENDED_STATUSES, OPEN_STATUSES, type Ticket } from '../../domain/tickets.js';
+import { ENDED_STATUSES, OPEN_STATUSES, reasonForWaiting, type Ticket } from '../../domain/tickets.js';
 import type { Database } from '../../store/database.js';
+import { callerOf, visible } from '../auth.js';
 import { page, pageQuery } from '../paging.js';
-import { found } from '../problems.js';
 
 const MAX_JOBS_SHOWN = 50;
 const MAX_SUBAGENTS_SHOWN = 50;
@@ -19,11 +18,11 @@ function present(ticket: Ticket) {
   const { id, status, goal, thread, mandate, speculative, adoptedBy, machine, workspace, place } = ticket;
   const { branch, result, createdAt, updatedAt } = ticket;
   const where = { machine, workspace, folder: place?.folder ?? null };
-  const waitsFor = status === 'waiting' ? (ticket.budget ? 'budget' : 'answer') : null;
+
   return {
     id,
     status,
-    waitsFor,
+    waitsFor: reasonForWaiting(ticket),
     goal,
     thread,
     mandate,
@@ -38,19 +37,31 @@ function present(ticket: Ticket) {
 }
 
 export function ticketRoutes(
-  db: Database<'tickets' | 'subscriptions' | 'triggers' | 'jobs' | 'usage' | 'transcripts' | 'stops' | 'settings'>,
+  db: Database<'tickets' | 'subscriptions' | 'triggers' | 'jobs' | 'usage' | 'transcripts' | 'stops' | 'threads'>,
 ): Router {
   const { read } = db;
   return Router()
     .get('/tickets', async (request, response) => {
       const { status, after, limit } = parseOrRefuse(listQuery, request.query);
       const statuses = status === 'open' ? OPEN_STATUSES : status && [status];
+      const { token, name } = callerOf(request);
+      const reader = token === 'person' ? name : undefined;
       response.json(
-        page(await read.tickets.list({ statuses, before: after, limit: limit + 1 }), limit, present, ({ id }) => id),
+        page(
+          await read.tickets.list({ statuses, reader, before: after, limit: limit + 1 }),
+          limit,
+          present,
+          ({ id }) => id,
+        ),
       );
     })
     .get('/tickets/:id', async (request, response) => {
-      const ticket = found(await read.tickets.find(request.params.id, { subagents: true }), 'Ticket');
+      const ticket = await visible(
+        read,
+        request,
+        await read.tickets.find(request.params.id, { subagents: true }),
+        'Ticket',
+      );
       const jobs = await read.jobs.latest(ticket.id, MAX_JOBS_SHOWN);
       const subagents = await read.tickets.list({ parent: ticket.id, limit: MAX_SUBAGENTS_SHOWN });
       response.json({
@@ -68,7 +79,12 @@ export function ticketRoutes(
       });
     })
     .get('/tickets/:id/transcript', async (request, response) => {
-      const { id } = found(await read.tickets.find(request.params.id, { subagents: true }), 'Ticket');
+      const { id } = await visible(
+        read,
+        request,
+        await read.tickets.find(request.params.id, { subagents: true }),
+        'Ticket',
+      );
       const { after, limit } = parseOrRefuse(transcriptQuery, request.query);
       const rows = await read.transcripts.page(id, after, limit + 1);
       response.json(
@@ -82,8 +98,8 @@ export function ticketRoutes(
     })
     .post('/tickets/:id/stop', async (request, response) => {
       const stopped = await db.transaction(async (tx) => {
-        const ticket = found(await tx.tickets.find(request.params.id), 'Ticket');
-        await tx.stops.stop(ticket, { by: tokenHolder(await tx.settings.current()).name });
+        const ticket = await visible(tx, request, await tx.tickets.find(request.params.id), 'Ticket');
+        await tx.stops.stop(ticket, { by: callerOf(request).name });
         return tx.tickets.get(ticket.id);
       });
       response.json(present(stopped));

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { parseOrRefuse, Refusal } from '../../domain/errors.js';
 import { MAX_IMAGES } from '../../domain/images.js';
-import { personNamed, sameName, tokenHolder } from '../../domain/people.js';
+import { personNamed, sameName } from '../../domain/people.js';
 import { AGENT, MAX_MESSAGE_CHARS, ROUTINE_EVENT } from '../../domain/triggers.js';
 import type { Channel } from '../channel.js';
 
@@ -44,14 +44,23 @@ export const web: Channel = {
       if (text.trim() === '' && !images?.length) throw new Refusal('text: a message cannot be blank');
       if (bot && !author) throw new Refusal('author: a bot needs a name');
       const settings = await intake.settings();
-      const person = author ? personNamed(settings, author, { bot: bot ?? false }) : tokenHolder(settings);
+      const caller = intake.callerOf(request);
+      if (caller.token === 'bridge' && !author) throw new Refusal('author: a bridge must say who wrote the message');
+      if (author && caller.token !== 'bridge' && caller.role !== 'owner')
+        throw new Refusal("author: only an owner's or a bridge's token may set it");
+      const person = author
+        ? personNamed(settings, author, { bot: bot ?? false })
+        : { name: caller.name, role: caller.role };
       const accepted = await intake.accept({
         channel: 'web',
-        key: id ?? undefined,
+        // Each caller's keys are its own, so that nobody can take up another's ahead of time.
+        key: id && caller.token !== 'instance' ? `${caller.token}\n${caller.name}\n${id}` : (id ?? undefined),
         thread: thread ?? undefined,
         scope: scope ?? undefined,
         event: event ?? 'message',
         author: person,
+        relayed: Boolean(author),
+        confined: caller.token === 'person' && !author,
         bot: person.role === 'bot' || (bot ?? false),
         addressed: addressed ?? true,
         text,

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { action, type Verdict } from '../../domain/approvals.js';
 import { Refusal } from '../../domain/errors.js';
 import { apiUrl, type Environment } from '../../runtime/environment.js';
 import { readIfThere } from '../../runtime/files.js';
@@ -29,6 +30,25 @@ const routine = z.looseObject({
   timezone: z.string(),
   next: z.string(),
 });
+const machine = z.looseObject({
+  name: z.string(),
+  owner: z.string().nullable(),
+  state: z.string(),
+  labels: z.array(z.string()),
+  workspaces: z.array(z.string()),
+  sandbox: z.string().nullable(),
+  problem: z.string().nullable(),
+});
+const approval = z.looseObject({ id: z.string(), machine: z.string(), state: z.string(), action });
+const token = z.looseObject({ id: z.string(), kind: z.string(), name: z.string() });
+const auditEntry = z.object({
+  at: z.string(),
+  actor: z.string(),
+  event: z.string(),
+  subject: z.string(),
+  details: z.unknown(),
+});
+export type ListedMachine = z.infer<typeof machine>;
 export type SaidMessage = z.infer<typeof message>;
 
 export interface Outgoing {
@@ -46,14 +66,14 @@ export function createClient(env: Environment) {
 
   async function request<T>(schema: z.ZodType<T>, method: string, path: string, body?: unknown): Promise<T> {
     const notRunning = `Super-agent is not answering at ${url}; start it, or check SUPER_AGENT_PORT and SUPER_AGENT_URL.`;
-    const token = env.SUPER_AGENT_TOKEN ?? readIfThere(ownerTokenFile(env))?.trim();
-    if (!token)
+    const bearer = env.SUPER_AGENT_TOKEN ?? readIfThere(ownerTokenFile(env))?.trim();
+    if (!bearer)
       throw new Refusal(
         `There is no token in ${env.SUPER_AGENT_HOME}; start Super-agent first, or set SUPER_AGENT_HOME or SUPER_AGENT_TOKEN.`,
       );
     const { status, answer } = await fetch(`${url}/v1${path}`, {
       method,
-      headers: { authorization: `Bearer ${token}` },
+      headers: { authorization: `Bearer ${bearer}` },
       body: Buffer.isBuffer(body) ? new Uint8Array(body) : JSON.stringify(body),
       signal: AbortSignal.timeout(TIMEOUT_MS),
     })
@@ -92,8 +112,24 @@ export function createClient(env: Environment) {
       request(listOf(trigger), 'GET', `/triggers${query(options)}`),
     memories: (after?: string) => request(listOf(memory), 'GET', `/memories${query({ after })}`),
     routines: (after?: string) => request(listOf(routine), 'GET', `/routines${query({ after })}`),
-    remove: (list: 'memories' | 'routines', id: string) =>
-      request(withId, 'DELETE', `/${list}/${encodeURIComponent(id)}`),
+    machines: () => request(listOf(machine), 'GET', '/machines'),
+    addMachine: (body: { name: string; owner?: string; shared?: boolean }) =>
+      request(
+        z.object({ token: z.string(), owner: z.string().nullable(), expiresAt: z.string() }),
+        'POST',
+        '/machines',
+        body,
+      ),
+    approvals: () => request(listOf(approval), 'GET', '/approvals'),
+    approval: (id: string) => request(approval, 'GET', `/approvals/${encodeURIComponent(id)}`),
+    decide: (id: string, verdict: Verdict) =>
+      request(approval, 'POST', `/approvals/${encodeURIComponent(id)}`, { verdict }),
+    tokens: () => request(listOf(token), 'GET', '/tokens'),
+    addToken: (body: { name: string; bridge?: boolean }) =>
+      request(token.extend({ token: z.string() }), 'POST', '/tokens', body),
+    audit: (limit: string) => request(listOf(auditEntry), 'GET', `/audit${query({ limit })}`),
+    remove: (list: 'memories' | 'routines' | 'machines' | 'tokens', id: string) =>
+      request(z.unknown(), 'DELETE', `/${list}/${encodeURIComponent(id)}`),
   };
 }
 

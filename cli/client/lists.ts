@@ -21,7 +21,7 @@ async function everyPage<T>(page: (after?: string) => Promise<{ items: T[]; next
   return all;
 }
 
-function print<T>(items: T[], { json }: ListOptions, ifNone: string, line: (item: T) => string): void {
+export function print<T>(items: T[], { json }: ListOptions, ifNone: string, line: (item: T) => string): void {
   console.log(json ? JSON.stringify(items) : inert(items.map(line).join('\n')) || ifNone);
 }
 
@@ -62,7 +62,8 @@ export async function search(client: Client, words: string[], options: ListOptio
 }
 
 export async function memories(client: Client, options: ListOptions & { forget?: string }): Promise<void> {
-  if (options.forget) return console.log(`${(await client.remove('memories', options.forget)).id} is forgotten.`);
+  if (options.forget)
+    return client.remove('memories', options.forget).then(() => console.log(`${options.forget} is forgotten.`));
   print(
     await everyPage(client.memories),
     options,
@@ -72,7 +73,8 @@ export async function memories(client: Client, options: ListOptions & { forget?:
 }
 
 export async function routines(client: Client, options: ListOptions & { cancel?: string }): Promise<void> {
-  if (options.cancel) return console.log(`${(await client.remove('routines', options.cancel)).id} is cancelled.`);
+  if (options.cancel)
+    return client.remove('routines', options.cancel).then(() => console.log(`${options.cancel} is cancelled.`));
   print(
     await everyPage(client.routines),
     options,

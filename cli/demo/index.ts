@@ -77,6 +77,7 @@ export async function setUpDemo(real: Environment) {
     ...Object.fromEntries(perRole.map((name) => [name, undefined])),
     SUPER_AGENT_HOME: home,
     SUPER_AGENT_URL: undefined,
+    SUPER_AGENT_GATEWAY_URL: undefined,
     // The usual token, so that `super-agent chat` works with the demo too.
     SUPER_AGENT_TOKEN: ownerToken(real),
     DATABASE_URL: undefined,

@@ -1,24 +1,34 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, constants, existsSync, openSync, readdirSync, writeFileSync, writeSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import type { CallResult, InputOf, JobEnding } from '../../domain/calls.js';
+import type { CallResult, JobEnding } from '../../domain/calls.js';
 import { hasCode, Refusal } from '../../domain/errors.js';
+import type { Secrets } from '../../domain/secrets.js';
 import { oneLine } from '../../domain/text.js';
 import { privateFolder, readIfThere, readRecord, writeRecord } from '../../runtime/files.js';
 import { isLocked, lock } from '../../runtime/lock.js';
 import { endMarked, signalProcess } from '../../runtime/marked-processes.js';
 import type { Disk } from '../disk.js';
 import { commandEnvironment } from '../environment.js';
-import { CLOSE_STDIN_SIGNAL, jobFiles, type JobSpec, MARK_VARIABLE, type StopReason } from './folder.js';
+import { blockedPaths } from '../sandbox/blocked.js';
+import {
+  CLOSE_STDIN_SIGNAL,
+  jobFiles,
+  type JobSpec,
+  MARK_VARIABLE,
+  SECRETS_VARIABLE,
+  type StopReason,
+} from './folder.js';
 import { summariseOutput } from './output.js';
 
 const RUNNER = fileURLToPath(new URL('./runner.js', import.meta.url));
 const POLL_MS = 100;
 const STOP_POLL_MS = 20;
 const STOP_PATIENCE_MS = 5000;
+const MAX_BLOCKED = 10;
 
 /** Every process of a Job carries this in its environment. Any start of it stands for all the Jobs below. */
 const markOf = (disk: Disk, ...parts: string[]) => [disk.id, ...parts, ''].join('/');
@@ -26,7 +36,7 @@ const markOf = (disk: Disk, ...parts: string[]) => [disk.id, ...parts, ''].join(
 /** The daemon's handle on a Job. It holds no state of its own: the Job's folder says all. */
 export class Job {
   readonly folder: string;
-  private readonly files: ReturnType<typeof jobFiles>;
+  readonly files: ReturnType<typeof jobFiles>;
   private readonly mark: string;
   /** Saves waiting for the next poll, where this handle is the one that launched the runner. */
   private runnerExit?: Promise<unknown>;
@@ -47,22 +57,20 @@ export class Job {
   }
 
   /** Does nothing if the Job has begun, however often it is called and whatever crashed in between. */
-  launch({ command, interactive = false, timeLimitMs }: InputOf<'bash'>, cwd: string): void {
+  launch(command: string, spec: Omit<JobSpec, 'mark'>, secrets: Secrets): void {
     privateFolder(this.folder);
+    privateFolder(dirname(this.files.log));
     const held = lock(this.files.lock);
     if (held === undefined) return;
     const errors = openSync(this.files.runnerErrors, 'a');
     try {
       if (existsSync(this.files.started)) return;
       writeFileSync(this.files.command, command);
-      writeFileSync(
-        this.files.spec,
-        JSON.stringify({ cwd, interactive, timeLimitMs, mark: this.mark } satisfies JobSpec),
-      );
+      writeFileSync(this.files.spec, JSON.stringify({ ...spec, mark: this.mark } satisfies JobSpec));
       // The runner inherits the lock, so there is no moment at which it lives and the Job looks unstarted.
       const runner = spawn(process.execPath, [RUNNER, this.folder], {
         cwd: this.folder,
-        env: commandEnvironment(),
+        env: { ...commandEnvironment(), [SECRETS_VARIABLE]: JSON.stringify(secrets) },
         stdio: ['ignore', 'ignore', errors, held],
         detached: true,
       });
@@ -100,7 +108,15 @@ export class Job {
       ending = await this.ending();
     }
     const output = summariseOutput(this.folder);
-    return ending ? { kind: 'ended', ending, output } : { kind: 'running', output };
+    return ending
+      ? { kind: 'ended', ending: this.withBlockedPaths(ending, output), output }
+      : { kind: 'running', output };
+  }
+
+  private withBlockedPaths(ending: JobEnding, output: string): JobEnding {
+    const reach = readRecord<JobSpec>(this.files.spec)?.confinement?.reach;
+    const paths = reach ? blockedPaths(reach, readIfThere(this.files.command) ?? '', output) : [];
+    return { ...ending, blocked: [...new Set([...(ending.blocked ?? []), ...paths])].slice(0, MAX_BLOCKED) };
   }
 
   /** The id is safe to use only while the lock shows that the runner lives. */

@@ -8,10 +8,21 @@ import { closeSync, constants, existsSync, openSync, rmSync, writeFileSync } fro
 import { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { JobEnding } from '../../domain/calls.js';
+import type { Secrets } from '../../domain/secrets.js';
 import { readRecord, syncPath, writeRecord } from '../../runtime/files.js';
 import { endMarked, signalProcess, TERM_GRACE_MS } from '../../runtime/marked-processes.js';
-import { CLOSE_STDIN_SIGNAL, jobFiles, type JobSpec, MARK_VARIABLE, type StopReason } from './folder.js';
+import { withoutOwnersCaches } from '../environment.js';
+import type { Confinement } from '../sandbox/confine.js';
+import {
+  CLOSE_STDIN_SIGNAL,
+  jobFiles,
+  type JobSpec,
+  MARK_VARIABLE,
+  SECRETS_VARIABLE,
+  type StopReason,
+} from './folder.js';
 import { LogWriter } from './log-writer.js';
+import { redactingStream } from './redacting.js';
 
 const FLOOD_BYTES = 2 ** 30;
 /** How long after the shell's exit its output may stay open before that counts as something left running. */
@@ -22,6 +33,21 @@ const folder = process.argv[2]!;
 const files = jobFiles(folder);
 const spec = readRecord<JobSpec>(files.spec)!;
 const stopReason = () => readRecord<StopReason>(files.stop);
+
+const { [SECRETS_VARIABLE]: given = '{}', ...inherited } = process.env;
+const secrets = JSON.parse(given) as Secrets;
+const mark = { [MARK_VARIABLE]: spec.mark };
+
+async function prepareSandbox(confinement: Confinement) {
+  // The proxy's helpers must end with the Job too.
+  delete process.env[SECRETS_VARIABLE];
+  Object.assign(process.env, mark);
+  const { confine } = await import('../sandbox/confine.js');
+  return confine(files.command, confinement, secrets);
+}
+
+// If this fails, the runner ends and the command has not been started.
+const sandbox = spec.confinement && (await prepareSandbox(spec.confinement));
 
 /** Real pipes: Node's own are sockets, on which `echo > /dev/stderr` fails. Both streams share one, to keep their order. */
 function openPipe(path: string): { read: number; write: number } {
@@ -48,12 +74,13 @@ syncPath(folder);
 
 if (existsSync(files.stop)) {
   writeRecord(files.ending, { how: stopReason() });
+  await sandbox?.close();
   process.exit();
 }
 
-const shell = spawn('bash', [files.command], {
+const shell = spawn('bash', sandbox?.args ?? [files.command], {
   cwd: spec.cwd,
-  env: { ...process.env, [MARK_VARIABLE]: spec.mark },
+  env: { ...(sandbox ? withoutOwnersCaches(inherited) : inherited), ...spec.variables, ...mark },
   stdio: [input?.read ?? 'ignore', output.write, output.write],
   detached: true,
 });
@@ -75,12 +102,13 @@ function kill(how: JobEnding['how']): void {
 }
 
 const log = new LogWriter(files);
+const redact = redactingStream(secrets);
 const pipe = new Socket({ fd: output.read, writable: false });
 pipe.on('data', (chunk: Buffer) => {
-  log.write(chunk);
+  log.write(redact(chunk));
   if (log.totalBytes > FLOOD_BYTES) kill('flood');
 });
-const drained = once(pipe, 'close');
+const drained = once(pipe, 'close').then(() => log.write(redact(Buffer.alloc(0), true)));
 setTimeout(() => kill('timeout'), spec.timeLimitMs);
 
 const [code, signal] = (await once(shell, 'exit').catch((error: Error) => {
@@ -91,17 +119,20 @@ await Promise.race([drained, sleep(DRAIN_MS)]);
 await killed;
 log.flush();
 
-const leftRunning = () => !killed && (!pipe.closed || signalGroup(0));
+// In Linux's sandbox nothing outlives the command.
+const leftRunning = () => !killed && !(sandbox && process.platform === 'linux') && (!pipe.closed || signalGroup(0));
 const how = cutShort ?? stopReason() ?? (signal ? 'killed' : 'exited');
 writeRecord(files.ending, {
   how,
   code: code ?? undefined,
   signal: signal ?? undefined,
   leftRunning: leftRunning(),
+  blocked: sandbox?.blockedHosts(),
 } satisfies JobEnding);
 
 // What the command left behind, such as a server, keeps its log and stays under the time limit.
 while (leftRunning()) await sleep(LEFTOVER_POLL_MS);
 await killed;
 log.flush();
+await sandbox?.close();
 process.exit();

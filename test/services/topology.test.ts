@@ -26,9 +26,17 @@ const ready = () =>
   );
 
 async function startParts(): Promise<void> {
-  const noSecrets = { DATABASE_URL: undefined, OPENAI_API_KEY: undefined, SUPER_AGENT_TOKEN: undefined };
+  const noSecrets = {
+    DATABASE_URL: undefined,
+    TEMPORAL_ADDRESS: undefined,
+    OPENAI_API_KEY: undefined,
+    SUPER_AGENT_TOKEN: undefined,
+  };
   parts = [
-    agent.spawn(['daemon', '--workspace', repo], { SUPER_AGENT_HOME: homes.daemon, ...noSecrets }),
+    agent.spawn(['daemon', '--local', '--sandbox', 'off', '--workspace', repo], {
+      SUPER_AGENT_HOME: homes.daemon,
+      ...noSecrets,
+    }),
     agent.spawn(['worker'], { SUPER_AGENT_HOME: homes.worker }),
     agent.spawn(['worker'], { SUPER_AGENT_HOME: homes.worker }),
     agent.spawn(['api', '--config', agent.settingsFile], { SUPER_AGENT_HOME: homes.api }),

@@ -4,6 +4,8 @@ import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect } from '@jest/globals';
 import { Client, Connection } from '@temporalio/client';
 import { stringify } from 'yaml';
+import type { Credential } from '../../domain/gateway.js';
+import { readRecord, writeRecord } from '../../runtime/files.js';
 import { scratch } from './files.js';
 import { MODEL_KEY, ScriptedModel } from './model.js';
 import { BIN, descendants, freePorts, Process, type Variables } from './processes.js';
@@ -43,6 +45,8 @@ export interface Options {
   workspaces?: string[];
   env?: Variables;
   settings?: object;
+  /** The local machine's. Without one, the sandbox is off. */
+  policy?: object;
 }
 
 export class Agent {
@@ -62,6 +66,7 @@ export class Agent {
     this.port = await freePorts();
     cpSync(join(process.env.TEST_ROOT!, 'database'), join(this.home, 'database'), { recursive: true });
     writeFileSync(this.settingsFile, this.yaml());
+    this.setPolicy();
     return this;
   }
 
@@ -93,7 +98,10 @@ export class Agent {
 
   async start(env: Variables = {}): Promise<this> {
     const workspaces = (this.options.workspaces ?? []).flatMap((folder) => ['--workspace', folder]);
-    this.process = this.spawn(['start', '--config', this.settingsFile, ...workspaces], env);
+    this.process = this.spawn(
+      ['start', '--config', this.settingsFile, ...workspaces, ...(this.options.policy ? [] : ['--sandbox', 'off'])],
+      env,
+    );
     await this.process.printed('Super-agent is running');
     return this;
   }
@@ -116,12 +124,12 @@ export class Agent {
     return new Client({ connection: this.connection });
   }
 
-  request(path: string, init: RequestInit = {}): Promise<Response> {
-    return fetch(`http://127.0.0.1:${this.port}${path}`, { headers: { authorization: `Bearer ${TOKEN}` }, ...init });
+  request(path: string, init: RequestInit = {}, token = TOKEN): Promise<Response> {
+    return fetch(`http://127.0.0.1:${this.port}${path}`, { headers: { authorization: `Bearer ${token}` }, ...init });
   }
 
-  async api<T>(method: string, path: string, body?: object): Promise<T> {
-    const response = await this.request(`/v1${path}`, { method, body: body && JSON.stringify(body) });
+  async api<T>(method: string, path: string, body?: object, token?: string): Promise<T> {
+    const response = await this.request(`/v1${path}`, { method, body: body && JSON.stringify(body) }, token);
     if (!response.ok) throw new Error(`${method} ${path} answered ${response.status}: ${await response.text()}`);
     return (await response.json()) as T;
   }
@@ -134,9 +142,23 @@ export class Agent {
     return stringify({ people: PEOPLE, ...this.options.settings, ...changes });
   }
 
+  /** Sets the local machine's policy to the one that it started with, and these changes. */
+  setPolicy(changes: object = {}): void {
+    writeRecord(join(this.home, 'policy.yaml'), { approvals: 'server', ...this.options.policy, ...changes });
+  }
+
+  /** The local machine's. */
+  get credential(): Credential {
+    return readRecord<Credential>(join(this.home, 'machine', 'credential.json'))!;
+  }
+
   /** Sets the settings to those that it started with, and these changes. */
   async configure(changes: object = {}): Promise<void> {
     await this.api('PUT', '/settings', { yaml: this.yaml(changes) });
+  }
+
+  async tokenFor(name: string, bridge = false): Promise<string> {
+    return (await this.api<{ token: string }>('POST', '/tokens', { name, bridge })).token;
   }
 
   say(text: string, more: object = {}): Promise<Accepted> {
@@ -207,6 +229,7 @@ export class Agent {
     for (const { id } of await this.list<TicketView>('/tickets?status=open'))
       await this.api('POST', `/tickets/${id}/stop`);
     await this.configure();
+    this.setPolicy();
     expect(this.model.violations.splice(0)).toEqual([]);
   }
 }

@@ -47,6 +47,7 @@ const PER_TRANSACTION = 250;
 export async function addHistory(agent: Agent, messages: number, nextText = chatter(1)): Promise<void> {
   const db = await openDatabase({
     url: databaseOf(agent),
+    redact: (text) => text,
     onWakeup() {},
     onConnectionLost(error) {
       throw error;

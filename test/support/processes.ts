@@ -58,13 +58,13 @@ async function isFree(port: number): Promise<boolean> {
 }
 
 const PORTS_PER_WORKER = 900;
-let offset = (process.pid % 100) * 3;
+let offset = (process.pid % 100) * 4;
 
-/** The first of three. Each jest worker has a range of its own, below the ports that the system hands out. */
+/** The first of four. Each jest worker has a range of its own, below the ports that the system hands out. */
 export function freePorts(): Promise<number> {
-  return until('three free ports', async () => {
-    offset = (offset + 3) % PORTS_PER_WORKER;
+  return until('four free ports', async () => {
+    offset = (offset + 4) % PORTS_PER_WORKER;
     const port = 21_000 + Number(process.env.JEST_WORKER_ID) * PORTS_PER_WORKER + offset;
-    return (await isFree(port)) && (await isFree(port + 1)) && (await isFree(port + 2)) && port;
+    return (await Promise.all([0, 1, 2, 3].map((n) => isFree(port + n)))).every(Boolean) && port;
   });
 }

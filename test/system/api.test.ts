@@ -1,5 +1,3 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { type Accepted, type Said, TOKEN, useAgent } from '../support/agent.js';
 import { tool } from '../support/model.js';
@@ -33,14 +31,11 @@ test('a message is accepted with 202, and the same id is the same Trigger, even 
   ]);
 });
 
-test('loopback needs its token too, and each token opens only its own routes', async () => {
-  const machine = readFileSync(join(agent.home, 'machine', 'token'), 'utf8').trim();
+test("loopback needs its token too, and a machine's is none", async () => {
+  const machine = agent.credential.token;
   for (const authorization of ['', 'Bearer wrong', `Basic ${TOKEN}`, `Bearer ${machine}`]) {
     expect((await problem(post('{"text":"hi"}', { headers: { authorization } })))[0]).toBe(401);
   }
-  expect((await problem(agent.request('/daemon/v1/presence', { method: 'PUT', body: '{"workspaces":[]}' })))[0]).toBe(
-    401,
-  );
 });
 
 test.each([

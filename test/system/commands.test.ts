@@ -24,7 +24,7 @@ describe('a command', () => {
     const task = await agent.task('secrets');
     const result = await task.run('env');
     expect(result).toContain('PATH=');
-    const machineToken = readFileSync(join(agent.home, 'machine', 'token'), 'utf8').trim();
+    const machineToken = agent.credential.token;
     for (const secret of [TOKEN, MODEL_KEY, 'hunter2-secret', machineToken]) expect(result).not.toContain(secret);
   });
 

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { parseSettings } from '../../domain/settings-yaml.js';
+import { parseSettings } from '../../domain/settings.js';
 
 test('an empty document, or one of comments and empty keys, gives the defaults', () => {
   expect(parseSettings('')).toMatchObject({

@@ -1,14 +1,13 @@
 import { isNode, LineCounter, parseDocument } from 'yaml';
+import type { z } from 'zod';
 import { messageOf, Refusal } from './errors.js';
-import { type Settings, settingsSchema } from './settings.js';
 import { oneLine } from './text.js';
 
-const MAX_SETTINGS_CHARS = 256_000;
+const MAX_CHARS = 256_000;
 
 /** Throws a Refusal that names the line of each mistake. */
-export function parseSettings(yaml: string): Settings {
-  if (yaml.length > MAX_SETTINGS_CHARS)
-    throw new Refusal(`Settings may be at most ${MAX_SETTINGS_CHARS} characters long.`);
+export function parseYaml<T>(schema: z.ZodType<T>, yaml: string): T {
+  if (yaml.length > MAX_CHARS) throw new Refusal(`The document may be at most ${MAX_CHARS} characters long.`);
   const lineCounter = new LineCounter();
   const document = parseDocument(yaml, { lineCounter, prettyErrors: false });
   const lineAt = (offset: number) => `line ${lineCounter.linePos(offset).line}`;
@@ -22,7 +21,7 @@ export function parseSettings(yaml: string): Settings {
   } catch (error) {
     throw new Refusal(messageOf(error));
   }
-  const parsed = settingsSchema.safeParse(value, { reportInput: true });
+  const parsed = schema.safeParse(value, { reportInput: true });
   if (parsed.success) return parsed.data;
 
   const offsetOf = (path: PropertyKey[]): number => {

@@ -1,0 +1,87 @@
+/** How a Worker chooses where it works, and what it starts from. */
+import { z } from 'zod';
+import { CHANGES_VARIABLE, isSettled } from '../../domain/calls.js';
+import { Refusal } from '../../domain/errors.js';
+import { admits, type Machine, place, serves } from '../../domain/machines.js';
+import { leavesBranch, principalOf } from '../../domain/tickets.js';
+import { renderCards } from '../../domain/transcript.js';
+import { machineCard } from '../cards.js';
+import { defineTool } from '../conversation/tools.js';
+import { beginWork, type Desk, startCall } from './desk.js';
+
+/** The words of all who have steered the Ticket would go with it, so each of them must have the right. */
+async function usable({ tx, ticket, settings }: Desk): Promise<Machine[]> {
+  const steerers = await tx.passes.steerers(ticket.id);
+  return (await tx.machines.offers(settings)).filter(
+    (each) =>
+      serves(each, principalOf(ticket)) && [ticket.mandate.author, ...steerers].every((person) => admits(each, person)),
+  );
+}
+
+async function leave({ tx, ticket }: Desk, machine: string): Promise<void> {
+  const open = (await tx.calls.outstanding(ticket.id)).filter((call) => call.machine === machine && !isSettled(call));
+  if (open.length > 0 && (await tx.machines.get(machine)).state === 'online') {
+    throw new Refusal(`${open.map(({ id }) => id).join(', ')} has not ended. Wait for it or stop it, then switch`);
+  }
+  await tx.calls.cancel(ticket.id, { machine });
+  if (ticket.place) await tx.calls.add(ticket, { kind: 'end', publish: leavesBranch(ticket, 'working') });
+}
+
+async function switchTo(desk: Desk, name: string | undefined, workspace: string | undefined): Promise<string> {
+  const { tx, ticket } = desk;
+  beginWork(desk);
+  const offers = await usable(desk);
+  const chosen = offers.find((each) => each.name === name);
+  if (!chosen)
+    throw new Refusal(
+      `that is not a machine that you may use: ${offers.map((each) => each.name).join(', ') || 'there is none'}`,
+    );
+  if (name === ticket.machine) throw new Refusal(`you are on ${name} already`);
+  if ((await tx.subagents.open(ticket.id)).length > 0)
+    throw new Refusal('wait for your subagents or stop them, then switch');
+
+  const same = chosen.workspaces.find((each) => each.name === ticket.workspace)?.name;
+  const placement = place([chosen], principalOf(ticket), { workspace: workspace ?? same });
+  if (ticket.machine !== null) await leave(desk, ticket.machine);
+  const machine = await tx.machines.take(chosen);
+  await tx.tickets.moveTo(ticket.id, machine, placement.workspace);
+  desk.ticket = await tx.tickets.get(ticket.id);
+  return `Switched to ${machine}. Files and commits do not come along: they stay on the machine where they were made.`;
+}
+
+const machine = defineTool(
+  'machine',
+  'List the machines that you may use, or move to another. You get a folder of your own there, and are told when it is ready.',
+  z.object({
+    action: z.enum(['list', 'switch']),
+    name: z.string().max(100).optional().describe('switch: the machine.'),
+    workspace: z.string().max(300).optional().describe('switch: which of its workspaces.'),
+  }),
+  async ({ action, name, workspace }, desk: Desk) => ({
+    text:
+      action === 'switch'
+        ? await switchTo(desk, name, workspace)
+        : renderCards([
+            { kind: 'notice', text: `You are on ${desk.ticket.machine ?? 'no machine'}.` },
+            ...(await usable(desk)).map(machineCard),
+          ]),
+  }),
+);
+
+const PATCH = `"$${CHANGES_VARIABLE}"`;
+const COMMANDS = { show: `git apply --stat ${PATCH} && cat ${PATCH}`, copy: `git apply --stat --apply ${PATCH}` };
+
+const uncommitted = defineTool(
+  'uncommitted',
+  "Show the changes in the person's checkout that your clone lacks, or copy them into it. Copy them only when asked to.",
+  z.object({ action: z.enum(['show', 'copy']) }),
+  ({ action }, desk: Desk) =>
+    startCall(desk, {
+      kind: 'bash',
+      command: COMMANDS[action],
+      changes: true,
+      timeLimitMs: desk.settings.limits.jobTime,
+    }),
+);
+
+export const machineTools = [machine, uncommitted];

@@ -1,0 +1,46 @@
+import { type Approval, VERDICT_WORDS } from '../../domain/approvals.js';
+import type { BareCommand, Circumstances } from '../../domain/bare-commands.js';
+import { Refusal } from '../../domain/errors.js';
+import { oneLine } from '../../domain/text.js';
+import type { Trigger } from '../../domain/triggers.js';
+import type { Slice } from '../../store/database.js';
+
+type Tx = Slice<'approvals' | 'outbox'>;
+
+/**
+ * Without an id it must be beyond doubt which request the person has read: the only one, and not one that a Worker has
+ * just put in the place of another.
+ */
+function meant([newest, ...earlier]: Approval[], verb: string): Approval {
+  const replaced = earlier[0]?.state === 'withdrawn' || earlier[0]?.state === 'expired';
+  if (newest?.state === 'pending' && !replaced && !earlier.some(({ state }) => state === 'pending')) return newest;
+  throw new Refusal(`Say which: \`${verb}\` with the apr_… id of the request that you have read.`);
+}
+
+/** With nothing to decide, "approve" is a message like any other. */
+export async function obeyVerdict(
+  tx: Tx,
+  { thread, author }: Trigger,
+  { verb, target, always }: BareCommand,
+  { topLevel, relayed }: Circumstances,
+): Promise<string | undefined> {
+  const asked = target ? [] : await tx.approvals.askedIn(topLevel ? { chat: author } : { thread });
+  if (!target && !asked.some(({ state }) => state === 'pending')) return undefined;
+  try {
+    const approval = target ? await tx.approvals.find(target) : meant(asked, verb);
+    if (!approval) throw new Refusal(`There is no request ${oneLine(target ?? '', 40)}.`);
+    if (relayed && verb === 'approve') {
+      throw new Refusal(
+        `A message that was sent on your behalf approves nothing. Run \`super-agent approve ${approval.id}\` with your own token.`,
+      );
+    }
+    const verdict = verb === 'deny' ? 'denied' : always ? 'ticket' : 'once';
+    await tx.approvals.decide(approval, verdict, author);
+    await tx.outbox.say(thread, `${approval.id} is ${VERDICT_WORDS[verdict]}.`);
+    return `${approval.id} was ${VERDICT_WORDS[verdict]}`;
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    await tx.outbox.say(thread, error.message);
+    return `refused: ${error.message}`;
+  }
+}

@@ -1,0 +1,86 @@
+/** The one port that machines talk to: TLS, with gRPC for their Temporal workers and HTTP for their calls. */
+import { createHmac, X509Certificate } from 'node:crypto';
+import { once } from 'node:events';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { createSecureServer } from 'node:http2';
+import { createSecureContext } from 'node:tls';
+import type { Client } from '@temporalio/client';
+import { messageOf, Refusal } from '../../domain/errors.js';
+import { PINNED_NAME } from '../../domain/gateway.js';
+import { LOCAL_MACHINE } from '../../domain/machines.js';
+import { type Environment, gatewayOf, readText } from '../../runtime/environment.js';
+import { log } from '../../runtime/log.js';
+import { portRefusal } from '../../runtime/ports.js';
+import { forgetLocalCredential, writeCredential } from '../../runtime/tokens.js';
+import type { Database } from '../../store/database.js';
+import { type Identity, loadIdentity } from './identity.js';
+import { watchLiveness } from './liveness.js';
+import { daemonApp } from './routes.js';
+import { temporalGate } from './temporal.js';
+
+const MAX_STREAMS = 200;
+const HANDSHAKE_MS = 10_000;
+/** Longer than a poll. */
+const IDLE_MS = 120_000;
+
+function operatorsCertificate({ SUPER_AGENT_TLS_CERT: certFile, SUPER_AGENT_TLS_KEY: keyFile }: Environment) {
+  if (!certFile || !keyFile) return undefined;
+  const pair = { cert: readText(certFile), key: readText(keyFile) };
+  try {
+    createSecureContext(pair);
+  } catch (error) {
+    throw new Refusal(
+      `Cannot use ${certFile} with ${keyFile} (${messageOf(error)}); they must be a certificate and its key, in PEM.`,
+    );
+  }
+  return pair;
+}
+
+/** The local daemon goes through the gateway like any other. It finds its credential in the home. */
+async function admitLocalMachine(env: Environment, db: Database<'fleet'>, { cert, secret }: Identity): Promise<void> {
+  forgetLocalCredential(env);
+  const token = `sam_${createHmac('sha256', secret).update(LOCAL_MACHINE).digest('base64url')}`;
+  await db.transaction((tx) => tx.fleet.addLocal(token));
+  writeCredential(env, { name: LOCAL_MACHINE, owner: null, token, url: gatewayOf(env).localUrl, certificate: cert });
+}
+
+export async function startGateway(env: Environment, db: Database, temporal: Client): Promise<{ stop(): void }> {
+  const { host, port, url } = gatewayOf(env);
+  const identity = await loadIdentity(db);
+  const operators = operatorsCertificate(env);
+  const pin = operators ? undefined : new X509Certificate(identity.cert).fingerprint256.replaceAll(':', '');
+  await db.transaction((tx) => tx.gateway.set('address', { url, pin }));
+  await admitLocalMachine(env, db, identity);
+
+  const { cert, key } = identity;
+  const pinned = createSecureContext({ cert, key });
+  const app = daemonApp(db);
+  const gate = temporalGate(db, temporal, identity.secret);
+  const server = createSecureServer(
+    {
+      ...(operators ?? { cert, key }),
+      SNICallback: (name, use) => use(null, name === PINNED_NAME ? pinned : undefined),
+      allowHTTP1: true,
+      handshakeTimeout: HANDSHAKE_MS,
+      settings: { maxConcurrentStreams: MAX_STREAMS },
+    },
+    (request, response) =>
+      request.httpVersionMajor === 2
+        ? void gate(request, response)
+        : void app(request as unknown as IncomingMessage, response as unknown as ServerResponse),
+  );
+  server
+    .setTimeout(IDLE_MS)
+    .on('sessionError', (error) => log.debug({ problem: error.message }, "Lost a daemon's connection"));
+  await once(server.listen(port, host), 'listening').catch((error: unknown) => {
+    throw portRefusal(error, host, port);
+  });
+
+  const stopWatching = watchLiveness(db);
+  return {
+    stop() {
+      stopWatching();
+      server.close();
+    },
+  };
+}

@@ -1,0 +1,67 @@
+import express, { type Express, type Response } from 'express';
+import { z } from 'zod';
+import { callResult, isSettled } from '../../domain/calls.js';
+import { parseOrRefuse } from '../../domain/errors.js';
+import { presence } from '../../domain/machines.js';
+import type { Database } from '../../store/database.js';
+import { bearerOf } from '../auth.js';
+import { jsonBody } from '../body.js';
+import { answerWithProblem, Problem } from '../problems.js';
+import { imageUpload } from '../routes/images.js';
+
+const LONGEST_PRESENCE_INTERVAL_MS = 3000;
+
+const machineOf = (response: Response) => response.locals.machine as string;
+
+/** All that a machine's credential is good for here: saying that it is there, and taking and answering its own calls. */
+export function daemonApp(
+  db: Database<'tokens' | 'fleet' | 'calls' | 'jobs' | 'approvals' | 'images' | 'settings'>,
+): Express {
+  return express()
+    .disable('x-powered-by')
+    .post('/join', async (request, response) => {
+      const secret = bearerOf(request.headers);
+      // Looked up first, so that strangers never make the database's writers wait.
+      const welcome =
+        (await db.read.tokens.find(secret, 'join')) && (await db.transaction((tx) => tx.fleet.join(secret)));
+      if (!welcome)
+        throw new Problem(401, 'That join token is used or has expired; get another with "super-agent machine add".');
+      response.json(welcome);
+    })
+    .use(async (request, response, next) => {
+      const token = await db.read.tokens.find(bearerOf(request.headers), 'machine');
+      if (!token) throw new Problem(401, "That is no machine's credential, or it was revoked.");
+      response.locals.machine = token.name;
+      next();
+    })
+    .use(imageUpload(db), jsonBody)
+    .put('/presence', async (request, response) => {
+      const { terms, verdicts } = parseOrRefuse(presence, request.body);
+      const { offlineAfter } = await db.transaction(async (tx) => {
+        await tx.fleet.announce(machineOf(response), terms);
+        for (const { id, verdict } of verdicts) await tx.approvals.record(machineOf(response), id, verdict);
+        return (await tx.settings.current()).machines;
+      });
+      response.json({ againInMs: Math.min(LONGEST_PRESENCE_INTERVAL_MS, offlineAfter / 5) });
+    })
+    .post('/calls/:id/claim', async (request, response) => {
+      const { disk } = parseOrRefuse(z.object({ disk: z.string().min(1).max(100) }), request.body);
+      const call = await db.transaction((tx) => tx.calls.claim(request.params.id, machineOf(response), disk));
+      response.json({ call: call ?? null });
+    })
+    .put('/calls/:id/result', async (request, response) => {
+      const result = parseOrRefuse(callResult, request.body);
+      const { id } = request.params;
+      await db.transaction(async (tx) => {
+        if (result.kind !== 'approval') return tx.calls.answer(id, machineOf(response), result);
+        const job = await tx.jobs.find(id);
+        if (job?.machine !== machineOf(response) || isSettled(job)) return;
+        await (job.cancelled ? tx.calls.answer(id, job.machine, { kind: 'skipped' }) : tx.approvals.ask(job, result));
+      });
+      response.json({});
+    })
+    .use(({ method, path }) => {
+      throw new Problem(404, `The gateway has no route ${method} ${path}.`);
+    })
+    .use(answerWithProblem);
+}

@@ -1,0 +1,89 @@
+/** On a machine that takes no approvals from the server, these commands read and write the daemon's own record. */
+import { existsSync } from 'node:fs';
+import { createInterface } from 'node:readline/promises';
+import { openDisk } from '../../daemon/disk.js';
+import { policyFile, readPolicy } from '../../daemon/policy/file.js';
+import { type Request, requestsOn } from '../../daemon/policy/requests.js';
+import {
+  type Action,
+  approvalId,
+  describeAction,
+  describeRestOfTicket,
+  type Verdict,
+  VERDICT_WORDS,
+} from '../../domain/approvals.js';
+import { parseOrRefuse, Refusal } from '../../domain/errors.js';
+import { LOCAL_MACHINE } from '../../domain/machines.js';
+import { oneLine } from '../../domain/text.js';
+import type { Environment } from '../../runtime/environment.js';
+import { ownerTokenFile, readCredential } from '../../runtime/tokens.js';
+import { createClient } from './api.js';
+import { type ListOptions, print } from './lists.js';
+import { inert } from './terminal.js';
+
+/** Undefined where there is no daemon, or the server's own daemon leaves approvals to the server. */
+function ownRecord(env: Environment) {
+  const credential = readCredential(env);
+  if (!credential || !existsSync(policyFile(env))) return undefined;
+  const { approvals, approvalTime } = readPolicy(policyFile(env), { workspaces: [], sandboxOff: false }, false);
+  if (credential.name === LOCAL_MACHINE && approvals === 'server') return undefined;
+  const requests = requestsOn(openDisk(env.SUPER_AGENT_HOME));
+  const pending = requests
+    .current()
+    .filter(({ verdict }) => !verdict)
+    .map((request) => ({ ...request, machine: credential.name }));
+  return {
+    pending,
+    decide: (request: Request, verdict: Verdict) =>
+      requests.decide(request, verdict, { by: 'owner', lifeMs: approvalTime }),
+  };
+}
+
+const describe = ({
+  id,
+  machine,
+  action,
+  person,
+  folder,
+}: { id: string; machine: string; action: Action } & Partial<Pick<Request, 'person' | 'folder'>>) =>
+  `${id} on ${machine}${person ? `, for ${JSON.stringify(oneLine(person, 60))} in ${folder}` : ''}:\n${describeAction(action)}`;
+
+export async function listApprovals(env: Environment, options: ListOptions): Promise<void> {
+  const items: Parameters<typeof describe>[0][] =
+    ownRecord(env)?.pending ?? (await createClient(env).approvals()).items;
+  print(items, options, 'Nothing awaits approval.', describe);
+}
+
+/** What a server showed in chat may not be what it sent to the machine, so the action is always shown again. */
+async function confirm(shown: string, action: Action, verdict: Verdict, yes: boolean): Promise<void> {
+  console.log(inert(shown));
+  if (yes || verdict === 'denied') return;
+  if (!process.stdin.isTTY)
+    throw new Refusal('Nothing was approved. If you have read this, run the command again with --yes.');
+  const terminal = createInterface({ input: process.stdin, output: process.stdout });
+  const answer = await terminal.question(
+    `Allow ${verdict === 'once' ? 'this once' : `this, and ${describeRestOfTicket(action)}, until the task ends`}? [y/N] `,
+  );
+  terminal.close();
+  if (!/^y(es)?$/i.test(answer.trim())) throw new Refusal('Nothing was approved.');
+}
+
+export async function decide(env: Environment, id: string, verdict: Verdict, yes = false): Promise<void> {
+  parseOrRefuse(approvalId, id);
+  const record = ownRecord(env);
+  const own = record?.pending.find((request) => request.id === id);
+  if (record && own) {
+    await confirm(describe(own), own.action, verdict, yes);
+    record.decide(own, verdict);
+  } else if (record && !env.SUPER_AGENT_TOKEN && !existsSync(ownerTokenFile(env))) {
+    throw new Refusal(
+      `${id} does not await approval on this machine: it has been answered, has expired, or is another's.`,
+    );
+  } else {
+    const client = createClient(env);
+    const approval = await client.approval(id);
+    await confirm(describe({ id, machine: approval.machine, action: approval.action }), approval.action, verdict, yes);
+    await client.decide(id, verdict);
+  }
+  console.log(`${id} is ${VERDICT_WORDS[verdict]}.`);
+}

@@ -1,0 +1,77 @@
+/** The subcommands for machines, approvals, tokens and the audit log. */
+import type { Command } from 'commander';
+import { loadEnvironment } from '../runtime/environment.js';
+import type { ListOptions } from './client/lists.js';
+
+const client = async () => (await import('./client/api.js')).createClient(loadEnvironment());
+const admin = () => import('./client/admin.js');
+const approvals = () => import('./client/approvals.js');
+
+export function addTrustCommands(program: Command): void {
+  const machine = program.command('machine').description('add, list and revoke machines');
+  machine
+    .command('add')
+    .description('print the command that joins a machine')
+    .argument('<name>')
+    .option('--owner <person>', 'whose it is; yours by default')
+    .option('--shared', "it is the whole team's")
+    .option('--json', 'print JSON')
+    .action(async (name: string, options: ListOptions) => (await admin()).addMachine(await client(), name, options));
+  machine
+    .command('list', { isDefault: true })
+    .description('list the machines and their state')
+    .option('--json', 'print JSON')
+    .action(async (options: ListOptions) => (await admin()).listMachines(await client(), options));
+  machine
+    .command('revoke')
+    .description('shut a machine out, and stop its Jobs')
+    .argument('<name>')
+    .action(async (name: string) => (await admin()).revoke(await client(), 'machines', name));
+
+  program
+    .command('approvals')
+    .description('list the commands that await approval')
+    .option('--json', 'print JSON')
+    .action(async (options: ListOptions) => (await approvals()).listApprovals(loadEnvironment(), options));
+  program
+    .command('approve')
+    .description("allow a command that goes beyond its machine's policy")
+    .argument('<id>', 'its apr_… id')
+    .option('--always', 'for the rest of its Ticket')
+    .option('--yes', 'do not ask for confirmation')
+    .action(async (id: string, { always, yes }: { always?: boolean; yes?: boolean }) =>
+      (await approvals()).decide(loadEnvironment(), id, always ? 'ticket' : 'once', yes),
+    );
+  program
+    .command('deny')
+    .description('refuse such a command')
+    .argument('<id>', 'its apr_… id')
+    .action(async (id: string) => (await approvals()).decide(loadEnvironment(), id, 'denied'));
+
+  const token = program.command('token').description("add, list and revoke people's API tokens");
+  token
+    .command('add')
+    .description('print a new token')
+    .argument('<name>', 'a person in settings, or a name for a bridge')
+    .option('--bridge', "for a program that relays other people's messages")
+    .action(async (name: string, options: { bridge?: boolean }) =>
+      (await admin()).addToken(await client(), name, options),
+    );
+  token
+    .command('list', { isDefault: true })
+    .description('list the tokens')
+    .option('--json', 'print JSON')
+    .action(async (options: ListOptions) => (await admin()).listTokens(await client(), options));
+  token
+    .command('revoke')
+    .description('end a token')
+    .argument('<id>', 'its tok_… id')
+    .action(async (id: string) => (await admin()).revoke(await client(), 'tokens', id));
+
+  program
+    .command('audit')
+    .description('show the newest commands, approvals and changes')
+    .option('--limit <number>', 'how many', '50')
+    .option('--json', 'print JSON')
+    .action(async (options: ListOptions & { limit: string }) => (await admin()).audit(await client(), options));
+}

@@ -1,0 +1,57 @@
+/** What calls are done with, and the checks that come before any of them. */
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join, relative } from 'node:path';
+import type { ClaimedCall } from '../domain/calls.js';
+import { Refusal } from '../domain/errors.js';
+import { serves } from '../domain/machines.js';
+import { privateFolder } from '../runtime/files.js';
+import { markOpen } from './cleanup.js';
+import type { Disk } from './disk.js';
+import type { Files } from './file-tools.js';
+import { findSite, makeSite } from './places.js';
+import type { Policy } from './policy/file.js';
+import { currentReach } from './policy/permit.js';
+import type { Standing } from './policy/reach.js';
+
+export interface Bench {
+  disk: Disk;
+  owner: string | null;
+  /** Read afresh for every call. Throws a Refusal if it cannot be. */
+  policy(): Policy;
+  /** Sends an image to the server, and returns its id. */
+  keepImage(bytes: Buffer): Promise<string>;
+}
+
+export function requireWelcome(bench: Bench, { for: who }: ClaimedCall): Policy {
+  const policy = bench.policy();
+  if (serves({ ...policy, owner: bench.owner }, who)) return policy;
+  throw new Refusal(
+    `this machine's owner does not allow ${who.origin === 'requested' ? `${who.person}'s` : 'unrequested'} work on it`,
+  );
+}
+
+/** Every call that could reveal or change anything starts here. */
+export async function admit(bench: Bench, call: ClaimedCall): Promise<Standing> {
+  const { disk } = bench;
+  const { ticket } = call;
+  const policy = requireWelcome(bench, call);
+  const known = findSite(disk, ticket);
+  const source = known?.clone ? join(known.clone.source, relative(known.clone.root, known.folder)) : known?.folder;
+  if (known && known.type !== 'scratch' && !policy.workspaces.some(({ path }) => path === source)) {
+    throw new Refusal(
+      `${source} is not a workspace of this machine any more, so nothing more can be done in it. Report that`,
+    );
+  }
+  const site = known?.cleaned ? await makeSite(disk, ticket, known) : known;
+  if (!site || !existsSync(site.folder))
+    throw new Refusal("this Ticket's folder is gone from the machine, so nothing more can be done in it. Report that");
+  markOpen(disk, ticket);
+  Object.values(disk.space(ticket)).forEach(privateFolder);
+  return { disk, policy, ticket, site, who: call.for };
+}
+
+export function filesOf(standing: Standing): Files {
+  const { disk, policy, ticket, site } = standing;
+  return { site, reach: currentReach(standing), home: policy.sandbox === 'on' ? disk.space(ticket).home : homedir() };
+}

@@ -1,0 +1,50 @@
+/** The owner's uncommitted changes, as a patch. Their checkout, index and objects stay as they are. */
+import { cpSync, existsSync, mkdirSync, rmSync, statSync } from 'node:fs';
+import { join, relative, resolve } from 'node:path';
+import { Refusal } from '../domain/errors.js';
+import { admits } from '../domain/machines.js';
+import { git } from './git.js';
+import { isWithin } from './paths.js';
+import { forbiddenPaths, type Standing } from './policy/reach.js';
+
+/** Files that git ignores are left out anyway. These are for whoever forgot to. */
+const SECRET_FILES = [':(exclude,glob)**/.env', ':(exclude,glob)**/.env.*local'];
+
+export async function writeChanges(
+  { disk, policy, site, who }: Standing,
+  owner: string | null,
+  patch: string,
+): Promise<void> {
+  const { clone } = site;
+  if (!clone) throw new Refusal('your folder is no clone, so there is no other checkout with changes');
+  if (
+    !policy.uncommitted ||
+    who.origin !== 'requested' ||
+    !admits({ ...policy, owner, people: undefined }, who.person)
+  ) {
+    throw new Refusal("this machine's uncommitted changes are not open to this Ticket");
+  }
+
+  const { source, root, base, objects } = clone;
+  const folder = join(source, relative(root, site.folder));
+  const closed = forbiddenPaths(disk, policy).filter((path) => isWithin(folder, path));
+  const paths = ['--', '.', ...SECRET_FILES, ...closed.map((path) => `:(exclude,literal)${relative(folder, path)}`)];
+  const scratch = `${root}.changes`;
+  const env = {
+    GIT_INDEX_FILE: join(scratch, 'index'),
+    GIT_OBJECT_DIRECTORY: scratch,
+    GIT_ALTERNATE_OBJECT_DIRECTORIES: objects.map((each) => JSON.stringify(each)).join(':'),
+  };
+  rmSync(scratch, { recursive: true, force: true });
+  mkdirSync(scratch);
+  try {
+    const index = resolve(source, await git(source, ['rev-parse', '--git-path', 'index']));
+    if (existsSync(index)) cpSync(index, env.GIT_INDEX_FILE, { preserveTimestamps: true });
+    await git(folder, ['-c', 'core.splitIndex=false', 'add', '--all', '--', '.'], env);
+    const from = base ?? (await git(folder, ['hash-object', '-t', 'tree', '/dev/null']));
+    await git(folder, ['diff-index', '--cached', '--binary', `--output=${patch}`, from, ...paths], env);
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+  if (statSync(patch).size === 0) throw new Refusal('the checkout has nothing that your clone did not start with');
+}

@@ -1,0 +1,49 @@
+/** Clears away what ended Tickets left, once it is old. Work that exists nowhere else is never removed. */
+import { existsSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import type { Disk } from './disk.js';
+import { uncommittedFiles, withMirror } from './mirror.js';
+import { findSite, saveSite, type Site } from './places.js';
+import { publishedTips } from './publish.js';
+
+const endedFile = (disk: Disk, ticket: string) => join(disk.ticketFolder(ticket), 'ended');
+
+export function markEnded(disk: Disk, ticket: string): void {
+  if (existsSync(disk.ticketFolder(ticket))) writeFileSync(endedFile(disk, ticket), '');
+}
+
+export const markOpen = (disk: Disk, ticket: string): void => rmSync(endedFile(disk, ticket), { force: true });
+
+async function holdsWork(disk: Disk, ticket: string, { clone }: Site): Promise<boolean> {
+  if (!clone) return readdirSync(disk.space(ticket).work).length > 0;
+  return withMirror(clone, async (mirror) => {
+    const safe = ['--remotes=origin', ...(clone.base ? [clone.base] : []), ...publishedTips(disk.ticketFolder(ticket))];
+    const unpublished = await mirror.git('rev-list', '--max-count=1', '--ignore-missing', '--all', '--not', ...safe);
+    const head = await mirror.git('rev-list', '--max-count=1', '--ignore-missing', 'HEAD', '--');
+    return unpublished !== '' || (await uncommittedFiles(mirror, head || undefined)).length > 0;
+  });
+}
+
+/** Go leaves its cache read-only. Neither program follows links, and nothing of the Ticket is running. */
+async function remove(...folders: string[]): Promise<void> {
+  const present = folders.filter((folder) => existsSync(folder));
+  if (present.length > 0) await execa('chmod', ['-R', 'u+rwX', ...present]);
+  await execa('rm', ['-rf', ...present]);
+}
+
+export const ticketsOn = (disk: Disk): string[] =>
+  readdirSync(disk.ticketsFolder).filter((name) => name.startsWith('tkt_'));
+
+/** The small records of what was started stay, so that nothing can ever start twice. */
+export async function cleanUp(disk: Disk, ticket: string, keepMs: number): Promise<void> {
+  const endedAt = statSync(endedFile(disk, ticket), { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
+  const site = Date.now() - endedAt > keepMs ? findSite(disk, ticket) : undefined;
+  if (!site) return;
+  const { work, home, tmp, jobs } = disk.space(ticket);
+  await remove(home, tmp, jobs);
+  if (!site.cleaned && (await holdsWork(disk, ticket, site))) return;
+  saveSite(disk, ticket, { ...site, cleaned: true });
+  await remove(work);
+  markOpen(disk, ticket);
+}

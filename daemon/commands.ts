@@ -1,0 +1,59 @@
+/** Starts a command, if and as the policy allows. */
+import { type CallResult, CHANGES_VARIABLE, type ClaimedCall, type InputOf } from '../domain/calls.js';
+import { audit } from './audit.js';
+import { admit, type Bench } from './bench.js';
+import { writeChanges } from './changes.js';
+import { Job } from './jobs/job.js';
+import { permit } from './policy/permit.js';
+import type { Reach, Standing } from './policy/reach.js';
+import { toolchainVariables } from './policy/toolchains.js';
+import type { Confinement } from './sandbox/confine.js';
+
+function confinementOf({ disk, policy, ticket, who }: Standing, reach: Reach): Confinement {
+  const { home, tmp } = disk.space(ticket);
+  const given = policy.secrets.filter(({ name }) => reach.secrets.includes(name));
+  return {
+    reach,
+    secretHosts: Object.fromEntries(given.map(({ name, hosts }) => [name, hosts])),
+    variables: {
+      ...toolchainVariables(),
+      HOME: home,
+      TMPDIR: tmp,
+      NODE_USE_ENV_PROXY: '1',
+      ...(who.origin !== 'guest' && policy.env),
+    },
+  };
+}
+
+/** Returns a request for approval if that is what must come first. */
+async function launch(bench: Bench, job: Job, call: ClaimedCall, input: InputOf<'bash'>): Promise<CallResult | Job> {
+  const standing = await admit(bench, call);
+  const { disk, policy, ticket, site, who } = standing;
+  const permitted = permit(standing, call, input);
+  if (permitted.kind === 'approval') return permitted;
+  const { reach } = permitted;
+  const { command, interactive = false, timeLimitMs, changes } = input;
+  if (changes) await writeChanges(standing, bench.owner, job.files.changes);
+
+  audit(disk, 'command', { ticket, job: call.id, for: who, sandboxed: reach !== undefined, command });
+  job.launch(
+    command,
+    {
+      cwd: site.folder,
+      interactive,
+      timeLimitMs: Math.min(timeLimitMs, policy.jobTime),
+      variables: { ...(!reach && policy.env), ...(changes && { [CHANGES_VARIABLE]: job.files.changes }) },
+      confinement: reach && confinementOf(standing, reach),
+    },
+    policy.secretValues,
+  );
+  return job;
+}
+
+export async function runCommand(bench: Bench, call: ClaimedCall, input: InputOf<'bash'>): Promise<CallResult | Job> {
+  if (call.disk !== bench.disk.id) return { kind: 'ended', ending: { how: 'unknown' }, output: '' };
+  const job = new Job(bench.disk, call.ticket, call.id);
+  if (!job.hasBegun) return call.cancelled ? { kind: 'skipped' } : launch(bench, job, call, input);
+  if (call.cancelled) await job.stop('stopped');
+  return job;
+}

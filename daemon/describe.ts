@@ -1,0 +1,56 @@
+/** What a Worker is told of the place where it works. */
+import { existsSync } from 'node:fs';
+import { arch, type } from 'node:os';
+import { join } from 'node:path';
+import type { Place } from '../domain/calls.js';
+import { messageOf } from '../domain/errors.js';
+import { head } from '../domain/text.js';
+import { type Files, readBytes } from './file-tools.js';
+import type { Standing } from './policy/reach.js';
+import { isRegistry } from './policy/schema.js';
+import { listSkills } from './skills.js';
+
+const MAX_INSTRUCTION_CHARS = 24_000;
+
+/** Read like any file, because a repository can make it a link to anything. */
+function readInstructions(files: Files, folder: string): string[] {
+  const file = join(folder, 'AGENTS.md');
+  if (!existsSync(file)) return [];
+  try {
+    const text = new TextDecoder().decode(readBytes(files, file));
+    return [
+      text.length > MAX_INSTRUCTION_CHARS ? `${head(text, MAX_INSTRUCTION_CHARS)}\n[Read the rest in ${file}]` : text,
+    ];
+  } catch (error) {
+    return [`[AGENTS.md cannot be read: ${messageOf(error)}]`];
+  }
+}
+
+function allowances({ policy, who }: Standing, { reach }: Files): Place['allowed'] {
+  const hosts = [...new Set(reach.hosts.map((host) => (isRegistry(host) ? 'the common package registries' : host)))];
+  if (who.origin === 'guest') return { hosts };
+  const secrets = policy.secrets.map(
+    ({ name, hosts: at, ask }) => `${name}, at ${at.join(', ')}${ask ? ', on request' : ''}`,
+  );
+  const all = { read: policy.read, write: policy.write, hosts, secrets: who.origin === 'requested' ? secrets : [] };
+  return Object.fromEntries(Object.entries(all).filter(([, items]) => items.length > 0));
+}
+
+export function describePlace(standing: Standing, files: Files): Place {
+  const { disk, policy, site } = standing;
+  const { folder, clone } = site;
+  const projects = [...new Set([clone?.root ?? folder, folder])];
+  const instructions = projects.flatMap((project) => readInstructions(files, project)).join('\n\n');
+  const skills = listSkills(files, projects.toReversed(), disk.skillsFolder);
+  return {
+    type: site.type,
+    folder,
+    source: clone?.source,
+    branch: clone?.branch,
+    system: `${type()} ${arch()}`,
+    sandbox: policy.sandbox,
+    allowed: policy.sandbox === 'on' ? allowances(standing, files) : undefined,
+    instructions: instructions || undefined,
+    skills: skills.length > 0 ? skills : undefined,
+  };
+}

@@ -1,0 +1,83 @@
+import { existsSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { messageOf, Refusal } from '../../domain/errors.js';
+import type { SandboxState, Workspace } from '../../domain/machines.js';
+import type { Secrets } from '../../domain/secrets.js';
+import { parseYaml } from '../../domain/yaml.js';
+import { type Environment, inHome, readText } from '../../runtime/environment.js';
+import { isWithin, realLocation } from '../paths.js';
+import { describeWorkspaces } from '../workspaces.js';
+import { type PolicyDocument, policySchema } from './schema.js';
+
+const SHORTEST_SECRET = 8;
+
+export const policyFile = (env: Environment): string => inHome(env, 'policy.yaml');
+
+/** What the command line adds to the file. */
+export interface Flags {
+  workspaces: string[];
+  sandboxOff: boolean;
+}
+
+export interface Policy extends Omit<PolicyDocument, 'workspaces' | 'sandbox'> {
+  file: string;
+  workspaces: Workspace[];
+  sandbox: SandboxState;
+  secretValues: Secrets;
+}
+
+function valueOf({ name, value, file = '' }: PolicyDocument['secrets'][number]): string {
+  const secret = (value ?? readText(file)).trim();
+  if (secret.length < SHORTEST_SECRET || secret.length > 16_000) {
+    throw new Refusal(`the secret ${name} must be from ${SHORTEST_SECRET} to 16,000 characters long`);
+  }
+  return secret;
+}
+
+/** A file that is missing or has a mistake allows nothing: it never stands for the defaults. */
+export function readPolicy(file: string, flags: Flags, canSandbox: boolean): Policy {
+  const yaml = readText(file);
+  try {
+    const document = parseYaml(policySchema, yaml);
+    const everything = document.write.find((root) => isWithin(realLocation(root), realLocation(homedir())));
+    if (everything)
+      throw new Refusal(
+        `write: ${everything} holds your shell's start-up files, and so would open everything; name folders within it`,
+      );
+    return {
+      ...document,
+      file,
+      // One on a disk that is unplugged is simply not on offer.
+      workspaces: describeWorkspaces(
+        [...flags.workspaces, ...document.workspaces].filter((folder) => existsSync(folder)),
+      ),
+      sandbox: flags.sandboxOff || document.sandbox === 'off' ? 'off' : canSandbox ? 'on' : 'missing',
+      secretValues: Object.fromEntries(document.secrets.map((secret) => [secret.name, valueOf(secret)])),
+    };
+  } catch (error) {
+    throw new Refusal(messageOf(error).replace(/^/gm, () => `${file}, `));
+  }
+}
+
+/** Writes the first policy, which the owner then edits. */
+export function ensurePolicy(
+  file: string,
+  { workspaces, approvals }: Pick<PolicyDocument, 'workspaces' | 'approvals'>,
+): void {
+  if (existsSync(file)) return;
+  const lines = [
+    '# What Super-agent may do on this machine. Changes apply at once; docs/machines.md has every key.',
+    '',
+    `workspaces: ${JSON.stringify(workspaces)}`,
+    'hosts: [registries] # what commands may reach; "registries" are the common package registries',
+    `approvals: ${approvals} # who allows exceptions: "machine" (you, here), "server" (also in chat) or "never"`,
+    '',
+    '# people: [Bo] # who may have work done here, besides its owner',
+    '# read: [~/notes]',
+    '# write: [~/Downloads/agent]',
+    '# ask: [npm publish] # commands with these words need approval',
+    '# secrets:',
+    '#   - { name: GITHUB_TOKEN, file: ~/.config/agent-token, hosts: [api.github.com] }',
+  ];
+  writeFileSync(file, `${lines.join('\n')}\n`, { mode: 0o600 });
+}

@@ -1,0 +1,56 @@
+import { messageOf, Refusal } from '../../domain/errors.js';
+import type { Terms } from '../../domain/machines.js';
+import { type Redact, redactor } from '../../domain/secrets.js';
+import { redactInLogs } from '../../runtime/log.js';
+import { tellOperator } from '../../runtime/part.js';
+import { probeSandbox } from '../sandbox/probe.js';
+import { type Flags, type Policy, readPolicy } from './file.js';
+
+const BROKEN = "the machine's policy file has a mistake, so nothing runs there until its owner has mended it";
+
+/** The policy as it is at each moment. Throws a Refusal if it cannot be read at the start. */
+export async function livePolicy(file: string, flags: Flags, token: string) {
+  // It may be turned on later, so the sandbox is tried unless a flag rules it out.
+  readPolicy(file, flags, false);
+  const noSandbox = flags.sandboxOff ? undefined : await probeSandbox();
+  let last = readPolicy(file, flags, !noSandbox);
+  let mistake: string | undefined;
+
+  /** The mistake itself may quote a secret, so it is told only here. */
+  function refresh(): void {
+    try {
+      last = readPolicy(file, flags, !noSandbox);
+      mistake = undefined;
+    } catch (error) {
+      if (mistake !== messageOf(error)) tellOperator(`Nothing runs until this is mended: ${messageOf(error)}`);
+      mistake = messageOf(error);
+    }
+  }
+
+  const redact: Redact = (text) => redactor({ ...last.secretValues, credential: token })(text);
+  redactInLogs(redact);
+
+  return {
+    redact,
+    keepMs: () => last.keep,
+
+    current(this: void): Policy {
+      refresh();
+      if (mistake) throw new Refusal(BROKEN);
+      return last;
+    },
+
+    terms(): Terms {
+      refresh();
+      const { workspaces, labels, people, approvers, speculation, guests, sandbox } = last;
+      const problem = mistake
+        ? BROKEN
+        : sandbox === 'missing'
+          ? `there is no sandbox, so every command needs approval: ${noSandbox}`
+          : undefined;
+      return { workspaces, labels, people, approvers, speculation, guests, sandbox, problem };
+    },
+  };
+}
+
+export type LivePolicy = Awaited<ReturnType<typeof livePolicy>>;

@@ -1,0 +1,130 @@
+/** Decides whether a command may run, and with what. The server is not trusted to have checked anything. */
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { ACCESS, type Action, approvalOf, covers, MAX_APPROVED_COMMAND_CHARS } from '../../domain/approvals.js';
+import type { ClaimedCall, InputOf, ResultOf } from '../../domain/calls.js';
+import { Refusal } from '../../domain/errors.js';
+import { audit } from '../audit.js';
+import { isWithin, realLocation } from '../paths.js';
+import { isForbidden, mayRead, mayWrite, type Reach, reachOf, type Standing } from './reach.js';
+import { type Request, requestsOn } from './requests.js';
+
+const MAX_PENDING = 100;
+
+/** Without a reach it runs outside the sandbox. */
+export type Permit = { kind: 'permit'; reach?: Reach };
+
+function lastingGrants({ disk, ticket, who }: Standing): Action[] {
+  const own = requestsOn(disk)
+    .current()
+    .filter((each) => each.ticket === ticket && each.verdict === 'ticket');
+  return who.origin === 'requested' ? own.map(({ action }) => action) : [];
+}
+
+export const currentReach = (standing: Standing): Reach => reachOf(standing, lastingGrants(standing));
+
+/** The command, with only those of its needs that are not met already. */
+function actionOf(standing: Standing, { command, needs = {} }: InputOf<'bash'>): Action {
+  const { disk, policy } = standing;
+  const unsandboxed = policy.sandbox === 'missing' || (policy.sandbox === 'on' && needs.unsandboxed === true);
+  const {
+    read = [],
+    write = [],
+    hosts = [],
+    secrets = [],
+    sockets,
+  } = policy.sandbox === 'on' && !unsandboxed ? needs : {};
+  const reach = currentReach(standing);
+  const action = {
+    command,
+    read: read.map(realLocation).filter((path) => !mayRead(reach, path)),
+    write: write.map(realLocation).filter((path) => !mayWrite(reach, path)),
+    hosts: hosts.filter((each) => !reach.hosts.includes(each)),
+    secrets: secrets.filter((each) => !reach.secrets.includes(each)),
+    sockets: sockets === true && !reach.sockets,
+    unsandboxed,
+  };
+
+  for (const path of [...action.read, ...action.write]) {
+    if (isForbidden(disk, policy, path))
+      throw new Refusal(`${path} is closed to all commands, and no approval opens it`);
+  }
+  for (const path of action.write) {
+    if (isWithin(path, realLocation(homedir())))
+      throw new Refusal(`changing ${path} would open everything. Ask for a folder within it`);
+    if (!existsSync(path))
+      throw new Refusal(`only what exists can be opened for writing. Ask for the folder that is to hold ${path}`);
+  }
+  const unknown = action.secrets.find((name) => !(name in policy.secretValues));
+  if (unknown !== undefined) throw new Refusal(`this machine has no secret ${unknown}`);
+  return action;
+}
+
+function needsApproval({ policy: { ask } }: Standing, action: Action): boolean {
+  const words = action.command.replace(/\s+/g, ' ');
+  const asked = ask === 'always' || ask.some((phrase) => words.includes(phrase));
+  return asked || action.unsandboxed || action.sockets || ACCESS.some((kind) => action[kind].length > 0);
+}
+
+function newRequest(
+  { disk, policy, ticket, site, who }: Standing,
+  id: string,
+  input: InputOf<'bash'>,
+  action: Action,
+): Request {
+  const requests = requestsOn(disk);
+  if (who.origin !== 'requested')
+    throw new Refusal('that needs approval, and work that no member asked for cannot ask for any');
+  if (policy.approvals === 'never')
+    throw new Refusal("that goes beyond this machine's policy, and its owner allows no exceptions");
+  // What is typed later would be no part of what was approved.
+  if (input.interactive) throw new Refusal('a command that needs approval cannot be interactive');
+  if (input.command.length > MAX_APPROVED_COMMAND_CHARS) {
+    throw new Refusal(`a command that needs approval may be at most ${MAX_APPROVED_COMMAND_CHARS} characters long`);
+  }
+  if (requests.current().filter(({ verdict }) => !verdict).length >= MAX_PENDING) {
+    throw new Refusal(`${MAX_PENDING} requests for approval are open on this machine already`);
+  }
+  const request = {
+    id,
+    ticket,
+    person: who.person,
+    folder: site.folder,
+    action,
+    expiresAt: Date.now() + policy.approvalTime,
+  };
+  audit(disk, 'request', request);
+  requests.save(request);
+  return request;
+}
+
+/** Throws a Refusal if it may never run. */
+export function permit(standing: Standing, call: ClaimedCall, input: InputOf<'bash'>): Permit | ResultOf<'approval'> {
+  const { disk, policy, ticket } = standing;
+  const action = actionOf(standing, input);
+  const grants = lastingGrants(standing);
+  const allow = (): Permit => ({
+    kind: 'permit',
+    reach: policy.sandbox === 'on' && !action.unsandboxed ? reachOf(standing, [...grants, action]) : undefined,
+  });
+  if (!needsApproval(standing, action) || (!input.interactive && grants.some((grant) => covers(grant, action))))
+    return allow();
+
+  const requests = requestsOn(disk);
+  const id = approvalOf(call.id);
+  let request = requests.find(id) ?? newRequest(standing, id, input, action);
+  if (request.ticket !== ticket || input.interactive || !covers(request.action, action)) {
+    throw new Refusal('it did not run: it is not what approval was asked for, or a path has changed since');
+  }
+  if (request.expiresAt <= Date.now()) throw new Refusal('it did not run: its approval has expired');
+  if (!request.verdict && call.approved && policy.approvals === 'server') {
+    request = requests.decide(request, call.approved.verdict, {
+      by: `${call.approved.by}, on the server`,
+      lifeMs: policy.approvalTime,
+    });
+  }
+  if (request.verdict === 'denied') throw new Refusal('it did not run, because it was denied');
+  if (request.verdict) return allow();
+  const where = policy.approvals === 'server' ? 'server' : 'machine';
+  return { kind: 'approval', action: request.action, where, expiresAt: new Date(request.expiresAt).toISOString() };
+}

@@ -1,0 +1,130 @@
+/** What one Ticket's commands and file tools can touch. It is a list of what is allowed: all else is out of reach. */
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import type { Needs } from '../../domain/approvals.js';
+import type { Principal } from '../../domain/machines.js';
+import type { Disk } from '../disk.js';
+import { isWithin, realLocation } from '../paths.js';
+import type { Site } from '../places.js';
+import type { Policy } from './file.js';
+import { isRegistry } from './schema.js';
+import { toolchainPaths } from './toolchains.js';
+
+/** All paths are real ones. For reading, the most specific entry decides. */
+export interface Reach {
+  read: string[];
+  write: string[];
+  hidden: string[];
+  /** Within `write`, and yet not to be changed. */
+  frozen: string[];
+  hosts: string[];
+  secrets: string[];
+  sockets: boolean;
+}
+
+/** These stay hidden inside a folder that is allowed, unless they are allowed by name. */
+const CREDENTIALS_IN_THE_HOME = [
+  ...['.ssh', '.gnupg', '.netrc', '.git-credentials', '.password-store', '.pki', '.mozilla', '.config'],
+  ...['.aws', '.azure', '.kube', '.docker', '.terraform.d', '.vault-token', '.pgpass', '.super-agent'],
+  ...['.npmrc', '.yarnrc.yml', '.pypirc', '.cargo/credentials.toml', '.gem/credentials', '.m2/settings.xml'],
+  ...['.gradle/gradle.properties', '.bash_history', '.zsh_history', '.local/share/keyrings', 'Library'],
+];
+const SYSTEM_CREDENTIALS = [
+  '/etc/shadow',
+  '/etc/shadow-',
+  '/etc/gshadow',
+  '/etc/ssh',
+  '/etc/ssl/private',
+  '/etc/letsencrypt',
+  '/Library/Keychains',
+];
+/** The sandbox has its own of the first two. The real ones would show the file tools every process's secrets. */
+export const KERNEL_FOLDERS = ['/proc', '/dev', '/sys'];
+
+/** Whoever could change the daemon's code would be outside the sandbox at its next start. */
+const OWN_CODE = fileURLToPath(new URL('../../../', import.meta.url));
+
+const real = (paths: string[]) => [...new Set(paths.map(realLocation))];
+const within = (roots: string[], path: string) => roots.some((root) => isWithin(root, path));
+const depth = (roots: string[], path: string) =>
+  Math.max(-1, ...roots.filter((root) => isWithin(root, path)).map(({ length }) => length));
+
+export function mayRead({ read, write, hidden }: Reach, path: string): boolean {
+  return depth([...read, ...write], path) > depth(hidden, path) && !within(KERNEL_FOLDERS, path);
+}
+
+export function mayWrite(reach: Reach, path: string): boolean {
+  return depth(reach.write, path) > depth(reach.hidden, path) && mayRead(reach, path) && !within(reach.frozen, path);
+}
+
+/** No approval opens these. */
+export function forbiddenPaths(disk: Disk, { deny, secrets, file }: Policy): string[] {
+  return real([disk.home, file, join(OWN_CODE, '.env'), ...deny, ...secrets.flatMap((secret) => secret.file ?? [])]);
+}
+
+export const isForbidden = (disk: Disk, policy: Policy, path: string): boolean =>
+  within([...forbiddenPaths(disk, policy), ...KERNEL_FOLDERS], path);
+
+export interface Standing {
+  disk: Disk;
+  policy: Policy;
+  ticket: string;
+  site: Site;
+  who: Principal;
+}
+
+/** `granted` is what has been approved, with paths that were real then. A guest gets nothing beyond the least. */
+export function reachOf({ disk, policy, ticket, site, who }: Standing, granted: Needs[] = []): Reach {
+  const guest = who.origin === 'guest';
+  const forbidden = forbiddenPaths(disk, policy);
+  const given = (kind: 'read' | 'write') =>
+    [
+      ...(guest ? [] : real(policy[kind])),
+      ...granted.flatMap((each) => each[kind] ?? []).filter((path) => realLocation(path) === path),
+    ].filter((path) => !within(forbidden, path) && existsSync(path));
+
+  const inPlace = site.type === 'folder' && !within(forbidden, site.folder) ? [site.folder] : [];
+  const outside = [...inPlace, ...given('write')];
+  // A path inside a writable one can be swapped for a link before it is mounted, and is allowed already.
+  const isInner = (path: string) => outside.some((root) => root !== path && isWithin(root, path));
+  const write = outside.filter((path) => !isInner(path));
+  const named = [...given('read').filter((path) => !isInner(path)), ...write];
+
+  const home = realLocation(homedir());
+  const workspaces = policy.workspaces.map(({ path }) => path);
+  const tools = real(toolchainPaths()).filter(
+    (path) => !isWithin(path, home) && !within([...forbidden, ...write], path),
+  );
+  const discreet = real([
+    ...CREDENTIALS_IN_THE_HOME.map((each) => join(home, each)),
+    ...SYSTEM_CREDENTIALS,
+    ...[...named, ...workspaces].map((root) => join(root, '.env')),
+  ]);
+  const own = disk.space(ticket);
+  const objects = site.clone?.objects ?? [];
+
+  return {
+    read: [...tools, ...named, ...objects, own.jobs, ...(guest ? [] : real([disk.skillsFolder]))],
+    write: [...write, own.work, own.home, own.tmp],
+    hidden: [
+      ...forbidden,
+      ...[...discreet, ...[home, ...workspaces].filter((path) => !within(named, path))].filter(
+        (path) => path !== '/' && !named.includes(path),
+      ),
+    ],
+    frozen: [
+      ...real([OWN_CODE]).filter((code) => write.some((root) => isWithin(root, code) || isWithin(code, root))),
+      ...write.map((root) => join(root, '.git')).filter((path) => existsSync(path)),
+    ],
+    hosts: guest ? policy.hosts.filter(isRegistry) : [...policy.hosts, ...granted.flatMap(({ hosts = [] }) => hosts)],
+    secrets: guest
+      ? []
+      : [
+          ...policy.secrets.flatMap(({ name, ask }) => (ask || who.origin !== 'requested' ? [] : name)),
+          ...granted.flatMap(({ secrets = [] }) => secrets),
+        ],
+    sockets: !guest && (policy.sockets || granted.some(({ sockets }) => sockets)),
+  };
+}

@@ -1,0 +1,38 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../domain/errors.js';
+import { log } from '../runtime/log.js';
+import type { Disk } from './disk.js';
+import type { LivePolicy } from './policy/live.js';
+import { requestsOn } from './policy/requests.js';
+import { NotAdmitted, type ServerLink } from './server-link.js';
+
+const RETRY_MS = 2000;
+
+/** Says that the machine is there, on what terms, and what its owner has decided. Returns when to say it again. */
+export async function announce(server: ServerLink, disk: Disk, policy: LivePolicy): Promise<number> {
+  const requests = requestsOn(disk);
+  const verdicts = requests
+    .current()
+    .flatMap(({ id, verdict, unreported }) => (verdict && unreported ? { id, verdict } : []));
+  const { againInMs } = await server.announce({ terms: policy.terms(), verdicts });
+  for (const request of verdicts.flatMap(({ id }) => requests.find(id) ?? []))
+    requests.save({ ...request, unreported: false });
+  return againInMs;
+}
+
+/** Returns once the machine has been revoked. Temporal's worker would only go on polling. */
+export async function stayPresent(server: ServerLink, disk: Disk, policy: LivePolicy): Promise<void> {
+  for (let lost = false; ;) {
+    try {
+      const againInMs = await announce(server, disk, policy);
+      if (lost) log.info('Reached the gateway again');
+      lost = false;
+      await sleep(againInMs);
+    } catch (error) {
+      if (error instanceof NotAdmitted) return;
+      if (!lost) log.warn({ problem: messageOf(error) }, 'Lost the gateway; Jobs run on, and it is tried again');
+      lost = true;
+      await sleep(RETRY_MS);
+    }
+  }
+}

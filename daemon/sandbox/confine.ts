@@ -1,0 +1,104 @@
+/** Puts one command in the OS sandbox. Its proxy lives in this process, and the command dies with this process. */
+import { existsSync, mkdtempSync, readdirSync, realpathSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { SandboxManager, type SandboxRuntimeConfig } from '@anthropic-ai/sandbox-runtime';
+import type { Secrets } from '../../domain/secrets.js';
+import { isWithin } from '../paths.js';
+import { KERNEL_FOLDERS, type Reach } from '../policy/reach.js';
+
+export interface Confinement {
+  reach: Reach;
+  /** For each secret that it is given, where the real value takes the placeholder's place. */
+  secretHosts: Record<string, string[]>;
+  variables: Record<string, string>;
+}
+
+const HELPERS = join(dirname(fileURLToPath(import.meta.resolve('@anthropic-ai/sandbox-runtime'))), '..', 'vendor');
+const LOOPBACK = ['localhost', '127.0.0.1', '::1'];
+
+const literal = (paths: string[]) => [...new Set(paths)].map((path) => ({ path, literal: true as const }));
+const withoutPort = (host: string) => host.replace(/:\d+$/, '');
+const standsFor = (pattern: string, host: string) =>
+  pattern === host || (pattern.startsWith('*.') && host.endsWith(pattern.slice(1)));
+const quote = (text: string) => `'${text.replaceAll("'", `'\\''`)}'`;
+
+/** The library allows all reading unless it is denied, so everything at the top that is not allowed is denied. */
+function filesystem({ read, write, hidden, frozen }: Reach, scratch: string): SandboxRuntimeConfig['filesystem'] {
+  const allowed = [...read, ...write, scratch, realpathSync(HELPERS)];
+  const top = readdirSync('/', { withFileTypes: true }).flatMap((entry) =>
+    entry.isSymbolicLink() ? [] : `/${entry.name}`,
+  );
+  const closed = top.filter((path) => ![...KERNEL_FOLDERS, ...allowed].some((root) => isWithin(root, path)));
+  const exposed = (path: string) => allowed.some((root) => isWithin(root, path));
+  const inWritable = hidden.filter(
+    (path) => write.some((root) => isWithin(root, path)) && !write.some((root) => isWithin(path, root)),
+  );
+  return {
+    denyRead: literal([...closed, ...hidden.filter(exposed)]),
+    allowRead: literal(allowed),
+    allowWrite: literal(write),
+    denyWrite: literal([...frozen, ...inWritable.filter((path) => existsSync(path))]),
+  };
+}
+
+function configOf({ reach, secretHosts }: Confinement, scratch: string): SandboxRuntimeConfig {
+  const injected = Object.values(secretHosts).flat();
+  const allowedDomains = [...new Set([...reach.hosts, ...injected])];
+  const overlaps = (a: string, b: string) => standsFor(a, b) || standsFor(b, a);
+  // TLS is opened only where a secret must be put in.
+  const excludeDomains = allowedDomains
+    .map(withoutPort)
+    .filter((host) => !injected.some((each) => overlaps(withoutPort(each), host)));
+  const envVars = Object.entries(secretHosts).map(([name, hosts]) => ({
+    name,
+    mode: 'mask' as const,
+    injectHosts: hosts.map(withoutPort),
+  }));
+  return {
+    network: {
+      allowedDomains,
+      deniedDomains: [],
+      allowAllUnixSockets: reach.sockets,
+      allowLocalBinding: true,
+      ...(envVars.length > 0 && { tlsTerminate: { excludeDomains } }),
+    },
+    ...(envVars.length > 0 && { credentials: { envVars } }),
+    filesystem: filesystem(reach, scratch),
+  };
+}
+
+/** Must be called in an empty folder, where the library puts placeholders. Returns the arguments for bash. */
+export async function confine(script: string, confinement: Confinement, secrets: Secrets) {
+  // Short, because the proxy's sockets go here.
+  const scratch = realpathSync(mkdtempSync('/tmp/sa-job-'));
+  const config = configOf(confinement, scratch);
+  for (const name of Object.keys(confinement.secretHosts)) process.env[name] = secrets[name];
+  process.env.TMPDIR = scratch;
+
+  async function close(): Promise<void> {
+    await SandboxManager.reset();
+    rmSync(scratch, { recursive: true, force: true });
+  }
+
+  try {
+    await SandboxManager.initialize(config);
+    // The library would keep private addresses from the proxy, and so from the hosts that are allowed.
+    const direct = LOOPBACK.filter((name) => !config.network.allowedDomains.map(withoutPort).includes(name)).join();
+    const variables = Object.entries({ NO_PROXY: direct, no_proxy: direct, ...confinement.variables });
+    const command = ['exec', ...['env', ...variables.map((entry) => entry.join('=')), 'bash', script].map(quote)].join(
+      ' ',
+    );
+    return {
+      args: ['-c', `exec ${await SandboxManager.wrapWithSandbox(command, 'bash')}`],
+      close,
+      blockedHosts: () =>
+        SandboxManager.getSandboxViolationStore()
+          .getViolations()
+          .flatMap(({ line }) => /^deny network-outbound (\S+)/.exec(line)?.[1] ?? []),
+    };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}

@@ -1,0 +1,48 @@
+/** Takes secrets out of text before it is stored, logged or sent. */
+
+/** Values by name. */
+export type Secrets = Record<string, string>;
+
+export type Redact = (text: string) => string;
+
+/** Super-agent's own tokens, and the keys that their issuers made easy to recognise. */
+const SHAPES = new RegExp(
+  [
+    String.raw`\bsa[tmj]_[\w-]{32,}`,
+    String.raw`\b(gh[pousr]_|github_pat_|npm_)\w{36,}`,
+    String.raw`\b(glpat-|xox[abeprs]-|xapp-|[sr]k_live_)[\w-]{20,}`,
+    String.raw`\bsk-(?=[\w-]{0,64}\d)[\w-]{32,}`,
+    String.raw`\bA[KS]IA[A-Z0-9]{16}\b`,
+    String.raw`\bAIza[\w-]{35}`,
+    String.raw`-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[\w\s+/=\\]{40,}(-----END [A-Z ]{0,20}PRIVATE KEY-----)?`,
+  ].join('|'),
+  'g',
+);
+
+/** For what people write and read. Not for files and output, where a sample key must stay as it is to be edited. */
+export const redactShapes: Redact = (text) => text.replace(SHAPES, '[redacted]');
+
+/** The ways in which programs print a value, longest first, each with what is shown in its place. */
+export function spellings(secrets: Secrets): [spelling: string, label: string][] {
+  return Object.entries(secrets)
+    .flatMap(([name, value]) => {
+      const bytes = new TextEncoder().encode(value);
+      // The last digits depend on what follows, as when `echo` adds a line end.
+      const base64 = btoa(String.fromCharCode(...bytes)).slice(0, Math.floor((bytes.length * 4) / 3));
+      const forms = new Set([value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value), base64]);
+      return [...forms].map((form): [string, string] => [form, `[${name}]`]);
+    })
+    .sort(([a], [b]) => b.length - a.length);
+}
+
+export function redactor(secrets: Secrets): Redact {
+  const forms = spellings(secrets);
+  return (text) => forms.reduce((rest, [form, label]) => rest.replaceAll(form, label), text);
+}
+
+/** Every string in a JSON value. */
+export function redactWithin<T>(value: T, redact: Redact): T {
+  return JSON.parse(
+    JSON.stringify(value, (_key, each: unknown) => (typeof each === 'string' ? redact(each) : each)),
+  ) as T;
+}

@@ -1,0 +1,131 @@
+import { type Approval, approvalOf, askForApproval, type Verdict, VERDICT_WORDS } from '../domain/approvals.js';
+import type { Call, ResultOf } from '../domain/calls.js';
+import { Refusal } from '../domain/errors.js';
+import { approversOf } from '../domain/machines.js';
+import { timeZoneOf } from '../domain/people.js';
+import { localTime } from '../domain/time.js';
+import { auditTable } from './audit.js';
+import { callsTable } from './calls.js';
+import { machinesView } from './machines.js';
+import { outboxTable } from './outbox.js';
+import { settingsTable } from './settings.js';
+import { json, only, type Session } from './sql.js';
+import { threadsTable } from './threads.js';
+import { ticketsTable } from './tickets.js';
+
+const MAX_LISTED = 200;
+
+/** Asking people, and taking their answer. No model has a part in either, and no role's slice of the store has this. */
+export function approvalsTable(session: Session) {
+  const { sql, wake } = session;
+  const audit = auditTable(session);
+  const calls = callsTable(session);
+  const threads = threadsTable(session);
+  const tickets = ticketsTable(session);
+
+  async function approvers(machine: string): Promise<string[]> {
+    return approversOf(await machinesView(session).get(machine), await settingsTable(session).current());
+  }
+
+  async function find(id: string): Promise<Approval | undefined> {
+    return (await sql<Approval>`SELECT * FROM approvals WHERE id = ${id}`)[0];
+  }
+
+  async function close(
+    { id, job, ticket, machine }: Approval,
+    state: Verdict | 'expired',
+    by: string | null,
+  ): Promise<void> {
+    await sql`UPDATE approvals SET state = ${state}, "by" = ${by} WHERE id = ${id}`;
+    await audit.add(by ?? machine, `approval ${VERDICT_WORDS[state]}`, id, { job, machine });
+    if (state === 'once' || state === 'ticket') await calls.reopen(job);
+    else
+      await calls.answer(job, machine, {
+        kind: 'error',
+        text: `it did not run, because it was ${VERDICT_WORDS[state]}. Do not try to reach the same end another way: do without, or report that you are blocked.`,
+      });
+    wake({ workflow: 'ticket', key: ticket, reason: 'message', id });
+  }
+
+  return {
+    find,
+    approvers,
+
+    /** Oldest first. */
+    pending(): Promise<Approval[]> {
+      return sql<Approval>`SELECT * FROM approvals WHERE state = 'pending' ORDER BY position LIMIT ${MAX_LISTED}`;
+    },
+
+    /** What was last asked for in a Thread, or anywhere in a person's chat. Newest first. */
+    askedIn({ thread, chat }: { thread?: string; chat?: string }): Promise<Approval[]> {
+      return sql<Approval>`
+        SELECT * FROM approvals a
+        WHERE EXISTS (SELECT FROM threads t WHERE t.id = ANY (a.threads) AND (t.id = ${thread} OR t.chat = ${chat}))
+        ORDER BY position DESC LIMIT ${MAX_LISTED}`;
+    },
+
+    /** Takes a machine's word that a Job needs approval, and asks once. */
+    async ask(job: Call, request: ResultOf<'approval'>): Promise<void> {
+      const { action, where, expiresAt } = request;
+      const { id: jobId, machine, input } = job;
+      const id = approvalOf(jobId);
+      const known = await find(id);
+      if (known?.state === 'pending') return;
+      const entitled = await approvers(machine);
+      if (known || input.kind !== 'bash' || (where === 'server' && entitled.length === 0)) {
+        const why = known
+          ? `${machine} did not accept the approval`
+          : `it needs approval, and ${machine} names nobody who can give it`;
+        return calls.answer(jobId, machine, { kind: 'error', text: `it did not run: ${why}.` });
+      }
+
+      const own = await tickets.get(job.ticket);
+      const { thread, goal, author } = own.parent ? await tickets.get(own.parent) : own;
+      const { channel, chat } = await threads.get(thread);
+      const askedIn = [thread];
+      // Nobody else can see into a private chat, so those who decide are asked in their own.
+      for (const person of chat === null || entitled.includes(chat) ? [] : entitled) {
+        askedIn.push((await threads.openInChat(channel, person)).id);
+      }
+      const approval = only(
+        await sql<Approval>`
+        INSERT INTO approvals (id, job, ticket, machine, action, "where", threads, "expiresAt")
+        VALUES (${id}, ${jobId}, ${job.ticket}, ${machine}, ${json(action)}, ${where}, ${askedIn}, ${expiresAt}) RETURNING *`,
+      );
+      await calls.answer(jobId, machine, request);
+      await audit.add(author, 'approval asked for', id, { job: jobId, machine, action });
+
+      const until = localTime(approval.expiresAt, timeZoneOf(await settingsTable(session).current(), author));
+      const text = askForApproval(approval, { goal, person: author, why: input.why, approvers: entitled, until });
+      for (const each of askedIn) await outboxTable(session).say(each, text);
+    },
+
+    /** A person's answer on the server. Whoever asked for the work may also say no. */
+    async decide(approval: Approval, verdict: Verdict, by: string): Promise<void> {
+      const { id, machine, state, where, expiresAt } = approval;
+      if (state !== 'pending') throw new Refusal(`${id} was ${VERDICT_WORDS[state]}, and is closed.`);
+      if (expiresAt <= new Date()) throw new Refusal(`${id} has expired.`);
+      if (verdict !== 'denied' && where === 'machine') {
+        throw new Refusal(
+          `${machine} takes no approvals from the server. Run \`super-agent approve ${id}\` on that machine.`,
+        );
+      }
+      const entitled = await approvers(machine);
+      const withdraws = verdict === 'denied' && by === (await tickets.get(approval.ticket)).author;
+      if (!withdraws && !entitled.includes(by))
+        throw new Refusal(`Only ${entitled.join(' or ') || 'an approver'} can decide on ${id}.`);
+      await close(approval, verdict, by);
+    },
+
+    /** What a machine reports of its own approvals. */
+    async record(machine: string, id: string, verdict: Verdict): Promise<void> {
+      const approval = await find(id);
+      if (approval?.machine === machine && approval.state === 'pending') await close(approval, verdict, null);
+    },
+
+    async expire(): Promise<void> {
+      const overdue = await sql<Approval>`SELECT * FROM approvals WHERE state = 'pending' AND "expiresAt" <= now()`;
+      for (const approval of overdue) await close(approval, 'expired', null);
+    },
+  };
+}

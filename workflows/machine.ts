@@ -1,0 +1,14 @@
+import { setHandler } from '@temporalio/workflow';
+import { server, wakeSignal } from './shared.js';
+
+/** Starts or tears down one machine on demand. Being one workflow, it never does both at once. */
+export async function machine(name: string): Promise<void> {
+  let due = true;
+  setHandler(wakeSignal, () => {
+    due = true;
+  });
+  while (due) {
+    due = false;
+    await server.tendMachine(name);
+  }
+}
