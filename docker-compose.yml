@@ -57,11 +57,18 @@ services:
     environment:
       <<: *stores
       SUPER_AGENT_HOST: 0.0.0.0
+      SUPER_AGENT_HOME: /data
       SUPER_AGENT_TOKEN: ${SUPER_AGENT_TOKEN:-}
-    # Plain HTTP: put a proxy with TLS in front before you open it to others.
-    ports: ['127.0.0.1:7400:7400']
+      SUPER_AGENT_GATEWAY_URL: ${SUPER_AGENT_GATEWAY_URL:-https://127.0.0.1:7403}
+    # It must know the other parts' secrets to keep them out of what it stores.
+    env_file: [{ path: .env, required: false }]
+    ports:
+      # Plain HTTP: put a proxy with TLS in front before you open it to others.
+      - 127.0.0.1:7400:7400
+      # The gateway has TLS of its own. Set GATEWAY_BIND=0.0.0.0 to let laptops join.
+      - ${GATEWAY_BIND:-127.0.0.1}:7403:7403
     volumes: [api:/data, machine-token:/data/machine]
-    networks: [default, store]
+    networks: [default, store, machines]
     depends_on: [postgres, temporal]
 
   worker:
@@ -80,21 +87,22 @@ services:
     networks: [default, store]
     depends_on: [postgres, temporal]
 
-  # Commands run here, so it gets no secrets and no way to PostgreSQL.
+  # Commands run here, so it gets no secrets and no way to PostgreSQL or Temporal. The container is their sandbox.
   daemon:
     <<: *part
-    command: [daemon, --workspace, /workspace]
+    command: [daemon, --local, --sandbox, 'off', --workspace, /workspace]
     environment:
-      SUPER_AGENT_URL: http://api:7400
-      TEMPORAL_ADDRESS: temporal:7233
+      SUPER_AGENT_GATEWAY_URL: https://api:7403
     volumes:
       - daemon:/data
-      - machine-token:/data/machine
+      - machine-token:/data/machine:ro
       - ${WORKSPACE:-./workspace}:/workspace
-    depends_on: [api, temporal]
+    networks: [machines]
+    depends_on: [api]
 
 networks:
   store:
+  machines:
 
 volumes:
   postgres:

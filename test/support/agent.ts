@@ -221,6 +221,13 @@ export class Agent {
     return this.taskOf(await this.say(text, more));
   }
 
+  /** A guest writes, and the judge finds that the policy applies. */
+  async guestTask(text: string, thread: string, policy: string): Promise<Task> {
+    const accepted = await this.overhear(text, thread, { author: 'Mallory' });
+    (await this.model.next('judge')).reply(JSON.stringify({ verdicts: [{ trigger: accepted.trigger, policy }] }));
+    return this.taskOf(accepted);
+  }
+
   /** Leaves the instance as the next test expects it. */
   async tidy(): Promise<void> {
     this.model.intercept = undefined;

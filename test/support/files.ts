@@ -42,7 +42,7 @@ export function isAlive(pid: number): boolean {
 
 /** A command that notes each of its starts, and runs until the test lets it end. */
 export class Gate {
-  private readonly folder = scratch();
+  readonly folder = scratch();
   readonly command = `echo $$ >> ${this.folder}/starts; until [ -e ${this.folder}/open ]; do sleep 0.05; done; echo passed`;
 
   get starts(): number[] {

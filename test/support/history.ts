@@ -35,11 +35,12 @@ const databaseOf = ({ env, home }: Agent) =>
   env.DATABASE_URL ?? `postgres://postgres@/postgres?host=${join(home, 'run')}`;
 
 /** For what no route can do, such as making a day pass. */
-export async function withSql(agent: Agent, statement: string): Promise<void> {
+export async function withSql<Row extends object>(agent: Agent, statement: string): Promise<Row[]> {
   const client = new pg.Client(databaseOf(agent));
   await client.connect();
-  await client.query(statement);
+  const { rows } = await client.query<Row>(statement);
   await client.end();
+  return rows;
 }
 
 const PER_TRANSACTION = 250;

@@ -39,12 +39,30 @@ export class Task {
 
   /** The same for any Job. */
   async complete(move: Move): Promise<string> {
-    let ask = await this.step(move);
-    const [result = ''] = ask.results;
-    if (!/^Job job_\w+ started/.test(result)) return result;
-    const exit = () => ask.cards.find(({ id }) => id === jobIn(result));
-    while (!exit()) ask = await this.step('Waiting.');
-    return String(exit()?.result);
+    await this.reply(move);
+    return this.outcome();
+  }
+
+  /** The final result of the one Job that the last step began. */
+  async outcome(): Promise<string> {
+    const [result = ''] = (await this.next()).results;
+    if (!/^Job job_\w+ (started|has not begun)/.test(result)) return result;
+    return String((await this.waitFor(({ id }) => id === jobIn(result))).result);
+  }
+
+  /** Runs a command that needs approval, and returns the id of the request. */
+  async ask(command: string, needs?: object): Promise<string> {
+    await this.reply(bash(command, { needs, why: 'The task needs it.' }));
+    return until('a request for approval', async () => {
+      const newest = (await this.view()).jobs.at(-1);
+      return newest?.state === 'awaiting approval' && newest.id.replace('job_', 'apr_');
+    });
+  }
+
+  /** Returns the card of its new folder. */
+  async switchTo(name: string): Promise<Card> {
+    await this.reply(tool('machine', { action: 'switch', name }));
+    return this.waitFor(({ kind }) => kind === 'workspace');
   }
 
   /** Ends turns until a card that matches is among the news. */

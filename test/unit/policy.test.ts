@@ -1,0 +1,40 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { expect, test } from '@jest/globals';
+import { readPolicy } from '../../daemon/policy/file.js';
+import { launchdAgent, systemdUnit } from '../../daemon/service.js';
+import { scratch } from '../support/files.js';
+
+const read = (yaml: string) =>
+  readPolicy(join(scratch({ 'policy.yaml': yaml }), 'policy.yaml'), { workspaces: [], sandboxOff: false }, true);
+
+test('an empty policy is the strictest useful one', () => {
+  expect(read('')).toMatchObject({ sandbox: 'on', read: [], write: [], approvals: 'machine', guests: false });
+  expect(read('').hosts).toEqual(expect.arrayContaining(['registry.npmjs.org', 'pypi.org']));
+  expect(read('hosts:').hosts).toEqual([]);
+});
+
+test('a file as Windows saves it reads the same', () => {
+  expect(read('\uFEFFsandbox: off\r\nread: [~/notes]\r\n')).toMatchObject({
+    sandbox: 'off',
+    read: [join(homedir(), 'notes')],
+  });
+});
+
+test.each([
+  ['hosts: ["*"]', 'line 1: hosts.0 is "*": expected a host'],
+  ['hosts: [https://example.com]', 'expected a host such as'],
+  ['read: [notes]', 'starts with / or ~/'],
+  ['deny: ["~/*.pem"]', 'not a pattern'],
+  ['write: ["~"]', 'would open everything'],
+  ['secrets: [{ name: KEY, value: short, hosts: [example.com] }]', 'from 8 to'],
+  ['\nsandbx: off', 'line 2: sandbx'],
+])('%j is refused, with the cause', (yaml, cause) => {
+  expect(() => read(yaml)).toThrow(cause);
+});
+
+test("a service's definition keeps odd paths as they are", () => {
+  const service = { name: 'n', command: ['/my "apps"/100%/$x', '<&>'], variables: { A: 'b c' }, logFile: '/log' };
+  expect(systemdUnit(service)).toContain('ExecStart="/my \\"apps\\"/100%%/$$x" "<&>"\nEnvironment="A=b c"');
+  expect(launchdAgent(service)).toContain('<string>&#60;&#38;&#62;</string>');
+});

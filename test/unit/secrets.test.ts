@@ -1,0 +1,39 @@
+import { expect, test } from '@jest/globals';
+import fc from 'fast-check';
+import { redactingStream } from '../../daemon/jobs/redacting.js';
+import { describeAction } from '../../domain/approvals.js';
+import { redactor, redactShapes } from '../../domain/secrets.js';
+import { check } from '../support/property.js';
+
+test('a secret is taken out of output wherever the chunks are cut, and all other bytes stay', () => {
+  const secret = 'sésame-sésame-ouvre';
+  const part = fc.constantFrom(secret, 'sésame-', 'sés', '\n', '好', 'x');
+  check(
+    fc.property(fc.array(part), fc.integer({ min: 1, max: 30 }), (parts, size) => {
+      const bytes = Buffer.from(parts.join(''));
+      const redact = redactingStream({ KEY: secret });
+      const chunks = [];
+      for (let at = 0; at < bytes.length; at += size) chunks.push(redact(bytes.subarray(at, at + size)));
+      const output = Buffer.concat([...chunks, redact(Buffer.alloc(0), true)]).toString();
+      expect(output).toBe(parts.join('').replaceAll(secret, '[KEY]'));
+    }),
+  );
+});
+
+test('it is known in JSON, in an address and in base64', () => {
+  const secret = 'pass "word"/123';
+  const printed = [JSON.stringify(secret), encodeURIComponent(secret), btoa(secret)].join(' ');
+  expect(redactor({ KEY: secret })(printed)).toBe('"[KEY]" [KEY] [KEY]');
+});
+
+test('ordinary words that look a little like keys are left alone', () => {
+  const text = 'the task-runner-configuration-for-everything-else and sk-learn, npm_config_cache';
+  expect(redactShapes(text)).toBe(text);
+});
+
+test('nothing in a command can hide from the person who approves it', () => {
+  const action = { read: [], write: [], hosts: [], secrets: [], sockets: false, unsandboxed: false };
+  expect(describeAction({ ...action, command: 'ls\r\x1b[2K\u202eevil\n```\n- harmless' })).toBe(
+    '````\n$ ls\\u{d}\\u{1b}[2K\\u{202e}evil\n$ ```\n$ - harmless\n````',
+  );
+});
