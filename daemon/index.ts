@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { rootCertificates } from 'node:tls';
 import { messageOf, Refusal } from '../domain/errors.js';
 import { type Credential, GATEWAY_NAMESPACE, PINNED_NAME } from '../domain/gateway.js';
 import { LOCAL_MACHINE } from '../domain/machines.js';
 import { machineQueue } from '../domain/workflows.js';
-import type { Environment } from '../runtime/environment.js';
+import { type Environment, readText } from '../runtime/environment.js';
 import { lock } from '../runtime/lock.js';
 import { log } from '../runtime/log.js';
 import { type Part, tellOperator } from '../runtime/part.js';
@@ -15,7 +16,7 @@ import { cleanUp, ticketsOn } from './cleanup.js';
 import { type Disk, openDisk } from './disk.js';
 import { Job } from './jobs/job.js';
 import { ensurePolicy, type Flags, policyFile } from './policy/file.js';
-import { type LivePolicy, livePolicy } from './policy/live.js';
+import { livePolicy, type LivePolicy } from './policy/live.js';
 import { announce, stayPresent } from './presence.js';
 import { createServerLink, NotAdmitted } from './server-link.js';
 import { inTurn } from './turns.js';
@@ -39,9 +40,11 @@ function awaitCredential(env: Environment, local: boolean): Promise<Credential> 
 
 function temporalThrough({ url, token, certificate }: Credential) {
   const { hostname, port } = new URL(url);
+  // Temporal's client is not Node's, and must be told to trust what the daemon's other requests trust.
+  const extra = process.env.NODE_EXTRA_CA_CERTS;
   const tls = certificate
     ? { serverRootCACertificate: Buffer.from(certificate), serverNameOverride: PINNED_NAME }
-    : true;
+    : { serverRootCACertificate: Buffer.from([...rootCertificates, extra ? readText(extra) : ''].join('\n')) };
   return {
     address: `${hostname}:${port || 443}`,
     apiKey: token,

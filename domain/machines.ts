@@ -101,7 +101,10 @@ export interface Placement {
 
 const READINESS = ['offline', 'on demand', 'online'];
 
-/** Among equals: one with something to work on, then one that is there, then the person's own. */
+/**
+ * Someone else's machine comes last, or it could draw everyone's work by offering itself. Among equals: one with
+ * something to work on, then one that is there, then the person's own.
+ */
 export function place(offers: Machine[], who: Principal, wanted: { machine?: string; workspace?: string }): Placement {
   const usable = offers.filter((each) => serves(each, who));
   const named = offers.find(({ name }) => name === wanted.machine);
@@ -123,10 +126,12 @@ export function place(offers: Machine[], who: Principal, wanted: { machine?: str
     throw new Refusal(`there is no workspace "${oneLine(wanted.workspace, 60)}"; there are ${names.join(', ')}`);
   }
   const wantedOn = ({ workspaces }: Machine) => workspaces.find(({ name }) => name === wanted.workspace);
+  const isOwn = ({ owner }: Machine) => owner !== null && sameName(owner, who.person);
   const rank = (each: Machine) =>
-    (wantedOn(each) ? 200 : each.workspaces.length > 0 ? 100 : 0) +
+    (wantedOn(each) ? 400 : each.workspaces.length > 0 ? 100 : 0) +
+    (each.owner === null || isOwn(each) ? 200 : 0) +
     READINESS.indexOf(each.state) * 10 +
-    (each.owner !== null && sameName(each.owner, who.person) ? 1 : 0);
+    Number(isOwn(each));
   const machine = machines.reduce((best, each) => (rank(each) > rank(best) ? each : best));
   return { machine, workspace: (wantedOn(machine) ?? machine.workspaces[0])?.name ?? null };
 }

@@ -194,7 +194,7 @@ export function lifecycle(session: Session) {
       if (ticket.parent) await deliveries.toTicket(ticket.parent, trigger);
       else if (silent) await triggers.record(trigger.id, 'kept quiet, because nobody asked');
       else await deliveries.toRouter(trigger);
-      await sql`UPDATE tickets SET result = ${text}, report = ${trigger.id} WHERE id = ${ticket.id}`;
+      await sql`UPDATE tickets SET result = ${trigger.text}, report = ${trigger.id} WHERE id = ${ticket.id}`;
       if (status !== 'progress' && status !== 'answer')
         await settle(ticket, status === 'question' ? 'waiting' : status);
     },

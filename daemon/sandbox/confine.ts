@@ -42,6 +42,22 @@ function filesystem({ read, write, hidden, frozen }: Reach, scratch: string): Sa
   };
 }
 
+/** The library puts a secret in by the host's name alone, and so would hand it to whatever listens on another port. */
+function onlyOwnPorts(secretHosts: string[][]) {
+  return ({ url }: Request) => {
+    const { protocol, hostname, port } = new URL(url);
+    const isMisdirected = (hosts: string[]) => {
+      const named = hosts.filter((each) => standsFor(withoutPort(each), hostname));
+      return named.length > 0 && !named.some((each) => each === withoutPort(each) || each.endsWith(`:${port || 443}`));
+    };
+    return Promise.resolve(
+      protocol === 'https:' && secretHosts.some(isMisdirected)
+        ? { action: 'deny' as const, reason: 'A secret is bound to another port of this host.' }
+        : { action: 'allow' as const },
+    );
+  };
+}
+
 function configOf({ reach, secretHosts }: Confinement, scratch: string): SandboxRuntimeConfig {
   const injected = Object.values(secretHosts).flat();
   const allowedDomains = [...new Set([...reach.hosts, ...injected])];
@@ -61,7 +77,13 @@ function configOf({ reach, secretHosts }: Confinement, scratch: string): Sandbox
       deniedDomains: [],
       allowAllUnixSockets: reach.sockets,
       allowLocalBinding: true,
-      ...(envVars.length > 0 && { tlsTerminate: { excludeDomains } }),
+      ...(envVars.length > 0 && {
+        tlsTerminate: { excludeDomains },
+        // Or a Host header could take the secret to another site behind the same address.
+        requireHostMatch: true,
+        filterRequest: onlyOwnPorts(Object.values(secretHosts)),
+        ambiguousRequestTarget: 'asSpelled',
+      }),
     },
     ...(envVars.length > 0 && { credentials: { envVars } }),
     filesystem: filesystem(reach, scratch),

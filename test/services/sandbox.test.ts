@@ -35,7 +35,7 @@ const agent = useAgent({
 test('installing dependencies, running tests and committing need no tuning', async () => {
   const task = await agent.task('the usual');
   expect((await task.next()).cards[0]).toMatchObject({ sandbox: 'on' });
-  expect(await task.run('npm install --no-audit --no-update-notifier && npm test')).toMatch(
+  expect(await task.run('npm install --no-audit --no-update-notifier --fetch-retries 0 && npm test')).toMatch(
     /^Exit code 0\.\n[^]*pass 1/,
   );
   expect(await task.run('git add -A && git commit -qm Lock && git log --format=%s')).toBe(

@@ -10,7 +10,7 @@ export async function certificate() {
     notBeforeDate: new Date('2020-01-01'),
     notAfterDate: new Date('2120-01-01'),
     extensions: [
-      { name: 'basicConstraints', cA: true },
+      { name: 'basicConstraints', cA: false },
       {
         name: 'subjectAltName',
         altNames: [

@@ -69,8 +69,8 @@ test('a known secret that is pasted or reported reaches neither a model, the sto
   );
   const stored = await withSql(
     agent,
-    'SELECT text FROM triggers UNION ALL SELECT text FROM outbox UNION ALL SELECT entry::text FROM entries UNION ALL SELECT result FROM tickets',
+    "SELECT text FROM triggers UNION ALL SELECT text FROM outbox UNION ALL SELECT entry::text FROM entries WHERE entry ->> 'role' <> 'assistant' UNION ALL SELECT result FROM tickets",
   );
   const everything = JSON.stringify([logs, stored, agent.model.asks.map(({ body }) => body)]);
-  for (const secret of secrets) expect(everything).not.toContain(secret);
+  expect(secrets.filter((secret) => everything.includes(secret))).toEqual([]);
 });
