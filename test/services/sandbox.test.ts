@@ -29,14 +29,14 @@ const repo = repository({
 const agent = useAgent({
   workspaces: [repo],
   env: { NODE_EXTRA_CA_CERTS: tls.certFile, CURL_CA_BUNDLE: tls.certFile },
-  policy: { hosts: [registry.host] },
+  policy: { hosts: [registry.host], env: { npm_config_update_notifier: false } },
 });
 
 test('installing dependencies, running tests and committing need no tuning', async () => {
   const task = await agent.task('the usual');
   expect((await task.next()).cards[0]).toMatchObject({ sandbox: 'on' });
   // A system-wide cafile of npm's would otherwise stand in the place of the test's certificate.
-  const install = 'npm install --no-audit --no-update-notifier --cafile "$NODE_EXTRA_CA_CERTS"';
+  const install = 'npm install --no-audit --cafile "$NODE_EXTRA_CA_CERTS"';
   expect(await task.run(`${install} && npm test`)).toMatch(/^Exit code 0\.\n[^]*pass 1/);
   expect(await task.run('git add -A && git commit -qm Lock && git log --format=%s')).toBe(
     'Exit code 0.\nLock\nBegin\n',
