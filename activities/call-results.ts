@@ -25,7 +25,10 @@ function describeEnding(id: string, { how, code, signal, leftRunning }: JobEndin
 
 function describeBlocked({ blocked = [] }: JobEnding): string {
   if (blocked.length === 0) return '';
-  return ` The sandbox does not allow: ${blocked.join(', ')}. A hidden folder looks empty, and what is written there is lost. If the task needs any of these, run the command again with "needs" and "why", and a person will be asked.`;
+  const hidden = blocked.some((each) => each.includes('/'))
+    ? ' A hidden folder looks empty, and what is written there is lost.'
+    : '';
+  return ` The sandbox does not allow: ${blocked.join(', ')}.${hidden} If the task needs any of these, run the command again with "needs" and "why", and a person will be asked.`;
 }
 
 export function describeResult({ id, result }: Call): string {

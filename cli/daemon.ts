@@ -2,7 +2,7 @@
 import { inheritedEnvironment } from '../daemon/environment.js';
 import { startDaemon } from '../daemon/index.js';
 import { join } from '../daemon/join.js';
-import { ensurePolicy, policyFile, readPolicy } from '../daemon/policy/file.js';
+import { addWorkspaces, ensurePolicy, policyFile, readPolicy } from '../daemon/policy/file.js';
 import { install, uninstall } from '../daemon/service.js';
 import { describeWorkspaces } from '../daemon/workspaces.js';
 import { Refusal } from '../domain/errors.js';
@@ -26,8 +26,9 @@ export async function daemon(env: Environment, options: DaemonOptions): Promise<
   const given = describeWorkspaces(workspace).map(({ path }) => path);
   const flags = { workspaces: given, sandboxOff: sandbox === 'off', local };
   if (token) {
-    await join(env, token);
+    const isNew = await join(env, token);
     ensurePolicy(policyFile(env), { workspaces: given, approvals: 'machine' });
+    if (isNew) addWorkspaces(policyFile(env), given);
     // From here on the policy says what the workspaces are, so that taking one out of it has effect.
     const listed = readPolicy(policyFile(env), { ...flags, workspaces: [] }, false).workspaces.map(({ path }) => path);
     flags.workspaces = given.filter((path) => !listed.includes(path));

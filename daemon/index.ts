@@ -16,7 +16,7 @@ import { cleanUp, ticketsOn } from './cleanup.js';
 import { type Disk, openDisk } from './disk.js';
 import { Job } from './jobs/job.js';
 import { ensurePolicy, type Flags, policyFile } from './policy/file.js';
-import { livePolicy, type LivePolicy } from './policy/live.js';
+import { type LivePolicy, livePolicy } from './policy/live.js';
 import { announce, stayPresent } from './presence.js';
 import { createServerLink, NotAdmitted } from './server-link.js';
 import { inTurn } from './turns.js';
@@ -50,6 +50,8 @@ function temporalThrough({ url, token, certificate }: Credential) {
     apiKey: token,
     tls,
     remedy: 'a proxy before the gateway must pass HTTP/2 through',
+    // The daemon says in its own words when it has lost the gateway or is revoked.
+    quiet: true,
   };
 }
 
@@ -75,7 +77,7 @@ export async function startDaemon(env: Environment, flags: Flags & { local: bool
   const credential = await awaitCredential(env, flags.local);
   const { name, owner, url } = credential;
   ensurePolicy(policyFile(env), { workspaces: [], approvals: name === LOCAL_MACHINE ? 'server' : 'machine' });
-  const policy = await livePolicy(policyFile(env), flags, credential.token);
+  const policy = await livePolicy(disk, policyFile(env), flags, credential.token);
   const server = createServerLink(credential, policy.redact);
 
   async function leave(): Promise<void> {

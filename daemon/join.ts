@@ -30,10 +30,10 @@ async function pinnedCertificate(url: string, pin: string): Promise<string> {
   }
 }
 
-/** Trades a join token for this machine's credential, once. */
-export async function join(env: Environment, token: string): Promise<void> {
+/** Trades a join token for this machine's credential, once. False if that was done before. */
+export async function join(env: Environment, token: string): Promise<boolean> {
   const known = readCredential(env);
-  if (known?.joinedWith === token) return;
+  if (known?.joinedWith === token) return false;
   if (known?.name === LOCAL_MACHINE) {
     throw new Refusal(
       `${env.SUPER_AGENT_HOME} is a server's home; set SUPER_AGENT_HOME to another folder for this machine.`,
@@ -45,6 +45,7 @@ export async function join(env: Environment, token: string): Promise<void> {
     const certificate = pin && (await pinnedCertificate(url, pin));
     const welcome = await createServerLink({ url, certificate, token: secret }).join();
     writeCredential(env, { ...welcome, url, certificate, joinedWith: token });
+    return true;
   } catch (error) {
     if (error instanceof NotAdmitted)
       throw new Refusal('That join token is used or has expired; get another with "super-agent machine add".');

@@ -50,6 +50,8 @@ async function atMostOnce(
     .then((standing): CallResult => ({ kind: 'text', text: action(standing) }))
     .catch((error: unknown) => asResult(error, call.id));
   writeRecord(record, result);
+  if (result.kind === 'error')
+    audit(disk, `${call.input.kind} failed`, { ticket: call.ticket, ...what, why: result.text });
   return result;
 }
 

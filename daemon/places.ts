@@ -1,7 +1,7 @@
 /** Makes the folder in which a Ticket works. */
 import { mkdirSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { homedir, type } from 'node:os';
+import { homedir } from 'node:os';
 import { join, relative, resolve } from 'node:path';
 import type { ClaimedCall, Place } from '../domain/calls.js';
 import { Refusal } from '../domain/errors.js';

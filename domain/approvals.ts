@@ -103,9 +103,10 @@ export function describeAction({ command, read, write, hosts, secrets, sockets, 
   return [fence, ...lines, fence].join('\n');
 }
 
+const gainsAccess = (given: Action) => given.sockets || ACCESS.some((kind) => given[kind].length > 0);
+
 export function describeRestOfTicket(given: Action): string {
-  const gainsAccess = given.sockets || ACCESS.some((kind) => given[kind].length > 0);
-  return gainsAccess ? 'that access for all its commands' : 'this same command again';
+  return gainsAccess(given) ? 'that access for all its commands' : 'this same command again';
 }
 
 export function askForApproval(
@@ -120,6 +121,7 @@ export function askForApproval(
   return [
     `${person}'s task ${JSON.stringify(oneLine(visible(goal), 80))} asks to run this on ${machine}:`,
     describeAction(action),
+    ...(action.unsandboxed || gainsAccess(action) ? [] : [`The policy of ${machine} asks before such a command.`]),
     ...(why ? [`Its reason: ${JSON.stringify(oneLine(visible(why), 300))}`] : []),
     `${how} \`deny ${id}\` refuses. It expires on ${until}.`,
   ].join('\n');

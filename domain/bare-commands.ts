@@ -1,6 +1,7 @@
 /** The few things that people can say without a model. */
 export interface BareCommand {
-  verb: 'stop' | 'continue' | 'status' | 'approve' | 'deny';
+  /** `yes` is any word that might be meant as an approval, and is none. */
+  verb: 'stop' | 'continue' | 'status' | 'approve' | 'deny' | 'yes';
   /** A Ticket's or an approval's id, or "all". Without it, the Thread or the sender decides what is meant. */
   target?: string;
   /** Of an approval: for the rest of the Ticket. */
@@ -26,6 +27,7 @@ const VERBS = new Map<string, BareCommand['verb']>([
   ['批准', 'approve'],
   ['deny', 'deny'],
   ['拒绝', 'deny'],
+  ...['yes', 'y', 'ok', 'okay', 'sure', 'approved', '好', '可以'].map((word) => [word, 'yes'] as const),
 ]);
 
 // A question mark stays with its word: "stop?" asks, and does not order.
@@ -38,7 +40,10 @@ const wordsOf = (text: string): string[] =>
 function parseVerdict(verb: 'approve' | 'deny', words: string[]): BareCommand | undefined {
   const target = words.find((word) => /^apr_\w+$/.test(word));
   const scope = words.filter((word) => word !== target).join(' ');
-  return ['', 'once', 'always'].includes(scope) ? { verb, target, always: scope === 'always' } : undefined;
+  if (['', 'once', 'always'].includes(scope)) return { verb, target, always: scope === 'always' };
+  // A refusal may give its reason. An approval with a condition cannot be taken as it stands.
+  if (target !== words[0]) return undefined;
+  return { verb: verb === 'deny' ? verb : 'yes', target };
 }
 
 /** Recognises the likes of "stop" and "continue tkt_…" as people type them. Anything wordier is for a model to read. */

@@ -12,12 +12,14 @@ export const word = z.preprocess(
 );
 export const positive = z.int().positive();
 
+const millis = (text: string) => ms(text as ms.StringValue);
+
 function durationUpTo(maxMs: number, help: string) {
   return z
     .string(help)
-    .regex(/^\d[\d.]* ?[a-z]+$/i, help)
-    .transform((text) => ms(text as ms.StringValue))
-    .refine((millis) => millis >= 1000 && millis <= maxMs, help);
+    .regex(/^\d[\d.]* ?[a-z]+$/i, { error: help, abort: true })
+    .refine((text) => millis(text) >= 1000 && millis(text) <= maxMs, help)
+    .transform(millis);
 }
 
 export const duration = durationUpTo(DAY_MS, 'expected a duration from 1s to 24h, such as 30s, 10m or 2h');

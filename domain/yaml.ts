@@ -1,9 +1,19 @@
-import { isNode, LineCounter, parseDocument } from 'yaml';
-import type { z } from 'zod';
+import { isNode, LineCounter, parseDocument, visit } from 'yaml';
+import { z } from 'zod';
 import { messageOf, Refusal } from './errors.js';
 import { oneLine } from './text.js';
 
 const MAX_CHARS = 256_000;
+
+/** In the words of someone who writes YAML. */
+const explain: z.core.$ZodErrorMap = (issue) => {
+  if (issue.code === 'unrecognized_keys' && issue.inst instanceof z.ZodObject) {
+    return `there is no such key; there are ${Object.keys(issue.inst.shape).join(', ')}`;
+  }
+  if (issue.code !== 'invalid_type') return undefined;
+  if (issue.expected === 'array') return 'expected a list, written as [one, two]';
+  return issue.expected === 'boolean' ? 'expected true or false' : undefined;
+};
 
 /** Throws a Refusal that names the line of each mistake. */
 export function parseYaml<T>(schema: z.ZodType<T>, yaml: string): T {
@@ -15,13 +25,20 @@ export function parseYaml<T>(schema: z.ZodType<T>, yaml: string): T {
   const [syntaxError] = document.errors;
   if (syntaxError) throw new Refusal(`${lineAt(syntaxError.pos[0])}: ${syntaxError.message}`);
 
+  visit(document, {
+    Alias(_key, alias) {
+      if (alias.resolve(document)) return;
+      throw new Refusal(`${lineAt(alias.range?.[0] ?? 0)}: put what starts with * in quotes, as in '*.example.com'`);
+    },
+  });
+
   let value: unknown;
   try {
     value = document.toJS();
   } catch (error) {
     throw new Refusal(messageOf(error));
   }
-  const parsed = schema.safeParse(value, { reportInput: true });
+  const parsed = schema.safeParse(value, { reportInput: true, error: explain });
   if (parsed.success) return parsed.data;
 
   const offsetOf = (path: PropertyKey[]): number => {

@@ -3,7 +3,7 @@ import { homedir, hostname } from 'node:os';
 import { join, resolve } from 'node:path';
 import { parse } from 'dotenv';
 import { z } from 'zod';
-import { messageOf, parseOrRefuse, Refusal } from '../domain/errors.js';
+import { hasCode, messageOf, parseOrRefuse, Refusal } from '../domain/errors.js';
 import { gatewayUrl } from '../domain/gateway.js';
 
 const text = z.string().optional();
@@ -67,6 +67,7 @@ export function readText(file: string): string {
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file));
   } catch (error) {
+    if (hasCode(error, 'ENOENT')) throw new Refusal(`There is no file ${file}; check the path.`);
     throw new Refusal(`Cannot read ${file} (${messageOf(error)}); it must be a text file saved as UTF-8.`);
   }
 }

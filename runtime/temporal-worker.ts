@@ -31,14 +31,17 @@ const heartbeating: ActivityInterceptorsFactory = (context: Context) => ({
 
 /** Starts a Temporal worker whose activities all heartbeat. */
 export async function startTemporalWorker(
-  server: NativeConnectionOptions & { remedy: string },
+  server: NativeConnectionOptions & { remedy: string; quiet?: boolean },
   options: WorkerOptions & { namespace: string },
 ): Promise<Part> {
   Runtime.install({
     shutdownSignals: [],
     logger: new DefaultLogger('WARN', ({ level, message, meta }) => {
       const { error, taskToken, ...rest } = meta ?? {};
-      log[level === 'ERROR' ? 'error' : 'warn']({ ...rest, err: error as unknown }, message);
+      log[server.quiet && !meta?.activityType ? 'debug' : level === 'ERROR' ? 'error' : 'warn'](
+        { ...rest, err: error as unknown },
+        message,
+      );
     }),
     telemetryOptions: { logging: { filter: { core: 'WARN' }, forward: {} } },
   });

@@ -3,6 +3,7 @@ import type { Call, ResultOf } from '../domain/calls.js';
 import { Refusal } from '../domain/errors.js';
 import { approversOf } from '../domain/machines.js';
 import { timeZoneOf } from '../domain/people.js';
+import { oneLine } from '../domain/text.js';
 import { localTime } from '../domain/time.js';
 import { auditTable } from './audit.js';
 import { callsTable } from './calls.js';
@@ -35,6 +36,7 @@ export function approvalsTable(session: Session) {
     { id, job, ticket, machine }: Approval,
     state: Verdict | 'expired',
     by: string | null,
+    words?: string,
   ): Promise<void> {
     await sql`UPDATE approvals SET state = ${state}, "by" = ${by} WHERE id = ${id}`;
     await audit.add(by ?? machine, `approval ${VERDICT_WORDS[state]}`, id, { job, machine });
@@ -42,7 +44,7 @@ export function approvalsTable(session: Session) {
     else
       await calls.answer(job, machine, {
         kind: 'error',
-        text: `it did not run, because it was ${VERDICT_WORDS[state]}. Do not try to reach the same end another way: do without, or report that you are blocked.`,
+        text: `it did not run, because it was ${VERDICT_WORDS[state]}${words ? ` (${by} wrote ${JSON.stringify(oneLine(words, 1000))})` : ''}. Do not try to reach the same end another way: do without, or report that you are blocked.`,
       });
     wake({ workflow: 'ticket', key: ticket, reason: 'message', id });
   }
@@ -101,7 +103,7 @@ export function approvalsTable(session: Session) {
     },
 
     /** A person's answer on the server. Whoever asked for the work may also say no. */
-    async decide(approval: Approval, verdict: Verdict, by: string): Promise<void> {
+    async decide(approval: Approval, verdict: Verdict, by: string, words?: string): Promise<void> {
       const { id, machine, state, where, expiresAt } = approval;
       if (state !== 'pending') throw new Refusal(`${id} was ${VERDICT_WORDS[state]}, and is closed.`);
       if (expiresAt <= new Date()) throw new Refusal(`${id} has expired.`);
@@ -114,7 +116,7 @@ export function approvalsTable(session: Session) {
       const withdraws = verdict === 'denied' && by === (await tickets.get(approval.ticket)).author;
       if (!withdraws && !entitled.includes(by))
         throw new Refusal(`Only ${entitled.join(' or ') || 'an approver'} can decide on ${id}.`);
-      await close(approval, verdict, by);
+      await close(approval, verdict, by, words);
     },
 
     /** What a machine reports of its own approvals. */

@@ -26,6 +26,8 @@ const ABANDONED: CallResult = {
 
 const neverRan = (why: string): CallResult => ({ kind: 'error', text: `it never ran, because ${why}.` });
 
+const auditName = (kind: string) => (kind === 'bash' ? 'command' : kind);
+
 /** Undefined for what changes nothing. */
 function forAudit(input: CallInput): object | undefined {
   if (input.kind === 'bash') return { command: input.command, needs: input.needs };
@@ -39,7 +41,12 @@ export function callsTable(session: Session) {
   const { sql, wake } = session;
   const audit = auditTable(session);
 
-  async function withdrawApprovals(): Promise<void> {
+  /** What goes with the settling of calls, however it comes about. */
+  async function afterSettling(calls: Call[]): Promise<void> {
+    for (const call of calls.filter(({ input }) => forAudit(input))) {
+      await audit.add(call.machine, `${auditName(call.input.kind)} ended`, call.id, { state: jobState(call) });
+    }
+    if (!calls.some(({ input }) => input.kind === 'bash')) return;
     const withdrawn = await sql<{ id: string; ticket: string }>`
       UPDATE approvals a SET state = 'withdrawn' FROM calls c
       WHERE a.state = 'pending' AND c.id = a.job AND c.settled RETURNING a.id, a.ticket`;
@@ -52,15 +59,16 @@ export function callsTable(session: Session) {
       UPDATE calls SET cancelled = true
       WHERE ticket = ${ticket} AND NOT settled AND kind <> 'end'
         AND (${id}::text IS NULL OR id = ${id}) AND (${machine}::text IS NULL OR machine = ${machine})`;
-    await sql`
+    const skipped = await sql<Call>`
       UPDATE calls SET settled = true, result = ${json(SKIPPED)}
       WHERE ticket = ${ticket} AND NOT settled AND cancelled
-        AND (disk IS NULL OR id IN (SELECT job FROM approvals WHERE state = 'pending'))`;
-    await withdrawApprovals();
+        AND (disk IS NULL OR id IN (SELECT job FROM approvals WHERE state = 'pending'))
+      RETURNING *`;
     // MCP has no answer to a cancellation, so there is none to wait for.
-    const abandoned = await sql<{ id: string }>`
+    const abandoned = await sql<Call>`
       UPDATE calls SET settled = true, result = ${json(ABANDONED)}
-      WHERE ticket = ${ticket} AND NOT settled AND cancelled AND kind = 'mcp' RETURNING id`;
+      WHERE ticket = ${ticket} AND NOT settled AND cancelled AND kind = 'mcp' RETURNING *`;
+    await afterSettling([...skipped, ...abandoned]);
     for (const call of abandoned) wake({ workflow: 'mcpCall', key: call.id, reason: 'stop' });
   }
 
@@ -78,7 +86,7 @@ export function callsTable(session: Session) {
         VALUES (${id}, ${ticket.id}, ${machine}, ${input.kind}, ${json(input)}, ${json(result)}, ${result !== null})`;
       const details = forAudit(input);
       if (details)
-        await audit.add(ticket.author, input.kind === 'bash' ? 'command' : input.kind, id, {
+        await audit.add(ticket.author, `${auditName(input.kind)} asked for`, id, {
           ticket: ticket.id,
           machine,
           ...details,
@@ -96,10 +104,10 @@ export function callsTable(session: Session) {
     /** The machine will never answer. */
     async giveUpOn(machine: string, why: string): Promise<void> {
       const unknown: CallResult = { kind: 'error', text: `the outcome is unknown, because ${why}.` };
-      const lost = await sql<{ ticket: string }>`
+      const lost = await sql<Call>`
         UPDATE calls SET settled = true, result = CASE WHEN disk IS NULL THEN ${json(neverRan(why))}::json ELSE ${json(unknown)} END
-        WHERE machine = ${machine} AND NOT settled RETURNING ticket`;
-      await withdrawApprovals();
+        WHERE machine = ${machine} AND NOT settled RETURNING *`;
+      await afterSettling(lost);
       for (const { ticket } of lost) wake({ workflow: 'ticket', key: ticket, reason: 'message' });
     },
 
@@ -148,12 +156,10 @@ export function callsTable(session: Session) {
     /** The first final result stands. */
     async answer(id: string, machine: string, result: CallResult): Promise<void> {
       const settled = isSettled({ result });
-      const [call] = await sql<{ kind: string }>`
+      const answered = await sql<Call>`
         UPDATE calls SET result = ${json(redactWithin(result, session.redact))}, settled = ${settled}
-        WHERE id = ${id} AND machine = ${machine} AND NOT settled RETURNING kind`;
-      if (!settled || call?.kind !== 'bash') return;
-      await audit.add(machine, 'command ended', id, { state: jobState({ result }) });
-      await withdrawApprovals();
+        WHERE id = ${id} AND machine = ${machine} AND NOT settled RETURNING *`;
+      if (settled) await afterSettling(answered);
     },
 
     /** Calls that are yet to be taken up, such as the one that carries a stop, and answers that nobody has read. */

@@ -5,9 +5,16 @@ import type { Slice } from '../../store/database.js';
 import { obeyContinue } from './continue.js';
 import { tellStatus } from './status.js';
 import { obeyStop } from './stop.js';
-import { obeyVerdict } from './verdict.js';
+import { explainApproving, obeyVerdict } from './verdict.js';
 
-const VERBS = { stop: obeyStop, continue: obeyContinue, status: tellStatus, approve: obeyVerdict, deny: obeyVerdict };
+const VERBS = {
+  stop: obeyStop,
+  continue: obeyContinue,
+  status: tellStatus,
+  approve: obeyVerdict,
+  deny: obeyVerdict,
+  yes: explainApproving,
+};
 
 export type BareTables =
   | 'tickets'

@@ -20,7 +20,7 @@ function meant([newest, ...earlier]: Approval[], verb: string): Approval {
 /** With nothing to decide, "approve" is a message like any other. */
 export async function obeyVerdict(
   tx: Tx,
-  { thread, author }: Trigger,
+  { thread, author, text }: Trigger,
   { verb, target, always }: BareCommand,
   { topLevel, relayed }: Circumstances,
 ): Promise<string | undefined> {
@@ -35,7 +35,7 @@ export async function obeyVerdict(
       );
     }
     const verdict = verb === 'deny' ? 'denied' : always ? 'ticket' : 'once';
-    await tx.approvals.decide(approval, verdict, author);
+    await tx.approvals.decide(approval, verdict, author, text);
     await tx.outbox.say(thread, `${approval.id} is ${VERDICT_WORDS[verdict]}.`);
     return `${approval.id} was ${VERDICT_WORDS[verdict]}`;
   } catch (error) {
@@ -43,4 +43,18 @@ export async function obeyVerdict(
     await tx.outbox.say(thread, error.message);
     return `refused: ${error.message}`;
   }
+}
+
+/** It may also answer something else, so the message goes on as any other. */
+export async function explainApproving(
+  tx: Tx,
+  { thread, author }: Trigger,
+  _command: BareCommand,
+  { topLevel }: Circumstances,
+): Promise<undefined> {
+  const asked = await tx.approvals.askedIn(topLevel ? { chat: author } : { thread });
+  const id = asked.find(({ state }) => state === 'pending')?.id;
+  if (id)
+    await tx.outbox.say(thread, `That approves nothing. To approve, say just \`approve ${id}\`.`, { key: `how:${id}` });
+  return undefined;
 }

@@ -45,7 +45,8 @@ export function machineRoutes(db: Database<'machines' | 'fleet' | 'settings'>): 
     })
     .delete('/machines/:name', async (request, response) => {
       const caller = callerOf(request);
-      const { name, owner } = found(await read.machines.find(request.params.name), 'machine');
+      const names = (await read.machines.list()).map((each) => each.name).join(', ');
+      const { name, owner } = found(await read.machines.find(request.params.name), `machine; there are ${names}`);
       if (owner !== caller.name) requireOwner(request, 'revoke a machine that is not their own');
       if (name === LOCAL_MACHINE)
         throw new Refusal(

@@ -15,11 +15,11 @@ export async function addMachine(
   const { url } = fromJoinToken(token);
   const minutes = count(Math.round((Date.parse(expiresAt) - Date.now()) / 60_000), 'minute');
   console.error(
-    `"${name}" will be ${owner === null ? "the team's" : `${owner}'s`}. Run this there within ${minutes}. It works once.\n`,
+    `"${name}" will be ${owner === null ? "the team's" : `${owner}'s`}. Run this there, in a clone of Super-agent, within ${minutes}. It works once.\n`,
   );
-  console.log(`super-agent daemon --join ${token}`);
+  console.log(`npm run daemon -- --join ${token}`);
   console.error('\nAdd --workspace DIR for each repository, and --install to have it start at login.');
-  console.error('In a fresh clone of Super-agent, write "npm run daemon --" in place of "super-agent daemon".');
+
   if (/^(localhost|127\.|\[::1\])/.test(new URL(url).hostname)) {
     console.error(
       `Only this computer can reach ${url}. For others, set SUPER_AGENT_GATEWAY_HOST=0.0.0.0 on the server and restart.`,

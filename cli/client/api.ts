@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { action, type Verdict } from '../../domain/approvals.js';
 import { Refusal } from '../../domain/errors.js';
-import { apiUrl, type Environment } from '../../runtime/environment.js';
+import { LOCAL_MACHINE } from '../../domain/machines.js';
+import { apiUrl, type Environment, inHome } from '../../runtime/environment.js';
 import { readIfThere } from '../../runtime/files.js';
-import { ownerTokenFile } from '../../runtime/tokens.js';
+import { ownerTokenFile, readCredential } from '../../runtime/tokens.js';
 
 const TIMEOUT_MS = 15_000;
 
@@ -61,16 +62,22 @@ export interface Outgoing {
   images?: string[];
 }
 
+function noToken(env: Environment): Refusal {
+  const { name = LOCAL_MACHINE } = readCredential(env) ?? {};
+  return new Refusal(
+    name === LOCAL_MACHINE
+      ? `There is no token in ${env.SUPER_AGENT_HOME}; start Super-agent first, or set SUPER_AGENT_HOME or SUPER_AGENT_TOKEN.`
+      : `This is the machine "${name}", which keeps its own account in ${inHome(env, 'audit.log')}. Run that on the server, or set SUPER_AGENT_URL and SUPER_AGENT_TOKEN.`,
+  );
+}
+
 export function createClient(env: Environment) {
   const url = apiUrl(env);
 
   async function request<T>(schema: z.ZodType<T>, method: string, path: string, body?: unknown): Promise<T> {
     const notRunning = `Super-agent is not answering at ${url}; start it, or check SUPER_AGENT_PORT and SUPER_AGENT_URL.`;
     const bearer = env.SUPER_AGENT_TOKEN ?? readIfThere(ownerTokenFile(env))?.trim();
-    if (!bearer)
-      throw new Refusal(
-        `There is no token in ${env.SUPER_AGENT_HOME}; start Super-agent first, or set SUPER_AGENT_HOME or SUPER_AGENT_TOKEN.`,
-      );
+    if (!bearer) throw noToken(env);
     const { status, answer } = await fetch(`${url}/v1${path}`, {
       method,
       headers: { authorization: `Bearer ${bearer}` },

@@ -1,5 +1,6 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
+import { isSeq, parseDocument } from 'yaml';
 import { messageOf, Refusal } from '../../domain/errors.js';
 import type { SandboxState, Workspace } from '../../domain/machines.js';
 import type { Secrets } from '../../domain/secrets.js';
@@ -24,6 +25,8 @@ export interface Policy extends Omit<PolicyDocument, 'workspaces' | 'sandbox'> {
   workspaces: Workspace[];
   sandbox: SandboxState;
   secretValues: Secrets;
+  /** What it names and is not there: on a disk that is unplugged, or misspelt. */
+  absent: string[];
 }
 
 function valueOf({ name, value, file = '' }: PolicyDocument['secrets'][number]): string {
@@ -52,6 +55,9 @@ export function readPolicy(file: string, flags: Flags, canSandbox: boolean): Pol
         [...flags.workspaces, ...document.workspaces].filter((folder) => existsSync(folder)),
       ),
       sandbox: flags.sandboxOff || document.sandbox === 'off' ? 'off' : canSandbox ? 'on' : 'missing',
+      absent: (['workspaces', 'read', 'write', 'deny'] as const).flatMap((key) =>
+        document[key].flatMap((path) => (existsSync(path) ? [] : `${path} (${key})`)),
+      ),
       secretValues: Object.fromEntries(document.secrets.map((secret) => [secret.name, valueOf(secret)])),
     };
   } catch (error) {
@@ -80,4 +86,15 @@ export function ensurePolicy(
     '#   - { name: GITHUB_TOKEN, file: ~/.config/agent-token, hosts: [api.github.com] }',
   ];
   writeFileSync(file, `${lines.join('\n')}\n`, { mode: 0o600 });
+}
+
+/** Keeps the owner's comments. */
+export function addWorkspaces(file: string, folders: string[]): void {
+  const document = parseDocument(readText(file));
+  const listed = parseYaml(policySchema, readText(file)).workspaces.map(realLocation);
+  const added = folders.filter((folder) => !listed.includes(folder));
+  if (added.length === 0) return;
+  if (!isSeq(document.get('workspaces'))) document.set('workspaces', document.createNode([]));
+  for (const folder of added) document.addIn(['workspaces'], folder);
+  writeFileSync(file, document.toString({ lineWidth: 0 }));
 }

@@ -3,23 +3,37 @@ import type { Terms } from '../../domain/machines.js';
 import { type Redact, redactor } from '../../domain/secrets.js';
 import { redactInLogs } from '../../runtime/log.js';
 import { tellOperator } from '../../runtime/part.js';
+import { audit } from '../audit.js';
+import type { Disk } from '../disk.js';
 import { probeSandbox } from '../sandbox/probe.js';
 import { type Flags, type Policy, readPolicy } from './file.js';
 
-const BROKEN = "the machine's policy file has a mistake, so nothing runs there until its owner has mended it";
+const BROKEN =
+  "the machine's policy file has a mistake, so nothing runs there until its owner has mended it. Ask again then";
 
 /** The policy as it is at each moment. Throws a Refusal if it cannot be read at the start. */
-export async function livePolicy(file: string, flags: Flags, token: string) {
+export async function livePolicy(disk: Disk, file: string, flags: Flags, token: string) {
   // It may be turned on later, so the sandbox is tried unless a flag rules it out.
   readPolicy(file, flags, false);
   const noSandbox = flags.sandboxOff ? undefined : await probeSandbox();
   let last = readPolicy(file, flags, !noSandbox);
   let mistake: string | undefined;
+  let recorded: string | undefined;
+
+  function record({ secrets, secretValues, env, absent, ...rest }: Policy): void {
+    const policy = { ...rest, env: Object.keys(env), secrets: secrets.map(({ value, ...secret }) => secret) };
+    const now = JSON.stringify([policy, absent]);
+    if (now === recorded) return;
+    recorded = now;
+    audit(disk, 'policy', policy);
+    if (absent.length > 0) tellOperator(`${file} names what is not there: ${absent.join(', ')}. Check the spelling.`);
+  }
 
   /** The mistake itself may quote a secret, so it is told only here. */
   function refresh(): void {
     try {
       last = readPolicy(file, flags, !noSandbox);
+      record(last);
       mistake = undefined;
     } catch (error) {
       if (mistake !== messageOf(error)) tellOperator(`Nothing runs until this is mended: ${messageOf(error)}`);

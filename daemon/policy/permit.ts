@@ -4,6 +4,7 @@ import { homedir } from 'node:os';
 import { ACCESS, type Action, approvalOf, covers, MAX_APPROVED_COMMAND_CHARS } from '../../domain/approvals.js';
 import type { ClaimedCall, InputOf, ResultOf } from '../../domain/calls.js';
 import { Refusal } from '../../domain/errors.js';
+import { tellOperator } from '../../runtime/part.js';
 import { audit } from '../audit.js';
 import { isWithin, realLocation } from '../paths.js';
 import { isForbidden, mayRead, mayWrite, type Reach, reachOf, type Standing } from './reach.js';
@@ -95,6 +96,8 @@ function newRequest(
   };
   audit(disk, 'request', request);
   requests.save(request);
+  if (policy.approvals === 'machine')
+    tellOperator(`A command awaits your approval: run "super-agent approve ${id}" to see it.`);
   return request;
 }
 

@@ -19,7 +19,20 @@ const path = z
   .string('expected a path; write "~" in quotes')
   .regex(/^(\/|~$|~\/)/, 'expected a path that starts with / or ~/')
   .refine((given) => !given.includes('*'), 'expected a file or a folder, not a pattern')
+  .refine((given) => !/\s~?\/|,\s/.test(given), 'expected one path, with a comma between paths in [ ]')
   .transform((given) => resolve(given.replace(/^~/, () => homedir())));
+
+// A phrase that can never match would let through just what it was meant to stop.
+const phrase = word
+  .refine((given) => !/[‘’“”„]/.test(given), 'expected plain quotes, or none')
+  .refine((given) => !/,\s/.test(given), 'expected one phrase; put each on a line of its own')
+  .transform((given) => given.replace(/\s+/g, ' '));
+
+/** A list of names, or one word that stands for all. People write that word in brackets too. */
+const listOr = <All extends string>(all: All, item: z.ZodType<string>) =>
+  z
+    .preprocess((value) => (value === all ? [all] : value), list(item))
+    .transform((items) => (items.includes(all) ? all : items));
 
 const variable = z.string().regex(/^[A-Za-z_]\w*$/, "expected a variable's name, such as GITHUB_TOKEN");
 
@@ -28,7 +41,7 @@ const secret = z
     name: variable,
     value: z.string().optional(),
     file: path.optional(),
-    hosts: z.array(host).min(1),
+    hosts: z.array(host.refine((name) => name !== 'registries', "expected the secret's own hosts, by name")).min(1),
     ask: z.boolean().default(false),
   })
   .refine(({ value, file }) => (value === undefined) !== (file === undefined), 'needs either a value or a file');
@@ -36,7 +49,7 @@ const secret = z
 export const policySchema = section({
   workspaces: list(path),
   labels: list(word),
-  people: z.union([z.literal('everyone'), z.array(word)], 'expected a list of names, or everyone').optional(),
+  people: listOr('everyone', word).optional(),
   speculation: z.boolean().optional(),
   guests: z.boolean().default(false),
   uncommitted: z.boolean().default(true),
@@ -49,7 +62,10 @@ export const policySchema = section({
   write: list(path),
   deny: list(path),
   hosts: z
-    .preprocess((value) => (value === undefined ? ['registries'] : value), list(host))
+    .preprocess(
+      (value) => (value === undefined ? ['registries'] : value),
+      list(host.refine((name) => name !== 'registry', 'expected "registries"')),
+    )
     .transform((hosts) => hosts.flatMap((each) => (each === 'registries' ? REGISTRIES : each))),
   sockets: z.boolean().default(false),
   env: z.preprocess(
@@ -58,7 +74,7 @@ export const policySchema = section({
   ),
   secrets: named(secret, 'secrets'),
 
-  ask: z.union([z.literal('always'), list(word)], 'expected a list of words in commands, or always').default([]),
+  ask: listOr('always', phrase).default([]),
   approvals: z.enum(['machine', 'server', 'never']).default('machine'),
   approvers: z.array(word).optional(),
   approvalTime: duration.prefault('12h'),

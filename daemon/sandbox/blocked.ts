@@ -7,7 +7,10 @@ import { KERNEL_FOLDERS, mayRead, mayWrite, type Reach } from '../policy/reach.j
 const PATH = /(?<![\w./:~}$*-])\/[\w.@+-][\w./@+-]{0,500}/g;
 const NOT_READ = /No such file|ENOENT|Permission denied|EACCES|not permitted|EPERM/i;
 const NOT_WRITTEN = /Read-only file system|EROFS/i;
-const NO_SOCKET = /(listen|connect) EPERM|(AF_UNIX|socket).{0,80}not permitted/i;
+const NO_SOCKET = /(listen|connect) EPERM|(AF_UNIX|socket)[^]{0,300}not permitted/i;
+const NO_DNS = /EAI_AGAIN|Temporary failure in name resolution/;
+/** How bash starts a complaint about a line of the command. */
+const OWN_SCRIPT = /^\S+\/job_\w+\.sh: /gm;
 const MAX_PATHS = 50;
 
 const pathsIn = (text: string) => [...new Set(text.match(PATH))].slice(0, MAX_PATHS).map((path) => resolve(path));
@@ -16,7 +19,7 @@ const pathsIn = (text: string) => [...new Set(text.match(PATH))].slice(0, MAX_PA
 const looksReal = (path: string) => existsSync(path.split('/').slice(0, 3).join('/'));
 
 export function blockedPaths(reach: Reach, command: string, output: string): string[] {
-  const lines = output.split('\n');
+  const lines = output.replace(OWN_SCRIPT, '').split('\n');
   const mentioned = (complaint: RegExp) => lines.filter((line) => complaint.test(line)).join('\n');
   const leadsToAllowed = (path: string) => [...reach.read, ...reach.write].some((root) => isWithin(path, root));
   const isHidden = (path: string) =>
@@ -31,5 +34,6 @@ export function blockedPaths(reach: Reach, command: string, output: string): str
       .filter((path) => !mayWrite(reach, path))
       .map((path) => `writing to ${path}`),
     ...(!reach.sockets && NO_SOCKET.test(output) ? ['Unix sockets'] : []),
+    ...(NO_DNS.test(output) ? ['connections that bypass HTTPS_PROXY (as fetch in Node 20 does)'] : []),
   ];
 }

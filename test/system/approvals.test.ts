@@ -16,24 +16,31 @@ const DEPLOY = 'echo deploy >> log; cat log';
 test('the exact command is shown, waits at no cost, and runs once when it is approved in the Thread', async () => {
   const task = await agent.task('ship it');
   const id = await task.ask(DEPLOY);
-  expect(await agent.hears(task.thread, id)).toContain(`\`\`\`\n$ ${DEPLOY}\n\`\`\`\nIts reason: "The task needs it."`);
+  expect(await agent.hears(task.thread, id)).toContain(
+    `\`\`\`\n$ ${DEPLOY}\n\`\`\`\nThe policy of local asks before such a command.\nIts reason: "The task needs it."`,
+  );
   expect(await task.becomes('waiting')).toMatchObject({ waitsFor: 'approval' });
   expect(agent.model.asksOf(task.id)).toHaveLength(1);
 
+  await task.say('yes');
+  await agent.hears(task.thread, `To approve, say just \`approve ${id}\``);
+  await task.reply('Waiting.');
   await task.say('Approve.');
-  expect(await task.outcome()).toBe('Exit code 0.\ndeploy\n');
+  expect(await task.waitFor(({ kind }) => kind === 'job')).toMatchObject({ result: 'Exit code 0.\ndeploy\n' });
   await task.say(`approve ${id}`);
   await agent.hears(task.thread, 'was approved once, and is closed');
 
-  await task.say(`deny ${await task.ask(DEPLOY)}`);
-  expect(await task.outcome()).toContain('it did not run, because it was denied');
+  await task.say(`deny ${await task.ask(DEPLOY)}, not on a Friday`);
+  expect(await task.outcome()).toMatch(/it did not run, because it was denied .*not on a Friday/);
   expect(await task.run('cat log')).toBe('Exit code 0.\ndeploy\n');
 
   const audit = (await agent.cli(['audit'])).output;
   expect(audit).toMatch(
     /Ada {2}command .*echo deploy[^]*approval asked for[^]*Ada {2}approval approved once[^]*command ended[^]*approval denied/,
   );
-  expect(readFileSync(join(agent.home, 'audit.log'), 'utf8')).toMatch(/"request"[^]*"verdict"[^]*"command"/);
+  expect(readFileSync(join(agent.home, 'audit.log'), 'utf8')).toMatch(
+    /"policy".*echo deploy[^]*"request"[^]*"verdict"[^]*"command"/,
+  );
 });
 
 test('"always" covers that command for the rest of that Ticket, and nothing else', async () => {

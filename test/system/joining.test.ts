@@ -18,7 +18,7 @@ const laptop = useLaptops(agent);
 test('the one command that "machine add" prints is the whole set-up, and works once', async () => {
   const [mine, other] = [laptop(), laptop()];
   const added = await agent.cli(['machine', 'add', mine.name]);
-  const [, ...args] = /^super-agent daemon (--join) (\S+)$/m.exec(added.output)!;
+  const [, ...args] = /^npm run daemon -- (--join) (\S+)$/m.exec(added.output)!;
   await mine.start(...args, '--workspace', repository({ 'a.txt': 'on the laptop' }));
 
   expect((await agent.cli(['machine', 'list'])).output).toMatch(new RegExp(`${mine.name} +online +Ada`));
@@ -31,6 +31,9 @@ test('the one command that "machine add" prints is the whole set-up, and works o
 
   await mine.process!.stop();
   await mine.start(...args);
+  expect(await (await mine.task('look again')).run('cat a.txt')).toContain('on the laptop');
+  expect(mine.process!.output).not.toContain('"level"');
+  expect((await mine.cli('audit')).output).toContain('Run that on the server');
 });
 
 test('a join token that is old or cut short is refused, with the way out', async () => {
@@ -81,6 +84,7 @@ test('a revoked machine stops its Jobs and leaves, and its Worker is told the tr
   expect(await mine.process!.exited).toBe(0);
   expect(mine.process!.output).toContain('has been revoked');
   expect(await task.outcome()).toContain(`the outcome is unknown, because Ada revoked the machine ${mine.name}`);
+  expect((await agent.cli(['audit'])).output).toMatch(new RegExp(`${mine.name} {2}command ended .*error`));
   expect(await task.run('true')).toContain('you have no machine');
   expect((await mine.cli('daemon')).output).toContain('has been revoked');
 });

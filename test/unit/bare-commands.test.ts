@@ -26,6 +26,9 @@ test.each([
   ['Status?', { verb: 'status' }],
   ['continue?', undefined],
   ['continue with the docs', undefined],
+  ['deny apr_1 because it is Friday', { verb: 'deny', target: 'apr_1' }],
+  ['approve apr_1 if the tests pass', { verb: 'yes', target: 'apr_1' }],
+  ['deny access to guests', undefined],
 ])('%j is %j', (text, command) => {
   expect(parseBareCommand(text, 'super-agent')).toEqual(command);
 });

@@ -22,6 +22,16 @@ test('a file as Windows saves it reads the same', () => {
 });
 
 test.each([
+  ['ask: [always]', { ask: 'always' }],
+  ['ask: always', { ask: 'always' }],
+  ['people: [everyone]', { people: 'everyone' }],
+  ['ask: ["npm\u00a0 publish"]', { ask: ['npm publish'] }],
+  ['deny: [/no/such]\nworkspaces: [/not/here]', { absent: ['/not/here (workspaces)', '/no/such (deny)'] }],
+])('%j means what its writer meant', (yaml, meaning) => {
+  expect(read(yaml)).toMatchObject(meaning);
+});
+
+test.each([
   ['hosts: ["*"]', 'line 1: hosts.0 is "*": expected a host'],
   ['hosts: [https://example.com]', 'expected a host such as'],
   ['read: [notes]', 'starts with / or ~/'],
@@ -29,6 +39,17 @@ test.each([
   ['write: ["~"]', 'would open everything'],
   ['secrets: [{ name: KEY, value: short, hosts: [example.com] }]', 'from 8 to'],
   ['\nsandbx: off', 'line 2: sandbx'],
+  ['sandbx: off', 'there are workspaces, labels'],
+  ['deny: [~/a ~/b]', 'with a comma between'],
+  ['ask: [“npm publish”]', 'plain quotes'],
+  ['ask:\n  - npm publish, git push', 'line 2: ask.0 is "npm publish, git push": expected one phrase'],
+  ['hosts: [registry]', '"registries"'],
+  ['\nhosts: [*.example.com]', 'line 2: put what starts with * in quotes'],
+  ['secrets: [{ name: KEY, value: long-enough, hosts: [registries] }]', 'by name'],
+  ['secrets: [{ name: KEY, file: /no/such, hosts: [example.com] }]', 'There is no file /no/such'],
+  ['jobTime: 2d', 'is "2d": expected a duration'],
+  ['read: ~/notes', 'expected a list'],
+  ['guests: no', 'expected true or false'],
 ])('%j is refused, with the cause', (yaml, cause) => {
   expect(() => read(yaml)).toThrow(cause);
 });
