@@ -49,6 +49,7 @@ export function describeResult({ id, result }: Call): string {
     case 'skipped':
       return `${name} was cancelled before it began, and never ran.`;
     case 'place':
+    case 'pushed':
     case 'published':
       return 'Done.';
   }

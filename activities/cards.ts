@@ -30,7 +30,7 @@ export interface View {
 }
 
 export function triggerCard(trigger: Trigger, maxChars: number, { offset, guests }: View = {}): Card {
-  const { id, kind, event, thread, author, role, text, images, report, at } = trigger;
+  const { id, kind, event, thread, author, role, text, images, about, report, at } = trigger;
   if (role === 'guest' && !guests) return { id, kind, thread, ...WITHHELD };
   return {
     id,
@@ -38,11 +38,18 @@ export function triggerCard(trigger: Trigger, maxChars: number, { offset, guests
     thread,
     author,
     ...(report
-      ? { ticket: report.ticket, status: report.status, branch: report.branch, machine: report.machine }
+      ? {
+          ticket: report.ticket,
+          status: report.status,
+          pull: report.pull,
+          branch: report.branch,
+          machine: report.machine,
+        }
       : { role }),
     ...(!report && event !== 'message' && { event }),
     at: minute(at),
-    ...spilled(id, text, maxChars, offset),
+    ...(about && maxChars >= CHARS.focus && !offset && { about }),
+    ...spilled(id, text + (trigger.spill ?? ''), offset ? maxChars : Math.min(maxChars, text.length), offset),
     ...(images.length > 0 && { images }),
   };
 }
@@ -87,6 +94,7 @@ export function ticketCard(ticket: Ticket, maxChars: number, newestJob?: Call): 
     machine: ticket.machine ?? undefined,
     workspace: workspace ?? undefined,
     branch: branch ?? undefined,
+    pull: ticket.pull?.url,
     since: minute(createdAt),
     lastReport: result === null || isGuests(ticket) ? undefined : excerpt(result, maxChars),
     wholeReport: (result?.length ?? 0) > maxChars ? ticket.report : undefined,

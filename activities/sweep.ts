@@ -1,3 +1,4 @@
+import type { Channel } from '../channels/channel.js';
 import type { Period } from '../domain/budgets.js';
 import { hasEnded, MAX_SPECULATIVE, OPEN_STATUSES } from '../domain/tickets.js';
 import { CANDIDATES, ROUTER } from '../domain/triggers.js';
@@ -18,7 +19,8 @@ type SweepTables =
   | 'usage'
   | 'settings'
   | 'fleet'
-  | 'approvals';
+  | 'approvals'
+  | 'sources';
 
 /** A new day or new settings may have ended the wait. A Ticket's own budget changes only with settings. */
 async function releaseHeld(db: Database<SweepTables>, period: Period): Promise<void> {
@@ -50,6 +52,7 @@ function stopUnwanted(db: Database<SweepTables>): Promise<void> {
 
 export async function sweep(
   db: Database<SweepTables>,
+  channels: Channel[],
   wake: (wakeup: Wakeup) => void,
   afterRestart: boolean,
 ): Promise<void> {
@@ -59,11 +62,14 @@ export async function sweep(
   const due = new Set<string>();
 
   for (const { id, ticket, unsent } of await calls.unattended(ageMs)) {
-    if (unsent) wake({ workflow: 'mcpCall', key: id, reason });
+    if (unsent) wake({ workflow: 'serverCall', key: id, reason });
     else due.add(ticket);
   }
   for (const key of await db.read.routines.unsynced()) wake({ workflow: 'routine', key, reason });
   for (const { name } of await db.read.fleet.onDemand()) wake({ workflow: 'machine', key: name, reason });
+  const settings = await db.read.settings.current();
+  const listened = afterRestart ? channels.flatMap(({ listening }) => listening?.sources(settings) ?? []) : [];
+  for (const key of [...listened, ...(await db.read.sources.waiting(ageMs))]) wake({ workflow: 'listen', key, reason });
   await db.read.fleet.wakeAffected();
   if ((await db.read.approvals.pending()).length > 0) await db.transaction((tx) => tx.approvals.expire());
   await releaseHeld(db, 'day');

@@ -1,9 +1,10 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Request, RequestHandler } from 'express';
-import { type Caller, hasAuthority, personNamed, tokenHolder } from '../domain/people.js';
+import { Problem } from '../domain/errors.js';
+import { hasAuthority, personNamed, tokenHolder, type Caller } from '../domain/people.js';
 import type { Database, Slice } from '../store/database.js';
-import { found, Problem } from './problems.js';
+import { found } from './problems.js';
 
 const digest = (text: string) => createHash('sha256').update(text).digest();
 

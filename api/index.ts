@@ -1,18 +1,19 @@
 import { once } from 'node:events';
 import express from 'express';
-import { channels } from '../channels/index.js';
+import { connectChannels } from '../channels/index.js';
+import { Problem } from '../domain/errors.js';
+import { createIntake } from '../intake/index.js';
 import { connect } from '../runtime/connections.js';
-import { type Environment, localUrl } from '../runtime/environment.js';
+import { localUrl, type Environment } from '../runtime/environment.js';
 import { log } from '../runtime/log.js';
-import { type Part, tellOperator } from '../runtime/part.js';
+import { tellOperator, type Part } from '../runtime/part.js';
 import { portRefusal } from '../runtime/ports.js';
 import { ownerToken } from '../runtime/tokens.js';
 import { openDatabase } from '../store/database.js';
-import { requireToken } from './auth.js';
+import { callerOf, requireToken } from './auth.js';
 import { jsonBody } from './body.js';
 import { startGateway } from './gateway/index.js';
-import { createIntake } from './intake.js';
-import { answerWithProblem, Problem } from './problems.js';
+import { answerWithProblem } from './problems.js';
 import { approvalRoutes } from './routes/approvals.js';
 import { auditRoutes } from './routes/audit.js';
 import { healthRoutes } from './routes/health.js';
@@ -22,6 +23,7 @@ import { memoryRoutes } from './routes/memory.js';
 import { messageRoutes } from './routes/messages.js';
 import { routineRoutes } from './routes/routines.js';
 import { settingsRoutes } from './routes/settings.js';
+import { sourceRoutes } from './routes/sources.js';
 import { ticketRoutes } from './routes/tickets.js';
 import { tokenRoutes } from './routes/tokens.js';
 import { triggerRoutes } from './routes/triggers.js';
@@ -38,6 +40,7 @@ const ROUTES = [
   machineRoutes,
   approvalRoutes,
   tokenRoutes,
+  sourceRoutes,
   auditRoutes,
 ];
 
@@ -50,7 +53,8 @@ export async function startApi(env: Environment, settingsFile?: string): Promise
   const app = express().disable('x-powered-by').disable('etag');
   app.use(healthRoutes(db, temporal));
   app.use('/v1', requireToken(db, instanceToken), imageUpload(db), jsonBody, ...ROUTES.map((routesOn) => routesOn(db)));
-  const intake = createIntake(db);
+  const { channels, forge } = await connectChannels(env);
+  const intake = { ...createIntake(db), callerOf };
   for (const channel of channels) channel.receive(app, intake);
   app.use(({ method, path }) => {
     throw new Problem(
@@ -60,7 +64,7 @@ export async function startApi(env: Environment, settingsFile?: string): Promise
   });
   app.use(answerWithProblem);
 
-  const gateway = await startGateway(env, db, temporal);
+  const gateway = await startGateway(env, db, temporal, forge);
   const server = app.listen(env.SUPER_AGENT_PORT, env.SUPER_AGENT_HOST);
   await once(server, 'listening').catch((error: unknown) => {
     throw portRefusal(error, env.SUPER_AGENT_HOST, env.SUPER_AGENT_PORT);

@@ -1,18 +1,9 @@
 import { STATUS_CODES } from 'node:http';
 import type { ErrorRequestHandler } from 'express';
 import { z } from 'zod';
-import { Refusal } from '../domain/errors.js';
+import { Problem, Refusal } from '../domain/errors.js';
 import { log } from '../runtime/log.js';
 import { StoreUnavailable } from '../store/sql.js';
-
-export class Problem extends Error {
-  constructor(
-    readonly status: number,
-    detail: string,
-  ) {
-    super(detail);
-  }
-}
 
 export function found<T>(thing: T | undefined, what: string): T {
   if (thing === undefined) throw new Problem(404, `There is no such ${what}.`);

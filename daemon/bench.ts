@@ -4,7 +4,7 @@ import { homedir } from 'node:os';
 import { join, relative } from 'node:path';
 import type { ClaimedCall } from '../domain/calls.js';
 import { Refusal } from '../domain/errors.js';
-import { serves } from '../domain/machines.js';
+import { serves, takesRepo } from '../domain/machines.js';
 import { privateFolder } from '../runtime/files.js';
 import { markOpen } from './cleanup.js';
 import type { Disk } from './disk.js';
@@ -13,6 +13,7 @@ import { findSite, makeSite } from './places.js';
 import type { Policy } from './policy/file.js';
 import { currentReach } from './policy/permit.js';
 import type { Standing } from './policy/reach.js';
+import type { ServerLink } from './server-link.js';
 
 export interface Bench {
   disk: Disk;
@@ -21,6 +22,7 @@ export interface Bench {
   policy(): Policy;
   /** Sends an image to the server, and returns its id. */
   keepImage(bytes: Buffer): Promise<string>;
+  relayGit: ServerLink['relayGit'];
 }
 
 export function requireWelcome(bench: Bench, { for: who }: ClaimedCall): Policy {
@@ -31,6 +33,10 @@ export function requireWelcome(bench: Bench, { for: who }: ClaimedCall): Policy 
   );
 }
 
+export function requireRepo(policy: Policy, repo: string): void {
+  if (!takesRepo(policy, repo)) throw new Refusal(`this machine's owner does not allow ${repo} on it`);
+}
+
 /** Every call that could reveal or change anything starts here. */
 export async function admit(bench: Bench, call: ClaimedCall): Promise<Standing> {
   const { disk } = bench;
@@ -38,7 +44,8 @@ export async function admit(bench: Bench, call: ClaimedCall): Promise<Standing> 
   const policy = requireWelcome(bench, call);
   const known = findSite(disk, ticket);
   const source = known?.clone ? join(known.clone.source, relative(known.clone.root, known.folder)) : known?.folder;
-  if (known && known.type !== 'scratch' && !policy.workspaces.some(({ path }) => path === source)) {
+  if (known?.clone?.repo) requireRepo(policy, known.clone.repo);
+  else if (known && known.type !== 'scratch' && !policy.workspaces.some(({ path }) => path === source)) {
     throw new Refusal(
       `${source} is not a workspace of this machine any more, so nothing more can be done in it. Report that`,
     );

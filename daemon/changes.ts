@@ -16,7 +16,8 @@ export async function writeChanges(
   patch: string,
 ): Promise<void> {
   const { clone } = site;
-  if (!clone) throw new Refusal('your folder is no clone, so there is no other checkout with changes');
+  if (!clone || clone.repo)
+    throw new Refusal('your folder was not made from a checkout, so there is no other checkout with changes');
   if (
     !policy.uncommitted ||
     who.origin !== 'requested' ||

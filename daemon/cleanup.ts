@@ -5,7 +5,7 @@ import { execa } from 'execa';
 import type { Disk } from './disk.js';
 import { uncommittedFiles, withMirror } from './mirror.js';
 import { findSite, saveSite, type Site } from './places.js';
-import { publishedTips } from './publish.js';
+import { isUnpublished } from './publish.js';
 
 const endedFile = (disk: Disk, ticket: string) => join(disk.ticketFolder(ticket), 'ended');
 
@@ -18,10 +18,9 @@ export const markOpen = (disk: Disk, ticket: string): void => rmSync(endedFile(d
 async function holdsWork(disk: Disk, ticket: string, { clone }: Site): Promise<boolean> {
   if (!clone) return readdirSync(disk.space(ticket).work).length > 0;
   return withMirror(clone, async (mirror) => {
-    const safe = ['--remotes=origin', ...(clone.base ? [clone.base] : []), ...publishedTips(disk.ticketFolder(ticket))];
-    const unpublished = await mirror.git('rev-list', '--max-count=1', '--ignore-missing', '--all', '--not', ...safe);
+    const unpublished = await isUnpublished(mirror, clone, disk.ticketFolder(ticket), '--all');
     const head = await mirror.git('rev-list', '--max-count=1', '--ignore-missing', 'HEAD', '--');
-    return unpublished !== '' || (await uncommittedFiles(mirror, head || undefined)).length > 0;
+    return unpublished || (await uncommittedFiles(mirror, head || undefined)).length > 0;
   });
 }
 

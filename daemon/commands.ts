@@ -1,8 +1,9 @@
 /** Starts a command, if and as the policy allows. */
-import { type CallResult, CHANGES_VARIABLE, type ClaimedCall, type InputOf } from '../domain/calls.js';
+import { CHANGES_VARIABLE, REPO_VARIABLE, type CallResult, type ClaimedCall, type InputOf } from '../domain/calls.js';
 import { audit } from './audit.js';
 import { admit, type Bench } from './bench.js';
 import { writeChanges } from './changes.js';
+import { updateCopy } from './forge/copies.js';
 import { Job } from './jobs/job.js';
 import { permit } from './policy/permit.js';
 import type { Reach, Standing } from './policy/reach.js';
@@ -31,8 +32,9 @@ async function launch(bench: Bench, job: Job, call: ClaimedCall, input: InputOf<
   const { disk, policy, ticket, site, who } = standing;
   const permitted = permit(standing, call, input);
   if (permitted.kind === 'approval') return permitted;
-  const { reach } = permitted;
-  const { command, interactive = false, timeLimitMs, changes } = input;
+  const { command, interactive = false, timeLimitMs, changes, repo, pull } = input;
+  const copy = repo && (await updateCopy(bench, call.id, repo, pull));
+  const reach = permitted.reach && { ...permitted.reach, read: [...permitted.reach.read, ...(copy ? [copy] : [])] };
   if (changes) await writeChanges(standing, bench.owner, job.files.changes);
 
   audit(disk, 'command', { ticket, job: call.id, for: who, sandboxed: reach !== undefined, command });
@@ -42,7 +44,11 @@ async function launch(bench: Bench, job: Job, call: ClaimedCall, input: InputOf<
       cwd: site.folder,
       interactive,
       timeLimitMs: Math.min(timeLimitMs, policy.jobTime),
-      variables: { ...(!reach && policy.env), ...(changes && { [CHANGES_VARIABLE]: job.files.changes }) },
+      variables: {
+        ...(!reach && policy.env),
+        ...(changes && { [CHANGES_VARIABLE]: job.files.changes }),
+        ...(copy && { [REPO_VARIABLE]: copy }),
+      },
       confinement: reach && confinementOf(standing, reach),
     },
     policy.secretValues,

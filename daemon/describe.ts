@@ -1,11 +1,11 @@
 /** What a Worker is told of the place where it works. */
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { arch, type } from 'node:os';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import type { Place } from '../domain/calls.js';
 import { messageOf } from '../domain/errors.js';
 import { head } from '../domain/text.js';
-import { type Files, readBytes } from './file-tools.js';
+import { readBytes, type Files } from './file-tools.js';
 import type { Standing } from './policy/reach.js';
 import { isRegistry } from './policy/schema.js';
 import { listSkills } from './skills.js';
@@ -13,8 +13,7 @@ import { listSkills } from './skills.js';
 const MAX_INSTRUCTION_CHARS = 24_000;
 
 /** Read like any file, because a repository can make it a link to anything. */
-function readInstructions(files: Files, folder: string): string[] {
-  const file = join(folder, 'AGENTS.md');
+function readGuide(files: Files, file: string): string[] {
   if (!existsSync(file)) return [];
   try {
     const text = new TextDecoder().decode(readBytes(files, file));
@@ -22,8 +21,22 @@ function readInstructions(files: Files, folder: string): string[] {
       text.length > MAX_INSTRUCTION_CHARS ? `${head(text, MAX_INSTRUCTION_CHARS)}\n[Read the rest in ${file}]` : text,
     ];
   } catch (error) {
-    return [`[AGENTS.md cannot be read: ${messageOf(error)}]`];
+    return [`[${basename(file)} cannot be read: ${messageOf(error)}]`];
   }
+}
+
+function pullTemplate(files: Files, root: string): string | undefined {
+  const names = [
+    'pull_request_template.md',
+    'PULL_REQUEST_TEMPLATE.md',
+    'pull_request_template.txt',
+    'PULL_REQUEST_TEMPLATE',
+  ];
+  const paths = ['.forgejo', '.gitea', '.github', '', 'docs'].flatMap((folder) =>
+    names.map((name) => join(root, folder, name)),
+  );
+  const file = paths.find((path) => existsSync(path) && statSync(path).isFile());
+  return (file && readGuide(files, file)[0]?.trim()) || undefined;
 }
 
 function allowances({ policy, who }: Standing, { reach }: Files): Place['allowed'] {
@@ -40,17 +53,18 @@ export function describePlace(standing: Standing, files: Files): Place {
   const { disk, policy, site } = standing;
   const { folder, clone } = site;
   const projects = [...new Set([clone?.root ?? folder, folder])];
-  const instructions = projects.flatMap((project) => readInstructions(files, project)).join('\n\n');
+  const instructions = projects.flatMap((project) => readGuide(files, join(project, 'AGENTS.md'))).join('\n\n');
   const skills = listSkills(files, projects.toReversed(), disk.skillsFolder);
   return {
     type: site.type,
     folder,
-    source: clone?.source,
+    ...(clone?.repo ? { repo: clone.repo } : { source: clone?.source }),
     branch: clone?.branch,
     system: `${type()} ${arch()}`,
     sandbox: policy.sandbox,
     allowed: policy.sandbox === 'on' ? allowances(standing, files) : undefined,
     instructions: instructions || undefined,
+    pullTemplate: clone && pullTemplate(files, clone.root),
     skills: skills.length > 0 ? skills : undefined,
   };
 }

@@ -9,6 +9,9 @@ const INERT = ['core.hooksPath=/dev/null', 'core.fsmonitor=false', 'gc.auto=0', 
   (setting) => ['-c', setting],
 );
 
+/** The owner's filters, such as LFS, would be set off by the clone's .gitattributes. */
+export const PLAIN_GIT = { GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1', GIT_DEFAULT_REF_FORMAT: 'files' };
+
 function run(cwd: string, args: string[], env?: Record<string, string>) {
   return execa('git', [...INERT, ...args], {
     cwd,

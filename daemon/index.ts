@@ -101,7 +101,10 @@ export async function startDaemon(env: Environment, flags: Flags & { local: bool
   const worker = await startTemporalWorker(temporalThrough(credential), {
     namespace: GATEWAY_NAMESPACE,
     taskQueue: machineQueue(name),
-    activities: createDaemonActivities({ disk, owner, policy: policy.current, keepImage: server.keepImage }, server),
+    activities: createDaemonActivities(
+      { disk, owner, policy: policy.current, keepImage: server.keepImage, relayGit: server.relayGit },
+      server,
+    ),
   });
 
   const { workspaces, sandbox, problem } = policy.terms();

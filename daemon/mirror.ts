@@ -17,7 +17,7 @@ import { rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { Refusal } from '../domain/errors.js';
-import { git } from './git.js';
+import { git, PLAIN_GIT } from './git.js';
 import { openRegularFile } from './paths.js';
 import type { Clone } from './places.js';
 
@@ -25,9 +25,6 @@ const FOLDERS = /^(refs(\/.+)?|objects(\/([\da-f]{2}|pack))?)$/;
 const FILES =
   /^(HEAD|packed-refs|shallow|index|sharedindex\.\w+|refs\/.+(?<!\.lock)|objects\/([\da-f]{2}\/[\da-f]+|pack\/pack-\w+\.(pack|idx)))$/;
 const MAX_FILES_LISTED = 200;
-
-/** The owner's filters, such as LFS, would be set off by the clone's .gitattributes. */
-const PLAIN_GIT = { GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1', GIT_DEFAULT_REF_FORMAT: 'files' };
 
 function* plainFiles(root: string, folder = ''): Generator<string> {
   // Refs before objects, so that a commit made meanwhile cannot be named without being there.

@@ -7,14 +7,16 @@ import { redactor } from '../domain/secrets.js';
 import { privateFolder, readRecord, writeRecord } from '../runtime/files.js';
 import { log } from '../runtime/log.js';
 import { audit } from './audit.js';
-import { admit, type Bench, filesOf, requireWelcome } from './bench.js';
+import { admit, filesOf, requireWelcome, type Bench } from './bench.js';
 import { markEnded } from './cleanup.js';
 import { runCommand } from './commands.js';
 import { describePlace } from './describe.js';
 import { edit, read, readBytes, write } from './file-tools.js';
+import { copyOf, updateCopy } from './forge/copies.js';
+import { push } from './forge/push.js';
 import { Job } from './jobs/job.js';
 import { pageOfOutput, summariseOutput } from './jobs/output.js';
-import { findSite, prepareSite } from './places.js';
+import { findSite, prepareRepoSite, prepareSite } from './places.js';
 import type { Standing } from './policy/reach.js';
 import { requestsOn } from './policy/requests.js';
 import { publish } from './publish.js';
@@ -91,6 +93,26 @@ async function look(bench: Bench, call: ClaimedCall, input: InputOf<'read'>): Pr
   return { kind: 'text', text: `${path} is an image of ${width} by ${height} pixels: ${id}.`, images: [id] };
 }
 
+/** With the forge away, the Worker gets what the machine has and is told so. It can fetch later. */
+async function cloneRepo(
+  bench: Bench,
+  { id, ticket }: ClaimedCall,
+  repo: string,
+  branch?: string,
+): Promise<string | undefined> {
+  const problem = await updateCopy(bench, id, repo).then(() => undefined, messageOf);
+  await prepareRepoSite(bench.disk, ticket, repo, copyOf(bench.disk, repo), branch);
+  return problem && `The clone is out of date or empty: ${problem}`;
+}
+
+async function prepare(bench: Bench, call: ClaimedCall, { repo, branch }: InputOf<'prepare'>): Promise<CallResult> {
+  const { workspaces } = requireWelcome(bench, call);
+  if (!repo) await prepareSite(bench.disk, call, workspaces);
+  const problem = repo && (await cloneRepo(bench, call, repo, branch));
+  const standing = await admit(bench, call);
+  return { kind: 'place', place: { ...describePlace(standing, filesOf(standing)), problem } };
+}
+
 async function bringBack(bench: Bench, call: ClaimedCall, wanted: boolean): Promise<CallResult> {
   const site = findSite(bench.disk, call.ticket);
   const clone =
@@ -125,11 +147,10 @@ export async function perform(bench: Bench, call: ClaimedCall): Promise<CallResu
       return atMostOnce(bench, call, { path: input.path }, (standing) => write(filesOf(standing), input));
     case 'edit':
       return atMostOnce(bench, call, { path: input.path }, (standing) => edit(filesOf(standing), input));
-    case 'prepare': {
-      await prepareSite(bench.disk, call, requireWelcome(bench, call).workspaces);
-      const standing = await admit(bench, call);
-      return { kind: 'place', place: describePlace(standing, filesOf(standing)) };
-    }
+    case 'push':
+      return push(bench, call, input);
+    case 'prepare':
+      return prepare(bench, call, input);
     case 'end':
       return end(bench, call, input);
     case 'close':

@@ -5,6 +5,7 @@ import { homedir } from 'node:os';
 import { join, relative, resolve } from 'node:path';
 import type { ClaimedCall, Place } from '../domain/calls.js';
 import { Refusal } from '../domain/errors.js';
+import { branchOf } from '../domain/forge.js';
 import type { Principal, Workspace } from '../domain/machines.js';
 import { privateFolder, readRecord, writeRecord } from '../runtime/files.js';
 import type { Disk } from './disk.js';
@@ -14,8 +15,9 @@ import { publishedTips } from './publish.js';
 
 export interface Clone {
   root: string;
-  /** The top of the person's checkout. */
+  /** The top of the person's checkout, or the machine's copy of `repo`. */
   source: string;
+  repo?: string;
   branch: string;
   /** The commit that it was made from. A new repository has none. */
   base?: string;
@@ -45,13 +47,16 @@ async function objectFolders(source: string): Promise<string[]> {
   return [own, ...Array.from(counts.matchAll(/^alternate: (.*)$/gm), ([, folder = '']) => folder)].map(realLocation);
 }
 
-async function checkOut({ source, root, branch }: Clone, commit: string | undefined): Promise<void> {
+async function checkOut({ source, repo, root, branch }: Clone, commit: string | undefined): Promise<void> {
   // No template, since the owner's may hold hooks; refs as files, since that is how they are read back.
   const options = ['--quiet', '--shared', '--no-checkout', '--template=', '--origin', 'origin'];
   await git(source, ['clone', ...options, '--', source, root], { GIT_DEFAULT_REF_FORMAT: 'files' });
   await git(root, ['checkout', '--quiet', '--no-track', '-b', branch, ...(commit ? [commit] : [])]);
   // A push would write straight into the person's repository.
-  await git(root, ['config', 'remote.origin.pushurl', '/no-push-needed/your-commits-are-fetched-when-you-report']);
+  const hint = repo
+    ? '/no-push-from-here/use-the-publish-tool'
+    : '/no-push-needed/your-commits-are-fetched-when-you-report';
+  await git(root, ['config', 'remote.origin.pushurl', hint]);
 }
 
 async function planSite(work: string, ticket: string, workspace: Workspace | undefined, who: Principal): Promise<Site> {
@@ -65,7 +70,7 @@ async function planSite(work: string, ticket: string, workspace: Workspace | und
     }
     return { type: 'folder', folder: workspace.path };
   }
-  const branch = `super-agent/${ticket.replace('tkt_', '')}`;
+  const branch = branchOf(ticket);
   const base = await askGit(source, ['rev-parse', '--quiet', '--verify', 'HEAD']);
   const clone = { root: work, source, branch, base, objects: await objectFolders(source) };
   return { type: 'clone', folder: join(work, relative(source, workspace.path)), clone };
@@ -102,4 +107,20 @@ export async function prepareSite(
   if (wanted !== null && !workspace)
     throw new Refusal(`this machine has no workspace "${wanted}"; start it with that --workspace`);
   await makeSite(disk, ticket, await planSite(disk.space(ticket).work, ticket, workspace, who));
+}
+
+/** Starts from the branch if the copy has it, and otherwise from the default one. */
+export async function prepareRepoSite(
+  disk: Disk,
+  ticket: string,
+  repo: string,
+  source: string,
+  from?: string,
+): Promise<void> {
+  if (findSite(disk, ticket)) return;
+  const commit = (name: string) => askGit(source, ['rev-parse', '--quiet', '--verify', name]);
+  const base = (from && (await commit(`refs/heads/${from}`))) || (await commit('HEAD'));
+  const { work: root } = disk.space(ticket);
+  const clone = { root, source, repo, branch: branchOf(ticket), base, objects: await objectFolders(source) };
+  await makeSite(disk, ticket, { type: 'clone', folder: root, clone });
 }

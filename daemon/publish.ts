@@ -37,7 +37,7 @@ async function fetchTip({ source, branch, base }: Clone, { folder }: Mirror): Pr
   return { head };
 }
 
-async function isAncestor(repository: string, older: string, newer: string): Promise<boolean> {
+export async function isAncestor(repository: string, older: string, newer: string): Promise<boolean> {
   return (await askGit(repository, ['merge-base', '--is-ancestor', older, newer])) !== undefined;
 }
 
@@ -63,8 +63,34 @@ const recordIn = (ticketFolder: string) => join(ticketFolder, 'published.json');
 /** Oldest first. */
 export const publishedTips = (ticketFolder: string): string[] => readRecord<string[]>(recordIn(ticketFolder)) ?? [];
 
+export function notePublished(ticketFolder: string, tip: string): void {
+  const published = publishedTips(ticketFolder);
+  if (!published.includes(tip)) writeRecord(recordIn(ticketFolder), [...published, tip]);
+}
+
+/** Whether any of these commits exists in the clone alone. */
+export async function isUnpublished(
+  mirror: Mirror,
+  { base }: Clone,
+  ticketFolder: string,
+  commits: string,
+): Promise<boolean> {
+  const safe = ['--remotes=origin', '--remotes=pull', ...(base ? [base] : []), ...publishedTips(ticketFolder)];
+  return (await mirror.git('rev-list', '--max-count=1', '--ignore-missing', commits, '--not', ...safe, '--')) !== '';
+}
+
+/** Other Tickets read the machine's copy of a repository, so nothing is brought back into it. */
+function takeStock(clone: Clone, ticketFolder: string): Promise<ResultOf<'published'>> {
+  return withMirror(clone, async (mirror) => {
+    const head = await mirror.git('rev-list', '--max-count=1', '--ignore-missing', 'HEAD', '--');
+    const unpushed = await isUnpublished(mirror, clone, ticketFolder, 'HEAD');
+    return { kind: 'published', uncommitted: await uncommittedFiles(mirror, head || undefined), unpushed };
+  });
+}
+
 export async function publish(clone: Clone | undefined, ticketFolder: string): Promise<ResultOf<'published'>> {
   if (!clone) return { kind: 'published', uncommitted: [] };
+  if (clone.repo) return takeStock(clone, ticketFolder);
   const { tip, uncommitted } = await withMirror(clone, async (mirror) => {
     const fetched = await fetchTip(clone, mirror);
     return { ...fetched, uncommitted: await uncommittedFiles(mirror, fetched.head) };
@@ -73,6 +99,6 @@ export async function publish(clone: Clone | undefined, ticketFolder: string): P
 
   // Recorded first, so that after a crash the branch is still known to be ours to move.
   const published = publishedTips(ticketFolder);
-  if (!published.includes(tip)) writeRecord(recordIn(ticketFolder), [...published, tip]);
+  notePublished(ticketFolder, tip);
   return { kind: 'published', branch: await pointBranch(clone, tip, published), uncommitted };
 }

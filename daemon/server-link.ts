@@ -21,6 +21,8 @@ export interface ServerLink {
   claim(id: string, disk: string): Promise<ClaimedCall | null>;
   answer(id: string, result: CallResult): Promise<void>;
   keepImage: (bytes: Buffer) => Promise<string>;
+  /** Passes one of git's requests on to the forge, in the name of a call. */
+  relayGit: (id: string, from: IncomingMessage) => Promise<IncomingMessage>;
 }
 
 export function createServerLink(
@@ -56,6 +58,12 @@ export function createServerLink(
     claim: async (id, disk) => (await send(claimResponse, 'POST', call(id, 'claim'), { disk })).call,
     answer: async (id, result) =>
       void (await send(z.unknown(), 'PUT', call(id, 'result'), redactWithin(result, redact))),
+    relayGit: (id, from) =>
+      new Promise((resolve, reject) => {
+        const { host, connection, ...headers } = from.headers;
+        const options = { method: from.method, agent, headers: { ...headers, authorization: `Bearer ${token}` } };
+        from.pipe(request(new URL(call(id, `git${from.url}`), url), options, resolve).on('error', reject));
+      }),
     keepImage: async (bytes) => (await send(z.object({ id: z.string().max(100) }), 'POST', '/images', bytes)).id,
   };
 }

@@ -126,3 +126,10 @@ export function askForApproval(
     `${how} \`deny ${id}\` refuses. It expires on ${until}.`,
   ].join('\n');
 }
+
+export function askToMerge(
+  { id, action }: Approval,
+  { person, approvers, until }: { person: string; approvers: string[]; until: string },
+): string {
+  return `${person}'s task asks to ${action.command}. ${approvers.join(' or ')} can say \`approve ${id}\`, and \`deny ${id}\` refuses. It expires on ${until}.`;
+}

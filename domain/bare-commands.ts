@@ -12,6 +12,8 @@ export interface Circumstances {
   /** It is in the sender's chat, and in no Thread. */
   topLevel: boolean;
   relayed: boolean;
+  /** Outsiders may be able to read the answer. */
+  exposed: boolean;
 }
 
 const VERBS = new Map<string, BareCommand['verb']>([

@@ -1,6 +1,7 @@
 /** The contract between the server and a daemon: what can be asked of a machine, and what it answers. */
 import { z } from 'zod';
 import { action, needs, verdict } from './approvals.js';
+import { issueKey, repoName, type ForgeInput } from './forge.js';
 import { principal, sandboxState } from './machines.js';
 import { oneLine } from './text.js';
 
@@ -8,9 +9,18 @@ import { oneLine } from './text.js';
 export const JOB_GRACE_MS = 3000;
 
 export const CHANGES_VARIABLE = 'OWNERS_CHANGES';
+export const REPO_VARIABLE = 'FORGE_COPY';
+
+/** Stands where a machine's name would, for the Jobs that the server does. No machine can be called this. */
+export const SERVER = '(server)';
 
 const path = z.string().min(1).max(4096);
 const jobId = z.string().regex(/^job_\w{1,40}$/, 'expected a job_… id');
+
+const branchName = z
+  .string()
+  .max(300)
+  .regex(/^[^\s:+^~-][^\s:^~]*$/, "expected a branch's name");
 
 export const bashArguments = z.object({
   command: z
@@ -58,13 +68,26 @@ const callInput = z.discriminatedUnion('kind', [
     timeLimitMs: z.int().positive(),
     /** The owner's uncommitted changes are put, as a patch, in the file that CHANGES_VARIABLE names. */
     changes: z.boolean().optional(),
+    /** The machine's copy of this repository is brought up to date, and REPO_VARIABLE names it. */
+    repo: repoName.optional(),
+    /** With `repo`: a pull request whose commits are wanted too. */
+    pull: z.int().positive().optional(),
+    /** It is the repository's `prepare` command. */
+    setUp: z.boolean().optional(),
   }),
   jobArguments.extend({ kind: z.literal('job') }),
   readArguments.extend({ kind: z.literal('read') }),
   writeArguments.extend({ kind: z.literal('write') }),
   editArguments.extend({ kind: z.literal('edit') }),
+  z.object({
+    kind: z.literal('push'),
+    repo: repoName,
+    branch: branchName,
+    /** What the server does under the same id once the commits are there. */
+    next: z.custom<ForgeInput>(),
+  }),
   // Code asks for these three: make the Ticket's folder; close a turn; end its Jobs. `publish` brings its branch back.
-  z.object({ kind: z.literal('prepare') }),
+  z.object({ kind: z.literal('prepare'), repo: repoName.optional(), branch: branchName.optional() }),
   z.object({ kind: z.literal('close'), publish: z.boolean() }),
   // A subagent's end names its Jobs, because the others in the folder go on.
   z.object({ kind: z.literal('end'), publish: z.boolean(), jobs: z.array(jobId).optional() }),
@@ -79,8 +102,13 @@ export interface McpInput {
   arguments: Record<string, unknown>;
 }
 
-export type CallInput = MachineInput | McpInput;
+export type ServerInput = McpInput | ForgeInput;
+export type CallInput = MachineInput | ServerInput;
 export type InputOf<Kind extends CallInput['kind']> = Extract<CallInput, { kind: Kind }>;
+
+export const isForServer = (input: CallInput): input is ServerInput => input.kind === 'mcp' || input.kind === 'forge';
+export const isJob = (input: CallInput): boolean =>
+  isForServer(input) || input.kind === 'bash' || input.kind === 'push';
 
 const skill = z.object({ kind: z.literal('skill'), name: z.string(), description: z.string(), path: z.string() });
 export type Skill = z.infer<typeof skill>;
@@ -91,6 +119,11 @@ const place = z.object({
   folder: z.string(),
   /** A clone's: the person's checkout. */
   source: z.string().optional(),
+  /** A clone's, in place of a source: the repository on the forge. */
+  repo: z.string().optional(),
+  /** Why that may be out of date, or empty. */
+  problem: z.string().optional(),
+  pullTemplate: z.string().optional(),
   branch: z.string().optional(),
   system: z.string(),
   sandbox: sandboxState,
@@ -121,7 +154,13 @@ export const callResult = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('error'), text: z.string() }),
   z.object({ kind: z.literal('skipped') }),
   z.object({ kind: z.literal('place'), place }),
-  z.object({ kind: z.literal('published'), branch: z.string().optional(), uncommitted: z.array(z.string()) }),
+  z.object({ kind: z.literal('pushed') }),
+  z.object({
+    kind: z.literal('published'),
+    branch: z.string().optional(),
+    uncommitted: z.array(z.string()),
+    unpushed: z.boolean().optional(),
+  }),
 ]);
 /** Every result but `running` and `approval` is final. */
 export type CallResult = z.infer<typeof callResult>;
@@ -153,6 +192,13 @@ export function jobState({ result }: Pick<Call, 'result'>): string {
 export function commandOf({ input }: Pick<Call, 'input'>, maxChars: number): string {
   if (input.kind === 'mcp')
     return oneLine(`${input.server} ${input.tool} ${JSON.stringify(input.arguments)}`, maxChars);
+  if (input.kind === 'push') return commandOf({ input: input.next }, maxChars);
+  if (input.kind === 'forge') {
+    return oneLine(
+      `${input.action} ${'number' in input && input.number ? issueKey(input.repo, input.number) : input.repo}`,
+      maxChars,
+    );
+  }
   return oneLine(
     input.kind === 'bash' ? input.command : `${input.kind} ${'path' in input ? input.path : ''}`,
     maxChars,
@@ -161,7 +207,7 @@ export function commandOf({ input }: Pick<Call, 'input'>, maxChars: number): str
 
 /** Whether code made the call, and not the Worker's model. The Worker takes no step while one of these is open. */
 export function isHousekeeping({ input }: Call): boolean {
-  return input.kind === 'prepare' || input.kind === 'close' || input.kind === 'end';
+  return input.kind === 'bash' ? input.setUp === true : ['prepare', 'close', 'end'].includes(input.kind);
 }
 
 const claimedCall = z.object({

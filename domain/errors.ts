@@ -3,6 +3,26 @@ import type { z } from 'zod';
 /** A fault that its reader, a person or a model, can mend. The message names the remedy and is shown without a stack. */
 export class Refusal extends Error {}
 
+/** An answer to an HTTP request that cannot be served. */
+export class Problem extends Error {
+  constructor(
+    readonly status: number,
+    detail: string,
+  ) {
+    super(detail);
+  }
+}
+
+/** An outside service cannot be used for now. The same work may succeed later. */
+export class Unavailable extends Error {
+  constructor(
+    message: string,
+    readonly retryAfterMs?: number,
+  ) {
+    super(message);
+  }
+}
+
 export function messageOf(error: unknown): string {
   if (error instanceof AggregateError && !error.message) return error.errors.map(messageOf).join('; ');
   return error instanceof Error ? error.message : String(error);

@@ -1,10 +1,8 @@
-/** Machines: what each says of itself, whom it serves, and which one a Ticket gets. */
+/** Machines: what each says of itself, and whom it serves. */
 import { z } from 'zod';
 import { approvalId, verdict } from './approvals.js';
-import { Refusal } from './errors.js';
-import { hasAuthority, personNamed, sameName, tokenHolder } from './people.js';
+import { entitled, sameName } from './people.js';
 import type { Pool, Settings } from './settings.js';
-import { oneLine } from './text.js';
 
 /** The machine on which the server itself runs. */
 export const LOCAL_MACHINE = 'local';
@@ -21,6 +19,8 @@ export type SandboxState = z.infer<typeof sandboxState>;
 const terms = z.object({
   workspaces: z.array(workspace).max(200),
   labels: z.array(short).max(50),
+  /** The repositories that may be cloned there. Any, if it does not say. */
+  repos: z.array(short).max(2000).optional(),
   people: z.union([z.literal('everyone'), z.array(short).max(2000)]).optional(),
   approvers: z.array(short).max(2000).optional(),
   speculation: z.boolean().optional(),
@@ -72,10 +72,7 @@ export function serves(machine: Rights, { person, origin }: Principal): boolean 
 }
 
 export function approversOf({ owner, approvers }: Machine, settings: Settings): string[] {
-  const owners = [tokenHolder(settings), ...settings.people.filter(({ role }) => role === 'owner')];
-  const names = approvers ?? (owner === null ? owners.map(({ name }) => name) : [owner]);
-  const people = names.map((name) => personNamed(settings, name)).filter(({ role }) => hasAuthority(role));
-  return [...new Set(people.map(({ name }) => name))];
+  return entitled(settings, approvers ?? (owner === null ? undefined : [owner]));
 }
 
 export function onDemand({ name, labels, workspaces, guests }: Pool): Machine {
@@ -93,45 +90,4 @@ export function onDemand({ name, labels, workspaces, guests }: Pool): Machine {
   };
 }
 
-export interface Placement {
-  machine: Machine;
-  /** The machine's first if null. */
-  workspace: string | null;
-}
-
-const READINESS = ['offline', 'on demand', 'online'];
-
-/**
- * Someone else's machine comes last, or it could draw everyone's work by offering itself. Among equals: one with
- * something to work on, then one that is there, then the person's own.
- */
-export function place(offers: Machine[], who: Principal, wanted: { machine?: string; workspace?: string }): Placement {
-  const usable = offers.filter((each) => serves(each, who));
-  const named = offers.find(({ name }) => name === wanted.machine);
-  // With nothing to choose from, a made-up name does no harm.
-  if (usable.length === 0 || (named ? !usable.includes(named) : wanted.machine && offers.length > 1)) {
-    const whose = who.origin === 'requested' ? `${who.person}'s work` : 'work that nobody asked for';
-    const others =
-      usable.length > 0
-        ? `there are ${usable.map(({ name }) => name).join(', ')}`
-        : 'add one with "super-agent machine add"';
-    throw new Refusal(
-      `no machine ${wanted.machine ? `"${oneLine(wanted.machine, 60)}" ` : ''}takes ${whose}; ${others}`,
-    );
-  }
-
-  const machines = named ? [named] : usable;
-  const names = [...new Set(machines.flatMap(({ workspaces }) => workspaces.map(({ name }) => name)))];
-  if (names.length > 1 && wanted.workspace && !names.includes(wanted.workspace)) {
-    throw new Refusal(`there is no workspace "${oneLine(wanted.workspace, 60)}"; there are ${names.join(', ')}`);
-  }
-  const wantedOn = ({ workspaces }: Machine) => workspaces.find(({ name }) => name === wanted.workspace);
-  const isOwn = ({ owner }: Machine) => owner !== null && sameName(owner, who.person);
-  const rank = (each: Machine) =>
-    (wantedOn(each) ? 400 : each.workspaces.length > 0 ? 100 : 0) +
-    (each.owner === null || isOwn(each) ? 200 : 0) +
-    READINESS.indexOf(each.state) * 10 +
-    Number(isOwn(each));
-  const machine = machines.reduce((best, each) => (rank(each) > rank(best) ? each : best));
-  return { machine, workspace: (wantedOn(machine) ?? machine.workspaces[0])?.name ?? null };
-}
+export const takesRepo = ({ repos }: Pick<Terms, 'repos'>, repo: string): boolean => repos?.includes(repo) ?? true;

@@ -29,6 +29,3 @@ export const mcpServer = z
   .refine(({ command, url }) => (command === undefined) !== (url === undefined), 'needs either a command or a url');
 
 export type McpServer = z.infer<typeof mcpServer>;
-
-/** Stands where a machine's name would: these calls are made by the server. No machine can be called this. */
-export const MCP_HOST = '(mcp)';

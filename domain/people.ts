@@ -48,3 +48,10 @@ export function memberNamed(settings: Settings, given: string): string {
 export function timeZoneOf({ people, timezone }: Settings, name: string): string {
   return people.find((person) => sameName(person.name, name))?.timezone ?? timezone;
 }
+
+/** Those of the names that are members', as settings spell them. Without names, the owners. */
+export function entitled(settings: Settings, names?: string[]): string[] {
+  const owners = [tokenHolder(settings), ...settings.people.filter(({ role }) => role === 'owner')];
+  const people = names?.map((name) => personNamed(settings, name)) ?? owners;
+  return [...new Set(people.filter(({ role }) => hasAuthority(role)).map(({ name }) => name))];
+}

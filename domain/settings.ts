@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { repoName } from './forge.js';
 import { mcpServer } from './mcp.js';
 import { READY_POLICIES } from './policies.js';
 import { duration, list, machineName, named, positive, section, timezone, word } from './settings-fields.js';
@@ -12,7 +13,7 @@ const person = z.strictObject({
   role: role.default('member'),
   timezone: timezone.optional(),
   slack: word.optional(),
-  github: word.optional(),
+  github: word.transform((login) => login.replace(/^@/, '')).optional(),
   feishu: word.optional(),
   email: word.optional(),
 });
@@ -35,6 +36,7 @@ const policy = z
     mode: z.enum(['off', 'observe', 'auto']).default('auto'),
     guests: z.boolean().default(false),
     dailyMessages: z.int().nonnegative().default(10),
+    publish: z.enum(['never', 'draft']).default('never'),
   })
   .transform(({ prompt, ...rest }) => ({ ...rest, prompt: prompt ?? READY_POLICIES.get(rest.name) ?? '' }))
   .refine(
@@ -72,6 +74,11 @@ const pool = z.strictObject({
   guests: z.boolean().default(false),
 });
 
+const repo = z.preprocess(
+  (value) => (typeof value === 'string' ? { name: value } : value),
+  z.strictObject({ name: repoName, prepare: z.string().trim().min(1).optional(), approvers: z.array(word).optional() }),
+);
+
 const document = section({
   name: word.default('super-agent'),
   timezone: timezone.default(Intl.DateTimeFormat().resolvedOptions().timeZone),
@@ -79,7 +86,15 @@ const document = section({
   bots: list(
     z.preprocess((value) => (typeof value === 'string' ? { name: value } : value), z.strictObject({ name: word })),
   ),
-  repos: list(z.strictObject({ name: word, prepare: z.string().optional() })),
+  repos: named(repo, 'repositories'),
+  github: section({
+    label: word.optional(),
+    poll: z.preprocess(
+      (value) => (value === 'off' || value === false ? null : value),
+      duration.nullable().prefault('1m'),
+    ),
+    settle: duration.prefault('20s'),
+  }),
   rules: list(rule),
   policies: named(policy, 'policies'),
   candidates: section({ quiet: duration.prefault('10s'), maxWait: duration.prefault('2m') }),
@@ -105,6 +120,7 @@ const document = section({
     dailyCost: money.optional(),
     jobTime: duration.prefault('2h'),
     checkIn: duration.prefault('10m'),
+    ciRepairs: z.int().nonnegative().max(100).default(3),
   }),
   models: section({
     window: positive.min(4000).default(128_000),

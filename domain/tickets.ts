@@ -1,5 +1,6 @@
 import type { Period } from './budgets.js';
 import type { Place } from './calls.js';
+import type { Pull } from './forge.js';
 import type { Principal } from './machines.js';
 import type { Standing } from './people.js';
 import { excerpt } from './text.js';
@@ -26,8 +27,12 @@ export interface Report {
   branch?: string;
   /** Whose repository that is, unless it is the server's own machine. */
   machine?: string;
-  /** Where an answer belongs, when the question was asked outside the Ticket's own Thread. */
-  answers?: string;
+  /** The address of the Ticket's pull request. */
+  pull?: string;
+  /** The requests that it answers, each where it was made. */
+  to?: string[];
+  /** Nobody else hears it. Otherwise everyone does who has a stake in the Ticket. */
+  only?: boolean;
   /** Written by code about the Ticket, so it needs no Router to word it and may not be ignored. */
   notice?: boolean;
   /** Nobody hears two reports with the same key. */
@@ -64,6 +69,8 @@ export interface Loop {
   checkIns?: number;
   /** The newest message from a person that the Worker has read. */
   heard?: string;
+  /** The newest of the requests that it has read and not answered, its Mandate included. */
+  owed?: string[];
   /**
    * Set when a message wakes a waiting or finished Ticket, until its Worker gets to work: the status to go back to if
    * the message proves to be of no concern, and the requests that stand in the way of that.
@@ -93,11 +100,14 @@ export interface Ticket {
   goal: string;
   /** Null if no machine takes it, or its own is gone. */
   machine: string | null;
-  /** The machine's first workspace if null. */
+  /** One of the machine's, its first if null; or a repository on the forge. */
   workspace: string | null;
   /** Null until the machine has prepared it. */
   place: Place | null;
   branch: string | null;
+  pull: Pull | null;
+  /** The newest commits that it has pushed. */
+  pushed: string[];
   /** The newest report's text, and its Trigger. */
   result: string | null;
   report: string | null;
@@ -130,12 +140,8 @@ export function leavesBranch(ticket: Ticket, status: string): boolean {
   return !isGuests(ticket) && (!ticket.speculative || status === 'done');
 }
 
-export function reasonForWaiting({
-  status,
-  budget,
-  waitsFor,
-}: Ticket): 'budget' | 'machine' | 'approval' | 'answer' | null {
-  return status === 'waiting' ? (waitsFor ?? (budget ? 'budget' : 'answer')) : null;
+export function reasonForWaiting({ status, budget, waitsFor, pull }: Ticket) {
+  return status === 'waiting' ? (waitsFor ?? (budget ? 'budget' : pull?.inReview ? 'review' : 'answer')) : null;
 }
 
 const SUMMARY_CHARS = { request: 1500, result: 4000 };

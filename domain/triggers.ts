@@ -1,5 +1,7 @@
+import type { Fact } from './forge.js';
 import type { Person, Standing } from './people.js';
 import type { Report } from './tickets.js';
+import type { Card } from './transcript.js';
 
 /** The `from` of the agent's own messages. No person may take this name. */
 export const AGENT = 'agent';
@@ -44,6 +46,12 @@ export interface Trigger {
   role: Standing | null;
   text: string;
   images: string[];
+  /** Its channel's note of where exactly it was said, for the reply. */
+  ref: unknown;
+  /** What it was said about, such as an issue or a line of code. */
+  about: Card | null;
+  /** What goes on after the text, such as a log. It is shown only to whoever reads on, and is not searched. */
+  spill: string | null;
   report: (Omit<Report, 'text'> & { ticket: string }) | null;
   /** What became of it, and why. */
   outcome: string | null;
@@ -72,6 +80,16 @@ export interface Incoming {
   text: string;
   /** Ids that `Intake.keepImage` gave. */
   images?: string[];
+  ref?: object;
+  about?: Card;
+  spill?: string;
+  /** If it is a request, a reaction acknowledges it in place of words. */
+  takesReaction?: boolean;
+  /** Outsiders may be able to read its Thread. */
+  exposed?: boolean;
+  /** Another name by which it may call the agent. */
+  alias?: string;
+  fact?: Fact;
 }
 
 /** What was said, by a person or by the agent. */

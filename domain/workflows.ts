@@ -4,9 +4,18 @@ export const TASK_QUEUE = 'super-agent';
 export const machineQueue = (machine: string): string => `machine-${machine}`;
 
 export type WorkflowType =
-  'router' | 'candidates' | 'ticket' | 'delivery' | 'sweep' | 'mcpCall' | 'routine' | 'occurrence' | 'machine';
+  | 'router'
+  | 'candidates'
+  | 'ticket'
+  | 'delivery'
+  | 'sweep'
+  | 'serverCall'
+  | 'listen'
+  | 'routine'
+  | 'occurrence'
+  | 'machine';
 
-/** The Router's two and the sweep exist once. The others are keyed by their Ticket, Thread, Job, routine or machine. */
+/** The Router's two and the sweep exist once. The others are keyed by their Ticket, Thread, Job, source, routine or machine. */
 export const workflowId = (type: WorkflowType, key?: string): string => (key ? `${type}-${key}` : type);
 
 export type WakeReason = 'message' | 'slots' | 'stop' | 'sweep' | 'restart';
@@ -60,8 +69,10 @@ export interface ServerActivities {
   grantSlots: () => Promise<Slots>;
   /** Does the next thing that is due on a Ticket: at most one model call. */
   step: (ticket: string) => Promise<StepResult>;
-  /** Calls a tool of an MCP server, at most once, and stores its result. */
-  callMcp: (job: string) => Promise<void>;
+  /** Does a Job for an MCP server or the forge, and stores its result. */
+  serve: (job: string) => Promise<void>;
+  /** Takes in what has arrived from a source, and looks for more if that is due. Returns how long until it is again. */
+  listen: (source: string) => Promise<number | null>;
   /** Brings Temporal in step with a routine, and fires a one-off that is due. Returns how long until it will be. */
   tendRoutine: (routine: string) => Promise<number | null>;
   /** Fires a repeating routine's newest occurrence up to that time. */

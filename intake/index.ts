@@ -1,21 +1,24 @@
 /** The way in. A message is admitted by rule and committed with its deliveries; signals follow the commit. */
 import type { Intake } from '../channels/channel.js';
-import { admit } from '../domain/admission.js';
+import { admit, type Admission } from '../domain/admission.js';
 import { parseBareCommand } from '../domain/bare-commands.js';
 import { Refusal } from '../domain/errors.js';
+import type { Fact } from '../domain/forge.js';
 import { hasAuthority } from '../domain/people.js';
 import { hasEnded, isGuests, type Ticket } from '../domain/tickets.js';
 import type { Incoming, Trigger } from '../domain/triggers.js';
 import type { Database, Slice } from '../store/database.js';
-import { callerOf } from './auth.js';
-import { type BareTables, obey } from './bare/index.js';
+import { obey, type BareTables } from './bare/index.js';
+import { closePull, concerned } from './facts.js';
 
-type Tables = BareTables | 'lifecycle' | 'images' | 'machines';
+export type IntakeTables = BareTables | 'lifecycle' | 'images' | 'machines' | 'pulls' | 'messages';
 
 const MAX_SUBSCRIBERS = 100;
+/** Two bots can answer each other for ever. */
+const MAX_TURNS_WITH_BOTS = 3;
 
 /** The Thread's Tickets that may hear this author: those that are open, or else one that a request would resume. */
-async function listeners(tx: Slice<Tables>, thread: string, { author }: Incoming) {
+async function listeners(tx: Slice<IntakeTables>, thread: string, { author }: Incoming) {
   const subscribed = [];
   for (const ticket of await tx.tickets.onThread(thread, MAX_SUBSCRIBERS)) {
     const hears = ticket.subscription.active && isGuests(ticket) === (author.role === 'guest');
@@ -32,16 +35,20 @@ async function listeners(tx: Slice<Tables>, thread: string, { author }: Incoming
   };
 }
 
-async function deliver(tx: Slice<Tables>, trigger: Trigger, tickets: Ticket[]): Promise<string> {
+async function deliver(tx: Slice<IntakeTables>, trigger: Trigger, subscribed: Ticket[], fact?: Fact): Promise<string> {
+  const tickets = await concerned(tx, fact, subscribed);
   for (const ticket of tickets) await tx.lifecycle.pass(ticket, trigger);
-  if (tickets.length > 0) return `passed to ${tickets.map(({ id }) => id).join(', ')}`;
+  if (subscribed.length > 0)
+    return `passed to ${tickets.map(({ id }) => id).join(', ') || 'no Ticket, since none needs it'}`;
   await tx.deliveries.toRouter(trigger);
   return trigger.role === 'guest' ? 'sent to the judge' : 'sent to the Router';
 }
 
-async function accept(tx: Slice<Tables>, message: Incoming): Promise<Trigger> {
-  const { channel, key, event, author, text, images = [] } = message;
+async function accept(tx: Slice<IntakeTables>, message: Incoming): Promise<Trigger> {
+  const { channel, key, event, author, text, images = [], ref, about, spill, fact } = message;
   const duplicate = key === undefined ? undefined : await tx.triggers.withKey(channel, key);
+  if (fact?.kind === 'closed' && message.thread)
+    await closePull(tx, (await tx.threads.named(channel, message.thread)).id, fact.merged);
   if (duplicate) return duplicate;
   for (const id of images) {
     if (!(await tx.images.has(id))) throw new Refusal(`images: there is no image ${id}; upload it first`);
@@ -55,7 +62,11 @@ async function accept(tx: Slice<Tables>, message: Incoming): Promise<Trigger> {
     throw new Refusal("thread: that is part of someone else's chat");
   }
   const { open, resumable } = await listeners(tx, thread.id, message);
-  const { kind, why } = admit(settings, { ...message, scope: message.scope ?? thread.key }, open.length > 0);
+  const chatters =
+    message.bot && !fact && open.length === 0 && (await tx.messages.turnsAlone(thread.id)) >= MAX_TURNS_WITH_BOTS;
+  const { kind, why }: Admission = chatters
+    ? { kind: 'ignored', why: 'the agent has answered bots here often enough' }
+    : admit(settings, { ...message, scope: message.scope ?? thread.key }, open.length > 0);
   const outcome = `${kind === 'ignored' ? kind : `a ${kind}`}, because ${why} (settings version ${settings.version})`;
   const trigger = await tx.triggers.add({
     thread: thread.id,
@@ -66,27 +77,32 @@ async function accept(tx: Slice<Tables>, message: Incoming): Promise<Trigger> {
     role: author.role,
     text,
     images,
+    ref,
+    about,
+    spill,
     outcome,
   });
   if (kind === 'ignored') return trigger;
 
   const spokenTo = kind === 'request' || (message.addressed && hasAuthority(author.role));
-  const command = spokenTo ? parseBareCommand(text, settings.name) : undefined;
-  const next =
-    (command &&
-      (await obey(tx, trigger, command, {
-        topLevel: message.thread === undefined,
-        relayed: message.relayed ?? false,
-      }))) ??
-    (await deliver(tx, trigger, open.length > 0 || kind !== 'request' ? open : resumable));
-  await tx.triggers.record(trigger.id, next);
+  const command = spokenTo ? parseBareCommand(text, `${settings.name} ${message.alias ?? ''}`) : undefined;
+  const { relayed = false, exposed = false } = message;
+  const obeyed =
+    command && (await obey(tx, trigger, command, { topLevel: message.thread === undefined, relayed, exposed }));
+  if (!obeyed && kind === 'request' && message.takesReaction) await tx.outbox.react(trigger);
+  await tx.triggers.record(
+    trigger.id,
+    obeyed ?? (await deliver(tx, trigger, open.length > 0 || kind !== 'request' ? open : resumable, fact)),
+  );
   return trigger;
 }
 
-export function createIntake(db: Database<Tables>): Intake {
+export function createIntake(db: Database<IntakeTables>): Intake {
   return {
     settings: () => db.read.settings.current(),
-    callerOf,
+    defer: (source, arrivals) => db.transaction((tx) => tx.sources.add(source, arrivals)),
+    keysLike: (...where) => db.read.triggers.keysLike(...where),
+    followed: (repo) => db.read.pulls.followed(repo),
     keepImage: (bytes) => db.transaction((tx) => tx.images.add(bytes)),
     async accept(message) {
       const { id, thread } = await db.transaction((tx) => accept(tx, message));

@@ -1,3 +1,4 @@
+import { createPrivateKey } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir, hostname } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -51,6 +52,11 @@ const variables = z.object({
     .optional(),
   TEMPORAL_NAMESPACE: z.string().default('default'),
   TEMPORAL_CLI: text,
+  GITHUB_WEBHOOK_SECRET: text,
+  GITHUB_TOKEN: secret.optional(),
+  GITHUB_API_URL: httpUrl.optional(),
+  GITHUB_APP_ID: secret.optional(),
+  GITHUB_APP_PRIVATE_KEY: text,
 });
 
 /** Settings can name the `MCP_…` variables, to give an MCP server its secrets. */
@@ -72,6 +78,22 @@ export function readText(file: string): string {
   }
 }
 
+/** The GitHub App's key, whether the variable holds it or names its file. */
+function appKey({ GITHUB_APP_ID: id, GITHUB_APP_PRIVATE_KEY: given }: z.infer<typeof variables>) {
+  if (!id !== !given) throw new Refusal('Set both GITHUB_APP_ID and GITHUB_APP_PRIVATE_KEY, or neither.');
+  if (!given) return undefined;
+  const pem = given.includes('-----') ? given.replaceAll('\\n', '\n') : readText(userPath(given));
+  try {
+    createPrivateKey(pem);
+  } catch (cause) {
+    throw new Refusal(
+      "GITHUB_APP_PRIVATE_KEY is no private key; give the path of the App's .pem file, or all of its text in quotes.",
+      { cause },
+    );
+  }
+  return { GITHUB_APP_PRIVATE_KEY: pem };
+}
+
 /** The process's variables, over those of `.env` in the current folder. An empty value counts as none. */
 export function loadEnvironment(): Environment {
   const file = resolve('.env');
@@ -82,7 +104,7 @@ export function loadEnvironment(): Environment {
   const { SUPER_AGENT_HOME: home, SUPER_AGENT_TLS_CERT: cert, SUPER_AGENT_TLS_KEY: key } = env;
   if (!cert !== !key) throw new Refusal('Set both SUPER_AGENT_TLS_CERT and SUPER_AGENT_TLS_KEY, or neither.');
   const tls = cert && key && { SUPER_AGENT_TLS_CERT: userPath(cert), SUPER_AGENT_TLS_KEY: userPath(key) };
-  return { ...forMcp, ...env, ...tls, SUPER_AGENT_HOME: userPath(home) };
+  return { ...forMcp, ...env, ...tls, ...appKey(env), SUPER_AGENT_HOME: userPath(home) };
 }
 
 const EVERY_ADDRESS = ['0.0.0.0', '::'];

@@ -1,18 +1,26 @@
-import { type Approval, approvalOf, askForApproval, type Verdict, VERDICT_WORDS } from '../domain/approvals.js';
-import type { Call, ResultOf } from '../domain/calls.js';
+import {
+  approvalOf,
+  askForApproval,
+  askToMerge,
+  VERDICT_WORDS,
+  type Approval,
+  type Verdict,
+} from '../domain/approvals.js';
+import { SERVER, type Call, type ResultOf } from '../domain/calls.js';
 import { Refusal } from '../domain/errors.js';
 import { approversOf } from '../domain/machines.js';
-import { timeZoneOf } from '../domain/people.js';
+import { entitled, timeZoneOf } from '../domain/people.js';
 import { oneLine } from '../domain/text.js';
 import { localTime } from '../domain/time.js';
 import { auditTable } from './audit.js';
-import { callsTable } from './calls.js';
+import { callsTable, jobsView } from './calls.js';
 import { machinesView } from './machines.js';
 import { outboxTable } from './outbox.js';
 import { settingsTable } from './settings.js';
 import { json, only, type Session } from './sql.js';
 import { threadsTable } from './threads.js';
 import { ticketsTable } from './tickets.js';
+import { triggersTable } from './triggers.js';
 
 const MAX_LISTED = 200;
 
@@ -24,8 +32,12 @@ export function approvalsTable(session: Session) {
   const threads = threadsTable(session);
   const tickets = ticketsTable(session);
 
-  async function approvers(machine: string): Promise<string[]> {
-    return approversOf(await machinesView(session).get(machine), await settingsTable(session).current());
+  async function approvers({ machine, job }: Pick<Approval, 'machine' | 'job'>): Promise<string[]> {
+    const settings = await settingsTable(session).current();
+    if (machine !== SERVER) return approversOf(await machinesView(session).get(machine), settings);
+    const { input } = (await jobsView(session).find(job)) ?? {};
+    const repo = settings.repos.find(({ name }) => input?.kind === 'forge' && name === input.repo);
+    return repo ? entitled(settings, repo.approvers) : [];
   }
 
   async function find(id: string): Promise<Approval | undefined> {
@@ -66,27 +78,30 @@ export function approvalsTable(session: Session) {
         ORDER BY position DESC LIMIT ${MAX_LISTED}`;
     },
 
-    /** Takes a machine's word that a Job needs approval, and asks once. */
+    /** Takes a machine's word, or the server's, that a Job needs approval, and asks once. */
     async ask(job: Call, request: ResultOf<'approval'>): Promise<void> {
       const { action, where, expiresAt } = request;
       const { id: jobId, machine, input } = job;
       const id = approvalOf(jobId);
       const known = await find(id);
       if (known?.state === 'pending') return;
-      const entitled = await approvers(machine);
-      if (known || input.kind !== 'bash' || (where === 'server' && entitled.length === 0)) {
+      const deciders = await approvers({ machine, job: jobId });
+      if (known || (input.kind !== 'bash' && input.kind !== 'forge') || (where === 'server' && deciders.length === 0)) {
         const why = known
           ? `${machine} did not accept the approval`
-          : `it needs approval, and ${machine} names nobody who can give it`;
+          : `it needs approval, and ${input.kind === 'forge' ? input.repo : machine} names nobody who can give it`;
         return calls.answer(jobId, machine, { kind: 'error', text: `it did not run: ${why}.` });
       }
 
       const own = await tickets.get(job.ticket);
-      const { thread, goal, author } = own.parent ? await tickets.get(own.parent) : own;
+      const { thread: home, goal, author, loop } = own.parent ? await tickets.get(own.parent) : own;
+      // A merge is asked about where it was last spoken of, which is mostly the pull request.
+      const thread =
+        input.kind === 'forge' && loop.heard ? (await triggersTable(session).get(loop.heard)).thread : home;
       const { channel, chat } = await threads.get(thread);
       const askedIn = [thread];
       // Nobody else can see into a private chat, so those who decide are asked in their own.
-      for (const person of chat === null || entitled.includes(chat) ? [] : entitled) {
+      for (const person of chat === null || deciders.includes(chat) ? [] : deciders) {
         askedIn.push((await threads.openInChat(channel, person)).id);
       }
       const approval = only(
@@ -98,7 +113,11 @@ export function approvalsTable(session: Session) {
       await audit.add(author, 'approval asked for', id, { job: jobId, machine, action });
 
       const until = localTime(approval.expiresAt, timeZoneOf(await settingsTable(session).current(), author));
-      const text = askForApproval(approval, { goal, person: author, why: input.why, approvers: entitled, until });
+      const context = { goal, person: author, approvers: deciders, until };
+      const text =
+        input.kind === 'bash'
+          ? askForApproval(approval, { ...context, why: input.why })
+          : askToMerge(approval, context);
       for (const each of askedIn) await outboxTable(session).say(each, text);
     },
 
@@ -112,10 +131,10 @@ export function approvalsTable(session: Session) {
           `${machine} takes no approvals from the server. Run \`super-agent approve ${id}\` on that machine.`,
         );
       }
-      const entitled = await approvers(machine);
+      const deciders = await approvers(approval);
       const withdraws = verdict === 'denied' && by === (await tickets.get(approval.ticket)).author;
-      if (!withdraws && !entitled.includes(by))
-        throw new Refusal(`Only ${entitled.join(' or ') || 'an approver'} can decide on ${id}.`);
+      if (!withdraws && !deciders.includes(by))
+        throw new Refusal(`Only ${deciders.join(' or ') || 'an approver'} can decide on ${id}.`);
       await close(approval, verdict, by, words);
     },
 

@@ -1,15 +1,18 @@
 import {
+  commandOf,
+  isForServer,
+  isJob,
+  isSettled,
+  jobState,
+  SERVER,
   type Call,
   type CallInput,
   type CallResult,
   type ClaimedCall,
-  commandOf,
-  isSettled,
-  jobState,
-  type McpInput,
+  type ServerInput,
 } from '../domain/calls.js';
+import type { ForgeInput } from '../domain/forge.js';
 import { newId } from '../domain/ids.js';
-import { MCP_HOST } from '../domain/mcp.js';
 import { redactWithin } from '../domain/secrets.js';
 import { principalOf, type Ticket } from '../domain/tickets.js';
 import { auditTable } from './audit.js';
@@ -26,12 +29,13 @@ const ABANDONED: CallResult = {
 
 const neverRan = (why: string): CallResult => ({ kind: 'error', text: `it never ran, because ${why}.` });
 
-const auditName = (kind: string) => (kind === 'bash' ? 'command' : kind);
+const auditName = (kind: string) => (kind === 'bash' ? 'command' : kind === 'push' ? 'forge' : kind);
 
 /** Undefined for what changes nothing. */
 function forAudit(input: CallInput): object | undefined {
   if (input.kind === 'bash') return { command: input.command, needs: input.needs };
-  if (input.kind === 'mcp') return { command: commandOf({ input }, MAX_AUDITED_CHARS) };
+  if (input.kind === 'forge' && !['publish', 'review', 'merge'].includes(input.action)) return undefined;
+  if (input.kind === 'push' || isForServer(input)) return { command: commandOf({ input }, MAX_AUDITED_CHARS) };
   if (input.kind === 'write' || input.kind === 'edit') return { path: input.path };
   return input.kind === 'job' && input.action === 'input' ? { job: input.job, typed: input.text } : undefined;
 }
@@ -46,7 +50,7 @@ export function callsTable(session: Session) {
     for (const call of calls.filter(({ input }) => forAudit(input))) {
       await audit.add(call.machine, `${auditName(call.input.kind)} ended`, call.id, { state: jobState(call) });
     }
-    if (!calls.some(({ input }) => input.kind === 'bash')) return;
+    if (!calls.some(({ input }) => isJob(input))) return;
     const withdrawn = await sql<{ id: string; ticket: string }>`
       UPDATE approvals a SET state = 'withdrawn' FROM calls c
       WHERE a.state = 'pending' AND c.id = a.job AND c.settled RETURNING a.id, a.ticket`;
@@ -64,21 +68,20 @@ export function callsTable(session: Session) {
       WHERE ticket = ${ticket} AND NOT settled AND cancelled
         AND (disk IS NULL OR id IN (SELECT job FROM approvals WHERE state = 'pending'))
       RETURNING *`;
-    // MCP has no answer to a cancellation, so there is none to wait for.
+    // The server's Jobs give no answer to a cancellation, so there is none to wait for.
     const abandoned = await sql<Call>`
       UPDATE calls SET settled = true, result = ${json(ABANDONED)}
-      WHERE ticket = ${ticket} AND NOT settled AND cancelled AND kind = 'mcp' RETURNING *`;
+      WHERE ticket = ${ticket} AND NOT settled AND cancelled AND machine = ${SERVER} RETURNING *`;
     await afterSettling([...skipped, ...abandoned]);
-    for (const call of abandoned) wake({ workflow: 'mcpCall', key: call.id, reason: 'stop' });
+    for (const call of abandoned) wake({ workflow: 'serverCall', key: call.id, reason: 'stop' });
   }
 
   return {
     cancel,
 
     async add(ticket: Pick<Ticket, 'id' | 'machine' | 'author'>, input: CallInput): Promise<string> {
-      const isMcp = input.kind === 'mcp';
-      const id = newId(isMcp || input.kind === 'bash' ? 'job' : 'call');
-      const machine = isMcp ? MCP_HOST : ticket.machine;
+      const id = newId(isJob(input) ? 'job' : 'call');
+      const machine = isForServer(input) ? SERVER : ticket.machine;
       const { state, pool } = (machine && (await machinesView(session).find(machine))) || {};
       const result = state === 'revoked' ? neverRan('its machine is gone') : null;
       await sql`
@@ -91,14 +94,30 @@ export function callsTable(session: Session) {
           machine,
           ...details,
         });
-      if (isMcp) wake({ workflow: 'mcpCall', key: id, reason: 'message' });
+      if (machine === SERVER) wake({ workflow: 'serverCall', key: id, reason: 'message' });
       if (machine && pool && state === 'invited') wake({ workflow: 'machine', key: machine, reason: 'message' });
       return id;
     },
 
     /** An approved Job is put to its machine again. */
     async reopen(id: string): Promise<void> {
-      await sql`UPDATE calls SET result = NULL WHERE id = ${id} AND NOT settled`;
+      const [call] = await sql<Call>`UPDATE calls SET result = NULL WHERE id = ${id} AND NOT settled RETURNING *`;
+      if (call?.machine === SERVER) wake({ workflow: 'serverCall', key: id, reason: 'message' });
+    },
+
+    /** From here on the call is the server's, to do this. */
+    async handOver(id: string, input: ForgeInput): Promise<void> {
+      await sql`
+        UPDATE calls SET machine = ${SERVER}, kind = ${input.kind}, input = ${json(input)}, disk = NULL, result = NULL
+        WHERE id = ${id} AND NOT settled`;
+      wake({ workflow: 'serverCall', key: id, reason: 'message' });
+    },
+
+    /** A machine's call, for as long as it is to be worked on. */
+    async openOn(machine: string, id: string): Promise<Call | undefined> {
+      return (
+        await sql<Call>`SELECT * FROM calls WHERE id = ${id} AND machine = ${machine} AND NOT settled AND NOT cancelled`
+      )[0];
     },
 
     /** The machine will never answer. */
@@ -118,7 +137,7 @@ export function callsTable(session: Session) {
 
     async countOpenJobs(ticket: string): Promise<number> {
       return count(
-        await sql`SELECT count(*) FROM calls WHERE ticket = ${ticket} AND kind IN ('bash', 'mcp') AND NOT settled`,
+        await sql`SELECT count(*) FROM calls WHERE ticket = ${ticket} AND starts_with(id, 'job_') AND NOT settled`,
       );
     },
 
@@ -146,10 +165,10 @@ export function callsTable(session: Session) {
     },
 
     /** `first` is false if an earlier attempt took it, and so may have sent it. */
-    async claimMcp(id: string, attempt: string) {
-      const [call] = await sql<{ ticket: string; input: McpInput; first: boolean }>`
-        UPDATE calls SET disk = coalesce(disk, ${attempt}) WHERE id = ${id} AND kind = 'mcp' AND NOT settled
-        RETURNING ticket, input, disk = ${attempt} AS first`;
+    async claimForServer(id: string, attempt: string) {
+      const [call] = await sql<Call & { input: ServerInput; first: boolean }>`
+        UPDATE calls SET disk = coalesce(disk, ${attempt}) WHERE id = ${id} AND machine = ${SERVER} AND NOT settled
+        RETURNING *, disk = ${attempt} AS first`;
       return call;
     },
 
@@ -165,11 +184,11 @@ export function callsTable(session: Session) {
     /** Calls that are yet to be taken up, such as the one that carries a stop, and answers that nobody has read. */
     unattended(ageMs: number) {
       return sql<{ id: string; ticket: string; unsent: boolean }>`
-        SELECT c.id, c.ticket, c.kind = 'mcp' AND NOT c.settled AS unsent FROM calls c JOIN tickets t ON t.id = c.ticket
+        SELECT c.id, c.ticket, c.machine = ${SERVER} AND NOT c.settled AS unsent FROM calls c JOIN tickets t ON t.id = c.ticket
         WHERE NOT c.consumed AND c.at <= now() - ${ageMs} * interval '1 ms' AND (
-          c.result IS NULL AND (c.disk IS NULL OR c.kind = 'bash')
+          c.result IS NULL AND (c.disk IS NULL OR c.kind IN ('bash', 'forge'))
             AND (${ageMs} = 0 OR c.machine NOT IN (SELECT name FROM machines WHERE state = 'offline'))
-          OR c.settled AND (c.kind = 'mcp' AND t.status = 'working' OR c.id IN (SELECT job FROM approvals WHERE ticket = t.id AND t.waits_for = 'approval')))`;
+          OR c.settled AND (c.machine = ${SERVER} AND t.status = 'working' OR c.id IN (SELECT job FROM approvals WHERE ticket = t.id AND t.waits_for = 'approval')))`;
     },
   };
 }
@@ -178,13 +197,13 @@ export function callsTable(session: Session) {
 export function jobsView({ sql }: Session) {
   return {
     async find(id: string): Promise<Call | undefined> {
-      return (await sql<Call>`SELECT * FROM calls WHERE id = ${id} AND kind IN ('bash', 'mcp')`)[0];
+      return (await sql<Call>`SELECT * FROM calls WHERE id = ${id} AND starts_with(id, 'job_')`)[0];
     },
 
     /** The last Jobs of a Ticket, oldest first. */
     async latest(ticket: string, limit: number): Promise<Call[]> {
       const newestFirst = await sql<Call>`
-        SELECT * FROM calls WHERE ticket = ${ticket} AND kind IN ('bash', 'mcp') ORDER BY position DESC LIMIT ${limit}`;
+        SELECT * FROM calls WHERE ticket = ${ticket} AND starts_with(id, 'job_') ORDER BY position DESC LIMIT ${limit}`;
       return newestFirst.reverse();
     },
   };

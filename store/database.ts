@@ -18,10 +18,12 @@ import { migrate } from './migrate.js';
 import { outboxTable } from './outbox.js';
 import { passesTable } from './passes.js';
 import { problemsTable } from './problems.js';
+import { pulls } from './pulls.js';
 import { routinesTable } from './routines.js';
 import { searchView } from './search.js';
 import { settingsTable } from './settings.js';
-import { classify, query, type Session, sqlOn } from './sql.js';
+import { sourcesTable } from './sources.js';
+import { classify, query, sqlOn, type Session } from './sql.js';
 import { stops } from './stops.js';
 import { subagents } from './subagents.js';
 import { subscriptionsTable } from './subscriptions.js';
@@ -47,6 +49,8 @@ function storeOn(session: Session) {
     lifecycle: lifecycle(session),
     stops: stops(session),
     holds: holds(session),
+    pulls: pulls(session),
+    sources: sourcesTable(session),
     subagents: subagents(session),
     routines: routinesTable(session),
     images: imagesTable(session),

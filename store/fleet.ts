@@ -100,7 +100,7 @@ export function fleet(session: Session) {
       await wakeAffected();
     },
 
-    /** The machines on demand for which something is to be done. One that falls silent is taken for dead. */
+    /** The machines on demand for which something is to be done. One that falls silent is taken for dead, and none is kept through a review. */
     onDemand(name?: string): Promise<OnDemand[]> {
       return sql<OnDemand>`
         SELECT * FROM (
@@ -110,7 +110,9 @@ export function fleet(session: Session) {
             WHEN state = 'invited' AND asked THEN 'start' END AS due
           FROM machines m, LATERAL (SELECT
             EXISTS (SELECT FROM calls WHERE machine = m.name AND NOT settled) AS asked,
-            EXISTS (SELECT FROM tickets WHERE machine = m.name AND status = ANY (${OPEN_STATUSES})) AS held) needed
+            EXISTS (SELECT FROM tickets WHERE machine = m.name AND status = ANY (${OPEN_STATUSES})
+              AND NOT (status = 'waiting' AND waits_for IS NULL AND budget IS NULL
+                AND coalesce(pull ->> 'inReview' = 'true', false))) AS held) needed
           WHERE pool IS NOT NULL AND NOT torn_down AND (${name}::text IS NULL OR name = ${name})
         ) tended WHERE due IS NOT NULL`;
     },

@@ -1,16 +1,17 @@
 import { WAITS_FOR_BUDGET } from '../domain/budgets.js';
+import { awaitsReview } from '../domain/forge.js';
 import { newId } from '../domain/ids.js';
-import type { Placement } from '../domain/machines.js';
+import type { Placement } from '../domain/placement.js';
 import {
-  type EndedStatus,
   hasEnded,
   isGuests,
   leavesBranch,
-  type Loop,
   MAX_SUBAGENTS,
   OPEN_STATUSES,
-  type Report,
   summarise,
+  type EndedStatus,
+  type Loop,
+  type Report,
   type Ticket,
 } from '../domain/tickets.js';
 import type { Trigger } from '../domain/triggers.js';
@@ -91,15 +92,18 @@ export function lifecycle(session: Session) {
     return true;
   }
 
+  /** Its own, and not all in its folder. */
+  async function endJobs(ticket: Ticket): Promise<void> {
+    await calls.cancel(ticket.id);
+    const jobs = await calls.mayBeRunning(ticket.id);
+    if (jobs.length > 0) await calls.add(ticket, { kind: 'end', publish: false, jobs });
+  }
+
   async function end(ticket: Ticket, status: EndedStatus): Promise<void> {
     await setStatus(ticket.id, status);
     await returnUnread(ticket.id);
+    if (ticket.parent) return endJobs(ticket);
     await calls.cancel(ticket.id);
-    if (ticket.parent) {
-      const jobs = await calls.mayBeRunning(ticket.id);
-      if (jobs.length > 0) await calls.add(ticket, { kind: 'end', publish: false, jobs });
-      return;
-    }
     await leaveSummary(ticket.id);
     for (const each of await tickets.list({ parent: ticket.id, statuses: OPEN_STATUSES, limit: MAX_SUBAGENTS }))
       await stop(each);
@@ -152,6 +156,7 @@ export function lifecycle(session: Session) {
       await subscriptions.add(id, trigger.thread, asks ? trigger.author : null);
       await passes.add(trigger.id, id, { byRouter });
       await deliveries.add(id, trigger.id);
+      if (asks && ticket.pull) await tickets.update(id, { pull: { ...ticket.pull, failed: [] } });
       if (asks && ticket.speculative) {
         await sql`
           UPDATE tickets SET speculative = false, adopted_by = ${trigger.id}, author = ${trigger.author} WHERE id = ${id}`;
@@ -176,7 +181,7 @@ export function lifecycle(session: Session) {
       await letGo(id, trigger, 'handed back', `${id} handed it back (${why})`);
     },
 
-    /** Files a report, and lets the Ticket wait or end as it says. Speculation is heard only when it is done. */
+    /** Files a report, and lets the Ticket wait or end as it says. Speculation is heard only when it is done, and work with a pull request then waits for its review. */
     async report(ticket: Ticket, { text, ...details }: Report): Promise<void> {
       const silent = ticket.speculative && details.status !== 'done';
       const status =
@@ -193,10 +198,16 @@ export function lifecycle(session: Session) {
       });
       if (ticket.parent) await deliveries.toTicket(ticket.parent, trigger);
       else if (silent) await triggers.record(trigger.id, 'kept quiet, because nobody asked');
+      else if (details.only && !details.to?.length)
+        await triggers.record(trigger.id, 'kept quiet, because nobody awaits it');
       else await deliveries.toRouter(trigger);
       await sql`UPDATE tickets SET result = ${trigger.text}, report = ${trigger.id} WHERE id = ${ticket.id}`;
-      if (status !== 'progress' && status !== 'answer')
-        await settle(ticket, status === 'question' ? 'waiting' : status);
+      if (status === 'progress' || status === 'answer') return;
+
+      const inReview = status === 'done' && awaitsReview(ticket);
+      if (ticket.pull) await tickets.update(ticket.id, { pull: { ...ticket.pull, inReview } });
+      if (inReview) await endJobs(ticket);
+      await settle(ticket, inReview || status === 'question' ? 'waiting' : status);
     },
 
     /**

@@ -1,5 +1,5 @@
 import type { Message } from '../domain/triggers.js';
-import type { Session } from './sql.js';
+import { count, type Session } from './sql.js';
 
 /** One Thread, or all the Threads of a person's flat conversation. */
 export type Stream = { thread: string; chat?: never } | { chat: string; thread?: never };
@@ -9,6 +9,15 @@ export function messagesView({ sql }: Session) {
   return {
     async find(id: string): Promise<(Message & { position: number }) | undefined> {
       return (await sql<Message & { position: number }>`SELECT * FROM messages WHERE id = ${id}`)[0];
+    },
+
+    /** How often the agent has spoken in a Thread since a member did. */
+    async turnsAlone(thread: string): Promise<number> {
+      return count(
+        await sql`
+        SELECT count(*) FROM outbox WHERE thread = ${thread} AND state IN ('pending', 'sent') AND position > (
+          SELECT coalesce(max(position), 0) FROM triggers WHERE thread = ${thread} AND role IN ('owner', 'member'))`,
+      );
     },
 
     /** The first messages after a position, oldest first. */

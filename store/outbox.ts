@@ -1,12 +1,23 @@
 import { newId } from '../domain/ids.js';
 import { redactShapes } from '../domain/secrets.js';
+import type { Trigger } from '../domain/triggers.js';
 import { documentsTable } from './documents.js';
 import { count, type Session } from './sql.js';
 
-export interface Outgoing {
+export interface Pending {
   id: string;
   text: string;
+  courtesy: SayOptions['courtesy'] | null;
+  /** That of the Trigger which it answers. */
+  ref: unknown;
+  at: Date;
 }
+
+/** A Thread's id, or a Trigger to reply to. */
+type Where = string | Pick<Trigger, 'id' | 'thread'>;
+
+const COURTESY_LIFE_MS = 3_600_000;
+const MAX_DROPPED_SHOWN = 20;
 
 interface SayOptions {
   /** Text with a key is said at most once. */
@@ -15,22 +26,43 @@ interface SayOptions {
   policy?: string;
   /** A guest's Ticket wrote it, so models treat it as a guest's text. */
   forGuest?: boolean;
+  courtesy?: 'reaction' | 'acknowledgement';
+  /** The report whose question it asks. */
+  question?: string;
 }
 
 /** The only way to people. */
 export function outboxTable(session: Session) {
   const { sql, wake } = session;
+  /** False if its key has been used. */
+  async function say(
+    where: Where,
+    words: string,
+    { key, policy, forGuest, courtesy, question }: SayOptions = {},
+  ): Promise<boolean> {
+    const { thread, id: answers } = typeof where === 'string' ? { thread: where, id: null } : where;
+    const id = newId('msg');
+    const text = redactShapes(session.redact(words));
+    const added = await sql`
+      INSERT INTO outbox (id, thread, chat, key, text, policy, role, answers, courtesy, question)
+      SELECT ${id}, id, chat, ${key}, ${text}, ${policy}, ${forGuest ? 'guest' : null}, ${answers}, ${courtesy}, ${question}
+      FROM threads WHERE id = ${thread}
+      ON CONFLICT (key) DO NOTHING RETURNING id`;
+    if (added.length > 0) wake({ workflow: 'delivery', key: thread, reason: 'message', id });
+    return added.length > 0;
+  }
+
+  const reactionKey = ({ id }: Trigger) => `reaction:${id}`;
+
   return {
-    /** False if its key has been used. */
-    async say(thread: string, words: string, { key, policy, forGuest }: SayOptions = {}): Promise<boolean> {
-      const id = newId('msg');
-      const text = redactShapes(session.redact(words));
-      const added = await sql`
-        INSERT INTO outbox (id, thread, chat, key, text, policy, role)
-        SELECT ${id}, id, chat, ${key}, ${text}, ${policy}, ${forGuest ? 'guest' : null} FROM threads WHERE id = ${thread}
-        ON CONFLICT (key) DO NOTHING RETURNING id`;
-      if (added.length > 0) wake({ workflow: 'delivery', key: thread, reason: 'message', id });
-      return added.length > 0;
+    say,
+
+    react: (trigger: Trigger) => say(trigger, '', { key: reactionKey(trigger), courtesy: 'reaction' }),
+
+    /** Says that a request has been taken up, unless a reaction says so. */
+    async acknowledge(trigger: Trigger, words: string): Promise<void> {
+      const reacted = await sql`SELECT FROM outbox WHERE key = ${reactionKey(trigger)}`;
+      if (reacted.length === 0) await say(trigger, words, { courtesy: 'acknowledgement' });
     },
 
     /** Uses up a key without a word, because the message with the key `coveredBy` says it all. */
@@ -44,10 +76,21 @@ export function outboxTable(session: Session) {
       return count(await sql`SELECT count(*) FROM outbox WHERE policy = ${policy} AND at >= ${since}`);
     },
 
-    async next(thread: string): Promise<Outgoing | undefined> {
-      const [message] = await sql<Outgoing>`
-        SELECT id, text FROM outbox WHERE thread = ${thread} AND state = 'pending' ORDER BY position LIMIT 1`;
+    /** `late`: after an outage it would only be noise. */
+    async next(thread: string): Promise<(Pending & { late: boolean }) | undefined> {
+      const [message] = await sql<Pending & { late: boolean }>`
+        SELECT o.id, o.text, o.courtesy, o.at, (SELECT ref FROM triggers WHERE id = o.answers),
+          o.at < now() - ${COURTESY_LIFE_MS} * interval '1 ms' AND (o.courtesy IS NOT NULL OR o.question IS NOT NULL
+            AND NOT EXISTS (SELECT FROM tickets WHERE status = 'waiting' AND report = o.question)) AS late
+        FROM outbox o WHERE o.thread = ${thread} AND o.state = 'pending' ORDER BY o.position LIMIT 1`;
       return message;
+    },
+
+    /** True if it was attempted before. */
+    async beginAttempt(id: string): Promise<boolean> {
+      return (
+        (await sql`UPDATE outbox SET attempted = true WHERE id = ${id} AND NOT attempted RETURNING id`).length === 0
+      );
     },
 
     /** The new position puts it after everything that a reader may have seen while it was pending. */
@@ -58,8 +101,16 @@ export function outboxTable(session: Session) {
       if (sent) await documentsTable(session).add({ id, kind: 'message', ...sent });
     },
 
-    async markDropped(id: string, problem: string): Promise<void> {
-      await sql`UPDATE outbox SET state = 'dropped', problem = ${problem} WHERE id = ${id} AND state = 'pending'`;
+    /** Ends its wait without its becoming a message of the conversation. */
+    async close(id: string, state: 'dropped' | 'expired' | 'reacted', problem?: string): Promise<void> {
+      await sql`UPDATE outbox SET state = ${state}, problem = ${problem} WHERE id = ${id} AND state = 'pending'`;
+    },
+
+    /** What could never be sent to a Thread, newest first. */
+    dropped(thread: string) {
+      return sql<{ id: string; text: string; problem: string }>`
+        SELECT id, text, problem FROM outbox WHERE thread = ${thread} AND state = 'dropped' AND courtesy IS NULL
+        ORDER BY position DESC LIMIT ${MAX_DROPPED_SHOWN}`;
     },
 
     async threadsWaiting(ageMs: number): Promise<string[]> {

@@ -35,6 +35,13 @@ export function passesTable({ sql }: Session) {
       return rows.map(({ author }) => author);
     },
 
+    /** What people have asked of the Ticket, newest first, its Mandate aside. */
+    requests(ticket: string, limit: number): Promise<Trigger[]> {
+      return sql<Trigger>`
+        SELECT t.* FROM passes p JOIN triggers t ON t.id = p.trigger
+        WHERE p.ticket = ${ticket} AND t.kind = 'request' ORDER BY p.position DESC LIMIT ${limit}`;
+    },
+
     async release(trigger: string, ticket: string, state: PassState): Promise<void> {
       await sql`UPDATE passes SET state = ${state} WHERE trigger = ${trigger} AND ticket = ${ticket}`;
     },

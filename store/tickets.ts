@@ -97,11 +97,11 @@ export function ticketsTable({ sql }: Session) {
 
     async update(
       id: string,
-      { loop, place, branch }: Partial<Pick<Ticket, 'loop' | 'place' | 'branch'>>,
+      { loop, place, branch, pull }: Partial<Pick<Ticket, 'loop' | 'place' | 'branch' | 'pull'>>,
     ): Promise<void> {
       await sql`
         UPDATE tickets SET loop = coalesce(${json(loop)}, loop), place = coalesce(${json(place)}, place),
-                           branch = coalesce(${branch}, branch), updated_at = now()
+                           branch = coalesce(${branch}, branch), pull = coalesce(${json(pull)}, pull), updated_at = now()
         WHERE id = ${id}`;
     },
   };

@@ -1,11 +1,11 @@
 import { newId } from '../domain/ids.js';
-import { redactShapes } from '../domain/secrets.js';
+import { redactShapes, redactWithin } from '../domain/secrets.js';
 import { ROUTINE_EVENT, type Trigger } from '../domain/triggers.js';
 import { documentsTable } from './documents.js';
 import { json, only, type Session } from './sql.js';
 
 type NewTrigger = Pick<Trigger, 'thread' | 'kind' | 'event' | 'author' | 'role' | 'text'> &
-  Partial<Pick<Trigger, 'images' | 'report' | 'outcome'>> & { key?: string };
+  Partial<Pick<Trigger, 'images' | 'ref' | 'about' | 'spill' | 'report' | 'outcome'>> & { key?: string };
 
 interface TriggerFilter {
   kind?: string;
@@ -19,13 +19,17 @@ export function triggersTable(session: Session) {
   const { sql } = session;
   return {
     async add(given: NewTrigger): Promise<Trigger> {
-      const { thread, key, kind, event, author, role, images = [], report, outcome } = given;
-      const text = redactShapes(session.redact(given.text));
+      const { thread, key, kind, event, author, role, images = [], ref, report, outcome } = given;
+      const { text, about, spill } = redactWithin(
+        { text: given.text, about: given.about, spill: given.spill },
+        (words) => redactShapes(session.redact(words)),
+      );
       const trigger = only(
         await sql<Trigger>`
-          INSERT INTO triggers (id, thread, chat, channel, key, kind, event, author, role, text, images, report, outcome)
+          INSERT INTO triggers (id, thread, chat, channel, key, kind, event, author, role, text, images, report, outcome,
+            ref, about, spill)
           SELECT ${newId('trg')}, id, chat, channel, ${key}, ${kind}, ${event}, ${author}, ${role}, ${text},
-                 ${images}, ${json(report)}, ${outcome}
+                 ${images}, ${json(report)}, ${outcome}, ${json(ref)}, ${json(about)}, ${spill}
           FROM threads WHERE id = ${thread}
           RETURNING *`,
       );
@@ -45,6 +49,14 @@ export function triggersTable(session: Session) {
 
     async withKey(channel: string, key: string): Promise<Trigger | undefined> {
       return (await sql<Trigger>`SELECT * FROM triggers WHERE channel = ${channel} AND key = ${key}`)[0];
+    },
+
+    /** The keys that begin like this, among the Triggers of the channel's Thread. */
+    async keysLike(channel: string, thread: string, start: string): Promise<string[]> {
+      const rows = await sql<{ key: string }>`
+        SELECT g.key FROM threads t JOIN triggers g ON g.thread = t.id
+        WHERE t.channel = ${channel} AND t.key = ${thread} AND starts_with(g.key, ${start})`;
+      return rows.map(({ key }) => key);
     },
 
     /** Newest first, leaving out other people's flat conversations. `before` is a Trigger's id. */

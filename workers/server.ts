@@ -2,13 +2,14 @@ import { fileURLToPath } from 'node:url';
 import { createActivities } from '../activities/index.js';
 import { McpServers } from '../activities/mcp/servers.js';
 import { checkEndpoint } from '../activities/model/client.js';
+import { connectChannels } from '../channels/index.js';
 import { messageOf } from '../domain/errors.js';
 import { TASK_QUEUE } from '../domain/workflows.js';
 import { connect } from '../runtime/connections.js';
-import { type Endpoint, endpointsOf } from '../runtime/endpoints.js';
-import { type Environment, temporalAddress } from '../runtime/environment.js';
+import { endpointsOf, type Endpoint } from '../runtime/endpoints.js';
+import { temporalAddress, type Environment } from '../runtime/environment.js';
 import { log } from '../runtime/log.js';
-import { type Part, tellOperator } from '../runtime/part.js';
+import { tellOperator, type Part } from '../runtime/part.js';
 import { waitFor } from '../runtime/patience.js';
 import { askRouter } from '../runtime/temporal-client.js';
 import { startTemporalWorker } from '../runtime/temporal-worker.js';
@@ -34,7 +35,15 @@ export async function startWorker(env: Environment): Promise<Part> {
       namespace: env.TEMPORAL_NAMESPACE,
       taskQueue: TASK_QUEUE,
       workflowBundle: { codePath: fileURLToPath(new URL('../workflow-bundle.js', import.meta.url)) },
-      activities: createActivities({ env, db, temporal, endpoints, mcp: new McpServers(env), wake }),
+      activities: createActivities({
+        env,
+        db,
+        temporal,
+        endpoints,
+        mcp: new McpServers(env),
+        outside: await connectChannels(env),
+        wake,
+      }),
       // After a crash, a workflow's next task waits this long for the dead process.
       stickyQueueScheduleToStartTimeout: '1s',
     },

@@ -2,16 +2,23 @@ import { CancellationScope, isCancellation, proxyActivities, setHandler } from '
 import type { ServerActivities } from '../domain/workflows.js';
 import { LONGEST_JOB, RETRIED_WHILE_AWAY, wakeSignal } from './shared.js';
 
-const { callMcp } = proxyActivities<ServerActivities>({ ...RETRIED_WHILE_AWAY, startToCloseTimeout: LONGEST_JOB });
+const { serve } = proxyActivities<ServerActivities>({ ...RETRIED_WHILE_AWAY, startToCloseTimeout: LONGEST_JOB });
 
 /** A workflow of its own, because a call cannot be attached to again when its Ticket continues as new. */
-export async function mcpCall(job: string): Promise<void> {
+export async function serverCall(job: string): Promise<void> {
   const scope = new CancellationScope();
+  let due = true;
   setHandler(wakeSignal, ({ reasons }) => {
     if (reasons.includes('stop')) scope.cancel();
+    // An approval can come before the activity that asked for it has returned.
+    else due = true;
   });
+
   try {
-    await scope.run(() => callMcp(job));
+    while (due) {
+      due = false;
+      await scope.run(() => serve(job));
+    }
   } catch (error) {
     if (!isCancellation(error)) throw error;
   }

@@ -1,19 +1,15 @@
 /** A call to an MCP tool is a Job: sent at most once, with an answer that may come as an event. */
-import { randomUUID } from 'node:crypto';
-import { type CallToolResult, ProtocolError } from '@modelcontextprotocol/client';
+import { ProtocolError, type CallToolResult } from '@modelcontextprotocol/client';
 import { Context } from '@temporalio/activity';
-import { type CallResult, JOB_GRACE_MS, type McpInput } from '../../domain/calls.js';
+import type { CallResult, McpInput } from '../../domain/calls.js';
 import { messageOf, Refusal } from '../../domain/errors.js';
 import { MAX_IMAGES } from '../../domain/images.js';
-import { MCP_HOST } from '../../domain/mcp.js';
 import { head, oneLine } from '../../domain/text.js';
-import type { Wakeup } from '../../domain/workflows.js';
-import { log } from '../../runtime/log.js';
 import type { Database } from '../../store/database.js';
 import type { Link } from './link.js';
 import type { McpServers } from './servers.js';
 
-type Db = Database<'calls' | 'settings' | 'images'>;
+type Db = Database<'settings' | 'images'>;
 
 const MAX_RESULT_CHARS = 500_000;
 
@@ -59,21 +55,9 @@ async function send(db: Db, link: Link | undefined, input: McpInput, timeout: nu
   }
 }
 
-export async function callMcp(db: Db, servers: McpServers, wake: (wakeup: Wakeup) => void, id: string): Promise<void> {
+export async function callMcp(db: Db, servers: McpServers, input: McpInput, first: boolean): Promise<CallResult> {
+  if (!first) return unknownOutcome('Super-agent was interrupted while it waited for the answer');
   const settings = await db.read.settings.current();
-  const call = await db.transaction((tx) => tx.calls.claimMcp(id, randomUUID()));
-  if (!call) return;
-  const answer = async (result: CallResult) => {
-    await db.transaction((tx) => tx.calls.answer(id, MCP_HOST, result));
-    wake({ workflow: 'ticket', key: call.ticket, reason: 'message', id });
-  };
-  if (!call.first) return answer(unknownOutcome('Super-agent was interrupted while it waited for the answer'));
-
-  const slow = setTimeout(() => {
-    answer({ kind: 'running', output: '' }).catch((err: unknown) =>
-      log.warn({ err, job: id }, 'Could not mark a Job as running'),
-    );
-  }, JOB_GRACE_MS);
-  const link = servers.current(settings).find(({ server }) => server.name === call.input.server);
-  await answer(await send(db, link, call.input, settings.limits.jobTime).finally(() => clearTimeout(slow)));
+  const link = servers.current(settings).find(({ server }) => server.name === input.server);
+  return send(db, link, input, settings.limits.jobTime);
 }

@@ -28,7 +28,8 @@ type Read = Slice<RouterTables>;
 async function boardCard(read: Read): Promise<Card> {
   const open = await read.tickets.list({ statuses: OPEN_STATUSES, limit: BOARD_OPEN });
   const ended = await read.tickets.list({ statuses: ENDED_STATUSES, limit: BOARD_ENDED });
-  const machines = await read.machines.offers(await read.settings.current());
+  const settings = await read.settings.current();
+  const machines = await read.machines.offers(settings);
   const cards = open.map(async (ticket) =>
     ticketCard(ticket, CHARS.distant, (await read.jobs.latest(ticket.id, 1))[0]),
   );
@@ -36,6 +37,7 @@ async function boardCard(read: Read): Promise<Card> {
     kind: 'board',
     now: minute(new Date()),
     machines: machines.map(machineCard),
+    repos: settings.repos.length > 0 ? settings.repos.map(({ name }) => name) : undefined,
     open: await Promise.all(cards),
     openLeftOut: open.length === BOARD_OPEN ? (await read.tickets.countOpen()) - BOARD_OPEN : undefined,
     recentlyEnded: ended.map((ticket) => ticketCard(ticket, CHARS.distant)),

@@ -3,14 +3,13 @@ import { activePolicies } from '../../domain/policies.js';
 import type { Settings } from '../../domain/settings.js';
 import { CANDIDATES } from '../../domain/triggers.js';
 import type { RoundResult } from '../../domain/workflows.js';
-import type { Endpoint } from '../../runtime/endpoints.js';
 import type { Database, Slice } from '../../store/database.js';
 import type { Delivery } from '../../store/deliveries.js';
 import { Turn } from '../conversation/turn.js';
 import { nextBatch, overviewCards, takeBatch } from './batch.js';
 import { copeWithout, settleAllByCode } from './fallbacks.js';
 import { judgeGuests, judgeSpeaker } from './judge.js';
-import { decideOn, routerSpeaker } from './round.js';
+import { decideOn, routerSpeaker, type Voice } from './round.js';
 import type { RouterTables } from './tables.js';
 
 const MAX_DUE = 500;
@@ -23,7 +22,7 @@ async function pointless(read: Slice<RouterTables>, settings: Settings, guests: 
   return (await read.tickets.countOpen()) === 0 ? 'no policy is on, and no Ticket is open' : undefined;
 }
 
-export async function judge(db: Database<RouterTables>, endpoint: Endpoint): Promise<RoundResult> {
+export async function judge(db: Database<RouterTables>, voice: Voice): Promise<RoundResult> {
   const settings = await db.read.settings.current();
   const { due, waitMs } = await db.read.deliveries.quietCandidates(settings.candidates, MAX_DUE);
   if (due.length === 0) return { next: 'wait', waitMs };
@@ -38,9 +37,9 @@ export async function judge(db: Database<RouterTables>, endpoint: Endpoint): Pro
   let batch: Delivery[] = nextBatch(alike);
   try {
     const speaker = guests
-      ? judgeSpeaker(endpoint, settings)
+      ? judgeSpeaker(voice.endpoint, settings)
       : {
-          ...routerSpeaker(endpoint, settings),
+          ...routerSpeaker(voice, settings),
           conversation: CANDIDATES,
           account: { speculative: true },
           forgetful: true,

@@ -1,12 +1,13 @@
 /** Carries out the Router's decisions. A decision has the authority of the one Trigger that it cites, and no more. */
 import { z } from 'zod';
 import { messageOf, parseOrRefuse, Refusal } from '../../domain/errors.js';
-import { place } from '../../domain/machines.js';
+import { reposFor } from '../../domain/forge.js';
+import { place } from '../../domain/placement.js';
 import { excerpt, oneLine } from '../../domain/text.js';
 import { hasEnded, isGuests, type Ticket } from '../../domain/tickets.js';
 import { ROUTINE_EVENT, type Trigger } from '../../domain/triggers.js';
 import { describeTool, type Tool } from '../conversation/tools.js';
-import { type Decision, decisionSchema, type Docket } from './docket.js';
+import { decisionSchema, type Decision, type Docket } from './docket.js';
 import { forget, remember } from './memory-actions.js';
 import { isOwed, relay } from './relay.js';
 import { cancel, schedule } from './routine-actions.js';
@@ -28,13 +29,15 @@ async function start(
 ): Promise<string> {
   const { tx, settings } = docket;
   const origin = trigger.kind === 'candidate' ? 'speculative' : 'requested';
+  const who = { person: trigger.author, origin } as const;
+  const repos = reposFor(settings, who, await tx.threads.get(trigger.thread));
   const work = {
     goal: excerpt(goal?.trim() || trigger.text, MAX_GOAL_CHARS),
-    placement: place(await tx.machines.offers(settings), { person: trigger.author, origin }, { machine, workspace }),
+    placement: place(await tx.machines.offers(settings), who, { machine, workspace }, repos),
   };
   if (trigger.kind === 'candidate') return speculate(tx, settings, trigger, citedPolicy(settings, policy), work);
   const id = await tx.lifecycle.open(trigger, work);
-  if (text && trigger.event !== ROUTINE_EVENT) await tx.outbox.say(trigger.thread, text);
+  if (text && trigger.event !== ROUTINE_EVENT) await tx.outbox.acknowledge(trigger, text);
   return `started ${id}`;
 }
 
@@ -63,7 +66,7 @@ async function attach(docket: Docket, trigger: Trigger, { ticket: id, text }: De
   const there = await tx.threads.get(first?.thread ?? ticket.thread);
   const hearsHere = ticket.speculative || here.id === there.id || (here.chat !== null && here.chat === there.chat);
   const words = text ?? (hearsHere ? undefined : `Passed on to ${ticket.id}. Its result will come in its own Thread.`);
-  if (words) await tx.outbox.say(trigger.thread, words);
+  if (words) await (hearsHere ? tx.outbox.acknowledge(trigger, words) : tx.outbox.say(trigger, words));
   return `attached to ${ticket.id}`;
 }
 
@@ -79,7 +82,7 @@ async function reply({ tx, settings }: Docket, trigger: Trigger, { text, policy 
   if (!text) throw new Refusal('a reply needs text');
   if (trigger.kind === 'candidate')
     return sayUnprompted(tx, settings, trigger, citedPolicy(settings, policy).name, text);
-  await tx.outbox.say(trigger.thread, text);
+  await tx.outbox.say(trigger, text);
   return 'replied';
 }
 

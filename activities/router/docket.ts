@@ -16,7 +16,7 @@ export const decisionSchema = z.object({
     .optional()
     .describe('start, schedule: the task in a sentence or two, with the context that it needs.'),
   machine: z.string().optional().describe('start: only if the person names one, or the task needs a certain one.'),
-  workspace: z.string().optional().describe('start: which workspace, if there are several.'),
+  workspace: z.string().optional().describe("start: a machine's workspace or one of the repos, if there are several."),
   ticket: z.string().optional().describe('attach, stop: the tkt_ id.'),
   text: z.string().max(MAX_REPORT_CHARS).optional().describe('What to say to the person.'),
   policy: z.string().optional().describe('start, reply on a candidate: the policy that calls for it.'),

@@ -17,7 +17,7 @@ const MAX_HANDLED_AT_ONCE = 200;
 async function settleByCode(tx: Tx, trigger: Trigger, why: string): Promise<void> {
   if ((await tx.deliveries.take(laneOf(trigger), [trigger])).length === 0) return;
   if (trigger.kind === 'request') {
-    await tx.outbox.say(trigger.thread, `I could not handle this message, and have done nothing about it. ${why}`);
+    await tx.outbox.say(trigger, `I could not handle this message, and have done nothing about it. ${why}`);
   }
   await tx.triggers.record(trigger.id, `${isOwed(trigger) ? await relay(tx, trigger) : 'not acted on'}: ${why}`);
 }

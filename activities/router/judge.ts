@@ -1,6 +1,8 @@
 /** Guests' candidates never reach the Router. A call with no tools judges them, and only its closed verdict is used. */
 import { z } from 'zod';
-import { place, serves } from '../../domain/machines.js';
+import { reposFor } from '../../domain/forge.js';
+import { serves, takesRepo } from '../../domain/machines.js';
+import { place } from '../../domain/placement.js';
 import { activePolicies } from '../../domain/policies.js';
 import type { Settings } from '../../domain/settings.js';
 import { CANDIDATES } from '../../domain/triggers.js';
@@ -47,10 +49,13 @@ export async function judgeGuests(db: Database<RouterTables>, turn: Turn, batch:
     const settings = await tx.settings.current();
     const guest = { person: 'a guest', origin: 'guest' } as const;
     const offers = (await tx.machines.offers(settings)).filter((machine) => serves(machine, guest));
-    const placement = offers.length > 0 ? place(offers, guest, {}) : undefined;
+
     for (const trigger of await tx.deliveries.take(CANDIDATES, batch)) {
       const verdict = verdicts.find((each) => each.trigger === trigger.id)?.policy;
       const policy = activePolicies(settings, { guests: true }).find(({ name }) => name === verdict);
+      const { open, own } = reposFor(settings, guest, await tx.threads.get(trigger.thread));
+      const taking = offers.filter((machine) => open.every((repo) => takesRepo(machine, repo)));
+      const placement = taking.length > 0 ? place(taking, guest, {}, { open, own }) : undefined;
       // The goal is the team's own text.
       const outcome = policy
         ? await speculate(tx, settings, trigger, policy, { goal: policy.prompt, placement })

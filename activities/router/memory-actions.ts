@@ -11,7 +11,7 @@ export const remember: Action = async ({ tx }, trigger, { fact, shared, id, text
   const lookup = { tx, reader: readerOf([trigger]) };
   const replaces = id ? await citedMemory(lookup, id) : undefined;
   const memory = await keep(lookup, { text: fact, author: trigger.author, source: trigger, shared, replaces });
-  if (text && trigger.kind === 'request') await tx.outbox.say(trigger.thread, text);
+  if (text && trigger.kind === 'request') await tx.outbox.say(trigger, text);
   return `remembered ${memory}${replaces ? ` in place of ${replaces.id}` : ''}`;
 };
 
@@ -19,6 +19,6 @@ export const forget: Action = async ({ tx }, trigger, { id, text }) => {
   if (trigger.kind !== 'request') throw new Refusal('only a request has something forgotten');
   const memory = await citedMemory({ tx, reader: readerOf([trigger]) }, id);
   await tx.memories.forget(memory.id);
-  if (text) await tx.outbox.say(trigger.thread, text);
+  if (text) await tx.outbox.say(trigger, text);
   return `forgot ${memory.id}`;
 };

@@ -1,4 +1,4 @@
-import { channels } from '../../channels/index.js';
+import type { Channel } from '../../channels/channel.js';
 import { activePolicies } from '../../domain/policies.js';
 import type { Settings } from '../../domain/settings.js';
 import type { Entry, ModelResponse } from '../../domain/transcript.js';
@@ -9,7 +9,7 @@ import type { Database } from '../../store/database.js';
 import type { Delivery } from '../../store/deliveries.js';
 import { listPolicies, systemPrompt } from '../conversation/prompts.js';
 import { dispatch, type Dispatched, type Tool } from '../conversation/tools.js';
-import { type Speaker, Turn } from '../conversation/turn.js';
+import { Turn, type Speaker } from '../conversation/turn.js';
 import { recall, type RecallContext } from '../recall/index.js';
 import { DIGEST_EVENTS, MAX_BATCH, nextBatch, overviewCards, readerOf, takeBatch } from './batch.js';
 import { routeTool } from './decisions.js';
@@ -24,7 +24,12 @@ const LOOKUP_SHARE = 0.15;
 
 const TOOLS: Tool<Docket & RecallContext, string>[] = [routeTool, recall];
 
-export function routerSpeaker(endpoint: Endpoint, settings: Settings): Speaker {
+export interface Voice {
+  endpoint: Endpoint;
+  channels: Channel[];
+}
+
+export function routerSpeaker({ endpoint, channels }: Voice, settings: Settings): Speaker {
   const system = systemPrompt('router', settings, {
     Policies: listPolicies(activePolicies(settings)),
     Channels: channels.map((channel) => `- ${channel.name}: ${channel.etiquette}`).join('\n'),
@@ -85,7 +90,7 @@ export async function decideOn(
 }
 
 /** One round on requests and reports. */
-export async function route(db: Database<RouterTables>, endpoint: Endpoint): Promise<RoundResult> {
+export async function route(db: Database<RouterTables>, voice: Voice): Promise<RoundResult> {
   const pending = await db.read.deliveries.pending(ROUTER, MAX_BATCH);
   if (pending.length === 0) return { next: 'wait' };
 
@@ -96,7 +101,7 @@ export async function route(db: Database<RouterTables>, endpoint: Endpoint): Pro
   let batch = nextBatch(pending);
   try {
     const settings = await db.read.settings.current();
-    const turn = await Turn.begin(db, routerSpeaker(endpoint, settings), settings);
+    const turn = await Turn.begin(db, routerSpeaker(voice, settings), settings);
     const taken = await takeBatch(db.read, batch, turn.limitTokens);
     batch = taken.batch;
     const digest = await db.read.passes.digest(DIGEST_EVENTS);

@@ -35,7 +35,7 @@ export const cancel: Action = async ({ tx }, trigger, { id, text }) => {
 
   await tx.routines.end(routine.id);
   const what = oneLine(routine.text, 200);
-  await tx.outbox.say(trigger.thread, text ?? (own ? `Cancelled: ${what}` : 'Cancelled.'));
+  await tx.outbox.say(trigger, text ?? (own ? `Cancelled: ${what}` : 'Cancelled.'));
   if (!own && routine.thread !== trigger.thread)
     await tx.outbox.say(routine.thread, `${trigger.author} cancelled: ${what}`);
   return `cancelled ${routine.id}`;

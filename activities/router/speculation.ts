@@ -43,7 +43,12 @@ export async function speculate(
   const open = await tx.tickets.list({ statuses: OPEN_STATUSES, speculative: true, limit: MAX_SPECULATIVE });
   const obstacle =
     // Each open Ticket may yet need a message.
-    (await silenced(tx, settings, name, open.filter(({ mandate }) => mandate.policy === name).length)) ??
+    (await silenced(
+      tx,
+      settings,
+      name,
+      open.filter(({ mandate, pull }) => mandate.policy === name && !pull?.inReview).length,
+    )) ??
     (reservedWorkers(settings) >= settings.limits.workers
       ? 'every Worker slot is kept for requests; raise limits.workers'
       : undefined) ??

@@ -1,7 +1,7 @@
-import type { CallInput } from '../../domain/calls.js';
+import { isForServer, isJob, type CallInput } from '../../domain/calls.js';
 import { Refusal } from '../../domain/errors.js';
 import type { Settings } from '../../domain/settings.js';
-import { type AnswerSource, leavesBranch, type Loop, type Report, type Ticket } from '../../domain/tickets.js';
+import { leavesBranch, type AnswerSource, type Loop, type Report, type Ticket } from '../../domain/tickets.js';
 import type { Slice } from '../../store/database.js';
 import type { WorkerTables } from './state.js';
 
@@ -32,9 +32,8 @@ function requirePlace({ machine, place }: Ticket): void {
 
 export async function startCall(desk: Desk, input: CallInput): Promise<AnswerSource> {
   beginWork(desk);
-  if (input.kind !== 'mcp') requirePlace(desk.ticket);
-  const isJob = input.kind === 'bash' || input.kind === 'mcp';
-  if (isJob && (await desk.tx.calls.countOpenJobs(desk.ticket.id)) >= MAX_RUNNING_JOBS) {
+  if (!isForServer(input)) requirePlace(desk.ticket);
+  if (isJob(input) && (await desk.tx.calls.countOpenJobs(desk.ticket.id)) >= MAX_RUNNING_JOBS) {
     throw new Refusal(`${MAX_RUNNING_JOBS} Jobs are running already. Wait for some, or stop them`);
   }
   return { call: await desk.tx.calls.add(desk.ticket, input) };

@@ -1,11 +1,13 @@
 /** The machine calls that code makes for a Ticket: preparing its folder, and bringing its branch back before a report. */
-import { type Call, type CallResult, isHousekeeping, isSettled } from '../../domain/calls.js';
+import { isHousekeeping, isSettled, jobState, type Call, type CallResult } from '../../domain/calls.js';
+import { repoIn } from '../../domain/forge.js';
 import { LOCAL_MACHINE } from '../../domain/machines.js';
 import { count } from '../../domain/text.js';
 import type { Report, Ticket } from '../../domain/tickets.js';
 import type { Card } from '../../domain/transcript.js';
 import type { Slice } from '../../store/database.js';
-import { workspaceCard } from '../cards.js';
+import { CHARS, jobCard, workspaceCard } from '../cards.js';
+import { fileReport } from './audience.js';
 import { housekeepingIsDue, readState, shouldWaitFor, type State, type WorkerTables } from './state.js';
 
 type Tx = Slice<WorkerTables>;
@@ -21,7 +23,12 @@ function withFacts(report: Report, { place, machine }: Ticket, result: CallResul
     };
   }
   if (result?.kind !== 'published') return report;
-  const { branch, uncommitted } = result;
+  const { branch, uncommitted, unpushed } = result;
+  if (unpushed && report.status === 'done')
+    report = {
+      ...report,
+      text: `${report.text}\n\nCommits that are not published are left in ${place?.folder} on ${machine}.`,
+    };
   if (branch && machine !== LOCAL_MACHINE) report = { ...report, machine: machine ?? undefined };
   if (uncommitted.length === 0 || report.status !== 'done') return { ...report, branch };
   const names = uncommitted.slice(0, FILES_NAMED).join(', ');
@@ -43,7 +50,12 @@ async function fileClosingReport(tx: Tx, { ticket, calls }: State, result: CallR
     return tx.tickets.update(ticket.id, { loop: { ...loop, answers } });
   }
   await tx.tickets.update(ticket.id, { loop });
-  await tx.lifecycle.report(ticket, withFacts(closing, ticket, result));
+  await fileReport(
+    tx,
+    { ...ticket, loop },
+    withFacts(closing, ticket, result),
+    result?.kind === 'published' && result.unpushed === true,
+  );
 }
 
 function tell(tx: Tx, { id, loop }: Ticket, card: Card): Promise<void> {
@@ -62,6 +74,10 @@ async function takePlace(tx: Tx, ticket: Ticket, result: CallResult | null): Pro
   if (result?.kind === 'place') {
     await tx.tickets.update(ticket.id, { place: result.place });
     if (ticket.loop.begun) await tell(tx, ticket, workspaceCard(ticket.machine, result.place));
+    const { repos, limits } = await tx.settings.current();
+    const command = repos.find(({ name }) => name === result.place.repo)?.prepare;
+    if (command && ticket.status === 'working')
+      await tx.calls.add(ticket, { kind: 'bash', command, setUp: true, timeLimitMs: limits.jobTime });
   } else if (ticket.status === 'working' && result?.kind !== 'skipped') {
     const problem = result?.kind === 'error' ? result.text : 'the machine gave no folder';
     await (ticket.loop.begun
@@ -74,10 +90,20 @@ async function takePlace(tx: Tx, ticket: Ticket, result: CallResult | null): Pro
   }
 }
 
-async function takeIn(tx: Tx, state: State, { id, machine, input, result }: Call): Promise<void> {
+function setUpCard(job: Call): Card {
+  const worked = jobState(job) === 'exited 0';
+  return {
+    ...jobCard(job, worked ? CHARS.neighbour : CHARS.opened),
+    note: `The repository's set-up command ${worked ? 'has run' : 'failed'}.`,
+  };
+}
+
+async function takeIn(tx: Tx, state: State, call: Call): Promise<void> {
+  const { id, machine, input, result } = call;
   const { ticket } = state;
   await tx.calls.consume([id]);
   if (result?.kind === 'published') await tx.tickets.update(ticket.id, { branch: result.branch });
+  if (input.kind === 'bash') await tell(tx, ticket, setUpCard(call));
   if (input.kind === 'close') await fileClosingReport(tx, state, result);
   if (input.kind === 'prepare' && machine === ticket.machine) await takePlace(tx, ticket, result);
 }
@@ -91,7 +117,12 @@ export async function keepHouse(tx: Tx, id: string): Promise<State> {
   else if (ticket.loop.closing) await fileClosingReport(tx, state, null);
   else if (machine?.state === 'revoked')
     await loseMachine(tx, ticket, `${machine.name} is gone, with your folder on it.`);
-  else await tx.calls.add(ticket, { kind: 'prepare' });
+  else
+    await tx.calls.add(ticket, {
+      kind: 'prepare',
+      repo: repoIn(ticket.workspace),
+      branch: ticket.pull?.open ? ticket.pull.branch : undefined,
+    });
   return readState(tx, id);
 }
 

@@ -2,12 +2,15 @@
 import { z } from 'zod';
 import { CHANGES_VARIABLE, isSettled } from '../../domain/calls.js';
 import { Refusal } from '../../domain/errors.js';
-import { admits, type Machine, place, serves } from '../../domain/machines.js';
+import { repoIn } from '../../domain/forge.js';
+import { admits, serves, type Machine } from '../../domain/machines.js';
+import { place } from '../../domain/placement.js';
 import { leavesBranch, principalOf } from '../../domain/tickets.js';
 import { renderCards } from '../../domain/transcript.js';
 import { machineCard } from '../cards.js';
 import { defineTool } from '../conversation/tools.js';
-import { beginWork, type Desk, startCall } from './desk.js';
+import { beginWork, startCall, type Desk } from './desk.js';
+import { reposOf } from './forge-tools.js';
 
 /** The words of all who have steered the Ticket would go with it, so each of them must have the right. */
 async function usable({ tx, ticket, settings }: Desk): Promise<Machine[]> {
@@ -40,8 +43,8 @@ async function switchTo(desk: Desk, name: string | undefined, workspace: string 
   if ((await tx.subagents.open(ticket.id)).length > 0)
     throw new Refusal('wait for your subagents or stop them, then switch');
 
-  const same = chosen.workspaces.find((each) => each.name === ticket.workspace)?.name;
-  const placement = place([chosen], principalOf(ticket), { workspace: workspace ?? same });
+  const same = repoIn(ticket.workspace) ?? chosen.workspaces.find((each) => each.name === ticket.workspace)?.name;
+  const placement = place([chosen], principalOf(ticket), { workspace: workspace ?? same }, await reposOf(desk));
   if (ticket.machine !== null) await leave(desk, ticket.machine);
   const machine = await tx.machines.take(chosen);
   await tx.tickets.moveTo(ticket.id, machine, placement.workspace);

@@ -15,7 +15,7 @@ export function mcpTool({ server, tool, definition }: McpTool): Tool<Desk, Answe
   };
 }
 
-export async function useMcpJob(
+export async function useServerJob(
   { tx }: Desk,
   job: Call,
   { action, offset }: Omit<InputOf<'job'>, 'kind'>,

@@ -1,5 +1,5 @@
 /** Where a Ticket stands, read afresh from the store for every step. That is what makes a step safe to repeat. */
-import { awaitsApproval, type Call, isHousekeeping, isSettled } from '../../domain/calls.js';
+import { awaitsApproval, isForServer, isHousekeeping, isSettled, type Call } from '../../domain/calls.js';
 import type { Machine } from '../../domain/machines.js';
 import { hasEnded, type Ticket } from '../../domain/tickets.js';
 import type { Trigger } from '../../domain/triggers.js';
@@ -32,7 +32,7 @@ export async function readState(store: Slice<WorkerTables>, id: string): Promise
   const ticket = await store.tickets.get(id);
   const calls = await store.calls.outstanding(id);
   const isLeftBehind = (call: Call) =>
-    call.input.kind !== 'mcp' && call.machine !== ticket.machine && (isHousekeeping(call) || !isSettled(call));
+    !isForServer(call.input) && call.machine !== ticket.machine && (isHousekeeping(call) || !isSettled(call));
   return {
     ticket,
     root: ticket.parent ? await store.tickets.get(ticket.parent) : ticket,
@@ -65,7 +65,7 @@ function obstacle({ calls, subagents, machine }: State): Ticket['waitsFor'] {
   const open = calls.filter((call) => !isSettled(call));
   const delegating = atWork(subagents).length > 0;
   const away = machine?.state === 'offline' || (machine?.state === 'invited' && machine.pool === null);
-  if (away && (delegating || open.some(({ input }) => input.kind !== 'mcp'))) return 'machine';
+  if (away && (delegating || open.some(({ input }) => !isForServer(input)))) return 'machine';
   return !delegating && open.some(awaitsApproval) && open.every(({ result }) => result !== null) ? 'approval' : null;
 }
 
@@ -102,7 +102,7 @@ export function shouldWaitFor(state: State): Ticket['waitsFor'] {
 export function whatNext(state: State): StepResult {
   const { status, loop } = state.ticket;
   const unsettled = [...state.leftBehind, ...state.calls].filter(
-    (call) => !isSettled(call) && call.input.kind !== 'mcp',
+    (call) => !isSettled(call) && !isForServer(call.input),
   );
   const open: Record<string, string[]> = Object.fromEntries(
     [...new Set(unsettled.map(({ machine }) => machine))].map((machine) => [

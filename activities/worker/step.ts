@@ -29,6 +29,7 @@ import { toolsFor, type WorkerTool } from './tools.js';
 const MAX_CONTEXT_TOKENS = 200_000;
 const RECALL_SHARE = 0.15;
 const MAX_MISTAKES = 3;
+const MAX_OWED = 100;
 
 export interface Means {
   endpoint: Endpoint;
@@ -51,13 +52,14 @@ function speaker(state: State, endpoint: Endpoint, tools: WorkerTool[], settings
 }
 
 /** What a step's Loop takes over from the one before. */
-function carryOver({ ticket: { loop }, inbox }: State, hasNews: boolean): Loop {
+function carryOver({ ticket: { loop, mandate }, inbox }: State, hasNews: boolean): Loop {
   const requests = inbox.filter(({ kind }) => kind === 'request').map(({ id }) => id);
   return {
     answers: [],
     begun: true,
     checkIns: hasNews ? 0 : (loop.checkIns ?? 0) + (loop.checkInAt === undefined ? 0 : 1),
     heard: requests.at(-1) ?? loop.heard,
+    owed: [...(loop.owed ?? [mandate.trigger]), ...requests].slice(-MAX_OWED),
     rest: loop.rest && { ...loop.rest, unanswered: [...loop.rest.unanswered, ...requests] },
   };
 }
@@ -109,7 +111,7 @@ async function callWorkerModel(db: Database<WorkerTables>, { endpoint, mcp }: Me
   const { id, loop: before } = state.ticket;
   const settings = await db.read.settings.current();
   const offered = isGuests(state.ticket) ? { tools: [], problems: [] } : await mcp.catalogue(settings);
-  const tools = toolsFor(state, offered.tools);
+  const tools = toolsFor(state, settings, offered.tools);
   const turn = await Turn.begin(db, speaker(state, endpoint, tools, settings), settings);
   const events = await collectEvents(db.read, state, turn, offered.problems);
   turn.add(...events.entries);

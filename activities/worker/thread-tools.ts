@@ -45,6 +45,7 @@ const handBack = defineTool(
       throw new Refusal('only a message that reached you after your Mandate can be handed back, and only once');
     }
     await tx.lifecycle.handBack(ticket, trigger, oneLine(why, 200));
+    loop.owed = loop.owed?.filter((id) => id !== trigger);
     if (!loop.rest) return { text: 'Handed back. Carry on.' };
     loop.rest.unanswered = loop.rest.unanswered.filter((id) => id !== trigger);
     return { text: 'Handed back. If there is nothing else for you to do, end your turn without a report.' };

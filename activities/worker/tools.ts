@@ -1,12 +1,14 @@
 import { z } from 'zod';
 import { bashArguments, editArguments, jobArguments, readArguments, writeArguments } from '../../domain/calls.js';
 import { Refusal } from '../../domain/errors.js';
-import { type AnswerSource, isGuests, MAX_REPORT_CHARS, REPORT_STATUSES } from '../../domain/tickets.js';
+import type { Settings } from '../../domain/settings.js';
+import { isGuests, MAX_REPORT_CHARS, REPORT_STATUSES, type AnswerSource } from '../../domain/tickets.js';
 import { defineTool, type Tool } from '../conversation/tools.js';
 import type { McpTool } from '../mcp/servers.js';
-import { beginWork, close, type Desk, startCall } from './desk.js';
+import { beginWork, close, startCall, type Desk } from './desk.js';
+import { forgeTools } from './forge-tools.js';
 import { machineTools } from './machine-tools.js';
-import { mcpTool, useMcpJob } from './mcp-tools.js';
+import { mcpTool, useServerJob } from './mcp-tools.js';
 import { recall, remember } from './memory-tools.js';
 import type { State } from './state.js';
 import { requireNoSubagents, subagent } from './subagent-tools.js';
@@ -27,7 +29,7 @@ const job = defineTool(
     const { tx, ticket } = desk;
     const own = await tx.jobs.find(args.job);
     if (own?.ticket !== ticket.id) throw new Refusal(`${args.job} is not one of your Jobs`);
-    if (own.input.kind === 'mcp') return useMcpJob(desk, own, args);
+    if (own.input.kind !== 'bash') return useServerJob(desk, own, args);
     if (own.machine !== ticket.machine)
       throw new Refusal(`${args.job} ran on ${own.machine}, which you have left. Open it with recall`);
     const answer = await startCall(desk, { kind: 'job', ...args });
@@ -60,30 +62,39 @@ const edit = defineTool(
 const report = defineTool(
   'report',
   'The only way to reach people. After progress or answer you carry on; question waits for a reply; done, failed and dropped end the Ticket and its Jobs.',
-  z.object({ status: z.enum(REPORT_STATUSES), text: z.string().trim().min(1).max(MAX_REPORT_CHARS) }),
-  async ({ status, text }, desk: Desk): Promise<AnswerSource> => {
+  z.object({
+    status: z.enum(REPORT_STATUSES),
+    text: z.string().trim().min(1).max(MAX_REPORT_CHARS),
+    to: z.string().max(100).optional().describe('answer: the trg_ that it answers, if not the newest.'),
+  }),
+  async ({ status, text, to }, desk: Desk): Promise<AnswerSource> => {
     const { tx, ticket, loop } = desk;
     if (ticket.speculative && (status === 'progress' || status === 'answer' || status === 'question')) {
       throw new Refusal('nobody asked for this work, so nobody is listening. Finish with done or dropped');
     }
     await requireNoSubagents(desk, status);
+    const answered = status === 'answer' ? (to ?? loop.heard) : undefined;
+    if (status === 'answer' && to && to !== ticket.mandate.trigger && !(await tx.passes.of(to)).has(ticket.id))
+      throw new Refusal(`${to} did not reach you`);
     // A waiting Worker can answer a question and go on waiting.
-    if (status === 'answer' && loop.rest && !loop.closing) loop.rest.unanswered = [];
+    if (status === 'answer' && loop.rest && !loop.closing)
+      loop.rest.unanswered = loop.rest.unanswered.filter((id) => to && id !== to);
     else beginWork(desk);
     if (status !== 'progress' && status !== 'answer') {
       await close(desk, { status, text });
       return { text: 'Reported.', closes: true };
     }
-    const answers = status === 'answer' && loop.heard ? (await tx.triggers.get(loop.heard)).thread : undefined;
-    await tx.lifecycle.report(ticket, { status, text, answers });
+    loop.owed = loop.owed?.filter((id) => id !== answered || id === ticket.mandate.trigger);
+    await tx.lifecycle.report(ticket, { status, text, ...(answered && { to: [answered], only: true }) });
     return { text: 'Reported. Carry on.' };
   },
 );
 
 export type WorkerTool = Tool<Desk, AnswerSource>;
 
-export function toolsFor({ ticket, root }: State, offered: McpTool[]): WorkerTool[] {
-  const core = [bash, job, read, write, edit, report, recall];
+export function toolsFor(state: State, settings: Settings, offered: McpTool[]): WorkerTool[] {
+  const { ticket, root } = state;
+  const core = [bash, job, read, write, edit, report, recall, ...forgeTools(state, settings)];
   if (isGuests(ticket)) return ticket.machine === null ? [report, recall] : core;
   // Work that nobody asked for must change nothing outside its folder.
   const mcp = offered.filter(({ readOnly }) => readOnly || !root.speculative).map(mcpTool);

@@ -1,4 +1,5 @@
 /** The one port that machines talk to: TLS, with gRPC for their Temporal workers and HTTP for their calls. */
+import type { Forge } from '../../channels/github/forge.js';
 import { createHmac, X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
@@ -44,7 +45,12 @@ async function admitLocalMachine(env: Environment, db: Database<'fleet'>, { cert
   writeCredential(env, { name: LOCAL_MACHINE, owner: null, token, url: gatewayOf(env).localUrl, certificate: cert });
 }
 
-export async function startGateway(env: Environment, db: Database, temporal: Client): Promise<{ stop(): void }> {
+export async function startGateway(
+  env: Environment,
+  db: Database,
+  temporal: Client,
+  forge?: Forge,
+): Promise<{ stop(): void }> {
   const { host, port, url } = gatewayOf(env);
   const identity = await loadIdentity(db);
   const operators = operatorsCertificate(env);
@@ -54,7 +60,7 @@ export async function startGateway(env: Environment, db: Database, temporal: Cli
 
   const { cert, key } = identity;
   const pinned = createSecureContext({ cert, key });
-  const app = daemonApp(db);
+  const app = daemonApp(db, forge);
   const gate = temporalGate(db, temporal, identity.secret);
   const server = createSecureServer(
     {

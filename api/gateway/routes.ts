@@ -1,13 +1,15 @@
 import express, { type Express, type Response } from 'express';
 import { z } from 'zod';
+import type { Forge } from '../../channels/github/forge.js';
 import { callResult, isSettled } from '../../domain/calls.js';
-import { parseOrRefuse } from '../../domain/errors.js';
+import { parseOrRefuse, Problem } from '../../domain/errors.js';
 import { presence } from '../../domain/machines.js';
 import type { Database } from '../../store/database.js';
 import { bearerOf } from '../auth.js';
 import { jsonBody } from '../body.js';
-import { answerWithProblem, Problem } from '../problems.js';
+import { answerWithProblem } from '../problems.js';
 import { imageUpload } from '../routes/images.js';
+import { gitRoutes } from './git.js';
 
 const LONGEST_PRESENCE_INTERVAL_MS = 3000;
 
@@ -15,7 +17,8 @@ const machineOf = (response: Response) => response.locals.machine as string;
 
 /** All that a machine's credential is good for here: saying that it is there, and taking and answering its own calls. */
 export function daemonApp(
-  db: Database<'tokens' | 'fleet' | 'calls' | 'jobs' | 'approvals' | 'images' | 'settings'>,
+  db: Database<'tokens' | 'fleet' | 'calls' | 'jobs' | 'approvals' | 'images' | 'settings' | 'pulls'>,
+  forge?: Forge,
 ): Express {
   return express()
     .disable('x-powered-by')
@@ -34,7 +37,7 @@ export function daemonApp(
       response.locals.machine = token.name;
       next();
     })
-    .use(imageUpload(db), jsonBody)
+    .use(gitRoutes(db, forge), imageUpload(db), jsonBody)
     .put('/presence', async (request, response) => {
       const { terms, verdicts } = parseOrRefuse(presence, request.body);
       const { offlineAfter } = await db.transaction(async (tx) => {
@@ -53,6 +56,8 @@ export function daemonApp(
       const result = parseOrRefuse(callResult, request.body);
       const { id } = request.params;
       await db.transaction(async (tx) => {
+        const { input } = (result.kind === 'pushed' && (await tx.calls.openOn(machineOf(response), id))) || {};
+        if (input?.kind === 'push') return tx.calls.handOver(id, input.next);
         if (result.kind !== 'approval') return tx.calls.answer(id, machineOf(response), result);
         const job = await tx.jobs.find(id);
         if (job?.machine !== machineOf(response) || isSettled(job)) return;

@@ -12,9 +12,10 @@ function present({ id, job, ticket, machine, action, where, state, by, expiresAt
   return { id, job, ticket, machine, action, where, state, by, expiresAt };
 }
 
-async function concerns(read: Slice<Tables>, { machine, ticket }: Approval, person: string): Promise<boolean> {
+async function concerns(read: Slice<Tables>, approval: Approval, person: string): Promise<boolean> {
   return (
-    (await read.approvals.approvers(machine)).includes(person) || (await read.tickets.get(ticket)).author === person
+    (await read.approvals.approvers(approval)).includes(person) ||
+    (await read.tickets.get(approval.ticket)).author === person
   );
 }
 

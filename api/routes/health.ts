@@ -1,10 +1,9 @@
 import type { Client } from '@temporalio/client';
 import { Router } from 'express';
-import { messageOf } from '../../domain/errors.js';
+import { messageOf, Problem } from '../../domain/errors.js';
 import { log } from '../../runtime/log.js';
 import { askRouter } from '../../runtime/temporal-client.js';
 import type { Database } from '../../store/database.js';
-import { Problem } from '../problems.js';
 
 export function healthRoutes(db: Database<'problems'>, temporal: Client): Router {
   async function requireRouter(): Promise<void> {

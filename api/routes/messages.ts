@@ -1,6 +1,7 @@
-import { type Request, Router } from 'express';
+import { Router, type Request } from 'express';
 import { z } from 'zod';
 import { parseOrRefuse, Refusal } from '../../domain/errors.js';
+import { reasonForWaiting } from '../../domain/tickets.js';
 import type { Message } from '../../domain/triggers.js';
 import type { Database } from '../../store/database.js';
 import type { Stream } from '../../store/messages.js';
@@ -11,7 +12,9 @@ const present = ({ id, thread, from, text, at }: Message) => ({ id, thread, from
 
 const streamQuery = pageQuery.extend({ last: z.coerce.number().int().min(1).max(1000).optional() });
 
-export function messageRoutes({ read }: Database<'messages' | 'threads' | 'tickets' | 'settings' | 'usage'>): Router {
+export function messageRoutes({
+  read,
+}: Database<'messages' | 'threads' | 'tickets' | 'settings' | 'usage' | 'outbox'>): Router {
   async function listMessages(stream: Stream, query: unknown) {
     const { after, limit, last } = parseOrRefuse(streamQuery, query);
     if (last)
@@ -35,9 +38,17 @@ export function messageRoutes({ read }: Database<'messages' | 'threads' | 'ticke
       const tickets = (await read.tickets.onThread(id, 100)).map((ticket) => ({
         id: ticket.id,
         status: ticket.status,
+        review: reasonForWaiting(ticket) === 'review' ? ticket.pull?.url : undefined,
       }));
       const overBudget = (await read.usage.overrun(await read.settings.current())) !== undefined;
-      response.json({ id, channel, key, tickets, busy: await read.threads.isBusy(id, { overBudget }) });
+      response.json({
+        id,
+        channel,
+        key,
+        tickets,
+        dropped: await read.outbox.dropped(id),
+        busy: await read.threads.isBusy(id, { overBudget }),
+      });
     })
     .get('/threads/:id/messages', async (request, response) => {
       const { id } = await openThread(request, request.params.id);

@@ -16,7 +16,7 @@ const transcriptQuery = pageQuery.extend({ after: z.coerce.number().int().min(0)
 
 function present(ticket: Ticket) {
   const { id, status, goal, thread, mandate, speculative, adoptedBy, machine, workspace, place } = ticket;
-  const { branch, result, createdAt, updatedAt } = ticket;
+  const { branch, pull, result, createdAt, updatedAt } = ticket;
   const where = { machine, workspace, folder: place?.folder ?? null };
 
   return {
@@ -30,6 +30,7 @@ function present(ticket: Ticket) {
     adoptedBy,
     ...where,
     branch,
+    pull: pull && { repo: pull.repo, number: pull.number, url: pull.url, open: pull.open },
     result,
     createdAt,
     updatedAt,

@@ -1,12 +1,12 @@
 import { Router } from 'express';
 import { z } from 'zod';
-import { parseOrRefuse } from '../../domain/errors.js';
-import { type Caller, memberNamed } from '../../domain/people.js';
+import { parseOrRefuse, Problem } from '../../domain/errors.js';
+import { memberNamed, type Caller } from '../../domain/people.js';
 import { word } from '../../domain/settings-fields.js';
 import type { Database } from '../../store/database.js';
 import type { Token } from '../../store/tokens.js';
 import { callerOf } from '../auth.js';
-import { found, Problem } from '../problems.js';
+import { found } from '../problems.js';
 
 const newToken = z.object({ name: word, bridge: z.boolean().default(false) });
 

@@ -11,8 +11,8 @@ const listQuery = pageQuery.extend({
   policy: z.string().max(200).optional(),
 });
 
-function present({ id, thread, kind, event, author, role, text, images, outcome, policy, at }: Trigger) {
-  return { id, thread, kind, event, author, role, text, images, outcome, policy, at };
+function present({ id, thread, kind, event, author, role, text, images, about, outcome, policy, at }: Trigger) {
+  return { id, thread, kind, event, author, role, text, images, about, outcome, policy, at };
 }
 
 export function triggerRoutes({ read }: Database<'triggers' | 'threads'>): Router {

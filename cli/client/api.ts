@@ -101,7 +101,10 @@ export function createClient(env: Environment) {
       request(z.object({ trigger: z.string(), thread: z.string() }), 'POST', '/messages', outgoing),
     thread: (id: string) =>
       request(
-        z.object({ busy: z.boolean(), tickets: z.array(z.object({ status: z.string() })) }),
+        z.object({
+          busy: z.boolean(),
+          tickets: z.array(z.object({ status: z.string(), review: z.string().optional() })),
+        }),
         'GET',
         `/threads/${id}`,
       ),

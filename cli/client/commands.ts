@@ -39,7 +39,9 @@ async function followThread(client: Client, thread: string, trigger: string, jso
     for (const message of items.filter(({ from }) => from === AGENT))
       console.log(json ? JSON.stringify(message) : inert(message.text));
     after = items.at(-1)?.id ?? after;
-    if (!busy && !next) return tickets[0]?.status !== 'failed';
+    if (busy || next) continue;
+    if (tickets[0]?.review) console.error(inert(`It waits for a review of ${tickets[0].review}`));
+    return tickets[0]?.status !== 'failed';
   }
 }
 

@@ -71,10 +71,10 @@ export async function setUpDemo(real: Environment) {
   const settingsFile = join(home, 'settings.yaml');
   writeFileSync(settingsFile, SETTINGS);
 
-  const perRole = Object.keys(real).filter((name) => /^SUPER_AGENT_(ROUTER|WORKER|FALLBACK)_/.test(name));
+  const services = Object.keys(real).filter((name) => /^(SUPER_AGENT_(ROUTER|WORKER|FALLBACK)|GITHUB)_/.test(name));
   const env: Environment = {
     ...real,
-    ...Object.fromEntries(perRole.map((name) => [name, undefined])),
+    ...Object.fromEntries(services.map((name) => [name, undefined])),
     SUPER_AGENT_HOME: home,
     SUPER_AGENT_URL: undefined,
     SUPER_AGENT_GATEWAY_URL: undefined,

@@ -56,13 +56,13 @@ export async function livePolicy(disk: Disk, file: string, flags: Flags, token: 
 
     terms(): Terms {
       refresh();
-      const { workspaces, labels, people, approvers, speculation, guests, sandbox } = last;
+      const { workspaces, repos, labels, people, approvers, speculation, guests, sandbox } = last;
       const problem = mistake
         ? BROKEN
         : sandbox === 'missing'
           ? `there is no sandbox, so every command needs approval: ${noSandbox}`
           : undefined;
-      return { workspaces, labels, people, approvers, speculation, guests, sandbox, problem };
+      return { workspaces, repos, labels, people, approvers, speculation, guests, sandbox, problem };
     },
   };
 }

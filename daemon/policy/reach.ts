@@ -103,10 +103,10 @@ export function reachOf({ disk, policy, ticket, site, who }: Standing, granted: 
     ...[...named, ...workspaces].map((root) => join(root, '.env')),
   ]);
   const own = disk.space(ticket);
-  const objects = site.clone?.objects ?? [];
+  const borrowed = site.clone?.repo ? [site.clone.source] : (site.clone?.objects ?? []);
 
   return {
-    read: [...tools, ...named, ...objects, own.jobs, ...(guest ? [] : real([disk.skillsFolder]))],
+    read: [...tools, ...named, ...borrowed, own.jobs, ...(guest ? [] : real([disk.skillsFolder]))],
     write: [...write, own.work, own.home, own.tmp],
     hidden: [
       ...forbidden,

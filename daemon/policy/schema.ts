@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import { host } from '../../domain/approvals.js';
+import { repoName } from '../../domain/forge.js';
 import { duration, list, named, section, span, word } from '../../domain/settings-fields.js';
 
 const REGISTRIES = [
@@ -48,6 +49,7 @@ const secret = z
 
 export const policySchema = section({
   workspaces: list(path),
+  repos: z.preprocess((value) => (value === 'all' ? undefined : value), z.array(repoName).max(2000).optional()),
   labels: list(word),
   people: listOr('everyone', word).optional(),
   speculation: z.boolean().optional(),

@@ -27,7 +27,8 @@ export type BareTables =
   | 'settings'
   | 'usage'
   | 'jobs'
-  | 'approvals';
+  | 'approvals'
+  | 'sources';
 
 /** Returns what came of it, for the Trigger's record; or nothing, if it is an ordinary message after all. */
 export function obey(

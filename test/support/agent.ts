@@ -41,6 +41,18 @@ export interface TicketView {
   [field: string]: unknown;
 }
 
+export interface TriggerView {
+  id: string;
+  thread: string;
+  kind: string;
+  event: string;
+  author: string;
+  role: string;
+  text: string;
+  about: Record<string, unknown> | null;
+  outcome: string;
+}
+
 export interface Options {
   workspaces?: string[];
   env?: Variables;
@@ -202,6 +214,25 @@ export class Agent {
       const outcome = await this.outcome(trigger);
       return outcome.includes(words) && outcome;
     });
+  }
+
+  /** The Triggers that hold these words, oldest first. */
+  async triggers(words: string): Promise<TriggerView[]> {
+    return (await this.list<TriggerView>('/triggers?limit=1000'))
+      .filter(({ kind, text }) => kind !== 'report' && text.includes(words))
+      .reverse();
+  }
+
+  trigger(words: string): Promise<TriggerView> {
+    return until(`a Trigger with "${words}"`, async () => (await this.triggers(words))[0]);
+  }
+
+  /** The Router starts a Ticket for a message that `write` sends through some channel. */
+  async taskFrom(text: string, write: (text: string) => Promise<unknown>, decision: object = {}): Promise<Task> {
+    this.model.decide(text, { action: 'start', goal: text, ...decision });
+    await write(text);
+    const { id, thread } = await this.trigger(text);
+    return this.taskOf({ trigger: id, thread });
   }
 
   tickets(): Promise<TicketView[]> {

@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
-import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
-import { freePorts, Process } from './processes.js';
+import { freePorts, Process, unprivileged } from './processes.js';
 
 const DEBIAN = '/usr/lib/postgresql';
 
@@ -17,10 +17,7 @@ function binFolder(): string {
 export async function startPostgres() {
   const bin = binFolder();
   const folder = mkdtempSync(join(tmpdir(), 'sa-pg-'));
-  // PostgreSQL refuses to run as root.
-  const nobody = (flag: string) => Number(execFileSync('id', [flag, 'nobody']));
-  const user = process.getuid?.() === 0 ? { uid: nobody('-u'), gid: nobody('-g') } : undefined;
-  if (user) chownSync(folder, user.uid, user.gid);
+  const user = unprivileged(folder);
   const options = { cwd: folder, env: { PATH: process.env.PATH }, ...user };
   execFileSync(
     join(bin, 'initdb'),

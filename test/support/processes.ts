@@ -1,5 +1,6 @@
-import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
+import { execFileSync, spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
+import { chownSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { fileURLToPath } from 'node:url';
 import { until } from './wait.js';
@@ -67,4 +68,12 @@ export function freePorts(): Promise<number> {
     const port = 21_000 + Number(process.env.JEST_WORKER_ID) * PORTS_PER_WORKER + offset;
     return (await Promise.all([0, 1, 2, 3].map((n) => isFree(port + n)))).every(Boolean) && port;
   });
+}
+
+/** Servers refuse to run as root. Under root this hands the paths to "nobody", and returns that user. */
+export function unprivileged(...paths: string[]): { uid: number; gid: number } | undefined {
+  if (process.getuid?.() !== 0) return undefined;
+  const [uid = 0, gid = 0] = ['-u', '-g'].map((flag) => Number(execFileSync('id', [flag, 'nobody'])));
+  for (const path of paths) chownSync(path, uid, gid);
+  return { uid, gid };
 }

@@ -1,0 +1,24 @@
+import { Forge } from '../../channels/github/forge.js';
+import { Repository } from '../../channels/github/repository.js';
+import type { ForgeAction } from '../../domain/forge.js';
+import type { Settings } from '../../domain/settings.js';
+import type { Ticket } from '../../domain/tickets.js';
+import type { Database } from '../../store/database.js';
+
+export type ForgeTables =
+  'settings' | 'tickets' | 'threads' | 'triggers' | 'passes' | 'pulls' | 'sources' | 'approvals';
+
+/** What one Job on the forge is done with. */
+export interface Errand {
+  db: Database<ForgeTables>;
+  forge: Forge;
+  repository: Repository;
+  settings: Settings;
+  job: string;
+  /** A subagent's parent. */
+  ticket: Ticket;
+  /** An earlier attempt may have done some of it. */
+  again: boolean;
+}
+
+export type Asked<Action extends ForgeAction['action']> = Extract<ForgeAction, { action: Action }>;

@@ -1,0 +1,72 @@
+/** A Worker's Jobs on the forge. Each looks for its own traces first, so it can be done again after a crash. */
+import { Context } from '@temporalio/activity';
+import { Forge } from '../../channels/github/forge.js';
+import type { Call, CallResult } from '../../domain/calls.js';
+import { messageOf, Refusal, Unavailable } from '../../domain/errors.js';
+import { NO_CREDENTIAL, type ForgeInput } from '../../domain/forge.js';
+import { oneLine } from '../../domain/text.js';
+import { log } from '../../runtime/log.js';
+import type { Database } from '../../store/database.js';
+import { StoreUnavailable } from '../../store/sql.js';
+import { retryLater } from '../send.js';
+import type { Errand, ForgeTables } from './errand.js';
+import { follow, merge, openOrUpdate, submitReview } from './pulls.js';
+import { listIssues, readChecks, readDiff, readIssue, readLog } from './reading.js';
+
+/** Temporal tries this often, over about five minutes, before the Worker is told of an outage. */
+const ATTEMPTS = 10;
+const LONGEST_WAIT_MS = 300_000;
+
+async function run(errand: Errand, input: ForgeInput): Promise<string | CallResult> {
+  switch (input.action) {
+    case 'list':
+      return listIssues(errand);
+    case 'read':
+      return readIssue(errand, input.number);
+    case 'diff':
+      return readDiff(errand, input.number);
+    case 'checks':
+      return readChecks(errand, input);
+    case 'log':
+      return readLog(errand, input);
+    case 'follow':
+      return follow(errand, input.number);
+    case 'publish':
+      return openOrUpdate(errand, input);
+    case 'review':
+      return submitReview(errand, input);
+    case 'merge':
+      return merge(errand, input);
+  }
+}
+
+export async function callForge(
+  db: Database<ForgeTables>,
+  forge: Forge | undefined,
+  call: Call,
+  input: ForgeInput,
+  first: boolean,
+): Promise<CallResult> {
+  if (!forge) return { kind: 'error', text: NO_CREDENTIAL };
+  const own = await db.read.tickets.get(call.ticket);
+  const ticket = own.parent ? await db.read.tickets.get(own.parent) : own;
+  const settings = await db.read.settings.current();
+  const { info, cancellationSignal } = Context.current();
+  try {
+    const result = await run(
+      { db, forge, repository: forge.repository(input.repo), settings, job: call.id, ticket, again: !first },
+      input,
+    );
+    return typeof result === 'string' ? { kind: 'text', text: result } : result;
+  } catch (error) {
+    cancellationSignal.throwIfAborted();
+    if (error instanceof StoreUnavailable) throw error;
+    if (error instanceof Refusal) return { kind: 'error', text: error.message };
+    if (!(error instanceof Unavailable)) log.error({ err: error, job: call.id }, 'A Job on the forge failed');
+    else if (info.attempt < ATTEMPTS && (error.retryAfterMs ?? 0) <= LONGEST_WAIT_MS) throw retryLater(error);
+    return {
+      kind: 'error',
+      text: `${oneLine(messageOf(error), 500)} Some of it may have been done; look before you repeat it.`,
+    };
+  }
+}

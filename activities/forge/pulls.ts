@@ -1,0 +1,139 @@
+/** Opening, following, reviewing and merging pull requests. */
+import { ifDeclined } from '../../channels/github/api.js';
+import type { Happening } from '../../channels/github/happenings.js';
+import { loginOf } from '../../channels/github/people.js';
+import type { PullRequest } from '../../channels/github/shapes.js';
+import { approvalOf } from '../../domain/approvals.js';
+import type { CallResult } from '../../domain/calls.js';
+import { Refusal } from '../../domain/errors.js';
+import { sourceOf, whereIs, type Pull } from '../../domain/forge.js';
+import { count } from '../../domain/text.js';
+import { isGuests } from '../../domain/tickets.js';
+import type { Asked, Errand } from './errand.js';
+import { readablePull } from './reading.js';
+
+const APPROVAL_LIFE_MS = 86_400_000;
+
+/** Its state is read at once, since CI may have reported before anything here was listening. */
+function keep(
+  { db, repository: { name: repo }, ticket }: Errand,
+  pull: PullRequest,
+  more: Pick<Pull, 'own' | 'reviewer'>,
+): Promise<void> {
+  const { number, title, html_url: url, head } = pull;
+  return db.transaction(async (tx) => {
+    await tx.pulls.follow(await tx.tickets.get(ticket.id), { repo, number, title, url, branch: head.ref, ...more });
+    await tx.sources.add(sourceOf(repo), [{ type: 'changed' } satisfies Happening]);
+  });
+}
+
+export async function follow(errand: Errand, number: number): Promise<string> {
+  const {
+    repository,
+    ticket: { pull: held },
+  } = errand;
+  const isHeld = held?.repo === repository.name && held.number === number;
+  if (held?.open && held.own && !isHeld) throw new Refusal(`you have a pull request of your own, #${held.number}`);
+  const pull = await readablePull(errand, number);
+  const { ref: branch, repo } = pull.head;
+  if (pull.state !== 'open') throw new Refusal(`#${number} is closed`);
+  if (repo?.full_name.toLowerCase() !== repository.name)
+    throw new Refusal(`#${number} comes from a fork, which you cannot push to. Review it, or open one of your own`);
+  if (branch === (await repository.describe()).defaultBranch)
+    throw new Refusal(`#${number} comes from the default branch, which is never pushed to`);
+  await keep(errand, pull, { own: isHeld && held.own });
+  return `You now hear of #${number}, and publish pushes to its branch. Use fetch, then work on top of ${JSON.stringify(`origin/${branch}`)}.`;
+}
+
+/** Code says where it comes from, whatever the model has written. */
+async function withOrigin({ db, forge, repository, ticket }: Errand, body: string): Promise<string> {
+  const { speculative, mandate, thread } = ticket;
+  const where = whereIs(await db.read.threads.get(thread));
+  const issue = where?.repo === repository.name && where.number ? ` #${where.number}` : '';
+  const origin = speculative
+    ? `Nobody asked for this: the policy "${mandate.policy}" started it${isGuests(ticket) ? ", on an outsider's message" : ''}${issue && ` in${issue}`}.`
+    : issue && `Asked for in${issue}.`;
+  return forge.signed(origin ? `${body}\n\n---\n\n${origin}` : body, ticket.id);
+}
+
+/** Undefined if the forge will not ask them, as when they lent the agent their own account. */
+async function askForReview(
+  { repository, settings, ticket: { author } }: Errand,
+  number: number,
+): Promise<string | undefined> {
+  const login = loginOf(settings, author);
+  return login && repository.requestReview(number, login).then(() => author, ifDeclined(undefined));
+}
+
+export async function openOrUpdate(
+  errand: Errand,
+  { branch, base, draft, ...given }: Asked<'publish'>,
+): Promise<string> {
+  const { forge, repository, ticket } = errand;
+  const title = given.title && forge.clean(given.title);
+  const body = given.body && (await withOrigin(errand, given.body));
+  const held = ticket.pull?.branch === branch ? ticket.pull : undefined;
+  if (held) {
+    const pull = await repository.pull(held.number);
+    if (pull.state !== 'open')
+      throw new Refusal(`the commits are pushed, but #${held.number} has been closed meanwhile`);
+    if (held.own && (title ?? body)) await repository.describePull(pull, { title, body });
+    await keep(errand, { ...pull, title: (held.own && title) || pull.title }, { own: held.own });
+    return `Pushed to ${held.url}.`;
+  }
+
+  const open = async () =>
+    repository.openPull({
+      title: title ?? branch,
+      body: body ?? '',
+      head: branch,
+      base: base ?? (await repository.describe()).defaultBranch,
+      draft,
+    });
+  const pull = (await repository.findPull(branch)) ?? (await open());
+  await keep(errand, pull, { own: true, reviewer: draft ? undefined : await askForReview(errand, pull.number) });
+  const next = isGuests(ticket)
+    ? ''
+    : ' Report done when it is ready for review: CI, reviews and conflicts will wake you.';
+  return `Opened ${draft ? 'the draft ' : ''}${pull.html_url} (#${pull.number}).${next}`;
+}
+
+export async function submitReview(
+  errand: Errand,
+  { number, text, requestChanges, remarks }: Asked<'review'>,
+): Promise<string> {
+  const { forge, repository, job, again } = errand;
+  const done = `Reviewed #${number}, with ${count(remarks.length, 'inline comment')}.`;
+  await readablePull(errand, number);
+  for (const earlier of again ? await repository.reviews(number) : []) if (await forge.wrote(earlier, job)) return done;
+  const signed = remarks.map((remark) => ({ ...remark, text: forge.signed(remark.text, job) }));
+  await repository.review(number, { body: forge.signed(text, job), requestChanges, remarks: signed });
+  return done;
+}
+
+/** What is approved is one commit. If the branch has moved since, the forge refuses. */
+export async function merge(
+  { db, repository, job }: Errand,
+  { number, method }: Asked<'merge'>,
+): Promise<string | CallResult> {
+  const pull = await repository.pull(number);
+  if (pull.merged_at) return `#${number} is merged.`;
+  if (pull.state !== 'open') throw new Refusal(`#${number} is closed`);
+
+  const command = `merge ${pull.html_url} into ${pull.base.ref} at ${pull.head.sha} (${method})`;
+  const approval = await db.read.approvals.find(approvalOf(job));
+  if (approval?.state !== 'once' && approval?.state !== 'ticket') {
+    const action = { command, read: [], write: [], hosts: [], secrets: [], sockets: false, unsandboxed: false };
+    return {
+      kind: 'approval',
+      action,
+      where: 'server',
+      expiresAt: new Date(Date.now() + APPROVAL_LIFE_MS).toISOString(),
+    };
+  }
+  if (approval.action.command !== command)
+    throw new Refusal(`it was not merged: #${number} has changed since approval was asked for`);
+  await repository.merge(number, method, pull.head.sha);
+  await db.transaction((tx) => tx.sources.add(sourceOf(repository.name), [{ type: 'changed' } satisfies Happening]));
+  return `#${number} is merged.`;
+}

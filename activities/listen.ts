@@ -1,0 +1,57 @@
+import type { Channel } from '../channels/channel.js';
+import { messageOf, Refusal, Unavailable } from '../domain/errors.js';
+import { oneLine } from '../domain/text.js';
+import { createIntake, type IntakeTables } from '../intake/index.js';
+import { log } from '../runtime/log.js';
+import { tellOperator } from '../runtime/part.js';
+import type { Database } from '../store/database.js';
+import { StoreUnavailable } from '../store/sql.js';
+
+type Db = Database<IntakeTables>;
+
+const MAX_ARRIVALS = 200;
+const RETRY_MS = { away: 5000, other: 60_000 };
+
+/** One round on a source. What goes wrong is noted for `status`, and is tried again. */
+export async function listen(db: Db, channels: Channel[], source: string): Promise<number | null> {
+  const listening = channels.find(({ name }) => source.startsWith(`${name}/`))?.listening;
+  if (!listening) return null;
+  const before = await db.read.sources.get(source);
+  const listener = await listening.open(source, before.notes, createIntake(db));
+  let problem: string | null = null;
+  let retryMs = Infinity;
+
+  function note(error: unknown): void {
+    if (error instanceof StoreUnavailable) throw error;
+    if (!(error instanceof Refusal || error instanceof Unavailable))
+      log.error({ err: error, source }, 'Could not listen');
+    problem = oneLine(messageOf(error), 500);
+    retryMs = Math.min(
+      retryMs,
+      error instanceof Unavailable ? Math.max(RETRY_MS.away, error.retryAfterMs ?? 0) : RETRY_MS.other,
+    );
+  }
+
+  const arrivals = await db.read.sources.arrivals(source, MAX_ARRIVALS);
+  let taken = 0;
+  for (const { position, data } of arrivals) {
+    const isOver = await listener.take(data).then(
+      () => true,
+      (error: unknown) => {
+        note(error);
+        return error instanceof Refusal;
+      },
+    );
+    if (isOver) taken++;
+    await db.transaction(async (tx) => {
+      await (isOver ? tx.sources.remove(position) : tx.sources.countFailure(position));
+      await tx.sources.save(source, listener.notes, before.problem);
+    });
+  }
+  const lookMs = (await listener.look().catch(note)) ?? Infinity;
+
+  await db.transaction((tx) => tx.sources.save(source, listener.notes, problem));
+  if (problem !== before.problem) tellOperator(`${source}: ${problem ?? 'it works again.'}`);
+  const waitMs = arrivals.length === MAX_ARRIVALS && taken > 0 ? 1 : Math.min(lookMs, retryMs);
+  return waitMs === Infinity ? null : waitMs;
+}

@@ -1,0 +1,38 @@
+/** Who hears a report that ends a turn. While a pull request is in review, its page tells most of the story. */
+import { awaitsReview, whereIs, type Pull } from '../../domain/forge.js';
+import type { Report, Ticket } from '../../domain/tickets.js';
+import type { Slice } from '../../store/database.js';
+import type { WorkerTables } from './state.js';
+
+type Tx = Slice<WorkerTables>;
+
+/** The forge has asked the requester for a review, which tells them all that a word in chat would. */
+async function withoutReviewer(tx: Tx, owed: string[], { reviewer }: Pull): Promise<string[]> {
+  const rest: string[] = [];
+  for (const id of owed) {
+    const { author, thread } = await tx.triggers.get(id);
+    if (author !== reviewer || whereIs(await tx.threads.get(thread))) rest.push(id);
+  }
+  return rest;
+}
+
+export async function fileReport(tx: Tx, ticket: Ticket, given: Report, isUnpushed: boolean): Promise<void> {
+  const { id, loop, pull, mandate } = ticket;
+  const { owed = [] } = loop;
+  const report = { ...given, pull: pull?.open ? pull.url : undefined };
+  const isFirst = owed.includes(mandate.trigger);
+  if (report.status !== 'question') await tx.tickets.update(id, { loop: { ...loop, owed: [] } });
+
+  // Without a pull request, each person hears once, where they first spoke.
+  if (!pull) return tx.lifecycle.report(ticket, report);
+  if (report.status !== 'done' || !awaitsReview(ticket) || isUnpushed) {
+    return tx.lifecycle.report(ticket, {
+      ...report,
+      to: owed,
+      only: report.status === 'question' && !isFirst && owed.length > 0,
+    });
+  }
+  const to = isFirst ? await withoutReviewer(tx, owed, pull) : owed;
+  const untold = to.length < owed.length ? report.text : pull.untold;
+  await tx.lifecycle.report({ ...ticket, pull: { ...pull, untold } }, { ...report, to, only: true });
+}

@@ -1,0 +1,176 @@
+/** A Worker's tools for the forge. They check its rights here; the server or the daemon does the rest. */
+import { z } from 'zod';
+import { isSettled, REPO_VARIABLE } from '../../domain/calls.js';
+import { parseOrRefuse, Refusal } from '../../domain/errors.js';
+import {
+  branchOf,
+  isOutOfRepairs,
+  mayPublish,
+  MERGE_METHODS,
+  repoIn,
+  repoName,
+  reposFor,
+  type ForgeAction,
+} from '../../domain/forge.js';
+import type { Repos } from '../../domain/placement.js';
+import { pullBody } from '../../domain/pull-description.js';
+import type { Settings } from '../../domain/settings.js';
+import { isGuests, principalOf, type AnswerSource } from '../../domain/tickets.js';
+import { defineTool } from '../conversation/tools.js';
+import { startCall, type Desk } from './desk.js';
+import type { State } from './state.js';
+import type { WorkerTool } from './tools.js';
+
+const MAX_TEXT_CHARS = 20_000;
+
+const prose = z.string().trim().min(1).max(MAX_TEXT_CHARS);
+const number = z.int().positive().max(2e9);
+const repo = z.string().max(300).optional().describe('owner/name, if it is not the one that you work on.');
+
+export async function reposOf({ tx, ticket, settings }: Pick<Desk, 'tx' | 'ticket' | 'settings'>): Promise<Repos> {
+  const root = ticket.parent ? await tx.tickets.get(ticket.parent) : ticket;
+  return reposFor(settings, principalOf(root), await tx.threads.get(root.thread));
+}
+
+async function repoMeant(desk: Desk, given?: string): Promise<string> {
+  const { pull, workspace } = desk.ticket;
+  const { open, own } = await reposOf(desk);
+  const name = given
+    ? parseOrRefuse(repoName, given)
+    : (pull?.repo ?? repoIn(workspace) ?? own ?? (open.length === 1 ? open[0] : undefined));
+  if (name && open.includes(name)) return name;
+  throw new Refusal(
+    `${name ? `${name} is not open to you` : 'name the repo'}; yours are: ${open.join(', ') || 'none'}`,
+  );
+}
+
+function fetchInto(desk: Desk, name: string, pull?: number): Promise<AnswerSource> {
+  const { ticket, settings } = desk;
+  if (ticket.place && (ticket.place.type !== 'clone' || (ticket.place.repo ?? name) !== name)) {
+    throw new Refusal(`your folder is no clone of ${name}`);
+  }
+  const refs = [
+    '+refs/heads/*:refs/remotes/origin/*',
+    ...(pull ? [`+refs/pull/${pull}/head:refs/remotes/pull/${pull}`] : []),
+  ];
+  const command = `git fetch --prune "$${REPO_VARIABLE}" ${refs.map((ref) => `'${ref}'`).join(' ')}`;
+  return startCall(desk, { kind: 'bash', command, repo: name, pull, timeLimitMs: settings.limits.jobTime });
+}
+
+const forge = defineTool(
+  'forge',
+  'Look at GitHub. list: what is open. read: an issue or pull request with its comments and reviews. diff. checks: the CI of a pull request, or without a number of the default branch. log: that of one check. ' +
+    'fetch: bring origin/* in your clone up to date, and with a number also pull/<number>. follow: take on an existing pull request, so that publish pushes to it.',
+  z.object({
+    action: z.enum(['list', 'read', 'diff', 'checks', 'log', 'fetch', 'follow']),
+    number: number.optional(),
+    check: z.string().max(500).optional().describe('log: its name.'),
+    wait: z.boolean().optional().describe('checks: answer once all have finished.'),
+    repo,
+  }),
+  async ({ action, number, check, wait, repo: given }, desk: Desk) => {
+    const name = await repoMeant(desk, given);
+    const ask = (input: ForgeAction) => startCall(desk, { kind: 'forge', repo: name, ...input });
+    if (action === 'fetch') return fetchInto(desk, name, number);
+    if (action === 'list') return ask({ action });
+    if (action === 'checks') return ask({ action, number, wait });
+    if (action === 'log') return ask({ action, number, check: check ?? '' });
+    if (!number) throw new Refusal('it needs a number');
+    if (action === 'follow' && (desk.ticket.parent ?? desk.ticket.speculative))
+      throw new Refusal('only the Worker of a task that someone asked for may add to a pull request');
+    return ask({ action, number });
+  },
+);
+
+const publish = defineTool(
+  'publish',
+  'Push your commits, and open your pull request or update it. Give the texts the first time, and later only to replace them.',
+  z.object({
+    title: z.string().trim().min(1).max(250).optional(),
+    background: prose.optional().describe('The problem and its cause. "Fixes #12" closes that issue at the merge.'),
+    change: prose.optional().describe('What you changed, and why that way.'),
+    verification: prose.optional().describe('What you ran and saw, and what you could not check.'),
+    body: prose
+      .optional()
+      .describe('In place of those three where the workspace has a pullTemplate: that, filled in with them.'),
+    base: z.string().max(300).optional().describe('If it is not the default branch.'),
+    draft: z.boolean().optional(),
+    repo,
+  }),
+  async ({ title, base, draft = false, repo: given, ...sections }, desk: Desk) => {
+    const { tx, ticket, settings } = desk;
+    const { id, pull, place, speculative } = ticket;
+    if (!mayPublish(ticket, settings))
+      throw new Refusal('the policy that started this work does not allow it to publish');
+    const name = await repoMeant(desk, given);
+    if (pull?.open && pull.repo !== name) throw new Refusal(`your pull request is in ${pull.repo}`);
+    if (pull?.open && isOutOfRepairs(pull, settings))
+      throw new Refusal('CI has failed too often, and a person has been asked. Wait for their answer');
+    const busy = (await tx.calls.outstanding(id)).find(
+      (call) =>
+        !isSettled(call) &&
+        (call.input.kind === 'push' ||
+          (call.input.kind === 'forge' && ['publish', 'follow'].includes(call.input.action))),
+    );
+    if (busy) throw new Refusal(`${busy.id} has not ended. Wait for it`);
+    const body = pullBody(sections, place?.pullTemplate);
+    if (!pull?.open && !(title && body)) throw new Refusal('a new pull request needs a title and its texts');
+
+    const branch = pull?.open ? pull.branch : `${branchOf(id)}${pull ? `-after-${pull.number}` : ''}`;
+    const next = {
+      kind: 'forge',
+      action: 'publish',
+      repo: name,
+      branch,
+      base,
+      draft: draft || speculative,
+      title,
+      body,
+    } as const;
+    return startCall(desk, { kind: 'push', repo: name, branch, next });
+  },
+);
+
+const review = defineTool(
+  'review',
+  "Review someone else's pull request. Approving is left to people.",
+  z.object({
+    number,
+    text: prose.describe('Your overall finding.'),
+    comments: z
+      .array(
+        z.object({
+          path: z.string().max(1000),
+          line: z.int().positive().describe('In the new text, and within the diff.'),
+          text: prose,
+        }),
+      )
+      .max(50)
+      .default([]),
+    requestChanges: z.boolean().default(false),
+    repo,
+  }),
+  async ({ repo: given, comments, ...rest }, desk: Desk) =>
+    startCall(desk, {
+      kind: 'forge',
+      action: 'review',
+      repo: await repoMeant(desk, given),
+      remarks: comments,
+      ...rest,
+    }),
+);
+
+const merge = defineTool(
+  'merge',
+  'Merge a pull request, if you were asked to. A person must approve it first.',
+  z.object({ number, method: z.enum(MERGE_METHODS).default('merge'), repo }),
+  async ({ repo: given, ...rest }, desk: Desk) =>
+    startCall(desk, { kind: 'forge', action: 'merge', repo: await repoMeant(desk, given), ...rest }),
+);
+
+export function forgeTools({ ticket, root }: State, settings: Settings): WorkerTool[] {
+  if (settings.repos.length === 0) return [];
+  const publishing = !ticket.parent && mayPublish(ticket, settings) ? [publish] : [];
+  if (isGuests(ticket)) return publishing;
+  return [forge, ...publishing, ...(ticket.parent || root.speculative ? [] : [review, merge])];
+}

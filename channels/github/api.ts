@@ -1,0 +1,191 @@
+/** Requests to the forge: who they are from, how fast they go, and what their failures mean. */
+import { createAppAuth } from '@octokit/auth-app';
+import { Octokit } from '@octokit/core';
+import { throttling } from '@octokit/plugin-throttling';
+import { RequestError } from '@octokit/request-error';
+import { z } from 'zod';
+import { messageOf, Refusal, Unavailable } from '../../domain/errors.js';
+import { oneLine } from '../../domain/text.js';
+import type { Environment } from '../../runtime/environment.js';
+import { log } from '../../runtime/log.js';
+
+const TIMEOUT_MS = 30_000;
+/** After a failure, what is asked next fails at once for this long, and so holds nothing up. */
+const REST_MS = { down: 2000, credential: 60_000, rateLimit: 60_000 };
+const LONGEST_QUIET_RETRY_S = 10;
+const RENEW_AHEAD_MS = 300_000;
+const MAX_CACHED = 2000;
+
+/** The forge has understood the request and will not do it. */
+export class Declined extends Refusal {
+  constructor(
+    message: string,
+    readonly status: number,
+  ) {
+    super(message);
+  }
+}
+
+/** For a `catch` in which some of the forge's refusals are an answer. */
+export const ifDeclined =
+  <T>(answer: T, ...statuses: number[]) =>
+  (error: unknown): T => {
+    if (error instanceof Declined && (statuses.length === 0 || statuses.includes(error.status))) return answer;
+    throw error;
+  };
+
+export interface Ask {
+  /** Whose credential is used. An App asks as itself without one. */
+  repo?: string;
+  method?: 'GET' | 'POST' | 'PATCH' | 'PUT';
+  path: string;
+  body?: object;
+  accept?: string;
+  /** The answer's `data` is then its stream of bytes. */
+  stream?: boolean;
+}
+
+export interface Answer {
+  data: unknown;
+  hasMore: boolean;
+  /** By the forge's clock. */
+  at: number;
+}
+
+function rateLimitMs({ status, message, response }: RequestError): number | undefined {
+  const { 'retry-after': after, 'x-ratelimit-remaining': left, 'x-ratelimit-reset': reset } = response?.headers ?? {};
+  if (status !== 429 && !(status === 403 && (after !== undefined || left === '0' || /rate limit/i.test(message))))
+    return undefined;
+  return Math.max(
+    1000,
+    Number(after) * 1000 || (left === '0' && Number(reset) * 1000 - Date.now()) || REST_MS.rateLimit,
+  );
+}
+
+export class Api {
+  readonly url: string;
+  readonly isGitea: boolean;
+  private readonly octokit: Octokit;
+  private readonly app?: ReturnType<typeof createAppAuth>;
+  private readonly installations = new Map<string, { token: string; expiresAt: string }>();
+  private readonly cache = new Map<string, Answer & { etag: string }>();
+  private readonly resting = new Map<string | undefined, { until: number; why: string }>();
+
+  constructor(private readonly env: Environment) {
+    this.url = (env.GITHUB_API_URL ?? 'https://api.github.com').replace(/\/+$/, '');
+    this.isGitea = this.url.endsWith('/api/v1');
+    // A longer wait is Temporal's.
+    const retryOnce = (seconds: number, _options: object, _octokit: object, retries: number) =>
+      retries === 0 && seconds <= LONGEST_QUIET_RETRY_S;
+    const debug = (message: string) => log.debug(message);
+    this.octokit = new (Octokit.plugin(throttling))({
+      baseUrl: this.url,
+      userAgent: 'super-agent',
+      log: { debug, info: debug, warn: debug, error: debug },
+      throttle: this.isGitea ? { enabled: false } : { onRateLimit: retryOnce, onSecondaryRateLimit: retryOnce },
+      request: {
+        // Counted from here, because a request may first wait its turn for longer than that.
+        fetch: (url: string, init: RequestInit) => fetch(url, { ...init, signal: AbortSignal.timeout(TIMEOUT_MS) }),
+      },
+    });
+    const { GITHUB_APP_ID: appId, GITHUB_APP_PRIVATE_KEY: privateKey } = env;
+    if (appId && privateKey) this.app = createAppAuth({ appId, privateKey, request: this.octokit.request });
+  }
+
+  get isApp(): boolean {
+    return this.app !== undefined;
+  }
+
+  /** An App's is good for the one repository, and is renewed before it runs out. */
+  async token(repo?: string): Promise<string> {
+    if (!this.app) return this.env.GITHUB_TOKEN ?? '';
+    if (!repo) return (await this.app({ type: 'app' })).token;
+    const known = this.installations.get(repo);
+    if (known && Date.parse(known.expiresAt) - Date.now() > RENEW_AHEAD_MS) return known.token;
+
+    const { data } = await this.ask({ path: `/repos/${repo}/installation` }).catch(
+      ifDeclined({ data: undefined }, 404),
+    );
+    if (!data) throw new Declined(`The GitHub App is not installed on ${repo}; install it there.`, 404);
+    const installationId = z.object({ id: z.number() }).parse(data).id;
+    const fresh = await this.app({
+      type: 'installation',
+      installationId,
+      repositoryNames: repo.split('/').slice(1),
+      refresh: true,
+    }).catch((error: unknown) => {
+      throw this.explain(error, { path: `/app/installations/${installationId}/access_tokens` });
+    });
+    this.installations.set(repo, fresh);
+    return fresh.token;
+  }
+
+  /** Throws Declined or Unavailable. */
+  async ask(ask: Ask): Promise<Answer> {
+    const { repo, method = 'GET', path, body, accept, stream = false } = ask;
+    const rest = this.resting.get(repo);
+    if (rest && rest.until > Date.now()) throw new Unavailable(rest.why, rest.until - Date.now());
+
+    const token = await this.token(repo);
+    const isCached = method === 'GET' && !accept && !stream;
+    const known = isCached ? this.cache.get(path) : undefined;
+    const clock = (date: unknown) => Date.parse(String(date)) || Date.now();
+    try {
+      const response = await this.octokit.request({
+        method,
+        url: path,
+        data: body,
+        headers: {
+          authorization: `Bearer ${token}`,
+          ...(accept && { accept }),
+          ...(known && { 'if-none-match': known.etag }),
+        },
+        request: { parseSuccessResponseBody: !stream },
+      });
+      const { etag, link = '', date } = response.headers;
+      const answer = { data: response.data as unknown, hasMore: link.includes('rel="next"'), at: clock(date) };
+      if (isCached && etag) this.remember(path, { ...answer, etag });
+      return answer;
+    } catch (error) {
+      if (!(known && error instanceof RequestError && error.status === 304)) throw this.explain(error, ask);
+      this.remember(path, known);
+      return { ...known, at: clock(error.response?.headers.date) };
+    }
+  }
+
+  private remember(path: string, answer: Answer & { etag: string }): void {
+    this.cache.delete(path);
+    this.cache.set(path, answer);
+    if (this.cache.size > MAX_CACHED) this.cache.delete(this.cache.keys().next().value!);
+  }
+
+  private explain(error: unknown, { repo, method = 'GET', path }: Ask): Error {
+    const { host } = new URL(this.url);
+    const said = oneLine(messageOf(error).replace(/ - https?:\S+$/, ''), 300);
+    const rest = (why: string, ms: number) => {
+      this.resting.set(repo, { why, until: Date.now() + ms });
+      return new Unavailable(why, ms);
+    };
+    if (!(error instanceof RequestError) || error.status >= 500) {
+      return rest(`${host} is down or out of reach (${said}); if that lasts, check GITHUB_API_URL.`, REST_MS.down);
+    }
+    const limitMs = rateLimitMs(error);
+    if (limitMs)
+      return rest(`${host} has had too many requests, and is asked again once its rate limit allows.`, limitMs);
+    if (error.status === 401) {
+      if (repo && this.installations.delete(repo))
+        return new Unavailable(`${host} has withdrawn the App's token; a new one is fetched.`);
+      const variables = this.app ? 'GITHUB_APP_ID and GITHUB_APP_PRIVATE_KEY' : 'GITHUB_TOKEN';
+      return rest(`${host} refused the credential: check ${variables} in .env, then restart.`, REST_MS.credential);
+    }
+    const hint =
+      {
+        403: '; it may be locked, or the credential may lack a permission',
+        404: '; it is not there, or the credential cannot see it',
+      }[error.status] ?? '';
+    return new Declined(
+      `${host} refused ${method} ${path.split('?')[0]} (${error.status}: ${said})${hint}`,
+      error.status,
+    );
+  }
+}

@@ -1,0 +1,97 @@
+import type { Readable } from 'node:stream';
+import { z } from 'zod';
+import { messageOf, Refusal, Unavailable } from '../../domain/errors.js';
+import { sameName } from '../../domain/people.js';
+import { redactor, redactShapes, type Redact } from '../../domain/secrets.js';
+import { excerpt } from '../../domain/text.js';
+import type { Environment } from '../../runtime/environment.js';
+import { serverSecrets } from '../../runtime/tokens.js';
+import { Api, ifDeclined } from './api.js';
+import { GiteaRepository } from './gitea.js';
+import { GitHubRepository } from './github.js';
+import { Repository } from './repository.js';
+import type { Account } from './shapes.js';
+
+/** GitHub refuses a body of more than 65,536 characters. */
+const MAX_BODY_CHARS = 65_000;
+const MARKER = /\n\n<!-- super-agent:(\w+) -->\s*$/;
+
+const markerIn = (body: string) => MARKER.exec(body.replaceAll('\r\n', '\n'))?.[1];
+export const withoutMarker = (body: string): string => body.replaceAll('\r\n', '\n').replace(MARKER, '');
+
+/** The forge, as one account of it sees it. */
+export class Forge {
+  private readonly api: Api;
+  private readonly redact: Redact;
+  private readonly repositories = new Map<string, Repository>();
+  private account?: { login?: string };
+
+  constructor(env: Environment) {
+    this.api = new Api(env);
+    this.redact = redactor(serverSecrets(env));
+  }
+
+  repository(name: string): Repository {
+    const known =
+      this.repositories.get(name) ?? new (this.api.isGitea ? GiteaRepository : GitHubRepository)(this.api, name);
+    this.repositories.set(name, known);
+    return known;
+  }
+
+  /** The agent's own. A token need not be allowed to tell. */
+  async login(): Promise<string | undefined> {
+    const { isApp } = this.api;
+    this.account ??= await this.api.ask({ path: isApp ? '/app' : '/user' }).then(({ data }) => {
+      const { slug, login } = z.object({ slug: z.string().optional(), login: z.string().optional() }).parse(data);
+      return { login: isApp ? `${slug}[bot]` : login };
+    }, ifDeclined({}));
+    return this.account.login;
+  }
+
+  clean = (text: string): string => redactShapes(this.redact(text));
+
+  /** All that the agent writes ends in an unseen marker, by which it is found after a crash and known when it echoes. */
+  signed(text: string, id: string): string {
+    return `${excerpt(this.clean(text), MAX_BODY_CHARS)}\n\n<!-- super-agent:${id} -->`;
+  }
+
+  /** The account alone does not tell, since a person may have lent it. */
+  async wrote({ body, user }: { body: string; user: Account | null }, id?: string): Promise<boolean> {
+    const marker = markerIn(body);
+    if (!marker || (id && marker !== id)) return false;
+    const own = await this.login();
+    return !own || sameName(own, user?.login ?? '');
+  }
+
+  /** One request of git's HTTP protocol. */
+  async git(
+    repo: string,
+    path: string,
+    { headers, body, signal }: { headers: Record<string, string>; body?: Readable; signal: AbortSignal },
+  ) {
+    const site = this.api.url
+      .replace(/\/api\/v[13]$/, '')
+      .replace(/^https:\/\/api\.(?=github\.com$|[^/]+\.ghe\.com$)/, 'https://');
+    const authorization = `Basic ${btoa(`x-access-token:${await this.api.token(repo)}`)}`;
+    const init = {
+      method: body ? 'POST' : 'GET',
+      headers: { ...headers, authorization },
+      body,
+      signal,
+      duplex: 'half' as const,
+    };
+    // A request that might have to be repeated elsewhere would be kept in memory whole.
+    const answer = await fetch(`${site}/${repo}.git/${path}`, { ...init, redirect: body ? 'error' : 'follow' }).catch(
+      (error: unknown) => {
+        throw new Unavailable(`${site} is down or out of reach (${messageOf(error)}).`);
+      },
+    );
+    if (answer.ok) return answer;
+    await answer.body?.cancel();
+    throw answer.status >= 500
+      ? new Unavailable(`${site} is down (${answer.status}).`)
+      : new Refusal(
+          `${site} refused access to ${repo} (${answer.status}); check its name, and the credential's permission for its contents.`,
+        );
+  }
+}

@@ -1,0 +1,112 @@
+/** Gitea, and Forgejo, which has its API. */
+import { z } from 'zod';
+import { ifDeclined } from './api.js';
+import { Repository, type Check, type Handover, type NewReview } from './repository.js';
+import {
+  account,
+  inlineComment,
+  pull,
+  text,
+  time,
+  type CodeRef,
+  type InlineComment,
+  type PullRequest,
+} from './shapes.js';
+
+const DRAFT = /^(WIP:|\[WIP\])/i;
+
+const remark = inlineComment.extend({ position: z.number(), original_position: z.number() });
+
+const event = z.object({
+  type: text,
+  body: text,
+  created_at: time,
+  user: account,
+  assignee: account,
+  removed_assignee: z.boolean().nullish(),
+  label: z.object({ name: text }).nullish(),
+});
+
+const HANDOVERS: Record<string, Handover['how'] | undefined> = {
+  label: 'labeled',
+  assignees: 'assigned',
+  review_request: 'review_requested',
+};
+
+export class GiteaRepository extends Repository {
+  protected readonly paging = { limit: '50' };
+
+  async inlineComments(number: number): Promise<InlineComment[]> {
+    const comments: InlineComment[] = [];
+    for (const { id, verdict, comments_count: count } of await this.reviews(number)) {
+      const remarks =
+        verdict && count ? await this.get(z.array(remark), `/pulls/${number}/reviews/${id}/comments`) : [];
+      comments.push(
+        ...remarks.map((each) => ({ ...each, line: each.position || each.original_position, removed: !each.position })),
+      );
+    }
+    return comments;
+  }
+
+  async handovers(number: number): Promise<Handover[]> {
+    return (await this.list(event, `/issues/${number}/timeline`)).flatMap((each) => {
+      const how = HANDOVERS[each.type];
+      const added = how === 'labeled' ? each.body === '1' : !each.removed_assignee;
+      return how && added
+        ? { how, to: each.label?.name ?? each.assignee?.login ?? '', by: each.user, at: each.created_at }
+        : [];
+    });
+  }
+
+  /** Its Actions report as statuses, which link to their job's page. */
+  async checks(commit: string): Promise<Check[]> {
+    const checks = await this.statuses(commit);
+    const hasLogs = checks.some(({ state, url }) => state === 'failed' && url.includes('/actions/runs/'));
+    const jobs = hasLogs ? await this.actionsJobs(commit).catch(ifDeclined([])) : [];
+    return checks.map((check) => ({
+      ...check,
+      job: jobs.find(({ url }) => check.url && url.endsWith(check.url))?.job,
+    }));
+  }
+
+  diff(number: number) {
+    return this.download(`/pulls/${number}.diff`);
+  }
+
+  /** A draft is never mergeable, so nothing can be told of one. */
+  conflicts({ mergeable, title }: PullRequest): boolean {
+    return !mergeable && !DRAFT.test(title);
+  }
+
+  async findPull(branch: string): Promise<PullRequest | undefined> {
+    const open = await this.list(pull, '/pulls', { state: 'open' });
+    return open.find(({ head }) => head.ref === branch && head.repo?.full_name.toLowerCase() === this.name);
+  }
+
+  protected titled(title: string, draft: boolean) {
+    return { title: draft && !DRAFT.test(title) ? `WIP: ${title}` : title };
+  }
+
+  protected reactionsOf(id: number): string {
+    return `/issues/comments/${id}/reactions`;
+  }
+
+  /** There is no route for it. Comments on one line are shown as one conversation. */
+  reply(number: number, { path, line, removed }: CodeRef, body: string): Promise<void> {
+    const comments = [{ path, body, [removed ? 'old_position' : 'new_position']: line }];
+    return this.post(`/pulls/${number}/reviews`, { event: 'COMMENT', comments });
+  }
+
+  review(number: number, { body, requestChanges, remarks }: NewReview): Promise<void> {
+    const comments = remarks.map(({ path, line, text: words }) => ({ path, new_position: line, body: words }));
+    return this.post(`/pulls/${number}/reviews`, {
+      body,
+      event: requestChanges ? 'REQUEST_CHANGES' : 'COMMENT',
+      comments,
+    });
+  }
+
+  merge(number: number, method: string, commit: string): Promise<void> {
+    return this.post(`/pulls/${number}/merge`, { Do: method, head_commit_id: commit });
+  }
+}

@@ -1,0 +1,108 @@
+import { z } from 'zod';
+import { ifDeclined } from './api.js';
+import { Repository, stateOf, type Check, type Handover, type NewReview } from './repository.js';
+import {
+  account,
+  inlineComment,
+  pull,
+  text,
+  time,
+  type CodeRef,
+  type InlineComment,
+  type PullRequest,
+} from './shapes.js';
+
+const checkRun = z.object({
+  id: z.number(),
+  name: text,
+  conclusion: text,
+  html_url: text,
+  app: z.object({ slug: text }).nullish(),
+  output: z.object({ title: text, summary: text, text }).nullish(),
+});
+
+const event = z.object({
+  event: text,
+  created_at: time,
+  actor: account,
+  assigner: account,
+  review_requester: account,
+  assignee: account,
+  requested_reviewer: account,
+  label: z.object({ name: text }).nullish(),
+});
+
+export class GitHubRepository extends Repository {
+  protected readonly paging = { per_page: '100' };
+
+  inlineComments(number: number): Promise<InlineComment[]> {
+    return this.list(inlineComment, `/pulls/${number}/comments`);
+  }
+
+  async handovers(number: number): Promise<Handover[]> {
+    return (await this.list(event, `/issues/${number}/events`)).flatMap(({ event: how, created_at: at, ...who }) => {
+      if (how !== 'labeled' && how !== 'assigned' && how !== 'review_requested') return [];
+      const to = who.label?.name ?? (who.assignee ?? who.requested_reviewer)?.login ?? '';
+      return {
+        how,
+        to,
+        at,
+        by: how === 'labeled' ? who.actor : how === 'assigned' ? who.assigner : who.review_requester,
+      };
+    });
+  }
+
+  private async checkRuns(commit: string): Promise<Check[]> {
+    const runs = await this.list(checkRun, `/commits/${commit}/check-runs`, {}, { field: 'check_runs' });
+    return runs.map(({ id, name, conclusion, html_url: url, app, output }) => ({
+      name,
+      state: stateOf(conclusion),
+      url,
+      summary: [output?.title, output?.summary, output?.text].filter(Boolean).join('\n'),
+      job: app?.slug === 'github-actions' ? id : undefined,
+    }));
+  }
+
+  /** A fine-grained token cannot be given the permission for check runs, but can see those of Actions another way. */
+  async checks(commit: string): Promise<Check[]> {
+    const runs = (await this.checkRuns(commit).catch(ifDeclined(undefined, 403))) ?? (await this.actionsJobs(commit));
+    return [...runs, ...(await this.statuses(commit))];
+  }
+
+  diff(number: number) {
+    return this.download(`/pulls/${number}`, 'application/vnd.github.diff');
+  }
+
+  conflicts({ mergeable }: PullRequest): boolean | undefined {
+    return typeof mergeable === 'boolean' ? !mergeable : undefined;
+  }
+
+  async findPull(branch: string): Promise<PullRequest | undefined> {
+    return (await this.list(pull, '/pulls', { state: 'open', head: `${this.name.split('/')[0]}:${branch}` }))[0];
+  }
+
+  protected titled(title: string, draft: boolean) {
+    return { title, draft };
+  }
+
+  protected reactionsOf(id: number): string {
+    return `/pulls/comments/${id}/reactions`;
+  }
+
+  reply(number: number, { root }: CodeRef, body: string): Promise<void> {
+    return this.post(`/pulls/${number}/comments/${root}/replies`, { body });
+  }
+
+  review(number: number, { body, requestChanges, remarks }: NewReview): Promise<void> {
+    const comments = remarks.map(({ path, line, text: words }) => ({ path, line, side: 'RIGHT', body: words }));
+    return this.post(`/pulls/${number}/reviews`, {
+      body,
+      event: requestChanges ? 'REQUEST_CHANGES' : 'COMMENT',
+      comments,
+    });
+  }
+
+  merge(number: number, method: string, commit: string): Promise<void> {
+    return this.post(`/pulls/${number}/merge`, { merge_method: method, sha: commit }, 'PUT');
+  }
+}

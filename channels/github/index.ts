@@ -1,0 +1,25 @@
+import { FORGE, sourceOf } from '../../domain/forge.js';
+import type { Environment } from '../../runtime/environment.js';
+import type { Channel } from '../channel.js';
+import { Forge } from './forge.js';
+import { openListener } from './listener.js';
+import { send } from './send.js';
+import { receiveWebhooks } from './webhook.js';
+
+/** GitHub, Gitea and Forgejo. */
+export function connectGitHub(env: Environment): { channel: Channel; forge?: Forge } {
+  const forge = (env.GITHUB_TOKEN ?? env.GITHUB_APP_ID) ? new Forge(env) : undefined;
+  const channel: Channel = {
+    name: FORGE,
+    etiquette:
+      'Issues and pull requests, which outsiders may read: repeat nothing from other conversations. A reaction has ' +
+      'acknowledged the request already. Write complete, structured Markdown, and relay reports as they are written.',
+    receive: (app, intake) => receiveWebhooks(app, intake, env.GITHUB_WEBHOOK_SECRET),
+    listening: {
+      sources: ({ repos }) => repos.map(({ name }) => sourceOf(name)),
+      open: (source, notes, intake) => openListener(forge, source.slice(sourceOf('').length), notes, intake),
+    },
+    send: (thread, message) => send(forge, thread, message),
+  };
+  return { channel, forge };
+}

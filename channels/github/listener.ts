@@ -1,0 +1,84 @@
+/** One round on a repository: take in what webhooks have brought, poll if it is time, and look at what is watched. */
+import type { Intake, Listener } from '../channel.js';
+import { Declined } from './api.js';
+import { Forge } from './forge.js';
+import type { Happening } from './happenings.js';
+import { hear } from './hear.js';
+import { DEFAULT_BRANCH, type Notes, type Round } from './notes.js';
+import { poll } from './poll.js';
+import { Repository } from './repository.js';
+import { watchDefaultBranch, watchPull } from './watch.js';
+
+function markDue({ notes, followed }: Round, commit?: string): void {
+  for (const name of [DEFAULT_BRANCH, ...followed.map(({ number }) => String(number))]) {
+    // The branch may have moved to a commit that no note knows yet.
+    const isOthers =
+      commit && Object.entries(notes.watched).some(([other, each]) => other !== name && each.commit === commit);
+    if (!isOthers || notes.watched[name]?.commit === commit) notes.dueAt[name] = 0;
+  }
+}
+
+async function watchDue(round: Round, repository: Repository): Promise<void> {
+  const { watched, dueAt } = round.notes;
+  const wanted = new Set([DEFAULT_BRANCH, ...round.followed.map(({ number }) => String(number))]);
+  for (const name of [...Object.keys(watched), ...Object.keys(dueAt)].filter((each) => !wanted.has(each))) {
+    delete watched[name];
+    delete dueAt[name];
+  }
+
+  let declined: Error | undefined;
+  for (const name of [...wanted].filter((each) => (dueAt[each] ?? Infinity) <= Date.now())) {
+    const look =
+      name === DEFAULT_BRANCH ? watchDefaultBranch(round, repository) : watchPull(round, repository, Number(name));
+    // One that has been deleted must not keep the others from being looked at.
+    const waitMs = await look.catch((error: unknown) => {
+      if (!(error instanceof Declined)) throw error;
+      declined = error;
+      return Infinity;
+    });
+    if (waitMs === Infinity) delete dueAt[name];
+    else dueAt[name] = Date.now() + waitMs;
+  }
+  if (declined) throw declined;
+}
+
+async function look(round: Round): Promise<number | null> {
+  const { notes, listed, settings } = round;
+  if (!listed) {
+    // If it is listed again, what happened in between is history.
+    Object.assign(notes, { began: undefined, seen: undefined });
+    return null;
+  }
+  const began = (notes.began ??= (await listed.describe()).now);
+  const every = settings.github.poll;
+  const pollAt = () => (every === null ? Infinity : (notes.polledAt ?? 0) + every);
+  if (pollAt() <= Date.now()) {
+    markDue(round);
+    await poll(round, listed, began);
+    notes.polledAt = Date.now();
+  }
+  await watchDue(round, listed);
+  const nextAt = Math.min(pollAt(), ...Object.values(notes.dueAt));
+  return nextAt === Infinity ? null : Math.max(1, nextAt - Date.now());
+}
+
+export async function openListener(
+  forge: Forge | undefined,
+  repo: string,
+  stored: unknown,
+  intake: Intake,
+): Promise<Listener> {
+  const settings = await intake.settings();
+  const notes = (stored as Notes | null) ?? { watched: {}, dueAt: {}, asked: [] };
+  const listed = settings.repos.some(({ name }) => name === repo) ? forge?.repository(repo) : undefined;
+  const round = { repo, settings, intake, notes, forge, listed, followed: await intake.followed(repo) };
+  return {
+    notes,
+    async take(arrival) {
+      const happening = arrival as Happening;
+      if (happening.type === 'changed') markDue(round, happening.commit);
+      else await hear(round, happening);
+    },
+    look: () => look(round),
+  };
+}

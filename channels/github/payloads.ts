@@ -1,0 +1,122 @@
+/** Reads a webhook's payload. It asks nobody anything, so that the answer can go out at once. */
+import { z } from 'zod';
+import { parseOrRefuse } from '../../domain/errors.js';
+import { repoName } from '../../domain/forge.js';
+import {
+  closing,
+  commenting,
+  commentingOnCode,
+  opening,
+  reviewing,
+  topicOf,
+  type Happening,
+  type Words,
+} from './happenings.js';
+import { account, comment, inlineComment, issue, review, text, type Issue } from './shapes.js';
+
+const common = z.object({
+  action: text,
+  sender: account,
+  changes: z.object({ body: z.unknown().optional() }).nullish(),
+});
+type Common = z.infer<typeof common>;
+
+const given = z.object({ label: z.object({ name: text }).nullish(), assignee: account, requested_reviewer: account });
+
+/** Of an edit, only a change of the text is news, and it is the editor's. */
+function written({ action, sender, changes }: Common, said: Words[]): Happening[] {
+  if (action === 'edited') return changes?.body ? said.map((each) => ({ ...each, editor: sender })) : [];
+  return ['opened', 'created', 'submitted'].includes(action) ? said : [];
+}
+
+function onTopic(event: Common, subject: Issue, payload: unknown): Happening[] {
+  const { action, sender } = event;
+  const topic = topicOf(subject);
+  const { label, assignee, requested_reviewer: reviewer } = given.parse(payload);
+  switch (action) {
+    case 'closed':
+      return [closing(subject, sender?.login)];
+    case 'synchronize':
+    case 'synchronized': {
+      const commit = subject.head?.sha ?? '';
+      return [{ type: 'pushed', topic, commit, by: sender?.login }, { type: 'changed' }];
+    }
+    case 'labeled':
+    case 'assigned':
+    case 'review_requested': {
+      const to = { labeled: label?.name, assigned: assignee?.login, review_requested: reviewer?.login }[action];
+      return [
+        to
+          ? { type: 'handover', topic, how: action, to, by: sender, at: subject.updated_at }
+          : { type: 'handovers', topic },
+      ];
+    }
+    case 'label_updated':
+      return [{ type: 'handovers', topic }];
+    default:
+      return written(event, [opening(subject)]);
+  }
+}
+
+const reader =
+  <T extends z.ZodRawShape>(
+    shape: T,
+    read: (event: Common & z.infer<z.ZodObject<T>>, payload: unknown) => Happening[],
+  ) =>
+  (payload: unknown) =>
+    read({ ...parseOrRefuse(common, payload), ...parseOrRefuse(z.object(shape), payload) }, payload);
+
+const finished = z.object({ head_sha: text });
+const ci = (action: string, { head_sha: commit }: { head_sha: string }): Happening[] =>
+  action === 'completed' ? [{ type: 'changed', commit }] : [];
+
+const giteaReview = reader({ pull_request: issue }, (event) => [
+  { type: 'reviews', topic: topicOf(event.pull_request) },
+]);
+
+const READERS: Record<string, (payload: unknown) => Happening[]> = {
+  issues: reader({ issue }, (event, payload) => onTopic(event, event.issue, payload)),
+  pull_request: reader({ pull_request: issue }, (event, payload) => onTopic(event, event.pull_request, payload)),
+  issue_comment: reader({ issue, comment }, (event) =>
+    written(event, [commenting(topicOf(event.issue), event.comment)]),
+  ),
+  pull_request_review: reader({ pull_request: issue, review }, (event) =>
+    written(event, reviewing(topicOf(event.pull_request), event.review)),
+  ),
+  pull_request_review_comment: reader({ pull_request: issue, comment: inlineComment }, (event) =>
+    written(event, [commentingOnCode(topicOf(event.pull_request), event.comment)]),
+  ),
+  push: () => [{ type: 'changed' }],
+  check_run: reader({ check_run: finished }, (event) => ci(event.action, event.check_run)),
+  check_suite: reader({ check_suite: finished }, (event) => ci(event.action, event.check_suite)),
+  workflow_run: reader({ workflow_run: finished }, (event) => ci(event.action, event.workflow_run)),
+  workflow_job: reader({ workflow_job: finished }, (event) => ci(event.action, event.workflow_job)),
+  status: reader({ sha: text, state: text }, ({ sha, state }) =>
+    state === 'pending' ? [] : [{ type: 'changed', commit: sha }],
+  ),
+  pull_request_approved: giteaReview,
+  pull_request_rejected: giteaReview,
+  pull_request_comment: giteaReview,
+};
+
+/** What Gitea's webhooks leave unsaid: that a comment is a reply on code, or that a new issue came with a label. */
+function lookups(happening: Happening): Happening[] {
+  if (happening.type !== 'words' || happening.editor !== undefined) return [happening];
+  const { topic, event } = happening;
+  if (event !== 'comment') return [happening, { type: 'handovers', topic }];
+  // It has the same key either way, and the first to be taken stands.
+  return topic.kind === 'pull request' ? [{ type: 'reviews', topic }, happening] : [happening];
+}
+
+/** Throws a Refusal if an event of interest is not what it claims to be. */
+export function readPayload(
+  event: string,
+  payload: unknown,
+  isGitea: boolean,
+): { repo: string; happenings: Happening[] } | undefined {
+  const read = Object.hasOwn(READERS, event) ? READERS[event] : undefined;
+  const happenings = read?.(payload) ?? [];
+  if (happenings.length === 0) return undefined;
+  const { repository } = parseOrRefuse(z.object({ repository: z.object({ full_name: repoName }) }), payload);
+  return { repo: repository.full_name, happenings: isGitea ? happenings.flatMap(lookups) : happenings };
+}

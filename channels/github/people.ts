@@ -1,0 +1,44 @@
+/** Who an account is, and whether a text speaks to the agent. */
+import { forgeName } from '../../domain/forge.js';
+import { sameName, type Person } from '../../domain/people.js';
+import type { Settings } from '../../domain/settings.js';
+import { Forge } from './forge.js';
+import { Repository } from './repository.js';
+import type { Account } from './shapes.js';
+
+export const personWith = ({ people }: Settings, login: string) =>
+  people.find(({ github }) => github && sameName(github, login));
+
+export function loginOf({ people }: Settings, name: string): string | undefined {
+  return name.startsWith('@') ? name.slice(1) : people.find((person) => person.name === name)?.github;
+}
+
+export const isBot = ({ bots }: Settings, { login, bot }: Account): boolean =>
+  bot || bots.some(({ name }) => sameName(name, login));
+
+/** Settings come first. Only a repository that they list is asked, since anyone can install an App on their own. */
+export async function whoIs(settings: Settings, account: Account | null, listed?: Repository): Promise<Person> {
+  if (!account) return { name: 'a deleted account', role: 'guest' };
+  const { login } = account;
+  const known = personWith(settings, login);
+  if (known) return { name: known.name, role: known.role };
+  const bot = settings.bots.find(({ name }) =>
+    [login, login.replace(/\[bot\]$/, '')].some((each) => (each === login || account.bot) && sameName(name, each)),
+  );
+  if (bot) return { name: bot.name, role: 'bot' };
+  return { name: forgeName(login), role: !account.bot && (await listed?.mayWrite(login)) ? 'member' : 'guest' };
+}
+
+/** The login by which people call the agent. Where a person has lent it theirs, they mean that person. */
+export async function ownLogin(settings: Settings, forge: Forge | undefined): Promise<string | undefined> {
+  const login = await forge?.login();
+  return login && !personWith(settings, login) ? login.replace(/\[bot\]$/, '') : undefined;
+}
+
+/** Who is mentioned, in small letters. Code, quotations and comments mention nobody. */
+export function mentionsIn(text: string): string[] {
+  const prose = text.replace(/(```|~~~)[^]*?(\1|$)|`[^`\n]*`|<!--[^]*?(-->|$)/g, ' ').replace(/^ *>.*$/gm, '');
+  return Array.from(prose.matchAll(/(?<![\w/@.-])@(\w[\w-]*(?:\.\w[\w-]*)*)(?![\w/-])/g), ([, login = '']) =>
+    login.toLowerCase(),
+  );
+}

@@ -1,0 +1,35 @@
+/** Finds what no webhook has brought. While nothing changes its addresses stay the same, and so cost no quota. */
+import { ifDeclined } from './api.js';
+import { closing, commenting, opening, topicOf } from './happenings.js';
+import { hear } from './hear.js';
+import type { Round } from './notes.js';
+import { Repository } from './repository.js';
+import { isPull, type Issue } from './shapes.js';
+
+/** A forge's lists can lag behind its clock. */
+const OVERLAP_MS = 60_000;
+
+async function catchUp(round: Round, repository: Repository, issue: Issue, since: number): Promise<void> {
+  const { number, created_at: created = 0, closed_at: closed = 0, labels, assignees } = issue;
+  const topic = topicOf(issue);
+  if (created >= (round.notes.began ?? Infinity)) await hear(round, opening(issue));
+  if (isPull(issue) || labels.length + assignees.length > 0) await hear(round, { type: 'handovers', topic });
+  for (const comment of await repository.comments(number, since)) {
+    const { created_at: written = 0, updated_at: changed = 0 } = comment;
+    // An old comment also counts as changed when it is hidden or pinned.
+    if (written < (round.notes.began ?? Infinity)) continue;
+    await hear(round, { ...commenting(topic, comment), ...(changed > written && { editor: null }) });
+  }
+  if (isPull(issue)) await hear(round, { type: 'reviews', topic });
+  if (issue.state === 'closed' && closed >= since) await hear(round, closing(issue));
+}
+
+export async function poll(round: Round, repository: Repository, began: number): Promise<void> {
+  const { notes } = round;
+  const since = Math.max(began, (notes.seen ?? 0) - OVERLAP_MS);
+  const changed = await repository.changedSince(since);
+  // An issue may have been deleted or moved since it was listed.
+  for (const issue of changed.toReversed())
+    await catchUp(round, repository, issue, since).catch(ifDeclined(undefined, 404, 410));
+  notes.seen = Math.max(notes.seen ?? 0, ...changed.map(({ updated_at: at = 0 }) => at));
+}

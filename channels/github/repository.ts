@@ -1,0 +1,211 @@
+/** What GitHub, Gitea and Forgejo all do alike. The abstract methods are their differences. */
+import * as shapes from './shapes.js';
+import { z } from 'zod';
+import type { Description, InlineRemark } from '../../domain/forge.js';
+import { Api, ifDeclined, type Answer, type Ask } from './api.js';
+import type { Account, CodeRef, Comment, InlineComment, Issue, PullRequest, Ref, Review } from './shapes.js';
+
+const MAX_PAGES = 50;
+const ROLE_LIFE_MS = 300_000;
+const MAX_ROLES_KEPT = 1000;
+
+type Query = Record<string, string | undefined>;
+
+export interface Check {
+  name: string;
+  state: 'pending' | 'passed' | 'failed';
+  url: string;
+  summary: string;
+  /** The Actions job that has its log. */
+  job?: number;
+}
+
+/** Someone put a label on an issue, assigned it, or asked for a review. */
+export interface Handover {
+  how: 'labeled' | 'assigned' | 'review_requested';
+  /** The label, or the login. */
+  to: string;
+  by: Account | null;
+  at?: number;
+}
+
+export interface NewReview {
+  body: string;
+  requestChanges: boolean;
+  remarks: InlineRemark[];
+}
+
+/** A cancelled check says nothing about the code. */
+export function stateOf(word: string): Check['state'] {
+  if (['failure', 'error', 'timed_out', 'startup_failure'].includes(word)) return 'failed';
+  return ['success', 'neutral', 'skipped', 'cancelled', 'stale', 'warning'].includes(word) ? 'passed' : 'pending';
+}
+
+const { text, many } = shapes;
+const status = z.object({ context: text, state: text, status: text, description: text, target_url: text });
+const job = z.object({ id: z.number(), name: text, conclusion: text, html_url: text });
+
+export abstract class Repository {
+  private readonly writers = new Map<string, { mayWrite: boolean; until: number }>();
+
+  constructor(
+    protected readonly api: Api,
+    readonly name: string,
+  ) {}
+
+  protected abstract readonly paging: Query;
+  abstract inlineComments(number: number): Promise<InlineComment[]>;
+  abstract handovers(number: number): Promise<Handover[]>;
+  abstract checks(commit: string): Promise<Check[]>;
+  abstract diff(number: number): Promise<AsyncIterable<Uint8Array>>;
+  /** Undefined while the forge is working it out. */
+  abstract conflicts(pull: PullRequest): boolean | undefined;
+  abstract findPull(branch: string): Promise<PullRequest | undefined>;
+  /** The fields that make or keep it a draft, if it is to be one. */
+  protected abstract titled(title: string, draft: boolean): { title: string; draft?: boolean };
+  protected abstract reactionsOf(inlineComment: number): string;
+  abstract reply(number: number, to: CodeRef, body: string): Promise<void>;
+  abstract review(number: number, review: NewReview): Promise<void>;
+  abstract merge(number: number, method: string, commit: string): Promise<void>;
+
+  protected ask(ask: Ask, query: Query = {}): Promise<Answer> {
+    const given = Object.entries(query).filter((entry): entry is [string, string] => entry[1] !== undefined);
+    const search = given.length > 0 ? `?${new URLSearchParams(given).toString()}` : '';
+    return this.api.ask({ ...ask, repo: this.name, path: `/repos/${this.name}${ask.path}${search}` });
+  }
+
+  protected async get<T>(schema: z.ZodType<T>, path: string): Promise<T> {
+    return schema.parse((await this.ask({ path })).data);
+  }
+
+  /** `field` holds the items, where the answer is no bare list. */
+  protected async list<T>(
+    item: z.ZodType<T>,
+    path: string,
+    query: Query = {},
+    { field = '', pages = MAX_PAGES } = {},
+  ): Promise<T[]> {
+    const items: T[] = [];
+    for (let page = 1, more = true; more && page <= pages; page++) {
+      const { data, hasMore } = await this.ask({ path }, { ...query, ...this.paging, page: String(page) });
+      items.push(...many(item).parse(field ? z.looseObject({}).parse(data)[field] : data));
+      more = hasMore;
+    }
+    return items;
+  }
+
+  protected async post(path: string, body: object, method: Ask['method'] = 'POST'): Promise<void> {
+    await this.ask({ method, path, body });
+  }
+
+  protected async download(path: string, accept?: string): Promise<AsyncIterable<Uint8Array>> {
+    return (await this.ask({ path, accept, stream: true })).data as AsyncIterable<Uint8Array>;
+  }
+
+  protected async statuses(commit: string): Promise<Check[]> {
+    const statuses = await this.list(status, `/commits/${commit}/status`, {}, { field: 'statuses' });
+    return statuses.map((each) => ({
+      name: each.context,
+      state: stateOf(each.state || each.status),
+      url: each.target_url,
+      summary: each.description,
+    }));
+  }
+
+  protected async actionsJobs(commit: string): Promise<Check[]> {
+    const checks: Check[] = [];
+    for (const run of await this.list(
+      z.object({ id: z.number() }),
+      '/actions/runs',
+      { head_sha: commit },
+      { field: 'workflow_runs', pages: 1 },
+    )) {
+      const jobs = await this.list(job, `/actions/runs/${run.id}/jobs`, {}, { field: 'jobs' });
+      checks.push(
+        ...jobs.map(({ id, name, conclusion, html_url: url }) => ({
+          name,
+          state: stateOf(conclusion),
+          url,
+          summary: '',
+          job: id,
+        })),
+      );
+    }
+    return checks;
+  }
+
+  /** `now` is by the forge's clock. */
+  async describe(): Promise<{ defaultBranch: string; now: number }> {
+    const { data, at } = await this.ask({ path: '' });
+    return { defaultBranch: z.object({ default_branch: z.string() }).parse(data).default_branch, now: at };
+  }
+
+  /** Undefined in an empty repository. */
+  async tipOf(branch: string): Promise<string | undefined> {
+    const shape = z.object({ commit: z.object({ sha: text, id: text }) });
+    const found = await this.get(shape, `/branches/${encodeURIComponent(branch)}`).catch(ifDeclined(undefined, 404));
+    return found && (found.commit.sha || found.commit.id);
+  }
+
+  /** Gitea tells only a repository's administrators, and the rest are refused. */
+  async mayWrite(login: string): Promise<boolean> {
+    const known = this.writers.get(login);
+    if (known && known.until > Date.now()) return known.mayWrite;
+    const { permission } = await this.get(
+      z.object({ permission: text }),
+      `/collaborators/${encodeURIComponent(login)}/permission`,
+    ).catch(ifDeclined({ permission: 'none' }));
+    const mayWrite = ['write', 'admin', 'owner'].includes(permission);
+    if (this.writers.size >= MAX_ROLES_KEPT) this.writers.clear();
+    this.writers.set(login, { mayWrite, until: Date.now() + ROLE_LIFE_MS });
+    return mayWrite;
+  }
+
+  issue = (number: number): Promise<Issue> => this.get(shapes.issue, `/issues/${number}`);
+  pull = (number: number): Promise<PullRequest> => this.get(shapes.pull, `/pulls/${number}`);
+  reviews = (number: number): Promise<Review[]> => this.list(shapes.review, `/pulls/${number}/reviews`);
+  log = (job: number) => this.download(`/actions/jobs/${job}/logs`);
+  openIssues = (): Promise<Issue[]> => this.list(shapes.issue, '/issues', { state: 'open' }, { pages: 1 });
+
+  /** Newest first: one that changes between two pages then pushes another into view twice, and none out of it. */
+  changedSince(since: number): Promise<Issue[]> {
+    return this.list(shapes.issue, '/issues', {
+      state: 'all',
+      sort: 'updated',
+      direction: 'desc',
+      since: stamp(since),
+    });
+  }
+
+  comments(number: number, since?: number): Promise<Comment[]> {
+    return this.list(shapes.comment, `/issues/${number}/comments`, { since: since ? stamp(since) : undefined });
+  }
+
+  comment = (number: number, body: string) => this.post(`/issues/${number}/comments`, { body });
+  requestReview = (number: number, login: string) =>
+    this.post(`/pulls/${number}/requested_reviewers`, { reviewers: [login] });
+
+  react(number: number, to: Ref): Promise<void> {
+    const path =
+      to.on === 'code'
+        ? this.reactionsOf(to.id)
+        : `/issues/${to.on === 'issue' ? number : `comments/${to.id}`}/reactions`;
+    return this.post(path, { content: 'eyes' });
+  }
+
+  async openPull({
+    title,
+    draft,
+    ...rest
+  }: Required<Description> & { head: string; base: string; draft: boolean }): Promise<PullRequest> {
+    return shapes.pull.parse(
+      (await this.ask({ method: 'POST', path: '/pulls', body: { ...rest, ...this.titled(title, draft) } })).data,
+    );
+  }
+
+  async describePull({ number, draft }: PullRequest, { title, body }: Description): Promise<void> {
+    await this.post(`/pulls/${number}`, { title: title && this.titled(title, draft ?? false).title, body }, 'PATCH');
+  }
+}
+
+const stamp = (at: number) => new Date(at).toISOString().replace(/\.\d+Z$/, 'Z');

@@ -1,0 +1,43 @@
+import { Refusal } from '../../domain/errors.js';
+import { NO_CREDENTIAL, whereIs } from '../../domain/forge.js';
+import type { Thread } from '../../domain/triggers.js';
+import type { Outgoing } from '../channel.js';
+import { ifDeclined } from './api.js';
+import { Forge } from './forge.js';
+import { Repository } from './repository.js';
+import { ref } from './shapes.js';
+
+/** The clocks of the two may differ. */
+const LOOK_BACK_MS = 86_400_000;
+
+async function isThere(
+  forge: Forge,
+  repository: Repository,
+  number: number,
+  { id, at }: Outgoing,
+  onCode: boolean,
+): Promise<boolean> {
+  const comments = [
+    ...(await repository.comments(number, at.getTime() - LOOK_BACK_MS)),
+    ...(onCode ? await repository.inlineComments(number) : []),
+  ];
+  for (const comment of comments) if (await forge.wrote(comment, id)) return true;
+  return false;
+}
+
+export async function send(forge: Forge | undefined, thread: Thread, message: Outgoing): Promise<void> {
+  if (!forge) throw new Refusal(NO_CREDENTIAL);
+  const { repo = '', number } = whereIs(thread) ?? {};
+  if (!number)
+    throw new Refusal('A branch has no place for comments. Let the policy publish a draft, which people will see.');
+  const repository = forge.repository(repo);
+  const to = ref.nullable().parse(message.ref);
+  if (message.reaction) return to ? repository.react(number, to) : undefined;
+
+  if ((await message.begin()) && (await isThere(forge, repository, number, message, to?.on === 'code'))) return;
+  const body = forge.signed(message.text, message.id);
+  // If the review thread has been deleted, the pull request is the next best place.
+  const replied =
+    to?.on === 'code' && (await repository.reply(number, to, body).then(() => true, ifDeclined(false, 404, 422)));
+  if (!replied) await repository.comment(number, body);
+}

@@ -1,0 +1,123 @@
+/** As much of the forges' objects as is used. Webhooks and the API share these, and so do GitHub and Gitea. */
+import { z } from 'zod';
+
+export const text = z
+  .string()
+  .nullish()
+  .transform((given) => given ?? '');
+export const time = z
+  .string()
+  .nullish()
+  .transform((given) => Date.parse(given ?? '') || undefined);
+export const many = <T extends z.ZodType>(item: T) =>
+  z
+    .array(item)
+    .nullish()
+    .transform((items) => items ?? []);
+
+export interface Account {
+  login: string;
+  bot: boolean;
+}
+
+/** Null for an account that has been deleted. */
+export const account = z
+  .object({ login: text, type: text })
+  .nullish()
+  .transform((user): Account | null =>
+    !user?.login || user.login.toLowerCase() === 'ghost' ? null : { login: user.login, bot: user.type === 'Bot' },
+  );
+
+/** A pull request is an issue too, and comes in either shape. */
+export const issue = z.object({
+  number: z.int().positive(),
+  title: text,
+  body: text,
+  html_url: text,
+  state: text,
+  user: account,
+  created_at: time,
+  updated_at: time,
+  closed_at: time,
+  labels: many(z.object({ name: text })),
+  assignees: many(account),
+  merged_at: time,
+  pull_request: z.object({ merged_at: time }).nullish(),
+  head: z.object({ sha: text }).nullish(),
+});
+export type Issue = z.infer<typeof issue>;
+
+export const isPull = ({ pull_request, head }: Issue): boolean => Boolean(pull_request ?? head);
+
+const side = z.object({ sha: text, ref: text, repo: z.object({ full_name: text }).nullish() });
+
+export const pull = issue.extend({
+  head: side,
+  base: side,
+  draft: z.boolean().nullish(),
+  mergeable: z.boolean().nullish(),
+});
+export type PullRequest = z.infer<typeof pull>;
+
+export const comment = z.object({
+  id: z.number(),
+  body: text,
+  html_url: text,
+  user: account,
+  created_at: time,
+  updated_at: time,
+});
+export type Comment = z.infer<typeof comment>;
+
+const line = z.number().nullish();
+
+export const inlineComment = comment.extend({
+  path: text,
+  diff_hunk: text,
+  in_reply_to_id: z.number().nullish(),
+  line,
+  original_line: line,
+});
+export type InlineComment = z.infer<typeof inlineComment> & {
+  /** Gitea's: the line is one of the old text. */
+  removed?: boolean;
+};
+
+const VERDICTS: Record<string, 'approved' | 'changes requested' | 'commented' | undefined> = {
+  approved: 'approved',
+  changes_requested: 'changes requested',
+  request_changes: 'changes requested',
+  commented: 'commented',
+  comment: 'commented',
+};
+
+/** Without a verdict it is pending, dismissed, or only asked for. */
+export const review = z
+  .object({
+    id: z.number(),
+    body: text,
+    html_url: text,
+    user: account,
+    state: text,
+    submitted_at: time,
+    updated_at: time,
+    comments_count: z.number().nullish(),
+  })
+  .transform(({ state, ...rest }) => ({ ...rest, verdict: VERDICTS[state.toLowerCase()] }));
+export type Review = z.infer<typeof review>;
+
+/** Where a message stands on the forge, so that a reaction or a reply finds it. */
+export const ref = z.discriminatedUnion('on', [
+  z.object({ on: z.literal('issue') }),
+  z.object({ on: z.literal('comment'), id: z.number() }),
+  z.object({
+    on: z.literal('code'),
+    id: z.number(),
+    root: z.number(),
+    path: z.string(),
+    line: z.number(),
+    removed: z.boolean().optional(),
+  }),
+]);
+export type Ref = z.infer<typeof ref>;
+export type CodeRef = Extract<Ref, { on: 'code' }>;

@@ -1,0 +1,42 @@
+import { Webhooks } from '@octokit/webhooks';
+import { raw, type IRouter, type Request } from 'express';
+import { messageOf, Problem, Refusal } from '../../domain/errors.js';
+import { sourceOf } from '../../domain/forge.js';
+import type { Intake } from '../channel.js';
+import { readPayload } from './payloads.js';
+
+/** GitHub sends nothing larger. */
+const MAX_PAYLOAD_BYTES = 25 * 1024 * 1024;
+
+/** The payload's JSON, if the signature holds. Of a form, GitHub signs the body and Gitea only the payload in it. */
+async function verified(webhooks: Webhooks, request: Request): Promise<string> {
+  const body = Buffer.isBuffer(request.body) ? request.body.toString() : '';
+  const payload = (body.startsWith('payload=') && new URLSearchParams(body).get('payload')) || body;
+  const signature = request.get('x-hub-signature-256');
+  for (const signed of new Set([body, payload])) {
+    if (signed && signature && (await webhooks.verify(signed, signature))) return payload;
+  }
+  throw new Problem(
+    401,
+    `The signature is ${signature ? 'wrong' : 'missing'}; the webhook's secret must be GITHUB_WEBHOOK_SECRET.`,
+  );
+}
+
+function parse(payload: string): unknown {
+  try {
+    return JSON.parse(payload);
+  } catch (cause) {
+    throw new Refusal(`The payload is not JSON: ${messageOf(cause)}`);
+  }
+}
+
+export function receiveWebhooks(app: IRouter, intake: Intake, secret: string | undefined): void {
+  const webhooks = secret === undefined ? undefined : new Webhooks({ secret });
+  app.post('/webhooks/github', raw({ limit: MAX_PAYLOAD_BYTES, type: () => true }), async (request, response) => {
+    if (!webhooks) throw new Problem(404, 'Webhooks are off; set GITHUB_WEBHOOK_SECRET in .env, then restart.');
+    const payload = parse(await verified(webhooks, request));
+    const news = readPayload(request.get('x-github-event') ?? '', payload, request.get('x-gitea-event') !== undefined);
+    if (news) await intake.defer(sourceOf(news.repo), news.happenings);
+    response.status(news ? 202 : 200).json({ taken: news !== undefined });
+  });
+}

@@ -1,0 +1,38 @@
+/** One bare copy of each repository, from which all Tickets' clones borrow. Only the daemon writes to it. */
+import { readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { privateFolder } from '../../runtime/files.js';
+import { requireRepo, type Bench } from '../bench.js';
+import type { Disk } from '../disk.js';
+import { git, PLAIN_GIT } from '../git.js';
+import { inTurn } from '../turns.js';
+import { withForge } from './relay.js';
+
+export const copyOf = (disk: Disk, repo: string): string => join(disk.home, 'repos', `${repo}.git`);
+
+/** A git that was killed leaves its locks, and none can be running now. */
+function removeLocks(copy: string): void {
+  const refs = readdirSync(join(copy, 'refs'), { recursive: true, encoding: 'utf8' }).map((name) => join('refs', name));
+  for (const name of [...readdirSync(copy), ...refs]) if (name.endsWith('.lock')) rmSync(join(copy, name));
+}
+
+/** Makes the copy, or brings it up to date. Each step can be done again, so a half-made one is simply finished. */
+export function updateCopy(bench: Bench, call: string, repo: string, pull?: number): Promise<string> {
+  requireRepo(bench.policy(), repo);
+  const copy = copyOf(bench.disk, repo);
+  return inTurn(copy, async () => {
+    privateFolder(join(copy, 'refs'));
+    removeLocks(copy);
+    await git(copy, ['init', '--quiet', '--bare', '--template='], PLAIN_GIT);
+    await withForge(bench, call, async (env) => {
+      const refs = ['heads/*', 'tags/*', ...(pull ? [`pull/${pull}/head`] : [])].map(
+        (ref) => `+refs/${ref}:refs/${ref}`,
+      );
+      await git(copy, ['fetch', '--quiet', '--prune', '--no-write-fetch-head', 'forge', ...refs], env);
+      const [, main] =
+        /^ref: (refs\/heads\/\S+)\tHEAD$/m.exec(await git(copy, ['ls-remote', '--symref', 'forge', 'HEAD'], env)) ?? [];
+      if (main) await git(copy, ['symbolic-ref', 'HEAD', main]);
+    });
+    return copy;
+  });
+}

@@ -1,0 +1,54 @@
+/** Git cannot be told to trust the gateway as the daemon does, so it talks to a port of the daemon's for one command. */
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { pipeline } from 'node:stream/promises';
+import { messageOf } from '../../domain/errors.js';
+import { log } from '../../runtime/log.js';
+import type { Bench } from '../bench.js';
+import { PLAIN_GIT } from '../git.js';
+
+/** `use` gets the environment in which git knows the forge as the remote "forge". */
+export async function withForge<T>(
+  bench: Bench,
+  call: string,
+  use: (env: Record<string, string>) => Promise<T>,
+): Promise<T> {
+  // Any user of this machine can reach the port.
+  const pass = `Bearer ${randomBytes(24).toString('hex')}`;
+  const relay = createServer({ requestTimeout: 0 }, (request, response) => {
+    if (request.headers.authorization !== pass) return void response.writeHead(403).end();
+    bench
+      .relayGit(call, request)
+      .then((answer) =>
+        pipeline(
+          answer,
+          response.writeHead(answer.statusCode!, { 'content-type': answer.headers['content-type'] ?? 'text/plain' }),
+        ),
+      )
+      .catch((error: unknown) => {
+        log.warn({ call, problem: messageOf(error) }, 'Lost the gateway in a transfer');
+        response.destroy();
+      });
+  });
+  await once(relay.listen(0, '127.0.0.1'), 'listening');
+
+  const config = Object.entries({
+    'remote.forge.url': `http://127.0.0.1:${(relay.address() as AddressInfo).port}`,
+    'http.extraHeader': `Authorization: ${pass}`,
+    'http.proxy': '',
+  });
+  const variables = config.flatMap(
+    ([key, value], index) =>
+      [
+        [`GIT_CONFIG_KEY_${index}`, key],
+        [`GIT_CONFIG_VALUE_${index}`, value],
+      ] as const,
+  );
+  try {
+    return await use({ ...PLAIN_GIT, GIT_CONFIG_COUNT: String(config.length), ...Object.fromEntries(variables) });
+  } finally {
+    relay.close().closeAllConnections();
+  }
+}

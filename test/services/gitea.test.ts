@@ -1,0 +1,267 @@
+import { spawnSync } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from '@jest/globals';
+import { useAgent } from '../support/agent.js';
+import { git } from '../support/files.js';
+import { commit, forge, handIn, openPull, publish, shown, TEXTS } from '../support/forge.js';
+import { startGitea } from '../support/gitea.js';
+import { withSql } from '../support/history.js';
+import { report, tool } from '../support/model.js';
+import { until } from '../support/wait.js';
+
+const gitea = await startGitea();
+const PEOPLE = [
+  { name: 'Ada', role: 'owner', github: 'ada' },
+  { name: 'Bo', github: 'bo' },
+];
+// With a policy, the sandbox is on.
+const agent = useAgent({ env: gitea.env, policy: {}, settings: { people: PEOPLE } });
+
+async function listed({ files = {}, hook = 'json', poll = 'off', repo = {} } = {}) {
+  const made = await gitea.addRepository({ 'a.txt': 'one\n', ...files }, hook ? { agent, type: hook } : undefined);
+  await agent.configure({ repos: [{ name: made.name, ...repo }], github: { poll, settle: '1s' } });
+  const begun = `SELECT FROM sources WHERE name = 'github/${made.name}' AND notes ->> 'began' IS NOT NULL`;
+  await until('the agent to listen', async () => (await withSql(agent, begun)).length > 0);
+  return made;
+}
+
+test('from a report in chat to a merged pull request', async () => {
+  const shop = await listed({
+    files: { 'total.sh': 'echo $(($1 - $2))\n', '.gitignore': 'installed\n' },
+    repo: { prepare: 'touch installed' },
+  });
+  const task = await agent.task('2 and 3 make -1 at the checkout', { author: 'Bo' });
+  expect(await task.run('ls installed && sh total.sh 2 3')).toBe('Exit code 0.\ninstalled\n-1\n');
+  const first = await task.run(`sed -i 's/ - / + /' total.sh && git commit -qam 'Add up' && git rev-parse HEAD`);
+  expect(await task.complete(publish({ ...TEXTS, title: 'Add the prices up' }))).toMatch(/^Opened .*\/pulls\/1/);
+  await handIn(task, 'The total subtracted.');
+  const branch = (await task.view()).branch!;
+  expect(first).toContain(shop.tipOf(branch));
+  expect(await shop.ask('ada', 'GET', '/pulls/1')).toMatchObject({
+    user: { login: 'robot' },
+    body: expect.stringMatching(/^## Background\n\nIt stopped at one\.\n\n## Change\n\n.*\n\n## Verification/),
+    requested_reviewers: [{ login: 'bo' }],
+  });
+
+  await shop.ask('ada', 'POST', `/statuses/${shop.tipOf(branch)}`, {
+    state: 'failure',
+    context: 'lint',
+    description: 'total.sh has no #!',
+  });
+  const failure = await task.waitFor(({ event }) => event === 'ci');
+  expect(failure).toMatchObject({ kind: 'candidate', role: 'bot', text: expect.stringMatching(/lint[^]*has no #!/) });
+  await task.run(`sed -i '1i #!/bin/sh' total.sh && git commit -qam 'Name the shell'`);
+  expect(await task.complete(publish())).toMatch(/^Pushed/);
+  await handIn(task, 'Mended the lint.');
+  await shop.ask('ada', 'POST', `/statuses/${shop.tipOf(branch)}`, { state: 'success', context: 'lint' });
+
+  const comments = [{ path: 'total.sh', new_position: 2, body: 'Use expr instead.' }];
+  await shop.ask('bo', 'POST', '/pulls/1/reviews', { event: 'COMMENT', comments });
+  expect(await task.waitFor(({ event }) => event === 'review_comment')).toMatchObject({
+    kind: 'request',
+    author: 'Bo',
+    text: 'Use expr instead.',
+    about: { number: 1, code: { path: 'total.sh', line: 2, hunk: expect.stringContaining('+echo $(($1 + $2))') } },
+  });
+  await task.run(`sed -i '2c expr $1 + $2' total.sh && git commit -qam 'Use expr'`);
+  await task.complete(publish());
+  await handIn(task, 'It uses expr now.');
+  const inline = await until('the reply', async () => {
+    const all = await shop.inlineComments(1);
+    return all.length === 2 && all;
+  });
+  expect(inline[1]).toMatchObject({
+    path: 'total.sh',
+    position: 2,
+    body: expect.stringMatching(/^It uses expr now\./),
+  });
+  expect(await shop.ask('ada', 'GET', `/issues/comments/${inline[0]!.id}/reactions`)).toMatchObject([
+    { content: 'eyes' },
+  ]);
+
+  await shop.ask('bo', 'POST', '/pulls/1/reviews', { event: 'APPROVED' });
+  await task.waitFor(({ text }) => text === '(approved, with no text)');
+  await task.reply('Nothing to do.');
+  await task.becomes('waiting');
+  expect(await agent.allSaid(task.thread)).toEqual([]);
+
+  const calls = agent.model.asksOf(task.id).length;
+  await shop.mergeable(1);
+  await shop.ask('bo', 'POST', '/pulls/1/merge', { Do: 'merge' });
+  await task.becomes('done');
+  expect(await agent.allSaid(task.thread)).toEqual([
+    expect.stringMatching(/^"Add the prices up" \(.*\/pulls\/1\) is merged\.\n\nThe total subtracted\.$/),
+  ]);
+  git(shop.checkout, 'pull', '--quiet', 'origin', 'main');
+  expect(readFileSync(join(shop.checkout, 'total.sh'), 'utf8')).toBe('#!/bin/sh\nexpr $1 + $2\n');
+  expect(await shop.comments(1)).toEqual([]);
+  expect(agent.model.asksOf(task.id)).toHaveLength(calls);
+  // Its own pushes and replies have not come back to it.
+  const heard = agent.model
+    .asksOf(task.id)
+    .at(-1)!
+    .allCards.flatMap(({ event }) => event ?? []);
+  expect(heard).toEqual(['ci', 'review_comment', 'review']);
+}, 240_000);
+
+test("a label on a stranger's issue is a request, answered there, with the repository's template", async () => {
+  const shop = await listed({ files: { '.gitea/pull_request_template.md': '## Why\n\n## Testing\n' }, hook: 'form' });
+  const { id: label } = await shop.ask('ada', 'POST', '/labels', { name: 'super-agent', color: '#000000' });
+  await shop.ask('mallory', 'POST', '/issues', { title: 'It stops at one', body: '@super-agent mend it' });
+  expect(await agent.trigger('It stops at one')).toMatchObject({ kind: 'ignored', role: 'guest' });
+
+  const task = await agent.taskFrom(
+    'Labelled this for you.',
+    () => shop.ask('bo', 'POST', '/issues/1/labels', { labels: [label] }),
+    { text: 'On it.' },
+  );
+  expect((await task.next()).cards.at(-1)).toMatchObject({
+    author: 'Bo',
+    about: { title: 'It stops at one', text: '@super-agent mend it' },
+  });
+  expect(await task.use(publish(TEXTS))).toMatch(/has a template[^]*## Why/);
+  expect(await task.use(publish({ title: 'Count', body: '## Why\nBecause.' }))).toContain('Yours lacks: Testing');
+  const { url } = await openPull(task, 'two', { title: 'Count', body: '## Why\nFixes #1\n## Testing\nCounted.' });
+  await handIn(task, 'It counts on.');
+
+  await agent.allSaid(task.thread);
+  expect((await shop.comments(1)).map(shown)).toEqual([`It counts on.\n\nPull request: ${url}`]);
+  expect(await shop.ask('ada', 'GET', '/issues/1/reactions')).toMatchObject([{ content: 'eyes' }]);
+
+  await shop.ask('bo', 'PATCH', '/pulls/2', { state: 'closed' });
+  await task.becomes('dropped');
+  await agent.hears(task.thread, 'closed without a merge');
+});
+
+test('with no webhook at all, polling brings assignments, reviews, conflicts and the merge', async () => {
+  const shop = await listed({ hook: '', poll: '1s' });
+  await shop.ask('mallory', 'POST', '/issues', { title: 'Polled', body: '' });
+  const task = await agent.taskFrom('Assigned this to you.', () =>
+    shop.ask('ada', 'PATCH', '/issues/1', { assignees: ['robot'] }),
+  );
+  const { number } = await openPull(task);
+  await handIn(task);
+
+  await shop.ask('bo', 'POST', `/pulls/${number}/reviews`, { event: 'REQUEST_CHANGES', body: 'Why two?' });
+  expect(await task.waitFor(({ event }) => event === 'review')).toMatchObject({
+    kind: 'request',
+    about: { review: 'changes requested' },
+  });
+  await task.step(report('answer', 'It comes after one.'));
+  await task.reply('Waiting.');
+  await task.becomes('waiting');
+
+  shop.push('main', 'a.txt', 'deux');
+  await task.waitFor(({ event }) => event === 'conflict');
+  expect(await task.complete(forge('fetch'))).toMatch(/^Exit code 0/);
+  expect(await task.run('git merge origin/main')).toContain('CONFLICT');
+  await task.run(`printf 'one\\ndeux\\ntwo\\n' > a.txt && git commit -qam Merge`);
+  await task.complete(publish());
+  await handIn(task);
+
+  await shop.mergeable(number);
+  await shop.ask('ada', 'POST', `/pulls/${number}/merge`, { Do: 'squash' });
+  await task.becomes('done');
+  expect((await shop.comments(number)).map(shown)).toEqual(['It comes after one.']);
+});
+
+test("two Tickets on a person's pull request push to its branch, see each other, and overwrite nothing", async () => {
+  const shop = await listed();
+  shop.push('feature/two', 'a.txt', 'two', 'main');
+  await shop.ask('ada', 'POST', '/pulls', { title: 'Two', head: 'feature/two', base: 'main' });
+  const [one, other] = [await agent.task('add b to #1'), await agent.task('add c to #1')];
+  for (const task of [one, other]) {
+    expect(await task.complete(forge('follow', { number: 1 }))).toContain('"origin/feature/two"');
+    await task.run('git reset -q --hard origin/feature/two');
+  }
+  const pushed = await commit(one, 'b', 'b.txt');
+  await one.complete(publish({ ...TEXTS, title: 'Not its to rename' }));
+  await other.waitFor(({ event, text }) => event === 'push' && String(text).includes(pushed));
+
+  const own = await commit(other, 'c', 'c.txt');
+  expect(await other.complete(publish())).toContain('has commits that you lack');
+  // To the clone's git, this makes the rewrite look like a fast-forward.
+  await other.complete(forge('fetch'));
+  await other.run(`git replace --graft ${own} ${pushed}`);
+  expect(await other.complete(publish())).toContain('has commits that you lack');
+  expect(shop.tipOf('feature/two')).toBe(pushed);
+
+  await other.run(`git replace -d ${own} && git merge -q --no-edit origin/feature/two`);
+  expect(await other.complete(publish())).toMatch(/^Pushed/);
+  await one.waitFor(({ event }) => event === 'push');
+  expect(await one.finish('Added b.')).toEqual([expect.stringMatching(/^Added b\.\n\nPull request: /)]);
+  expect(await shop.ask('ada', 'GET', '/pulls?state=all')).toMatchObject([{ title: 'Two' }]);
+  git(shop.checkout, 'fetch', '--quiet');
+  expect(git(shop.checkout, 'ls-tree', '--name-only', 'origin/feature/two')).toBe('a.txt\nb.txt\nc.txt');
+  // The machine has cloned it once.
+  expect(
+    readdirSync(join(agent.home, 'repos', 'acme')).filter((name) => `acme/${name}` === `${shop.name}.git`),
+  ).toHaveLength(1);
+});
+
+test('it reviews a pull request when asked to, and merges only what an approver has approved', async () => {
+  const shop = await listed({ repo: { approvers: ['Bo'] } });
+  shop.push('two', 'a.txt', 'two', 'main');
+  await shop.ask('ada', 'POST', '/pulls', { title: 'Two', body: 'It adds a line.', head: 'two', base: 'main' });
+  const task = await agent.taskFrom('Asked you for a review.', () =>
+    shop.ask('ada', 'POST', '/pulls/1/requested_reviewers', { reviewers: ['robot'] }),
+  );
+  expect(await task.complete(forge('read', { number: 1 }))).toMatch(/"author":"Ada".*"text":"It adds a line."/);
+  expect(await task.complete(forge('diff', { number: 1 }))).toContain('+two');
+  await task.complete(forge('fetch', { number: 1 }));
+  expect(await task.run('git show pull/1:a.txt')).toContain('two');
+  await task.complete(
+    tool('review', { number: 1, text: 'One doubt.', comments: [{ path: 'a.txt', line: 2, text: 'A word?' }] }),
+  );
+  expect(await shop.inlineComments(1)).toMatchObject([
+    { path: 'a.txt', position: 2, body: expect.stringMatching(/^A word\?/) },
+  ]);
+
+  await shop.mergeable(1);
+  await task.reply(tool('merge', { number: 1, method: 'squash' }));
+  const [approve] = /approve apr_\w+/.exec(
+    await agent.hears(task.thread, `at ${shop.tipOf('two')} (squash). Bo can say`),
+  )!;
+  await shop.ask('mallory', 'POST', '/issues/1/comments', { body: `@robot ${approve}` });
+  await shop.ask('ada', 'POST', '/issues/1/comments', { body: `@robot ${approve}` });
+  await agent.hears(task.thread, 'Only Bo can decide');
+  expect(await shop.ask('ada', 'GET', '/pulls/1')).toMatchObject({ merged: false });
+
+  await shop.ask('bo', 'POST', '/issues/1/comments', { body: `@robot ${approve}` });
+  expect(await task.outcome()).toBe('#1 is merged.');
+  expect(await shop.ask('ada', 'GET', '/pulls/1')).toMatchObject({ merged: true });
+});
+
+test("the forge's credential is nowhere on the machine or in a transcript, and a command cannot push", async () => {
+  const shop = await listed();
+  const task = await agent.task('look for the token');
+  await task.run('head -c 3000000 /dev/urandom > large && git add large');
+  await openPull(task);
+  const main = shop.tipOf('main');
+  expect(await task.run('git push origin HEAD:main')).toContain('use-the-publish-tool');
+  expect(await task.run('git push "$(git remote get-url origin)" HEAD:main')).not.toMatch(/^Exit code 0/);
+  expect(await task.run('env; git config --list')).toMatch(/^Exit code 0/);
+  expect(shop.tipOf('main')).toBe(main);
+
+  const holders = spawnSync(
+    'grep',
+    ['-rlF', '-D', 'skip', gitea.token, 'tickets', 'repos', 'logs', 'audit.log', 'database'],
+    { cwd: agent.home, encoding: 'utf8' },
+  );
+  expect(holders).toMatchObject({ status: 1, stdout: '' });
+  expect(JSON.stringify(agent.model.asks.map(({ body }) => body))).not.toMatch(
+    new RegExp(`${gitea.token}|\\[GITHUB_TOKEN\\]`),
+  );
+});
+
+test('on Gitea a collaborator is a member only if the agent may ask about them', async () => {
+  const shop = await listed();
+  await shop.ask('cy', 'POST', '/issues', { title: 'Before', body: '@super-agent hello' });
+  expect(await agent.trigger('Before')).toMatchObject({ author: '@cy', role: 'guest' });
+
+  const trusted = await listed();
+  await trusted.ask('ada', 'PUT', '/collaborators/robot', { permission: 'admin' });
+  await trusted.ask('cy', 'POST', '/issues', { title: 'After', body: '@super-agent hello' });
+  expect(await agent.trigger('After')).toMatchObject({ author: '@cy', role: 'member', kind: 'request' });
+});
