@@ -35,6 +35,8 @@ const HANDOVERS: Record<string, Handover['how'] | undefined> = {
 
 export class GiteaRepository extends Repository {
   protected readonly paging = { limit: '50' };
+  /** It also calls a pull request unmergeable while it checks, after each push. */
+  readonly conflictDoubtMs = 20_000;
 
   async inlineComments(number: number): Promise<InlineComment[]> {
     const comments: InlineComment[] = [];

@@ -34,6 +34,7 @@ const event = z.object({
 
 export class GitHubRepository extends Repository {
   protected readonly paging = { per_page: '100' };
+  readonly conflictDoubtMs = 0;
 
   inlineComments(number: number): Promise<InlineComment[]> {
     return this.list(inlineComment, `/pulls/${number}/comments`);

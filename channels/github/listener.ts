@@ -46,7 +46,7 @@ async function look(round: Round): Promise<number | null> {
   const { notes, listed, settings } = round;
   if (!listed) {
     // If it is listed again, what happened in between is history.
-    Object.assign(notes, { began: undefined, seen: undefined });
+    Object.assign(notes, { began: undefined, seen: undefined, dueAt: {} });
     return null;
   }
   const began = (notes.began ??= (await listed.describe()).now);

@@ -54,6 +54,8 @@ export abstract class Repository {
   ) {}
 
   protected abstract readonly paging: Query;
+  /** For how long a conflict must be seen before it is believed. */
+  abstract readonly conflictDoubtMs: number;
   abstract inlineComments(number: number): Promise<InlineComment[]>;
   abstract handovers(number: number): Promise<Handover[]>;
   abstract checks(commit: string): Promise<Check[]>;

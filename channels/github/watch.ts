@@ -65,7 +65,6 @@ async function watchChecks(
   return Infinity;
 }
 
-/** Gitea also calls it unmergeable while it checks, so a conflict must be seen twice. */
 async function watchConflicts(
   round: Round,
   repository: Repository,
@@ -77,7 +76,7 @@ async function watchConflicts(
   watched.unsure = conflicts === undefined ? (watched.unsure ?? 0) + 1 : 0;
   if (conflicts === undefined) return watched.unsure < MAX_UNSURE ? settle : Infinity;
   watched.conflictSince = conflicts ? (watched.conflictSince ?? Date.now()) : undefined;
-  const waitMs = (watched.conflictSince ?? Infinity) + settle - Date.now();
+  const waitMs = (watched.conflictSince ?? Infinity) + repository.conflictDoubtMs - Date.now();
   if (waitMs > 0) return waitMs;
   await tellFact(round, issueKey(round.repo, pull.number), {
     key: `conflict/${watched.commit}`,

@@ -177,7 +177,7 @@ test("two Tickets on a person's pull request push to its branch, see each other,
   }
   const pushed = await commit(one, 'b', 'b.txt');
   await one.complete(publish({ ...TEXTS, title: 'Not its to rename' }));
-  await other.waitFor(({ event, text }) => event === 'push' && String(text).includes(pushed));
+  expect((await agent.trigger(`now at ${pushed}`)).outcome).toMatch(new RegExp(`passed to ${other.id}$`));
 
   const own = await commit(other, 'c', 'c.txt');
   expect(await other.complete(publish())).toContain('has commits that you lack');
@@ -189,7 +189,9 @@ test("two Tickets on a person's pull request push to its branch, see each other,
 
   await other.run(`git replace -d ${own} && git merge -q --no-edit origin/feature/two`);
   expect(await other.complete(publish())).toMatch(/^Pushed/);
-  await one.waitFor(({ event }) => event === 'push');
+  await agent.trigger(`now at ${shop.tipOf('feature/two')}`);
+  await one.run('true');
+  expect((await one.next()).allCards.filter(({ event }) => event === 'push')).toHaveLength(1);
   expect(await one.finish('Added b.')).toEqual([expect.stringMatching(/^Added b\.\n\nPull request: /)]);
   expect(await shop.ask('ada', 'GET', '/pulls?state=all')).toMatchObject([{ title: 'Two' }]);
   git(shop.checkout, 'fetch', '--quiet');
