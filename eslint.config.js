@@ -10,12 +10,12 @@ const MAY_IMPORT = {
   runtime: ['domain'],
   store: ['domain'],
   channels: ['domain', 'runtime'],
-  intake: ['domain', 'store', 'channels'],
+  intake: ['domain', 'runtime', 'store', 'channels'],
   daemon: ['domain', 'runtime'],
   activities: ['domain', 'runtime', 'store', 'channels', 'intake'],
   api: ['domain', 'runtime', 'store', 'channels', 'intake'],
   workers: ['domain', 'runtime', 'store', 'channels', 'activities'],
-  cli: ['domain', 'runtime', 'store', 'api', 'workers', 'daemon'],
+  cli: ['domain', 'runtime', 'store', 'channels', 'api', 'workers', 'daemon'],
 };
 
 const onlyPackages = (names, message) => ({ regex: `^(?!\\.|(${names.join('|')})$)`, message });

@@ -87,7 +87,7 @@ export function ticketCard(ticket: Ticket, maxChars: number, newestJob?: Call): 
     status,
     waitsFor: reasonForWaiting(ticket) ?? undefined,
     thread,
-    for: isGuests(ticket) ? WITHHELD.author : mandate.author,
+    for: mandate.recipient ?? (isGuests(ticket) ? WITHHELD.author : mandate.author),
     speculative: ticket.speculative || undefined,
     trigger: mandate.trigger,
     goal: excerpt(goal, maxChars),

@@ -38,7 +38,7 @@ export function createActivities({ env, db, temporal, endpoints, mcp, outside, w
         return tx.lifecycle.grantSlots(settings.limits.workers, reservedWorkers(settings));
       }),
     step: (ticket) => step(db, { endpoint: endpoints.worker, mcp }, ticket),
-    serve: (job) => serve(db, { mcp, forge, wake }, job),
+    serve: (job) => serve(db, { env, mcp, forge, wake }, job),
     listen: (source) => listen(db, channels, source),
     tendRoutine: (routine) => tendRoutine(db, temporal, routine),
     fireRoutine: (routine, nowMs) => fireRoutine(db, routine, nowMs),

@@ -3,7 +3,6 @@ import { messageOf, Refusal, Unavailable } from '../domain/errors.js';
 import { oneLine } from '../domain/text.js';
 import { createIntake, type IntakeTables } from '../intake/index.js';
 import { log } from '../runtime/log.js';
-import { tellOperator } from '../runtime/part.js';
 import type { Database } from '../store/database.js';
 import { StoreUnavailable } from '../store/sql.js';
 
@@ -15,9 +14,9 @@ const RETRY_MS = { away: 5000, other: 60_000 };
 /** One round on a source. What goes wrong is noted for `status`, and is tried again. */
 export async function listen(db: Db, channels: Channel[], source: string): Promise<number | null> {
   const listening = channels.find(({ name }) => source.startsWith(`${name}/`))?.listening;
-  if (!listening) return null;
-  const before = await db.read.sources.get(source);
-  const listener = await listening.open(source, before.notes, createIntake(db));
+  const intake = createIntake(db);
+  if (!listening) return intake.setHealth(source, null).then(() => null);
+  const listener = await listening.open(source, await db.read.sources.notes(source), intake);
   let problem: string | null = null;
   let retryMs = Infinity;
 
@@ -45,13 +44,13 @@ export async function listen(db: Db, channels: Channel[], source: string): Promi
     if (isOver) taken++;
     await db.transaction(async (tx) => {
       await (isOver ? tx.sources.remove(position) : tx.sources.countFailure(position));
-      await tx.sources.save(source, listener.notes, before.problem);
+      await tx.sources.save(source, listener.notes);
     });
   }
   const lookMs = (await listener.look().catch(note)) ?? Infinity;
 
-  await db.transaction((tx) => tx.sources.save(source, listener.notes, problem));
-  if (problem !== before.problem) tellOperator(`${source}: ${problem ?? 'it works again.'}`);
+  await db.transaction((tx) => tx.sources.save(source, listener.notes));
+  await intake.setHealth(source, problem);
   const waitMs = arrivals.length === MAX_ARRIVALS && taken > 0 ? 1 : Math.min(lookMs, retryMs);
   return waitMs === Infinity ? null : waitMs;
 }

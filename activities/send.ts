@@ -1,12 +1,15 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import type { Channel } from '../channels/channel.js';
+import { cutAtSentence } from '../channels/common/brevity.js';
+import { traitsOf } from '../domain/channels.js';
 import { Refusal, Unavailable } from '../domain/errors.js';
 import type { Thread } from '../domain/triggers.js';
+import { createIntake, type IntakeTables } from '../intake/index.js';
 import { tellOperator } from '../runtime/part.js';
 import type { Database } from '../store/database.js';
 import type { Pending } from '../store/outbox.js';
 
-type Db = Database<'threads' | 'outbox'>;
+type Db = Database<IntakeTables>;
 
 const LONGEST_RETRY_MS = 60_000;
 
@@ -20,26 +23,56 @@ export function retryLater({ message, retryAfterMs = 0 }: Unavailable): Applicat
   });
 }
 
-async function deliver(db: Db, channels: Channel[], thread: Thread, { courtesy, ...message }: Pending): Promise<void> {
-  const { id } = message;
+async function deliver(
+  db: Db,
+  channels: Channel[],
+  thread: Thread,
+  { courtesy, receipt, ...message }: Pending,
+): Promise<void> {
+  const { id, text, buttons, letter } = message;
   const reaction = courtesy === 'reaction';
+  const { maxWords } = traitsOf(thread.channel);
+  const cut = maxWords && !buttons ? cutAtSentence(text, maxWords) : undefined;
+  const setHealth = (problem: string | null) => createIntake(db).setHealth(`${thread.channel} sending`, problem);
+  const to = letter?.to.join(', ');
   try {
     const channel = channels.find(({ name }) => name === thread.channel);
     if (!channel) throw new Refusal(`The channel "${thread.channel}" is not set up.`);
-    await channel.send(thread, {
+    const key = await channel.send(thread, {
       ...message,
+      ...(cut && { text: cut, whole: text }),
       reaction,
+      newestRef: () => db.read.triggers.newestRef(thread.id),
+      settings: await db.read.settings.current(),
       begin: () => db.transaction((tx) => tx.outbox.beginAttempt(id)),
     });
-    await db.transaction((tx) => (reaction ? tx.outbox.close(id, 'reacted') : tx.outbox.markSent(id)));
+    await db.transaction(async (tx) => {
+      await (reaction ? tx.outbox.close(id, 'reacted') : tx.outbox.markSent(id));
+      if (key) await tx.threads.rename(thread, key);
+      if (receipt) await tx.outbox.say(receipt, `Sent to ${to}.`, { key: `receipt:${id}` });
+    });
   } catch (error) {
-    if (error instanceof Unavailable) throw retryLater(error);
+    if (error instanceof Unavailable) {
+      await setHealth(error.message);
+      if (receipt)
+        await db.transaction((tx) =>
+          tx.outbox.say(receipt, `The mail to ${to} waits, and goes by itself when it can. ${error.message}`, {
+            key: `late:${id}`,
+          }),
+        );
+      throw retryLater(error);
+    }
     if (!(error instanceof Refusal)) throw error;
     tellOperator(
       `Dropped ${reaction ? 'a reaction' : `the message ${id}`} for ${thread.key} (${thread.id}): ${error.message}`,
     );
-    await db.transaction((tx) => tx.outbox.close(id, 'dropped', error.message));
+    await db.transaction(async (tx) => {
+      await tx.outbox.close(id, 'dropped', error.message);
+      if (receipt)
+        await tx.outbox.say(receipt, `The mail to ${to} failed: ${error.message}.`, { key: `receipt:${id}` });
+    });
   }
+  if (Context.current().info.attempt > 1) await setHealth(null);
 }
 
 /** Sends a Thread's oldest unsent message, and says whether there are more. */

@@ -1,23 +1,55 @@
 import { randomUUID } from 'node:crypto';
 import type { Forge } from '../channels/github/forge.js';
-import { awaitsApproval, isSettled, JOB_GRACE_MS, SERVER, type CallResult } from '../domain/calls.js';
+import {
+  awaitsApproval,
+  isSettled,
+  JOB_GRACE_MS,
+  SERVER,
+  type Call,
+  type CallResult,
+  type ServerInput,
+} from '../domain/calls.js';
+import { messageOf } from '../domain/errors.js';
 import type { Wakeup } from '../domain/workflows.js';
+import type { Environment } from '../runtime/environment.js';
 import { log } from '../runtime/log.js';
 import type { Database } from '../store/database.js';
 import { callMcp } from './mcp/call.js';
 import { McpServers } from './mcp/servers.js';
 
 interface Means {
+  env: Environment;
   mcp: McpServers;
   forge?: Forge;
   wake: (wakeup: Wakeup) => void;
 }
 
+/** The forge's and the calendars' code is loaded only by an instance that uses it. */
+async function perform(
+  db: Database,
+  { env, mcp, forge }: Means,
+  call: Call & { input: ServerInput; first: boolean },
+): Promise<CallResult> {
+  const { input, first } = call;
+  switch (input.kind) {
+    case 'mcp':
+      return callMcp(db, mcp, input, first);
+    case 'forge':
+      return (await import('./forge/index.js')).callForge(db, forge, call, input, first);
+    case 'agenda': {
+      const { readAgenda } = await import('../channels/calendar/agenda.js');
+      return readAgenda(env, await db.read.settings.current(), input).then(
+        (text) => ({ kind: 'text', text }),
+        (error: unknown) => ({ kind: 'error', text: messageOf(error) }),
+      );
+    }
+  }
+}
+
 /** Does one of the Jobs that need no machine. Like a command, a slow one is "running" after a few seconds. */
-export async function serve(db: Database, { mcp, forge, wake }: Means, id: string): Promise<void> {
+export async function serve(db: Database, means: Means, id: string): Promise<void> {
   const call = await db.transaction((tx) => tx.calls.claimForServer(id, randomUUID()));
   if (!call || awaitsApproval(call)) return;
-  const { input, first } = call;
 
   async function answer(result: CallResult): Promise<void> {
     await db.transaction(async (tx) => {
@@ -25,7 +57,7 @@ export async function serve(db: Database, { mcp, forge, wake }: Means, id: strin
       if (!job || isSettled(job) || awaitsApproval(job)) return;
       await (result.kind === 'approval' ? tx.approvals.ask(job, result) : tx.calls.answer(id, SERVER, result));
     });
-    wake({ workflow: 'ticket', key: call!.ticket, reason: 'message', id });
+    means.wake({ workflow: 'ticket', key: call!.ticket, reason: 'message', id });
   }
 
   const slow = setTimeout(() => {
@@ -33,10 +65,5 @@ export async function serve(db: Database, { mcp, forge, wake }: Means, id: strin
       log.warn({ err, job: id }, 'Could not mark a Job as running'),
     );
   }, JOB_GRACE_MS);
-  const result =
-    input.kind === 'mcp'
-      ? callMcp(db, mcp, input, first)
-      : // Loaded only by an instance that uses it.
-        import('./forge/index.js').then(({ callForge }) => callForge(db, forge, call, input, first));
-  await answer(await result.finally(() => clearTimeout(slow)));
+  await answer(await perform(db, means, call).finally(() => clearTimeout(slow)));
 }

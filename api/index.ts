@@ -55,7 +55,7 @@ export async function startApi(env: Environment, settingsFile?: string): Promise
   app.use('/v1', requireToken(db, instanceToken), imageUpload(db), jsonBody, ...ROUTES.map((routesOn) => routesOn(db)));
   const { channels, forge } = await connectChannels(env);
   const intake = { ...createIntake(db), callerOf };
-  for (const channel of channels) channel.receive(app, intake);
+  for (const channel of channels) channel.receive?.(app, intake);
   app.use(({ method, path }) => {
     throw new Problem(
       404,
@@ -71,10 +71,13 @@ export async function startApi(env: Environment, settingsFile?: string): Promise
   });
   // The API before this one may have died between a commit and its signal.
   wake({ workflow: 'sweep', reason: 'restart' });
+  await db.transaction((tx) => tx.sources.forgetLinks());
+  const disconnects = channels.flatMap((channel) => channel.connect?.(intake) ?? []);
   log.info({ url: localUrl(env) }, 'The API is listening');
 
   return {
     async stop() {
+      disconnects.forEach((disconnect) => disconnect());
       gateway.stop();
       await once(server.close(), 'close');
       await db.close();

@@ -1,5 +1,7 @@
 import type { IRouter, Request } from 'express';
+import type { Button, ChannelName } from '../domain/channels.js';
 import type { Pull } from '../domain/forge.js';
+import type { Letter } from '../domain/mail.js';
 import type { Caller } from '../domain/people.js';
 import type { Settings } from '../domain/settings.js';
 import type { Incoming, Thread } from '../domain/triggers.js';
@@ -16,6 +18,12 @@ export interface Intake {
   keysLike(channel: string, thread: string, start: string): Promise<string[]>;
   /** The open pull requests that Tickets push to. */
   followed(repo: string): Promise<Pull[]>;
+  /** The Thread of a message with one of these keys, or of one of the agent's with one of these ids. */
+  threadHolding(channel: string, keys: string[]): Promise<Thread | undefined>;
+  /** The keys that begin like this, of Threads with an open Ticket or in which the agent has lately spoken. */
+  takenPartIn(channel: string, start: string, limit: number): Promise<string[]>;
+  /** The problem says what to do about it. */
+  setHealth(name: string, problem: string | null): Promise<void>;
 }
 
 export interface ApiIntake extends Intake {
@@ -40,6 +48,14 @@ export interface Outgoing {
   reaction: boolean;
   /** That of the message which it answers, if any. */
   ref: unknown;
+  /** That of the Thread's newest message. */
+  newestRef(): Promise<unknown>;
+  /** To be attached, because `text` was cut from it. */
+  whole?: string;
+  buttons: Button[] | null;
+  /** Set on a draft that its owner has approved. */
+  letter: Letter | null;
+  settings: Settings;
   /** When it was written. */
   at: Date;
   /** Call this before sending. True if an earlier attempt got that far, so that it may be there already. */
@@ -47,11 +63,13 @@ export interface Outgoing {
 }
 
 export interface Channel {
-  name: string;
-  /** How to write for this channel, in a sentence or two for the Router's model. */
-  etiquette: string;
+  name: ChannelName;
+  /** Whether the Router may have to write for it. By default it may. */
+  inUse?(settings: Settings): boolean;
   /** Called once in each API process. Routes under /v1 are behind the bearer token and get their JSON parsed. */
-  receive(app: IRouter, intake: ApiIntake): void;
+  receive?(app: IRouter, intake: ApiIntake): void;
+  /** Called once in each API process, to keep a connection open. Returns how to close it. */
+  connect?(intake: Intake): () => void;
   /** For a channel that defers or polls. Each source has one round at a time. */
   listening?: {
     /** Those that need a round even if nothing arrives. */
@@ -60,7 +78,8 @@ export interface Channel {
   };
   /**
    * May be called again with the same message after a crash, and must not show it twice. Throw a Refusal if it can
-   * never be sent: it is recorded as dropped and the Thread goes on. Any other error is retried.
+   * never be sent: it is recorded as dropped and the Thread goes on. Any other error is retried. A Thread that the agent
+   * has opened has its id as its key, until this returns another.
    */
-  send(thread: Thread, message: Outgoing): Promise<void>;
+  send(thread: Thread, message: Outgoing): Promise<string | void>;
 }

@@ -1,5 +1,7 @@
 import type { Environment } from '../runtime/environment.js';
+import { calendars } from './calendar/index.js';
 import type { Channel } from './channel.js';
+import { email } from './email/index.js';
 import type { Forge } from './github/forge.js';
 import { web } from './web/index.js';
 
@@ -9,9 +11,18 @@ export interface Outside {
   forge?: Forge;
 }
 
-/** A channel that is not set up is not even loaded. */
+/** A channel's libraries are loaded only once it is set up: by its variables or, for the last two, in settings. */
 export async function connectChannels(env: Environment): Promise<Outside> {
-  if (!(env.GITHUB_WEBHOOK_SECRET ?? env.GITHUB_TOKEN ?? env.GITHUB_APP_ID)) return { channels: [web] };
-  const { channel, forge } = (await import('./github/index.js')).connectGitHub(env);
-  return { channels: [web, channel], forge };
+  const has = (prefix: string) =>
+    Object.entries(env).some(([name, value]) => name.startsWith(prefix) && value && !/_(URL|DOMAIN)$/.test(name));
+  const github = has('GITHUB_') ? (await import('./github/index.js')).connectGitHub(env) : undefined;
+  const channels = [
+    web,
+    github?.channel,
+    has('SLACK_') && (await import('./slack/index.js')).slack(env),
+    has('FEISHU_APP_') && (await import('./feishu/index.js')).feishu(env),
+    email(env),
+    calendars(env),
+  ];
+  return { channels: channels.flatMap((channel) => channel || []), forge: github?.forge };
 }

@@ -131,6 +131,21 @@ program
   .argument('<ticket>', 'its tkt_… id')
   .action(async (id: string) => (await commands()).stopTicket(await client(), id));
 
+program
+  .command('channels')
+  .description('show the health of every channel; exit 1 if one has a problem')
+  .option('--json', 'print JSON')
+  .action(async (options: ListOptions) => (await lists()).channels(await client(), options));
+
+program
+  .command('slack-app')
+  .description('print the link that creates the Slack app')
+  .option('--name <name>', "the app's name", 'super-agent')
+  .option('--url <address>', "this server's public address, to use the Events API in place of Socket Mode")
+  .action(async ({ name, url }: { name: string; url?: string }) =>
+    console.log((await import('../channels/slack/manifest.js')).creationLink(name, url)),
+  );
+
 addTrustCommands(program);
 
 program

@@ -1,6 +1,6 @@
 /** What a command may ask for beyond its machine's policy, and how that is put to a person. */
 import { z } from 'zod';
-import { oneLine } from './text.js';
+import { fenced, oneLine, visible } from './text.js';
 
 /** More than this cannot be read with care. */
 export const MAX_APPROVED_COMMAND_CHARS = 4000;
@@ -75,13 +75,6 @@ export const VERDICT_WORDS: Record<Exclude<Approval['state'], 'pending'>, string
   withdrawn: 'withdrawn',
 };
 
-/** Nothing in it can hide, move or reverse what a person reads. */
-const visible = (text: string) =>
-  text.replace(
-    /[^\S \n]|[^\P{C}\n]|\p{Default_Ignorable_Code_Point}/gu,
-    (char) => `\\u{${char.codePointAt(0)!.toString(16)}}`,
-  );
-
 export function describeAction({ command, read, write, hosts, secrets, sockets, unsandboxed }: Action): string {
   const listed = (verb: string, items: string[]) => items.map((item) => `${verb} ${visible(JSON.stringify(item))}`);
   const rights = [
@@ -99,8 +92,7 @@ export function describeAction({ command, read, write, hosts, secrets, sockets, 
       .map((line) => `$ ${line}`),
     ...rights.map((right) => `- ${right}`),
   ];
-  const fence = '`'.repeat(Math.max(2, ...(lines.join().match(/`+/g) ?? []).map(({ length }) => length)) + 1);
-  return [fence, ...lines, fence].join('\n');
+  return fenced(lines);
 }
 
 const gainsAccess = (given: Action) => given.sockets || ACCESS.some((kind) => given[kind].length > 0);

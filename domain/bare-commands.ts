@@ -1,8 +1,8 @@
 /** The few things that people can say without a model. */
 export interface BareCommand {
   /** `yes` is any word that might be meant as an approval, and is none. */
-  verb: 'stop' | 'continue' | 'status' | 'approve' | 'deny' | 'yes';
-  /** A Ticket's or an approval's id, or "all". Without it, the Thread or the sender decides what is meant. */
+  verb: 'stop' | 'continue' | 'status' | 'approve' | 'deny' | 'yes' | 'send' | 'discard';
+  /** A Ticket's, an approval's or a draft's id, or "all". Without it, the Thread or the sender decides what is meant. */
   target?: string;
   /** Of an approval: for the rest of the Ticket. */
   always?: boolean;
@@ -29,6 +29,9 @@ const VERBS = new Map<string, BareCommand['verb']>([
   ['批准', 'approve'],
   ['deny', 'deny'],
   ['拒绝', 'deny'],
+  ['send', 'send'],
+  ['发送', 'send'],
+  ['discard', 'discard'],
   ...['yes', 'y', 'ok', 'okay', 'sure', 'approved', '好', '可以'].map((word) => [word, 'yes'] as const),
 ]);
 
@@ -56,5 +59,7 @@ export function parseBareCommand(text: string, agentName: string): BareCommand |
   if (verb === 'approve' || verb === 'deny') return parseVerdict(verb, target === undefined ? [] : [target, ...rest]);
   if (!verb || rest.length > 0) return undefined;
   if (target === undefined) return { verb };
+  if (verb === 'send' || verb === 'discard')
+    return target === 'it' ? { verb } : /^drf_\w+$/.test(target) ? { verb, target } : undefined;
   return target === 'all' || /^tkt_\w+$/.test(target) ? { verb, target } : undefined;
 }

@@ -102,11 +102,20 @@ export interface McpInput {
   arguments: Record<string, unknown>;
 }
 
-export type ServerInput = McpInput | ForgeInput;
+export interface AgendaInput {
+  kind: 'agenda';
+  person: string;
+  from: number;
+  to: number;
+  /** Whether what outsiders have written in it is shown. */
+  whole: boolean;
+}
+
+export type ServerInput = McpInput | ForgeInput | AgendaInput;
 export type CallInput = MachineInput | ServerInput;
 export type InputOf<Kind extends CallInput['kind']> = Extract<CallInput, { kind: Kind }>;
 
-export const isForServer = (input: CallInput): input is ServerInput => input.kind === 'mcp' || input.kind === 'forge';
+export const isForServer = (input: CallInput): input is ServerInput => ['mcp', 'forge', 'agenda'].includes(input.kind);
 export const isJob = (input: CallInput): boolean =>
   isForServer(input) || input.kind === 'bash' || input.kind === 'push';
 

@@ -43,3 +43,11 @@ export function parseOrRefuse<T>(schema: z.ZodType<T>, input: unknown): T {
     .map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message));
   throw new Refusal(issues.join('; '));
 }
+
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (cause) {
+    throw new Refusal(`That is not JSON: ${messageOf(cause)}`);
+  }
+}

@@ -1,3 +1,4 @@
+import { sameName } from './people.js';
 import type { Policy, Settings } from './settings.js';
 
 /** Policies that settings can turn on by name alone. */
@@ -13,9 +14,22 @@ export const READY_POLICIES = new Map([
     "When CI fails on a repository's default branch, find the cause and look for a small, safe fix. " +
       'Deliver only a fix that you have verified. Outages, flaky tests and failures that someone is already fixing do not count.',
   ],
+  [
+    'assistant',
+    'When an invitation arrives or moves, check the agenda for conflicts, gather what is known of its people and its subject, and draft the answer. ' +
+      'Do the same for a mail in which someone asks this person to meet, or for something that needs a reply. ' +
+      'Notifications, advertising, cancellations and reminders of upcoming meetings do not count.',
+  ],
 ]);
 
-/** The policies that are not off. Guests are heard only by those that listen to them. */
-export function activePolicies({ policies }: Settings, { guests = false } = {}): Policy[] {
-  return policies.filter((policy) => policy.mode !== 'off' && (policy.guests || !guests));
+/** The policies that are not off. Guests are heard only by those that listen to them, and mail by its recipient's own. */
+export function activePolicies(
+  { policies }: Settings,
+  { guests = false, recipient }: { guests?: boolean; recipient?: string } = {},
+): Policy[] {
+  return policies.filter(
+    ({ mode, people, guests: listens }) =>
+      mode !== 'off' &&
+      (recipient ? people?.some((name) => sameName(name, recipient)) : !people && (listens || !guests)),
+  );
 }

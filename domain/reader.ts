@@ -8,6 +8,8 @@ export interface Reader {
   threads: string[];
   /** A guest's Ticket reads its own Threads, guests' words included, and nothing else. */
   guest: boolean;
+  /** It is shown guests' words in whatever it may read, because it can do nothing that they could misuse. */
+  readsGuests?: boolean;
 }
 
 export function mayReadThread({ people, threads, guest }: Reader, { id, chat }: Pick<Thread, 'id' | 'chat'>): boolean {

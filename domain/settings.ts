@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import { calendar, emailAddress, mailbox } from './accounts.js';
+import { CHANNEL_NAMES, traitsOf } from './channels.js';
 import { repoName } from './forge.js';
 import { mcpServer } from './mcp.js';
 import { READY_POLICIES } from './policies.js';
@@ -15,11 +17,13 @@ const person = z.strictObject({
   slack: word.optional(),
   github: word.transform((login) => login.replace(/^@/, '')).optional(),
   feishu: word.optional(),
-  email: word.optional(),
+  email: emailAddress.optional(),
+  /** Where the agent seeks them out. By default, where they last spoke to it. */
+  chat: z.enum(CHANNEL_NAMES.filter((name) => traitsOf(name).chat)).optional(),
 });
 
 const rule = z.strictObject({
-  channel: word.optional(),
+  channel: z.enum(CHANNEL_NAMES).optional(),
   scope: word.optional(),
   author: word.optional(),
   role: role.optional(),
@@ -37,11 +41,17 @@ const policy = z
     guests: z.boolean().default(false),
     dailyMessages: z.int().nonnegative().default(10),
     publish: z.enum(['never', 'draft']).default('never'),
+    /** It then applies to their mail and calendars, and to nothing else. */
+    people: z.array(word).min(1).optional(),
   })
   .transform(({ prompt, ...rest }) => ({ ...rest, prompt: prompt ?? READY_POLICIES.get(rest.name) ?? '' }))
   .refine(
     ({ prompt }) => prompt !== '',
     `needs a prompt, or a ready policy's name: ${[...READY_POLICIES.keys()].join(', ')}`,
+  )
+  .refine(
+    ({ name, people }) => name !== 'assistant' || people,
+    'needs the people whom it assists, as in people: [Ada]',
   );
 
 const promptText = z.string().max(32_000).optional();
@@ -95,6 +105,11 @@ const document = section({
     ),
     settle: duration.prefault('20s'),
   }),
+  mailboxes: list(mailbox).refine(
+    (all) => new Set(all.map(({ address }) => address)).size === all.length,
+    'two have the same address',
+  ),
+  calendars: named(calendar, 'calendars'),
   rules: list(rule),
   policies: named(policy, 'policies'),
   candidates: section({ quiet: duration.prefault('10s'), maxWait: duration.prefault('2m') }),
@@ -111,7 +126,14 @@ const document = section({
     onDemand: named(pool, 'kinds of machine'),
   }),
   mcp: named(mcpServer, 'MCP servers'),
-  prompts: section({ router: prompt, worker: prompt, judge: prompt, guest: prompt }),
+  prompts: section({
+    router: prompt,
+    worker: prompt,
+    judge: prompt,
+    guest: prompt,
+    assistant: prompt,
+    channels: z.partialRecord(z.enum(CHANNEL_NAMES), prompt).default({}),
+  }),
   limits: section({
     workers: positive.max(1000).default(20),
     ticketTokens: positive.default(5_000_000),
@@ -132,6 +154,23 @@ const document = section({
 });
 
 export const settingsSchema = document.superRefine((settings, context) => {
+  const owners = [
+    ...(['mailboxes', 'calendars'] as const).flatMap((part) =>
+      settings[part].map(({ owner }, index) => ({ name: owner, path: [part, index, 'owner'] })),
+    ),
+    ...settings.policies.flatMap(({ people = [] }, index) =>
+      people.map((name) => ({ name, path: ['policies', index, 'people'] })),
+    ),
+  ];
+  for (const { name, path } of owners) {
+    if (
+      name &&
+      !settings.people.some((each) => each.role !== 'guest' && each.name.toLowerCase() === name.toLowerCase())
+    ) {
+      context.addIssue({ code: 'custom', path, message: `${name} is not a member under people` });
+    }
+  }
+
   if (settings.models.profiles.some(({ price }) => price)) return;
   for (const part of ['limits', 'speculation'] as const) {
     for (const limit of ['ticketCost', 'dailyCost'] as const) {

@@ -20,3 +20,16 @@ export function oneLine(text: string, maxChars: number): string {
 export function count(amount: number, noun: string): string {
   return `${amount.toLocaleString('en-US')} ${noun}${amount === 1 ? '' : 's'}`;
 }
+
+/** Nothing in it can hide, move or reverse what a person reads. */
+export const visible = (text: string) =>
+  text.replace(
+    /[^\S \n]|[^\P{C}\n]|\p{Default_Ignorable_Code_Point}/gu,
+    (char) => `\\u{${char.codePointAt(0)!.toString(16)}}`,
+  );
+
+/** A block of code that none of its lines can end. */
+export function fenced(lines: string[], language = ''): string {
+  const fence = '`'.repeat(Math.max(2, ...(lines.join().match(/`+/g) ?? []).map(({ length }) => length)) + 1);
+  return [fence + language, ...lines, fence].join('\n');
+}

@@ -2,7 +2,7 @@ import type { Period } from './budgets.js';
 import type { Place } from './calls.js';
 import type { Pull } from './forge.js';
 import type { Principal } from './machines.js';
-import type { Standing } from './people.js';
+import type { Person, Standing } from './people.js';
 import { excerpt } from './text.js';
 import type { Card } from './transcript.js';
 
@@ -47,6 +47,8 @@ export interface Mandate {
   origin: 'requested' | 'speculative';
   /** The policy under which a speculative Ticket was started. */
   policy?: string;
+  /** The person in whose mail or calendar it was found. It works for them alone, and on no machine. */
+  recipient?: string;
 }
 
 /** What a tool call is answered with: text that is known already, or whatever comes of a machine call. */
@@ -126,6 +128,11 @@ export function hasEnded(status: TicketStatus): status is EndedStatus {
 
 export function isGuests({ mandate }: Ticket): boolean {
   return mandate.role === 'guest';
+}
+
+/** A guest's Ticket hears only guests, and whoever it assists. Nobody else's hears a guest. */
+export function hears(ticket: Ticket, { name, role }: Person): boolean {
+  return isGuests(ticket) === (role === 'guest') || name === ticket.mandate.recipient;
 }
 
 export function principalOf(ticket: Ticket): Principal {

@@ -29,6 +29,8 @@ export interface Thread {
   key: string;
   /** Whose flat conversation the Thread is a part of, if any. Such a Thread is private to that person. */
   chat: string | null;
+  /** The chat channel or group that it is one of the Threads of. */
+  room: string | null;
 }
 
 export type TriggerKind = 'request' | 'candidate' | 'ignored' | 'report';
@@ -38,6 +40,10 @@ export interface Trigger {
   /** Orders Triggers and the agent's sent messages together. */
   position: number;
   thread: string;
+  /** These three are its Thread's. */
+  channel: string;
+  chat: string | null;
+  room: string | null;
   kind: TriggerKind;
   /** What sort of thing happened, in its channel's words, such as "message". */
   event: string;
@@ -67,6 +73,15 @@ export interface Incoming {
   key?: string;
   /** A Thread's key or id. Without one, the message is a top-level one in its author's flat conversation. */
   thread?: string;
+  /** For a Thread that is new: whose flat conversation it is part of, or which room. */
+  chat?: string;
+  room?: string;
+  /** It is in a flat conversation, and replies to nothing. */
+  topLevel?: boolean;
+  /** It replies within a Thread and turns to nobody else, so it is addressed if its author is talking with the agent. */
+  continues?: boolean;
+  /** Why it is only stored, whatever the rules say. */
+  ignore?: string;
   /** What rules match on: a chat channel, a repository, or the Thread's key. */
   scope?: string;
   author: Person;

@@ -5,8 +5,9 @@ import { parseBareCommand } from '../domain/bare-commands.js';
 import { Refusal } from '../domain/errors.js';
 import type { Fact } from '../domain/forge.js';
 import { hasAuthority } from '../domain/people.js';
-import { hasEnded, isGuests, type Ticket } from '../domain/tickets.js';
+import { hasEnded, hears, type Ticket } from '../domain/tickets.js';
 import type { Incoming, Trigger } from '../domain/triggers.js';
+import { tellOperator } from '../runtime/part.js';
 import type { Database, Slice } from '../store/database.js';
 import { obey, type BareTables } from './bare/index.js';
 import { closePull, concerned } from './facts.js';
@@ -21,8 +22,11 @@ const MAX_TURNS_WITH_BOTS = 3;
 async function listeners(tx: Slice<IntakeTables>, thread: string, { author }: Incoming) {
   const subscribed = [];
   for (const ticket of await tx.tickets.onThread(thread, MAX_SUBSCRIBERS)) {
-    const hears = ticket.subscription.active && isGuests(ticket) === (author.role === 'guest');
-    if (hears && (await tx.machines.maySteer(ticket, { author: author.name, role: author.role })))
+    if (
+      ticket.subscription.active &&
+      hears(ticket, author) &&
+      (await tx.machines.maySteer(ticket, { author: author.name, role: author.role }))
+    )
       subscribed.push(ticket);
   }
   // Nobody knows of speculation that was dropped, so nobody is writing to it.
@@ -57,16 +61,22 @@ async function accept(tx: Slice<IntakeTables>, message: Incoming): Promise<Trigg
   const settings = await tx.settings.current();
   const thread = await (message.thread === undefined
     ? tx.threads.openInChat(channel, author.name)
-    : tx.threads.named(channel, message.thread));
+    : tx.threads.named(channel, message.thread, message));
   if (message.confined && thread.chat !== null && thread.chat !== author.name) {
     throw new Refusal("thread: that is part of someone else's chat");
   }
+  const addressed =
+    message.addressed || (!!message.continues && (await tx.messages.isTalkingWith(thread.id, author.name)));
   const { open, resumable } = await listeners(tx, thread.id, message);
   const chatters =
     message.bot && !fact && open.length === 0 && (await tx.messages.turnsAlone(thread.id)) >= MAX_TURNS_WITH_BOTS;
   const { kind, why }: Admission = chatters
     ? { kind: 'ignored', why: 'the agent has answered bots here often enough' }
-    : admit(settings, { ...message, scope: message.scope ?? thread.key }, open.length > 0);
+    : admit(
+        settings,
+        { ...message, addressed, chat: thread.chat ?? undefined, scope: message.scope ?? thread.key },
+        open.length > 0,
+      );
   const outcome = `${kind === 'ignored' ? kind : `a ${kind}`}, because ${why} (settings version ${settings.version})`;
   const trigger = await tx.triggers.add({
     thread: thread.id,
@@ -84,11 +94,10 @@ async function accept(tx: Slice<IntakeTables>, message: Incoming): Promise<Trigg
   });
   if (kind === 'ignored') return trigger;
 
-  const spokenTo = kind === 'request' || (message.addressed && hasAuthority(author.role));
+  const spokenTo = kind === 'request' || (addressed && hasAuthority(author.role));
   const command = spokenTo ? parseBareCommand(text, `${settings.name} ${message.alias ?? ''}`) : undefined;
-  const { relayed = false, exposed = false } = message;
-  const obeyed =
-    command && (await obey(tx, trigger, command, { topLevel: message.thread === undefined, relayed, exposed }));
+  const { topLevel = message.thread === undefined, relayed = false, exposed = false } = message;
+  const obeyed = command && (await obey(tx, trigger, command, { topLevel, relayed, exposed }));
   if (!obeyed && kind === 'request' && message.takesReaction) await tx.outbox.react(trigger);
   await tx.triggers.record(
     trigger.id,
@@ -103,6 +112,12 @@ export function createIntake(db: Database<IntakeTables>): Intake {
     defer: (source, arrivals) => db.transaction((tx) => tx.sources.add(source, arrivals)),
     keysLike: (...where) => db.read.triggers.keysLike(...where),
     followed: (repo) => db.read.pulls.followed(repo),
+    threadHolding: (...where) => db.read.threads.holding(...where),
+    takenPartIn: (...where) => db.read.threads.takenPartIn(...where),
+    async setHealth(name, problem) {
+      if (await db.transaction((tx) => tx.sources.setProblem(name, problem)))
+        tellOperator(`${name}: ${problem ?? 'it works again.'}`);
+    },
     keepImage: (bytes) => db.transaction((tx) => tx.images.add(bytes)),
     async accept(message) {
       const { id, thread } = await db.transaction((tx) => accept(tx, message));

@@ -4,7 +4,7 @@ import { homedir, hostname } from 'node:os';
 import { join, resolve } from 'node:path';
 import { parse } from 'dotenv';
 import { z } from 'zod';
-import { hasCode, messageOf, parseOrRefuse, Refusal } from '../domain/errors.js';
+import { hasCode, messageOf, parseOrRefuse, Refusal, Unavailable } from '../domain/errors.js';
 import { gatewayUrl } from '../domain/gateway.js';
 
 const text = z.string().optional();
@@ -57,10 +57,37 @@ const variables = z.object({
   GITHUB_API_URL: httpUrl.optional(),
   GITHUB_APP_ID: secret.optional(),
   GITHUB_APP_PRIVATE_KEY: text,
+  SLACK_BOT_TOKEN: secret.optional(),
+  SLACK_APP_TOKEN: secret.optional(),
+  SLACK_SIGNING_SECRET: text,
+  SLACK_API_URL: httpUrl.optional(),
+  FEISHU_APP_ID: secret.optional(),
+  FEISHU_APP_SECRET: secret.optional(),
+  FEISHU_ENCRYPT_KEY: text,
+  FEISHU_DOMAIN: z
+    .union(
+      [
+        z
+          .string()
+          .toLowerCase()
+          .pipe(z.enum(['feishu', 'lark'])),
+        httpUrl,
+      ],
+      'expected feishu, lark or an address',
+    )
+    .optional(),
 });
 
-/** Settings can name the `MCP_…` variables, to give an MCP server its secrets. */
-export type Environment = z.infer<typeof variables> & Record<`MCP_${string}`, string | undefined>;
+/** Settings can name the variables that start like this, to give a secret to an MCP server, a mailbox or a calendar. */
+export const NAMED_IN_SETTINGS = /^(MCP|MAILBOX|CALENDAR)_/;
+export type Environment = z.infer<typeof variables> &
+  Record<`${'MCP' | 'MAILBOX' | 'CALENDAR'}_${string}`, string | undefined>;
+
+export function namedSecret(env: Environment, name: string): string {
+  const value = (env as Record<string, unknown>)[name];
+  if (typeof value !== 'string') throw new Unavailable(`${name} is not set; put it in .env, then restart.`, 60_000);
+  return value;
+}
 
 /** npm runs scripts in the project's folder, but a relative path means the folder in which the person typed it. */
 export function userPath(path: string): string {
@@ -100,11 +127,13 @@ export function loadEnvironment(): Environment {
   const entries = [...Object.entries(existsSync(file) ? parse(readText(file)) : {}), ...Object.entries(process.env)];
   const given = entries.flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()] as const] : []));
   const env = parseOrRefuse(variables, Object.fromEntries(given));
-  const forMcp = Object.fromEntries(given.filter(([name]) => name.startsWith('MCP_')));
+  const named = Object.fromEntries(given.filter(([name]) => NAMED_IN_SETTINGS.test(name)));
+  if (!env.FEISHU_APP_ID !== !env.FEISHU_APP_SECRET)
+    throw new Refusal('Set both FEISHU_APP_ID and FEISHU_APP_SECRET, or neither.');
   const { SUPER_AGENT_HOME: home, SUPER_AGENT_TLS_CERT: cert, SUPER_AGENT_TLS_KEY: key } = env;
   if (!cert !== !key) throw new Refusal('Set both SUPER_AGENT_TLS_CERT and SUPER_AGENT_TLS_KEY, or neither.');
   const tls = cert && key && { SUPER_AGENT_TLS_CERT: userPath(cert), SUPER_AGENT_TLS_KEY: userPath(key) };
-  return { ...forMcp, ...env, ...tls, ...appKey(env), SUPER_AGENT_HOME: userPath(home) };
+  return { ...named, ...env, ...tls, ...appKey(env), SUPER_AGENT_HOME: userPath(home) };
 }
 
 const EVERY_ADDRESS = ['0.0.0.0', '::'];

@@ -1,10 +1,10 @@
 import { rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { Refusal } from '../domain/errors.js';
-import { type Credential, credential } from '../domain/gateway.js';
+import { credential, type Credential } from '../domain/gateway.js';
 import { LOCAL_MACHINE } from '../domain/machines.js';
 import type { Secrets } from '../domain/secrets.js';
-import { type Environment, inHome } from './environment.js';
+import { inHome, NAMED_IN_SETTINGS, type Environment } from './environment.js';
 import { lastingSecret, privateFolder, readIfThere, readRecord, writeRecord } from './files.js';
 
 export const ownerTokenFile = (env: Environment): string => inHome(env, 'token');
@@ -41,7 +41,11 @@ const SHORTEST_SECRET = 12;
 
 export function serverSecrets(env: Environment): Secrets {
   const values = {
-    ...Object.fromEntries(Object.entries(env).filter(([name]) => /^MCP_|_(API_KEY|TOKEN|SECRET)$/.test(name))),
+    ...Object.fromEntries(
+      Object.entries(env).filter(
+        ([name]) => NAMED_IN_SETTINGS.test(name) || /_((API|ENCRYPT)_KEY|TOKEN|SECRET)$/.test(name),
+      ),
+    ),
     SUPER_AGENT_TOKEN: env.SUPER_AGENT_TOKEN ?? readIfThere(ownerTokenFile(env))?.trim(),
     DATABASE_PASSWORD: /^[^@]*\/\/[^:@]*:([^@]+)@/.exec(env.DATABASE_URL ?? '')?.[1],
   };

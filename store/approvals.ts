@@ -98,11 +98,12 @@ export function approvalsTable(session: Session) {
       // A merge is asked about where it was last spoken of, which is mostly the pull request.
       const thread =
         input.kind === 'forge' && loop.heard ? (await triggersTable(session).get(loop.heard)).thread : home;
-      const { channel, chat } = await threads.get(thread);
+      const { chat } = await threads.get(thread);
+      const settings = await settingsTable(session).current();
       const askedIn = [thread];
       // Nobody else can see into a private chat, so those who decide are asked in their own.
       for (const person of chat === null || deciders.includes(chat) ? [] : deciders) {
-        askedIn.push((await threads.openInChat(channel, person)).id);
+        askedIn.push((await threads.openWith(person, settings)).id);
       }
       const approval = only(
         await sql<Approval>`
@@ -112,13 +113,15 @@ export function approvalsTable(session: Session) {
       await calls.answer(jobId, machine, request);
       await audit.add(author, 'approval asked for', id, { job: jobId, machine, action });
 
-      const until = localTime(approval.expiresAt, timeZoneOf(await settingsTable(session).current(), author));
+      const until = localTime(approval.expiresAt, timeZoneOf(settings, author));
       const context = { goal, person: author, approvers: deciders, until };
       const text =
         input.kind === 'bash'
           ? askForApproval(approval, { ...context, why: input.why })
           : askToMerge(approval, context);
-      for (const each of askedIn) await outboxTable(session).say(each, text);
+      const yes = [{ label: 'Approve', says: `approve ${id}` }];
+      const buttons = [...(where === 'server' ? yes : []), { label: 'Deny', says: `deny ${id}` }];
+      for (const each of askedIn) await outboxTable(session).say(each, text, { buttons });
     },
 
     /** A person's answer on the server. Whoever asked for the work may also say no. */

@@ -34,7 +34,8 @@ const auditName = (kind: string) => (kind === 'bash' ? 'command' : kind === 'pus
 /** Undefined for what changes nothing. */
 function forAudit(input: CallInput): object | undefined {
   if (input.kind === 'bash') return { command: input.command, needs: input.needs };
-  if (input.kind === 'forge' && !['publish', 'review', 'merge'].includes(input.action)) return undefined;
+  if (input.kind === 'agenda' || (input.kind === 'forge' && !['publish', 'review', 'merge'].includes(input.action)))
+    return undefined;
   if (input.kind === 'push' || isForServer(input)) return { command: commandOf({ input }, MAX_AUDITED_CHARS) };
   if (input.kind === 'write' || input.kind === 'edit') return { path: input.path };
   return input.kind === 'job' && input.action === 'input' ? { job: input.job, typed: input.text } : undefined;
@@ -186,7 +187,7 @@ export function callsTable(session: Session) {
       return sql<{ id: string; ticket: string; unsent: boolean }>`
         SELECT c.id, c.ticket, c.machine = ${SERVER} AND NOT c.settled AS unsent FROM calls c JOIN tickets t ON t.id = c.ticket
         WHERE NOT c.consumed AND c.at <= now() - ${ageMs} * interval '1 ms' AND (
-          c.result IS NULL AND (c.disk IS NULL OR c.kind IN ('bash', 'forge'))
+          c.result IS NULL AND (c.disk IS NULL OR c.kind IN ('bash', 'forge', 'agenda'))
             AND (${ageMs} = 0 OR c.machine NOT IN (SELECT name FROM machines WHERE state = 'offline'))
           OR c.settled AND (c.machine = ${SERVER} AND t.status = 'working' OR c.id IN (SELECT job FROM approvals WHERE ticket = t.id AND t.waits_for = 'approval')))`;
     },

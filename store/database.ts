@@ -6,6 +6,7 @@ import { approvalsTable } from './approvals.js';
 import { auditTable } from './audit.js';
 import { callsTable, jobsView } from './calls.js';
 import { deliveriesTable } from './deliveries.js';
+import { draftingTable, draftsTable } from './drafts.js';
 import { fleet } from './fleet.js';
 import { gatewayTable } from './gateway.js';
 import { holds } from './holds.js';
@@ -50,6 +51,8 @@ function storeOn(session: Session) {
     stops: stops(session),
     holds: holds(session),
     pulls: pulls(session),
+    drafting: draftingTable(session),
+    drafts: draftsTable(session),
     sources: sourcesTable(session),
     subagents: subagents(session),
     routines: routinesTable(session),

@@ -1,4 +1,5 @@
 import { WAITS_FOR_BUDGET } from '../domain/budgets.js';
+import { recipientOf } from '../domain/channels.js';
 import { awaitsReview } from '../domain/forge.js';
 import { newId } from '../domain/ids.js';
 import type { Placement } from '../domain/placement.js';
@@ -136,7 +137,14 @@ export function lifecycle(session: Session) {
       const { thread, author, role } = trigger;
       const loop: Loop = { answers: [] };
       const origin = policy ? 'speculative' : 'requested';
-      const mandate: Ticket['mandate'] = { trigger: trigger.id, author, role: role ?? 'guest', origin, policy };
+      const mandate: Ticket['mandate'] = {
+        trigger: trigger.id,
+        author,
+        role: role ?? 'guest',
+        origin,
+        policy,
+        recipient: recipientOf(trigger),
+      };
       await sql`
         INSERT INTO tickets (id, status, thread, author, mandate, speculative, goal, machine, workspace, loop)
         VALUES (${id}, 'queued', ${thread}, ${author}, ${json(mandate)}, ${origin === 'speculative'}, ${goal},

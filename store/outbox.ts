@@ -1,8 +1,10 @@
+import { traitsOf, type Button } from '../domain/channels.js';
 import { newId } from '../domain/ids.js';
+import type { Letter } from '../domain/mail.js';
 import { redactShapes } from '../domain/secrets.js';
 import type { Trigger } from '../domain/triggers.js';
 import { documentsTable } from './documents.js';
-import { count, type Session } from './sql.js';
+import { count, json, type Session } from './sql.js';
 
 export interface Pending {
   id: string;
@@ -10,6 +12,10 @@ export interface Pending {
   courtesy: SayOptions['courtesy'] | null;
   /** That of the Trigger which it answers. */
   ref: unknown;
+
+  buttons: Button[] | null;
+  letter: Letter | null;
+  receipt: string | null;
   at: Date;
 }
 
@@ -29,6 +35,11 @@ interface SayOptions {
   courtesy?: 'reaction' | 'acknowledgement';
   /** The report whose question it asks. */
   question?: string;
+  /** Code has written it for a person to decide on, so it is never cut. */
+  buttons?: Button[];
+  /** It is a draft that its owner has approved, and this Thread hears how sending it went. */
+  letter?: Letter;
+  receipt?: string;
 }
 
 /** The only way to people. */
@@ -38,14 +49,16 @@ export function outboxTable(session: Session) {
   async function say(
     where: Where,
     words: string,
-    { key, policy, forGuest, courtesy, question }: SayOptions = {},
+    { key, policy, forGuest, courtesy, question, buttons, letter, receipt }: SayOptions = {},
   ): Promise<boolean> {
     const { thread, id: answers } = typeof where === 'string' ? { thread: where, id: null } : where;
     const id = newId('msg');
     const text = redactShapes(session.redact(words));
     const added = await sql`
-      INSERT INTO outbox (id, thread, chat, key, text, policy, role, answers, courtesy, question)
-      SELECT ${id}, id, chat, ${key}, ${text}, ${policy}, ${forGuest ? 'guest' : null}, ${answers}, ${courtesy}, ${question}
+      INSERT INTO outbox (id, thread, chat, key, text, policy, role, answers, courtesy, question,
+        channel, buttons, letter, receipt)
+      SELECT ${id}, id, chat, ${key}, ${text}, ${policy}, ${forGuest ? 'guest' : null}, ${answers}, ${courtesy}, ${question},
+        channel, ${json(buttons)}, ${json(letter)}, ${receipt}
       FROM threads WHERE id = ${thread}
       ON CONFLICT (key) DO NOTHING RETURNING id`;
     if (added.length > 0) wake({ workflow: 'delivery', key: thread, reason: 'message', id });
@@ -59,10 +72,11 @@ export function outboxTable(session: Session) {
 
     react: (trigger: Trigger) => say(trigger, '', { key: reactionKey(trigger), courtesy: 'reaction' }),
 
-    /** Says that a request has been taken up, unless a reaction says so. */
+    /** Says that a request has been taken up, unless a reaction says so. A mail is not worth that. */
     async acknowledge(trigger: Trigger, words: string): Promise<void> {
       const reacted = await sql`SELECT FROM outbox WHERE key = ${reactionKey(trigger)}`;
-      if (reacted.length === 0) await say(trigger, words, { courtesy: 'acknowledgement' });
+      if (reacted.length === 0 && traitsOf(trigger.channel).chat)
+        await say(trigger, words, { courtesy: 'acknowledgement' });
     },
 
     /** Uses up a key without a word, because the message with the key `coveredBy` says it all. */
@@ -79,7 +93,8 @@ export function outboxTable(session: Session) {
     /** `late`: after an outage it would only be noise. */
     async next(thread: string): Promise<(Pending & { late: boolean }) | undefined> {
       const [message] = await sql<Pending & { late: boolean }>`
-        SELECT o.id, o.text, o.courtesy, o.at, (SELECT ref FROM triggers WHERE id = o.answers),
+        SELECT o.id, o.text, o.courtesy, o.buttons, o.letter, o.receipt, o.at,
+          (SELECT ref FROM triggers WHERE id = o.answers),
           o.at < now() - ${COURTESY_LIFE_MS} * interval '1 ms' AND (o.courtesy IS NOT NULL OR o.question IS NOT NULL
             AND NOT EXISTS (SELECT FROM tickets WHERE status = 'waiting' AND report = o.question)) AS late
         FROM outbox o WHERE o.thread = ${thread} AND o.state = 'pending' ORDER BY o.position LIMIT 1`;

@@ -12,7 +12,7 @@ export interface Hit extends Omit<Message, 'thread'> {
 
 interface SearchOptions {
   reader: Reader;
-  /** Whether guests' words are searched. By default, only for a guest's Ticket. */
+  /** Whether guests' words are searched. By default, only for a reader that is shown them. */
   guests?: boolean;
   kind?: 'memory';
   limit: number;
@@ -42,7 +42,10 @@ export function searchView({ sql }: Session) {
 
   return {
     /** Best match first: rare words count for more than common ones, and short texts for more than long ones. */
-    async find(query: string, { reader, guests = reader.guest, kind, limit, skip = 0 }: SearchOptions): Promise<Hit[]> {
+    async find(
+      query: string,
+      { reader, guests = reader.readsGuests ?? false, kind, limit, skip = 0 }: SearchOptions,
+    ): Promise<Hit[]> {
       const { counted, total } = await countDocuments(probesOf(query));
       const plan = planSearch(counted, total);
       if (!plan) return [];

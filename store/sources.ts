@@ -25,25 +25,35 @@ export function sourcesTable({ sql, wake, redact }: Session) {
       await sql`UPDATE arrivals SET failures = failures + 1 WHERE position = ${arrival}`;
     },
 
-    /** The sources with arrivals that nobody has tried, or without an age, with any at all. */
+    /** The sources with arrivals that nobody has tried, or without an age, with any at all or a problem. */
     async waiting(ageMs: number): Promise<string[]> {
       const rows = await sql<{ source: string }>`
-        SELECT DISTINCT source FROM arrivals WHERE ${ageMs} = 0 OR failures = 0 AND at <= now() - ${ageMs} * interval '1 ms'`;
+        SELECT DISTINCT source FROM arrivals WHERE ${ageMs} = 0 OR failures = 0 AND at <= now() - ${ageMs} * interval '1 ms'
+        UNION SELECT name FROM sources WHERE ${ageMs} = 0 AND problem IS NOT NULL AND strpos(name, '/') > 0`;
       return rows.map(({ source }) => source);
     },
 
-    async get(name: string): Promise<{ notes: unknown; problem: string | null }> {
-      const [row] = await sql<{
-        notes: unknown;
-        problem: string | null;
-      }>`SELECT notes, problem FROM sources WHERE name = ${name}`;
-      return row ?? { notes: null, problem: null };
+    async notes(name: string): Promise<unknown> {
+      return (await sql<{ notes: unknown }>`SELECT notes FROM sources WHERE name = ${name}`)[0]?.notes ?? null;
     },
 
-    async save(name: string, notes: unknown, problem: string | null): Promise<void> {
+    /** False if that was known. */
+    async setProblem(name: string, problem: string | null): Promise<boolean> {
+      const before = await sql<{ problem: string | null }>`SELECT problem FROM sources WHERE name = ${name}`;
+      const text = problem && redact(problem);
+      await sql`INSERT INTO sources (name, problem) VALUES (${name}, ${text}) ON CONFLICT (name) DO UPDATE SET problem = excluded.problem`;
+      return (before[0]?.problem ?? null) !== text;
+    },
+
+    /** Those of connections and of sending, which have no slash. Whoever still has one says so again. */
+    async forgetLinks(): Promise<void> {
+      await sql`DELETE FROM sources WHERE strpos(name, '/') = 0`;
+    },
+
+    async save(name: string, notes: unknown): Promise<void> {
       await sql`
-        INSERT INTO sources VALUES (${name}, ${json(notes)}, ${problem && redact(problem)})
-        ON CONFLICT (name) DO UPDATE SET notes = excluded.notes, problem = excluded.problem`;
+        INSERT INTO sources (name, notes) VALUES (${name}, ${json(notes)})
+        ON CONFLICT (name) DO UPDATE SET notes = excluded.notes`;
     },
 
     list() {

@@ -26,7 +26,7 @@ export function stops(session: Session) {
       if (thread) await outbox.say(thread, text ?? `Stopped ${name}.`);
       // Whoever asked for the work must not be left waiting for its result.
       const knows = thread !== undefined && (own || thread === ticket.thread);
-      if (!knows && !ticket.speculative)
+      if (!knows && !ticket.speculative && !ticket.mandate.recipient)
         await outbox.say(ticket.thread, own ? `Stopped ${name}.` : `${by} stopped ${name}.`);
     },
   };

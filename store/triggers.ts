@@ -27,9 +27,9 @@ export function triggersTable(session: Session) {
       const trigger = only(
         await sql<Trigger>`
           INSERT INTO triggers (id, thread, chat, channel, key, kind, event, author, role, text, images, report, outcome,
-            ref, about, spill)
+            ref, about, spill, room)
           SELECT ${newId('trg')}, id, chat, channel, ${key}, ${kind}, ${event}, ${author}, ${role}, ${text},
-                 ${images}, ${json(report)}, ${outcome}, ${json(ref)}, ${json(about)}, ${spill}
+                 ${images}, ${json(report)}, ${outcome}, ${json(ref)}, ${json(about)}, ${spill}, room
           FROM threads WHERE id = ${thread}
           RETURNING *`,
       );
@@ -49,6 +49,12 @@ export function triggersTable(session: Session) {
 
     async withKey(channel: string, key: string): Promise<Trigger | undefined> {
       return (await sql<Trigger>`SELECT * FROM triggers WHERE channel = ${channel} AND key = ${key}`)[0];
+    },
+
+    async newestRef(thread: string): Promise<unknown> {
+      return (
+        await sql<Trigger>`SELECT ref FROM triggers WHERE thread = ${thread} AND ref IS NOT NULL ORDER BY position DESC LIMIT 1`
+      )[0]?.ref;
     },
 
     /** The keys that begin like this, among the Triggers of the channel's Thread. */

@@ -1,8 +1,15 @@
 import { readFileSync } from 'node:fs';
+import type { Channel } from '../../channels/channel.js';
 import type { Policy, Settings } from '../../domain/settings.js';
 
 const read = (name: string) => readFileSync(new URL(`../../prompts/${name}.md`, import.meta.url), 'utf8');
-const SHIPPED = { router: read('router'), worker: read('worker'), judge: read('judge'), guest: read('guest') };
+const SHIPPED = {
+  router: read('router'),
+  worker: read('worker'),
+  judge: read('judge'),
+  guest: read('guest'),
+  assistant: read('assistant'),
+};
 
 export const subagentSection = { 'You are a subagent': read('subagent') };
 
@@ -22,4 +29,15 @@ export function systemPrompt(
 /** Without their modes, so that a policy under observation is judged exactly as it would be in earnest. */
 export function listPolicies(policies: Policy[]): string {
   return policies.map(({ name, prompt }) => `- ${name}: ${prompt}`).join('\n') || 'There are none.';
+}
+
+/** How to write for each of these channels, with the team's changes. */
+export function listEtiquette(channels: Channel[], settings: Settings): string {
+  return channels
+    .filter((channel) => channel.inUse?.(settings) ?? true)
+    .map(({ name }) => {
+      const { replace = read(`channels/${name}`), add = '' } = settings.prompts.channels[name] ?? {};
+      return `- ${name}: ${replace.trim()} ${add}`.trim();
+    })
+    .join('\n');
 }

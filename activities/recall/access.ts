@@ -23,7 +23,10 @@ export interface Lookup {
 export async function readerFor(tx: Slice<RecallTables>, ticket: Ticket): Promise<Reader> {
   const { id, parent, mandate } = ticket;
   const threads = (await tx.subscriptions.of(parent ?? id)).map(({ thread }) => thread);
-  return { people: mandate.origin === 'requested' ? [mandate.author] : [], threads, guest: isGuests(ticket) };
+  const readsGuests = isGuests(ticket);
+  // What an assistant's Ticket finds can reach nobody but its person.
+  if (mandate.recipient) return { people: [mandate.recipient], threads, guest: false, readsGuests };
+  return { people: mandate.origin === 'requested' ? [mandate.author] : [], threads, guest: readsGuests, readsGuests };
 }
 
 export async function mayRead({ tx, reader }: Lookup, threadId: string): Promise<boolean> {

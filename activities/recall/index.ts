@@ -21,7 +21,7 @@ async function hitCard({ tx, reader }: Lookup, { kind, thread, ...hit }: Hit, qu
   if (kind === 'ticket') return [ticketCard(await tx.tickets.get(hit.id), CHARS.neighbour)];
   if (thread === null) return (await tx.memories.withIds([hit.id])).map(memoryCard);
   const offset = hit.text.length > CHARS.neighbour ? bestStretch(hit.text, query, CHARS.neighbour) : 0;
-  return [messageCard({ ...hit, thread }, CHARS.neighbour, { offset, guests: reader.guest })];
+  return [messageCard({ ...hit, thread }, CHARS.neighbour, { offset, guests: reader.readsGuests })];
 }
 
 const nextPage = (shown: number, size: number, offset: number): Card[] =>

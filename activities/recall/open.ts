@@ -15,7 +15,7 @@ const RELATED = 8;
 type Opener = (lookup: Lookup, id: string, offset: number) => Promise<Card[] | undefined>;
 
 async function surroundings({ tx, reader }: Lookup, thread: string, position: number) {
-  const view = { guests: reader.guest };
+  const view = { guests: reader.readsGuests };
   const before = await tx.messages.before({ thread }, position, AROUND);
   const after = await tx.messages.after({ thread }, position, AROUND);
   return {
@@ -36,7 +36,7 @@ async function ticketsOn(lookup: Lookup, thread: string): Promise<Card[]> {
 const openTrigger: Opener = async (lookup, id, offset) => {
   const trigger = await lookup.tx.triggers.find(id);
   if (!trigger || !(await mayRead(lookup, trigger.thread))) return undefined;
-  const card = triggerCard(trigger, CHARS.opened, { offset, guests: lookup.reader.guest });
+  const card = triggerCard(trigger, CHARS.opened, { offset, guests: lookup.reader.readsGuests });
   if (offset > 0) return [card];
   return [{ ...card, outcome: trigger.outcome, ...(await surroundings(lookup, trigger.thread, trigger.position)) }];
 };
@@ -44,7 +44,7 @@ const openTrigger: Opener = async (lookup, id, offset) => {
 const openMessage: Opener = async (lookup, id, offset) => {
   const message = await lookup.tx.messages.find(id);
   if (!message || !(await mayRead(lookup, message.thread))) return undefined;
-  const card = messageCard(message, CHARS.opened, { offset, guests: lookup.reader.guest });
+  const card = messageCard(message, CHARS.opened, { offset, guests: lookup.reader.readsGuests });
   return [offset > 0 ? card : { ...card, ...(await surroundings(lookup, message.thread, message.position)) }];
 };
 
@@ -56,7 +56,7 @@ const openThread: Opener = async (lookup, id, offset) => {
   const older = messages.length === PAGE ? `recall({id: "${id}", offset: ${offset + PAGE}})` : undefined;
   return [
     { id, kind: 'thread', channel, privateTo: chat ?? undefined, tickets: await ticketsOn(lookup, id), older },
-    ...messages.map((message) => messageCard(message, CHARS.neighbour, { guests: reader.guest })),
+    ...messages.map((message) => messageCard(message, CHARS.neighbour, { guests: reader.readsGuests })),
   ];
 };
 

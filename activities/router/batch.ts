@@ -1,10 +1,11 @@
 /** What the Router's model is shown in one round. */
 import { fitCard, fitCards } from '../../domain/card-budget.js';
+import { traitsOf } from '../../domain/channels.js';
 import { timeZoneOf } from '../../domain/people.js';
 import type { Reader } from '../../domain/reader.js';
 import { ENDED_STATUSES, OPEN_STATUSES } from '../../domain/tickets.js';
 import { localTime } from '../../domain/time.js';
-import { type Card, estimateTokens } from '../../domain/transcript.js';
+import { estimateTokens, type Card } from '../../domain/transcript.js';
 import type { Trigger } from '../../domain/triggers.js';
 import type { Slice } from '../../store/database.js';
 import type { Delivery } from '../../store/deliveries.js';
@@ -60,8 +61,12 @@ async function cardInContext(read: Read, delivery: Delivery, shown: Set<string>,
       asked: triggerCard(await read.triggers.get(mandate.trigger), CHARS.neighbour),
     };
   }
-  const stream = thread.chat === null ? { thread: thread.id } : { chat: thread.chat };
-  const before = (await read.messages.before(stream, delivery.position, NEIGHBOURS)).filter(({ id }) => !shown.has(id));
+  const { chat, channel } = thread;
+  const earlier =
+    chat !== null && traitsOf(channel).chat
+      ? read.messages.before({ chat, channel }, delivery.position, NEIGHBOURS)
+      : read.messages.leadingUpTo(delivery, NEIGHBOURS);
+  const before = (await earlier).filter(({ id }) => !shown.has(id));
   [delivery, ...before].forEach(({ id }) => shown.add(id));
   const tickets = view.guests ? [] : await read.tickets.onThread(thread.id, RELATED_TICKETS);
   const zone = timeZoneOf(await read.settings.current(), delivery.author);

@@ -1,4 +1,5 @@
 /** One round on what was overheard. It starts from an empty context, so chatter never fills the Router's transcript. */
+import { recipientOf } from '../../domain/channels.js';
 import { activePolicies } from '../../domain/policies.js';
 import type { Settings } from '../../domain/settings.js';
 import { CANDIDATES } from '../../domain/triggers.js';
@@ -16,8 +17,13 @@ const MAX_DUE = 500;
 const STALE_MS = 86_400_000;
 
 /** Why no model need look at these, if none need. */
-async function pointless(read: Slice<RouterTables>, settings: Settings, guests: boolean): Promise<string | undefined> {
-  if (activePolicies(settings, { guests }).length > 0) return undefined;
+async function pointless(
+  read: Slice<RouterTables>,
+  settings: Settings,
+  guests: boolean,
+  recipient?: string,
+): Promise<string | undefined> {
+  if (activePolicies(settings, { guests, recipient }).length > 0) return undefined;
   if (guests) return 'no policy listens to guests';
   return (await read.tickets.countOpen()) === 0 ? 'no policy is on, and no Ticket is open' : undefined;
 }
@@ -30,14 +36,15 @@ export async function judge(db: Database<RouterTables>, voice: Voice): Promise<R
   const stale = due.filter(({ at }) => Date.now() - at.getTime() > STALE_MS);
   if (stale.length > 0) return settleAllByCode(db, stale, 'it could not be judged within a day');
   const guests = due[0]?.role === 'guest';
-  const alike = due.filter(({ role }) => (role === 'guest') === guests);
-  const why = await pointless(db.read, settings, guests);
+  const recipient = recipientOf(due[0]!);
+  const alike = due.filter((each) => (each.role === 'guest') === guests && recipientOf(each) === recipient);
+  const why = await pointless(db.read, settings, guests, recipient);
   if (why) return settleAllByCode(db, alike, why);
 
   let batch: Delivery[] = nextBatch(alike);
   try {
     const speaker = guests
-      ? judgeSpeaker(voice.endpoint, settings)
+      ? judgeSpeaker(voice.endpoint, settings, recipient)
       : {
           ...routerSpeaker(voice, settings),
           conversation: CANDIDATES,

@@ -4,7 +4,7 @@ import { messageOf, parseOrRefuse, Refusal } from '../../domain/errors.js';
 import { reposFor } from '../../domain/forge.js';
 import { place } from '../../domain/placement.js';
 import { excerpt, oneLine } from '../../domain/text.js';
-import { hasEnded, isGuests, type Ticket } from '../../domain/tickets.js';
+import { hasEnded, hears, type Ticket } from '../../domain/tickets.js';
 import { ROUTINE_EVENT, type Trigger } from '../../domain/triggers.js';
 import { describeTool, type Tool } from '../conversation/tools.js';
 import { decisionSchema, type Decision, type Docket } from './docket.js';
@@ -48,7 +48,8 @@ async function attach(docket: Docket, trigger: Trigger, { ticket: id, text }: De
     throw new Refusal(`${ticket.id} was stopped and stays so; it would take a new Ticket`);
   if (hasEnded(ticket.status) && trigger.kind !== 'request')
     throw new Refusal('only a request resumes a finished Ticket');
-  if (isGuests(ticket)) throw new Refusal(`${ticket.id} is a guest's; it would take a new Ticket`);
+  if (!hears(ticket, { name: trigger.author, role: trigger.role ?? 'guest' }))
+    throw new Refusal(`${ticket.id} is a guest's; it would take a new Ticket`);
   if (!(await tx.machines.maySteer(ticket, trigger))) {
     throw new Refusal(
       `${ticket.id} works on ${ticket.machine}, which ${trigger.author} may not use; it would take a new Ticket`,
@@ -64,7 +65,10 @@ async function attach(docket: Docket, trigger: Trigger, { ticket: id, text }: De
   const first = (await tx.subscriptions.of(ticket.id)).find(({ person }) => person === trigger.author);
   const here = await tx.threads.get(trigger.thread);
   const there = await tx.threads.get(first?.thread ?? ticket.thread);
-  const hearsHere = ticket.speculative || here.id === there.id || (here.chat !== null && here.chat === there.chat);
+  const hearsHere =
+    ticket.speculative ||
+    here.id === there.id ||
+    (here.chat !== null && here.chat === there.chat && here.channel === there.channel);
   const words = text ?? (hearsHere ? undefined : `Passed on to ${ticket.id}. Its result will come in its own Thread.`);
   if (words) await (hearsHere ? tx.outbox.acknowledge(trigger, words) : tx.outbox.say(trigger, words));
   return `attached to ${ticket.id}`;

@@ -1,5 +1,6 @@
 /** Guests' candidates never reach the Router. A call with no tools judges them, and only its closed verdict is used. */
 import { z } from 'zod';
+import { recipientOf } from '../../domain/channels.js';
 import { reposFor } from '../../domain/forge.js';
 import { serves, takesRepo } from '../../domain/machines.js';
 import { place } from '../../domain/placement.js';
@@ -18,9 +19,9 @@ import type { RouterTables } from './tables.js';
 
 const answer = z.object({ verdicts: z.array(z.object({ trigger: z.string(), policy: z.string().nullish() })) });
 
-export function judgeSpeaker(endpoint: Endpoint, settings: Settings): Speaker {
+export function judgeSpeaker(endpoint: Endpoint, settings: Settings, recipient?: string): Speaker {
   const system = systemPrompt('judge', settings, {
-    Policies: listPolicies(activePolicies(settings, { guests: true })),
+    Policies: listPolicies(activePolicies(settings, { guests: true, recipient })),
   });
   return {
     conversation: 'judge',
@@ -52,10 +53,11 @@ export async function judgeGuests(db: Database<RouterTables>, turn: Turn, batch:
 
     for (const trigger of await tx.deliveries.take(CANDIDATES, batch)) {
       const verdict = verdicts.find((each) => each.trigger === trigger.id)?.policy;
-      const policy = activePolicies(settings, { guests: true }).find(({ name }) => name === verdict);
+      const recipient = recipientOf(trigger);
+      const policy = activePolicies(settings, { guests: true, recipient }).find(({ name }) => name === verdict);
       const { open, own } = reposFor(settings, guest, await tx.threads.get(trigger.thread));
       const taking = offers.filter((machine) => open.every((repo) => takesRepo(machine, repo)));
-      const placement = taking.length > 0 ? place(taking, guest, {}, { open, own }) : undefined;
+      const placement = taking.length > 0 && !recipient ? place(taking, guest, {}, { open, own }) : undefined;
       // The goal is the team's own text.
       const outcome = policy
         ? await speculate(tx, settings, trigger, policy, { goal: policy.prompt, placement })

@@ -1,4 +1,5 @@
-import type { Report } from '../../domain/tickets.js';
+import { traitsOf } from '../../domain/channels.js';
+import { isGuests, type Report, type Ticket } from '../../domain/tickets.js';
 import type { Trigger } from '../../domain/triggers.js';
 import type { Slice } from '../../store/database.js';
 import { sayUnprompted } from './speculation.js';
@@ -22,6 +23,32 @@ async function stakes(tx: Slice<RouterTables>, id: string, asked: Trigger): Prom
   return threadOf;
 }
 
+/** What was found in a person's mail or calendar is told to them alone, in a new Thread of their chat. */
+async function relayUnasked(
+  tx: Slice<RouterTables>,
+  trigger: Trigger,
+  ticket: Ticket,
+  policy: string,
+  text: string,
+): Promise<string> {
+  const settings = await tx.settings.current();
+  const { recipient } = ticket.mandate;
+  if (!recipient) return sayUnprompted(tx, settings, trigger, policy, text);
+  let thread: string | undefined;
+  const outcome = await sayUnprompted(
+    tx,
+    settings,
+    trigger,
+    policy,
+    text,
+    async () => (thread = (await tx.threads.openWith(recipient, settings)).id),
+  );
+  if (!thread) return outcome;
+  await tx.subscriptions.add(ticket.id, thread, recipient);
+  await tx.drafts.show(ticket, thread, true);
+  return outcome;
+}
+
 /**
  * Tells a report to those who should hear it, once in each Thread. `wording` is the Router's; without it the report goes
  * out as written. Returns what came of it.
@@ -30,22 +57,30 @@ export async function relay(tx: Slice<RouterTables>, trigger: Trigger, wording?:
   const { id, text, report } = trigger;
   if (!report) throw new Error(`${id} is not a report.`);
   const { to = [], only, once } = report;
-  const message = withPlace(wording ?? text, report);
-
-  const { id: ticket, mandate, speculative, adoptedBy } = await tx.tickets.get(report.ticket);
+  const ticket = await tx.tickets.get(report.ticket);
+  const { mandate, speculative, adoptedBy } = ticket;
   if (speculative && mandate.policy)
-    return sayUnprompted(tx, await tx.settings.current(), trigger, mandate.policy, message);
+    return relayUnasked(tx, trigger, ticket, mandate.policy, withPlace(wording ?? text, report));
 
   const question = report.status === 'question' ? id : undefined;
-  const say = (where: Trigger | string, key = `relay:${id}:${typeof where === 'string' ? where : where.thread}`) =>
-    tx.outbox.say(where, message, { key, question });
+  async function say(where: Trigger | string, key?: string): Promise<void> {
+    const thread = await tx.threads.get(typeof where === 'string' ? where : where.thread);
+    // What was shortened for a chat is too little for a reader elsewhere.
+    const isWorded = traitsOf(thread.channel).chat ?? !traitsOf(trigger.channel).chat;
+    await tx.outbox.say(where, withPlace((isWorded && wording) || text, report!), {
+      key: key ?? `relay:${id}:${thread.id}`,
+      question,
+      forGuest: isGuests(ticket),
+    });
+  }
   for (const request of to.toReversed()) await say(await tx.triggers.get(request));
 
   // An adopted Ticket answers where it was asked for, even if the same person was overheard elsewhere first.
   const asked = await tx.triggers.get(adoptedBy ?? mandate.trigger);
-  for (const [person, thread] of only ? [] : await stakes(tx, ticket, asked)) {
+  for (const [person, thread] of only ? [] : await stakes(tx, ticket.id, asked)) {
     await say(thread === asked.thread ? asked : thread, once && `${once}:${person}`);
   }
+  await tx.drafts.show(ticket, asked.thread, isGuests(ticket));
   return wording ? 'replied' : 'relayed as written';
 }
 

@@ -7,7 +7,7 @@ import type { RoundResult } from '../../domain/workflows.js';
 import type { Endpoint } from '../../runtime/endpoints.js';
 import type { Database } from '../../store/database.js';
 import type { Delivery } from '../../store/deliveries.js';
-import { listPolicies, systemPrompt } from '../conversation/prompts.js';
+import { listEtiquette, listPolicies, systemPrompt } from '../conversation/prompts.js';
 import { dispatch, type Dispatched, type Tool } from '../conversation/tools.js';
 import { Turn, type Speaker } from '../conversation/turn.js';
 import { recall, type RecallContext } from '../recall/index.js';
@@ -15,6 +15,7 @@ import { DIGEST_EVENTS, MAX_BATCH, nextBatch, overviewCards, readerOf, takeBatch
 import { routeTool } from './decisions.js';
 import type { Case, Docket } from './docket.js';
 import { closeCase, copeWithout, settleAllByCode } from './fallbacks.js';
+import { tooLong } from './length.js';
 import type { RouterTables } from './tables.js';
 
 export const MAX_CONTEXT_TOKENS = 40_000;
@@ -32,7 +33,7 @@ export interface Voice {
 export function routerSpeaker({ endpoint, channels }: Voice, settings: Settings): Speaker {
   const system = systemPrompt('router', settings, {
     Policies: listPolicies(activePolicies(settings)),
-    Channels: channels.map((channel) => `- ${channel.name}: ${channel.etiquette}`).join('\n'),
+    Channels: listEtiquette(channels, settings),
   });
   return {
     conversation: ROUTER,
@@ -75,6 +76,12 @@ export async function decideOn(
     if (asked.has(question)) break;
     asked.add(question);
     turn.add(...toolEntries(await dispatch(response, [recall], { tx: db.read, ...lookup() })));
+    response = await turn.respond();
+  }
+
+  const complaint = tooLong(response, batch);
+  if (complaint) {
+    turn.add(...response.toolCalls.map(({ id }): Entry => ({ role: 'tool', toolCall: id, content: complaint })));
     response = await turn.respond();
   }
 

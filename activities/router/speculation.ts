@@ -64,10 +64,11 @@ export async function sayUnprompted(
   { id, thread, role }: Trigger,
   policy: string,
   text: string,
+  where = () => Promise.resolve(thread),
 ): Promise<string> {
   await tx.triggers.markPolicy(id, policy);
   const obstacle = await silenced(tx, settings, policy);
   if (obstacle) return `would have said "${oneLine(text, 300)}", but ${obstacle}`;
-  await tx.outbox.say(thread, text, { key: `unprompted:${id}`, policy, forGuest: role === 'guest' });
+  await tx.outbox.say(await where(), text, { key: `unprompted:${id}`, policy, forGuest: role === 'guest' });
   return `replied under policy ${policy}`;
 }

@@ -2,8 +2,10 @@
 import { commandOf, isSettled } from '../../domain/calls.js';
 import { fitCards } from '../../domain/card-budget.js';
 import { isId } from '../../domain/ids.js';
+import { timeZoneOf } from '../../domain/people.js';
 import { head } from '../../domain/text.js';
 import { isGuests, type Ticket } from '../../domain/tickets.js';
+import { localTime } from '../../domain/time.js';
 import type { Card, Entry } from '../../domain/transcript.js';
 import type { Trigger } from '../../domain/triggers.js';
 import type { Slice } from '../../store/database.js';
@@ -49,8 +51,10 @@ async function messageCardFor(
 async function openingCards(read: Slice<WorkerTables>, ticket: Ticket, maxChars: number): Promise<Card[]> {
   const { id, parent, mandate, goal, place } = ticket;
   const trigger = await read.triggers.get(mandate.trigger);
-  const before = await read.messages.before({ thread: trigger.thread }, trigger.position, NEIGHBOURS);
-  const policy = (await read.settings.current()).policies.find(({ name }) => name === mandate.policy);
+  // A guest's Ticket sees its own Thread and no other.
+  const before = await read.messages.leadingUpTo(isGuests(ticket) ? { ...trigger, room: null } : trigger, NEIGHBOURS);
+  const settings = await read.settings.current();
+  const policy = settings.policies.find(({ name }) => name === mandate.policy);
   return [
     ...(place ? [workspaceCard(ticket.machine, place)] : []),
     {
@@ -58,6 +62,7 @@ async function openingCards(read: Slice<WorkerTables>, ticket: Ticket, maxChars:
       kind: 'mandate',
       ...mandate,
       policy: policy && `${policy.name}: ${policy.prompt}`,
+      now: mandate.recipient && localTime(new Date(), timeZoneOf(settings, mandate.recipient)),
       ...(parent ? { parent, yourPart: goal } : { goal }),
     },
     {

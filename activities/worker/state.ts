@@ -10,7 +10,16 @@ import type { RecallTables } from '../recall/access.js';
 
 /** A Worker's slice of the store. It has no `outbox`, so it cannot speak to people. */
 export type WorkerTables =
-  RecallTables | 'deliveries' | 'passes' | 'lifecycle' | 'holds' | 'subagents' | 'calls' | 'machines' | TurnTables;
+  | RecallTables
+  | 'deliveries'
+  | 'passes'
+  | 'lifecycle'
+  | 'holds'
+  | 'subagents'
+  | 'calls'
+  | 'drafting'
+  | 'machines'
+  | TurnTables;
 
 const MAX_INBOX = 20;
 

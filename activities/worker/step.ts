@@ -46,7 +46,11 @@ function speaker(state: State, endpoint: Endpoint, tools: WorkerTool[], settings
     account: accountOf(state),
     endpoint,
     tools: tools.map(({ definition }) => definition),
-    system: systemPrompt(isGuests(ticket) ? 'guest' : 'worker', settings, ticket.parent ? subagentSection : {}),
+    system: systemPrompt(
+      ticket.mandate.recipient ? 'assistant' : isGuests(ticket) ? 'guest' : 'worker',
+      settings,
+      ticket.parent ? subagentSection : {},
+    ),
     maxContextTokens: MAX_CONTEXT_TOKENS,
   };
 }
@@ -111,7 +115,7 @@ async function callWorkerModel(db: Database<WorkerTables>, { endpoint, mcp }: Me
   const { id, loop: before } = state.ticket;
   const settings = await db.read.settings.current();
   const offered = isGuests(state.ticket) ? { tools: [], problems: [] } : await mcp.catalogue(settings);
-  const tools = toolsFor(state, settings, offered.tools);
+  const tools = toolsFor(state, settings, await db.read.threads.get(state.ticket.thread), offered.tools);
   const turn = await Turn.begin(db, speaker(state, endpoint, tools, settings), settings);
   const events = await collectEvents(db.read, state, turn, offered.problems);
   turn.add(...events.entries);

@@ -3,6 +3,7 @@ import { bashArguments, editArguments, jobArguments, readArguments, writeArgumen
 import { Refusal } from '../../domain/errors.js';
 import type { Settings } from '../../domain/settings.js';
 import { isGuests, MAX_REPORT_CHARS, REPORT_STATUSES, type AnswerSource } from '../../domain/tickets.js';
+import type { Thread } from '../../domain/triggers.js';
 import { defineTool, type Tool } from '../conversation/tools.js';
 import type { McpTool } from '../mcp/servers.js';
 import { beginWork, close, startCall, type Desk } from './desk.js';
@@ -10,6 +11,7 @@ import { forgeTools } from './forge-tools.js';
 import { machineTools } from './machine-tools.js';
 import { mcpTool, useServerJob } from './mcp-tools.js';
 import { recall, remember } from './memory-tools.js';
+import { personalTools } from './personal-tools.js';
 import type { State } from './state.js';
 import { requireNoSubagents, subagent } from './subagent-tools.js';
 import { threadTools } from './thread-tools.js';
@@ -92,11 +94,22 @@ const report = defineTool(
 
 export type WorkerTool = Tool<Desk, AnswerSource>;
 
-export function toolsFor(state: State, settings: Settings, offered: McpTool[]): WorkerTool[] {
+export function toolsFor(state: State, settings: Settings, { chat }: Thread, offered: McpTool[]): WorkerTool[] {
   const { ticket, root } = state;
+  const personal = personalTools(
+    state,
+    settings,
+    chat !== null && chat === (ticket.mandate.recipient ?? ticket.author),
+  );
+  if (ticket.mandate.recipient) return [report, recall, ...personal];
   const core = [bash, job, read, write, edit, report, recall, ...forgeTools(state, settings)];
   if (isGuests(ticket)) return ticket.machine === null ? [report, recall] : core;
   // Work that nobody asked for must change nothing outside its folder.
   const mcp = offered.filter(({ readOnly }) => readOnly || !root.speculative).map(mcpTool);
-  return [...core, ...(ticket.parent ? [] : [remember, subagent, ...threadTools, ...machineTools]), ...mcp];
+  return [
+    ...core,
+    ...(ticket.parent ? [] : [remember, subagent, ...threadTools, ...machineTools]),
+    ...personal,
+    ...mcp,
+  ];
 }

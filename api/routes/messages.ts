@@ -31,7 +31,7 @@ export function messageRoutes({
 
   return Router()
     .get('/chat/messages', async (request, response) => {
-      response.json(await listMessages({ chat: callerOf(request).name }, request.query));
+      response.json(await listMessages({ chat: callerOf(request).name, channel: 'web' }, request.query));
     })
     .get('/threads/:id', async (request, response) => {
       const { id, channel, key } = await openThread(request, request.params.id);

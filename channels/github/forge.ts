@@ -19,6 +19,12 @@ const MARKER = /\n\n<!-- super-agent:(\w+) -->\s*$/;
 const markerIn = (body: string) => MARKER.exec(body.replaceAll('\r\n', '\n'))?.[1];
 export const withoutMarker = (body: string): string => body.replaceAll('\r\n', '\n').replace(MARKER, '');
 
+/** One would notify a whole team. As code it notifies nobody. */
+const withoutTeamMentions = (text: string) =>
+  text.replace(/^```[^]*?^```|`[^`\n]+`|(?<![A-Za-z\d/])(@[\w-]+\/[\w.-]*\w)/gm, (whole, team?: string) =>
+    team ? `\`${team}\`` : whole,
+  );
+
 /** The forge, as one account of it sees it. */
 export class Forge {
   private readonly api: Api;
@@ -52,7 +58,7 @@ export class Forge {
 
   /** All that the agent writes ends in an unseen marker, by which it is found after a crash and known when it echoes. */
   signed(text: string, id: string): string {
-    return `${excerpt(this.clean(text), MAX_BODY_CHARS)}\n\n<!-- super-agent:${id} -->`;
+    return `${excerpt(withoutTeamMentions(this.clean(text)), MAX_BODY_CHARS)}\n\n<!-- super-agent:${id} -->`;
   }
 
   /** The account alone does not tell, since a person may have lent it. */

@@ -1,6 +1,6 @@
 /** What has happened in a repository, in one form whether a webhook or a poll has brought it. */
-import { createHash } from 'node:crypto';
 import { excerpt } from '../../domain/text.js';
+import { digest } from '../common/digest.js';
 import { withoutMarker } from './forge.js';
 import type { Handover } from './repository.js';
 import { isPull, type Account, type Comment, type InlineComment, type Issue, type Ref, type Review } from './shapes.js';
@@ -46,8 +46,6 @@ const MAX_DESCRIPTION_CHARS = 3000;
 /** A hunk ends at the line that is commented on. */
 const HUNK_LINES = 20;
 const MAX_HUNK_CHARS = 2000;
-
-export const digest = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 12);
 
 export function topicOf(issue: Issue): Topic {
   const { number, title, body, html_url: url } = issue;

@@ -11,9 +11,7 @@ export function connectGitHub(env: Environment): { channel: Channel; forge?: For
   const forge = (env.GITHUB_TOKEN ?? env.GITHUB_APP_ID) ? new Forge(env) : undefined;
   const channel: Channel = {
     name: FORGE,
-    etiquette:
-      'Issues and pull requests, which outsiders may read: repeat nothing from other conversations. A reaction has ' +
-      'acknowledged the request already. Write complete, structured Markdown, and relay reports as they are written.',
+
     receive: (app, intake) => receiveWebhooks(app, intake, env.GITHUB_WEBHOOK_SECRET),
     listening: {
       sources: ({ repos }) => repos.map(({ name }) => sourceOf(name)),

@@ -1,7 +1,8 @@
 /** Reads the state of a followed pull request or of the default branch, and tells of what is wrong with it, once. */
 import { branchKey, issueKey } from '../../domain/forge.js';
 import { count, oneLine } from '../../domain/text.js';
-import { closing, digest, topicOf } from './happenings.js';
+import { digest } from '../common/digest.js';
+import { closing, topicOf } from './happenings.js';
 import { hear, tellFact } from './hear.js';
 import { endOf, logOf } from './logs.js';
 import { DEFAULT_BRANCH, type Round, type Watched } from './notes.js';

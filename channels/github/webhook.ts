@@ -1,6 +1,6 @@
 import { Webhooks } from '@octokit/webhooks';
 import { raw, type IRouter, type Request } from 'express';
-import { messageOf, Problem, Refusal } from '../../domain/errors.js';
+import { parseJson, Problem } from '../../domain/errors.js';
 import { sourceOf } from '../../domain/forge.js';
 import type { Intake } from '../channel.js';
 import { readPayload } from './payloads.js';
@@ -22,19 +22,11 @@ async function verified(webhooks: Webhooks, request: Request): Promise<string> {
   );
 }
 
-function parse(payload: string): unknown {
-  try {
-    return JSON.parse(payload);
-  } catch (cause) {
-    throw new Refusal(`The payload is not JSON: ${messageOf(cause)}`);
-  }
-}
-
 export function receiveWebhooks(app: IRouter, intake: Intake, secret: string | undefined): void {
   const webhooks = secret === undefined ? undefined : new Webhooks({ secret });
   app.post('/webhooks/github', raw({ limit: MAX_PAYLOAD_BYTES, type: () => true }), async (request, response) => {
     if (!webhooks) throw new Problem(404, 'Webhooks are off; set GITHUB_WEBHOOK_SECRET in .env, then restart.');
-    const payload = parse(await verified(webhooks, request));
+    const payload = parseJson(await verified(webhooks, request));
     const news = readPayload(request.get('x-github-event') ?? '', payload, request.get('x-gitea-event') !== undefined);
     if (news) await intake.defer(sourceOf(news.repo), news.happenings);
     response.status(news ? 202 : 200).json({ taken: news !== undefined });

@@ -32,9 +32,6 @@ const postedMessage = z.object({
 export const web: Channel = {
   name: 'web',
 
-  etiquette:
-    'A chat. Lead with the outcome and stay under 100 words. Plain sentences; backticks for names and commands.',
-
   receive(app, intake) {
     app.post('/v1/messages', async (request, response) => {
       const { text, images, thread, id, author, addressed, scope, event, bot } = parseOrRefuse(

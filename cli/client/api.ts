@@ -122,6 +122,7 @@ export function createClient(env: Environment) {
       request(listOf(trigger), 'GET', `/triggers${query(options)}`),
     memories: (after?: string) => request(listOf(memory), 'GET', `/memories${query({ after })}`),
     routines: (after?: string) => request(listOf(routine), 'GET', `/routines${query({ after })}`),
+    sources: () => request(listOf(z.object({ name: z.string(), problem: z.string().nullable() })), 'GET', '/sources'),
     machines: () => request(listOf(machine), 'GET', '/machines'),
     addMachine: (body: { name: string; owner?: string; shared?: boolean }) =>
       request(

@@ -83,3 +83,9 @@ export async function routines(client: Client, options: ListOptions & { cancel?:
       `${id}  ${localTime(new Date(next), timezone)} ${timezone}  ${cron ?? 'once'}  ${oneLine(text, 70)}`,
   );
 }
+
+export async function channels(client: Client, options: ListOptions): Promise<void> {
+  const { items } = await client.sources();
+  print(items, options, 'No channel but the HTTP API is set up.', ({ name, problem }) => `${name}: ${problem ?? 'ok'}`);
+  if (items.some(({ problem }) => problem)) process.exitCode = 1;
+}

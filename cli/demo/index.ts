@@ -71,7 +71,9 @@ export async function setUpDemo(real: Environment) {
   const settingsFile = join(home, 'settings.yaml');
   writeFileSync(settingsFile, SETTINGS);
 
-  const services = Object.keys(real).filter((name) => /^(SUPER_AGENT_(ROUTER|WORKER|FALLBACK)|GITHUB)_/.test(name));
+  const services = Object.keys(real).filter((name) =>
+    /^(SUPER_AGENT_(ROUTER|WORKER|FALLBACK)|GITHUB|SLACK|FEISHU)_/.test(name),
+  );
   const env: Environment = {
     ...real,
     ...Object.fromEntries(services.map((name) => [name, undefined])),

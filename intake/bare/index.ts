@@ -3,6 +3,7 @@ import type { BareCommand, Circumstances } from '../../domain/bare-commands.js';
 import type { Trigger } from '../../domain/triggers.js';
 import type { Slice } from '../../store/database.js';
 import { obeyContinue } from './continue.js';
+import { obeyDraft } from './draft.js';
 import { tellStatus } from './status.js';
 import { obeyStop } from './stop.js';
 import { explainApproving, obeyVerdict } from './verdict.js';
@@ -14,6 +15,8 @@ const VERBS = {
   approve: obeyVerdict,
   deny: obeyVerdict,
   yes: explainApproving,
+  send: obeyDraft,
+  discard: obeyDraft,
 };
 
 export type BareTables =
@@ -28,7 +31,8 @@ export type BareTables =
   | 'usage'
   | 'jobs'
   | 'approvals'
-  | 'sources';
+  | 'sources'
+  | 'drafts';
 
 /** Returns what came of it, for the Trigger's record; or nothing, if it is an ordinary message after all. */
 export function obey(

@@ -1,0 +1,27 @@
+import { z } from 'zod';
+import { countWords } from '../../channels/common/brevity.js';
+import { traitsOf } from '../../domain/channels.js';
+import { head } from '../../domain/text.js';
+import { MAX_REPORT_CHARS } from '../../domain/tickets.js';
+import type { ModelResponse } from '../../domain/transcript.js';
+import type { Trigger } from '../../domain/triggers.js';
+
+const worded = z.object({
+  decisions: z.array(z.object({ trigger: z.unknown(), text: z.unknown().optional() }).nullable().catch(null)),
+});
+
+/** What the Router is told, once, if it has written too much for a chat. What is still too long then is cut. */
+export function tooLong({ toolCalls }: ModelResponse, batch: Trigger[]): string | undefined {
+  const decisions = toolCalls.flatMap(
+    ({ arguments: given }) => worded.safeParse(JSON.parse(given)).data?.decisions ?? [],
+  );
+  const faults = decisions.flatMap((decision) => {
+    const { id, channel = '' } = batch.find((each) => each.id === decision?.trigger) ?? {};
+    const { maxWords = Infinity } = traitsOf(channel);
+    const words = typeof decision?.text === 'string' ? countWords(head(decision.text, MAX_REPORT_CHARS)) : 0;
+    return words > maxWords ? `the text for ${id} has ${words} words, and ${channel} takes ${maxWords}` : [];
+  });
+  return faults.length > 0
+    ? `Nothing was done: ${faults.join('; ')}. Call route again with all your decisions, and shorten it.`
+    : undefined;
+}

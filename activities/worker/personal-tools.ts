@@ -1,0 +1,110 @@
+/** A Worker's tools for the mail and the calendars of the one person for whom it works. */
+import { DateTime } from 'luxon';
+import { z } from 'zod';
+import { emailAddress } from '../../domain/accounts.js';
+import { parseOrRefuse, Refusal } from '../../domain/errors.js';
+import { asReply, mailboxOf, RESPONSES, type MailRef } from '../../domain/mail.js';
+import { sameName, timeZoneOf } from '../../domain/people.js';
+import type { Settings } from '../../domain/settings.js';
+import { oneLine } from '../../domain/text.js';
+import { isGuests, type Ticket } from '../../domain/tickets.js';
+import { defineTool } from '../conversation/tools.js';
+import { beginWork, startCall, type Desk } from './desk.js';
+import type { State } from './state.js';
+import type { WorkerTool } from './tools.js';
+
+const MAX_DAYS = 400;
+const MAX_LETTER_CHARS = 8000;
+
+const personOf = ({ mandate, author, speculative }: Ticket) =>
+  mandate.recipient ?? (speculative || mandate.role === 'guest' ? undefined : author);
+
+const agenda = defineTool(
+  'agenda',
+  "Read the person's calendars, with the entries that conflict. To see whether a time is free, ask for just that time.",
+  z.object({
+    from: z
+      .string()
+      .max(40)
+      .optional()
+      .describe('A date or time in their zone, such as 2027-01-31T15:00. By default, now.'),
+    to: z.string().max(40).optional().describe('A date means the end of that day. By default, a week later.'),
+  }),
+  async (given, desk: Desk) => {
+    const person = personOf(desk.ticket)!;
+    const zone = timeZoneOf(desk.settings, person);
+    const parse = (text: string) => DateTime.fromISO(text.trim().replace(' ', 'T'), { zone });
+    const from = given.from ? parse(given.from) : DateTime.now();
+    const to = given.to ? parse(given.to).plus({ days: given.to.includes(':') ? 0 : 1 }) : from.plus({ days: 7 });
+    const { days } = to.diff(from, 'days');
+    if (!(days > 0 && days <= MAX_DAYS))
+      throw new Refusal(
+        `from and to must be like 2027-01-31 or 2027-01-31T15:00, in order, and at most ${MAX_DAYS} days apart`,
+      );
+    return startCall(desk, {
+      kind: 'agenda',
+      person,
+      from: from.toMillis(),
+      to: to.toMillis(),
+      whole: isGuests(desk.ticket),
+    });
+  },
+);
+
+/** The newest mail or invitation that the Ticket has been given. */
+async function answered({ tx, ticket }: Desk): Promise<MailRef | undefined> {
+  const ref = ticket.mandate.recipient && (await tx.triggers.newestRef(ticket.thread));
+  return (ref || undefined) as MailRef | undefined;
+}
+
+const draft = defineTool(
+  'draft',
+  'Write a mail for the person to send. They are shown it after your next report, and it goes only on their word. Another to the same people replaces it.',
+  z.object({
+    text: z
+      .string()
+      .trim()
+      .min(1)
+      .max(MAX_LETTER_CHARS)
+      .describe("Plain text, in the person's voice and the recipient's language."),
+    to: z
+      .array(emailAddress)
+      .min(1)
+      .max(20)
+      .optional()
+      .describe('Leave it out to answer the mail or invitation that you were given.'),
+    subject: z.string().max(300).optional(),
+    response: z.enum(RESPONSES).optional().describe("For an invitation: what the organiser's calendar is told."),
+  }),
+  async ({ text, to, subject, response }, desk: Desk) => {
+    const { tx, ticket, settings } = desk;
+    beginWork(desk);
+    const person = personOf(ticket)!;
+    const ref = to ? undefined : await answered(desk);
+    const recipients = to ?? (ref?.replyTo ? [parseOrRefuse(emailAddress, ref.replyTo)] : undefined);
+    const title = oneLine(subject ?? (ref ? asReply(ref.subject) : ''), 300);
+    if (!recipients || !title) throw new Refusal('there is no mail to answer, so it needs to and subject');
+    if (response && !ref?.meeting)
+      throw new Refusal('a response goes only to the organiser of an invitation that you were given');
+
+    const mailbox = ref?.mailbox ?? mailboxOf(settings, person)!.address;
+    const answer = response && ref?.meeting && { ...ref.meeting, response };
+    const id = await tx.drafting.add(ticket.id, person, {
+      mailbox,
+      to: recipients,
+      subject: title,
+      text,
+      references: ref?.references ?? [],
+      answer,
+    });
+    return { text: `Saved as ${id}. Do not repeat it in your report, and do not say that it was sent.` };
+  },
+);
+
+/** An agenda is private, so it is read only for a task that was asked for in private. */
+export function personalTools({ ticket }: State, settings: Settings, isPrivate: boolean): WorkerTool[] {
+  const person = ticket.parent ? undefined : personOf(ticket);
+  if (!person) return [];
+  const hasCalendar = isPrivate && settings.calendars.some(({ owner }) => sameName(owner, person));
+  return [...(hasCalendar ? [agenda] : []), ...(mailboxOf(settings, person) && !person.startsWith('@') ? [draft] : [])];
+}

@@ -1,0 +1,67 @@
+/** Gets a calendar's text, from a feed or over CalDAV. */
+import { calendarQuery } from 'tsdav';
+import { z } from 'zod';
+import type { Calendar } from '../../domain/accounts.js';
+import { messageOf, Unavailable } from '../../domain/errors.js';
+import { namedSecret, type Environment } from '../../runtime/environment.js';
+import { readUpTo } from '../common/files.js';
+
+const TIMEOUT_MS = 60_000;
+const MAX_BYTES = 30 * 1024 * 1024;
+const RETRY_MS = 60_000;
+
+const calendarData = z.union([z.string(), z.object({ _cdata: z.string() }).transform(({ _cdata: text }) => text)]);
+
+/** An empty answer would read as every event being cancelled, so nothing but a whole calendar passes. */
+export async function fetchCalendar(
+  env: Environment,
+  { name, ics, caldav, user, password, poll }: Calendar,
+  from: number,
+): Promise<string> {
+  const given = ics ?? caldav ?? '';
+  const url = (given.includes('://') ? given : namedSecret(env, given)).replace(/^webcal:/, 'https:');
+  const headers: Record<string, string> = password
+    ? { authorization: `Basic ${Buffer.from(`${user ?? ''}:${namedSecret(env, password)}`).toString('base64')}` }
+    : {};
+  const unavailable = (why: string) => new Unavailable(`The calendar "${name}" ${why}.`, Math.min(poll, RETRY_MS));
+
+  const get: typeof fetch = async (address, init) => {
+    try {
+      const answer = await fetch(address, { ...init, signal: AbortSignal.timeout(TIMEOUT_MS) });
+      if (answer.status === 401 || answer.status === 403)
+        throw unavailable(`refused the login; check its user and ${password ?? 'password'}, then restart`);
+      if (!answer.ok || (caldav && answer.status !== 207))
+        throw unavailable(
+          `answered ${answer.status}; check its address${caldav ? ", which must be the calendar's own" : ''}`,
+        );
+      return new Response(new Uint8Array(await readUpTo(answer.body!, MAX_BYTES)), answer);
+    } catch (error) {
+      throw error instanceof Unavailable
+        ? error
+        : unavailable(`cannot be read (${messageOf(error)}); check its address and the network`);
+    }
+  };
+
+  if (ics) {
+    const text = await (await get(url, { headers })).text();
+    if (!/^END:VCALENDAR/im.test(text))
+      throw unavailable('is no whole iCalendar file; its address may lead to a login page');
+    return text;
+  }
+  const range = { _attributes: { start: new Date(from).toISOString().replace(/[-:]|\.\d+/g, '') } };
+  const filters = {
+    'comp-filter': {
+      _attributes: { name: 'VCALENDAR' },
+      'comp-filter': { _attributes: { name: 'VEVENT' }, 'time-range': range },
+    },
+  };
+  const objects = await calendarQuery({
+    url,
+    headers,
+    filters,
+    props: { 'c:calendar-data': {} },
+    depth: '1',
+    fetch: get,
+  });
+  return objects.flatMap(({ props }) => calendarData.safeParse(props?.calendarData).data ?? []).join('\n');
+}

@@ -1,0 +1,116 @@
+/** Compares a calendar with how it last was. Every look reads it afresh, so nobody is reminded of what has been cancelled. */
+import type { Calendar } from '../../domain/accounts.js';
+import { personNamed, timeZoneOf } from '../../domain/people.js';
+import type { Settings } from '../../domain/settings.js';
+import { localTime } from '../../domain/time.js';
+import type { Environment } from '../../runtime/environment.js';
+import type { Intake, Listener } from '../channel.js';
+import { digest } from '../common/digest.js';
+import { recordUnreadable } from '../common/people.js';
+import { answerOf, idOf, readCalendar, type CalendarEvent } from './events.js';
+import { fetchCalendar } from './fetch.js';
+import { addressesOf, describeSpan, HORIZON_MS, tellEvent, versionOf, type News } from './tell.js';
+
+const DAY_MS = 86_400_000;
+
+interface Notes {
+  /** The events that were still to come, without what only a Trigger needs. Absent before the first look. */
+  known?: Record<string, CalendarEvent>;
+  /** Which calendar those are from. */
+  of?: string;
+}
+
+function newsOf(event: CalendarEvent, before: CalendarEvent | undefined, isInSeries: boolean): News | undefined {
+  if (before && (versionOf(before) === versionOf(event) || (before.cancelled && event.cancelled))) return undefined;
+  if (event.cancelled) return before || isInSeries ? 'cancellation' : undefined;
+  return before || isInSeries ? 'change' : 'invitation';
+}
+
+async function look(
+  env: Environment,
+  calendar: Calendar,
+  notes: Notes,
+  intake: Intake,
+  settings: Settings,
+): Promise<number> {
+  const { name: person } = personNamed(settings, calendar.owner);
+  const zone = timeZoneOf(settings, person);
+  const now = Date.now();
+  const { events, unreadable } = await readCalendar(await fetchCalendar(env, calendar, now - DAY_MS), zone, {
+    start: now,
+    end: now + HORIZON_MS,
+  });
+  for (const { uid, why } of unreadable)
+    await recordUnreadable(
+      intake,
+      'calendar',
+      `${person}/${digest(uid)}/unreadable`,
+      `The event ${uid}: ${why}`,
+      person,
+    );
+
+  const telling = { intake, settings, person };
+  const own = addressesOf(settings, person);
+  // What a person does in their own calendar is no news to them.
+  const isOthers = ({ organizer }: CalendarEvent) => organizer !== undefined && !own.includes(organizer);
+  const of = digest(JSON.stringify([person, zone, calendar.ics, calendar.caldav]));
+  const before = notes.of === of ? notes.known : undefined;
+  const known: Notes['known'] = {};
+
+  for (const event of events.filter((each) => isOthers(each) && (each.occurrences.length > 0 || each.start > now))) {
+    const earlier = before?.[idOf(event)];
+    const isStale = earlier !== undefined && event.sequence < earlier.sequence;
+    known[idOf(event)] = isStale
+      ? earlier
+      : { ...event, description: '', attendees: [], occurrences: event.occurrences.slice(-1) };
+    const news =
+      before && !isStale && newsOf(event, earlier, event.replaces !== undefined && digest(event.uid) in before);
+    if (!news) continue;
+    const dropped = earlier ? event.excluded.filter((at) => !earlier.excluded.includes(at)) : [];
+    const note =
+      dropped.length > 0
+        ? `Not taking place: ${dropped.map((at) => localTime(new Date(at), zone)).join('; ')}`
+        : earlier && earlier.start !== event.start
+          ? `Was: ${describeSpan(earlier, earlier.allDay, zone)}`
+          : undefined;
+    await tellEvent(telling, dropped.length > 0 && earlier?.start === event.start ? 'cancellation' : news, event, {
+      note,
+    });
+  }
+
+  for (const [id, earlier] of Object.entries(before ?? {})) {
+    if (id in known || events.some((event) => event.uid === earlier.uid)) continue;
+    const wasToCome = (earlier.occurrences[0] ?? earlier).start > now && !earlier.cancelled;
+    if (unreadable.some(({ uid }) => uid === earlier.uid)) known[id] = earlier;
+    else if (wasToCome && (earlier.replaces === undefined || !(digest(earlier.uid) in before!))) {
+      await tellEvent(telling, 'cancellation', { ...earlier, occurrences: [], cancelled: true });
+    }
+  }
+  Object.assign(notes, { known, of });
+
+  let waitMs = calendar.poll;
+  for (const event of events.filter((each) => !each.cancelled && !each.allDay && answerOf(each, own) !== 'declined')) {
+    for (const span of event.occurrences.filter(({ start }) => start > now)) {
+      const dueInMs = span.start - calendar.upcoming - now;
+      if (dueInMs <= 0) await tellEvent(telling, 'upcoming', event, { span });
+      else waitMs = Math.min(waitMs, dueInMs);
+    }
+  }
+  return waitMs;
+}
+
+export async function openCalendarListener(
+  env: Environment,
+  name: string,
+  stored: unknown,
+  intake: Intake,
+): Promise<Listener> {
+  const settings = await intake.settings();
+  const calendar = settings.calendars.find((each) => each.name === name);
+  const notes = (calendar && (stored as Notes | null)) ?? {};
+  return {
+    notes,
+    take: () => Promise.resolve(),
+    look: async () => (calendar ? look(env, calendar, notes, intake, settings) : null),
+  };
+}

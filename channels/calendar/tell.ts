@@ -1,0 +1,113 @@
+/** An event as a Trigger. Anyone can put one in a calendar, so it is always a guest's. */
+import { DateTime } from 'luxon';
+import type { MailRef } from '../../domain/mail.js';
+import { sameName, timeZoneOf } from '../../domain/people.js';
+import type { Settings } from '../../domain/settings.js';
+import type { Intake } from '../channel.js';
+import { digest } from '../common/digest.js';
+import { idOf, readCalendar, type CalendarEvent, type Span } from './events.js';
+
+export const HORIZON_MS = 400 * 86_400_000;
+
+export type News = 'invitation' | 'change' | 'cancellation' | 'upcoming';
+
+const HEADLINES: Record<News, string> = {
+  invitation: 'Invitation',
+  change: 'Changed',
+  cancellation: 'Cancelled',
+  upcoming: 'Starting soon',
+};
+
+/** The end of an all-day event is the day after its last. */
+export function describeSpan({ start, end }: Span, allDay: boolean, zone: string): string {
+  const [from, to] = [start, allDay ? Math.max(start, end - 1) : end].map((at) =>
+    DateTime.fromMillis(at, { zone, locale: 'en' }),
+  ) as [DateTime, DateTime];
+  const day = (at: DateTime) => at.toFormat('cccc yyyy-MM-dd');
+  const sameDay = day(from) === day(to);
+  if (allDay) return `${day(from)}${sameDay ? '' : ` to ${day(to)}`}, all day`;
+  return `${day(from)} ${from.toFormat('HH:mm')} to ${sameDay ? '' : `${day(to)} `}${to.toFormat('HH:mm')}`;
+}
+
+/** What would make a person want to hear of it again. Others' answers and the description would not. */
+export function versionOf({
+  sequence,
+  start,
+  end,
+  title,
+  location,
+  rule,
+  excluded,
+  cancelled,
+  organizer,
+}: CalendarEvent): string {
+  return digest(
+    JSON.stringify(
+      cancelled ? [sequence, organizer] : [sequence, start, end, title, location, rule, excluded, organizer],
+    ),
+  );
+}
+
+export function addressesOf({ people, mailboxes }: Settings, person: string): string[] {
+  const own = mailboxes.filter(({ owner }) => owner && sameName(owner, person)).map(({ address }) => address);
+  return [...own, ...people.flatMap(({ name, email }) => (sameName(name, person) && email) || [])];
+}
+
+interface Telling {
+  intake: Intake;
+  settings: Settings;
+  person: string;
+}
+
+/** The key says nothing of where it was found, so an invitation that comes by mail and in a calendar is one Trigger. */
+export async function tellEvent(
+  { intake, settings, person }: Telling,
+  news: News,
+  event: CalendarEvent,
+  { span, note }: { span?: Span; note?: string } = {},
+): Promise<void> {
+  const { uid, sequence, occurrenceId: occurrence, organizer, title, location, rule, attendees, description } = event;
+  const zone = timeZoneOf(settings, person);
+  const lines = [
+    `${HEADLINES[news]}: ${title || '(no title)'}`,
+    `When: ${describeSpan(span ?? event.occurrences[0] ?? event, event.allDay, zone)} (${zone})`,
+    note,
+    rule && !span && `Repeats: ${rule}`,
+    location && `Where: ${location}`,
+    organizer && `From: ${organizer}`,
+    attendees.length > 0 && `Invited: ${attendees.map(({ address }) => address).join(', ')}`,
+    description && `\n${description}`,
+  ];
+  const ref: MailRef = {
+    subject: title,
+    references: [],
+    ...(organizer && { replyTo: organizer, meeting: { uid, sequence, occurrence, organizer } }),
+  };
+  await intake.accept({
+    channel: 'calendar',
+    key: `${person}/${idOf(event)}/${span ? `at ${span.start}` : versionOf(event)}`,
+    thread: `${person}/${digest(uid)}`,
+    chat: person,
+    scope: person,
+    event: news,
+    author: { name: `<${organizer ?? 'calendar'}>`, role: 'guest' },
+    bot: false,
+    addressed: false,
+    text: lines.filter(Boolean).join('\n'),
+    ref,
+  });
+}
+
+/** False if the attachment of a mail is no invitation. */
+export async function tellInvitation(telling: Telling, ics: string, sender: string): Promise<boolean> {
+  const { method, events } = await readCalendar(ics, timeZoneOf(telling.settings, telling.person), {
+    start: Date.now(),
+    end: Date.now() + HORIZON_MS,
+  });
+  const event = events.find(({ replaces }) => replaces === undefined) ?? events[0];
+  if (!event || (method !== 'REQUEST' && method !== 'CANCEL')) return false;
+  const cancelled = event.cancelled || method === 'CANCEL';
+  const news = cancelled ? 'cancellation' : event.sequence > 0 ? 'change' : 'invitation';
+  await tellEvent(telling, news, { ...event, cancelled }, { note: `It came by mail, from ${sender}.` });
+  return true;
+}

@@ -1,0 +1,52 @@
+/** How long a chat reply is, and where it may end. */
+import { lexer, type Token, type Tokens } from 'marked';
+
+/** The segmenter knows the words of Chinese and Japanese from a dictionary, so they count as they would in English. */
+const WORDS = new Intl.Segmenter(undefined, { granularity: 'word' });
+const SENTENCES = new Intl.Segmenter(undefined, { granularity: 'sentence' });
+
+const UNCOUNTED = /(`{3,})[^]*?(\1|$)|`[^`\n]*`|\[[^\]\n]*\]\([^)\s]*\)|\bhttps?:\/\/[!-~]+/g;
+const JOINED = /(?<=\w)[-/](?=\w)/g;
+/** Code adds this, and it is the one thing that the person must have. */
+const PLACE = /\n\n(Pull request|Branch): .+$/;
+
+export function countWords(markdown: string): number {
+  return [...WORDS.segment(markdown.replace(UNCOUNTED, ' ').replace(JOINED, ''))].filter(({ isWordLike }) => isWordLike)
+    .length;
+}
+
+/** A block in the pieces after which it may end: its sentences or its items. Code, links and emphasis stay whole. */
+function piecesOf(block: Token): string[] {
+  if (block.type === 'list') return (block as Tokens.List).items.map(({ raw }) => raw.replace(/\n?$/, '\n'));
+  if (block.type !== 'paragraph') return [block.raw];
+  const pieces = [''];
+  for (const { type, raw } of (block as Tokens.Paragraph).tokens) {
+    for (const { segment } of type === 'text' ? SENTENCES.segment(raw) : [{ segment: raw }]) {
+      pieces[pieces.length - 1] += segment;
+      if (type === 'text' && /([.!?]["')]?\s+|[。！？]\s*)$/.test(segment)) pieces.push('');
+    }
+  }
+  return pieces;
+}
+
+function firstWords(text: string, maxWords: number): string {
+  const words = [...WORDS.segment(text)].filter(({ isWordLike }) => isWordLike);
+  const start = text.slice(0, words[maxWords]?.index);
+  const endsInCode = start.split('`').length % 2 === 0;
+  return endsInCode ? start.slice(0, start.lastIndexOf('`')) : start;
+}
+
+/** Undefined if it is short enough as it is. */
+export function cutAtSentence(markdown: string, maxWords: number): string | undefined {
+  if (countWords(markdown) <= maxWords) return undefined;
+  const [place = ''] = PLACE.exec(markdown) ?? [];
+  const room = maxWords - countWords(place);
+  let kept = '';
+  let words = 0;
+  for (const piece of lexer(markdown.slice(0, markdown.length - place.length)).flatMap(piecesOf)) {
+    if ((words += countWords(piece)) > room)
+      return `${kept.trim() ? `${kept.trimEnd()}\n\n` : firstWords(piece, room).trimEnd()}…${place}`;
+    kept += piece;
+  }
+  return kept + place;
+}

@@ -1,0 +1,51 @@
+import { sameName, type Person } from '../../domain/people.js';
+import type { Settings } from '../../domain/settings.js';
+import { oneLine } from '../../domain/text.js';
+import { tellOperator } from '../../runtime/part.js';
+import type { Intake } from '../channel.js';
+
+const MAX_TOLD = 100;
+const told = new Set<string>();
+
+/** Who has this id on a chat channel. A stranger's name includes it, so that nobody can pass for someone else. */
+export function whoHas(
+  { people, bots }: Settings,
+  channel: 'slack' | 'feishu',
+  id: string,
+  shown: string,
+  isBot: boolean,
+): Person {
+  const known = isBot ? undefined : people.find((person) => person[channel] === id);
+  if (known) return { name: known.name, role: known.role };
+  const bot = isBot ? bots.find(({ name }) => name === id || sameName(name, shown)) : undefined;
+  return bot ? { name: bot.name, role: 'bot' } : { name: `${oneLine(shown, 60)} (${id})`.trim(), role: 'guest' };
+}
+
+/** A guest gets no answer, which on the first day looks like a fault. So the operator is told why, once. */
+export function mentionStranger(notice: string): void {
+  if (told.size < MAX_TOLD && !told.has(notice)) tellOperator(notice);
+  if (told.size < MAX_TOLD) told.add(notice);
+}
+
+/** What could not be read is kept on record, in a Thread of its own. */
+export async function recordUnreadable(
+  intake: Intake,
+  channel: string,
+  key: string,
+  why: string,
+  chat?: string,
+): Promise<void> {
+  const author = { name: channel, role: 'guest' } as const;
+  await intake.accept({
+    channel,
+    key,
+    thread: key,
+    chat,
+    author,
+    bot: true,
+    event: 'unreadable',
+    addressed: false,
+    text: oneLine(why, 500),
+    ignore: 'it could not be read',
+  });
+}

@@ -1,0 +1,87 @@
+/** What a mail's headers say of who sent it, and of whether a person did. */
+import type { ParsedMail } from 'mailparser';
+import type { Mailbox } from '../../domain/accounts.js';
+
+const valuesOf = ({ headerLines }: ParsedMail, name: string) =>
+  headerLines
+    .filter(({ key }) => key === name)
+    .map(({ line }) =>
+      line
+        .slice(line.indexOf(':') + 1)
+        .replace(/\s+/g, ' ')
+        .trim(),
+    );
+
+/** Comments and quoted strings repeat what the sender wrote, such as an address that reads "dmarc=pass". */
+function withoutAsides(header: string): string {
+  let [kept, depth, quoted] = ['', 0, false];
+  for (const char of header.replace(/\\./g, '')) {
+    if (char === '"' && depth === 0) quoted = !quoted;
+    else if (char === '(' && !quoted) depth++;
+    else if (char === ')' && !quoted && depth > 0) depth--;
+    else if (!quoted && depth === 0) kept += char;
+  }
+  return kept;
+}
+
+/** The one address that it claims to be from. */
+export function senderOf(mail: ParsedMail): string | undefined {
+  const [first, another] = mail.from?.value ?? [];
+  return valuesOf(mail, 'from').length === 1 && !another ? first?.address?.toLowerCase() : undefined;
+}
+
+/** Anyone can write such a header, but only the provider's comes first. It must say that DMARC passed for this very domain. */
+export function isAuthentic(mail: ParsedMail, provider: string | undefined): boolean {
+  const [server = '', ...results] = withoutAsides(valuesOf(mail, 'authentication-results')[0] ?? '')
+    .toLowerCase()
+    .split(';');
+  const domain = senderOf(mail)?.split('@')[1];
+  const [dmarc = [], another] = results
+    .map((result) => result.trim().split(' '))
+    .filter(([method]) => method?.startsWith('dmarc='));
+  return (
+    Boolean(provider && domain) &&
+    server.trim().split(' ')[0] === provider?.toLowerCase() &&
+    !another &&
+    dmarc[0] === 'dmarc=pass' &&
+    dmarc.includes(`header.from=${domain}`)
+  );
+}
+
+/** Why no person wrote it to this reader, if none did. */
+export function automaticKind(mail: ParsedMail): string | undefined {
+  const has = (name: string, pattern = /^/) => valuesOf(mail, name).some((value) => pattern.test(value));
+  if (
+    has('return-path', /^<>$/) ||
+    has('content-type', /^multipart\/report/i) ||
+    /^(mailer-daemon|postmaster)@/.test(senderOf(mail) ?? '')
+  )
+    return 'a bounce';
+  if (has('list-id') || has('list-unsubscribe') || has('precedence', /^(bulk|list|junk)/i)) return 'from a list';
+  if (
+    has('auto-submitted', /^(?!no\b)/i) ||
+    has('x-autoreply') ||
+    has('x-autorespond') ||
+    has('precedence', /^auto_reply/i)
+  )
+    return 'automatic';
+  return undefined;
+}
+
+const MAX_REFERENCES = 20;
+
+/** The first of the chain, and the newest. */
+export function referencesOf({ references = [], inReplyTo = '', messageId = '' }: ParsedMail): string[] {
+  const all = [
+    ...new Set(
+      [references, inReplyTo, messageId]
+        .flat()
+        .join(' ')
+        .match(/<[!-;=?-~]{1,250}>/g),
+    ),
+  ];
+  return all.filter((_id, index) => index === 0 || index > all.length - MAX_REFERENCES);
+}
+
+export const messageIdOf = (id: string, { address }: Mailbox): string => `<${id}@${address.split('@')[1]}>`;
+export const ownIdIn = (messageId: string): string | undefined => /^<(msg_\w+)@/.exec(messageId)?.[1];

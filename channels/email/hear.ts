@@ -1,0 +1,143 @@
+/** Makes a Trigger of a mail. Only a member's authenticated mail to the agent's own address has any authority. */
+import EmailReplyParser from 'email-reply-parser';
+import { simpleParser, type ParsedMail } from 'mailparser';
+import type { Mailbox } from '../../domain/accounts.js';
+import { messageOf, Refusal } from '../../domain/errors.js';
+import type { MailRef } from '../../domain/mail.js';
+import { hasAuthority, personNamed, tokenHolder, type Person } from '../../domain/people.js';
+import type { Settings } from '../../domain/settings.js';
+import { head, oneLine } from '../../domain/text.js';
+import type { Intake } from '../channel.js';
+import { digest } from '../common/digest.js';
+import { withFiles } from '../common/files.js';
+import { mentionStranger } from '../common/people.js';
+import { automaticKind, isAuthentic, ownIdIn, referencesOf, senderOf } from './headers.js';
+
+/** An out-of-office reply without the proper headers could go on for ever. */
+const MAX_REQUESTS_AN_HOUR = 30;
+const HOUR_MS = 3_600_000;
+/** The quote finder's patterns are slow on long lines. */
+const MAX_SEARCHED_CHARS = 20_000;
+const FORWARDED =
+  /^\s*(-{2,}\s*(Forwarded message|Weitergeleitete Nachricht|转发的?邮件|原始邮件)|Begin forwarded message:|发件人[:：])/im;
+
+export interface Inbox {
+  intake: Intake;
+  settings: Settings;
+  mailbox: Mailbox;
+  /** When each person's newest mails to the agent arrived. */
+  asked: Record<string, number[]>;
+}
+
+export const keeperOf = (settings: Settings, { owner }: Mailbox): string =>
+  (owner ? personNamed(settings, owner) : tokenHolder(settings)).name;
+
+/** What the sender wrote this time. Signatures go with what is quoted. */
+export function ownWords(text: string): string {
+  const start = head(text, MAX_SEARCHED_CHARS).split(FORWARDED, 1)[0]!;
+  return new EmailReplyParser().read(start).getVisibleText().trim();
+}
+
+function memberOf({ settings, mailbox }: Inbox, mail: ParsedMail): Person | undefined {
+  const sender = senderOf(mail);
+  const claimed = mailbox.owner
+    ? undefined
+    : settings.people.find(({ email, role }) => email && email === sender && hasAuthority(role));
+  if (!claimed || isAuthentic(mail, mailbox.trust)) return claimed && { name: claimed.name, role: claimed.role };
+  mentionStranger(
+    `A mail from ${sender} to ${mailbox.address} counts as a guest's: its first Authentication-Results header must be from the mailbox's "trust", and say dmarc=pass.`,
+  );
+  return undefined;
+}
+
+function isFlood({ asked }: Inbox, person: string, at: number): boolean {
+  asked[person] = [...new Set([...(asked[person] ?? []), at])]
+    .filter((each) => at - each < HOUR_MS)
+    .slice(-MAX_REQUESTS_AN_HOUR - 1);
+  return asked[person].length > MAX_REQUESTS_AN_HOUR;
+}
+
+export async function hearMail(inbox: Inbox, source: Buffer, arrivedAt: number): Promise<void> {
+  const { intake, settings, mailbox } = inbox;
+  const mail = await simpleParser(source, { skipTextToHtml: true, skipImageLinks: true, skipTextLinks: true }).catch(
+    (error: unknown) => {
+      throw new Refusal(messageOf(error));
+    },
+  );
+  const sender = mail.from?.value[0]?.address?.toLowerCase();
+  if (!sender) throw new Refusal('it has no sender');
+  if (ownIdIn(mail.messageId ?? '')) return;
+
+  const member = memberOf(inbox, mail);
+  // Each member has keys and Threads of their own, which an outsider can neither take up nor write into.
+  const keyOf = (id: string) => `${mailbox.address}/${member?.name ?? ''}/${digest(id)}`;
+  const key = keyOf(mail.messageId ?? digest(source));
+  if (await intake.threadHolding('email', [key])) return;
+  const references = referencesOf(mail);
+  const earlier = await intake.threadHolding(
+    'email',
+    references.map((id) => ownIdIn(id) ?? keyOf(id)),
+  );
+  const isReply =
+    earlier &&
+    (!member || earlier.chat === member.name) &&
+    (!mailbox.owner || earlier.chat === keeperOf(settings, mailbox));
+  const chat = (isReply && earlier.chat) || (member?.name ?? keeperOf(settings, mailbox));
+
+  const invitation = member
+    ? undefined
+    : mail.attachments.find(({ contentType }) => /^(text\/calendar|application\/ics)$/.test(contentType));
+  const isInvitation =
+    invitation &&
+    (await (
+      await import('../calendar/tell.js')
+    ).tellInvitation({ intake, settings, person: chat }, invitation.content.toString(), sender));
+  const automatic = automaticKind(mail);
+  const ignore = isInvitation
+    ? 'it is an invitation, which has a Trigger of its own'
+    : automatic
+      ? `it is ${automatic}`
+      : member && isFlood(inbox, member.name, arrivedAt)
+        ? `${member.name} has sent over ${MAX_REQUESTS_AN_HOUR} mails within an hour`
+        : undefined;
+
+  const author = member ?? { name: `<${oneLine(sender, 200)}>`, role: 'guest' as const };
+  const subject = oneLine(mail.subject ?? '', 300);
+  const body = (mail.text ?? '').trim();
+  const words = member ? ownWords(body) : body;
+  const files = mail.attachments.map(({ filename = 'attachment', contentType: type, size, content }) => ({
+    name: filename,
+    type,
+    size,
+    load: () => Promise.resolve(content),
+  }));
+  const addresses = (field: ParsedMail['to']) =>
+    [field ?? []].flat().flatMap(({ value }) => value.flatMap(({ address }) => address?.toLowerCase() ?? []));
+  const ref: MailRef = { mailbox: mailbox.address, replyTo: addresses(mail.replyTo)[0] ?? sender, subject, references };
+  await intake.accept({
+    channel: 'email',
+    key,
+    thread: isReply ? earlier.id : keyOf(references[0] ?? key),
+    chat,
+    scope: mailbox.address,
+    event: 'mail',
+    author,
+    bot: automatic !== undefined,
+    addressed: member !== undefined && !addresses(mail.cc).includes(mailbox.address),
+    ignore,
+    ...(await withFiles(
+      intake,
+      author,
+      [isReply ? '' : subject, words].filter(Boolean).join('\n\n'),
+      files,
+      words === body ? '' : body.replace(words, '').trim(),
+    )),
+    ref,
+    about: {
+      kind: 'mail',
+      subject,
+      to: addresses(mail.to).slice(0, 20),
+      ...(!member && { senderVerified: isAuthentic(mail, mailbox.trust) }),
+    },
+  });
+}

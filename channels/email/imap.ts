@@ -1,0 +1,86 @@
+import { ImapFlow } from 'imapflow';
+import type { Mailbox } from '../../domain/accounts.js';
+import { messageOf, Unavailable } from '../../domain/errors.js';
+import { oneLine } from '../../domain/text.js';
+import { namedSecret, type Environment } from '../../runtime/environment.js';
+import { log } from '../../runtime/log.js';
+import type { Connection } from '../common/connection.js';
+
+const CONNECT_MS = 20_000;
+/** A dead connection shows only when something is sent on it. */
+const IDLE_MS = 240_000;
+const CREDENTIAL_REST_MS = 300_000;
+
+/** A password crosses the network only inside TLS. */
+export function serverOptions(env: Environment, { address, user = address, password }: Mailbox, url: string) {
+  const { hostname, port, protocol } = new URL(url);
+  const secure = protocol.endsWith('s:');
+  const host = hostname.replace(/[[\]]/g, '');
+  const mustUpgrade = !secure && !['localhost', '127.0.0.1', '::1'].includes(host);
+  return {
+    host,
+    port: Number(port) || undefined,
+    secure,
+    mustUpgrade,
+    auth: { user, pass: namedSecret(env, password) },
+  };
+}
+
+export const refusedLogin = ({ address, password }: Mailbox, host: string) =>
+  new Unavailable(
+    `${host} refused the login of ${address}; check its user and ${password} (many providers want an app password), then restart.`,
+    CREDENTIAL_REST_MS,
+  );
+
+export async function openImap(env: Environment, mailbox: Mailbox): Promise<ImapFlow> {
+  const { mustUpgrade, ...options } = serverOptions(env, mailbox, mailbox.imap);
+  const client = new ImapFlow({
+    ...options,
+    doSTARTTLS: mustUpgrade || undefined,
+    logger: false,
+    connectionTimeout: CONNECT_MS,
+    maxIdleTime: IDLE_MS,
+    autoIdleDelay: 100,
+  });
+  // Whatever was waiting on the connection fails too, and says so.
+  client.on('error', (error: Error) => log.debug({ problem: error.message }, 'Lost an IMAP connection'));
+  try {
+    await client.connect();
+    return client;
+  } catch (error) {
+    client.close();
+    if ((error as { authenticationFailed?: boolean }).authenticationFailed) throw refusedLogin(mailbox, options.host);
+    throw new Unavailable(
+      `Cannot reach ${mailbox.imap} (${oneLine(messageOf(error), 200)}); check "imap" for ${mailbox.address}, and the network.`,
+    );
+  }
+}
+
+export async function withImap<T>(
+  env: Environment,
+  mailbox: Mailbox,
+  use: (client: ImapFlow) => Promise<T>,
+): Promise<T> {
+  const client = await openImap(env, mailbox);
+  return use(client).finally(() => client.close());
+}
+
+/** Only a hint that there is mail. What is new is found from the cursor. */
+export async function openIdle(env: Environment, mailbox: Mailbox, hint: () => Promise<void>): Promise<Connection> {
+  const client = await openImap(env, mailbox);
+  const closed = new Promise<void>((resolve) => client.once('close', resolve));
+  const close = () => client.close();
+  client.on('exists', () => {
+    hint().catch((error: unknown) =>
+      log.warn({ problem: messageOf(error) }, 'Could not pass on that there is mail; the next poll finds it'),
+    );
+  });
+  try {
+    await client.mailboxOpen('INBOX', { readOnly: true });
+    await hint();
+  } catch (error) {
+    close();
+    throw error;
+  }
+  return { closed, close };
+}

@@ -1,0 +1,118 @@
+/** Mail goes to its Thread's own person, at the address in settings. To anyone else goes only a draft that was approved. */
+import type { ImapFlow } from 'imapflow';
+import { Marked, type Tokens } from 'marked';
+import { createTransport, type SendMailOptions } from 'nodemailer';
+import MailComposer from 'nodemailer/lib/mail-composer';
+import type { Mailbox } from '../../domain/accounts.js';
+import { hasCode, messageOf, Refusal, Unavailable } from '../../domain/errors.js';
+import { asReply, type MailRef } from '../../domain/mail.js';
+import { oneLine } from '../../domain/text.js';
+import type { Thread } from '../../domain/triggers.js';
+import type { Environment } from '../../runtime/environment.js';
+import { log } from '../../runtime/log.js';
+import type { Outgoing } from '../channel.js';
+import { messageIdOf } from './headers.js';
+import { refusedLogin, serverOptions, withImap } from './imap.js';
+
+const TIMEOUT_MS = 30_000;
+
+const escape = (text: string) => text.replace(/[&<>"]/g, (char) => `&#${char.charCodeAt(0)};`);
+
+/** Nobody's text becomes markup, and opening the mail fetches nothing. */
+const markdown = new Marked({
+  breaks: true,
+  tokenizer: { html: () => undefined, tag: () => undefined },
+  renderer: {
+    image: ({ raw }: Tokens.Image) => escape(raw),
+    link: ({ href, raw }: Tokens.Link) => (/^(https?:\/\/|mailto:)/i.test(href) ? false : escape(raw)),
+  },
+});
+
+export const toHtml = (text: string): string => markdown.parse(text, { async: false });
+
+async function compose(
+  { chat }: Thread,
+  { text, letter, settings, at, ...message }: Outgoing,
+): Promise<{ mailbox: Mailbox; mail: SendMailOptions }> {
+  const ref = (message.ref ?? (await message.newestRef())) as MailRef | null;
+  const { mailbox: address, references = [] } = letter ?? ref ?? {};
+  const mailbox = settings.mailboxes.find((each) => each.address === address);
+  if (!mailbox) throw new Refusal(`settings no longer have the mailbox ${address}`);
+  const common = {
+    from: { address: mailbox.address, name: mailbox.owner ?? settings.name },
+    messageId: messageIdOf(message.id, mailbox),
+    references,
+    inReplyTo: references.at(-1),
+  };
+  if (letter) {
+    const content =
+      letter.answer && (await import('../calendar/answer.js')).replyToInvitation(letter.answer, mailbox.address, at);
+    return {
+      mailbox,
+      mail: {
+        ...common,
+        to: letter.to,
+        subject: letter.subject,
+        text: letter.text,
+        icalEvent: content ? { method: 'REPLY', content } : undefined,
+      },
+    };
+  }
+  const to = settings.people.find(({ name }) => name === chat)?.email;
+  if (!to || mailbox.owner)
+    throw new Refusal(
+      to ? "only an approved draft is sent from a person's mailbox" : `${chat} has no "email" in settings`,
+    );
+  const headers = { 'Auto-Submitted': 'auto-replied', 'X-Auto-Response-Suppress': 'All' };
+  return { mailbox, mail: { ...common, to, headers, subject: asReply(ref?.subject ?? ''), text, html: toHtml(text) } };
+}
+
+async function submit(env: Environment, mailbox: Mailbox, to: string[], raw: Buffer): Promise<void> {
+  const { mustUpgrade, ...options } = serverOptions(env, mailbox, mailbox.smtp);
+  const transport = createTransport({
+    ...options,
+    requireTLS: mustUpgrade,
+    connectionTimeout: TIMEOUT_MS,
+    socketTimeout: TIMEOUT_MS,
+  });
+  try {
+    const { rejected } = await transport.sendMail({ envelope: { from: mailbox.address, to }, raw });
+    if (rejected.length > 0) throw new Refusal(`the mail server refused ${rejected.join(', ')}; the others have it`);
+  } catch (error) {
+    if (error instanceof Refusal) throw error;
+    const { responseCode = 0 } = error as { responseCode?: number };
+    const said = oneLine(messageOf(error), 300);
+    if (hasCode(error, 'EAUTH') && responseCode >= 500) throw refusedLogin(mailbox, options.host);
+    if (hasCode(error, 'EENVELOPE', 'EMESSAGE') && responseCode >= 500)
+      throw new Refusal(`the mail server refused it (${said})`);
+    throw new Unavailable(
+      `${mailbox.smtp} does not take mail now (${said}); if that lasts, check "smtp" for ${mailbox.address}.`,
+    );
+  }
+}
+
+/** The folder of sent mail, if there is one, and whether it has this mail. */
+async function lookInSent(client: ImapFlow, messageId: string): Promise<{ folder?: string; isThere?: boolean }> {
+  const folder = (await client.list()).find(({ specialUse }) => specialUse === '\\Sent')?.path;
+  if (!folder) return {};
+  await client.mailboxOpen(folder, { readOnly: true });
+  return { folder, isThere: ((await client.search({ header: { 'message-id': messageId } })) || []).length > 0 };
+}
+
+/** SMTP cannot be asked what it has had, so the folder of sent mail is the record. The Message-ID never changes. */
+export async function sendMail(env: Environment, thread: Thread, message: Outgoing): Promise<void> {
+  const { mailbox, mail } = await compose(thread, message);
+  const messageId = messageIdOf(message.id, mailbox);
+  const raw = await new MailComposer(mail).compile().build();
+  await withImap(env, mailbox, async (client) => {
+    if ((await message.begin()) && (await lookInSent(client, messageId)).isThere) return;
+    await submit(env, mailbox, [mail.to as string | string[]].flat(), raw);
+    try {
+      // Some providers file it by themselves.
+      const { folder, isThere } = await lookInSent(client, messageId);
+      if (folder && !isThere) await client.append(folder, raw, ['\\Seen']);
+    } catch (error) {
+      log.warn({ message: message.id, problem: messageOf(error) }, 'Sent a mail, but could not file it');
+    }
+  });
+}

@@ -1,0 +1,115 @@
+/** The two ways in, the long connection and encrypted webhooks. Both only store what comes. */
+import * as lark from '@larksuiteoapi/node-sdk';
+import { createHash, timingSafeEqual } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { raw, type IRouter, type Request } from 'express';
+import { z } from 'zod';
+import { Problem, Unavailable } from '../../domain/errors.js';
+import type { Environment } from '../../runtime/environment.js';
+import type { Intake } from '../channel.js';
+import type { Connection } from '../common/connection.js';
+import { clientOptions, FeishuApi } from './api.js';
+
+const MESSAGE_EVENT = 'im.message.receive_v1';
+const MAX_BODY_BYTES = 2 * 1024 * 1024;
+const MAX_AGE_S = 300;
+const CONNECT_MS = 20_000;
+const PONG_PATIENCE_S = 30;
+
+const inChat = z.object({
+  sender: z.unknown(),
+  message: z.looseObject({ chat_id: z.string().regex(/^[\w-]{1,100}$/) }),
+});
+
+async function store(intake: Intake, event: unknown): Promise<void> {
+  const { data } = inChat.safeParse(event);
+  await intake.defer(`feishu/${data?.message.chat_id ?? 'app'}`, [data ?? { unreadable: event }]);
+}
+
+const payload = z.object({
+  type: z.string().optional(),
+  challenge: z.string().optional(),
+  header: z.object({ event_type: z.string() }).optional(),
+  event: z.unknown().optional(),
+});
+
+function decrypt(body: Buffer, key: string): z.infer<typeof payload> | undefined {
+  try {
+    const { encrypt } = z.object({ encrypt: z.string() }).parse(JSON.parse(body.toString()));
+    return payload.parse(JSON.parse(new lark.AESCipher(key).decrypt(encrypt)));
+  } catch {
+    // Which step failed would tell a stranger something of the key.
+    return undefined;
+  }
+}
+
+function isSigned(request: Request, body: Buffer, key: string): boolean {
+  const timestamp = request.get('x-lark-request-timestamp');
+  const expected = Buffer.from(
+    createHash('sha256')
+      .update(`${timestamp}${request.get('x-lark-request-nonce')}${key}`)
+      .update(body)
+      .digest('hex'),
+  );
+  const given = Buffer.from(request.get('x-lark-signature') ?? '');
+  return (
+    given.length === expected.length &&
+    timingSafeEqual(given, expected) &&
+    Math.abs(Date.now() / 1000 - Number(timestamp)) <= MAX_AGE_S
+  );
+}
+
+/** The SDK's own check signs the parsed body, and passes everything if there is no key. */
+export function receiveFeishu(app: IRouter, intake: Intake, key: string | undefined): void {
+  app.post('/webhooks/feishu', raw({ limit: MAX_BODY_BYTES, type: () => true }), async (request, response) => {
+    if (!key) throw new Problem(404, 'Webhooks are off; set FEISHU_ENCRYPT_KEY in .env, then restart.');
+    const body = Buffer.isBuffer(request.body) ? request.body : Buffer.alloc(0);
+    const opened = decrypt(body, key);
+    // This one comes unsigned.
+    if (opened?.type === 'url_verification') return void response.json({ challenge: opened.challenge });
+    if (!opened || !isSigned(request, body, key)) {
+      throw new Problem(
+        401,
+        "It is unsigned, over five minutes old, or not encrypted with FEISHU_ENCRYPT_KEY, which must be the app's.",
+      );
+    }
+    if (opened.header?.event_type === MESSAGE_EVENT) await store(intake, opened.event);
+    response.json({});
+  });
+}
+
+/** The SDK acknowledges an event once it is stored. It would give up on some failures, so reconnecting is not left to it. */
+export async function openLongConnection(env: Environment, api: FeishuApi, intake: Intake): Promise<Connection> {
+  await api.self();
+  const options = clientOptions(env);
+  let opened!: () => void;
+  let ended!: (error?: Error) => void;
+  const ready = new Promise<void>((resolve) => (opened = resolve));
+  const closed = new Promise<Error | undefined>((resolve) => (ended = resolve));
+  const client = new lark.WSClient({
+    ...options,
+    wsConfig: { pingTimeout: PONG_PATIENCE_S },
+    onReady: opened,
+    onError: ended,
+    onReconnecting: () => ended(),
+  });
+  const close = () => {
+    client.close({ force: true });
+    ended();
+  };
+  const eventDispatcher = new lark.EventDispatcher({ logger: options.logger }).register({
+    [MESSAGE_EVENT]: (event: unknown) => store(intake, event),
+  });
+  await client.start({ eventDispatcher });
+
+  const problem = await Promise.race([
+    ready,
+    closed.then((error) => error?.message ?? 'it closed at once'),
+    sleep(CONNECT_MS, 'no answer'),
+  ]);
+  if (!problem) return { closed, close };
+  close();
+  throw new Unavailable(
+    `Cannot open the long connection (${problem}); choose it for events in the app's console, and publish a version.`,
+  );
+}

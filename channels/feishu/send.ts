@@ -1,0 +1,69 @@
+import { lexer } from 'marked';
+import { z } from 'zod';
+import { Refusal } from '../../domain/errors.js';
+import { fenced } from '../../domain/text.js';
+import type { Thread } from '../../domain/triggers.js';
+import type { Outgoing } from '../channel.js';
+import { orElse } from '../common/or-else.js';
+import { splitMarkdown } from '../common/split.js';
+import { FeishuApi } from './api.js';
+
+/** A post may have 30 KB, and a character takes up to four bytes in it. */
+const MAX_CHARS = 7000;
+
+const sent = z.object({ data: z.object({ message_id: z.string(), chat_id: z.string() }) });
+
+/** Feishu's Markdown has tags of its own, one of which mentions everyone; it has no tables, and only its own images. */
+export function toFeishu(markdown: string): string {
+  const blocks = lexer(markdown).map(({ type, raw }) =>
+    type === 'table' ? `${fenced([raw.trimEnd()])}\n` : type === 'code' ? raw : raw.replaceAll('![', '['),
+  );
+  return blocks
+    .join('')
+    .replace(/<(?=\s*\/?\s*(at|a|font|link|person|text_tag)\b)/gi, '<\u200B')
+    .trim();
+}
+
+/** For an hour, Feishu takes each uuid only once. */
+export async function sendToFeishu(
+  api: FeishuApi,
+  thread: Thread,
+  { id, text, whole, reaction, ref, settings }: Outgoing,
+): Promise<string | void> {
+  if (reaction) {
+    const { id: message } = z.object({ id: z.string() }).parse(ref);
+    await api.call('POST', `im/v1/messages/${encodeURIComponent(message)}/reactions`, {
+      reaction_type: { emoji_type: 'OnIt' },
+    });
+    return undefined;
+  }
+
+  let { key } = thread;
+  async function post(uuid: string, type: string, content: object): Promise<void> {
+    const message = { uuid, msg_type: type, content: JSON.stringify(content) };
+    const [, root] = key.split('/');
+    if (root)
+      return void (await api.call('POST', `im/v1/messages/${encodeURIComponent(root)}/reply`, {
+        ...message,
+        reply_in_thread: thread.chat === null,
+      }));
+    const to = settings.people.find(({ name }) => name === thread.chat)?.feishu;
+    if (!to) throw new Refusal(`${thread.chat} has no "feishu" id in settings`);
+    const { data } = sent.parse(
+      await api.call('POST', 'im/v1/messages?receive_id_type=open_id', { ...message, receive_id: to }),
+    );
+    key = `${data.chat_id}/${data.message_id}`;
+  }
+  async function postText(markdown: string, name: string): Promise<void> {
+    for (const [index, part] of splitMarkdown(markdown, toFeishu, MAX_CHARS).entries()) {
+      await post(`${name}-${index}`, 'post', { zh_cn: { content: [[{ tag: 'md', text: part }]] } });
+    }
+  }
+
+  await postText(text, id);
+  if (whole) {
+    const file = await api.upload(`${id}.md`, whole).catch(orElse(undefined));
+    await (file ? post(`${id}-file`, 'file', { file_key: file }) : postText(whole, `${id}-whole`));
+  }
+  return key === thread.key ? undefined : key;
+}

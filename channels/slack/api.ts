@@ -1,0 +1,159 @@
+/** Calls to Slack's Web API, and what their failures mean. */
+import {
+  LogLevel,
+  WebAPIPlatformError,
+  WebAPIRateLimitedError,
+  WebClient,
+  type Logger,
+  type WebClientOptions,
+} from '@slack/web-api';
+import { z } from 'zod';
+import { messageOf, Refusal, Unavailable } from '../../domain/errors.js';
+import { oneLine } from '../../domain/text.js';
+import type { Environment } from '../../runtime/environment.js';
+import { log } from '../../runtime/log.js';
+import { MAX_FILE_BYTES, readUpTo } from '../common/files.js';
+
+const TIMEOUT_MS = 30_000;
+const CREDENTIAL_REST_MS = 60_000;
+const NAME_LIFE_MS = 3_600_000;
+const MAX_NAMES = 5000;
+const MAX_PAGES = 25;
+
+const BAD_TOKEN = /^(invalid_auth|not_authed|account_inactive|token_(revoked|expired)|not_allowed_token_type)$/;
+const PASSING = /^(rate_?limited|internal_error|fatal_error|service_unavailable|request_timeout)$/;
+
+const debug = (...words: unknown[]) => log.debug(oneLine(words.map(String).join(' '), 200));
+/** Its errors reach us as exceptions too, and its debug lines hold whole messages. */
+export const logger: Logger = {
+  debug() {},
+  info: debug,
+  warn: debug,
+  error: debug,
+  setLevel() {},
+  setName() {},
+  getLevel: () => LogLevel.WARN,
+};
+
+/** The SDK's own retries would post a message twice. */
+export const clientOptions = ({ SLACK_API_URL: url }: Environment): WebClientOptions => ({
+  ...(url && { slackApiUrl: url }),
+  logger,
+  timeout: TIMEOUT_MS,
+  retryConfig: { retries: 0 },
+  rejectRateLimitedCalls: true,
+});
+
+export function explain(error: unknown, variable: string): Refusal | Unavailable {
+  if (error instanceof WebAPIRateLimitedError)
+    return new Unavailable(
+      'Slack has had too many requests, and is asked again once it allows.',
+      error.retryAfter * 1000,
+    );
+  if (!(error instanceof WebAPIPlatformError) || PASSING.test(error.data.error)) {
+    return new Unavailable(
+      `Slack is down or out of reach (${oneLine(messageOf(error), 200)}); if that lasts, check the network.`,
+    );
+  }
+  const { error: code, needed } = error.data as { error: string; needed?: string };
+  if (BAD_TOKEN.test(code))
+    return new Unavailable(
+      `Slack refused ${variable} (${code}); put the right one in .env, then restart.`,
+      CREDENTIAL_REST_MS,
+    );
+  return new Refusal(
+    code === 'missing_scope'
+      ? `the Slack app lacks the scope ${needed}; add it, and install the app again`
+      : `Slack refused (${code})`,
+  );
+}
+
+const paged = z.looseObject({ response_metadata: z.object({ next_cursor: z.string().optional() }).optional() });
+const user = z.object({
+  user: z.object({
+    name: z.string().optional(),
+    profile: z.object({ display_name: z.string().optional(), real_name: z.string().optional() }).optional(),
+  }),
+});
+
+export class SlackApi {
+  private readonly client: WebClient;
+  private readonly names = new Map<string, { name: string; until: number }>();
+  /** Slack limits each method by itself. */
+  private readonly resting = new Map<string, { until: number; why: string }>();
+  private own?: { user_id?: string; bot_id?: string };
+
+  constructor(private readonly env: Environment) {
+    this.client = new WebClient(env.SLACK_BOT_TOKEN, clientOptions(env));
+  }
+
+  /** Throws a Refusal or Unavailable. */
+  async call(method: string, args: Record<string, unknown> = {}): Promise<unknown> {
+    if (!this.env.SLACK_BOT_TOKEN)
+      throw new Unavailable('SLACK_BOT_TOKEN is not set; put it in .env, then restart.', CREDENTIAL_REST_MS);
+    const rest = this.resting.get(method);
+    if (rest && rest.until > Date.now()) throw new Unavailable(rest.why, rest.until - Date.now());
+    return this.client.apiCall(method, args).catch((cause: unknown) => {
+      const error = explain(cause, 'SLACK_BOT_TOKEN');
+      if (cause instanceof WebAPIRateLimitedError)
+        this.resting.set(method, { why: error.message, until: Date.now() + cause.retryAfter * 1000 });
+      throw error;
+    });
+  }
+
+  async list(method: string, field: string, args: Record<string, unknown>): Promise<unknown[]> {
+    const items: unknown[] = [];
+    for (let page = 0, cursor: string | undefined; page < MAX_PAGES && cursor !== ''; page++) {
+      const answer = paged.parse(await this.call(method, { ...args, limit: 200, cursor }));
+      items.push(...z.array(z.unknown()).default([]).parse(answer[field]));
+      cursor = answer.response_metadata?.next_cursor ?? '';
+    }
+    return items;
+  }
+
+  /** The agent's own ids. */
+  async self(): Promise<{ user_id?: string; bot_id?: string }> {
+    return (this.own ??= z
+      .object({ user_id: z.string().optional(), bot_id: z.string().optional() })
+      .parse(await this.call('auth.test')));
+  }
+
+  /** A name is not worth holding a message up for, so without one this gives the id. */
+  async nameOf(id: string): Promise<string> {
+    const known = this.names.get(id);
+    if (known && known.until > Date.now()) return known.name;
+    const answer = await this.call('users.info', { user: id }).catch((error: unknown) =>
+      log.debug({ id, problem: messageOf(error) }, 'Could not look up a name'),
+    );
+    const found = user.safeParse(answer).data?.user;
+    if (!found) return known?.name ?? id;
+    const name = found.profile?.display_name || found.profile?.real_name || found.name || id;
+    if (this.names.size >= MAX_NAMES) this.names.clear();
+    this.names.set(id, { name, until: Date.now() + NAME_LIFE_MS });
+    return name;
+  }
+
+  /** The token goes to Slack's own hosts and no others. */
+  async download(address: string): Promise<Buffer> {
+    const url = URL.parse(address);
+    const isSlacks =
+      url &&
+      ((url.protocol === 'https:' && url.hostname.endsWith('.slack.com')) ||
+        url.origin === URL.parse(this.env.SLACK_API_URL ?? '')?.origin);
+    if (!isSlacks) throw new Refusal('it is kept outside Slack');
+    const answer = await this.transfer(url, { headers: { authorization: `Bearer ${this.env.SLACK_BOT_TOKEN}` } });
+    if (answer.headers.get('content-type')?.startsWith('text/html'))
+      throw new Refusal('Slack gave a login page; the app may lack the scope files:read');
+    return readUpTo(answer.body!, MAX_FILE_BYTES);
+  }
+
+  async transfer(url: URL | string, init: RequestInit): Promise<Response> {
+    const answer = await fetch(url, { ...init, signal: AbortSignal.timeout(TIMEOUT_MS) }).catch((error: unknown) => {
+      throw explain(error, 'SLACK_BOT_TOKEN');
+    });
+    if (answer.status >= 500 || answer.status === 429)
+      throw explain(new Error(`status ${answer.status}`), 'SLACK_BOT_TOKEN');
+    if (!answer.ok) throw new Refusal(`Slack refused (${answer.status})`);
+    return answer;
+  }
+}

@@ -1,0 +1,101 @@
+/** The two ways in, Socket Mode and the Events API. Both only store what comes, so that they can answer at once. */
+import { createHmac, timingSafeEqual } from 'node:crypto';
+import { SocketModeClient } from '@slack/socket-mode';
+import { raw, type IRouter, type Request } from 'express';
+import { z } from 'zod';
+import { messageOf, parseJson, Problem } from '../../domain/errors.js';
+import type { Environment } from '../../runtime/environment.js';
+import { log } from '../../runtime/log.js';
+import type { Intake } from '../channel.js';
+import type { Connection } from '../common/connection.js';
+import { clientOptions, explain, logger } from './api.js';
+
+const MAX_BODY_BYTES = 2 * 1024 * 1024;
+const MAX_AGE_S = 300;
+
+export const WORKSPACE = 'slack/workspace';
+
+export type Arrival =
+  | { type: 'message'; message: unknown }
+  | { type: 'button'; user: string; says: string; root: string; at: string }
+  | { type: 'catchUp'; since?: number; root?: string };
+
+const conversation = z.string().regex(/^[A-Z0-9]{1,30}$/);
+const event = z.object({ event: z.looseObject({ type: z.enum(['message', 'app_mention']), channel: conversation }) });
+const press = z.object({
+  type: z.literal('block_actions'),
+  user: z.object({ id: z.string() }),
+  channel: z.object({ id: conversation }),
+  message: z.object({ ts: z.string(), thread_ts: z.string().optional() }),
+  actions: z.tuple([z.object({ value: z.string(), action_ts: z.string() })]),
+});
+
+/** Each conversation is a source of its own, so that a slow download in one holds up no other. */
+async function store(intake: Intake, payload: unknown): Promise<void> {
+  const message = event.safeParse(payload).data?.event;
+  if (message) return intake.defer(`slack/${message.channel}`, [{ type: 'message', message } satisfies Arrival]);
+  const { data } = press.safeParse(payload);
+  if (!data) return;
+  const [{ value: says, action_ts: at }] = data.actions;
+  const arrival: Arrival = {
+    type: 'button',
+    user: data.user.id,
+    says,
+    at,
+    root: data.message.thread_ts ?? data.message.ts,
+  };
+  await intake.defer(`slack/${data.channel.id}`, [arrival]);
+}
+
+function verifiedBody(request: Request, secret: string): string {
+  const body = Buffer.isBuffer(request.body) ? request.body : Buffer.alloc(0);
+  const timestamp = request.get('x-slack-request-timestamp');
+  const expected = Buffer.from(
+    `v0=${createHmac('sha256', secret).update(`v0:${timestamp}:`).update(body).digest('hex')}`,
+  );
+  const given = Buffer.from(request.get('x-slack-signature') ?? '');
+  if (given.length !== expected.length || !timingSafeEqual(given, expected))
+    throw new Problem(401, "The signature is missing or wrong; SLACK_SIGNING_SECRET must be the app's.");
+  if (!(Math.abs(Date.now() / 1000 - Number(timestamp)) <= MAX_AGE_S))
+    throw new Problem(401, "The request is over five minutes old, or this server's clock is wrong.");
+  return body.toString();
+}
+
+export function receiveEvents(app: IRouter, intake: Intake, secret: string | undefined): void {
+  app.post('/webhooks/slack', raw({ limit: MAX_BODY_BYTES, type: () => true }), async (request, response) => {
+    if (!secret) throw new Problem(404, 'The Events API is off; set SLACK_SIGNING_SECRET in .env, then restart.');
+    const body = verifiedBody(request, secret);
+    const payload = parseJson((body.startsWith('payload=') && new URLSearchParams(body).get('payload')) || body);
+    await store(intake, payload);
+    response.json({ challenge: z.object({ challenge: z.string() }).safeParse(payload).data?.challenge });
+  });
+}
+
+/** What is not acknowledged, Slack sends again. What came while there was no socket, it does not. */
+export async function openSocket(env: Environment, appToken: string, intake: Intake): Promise<Connection> {
+  const client = new SocketModeClient({
+    appToken,
+    logger,
+    autoReconnectEnabled: false,
+    clientOptions: clientOptions(env),
+  });
+  client.on('slack_event', ({ ack, body }: { ack: () => Promise<void>; body: unknown }) => {
+    store(intake, body)
+      .then(ack)
+      .catch((error: unknown) =>
+        log.warn({ problem: messageOf(error) }, 'Did not acknowledge an event, so Slack will repeat it'),
+      );
+  });
+  const closed = new Promise((resolve) => client.once('disconnected', resolve));
+  const close = () => void client.disconnect();
+  try {
+    await client.start().catch((error: unknown) => {
+      throw explain(error ?? new Error('the socket closed at once'), 'SLACK_APP_TOKEN');
+    });
+    await intake.defer(WORKSPACE, [{ type: 'catchUp' } satisfies Arrival]);
+  } catch (error) {
+    close();
+    throw error;
+  }
+  return { closed, close };
+}

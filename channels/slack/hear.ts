@@ -1,0 +1,152 @@
+/** Makes a Trigger of a Slack message. Its key is its place and its text, however often and by whatever way it comes. */
+import { z } from 'zod';
+import type { Person } from '../../domain/people.js';
+import type { Settings } from '../../domain/settings.js';
+import type { Intake } from '../channel.js';
+import { digest } from '../common/digest.js';
+import { withFiles } from '../common/files.js';
+import { mentionStranger, recordUnreadable, whoHas } from '../common/people.js';
+import { SlackApi } from './api.js';
+import type { Arrival } from './events.js';
+import { fromMrkdwn, mentionsIn } from './text.js';
+
+const MAX_NAMES = 20;
+/** The others are Slack's own notices, such as of someone joining. */
+const SPOKEN = [undefined, 'file_share', 'thread_broadcast', 'me_message', 'bot_message'];
+
+const words = z
+  .string()
+  .nullish()
+  .transform((given) => given ?? '');
+const stamp = z.string().regex(/^\d+\.\d+$/);
+
+export const slackMessage = z.object({
+  ts: stamp,
+  thread_ts: stamp.optional(),
+  subtype: z.string().optional(),
+  user: z.string().optional(),
+  bot_id: z.string().nullish(),
+  bot_profile: z.object({ name: words }).nullish(),
+  text: words,
+  edited: z.object({}).nullish(),
+  reply_count: z.number().optional(),
+  files: z
+    .array(z.object({ name: words, mimetype: words, size: z.number().optional(), url_private: words }))
+    .default([]),
+  attachments: z.array(z.object({ text: words, fallback: words })).default([]),
+  metadata: z.object({ event_payload: z.object({ id: z.unknown().optional() }) }).nullish(),
+});
+type SlackMessage = z.infer<typeof slackMessage>;
+
+const envelope = z.object({ subtype: z.string().optional(), message: z.unknown().optional() });
+
+export interface Hearing {
+  api: SlackApi;
+  intake: Intake;
+  settings: Settings;
+  conversation: string;
+}
+
+const isDirect = (conversation: string) => conversation.startsWith('D');
+
+function placeOf({ conversation }: Hearing, author: Person, root: string) {
+  return {
+    channel: 'slack',
+    thread: `${conversation}/${root}`,
+    scope: conversation,
+    ...(isDirect(conversation) ? { chat: author.name } : { room: conversation }),
+  };
+}
+
+async function authorOf(
+  { api, settings }: Hearing,
+  { user = '', bot_id: bot, bot_profile: profile }: Partial<SlackMessage>,
+): Promise<Person> {
+  if (bot) return whoHas(settings, 'slack', bot, profile?.name ?? '', true);
+  const isKnown = settings.people.some(({ slack }) => slack === user);
+  return whoHas(settings, 'slack', user, isKnown ? '' : await api.nameOf(user), false);
+}
+
+export async function hearButton(
+  hearing: Hearing,
+  { user, says, root, at }: Extract<Arrival, { type: 'button' }>,
+): Promise<void> {
+  const author = await authorOf(hearing, { user });
+  const key = `${hearing.conversation}/button/${user}/${at}`;
+  await hearing.intake.accept({
+    ...placeOf(hearing, author, root),
+    key,
+    event: 'button',
+    author,
+    bot: false,
+    addressed: true,
+    text: says,
+  });
+}
+
+export async function hearMessage(hearing: Hearing, given: unknown): Promise<void> {
+  const { api, intake, settings, conversation } = hearing;
+  const { subtype, message: changed } = envelope.safeParse(given).data ?? {};
+  const isChange = subtype === 'message_changed';
+  if (!isChange && !SPOKEN.includes(subtype)) return;
+  const { data: message, error } = slackMessage.safeParse(isChange ? changed : given);
+  if (!message)
+    return recordUnreadable(
+      intake,
+      'slack',
+      `${conversation}/${digest(JSON.stringify(given))}`,
+      z.prettifyError(error),
+    );
+  // A message also changes when a link in it unfurls.
+  if (isChange && (!message.edited || !SPOKEN.includes(message.subtype))) return;
+
+  const { ts, thread_ts: root = ts, text, files, attachments, bot_id: bot } = message;
+  const key = `${conversation}/${ts}/${digest(text)}`;
+  const self = await api.self();
+  if (
+    (bot && bot === self.bot_id) ||
+    (message.user && message.user === self.user_id) ||
+    (await intake.threadHolding('slack', [key]))
+  )
+    return;
+
+  const author = await authorOf(hearing, message);
+  const mentioned = mentionsIn(text);
+  const names = new Map<string, string>();
+  for (const id of mentioned.slice(0, MAX_NAMES)) {
+    names.set(
+      id,
+      id === self.user_id
+        ? settings.name
+        : (settings.people.find(({ slack }) => slack === id)?.name ?? (await api.nameOf(id))),
+    );
+  }
+  const addressed = isDirect(conversation) || mentioned.includes(self.user_id ?? '');
+  if (addressed && !bot && author.role === 'guest')
+    mentionStranger(
+      `${author.name} wrote to the agent on Slack, and is a guest. To let them in, give a person that id as "slack" in settings.`,
+    );
+
+  // Bots put their words in attachments. A person's are what they have shared or linked to.
+  const attached = fromMrkdwn(attachments.map((each) => each.text || each.fallback).join('\n'), names);
+  const own = [fromMrkdwn(text, names), bot && attached].filter(Boolean).join('\n');
+  const loads = files.map(({ name, mimetype: type, size, url_private: url }) => ({
+    name,
+    type,
+    size,
+    load: () => api.download(url),
+  }));
+  await intake.accept({
+    ...placeOf(hearing, author, root),
+    ...(await withFiles(intake, author, own, loads, bot ? '' : attached)),
+    key,
+    event: message.edited ? 'edit' : 'message',
+    author,
+    bot: Boolean(bot),
+    addressed,
+    topLevel: isDirect(conversation) && root === ts,
+    continues: root !== ts && mentioned.length === 0,
+    ref: { ts },
+    takesReaction: true,
+  });
+}

@@ -1,0 +1,85 @@
+/** Takes in one conversation's events; and for the workspace, has every conversation catch up on what was missed. */
+import { z } from 'zod';
+import type { Intake, Listener } from '../channel.js';
+import { orElse } from '../common/or-else.js';
+import { SlackApi } from './api.js';
+import { WORKSPACE, type Arrival } from './events.js';
+import { hearButton, hearMessage, slackMessage, type Hearing } from './hear.js';
+
+/** The Events API gives no sign that anything was missed. */
+const CATCH_UP_EVERY_MS = 3_600_000;
+const OVERLAP_MS = 60_000;
+const MAX_THREADS = 50;
+
+interface Notes {
+  /** Nothing older is taken in. */
+  began?: number;
+  caughtUpAt?: number;
+  due?: boolean;
+}
+
+/** Each thread is an arrival of its own, so that a rate limit in the middle does not start it all again. */
+async function catchUp(hearing: Hearing, since: number, root?: string): Promise<void> {
+  const { api, intake, conversation: channel } = hearing;
+  const oldest = (since / 1000).toFixed(6);
+  const listed = await api
+    .list(root ? 'conversations.replies' : 'conversations.history', 'messages', { channel, oldest, ts: root })
+    .catch(orElse([]));
+  const messages = listed
+    .map((raw) => ({ raw, ...slackMessage.safeParse(raw).data }))
+    .filter(({ ts }) => Number(ts) >= Number(oldest));
+  for (const { raw } of messages.sort((a, b) => Number(a.ts) - Number(b.ts))) await hearMessage(hearing, raw);
+  if (root) return;
+
+  const known = (await intake.takenPartIn('slack', `${channel}/`, MAX_THREADS)).map((key) =>
+    key.slice(channel.length + 1),
+  );
+  const roots = new Set([...known, ...messages.flatMap(({ ts, reply_count: replies }) => (replies && ts) || [])]);
+  if (roots.size > 0)
+    await intake.defer(
+      `slack/${channel}`,
+      [...roots].map((each): Arrival => ({ type: 'catchUp', since, root: each })),
+    );
+}
+
+function workspaceListener(api: SlackApi, notes: Notes, intake: Intake): Listener {
+  return {
+    notes,
+    take: () => Promise.resolve(void (notes.due = true)),
+    async look() {
+      const now = Date.now();
+      const began = (notes.began ??= now);
+      const last = notes.caughtUpAt ?? began;
+      await api.self();
+      if (!notes.due && now - last < CATCH_UP_EVERY_MS) return last + CATCH_UP_EVERY_MS - now;
+      const conversations = await api.list('users.conversations', 'channels', {
+        types: 'public_channel,private_channel,im',
+        exclude_archived: true,
+      });
+      const arrival: Arrival = { type: 'catchUp', since: Math.max(began, last - OVERLAP_MS) };
+      for (const { id } of z.array(z.object({ id: z.string() })).parse(conversations))
+        await intake.defer(`slack/${id}`, [arrival]);
+      Object.assign(notes, { caughtUpAt: now, due: false });
+      return CATCH_UP_EVERY_MS;
+    },
+  };
+}
+
+export async function openSlackListener(
+  api: SlackApi,
+  source: string,
+  notes: unknown,
+  intake: Intake,
+): Promise<Listener> {
+  if (source === WORKSPACE) return workspaceListener(api, notes ?? {}, intake);
+  const hearing = { api, intake, settings: await intake.settings(), conversation: source.slice('slack/'.length) };
+  return {
+    notes: {},
+    take(given) {
+      const arrival = given as Arrival;
+      if (arrival.type === 'catchUp') return catchUp(hearing, arrival.since ?? Date.now(), arrival.root);
+      return arrival.type === 'button' ? hearButton(hearing, arrival) : hearMessage(hearing, arrival.message);
+    },
+    look: () => Promise.resolve(null),
+  };
+}

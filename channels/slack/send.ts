@@ -1,0 +1,104 @@
+import { z } from 'zod';
+import type { Button } from '../../domain/channels.js';
+import { messageOf, Refusal } from '../../domain/errors.js';
+import type { Settings } from '../../domain/settings.js';
+import type { Thread } from '../../domain/triggers.js';
+import type { Outgoing } from '../channel.js';
+import { orElse } from '../common/or-else.js';
+import { splitMarkdown } from '../common/split.js';
+import { SlackApi } from './api.js';
+import { slackMessage } from './hear.js';
+import { toMrkdwn } from './text.js';
+
+/** That of a section, which is also less than what Slack shows without folding. */
+const MAX_CHARS = 3000;
+/** The clocks of the two may differ. */
+const LOOK_BACK_MS = 600_000;
+
+async function directLine(api: SlackApi, { chat }: Thread, { people }: Settings): Promise<string> {
+  const users = people.find(({ name }) => name === chat)?.slack;
+  if (!users) throw new Refusal(`${chat} has no "slack" id in settings`);
+  return z.object({ channel: z.object({ id: z.string() }) }).parse(await api.call('conversations.open', { users }))
+    .channel.id;
+}
+
+function blocksOf(text: string, buttons: Button[]) {
+  const elements = buttons.map(({ label, says }) => ({
+    type: 'button',
+    action_id: label,
+    value: says,
+    text: { type: 'plain_text', text: label },
+  }));
+  return [
+    { type: 'section', text: { type: 'mrkdwn', text, verbatim: true } },
+    { type: 'actions', elements },
+  ];
+}
+
+async function upload(
+  api: SlackApi,
+  channel: string,
+  root: string | undefined,
+  filename: string,
+  content: string,
+): Promise<void> {
+  const place = await api.call('files.getUploadURLExternal', { filename, length: Buffer.byteLength(content) });
+  const { upload_url: url, file_id: id } = z.object({ upload_url: z.string(), file_id: z.string() }).parse(place);
+  await api.transfer(url, { method: 'POST', body: content });
+  await api.call('files.completeUploadExternal', { files: [{ id }], channel_id: channel, thread_ts: root });
+}
+
+/** Slack has no key for sending once, so each part carries its id as metadata, which a retry looks for. */
+export async function sendToSlack(api: SlackApi, thread: Thread, message: Outgoing): Promise<string | void> {
+  const { id, text, whole, buttons, settings, at } = message;
+  const [place = '', known] = thread.key.split('/');
+  const channel = known ? place : await directLine(api, thread, settings);
+  if (message.reaction) {
+    const { ts: timestamp } = z.object({ ts: z.string() }).parse(message.ref);
+    return api.call('reactions.add', { channel, timestamp, name: 'eyes' }).then(
+      () => undefined,
+      (error: unknown) => {
+        if (!messageOf(error).includes('already_reacted')) throw error;
+      },
+    );
+  }
+
+  const again = await message.begin();
+  async function lookBack(ts?: string) {
+    const args = { channel, ts, oldest: ((at.getTime() - LOOK_BACK_MS) / 1000).toFixed(6), include_all_metadata: true };
+    const messages = again
+      ? await api.list(ts ? 'conversations.replies' : 'conversations.history', 'messages', args)
+      : [];
+    return messages.flatMap((each) => slackMessage.safeParse(each).data ?? []);
+  }
+  const markerOf = (each: z.infer<typeof slackMessage>) => each.metadata?.event_payload.id;
+  let root = known ?? (await lookBack()).find((each) => markerOf(each) === `${id}/0`)?.ts;
+  const there = root ? await lookBack(root) : [];
+
+  async function post(markdown: string, name: string): Promise<void> {
+    const parts = splitMarkdown(markdown, toMrkdwn, MAX_CHARS);
+    for (const [index, part] of parts.entries()) {
+      const marker = `${name}/${index}`;
+      if (there.some((each) => markerOf(each) === marker)) continue;
+      const answer = await api.call('chat.postMessage', {
+        channel,
+        thread_ts: root,
+        text: part,
+        blocks: buttons && index === parts.length - 1 ? blocksOf(part, buttons) : undefined,
+        metadata: { event_type: 'super_agent_message', event_payload: { id: marker } },
+        // Unfurling would fetch an address that a stranger may have had a model write.
+        unfurl_links: false,
+        unfurl_media: false,
+      });
+      root ??= z.object({ ts: z.string() }).parse(answer).ts;
+    }
+  }
+
+  await post(text, id);
+  const filename = `${id}.md`;
+  if (whole && !there.some(({ files }) => files.some(({ name }) => name === filename))) {
+    const isAttached = await upload(api, channel, root, filename, whole).then(() => true, orElse(false));
+    if (!isAttached) await post(whole, filename);
+  }
+  return known ? undefined : `${channel}/${root}`;
+}

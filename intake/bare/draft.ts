@@ -1,0 +1,44 @@
+import type { BareCommand, Circumstances } from '../../domain/bare-commands.js';
+import { oneLine } from '../../domain/text.js';
+import type { Trigger } from '../../domain/triggers.js';
+import type { Slice } from '../../store/database.js';
+
+type Tx = Slice<'drafts' | 'outbox'>;
+
+const CLOSED = {
+  new: 'has not been shown to you yet',
+  sent: 'has been sent already',
+  discarded: 'was discarded',
+  replaced: 'was replaced by a newer one',
+};
+
+/** With no draft waiting, "send" is a message like any other. */
+export async function obeyDraft(
+  tx: Tx,
+  trigger: Trigger,
+  { verb, target }: BareCommand,
+  { topLevel, relayed }: Circumstances,
+): Promise<string | undefined> {
+  const { thread, author } = trigger;
+  const meant = target
+    ? [await tx.drafts.find(target)]
+    : await tx.drafts.waiting(author, topLevel ? undefined : thread);
+  if (meant.length === 0) return undefined;
+  const refuse = (why: string) => tx.outbox.say(trigger, why).then(() => `refused: ${why}`);
+
+  if (meant.length > 1)
+    return refuse(
+      ['Which one?', ...meant.map((each) => `- \`${verb} ${each?.id}\`: to ${each?.letter.to.join(', ')}`)].join('\n'),
+    );
+  const [draft] = meant;
+  if (draft?.owner !== author) return refuse(`You have no draft ${oneLine(target ?? '', 40)}.`);
+  if (draft.state !== 'shown') return refuse(`${draft.id} ${CLOSED[draft.state]}.`);
+  if (verb === 'discard') {
+    await tx.drafts.discard(draft);
+    await tx.outbox.say(trigger, 'Discarded.');
+    return `discarded ${draft.id}`;
+  }
+  if (relayed) return refuse('A message that was sent on your behalf sends nothing. Say it with your own token.');
+  await tx.drafts.send(draft, thread);
+  return `approved ${draft.id}`;
+}

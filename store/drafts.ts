@@ -1,0 +1,81 @@
+import { Refusal } from '../domain/errors.js';
+import { newId } from '../domain/ids.js';
+import { describeDraft, type Draft, type Letter } from '../domain/mail.js';
+import { redactShapes, redactWithin } from '../domain/secrets.js';
+import { isGuests, type Ticket } from '../domain/tickets.js';
+import { auditTable } from './audit.js';
+import { outboxTable } from './outbox.js';
+import { json, type Session } from './sql.js';
+import { threadsTable } from './threads.js';
+import { ticketsTable } from './tickets.js';
+
+const MAX_PER_TICKET = 5;
+/** After that, a bare "send" no longer means it. */
+const FRESH_MS = 86_400_000;
+const MAX_LISTED = 20;
+
+/** A Worker's side of drafts: it can write one, and nothing else. */
+export function draftingTable({ sql, redact }: Session) {
+  return {
+    /** Takes the place of the Ticket's earlier one to the same people. */
+    async add(ticket: string, owner: string, given: Letter): Promise<string> {
+      const letter = redactWithin(given, (text) => redactShapes(redact(text)));
+      const open = await sql<Draft>`SELECT * FROM drafts WHERE ticket = ${ticket} AND state IN ('new', 'shown')`;
+      const same = open.filter((each) => each.letter.to.join() === letter.to.join()).map(({ id }) => id);
+      if (open.length - same.length >= MAX_PER_TICKET)
+        throw new Refusal(`${MAX_PER_TICKET} of your drafts are waiting already`);
+      await sql`UPDATE drafts SET state = 'replaced' WHERE id = ANY (${same})`;
+      const id = newId('drf');
+      await sql`INSERT INTO drafts (id, ticket, owner, letter) VALUES (${id}, ${ticket}, ${owner}, ${json(letter)})`;
+      return id;
+    },
+  };
+}
+
+/** Showing drafts to their owners, and taking their word. No model has a part in either. */
+export function draftsTable(session: Session) {
+  const { sql } = session;
+  const outbox = outboxTable(session);
+  const threads = threadsTable(session);
+
+  return {
+    async show({ id }: Ticket, thread: string, forGuest: boolean): Promise<void> {
+      const drafts = await sql<Draft>`
+        UPDATE drafts SET state = 'shown', shown_in = ${thread}, at = now() WHERE ticket = ${id} AND state = 'new' RETURNING *`;
+      for (const draft of drafts) {
+        const buttons = [
+          { label: 'Send', says: `send ${draft.id}` },
+          { label: 'Discard', says: `discard ${draft.id}` },
+        ];
+        await outbox.say(thread, describeDraft(draft), { buttons, forGuest });
+      }
+    },
+
+    async find(id: string): Promise<Draft | undefined> {
+      return (await sql<Draft>`SELECT * FROM drafts WHERE id = ${id}`)[0];
+    },
+
+    /** A person's that wait in a Thread or, without one, that they have lately been shown anywhere. */
+    waiting(owner: string, thread?: string): Promise<Draft[]> {
+      return sql<Draft>`
+        SELECT * FROM drafts WHERE owner = ${owner} AND state = 'shown'
+          AND (shown_in = ${thread} OR ${thread}::text IS NULL AND at > now() - ${FRESH_MS} * interval '1 ms')
+        ORDER BY position LIMIT ${MAX_LISTED}`;
+    },
+
+    async discard({ id }: Draft): Promise<void> {
+      await sql`UPDATE drafts SET state = 'discarded' WHERE id = ${id}`;
+    },
+
+    /** `receipt` hears when it has gone, or cannot. */
+    async send({ id, ticket, owner, letter }: Draft, receipt: string): Promise<void> {
+      await sql`UPDATE drafts SET state = 'sent' WHERE id = ${id}`;
+      const from = await ticketsTable(session).get(ticket);
+      const home = await threads.get(from.thread);
+      const thread =
+        home.channel === 'email' && from.mandate.recipient ? home : await threads.openInChat('email', owner);
+      await outbox.say(thread.id, letter.text, { letter, receipt, forGuest: isGuests(from) });
+      await auditTable(session).add(owner, 'draft approved', id, { ticket });
+    },
+  };
+}
