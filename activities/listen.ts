@@ -15,7 +15,11 @@ const RETRY_MS = { away: 5000, other: 60_000 };
 export async function listen(db: Db, channels: Channel[], source: string): Promise<number | null> {
   const listening = channels.find(({ name }) => source.startsWith(`${name}/`))?.listening;
   const intake = createIntake(db);
-  if (!listening) return intake.setHealth(source, null).then(() => null);
+  if (!listening) {
+    await db.transaction(async (tx) => tx.sources.save(source, await tx.sources.notes(source), false));
+    return intake.setHealth(source, null).then(() => null);
+  }
+  const listed = listening.sources(await intake.settings()).includes(source);
   const listener = await listening.open(source, await db.read.sources.notes(source), intake);
   let problem: string | null = null;
   let retryMs = Infinity;
@@ -44,12 +48,12 @@ export async function listen(db: Db, channels: Channel[], source: string): Promi
     if (isOver) taken++;
     await db.transaction(async (tx) => {
       await (isOver ? tx.sources.remove(position) : tx.sources.countFailure(position));
-      await tx.sources.save(source, listener.notes);
+      await tx.sources.save(source, listener.notes, listed);
     });
   }
   const lookMs = (await listener.look().catch(note)) ?? Infinity;
 
-  await db.transaction((tx) => tx.sources.save(source, listener.notes));
+  await db.transaction((tx) => tx.sources.save(source, listener.notes, listed));
   await intake.setHealth(source, problem);
   const waitMs = arrivals.length === MAX_ARRIVALS && taken > 0 ? 1 : Math.min(lookMs, retryMs);
   return waitMs === Infinity ? null : waitMs;

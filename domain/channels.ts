@@ -8,13 +8,15 @@ interface Traits {
   maxWords?: number;
   /** What outsiders write there is addressed to one person. */
   personal?: true;
+  /** Anyone may be reading, so nothing is said there of the instance's own troubles. */
+  open?: true;
 }
 
 const CHANNELS = {
   web: { chat: true },
   slack: { chat: true, maxWords: 100 },
   feishu: { chat: true, maxWords: 100 },
-  github: {},
+  github: { open: true },
   email: { personal: true },
   calendar: { personal: true },
 } satisfies Record<string, Traits>;

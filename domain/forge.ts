@@ -69,7 +69,7 @@ export interface Pull {
 
 /** What code has seen on the forge, as opposed to what anyone wrote there. */
 export type Fact =
-  { kind: 'closed'; merged: boolean } | { kind: 'pushed' | 'failed'; commit: string } | { kind: 'other' };
+  { kind: 'closed'; merged: boolean } | { kind: 'pushed' | 'failed'; commit: string } | { kind: 'reopened' | 'other' };
 
 /** A guest's Ticket hears no member, so it could not follow a review. */
 export const awaitsReview = (ticket: Ticket): boolean => !!ticket.pull?.own && ticket.pull.open && !isGuests(ticket);

@@ -80,6 +80,8 @@ export interface Incoming {
   topLevel?: boolean;
   /** It replies within a Thread and turns to nobody else, so it is addressed if its author is talking with the agent. */
   continues?: boolean;
+  /** For an edit: how the keys of its earlier versions begin. */
+  revises?: string;
   /** Why it is only stored, whatever the rules say. */
   ignore?: string;
   /** What rules match on: a chat channel, a repository, or the Thread's key. */

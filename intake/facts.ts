@@ -14,8 +14,15 @@ export async function closePull(tx: Tx, thread: string, merged: boolean): Promis
   }
 }
 
+export async function reopenPull(tx: Tx, thread: string): Promise<void> {
+  for (const ticket of await tx.tickets.onThread(thread, MAX_ON_PULL)) {
+    if (ticket.pull?.thread === thread && !ticket.pull.open) await tx.pulls.reopen(ticket, ticket.pull);
+  }
+}
+
 /** A push is news to all but its pusher. A failure is for its pusher alone to mend, and only so many times. */
 export async function concerned(tx: Tx, fact: Fact | undefined, tickets: Ticket[]): Promise<Ticket[]> {
+  if (fact?.kind === 'reopened') return tickets.filter(({ status }) => status !== 'waiting');
   if (!fact || !('commit' in fact)) return tickets;
   const pusher = tickets.find(({ pushed }) => pushed.includes(fact.commit));
   if (fact.kind === 'pushed') return tickets.filter((ticket) => ticket !== pusher);

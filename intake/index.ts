@@ -9,8 +9,9 @@ import { hasEnded, hears, type Ticket } from '../domain/tickets.js';
 import type { Incoming, Trigger } from '../domain/triggers.js';
 import { tellOperator } from '../runtime/part.js';
 import type { Database, Slice } from '../store/database.js';
+import { isAddressed } from './addressing.js';
 import { obey, type BareTables } from './bare/index.js';
-import { closePull, concerned } from './facts.js';
+import { closePull, concerned, reopenPull } from './facts.js';
 
 export type IntakeTables = BareTables | 'lifecycle' | 'images' | 'machines' | 'pulls' | 'messages';
 
@@ -65,9 +66,9 @@ async function accept(tx: Slice<IntakeTables>, message: Incoming): Promise<Trigg
   if (message.confined && thread.chat !== null && thread.chat !== author.name) {
     throw new Refusal("thread: that is part of someone else's chat");
   }
-  const addressed =
-    message.addressed || (!!message.continues && (await tx.messages.isTalkingWith(thread.id, author.name)));
+  if (fact?.kind === 'reopened') await reopenPull(tx, thread.id);
   const { open, resumable } = await listeners(tx, thread.id, message);
+  const addressed = await isAddressed(tx, thread, message, open.length > 0);
   const chatters =
     message.bot && !fact && open.length === 0 && (await tx.messages.turnsAlone(thread.id)) >= MAX_TURNS_WITH_BOTS;
   const { kind, why }: Admission = chatters
@@ -116,7 +117,7 @@ export function createIntake(db: Database<IntakeTables>): Intake {
     takenPartIn: (...where) => db.read.threads.takenPartIn(...where),
     async setHealth(name, problem) {
       if (await db.transaction((tx) => tx.sources.setProblem(name, problem)))
-        tellOperator(`${name}: ${problem ?? 'it works again.'}`);
+        tellOperator(`${name}: ${problem ?? 'its problem is over.'}`);
     },
     keepImage: (bytes) => db.transaction((tx) => tx.images.add(bytes)),
     async accept(message) {

@@ -113,7 +113,8 @@ export function approvalsTable(session: Session) {
       await calls.answer(jobId, machine, request);
       await audit.add(author, 'approval asked for', id, { job: jobId, machine, action });
 
-      const until = localTime(approval.expiresAt, timeZoneOf(settings, author));
+      const zone = timeZoneOf(settings, author);
+      const until = `${localTime(approval.expiresAt, zone)} (${zone})`;
       const context = { goal, person: author, approvers: deciders, until };
       const text =
         input.kind === 'bash'

@@ -2,6 +2,7 @@ import { WAITS_FOR_BUDGET } from '../domain/budgets.js';
 import { recipientOf } from '../domain/channels.js';
 import { awaitsReview } from '../domain/forge.js';
 import { newId } from '../domain/ids.js';
+import { hasAuthority } from '../domain/people.js';
 import type { Placement } from '../domain/placement.js';
 import {
   hasEnded,
@@ -127,6 +128,9 @@ export function lifecycle(session: Session) {
     /** Gives up its slot. */
     waitFor: ({ id }: Ticket, waitsFor: 'machine' | 'approval') => setStatus(id, 'waiting', { waitsFor }),
 
+    /** A dropped Ticket waits for its review again. */
+    takeUpAgain: ({ id }: Ticket) => setStatus(id, 'waiting'),
+
     /** Ends such a wait, or one for a budget. */
     release: ({ id }: Ticket) => setStatus(id, 'queued'),
 
@@ -164,7 +168,7 @@ export function lifecycle(session: Session) {
       await subscriptions.add(id, trigger.thread, asks ? trigger.author : null);
       await passes.add(trigger.id, id, { byRouter });
       await deliveries.add(id, trigger.id);
-      if (asks && ticket.pull) await tickets.update(id, { pull: { ...ticket.pull, failed: [] } });
+      if (hasAuthority(trigger.role) && ticket.pull) await tickets.update(id, { pull: { ...ticket.pull, failed: [] } });
       if (asks && ticket.speculative) {
         await sql`
           UPDATE tickets SET speculative = false, adopted_by = ${trigger.id}, author = ${trigger.author} WHERE id = ${id}`;

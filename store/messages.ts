@@ -53,11 +53,14 @@ export function messagesView({ sql }: Session) {
       return own.length > 0 || room === null ? own : before({ room, channel }, position, limit);
     },
 
-    /** Whether the person has asked the agent something in the Thread, or it has had the last word there. */
-    async isTalkingWith(thread: string, person: string): Promise<boolean> {
+    /** Whether the person has asked the agent something in the Thread, and whether it has had the last word there. */
+    async standing(thread: string, person: string): Promise<{ asked: boolean; spokeLast: boolean }> {
       const asked =
         await sql`SELECT FROM triggers WHERE thread = ${thread} AND kind = 'request' AND author = ${person} LIMIT 1`;
-      return asked.length > 0 || (await before({ thread }, Number.MAX_SAFE_INTEGER, 1))[0]?.from === AGENT;
+      return {
+        asked: asked.length > 0,
+        spokeLast: (await before({ thread }, Number.MAX_SAFE_INTEGER, 1))[0]?.from === AGENT,
+      };
     },
   };
 }

@@ -1,4 +1,4 @@
-import { FORGE, isOutOfRepairs, issueKey, type Pull } from '../domain/forge.js';
+import { awaitsReview, FORGE, isOutOfRepairs, issueKey, type Pull } from '../domain/forge.js';
 import { count, oneLine } from '../domain/text.js';
 import { hasEnded, OPEN_STATUSES, type Ticket } from '../domain/tickets.js';
 import { lifecycle } from './lifecycle.js';
@@ -55,9 +55,16 @@ export function pulls(session: Session) {
       return false;
     },
 
+    /** Undoes what closing it did. */
+    async reopen(ticket: Ticket, pull: Pull): Promise<void> {
+      const inReview = ticket.status === 'dropped' && awaitsReview({ ...ticket, pull: { ...pull, open: true } });
+      await tickets.update(ticket.id, { pull: { ...pull, open: true, inReview } });
+      if (inReview) await life.takeUpAgain(ticket);
+    },
+
     /** Ends the Ticket, if it has not ended. */
     async close(ticket: Ticket, { untold, ...pull }: Pull, merged: boolean): Promise<void> {
-      await tickets.update(ticket.id, { pull: { ...pull, open: false, inReview: false } });
+      await tickets.update(ticket.id, { pull: { ...pull, untold, open: false, inReview: false } });
       if (hasEnded(ticket.status)) return;
       const name = `${JSON.stringify(oneLine(pull.title, 200))} (${pull.url})`;
       const news = merged ? `${name} is merged.` : `${name} was closed without a merge, so I have dropped the task.`;

@@ -25,11 +25,11 @@ export function sourcesTable({ sql, wake, redact }: Session) {
       await sql`UPDATE arrivals SET failures = failures + 1 WHERE position = ${arrival}`;
     },
 
-    /** The sources with arrivals that nobody has tried, or without an age, with any at all or a problem. */
+    /** The sources with arrivals that nobody has tried, or without an age, with any at all, and all that are shown. */
     async waiting(ageMs: number): Promise<string[]> {
       const rows = await sql<{ source: string }>`
         SELECT DISTINCT source FROM arrivals WHERE ${ageMs} = 0 OR failures = 0 AND at <= now() - ${ageMs} * interval '1 ms'
-        UNION SELECT name FROM sources WHERE ${ageMs} = 0 AND problem IS NOT NULL AND strpos(name, '/') > 0`;
+        UNION SELECT name FROM sources WHERE ${ageMs} = 0 AND (listed OR problem IS NOT NULL) AND strpos(name, '/') > 0`;
       return rows.map(({ source }) => source);
     },
 
@@ -41,8 +41,9 @@ export function sourcesTable({ sql, wake, redact }: Session) {
     async setProblem(name: string, problem: string | null): Promise<boolean> {
       const before = await sql<{ problem: string | null }>`SELECT problem FROM sources WHERE name = ${name}`;
       const text = problem && redact(problem);
+      if ((before[0]?.problem ?? null) === text) return false;
       await sql`INSERT INTO sources (name, problem) VALUES (${name}, ${text}) ON CONFLICT (name) DO UPDATE SET problem = excluded.problem`;
-      return (before[0]?.problem ?? null) !== text;
+      return true;
     },
 
     /** Those of connections and of sending, which have no slash. Whoever still has one says so again. */
@@ -50,14 +51,17 @@ export function sourcesTable({ sql, wake, redact }: Session) {
       await sql`DELETE FROM sources WHERE strpos(name, '/') = 0`;
     },
 
-    async save(name: string, notes: unknown): Promise<void> {
+    async save(name: string, notes: unknown, listed: boolean): Promise<void> {
       await sql`
-        INSERT INTO sources (name, notes) VALUES (${name}, ${json(notes)})
-        ON CONFLICT (name) DO UPDATE SET notes = excluded.notes`;
+        INSERT INTO sources (name, notes, listed) VALUES (${name}, ${json(notes)}, ${listed})
+        ON CONFLICT (name) DO UPDATE SET notes = excluded.notes, listed = excluded.listed`;
     },
 
     list() {
-      return sql<{ name: string; problem: string | null }>`SELECT name, problem FROM sources ORDER BY name`;
+      return sql<{
+        name: string;
+        problem: string | null;
+      }>`SELECT name, problem FROM sources WHERE listed OR problem IS NOT NULL ORDER BY name`;
     },
   };
 }

@@ -23,7 +23,8 @@ export function stops(session: Session) {
         return;
       }
       const own = by === ticket.mandate.author;
-      if (thread) await outbox.say(thread, text ?? `Stopped ${name}.`);
+      const left = ticket.pull?.open ? ` ${ticket.pull.url} stays open.` : '';
+      if (thread) await outbox.say(thread, `${text ?? `Stopped ${name}.`}${left}`);
       // Whoever asked for the work must not be left waiting for its result.
       const knows = thread !== undefined && (own || thread === ticket.thread);
       if (!knows && !ticket.speculative && !ticket.mandate.recipient)

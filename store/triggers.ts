@@ -57,6 +57,13 @@ export function triggersTable(session: Session) {
       )[0]?.ref;
     },
 
+    /** The Thread's newest request whose key begins like this. */
+    async requestLike(thread: string, start: string): Promise<Trigger | undefined> {
+      const [request] = await sql<Trigger>`
+        SELECT * FROM triggers WHERE thread = ${thread} AND kind = 'request' AND starts_with(key, ${start}) ORDER BY position DESC LIMIT 1`;
+      return request;
+    },
+
     /** The keys that begin like this, among the Triggers of the channel's Thread. */
     async keysLike(channel: string, thread: string, start: string): Promise<string[]> {
       const rows = await sql<{ key: string }>`

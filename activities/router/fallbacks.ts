@@ -1,5 +1,6 @@
 /** What code does when the Router's model does not: every request still ends in something that its author can see. */
 import { askToContinue, describeOverrun, onceKey, OverBudget, WAITS_FOR_BUDGET } from '../../domain/budgets.js';
+import { traitsOf } from '../../domain/channels.js';
 import { DELAY_KEY, laneOf, ROUTER, ROUTINE_EVENT, type Trigger } from '../../domain/triggers.js';
 import type { RoundResult } from '../../domain/workflows.js';
 import type { Database, Transaction } from '../../store/database.js';
@@ -103,7 +104,9 @@ export function copeWithout(
     }
     const saved = `Your message is saved, and I will get to it once the model answers. ${problem}`;
     if (lane === ROUTER)
-      await keepPeopleInformed(tx, problem, ({ thread }, key) => tx.outbox.say(thread, saved, { key }));
+      await keepPeopleInformed(tx, problem, ({ thread, channel }, key) =>
+        traitsOf(channel).open ? tx.outbox.skip(thread, key, 'its reaction') : tx.outbox.say(thread, saved, { key }),
+      );
     return { next: 'pause', retryAfterMs };
   });
 }

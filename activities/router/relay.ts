@@ -67,7 +67,8 @@ export async function relay(tx: Slice<RouterTables>, trigger: Trigger, wording?:
     const thread = await tx.threads.get(typeof where === 'string' ? where : where.thread);
     // What was shortened for a chat is too little for a reader elsewhere.
     const isWorded = traitsOf(thread.channel).chat ?? !traitsOf(trigger.channel).chat;
-    await tx.outbox.say(where, withPlace((isWorded && wording) || text, report!), {
+    const words = (isWorded && wording) || text;
+    await tx.outbox.say(where, thread.id === ticket.pull?.thread ? words : withPlace(words, report!), {
       key: key ?? `relay:${id}:${thread.id}`,
       question,
       forGuest: isGuests(ticket),

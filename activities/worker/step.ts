@@ -1,7 +1,9 @@
-import { type Account, OverBudget } from '../../domain/budgets.js';
+import { OverBudget, type Account } from '../../domain/budgets.js';
+import { traitsOf } from '../../domain/channels.js';
+import { hasAuthority } from '../../domain/people.js';
 import type { Settings } from '../../domain/settings.js';
 import { excerpt } from '../../domain/text.js';
-import { hasEnded, isGuests, type Loop, MAX_REPORT_CHARS } from '../../domain/tickets.js';
+import { hasEnded, isGuests, MAX_REPORT_CHARS, type Loop } from '../../domain/tickets.js';
 import type { ModelResponse } from '../../domain/transcript.js';
 import type { StepResult } from '../../domain/workflows.js';
 import type { Endpoint } from '../../runtime/endpoints.js';
@@ -9,7 +11,7 @@ import type { Database } from '../../store/database.js';
 import { subagentSection, systemPrompt } from '../conversation/prompts.js';
 import { assess, type Setback } from '../conversation/setbacks.js';
 import { dispatch } from '../conversation/tools.js';
-import { type Speaker, Turn } from '../conversation/turn.js';
+import { Turn, type Speaker } from '../conversation/turn.js';
 import type { McpServers } from '../mcp/servers.js';
 import { close, type Desk } from './desk.js';
 import { collectEvents } from './events.js';
@@ -20,8 +22,8 @@ import {
   modelIsDue,
   readState,
   shouldWaitFor,
-  type State,
   whatNext,
+  type State,
   type WorkerTables,
 } from './state.js';
 import { toolsFor, type WorkerTool } from './tools.js';
@@ -62,7 +64,7 @@ function carryOver({ ticket: { loop, mandate }, inbox }: State, hasNews: boolean
     answers: [],
     begun: true,
     checkIns: hasNews ? 0 : (loop.checkIns ?? 0) + (loop.checkInAt === undefined ? 0 : 1),
-    heard: requests.at(-1) ?? loop.heard,
+    heard: requests.at(-1) ?? inbox.findLast(({ role }) => hasAuthority(role))?.id ?? loop.heard,
     owed: [...(loop.owed ?? [mandate.trigger]), ...requests].slice(-MAX_OWED),
     rest: loop.rest && { ...loop.rest, unanswered: [...loop.rest.unanswered, ...requests] },
   };
@@ -146,7 +148,7 @@ function cope(db: Database<WorkerTables>, id: string, { problem, final, retryAft
       await tx.lifecycle.report(ticket, { status: 'failed', notice: true, text: `I had to give up. ${problem}` });
       return whatNext(await readState(tx, id));
     }
-    if (!ticket.loop.outage) {
+    if (!ticket.loop.outage && !traitsOf((await tx.threads.get(ticket.thread)).channel).open) {
       await tx.tickets.update(id, { loop: { ...ticket.loop, outage: true } });
       await tx.lifecycle.report(ticket, {
         status: 'progress',

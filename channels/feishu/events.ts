@@ -8,6 +8,7 @@ import { Problem, Unavailable } from '../../domain/errors.js';
 import type { Environment } from '../../runtime/environment.js';
 import type { Intake } from '../channel.js';
 import type { Connection } from '../common/connection.js';
+import { watchSignatures } from '../common/webhook-health.js';
 import { clientOptions, FeishuApi } from './api.js';
 
 const MESSAGE_EVENT = 'im.message.receive_v1';
@@ -61,19 +62,21 @@ function isSigned(request: Request, body: Buffer, key: string): boolean {
 
 /** The SDK's own check signs the parsed body, and passes everything if there is no key. */
 export function receiveFeishu(app: IRouter, intake: Intake, key: string | undefined): void {
+  const watched = watchSignatures('feishu webhook', intake);
   app.post('/webhooks/feishu', raw({ limit: MAX_BODY_BYTES, type: () => true }), async (request, response) => {
     if (!key) throw new Problem(404, 'Webhooks are off; set FEISHU_ENCRYPT_KEY in .env, then restart.');
     const body = Buffer.isBuffer(request.body) ? request.body : Buffer.alloc(0);
     const opened = decrypt(body, key);
     // This one comes unsigned.
     if (opened?.type === 'url_verification') return void response.json({ challenge: opened.challenge });
-    if (!opened || !isSigned(request, body, key)) {
+    const { header, event } = await watched(() => {
+      if (opened && isSigned(request, body, key)) return opened;
       throw new Problem(
         401,
         "It is unsigned, over five minutes old, or not encrypted with FEISHU_ENCRYPT_KEY, which must be the app's.",
       );
-    }
-    if (opened.header?.event_type === MESSAGE_EVENT) await store(intake, opened.event);
+    });
+    if (header?.event_type === MESSAGE_EVENT) await store(intake, event);
     response.json({});
   });
 }

@@ -178,11 +178,11 @@ export class Api {
       const variables = this.app ? 'GITHUB_APP_ID and GITHUB_APP_PRIVATE_KEY' : 'GITHUB_TOKEN';
       return rest(`${host} refused the credential: check ${variables} in .env, then restart.`, REST_MS.credential);
     }
-    const hint =
-      {
-        403: '; it may be locked, or the credential may lack a permission',
-        404: '; it is not there, or the credential cannot see it',
-      }[error.status] ?? '';
+    const missing =
+      path === `/repos/${repo}`
+        ? '; check the name under repos, that the credential can see it, and GITHUB_API_URL, which ends in /api/v1 for Gitea and /api/v3 for an Enterprise Server'
+        : '; it is not there, or the credential cannot see it';
+    const hint = { 403: '; the credential may lack a permission', 404: missing }[error.status] ?? '';
     return new Declined(
       `${host} refused ${method} ${path.split('?')[0]} (${error.status}: ${said})${hint}`,
       error.status,

@@ -30,6 +30,8 @@ export interface Words {
   code?: { path: string; line?: number; hunk: string };
   /** Null if it is not known who changed the text. */
   editor?: Account | null;
+  /** Its issue was closed before it was heard of. */
+  isMoot?: boolean;
 }
 
 export type Happening =
@@ -37,6 +39,7 @@ export type Happening =
   | ({ type: 'handover'; topic: Topic } & Handover)
   | { type: 'closed'; topic: Topic; merged: boolean; by?: string; at?: number }
   | { type: 'pushed'; topic: Topic; commit: string; by?: string }
+  | { type: 'reopened'; topic: Topic }
   // Gitea's webhooks say only that there are new ones.
   | { type: 'handovers' | 'reviews'; topic: Topic }
   // CI, or what can be merged, may have changed. What is true now is read from the API, so the order does not matter.

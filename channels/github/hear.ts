@@ -103,6 +103,9 @@ async function hearWords(round: Round, given: Words): Promise<void> {
     author,
     bot: account !== null && isBot(settings, account),
     addressed,
+    continues: event !== 'review' && !isOpening && mentions.length === 0,
+    revises: editor === undefined ? undefined : `${thread}/${given.id}/`,
+    ignore: given.isMoot ? 'its issue had been closed by the time that it was heard of' : undefined,
     alias,
     text: excerpt(text, MAX_MESSAGE_CHARS),
     ref,
@@ -159,6 +162,19 @@ export async function hear(round: Round, happening: Exclude<Happening, { type: '
         about,
         fact: { kind: 'closed', merged },
       });
+    }
+    case 'reopened': {
+      const closings = (await round.intake.keysLike(FORGE, thread, `${thread}/closed/`)).length;
+      if (closings === 0) return;
+      await tellFact(round, thread, {
+        key: `reopened/${closings}`,
+        event: 'reopened',
+        text: `This ${topic.kind} was reopened.`,
+        about,
+        fact: { kind: 'reopened' },
+      });
+      round.followed = await round.intake.followed(repo);
+      return;
     }
     case 'pushed': {
       const { commit, by } = happening;

@@ -9,6 +9,9 @@ import { poll } from './poll.js';
 import { Repository } from './repository.js';
 import { watchDefaultBranch, watchPull } from './watch.js';
 
+const NO_LOGIN =
+  'The token may not read its own account, so mentions of its login, assignments and requests for review are not recognised; give it read:user, then restart.';
+
 function markDue({ notes, followed }: Round, commit?: string): void {
   for (const name of [DEFAULT_BRANCH, ...followed.map(({ number }) => String(number))]) {
     // The branch may have moved to a commit that no note knows yet.
@@ -46,10 +49,17 @@ async function look(round: Round): Promise<number | null> {
   const { notes, listed, settings } = round;
   if (!listed) {
     // If it is listed again, what happened in between is history.
-    Object.assign(notes, { began: undefined, seen: undefined, dueAt: {} });
+    Object.assign(notes, { listedAt: undefined, began: undefined, seen: undefined, dueAt: {} });
     return null;
   }
-  const began = (notes.began ??= (await listed.describe()).now);
+  // What is asked while the set-up is still wrong counts too.
+  const listedAt = (notes.listedAt ??= Date.now());
+  if (notes.began === undefined) {
+    const sinceMs = Date.now() - listedAt;
+    notes.began = Math.floor(((await listed.describe()).now - sinceMs) / 1000) * 1000;
+  }
+  const { began } = notes;
+  await round.intake.setHealth('github account', (await round.forge?.login()) ? null : NO_LOGIN);
   const every = settings.github.poll;
   const pollAt = () => (every === null ? Infinity : (notes.polledAt ?? 0) + every);
   if (pollAt() <= Date.now()) {

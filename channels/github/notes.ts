@@ -19,6 +19,7 @@ export interface Watched {
 }
 
 export interface Notes {
+  listedAt?: number;
   /** By the forge's clock: nothing older is taken in, and nothing newer than `seen` has been. */
   began?: number;
   seen?: number;

@@ -36,6 +36,8 @@ function onTopic(event: Common, subject: Issue, payload: unknown): Happening[] {
   switch (action) {
     case 'closed':
       return [closing(subject, sender?.login)];
+    case 'reopened':
+      return [{ type: 'reopened', topic }, { type: 'changed' }];
     case 'synchronize':
     case 'synchronized': {
       const commit = subject.head?.sha ?? '';

@@ -37,8 +37,12 @@ export async function ownLogin(settings: Settings, forge: Forge | undefined): Pr
 
 /** Who is mentioned, in small letters. Code, quotations and comments mention nobody. */
 export function mentionsIn(text: string): string[] {
-  const prose = text.replace(/(```|~~~)[^]*?(\1|$)|`[^`\n]*`|<!--[^]*?(-->|$)/g, ' ').replace(/^ *>.*$/gm, '');
-  return Array.from(prose.matchAll(/(?<![\w/@.-])@(\w[\w-]*(?:\.\w[\w-]*)*)(?![\w/-])/g), ([, login = '']) =>
+  const prose = text
+    .replace(/^ *(```|~~~)[^]*?(^ *\1|(?![^]))|`+[^`\n]+`+|<!--[^]*?-->/gm, ' ')
+    .replace(/^ *>.*$/gm, '');
+  const written = Array.from(prose.matchAll(/(?<![a-z\d/@.-])@([a-z\d][\w.-]*)(?![\w./-])/gi), ([, login = '']) =>
     login.toLowerCase(),
   );
+  // A login may hold a dot, and so may the end of a sentence.
+  return written.flatMap((login) => [login, login.split('.')[0]!]).map((login) => login.replace(/[_.-]+$/, ''));
 }

@@ -12,16 +12,23 @@ const OVERLAP_MS = 60_000;
 async function catchUp(round: Round, repository: Repository, issue: Issue, since: number): Promise<void> {
   const { number, created_at: created = 0, closed_at: closed = 0, labels, assignees } = issue;
   const topic = topicOf(issue);
-  if (created >= (round.notes.began ?? Infinity)) await hear(round, opening(issue));
-  if (isPull(issue) || labels.length + assignees.length > 0) await hear(round, { type: 'handovers', topic });
+  const isClosed = issue.state === 'closed';
+  if (!isClosed) await hear(round, { type: 'reopened', topic });
+  if (created >= (round.notes.began ?? Infinity)) await hear(round, { ...opening(issue), isMoot: isClosed });
+  if (!isClosed && (isPull(issue) || labels.length + assignees.length > 0))
+    await hear(round, { type: 'handovers', topic });
   for (const comment of await repository.comments(number, since)) {
     const { created_at: written = 0, updated_at: changed = 0 } = comment;
     // An old comment also counts as changed when it is hidden or pinned.
     if (written < (round.notes.began ?? Infinity)) continue;
-    await hear(round, { ...commenting(topic, comment), ...(changed > written && { editor: null }) });
+    await hear(round, {
+      ...commenting(topic, comment),
+      isMoot: isClosed && written < closed,
+      ...(changed > written && { editor: null }),
+    });
   }
   if (isPull(issue)) await hear(round, { type: 'reviews', topic });
-  if (issue.state === 'closed' && closed >= since) await hear(round, closing(issue));
+  if (isClosed && closed >= since) await hear(round, closing(issue));
 }
 
 export async function poll(round: Round, repository: Repository, began: number): Promise<void> {

@@ -2,7 +2,8 @@
 import * as shapes from './shapes.js';
 import { z } from 'zod';
 import type { Description, InlineRemark } from '../../domain/forge.js';
-import { Api, ifDeclined, type Answer, type Ask } from './api.js';
+import { mentionStranger } from '../common/people.js';
+import { Api, Declined, ifDeclined, type Answer, type Ask } from './api.js';
 import type { Account, CodeRef, Comment, InlineComment, Issue, PullRequest, Ref, Review } from './shapes.js';
 
 const MAX_PAGES = 50;
@@ -156,7 +157,14 @@ export abstract class Repository {
     const { permission } = await this.get(
       z.object({ permission: text }),
       `/collaborators/${encodeURIComponent(login)}/permission`,
-    ).catch(ifDeclined({ permission: 'none' }));
+    ).catch((error: unknown) => {
+      if (error instanceof Declined && error.status === 403) {
+        mentionStranger(
+          `The forge will not tell who can write to ${this.name}, so all who are not under people in settings are guests there. On Gitea it tells a repository's administrators.`,
+        );
+      }
+      return ifDeclined({ permission: 'none' })(error);
+    });
     const mayWrite = ['write', 'admin', 'owner'].includes(permission);
     if (this.writers.size >= MAX_ROLES_KEPT) this.writers.clear();
     this.writers.set(login, { mayWrite, until: Date.now() + ROLE_LIFE_MS });

@@ -1,8 +1,8 @@
-import { Refusal } from '../../domain/errors.js';
+import { Refusal, Unavailable } from '../../domain/errors.js';
 import { NO_CREDENTIAL, whereIs } from '../../domain/forge.js';
 import type { Thread } from '../../domain/triggers.js';
 import type { Outgoing } from '../channel.js';
-import { ifDeclined } from './api.js';
+import { Declined, ifDeclined } from './api.js';
 import { Forge } from './forge.js';
 import { Repository } from './repository.js';
 import { ref } from './shapes.js';
@@ -25,6 +25,12 @@ async function isThere(
   return false;
 }
 
+/** A locked issue stays locked, but a credential that may only read can be mended. */
+function waitForPermission(error: unknown): never {
+  if (!(error instanceof Declined) || error.status !== 403 || /lock|archived/i.test(error.message)) throw error;
+  throw new Unavailable(`${error.message}. Replies wait until it may write to issues and pull requests.`);
+}
+
 export async function send(forge: Forge | undefined, thread: Thread, message: Outgoing): Promise<void> {
   if (!forge) throw new Refusal(NO_CREDENTIAL);
   const { repo = '', number } = whereIs(thread) ?? {};
@@ -39,5 +45,5 @@ export async function send(forge: Forge | undefined, thread: Thread, message: Ou
   // If the review thread has been deleted, the pull request is the next best place.
   const replied =
     to?.on === 'code' && (await repository.reply(number, to, body).then(() => true, ifDeclined(false, 404, 422)));
-  if (!replied) await repository.comment(number, body);
+  if (!replied) await repository.comment(number, body).catch(waitForPermission);
 }

@@ -3,6 +3,7 @@ import { raw, type IRouter, type Request } from 'express';
 import { parseJson, Problem } from '../../domain/errors.js';
 import { sourceOf } from '../../domain/forge.js';
 import type { Intake } from '../channel.js';
+import { watchSignatures } from '../common/webhook-health.js';
 import { readPayload } from './payloads.js';
 
 /** GitHub sends nothing larger. */
@@ -24,9 +25,10 @@ async function verified(webhooks: Webhooks, request: Request): Promise<string> {
 
 export function receiveWebhooks(app: IRouter, intake: Intake, secret: string | undefined): void {
   const webhooks = secret === undefined ? undefined : new Webhooks({ secret });
+  const watched = watchSignatures('github webhook', intake);
   app.post('/webhooks/github', raw({ limit: MAX_PAYLOAD_BYTES, type: () => true }), async (request, response) => {
     if (!webhooks) throw new Problem(404, 'Webhooks are off; set GITHUB_WEBHOOK_SECRET in .env, then restart.');
-    const payload = parseJson(await verified(webhooks, request));
+    const payload = parseJson(await watched(() => verified(webhooks, request)));
     const news = readPayload(request.get('x-github-event') ?? '', payload, request.get('x-gitea-event') !== undefined);
     if (news) await intake.defer(sourceOf(news.repo), news.happenings);
     response.status(news ? 202 : 200).json({ taken: news !== undefined });

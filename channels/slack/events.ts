@@ -8,6 +8,7 @@ import type { Environment } from '../../runtime/environment.js';
 import { log } from '../../runtime/log.js';
 import type { Intake } from '../channel.js';
 import type { Connection } from '../common/connection.js';
+import { watchSignatures } from '../common/webhook-health.js';
 import { clientOptions, explain, logger } from './api.js';
 
 const MAX_BODY_BYTES = 2 * 1024 * 1024;
@@ -62,9 +63,10 @@ function verifiedBody(request: Request, secret: string): string {
 }
 
 export function receiveEvents(app: IRouter, intake: Intake, secret: string | undefined): void {
+  const watched = watchSignatures('slack webhook', intake);
   app.post('/webhooks/slack', raw({ limit: MAX_BODY_BYTES, type: () => true }), async (request, response) => {
     if (!secret) throw new Problem(404, 'The Events API is off; set SLACK_SIGNING_SECRET in .env, then restart.');
-    const body = verifiedBody(request, secret);
+    const body = await watched(() => verifiedBody(request, secret));
     const payload = parseJson((body.startsWith('payload=') && new URLSearchParams(body).get('payload')) || body);
     await store(intake, payload);
     response.json({ challenge: z.object({ challenge: z.string() }).safeParse(payload).data?.challenge });

@@ -146,6 +146,7 @@ export async function hearMessage(hearing: Hearing, given: unknown): Promise<voi
     addressed,
     topLevel: isDirect(conversation) && root === ts,
     continues: root !== ts && mentioned.length === 0,
+    revises: message.edited ? `${conversation}/${ts}/` : undefined,
     ref: { ts },
     takesReaction: true,
   });

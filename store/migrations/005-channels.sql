@@ -21,6 +21,9 @@ CREATE OR REPLACE VIEW messages AS
   UNION ALL
   SELECT id, position, thread, chat, 'agent', role, text, at, channel, NULL FROM outbox WHERE state = 'sent';
 
+-- Settings ask for it. Otherwise it is shown only while it has a problem.
+ALTER TABLE sources ADD listed boolean NOT NULL DEFAULT false;
+
 CREATE TABLE drafts (
   id text PRIMARY KEY,
   position bigint NOT NULL GENERATED ALWAYS AS IDENTITY,

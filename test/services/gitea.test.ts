@@ -6,7 +6,6 @@ import { useAgent } from '../support/agent.js';
 import { git } from '../support/files.js';
 import { commit, forge, handIn, openPull, publish, shown, TEXTS } from '../support/forge.js';
 import { startGitea } from '../support/gitea.js';
-import { withSql } from '../support/history.js';
 import { report, tool } from '../support/model.js';
 import { until } from '../support/wait.js';
 
@@ -21,8 +20,7 @@ const agent = useAgent({ env: gitea.env, policy: {}, settings: { people: PEOPLE 
 async function listed({ files = {}, hook = 'json', poll = 'off', repo = {} } = {}) {
   const made = await gitea.addRepository({ 'a.txt': 'one\n', ...files }, hook ? { agent, type: hook } : undefined);
   await agent.configure({ repos: [{ name: made.name, ...repo }], github: { poll, settle: '1s' } });
-  const begun = `SELECT FROM sources WHERE name = 'github/${made.name}' AND notes ->> 'began' IS NOT NULL`;
-  await until('the agent to listen', async () => (await withSql(agent, begun)).length > 0);
+  await agent.listensTo(`github/${made.name}`);
   return made;
 }
 

@@ -7,6 +7,7 @@ import { stringify } from 'yaml';
 import type { Credential } from '../../domain/gateway.js';
 import { readRecord, writeRecord } from '../../runtime/files.js';
 import { scratch } from './files.js';
+import { withSql } from './history.js';
 import { MODEL_KEY, ScriptedModel } from './model.js';
 import { BIN, descendants, freePorts, Process, type Variables } from './processes.js';
 import { Task } from './task.js';
@@ -233,6 +234,22 @@ export class Agent {
     await write(text);
     const { id, thread } = await this.trigger(text);
     return this.taskOf({ trigger: id, thread });
+  }
+
+  async problems(): Promise<string[]> {
+    return (await this.list<{ problem: string | null }>('/sources')).flatMap(({ problem }) => problem ?? []);
+  }
+
+  problem(words: string): Promise<string> {
+    return until(`a problem with "${words}"`, async () =>
+      (await this.problems()).find((problem) => problem.includes(words)),
+    );
+  }
+
+  /** Resolves once a source has had its first look, so that what comes from here on is no history. */
+  async listensTo(source: string): Promise<void> {
+    const looked = `SELECT FROM sources WHERE name = '${source}' AND notes::text ~ '"(began|known)"'`;
+    await until(`the agent to listen to ${source}`, async () => (await withSql(this, looked)).length > 0);
   }
 
   tickets(): Promise<TicketView[]> {

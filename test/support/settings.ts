@@ -4,3 +4,9 @@ export const OVERHEARING = {
   policies: [{ name: 'silent-fix' }],
   candidates: { quiet: '1s' },
 };
+
+/** The usual people, with their ids on every channel. */
+export const EVERYWHERE = [
+  { name: 'Ada', role: 'owner', github: 'ada', slack: 'UADA', feishu: 'ou_ada', email: 'ada@example.test' },
+  { name: 'Bo', github: 'bo', slack: 'UBO', feishu: 'ou_bo', email: 'bo@example.test' },
+];

@@ -33,6 +33,11 @@ describe('the webhook', () => {
     expect((await deliver('constructor', '{}')).status).toBe(200);
     await caughtUp(agent);
     expect(await agent.triggers('a form')).toEqual([]);
+    await deliver('ping', '{}', { 'x-hub-signature-256': sign('{}', 'another') });
+    expect(await agent.cli(['channels'])).toMatchObject({
+      code: 1,
+      output: expect.stringContaining('GITHUB_WEBHOOK_SECRET'),
+    });
 
     expect((await deliver('issue_comment', new URLSearchParams({ payload: body }).toString())).status).toBe(202);
     const { thread, text } = await agent.trigger('a form');
@@ -97,6 +102,8 @@ describe('who is heard', () => {
     ["a stranger with a member's name", 'Bo', '@super-agent as Bo', { kind: 'ignored', author: '@Bo' }],
     ['a bot that can write', 'cy[bot]', '@super-agent from a bot', { kind: 'ignored', role: 'guest' }],
     ['a quotation', 'ada', '> @super-agent do it\n\nI would not.', { kind: 'ignored', role: 'owner' }],
+    ['emphasis', 'ada', '_@super-agent_ stressed', { kind: 'request' }],
+    ['a missing space', 'ada', 'a stray ``` and @super-agent.Please', { kind: 'request' }],
     ['code', 'ada', 'Type `@super-agent stop`, or ask @super-agent-fans.', { kind: 'ignored' }],
   ])('%s', async (_who, login, text, expected) => {
     github.writers.add('cy').add('cy[bot]');
@@ -122,6 +129,8 @@ describe('who is heard', () => {
       author: 'Bo',
       about: { edited: true },
     });
+    await edit('bo-on-github', '@super-agent Please, look!');
+    expect(await agent.trigger('Please, look!')).toMatchObject({ kind: 'ignored' });
   });
 
   test('an issue that is opened with a mention, the label and an assignment is one request', async () => {
@@ -160,6 +169,15 @@ describe('who is heard', () => {
     expect(await task.complete(forge('read', { number: elsewhere.fields.number }))).toContain('withheld');
     expect(await task.complete(forge('list'))).toContain('Pointed at');
     expect(JSON.stringify(agent.model.asks.map(({ body }) => body))).not.toMatch(/\blure\b/i);
+  });
+
+  test('whoever has asked on an issue needs no mention while the work goes on', async () => {
+    const topic = github.open('ada', 'Going on', '');
+    const task = await agent.taskFrom('@super-agent begin here', (text) => github.comment(topic, 'ada', text));
+    await github.comment(topic, 'bo-on-github', 'a bystander speaks');
+    expect(await agent.trigger('a bystander speaks')).toMatchObject({ kind: 'candidate' });
+    await github.comment(topic, 'ada', 'stop');
+    await task.becomes('stopped');
   });
 
   test('someone whom only the forge knows reaches no other repository', async () => {
@@ -230,6 +248,7 @@ describe('polling', () => {
       created_at: now(),
     });
 
+    github.open('ada', 'Withdrawn', '@super-agent never mind', { state: 'closed', closed_at: now() });
     await agent.configure({ github: { poll: '1s' } });
     const { thread } = await agent.trigger('missed in an outage');
     await agent.hears(thread, 'ok');
@@ -241,6 +260,7 @@ describe('polling', () => {
       'Bo: Labelled this for you.',
     ]);
 
+    expect(await agent.trigger('never mind')).toMatchObject({ kind: 'ignored' });
     const quietFrom = github.heard.length;
     await polledAgain();
     expect(new Set(github.heard.slice(quietFrom).flatMap(({ status }) => status ?? []))).toEqual(new Set([304]));

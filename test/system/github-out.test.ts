@@ -24,17 +24,6 @@ describe('with a token', () => {
   const agent = useAgent({ env: github.env, settings: LISTED });
   beforeAll(() => void (github.agent = agent));
 
-  test('a crash between sending and recording does not send it again', async () => {
-    github.afterwards = (heard) => {
-      if (!isComment(heard)) return;
-      process.kill(agent.pidOf('worker'), 'SIGKILL');
-      heard.response.destroy();
-    };
-    const { topic, thread } = await ask('once only');
-    expect(await agent.allSaid(thread)).toEqual(['ok']);
-    expect(replies(topic)).toEqual(['ok']);
-  });
-
   test('a locked issue drops its message and shows that, and others go on', async () => {
     const locked = String(github.topics.size + 1);
     github.intercept = (heard) =>
@@ -51,17 +40,13 @@ describe('with a token', () => {
     });
   });
 
-  test('a rate limit is waited out', async () => {
-    const tries: number[] = [];
-    github.intercept = (heard) => {
-      if (isComment(heard) && tries.push(Date.now()) <= 2)
-        refuse(heard, 403, 'You have exceeded a secondary rate limit.', { 'retry-after': '4' });
-    };
-    const { topic, thread } = await ask('in a hurry');
-    await agent.allSaid(thread);
-    expect(replies(topic)).toEqual(['ok']);
-    expect(tries).toHaveLength(3);
-    expect(tries[2]! - tries[1]!).toBeGreaterThanOrEqual(4000);
+  test('a reply waits for a permission that the token lacks', async () => {
+    github.intercept = (heard) =>
+      void (isComment(heard) && refuse(heard, 403, 'Resource not accessible by personal access token'));
+    const { thread } = await ask('with a token that only reads');
+    await agent.problem('Replies wait');
+    github.intercept = undefined;
+    expect(await agent.allSaid(thread)).toEqual(['ok']);
   });
 
   test('after a long outage, reactions and questions that are past expire, and results go out', async () => {

@@ -237,6 +237,33 @@ describe('review', () => {
     await task.becomes('stopped');
   });
 
+  test('an answer to what was said in chat stays in chat', async () => {
+    const { task, topic } = await inReview();
+    await github.comment(topic, 'ada', 'Looks close.');
+    await task.step(report('answer', 'Thanks.'));
+    await task.say('between us, is it safe?', { addressed: false });
+    await task.run('true');
+    await task.step(report('answer', 'Between us, yes.'));
+    await agent.hears(task.thread, 'Between us, yes.');
+    await until('the reply', () => topic.comments.length > 1);
+    expect(topic.comments.map(shown)).toEqual(['Looks close.', 'Thanks.']);
+  });
+
+  test('reopening takes the closing back', async () => {
+    const { task, topic } = await inReview();
+    for (const [action, state, status] of [
+      ['closed', 'closed', 'dropped'],
+      ['reopened', 'open', 'waiting'],
+    ] as const) {
+      Object.assign(topic.fields, { state, closed_at: now() });
+      await github.hook('pull_request', 'ada', { action, pull_request: github.asPull(topic) });
+      await task.becomes(status);
+    }
+    await github.comment(topic, 'ada', 'Closed by mistake; add three.');
+    await commit(task, 'three');
+    expect(await task.complete(publish())).toMatch(/^Pushed/);
+  });
+
   test('a conflict is told once', async () => {
     const { task, topic } = await inReview();
     topic.pull!.mergeable = false;

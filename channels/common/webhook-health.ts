@@ -1,0 +1,21 @@
+import { messageOf } from '../../domain/errors.js';
+import type { Intake } from '../channel.js';
+
+/**
+ * Shows a wrong secret in the channel's health, until a delivery passes. Anyone can send a bad one, so only a change is
+ * stored.
+ */
+export function watchSignatures(name: string, intake: Intake) {
+  let last: string | null = null;
+  return async <T>(verify: () => T | Promise<T>): Promise<T> => {
+    let problem: string | null = null;
+    try {
+      return await verify();
+    } catch (error) {
+      problem = `The last delivery was refused. ${messageOf(error)}`;
+      throw error;
+    } finally {
+      if (!problem !== !last) await intake.setHealth(name, (last = problem));
+    }
+  };
+}

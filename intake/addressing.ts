@@ -1,0 +1,30 @@
+/** Whether a message speaks to the agent, where its channel alone cannot tell. */
+import { traitsOf } from '../domain/channels.js';
+import type { Incoming, Thread } from '../domain/triggers.js';
+import type { Slice } from '../store/database.js';
+
+type Tx = Slice<'messages' | 'triggers'>;
+
+const SECOND_THOUGHTS_MS = 600_000;
+
+const gist = (text: string) => text.toLowerCase().replace(/\[[ x]\]|[\p{P}\s]/gu, '');
+
+/** A changed request is asked again only if its words have changed, and soon. Otherwise a ticked box would redo old work. */
+async function isTouchUp(tx: Tx, thread: Thread, { revises, text }: Incoming): Promise<boolean> {
+  const earlier = revises === undefined ? undefined : await tx.triggers.requestLike(thread.id, revises);
+  return (
+    earlier !== undefined &&
+    (gist(earlier.text) === gist(text) || Date.now() - earlier.at.getTime() > SECOND_THOUGHTS_MS)
+  );
+}
+
+/** An issue outlives any one exchange, so there it takes two signs that the person is still talking with the agent. */
+async function isTalking(tx: Tx, thread: Thread, { author }: Incoming, followed: boolean): Promise<boolean> {
+  const { asked, spokeLast } = await tx.messages.standing(thread.id, author.name);
+  return traitsOf(thread.channel).chat ? asked || spokeLast : [asked, spokeLast, followed].filter(Boolean).length >= 2;
+}
+
+export async function isAddressed(tx: Tx, thread: Thread, message: Incoming, followed: boolean): Promise<boolean> {
+  if (await isTouchUp(tx, thread, message)) return false;
+  return message.addressed || (message.continues === true && (await isTalking(tx, thread, message, followed)));
+}
