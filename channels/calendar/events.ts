@@ -145,7 +145,7 @@ export const isOlder = (
 /** Each block is parsed by itself, so that one bad line costs one event. */
 export async function readCalendar(ics: string, zone: string, within: Span): Promise<Reading> {
   const blocks = (name: string) =>
-    ics
+    `\n${ics}`
       .split(new RegExp(`^(?=BEGIN:${name}\\s*$)`, 'im'))
       .slice(1)
       .map((rest) => rest.split(new RegExp(`(?<=^END:${name})`, 'im'), 1)[0]!);

@@ -232,8 +232,10 @@ export class Agent {
   async taskFrom(text: string, write: (text: string) => Promise<unknown>, decision: object = {}): Promise<Task> {
     this.model.decide(text, { action: 'start', goal: text, ...decision });
     await write(text);
-    const { id, thread } = await this.trigger(text);
-    return this.taskOf({ trigger: id, thread });
+    const { id, thread, mandate } = await until('a Ticket', async () =>
+      (await this.tickets()).find(({ goal }) => goal === text),
+    );
+    return new Task(this, id, thread, mandate.trigger!);
   }
 
   async problems(): Promise<string[]> {

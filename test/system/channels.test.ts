@@ -44,7 +44,9 @@ channelContract('slack', agent, {
   throttle: () =>
     throttled((isRefused) => {
       slack.intercept = ({ method, response }) =>
-        method === 'chat.postMessage' && isRefused() && response.writeHead(429, { 'retry-after': WAIT_S }).end();
+        method === 'chat.postMessage' &&
+        isRefused() &&
+        response.writeHead(429, { 'retry-after': String(WAIT_S) }).end();
     }),
 });
 

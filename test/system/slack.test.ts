@@ -129,7 +129,9 @@ test('screenshots are seen and text files can be read, and a file that cannot be
 
   slack.scopes = slack.scopes.filter((scope) => scope !== 'files:read');
   await slack.say('UADA', 'CDEV', '<@UAGENT> behind a login', { files: files.slice(0, 1) });
-  expect((await agent.trigger('behind a login')).text).toContain('may lack the scope files:read');
+  const refused = await agent.trigger('behind a login');
+  expect(refused.text).toContain('may lack the scope files:read');
+  expect(await agent.allSaid(refused.thread)).toEqual(['ok']);
 });
 
 test('the Router is asked once to shorten a reply, and without an upload the whole is posted', async () => {
@@ -149,6 +151,7 @@ test('the Router is asked once to shorten a reply, and without an upload the who
 
 test('a request for approval is never cut, reaches an approver in their own chat, and has buttons that only they can use', async () => {
   await slack.say('UADA', 'DADA', 'I am on Slack');
+  await agent.trigger('I am on Slack');
   const task = await agent.taskFrom('ship it', (text) => slack.say('UBO', 'DBO', text));
   const words = Array.from({ length: 700 }, (_, n) => `w${n}`).join(' ');
   await task.ask(`echo deploy ${words}`);
