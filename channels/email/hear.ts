@@ -1,4 +1,5 @@
 /** Makes a Trigger of a mail. Only a member's authenticated mail to the agent's own address has any authority. */
+import { convert } from 'html-to-text';
 import EmailReplyParser from 'email-reply-parser';
 import { simpleParser, type ParsedMail } from 'mailparser';
 import type { Mailbox } from '../../domain/accounts.js';
@@ -18,6 +19,13 @@ const MAX_REQUESTS_AN_HOUR = 30;
 const HOUR_MS = 3_600_000;
 /** The quote finder's patterns are slow on long lines. */
 const MAX_SEARCHED_CHARS = 20_000;
+const MAX_HTML_CHARS = 1_000_000;
+/** The mail parser would do this only for HTML that has no attachment beside it. */
+const AS_TEXT = {
+  wordwrap: false as const,
+  limits: { maxDepth: 100 },
+  selectors: [{ selector: 'img', format: 'skip' }],
+};
 const FORWARDED =
   /^\s*(-{2,}\s*(Forwarded message|Weitergeleitete Nachricht|转发的?邮件|原始邮件)|Begin forwarded message:|发件人[:：])/im;
 
@@ -59,11 +67,14 @@ function isFlood({ asked }: Inbox, person: string, at: number): boolean {
 
 export async function hearMail(inbox: Inbox, source: Buffer, arrivedAt: number): Promise<void> {
   const { intake, settings, mailbox } = inbox;
-  const mail = await simpleParser(source, { skipTextToHtml: true, skipImageLinks: true, skipTextLinks: true }).catch(
-    (error: unknown) => {
-      throw new Refusal(messageOf(error));
-    },
-  );
+  const mail = await simpleParser(source, {
+    skipHtmlToText: true,
+    skipTextToHtml: true,
+    skipImageLinks: true,
+    skipTextLinks: true,
+  }).catch((error: unknown) => {
+    throw new Refusal(messageOf(error));
+  });
   const sender = mail.from?.value[0]?.address?.toLowerCase();
   if (!sender) throw new Refusal('it has no sender');
   if (ownIdIn(mail.messageId ?? '')) return;
@@ -103,7 +114,7 @@ export async function hearMail(inbox: Inbox, source: Buffer, arrivedAt: number):
 
   const author = member ?? { name: `<${oneLine(sender, 200)}>`, role: 'guest' as const };
   const subject = oneLine(mail.subject ?? '', 300);
-  const body = (mail.text ?? '').trim();
+  const body = mail.text?.trim() || convert(head(mail.html || '', MAX_HTML_CHARS), AS_TEXT).trim();
   const words = member ? ownWords(body) : body;
   const files = mail.attachments.map(({ filename = 'attachment', contentType: type, size, content }) => ({
     name: filename,

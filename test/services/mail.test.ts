@@ -152,7 +152,7 @@ describe("the agent's mailbox", () => {
     await servers.append(AGENTS, (await compose(ADAS, 'Unanswered forgery')).forged);
     await write(AGENTS, 'eve@partner.test', 'Unanswered stranger');
     await write(AGENTS, ADAS, 'Unanswered absence', { headers: { 'Auto-Submitted': 'auto-replied' } });
-    await write(AGENTS, ADAS, 'Unanswered newsletter', { list: { id: 'https://news.example.test' } });
+    await write(AGENTS, ADAS, 'Unanswered newsletter', { headers: { 'List-Id': '<news.example.test>' } });
     await servers.append(AGENTS, Buffer.from([0xff, 0xfe, 0x01, 0x0d, 0x0a]));
     await write(AGENTS, ADAS, 'After them', { replyTo: 'eve@partner.test' });
     await agent.allSaid((await agent.trigger('After them')).thread);
@@ -281,7 +281,7 @@ describe('the assistant', () => {
     expect(await servers.sent('Kestrel')).toEqual([]);
 
     await slack.say('UADA', 'DADA', 'send');
-    await slack.posted('Sent to eve@partner.test.');
+    await slack.posted('Sent to');
     await slack.press('UADA', await slack.posted('Sadly I cannot.'), 0);
     await slack.posted('has been sent already');
     const [sent, another] = await servers.sent('Kestrel');

@@ -169,7 +169,7 @@ export class FakeFeishu {
       return answer({ code: 99991663, msg: 'Invalid access token' }, 400);
     if (path === '/open-apis/bot/v3/info') return answer({ bot: { open_id: 'ou_agent' } });
     if (path === '/open-apis/im/v1/files') {
-      this.resources.set(`file_${++this.ids}`, /name="file";[^]*?\r\n\r\n([^]*)\r\n--/.exec(body)![1]!);
+      this.resources.set(`file_${++this.ids}`, /name="file"[^]*?\r\n\r\n([^]*)\r\n--/.exec(body)![1]!);
       return answer({ data: { file_key: `file_${this.ids}` } });
     }
 
