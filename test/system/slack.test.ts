@@ -158,8 +158,8 @@ test('a request for approval is never cut, reaches an approver in their own chat
   const withButtons = (channel: string) =>
     until('buttons', () => slack.posts.find((post) => post.channel === channel && post.blocks));
   const [bos, adas] = [await withButtons('DBO'), await withButtons('DADA')];
-  const parts = slack.posts.filter(({ channel, text }) => channel === 'DADA' && /w\d/.test(text));
-  expect(parts.flatMap(({ text }) => text.match(/w\d+/g)).join(' ')).toBe(words);
+  const parts = slack.posts.filter(({ channel, text }) => channel === 'DADA' && /\bw\d/.test(text));
+  expect(parts.flatMap(({ text }) => text.match(/\bw\d+/g)).join(' ')).toBe(words);
   expect(parts.map(({ text }) => text.split('```').length)).toEqual(parts.map(() => 3));
 
   await slack.press('UBO', bos, 0);
