@@ -1,4 +1,5 @@
 import type { Channel } from '../channels/channel.js';
+import { recordUnreadable } from '../channels/common/unreadable.js';
 import { messageOf, Refusal, Unavailable } from '../domain/errors.js';
 import { oneLine } from '../domain/text.js';
 import { createIntake, type IntakeTables } from '../intake/index.js';
@@ -13,12 +14,13 @@ const RETRY_MS = { away: 5000, other: 60_000 };
 
 /** One round on a source. What goes wrong is noted for `status`, and is tried again. */
 export async function listen(db: Db, channels: Channel[], source: string): Promise<number | null> {
-  const listening = channels.find(({ name }) => source.startsWith(`${name}/`))?.listening;
+  const channel = channels.find(({ name }) => source.startsWith(`${name}/`));
   const intake = createIntake(db);
-  if (!listening) {
+  if (!channel?.listening) {
     await db.transaction(async (tx) => tx.sources.save(source, await tx.sources.notes(source), false));
     return intake.setHealth(source, null).then(() => null);
   }
+  const { listening } = channel;
   const listed = listening.sources(await intake.settings()).includes(source);
   const listener = await listening.open(source, await db.read.sources.notes(source), intake);
   let problem: string | null = null;
@@ -35,14 +37,20 @@ export async function listen(db: Db, channels: Channel[], source: string): Promi
     );
   }
 
+  const take = (position: number, data: unknown) =>
+    listener.take(data).catch((error: unknown) => {
+      if (!(error instanceof Refusal)) throw error;
+      return recordUnreadable(intake, channel.name, `${source}/unreadable/${position}`, `${source}: ${error.message}`);
+    });
+
   const arrivals = await db.read.sources.arrivals(source, MAX_ARRIVALS);
   let taken = 0;
   for (const { position, data } of arrivals) {
-    const isOver = await listener.take(data).then(
+    const isOver = await take(position, data).then(
       () => true,
       (error: unknown) => {
         note(error);
-        return error instanceof Refusal;
+        return false;
       },
     );
     if (isOver) taken++;

@@ -35,7 +35,7 @@ export interface ApiIntake extends Intake {
 export interface Listener {
   /** Stored as they change, and handed to the next round. */
   notes: object;
-  /** Throw a Refusal if nothing can ever be made of it. After any other error it comes again. */
+  /** Throw a Refusal if nothing can ever be made of it: it is recorded and skipped. After any other error it comes again. */
   take(arrival: unknown): Promise<void>;
   /** Looks for what has not arrived by itself, and returns how long until it wants to again. */
   look(): Promise<number | null>;

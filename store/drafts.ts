@@ -1,3 +1,4 @@
+import { traitsOf } from '../domain/channels.js';
 import { Refusal } from '../domain/errors.js';
 import { newId } from '../domain/ids.js';
 import { describeDraft, type Draft, type Letter } from '../domain/mail.js';
@@ -5,6 +6,7 @@ import { redactShapes, redactWithin } from '../domain/secrets.js';
 import { isGuests, type Ticket } from '../domain/tickets.js';
 import { auditTable } from './audit.js';
 import { outboxTable } from './outbox.js';
+import { settingsTable } from './settings.js';
 import { json, type Session } from './sql.js';
 import { threadsTable } from './threads.js';
 import { ticketsTable } from './tickets.js';
@@ -39,7 +41,12 @@ export function draftsTable(session: Session) {
   const threads = threadsTable(session);
 
   return {
-    async show({ id }: Ticket, thread: string, forGuest: boolean): Promise<void> {
+    /** Where the Ticket's person hears of it, unless strangers can read there. */
+    async show(ticket: Ticket, where: string): Promise<void> {
+      const { id, author } = ticket;
+      if ((await sql`SELECT FROM drafts WHERE ticket = ${id} AND state = 'new'`).length === 0) return;
+      const isOpen = traitsOf((await threads.get(where)).channel).open;
+      const thread = isOpen ? (await threads.openWith(author, await settingsTable(session).current())).id : where;
       const drafts = await sql<Draft>`
         UPDATE drafts SET state = 'shown', shown_in = ${thread}, at = now() WHERE ticket = ${id} AND state = 'new' RETURNING *`;
       for (const draft of drafts) {
@@ -47,7 +54,7 @@ export function draftsTable(session: Session) {
           { label: 'Send', says: `send ${draft.id}` },
           { label: 'Discard', says: `discard ${draft.id}` },
         ];
-        await outbox.say(thread, describeDraft(draft), { buttons, forGuest });
+        await outbox.say(thread, describeDraft(draft), { buttons, forGuest: isGuests(ticket) });
       }
     },
 

@@ -1,4 +1,5 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
+import { basename } from 'node:path';
 import type { Channel } from '../../channels/channel.js';
 import type { Policy, Settings } from '../../domain/settings.js';
 
@@ -11,6 +12,11 @@ const SHIPPED = {
   assistant: read('assistant'),
 };
 
+const ETIQUETTE = new Map(
+  readdirSync(new URL('../../prompts/channels/', import.meta.url))
+    .map((file) => basename(file, '.md'))
+    .map((name) => [name, read(`channels/${name}`)]),
+);
 export const subagentSection = { 'You are a subagent': read('subagent') };
 
 /** The shipped prompt with the team's changes, then the sections that code supplies, which no change can remove. */
@@ -36,7 +42,7 @@ export function listEtiquette(channels: Channel[], settings: Settings): string {
   return channels
     .filter((channel) => channel.inUse?.(settings) ?? true)
     .map(({ name }) => {
-      const { replace = read(`channels/${name}`), add = '' } = settings.prompts.channels[name] ?? {};
+      const { replace = ETIQUETTE.get(name) ?? '', add = '' } = settings.prompts.channels[name] ?? {};
       return `- ${name}: ${replace.trim()} ${add}`.trim();
     })
     .join('\n');

@@ -45,7 +45,7 @@ async function relayUnasked(
   );
   if (!thread) return outcome;
   await tx.subscriptions.add(ticket.id, thread, recipient);
-  await tx.drafts.show(ticket, thread, true);
+  await tx.drafts.show(ticket, thread);
   return outcome;
 }
 
@@ -81,7 +81,7 @@ export async function relay(tx: Slice<RouterTables>, trigger: Trigger, wording?:
   for (const [person, thread] of only ? [] : await stakes(tx, ticket.id, asked)) {
     await say(thread === asked.thread ? asked : thread, once && `${once}:${person}`);
   }
-  await tx.drafts.show(ticket, asked.thread, isGuests(ticket));
+  await tx.drafts.show(ticket, asked.thread);
   return wording ? 'replied' : 'relayed as written';
 }
 

@@ -6,7 +6,7 @@ import { localTime } from '../../domain/time.js';
 import type { Environment } from '../../runtime/environment.js';
 import type { Intake, Listener } from '../channel.js';
 import { digest } from '../common/digest.js';
-import { recordUnreadable } from '../common/people.js';
+import { recordUnreadable } from '../common/unreadable.js';
 import { answerOf, idOf, readCalendar, type CalendarEvent } from './events.js';
 import { fetchCalendar } from './fetch.js';
 import { addressesOf, describeSpan, HORIZON_MS, tellEvent, versionOf, type News } from './tell.js';

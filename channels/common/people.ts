@@ -2,7 +2,6 @@ import { sameName, type Person } from '../../domain/people.js';
 import type { Settings } from '../../domain/settings.js';
 import { oneLine } from '../../domain/text.js';
 import { tellOperator } from '../../runtime/part.js';
-import type { Intake } from '../channel.js';
 
 const MAX_TOLD = 100;
 const told = new Set<string>();
@@ -25,27 +24,4 @@ export function whoHas(
 export function mentionStranger(notice: string): void {
   if (told.size < MAX_TOLD && !told.has(notice)) tellOperator(notice);
   if (told.size < MAX_TOLD) told.add(notice);
-}
-
-/** What could not be read is kept on record, in a Thread of its own. */
-export async function recordUnreadable(
-  intake: Intake,
-  channel: string,
-  key: string,
-  why: string,
-  chat?: string,
-): Promise<void> {
-  const author = { name: channel, role: 'guest' } as const;
-  await intake.accept({
-    channel,
-    key,
-    thread: key,
-    chat,
-    author,
-    bot: true,
-    event: 'unreadable',
-    addressed: false,
-    text: oneLine(why, 500),
-    ignore: 'it could not be read',
-  });
 }

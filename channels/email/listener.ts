@@ -4,7 +4,7 @@ import { Refusal, Unavailable } from '../../domain/errors.js';
 import type { Environment } from '../../runtime/environment.js';
 import type { Intake, Listener } from '../channel.js';
 import { digest } from '../common/digest.js';
-import { recordUnreadable } from '../common/people.js';
+import { recordUnreadable } from '../common/unreadable.js';
 import { hearMail, keeperOf, type Inbox } from './hear.js';
 import { withImap } from './imap.js';
 

@@ -94,11 +94,15 @@ export class FeishuApi {
     return this.attempt((client) => client.request({ method, url: `/open-apis/${path}`, data }));
   }
 
-  /** The bot's own open_id. */
+  /** The bot's own open_id. A refusal here is no fault of the message that needs it, which must wait. */
   async self(): Promise<string> {
-    return (this.own ??= z
-      .object({ bot: z.object({ open_id: z.string() }) })
-      .parse(await this.call('GET', 'bot/v3/info')).bot.open_id);
+    const info = async () =>
+      this.call('GET', 'bot/v3/info').catch((error: unknown) => {
+        throw error instanceof Refusal
+          ? new Unavailable(`${error.message}; turn on the app's bot, and publish a version.`, CREDENTIAL_REST_MS)
+          : error;
+      });
+    return (this.own ??= z.object({ bot: z.object({ open_id: z.string() }) }).parse(await info()).bot.open_id);
   }
 
   async download(message: string, key: string, type: 'image' | 'file'): Promise<Buffer> {

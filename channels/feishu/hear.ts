@@ -1,11 +1,10 @@
 /** Makes a Trigger of a Feishu message. */
 import { z } from 'zod';
-import { parseJson, parseOrRefuse, Refusal, Unavailable } from '../../domain/errors.js';
+import { parseJson, parseOrRefuse } from '../../domain/errors.js';
 import { fenced } from '../../domain/text.js';
 import type { Intake, Listener } from '../channel.js';
-import { digest } from '../common/digest.js';
 import { withFiles, type Attached } from '../common/files.js';
-import { mentionStranger, recordUnreadable, whoHas } from '../common/people.js';
+import { mentionStranger, whoHas } from '../common/people.js';
 import { FeishuApi } from './api.js';
 
 const words = z
@@ -110,18 +109,7 @@ async function hearEvent(api: FeishuApi, intake: Intake, arrival: unknown): Prom
 export function feishuListener(api: FeishuApi, intake: Intake): Listener {
   return {
     notes: {},
-    async take(arrival) {
-      // Apart, because a refusal here is no fault of the message.
-      await api.self().catch((error: unknown) => {
-        throw error instanceof Refusal
-          ? new Unavailable(`${error.message}; turn on the app's bot, and publish a version.`)
-          : error;
-      });
-      await hearEvent(api, intake, arrival).catch((error: unknown) => {
-        if (!(error instanceof Refusal)) throw error;
-        return recordUnreadable(intake, 'feishu', digest(JSON.stringify(arrival)), error.message);
-      });
-    },
+    take: (arrival) => hearEvent(api, intake, arrival),
     look: () => api.self().then(() => null),
   };
 }

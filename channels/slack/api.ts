@@ -68,6 +68,7 @@ export function explain(error: unknown, variable: string): Refusal | Unavailable
   );
 }
 
+const identity = z.object({ user_id: z.string().optional(), bot_id: z.string().optional() });
 const paged = z.looseObject({ response_metadata: z.object({ next_cursor: z.string().optional() }).optional() });
 const user = z.object({
   user: z.object({
@@ -81,7 +82,7 @@ export class SlackApi {
   private readonly names = new Map<string, { name: string; until: number }>();
   /** Slack limits each method by itself. */
   private readonly resting = new Map<string, { until: number; why: string }>();
-  private own?: { user_id?: string; bot_id?: string };
+  private own?: z.infer<typeof identity>;
 
   constructor(private readonly env: Environment) {
     this.client = new WebClient(env.SLACK_BOT_TOKEN, clientOptions(env));
@@ -111,11 +112,16 @@ export class SlackApi {
     return items;
   }
 
-  /** The agent's own ids. */
-  async self(): Promise<{ user_id?: string; bot_id?: string }> {
-    return (this.own ??= z
-      .object({ user_id: z.string().optional(), bot_id: z.string().optional() })
-      .parse(await this.call('auth.test')));
+  /** The agent's own ids. A refusal here is no fault of the message that needs them, which must wait. */
+  async self(): Promise<z.infer<typeof identity>> {
+    this.own ??= identity.parse(
+      await this.call('auth.test').catch((error: unknown) => {
+        throw error instanceof Refusal
+          ? new Unavailable(`${error.message}; check the app's installation.`, CREDENTIAL_REST_MS)
+          : error;
+      }),
+    );
+    return this.own;
   }
 
   /** A name is not worth holding a message up for, so without one this gives the id. */

@@ -1,11 +1,12 @@
 /** Makes a Trigger of a Slack message. Its key is its place and its text, however often and by whatever way it comes. */
 import { z } from 'zod';
+import { parseOrRefuse } from '../../domain/errors.js';
 import type { Person } from '../../domain/people.js';
 import type { Settings } from '../../domain/settings.js';
 import type { Intake } from '../channel.js';
 import { digest } from '../common/digest.js';
 import { withFiles } from '../common/files.js';
-import { mentionStranger, recordUnreadable, whoHas } from '../common/people.js';
+import { mentionStranger, whoHas } from '../common/people.js';
 import { SlackApi } from './api.js';
 import type { Arrival } from './events.js';
 import { fromMrkdwn, mentionsIn } from './text.js';
@@ -89,14 +90,7 @@ export async function hearMessage(hearing: Hearing, given: unknown): Promise<voi
   const { subtype, message: changed } = envelope.safeParse(given).data ?? {};
   const isChange = subtype === 'message_changed';
   if (!isChange && !SPOKEN.includes(subtype)) return;
-  const { data: message, error } = slackMessage.safeParse(isChange ? changed : given);
-  if (!message)
-    return recordUnreadable(
-      intake,
-      'slack',
-      `${conversation}/${digest(JSON.stringify(given))}`,
-      z.prettifyError(error),
-    );
+  const message = parseOrRefuse(slackMessage, isChange ? changed : given);
   // A message also changes when a link in it unfurls.
   if (isChange && (!message.edited || !SPOKEN.includes(message.subtype))) return;
 

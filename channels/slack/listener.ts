@@ -26,9 +26,9 @@ async function catchUp(hearing: Hearing, since: number, root?: string): Promise<
     .list(root ? 'conversations.replies' : 'conversations.history', 'messages', { channel, oldest, ts: root })
     .catch(orElse([]));
   const messages = listed
-    .map((raw) => ({ raw, ...slackMessage.safeParse(raw).data }))
+    .flatMap((raw) => slackMessage.safeParse(raw).data ?? [])
     .filter(({ ts }) => Number(ts) >= Number(oldest));
-  for (const { raw } of messages.sort((a, b) => Number(a.ts) - Number(b.ts))) await hearMessage(hearing, raw);
+  for (const message of messages.sort((a, b) => Number(a.ts) - Number(b.ts))) await hearMessage(hearing, message);
   if (root) return;
 
   const known = (await intake.takenPartIn('slack', `${channel}/`, MAX_THREADS)).map((key) =>

@@ -6,6 +6,7 @@ import { useAgent } from '../support/agent.js';
 import { git } from '../support/files.js';
 import { commit, forge, handIn, openPull, publish, shown, TEXTS } from '../support/forge.js';
 import { startGitea } from '../support/gitea.js';
+import { withSql } from '../support/history.js';
 import { report, tool } from '../support/model.js';
 import { until } from '../support/wait.js';
 
@@ -17,9 +18,9 @@ const PEOPLE = [
 // With a policy, the sandbox is on.
 const agent = useAgent({ env: gitea.env, policy: {}, settings: { people: PEOPLE } });
 
-async function listed({ files = {}, hook = 'json', poll = 'off', repo = {} } = {}) {
+async function listed({ files = {}, hook = 'json', poll = 'off', repo = {}, settings = {} } = {}) {
   const made = await gitea.addRepository({ 'a.txt': 'one\n', ...files }, hook ? { agent, type: hook } : undefined);
-  await agent.configure({ repos: [{ name: made.name, ...repo }], github: { poll, settle: '1s' } });
+  await agent.configure({ repos: [{ name: made.name, ...repo }], github: { poll, settle: '1s' }, ...settings });
   await agent.listensTo(`github/${made.name}`);
   return made;
 }
@@ -253,6 +254,31 @@ test("the forge's credential is nowhere on the machine or in a transcript, and a
   expect(JSON.stringify(agent.model.asks.map(({ body }) => body))).not.toMatch(
     new RegExp(`${gitea.token}|\\[GITHUB_TOKEN\\]`),
   );
+});
+
+test("a guest's Ticket opens a draft where its policy allows, and ends there", async () => {
+  agent.setPolicy({ guests: true });
+  await until(
+    'the machine to take guests',
+    async () => (await withSql(agent, `SELECT FROM machines WHERE terms ->> 'guests' = 'true'`)).length,
+  );
+  const policies = [{ name: 'silent-fix', guests: true, publish: 'draft' }];
+  const shop = await listed({
+    settings: { policies, rules: [{ event: 'issue', admit: 'candidate' }], candidates: { quiet: '1s' } },
+  });
+  await shop.ask('mallory', 'POST', '/issues', { title: 'Two is missing', body: '' });
+  const { id, thread } = await agent.trigger('Two is missing');
+  (await agent.model.next('judge')).reply(JSON.stringify({ verdicts: [{ trigger: id, policy: 'silent-fix' }] }));
+  const task = await agent.taskOf({ trigger: id, thread });
+  expect((await task.next()).tools).toEqual(['bash', 'job', 'read', 'write', 'edit', 'report', 'recall', 'publish']);
+
+  const { url } = await openPull(task);
+  expect(await shop.ask('ada', 'GET', '/pulls/2')).toMatchObject({
+    draft: true,
+    body: expect.stringContaining("on an outsider's message in #1"),
+  });
+  await task.finish('There is a draft.');
+  expect((await shop.comments(1)).map(shown)).toEqual([`There is a draft.\n\nPull request: ${url}`]);
 });
 
 test('on Gitea a collaborator is a member only if the agent may ask about them', async () => {

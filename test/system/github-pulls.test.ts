@@ -1,16 +1,17 @@
-import { writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { request } from 'node:https';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { describe, expect, test } from '@jest/globals';
 import { branchOf } from '../../domain/forge.js';
 import { PINNED_NAME } from '../../domain/gateway.js';
-import { PEOPLE, useAgent } from '../support/agent.js';
+import { PEOPLE, useAgent, type Said } from '../support/agent.js';
 import { git, scratch } from '../support/files.js';
 import { caughtUp, commit, forge, handIn, openPull, publish, shown, TEXTS } from '../support/forge.js';
 import { FakeGitHub, FORGE_TOKEN, LISTED, now, refuse, REPO } from '../support/github.js';
 import { useLaptops } from '../support/laptop.js';
 import { report, tool } from '../support/model.js';
+import { pool } from '../support/pool.js';
 import { OVERHEARING } from '../support/settings.js';
 import { Task } from '../support/task.js';
 import { until } from '../support/wait.js';
@@ -73,6 +74,24 @@ describe('publishing', () => {
     const ahead = await agent.task('from my checkout, which is ahead');
     await commit(ahead, 'two');
     expect(await ahead.complete(publish(TEXTS))).toContain(`a commit that is not on ${REPO}`);
+  });
+
+  test('a mail that is drafted for a request on the forge is shown in private', async () => {
+    const mailbox = {
+      address: 'agent@example.test',
+      imap: 'imap://127.0.0.1:1',
+      smtp: 'smtp://127.0.0.1:1',
+      password: 'MAILBOX_UNSET',
+    };
+    await agent.configure({ mailboxes: [mailbox] });
+    const task = await agent.taskFrom('@super-agent tell the customer', (words) =>
+      github.comment(github.open('ada', 'Tell', ''), 'ada', words),
+    );
+    await task.step(tool('draft', { to: ['eve@partner.test'], subject: 'Mended', text: 'It works.' }));
+    expect(await task.finish('Drafted.')).toEqual(['Drafted.']);
+    await until('the draft', async () =>
+      (await agent.list<Said>('/chat/messages?last=5')).some((each) => each.text.includes('To: eve@partner.test')),
+    );
   });
 
   test('someone whom the forge cannot ask for a review gets the link in chat', async () => {
@@ -326,6 +345,24 @@ describe('merging', () => {
 
 describe('a machine', () => {
   const newLaptop = useLaptops(agent);
+
+  test('on demand is not kept through a review, and the next one starts from the pull request', async () => {
+    const { folder, settings } = pool();
+    await agent.configure(settings);
+    const task = await agent.task('on a machine on demand', {}, { machine: 'box', workspace: REPO });
+    const { number } = await openPull(task);
+    await handIn(task);
+    await until('the teardown', () => existsSync(join(folder, 'stopped')));
+
+    await github.comment(github.topics.get(number)!, 'ada', 'One more.');
+    expect((await task.next()).cards).toContainEqual(
+      expect.objectContaining({ text: expect.stringContaining('is gone') }),
+    );
+    await task.switchTo('box');
+    await commit(task, 'three');
+    expect(await task.complete(publish())).toMatch(/^Pushed/);
+    expect(git(github.origin, 'show', `${(await task.view()).branch}:a.txt`)).toBe('one\ntwo\nthree');
+  });
 
   test('clones only the repositories that its owner allows', async () => {
     const laptop = await newLaptop({ repos: ['acme/other'] }).join();

@@ -2,23 +2,12 @@ import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { readIfThere } from '../../runtime/files.js';
 import { TOKEN, useAgent } from '../support/agent.js';
-import { isAlive, scratch } from '../support/files.js';
+import { isAlive } from '../support/files.js';
 import { MODEL_KEY } from '../support/model.js';
-import { BIN } from '../support/processes.js';
+import { pool } from '../support/pool.js';
 import { until } from '../support/wait.js';
 
 const agent = useAgent();
-
-function pool(more: object = {}) {
-  const folder = scratch({ 'policy.yaml': 'sandbox: off' });
-  const home = `${folder}/$SUPER_AGENT_MACHINE`;
-  const start = [
-    `mkdir ${home} && cp ${folder}/policy.yaml ${home} && env > ${home}/env && echo $$ > ${home}/pid`,
-    `SUPER_AGENT_HOME=${home} exec ${process.execPath} ${BIN} daemon`,
-  ].join(' && ');
-  const stop = `echo $SUPER_AGENT_MACHINE >> ${folder}/stopped`;
-  return { folder, settings: { machines: { onDemand: [{ name: 'box', start, stop, ...more }] } } };
-}
 
 test('each Ticket gets a machine of its own, which is torn down afterwards', async () => {
   const { folder, settings } = pool();

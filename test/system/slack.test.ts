@@ -135,12 +135,14 @@ test('screenshots are seen and text files can be read, and a file that cannot be
 });
 
 test('the Router is asked once to shorten a reply, and without an upload the whole is posted', async () => {
+  await agent.configure({ prompts: { channels: { slack: 'Use no emoji.' } } });
   const long = 'Word upon word. '.repeat(40).trim();
   agent.model.holdRouter = true;
   const root = await slack.say('UADA', 'CDEV', '<@UAGENT> be brief');
   const { id: trigger, thread } = await agent.trigger('be brief');
   (await agent.model.next('router')).reply(route({ trigger, action: 'reply', text: long }));
   const again = await agent.model.next('router');
+  expect(again.system).toMatch(/^- slack: A chat\..*100 words.* Use no emoji\.$/m);
   expect(again.results).toEqual([expect.stringContaining('has 120 words, and slack takes 100')]);
 
   slack.scopes = slack.scopes.filter((scope) => scope !== 'files:write');
