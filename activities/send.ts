@@ -27,7 +27,7 @@ async function deliver(
   db: Db,
   channels: Channel[],
   thread: Thread,
-  { courtesy, receipt, ...message }: Pending,
+  { courtesy, draft, receipt, ...message }: Pending,
 ): Promise<void> {
   const { id, text, buttons, letter } = message;
   const reaction = courtesy === 'reaction';
@@ -49,6 +49,7 @@ async function deliver(
     await db.transaction(async (tx) => {
       await (reaction ? tx.outbox.close(id, 'reacted') : tx.outbox.markSent(id));
       if (key) await tx.threads.rename(thread, key);
+      if (draft) await tx.drafts.settle(draft, true);
       if (receipt) await tx.outbox.say(receipt, `Sent to ${to}.`, { key: `receipt:${id}` });
     });
   } catch (error) {
@@ -68,6 +69,7 @@ async function deliver(
     );
     await db.transaction(async (tx) => {
       await tx.outbox.close(id, 'dropped', error.message);
+      if (draft) await tx.drafts.settle(draft, false);
       if (receipt)
         await tx.outbox.say(receipt, `The mail to ${to} failed: ${error.message}.`, { key: `receipt:${id}` });
     });

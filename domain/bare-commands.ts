@@ -32,6 +32,7 @@ const VERBS = new Map<string, BareCommand['verb']>([
   ['send', 'send'],
   ['发送', 'send'],
   ['discard', 'discard'],
+  ['丢弃', 'discard'],
   ...['yes', 'y', 'ok', 'okay', 'sure', 'approved', '好', '可以'].map((word) => [word, 'yes'] as const),
 ]);
 
@@ -54,7 +55,9 @@ function parseVerdict(verb: 'approve' | 'deny', words: string[]): BareCommand | 
 /** Recognises the likes of "stop" and "continue tkt_…" as people type them. Anything wordier is for a model to read. */
 export function parseBareCommand(text: string, agentName: string): BareCommand | undefined {
   const fillers = ['please', ...wordsOf(agentName)];
-  const [first = '', target, ...rest] = wordsOf(text).filter((word) => !fillers.includes(word));
+  const words = wordsOf(text).filter((word) => !fillers.includes(word));
+  const agrees = VERBS.get(words[0] ?? '') === 'yes' && VERBS.get(words[1] ?? '') === 'send';
+  const [first = '', target, ...rest] = words.slice(agrees ? 1 : 0);
   const verb = VERBS.get(first);
   if (verb === 'approve' || verb === 'deny') return parseVerdict(verb, target === undefined ? [] : [target, ...rest]);
   if (!verb || rest.length > 0) return undefined;

@@ -13,6 +13,8 @@ export interface MeetingRef {
   /** Its RECURRENCE-ID, in jCal, if it is for one occurrence. */
   occurrence?: unknown[];
   organizer: string;
+  /** Its time, for the person who decides on the answer. */
+  when: string;
 }
 
 /** The `ref` of a mail or an invitation. */
@@ -39,7 +41,7 @@ export interface Draft {
   owner: string;
   letter: Letter;
   /** `new` until its owner has been shown it. */
-  state: 'new' | 'shown' | 'sent' | 'discarded' | 'replaced';
+  state: 'new' | 'shown' | 'approved' | 'sent' | 'discarded' | 'replaced' | 'outdated';
   at: Date;
 }
 
@@ -56,7 +58,7 @@ export function describeDraft({ id, letter: { mailbox, to, subject, text, answer
     `From: ${mailbox}`,
     `To: ${to.join(', ')}`,
     `Subject: ${subject}`,
-    ...(answer ? [`Your answer to the invitation: ${answer.response}`] : []),
+    ...(answer ? [`Your answer to the invitation for ${answer.when}: ${answer.response}`] : []),
   ];
   return `${fenced([...head, '', text].join('\n').split('\n').map(visible))}\nSay \`send\` (or \`send ${id}\`), \`discard\`, or what to change.`;
 }

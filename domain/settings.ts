@@ -39,12 +39,16 @@ const policy = z
     prompt: z.string().trim().min(1).max(4000).optional(),
     mode: z.enum(['off', 'observe', 'auto']).default('auto'),
     guests: z.boolean().default(false),
-    dailyMessages: z.int().nonnegative().default(10),
+    dailyMessages: z.int().nonnegative().optional(),
     publish: z.enum(['never', 'draft']).default('never'),
     /** It then applies to their mail and calendars, and to nothing else. */
     people: z.array(word).min(1).optional(),
   })
-  .transform(({ prompt, ...rest }) => ({ ...rest, prompt: prompt ?? READY_POLICIES.get(rest.name) ?? '' }))
+  .transform(({ prompt, dailyMessages, ...rest }) => ({
+    ...rest,
+    dailyMessages: dailyMessages ?? (rest.people ? 50 : 10),
+    prompt: prompt ?? READY_POLICIES.get(rest.name) ?? '',
+  }))
   .refine(
     ({ prompt }) => prompt !== '',
     `needs a prompt, or a ready policy's name: ${[...READY_POLICIES.keys()].join(', ')}`,

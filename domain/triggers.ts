@@ -80,6 +80,10 @@ export interface Incoming {
   topLevel?: boolean;
   /** It replies within a Thread and turns to nobody else, so it is addressed if its author is talking with the agent. */
   continues?: boolean;
+  /** Where to look for a command that needs no model, if `text` has more around it, such as a signature. */
+  bare?: string;
+  /** The drafts that answer earlier messages of its Thread must not go out any more. */
+  outdates?: boolean;
   /** For an edit: how the keys of its earlier versions begin. */
   revises?: string;
   /** Why it is only stored, whatever the rules say. */

@@ -66,6 +66,7 @@ async function accept(tx: Slice<IntakeTables>, message: Incoming): Promise<Trigg
   if (message.confined && thread.chat !== null && thread.chat !== author.name) {
     throw new Refusal("thread: that is part of someone else's chat");
   }
+  if (message.outdates) await tx.drafts.outdate(thread.id);
   if (fact?.kind === 'reopened') await reopenPull(tx, thread.id);
   const { open, resumable } = await listeners(tx, thread.id, message);
   const addressed = await isAddressed(tx, thread, message, open.length > 0);
@@ -96,7 +97,9 @@ async function accept(tx: Slice<IntakeTables>, message: Incoming): Promise<Trigg
   if (kind === 'ignored') return trigger;
 
   const spokenTo = kind === 'request' || (addressed && hasAuthority(author.role));
-  const command = spokenTo ? parseBareCommand(text, `${settings.name} ${message.alias ?? ''}`) : undefined;
+  const command = spokenTo
+    ? parseBareCommand(message.bare ?? text, `${settings.name} ${message.alias ?? ''}`)
+    : undefined;
   const { topLevel = message.thread === undefined, relayed = false, exposed = false } = message;
   const obeyed = command && (await obey(tx, trigger, command, { topLevel, relayed, exposed }));
   if (!obeyed && kind === 'request' && message.takesReaction) await tx.outbox.react(trigger);

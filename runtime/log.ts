@@ -7,12 +7,14 @@ export function redactInLogs(known: Redact): void {
   redact = known;
 }
 
+export const withoutSecrets: Redact = (text) => redactShapes(redact(text));
+
 /** JSON lines on standard error. Under `start`, each part's go to a file in the home. */
 export const log = pino(
   {
     base: undefined,
     timestamp: pino.stdTimeFunctions.isoTime,
-    hooks: { streamWrite: (line) => redactShapes(redact(line)) },
+    hooks: { streamWrite: withoutSecrets },
   },
   process.stderr,
 );

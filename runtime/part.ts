@@ -1,4 +1,4 @@
-import { log } from './log.js';
+import { log, withoutSecrets } from './log.js';
 
 /** One long-running piece of the system: the API, the Temporal worker, the daemon or the embedded database. */
 export interface Part {
@@ -13,7 +13,8 @@ export interface Part {
 export type PartMessage = { ready: true } | { refusal: string } | { notice: string };
 
 /** For what the person at the terminal of `start` should see, and not only its log. */
-export function tellOperator(notice: string): void {
+export function tellOperator(text: string): void {
+  const notice = withoutSecrets(text);
   if (process.stderr.isTTY) console.error(notice);
   else log.warn(notice);
   if (process.connected) process.send?.({ notice } satisfies PartMessage);

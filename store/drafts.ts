@@ -1,4 +1,3 @@
-import { traitsOf } from '../domain/channels.js';
 import { Refusal } from '../domain/errors.js';
 import { newId } from '../domain/ids.js';
 import { describeDraft, type Draft, type Letter } from '../domain/mail.js';
@@ -8,6 +7,7 @@ import { auditTable } from './audit.js';
 import { outboxTable } from './outbox.js';
 import { settingsTable } from './settings.js';
 import { json, type Session } from './sql.js';
+import { subscriptionsTable } from './subscriptions.js';
 import { threadsTable } from './threads.js';
 import { ticketsTable } from './tickets.js';
 
@@ -41,12 +41,15 @@ export function draftsTable(session: Session) {
   const threads = threadsTable(session);
 
   return {
-    /** Where the Ticket's person hears of it, unless strangers can read there. */
+    /** Where the Ticket's person hears of it, if that is in private. A reply to it reaches the Ticket. */
     async show(ticket: Ticket, where: string): Promise<void> {
-      const { id, author } = ticket;
-      if ((await sql`SELECT FROM drafts WHERE ticket = ${id} AND state = 'new'`).length === 0) return;
-      const isOpen = traitsOf((await threads.get(where)).channel).open;
-      const thread = isOpen ? (await threads.openWith(author, await settingsTable(session).current())).id : where;
+      const { id } = ticket;
+      const [first] = await sql<Draft>`SELECT * FROM drafts WHERE ticket = ${id} AND state = 'new'`;
+      if (!first) return;
+      const { owner } = first;
+      const isPrivate = (await threads.get(where)).chat === owner;
+      const thread = isPrivate ? where : (await threads.openWith(owner, await settingsTable(session).current())).id;
+      if (!isPrivate) await subscriptionsTable(session).add(id, thread, owner);
       const drafts = await sql<Draft>`
         UPDATE drafts SET state = 'shown', shown_in = ${thread}, at = now() WHERE ticket = ${id} AND state = 'new' RETURNING *`;
       for (const draft of drafts) {
@@ -63,25 +66,42 @@ export function draftsTable(session: Session) {
     },
 
     /** A person's that wait in a Thread or, without one, that they have lately been shown anywhere. */
-    waiting(owner: string, thread?: string): Promise<Draft[]> {
+    waiting(owner: string, thread?: string, states: Draft['state'][] = ['shown']): Promise<Draft[]> {
       return sql<Draft>`
-        SELECT * FROM drafts WHERE owner = ${owner} AND state = 'shown'
+        SELECT * FROM drafts WHERE owner = ${owner} AND state = ANY (${states})
           AND (shown_in = ${thread} OR ${thread}::text IS NULL AND at > now() - ${FRESH_MS} * interval '1 ms')
         ORDER BY position LIMIT ${MAX_LISTED}`;
     },
 
+    /** Also takes back one that waits in the outbox. */
     async discard({ id }: Draft): Promise<void> {
       await sql`UPDATE drafts SET state = 'discarded' WHERE id = ${id}`;
+      await sql`UPDATE outbox SET state = 'expired' WHERE draft = ${id} AND state = 'pending'`;
+    },
+
+    /** One that could not be sent is its owner's to decide on again. */
+    async settle(id: string, isSent: boolean): Promise<void> {
+      await sql`UPDATE drafts SET state = ${isSent ? 'sent' : 'shown'} WHERE id = ${id} AND (${isSent} OR state = 'approved')`;
+    },
+
+    /** What they answer, in this Thread, no longer holds. */
+    async outdate(thread: string): Promise<void> {
+      const withdrawn = await sql<{ shown_in: string | null }>`
+        UPDATE drafts SET state = 'outdated'
+        WHERE state IN ('new', 'shown') AND ticket IN (SELECT id FROM tickets WHERE thread = ${thread}) RETURNING shown_in`;
+      for (const where of new Set(withdrawn.flatMap((each) => each.shown_in ?? []))) {
+        await outbox.say(where, 'That meeting has been changed or cancelled, so I have withdrawn this draft.');
+      }
     },
 
     /** `receipt` hears when it has gone, or cannot. */
     async send({ id, ticket, owner, letter }: Draft, receipt: string): Promise<void> {
-      await sql`UPDATE drafts SET state = 'sent' WHERE id = ${id}`;
+      await sql`UPDATE drafts SET state = 'approved' WHERE id = ${id}`;
       const from = await ticketsTable(session).get(ticket);
       const home = await threads.get(from.thread);
       const thread =
         home.channel === 'email' && from.mandate.recipient ? home : await threads.openInChat('email', owner);
-      await outbox.say(thread.id, letter.text, { letter, receipt, forGuest: isGuests(from) });
+      await outbox.say(thread.id, letter.text, { letter, draft: id, receipt, forGuest: isGuests(from) });
       await auditTable(session).add(owner, 'draft approved', id, { ticket });
     },
   };

@@ -15,6 +15,7 @@ export interface Pending {
 
   buttons: Button[] | null;
   letter: Letter | null;
+  draft: string | null;
   receipt: string | null;
   at: Date;
 }
@@ -39,6 +40,7 @@ interface SayOptions {
   buttons?: Button[];
   /** It is a draft that its owner has approved, and this Thread hears how sending it went. */
   letter?: Letter;
+  draft?: string;
   receipt?: string;
 }
 
@@ -49,16 +51,16 @@ export function outboxTable(session: Session) {
   async function say(
     where: Where,
     words: string,
-    { key, policy, forGuest, courtesy, question, buttons, letter, receipt }: SayOptions = {},
+    { key, policy, forGuest, courtesy, question, buttons, letter, draft, receipt }: SayOptions = {},
   ): Promise<boolean> {
     const { thread, id: answers } = typeof where === 'string' ? { thread: where, id: null } : where;
     const id = newId('msg');
     const text = redactShapes(session.redact(words));
     const added = await sql`
       INSERT INTO outbox (id, thread, chat, key, text, policy, role, answers, courtesy, question,
-        channel, buttons, letter, receipt)
+        channel, buttons, letter, draft, receipt)
       SELECT ${id}, id, chat, ${key}, ${text}, ${policy}, ${forGuest ? 'guest' : null}, ${answers}, ${courtesy}, ${question},
-        channel, ${json(buttons)}, ${json(letter)}, ${receipt}
+        channel, ${json(buttons)}, ${json(letter)}, ${draft}, ${receipt}
       FROM threads WHERE id = ${thread}
       ON CONFLICT (key) DO NOTHING RETURNING id`;
     if (added.length > 0) wake({ workflow: 'delivery', key: thread, reason: 'message', id });
@@ -86,14 +88,17 @@ export function outboxTable(session: Session) {
         VALUES (${newId('msg')}, ${thread}, ${key}, '', 'skipped', ${coveredBy}) ON CONFLICT (key) DO NOTHING`;
     },
 
-    async countUnprompted(policy: string, since: Date): Promise<number> {
-      return count(await sql`SELECT count(*) FROM outbox WHERE policy = ${policy} AND at >= ${since}`);
+    async countUnprompted(policy: string, since: Date, person?: string): Promise<number> {
+      return count(
+        await sql`
+        SELECT count(*) FROM outbox WHERE policy = ${policy} AND at >= ${since} AND (${person}::text IS NULL OR chat = ${person})`,
+      );
     },
 
     /** `late`: after an outage it would only be noise. */
     async next(thread: string): Promise<(Pending & { late: boolean }) | undefined> {
       const [message] = await sql<Pending & { late: boolean }>`
-        SELECT o.id, o.text, o.courtesy, o.buttons, o.letter, o.receipt, o.at,
+        SELECT o.id, o.text, o.courtesy, o.buttons, o.letter, o.draft, o.receipt, o.at,
           (SELECT ref FROM triggers WHERE id = o.answers),
           o.at < now() - ${COURTESY_LIFE_MS} * interval '1 ms' AND (o.courtesy IS NOT NULL OR o.question IS NOT NULL
             AND NOT EXISTS (SELECT FROM tickets WHERE status = 'waiting' AND report = o.question)) AS late

@@ -37,13 +37,15 @@ export function sourcesTable({ sql, wake, redact }: Session) {
       return (await sql<{ notes: unknown }>`SELECT notes FROM sources WHERE name = ${name}`)[0]?.notes ?? null;
     },
 
-    /** False if that was known. */
+    /** False if that was known, of this source or of another with the same cause. */
     async setProblem(name: string, problem: string | null): Promise<boolean> {
       const before = await sql<{ problem: string | null }>`SELECT problem FROM sources WHERE name = ${name}`;
       const text = problem && redact(problem);
       if ((before[0]?.problem ?? null) === text) return false;
       await sql`INSERT INTO sources (name, problem) VALUES (${name}, ${text}) ON CONFLICT (name) DO UPDATE SET problem = excluded.problem`;
-      return true;
+      return (
+        (await sql`SELECT FROM sources WHERE name <> ${name} AND problem = ${text ?? before[0]?.problem}`).length === 0
+      );
     },
 
     /** Those of connections and of sending, which have no slash. Whoever still has one says so again. */
@@ -61,7 +63,9 @@ export function sourcesTable({ sql, wake, redact }: Session) {
       return sql<{
         name: string;
         problem: string | null;
-      }>`SELECT name, problem FROM sources WHERE listed OR problem IS NOT NULL ORDER BY name`;
+      }>`
+        SELECT name, problem FROM sources s WHERE listed OR problem IS NOT NULL
+          AND NOT EXISTS (SELECT FROM sources WHERE listed AND problem = s.problem) ORDER BY name`;
     },
   };
 }

@@ -1,7 +1,8 @@
 /** What a policy may do unasked. The model says that a policy applies; code decides what follows from that. */
+import { recipientOf } from '../../domain/channels.js';
 import { Refusal } from '../../domain/errors.js';
 import { activePolicies } from '../../domain/policies.js';
-import { type Policy, reservedWorkers, type Settings } from '../../domain/settings.js';
+import { reservedWorkers, type Policy, type Settings } from '../../domain/settings.js';
 import { oneLine } from '../../domain/text.js';
 import { MAX_SPECULATIVE, OPEN_STATUSES } from '../../domain/tickets.js';
 import { startOfDay } from '../../domain/time.js';
@@ -22,10 +23,16 @@ export function citedPolicy(settings: Settings, name: string | undefined): Polic
 }
 
 /** Why the policy may not speak now, if it may not. */
-async function silenced(tx: Tx, settings: Settings, name: string, promised = 0): Promise<string | undefined> {
+async function silenced(
+  tx: Tx,
+  settings: Settings,
+  name: string,
+  promised = 0,
+  person?: string,
+): Promise<string | undefined> {
   const policy = settings.policies.find((each) => each.name === name);
   if (policy?.mode !== 'auto') return `policy ${name} ${policy?.mode === 'observe' ? 'only observes' : 'is off'}`;
-  const sent = await tx.outbox.countUnprompted(name, startOfDay(settings.timezone));
+  const sent = await tx.outbox.countUnprompted(name, startOfDay(settings.timezone), person);
   return sent + promised >= policy.dailyMessages
     ? `policy ${name} has reached its daily cap of ${policy.dailyMessages}`
     : undefined;
@@ -40,6 +47,7 @@ export async function speculate(
   work: NewTicket,
 ): Promise<string> {
   await tx.triggers.markPolicy(trigger.id, name);
+  const recipient = recipientOf(trigger);
   const open = await tx.tickets.list({ statuses: OPEN_STATUSES, speculative: true, limit: MAX_SPECULATIVE });
   const obstacle =
     // Each open Ticket may yet need a message.
@@ -47,7 +55,9 @@ export async function speculate(
       tx,
       settings,
       name,
-      open.filter(({ mandate, pull }) => mandate.policy === name && !pull?.inReview).length,
+      open.filter(({ mandate, pull }) => mandate.policy === name && mandate.recipient === recipient && !pull?.inReview)
+        .length,
+      recipient,
     )) ??
     (reservedWorkers(settings) >= settings.limits.workers
       ? 'every Worker slot is kept for requests; raise limits.workers'
@@ -61,13 +71,14 @@ export async function speculate(
 export async function sayUnprompted(
   tx: Tx,
   settings: Settings,
-  { id, thread, role }: Trigger,
+  trigger: Trigger,
   policy: string,
   text: string,
-  where = () => Promise.resolve(thread),
+  where = () => Promise.resolve(trigger.thread),
 ): Promise<string> {
+  const { id, role } = trigger;
   await tx.triggers.markPolicy(id, policy);
-  const obstacle = await silenced(tx, settings, policy);
+  const obstacle = await silenced(tx, settings, policy, 0, recipientOf(trigger));
   if (obstacle) return `would have said "${oneLine(text, 300)}", but ${obstacle}`;
   await tx.outbox.say(await where(), text, { key: `unprompted:${id}`, policy, forGuest: role === 'guest' });
   return `replied under policy ${policy}`;

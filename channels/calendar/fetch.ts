@@ -1,5 +1,5 @@
 /** Gets a calendar's text, from a feed or over CalDAV. */
-import { calendarQuery } from 'tsdav';
+import { calendarQuery, propfind } from 'tsdav';
 import { z } from 'zod';
 import type { Calendar } from '../../domain/accounts.js';
 import { messageOf, Unavailable } from '../../domain/errors.js';
@@ -24,6 +24,8 @@ export async function fetchCalendar(
     ? { authorization: `Basic ${Buffer.from(`${user ?? ''}:${namedSecret(env, password)}`).toString('base64')}` }
     : {};
   const unavailable = (why: string) => new Unavailable(`The calendar "${name}" ${why}.`, Math.min(poll, RETRY_MS));
+
+  if (!/^https?:\/\//.test(url)) throw unavailable(`has no address: ${given} must start with https://`);
 
   const get: typeof fetch = async (address, init) => {
     try {
@@ -63,5 +65,10 @@ export async function fetchCalendar(
     depth: '1',
     fetch: get,
   });
+  if (objects.length === 0) {
+    const [own] = await propfind({ url, headers, props: { 'd:resourcetype': {} }, depth: '0', fetch: get });
+    if (!Object.hasOwn((own?.props?.resourcetype ?? {}) as object, 'calendar'))
+      throw unavailable("is no calendar; its address must be the calendar's own, and not the account's");
+  }
   return objects.flatMap(({ props }) => calendarData.safeParse(props?.calendarData).data ?? []).join('\n');
 }

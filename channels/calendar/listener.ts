@@ -2,16 +2,16 @@
 import type { Calendar } from '../../domain/accounts.js';
 import { personNamed, timeZoneOf } from '../../domain/people.js';
 import type { Settings } from '../../domain/settings.js';
-import { localTime } from '../../domain/time.js';
 import type { Environment } from '../../runtime/environment.js';
 import type { Intake, Listener } from '../channel.js';
 import { digest } from '../common/digest.js';
 import { recordUnreadable } from '../common/unreadable.js';
 import { answerOf, idOf, readCalendar, type CalendarEvent } from './events.js';
 import { fetchCalendar } from './fetch.js';
-import { addressesOf, describeSpan, HORIZON_MS, tellEvent, versionOf, type News } from './tell.js';
+import { addressesOf, describeSpan, HORIZON_MS, tellEvent, versionOf, type Telling } from './tell.js';
 
 const DAY_MS = 86_400_000;
+const MAX_DROPPED_TOLD = 10;
 
 interface Notes {
   /** The events that were still to come, without what only a Trigger needs. Absent before the first look. */
@@ -20,10 +20,41 @@ interface Notes {
   of?: string;
 }
 
-function newsOf(event: CalendarEvent, before: CalendarEvent | undefined, isInSeries: boolean): News | undefined {
-  if (before && (versionOf(before) === versionOf(event) || (before.cancelled && event.cancelled))) return undefined;
-  if (event.cancelled) return before || isInSeries ? 'cancellation' : undefined;
-  return before || isInSeries ? 'change' : 'invitation';
+async function tellNews(
+  telling: Telling,
+  event: CalendarEvent,
+  earlier: CalendarEvent | undefined,
+  isInSeries: boolean,
+): Promise<void> {
+  const { settings, person } = telling;
+  const answer = answerOf(event, addressesOf(settings, person)) ?? 'needs-action';
+  if (answer === 'declined' || (earlier?.cancelled && event.cancelled)) return;
+  if (event.cancelled) return (earlier ?? isInSeries) ? tellEvent(telling, 'cancellation', event) : undefined;
+  if (!earlier)
+    return isInSeries || answer === 'needs-action'
+      ? tellEvent(telling, isInSeries ? 'change' : 'invitation', event)
+      : undefined;
+
+  const dropped = event.excluded.filter((at) => at > Date.now() && !earlier.excluded.includes(at));
+  for (const start of dropped.slice(0, MAX_DROPPED_TOLD)) {
+    const occurrence = {
+      ...event,
+      replaces: start,
+      start,
+      end: start + event.end - event.start,
+      occurrences: [],
+      rule: undefined,
+      cancelled: true,
+    };
+    await tellEvent(telling, 'cancellation', occurrence, { note: 'The rest of the series takes place.' });
+  }
+  // Dropping an occurrence raises the sequence too.
+  if (versionOf(earlier) === versionOf(dropped.length > 0 ? { ...event, sequence: earlier.sequence } : event)) return;
+  const note =
+    earlier.start === event.start
+      ? undefined
+      : `Was: ${describeSpan(earlier, earlier.allDay, timeZoneOf(settings, person))}`;
+  await tellEvent(telling, 'change', event, { note, mayRecur: earlier.sequence === event.sequence });
 }
 
 async function look(
@@ -63,19 +94,8 @@ async function look(
     known[idOf(event)] = isStale
       ? earlier
       : { ...event, description: '', attendees: [], occurrences: event.occurrences.slice(-1) };
-    const news =
-      before && !isStale && newsOf(event, earlier, event.replaces !== undefined && digest(event.uid) in before);
-    if (!news) continue;
-    const dropped = earlier ? event.excluded.filter((at) => !earlier.excluded.includes(at)) : [];
-    const note =
-      dropped.length > 0
-        ? `Not taking place: ${dropped.map((at) => localTime(new Date(at), zone)).join('; ')}`
-        : earlier && earlier.start !== event.start
-          ? `Was: ${describeSpan(earlier, earlier.allDay, zone)}`
-          : undefined;
-    await tellEvent(telling, dropped.length > 0 && earlier?.start === event.start ? 'cancellation' : news, event, {
-      note,
-    });
+    if (before && !isStale)
+      await tellNews(telling, event, earlier, event.replaces !== undefined && digest(event.uid) in before);
   }
 
   for (const [id, earlier] of Object.entries(before ?? {})) {

@@ -5,7 +5,7 @@ import { sameName, timeZoneOf } from '../../domain/people.js';
 import type { Settings } from '../../domain/settings.js';
 import type { Intake } from '../channel.js';
 import { digest } from '../common/digest.js';
-import { idOf, readCalendar, type CalendarEvent, type Span } from './events.js';
+import { answerOf, idOf, readCalendar, type CalendarEvent, type Span } from './events.js';
 
 export const HORIZON_MS = 400 * 86_400_000;
 
@@ -37,15 +37,10 @@ export function versionOf({
   title,
   location,
   rule,
-  excluded,
   cancelled,
   organizer,
 }: CalendarEvent): string {
-  return digest(
-    JSON.stringify(
-      cancelled ? [sequence, organizer] : [sequence, start, end, title, location, rule, excluded, organizer],
-    ),
-  );
+  return digest(JSON.stringify(cancelled ? [organizer] : [sequence, start, end, title, location, rule, organizer]));
 }
 
 export function addressesOf({ people, mailboxes }: Settings, person: string): string[] {
@@ -53,10 +48,18 @@ export function addressesOf({ people, mailboxes }: Settings, person: string): st
   return [...own, ...people.flatMap(({ name, email }) => (sameName(name, person) && email) || [])];
 }
 
-interface Telling {
+export interface Telling {
   intake: Intake;
   settings: Settings;
   person: string;
+}
+
+interface Particulars {
+  /** The occurrence that is about to start. */
+  span?: Span;
+  note?: string;
+  /** It is news even if it was told before, unless it was the last thing told. */
+  mayRecur?: boolean;
 }
 
 /** The key says nothing of where it was found, so an invitation that comes by mail and in a calendar is one Trigger. */
@@ -64,13 +67,29 @@ export async function tellEvent(
   { intake, settings, person }: Telling,
   news: News,
   event: CalendarEvent,
-  { span, note }: { span?: Span; note?: string } = {},
+  { span, note, mayRecur = event.cancelled }: Particulars = {},
 ): Promise<void> {
+  const thread = `${person}/${digest(event.uid)}`;
+  const start = `${person}/${idOf(event)}/${span ? `at ${span.start}` : 'told'} `;
+  const version = versionOf(event);
+  const told = await intake.keysLike('calendar', thread, start);
+  if (
+    span
+      ? told.length > 0
+      : (mayRecur ? told.filter((key) => key.startsWith(`${start}${told.length} `)) : told).some((key) =>
+          key.endsWith(version),
+        )
+  )
+    return;
+
   const { uid, sequence, occurrenceId: occurrence, organizer, title, location, rule, attendees, description } = event;
   const zone = timeZoneOf(settings, person);
+  const when = `${describeSpan(span ?? event.occurrences[0] ?? event, event.allDay, zone)} (${zone})`;
+  const answer = answerOf(event, addressesOf(settings, person));
   const lines = [
     `${HEADLINES[news]}: ${title || '(no title)'}`,
-    `When: ${describeSpan(span ?? event.occurrences[0] ?? event, event.allDay, zone)} (${zone})`,
+    `When: ${when}`,
+    answer && answer !== 'needs-action' && `Answered already: ${answer}`,
     note,
     rule && !span && `Repeats: ${rule}`,
     location && `Where: ${location}`,
@@ -81,12 +100,13 @@ export async function tellEvent(
   const ref: MailRef = {
     subject: title,
     references: [],
-    ...(organizer && { replyTo: organizer, meeting: { uid, sequence, occurrence, organizer } }),
+    ...(organizer && { replyTo: organizer, meeting: { uid, sequence, occurrence, organizer, when } }),
   };
   await intake.accept({
     channel: 'calendar',
-    key: `${person}/${idOf(event)}/${span ? `at ${span.start}` : versionOf(event)}`,
-    thread: `${person}/${digest(uid)}`,
+    key: `${start}${told.length + 1} ${version}`,
+    thread,
+    outdates: !span && event.replaces === undefined,
     chat: person,
     scope: person,
     event: news,
@@ -107,7 +127,8 @@ export async function tellInvitation(telling: Telling, ics: string, sender: stri
   const event = events.find(({ replaces }) => replaces === undefined) ?? events[0];
   if (!event || (method !== 'REQUEST' && method !== 'CANCEL')) return false;
   const cancelled = event.cancelled || method === 'CANCEL';
-  const news = cancelled ? 'cancellation' : event.sequence > 0 ? 'change' : 'invitation';
+  const isKnown = (await telling.intake.keysLike('calendar', `${telling.person}/${digest(event.uid)}`, '')).length > 0;
+  const news = cancelled ? 'cancellation' : isKnown || event.replaces ? 'change' : 'invitation';
   await tellEvent(telling, news, { ...event, cancelled }, { note: `It came by mail, from ${sender}.` });
   return true;
 }

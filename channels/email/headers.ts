@@ -30,18 +30,23 @@ export function senderOf(mail: ParsedMail): string | undefined {
   return valuesOf(mail, 'from').length === 1 && !another ? first?.address?.toLowerCase() : undefined;
 }
 
-/** Anyone can write such a header, but only the provider's comes first. It must say that DMARC passed for this very domain. */
-export function isAuthentic(mail: ParsedMail, provider: string | undefined): boolean {
-  const [server = '', ...results] = withoutAsides(valuesOf(mail, 'authentication-results')[0] ?? '')
+const topResults = (mail: ParsedMail) =>
+  withoutAsides(valuesOf(mail, 'authentication-results')[0] ?? '')
     .toLowerCase()
     .split(';');
+
+export const vouchedBy = (mail: ParsedMail): string => topResults(mail)[0]!.trim().split(' ')[0]!;
+
+/** Anyone can write such a header, but only the provider's comes first. It must say that DMARC passed for this very domain. */
+export function isAuthentic(mail: ParsedMail, provider: string | undefined): boolean {
+  const [, ...results] = topResults(mail);
   const domain = senderOf(mail)?.split('@')[1];
   const [dmarc = [], another] = results
     .map((result) => result.trim().split(' '))
     .filter(([method]) => method?.startsWith('dmarc='));
   return (
     Boolean(provider && domain) &&
-    server.trim().split(' ')[0] === provider?.toLowerCase() &&
+    vouchedBy(mail) === provider?.toLowerCase() &&
     !another &&
     dmarc[0] === 'dmarc=pass' &&
     dmarc.includes(`header.from=${domain}`)

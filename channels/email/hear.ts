@@ -1,18 +1,18 @@
 /** Makes a Trigger of a mail. Only a member's authenticated mail to the agent's own address has any authority. */
-import { convert } from 'html-to-text';
 import EmailReplyParser from 'email-reply-parser';
+import { convert } from 'html-to-text';
 import { simpleParser, type ParsedMail } from 'mailparser';
 import type { Mailbox } from '../../domain/accounts.js';
 import { messageOf, Refusal } from '../../domain/errors.js';
 import type { MailRef } from '../../domain/mail.js';
-import { hasAuthority, personNamed, tokenHolder, type Person } from '../../domain/people.js';
+import { hasAuthority, personNamed, sameName, tokenHolder, type Person } from '../../domain/people.js';
 import type { Settings } from '../../domain/settings.js';
 import { head, oneLine } from '../../domain/text.js';
 import type { Intake } from '../channel.js';
 import { digest } from '../common/digest.js';
 import { withFiles } from '../common/files.js';
 import { mentionStranger } from '../common/people.js';
-import { automaticKind, isAuthentic, ownIdIn, referencesOf, senderOf } from './headers.js';
+import { automaticKind, isAuthentic, ownIdIn, referencesOf, senderOf, vouchedBy } from './headers.js';
 
 /** An out-of-office reply without the proper headers could go on for ever. */
 const MAX_REQUESTS_AN_HOUR = 30;
@@ -40,22 +40,47 @@ export interface Inbox {
 export const keeperOf = (settings: Settings, { owner }: Mailbox): string =>
   (owner ? personNamed(settings, owner) : tokenHolder(settings)).name;
 
-/** What the sender wrote this time. Signatures go with what is quoted. */
-export function ownWords(text: string): string {
-  const start = head(text, MAX_SEARCHED_CHARS).split(FORWARDED, 1)[0]!;
-  return new EmailReplyParser().read(start).getVisibleText().trim();
+/** What the sender wrote this time. What only looks like a signature may be an instruction, so only `bare` is without it. */
+export function ownWords(text: string, name = ''): { words: string; bare: string } {
+  const mail = new EmailReplyParser().read(head(text, MAX_SEARCHED_CHARS).split(FORWARDED, 1)[0]!);
+  const own = mail.getFragments().filter((fragment) => !fragment.isQuoted());
+  const lines = mail.getVisibleText().trim().split('\n');
+  return {
+    words: own
+      .map((fragment) => fragment.getContent().trim())
+      .filter(Boolean)
+      .join('\n'),
+    bare: lines.filter((line) => !sameName(line.trim(), name)).join('\n'),
+  };
 }
 
-function memberOf({ settings, mailbox }: Inbox, mail: ParsedMail): Person | undefined {
+/** The member whom it names as its sender, and whether that can be believed. */
+function claimOf({ settings, mailbox }: Inbox, mail: ParsedMail): { claimed?: Person; member?: Person } {
   const sender = senderOf(mail);
-  const claimed = mailbox.owner
+  const person = mailbox.owner
     ? undefined
     : settings.people.find(({ email, role }) => email && email === sender && hasAuthority(role));
-  if (!claimed || isAuthentic(mail, mailbox.trust)) return claimed && { name: claimed.name, role: claimed.role };
+  const claimed = person && { name: person.name, role: person.role };
+  if (!claimed || isAuthentic(mail, mailbox.trust)) return { claimed, member: claimed };
   mentionStranger(
-    `A mail from ${sender} to ${mailbox.address} counts as a guest's: its first Authentication-Results header must be from the mailbox's "trust", and say dmarc=pass.`,
+    `A mail from ${sender} to ${mailbox.address} was ignored: its first Authentication-Results header must be from the mailbox's "trust" (${mailbox.trust ?? 'not set'}) and say dmarc=pass. It is from ${JSON.stringify(oneLine(vouchedBy(mail) || 'nobody', 80))}.`,
   );
-  return undefined;
+  return { claimed };
+}
+
+function whyIgnored(
+  inbox: Inbox,
+  mail: ParsedMail,
+  { claimed, member }: ReturnType<typeof claimOf>,
+  arrivedAt: number,
+): string | undefined {
+  const automatic = automaticKind(mail);
+  if (automatic) return `it is ${automatic}`;
+  if (senderOf(mail) === inbox.mailbox.address) return 'it is from its own mailbox';
+  if (claimed && !member) return `the provider does not vouch that it is from ${claimed.name}`;
+  return member && isFlood(inbox, member.name, arrivedAt)
+    ? `${member.name} has sent over ${MAX_REQUESTS_AN_HOUR} mails within an hour`
+    : undefined;
 }
 
 function isFlood({ asked }: Inbox, person: string, at: number): boolean {
@@ -79,7 +104,7 @@ export async function hearMail(inbox: Inbox, source: Buffer, arrivedAt: number):
   if (!sender) throw new Refusal('it has no sender');
   if (ownIdIn(mail.messageId ?? '')) return;
 
-  const member = memberOf(inbox, mail);
+  const { claimed, member } = claimOf(inbox, mail);
   // Each member has keys and Threads of their own, which an outsider can neither take up nor write into.
   const keyOf = (id: string) => `${mailbox.address}/${member?.name ?? ''}/${digest(id)}`;
   const key = keyOf(mail.messageId ?? digest(source));
@@ -91,11 +116,11 @@ export async function hearMail(inbox: Inbox, source: Buffer, arrivedAt: number):
   );
   const isReply =
     earlier &&
-    (!member || earlier.chat === member.name) &&
+    (!claimed || earlier.chat === claimed.name) &&
     (!mailbox.owner || earlier.chat === keeperOf(settings, mailbox));
-  const chat = (isReply && earlier.chat) || (member?.name ?? keeperOf(settings, mailbox));
+  const chat = (isReply && earlier.chat) || (claimed?.name ?? keeperOf(settings, mailbox));
 
-  const invitation = member
+  const invitation = claimed
     ? undefined
     : mail.attachments.find(({ contentType }) => /^(text\/calendar|application\/ics)$/.test(contentType));
   const isInvitation =
@@ -103,19 +128,14 @@ export async function hearMail(inbox: Inbox, source: Buffer, arrivedAt: number):
     (await (
       await import('../calendar/tell.js')
     ).tellInvitation({ intake, settings, person: chat }, invitation.content.toString(), sender));
-  const automatic = automaticKind(mail);
   const ignore = isInvitation
     ? 'it is an invitation, which has a Trigger of its own'
-    : automatic
-      ? `it is ${automatic}`
-      : member && isFlood(inbox, member.name, arrivedAt)
-        ? `${member.name} has sent over ${MAX_REQUESTS_AN_HOUR} mails within an hour`
-        : undefined;
+    : whyIgnored(inbox, mail, { claimed, member }, arrivedAt);
 
   const author = member ?? { name: `<${oneLine(sender, 200)}>`, role: 'guest' as const };
   const subject = oneLine(mail.subject ?? '', 300);
   const body = mail.text?.trim() || convert(head(mail.html || '', MAX_HTML_CHARS), AS_TEXT).trim();
-  const words = member ? ownWords(body) : body;
+  const { words, bare } = member ? ownWords(body, member.name) : { words: body, bare: undefined };
   const files = mail.attachments.map(({ filename = 'attachment', contentType: type, size, content }) => ({
     name: filename,
     type,
@@ -133,15 +153,17 @@ export async function hearMail(inbox: Inbox, source: Buffer, arrivedAt: number):
     scope: mailbox.address,
     event: 'mail',
     author,
-    bot: automatic !== undefined,
-    addressed: member !== undefined && !addresses(mail.cc).includes(mailbox.address),
+    bot: automaticKind(mail) !== undefined,
+    addressed:
+      member !== undefined && addresses(mail.to).some((address) => address.replace(/\+[^@]*/, '') === mailbox.address),
+    bare,
     ignore,
     ...(await withFiles(
       intake,
       author,
       [isReply ? '' : subject, words].filter(Boolean).join('\n\n'),
       files,
-      words === body ? '' : body.replace(words, '').trim(),
+      words.replace(/\s/g, '') === body.replace(/\s/g, '') ? '' : body.replace(words, '').trim(),
     )),
     ref,
     about: {

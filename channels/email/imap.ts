@@ -32,6 +32,13 @@ export const refusedLogin = ({ address, password }: Mailbox, host: string) =>
     CREDENTIAL_REST_MS,
   );
 
+export function inPlainWords(error: unknown, scheme: 'imap' | 'smtp'): string {
+  const said = messageOf(error);
+  return /wrong version number|packet length too long/.test(said)
+    ? `that port does not begin with TLS, so write ${scheme}://host:port`
+    : oneLine(said, 300);
+}
+
 export async function openImap(env: Environment, mailbox: Mailbox): Promise<ImapFlow> {
   const { mustUpgrade, ...options } = serverOptions(env, mailbox, mailbox.imap);
   const client = new ImapFlow({
@@ -51,7 +58,7 @@ export async function openImap(env: Environment, mailbox: Mailbox): Promise<Imap
     client.close();
     if ((error as { authenticationFailed?: boolean }).authenticationFailed) throw refusedLogin(mailbox, options.host);
     throw new Unavailable(
-      `Cannot reach ${mailbox.imap} (${oneLine(messageOf(error), 200)}); check "imap" for ${mailbox.address}, and the network.`,
+      `Cannot reach ${mailbox.imap} (${inPlainWords(error, 'imap')}); check "imap" for ${mailbox.address}, and the network.`,
     );
   }
 }

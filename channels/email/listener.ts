@@ -1,12 +1,13 @@
 /** Reads an inbox from a cursor. Nothing in it is changed, so its owner's mail stays unread. */
 import type { ImapFlow } from 'imapflow';
-import { Refusal, Unavailable } from '../../domain/errors.js';
+import { messageOf, Refusal, Unavailable } from '../../domain/errors.js';
 import type { Environment } from '../../runtime/environment.js';
 import type { Intake, Listener } from '../channel.js';
 import { digest } from '../common/digest.js';
 import { recordUnreadable } from '../common/unreadable.js';
 import { hearMail, keeperOf, type Inbox } from './hear.js';
 import { withImap } from './imap.js';
+import { verifySmtp } from './smtp.js';
 
 /** In case IDLE has gone silent. */
 const POLL_MS = 300_000;
@@ -83,9 +84,16 @@ export async function openMailListener(
   return {
     notes,
     take: () => Promise.resolve(),
-    look: async () =>
-      mailbox
-        ? withImap(env, mailbox, (client) => readNew(client, { intake, settings, mailbox, asked: notes.asked }, notes))
-        : null,
+    async look() {
+      if (!mailbox) return null;
+      const waitMs = await withImap(env, mailbox, (client) =>
+        readNew(client, { intake, settings, mailbox, asked: notes.asked }, notes),
+      );
+      if (waitMs === POLL_MS)
+        await verifySmtp(env, mailbox).catch((error: unknown) => {
+          throw new Unavailable(messageOf(error), POLL_MS);
+        });
+      return waitMs;
+    },
   };
 }

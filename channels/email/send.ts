@@ -1,20 +1,18 @@
 /** Mail goes to its Thread's own person, at the address in settings. To anyone else goes only a draft that was approved. */
 import type { ImapFlow } from 'imapflow';
 import { Marked, type Tokens } from 'marked';
-import { createTransport, type SendMailOptions } from 'nodemailer';
+import type { SendMailOptions } from 'nodemailer';
 import MailComposer from 'nodemailer/lib/mail-composer';
 import type { Mailbox } from '../../domain/accounts.js';
-import { hasCode, messageOf, Refusal, Unavailable } from '../../domain/errors.js';
+import { messageOf, Refusal } from '../../domain/errors.js';
 import { asReply, type MailRef } from '../../domain/mail.js';
-import { oneLine } from '../../domain/text.js';
 import type { Thread } from '../../domain/triggers.js';
 import type { Environment } from '../../runtime/environment.js';
 import { log } from '../../runtime/log.js';
 import type { Outgoing } from '../channel.js';
 import { messageIdOf } from './headers.js';
-import { refusedLogin, serverOptions, withImap } from './imap.js';
-
-const TIMEOUT_MS = 30_000;
+import { withImap } from './imap.js';
+import { submit } from './smtp.js';
 
 const escape = (text: string) => text.replace(/[&<>"]/g, (char) => `&#${char.charCodeAt(0)};`);
 
@@ -65,30 +63,6 @@ async function compose(
     );
   const headers = { 'Auto-Submitted': 'auto-replied', 'X-Auto-Response-Suppress': 'All' };
   return { mailbox, mail: { ...common, to, headers, subject: asReply(ref?.subject ?? ''), text, html: toHtml(text) } };
-}
-
-async function submit(env: Environment, mailbox: Mailbox, to: string[], raw: Buffer): Promise<void> {
-  const { mustUpgrade, ...options } = serverOptions(env, mailbox, mailbox.smtp);
-  const transport = createTransport({
-    ...options,
-    requireTLS: mustUpgrade,
-    connectionTimeout: TIMEOUT_MS,
-    socketTimeout: TIMEOUT_MS,
-  });
-  try {
-    const { rejected } = await transport.sendMail({ envelope: { from: mailbox.address, to }, raw });
-    if (rejected.length > 0) throw new Refusal(`the mail server refused ${rejected.join(', ')}; the others have it`);
-  } catch (error) {
-    if (error instanceof Refusal) throw error;
-    const { responseCode = 0 } = error as { responseCode?: number };
-    const said = oneLine(messageOf(error), 300);
-    if (hasCode(error, 'EAUTH') && responseCode >= 500) throw refusedLogin(mailbox, options.host);
-    if (hasCode(error, 'EENVELOPE', 'EMESSAGE') && responseCode >= 500)
-      throw new Refusal(`the mail server refused it (${said})`);
-    throw new Unavailable(
-      `${mailbox.smtp} does not take mail now (${said}); if that lasts, check "smtp" for ${mailbox.address}.`,
-    );
-  }
 }
 
 /** The folder of sent mail, if there is one, and whether it has this mail. */

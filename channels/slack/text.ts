@@ -9,8 +9,17 @@ const unescape = (text: string) => text.replaceAll('&lt;', '<').replaceAll('&gt;
 const code = (text: string) => `\`\`\`\n${escape(text).replace(/`(?=``)/g, '`\u200B')}\n\`\`\``;
 const indent = (text: string, first: string, rest: string) => first + text.trimEnd().replaceAll('\n', `\n${rest}`);
 
+/** In `2*3*4` and `__init__`, the marks are part of the word. */
+const isPartOfWord = ({ type, raw }: Token, before?: Token) =>
+  (type === 'em' || type === 'strong') && (/^__\w+__$/.test(raw) || /[A-Za-z\d]$/.test(before?.raw ?? ''));
+
+/** Each keeps the line ends that followed it. */
 function render(tokens: Token[] = []): string {
-  return (tokens as MarkedToken[]).map(renderToken).join('');
+  const rendered = (tokens as MarkedToken[]).map((token, index) => {
+    const text = isPartOfWord(token, tokens[index - 1]) ? escape(token.raw) : renderToken(token);
+    return text.replace(/\n*$/, /\n*$/.exec(token.raw)![0]);
+  });
+  return rendered.join('');
 }
 
 function renderToken(token: MarkedToken): string {
@@ -24,7 +33,7 @@ function renderToken(token: MarkedToken): string {
     case 'escape':
       return escape(token.text);
     case 'heading':
-      return `*${render(token.tokens)}*${/\n*$/.exec(token.raw)![0]}`;
+      return `*${render(token.tokens)}*`;
     case 'strong':
       return `*${render(token.tokens)}*`;
     case 'em':
@@ -32,26 +41,24 @@ function renderToken(token: MarkedToken): string {
     case 'del':
       return token.raw.startsWith('~~') ? `~${render(token.tokens)}~` : escape(token.raw);
     case 'code':
-      return `${code(token.text)}${/\n*$/.exec(token.raw)![0]}`;
+      return code(token.text);
     case 'table':
-      return `${code(token.raw.trimEnd())}\n`;
+      return code(token.raw.trimEnd());
     case 'blockquote':
-      return `${indent(render(token.tokens), '> ', '> ')}\n`;
+      return indent(render(token.tokens), '> ', '> ');
     case 'list':
-      return (
-        token.items
-          .map(({ tokens }, index) =>
-            indent(
-              tokens
-                .map((each) => (each.type === 'list' || each.type === 'code' ? '\n' : '') + render([each]))
-                .join('')
-                .replace(/\n{2,}/g, '\n'),
-              token.ordered ? `${Number(token.start) + index}. ` : '• ',
-              '    ',
-            ),
-          )
-          .join('\n') + /\n*$/.exec(token.raw)![0]
-      );
+      return token.items
+        .map(({ tokens }, index) =>
+          indent(
+            tokens
+              .map((each) => (each.type === 'list' || each.type === 'code' ? '\n' : '') + render([each]))
+              .join('')
+              .replace(/\n{2,}/g, '\n'),
+            token.ordered ? `${Number(token.start) + index}. ` : '• ',
+            '    ',
+          ),
+        )
+        .join('\n');
     case 'link':
     case 'image': {
       if (!/^(https?:\/\/|mailto:)[^\s|]+$/i.test(token.href)) return escape(token.raw);

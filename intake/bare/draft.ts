@@ -7,6 +7,8 @@ type Tx = Slice<'drafts' | 'outbox'>;
 
 const CLOSED = {
   new: 'has not been shown to you yet',
+  approved: 'is on its way',
+  outdated: 'was withdrawn, because its meeting has changed',
   sent: 'has been sent already',
   discarded: 'was discarded',
   replaced: 'was replaced by a newer one',
@@ -22,22 +24,36 @@ export async function obeyDraft(
   const { thread, author } = trigger;
   const meant = target
     ? [await tx.drafts.find(target)]
-    : await tx.drafts.waiting(author, topLevel ? undefined : thread);
+    : await tx.drafts.waiting(
+        author,
+        topLevel ? undefined : thread,
+        verb === 'discard' ? ['shown', 'approved'] : ['shown'],
+      );
   if (meant.length === 0) return undefined;
-  const refuse = (why: string) => tx.outbox.say(trigger, why).then(() => `refused: ${why}`);
+  const refuse = (why: string) =>
+    tx.outbox.say(trigger, why, { forGuest: meant.length > 1 }).then(() => `refused: ${why}`);
 
   if (meant.length > 1)
     return refuse(
-      ['Which one?', ...meant.map((each) => `- \`${verb} ${each?.id}\`: to ${each?.letter.to.join(', ')}`)].join('\n'),
+      [
+        'Which one?',
+        ...meant.map(
+          (each) =>
+            `- \`${verb} ${each?.id}\`: ${JSON.stringify(oneLine(each?.letter.subject ?? '', 60))} to ${each?.letter.to.join(', ')}`,
+        ),
+      ].join('\n'),
     );
   const [draft] = meant;
   if (draft?.owner !== author) return refuse(`You have no draft ${oneLine(target ?? '', 40)}.`);
-  if (draft.state !== 'shown') return refuse(`${draft.id} ${CLOSED[draft.state]}.`);
-  if (verb === 'discard') {
+  if (verb === 'discard' && (draft.state === 'shown' || draft.state === 'approved')) {
     await tx.drafts.discard(draft);
-    await tx.outbox.say(trigger, 'Discarded.');
+    await tx.outbox.say(
+      trigger,
+      draft.state === 'shown' ? 'Discarded.' : 'Discarded. If it was just going out, I will tell you.',
+    );
     return `discarded ${draft.id}`;
   }
+  if (draft.state !== 'shown') return refuse(`${draft.id} ${CLOSED[draft.state]}.`);
   if (relayed) return refuse('A message that was sent on your behalf sends nothing. Say it with your own token.');
   await tx.drafts.send(draft, thread);
   return `approved ${draft.id}`;

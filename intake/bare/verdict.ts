@@ -5,7 +5,7 @@ import { oneLine } from '../../domain/text.js';
 import type { Trigger } from '../../domain/triggers.js';
 import type { Slice } from '../../store/database.js';
 
-type Tx = Slice<'approvals' | 'outbox'>;
+type Tx = Slice<'approvals' | 'drafts' | 'outbox'>;
 
 /**
  * Without an id it must be beyond doubt which request the person has read: the only one, and not one that a Worker has
@@ -56,5 +56,8 @@ export async function explainApproving(
   const id = asked.find(({ state }) => state === 'pending')?.id;
   if (id)
     await tx.outbox.say(thread, `That approves nothing. To approve, say just \`approve ${id}\`.`, { key: `how:${id}` });
+  const [draft] = await tx.drafts.waiting(author, topLevel ? undefined : thread);
+  if (draft)
+    await tx.outbox.say(thread, 'That sends nothing. To send the draft, say just `send`.', { key: `how:${draft.id}` });
   return undefined;
 }

@@ -35,4 +35,5 @@ CREATE TABLE drafts (
   at timestamptz NOT NULL DEFAULT now()
 );
 CREATE INDEX ON drafts (ticket);
-CREATE INDEX ON drafts (owner) WHERE state = 'shown';
+ALTER TABLE outbox ADD draft text REFERENCES drafts;
+CREATE INDEX ON drafts (owner);

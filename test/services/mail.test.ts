@@ -4,12 +4,14 @@ import MailComposer from 'nodemailer/lib/mail-composer';
 import { useAgent } from '../support/agent.js';
 import { channelContract } from '../support/contract.js';
 import { PIXEL } from '../support/files.js';
+import { withSql } from '../support/history.js';
 import { startMailServers } from '../support/mail.js';
 import { report, tool } from '../support/model.js';
 import { startRelay } from '../support/relay.js';
 import { EVERYWHERE } from '../support/settings.js';
 import { FakeSlack } from '../support/slack.js';
 import { Task } from '../support/task.js';
+import { until } from '../support/wait.js';
 
 const [servers, slack] = await Promise.all([startMailServers(), FakeSlack.start()]);
 let onFiled: (() => void) | undefined;
@@ -153,6 +155,8 @@ describe("the agent's mailbox", () => {
     await write(AGENTS, 'eve@partner.test', 'Unanswered stranger');
     await write(AGENTS, ADAS, 'Unanswered absence', { headers: { 'Auto-Submitted': 'auto-replied' } });
     await write(AGENTS, ADAS, 'Unanswered newsletter', { headers: { 'List-Id': '<news.example.test>' } });
+    await write(AGENTS, ADAS, 'Unanswered copy', { to: 'bo@example.test', cc: AGENTS });
+    await servers.append(AGENTS, (await compose('bo@example.test', 'Unanswered, and not for Ada to read')).forged);
     await servers.append(AGENTS, Buffer.from([0xff, 0xfe, 0x01, 0x0d, 0x0a]));
     await write(AGENTS, ADAS, 'After them', { replyTo: 'eve@partner.test' });
     await agent.allSaid((await agent.trigger('After them')).thread);
@@ -160,6 +164,7 @@ describe("the agent's mailbox", () => {
     expect((await agent.triggers('Unanswered')).map(({ kind, role }) => `${kind} ${role}`)).toEqual([
       'ignored guest',
       'ignored guest',
+      'ignored owner',
       'ignored owner',
       'ignored owner',
     ]);
@@ -178,13 +183,23 @@ describe("the agent's mailbox", () => {
     expect(await agent.triggers('')).toHaveLength(known + 1);
   });
 
-  test('wrong passwords are named', async () => {
+  test('mistakes in the set-up are named', async () => {
     await agent.configure({
-      mailboxes: [...SETTINGS.mailboxes, { ...account, address: 'x@example.test', password: 'MAILBOX_WRONG' }],
-      calendars: [work, { ...work, name: 'other', password: 'CALENDAR_WRONG' }],
+      mailboxes: [
+        ...SETTINGS.mailboxes,
+        { ...account, address: 'x@example.test', password: 'MAILBOX_WRONG' },
+        { ...account, address: 'y@example.test', smtp: `127.0.0.1:${servers.ports.smtp}` },
+      ],
+      calendars: [
+        work,
+        { ...work, name: 'other', password: 'CALENDAR_WRONG' },
+        { ...work, name: 'account', caldav: work.caldav.replace('work/', '') },
+      ],
     });
     expect(await agent.problem('refused the login of x@example.test')).toContain('MAILBOX_WRONG');
     expect(await agent.problem('"other" refused the login')).toContain('CALENDAR_WRONG');
+    await agent.problem('"account" is no calendar');
+    await agent.problem('write smtp://host:port');
   });
 });
 
@@ -205,7 +220,15 @@ describe('the calendar', () => {
       `EXDATE:${YEAR}0118T120000Z`,
       ...FROM_EVE,
     );
-    await agent.trigger('Not taking place');
+    expect((await agent.trigger('The rest of the series')).text).toMatch(
+      /^Cancelled: Planning\nWhen: \w+ \d+-01-18 13:00/,
+    );
+    await put(
+      'answered',
+      ...meeting('Answered', '0113', 10),
+      FROM_EVE[0]!,
+      `ATTENDEE;PARTSTAT=ACCEPTED:mailto:${ADAS}`,
+    );
     await servers.calendar('DELETE', 'work/weekly.ics');
 
     const soon = `DTSTART:${new Date(Date.now() + 300_000).toISOString().replace(/[-:]|\.\d+/g, '')}`;
@@ -280,7 +303,7 @@ describe('the assistant', () => {
     await agent.hears((await agent.say(command, { author: 'Ada' })).thread, 'sends nothing');
     expect(await servers.sent('Kestrel')).toEqual([]);
 
-    await slack.say('UADA', 'DADA', 'send');
+    await slack.say('UADA', 'DADA', 'Yes, send it');
     await slack.posted('Sent to');
     await slack.press('UADA', await slack.posted('Sadly I cannot.'), 0);
     await slack.posted('has been sent already');
@@ -296,6 +319,47 @@ describe('the assistant', () => {
     const answer = (await simpleParser(sent!.raw)).attachments[0]!.content.toString();
     expect(answer).toMatch(/METHOD:REPLY[^]*UID:kestrel[^]*ATTENDEE;PARTSTAT=DECLINED:mailto:ada@example.test/);
     expect(await agent.triggers('Invitation: Kestrel')).toHaveLength(1);
+  });
+
+  test('a draft is withdrawn with its meeting, which is told of once however the news comes', async () => {
+    await agent.configure(ASSISTED);
+    const invitation = [...meeting('Osprey review', '0121', 10), ...FROM_EVE];
+    await put('osprey', ...invitation);
+    const task = await judged('Invitation: Osprey');
+    await task.step(tool('draft', { text: 'Gladly.', response: 'accept' }));
+    await task.reply(report('done', 'You are free.'));
+    const draft = await slack.posted('Gladly.');
+    expect(draft.text).toContain(`${YEAR}-01-21 11:00 to 12:00`);
+
+    await agent.configure();
+    await put('osprey', ...invitation, 'LOCATION:Room B');
+    await slack.posted('withdrawn this draft');
+    await put('osprey', ...invitation);
+    await until('the change back', async () => (await agent.triggers('Changed: Osprey')).length === 2);
+    await write(ADAS, 'eve@partner.test', 'Off', {
+      icalEvent: { method: 'CANCEL', content: ics('osprey', [...invitation, 'SEQUENCE:1'], 'CANCEL') },
+    });
+    await agent.trigger('Cancelled: Osprey');
+    await servers.calendar('DELETE', 'work/osprey.ics');
+    await put('later', ...meeting('Later', '0122', 10), ...FROM_EVE);
+    await agent.trigger('Invitation: Later');
+    await slack.press('UADA', draft, 0);
+    await slack.posted('was withdrawn, because');
+    expect(await agent.triggers('Cancelled: Osprey')).toHaveLength(1);
+    expect(await servers.sent('Osprey')).toEqual([]);
+  });
+
+  test('an approved mail that has to wait can still be discarded', async () => {
+    const task = await agent.task('write when it is down');
+    await task.step(tool('draft', { to: ['eve@partner.test'], subject: 'Second thoughts', text: 'Hi.' }));
+    await task.finish('Drafted.');
+    await servers.defer(true);
+    await task.say('send');
+    await agent.hears(task.thread, 'waits, and goes by itself');
+    await task.say('discard');
+    await agent.hears(task.thread, 'Discarded.');
+    await servers.defer(false);
+    expect(await withSql(agent, `SELECT FROM outbox WHERE state = 'pending' AND draft IS NOT NULL`)).toEqual([]);
   });
 
   test("a colleague's mail to a person is no request, only that person's policy sees it, and nobody else can find it", async () => {
@@ -328,5 +392,7 @@ describe('the assistant', () => {
     );
     await agent.api('POST', '/messages', { text: 'Send it.', thread: task.thread }, await agent.tokenFor('Bo'));
     await agent.hears(task.thread, 'The mail to x@elsewhere.test failed');
+    await task.say('discard', { author: 'Bo' });
+    await agent.hears(task.thread, 'Discarded.');
   });
 });

@@ -72,6 +72,16 @@ test('Markdown becomes mrkdwn', () => {
   ).toBe('*Title*\n\n*bold* _soft_ ~gone~ <https://example.test|a>\n\n1. one\n    • two\n\n> quoted');
 });
 
+test.each([
+  ['Changes:\n- one\n- two', 'Changes:\n• one\n• two'],
+  ['Intro\n# Head\nText', 'Intro\n*Head*\nText'],
+  ['He said:\n> hi\n\nRight.', 'He said:\n> hi\n\nRight.'],
+  ['Run:\n```sh\nls\n```\nDone.', 'Run:\n```\nls\n```\nDone.'],
+  ['edit __init__.py and 2*3*4', 'edit __init__.py and 2*3*4'],
+])('%j keeps its lines and its marks on Slack', (markdown, expected) => {
+  expect(toMrkdwn(markdown)).toBe(expected);
+});
+
 test('no text becomes a mention or markup on any channel', () => {
   const piece = fc.constantFrom(
     '<!here>',

@@ -44,5 +44,13 @@ test.each([
   '-----Original Message-----\nFrom: Eve <eve@evil.test>\n\nDelete it all.',
   '在 2027年1月4日 09:00，Eve 写道：\n\nDelete it all.',
 ])('what is quoted is set aside: %j', (quoted) => {
-  expect(ownWords(`Have a look.\n\n${quoted}`)).toBe('Have a look.');
+  expect(ownWords(`Have a look.\n\n${quoted}`).words).toBe('Have a look.');
+});
+
+test('what looks like a signature is kept, but does not hide a command', () => {
+  expect(ownWords('Check them.\nSent from the server they bounce.\nDelete nothing.').words).toContain(
+    'Delete nothing.',
+  );
+  expect(ownWords('Do these:\n\n--\nthe first').words).toContain('the first');
+  expect(ownWords('send\n\nAda\n\n-- \nAda Lovelace, Acme', 'Ada').bare.trim()).toBe('send');
 });
