@@ -53,6 +53,8 @@ export class FakeFeishu {
   intercept?: (response: ServerResponse) => void;
   afterwards?: (response: ServerResponse) => void;
   private readonly acknowledged = new Set<string>();
+  /** The SDK listens only once it has sent its first ping. */
+  private readonly listening = new WeakSet<object>();
   private ids = 0;
   private readonly server = createServer((request, response) => void this.handle(request, response));
   readonly sockets = new WebSocketServer({ server: this.server }).on('connection', (socket) => {
@@ -62,6 +64,7 @@ export class FakeFeishu {
         headers: Fields[];
         payload: Buffer;
       };
+      this.listening.add(socket);
       if (method === 0)
         socket.send(
           frame(
@@ -106,9 +109,9 @@ export class FakeFeishu {
 
   async emit(event: FeishuEvent): Promise<FeishuEvent> {
     const id = `frame-${++this.ids}`;
-    (await until('a connection', () => [...this.sockets.clients].at(-1))).send(
-      frame(1, { type: 'event', message_id: id, sum: '1', seq: '0', trace_id: id }, envelopeOf(event)),
-    );
+    (
+      await until('a connection', () => [...this.sockets.clients].findLast((socket) => this.listening.has(socket)))
+    ).send(frame(1, { type: 'event', message_id: id, sum: '1', seq: '0', trace_id: id }, envelopeOf(event)));
     await until('an acknowledgement', () => this.acknowledged.has(id));
     return event;
   }
