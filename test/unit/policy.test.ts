@@ -39,7 +39,7 @@ test.each([
   ['write: ["~"]', 'would open everything'],
   ['secrets: [{ name: KEY, value: short, hosts: [example.com] }]', 'from 8 to'],
   ['\nsandbx: off', 'line 2: sandbx'],
-  ['sandbx: off', 'there are workspaces, labels'],
+  ['sandbx: off', 'there are workspaces, repos'],
   ['deny: [~/a ~/b]', 'with a comma between'],
   ['ask: [“npm publish”]', 'plain quotes'],
   ['ask:\n  - npm publish, git push', 'line 2: ask.0 is "npm publish, git push": expected one phrase'],
