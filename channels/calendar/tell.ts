@@ -73,14 +73,8 @@ export async function tellEvent(
   const start = `${person}/${idOf(event)}/${span ? `at ${span.start}` : 'told'} `;
   const version = versionOf(event);
   const told = await intake.keysLike('calendar', thread, start);
-  if (
-    span
-      ? told.length > 0
-      : (mayRecur ? told.filter((key) => key.startsWith(`${start}${told.length} `)) : told).some((key) =>
-          key.endsWith(version),
-        )
-  )
-    return;
+  const compared = mayRecur ? told.filter((key) => key.startsWith(`${start}${told.length} `)) : told;
+  if (compared.some((key) => span ?? key.endsWith(version))) return;
 
   const { uid, sequence, occurrenceId: occurrence, organizer, title, location, rule, attendees, description } = event;
   const zone = timeZoneOf(settings, person);

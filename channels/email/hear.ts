@@ -1,33 +1,21 @@
 /** Makes a Trigger of a mail. Only a member's authenticated mail to the agent's own address has any authority. */
-import EmailReplyParser from 'email-reply-parser';
-import { convert } from 'html-to-text';
-import { simpleParser, type ParsedMail } from 'mailparser';
+import type { ParsedMail } from 'mailparser';
 import type { Mailbox } from '../../domain/accounts.js';
-import { messageOf, Refusal } from '../../domain/errors.js';
+import { Refusal } from '../../domain/errors.js';
 import type { MailRef } from '../../domain/mail.js';
-import { hasAuthority, personNamed, sameName, tokenHolder, type Person } from '../../domain/people.js';
+import { hasAuthority, personNamed, tokenHolder, type Person } from '../../domain/people.js';
 import type { Settings } from '../../domain/settings.js';
-import { head, oneLine } from '../../domain/text.js';
+import { oneLine } from '../../domain/text.js';
 import type { Intake } from '../channel.js';
 import { digest } from '../common/digest.js';
 import { withFiles } from '../common/files.js';
 import { mentionStranger } from '../common/people.js';
+import { ownWords, parseMail } from './body.js';
 import { automaticKind, isAuthentic, ownIdIn, referencesOf, senderOf, vouchedBy } from './headers.js';
 
 /** An out-of-office reply without the proper headers could go on for ever. */
 const MAX_REQUESTS_AN_HOUR = 30;
 const HOUR_MS = 3_600_000;
-/** The quote finder's patterns are slow on long lines. */
-const MAX_SEARCHED_CHARS = 20_000;
-const MAX_HTML_CHARS = 1_000_000;
-/** The mail parser would do this only for HTML that has no attachment beside it. */
-const AS_TEXT = {
-  wordwrap: false as const,
-  limits: { maxDepth: 100 },
-  selectors: [{ selector: 'img', format: 'skip' }],
-};
-const FORWARDED =
-  /^\s*(-{2,}\s*(Forwarded message|Weitergeleitete Nachricht|转发的?邮件|原始邮件)|Begin forwarded message:|发件人[:：])/im;
 
 export interface Inbox {
   intake: Intake;
@@ -39,20 +27,6 @@ export interface Inbox {
 
 export const keeperOf = (settings: Settings, { owner }: Mailbox): string =>
   (owner ? personNamed(settings, owner) : tokenHolder(settings)).name;
-
-/** What the sender wrote this time. What only looks like a signature may be an instruction, so only `bare` is without it. */
-export function ownWords(text: string, name = ''): { words: string; bare: string } {
-  const mail = new EmailReplyParser().read(head(text, MAX_SEARCHED_CHARS).split(FORWARDED, 1)[0]!);
-  const own = mail.getFragments().filter((fragment) => !fragment.isQuoted());
-  const lines = mail.getVisibleText().trim().split('\n');
-  return {
-    words: own
-      .map((fragment) => fragment.getContent().trim())
-      .filter(Boolean)
-      .join('\n'),
-    bare: lines.filter((line) => !sameName(line.trim(), name)).join('\n'),
-  };
-}
 
 /** The member whom it names as its sender, and whether that can be believed. */
 function claimOf({ settings, mailbox }: Inbox, mail: ParsedMail): { claimed?: Person; member?: Person } {
@@ -92,14 +66,7 @@ function isFlood({ asked }: Inbox, person: string, at: number): boolean {
 
 export async function hearMail(inbox: Inbox, source: Buffer, arrivedAt: number): Promise<void> {
   const { intake, settings, mailbox } = inbox;
-  const mail = await simpleParser(source, {
-    skipHtmlToText: true,
-    skipTextToHtml: true,
-    skipImageLinks: true,
-    skipTextLinks: true,
-  }).catch((error: unknown) => {
-    throw new Refusal(messageOf(error));
-  });
+  const { mail, body } = await parseMail(source);
   const sender = mail.from?.value[0]?.address?.toLowerCase();
   if (!sender) throw new Refusal('it has no sender');
   if (ownIdIn(mail.messageId ?? '')) return;
@@ -134,7 +101,7 @@ export async function hearMail(inbox: Inbox, source: Buffer, arrivedAt: number):
 
   const author = member ?? { name: `<${oneLine(sender, 200)}>`, role: 'guest' as const };
   const subject = oneLine(mail.subject ?? '', 300);
-  const body = mail.text?.trim() || convert(head(mail.html || '', MAX_HTML_CHARS), AS_TEXT).trim();
+
   const { words, bare } = member ? ownWords(body, member.name) : { words: body, bare: undefined };
   const files = mail.attachments.map(({ filename = 'attachment', contentType: type, size, content }) => ({
     name: filename,

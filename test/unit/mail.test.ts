@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { simpleParser } from 'mailparser';
 import { automaticKind, isAuthentic } from '../../channels/email/headers.js';
-import { ownWords } from '../../channels/email/hear.js';
+import { ownWords } from '../../channels/email/body.js';
 
 const FROM = 'From: Ada <ada@example.test>';
 const parse = (...headers: string[]) => simpleParser(`${headers.join('\r\n')}\r\n\r\nHello`);
