@@ -1,13 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
 const PATIENCE_MS = 60_000;
-const POLL_MS = 25;
+/** Asking often for long would take the processor from what is awaited. */
+const pollMs = (waitedMs: number) => (waitedMs < 1000 ? 25 : 150);
 
 type Nothing = undefined | null | false | 0 | '';
 
 /** Polls until the condition yields something, and returns it. */
 export async function until<T>(what: string, condition: () => T | Nothing | Promise<T | Nothing>): Promise<T> {
-  for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(POLL_MS)) {
+  for (const began = Date.now(); Date.now() - began < PATIENCE_MS; await sleep(pollMs(Date.now() - began))) {
     const value = await condition();
     if (value) return value;
   }

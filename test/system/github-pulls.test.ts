@@ -1,3 +1,4 @@
+import { readIfThere } from '../../runtime/files.js';
 import { existsSync, writeFileSync } from 'node:fs';
 import { request } from 'node:https';
 import { join } from 'node:path';
@@ -362,6 +363,8 @@ describe('a machine', () => {
     await commit(task, 'three');
     expect(await task.complete(publish())).toMatch(/^Pushed/);
     expect(git(github.origin, 'show', `${(await task.view()).branch}:a.txt`)).toBe('one\ntwo\nthree');
+    await task.say('stop');
+    await until('the other teardown', () => readIfThere(join(folder, 'stopped'))?.trim().includes('\n'));
   });
 
   test('clones only the repositories that its owner allows', async () => {
