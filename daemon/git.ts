@@ -42,3 +42,7 @@ export async function askGit(cwd: string, args: string[], no?: RegExp): Promise<
   if (result.exitCode === 1 || no?.test(result.stderr ?? '')) return undefined;
   throw failure(args, result);
 }
+
+/** The commit that a name stands for, if there is one. */
+export const commitIn = (repository: string, name: string) =>
+  askGit(repository, ['rev-parse', '--quiet', '--verify', `${name}^{commit}`]);

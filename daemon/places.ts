@@ -9,7 +9,7 @@ import { branchOf } from '../domain/forge.js';
 import type { Principal, Workspace } from '../domain/machines.js';
 import { privateFolder, readRecord, writeRecord } from '../runtime/files.js';
 import type { Disk } from './disk.js';
-import { askGit, git } from './git.js';
+import { askGit, commitIn, git } from './git.js';
 import { isWithin, realLocation } from './paths.js';
 import { publishedTips } from './publish.js';
 
@@ -71,7 +71,7 @@ async function planSite(work: string, ticket: string, workspace: Workspace | und
     return { type: 'folder', folder: workspace.path };
   }
   const branch = branchOf(ticket);
-  const base = await askGit(source, ['rev-parse', '--quiet', '--verify', 'HEAD']);
+  const base = await commitIn(source, 'HEAD');
   const clone = { root: work, source, branch, base, objects: await objectFolders(source) };
   return { type: 'clone', folder: join(work, relative(source, workspace.path)), clone };
 }
@@ -89,7 +89,7 @@ export async function makeSite(disk: Disk, ticket: string, { cleaned, ...site }:
   await rm(work, { recursive: true, force: true });
   if (site.clone) {
     const tip = publishedTips(disk.ticketFolder(ticket)).at(-1);
-    const kept = tip && (await askGit(site.clone.source, ['rev-parse', '--quiet', '--verify', `${tip}^{commit}`]));
+    const kept = tip && (await commitIn(site.clone.source, tip));
     await checkOut(site.clone, kept ?? site.clone.base);
   }
   mkdirSync(site.type === 'folder' ? work : site.folder, { recursive: true });
@@ -118,8 +118,7 @@ export async function prepareRepoSite(
   from?: string,
 ): Promise<void> {
   if (findSite(disk, ticket)) return;
-  const commit = (name: string) => askGit(source, ['rev-parse', '--quiet', '--verify', name]);
-  const base = (from && (await commit(`refs/heads/${from}`))) || (await commit('HEAD'));
+  const base = (from && (await commitIn(source, `refs/heads/${from}`))) || (await commitIn(source, 'HEAD'));
   const { work: root } = disk.space(ticket);
   const clone = { root, source, repo, branch: branchOf(ticket), base, objects: await objectFolders(source) };
   await makeSite(disk, ticket, { type: 'clone', folder: root, clone });

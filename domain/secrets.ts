@@ -22,6 +22,12 @@ const SHAPES = new RegExp(
 /** For what people write and read. Not for files and output, where a sample key must stay as it is to be edited. */
 export const redactShapes: Redact = (text) => text.replace(SHAPES, '[redacted]');
 
+/** Removes the secrets that `redact` knows, then whatever else looks like one. */
+export const withShapes =
+  (redact: Redact): Redact =>
+  (text) =>
+    redactShapes(redact(text));
+
 /** The ways in which programs print a value, longest first, each with what is shown in its place. */
 export function spellings(secrets: Secrets): [spelling: string, label: string][] {
   return Object.entries(secrets)

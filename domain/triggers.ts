@@ -106,8 +106,6 @@ export interface Incoming {
   spill?: string;
   /** If it is a request, a reaction acknowledges it in place of words. */
   takesReaction?: boolean;
-  /** Outsiders may be able to read its Thread. */
-  exposed?: boolean;
   /** Another name by which it may call the agent. */
   alias?: string;
   fact?: Fact;

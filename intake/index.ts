@@ -2,6 +2,7 @@
 import type { Intake } from '../channels/channel.js';
 import { admit, type Admission } from '../domain/admission.js';
 import { parseBareCommand } from '../domain/bare-commands.js';
+import { traitsOf } from '../domain/channels.js';
 import { Refusal } from '../domain/errors.js';
 import type { Fact } from '../domain/forge.js';
 import { hasAuthority } from '../domain/people.js';
@@ -100,7 +101,8 @@ async function accept(tx: Slice<IntakeTables>, message: Incoming): Promise<Trigg
   const command = spokenTo
     ? parseBareCommand(message.bare ?? text, `${settings.name} ${message.alias ?? ''}`)
     : undefined;
-  const { topLevel = message.thread === undefined, relayed = false, exposed = false } = message;
+  const { topLevel = message.thread === undefined, relayed = false } = message;
+  const exposed = traitsOf(channel).open ?? false;
   const obeyed = command && (await obey(tx, trigger, command, { topLevel, relayed, exposed }));
   if (!obeyed && kind === 'request' && message.takesReaction) await tx.outbox.react(trigger);
   await tx.triggers.record(

@@ -94,7 +94,7 @@ export function approvalsTable(session: Session) {
       }
 
       const own = await tickets.get(job.ticket);
-      const { thread: home, goal, author, loop } = own.parent ? await tickets.get(own.parent) : own;
+      const { thread: home, goal, author, loop } = await tickets.rootOf(own);
       // A merge is asked about where it was last spoken of, which is mostly the pull request.
       const thread =
         input.kind === 'forge' && loop.heard ? (await triggersTable(session).get(loop.heard)).thread : home;

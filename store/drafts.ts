@@ -1,7 +1,7 @@
 import { Refusal } from '../domain/errors.js';
 import { newId } from '../domain/ids.js';
 import { describeDraft, type Draft, type Letter } from '../domain/mail.js';
-import { redactShapes, redactWithin } from '../domain/secrets.js';
+import { redactWithin, withShapes } from '../domain/secrets.js';
 import { isGuests, type Ticket } from '../domain/tickets.js';
 import { auditTable } from './audit.js';
 import { outboxTable } from './outbox.js';
@@ -21,7 +21,7 @@ export function draftingTable({ sql, redact }: Session) {
   return {
     /** Takes the place of the Ticket's earlier one to the same people. */
     async add(ticket: string, owner: string, given: Letter): Promise<string> {
-      const letter = redactWithin(given, (text) => redactShapes(redact(text)));
+      const letter = redactWithin(given, withShapes(redact));
       const open = await sql<Draft>`SELECT * FROM drafts WHERE ticket = ${ticket} AND state IN ('new', 'shown')`;
       const same = open.filter((each) => each.letter.to.join() === letter.to.join()).map(({ id }) => id);
       if (open.length - same.length >= MAX_PER_TICKET)

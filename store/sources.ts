@@ -1,4 +1,4 @@
-import { redactShapes, redactWithin } from '../domain/secrets.js';
+import { redactWithin, withShapes } from '../domain/secrets.js';
 import { json, type Session } from './sql.js';
 
 /** What channels listen to. A source's name is its channel's, a slash, and whatever the channel calls it. */
@@ -6,7 +6,7 @@ export function sourcesTable({ sql, wake, redact }: Session) {
   return {
     async add(source: string, arrivals: object[]): Promise<void> {
       for (const data of arrivals) {
-        await sql`INSERT INTO arrivals (source, data) VALUES (${source}, ${json(redactWithin(data, (text) => redactShapes(redact(text))))})`;
+        await sql`INSERT INTO arrivals (source, data) VALUES (${source}, ${json(redactWithin(data, withShapes(redact)))})`;
       }
       wake({ workflow: 'listen', key: source, reason: 'message' });
     },

@@ -36,6 +36,10 @@ export interface TicketFilter {
 
 /** Reads Tickets and keeps their notes. A status changes only through the lifecycle. */
 export function ticketsTable({ sql }: Session) {
+  async function get(id: string): Promise<Ticket> {
+    return toTicket(only(await sql<Row>`SELECT * FROM tickets WHERE id = ${id}`));
+  }
+
   /** Newest first. */
   async function list({
     statuses = [...OPEN_STATUSES, ...ENDED_STATUSES],
@@ -69,9 +73,10 @@ export function ticketsTable({ sql }: Session) {
       )[0];
     },
 
-    async get(id: string): Promise<Ticket> {
-      return toTicket(only(await sql<Row>`SELECT * FROM tickets WHERE id = ${id}`));
-    },
+    get,
+
+    /** The Ticket itself or, of a subagent, its parent. */
+    rootOf: async (ticket: Ticket): Promise<Ticket> => (ticket.parent ? get(ticket.parent) : ticket),
 
     /** Subagents included. */
     async working(): Promise<string[]> {

@@ -1,5 +1,5 @@
 import { newId } from '../domain/ids.js';
-import { redactShapes, redactWithin } from '../domain/secrets.js';
+import { redactWithin, withShapes } from '../domain/secrets.js';
 import { ROUTINE_EVENT, type Trigger } from '../domain/triggers.js';
 import { documentsTable } from './documents.js';
 import { json, only, type Session } from './sql.js';
@@ -22,7 +22,7 @@ export function triggersTable(session: Session) {
       const { thread, key, kind, event, author, role, images = [], ref, report, outcome } = given;
       const { text, about, spill } = redactWithin(
         { text: given.text, about: given.about, spill: given.spill },
-        (words) => redactShapes(session.redact(words)),
+        withShapes(session.redact),
       );
       const trigger = only(
         await sql<Trigger>`

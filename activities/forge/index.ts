@@ -49,7 +49,7 @@ export async function callForge(
 ): Promise<CallResult> {
   if (!forge) return { kind: 'error', text: NO_CREDENTIAL };
   const own = await db.read.tickets.get(call.ticket);
-  const ticket = own.parent ? await db.read.tickets.get(own.parent) : own;
+  const ticket = await db.read.tickets.rootOf(own);
   const settings = await db.read.settings.current();
   const { info, cancellationSignal } = Context.current();
   try {

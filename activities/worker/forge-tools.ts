@@ -28,7 +28,7 @@ const number = z.int().positive().max(2e9);
 const repo = z.string().max(300).optional().describe('owner/name, if it is not the one that you work on.');
 
 export async function reposOf({ tx, ticket, settings }: Pick<Desk, 'tx' | 'ticket' | 'settings'>): Promise<Repos> {
-  const root = ticket.parent ? await tx.tickets.get(ticket.parent) : ticket;
+  const root = await tx.tickets.rootOf(ticket);
   return reposFor(settings, principalOf(root), await tx.threads.get(root.thread));
 }
 

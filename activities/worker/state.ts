@@ -44,7 +44,7 @@ export async function readState(store: Slice<WorkerTables>, id: string): Promise
     !isForServer(call.input) && call.machine !== ticket.machine && (isHousekeeping(call) || !isSettled(call));
   return {
     ticket,
-    root: ticket.parent ? await store.tickets.get(ticket.parent) : ticket,
+    root: await store.tickets.rootOf(ticket),
     subagents: ticket.parent ? [] : await store.subagents.open(id),
     calls: calls.filter((call) => !isLeftBehind(call)),
     leftBehind: calls.filter(isLeftBehind),

@@ -137,10 +137,8 @@ function readEvent(component: ICAL.Component, zone: string, within: Span): Calen
 
 export const idOf = ({ uid, replaces }: CalendarEvent): string => `${digest(uid)}${replaces ? `/${replaces}` : ''}`;
 
-export const isOlder = (
-  a: Pick<CalendarEvent, 'sequence' | 'stamp'>,
-  b: Pick<CalendarEvent, 'sequence' | 'stamp'>,
-): boolean => a.sequence < b.sequence || (a.sequence === b.sequence && a.stamp < b.stamp);
+const isOlder = (a: Pick<CalendarEvent, 'sequence' | 'stamp'>, b: Pick<CalendarEvent, 'sequence' | 'stamp'>): boolean =>
+  a.sequence < b.sequence || (a.sequence === b.sequence && a.stamp < b.stamp);
 
 /** Each block is parsed by itself, so that one bad line costs one event. */
 export async function readCalendar(ics: string, zone: string, within: Span): Promise<Reading> {

@@ -39,7 +39,7 @@ export function inPlainWords(error: unknown, scheme: 'imap' | 'smtp'): string {
     : oneLine(said, 300);
 }
 
-export async function openImap(env: Environment, mailbox: Mailbox): Promise<ImapFlow> {
+async function openImap(env: Environment, mailbox: Mailbox): Promise<ImapFlow> {
   const { mustUpgrade, ...options } = serverOptions(env, mailbox, mailbox.imap);
   const client = new ImapFlow({
     ...options,

@@ -1,6 +1,6 @@
 /** The two ways in, the long connection and encrypted webhooks. Both only store what comes. */
 import * as lark from '@larksuiteoapi/node-sdk';
-import { createHash, timingSafeEqual } from 'node:crypto';
+import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { raw, type IRouter, type Request } from 'express';
 import { z } from 'zod';
@@ -9,11 +9,11 @@ import type { Environment } from '../../runtime/environment.js';
 import type { Intake } from '../channel.js';
 import type { Connection } from '../common/connection.js';
 import { watchSignatures } from '../common/webhook-health.js';
+import { hasSignature, isFresh, rawBody } from '../common/webhook-request.js';
 import { clientOptions, FeishuApi } from './api.js';
 
 const MESSAGE_EVENT = 'im.message.receive_v1';
 const MAX_BODY_BYTES = 2 * 1024 * 1024;
-const MAX_AGE_S = 300;
 const CONNECT_MS = 20_000;
 const PONG_PATIENCE_S = 30;
 
@@ -46,18 +46,11 @@ function decrypt(body: Buffer, key: string): z.infer<typeof payload> | undefined
 
 function isSigned(request: Request, body: Buffer, key: string): boolean {
   const timestamp = request.get('x-lark-request-timestamp');
-  const expected = Buffer.from(
-    createHash('sha256')
-      .update(`${timestamp}${request.get('x-lark-request-nonce')}${key}`)
-      .update(body)
-      .digest('hex'),
-  );
-  const given = Buffer.from(request.get('x-lark-signature') ?? '');
-  return (
-    given.length === expected.length &&
-    timingSafeEqual(given, expected) &&
-    Math.abs(Date.now() / 1000 - Number(timestamp)) <= MAX_AGE_S
-  );
+  const digest = createHash('sha256')
+    .update(`${timestamp}${request.get('x-lark-request-nonce')}${key}`)
+    .update(body)
+    .digest('hex');
+  return hasSignature(request, 'x-lark-signature', digest) && isFresh(timestamp);
 }
 
 /** The SDK's own check signs the parsed body, and passes everything if there is no key. */
@@ -65,7 +58,7 @@ export function receiveFeishu(app: IRouter, intake: Intake, key: string | undefi
   const watched = watchSignatures('feishu webhook', intake);
   app.post('/webhooks/feishu', raw({ limit: MAX_BODY_BYTES, type: () => true }), async (request, response) => {
     if (!key) throw new Problem(404, 'Webhooks are off; set FEISHU_ENCRYPT_KEY in .env, then restart.');
-    const body = Buffer.isBuffer(request.body) ? request.body : Buffer.alloc(0);
+    const body = rawBody(request);
     const opened = decrypt(body, key);
     // This one comes unsigned.
     if (opened?.type === 'url_verification') return void response.json({ challenge: opened.challenge });

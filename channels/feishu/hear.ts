@@ -4,43 +4,41 @@ import { parseJson, parseOrRefuse } from '../../domain/errors.js';
 import { fenced } from '../../domain/text.js';
 import type { Intake, Listener } from '../channel.js';
 import { withFiles, type Attached } from '../common/files.js';
+import { optionalText } from '../common/optional-text.js';
 import { mentionStranger, whoHas } from '../common/people.js';
 import { FeishuApi } from './api.js';
 
-const words = z
-  .string()
-  .nullish()
-  .transform((given) => given ?? '');
-
 const event = z.object({
-  sender: z.object({ sender_id: z.object({ open_id: words }).nullish(), sender_type: words }),
+  sender: z.object({ sender_id: z.object({ open_id: optionalText }).nullish(), sender_type: optionalText }),
   message: z.object({
     message_id: z.string(),
-    root_id: words,
+    root_id: optionalText,
     chat_id: z.string(),
-    chat_type: words,
+    chat_type: optionalText,
     message_type: z.string(),
     content: z.string(),
-    mentions: z.array(z.object({ key: z.string(), name: words, id: z.object({ open_id: words }) })).nullish(),
+    mentions: z
+      .array(z.object({ key: z.string(), name: optionalText, id: z.object({ open_id: optionalText }) }))
+      .nullish(),
   }),
 });
 
 const element = z.object({
-  tag: words,
-  text: words,
-  href: words,
-  user_id: words,
-  language: words,
-  image_key: words,
-  emoji_type: words,
+  tag: optionalText,
+  text: optionalText,
+  href: optionalText,
+  user_id: optionalText,
+  language: optionalText,
+  image_key: optionalText,
+  emoji_type: optionalText,
 });
 const content = z.object({
-  text: words,
-  title: words,
+  text: optionalText,
+  title: optionalText,
   content: z.array(z.array(element)).nullish(),
-  image_key: words,
-  file_key: words,
-  file_name: words,
+  image_key: optionalText,
+  file_key: optionalText,
+  file_name: optionalText,
 });
 
 /** A mention stays its key, as it is in plain text. */

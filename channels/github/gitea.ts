@@ -1,30 +1,22 @@
 /** Gitea, and Forgejo, which has its API. */
 import { z } from 'zod';
+import { optionalText } from '../common/optional-text.js';
 import { ifDeclined } from './api.js';
 import { Repository, type Check, type Handover, type NewReview } from './repository.js';
-import {
-  account,
-  inlineComment,
-  pull,
-  text,
-  time,
-  type CodeRef,
-  type InlineComment,
-  type PullRequest,
-} from './shapes.js';
+import { account, inlineComment, pull, time, type CodeRef, type InlineComment, type PullRequest } from './shapes.js';
 
 const DRAFT = /^(WIP:|\[WIP\])/i;
 
 const remark = inlineComment.extend({ position: z.number(), original_position: z.number() });
 
 const event = z.object({
-  type: text,
-  body: text,
+  type: optionalText,
+  body: optionalText,
   created_at: time,
   user: account,
   assignee: account,
   removed_assignee: z.boolean().nullish(),
-  label: z.object({ name: text }).nullish(),
+  label: z.object({ name: optionalText }).nullish(),
 });
 
 const HANDOVERS: Record<string, Handover['how'] | undefined> = {

@@ -1,35 +1,27 @@
 import { z } from 'zod';
+import { optionalText } from '../common/optional-text.js';
 import { ifDeclined } from './api.js';
 import { Repository, stateOf, type Check, type Handover, type NewReview } from './repository.js';
-import {
-  account,
-  inlineComment,
-  pull,
-  text,
-  time,
-  type CodeRef,
-  type InlineComment,
-  type PullRequest,
-} from './shapes.js';
+import { account, inlineComment, pull, time, type CodeRef, type InlineComment, type PullRequest } from './shapes.js';
 
 const checkRun = z.object({
   id: z.number(),
-  name: text,
-  conclusion: text,
-  html_url: text,
-  app: z.object({ slug: text }).nullish(),
-  output: z.object({ title: text, summary: text, text }).nullish(),
+  name: optionalText,
+  conclusion: optionalText,
+  html_url: optionalText,
+  app: z.object({ slug: optionalText }).nullish(),
+  output: z.object({ title: optionalText, summary: optionalText, text: optionalText }).nullish(),
 });
 
 const event = z.object({
-  event: text,
+  event: optionalText,
   created_at: time,
   actor: account,
   assigner: account,
   review_requester: account,
   assignee: account,
   requested_reviewer: account,
-  label: z.object({ name: text }).nullish(),
+  label: z.object({ name: optionalText }).nullish(),
 });
 
 export class GitHubRepository extends Repository {

@@ -83,7 +83,7 @@ export function commenting(topic: Topic, comment: Comment): Words {
   return { ...words('comment', topic, `comment/${comment.id}`, comment), ref: { on: 'comment', id: comment.id } };
 }
 
-export const hunkOf = ({ diff_hunk: hunk }: InlineComment): string =>
+const hunkOf = ({ diff_hunk: hunk }: InlineComment): string =>
   hunk.split('\n').slice(-HUNK_LINES).join('\n').slice(-MAX_HUNK_CHARS);
 
 export function commentingOnCode(topic: Topic, comment: InlineComment): Words {

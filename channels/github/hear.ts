@@ -34,7 +34,6 @@ function post(
     key: `${thread}/${message.key}`,
     thread,
     scope: repo,
-    exposed: true,
   });
 }
 

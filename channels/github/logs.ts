@@ -7,7 +7,7 @@ const MAX_LOG_BYTES = 200_000;
 const TIMESTAMP = /^\uFEFF?\d{4}-\d\d-\d\dT[\d:.]+Z ?/gm;
 
 /** What follows the last error is only the runner tidying up. */
-export function upToFailure(log: string): string {
+function upToFailure(log: string): string {
   const plain = stripVTControlCharacters(log).replace(TIMESTAMP, '').replaceAll('\r\n', '\n');
   const lastError = plain.lastIndexOf('##[error]');
   const end = lastError === -1 ? -1 : plain.indexOf('\n', lastError);

@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { parseOrRefuse } from '../../domain/errors.js';
 import { repoName } from '../../domain/forge.js';
+import { optionalText } from '../common/optional-text.js';
 import {
   closing,
   commenting,
@@ -12,16 +13,20 @@ import {
   type Happening,
   type Words,
 } from './happenings.js';
-import { account, comment, inlineComment, issue, review, text, type Issue } from './shapes.js';
+import { account, comment, inlineComment, issue, review, type Issue } from './shapes.js';
 
 const common = z.object({
-  action: text,
+  action: optionalText,
   sender: account,
   changes: z.object({ body: z.unknown().optional() }).nullish(),
 });
 type Common = z.infer<typeof common>;
 
-const given = z.object({ label: z.object({ name: text }).nullish(), assignee: account, requested_reviewer: account });
+const given = z.object({
+  label: z.object({ name: optionalText }).nullish(),
+  assignee: account,
+  requested_reviewer: account,
+});
 
 /** Of an edit, only a change of the text is news, and it is the editor's. */
 function written({ action, sender, changes }: Common, said: Words[]): Happening[] {
@@ -68,7 +73,7 @@ const reader =
   (payload: unknown) =>
     read({ ...parseOrRefuse(common, payload), ...parseOrRefuse(z.object(shape), payload) }, payload);
 
-const finished = z.object({ head_sha: text });
+const finished = z.object({ head_sha: optionalText });
 const ci = (action: string, { head_sha: commit }: { head_sha: string }): Happening[] =>
   action === 'completed' ? [{ type: 'changed', commit }] : [];
 
@@ -93,7 +98,7 @@ const READERS: Record<string, (payload: unknown) => Happening[]> = {
   check_suite: reader({ check_suite: finished }, (event) => ci(event.action, event.check_suite)),
   workflow_run: reader({ workflow_run: finished }, (event) => ci(event.action, event.workflow_run)),
   workflow_job: reader({ workflow_job: finished }, (event) => ci(event.action, event.workflow_job)),
-  status: reader({ sha: text, state: text }, ({ sha, state }) =>
+  status: reader({ sha: optionalText, state: optionalText }, ({ sha, state }) =>
     state === 'pending' ? [] : [{ type: 'changed', commit: sha }],
   ),
   pull_request_approved: giteaReview,

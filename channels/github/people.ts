@@ -6,7 +6,7 @@ import { Forge } from './forge.js';
 import { Repository } from './repository.js';
 import type { Account } from './shapes.js';
 
-export const personWith = ({ people }: Settings, login: string) =>
+const personWith = ({ people }: Settings, login: string) =>
   people.find(({ github }) => github && sameName(github, login));
 
 export function loginOf({ people }: Settings, name: string): string | undefined {

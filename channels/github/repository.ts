@@ -1,9 +1,10 @@
 /** What GitHub, Gitea and Forgejo all do alike. The abstract methods are their differences. */
-import * as shapes from './shapes.js';
 import { z } from 'zod';
 import type { Description, InlineRemark } from '../../domain/forge.js';
+import { optionalText } from '../common/optional-text.js';
 import { mentionStranger } from '../common/people.js';
 import { Api, Declined, ifDeclined, type Answer, type Ask } from './api.js';
+import * as shapes from './shapes.js';
 import type { Account, CodeRef, Comment, InlineComment, Issue, PullRequest, Ref, Review } from './shapes.js';
 
 const MAX_PAGES = 50;
@@ -42,9 +43,15 @@ export function stateOf(word: string): Check['state'] {
   return ['success', 'neutral', 'skipped', 'cancelled', 'stale', 'warning'].includes(word) ? 'passed' : 'pending';
 }
 
-const { text, many } = shapes;
-const status = z.object({ context: text, state: text, status: text, description: text, target_url: text });
-const job = z.object({ id: z.number(), name: text, conclusion: text, html_url: text });
+const { many } = shapes;
+const status = z.object({
+  context: optionalText,
+  state: optionalText,
+  status: optionalText,
+  description: optionalText,
+  target_url: optionalText,
+});
+const job = z.object({ id: z.number(), name: optionalText, conclusion: optionalText, html_url: optionalText });
 
 export abstract class Repository {
   private readonly writers = new Map<string, { mayWrite: boolean; until: number }>();
@@ -145,7 +152,7 @@ export abstract class Repository {
 
   /** Undefined in an empty repository. */
   async tipOf(branch: string): Promise<string | undefined> {
-    const shape = z.object({ commit: z.object({ sha: text, id: text }) });
+    const shape = z.object({ commit: z.object({ sha: optionalText, id: optionalText }) });
     const found = await this.get(shape, `/branches/${encodeURIComponent(branch)}`).catch(ifDeclined(undefined, 404));
     return found && (found.commit.sha || found.commit.id);
   }
@@ -155,7 +162,7 @@ export abstract class Repository {
     const known = this.writers.get(login);
     if (known && known.until > Date.now()) return known.mayWrite;
     const { permission } = await this.get(
-      z.object({ permission: text }),
+      z.object({ permission: optionalText }),
       `/collaborators/${encodeURIComponent(login)}/permission`,
     ).catch((error: unknown) => {
       if (error instanceof Declined && error.status === 403) {

@@ -1,10 +1,7 @@
 /** As much of the forges' objects as is used. Webhooks and the API share these, and so do GitHub and Gitea. */
 import { z } from 'zod';
+import { optionalText } from '../common/optional-text.js';
 
-export const text = z
-  .string()
-  .nullish()
-  .transform((given) => given ?? '');
 export const time = z
   .string()
   .nullish()
@@ -22,7 +19,7 @@ export interface Account {
 
 /** Null for an account that has been deleted. */
 export const account = z
-  .object({ login: text, type: text })
+  .object({ login: optionalText, type: optionalText })
   .nullish()
   .transform((user): Account | null =>
     !user?.login || user.login.toLowerCase() === 'ghost' ? null : { login: user.login, bot: user.type === 'Bot' },
@@ -31,25 +28,25 @@ export const account = z
 /** A pull request is an issue too, and comes in either shape. */
 export const issue = z.object({
   number: z.int().positive(),
-  title: text,
-  body: text,
-  html_url: text,
-  state: text,
+  title: optionalText,
+  body: optionalText,
+  html_url: optionalText,
+  state: optionalText,
   user: account,
   created_at: time,
   updated_at: time,
   closed_at: time,
-  labels: many(z.object({ name: text })),
+  labels: many(z.object({ name: optionalText })),
   assignees: many(account),
   merged_at: time,
   pull_request: z.object({ merged_at: time }).nullish(),
-  head: z.object({ sha: text }).nullish(),
+  head: z.object({ sha: optionalText }).nullish(),
 });
 export type Issue = z.infer<typeof issue>;
 
 export const isPull = ({ pull_request, head }: Issue): boolean => Boolean(pull_request ?? head);
 
-const side = z.object({ sha: text, ref: text, repo: z.object({ full_name: text }).nullish() });
+const side = z.object({ sha: optionalText, ref: optionalText, repo: z.object({ full_name: optionalText }).nullish() });
 
 export const pull = issue.extend({
   head: side,
@@ -61,8 +58,8 @@ export type PullRequest = z.infer<typeof pull>;
 
 export const comment = z.object({
   id: z.number(),
-  body: text,
-  html_url: text,
+  body: optionalText,
+  html_url: optionalText,
   user: account,
   created_at: time,
   updated_at: time,
@@ -72,8 +69,8 @@ export type Comment = z.infer<typeof comment>;
 const line = z.number().nullish();
 
 export const inlineComment = comment.extend({
-  path: text,
-  diff_hunk: text,
+  path: optionalText,
+  diff_hunk: optionalText,
   in_reply_to_id: z.number().nullish(),
   line,
   original_line: line,
@@ -95,10 +92,10 @@ const VERDICTS: Record<string, 'approved' | 'changes requested' | 'commented' | 
 export const review = z
   .object({
     id: z.number(),
-    body: text,
-    html_url: text,
+    body: optionalText,
+    html_url: optionalText,
     user: account,
-    state: text,
+    state: optionalText,
     submitted_at: time,
     updated_at: time,
     comments_count: z.number().nullish(),

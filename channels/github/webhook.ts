@@ -4,6 +4,7 @@ import { parseJson, Problem } from '../../domain/errors.js';
 import { sourceOf } from '../../domain/forge.js';
 import type { Intake } from '../channel.js';
 import { watchSignatures } from '../common/webhook-health.js';
+import { payloadIn, rawBody } from '../common/webhook-request.js';
 import { readPayload } from './payloads.js';
 
 /** GitHub sends nothing larger. */
@@ -11,8 +12,8 @@ const MAX_PAYLOAD_BYTES = 25 * 1024 * 1024;
 
 /** The payload's JSON, if the signature holds. Of a form, GitHub signs the body and Gitea only the payload in it. */
 async function verified(webhooks: Webhooks, request: Request): Promise<string> {
-  const body = Buffer.isBuffer(request.body) ? request.body.toString() : '';
-  const payload = (body.startsWith('payload=') && new URLSearchParams(body).get('payload')) || body;
+  const body = rawBody(request).toString();
+  const payload = payloadIn(body);
   const signature = request.get('x-hub-signature-256');
   for (const signed of new Set([body, payload])) {
     if (signed && signature && (await webhooks.verify(signed, signature))) return payload;

@@ -1,5 +1,5 @@
 /** The two ways in, Socket Mode and the Events API. Both only store what comes, so that they can answer at once. */
-import { createHmac, timingSafeEqual } from 'node:crypto';
+import { createHmac } from 'node:crypto';
 import { SocketModeClient } from '@slack/socket-mode';
 import { raw, type IRouter, type Request } from 'express';
 import { z } from 'zod';
@@ -9,10 +9,10 @@ import { log } from '../../runtime/log.js';
 import type { Intake } from '../channel.js';
 import type { Connection } from '../common/connection.js';
 import { watchSignatures } from '../common/webhook-health.js';
+import { hasSignature, isFresh, payloadIn, rawBody } from '../common/webhook-request.js';
 import { clientOptions, explain, logger } from './api.js';
 
 const MAX_BODY_BYTES = 2 * 1024 * 1024;
-const MAX_AGE_S = 300;
 
 export const WORKSPACE = 'slack/workspace';
 
@@ -49,15 +49,12 @@ async function store(intake: Intake, payload: unknown): Promise<void> {
 }
 
 function verifiedBody(request: Request, secret: string): string {
-  const body = Buffer.isBuffer(request.body) ? request.body : Buffer.alloc(0);
+  const body = rawBody(request);
   const timestamp = request.get('x-slack-request-timestamp');
-  const expected = Buffer.from(
-    `v0=${createHmac('sha256', secret).update(`v0:${timestamp}:`).update(body).digest('hex')}`,
-  );
-  const given = Buffer.from(request.get('x-slack-signature') ?? '');
-  if (given.length !== expected.length || !timingSafeEqual(given, expected))
+  const digest = createHmac('sha256', secret).update(`v0:${timestamp}:`).update(body).digest('hex');
+  if (!hasSignature(request, 'x-slack-signature', `v0=${digest}`))
     throw new Problem(401, "The signature is missing or wrong; SLACK_SIGNING_SECRET must be the app's.");
-  if (!(Math.abs(Date.now() / 1000 - Number(timestamp)) <= MAX_AGE_S))
+  if (!isFresh(timestamp))
     throw new Problem(401, "The request is over five minutes old, or this server's clock is wrong.");
   return body.toString();
 }
@@ -67,7 +64,7 @@ export function receiveEvents(app: IRouter, intake: Intake, secret: string | und
   app.post('/webhooks/slack', raw({ limit: MAX_BODY_BYTES, type: () => true }), async (request, response) => {
     if (!secret) throw new Problem(404, 'The Events API is off; set SLACK_SIGNING_SECRET in .env, then restart.');
     const body = await watched(() => verifiedBody(request, secret));
-    const payload = parseJson((body.startsWith('payload=') && new URLSearchParams(body).get('payload')) || body);
+    const payload = parseJson(payloadIn(body));
     await store(intake, payload);
     response.json({ challenge: z.object({ challenge: z.string() }).safeParse(payload).data?.challenge });
   });

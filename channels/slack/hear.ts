@@ -6,6 +6,7 @@ import type { Settings } from '../../domain/settings.js';
 import type { Intake } from '../channel.js';
 import { digest } from '../common/digest.js';
 import { withFiles } from '../common/files.js';
+import { optionalText } from '../common/optional-text.js';
 import { mentionStranger, whoHas } from '../common/people.js';
 import { SlackApi } from './api.js';
 import type { Arrival } from './events.js';
@@ -15,10 +16,6 @@ const MAX_NAMES = 20;
 /** The others are Slack's own notices, such as of someone joining. */
 const SPOKEN = [undefined, 'file_share', 'thread_broadcast', 'me_message', 'bot_message'];
 
-const words = z
-  .string()
-  .nullish()
-  .transform((given) => given ?? '');
 const stamp = z.string().regex(/^\d+\.\d+$/);
 
 export const slackMessage = z.object({
@@ -27,14 +24,16 @@ export const slackMessage = z.object({
   subtype: z.string().optional(),
   user: z.string().optional(),
   bot_id: z.string().nullish(),
-  bot_profile: z.object({ name: words }).nullish(),
-  text: words,
+  bot_profile: z.object({ name: optionalText }).nullish(),
+  text: optionalText,
   edited: z.object({}).nullish(),
   reply_count: z.number().optional(),
   files: z
-    .array(z.object({ name: words, mimetype: words, size: z.number().optional(), url_private: words }))
+    .array(
+      z.object({ name: optionalText, mimetype: optionalText, size: z.number().optional(), url_private: optionalText }),
+    )
     .default([]),
-  attachments: z.array(z.object({ text: words, fallback: words })).default([]),
+  attachments: z.array(z.object({ text: optionalText, fallback: optionalText })).default([]),
   metadata: z.object({ event_payload: z.object({ id: z.unknown().optional() }) }).nullish(),
 });
 type SlackMessage = z.infer<typeof slackMessage>;

@@ -7,7 +7,7 @@ import { Refusal } from '../../domain/errors.js';
 import { privateFolder } from '../../runtime/files.js';
 import { audit } from '../audit.js';
 import { admit, type Bench } from '../bench.js';
-import { askGit, git, PLAIN_GIT } from '../git.js';
+import { commitIn, git, PLAIN_GIT } from '../git.js';
 import { withMirror } from '../mirror.js';
 import type { Clone } from '../places.js';
 import { isAncestor, notePublished } from '../publish.js';
@@ -16,9 +16,6 @@ import { withForge } from './relay.js';
 
 /** CI would run what is in these with the repository's secrets, before anyone has read it. */
 const CI_FOLDERS = ['.github', '.gitea', '.forgejo'].map((folder) => `:(icase)${folder}`);
-
-const commitIn = (repository: string, name: string) =>
-  askGit(repository, ['rev-parse', '--quiet', '--verify', `${name}^{commit}`]);
 
 /** A clone of the person's checkout starts from their last commit, which they may not have meant to publish. */
 async function requirePublicBase({ repo: own, base }: Clone, copy: string, repo: string): Promise<void> {
