@@ -18,7 +18,9 @@ import { approvalRoutes } from './routes/approvals.js';
 import { auditRoutes } from './routes/audit.js';
 import { healthRoutes } from './routes/health.js';
 import { imageRoutes, imageUpload } from './routes/images.js';
+import { incidentRoutes } from './routes/incidents.js';
 import { machineRoutes } from './routes/machines.js';
+import { measureRoutes, metrics } from './routes/measures.js';
 import { memoryRoutes } from './routes/memory.js';
 import { messageRoutes } from './routes/messages.js';
 import { routineRoutes } from './routes/routines.js';
@@ -27,6 +29,7 @@ import { sourceRoutes } from './routes/sources.js';
 import { ticketRoutes } from './routes/tickets.js';
 import { tokenRoutes } from './routes/tokens.js';
 import { triggerRoutes } from './routes/triggers.js';
+import { watchdogRoutes } from './routes/watchdog.js';
 import { followSettingsFile } from './settings-file.js';
 
 const ROUTES = [
@@ -42,6 +45,9 @@ const ROUTES = [
   tokenRoutes,
   sourceRoutes,
   auditRoutes,
+  incidentRoutes,
+  watchdogRoutes,
+  measureRoutes,
 ];
 
 /** The HTTP API and the daemons' gateway. They hold no state, so any number may run at once. */
@@ -52,6 +58,7 @@ export async function startApi(env: Environment, settingsFile?: string): Promise
 
   const app = express().disable('x-powered-by').disable('etag');
   app.use(healthRoutes(db, temporal));
+  app.get('/metrics', requireToken(db, instanceToken), metrics(db));
   app.use('/v1', requireToken(db, instanceToken), imageUpload(db), jsonBody, ...ROUTES.map((routesOn) => routesOn(db)));
   const { channels, forge } = await connectChannels(env);
   const intake = { ...createIntake(db), callerOf };

@@ -97,6 +97,7 @@ export class Supervisor {
       child.on('message', (message: PartMessage) => {
         if ('ready' in message) ready();
         else if ('refusal' in message) refusal = message.refusal;
+        else if ('restart' in message) this.children.get(message.restart)?.kill('SIGKILL');
         else this.tell(message.notice);
       });
       if (!speaks) ready();

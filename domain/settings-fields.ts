@@ -25,6 +25,12 @@ function durationUpTo(maxMs: number, help: string) {
 export const duration = durationUpTo(DAY_MS, 'expected a duration from 1s to 24h, such as 30s, 10m or 2h');
 export const span = durationUpTo(Infinity, 'expected a duration, such as 12h or 30d');
 
+/** Budgets and a week's usual spending are worked out from what is kept. */
+export const retained = span.refine((millis) => millis >= 8 * DAY_MS, 'expected a duration of 8d or more');
+
+export const durationOrOff = (usual: string) =>
+  z.preprocess((value) => (value === 'off' || value === false ? null : value), duration.nullable().prefault(usual));
+
 // A key with nothing after it, as when all its lines are commented out, is YAML's null.
 export const list = <T extends z.ZodType>(item: T) => z.preprocess((value) => value ?? [], z.array(item).max(2000));
 export const section = <T extends z.ZodRawShape>(shape: T) =>

@@ -2,9 +2,21 @@ import { z } from 'zod';
 import { calendar, emailAddress, mailbox } from './accounts.js';
 import { CHANNEL_NAMES, traitsOf } from './channels.js';
 import { repoName } from './forge.js';
+import { RUNGS } from './incidents.js';
 import { mcpServer } from './mcp.js';
 import { READY_POLICIES } from './policies.js';
-import { duration, list, machineName, named, positive, section, timezone, word } from './settings-fields.js';
+import {
+  duration,
+  durationOrOff,
+  list,
+  machineName,
+  named,
+  positive,
+  retained,
+  section,
+  timezone,
+  word,
+} from './settings-fields.js';
 import { AGENT } from './triggers.js';
 import { parseYaml } from './yaml.js';
 
@@ -103,10 +115,7 @@ const document = section({
   repos: named(repo, 'repositories'),
   github: section({
     label: word.optional(),
-    poll: z.preprocess(
-      (value) => (value === 'off' || value === false ? null : value),
-      duration.nullable().prefault('1m'),
-    ),
+    poll: durationOrOff('1m'),
     settle: duration.prefault('20s'),
   }),
   mailboxes: list(mailbox).refine(
@@ -136,6 +145,8 @@ const document = section({
     judge: prompt,
     guest: prompt,
     assistant: prompt,
+    watchdog: prompt,
+    review: prompt,
     channels: z.partialRecord(z.enum(CHANNEL_NAMES), prompt).default({}),
   }),
   limits: section({
@@ -154,7 +165,14 @@ const document = section({
     idleTimeout: duration.prefault('2m'),
     profiles: named(profile, 'profiles'),
   }),
-  watchdog: section({ every: duration.prefault('1m') }),
+  watchdog: section({
+    every: durationOrOff('1m'),
+    patience: duration.prefault('30s'),
+    ladder: z.array(z.enum(RUNGS)).default([...RUNGS]),
+    announce: z.enum(['all', 'escalated']).default('all'),
+    reviewSteps: positive.default(25),
+  }),
+  retention: section({ transcripts: retained.prefault('30d'), history: retained.prefault('365d') }),
 });
 
 export const settingsSchema = document.superRefine((settings, context) => {

@@ -84,6 +84,8 @@ export interface Loop {
   begun?: boolean;
   /** What code has to tell it in its next step. */
   news?: Card[];
+  /** Its next step begins from a summary, in place of its context. */
+  afresh?: boolean;
 }
 
 export interface Ticket {
@@ -117,6 +119,8 @@ export interface Ticket {
   budget: Period | null;
   /** Set while it waits for one of these. */
   waitsFor: 'machine' | 'approval' | null;
+  /** Set while it waits to be resumed: a person's name, or the Watchdog's. */
+  pausedBy: string | null;
   loop: Loop;
   createdAt: Date;
   updatedAt: Date;
@@ -147,9 +151,12 @@ export function leavesBranch(ticket: Ticket, status: string): boolean {
   return !isGuests(ticket) && (!ticket.speculative || status === 'done');
 }
 
-export function reasonForWaiting({ status, budget, waitsFor, pull }: Ticket) {
-  return status === 'waiting' ? (waitsFor ?? (budget ? 'budget' : pull?.inReview ? 'review' : 'answer')) : null;
+export function reasonForWaiting({ status, budget, waitsFor, pausedBy, pull }: Ticket) {
+  if (status !== 'waiting') return null;
+  return waitsFor ?? (pausedBy ? 'resume' : budget ? 'budget' : pull?.inReview ? 'review' : 'answer');
 }
+
+export const withNews = (loop: Loop, card: Card): Loop => ({ ...loop, news: [...(loop.news ?? []), card] });
 
 const SUMMARY_CHARS = { request: 1500, result: 4000 };
 

@@ -11,3 +11,5 @@ export function startOfDay(zone: string): Date {
 export function localTime(at: Date, zone: string): string {
   return DateTime.fromJSDate(at, { zone }).setLocale('en').toFormat('cccc yyyy-MM-dd HH:mm');
 }
+
+export const secondsSince = (then: Date): number => Math.max(0, Date.now() - then.getTime()) / 1000;

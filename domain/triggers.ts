@@ -31,6 +31,8 @@ export interface Thread {
   chat: string | null;
   /** The chat channel or group that it is one of the Threads of. */
   room: string | null;
+  /** It is an owner's conversation with the Watchdog, which answers and sends there itself. */
+  watchdog: boolean;
 }
 
 export type TriggerKind = 'request' | 'candidate' | 'ignored' | 'report';

@@ -10,7 +10,7 @@ export interface Part {
 }
 
 /** What a part tells `start` over their IPC channel. */
-export type PartMessage = { ready: true } | { refusal: string } | { notice: string };
+export type PartMessage = { ready: true } | { refusal: string } | { notice: string } | { restart: string };
 
 /** For what the person at the terminal of `start` should see, and not only its log. */
 export function tellOperator(text: string): void {
@@ -18,6 +18,12 @@ export function tellOperator(text: string): void {
   if (process.stderr.isTTY) console.error(notice);
   else log.warn(notice);
   if (process.connected) process.send?.({ notice } satisfies PartMessage);
+}
+
+/** Has `start` kill one of its parts, and so restart it. False if no `start` runs this process. */
+export function askToRestart(part: string): boolean {
+  if (process.connected) process.send?.({ restart: part } satisfies PartMessage);
+  return process.connected === true;
 }
 
 /** Every part survives `kill -9`, so one that is slow to stop is simply left. */

@@ -11,13 +11,17 @@ import { fleet } from './fleet.js';
 import { gatewayTable } from './gateway.js';
 import { holds } from './holds.js';
 import { imagesTable } from './images.js';
+import { incidentsTable } from './incidents.js';
 import { lifecycle } from './lifecycle.js';
 import { machinesView } from './machines.js';
+import { measuresTable } from './measures.js';
 import { memoriesTable } from './memories.js';
 import { messagesView } from './messages.js';
 import { migrate } from './migrate.js';
+import { outagesTable } from './outages.js';
 import { outboxTable } from './outbox.js';
 import { passesTable } from './passes.js';
+import { pauses } from './pauses.js';
 import { problemsTable } from './problems.js';
 import { pulls } from './pulls.js';
 import { routinesTable } from './routines.js';
@@ -50,6 +54,7 @@ function storeOn(session: Session) {
     lifecycle: lifecycle(session),
     stops: stops(session),
     holds: holds(session),
+    pauses: pauses(session),
     pulls: pulls(session),
     drafting: draftingTable(session),
     drafts: draftsTable(session),
@@ -69,6 +74,9 @@ function storeOn(session: Session) {
     audit: auditTable(session),
     outbox: outboxTable(session),
     problems: problemsTable(session),
+    incidents: incidentsTable(session),
+    outages: outagesTable(session),
+    measures: measuresTable(session),
   };
 }
 

@@ -1,5 +1,8 @@
+import type { Observation } from '../domain/measures.js';
 import type { Settings } from '../domain/settings.js';
+import { secondsSince } from '../domain/time.js';
 import { CANDIDATES, DELAY_KEY, laneOf, ROUTER, type Trigger } from '../domain/triggers.js';
+import { measuresTable } from './measures.js';
 import type { Session } from './sql.js';
 
 export interface Delivery extends Trigger {
@@ -9,8 +12,9 @@ export interface Delivery extends Trigger {
 
 const idsOf = (triggers: Trigger[]) => triggers.map(({ id }) => id);
 
-/** Triggers on their way into a transcript. A recipient is one of the Router's two lanes, or a Ticket's id. */
-export function deliveriesTable({ sql, wake }: Session) {
+/** Triggers on their way into a transcript. A recipient is one of the Router's two lanes, the Watchdog, or a Ticket's id. */
+export function deliveriesTable(session: Session) {
+  const { sql, wake } = session;
   async function add(recipient: string, trigger: string): Promise<void> {
     await sql`INSERT INTO deliveries (recipient, trigger) VALUES (${recipient}, ${trigger}) ON CONFLICT DO NOTHING`;
   }
@@ -87,11 +91,13 @@ export function deliveriesTable({ sql, wake }: Session) {
     /** Ends their wait, and returns those that were still pending. */
     async take<T extends Trigger>(recipient: string, triggers: T[]): Promise<T[]> {
       if (triggers.length === 0) return [];
-      return among(
-        triggers,
-        await sql`
-        DELETE FROM deliveries WHERE recipient = ${recipient} AND trigger = ANY (${idsOf(triggers)}) RETURNING trigger`,
+      const taken = await sql<{ trigger: string; at: Date }>`
+        DELETE FROM deliveries WHERE recipient = ${recipient} AND trigger = ANY (${idsOf(triggers)}) RETURNING trigger, at`;
+      const label = recipient.includes('_') ? 'ticket' : recipient;
+      await measuresTable(session).observe(
+        ...taken.map(({ at }): Observation => ['trigger_seconds', [label], secondsSince(at)]),
       );
+      return among(triggers, taken);
     },
 
     async countOmission(lane: string, trigger: string): Promise<void> {

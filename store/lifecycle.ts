@@ -2,6 +2,7 @@ import { WAITS_FOR_BUDGET } from '../domain/budgets.js';
 import { recipientOf } from '../domain/channels.js';
 import { awaitsReview } from '../domain/forge.js';
 import { newId } from '../domain/ids.js';
+import { WATCHDOG } from '../domain/incidents.js';
 import { hasAuthority } from '../domain/people.js';
 import type { Placement } from '../domain/placement.js';
 import {
@@ -16,12 +17,14 @@ import {
   type Report,
   type Ticket,
 } from '../domain/tickets.js';
+import { secondsSince } from '../domain/time.js';
 import type { Trigger } from '../domain/triggers.js';
 import type { Slots } from '../domain/workflows.js';
 import { callsTable } from './calls.js';
 import { deliveriesTable } from './deliveries.js';
 import { documentsTable } from './documents.js';
 import { machinesView } from './machines.js';
+import { measuresTable } from './measures.js';
 import { outboxTable } from './outbox.js';
 import { passesTable, type PassState } from './passes.js';
 import { json, type Session } from './sql.js';
@@ -50,10 +53,11 @@ export function lifecycle(session: Session) {
   async function setStatus(
     id: string,
     status: Ticket['status'],
-    { budget, waitsFor }: Partial<Ticket> = {},
+    { budget, waitsFor, pausedBy }: Partial<Ticket> = {},
   ): Promise<void> {
     await sql`
-      UPDATE tickets SET status = ${status}, budget = ${budget}, waits_for = ${waitsFor}, updated_at = now() WHERE id = ${id}`;
+      UPDATE tickets SET status = ${status}, budget = ${budget}, waits_for = ${waitsFor}, paused_by = ${pausedBy},
+        updated_at = now() WHERE id = ${id}`;
     wake({ workflow: 'router', reason: 'slots', id });
   }
 
@@ -107,6 +111,7 @@ export function lifecycle(session: Session) {
     if (ticket.parent) return endJobs(ticket);
     await calls.cancel(ticket.id);
     await leaveSummary(ticket.id);
+    await measuresTable(session).observe(['ticket_seconds', [status], secondsSince(ticket.createdAt)]);
     for (const each of await tickets.list({ parent: ticket.id, statuses: OPEN_STATUSES, limit: MAX_SUBAGENTS }))
       await stop(each);
 
@@ -128,10 +133,12 @@ export function lifecycle(session: Session) {
     /** Gives up its slot. */
     waitFor: ({ id }: Ticket, waitsFor: 'machine' | 'approval') => setStatus(id, 'waiting', { waitsFor }),
 
+    pause: ({ id }: Ticket, pausedBy: string) => setStatus(id, 'waiting', { pausedBy }),
+
     /** A dropped Ticket waits for its review again. */
     takeUpAgain: ({ id }: Ticket) => setStatus(id, 'waiting'),
 
-    /** Ends such a wait, or one for a budget. */
+    /** Ends a wait for a machine, an approval or a budget, or a pause. */
     release: ({ id }: Ticket) => setStatus(id, 'queued'),
 
     /** Queues a new Ticket on the Thread of the Trigger that is its Mandate. With a policy it is speculative. */
@@ -177,6 +184,15 @@ export function lifecycle(session: Session) {
       }
       if (status === 'working') return wake({ workflow: 'ticket', key: id, reason: 'message', id: trigger.id });
       if (status === 'queued' || status === 'stopped') return;
+      if (ticket.pausedBy) {
+        // The Watchdog has asked a question, which this answers. A person's pause is theirs to end.
+        if (asks && ticket.pausedBy === WATCHDOG) await setStatus(id, 'queued');
+        else if (asks) {
+          const words = `Saved. ${ticket.pausedBy} has paused this work; say \`continue ${id}\` to resume it.`;
+          await outboxTable(session).say(trigger.thread, words, { key: `held:${trigger.id}` });
+        }
+        return;
+      }
       if (ticket.budget) {
         if (asks) await outboxTable(session).say(trigger.thread, WAITS_FOR_BUDGET, { key: `held:${trigger.id}` });
         return;

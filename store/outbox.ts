@@ -2,8 +2,10 @@ import { traitsOf, type Button } from '../domain/channels.js';
 import { newId } from '../domain/ids.js';
 import type { Letter } from '../domain/mail.js';
 import { redactShapes } from '../domain/secrets.js';
+import { secondsSince } from '../domain/time.js';
 import type { Trigger } from '../domain/triggers.js';
 import { documentsTable } from './documents.js';
+import { measuresTable } from './measures.js';
 import { count, json, type Session } from './sql.js';
 
 export interface Pending {
@@ -115,10 +117,13 @@ export function outboxTable(session: Session) {
 
     /** The new position puts it after everything that a reader may have seen while it was pending. */
     async markSent(id: string): Promise<void> {
-      const [sent] = await sql<{ thread: string; text: string; guest: boolean }>`
-        UPDATE outbox SET state = 'sent', position = nextval('positions'), at = clock_timestamp()
-        WHERE id = ${id} AND state = 'pending' RETURNING thread, text, role IS NOT NULL AS guest`;
-      if (sent) await documentsTable(session).add({ id, kind: 'message', ...sent });
+      const [sent] = await sql<{ thread: string; text: string; guest: boolean; channel: string; written: Date }>`
+        UPDATE outbox o SET state = 'sent', position = nextval('positions'), at = clock_timestamp() FROM outbox was
+        WHERE o.id = ${id} AND was.id = o.id AND o.state = 'pending'
+        RETURNING o.thread, o.text, o.role IS NOT NULL AS guest, o.channel, was.at AS written`;
+      if (!sent) return;
+      await documentsTable(session).add({ id, kind: 'message', ...sent });
+      await measuresTable(session).observe(['outbox_seconds', [sent.channel], secondsSince(sent.written)]);
     },
 
     /** Ends its wait without its becoming a message of the conversation. */

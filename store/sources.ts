@@ -42,7 +42,10 @@ export function sourcesTable({ sql, wake, redact }: Session) {
       const before = await sql<{ problem: string | null }>`SELECT problem FROM sources WHERE name = ${name}`;
       const text = problem && redact(problem);
       if ((before[0]?.problem ?? null) === text) return false;
-      await sql`INSERT INTO sources (name, problem) VALUES (${name}, ${text}) ON CONFLICT (name) DO UPDATE SET problem = excluded.problem`;
+      await sql`
+        INSERT INTO sources (name, problem) VALUES (${name}, ${text}) 
+        ON CONFLICT (name) DO UPDATE SET problem = excluded.problem,
+          since = CASE WHEN sources.problem IS NULL THEN now() ELSE sources.since END`;
       return (
         (await sql`SELECT FROM sources WHERE name <> ${name} AND problem = ${text ?? before[0]?.problem}`).length === 0
       );

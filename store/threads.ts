@@ -45,6 +45,15 @@ export function threadsTable({ sql }: Session) {
       return openInChat(chat ?? last?.channel ?? (slack ? 'slack' : feishu ? 'feishu' : 'web'), person);
     },
 
+    /** From here on, what an owner writes there goes to the Watchdog. */
+    async giveToWatchdog(id: string): Promise<void> {
+      await sql`UPDATE threads SET watchdog = true WHERE id = ${id}`;
+    },
+
+    async withKey(channel: string, key: string): Promise<Thread | undefined> {
+      return (await sql<Thread>`SELECT * FROM threads WHERE channel = ${channel} AND key = ${key}`)[0];
+    },
+
     /** A Thread that the agent has opened gets its channel's own name with the first message. */
     async rename({ id, channel }: Thread, key: string): Promise<void> {
       await sql`
@@ -81,7 +90,7 @@ export function threadsTable({ sql }: Session) {
              related AS (SELECT ${id}::text AS thread UNION SELECT thread FROM followed)
         SELECT EXISTS (SELECT FROM followed WHERE status IN ('queued', 'working'))
             OR EXISTS (SELECT FROM deliveries d JOIN triggers g ON g.id = d.trigger JOIN related USING (thread)
-                       WHERE d.recipient NOT IN (SELECT id FROM followed WHERE budget IS NOT NULL)
+                       WHERE d.recipient NOT IN (SELECT id FROM followed WHERE budget IS NOT NULL OR paused_by IS NOT NULL)
                          AND NOT (${overBudget} AND EXISTS (SELECT FROM outbox WHERE key = ${DELAY_KEY} || g.id)))
             OR EXISTS (SELECT FROM outbox JOIN related USING (thread) WHERE state = 'pending') AS busy`;
       return only(row).busy;

@@ -3,17 +3,19 @@ import { ENDED_STATUSES, OPEN_STATUSES, type Ticket, type TicketStatus } from '.
 import { count, json, only, type Session } from './sql.js';
 import type { Subscription } from './subscriptions.js';
 
-type Row = Omit<Ticket, 'adoptedBy' | 'waitsFor' | 'createdAt' | 'updatedAt'> & {
+type Row = Omit<Ticket, 'adoptedBy' | 'waitsFor' | 'pausedBy' | 'createdAt' | 'updatedAt'> & {
   adopted_by: string | null;
   waits_for: Ticket['waitsFor'];
+  paused_by: string | null;
   created_at: Date;
   updated_at: Date;
 };
 
-const toTicket = ({ adopted_by, waits_for, created_at, updated_at, ...row }: Row): Ticket => ({
+const toTicket = ({ adopted_by, waits_for, paused_by, created_at, updated_at, ...row }: Row): Ticket => ({
   ...row,
   adoptedBy: adopted_by,
   waitsFor: waits_for,
+  pausedBy: paused_by,
   createdAt: created_at,
   updatedAt: updated_at,
 });

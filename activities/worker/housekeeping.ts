@@ -3,7 +3,7 @@ import { isHousekeeping, isSettled, jobState, type Call, type CallResult } from 
 import { repoIn } from '../../domain/forge.js';
 import { LOCAL_MACHINE } from '../../domain/machines.js';
 import { count } from '../../domain/text.js';
-import type { Report, Ticket } from '../../domain/tickets.js';
+import { withNews, type Report, type Ticket } from '../../domain/tickets.js';
 import type { Card } from '../../domain/transcript.js';
 import type { Slice } from '../../store/database.js';
 import { CHARS, jobCard, workspaceCard } from '../cards.js';
@@ -59,7 +59,7 @@ async function fileClosingReport(tx: Tx, { ticket, calls }: State, result: CallR
 }
 
 function tell(tx: Tx, { id, loop }: Ticket, card: Card): Promise<void> {
-  return tx.tickets.update(id, { loop: { ...loop, news: [...(loop.news ?? []), card] } });
+  return tx.tickets.update(id, { loop: withNews(loop, card) });
 }
 
 async function loseMachine(tx: Tx, ticket: Ticket, why: string): Promise<void> {

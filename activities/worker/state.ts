@@ -59,7 +59,7 @@ export const atWork = (subagents: Ticket[]): Ticket[] => subagents.filter(({ sta
 
 export function housekeepingIsDue({ ticket, calls, leftBehind, machine }: State): boolean {
   // A report is filed only by a Ticket that has its slot, so the answer to its `close` must wait for that.
-  if (ticket.status === 'queued' || ticket.waitsFor) return false;
+  if (ticket.status === 'queued' || ticket.waitsFor || ticket.pausedBy) return false;
   if (leftBehind.some(isSettled)) return true;
   const own = calls.filter(isHousekeeping);
   if (own.length > 0) return own.some(isSettled);

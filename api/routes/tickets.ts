@@ -1,7 +1,7 @@
-import { Router } from 'express';
+import { Router, type Request } from 'express';
 import { z } from 'zod';
 import { commandOf, jobState } from '../../domain/calls.js';
-import { parseOrRefuse } from '../../domain/errors.js';
+import { parseOrRefuse, Problem } from '../../domain/errors.js';
 import { ENDED_STATUSES, OPEN_STATUSES, reasonForWaiting, type Ticket } from '../../domain/tickets.js';
 import type { Database } from '../../store/database.js';
 import { callerOf, visible } from '../auth.js';
@@ -23,6 +23,7 @@ function present(ticket: Ticket) {
     id,
     status,
     waitsFor: reasonForWaiting(ticket),
+    pausedBy: ticket.pausedBy,
     goal,
     thread,
     mandate,
@@ -38,9 +39,31 @@ function present(ticket: Ticket) {
 }
 
 export function ticketRoutes(
-  db: Database<'tickets' | 'subscriptions' | 'triggers' | 'jobs' | 'usage' | 'transcripts' | 'stops' | 'threads'>,
+  db: Database<
+    | 'tickets'
+    | 'subscriptions'
+    | 'triggers'
+    | 'jobs'
+    | 'usage'
+    | 'transcripts'
+    | 'stops'
+    | 'pauses'
+    | 'machines'
+    | 'threads'
+  >,
 ): Router {
   const { read } = db;
+
+  const steer = (request: Request<{ id: string }>, action: 'pause' | 'resume') =>
+    db.transaction(async (tx) => {
+      const ticket = await visible(tx, request, await tx.tickets.find(request.params.id), 'Ticket');
+      const { name, role } = callerOf(request);
+      if (!(await tx.machines.maySteer(ticket, { author: name, role })))
+        throw new Problem(403, `Only those who may use ${ticket.machine} can ${action} this Ticket.`);
+      await tx.pauses[action](ticket, name);
+      return present(await tx.tickets.get(ticket.id));
+    });
+
   return Router()
     .get('/tickets', async (request, response) => {
       const { status, after, limit } = parseOrRefuse(listQuery, request.query);
@@ -104,5 +127,11 @@ export function ticketRoutes(
         return tx.tickets.get(ticket.id);
       });
       response.json(present(stopped));
+    })
+    .post('/tickets/:id/pause', async (request, response) => {
+      response.json(await steer(request, 'pause'));
+    })
+    .post('/tickets/:id/resume', async (request, response) => {
+      response.json(await steer(request, 'resume'));
     });
 }

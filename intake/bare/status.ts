@@ -31,7 +31,7 @@ async function describe(tx: Tx, ticket: Ticket): Promise<string> {
   const [job] = await tx.jobs.latest(id, 1);
   const reason = reasonForWaiting(ticket);
   const waiting = reason
-    ? ` for ${{ budget: 'the budget', answer: 'an answer', approval: 'approval', review: `a review of ${ticket.pull?.url}`, machine }[reason]}`
+    ? ` for ${{ budget: 'the budget', answer: 'an answer', approval: 'approval', resume: `\`continue ${id}\``, review: `a review of ${ticket.pull?.url}`, machine }[reason]}`
     : '';
   const running = job && !isSettled(job) && !awaitsApproval(job) ? `, running \`${commandOf(job, 60)}\`` : '';
   return `- ${oneLine(goal, 80)} (${id}): ${status}${waiting}${running}`;

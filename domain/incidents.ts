@@ -1,0 +1,147 @@
+/** What the Watchdog finds, and how an incident moves from one patrol to the next. */
+import type { Wakeup } from './workflows.js';
+
+/** The Watchdog's name as an actor, a recipient of deliveries, a task queue and a Schedule. */
+export const WATCHDOG = 'watchdog';
+
+/**
+ * - `retry` wakes a workflow.
+ * - `rebuild` replaces a workflow, or a part that `start` runs. Neither holds anything that the store does not.
+ * - `nudge` tells a Worker what was seen.
+ * - `restart` gives it a clean summary in place of its context, in the same clone.
+ * - `pause` holds it, and asks a person.
+ */
+export const RUNGS = ['retry', 'rebuild', 'nudge', 'restart', 'pause'] as const;
+export type Rung = (typeof RUNGS)[number];
+
+interface Handling {
+  ladder: Rung[];
+  /** What a person can do once the ladder has not helped. */
+  remedy: string;
+}
+
+const SEE_LOG = "The Temporal worker's log and the workflow's page in Temporal's Web UI have the cause.";
+const STRAYING: Handling = {
+  ladder: ['nudge', 'restart', 'pause'],
+  remedy: 'Write to it in its Thread to steer it, or say `continue` or `stop` with its id.',
+};
+
+export const KINDS = {
+  'database-down': {
+    ladder: ['rebuild'],
+    remedy: 'Start it, or check DATABASE_URL. New messages are refused meanwhile.',
+  },
+  'temporal-down': { ladder: ['rebuild'], remedy: 'Start it, or check TEMPORAL_ADDRESS. Messages are kept meanwhile.' },
+  'api-down': { ladder: ['rebuild'], remedy: 'Start `super-agent api`, or see its log.' },
+  'no-poller': { ladder: ['rebuild'], remedy: 'Start it, or see its log. The work waits meanwhile.' },
+  'failing-workflow': { ladder: ['rebuild'], remedy: SEE_LOG },
+  'retry-storm': { ladder: ['rebuild'], remedy: SEE_LOG },
+  'missing-router': { ladder: ['rebuild'], remedy: SEE_LOG },
+  'missing-workflow': { ladder: ['rebuild'], remedy: SEE_LOG },
+  undelivered: { ladder: ['retry', 'rebuild'], remedy: SEE_LOG },
+  'stalled-ticket': { ladder: ['retry', 'rebuild'], remedy: SEE_LOG },
+  'stuck-outbox': { ladder: ['retry', 'rebuild'], remedy: SEE_LOG },
+  'dead-channel': {
+    ladder: ['retry'],
+    remedy: '`super-agent channels` shows more. What is to be sent waits meanwhile.',
+  },
+  'offline-machine': { ladder: ['rebuild'], remedy: 'Start its daemon, or revoke it if it is gone for good.' },
+  'provider-outage': { ladder: [], remedy: 'Nothing is lost, and work goes on by itself once a model answers.' },
+  spending: { ladder: [], remedy: 'If that is not wanted, stop those Tickets or lower `limits` in settings.' },
+  looping: STRAYING,
+  drifting: STRAYING,
+  'failing-check': { ladder: [], remedy: "The Watchdog's log has the cause." },
+} satisfies Record<string, Handling>;
+export type IncidentKind = keyof typeof KINDS;
+
+/** A workflow, by what it takes to start it again. */
+export type Target = Pick<Wakeup, 'workflow' | 'key'>;
+
+export interface Finding {
+  kind: IncidentKind;
+  subject: string;
+  /** Every owner reads it, so it holds ids and never anyone's words. */
+  text: string;
+  evidence?: string[];
+  ticket?: string;
+  /** What `retry` and `rebuild` work on. */
+  workflows?: Target[];
+  /** The part of `start` that `rebuild` restarts. */
+  part?: string;
+  /** How many steps the Worker has taken. */
+  step?: number;
+  /** It may or may not be so. That keeps an incident open, but neither opens one nor climbs its ladder. */
+  undecided?: boolean;
+}
+
+export interface Repair {
+  at: string;
+  rung: Rung;
+  /** What was done, as in "nudged the Worker". */
+  text: string;
+  step?: number;
+}
+
+export type IncidentState = 'repairing' | 'escalated' | 'closed';
+
+export interface Incident {
+  id: string;
+  kind: IncidentKind;
+  subject: string;
+  ticket: string | null;
+  privateTo: string | null;
+  state: IncidentState;
+  text: string;
+  evidence: string[];
+  repairs: Repair[];
+  clean: number;
+  told: IncidentState | null;
+  rang: IncidentState | null;
+  /** By owner. Null for one who was told past the outbox. */
+  threads: Record<string, string | null>;
+  acknowledgedBy: string | null;
+  openedAt: Date;
+  closedAt: Date | null;
+}
+
+/** One clean patrol may be luck, and a fault that comes and goes should be one incident. */
+export const CLEAN_PATROLS_TO_CLOSE = 2;
+
+/** The rungs that are left for an incident, lowest first. */
+export function rungsLeft({ kind, repairs }: Pick<Incident, 'kind' | 'repairs'>, allowed: Rung[]): Rung[] {
+  const { ladder }: Handling = KINDS[kind];
+  const last = repairs.at(-1);
+  return ladder.slice(last ? ladder.indexOf(last.rung) + 1 : 0).filter((rung) => allowed.includes(rung));
+}
+
+const joined = new Intl.ListFormat('en');
+
+/** What people are told when an incident needs them, or is over. `known` says that they have heard of it before. */
+export function announcement(
+  { id, kind, state, text, repairs }: Pick<Incident, 'id' | 'kind' | 'state' | 'text' | 'repairs'>,
+  known: boolean,
+): string {
+  const done = joined.format(repairs.map((repair) => repair.text));
+  if (state !== 'closed') return `${id} needs you. ${text}${done && ` I ${done}.`} ${KINDS[kind].remedy}`;
+  return known ? `${id} is over.` : `${id} is over, and needs nothing from you. ${text}${done && ` I ${done}.`}`;
+}
+
+/** Evidence can quote a Ticket, and is as private as that. */
+export function evidenceFor({ privateTo, evidence }: Incident, people: string[]): string[] {
+  return privateTo === null || people.includes(privateTo) ? evidence : [];
+}
+
+export const VERDICTS = ['progressing', 'looping', 'drifting'] as const;
+
+/** Why a Worker is reviewed before its turn. */
+export type Suspicion = 'repeats' | 'errors' | 'spending' | 'recheck';
+
+export interface Review {
+  ticket: string;
+  step: number;
+  suspicion: Suspicion | null;
+  /** `unclear`: the model gave no verdict that held up. */
+  verdict: (typeof VERDICTS)[number] | 'unclear';
+  reason: string;
+  evidence: string[];
+}

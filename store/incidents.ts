@@ -1,0 +1,112 @@
+import type { Incident, IncidentKind, Review } from '../domain/incidents.js';
+import { redactWithin, withShapes } from '../domain/secrets.js';
+import { measuresTable } from './measures.js';
+import { json, type Session } from './sql.js';
+
+const MAX_OPEN = 10_000;
+
+interface IncidentFilter {
+  state?: 'open' | 'closed';
+  ticket?: string;
+  /** An incident's id: only older ones. */
+  before?: string;
+  limit: number;
+}
+
+export type NewIncident = Pick<Incident, 'id' | 'kind' | 'subject' | 'state' | 'text' | 'evidence' | 'repairs'> &
+  Partial<Incident>;
+
+/** The Watchdog's records: incidents, reviews and patrols. */
+export function incidentsTable(session: Session) {
+  const { sql } = session;
+
+  /** Newest first. */
+  function list({ state, ticket, before, limit }: IncidentFilter): Promise<Incident[]> {
+    return sql<Incident>`
+      SELECT * FROM incidents
+      WHERE (${state}::text IS NULL OR (state = 'closed') = (${state} = 'closed'))
+        AND (${ticket}::text IS NULL OR ticket = ${ticket})
+        AND (${before}::text IS NULL OR position < (SELECT position FROM incidents WHERE id = ${before}))
+      ORDER BY position DESC LIMIT ${limit}`;
+  }
+
+  return {
+    list,
+    open: () => list({ state: 'open', limit: MAX_OPEN }),
+
+    async find(id: string): Promise<Incident | undefined> {
+      return (await sql<Incident>`SELECT * FROM incidents WHERE id = ${id}`)[0];
+    },
+
+    /** Stores where it stands. What has been told of it is kept, unless that is given too. */
+    async save(incident: NewIncident): Promise<void> {
+      const { id, kind, subject, ticket, state, repairs, clean = 0, rang, threads, openedAt } = incident;
+      const { text, evidence } = redactWithin(
+        { text: incident.text, evidence: incident.evidence },
+        withShapes(session.redact),
+      );
+      if ((await sql`SELECT FROM incidents WHERE id = ${id}`).length === 0) {
+        await measuresTable(session).observe(['incidents_total', [kind], 1]);
+        await sql`
+          INSERT INTO incidents (id, kind, subject, ticket, "privateTo", state, text, evidence, repairs, "openedAt")
+          VALUES (${id}, ${kind}, ${subject}, ${ticket},
+            (SELECT chat FROM tickets t JOIN threads h ON h.id = t.thread WHERE t.id = ${ticket}),
+            ${state}, '', '[]', '[]', coalesce(${openedAt}, now()))`;
+      }
+      await sql`
+        UPDATE incidents SET state = ${state}, text = ${text}, evidence = ${json(evidence)}, repairs = ${json(repairs)},
+          clean = ${clean}, rang = coalesce(${rang}, rang), threads = coalesce(${json(threads)}, threads),
+          "closedAt" = CASE WHEN ${state} = 'closed' THEN coalesce("closedAt", now()) END
+        WHERE id = ${id}`;
+    },
+
+    async acknowledge(id: string, by: string): Promise<void> {
+      await sql`UPDATE incidents SET "acknowledgedBy" = coalesce("acknowledgedBy", ${by}) WHERE id = ${id}`;
+    },
+
+    /** Those that have come to need a person, or are over, since the owners last heard. Oldest first. */
+    untold(): Promise<Incident[]> {
+      return sql<Incident>`SELECT * FROM incidents WHERE told IS DISTINCT FROM state AND state <> 'repairing' ORDER BY position`;
+    },
+
+    async markTold({ id, state, threads }: Incident): Promise<void> {
+      await sql`UPDATE incidents SET told = ${state}, threads = ${json(threads)} WHERE id = ${id}`;
+    },
+
+    /** The same for the alarm's address. */
+    unrung(limit: number): Promise<Incident[]> {
+      return sql<Incident>`
+        SELECT * FROM incidents WHERE rang IS DISTINCT FROM state AND state <> 'repairing' ORDER BY position LIMIT ${limit}`;
+    },
+
+    async markRung({ id, state }: Incident): Promise<void> {
+      await sql`UPDATE incidents SET rang = ${state} WHERE id = ${id}`;
+    },
+
+    /** The Ticket's newest of these kinds, open or not. */
+    async newestOf(ticket: string, kinds: IncidentKind[]): Promise<Incident | undefined> {
+      return (
+        await sql<Incident>`SELECT * FROM incidents WHERE ticket = ${ticket} AND kind = ANY (${kinds}) ORDER BY position DESC LIMIT 1`
+      )[0];
+    },
+
+    async addReview({ ticket, step, suspicion, verdict, reason, evidence }: Review): Promise<void> {
+      await sql`
+        INSERT INTO reviews VALUES (${ticket}, ${step}, ${suspicion}, ${verdict}, ${reason}, ${json(evidence)})
+        ON CONFLICT DO NOTHING`;
+    },
+
+    /** Newest first. */
+    reviews(ticket: string, limit: number): Promise<Review[]> {
+      return sql<Review>`SELECT * FROM reviews WHERE ticket = ${ticket} ORDER BY step DESC LIMIT ${limit}`;
+    },
+
+    async patrolledAt(): Promise<Date | null> {
+      return (await sql<{ at: Date }>`SELECT at FROM patrols`)[0]?.at ?? null;
+    },
+
+    async notePatrol(began: Date): Promise<void> {
+      await sql`INSERT INTO patrols (at) VALUES (${began}) ON CONFLICT (one) DO UPDATE SET at = excluded.at`;
+    },
+  };
+}
