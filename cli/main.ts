@@ -6,6 +6,7 @@ import type { Part, PartMessage } from '../runtime/part.js';
 import type { SendOptions } from './client/commands.js';
 import type { ListOptions } from './client/lists.js';
 import type { DaemonOptions } from './daemon.js';
+import { addOperatorCommands } from './operator-commands.js';
 import { addTrustCommands } from './trust-commands.js';
 
 const workspaceOption = () =>
@@ -146,6 +147,7 @@ program
     console.log((await import('../channels/slack/manifest.js')).creationLink(name, url)),
   );
 
+addOperatorCommands(program);
 addTrustCommands(program);
 
 program

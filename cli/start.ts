@@ -1,5 +1,4 @@
-import { createHash } from 'node:crypto';
-import { existsSync, realpathSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { execa } from 'execa';
 import { readSettingsFile } from '../api/settings-file.js';
 import { openDisk } from '../daemon/disk.js';
@@ -7,47 +6,23 @@ import { Job } from '../daemon/jobs/job.js';
 import { policyFile } from '../daemon/policy/file.js';
 import { probeSandbox } from '../daemon/sandbox/probe.js';
 import { describeWorkspaces } from '../daemon/workspaces.js';
-import { messageOf, Refusal } from '../domain/errors.js';
 import { LOCAL_MACHINE } from '../domain/machines.js';
 import { type Endpoint, endpointsOf } from '../runtime/endpoints.js';
 import { apiUrl, embeddedPorts, type Environment, gatewayOf, inHome } from '../runtime/environment.js';
 import { privateFolder } from '../runtime/files.js';
-import { lock } from '../runtime/lock.js';
-import { endMarked } from '../runtime/marked-processes.js';
 import { requireFreePort } from '../runtime/ports.js';
 import { forgetLocalCredential, ownerTokenFile } from '../runtime/tokens.js';
 import { createClient, type ListedMachine } from './client/api.js';
 import { findTemporalCli } from './embedded/temporal-cli.js';
+import { takeHome } from './home.js';
 import { ownCommand, partsOf, plainEnvironment, type Plan } from './parts.js';
 import { Supervisor } from './supervisor.js';
-
-const MARK_VARIABLE = 'SUPER_AGENT_PART_OF';
 
 export interface StartOptions {
   workspaces: string[];
   sandboxOff: boolean;
   settingsFile?: string;
   demo: boolean;
-}
-
-/** Takes the home for this process, and ends whatever an instance that was killed has left of its parts. */
-async function takeHome(env: Environment): Promise<Plan['mark']> {
-  const home = env.SUPER_AGENT_HOME;
-  try {
-    privateFolder(home);
-  } catch (error) {
-    throw new Refusal(
-      `Cannot use ${home} (${messageOf(error)}); set SUPER_AGENT_HOME to a folder that you can write to.`,
-    );
-  }
-  if (lock(inHome(env, 'start.lock')) === undefined) {
-    throw new Refusal(
-      `Super-agent is already running in ${home}; stop it, or give this one another SUPER_AGENT_HOME and SUPER_AGENT_PORT.`,
-    );
-  }
-  const value = createHash('sha256').update(realpathSync(home)).digest('hex').slice(0, 16);
-  await endMarked(`${MARK_VARIABLE}=${value}`);
-  return { [MARK_VARIABLE]: value };
 }
 
 async function requireFreePorts(env: Environment): Promise<void> {

@@ -24,6 +24,12 @@ async function holdsWork(disk: Disk, ticket: string, { clone }: Site): Promise<b
   });
 }
 
+/** Whether its folder is in use, or holds work that exists nowhere else. */
+export async function isIrreplaceable(disk: Disk, ticket: string, site: Site): Promise<boolean> {
+  if (site.cleaned || !existsSync(disk.space(ticket).work)) return false;
+  return !existsSync(endedFile(disk, ticket)) || holdsWork(disk, ticket, site);
+}
+
 /** Go leaves its cache read-only. Neither program follows links, and nothing of the Ticket is running. */
 async function remove(...folders: string[]): Promise<void> {
   const present = folders.filter((folder) => existsSync(folder));

@@ -109,7 +109,7 @@ export interface DatabaseOptions {
  * no message slipping past a Ticket as it ends, and positions that commit in order. So a transaction waits for nothing
  * but the database, and the time-out keeps a frozen process from holding up the others.
  */
-const BEGIN = `BEGIN; SELECT pg_advisory_xact_lock(7400)`;
+export const BEGIN = `BEGIN; SELECT pg_advisory_xact_lock(7400)`;
 const IDLE_IN_TRANSACTION_MS = 30_000;
 const CONNECT_TIMEOUT_MS = 10_000;
 const QUERY_TIMEOUT_MS = 60_000;

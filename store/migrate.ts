@@ -5,17 +5,29 @@ import { only, query } from './sql.js';
 
 const FOLDER = new URL('./migrations/', import.meta.url);
 
+async function migrations() {
+  return (await readdir(FOLDER)).sort().map((name) => ({ name, version: parseInt(name, 10) }));
+}
+
+/** The format to which this version brings a database. */
+export async function newestFormat(): Promise<number> {
+  return Math.max(...(await migrations()).map(({ version }) => version));
+}
+
+export async function formatOf(client: pg.ClientBase): Promise<number> {
+  return only(await query<{ format: number }>(client, 'SELECT coalesce(max(version), 0) AS format FROM migrations'))
+    .format;
+}
+
 /** Applies the numbered files that the database has not seen. Runs inside the caller's transaction. */
-export async function migrate(client: pg.ClientBase): Promise<void> {
+export async function migrate(client: pg.ClientBase, upTo = Infinity): Promise<void> {
   await query(client, 'CREATE TABLE IF NOT EXISTS migrations (version int PRIMARY KEY, at timestamptz DEFAULT now())');
-  const { applied } = only(
-    await query<{ applied: number }>(client, 'SELECT coalesce(max(version), 0) AS applied FROM migrations'),
-  );
-  const files = (await readdir(FOLDER)).sort().map((name) => ({ name, version: parseInt(name, 10) }));
-  if (files.every(({ version }) => version < applied)) {
+  const applied = await formatOf(client);
+  if (applied > (await newestFormat())) {
     throw new Refusal(`The database has format ${applied}, from a newer Super-agent; upgrade this one to open it.`);
   }
-  for (const { name, version } of files.filter((file) => file.version > applied)) {
+  for (const { name, version } of await migrations()) {
+    if (version <= applied || version > upTo) continue;
     await query(client, await readFile(new URL(name, FOLDER), 'utf8'));
     await query(client, 'INSERT INTO migrations (version) VALUES ($1)', [version]);
   }

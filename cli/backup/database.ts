@@ -1,0 +1,47 @@
+import { existsSync, rmSync } from 'node:fs';
+import pg from 'pg';
+import { messageOf, Refusal } from '../../domain/errors.js';
+import { databaseUrl } from '../../runtime/database-address.js';
+import { type Environment, inHome } from '../../runtime/environment.js';
+import { isLocked } from '../../runtime/lock.js';
+import { StoreUnavailable } from '../../store/sql.js';
+
+const CONNECT_TIMEOUT_MS = 10_000;
+
+/** Serves the embedded database from this process, unless a running instance does. */
+async function serveIfStopped(env: Environment) {
+  if (env.DATABASE_URL || isLocked(inHome(env, 'database.lock'))) return undefined;
+  return (await import('../embedded/database.js')).startDatabase(env);
+}
+
+/** One connection, on which nothing has been migrated. */
+export async function withConnection<T>(env: Environment, work: (client: pg.Client) => Promise<T>): Promise<T> {
+  const served = await serveIfStopped(env);
+  const client = new pg.Client({ connectionString: databaseUrl(env), connectionTimeoutMillis: CONNECT_TIMEOUT_MS });
+  let lost: Error | undefined;
+  client.on('error', (error) => (lost = error));
+  try {
+    await client.connect().catch((cause: unknown) => {
+      const remedy = env.DATABASE_URL ? 'check DATABASE_URL' : 'try again once Super-agent has started or stopped';
+      throw new Refusal(`Cannot reach the database (${messageOf(cause)}); ${remedy}.`, { cause });
+    });
+    return await work(client);
+  } catch (cause) {
+    if (!(cause instanceof pg.DatabaseError || cause instanceof StoreUnavailable)) throw cause;
+    throw new Refusal(`The database failed (${messageOf(lost ?? cause)}), and is as it was.`, { cause });
+  } finally {
+    await client.end();
+    await served?.stop();
+  }
+}
+
+/** An embedded database that was made for the work is removed again if that fails. */
+export async function withNewDatabase<T>(env: Environment, work: (client: pg.Client) => Promise<T>): Promise<T> {
+  const folder = inHome(env, 'database');
+  if (env.DATABASE_URL || existsSync(folder)) return withConnection(env, work);
+  await (await import('../embedded/pglite.js')).createPglite(folder);
+  return withConnection(env, work).catch((error: unknown) => {
+    rmSync(folder, { recursive: true });
+    throw error;
+  });
+}

@@ -1,0 +1,84 @@
+import { existsSync, realpathSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { ticketsOn } from '../../daemon/cleanup.js';
+import { openDisk } from '../../daemon/disk.js';
+import { findSite } from '../../daemon/places.js';
+import type { BackupHeader, DatabaseRecord } from '../../domain/backup.js';
+import { Refusal } from '../../domain/errors.js';
+import { count } from '../../domain/text.js';
+import { type Environment, userPath } from '../../runtime/environment.js';
+import { privateFolder } from '../../runtime/files.js';
+import { carryOn } from '../../store/backup/carry-on.js';
+import { load } from '../../store/backup/load.js';
+import { newestFormat } from '../../store/migrate.js';
+import { query } from '../../store/sql.js';
+import { takeHome } from '../home.js';
+import { readArchive } from './archive.js';
+import { withNewDatabase } from './database.js';
+import { Unpacking } from './unpack-home.js';
+
+/** Reads the whole file, so that damage anywhere in it is found before anything is touched. */
+async function verify(file: string): Promise<BackupHeader> {
+  let header: BackupHeader | undefined;
+  for await (const record of readArchive(file)) {
+    if (header) continue;
+    if (record.kind !== 'super-agent backup') break;
+    if (record.format > (await newestFormat()))
+      throw new Refusal(
+        `${file} has format ${record.format}, from a newer Super-agent; upgrade this one to restore it.`,
+      );
+    header = record;
+  }
+  if (!header) throw new Refusal(`${file} was not written by "super-agent backup".`);
+  return header;
+}
+
+async function unpack(file: string, unpacking: Unpacking): Promise<void> {
+  for await (const record of readArchive(file)) if ('path' in record) unpacking.add(record);
+  unpacking.finish();
+}
+
+async function* databaseRecords(file: string): AsyncGenerator<DatabaseRecord> {
+  for await (const record of readArchive(file)) {
+    if ('path' in record) return;
+    if (record.kind === 'rows' || record.kind === 'sequence') yield record;
+  }
+}
+
+/** The repositories and folders that Tickets were working on, and that this machine lacks. */
+function missingWorkspaces(home: string): string[] {
+  const disk = openDisk(home);
+  const sites = ticketsOn(disk).flatMap((ticket) => findSite(disk, ticket) ?? []);
+  const needed = sites.filter(({ cleaned }) => !cleaned).map(({ clone, folder }) => clone?.source ?? folder);
+  return [...new Set(needed)].filter((path) => !existsSync(path));
+}
+
+export async function restore(env: Environment, given: string, { json }: { json?: boolean }): Promise<void> {
+  const file = userPath(given);
+  const header = await verify(file);
+  await takeHome(env);
+  const home = realpathSync.native(env.SUPER_AGENT_HOME);
+  const staging = join(home, 'restoring');
+  const clear = () => rmSync(staging, { recursive: true, force: true });
+  clear();
+
+  const unpacking = new Unpacking(privateFolder(staging), header.home, home);
+  const { openTickets, kept } = await unpack(file, unpacking)
+    .then(() =>
+      withNewDatabase(env, async (client) => {
+        await load(client, header.format, databaseRecords(file));
+        // Files first: after a crash between the two, the database is still empty and the restore can be run again.
+        const outcome = { openTickets: await carryOn(client, header, home), kept: unpacking.moveIn() };
+        await query(client, 'COMMIT');
+        return outcome;
+      }),
+    )
+    .finally(clear);
+
+  const missing = missingWorkspaces(home);
+  if (json) return console.log(JSON.stringify({ format: header.format, at: header.at, openTickets, kept, missing }));
+  console.log(`Restored the backup of ${header.at}, with ${count(openTickets, 'open Ticket')}.`);
+  if (kept.length > 0) console.log(`${home} had ${count(kept.length, 'file')} of it already, and keeps its own.`);
+  for (const path of missing) console.log(`Tickets were working on ${path}; put it back there before you start.`);
+  console.log('Make sure that the old instance is stopped, bring its .env, and run "super-agent start".');
+}
