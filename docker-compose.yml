@@ -56,6 +56,7 @@ services:
     command: [api]
     environment:
       <<: *stores
+      TEMPORAL_UI_URL: ${TEMPORAL_UI_URL:-http://127.0.0.1:7402}
       SUPER_AGENT_HOST: 0.0.0.0
       SUPER_AGENT_HOME: /data
       SUPER_AGENT_TOKEN: ${SUPER_AGENT_TOKEN:-}

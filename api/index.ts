@@ -13,6 +13,7 @@ import { openDatabase } from '../store/database.js';
 import { callerOf, requireToken } from './auth.js';
 import { jsonBody } from './body.js';
 import { startGateway } from './gateway/index.js';
+import { createLooks } from './looks.js';
 import { answerWithProblem } from './problems.js';
 import { approvalRoutes } from './routes/approvals.js';
 import { auditRoutes } from './routes/audit.js';
@@ -26,16 +27,20 @@ import { messageRoutes } from './routes/messages.js';
 import { routineRoutes } from './routes/routines.js';
 import { settingsRoutes } from './routes/settings.js';
 import { sourceRoutes } from './routes/sources.js';
+import { steeringRoutes } from './routes/steering.js';
 import { ticketRoutes } from './routes/tickets.js';
 import { tokenRoutes } from './routes/tokens.js';
 import { triggerRoutes } from './routes/triggers.js';
 import { watchdogRoutes } from './routes/watchdog.js';
+import { workRoutes } from './routes/work.js';
 import { followSettingsFile } from './settings-file.js';
 
 const ROUTES = [
   messageRoutes,
   triggerRoutes,
   ticketRoutes,
+  steeringRoutes,
+  workRoutes,
   memoryRoutes,
   routineRoutes,
   imageRoutes,
@@ -53,13 +58,20 @@ const ROUTES = [
 /** The HTTP API and the daemons' gateway. They hold no state, so any number may run at once. */
 export async function startApi(env: Environment, settingsFile?: string): Promise<Part> {
   const instanceToken = ownerToken(env);
-  const { db, temporal, wake } = await connect(env, openDatabase);
+  const { db, temporal, wake, redact } = await connect(env, openDatabase);
   if (settingsFile) await followSettingsFile(db, settingsFile, tellOperator);
 
+  const looks = createLooks(db, redact);
   const app = express().disable('x-powered-by').disable('etag');
   app.use(healthRoutes(db, temporal));
   app.get('/metrics', requireToken(db, instanceToken), metrics(db));
-  app.use('/v1', requireToken(db, instanceToken), imageUpload(db), jsonBody, ...ROUTES.map((routesOn) => routesOn(db)));
+  app.use(
+    '/v1',
+    requireToken(db, instanceToken),
+    imageUpload(db),
+    jsonBody,
+    ...ROUTES.map((routesOn) => routesOn(db, { env, looks })),
+  );
   const { channels, forge } = await connectChannels(env);
   const intake = { ...createIntake(db), callerOf };
   for (const channel of channels) channel.receive?.(app, intake);
@@ -71,7 +83,7 @@ export async function startApi(env: Environment, settingsFile?: string): Promise
   });
   app.use(answerWithProblem);
 
-  const gateway = await startGateway(env, db, temporal, forge);
+  const gateway = await startGateway(env, db, temporal, looks, forge);
   const server = app.listen(env.SUPER_AGENT_PORT, env.SUPER_AGENT_HOST);
   await once(server, 'listening').catch((error: unknown) => {
     throw portRefusal(error, env.SUPER_AGENT_HOST, env.SUPER_AGENT_PORT);
@@ -86,6 +98,7 @@ export async function startApi(env: Environment, settingsFile?: string): Promise
     async stop() {
       disconnects.forEach((disconnect) => disconnect());
       gateway.stop();
+      looks.stop();
       await once(server.close(), 'close');
       await db.close();
     },

@@ -9,7 +9,7 @@ import { privateFolder } from '../runtime/files.js';
 import { markOpen } from './cleanup.js';
 import type { Disk } from './disk.js';
 import type { Files } from './file-tools.js';
-import { findSite, makeSite } from './places.js';
+import { findSite, makeSite, type Site } from './places.js';
 import type { Policy } from './policy/file.js';
 import { currentReach } from './policy/permit.js';
 import type { Standing } from './policy/reach.js';
@@ -25,7 +25,7 @@ export interface Bench {
   relayGit: ServerLink['relayGit'];
 }
 
-export function requireWelcome(bench: Bench, { for: who }: ClaimedCall): Policy {
+export function requireWelcome(bench: Bench, { for: who }: Pick<ClaimedCall, 'for'>): Policy {
   const policy = bench.policy();
   if (serves({ ...policy, owner: bench.owner }, who)) return policy;
   throw new Refusal(
@@ -37,19 +37,21 @@ export function requireRepo(policy: Policy, repo: string): void {
   if (!takesRepo(policy, repo)) throw new Refusal(`this machine's owner does not allow ${repo} on it`);
 }
 
+/** The owner may have withdrawn a repository or workspace since the Ticket began. */
+export function requireOffered(policy: Policy, { type, folder, clone }: Site): void {
+  if (clone?.repo) return requireRepo(policy, clone.repo);
+  const source = clone ? join(clone.source, relative(clone.root, folder)) : folder;
+  if (type === 'scratch' || policy.workspaces.some(({ path }) => path === source)) return;
+  throw new Refusal(`${source} is not a workspace of this machine any more, so nothing more can be done in it`);
+}
+
 /** Every call that could reveal or change anything starts here. */
 export async function admit(bench: Bench, call: ClaimedCall): Promise<Standing> {
   const { disk } = bench;
   const { ticket } = call;
   const policy = requireWelcome(bench, call);
   const known = findSite(disk, ticket);
-  const source = known?.clone ? join(known.clone.source, relative(known.clone.root, known.folder)) : known?.folder;
-  if (known?.clone?.repo) requireRepo(policy, known.clone.repo);
-  else if (known && known.type !== 'scratch' && !policy.workspaces.some(({ path }) => path === source)) {
-    throw new Refusal(
-      `${source} is not a workspace of this machine any more, so nothing more can be done in it. Report that`,
-    );
-  }
+  if (known) requireOffered(policy, known);
   const site = known?.cleaned ? await makeSite(disk, ticket, known) : known;
   if (!site || !existsSync(site.folder))
     throw new Refusal("this Ticket's folder is gone from the machine, so nothing more can be done in it. Report that");

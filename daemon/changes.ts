@@ -8,7 +8,7 @@ import { isWithin } from './paths.js';
 import { forbiddenPaths, type Standing } from './policy/reach.js';
 
 /** Files that git ignores are left out anyway. These are for whoever forgot to. */
-const SECRET_FILES = [':(exclude,glob)**/.env', ':(exclude,glob)**/.env.*local'];
+export const SECRET_FILES = [':(exclude,glob)**/.env', ':(exclude,glob)**/.env.*local'];
 
 export async function writeChanges(
   { disk, policy, site, who }: Standing,

@@ -46,7 +46,7 @@ export async function cleanUp(disk: Disk, ticket: string, keepMs: number): Promi
   const site = Date.now() - endedAt > keepMs ? findSite(disk, ticket) : undefined;
   if (!site) return;
   const { work, home, tmp, jobs } = disk.space(ticket);
-  await remove(home, tmp, jobs);
+  await remove(home, tmp, jobs, disk.marksFolder(ticket));
   if (!site.cleaned && (await holdsWork(disk, ticket, site))) return;
   saveSite(disk, ticket, { ...site, cleaned: true });
   await remove(work);

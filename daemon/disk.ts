@@ -13,6 +13,8 @@ export interface Disk {
   skillsFolder: string;
   ticketFolder(ticket: string): string;
   callsFolder(ticket: string): string;
+  /** Git's objects for the clone as it was when a person took it over. */
+  marksFolder(ticket: string): string;
   /** The folders that a Ticket's commands may change, and `jobs`, with their logs, which they may read. */
   space(ticket: string): Record<'work' | 'home' | 'tmp' | 'jobs', string>;
 }
@@ -28,6 +30,7 @@ export function openDisk(given: string): Disk {
     skillsFolder: join(home, 'skills'),
     ticketFolder: (ticket) => join(ticketsFolder, ticket),
     callsFolder: (ticket) => join(ticketsFolder, ticket, 'calls'),
+    marksFolder: (ticket) => join(ticketsFolder, ticket, 'marks'),
     space(ticket) {
       const own = (name: string) => join(ticketsFolder, ticket, name);
       return { work: own('work'), home: own('home'), tmp: own('tmp'), jobs: own('jobs') };

@@ -15,6 +15,7 @@ import { createDaemonActivities } from './activities.js';
 import { cleanUp, ticketsOn } from './cleanup.js';
 import { type Disk, openDisk } from './disk.js';
 import { Job } from './jobs/job.js';
+import { answerLooks } from './looks/index.js';
 import { ensurePolicy, type Flags, policyFile } from './policy/file.js';
 import { type LivePolicy, livePolicy } from './policy/live.js';
 import { announce, stayPresent } from './presence.js';
@@ -98,13 +99,11 @@ export async function startDaemon(env: Environment, flags: Flags & { local: bool
     return { finished: leave(), stop: () => Promise.resolve() };
   }
   const present = stayPresent(server, disk, policy);
+  const bench = { disk, owner, policy: policy.current, keepImage: server.keepImage, relayGit: server.relayGit };
   const worker = await startTemporalWorker(temporalThrough(credential), {
     namespace: GATEWAY_NAMESPACE,
     taskQueue: machineQueue(name),
-    activities: createDaemonActivities(
-      { disk, owner, policy: policy.current, keepImage: server.keepImage, relayGit: server.relayGit },
-      server,
-    ),
+    activities: createDaemonActivities(bench, server),
   });
 
   const { workspaces, sandbox, problem } = policy.terms();
@@ -114,5 +113,6 @@ export async function startDaemon(env: Environment, flags: Flags & { local: bool
     `  Sandbox     ${problem ?? sandbox}`,
     `  Policy      ${policyFile(env)}`,
   ].join('\n');
-  return { ...worker, summary, finished: Promise.race([present.then(leave), worker.finished, keepTidy(disk, policy)]) };
+  const chores = [keepTidy(disk, policy), answerLooks(bench, server)];
+  return { ...worker, summary, finished: Promise.race([present.then(leave), worker.finished, ...chores]) };
 }

@@ -39,11 +39,18 @@ function* plainFiles(root: string, folder = ''): Generator<string> {
 
 export interface Mirror {
   folder: string;
+  /** What makes git use it. */
+  env: Record<string, string>;
   git(...args: string[]): Promise<string>;
 }
 
-export async function withMirror<T>({ root, source, objects }: Clone, use: (mirror: Mirror) => Promise<T>): Promise<T> {
-  const [original, folder] = [join(root, '.git'), `${root}.mirror`];
+/** Only one mirror of a name can be in use at a time. */
+export async function withMirror<T>(
+  { root, source, objects }: Clone,
+  use: (mirror: Mirror) => Promise<T>,
+  name = 'mirror',
+): Promise<T> {
+  const [original, folder] = [join(root, '.git'), `${root}.${name}`];
   if (!existsSync(join(original, 'HEAD'))) throw new Refusal("the clone's .git is gone");
   await rm(folder, { recursive: true, force: true });
   try {
@@ -63,7 +70,7 @@ export async function withMirror<T>({ root, source, objects }: Clone, use: (mirr
       utimesSync(join(folder, path), mtime, mtime);
     }
     const env = { ...PLAIN_GIT, GIT_DIR: folder, GIT_WORK_TREE: root };
-    return await use({ folder, git: (...args) => git(root, args, env) });
+    return await use({ folder, env, git: (...args) => git(root, args, env) });
   } finally {
     await rm(folder, { recursive: true, force: true });
   }

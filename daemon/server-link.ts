@@ -5,6 +5,7 @@ import { z } from 'zod';
 import { type CallResult, type ClaimedCall, claimResponse } from '../domain/calls.js';
 import { Refusal } from '../domain/errors.js';
 import { type Credential, PINNED_NAME, type Welcome, welcome } from '../domain/gateway.js';
+import { type Look, type LookAnswer, openLooks } from '../domain/looks.js';
 import type { Presence } from '../domain/machines.js';
 import { type Redact, redactWithin } from '../domain/secrets.js';
 import { oneLine } from '../domain/text.js';
@@ -20,6 +21,9 @@ export interface ServerLink {
   /** Null if the call is settled: it has been answered, or was cancelled before it began. */
   claim(id: string, disk: string): Promise<ClaimedCall | null>;
   answer(id: string, result: CallResult): Promise<void>;
+  /** Waits until there are some, or for a while. */
+  nextLooks(): Promise<Look[]>;
+  answerLook(id: string, answer: LookAnswer): Promise<void>;
   keepImage: (bytes: Buffer) => Promise<string>;
   /** Passes one of git's requests on to the forge, in the name of a call. */
   relayGit: (id: string, from: IncomingMessage) => Promise<IncomingMessage>;
@@ -58,6 +62,9 @@ export function createServerLink(
     claim: async (id, disk) => (await send(claimResponse, 'POST', call(id, 'claim'), { disk })).call,
     answer: async (id, result) =>
       void (await send(z.unknown(), 'PUT', call(id, 'result'), redactWithin(result, redact))),
+    nextLooks: async () => (await send(openLooks, 'POST', '/looks/next', {})).looks,
+    answerLook: async (id, answer) =>
+      void (await send(z.unknown(), 'PUT', `/looks/${id}`, redactWithin(answer, redact))),
     relayGit: (id, from) =>
       new Promise((resolve, reject) => {
         const { host, connection, ...headers } = from.headers;

@@ -15,7 +15,8 @@ export const REPO_VARIABLE = 'FORGE_COPY';
 export const SERVER = '(server)';
 
 const path = z.string().min(1).max(4096);
-const jobId = z.string().regex(/^job_\w{1,40}$/, 'expected a job_… id');
+export const ticketId = z.string().regex(/^tkt_\w{1,40}$/);
+export const jobId = z.string().regex(/^job_\w{1,40}$/, 'expected a job_… id');
 
 const branchName = z
   .string()
@@ -222,7 +223,7 @@ export function isHousekeeping({ input }: Call): boolean {
 const claimedCall = z.object({
   id: z.string().regex(/^(job|call)_\w{1,40}$/),
   /** Whose folder it is done in. A subagent has none of its own. */
-  ticket: z.string().regex(/^tkt_\w{1,40}$/),
+  ticket: ticketId,
   for: principal,
   workspace: z.string().nullable(),
   input: callInput,

@@ -9,7 +9,7 @@ const STEPS_SHARE = 0.08;
 const MEMORY_SHARE = 0.06;
 const MAX_DROPPED_IDS = 40;
 
-const WORDS_KINDS = ['request', 'candidate'];
+const WORDS_KINDS = ['request', 'candidate', 'takeover'];
 
 export interface CompactionOptions {
   limitTokens: number;
@@ -98,7 +98,9 @@ export function compact(entries: Entry[], { limitTokens, keepFrom, tail }: Compa
     kind: 'earlier',
     note: 'The conversation so far, shortened. Open any id with recall.',
     messages: words.filter((card) => kept.has(card)),
-    recall: [...droppedBefore, ...words.filter((card) => !kept.has(card)).map(({ id }) => id)].slice(-MAX_DROPPED_IDS),
+    recall: [...droppedBefore, ...words.filter((card) => !kept.has(card)).flatMap(({ id }) => id ?? [])].slice(
+      -MAX_DROPPED_IDS,
+    ),
     steps: steps.slice(steps.length - fitting(steps, limitTokens * STEPS_SHARE)),
   };
   return {

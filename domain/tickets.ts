@@ -1,6 +1,7 @@
 import type { Period } from './budgets.js';
 import type { Place } from './calls.js';
 import type { Pull } from './forge.js';
+import type { Mark } from './looks.js';
 import type { Principal } from './machines.js';
 import type { Person, Standing } from './people.js';
 import { excerpt } from './text.js';
@@ -10,6 +11,9 @@ export const OPEN_STATUSES = ['queued', 'working', 'waiting'] as const;
 export const ENDED_STATUSES = ['done', 'failed', 'stopped', 'dropped'] as const;
 export type EndedStatus = (typeof ENDED_STATUSES)[number];
 export type TicketStatus = (typeof OPEN_STATUSES)[number] | EndedStatus;
+
+export const WAITS = ['answer', 'approval', 'review', 'machine', 'budget', 'resume'] as const;
+export type Wait = (typeof WAITS)[number];
 
 /** How many a Ticket may have open at once. */
 export const MAX_SUBAGENTS = 5;
@@ -88,6 +92,13 @@ export interface Loop {
   afresh?: boolean;
 }
 
+export interface Takeover {
+  by: string;
+  at: string;
+  /** Its clone as the person found it. There is none of another folder, or if the machine did not answer. */
+  mark?: Mark;
+}
+
 export interface Ticket {
   id: string;
   /** Set on a subagent: the Ticket whose Mandate, folder, slot and budget it shares. */
@@ -121,6 +132,8 @@ export interface Ticket {
   waitsFor: 'machine' | 'approval' | null;
   /** Set while it waits to be resumed: a person's name, or the Watchdog's. */
   pausedBy: string | null;
+  /** Set while it is paused for a person who works in its folder. */
+  takeover: Takeover | null;
   loop: Loop;
   createdAt: Date;
   updatedAt: Date;
@@ -151,12 +164,20 @@ export function leavesBranch(ticket: Ticket, status: string): boolean {
   return !isGuests(ticket) && (!ticket.speculative || status === 'done');
 }
 
-export function reasonForWaiting({ status, budget, waitsFor, pausedBy, pull }: Ticket) {
+export function reasonForWaiting({ status, budget, waitsFor, pausedBy, pull }: Ticket): Wait | null {
   if (status !== 'waiting') return null;
   return waitsFor ?? (pausedBy ? 'resume' : budget ? 'budget' : pull?.inReview ? 'review' : 'answer');
 }
 
 export const withNews = (loop: Loop, card: Card): Loop => ({ ...loop, news: [...(loop.news ?? []), card] });
+
+/** Withdraws a report that has not been filed yet, since what it says may be true no more. */
+export function withoutClosing({ closing, ...loop }: Loop, why: string): Loop {
+  if (!closing) return loop;
+  const text = `Not filed, because ${why}. Report again when that is due.`;
+  const answers = loop.answers.map((answer) => ('closes' in answer ? { toolCall: answer.toolCall, text } : answer));
+  return { ...loop, answers };
+}
 
 const SUMMARY_CHARS = { request: 1500, result: 4000 };
 

@@ -26,5 +26,5 @@ export async function connect<Db>(env: Environment, openDatabase: Open<Db>) {
   const db = await waitFor('the database', 'check DATABASE_URL', () =>
     openDatabase({ url, redact, onWakeup: wake, onConnectionLost }),
   );
-  return { temporal, db, wake };
+  return { temporal, db, wake, redact };
 }

@@ -51,6 +51,7 @@ const variables = z.object({
     .regex(/^(\[.+\]|[^/:]+)(:\d+)?$/, 'expected host:port, such as localhost:7233')
     .optional(),
   TEMPORAL_NAMESPACE: z.string().default('default'),
+  TEMPORAL_UI_URL: httpUrl.optional(),
   TEMPORAL_CLI: text,
   GITHUB_WEBHOOK_SECRET: text,
   GITHUB_TOKEN: secret.optional(),
@@ -172,6 +173,12 @@ export function embeddedPorts({ SUPER_AGENT_PORT: port }: Environment) {
 
 export function temporalAddress(env: Environment): string {
   return env.TEMPORAL_ADDRESS ?? `127.0.0.1:${embeddedPorts(env).temporal}`;
+}
+
+/** Undefined for a Temporal server of one's own, unless TEMPORAL_UI_URL says. */
+export function temporalUiUrl(env: Environment): string | undefined {
+  const embedded = env.TEMPORAL_ADDRESS ? undefined : `http://127.0.0.1:${embeddedPorts(env).temporalUi}`;
+  return env.TEMPORAL_UI_URL?.replace(/\/+$/, '') ?? embedded;
 }
 
 export function inHome(env: Environment, ...parts: string[]): string {

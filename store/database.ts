@@ -13,6 +13,7 @@ import { holds } from './holds.js';
 import { imagesTable } from './images.js';
 import { incidentsTable } from './incidents.js';
 import { lifecycle } from './lifecycle.js';
+import { looksTable } from './looks.js';
 import { machinesView } from './machines.js';
 import { measuresTable } from './measures.js';
 import { memoriesTable } from './memories.js';
@@ -24,6 +25,7 @@ import { passesTable } from './passes.js';
 import { pauses } from './pauses.js';
 import { problemsTable } from './problems.js';
 import { pulls } from './pulls.js';
+import { retries } from './retries.js';
 import { routinesTable } from './routines.js';
 import { searchView } from './search.js';
 import { settingsTable } from './settings.js';
@@ -32,6 +34,7 @@ import { classify, query, sqlOn, type Session } from './sql.js';
 import { stops } from './stops.js';
 import { subagents } from './subagents.js';
 import { subscriptionsTable } from './subscriptions.js';
+import { takeovers } from './takeovers.js';
 import { threadsTable } from './threads.js';
 import { ticketsTable } from './tickets.js';
 import { tokensTable } from './tokens.js';
@@ -55,6 +58,8 @@ function storeOn(session: Session) {
     stops: stops(session),
     holds: holds(session),
     pauses: pauses(session),
+    takeovers: takeovers(session),
+    retries: retries(session),
     pulls: pulls(session),
     drafting: draftingTable(session),
     drafts: draftsTable(session),
@@ -66,6 +71,7 @@ function storeOn(session: Session) {
     usage: usageTable(session),
     calls: callsTable(session),
     jobs: jobsView(session),
+    looks: looksTable(session),
     machines: machinesView(session),
     fleet: fleet(session),
     approvals: approvalsTable(session),

@@ -57,7 +57,7 @@ export function lifecycle(session: Session) {
   ): Promise<void> {
     await sql`
       UPDATE tickets SET status = ${status}, budget = ${budget}, waits_for = ${waitsFor}, paused_by = ${pausedBy},
-        updated_at = now() WHERE id = ${id}`;
+        takeover = CASE WHEN ${pausedBy}::text IS NOT NULL THEN takeover END, updated_at = now() WHERE id = ${id}`;
     wake({ workflow: 'router', reason: 'slots', id });
   }
 
@@ -138,7 +138,7 @@ export function lifecycle(session: Session) {
     /** A dropped Ticket waits for its review again. */
     takeUpAgain: ({ id }: Ticket) => setStatus(id, 'waiting'),
 
-    /** Ends a wait for a machine, an approval or a budget, or a pause. */
+    /** Ends a wait for a machine, an approval or a budget, or a pause; or queues a Ticket that is retried. */
     release: ({ id }: Ticket) => setStatus(id, 'queued'),
 
     /** Queues a new Ticket on the Thread of the Trigger that is its Mandate. With a policy it is speculative. */

@@ -14,6 +14,7 @@ import { log } from '../../runtime/log.js';
 import { portRefusal } from '../../runtime/ports.js';
 import { forgetLocalCredential, writeCredential } from '../../runtime/tokens.js';
 import type { Database } from '../../store/database.js';
+import type { Looks } from '../looks.js';
 import { type Identity, loadIdentity } from './identity.js';
 import { watchLiveness } from './liveness.js';
 import { daemonApp } from './routes.js';
@@ -49,6 +50,7 @@ export async function startGateway(
   env: Environment,
   db: Database,
   temporal: Client,
+  looks: Looks,
   forge?: Forge,
 ): Promise<{ stop(): void }> {
   const { host, port, url } = gatewayOf(env);
@@ -60,7 +62,7 @@ export async function startGateway(
 
   const { cert, key } = identity;
   const pinned = createSecureContext({ cert, key });
-  const app = daemonApp(db, forge);
+  const app = daemonApp(db, looks, forge);
   const gate = temporalGate(db, temporal, identity.secret);
   const server = createSecureServer(
     {

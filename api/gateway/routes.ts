@@ -3,21 +3,27 @@ import { z } from 'zod';
 import type { Forge } from '../../channels/github/forge.js';
 import { callResult, isSettled } from '../../domain/calls.js';
 import { parseOrRefuse, Problem } from '../../domain/errors.js';
+import { lookAnswer, MAX_PATCH_CHARS } from '../../domain/looks.js';
 import { presence } from '../../domain/machines.js';
 import type { Database } from '../../store/database.js';
 import { bearerOf } from '../auth.js';
 import { jsonBody } from '../body.js';
+import type { Looks } from '../looks.js';
 import { answerWithProblem } from '../problems.js';
 import { imageUpload } from '../routes/images.js';
 import { gitRoutes } from './git.js';
 
 const LONGEST_PRESENCE_INTERVAL_MS = 3000;
 
+/** JSON spells a character in up to six bytes. */
+const lookBody = express.json({ limit: 7 * MAX_PATCH_CHARS, type: () => true });
+
 const machineOf = (response: Response) => response.locals.machine as string;
 
-/** All that a machine's credential is good for here: saying that it is there, and taking and answering its own calls. */
+/** All that a machine's credential is good for here: saying that it is there, and taking and answering its own calls and looks. */
 export function daemonApp(
   db: Database<'tokens' | 'fleet' | 'calls' | 'jobs' | 'approvals' | 'images' | 'settings' | 'pulls'>,
+  looks: Looks,
   forge?: Forge,
 ): Express {
   return express()
@@ -36,6 +42,15 @@ export function daemonApp(
       if (!token) throw new Problem(401, "That is no machine's credential, or it was revoked.");
       response.locals.machine = token.name;
       next();
+    })
+    .post('/looks/next', async (_request, response) => {
+      const gone = new AbortController();
+      response.on('close', () => gone.abort());
+      response.json({ looks: await looks.next(machineOf(response), gone.signal) });
+    })
+    .put('/looks/:id', lookBody, async (request, response) => {
+      await looks.answer(request.params.id, machineOf(response), parseOrRefuse(lookAnswer, request.body));
+      response.json({});
     })
     .use(gitRoutes(db, forge), imageUpload(db), jsonBody)
     .put('/presence', async (request, response) => {

@@ -1,20 +1,21 @@
-import { Router, type Request } from 'express';
+import { Router } from 'express';
 import { z } from 'zod';
-import { commandOf, jobState } from '../../domain/calls.js';
-import { parseOrRefuse, Problem } from '../../domain/errors.js';
+import { parseOrRefuse } from '../../domain/errors.js';
 import { ENDED_STATUSES, OPEN_STATUSES, reasonForWaiting, type Ticket } from '../../domain/tickets.js';
+import { workflowId } from '../../domain/workflows.js';
+import { type Environment, temporalUiUrl } from '../../runtime/environment.js';
 import type { Database } from '../../store/database.js';
 import { callerOf, visible } from '../auth.js';
 import { page, pageQuery } from '../paging.js';
+import { presentJob } from './work.js';
 
 const MAX_JOBS_SHOWN = 50;
 const MAX_SUBAGENTS_SHOWN = 50;
-const MAX_CALL_CHARS = 1000;
 
 const listQuery = pageQuery.extend({ status: z.enum(['open', ...OPEN_STATUSES, ...ENDED_STATUSES]).optional() });
 const transcriptQuery = pageQuery.extend({ after: z.coerce.number().int().min(0).max(2e9).default(-1) });
 
-function present(ticket: Ticket) {
+export function presentTicket(ticket: Ticket) {
   const { id, status, goal, thread, mandate, speculative, adoptedBy, machine, workspace, place } = ticket;
   const { branch, pull, result, createdAt, updatedAt } = ticket;
   const where = { machine, workspace, folder: place?.folder ?? null };
@@ -24,13 +25,14 @@ function present(ticket: Ticket) {
     status,
     waitsFor: reasonForWaiting(ticket),
     pausedBy: ticket.pausedBy,
+    takenOverBy: ticket.takeover?.by ?? null,
     goal,
     thread,
     mandate,
     speculative,
     adoptedBy,
     ...where,
-    branch,
+    branch: (ticket.takeover && place?.branch) ?? branch,
     pull: pull && { repo: pull.repo, number: pull.number, url: pull.url, open: pull.open },
     result,
     createdAt,
@@ -38,32 +40,18 @@ function present(ticket: Ticket) {
   };
 }
 
+/** The Web UI takes the newest run of a workflow whose run is not named. */
+function workflowUrl(env: Environment, { id }: Ticket): string | null {
+  const ui = temporalUiUrl(env);
+  const namespace = encodeURIComponent(env.TEMPORAL_NAMESPACE);
+  return ui ? `${ui}/namespaces/${namespace}/workflows/${workflowId('ticket', id)}` : null;
+}
+
 export function ticketRoutes(
-  db: Database<
-    | 'tickets'
-    | 'subscriptions'
-    | 'triggers'
-    | 'jobs'
-    | 'usage'
-    | 'transcripts'
-    | 'stops'
-    | 'pauses'
-    | 'machines'
-    | 'threads'
-  >,
+  db: Database<'tickets' | 'subscriptions' | 'triggers' | 'jobs' | 'usage' | 'transcripts' | 'stops' | 'threads'>,
+  { env }: { env: Environment },
 ): Router {
   const { read } = db;
-
-  const steer = (request: Request<{ id: string }>, action: 'pause' | 'resume') =>
-    db.transaction(async (tx) => {
-      const ticket = await visible(tx, request, await tx.tickets.find(request.params.id), 'Ticket');
-      const { name, role } = callerOf(request);
-      if (!(await tx.machines.maySteer(ticket, { author: name, role })))
-        throw new Problem(403, `Only those who may use ${ticket.machine} can ${action} this Ticket.`);
-      await tx.pauses[action](ticket, name);
-      return present(await tx.tickets.get(ticket.id));
-    });
-
   return Router()
     .get('/tickets', async (request, response) => {
       const { status, after, limit } = parseOrRefuse(listQuery, request.query);
@@ -74,7 +62,7 @@ export function ticketRoutes(
         page(
           await read.tickets.list({ statuses, reader, before: after, limit: limit + 1 }),
           limit,
-          present,
+          presentTicket,
           ({ id }) => id,
         ),
       );
@@ -89,17 +77,13 @@ export function ticketRoutes(
       const jobs = await read.jobs.latest(ticket.id, MAX_JOBS_SHOWN);
       const subagents = await read.tickets.list({ parent: ticket.id, limit: MAX_SUBAGENTS_SHOWN });
       response.json({
-        ...present(ticket),
+        ...presentTicket(ticket),
         mandate: { ...ticket.mandate, text: (await read.triggers.get(ticket.mandate.trigger)).text },
         threads: (await read.subscriptions.of(ticket.id)).filter(({ active }) => active).map(({ thread }) => thread),
-        jobs: jobs.map((job) => ({
-          id: job.id,
-          command: job.input.kind === 'bash' ? job.input.command : commandOf(job, MAX_CALL_CHARS),
-          state: jobState(job),
-          at: job.at,
-        })),
+        jobs: jobs.map(presentJob),
         subagents: subagents.map(({ id, status, goal }) => ({ id, status, goal })),
         usage: await read.usage.total(ticket.id),
+        workflowUrl: workflowUrl(env, ticket),
       });
     })
     .get('/tickets/:id/transcript', async (request, response) => {
@@ -126,12 +110,6 @@ export function ticketRoutes(
         await tx.stops.stop(ticket, { by: callerOf(request).name });
         return tx.tickets.get(ticket.id);
       });
-      response.json(present(stopped));
-    })
-    .post('/tickets/:id/pause', async (request, response) => {
-      response.json(await steer(request, 'pause'));
-    })
-    .post('/tickets/:id/resume', async (request, response) => {
-      response.json(await steer(request, 'resume'));
+      response.json(presentTicket(stopped));
     });
 }

@@ -47,7 +47,8 @@ export class Job {
     this.mark = markOf(disk, ticket, id);
   }
 
-  private get hasRunner(): boolean {
+  /** For as long as it does, the log may grow. */
+  get hasRunner(): boolean {
     return existsSync(this.files.lock) && isLocked(this.files.lock);
   }
 

@@ -9,7 +9,7 @@ import { HEAD_BYTES, jobFiles, type Overflow, TAIL_BYTES } from './folder.js';
 const PAGE_BYTES = HEAD_BYTES + TAIL_BYTES;
 const MAX_CONTINUATION_BYTES = 3;
 
-function printable(bytes: Buffer): string {
+export function printable(bytes: Buffer): string {
   return stripVTControlCharacters(bytes.toString('utf8'))
     .replace(/\r\n?/g, '\n')
     .replace(/[^\P{Cc}\n\t]/gu, '\uFFFD')
@@ -36,7 +36,7 @@ function slice(file: string, offset: number, length: number): { text: string; st
   }
 }
 
-const sizeOf = (file: string) => statSync(file, { throwIfNoEntry: false })?.size ?? 0;
+export const sizeOf = (file: string) => statSync(file, { throwIfNoEntry: false })?.size ?? 0;
 const readOn = (folder: string, offset: number) =>
   `job({job: "${basename(folder)}", action: "output", offset: ${offset}})`;
 

@@ -3,7 +3,7 @@ import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test } from '@jest/globals';
 import pg from 'pg';
-import { Agent } from '../support/agent.js';
+import { Agent, TOKEN } from '../support/agent.js';
 import { Gate, git, repository, scratch } from '../support/files.js';
 import { bash } from '../support/model.js';
 import { startPostgres } from '../support/postgres.js';
@@ -102,6 +102,31 @@ test('with two Temporal workers, simultaneous and duplicated messages are each a
   const threads = new Set(sent.map(({ thread }) => thread));
   expect(threads.size).toBe(30);
   for (const thread of threads) expect(await agent.allSaid(thread)).toEqual(['ok']);
+});
+
+test('a diff can be had through an API that its machine is not connected to', async () => {
+  const port = await freePorts();
+  const env = {
+    SUPER_AGENT_HOME: scratch(),
+    SUPER_AGENT_PORT: String(port),
+    TEMPORAL_UI_URL: 'https://ui.example.com/',
+  };
+  const other = agent.spawn(['api'], env);
+  parts.push(other);
+  const task = await agent.task('seen from elsewhere');
+  await task.run('echo elsewhere > a.txt');
+  await other.printed('The API is listening');
+  const get = async (rest: string) =>
+    (
+      await fetch(`http://127.0.0.1:${port}/v1/tickets/${task.id}${rest}`, {
+        headers: { authorization: `Bearer ${TOKEN}` },
+      })
+    ).json();
+  expect(await get('/diff')).toMatchObject({ patch: expect.stringContaining('+elsewhere') });
+  expect(await get('')).toMatchObject({
+    workflowUrl: `https://ui.example.com/namespaces/default/workflows/ticket-${task.id}`,
+  });
+  expect(await task.view()).toMatchObject({ workflowUrl: null });
 });
 
 test('a database from a newer version is refused', async () => {

@@ -92,6 +92,24 @@ export class Task {
     return this.agent.api('GET', `/tickets/${this.id}`);
   }
 
+  diff(): Promise<{ patch: string; truncated: boolean }> {
+    return this.agent.api('GET', `/tickets/${this.id}/diff`);
+  }
+
+  steer(
+    action: 'pause' | 'resume' | 'retry' | 'take-over' | 'hand-back',
+    body?: object,
+    token?: string,
+  ): Promise<TicketView> {
+    return this.agent.api('POST', `/tickets/${this.id}/${action}`, body, token);
+  }
+
+  /** The status and reason with which one of its routes refuses. */
+  async refusal(method: string, rest: string, token?: string): Promise<string> {
+    const response = await this.agent.request(`/v1/tickets/${this.id}/${rest}`, { method }, token);
+    return `${response.status} ${((await response.json()) as { detail?: string }).detail}`;
+  }
+
   becomes(status: string): Promise<TicketView> {
     return until(`${this.id} to be ${status}`, async () => {
       const ticket = await this.view();

@@ -138,3 +138,38 @@ describe('the file tools', () => {
     expect(results).toEqual(expected.map((text) => expect.stringContaining(text)));
   });
 });
+
+describe("a Job's output", () => {
+  type Page = { text: string; next: number; done: boolean };
+  const page = (job: string, offset = 0) => agent.api<Page>('GET', `/jobs/${job}/output?offset=${offset}`);
+
+  test('can be followed while it runs, whole and in bounded pages, and its Worker hears nothing of that', async () => {
+    const gate = new Gate();
+    const task = await agent.task('watch me');
+    await task.reply(bash(`printf '\\033[1mfirst\\033[0m...'; ${gate.command}; yes 好好 | head -n 20000`));
+    await gate.started();
+    const job = (await task.view()).jobs[0]!.id;
+    const first = await until('its first words', () => page(job).then((each) => each.text !== '' && each));
+    expect(first).toMatchObject({ text: 'first...', done: false });
+    expect(await page(job, first.next)).toEqual({ text: '', next: first.next, done: false });
+
+    gate.open();
+    const pages = [first];
+    await until('its end', async () => pages[pages.push(await page(job, pages.at(-1)!.next)) - 1]!.done);
+    expect(pages.map(({ text }) => text).join('')).toBe(`first...passed\n${'好好\n'.repeat(20_000)}`);
+    expect(Math.max(...pages.map(({ text }) => Buffer.byteLength(text)))).toBeLessThanOrEqual(65_536);
+    expect(await task.outcome()).toMatch(/^Exit code 0/);
+  });
+
+  test("has no secret in it from any offset, and is as private as its Ticket's chat", async () => {
+    const task = await agent.task('print the token');
+    await task.run(`echo ${TOKEN.slice(0, 5)}''${TOKEN.slice(5)} ghp_${'a'.repeat(18)}''${'a'.repeat(18)}`);
+    const job = (await task.view()).jobs[0]!.id;
+    for (const offset of [0, 3]) expect((await page(job, offset)).text).toBe('[SUPER_AGENT_TOKEN] [redacted]\n');
+
+    const token = await agent.tokenFor('Bo');
+    for (const path of [`jobs/${job}`, `jobs/${job}/output`, `tickets/${task.id}/diff`])
+      expect((await agent.request(`/v1/${path}`, {}, token)).status).toBe(404);
+    expect(await task.refusal('POST', 'take-over', token)).toBe('404 There is no such Ticket.');
+  });
+});

@@ -135,3 +135,28 @@ test('while its policy has a mistake a machine runs nothing, and says why', asyn
   mine.setPolicy();
   expect(await task.run('true')).toMatch(/^Exit code 0/);
 });
+
+test('others can watch the work on a laptop and not steer it, and while it is away they get what the server has', async () => {
+  const mine = await laptop({ workspaces: [repository({ 'a.txt': 'one\n' })] }).join();
+  const task = await mine.task('in the open', { thread: 'team' });
+  await task.run('echo two | tee a.txt');
+  const token = await agent.tokenFor('Bo');
+  const output = () =>
+    task.view().then(({ jobs }) => agent.api('GET', `/jobs/${jobs[0]!.id}/output`, undefined, token));
+  expect(await output()).toMatchObject({ text: 'two\n' });
+  expect((await task.diff()).patch).toContain('-one\n+two\n');
+  for (const action of ['pause', 'resume', 'retry', 'take-over', 'hand-back'])
+    expect(await task.refusal('POST', action, token)).toContain(`403 Only those who may use ${mine.name}`);
+  mine.setPolicy({ workspaces: [] });
+  expect(await task.refusal('GET', 'diff')).toMatch(/^409 .*is not a workspace of this machine any more/);
+
+  await mine.process!.stop('SIGKILL');
+  await mine.becomes('offline');
+  expect(await output()).toMatchObject({ text: 'two\n', done: true });
+  expect(await task.refusal('GET', 'diff')).toBe(`409 There is no diff to be had, because ${mine.name} is offline.`);
+  const overtaken = await task.next();
+  await task.steer('take-over');
+  overtaken.reply('Hm.');
+  await task.steer('resume');
+  expect((await task.waitFor(({ kind }) => kind === 'takeover')).text).toContain('What changed cannot be listed');
+});

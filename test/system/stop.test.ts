@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { type Said, useAgent } from '../support/agent.js';
 import { Gate, isAlive } from '../support/files.js';
-import { bash, route } from '../support/model.js';
+import { bash, report, route } from '../support/model.js';
 import type { Task } from '../support/task.js';
 import { until } from '../support/wait.js';
 
@@ -95,4 +95,28 @@ test('a guest neither stops nor steers a Ticket', async () => {
   });
   expect(JSON.stringify(agent.model.asks.map(({ body }) => body))).not.toContain('my script');
   expect(isAlive(await gate.started())).toBe(true);
+});
+
+test('a stopped Ticket and a failed one can be retried, in the same folder, and no command starts again', async () => {
+  const [task, gate] = await running('worth another try');
+  expect(await task.refusal('POST', 'retry')).toMatch(/^409 .*only a failed or stopped Ticket/);
+  const { folder } = await task.view();
+  await agent.api('POST', `/tickets/${task.id}/stop`);
+  await task.steer('retry');
+  await task.waitFor(({ text }) => String(text).includes('was stopped, and Ada asks you to try again'));
+  await gate.killed();
+
+  await task.reply(report('failed', 'No luck.'));
+  await agent.hears(task.thread, 'No luck.');
+  expect(await task.steer('retry')).toMatchObject({ result: null, folder });
+  await task.waitFor(({ text }) => String(text).includes('failed, and Ada asks you to try again'));
+  const again = expect.stringMatching(/^Ada asked me to try tkt_/);
+  expect(await task.finish('It works.')).toEqual([
+    expect.stringMatching(/^Stopped/),
+    again,
+    'No luck.',
+    again,
+    'It works.',
+  ]);
+  expect(gate.starts).toHaveLength(1);
 });

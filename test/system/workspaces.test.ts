@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { useAgent } from '../support/agent.js';
+import { TOKEN, useAgent } from '../support/agent.js';
 import { git, repository, scratch } from '../support/files.js';
-import { tool } from '../support/model.js';
+import { report, tool } from '../support/model.js';
 import { until } from '../support/wait.js';
 
 const repo = repository({ 'a.txt': 'a\n' });
@@ -48,7 +48,7 @@ test("neither a push nor the file tools change the person's checkout", async () 
   expect(git(repo, 'status', '--short')).toBe('');
 });
 
-test("bringing the branch back runs none of the clone's hooks or configuration", async () => {
+test("showing the diff, taking over and bringing the branch back run none of the clone's hooks or configuration", async () => {
   const trace = join(scratch(), 'ran');
   const task = await taskIn(repo, 'hostile clone');
   const trap = `touch ${trace}`;
@@ -68,6 +68,10 @@ test("bringing the branch back runs none of the clone's hooks or configuration",
       ...hooks.map((hook) => `printf '#!/bin/sh\\n${trap}' > .git/hooks/${hook} && chmod +x .git/hooks/${hook}`),
     ].join(' && '),
   );
+  expect((await task.diff()).patch).toContain('+dirty');
+  await task.steer('take-over');
+  await task.steer('hand-back');
+  await task.waitFor(({ kind }) => kind === 'takeover');
   await task.finish();
   expect(git(repo, 'show', `${(await task.view()).branch}:.gitattributes`)).toBe('* filter=x');
   expect(existsSync(trace)).toBe(false);
@@ -109,6 +113,7 @@ test('a folder that is no repository is worked in place', async () => {
   writeFileSync(join(plain, 'notes.txt'), 'old');
   const task = await taskIn(plain, 'plain');
   await task.run('echo -n new > notes.txt');
+  expect(await task.refusal('GET', 'diff')).toMatch(/^409 .*is not a git repository/);
   expect(await task.finish()).toEqual(['Done.']);
   expect(readFileSync(join(plain, 'notes.txt'), 'utf8')).toBe('new');
 });
@@ -116,6 +121,7 @@ test('a folder that is no repository is worked in place', async () => {
 test('a repository with no commit yet gets its first on a branch', async () => {
   const task = await taskIn(newborn, 'newborn');
   await task.run(`echo hi > a.txt && ${COMMIT}`);
+  expect((await task.diff()).patch).toContain('+hi');
   await task.finish();
   expect(git(newborn, 'show', `${(await task.view()).branch}:a.txt`)).toBe('hi');
 });
@@ -126,4 +132,75 @@ test('a made-up workspace starts nothing, and the person is told which there are
   expect(await agent.allSaid(thread)).toEqual([
     expect.stringContaining(`no workspace "nowhere"; there are ${basename(repo)}`),
   ]);
+});
+
+test('the diff has all the work, applies to the checkout, and leaves the clone and the Worker alone', async () => {
+  const task = await taskIn(repo, 'much to show');
+  const outside = scratch({ 'inner.txt': 'not for the diff\n' });
+  await task.run(
+    [
+      `mkdir lib && echo one > lib/inner.txt && echo ignored.txt > .gitignore && git mv a.txt 好.txt && ${COMMIT}`,
+      `rm -r lib && ln -s ${outside} lib && echo new > 'b c.sh' && chmod +x 'b c.sh' && echo more >> 好.txt`,
+      'echo private | tee ignored.txt > .env && mkfifo pipe && git init -q nested',
+    ].join(' && '),
+  );
+  const { folder } = await task.view();
+  const state = async () => [
+    readFileSync(join(folder, '.git/index')),
+    git(folder, 'count-objects'),
+    await agent.list(`/tickets/${task.id}/transcript`),
+  ];
+  const before = await state();
+  const { patch, truncated } = await task.diff();
+  expect(await state()).toEqual(before);
+  expect(truncated).toBe(false);
+  expect(patch).not.toMatch(/private|not for the diff/);
+
+  const copy = scratch();
+  git(copy, 'clone', repo, '.');
+  git(copy, 'apply', '--index', join(scratch({ patch }), 'patch'));
+  expect(git(copy, '-c', 'core.quotePath=false', 'ls-files', '--format=%(objectmode) %(path)').split('\n')).toEqual([
+    '100644 .gitignore',
+    '100755 b c.sh',
+    '120000 lib',
+    '100644 好.txt',
+  ]);
+  expect(readFileSync(join(copy, '好.txt'), 'utf8')).toBe('a\nmore\n');
+});
+
+test('a diff has no secret in it, and a long one is cut at a line and says so', async () => {
+  const task = await taskIn(repo, 'too much to show');
+  await task.next();
+  const { folder } = await task.view();
+  writeFileSync(join(folder, 'a.txt'), `${TOKEN}\nghp_${'a'.repeat(36)}\n`);
+  writeFileSync(join(folder, 'long.txt'), 'line\n'.repeat(400_000));
+  const { patch, truncated } = await task.diff();
+  expect(patch).toContain('+[SUPER_AGENT_TOKEN]\n+[redacted]\n');
+  expect([truncated, patch.length <= 1_000_000, patch.slice(-7)]).toEqual([true, true, '\n+line\n']);
+});
+
+test('a person takes over, and on handing back the Worker is told what they changed and no more', async () => {
+  const task = await taskIn(repo, 'needs a hand');
+  await task.run('echo mine > mine.txt; echo draft > shared.txt');
+  const overtaken = await task.next();
+  const { folder, ...taken } = await task.steer('take-over');
+  overtaken.reply(report('done', 'Too late.'));
+  expect(taken).toMatchObject({ status: 'waiting', waitsFor: 'resume', takenOverBy: 'Ada', machine: 'local' });
+  expect(taken.branch).toBe(git(folder, 'branch', '--show-current'));
+
+  writeFileSync(join(folder, 'a.txt'), 'fixed\n');
+  git(folder, 'commit', '--message', 'Fix it by hand', 'a.txt');
+  writeFileSync(join(folder, 'shared.txt'), 'better\n');
+  expect(await task.steer('hand-back', { note: 'Add a test.' })).toMatchObject({ takenOverBy: null, pausedBy: null });
+  expect(await task.waitFor(({ kind }) => kind === 'takeover')).toMatchObject({
+    by: 'Ada',
+    note: 'Add a test.',
+    commits: [expect.stringMatching(/^\w+ Ada: Fix it by hand$/)],
+    files: ['M a.txt', 'M shared.txt'],
+    uncommitted: ['A mine.txt', 'A shared.txt'],
+  });
+  expect(await task.refusal('POST', 'hand-back')).toMatch(/^409 .*is not taken over/);
+  expect(await task.finish()).toEqual([expect.stringMatching(/^Done\./)]);
+  expect(git(repo, 'show', `${(await task.view()).branch}:a.txt`)).toBe('fixed');
+  expect(await task.refusal('POST', 'take-over')).toMatch(/^409 .*is done/);
 });

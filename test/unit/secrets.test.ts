@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { redactingStream } from '../../daemon/jobs/redacting.js';
 import { describeAction } from '../../domain/approvals.js';
-import { redactor, redactShapes } from '../../domain/secrets.js';
+import { redactAfter, redactor, redactShapes, redactShapesInPatch } from '../../domain/secrets.js';
 import { check } from '../support/property.js';
 
 test('a secret is taken out of output wherever the chunks are cut, and all other bytes stay', () => {
@@ -35,5 +35,18 @@ test('nothing in a command can hide from the person who approves it', () => {
   const action = { read: [], write: [], hosts: [], secrets: [], sockets: false, unsandboxed: false };
   expect(describeAction({ ...action, command: 'ls\r\x1b[2K\u202eevil\n```\n- harmless' })).toBe(
     '````\n$ ls\\u{d}\\u{1b}[2K\\u{202e}evil\n$ ```\n$ - harmless\n````',
+  );
+});
+
+test('reading on from the middle of a secret shows none of its rest', () => {
+  const redact = redactor({ KEY: 'open-sesame' });
+  expect(redactAfter('say open-', 'sesame now', redact)).toBe('[KEY] now');
+  expect(redactAfter('say open-sesame', ' now', redact)).toBe(' now');
+});
+
+test('a patch keeps its lines when a key is taken out', () => {
+  const key = ['-----BEGIN PRIVATE KEY-----', 'k'.repeat(64), '-----END PRIVATE KEY-----'];
+  expect(redactShapesInPatch(`${key.map((line) => `+${line}\n`).join('')} next\n`)).toBe(
+    `${'+[redacted]\n'.repeat(3)} next\n`,
   );
 });

@@ -1,0 +1,77 @@
+import type { Router } from 'express';
+import { PAST_ANY_LOG, WORK } from '../../domain/api/work.js';
+import { type Call, commandOf, isSettled, jobState } from '../../domain/calls.js';
+import { Problem } from '../../domain/errors.js';
+import { redactAfter, redactShapes, redactShapesInPatch, withShapes } from '../../domain/secrets.js';
+import type { Ticket } from '../../domain/tickets.js';
+import type { Database } from '../../store/database.js';
+import { visible } from '../auth.js';
+import { type Looks, Unseen } from '../looks.js';
+import { found } from '../problems.js';
+import { type Asked, routes, serve } from '../serve.js';
+
+const MAX_CALL_CHARS = 1000;
+
+export const presentJob = (job: Call) => ({
+  id: job.id,
+  command: job.input.kind === 'bash' ? job.input.command : commandOf(job, MAX_CALL_CHARS),
+  state: jobState(job),
+  at: job.at,
+});
+
+/** What the Worker was shown. It counts as one page, since its offsets are not those of the log. */
+function storedOutput({ result }: Call, offset: number) {
+  const stored = result && ('output' in result ? result.output : 'text' in result ? result.text : '');
+  return { text: offset === 0 ? redactShapes(stored ?? '') : '', next: offset || PAST_ANY_LOG, done: true };
+}
+
+function conflict(what: string, error: unknown): unknown {
+  return error instanceof Unseen ? new Problem(409, `There is no ${what} to be had, because ${error.message}.`) : error;
+}
+
+export function workRoutes({ read }: Database<'jobs' | 'tickets' | 'threads'>, { looks }: { looks: Looks }): Router {
+  async function openJob({ params, request }: Pick<Asked<typeof WORK.getJob>, 'params' | 'request'>) {
+    const job = found(await read.jobs.find(params.id), 'Job');
+    return { job, ticket: await visible(read, request, await read.tickets.get(job.ticket), 'Job') };
+  }
+
+  async function outputOf(job: Call, ticket: Ticket, offset: number) {
+    const ended = isSettled(job);
+    const hasLog = job.input.kind === 'bash' && (!ended || job.result?.kind === 'ended');
+    if (!hasLog) return ended ? storedOutput(job, offset) : { text: '', next: offset, done: false };
+    try {
+      const question = { kind: 'output', job: job.id, offset } as const;
+      const { lead, text, next, done } = await looks.ask(await read.tickets.rootOf(ticket), question, job.machine);
+      // Until the server has its result, a Job that the machine knows nothing of may be about to begin.
+      return { text: redactAfter(lead, text, withShapes(looks.redact)), next, done: done && ended };
+    } catch (error) {
+      if (error instanceof Unseen && ended && (offset === 0 || offset === PAST_ANY_LOG))
+        return storedOutput(job, offset);
+      throw conflict('output', error);
+    }
+  }
+
+  return routes(
+    serve(WORK.getJob, async (asked) => {
+      const { job } = await openJob(asked);
+      return { ...presentJob(job), ticket: job.ticket, machine: job.machine, ended: isSettled(job) };
+    }),
+
+    serve(WORK.getJobOutput, async (asked) => {
+      const { job, ticket } = await openJob(asked);
+      return outputOf(job, ticket, asked.query.offset);
+    }),
+
+    serve(WORK.getTicketDiff, async ({ params, request }) => {
+      const asked = await visible(read, request, await read.tickets.find(params.id, { subagents: true }), 'Ticket');
+      const ticket = await read.tickets.rootOf(asked);
+      try {
+        if (ticket.machine !== null && !ticket.place) throw new Unseen('its folder has not been made');
+        const { patch, truncated } = await looks.ask(ticket, { kind: 'diff' });
+        return { patch: redactShapesInPatch(patch), truncated };
+      } catch (error) {
+        throw conflict('diff', error);
+      }
+    }),
+  );
+}

@@ -1,0 +1,73 @@
+/** Answers what people who are watching want to see. It takes no turn with a Ticket's calls, and so never delays one. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Semaphore } from 'async-mutex';
+import { messageOf, Refusal } from '../../domain/errors.js';
+import type { Look, LookAnswer, Sight } from '../../domain/looks.js';
+import { oneLine } from '../../domain/text.js';
+import { log } from '../../runtime/log.js';
+import { type Bench, requireOffered, requireWelcome } from '../bench.js';
+import { Job } from '../jobs/job.js';
+import { type Clone, findSite } from '../places.js';
+import type { ServerLink } from '../server-link.js';
+import { inTurn } from '../turns.js';
+import { outputFrom } from './output.js';
+import { withSnapshot } from './snapshot.js';
+import { changesSince, diffOf } from './work.js';
+
+const RETRY_MS = 1000;
+const MAX_AT_ONCE = 16;
+
+function cloneOf(bench: Bench, look: Look): Clone {
+  const policy = requireWelcome(bench, look);
+  const site = findSite(bench.disk, look.ticket);
+  if (!site) throw new Refusal('its folder is not there');
+  requireOffered(policy, site);
+  if (!site.clone) throw new Refusal(`${site.folder} is not a git repository`);
+  if (site.cleaned) throw new Refusal(`its clone was cleaned up; any commits are on the branch ${site.clone.branch}`);
+  return site.clone;
+}
+
+async function see(bench: Bench, look: Look): Promise<Sight> {
+  const { ticket, question } = look;
+  if (question.kind === 'output') {
+    requireWelcome(bench, look);
+    return outputFrom(new Job(bench.disk, ticket, question.job), question.offset);
+  }
+  const clone = cloneOf(bench, look);
+  const keepIn = question.kind === 'diff' ? undefined : bench.disk.marksFolder(ticket);
+  return inTurn(`look at ${ticket}`, () =>
+    withSnapshot<Sight>(clone, keepIn, async (snapshot) => {
+      if (question.kind === 'diff') return diffOf(clone, snapshot);
+      return question.kind === 'mark' ? snapshot.mark : changesSince(question.since, snapshot);
+    }),
+  );
+}
+
+async function answer(bench: Bench, look: Look): Promise<LookAnswer> {
+  try {
+    return { sight: await see(bench, look) };
+  } catch (error) {
+    if (!(error instanceof Refusal)) log.warn({ err: error, ticket: look.ticket }, 'A look failed');
+    return { refusal: oneLine(messageOf(error), 1000) };
+  }
+}
+
+export async function answerLooks(bench: Bench, server: ServerLink): Promise<never> {
+  const places = new Semaphore(MAX_AT_ONCE);
+  // The daemon's presence says when the gateway is lost, and whoever asked is told that no answer came.
+  const note = (error: unknown) => log.debug({ problem: messageOf(error) }, 'Could not exchange looks');
+  for (;;) {
+    try {
+      for (const look of await server.nextLooks()) {
+        const [, release] = await places.acquire();
+        answer(bench, look)
+          .then((given) => server.answerLook(look.id, given))
+          .catch(note)
+          .finally(release);
+      }
+    } catch (error) {
+      note(error);
+      await sleep(RETRY_MS);
+    }
+  }
+}

@@ -1,0 +1,53 @@
+/**
+ * A look is a question to a machine on behalf of a person who is watching. Unlike a call it changes nothing, is no part
+ * of any workflow or transcript, and is forgotten as soon as it is answered.
+ */
+import { z } from 'zod';
+import { jobId, ticketId } from './calls.js';
+import { principal } from './machines.js';
+
+export const OUTPUT_PAGE_BYTES = 64 * 1024;
+export const MAX_PATCH_CHARS = 1_000_000;
+export const MAX_CHANGES_LISTED = 100;
+export const MAX_CHANGE_CHARS = 300;
+/** How long the gateway holds a daemon's request for looks when there are none. */
+export const LOOK_POLL_MS = 20_000;
+
+const objectId = z.string().regex(/^([\da-f]{40}|[\da-f]{64})$/);
+
+/** A clone at one moment: its commit, if it has one, and a tree of its files, uncommitted ones included. */
+const mark = z.object({ head: objectId.optional(), tree: objectId });
+export type Mark = z.infer<typeof mark>;
+
+const question = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('output'), job: jobId, offset: z.int().nonnegative() }),
+  z.object({ kind: z.literal('diff') }),
+  z.object({ kind: z.literal('mark') }),
+  z.object({ kind: z.literal('changes'), since: mark }),
+]);
+export type Question = z.infer<typeof question>;
+
+const look = z.object({ id: z.uuid(), ticket: ticketId, for: principal, question });
+export type Look = z.infer<typeof look>;
+export const openLooks = z.object({ looks: z.array(look).max(100) });
+
+const listed = z.array(z.string().max(MAX_CHANGE_CHARS)).max(MAX_CHANGES_LISTED);
+
+export const SIGHTS = {
+  /** `lead` is what came just before `text` on its line, by which a secret is known that a page begins in the middle of. */
+  output: z.object({ lead: z.string(), text: z.string(), next: z.int().nonnegative(), done: z.boolean() }),
+  diff: z.object({ patch: z.string().max(2 * MAX_PATCH_CHARS), truncated: z.boolean() }),
+  mark,
+  changes: z.object({
+    commits: listed,
+    /** Commits that the branch had before and has no more. */
+    dropped: listed,
+    files: listed,
+    uncommitted: listed,
+    truncated: z.boolean(),
+  }),
+};
+export type Sight<Kind extends Question['kind'] = Question['kind']> = z.infer<(typeof SIGHTS)[Kind]>;
+
+export const lookAnswer = z.union([z.object({ refusal: z.string().max(2000) }), z.object({ sight: z.unknown() })]);
+export type LookAnswer = z.infer<typeof lookAnswer>;
