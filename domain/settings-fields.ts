@@ -5,8 +5,23 @@ import { isTimeZone } from './time.js';
 
 const DAY_MS = 86_400_000;
 
+/** The key under which a schema notes what else may be written for it, so that the JSON Schema allows that too. */
+export const OTHER_FORMS = 'x-other-forms';
+
+/** Takes other forms of a value, which `convert` turns into the one that `schema` checks. */
+export const lenient = <T extends z.ZodType>(
+  forms: z.core.JSONSchema.BaseSchema[],
+  convert: (value: unknown) => unknown,
+  schema: T,
+) => z.preprocess(convert, schema).meta({ [OTHER_FORMS]: forms });
+
+/** An item that may be written as its name alone. */
+export const orName = <T extends z.ZodType>(item: T) =>
+  lenient([{ type: 'string' }], (value) => (typeof value === 'string' ? { name: value } : value), item);
+
 // YAML reads `scope: 1234` as a number, though its writer meant a name.
-export const word = z.preprocess(
+export const word = lenient(
+  [{ type: 'number' }],
   (value) => (typeof value === 'number' ? String(value) : value),
   z.string().trim().min(1).max(200),
 );
@@ -17,7 +32,7 @@ const millis = (text: string) => ms(text as ms.StringValue);
 function durationUpTo(maxMs: number, help: string) {
   return z
     .string(help)
-    .regex(/^\d[\d.]* ?[a-z]+$/i, { error: help, abort: true })
+    .regex(/^\d[\d.]* ?[a-zA-Z]+$/, { error: help, abort: true })
     .refine((text) => millis(text) >= 1000 && millis(text) <= maxMs, help)
     .transform(millis);
 }
@@ -29,12 +44,17 @@ export const span = durationUpTo(Infinity, 'expected a duration, such as 12h or 
 export const retained = span.refine((millis) => millis >= 8 * DAY_MS, 'expected a duration of 8d or more');
 
 export const durationOrOff = (usual: string) =>
-  z.preprocess((value) => (value === 'off' || value === false ? null : value), duration.nullable().prefault(usual));
+  lenient(
+    [{ enum: ['off', false] }],
+    (value) => (value === 'off' || value === false ? null : value),
+    duration.nullable().prefault(usual),
+  );
 
 // A key with nothing after it, as when all its lines are commented out, is YAML's null.
-export const list = <T extends z.ZodType>(item: T) => z.preprocess((value) => value ?? [], z.array(item).max(2000));
+export const list = <T extends z.ZodType>(item: T) =>
+  lenient([{ type: 'null' }], (value) => value ?? [], z.array(item).max(2000));
 export const section = <T extends z.ZodRawShape>(shape: T) =>
-  z.preprocess((value) => value ?? {}, z.strictObject(shape));
+  lenient([{ type: 'null' }], (value) => value ?? {}, z.strictObject(shape));
 
 export const named = <T extends z.ZodType<{ name: string }>>(item: T, what: string) =>
   list(item).refine(

@@ -8,9 +8,11 @@ import { READY_POLICIES } from './policies.js';
 import {
   duration,
   durationOrOff,
+  lenient,
   list,
   machineName,
   named,
+  orName,
   positive,
   retained,
   section,
@@ -72,7 +74,8 @@ const policy = z
 
 const promptText = z.string().max(32_000).optional();
 // Plain text is the common case, and adds to the shipped prompt.
-const prompt = z.preprocess(
+const prompt = lenient(
+  [{ type: 'string' }, { type: 'null' }],
   (value) => (typeof value === 'string' ? { add: value } : (value ?? undefined)),
   z.strictObject({ add: promptText, replace: promptText }).optional(),
 );
@@ -100,45 +103,46 @@ const pool = z.strictObject({
   guests: z.boolean().default(false),
 });
 
-const repo = z.preprocess(
-  (value) => (typeof value === 'string' ? { name: value } : value),
+const repo = orName(
   z.strictObject({ name: repoName, prepare: z.string().trim().min(1).optional(), approvers: z.array(word).optional() }),
 );
 
 const document = section({
-  name: word.default('super-agent'),
-  timezone: timezone.default(Intl.DateTimeFormat().resolvedOptions().timeZone),
-  people: named(person, 'people'),
-  bots: list(
-    z.preprocess((value) => (typeof value === 'string' ? { name: value } : value), z.strictObject({ name: word })),
-  ),
-  repos: named(repo, 'repositories'),
+  name: word.default('super-agent').describe('What it answers to.'),
+  timezone: timezone
+    .default(Intl.DateTimeFormat().resolvedOptions().timeZone)
+    .meta({ default: undefined })
+    .describe("An IANA time zone, for reminders and the day's budget. The server's by default."),
+  people: named(person, 'people').describe("The team, with each person's role and identities. Anyone else is a guest."),
+  bots: list(orName(z.strictObject({ name: word }))).describe('Bots that are heard, as data without authority.'),
+  repos: named(repo, 'repositories').describe('Repositories on the forge that it works on.'),
   github: section({
     label: word.optional(),
     poll: durationOrOff('1m'),
     settle: duration.prefault('20s'),
-  }),
-  mailboxes: list(mailbox).refine(
-    (all) => new Set(all.map(({ address }) => address)).size === all.length,
-    'two have the same address',
+  }).describe('How it follows the forge.'),
+  mailboxes: list(mailbox)
+    .refine((all) => new Set(all.map(({ address }) => address)).size === all.length, 'two have the same address')
+    .describe('Mailboxes that it reads and sends from.'),
+  calendars: named(calendar, 'calendars').describe('Calendars that it reads.'),
+  rules: list(rule).describe('What becomes of each message. The first match wins.'),
+  policies: named(policy, 'policies').describe('What it may do unasked, in plain words.'),
+  candidates: section({ quiet: duration.prefault('10s'), maxWait: duration.prefault('2m') }).describe(
+    'How long overheard messages gather before they are judged.',
   ),
-  calendars: named(calendar, 'calendars'),
-  rules: list(rule),
-  policies: named(policy, 'policies'),
-  candidates: section({ quiet: duration.prefault('10s'), maxWait: duration.prefault('2m') }),
   speculation: section({
     reservedWorkers: positive.optional(),
     ticketTokens: positive.optional(),
     dailyTokens: positive.optional(),
     ticketCost: money.optional(),
     dailyCost: money.optional(),
-  }),
+  }).describe('Limits on work that nobody asked for.'),
   machines: section({
     offlineAfter: duration.prefault('30s'),
     inviteTime: duration.prefault('15m'),
     onDemand: named(pool, 'kinds of machine'),
-  }),
-  mcp: named(mcpServer, 'MCP servers'),
+  }).describe('When machines count as offline, and those that are started on demand.'),
+  mcp: named(mcpServer, 'MCP servers').describe('MCP servers whose tools Workers get.'),
   prompts: section({
     router: prompt,
     worker: prompt,
@@ -148,7 +152,7 @@ const document = section({
     watchdog: prompt,
     review: prompt,
     channels: z.partialRecord(z.enum(CHANNEL_NAMES), prompt).default({}),
-  }),
+  }).describe('Text that is added to a shipped prompt, or replaces it.'),
   limits: section({
     workers: positive.max(1000).default(20),
     ticketTokens: positive.default(5_000_000),
@@ -158,21 +162,23 @@ const document = section({
     jobTime: duration.prefault('2h'),
     checkIn: duration.prefault('10m'),
     ciRepairs: z.int().nonnegative().max(100).default(3),
-  }),
+  }).describe('Worker slots, budgets and times.'),
   models: section({
     window: positive.min(4000).default(128_000),
     maxOutput: positive.optional(),
     idleTimeout: duration.prefault('2m'),
     profiles: named(profile, 'profiles'),
-  }),
+  }).describe('Context windows, time-outs and prices.'),
   watchdog: section({
     every: durationOrOff('1m'),
     patience: duration.prefault('30s'),
     ladder: z.array(z.enum(RUNGS)).default([...RUNGS]),
     announce: z.enum(['all', 'escalated']).default('all'),
     reviewSteps: positive.default(25),
-  }),
-  retention: section({ transcripts: retained.prefault('30d'), history: retained.prefault('365d') }),
+  }).describe('How often it patrols, and which repairs it may make.'),
+  retention: section({ transcripts: retained.prefault('30d'), history: retained.prefault('365d') }).describe(
+    'How long transcripts and history are kept.',
+  ),
 });
 
 export const settingsSchema = document.superRefine((settings, context) => {

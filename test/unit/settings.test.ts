@@ -1,4 +1,8 @@
-import { expect, test } from '@jest/globals';
+import { readdirSync, readFileSync } from 'node:fs';
+import { describe, expect, test } from '@jest/globals';
+import { Ajv } from 'ajv';
+import { parse } from 'yaml';
+import { settingsJsonSchema } from '../../domain/settings-json-schema.js';
 import { parseSettings } from '../../domain/settings.js';
 
 test('an empty document, or one of comments and empty keys, gives the defaults', () => {
@@ -30,4 +34,51 @@ test.each([
   [`name: ${'x'.repeat(300_000)}`, 'at most 256000'],
 ])('mistake %# is refused with its place', (yaml, message) => {
   expect(() => parseSettings(yaml)).toThrow(message);
+});
+
+describe('the JSON Schema', () => {
+  const validate = new Ajv({ allowUnionTypes: true }).compile(settingsJsonSchema());
+  const mistakesIn = (yaml: string) =>
+    validate(parse(yaml)) ? [] : validate.errors!.map(({ instancePath }) => instancePath);
+
+  // The docs also show a machine's policy, and other programs' files.
+  const isSettings = (yaml: string) =>
+    !yaml.startsWith('workspaces:') && Object.keys(parseSettings('')).some((key) => RegExp(`^${key}:`, 'm').test(yaml));
+  const examples = [
+    'README.md',
+    ...readdirSync('docs')
+      .filter((name) => name.endsWith('.md'))
+      .map((name) => `docs/${name}`),
+  ]
+    .flatMap((page) => [...readFileSync(page, 'utf8').matchAll(/```yaml\n(.*?)```/gs)].map(([, yaml]) => [page, yaml!]))
+    .filter(([, yaml]) => isSettings(yaml!));
+
+  test.each(examples)('passes example %#, in %s', (_page, yaml) => expect(mistakesIn(yaml)).toEqual([]));
+
+  test.each([
+    '',
+    'people:\nlimits:\nprompts:\n  router:',
+    'rules: [{ scope: 1234, admit: ignore }]',
+    'repos: [acme/shop]\nbots: [ci]',
+    'github: { poll: off }\nlimits: { jobTime: 2H }',
+    'prompts: { worker: Be brief., channels: { slack: { replace: Hi } } }',
+    'machines: { onDemand: [{ name: 7, start: x }] }',
+  ])('passes %j, as the server does', (yaml) => {
+    parseSettings(yaml);
+    expect(mistakesIn(yaml)).toEqual([]);
+  });
+
+  test.each([
+    ['limits: { wrokers: 3 }', '/limits'],
+    ['limits: { workers: many }', '/limits/workers'],
+    ['limits: { jobTime: 90 }', '/limits/jobTime'],
+    ['people: [{ name: Ada, role: boss }]', '/people/0/role'],
+    ['people: [{ role: owner }]', '/people/0'],
+    ['rules: [{ scope: dev }]', '/rules/0'],
+    ['github: { poll: never }', '/github/poll'],
+    ['peeple: []', ''],
+  ])('finds the mistake in %j, as the server does', (yaml, place) => {
+    expect(() => parseSettings(yaml)).toThrow();
+    expect(mistakesIn(yaml)).toContain(place);
+  });
 });
