@@ -13,5 +13,6 @@ export default {
     { ...shared, displayName: 'portable', roots: ['<rootDir>/test/unit', '<rootDir>/test/system'] },
     { ...shared, displayName: 'services', roots: ['<rootDir>/test/services'] },
     { ...shared, displayName: 'bench', roots: ['<rootDir>/bench'], testRegex: '\\.bench\\.ts$' },
+    { ...shared, displayName: 'chaos', roots: ['<rootDir>/test/chaos'], testRegex: '\\.run\\.ts$' },
   ],
 };

@@ -55,6 +55,8 @@ export interface TriggerView {
 }
 
 export interface Options {
+  /** The command of another build than this checkout's. */
+  bin?: string;
   workspaces?: string[];
   env?: Variables;
   settings?: object;
@@ -100,7 +102,10 @@ export class Agent {
   }
 
   spawn(args: string[], env: Variables = {}): Process {
-    return new Process([process.execPath, BIN, ...args], { cwd: this.folder, env: { ...this.env, ...env } });
+    return new Process([process.execPath, this.options.bin ?? BIN, ...args], {
+      cwd: this.folder,
+      env: { ...this.env, ...env },
+    });
   }
 
   async cli(args: string[], { input = '', env = {} } = {}): Promise<{ code: number | null; output: string }> {
@@ -127,9 +132,16 @@ export class Agent {
 
   /** The process id of a part that `start` runs. */
   pidOf(part: string): number {
+    return this.pidsOf(part)[0]!;
+  }
+
+  /** Empty while the part is being restarted. */
+  pidsOf(part: string): number[] {
     const pattern = part === 'temporal' ? / server start-dev / : new RegExp(`main\\.js ${part}( |$)`);
     const own = this.process.child.pid!;
-    return descendants(own).find(({ parent, command }) => parent === own && pattern.test(command))!.pid;
+    return descendants(own)
+      .filter(({ parent, command }) => parent === own && pattern.test(command))
+      .map(({ pid }) => pid);
   }
 
   get temporal(): Client {

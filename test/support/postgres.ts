@@ -13,8 +13,8 @@ function binFolder(): string {
   return found;
 }
 
-/** A real PostgreSQL server of the test's own, on loopback. */
-export async function startPostgres() {
+/** A real PostgreSQL server of the test's own, on loopback, not yet started. */
+export async function createPostgres() {
   const bin = binFolder();
   const folder = mkdtempSync(join(tmpdir(), 'sa-pg-'));
   const user = unprivileged(folder);
@@ -26,24 +26,31 @@ export async function startPostgres() {
   );
 
   const port = await freePorts();
+  return {
+    url: `postgres://agent@127.0.0.1:${port}/postgres`,
+    spawn: () =>
+      new Process([join(bin, 'postgres'), '-D', folder, '-h', '127.0.0.1', '-p', String(port), '-k', ''], options),
+    remove: () => rmSync(folder, { recursive: true }),
+  };
+}
+
+export async function startPostgres() {
+  const { url, spawn, remove } = await createPostgres();
   async function launch(): Promise<Process> {
-    const started = new Process(
-      [join(bin, 'postgres'), '-D', folder, '-h', '127.0.0.1', '-p', String(port), '-k', ''],
-      options,
-    );
+    const started = spawn();
     await started.printed('ready to accept connections');
     return started;
   }
   let server = await launch();
 
   return {
-    url: `postgres://agent@127.0.0.1:${port}/postgres`,
+    url,
     /** With no checkpoint and no goodbye, so that the next start has to recover. */
     crash: () => server.stop('SIGQUIT'),
     recover: async () => void (server = await launch()),
     async close() {
       await server.stop('SIGINT');
-      rmSync(folder, { recursive: true });
+      remove();
     },
   };
 }

@@ -38,13 +38,17 @@ export class Process {
   }
 }
 
-/** Every living process below the given one. */
-export function descendants(root: number): { pid: number; parent: number; command: string }[] {
-  const all = execFileSync('ps', ['-Aww', '-o', 'pid=,ppid=,command='], { encoding: 'utf8' })
+export function allProcesses(): { pid: number; parent: number; command: string }[] {
+  return execFileSync('ps', ['-Aww', '-o', 'pid=,ppid=,command='], { encoding: 'utf8' })
     .trim()
     .split('\n')
     .map((line) => /^\s*(\d+)\s+(\d+)\s+(.*)$/.exec(line)!)
     .map(([, pid, parent, command]) => ({ pid: Number(pid), parent: Number(parent), command: command! }));
+}
+
+/** Every living process below the given one. */
+export function descendants(root: number): ReturnType<typeof allProcesses> {
+  const all = allProcesses();
   const below = (pid: number): typeof all =>
     all.filter(({ parent }) => parent === pid).flatMap((child) => [child, ...below(child.pid)]);
   return below(root);

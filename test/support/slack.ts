@@ -51,7 +51,7 @@ export class FakeSlack {
   scopes = manifest('super-agent').oauth_config.scopes.bot;
   /** Whether a socket can be opened. */
   open = true;
-  intercept?: (call: SlackCall) => void;
+  intercept?: (call: SlackCall) => unknown;
   afterwards?: (call: SlackCall) => void;
   private readonly acknowledged = new Set<string>();
   private ids = 0;
@@ -107,8 +107,8 @@ export class FakeSlack {
     return post;
   }
 
-  emit(event: Fields): Promise<void> {
-    return this.envelope('events_api', { type: 'event_callback', event_id: `Ev${++this.ids}`, event });
+  emit(event: Fields, patienceMs?: number): Promise<void> {
+    return this.envelope('events_api', { type: 'event_callback', event_id: `Ev${++this.ids}`, event }, patienceMs);
   }
 
   press(user: string, { channel, ts, thread_ts, blocks }: Post, index: number): Promise<void> {
@@ -146,12 +146,12 @@ export class FakeSlack {
     await Promise.all([...this.sockets.clients].map((socket) => once(socket, 'close')));
   }
 
-  private async envelope(type: string, payload: Fields): Promise<void> {
+  private async envelope(type: string, payload: Fields, patienceMs?: number): Promise<void> {
     const id = `envelope-${++this.ids}`;
-    (await until('a socket', () => [...this.sockets.clients].at(-1))).send(
+    (await until('a socket', () => [...this.sockets.clients].at(-1), patienceMs)).send(
       JSON.stringify({ envelope_id: id, type, payload }),
     );
-    await until('an acknowledgement', () => this.acknowledged.has(id));
+    await until('an acknowledgement', () => this.acknowledged.has(id), patienceMs);
   }
 
   private history({ channel, ts: root, oldest = '0', include_all_metadata: whole }: SlackCall['args']): Fields {
@@ -225,7 +225,7 @@ export class FakeSlack {
     if (needed && !this.scopes.includes(needed)) return answer({ ok: false, error: 'missing_scope', needed });
     const call = { method: name, args: Object.fromEntries(new URLSearchParams(body)), response };
     this.calls.push(call);
-    this.intercept?.(call);
+    await this.intercept?.(call);
     if (response.headersSent) return;
     const fields = this.methods[name]!(call.args);
     this.afterwards?.(call);

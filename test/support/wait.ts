@@ -7,8 +7,12 @@ const pollMs = (waitedMs: number) => (waitedMs < 1000 ? 25 : 150);
 type Nothing = undefined | null | false | 0 | '';
 
 /** Polls until the condition yields something, and returns it. */
-export async function until<T>(what: string, condition: () => T | Nothing | Promise<T | Nothing>): Promise<T> {
-  for (const began = Date.now(); Date.now() - began < PATIENCE_MS; await sleep(pollMs(Date.now() - began))) {
+export async function until<T>(
+  what: string,
+  condition: () => T | Nothing | Promise<T | Nothing>,
+  patienceMs = PATIENCE_MS,
+): Promise<T> {
+  for (const began = Date.now(); Date.now() - began < patienceMs; await sleep(pollMs(Date.now() - began))) {
     const value = await condition();
     if (value) return value;
   }

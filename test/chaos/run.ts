@@ -1,0 +1,122 @@
+/** One run, from starting the system to the checker's verdict. */
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Agent } from '../support/agent.js';
+import { repository } from '../support/files.js';
+import { EVERYWHERE, OVERHEARING } from '../support/settings.js';
+import type { FakeSlack } from '../support/slack.js';
+import { callerOf, OVERHEARD, slackLine, unsettle, webLine } from './channels.js';
+import { check, type Violation } from './check.js';
+import { Commands } from './commands.js';
+import { startEmbedded } from './embedded.js';
+import { gather, quiet } from './evidence.js';
+import { copyOfBuild, type Guard } from './guards.js';
+import { strike } from './kill.js';
+import { Person } from './person.js';
+import { type Part, planWaves } from './plan.js';
+import { Provider } from './provider.js';
+import { seeded } from './random.js';
+import { answerTo } from './script.js';
+import { startSeparate } from './separate.js';
+import { Stage } from './stage.js';
+import { workload } from './workload.js';
+
+export const TOPOLOGIES = { embedded: startEmbedded, postgres: startSeparate };
+
+const PATIENCE_MS = 90_000;
+/** More would measure the queue, and leave most of the work until the faults are over. */
+const MAX_UNDER_WAY = 25;
+
+const SETTINGS = {
+  ...OVERHEARING,
+  people: EVERYWHERE,
+  rules: [{ scope: OVERHEARD, admit: 'candidate' }],
+  models: { idleTimeout: '3s' },
+};
+
+export interface Options {
+  seed: number;
+  topology: keyof typeof TOPOLOGIES;
+  triggers: number;
+  tickets: number;
+  kills: number;
+  parts: Part[];
+  without?: Guard;
+  /** The logs, even if nothing is found. */
+  keep?: boolean;
+}
+
+export type Outcome = Awaited<ReturnType<typeof runChaos>>;
+
+export async function runChaos(options: Options, slack: FakeSlack, tell: (line: string) => void) {
+  const { seed } = options;
+  const stories = workload(seed, options.triggers, options.tickets);
+  const waves = planWaves(seed, stories, options.kills, options.parts);
+  const repo = repository({ 'README.md': 'Chaos' });
+  const bin = copyOfBuild(options.without);
+  const agent = await new Agent({ bin, workspaces: [repo], env: slack.env, settings: SETTINGS }).prepare();
+  // Without durable commits the first crash would take the tables too, and leave nothing to check.
+  if (options.without?.keeps === 'lost') await (await agent.start()).process.stop();
+
+  const stage = new Stage(PATIENCE_MS);
+  const random = seeded(seed, 'moments');
+  const commands = new Commands();
+  const byName = new Map(stories.map((story) => [story.name, story]));
+  const provider = new Provider(agent.model, stage, random, (ask) => answerTo(ask, byName, commands));
+  const loseSlackAnswer = unsettle(slack, stage, random);
+  const topology = await TOPOLOGIES[options.topology](agent);
+  const watcher = commands.onStart(() => stage.cues.emit('command started'));
+  const call = callerOf(topology.ports, stage, random);
+  const ready = () => stage.until(() => call('/readyz'));
+  const people: Person[] = [];
+  const witnesses = { call, people, commands, repo, slack, decided: provider.decided };
+  const logs = mkdtempSync(join(tmpdir(), 'chaos-'));
+  let violations: Violation[] | undefined;
+
+  try {
+    await ready();
+    const began = Date.now();
+    const playing: Promise<void>[] = [];
+    for (const [index, wave] of waves.entries()) {
+      if (wave.begins !== 'at once') await ready();
+      if (!(await stage.until(() => stage.underWay.size <= (wave.begins === 'when calm' ? 0 : MAX_UNDER_WAY)))) break;
+      provider.faults.push(...wave.modelFaults);
+      if (wave.losesSlackAnswer) loseSlackAnswer();
+      for (const { story, delayMs } of wave.stories) {
+        const line = story.channel === 'web' ? webLine(story, call) : slackLine(story, call, slack, random);
+        const person = new Person(story, line, stage, commands);
+        people.push(person);
+        playing.push(sleep(delayMs).then(() => person.play()));
+      }
+      const struck = await strike(wave.kill, topology, stage);
+      tell(`${new Date().toISOString().slice(11, 23)}  ${index + 1}/${waves.length}  ${struck}`);
+    }
+    await Promise.all(playing);
+    await ready();
+    await quiet(witnesses, stage);
+
+    const evidence = await gather(witnesses);
+    writeFileSync(join(logs, 'evidence.json'), JSON.stringify(evidence, null, 2));
+    violations = check(evidence);
+    return {
+      evidence,
+      violations,
+      landed: stage.landed,
+      tookMs: Date.now() - began,
+      storiesMs: people.flatMap(({ tookMs }) => tookMs ?? []),
+      unplayed: stories.length - people.length,
+      modelRequests: provider.requests,
+      surprises: [...stage.surprises, ...agent.model.violations],
+    };
+  } finally {
+    stage.end();
+    watcher.close();
+    await topology.close(logs);
+    commands.endAll();
+    await agent.close();
+    if (violations?.length === 0 && stage.surprises.size === 0 && !options.keep) rmSync(logs, { recursive: true });
+    else tell(`The logs and the evidence are in ${logs}.`);
+  }
+}
