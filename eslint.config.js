@@ -1,5 +1,6 @@
 import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
+import hooks from 'eslint-plugin-react-hooks';
 import globals from 'globals';
 import ts from 'typescript-eslint';
 
@@ -20,7 +21,7 @@ const MAY_IMPORT = {
 
 const onlyPackages = (names, message) => ({ regex: `^(?!\\.|(${names.join('|')})$)`, message });
 const PACKAGE_LIMITS = {
-  domain: [onlyPackages(['zod', 'yaml', 'ms', 'luxon', 'cron-parser', 'image-size'], 'domain/ does no I/O.')],
+  domain: [onlyPackages(['zod', 'yaml', 'ms', 'luxon', 'cron-parser', 'image-size', 'diff'], 'domain/ does no I/O.')],
   workflows: [onlyPackages(['@temporalio/workflow'], 'Workflows must stay deterministic.')],
   daemon: [{ regex: '^(pg|openai)(/|$)', message: 'The daemon knows nothing of the store or of models.' }],
 };
@@ -42,7 +43,7 @@ export default defineConfig(
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
   {
-    files: ['**/*.ts'],
+    files: ['**/*.{ts,tsx}'],
     extends: [ts.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
     rules: {
@@ -51,4 +52,26 @@ export default defineConfig(
     },
   },
   importRules,
+  {
+    files: ['web/**/*.{ts,tsx}'],
+    extends: [hooks.configs.flat.recommended],
+    rules: {
+      '@typescript-eslint/no-restricted-imports': [
+        'error',
+        {
+          patterns: [
+            {
+              regex: `^(\\.\\./)+(${Object.keys(MAY_IMPORT).join('|')})/`,
+              allowTypeImports: true,
+              message: 'web/ takes only types from the rest.',
+            },
+          ],
+        },
+      ],
+      'no-restricted-syntax': [
+        'error',
+        { selector: 'JSXAttribute[name.name="dangerouslySetInnerHTML"]', message: 'Text is never markup.' },
+      ],
+    },
+  },
 );

@@ -2,8 +2,11 @@ import { createHash, timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Request, RequestHandler } from 'express';
 import { Problem } from '../domain/errors.js';
-import { hasAuthority, personNamed, tokenHolder, type Caller } from '../domain/people.js';
+import { hasAuthority, personNamed, tokenHolder, type Caller, type Person } from '../domain/people.js';
+import type { Settings } from '../domain/settings.js';
 import type { Database, Slice } from '../store/database.js';
+import type { Token } from '../store/tokens.js';
+import type { SessionCookie } from './cookie.js';
 import { found } from './problems.js';
 
 const digest = (text: string) => createHash('sha256').update(text).digest();
@@ -14,19 +17,48 @@ export const bearerOf = ({ authorization = '' }: IncomingHttpHeaders): string =>
 /** A bridge carries messages in and replies out. */
 const BRIDGE_ROUTES = /^(POST \/(messages|images)|GET \/threads\/[^/]+(\/messages)?)$/;
 
-const callers = new WeakMap<Request, Caller>();
+/** Who signs in while settings name no owner. Their session goes on as whoever is then named first. */
+export const FIRST_OWNER = '(owner)';
 
-export function callerOf(request: Request): Caller {
-  const caller = callers.get(request);
-  if (!caller) throw new Error(`${request.originalUrl} is not behind a token.`);
-  return caller;
+interface Identity {
+  caller: Caller;
+  /** The instance's own token is none of these. */
+  credential?: Token;
 }
 
+const identities = new WeakMap<Request, Identity>();
+
+function identityOf(request: Request): Identity {
+  const identity = identities.get(request);
+  if (!identity) throw new Error(`${request.originalUrl} is not behind a token.`);
+  return identity;
+}
+
+export const callerOf = (request: Request): Caller => identityOf(request).caller;
+export const credentialOf = (request: Request): Token | undefined => identityOf(request).credential;
+
+export const holderOf = (settings: Settings, { kind, name }: Token): Person =>
+  kind === 'session' && name === FIRST_OWNER ? tokenHolder(settings) : personNamed(settings, name);
+
 /** Loopback earns no trust: behind a proxy, every request comes from there. Roles are looked up anew each time. */
-export function requireToken({ read }: Database<'tokens' | 'settings'>, instanceToken: string): RequestHandler {
-  async function identify(given: string): Promise<Caller> {
+export function authenticator({ read }: Database<'tokens' | 'settings'>, instanceToken: string, cookie: SessionCookie) {
+  async function asPerson(credential: Token): Promise<Identity> {
+    const person = holderOf(await read.settings.current(), credential);
+    if (!hasAuthority(person.role))
+      throw new Problem(403, `${credential.name} is not a member; an owner can add them to people in settings.`);
+    return { caller: { ...person, token: 'person' }, credential };
+  }
+
+  async function byCookie(request: Request, secret: string): Promise<Identity> {
+    cookie.requireOwnPage(request);
+    const session = await read.tokens.find(secret, 'session');
+    if (!session) throw new Problem(401, 'Your sign-in has ended. "super-agent open" prints a new link.');
+    return asPerson(session);
+  }
+
+  async function byToken(given: string): Promise<Identity> {
     if (timingSafeEqual(digest(given), digest(instanceToken)))
-      return { ...tokenHolder(await read.settings.current()), token: 'instance' };
+      return { caller: { ...tokenHolder(await read.settings.current()), token: 'instance' } };
     const token = given ? await read.tokens.find(given, 'person', 'bridge') : undefined;
     if (!token) {
       throw new Problem(
@@ -34,19 +66,23 @@ export function requireToken({ read }: Database<'tokens' | 'settings'>, instance
         `${given ? 'That token is wrong, or was revoked' : 'A token is needed'}. Send "Authorization: Bearer <token>" with your own, with SUPER_AGENT_TOKEN, or with the contents of the file "token" in SUPER_AGENT_HOME.`,
       );
     }
-    if (token.kind === 'bridge') return { name: token.name, role: 'guest', token: 'bridge' };
-    const person = personNamed(await read.settings.current(), token.name);
-    if (!hasAuthority(person.role))
-      throw new Problem(403, `${token.name} is not a member; an owner can add them to people in settings.`);
-    return { ...person, token: 'person' };
+    if (token.kind === 'person') return asPerson(token);
+    return { caller: { name: token.name, role: 'guest', token: 'bridge' }, credential: token };
   }
 
+  return (request: Request): Promise<Identity> => {
+    const [bearer, secret] = [bearerOf(request.headers), cookie.read(request)];
+    return secret && !bearer ? byCookie(request, secret) : byToken(bearer);
+  };
+}
+
+export function requireToken(authenticate: ReturnType<typeof authenticator>): RequestHandler {
   return async (request, _response, next) => {
-    const caller = await identify(bearerOf(request.headers));
-    if (caller.token === 'bridge' && !BRIDGE_ROUTES.test(`${request.method} ${request.path}`)) {
+    const identity = await authenticate(request);
+    if (identity.caller.token === 'bridge' && !BRIDGE_ROUTES.test(`${request.method} ${request.path}`)) {
       throw new Problem(403, "A bridge's token can only send messages and read Threads.");
     }
-    callers.set(request, caller);
+    identities.set(request, identity);
     next();
   };
 }

@@ -10,13 +10,17 @@ import { tellOperator, type Part } from '../runtime/part.js';
 import { portRefusal } from '../runtime/ports.js';
 import { ownerToken } from '../runtime/tokens.js';
 import { openDatabase } from '../store/database.js';
-import { callerOf, requireToken } from './auth.js';
+import { authenticator, callerOf, requireToken } from './auth.js';
 import { jsonBody } from './body.js';
+import { sessionCookie } from './cookie.js';
+import { changeEvents } from './events.js';
 import { startGateway } from './gateway/index.js';
 import { createLooks } from './looks.js';
+import { browserHeaders, pageRoutes } from './pages.js';
 import { answerWithProblem } from './problems.js';
 import { approvalRoutes } from './routes/approvals.js';
 import { auditRoutes } from './routes/audit.js';
+import { boardRoutes } from './routes/board.js';
 import { healthRoutes } from './routes/health.js';
 import { imageRoutes, imageUpload } from './routes/images.js';
 import { incidentRoutes } from './routes/incidents.js';
@@ -24,7 +28,10 @@ import { machineRoutes } from './routes/machines.js';
 import { measureRoutes, metrics } from './routes/measures.js';
 import { memoryRoutes } from './routes/memory.js';
 import { messageRoutes } from './routes/messages.js';
+import { needRoutes } from './routes/needs.js';
 import { routineRoutes } from './routes/routines.js';
+import { sessionRoutes, signInRoutes } from './routes/session.js';
+import { settingsEditRoutes } from './routes/settings-edits.js';
 import { settingsRoutes } from './routes/settings.js';
 import { sourceRoutes } from './routes/sources.js';
 import { steeringRoutes } from './routes/steering.js';
@@ -41,6 +48,8 @@ const ROUTES = [
   ticketRoutes,
   steeringRoutes,
   workRoutes,
+  boardRoutes,
+  needRoutes,
   memoryRoutes,
   routineRoutes,
   imageRoutes,
@@ -62,19 +71,25 @@ export async function startApi(env: Environment, settingsFile?: string): Promise
   if (settingsFile) await followSettingsFile(db, settingsFile, tellOperator);
 
   const looks = createLooks(db, redact);
-  const app = express().disable('x-powered-by').disable('etag');
+  const authenticate = authenticator(db, instanceToken, sessionCookie(env));
+  const events = changeEvents(db, authenticate);
+
+  const app = express().disable('x-powered-by').disable('etag').use(browserHeaders);
   app.use(healthRoutes(db, temporal));
-  app.get('/metrics', requireToken(db, instanceToken), metrics(db));
+  app.get('/metrics', requireToken(authenticate), metrics(db));
+  app.use('/v1', signInRoutes(db, env));
   app.use(
     '/v1',
-    requireToken(db, instanceToken),
+    requireToken(authenticate),
     imageUpload(db),
     jsonBody,
     ...ROUTES.map((routesOn) => routesOn(db, { env, looks })),
   );
+  app.use('/v1', sessionRoutes(db, env), settingsEditRoutes(db, settingsFile), events.routes);
   const { channels, forge } = await connectChannels(env);
   const intake = { ...createIntake(db), callerOf };
   for (const channel of channels) channel.receive?.(app, intake);
+  app.use(pageRoutes());
   app.use(({ method, path }) => {
     throw new Problem(
       404,
@@ -99,6 +114,7 @@ export async function startApi(env: Environment, settingsFile?: string): Promise
       disconnects.forEach((disconnect) => disconnect());
       gateway.stop();
       looks.stop();
+      events.stop();
       await once(server.close(), 'close');
       await db.close();
     },

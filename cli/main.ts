@@ -71,6 +71,15 @@ program
   );
 
 program
+  .command('open')
+  .description('print a short-lived link that signs in to the dashboard')
+  .argument('[person]', "a member to make it for, with the instance's token; yourself by default")
+  .option('--json', 'print JSON')
+  .action(async (person: string | undefined, { json }: ListOptions) =>
+    (await import('./client/open.js')).printSignInLink(await client(), person, json),
+  );
+
+program
   .command('chat')
   .description('talk to it, on any number of topics at once')
   .action(async () => (await import('./client/chat.js')).chat(await client()));

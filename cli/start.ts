@@ -59,13 +59,14 @@ function describeSandbox({ sandbox, problem }: ListedMachine, env: Environment):
 }
 
 async function banner({ env, workspaces }: Plan, demo: boolean): Promise<string> {
-  const local = (await createClient({ ...env, SUPER_AGENT_URL: undefined }).machines()).items.find(
-    ({ name }) => name === LOCAL_MACHINE,
-  );
+  const client = createClient({ ...env, SUPER_AGENT_URL: undefined });
+  const command = `${process.env.npm_lifecycle_event ? 'npx ' : ''}super-agent`;
+  const local = (await client.machines()).items.find(({ name }) => name === LOCAL_MACHINE);
   const folders = workspaces.length > 0 ? workspaces : (local?.workspaces ?? []);
   const token = env.SUPER_AGENT_TOKEN ? 'SUPER_AGENT_TOKEN' : ownerTokenFile(env);
   const lines = [
-    ['Chat', `${process.env.npm_lifecycle_event ? 'npx ' : ''}super-agent chat`],
+    ['Dashboard', `${(await client.signInLink()).url} (for a new link: ${command} open)`],
+    ['Chat', `${command} chat`],
     ['API', `${apiUrl(env)}${demo ? '' : ` (token in ${token})`}`],
     [
       'Temporal UI',

@@ -8,8 +8,8 @@ export interface Memory {
   text: string;
   /** The person who said it, or the Ticket that found it out. */
   author: string;
-  /** The Trigger that it comes from. */
-  source: string;
+  /** The Trigger that it comes from, unless it was typed in the dashboard. */
+  source: string | null;
   /** Null if it is the whole team's. */
   privateTo: string | null;
   supersededBy: string | null;

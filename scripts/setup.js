@@ -54,9 +54,15 @@ whenChanged(
   ['package-lock.json', 'tsconfig.json', 'scripts', 'prompts', ...sources],
   'Building…',
   () => {
-    rmSync('dist', { recursive: true, force: true });
+    for (const name of existsSync('dist') ? readdirSync('dist') : [])
+      if (name !== 'web') rmSync(join('dist', name), { recursive: true });
     run(process.execPath, 'node_modules/typescript/bin/tsc', '--noCheck');
     for (const folder of ASSETS) cpSync(folder, join('dist', folder), { recursive: true });
     run(process.execPath, 'scripts/bundle-workflows.js');
   },
+);
+
+// It takes only types from the rest, so a change there leaves it as it is.
+whenChanged('dist/web/.built', ['package-lock.json', 'web'], 'Building the dashboard…', () =>
+  run(process.execPath, 'node_modules/vite/bin/vite.js', 'build', 'web', '--logLevel', 'warn'),
 );

@@ -4,7 +4,10 @@ import type { Redact } from '../domain/secrets.js';
 import type { Wakeup } from '../domain/workflows.js';
 import { approvalsTable } from './approvals.js';
 import { auditTable } from './audit.js';
+import { boardView } from './board.js';
 import { callsTable, jobsView } from './calls.js';
+import { changesView } from './changes.js';
+import { chatView } from './chat.js';
 import { deliveriesTable } from './deliveries.js';
 import { draftingTable, draftsTable } from './drafts.js';
 import { fleet } from './fleet.js';
@@ -37,6 +40,7 @@ import { subscriptionsTable } from './subscriptions.js';
 import { takeovers } from './takeovers.js';
 import { threadsTable } from './threads.js';
 import { ticketsTable } from './tickets.js';
+import { timelineView } from './timeline.js';
 import { tokensTable } from './tokens.js';
 import { transcriptsTable } from './transcripts.js';
 import { triggersTable } from './triggers.js';
@@ -48,6 +52,10 @@ function storeOn(session: Session) {
     threads: threadsTable(session),
     triggers: triggersTable(session),
     messages: messagesView(session),
+    chat: chatView(session),
+    board: boardView(session),
+    timeline: timelineView(session),
+    changes: changesView(session),
     search: searchView(session),
     memories: memoriesTable(session),
     deliveries: deliveriesTable(session),

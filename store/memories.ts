@@ -1,7 +1,10 @@
 import { newId } from '../domain/ids.js';
 import type { Memory } from '../domain/memories.js';
+import { redactShapes } from '../domain/secrets.js';
 import { documentsTable } from './documents.js';
 import { only, type Session } from './sql.js';
+
+const MAX_VERSIONS = 100;
 
 type Row = Omit<Memory, 'privateTo' | 'supersededBy'> & { private_to: string | null; superseded_by: string | null };
 
@@ -40,7 +43,8 @@ export function memoriesTable(session: Session) {
     find: async (id: string): Promise<Memory | undefined> => (await withIds([id]))[0],
 
     /** The same words again are the same memory. */
-    async add({ text, author, source, privateTo }: Omit<Memory, 'id' | 'supersededBy' | 'at'>): Promise<string> {
+    async add({ text: given, author, source, privateTo }: Omit<Memory, 'id' | 'supersededBy' | 'at'>): Promise<string> {
+      const text = redactShapes(session.redact(given));
       const [same] = await sql<Row>`
         SELECT * FROM memories
         WHERE text = ${text} AND superseded_by IS NULL AND private_to IS NOT DISTINCT FROM ${privateTo}`;
@@ -58,6 +62,15 @@ export function memoriesTable(session: Session) {
       if (id === by) return;
       await sql`UPDATE memories SET superseded_by = ${by} WHERE id = ${id}`;
       await documents.remove(id);
+    },
+
+    /** The memory and all that it has taken the place of, newest first. */
+    async versions(id: string): Promise<Memory[]> {
+      const rows = await sql<Row>`
+        WITH RECURSIVE line AS (
+          SELECT id FROM memories WHERE id = ${id} UNION SELECT m.id FROM memories m JOIN line ON m.superseded_by = line.id)
+        SELECT * FROM memories JOIN line USING (id) ORDER BY id = ${id} DESC, position DESC LIMIT ${MAX_VERSIONS}`;
+      return rows.map(toMemory);
     },
 
     async forget(id: string): Promise<void> {

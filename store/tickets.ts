@@ -3,7 +3,7 @@ import { ENDED_STATUSES, OPEN_STATUSES, type Ticket, type TicketStatus } from '.
 import { count, json, only, type Session } from './sql.js';
 import type { Subscription } from './subscriptions.js';
 
-type Row = Omit<Ticket, 'adoptedBy' | 'waitsFor' | 'pausedBy' | 'createdAt' | 'updatedAt'> & {
+export type TicketRow = Omit<Ticket, 'adoptedBy' | 'waitsFor' | 'pausedBy' | 'createdAt' | 'updatedAt'> & {
   adopted_by: string | null;
   waits_for: Ticket['waitsFor'];
   paused_by: string | null;
@@ -11,7 +11,7 @@ type Row = Omit<Ticket, 'adoptedBy' | 'waitsFor' | 'pausedBy' | 'createdAt' | 'u
   updated_at: Date;
 };
 
-const toTicket = ({ adopted_by, waits_for, paused_by, created_at, updated_at, ...row }: Row): Ticket => ({
+export const toTicket = ({ adopted_by, waits_for, paused_by, created_at, updated_at, ...row }: TicketRow): Ticket => ({
   ...row,
   adoptedBy: adopted_by,
   waitsFor: waits_for,
@@ -39,7 +39,7 @@ export interface TicketFilter {
 /** Reads Tickets and keeps their notes. A status changes only through the lifecycle. */
 export function ticketsTable({ sql }: Session) {
   async function get(id: string): Promise<Ticket> {
-    return toTicket(only(await sql<Row>`SELECT * FROM tickets WHERE id = ${id}`));
+    return toTicket(only(await sql<TicketRow>`SELECT * FROM tickets WHERE id = ${id}`));
   }
 
   /** Newest first. */
@@ -54,7 +54,7 @@ export function ticketsTable({ sql }: Session) {
     skip = 0,
     limit,
   }: TicketFilter) {
-    const rows = await sql<Row>`
+    const rows = await sql<TicketRow>`
       SELECT * FROM tickets
       WHERE status = ANY (${statuses}) AND (${author}::text IS NULL OR author = ${author})
         AND (${speculative}::boolean IS NULL OR speculative = ${speculative})
@@ -70,7 +70,7 @@ export function ticketsTable({ sql }: Session) {
     list,
 
     async find(id: string, { subagents = false } = {}): Promise<Ticket | undefined> {
-      return (await sql<Row>`SELECT * FROM tickets WHERE id = ${id} AND (parent IS NULL OR ${subagents})`).map(
+      return (await sql<TicketRow>`SELECT * FROM tickets WHERE id = ${id} AND (parent IS NULL OR ${subagents})`).map(
         toTicket,
       )[0];
     },
@@ -82,7 +82,7 @@ export function ticketsTable({ sql }: Session) {
 
     /** Subagents included. */
     async working(): Promise<string[]> {
-      return (await sql<Row>`SELECT id FROM tickets WHERE status = 'working'`).map(({ id }) => id);
+      return (await sql<TicketRow>`SELECT id FROM tickets WHERE status = 'working'`).map(({ id }) => id);
     },
 
     async countOpen(): Promise<number> {
@@ -91,7 +91,7 @@ export function ticketsTable({ sql }: Session) {
 
     /** The Tickets that have subscribed to a Thread, each with how: open ones first, then the most recently active. */
     async onThread(thread: string, limit: number): Promise<(Ticket & { subscription: Subscription })[]> {
-      const rows = await sql<Row & { subscription: Subscription }>`
+      const rows = await sql<TicketRow & { subscription: Subscription }>`
         SELECT t.*, to_json(s) AS subscription FROM subscriptions s JOIN tickets t ON t.id = s.ticket
         WHERE s.thread = ${thread} ORDER BY t.status = ANY (${OPEN_STATUSES}) DESC, t.updated_at DESC LIMIT ${limit}`;
       return rows.map((row) => ({ ...toTicket(row), subscription: row.subscription }));

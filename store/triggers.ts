@@ -11,6 +11,10 @@ type NewTrigger = Pick<Trigger, 'thread' | 'kind' | 'event' | 'author' | 'role' 
 interface TriggerFilter {
   kind?: string;
   policy?: string;
+  /** Only those on which a policy would have acted, had it been free to. */
+  withheld?: boolean;
+  /** Only these. */
+  ids?: string[];
   before?: string;
   reader: string;
   limit: number;
@@ -75,11 +79,12 @@ export function triggersTable(session: Session) {
     },
 
     /** Newest first, leaving out other people's flat conversations. `before` is a Trigger's id. */
-    list({ kind, policy, before, reader, limit }: TriggerFilter): Promise<Trigger[]> {
+    list({ kind, policy, withheld = false, ids, before, reader, limit }: TriggerFilter): Promise<Trigger[]> {
       return sql<Trigger>`
         SELECT * FROM triggers
         WHERE (${kind}::text IS NULL OR kind = ${kind}) AND (${policy}::text IS NULL OR policy = ${policy})
-          AND (chat IS NULL OR chat = ${reader})
+          AND (NOT ${withheld} OR policy IS NOT NULL AND outcome ~ '(^|; )would have ')
+          AND (${ids}::text[] IS NULL OR id = ANY (${ids})) AND (chat IS NULL OR chat = ${reader})
           AND (${before}::text IS NULL OR position < (SELECT position FROM triggers WHERE id = ${before}))
         ORDER BY position DESC LIMIT ${limit}`;
     },

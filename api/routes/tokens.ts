@@ -11,7 +11,7 @@ import { found } from '../problems.js';
 const newToken = z.object({ name: word, bridge: z.boolean().default(false) });
 
 const isOwn = (caller: Caller, { kind, name }: Pick<Token, 'kind' | 'name'>) =>
-  kind === 'person' && name === caller.name;
+  kind !== 'bridge' && name === caller.name;
 
 export function tokenRoutes(db: Database<'tokens' | 'audit' | 'settings'>): Router {
   const { read } = db;

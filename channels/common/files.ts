@@ -6,8 +6,8 @@ import { excerpt, oneLine } from '../../domain/text.js';
 import { MAX_MESSAGE_CHARS, type Incoming } from '../../domain/triggers.js';
 import type { Intake } from '../channel.js';
 
-const MAX_FILES = 20;
-const MAX_SPILL_CHARS = 400_000;
+export const MAX_FILES = 20;
+export const MAX_SPILL_CHARS = 400_000;
 export const MAX_FILE_BYTES = MAX_IMAGE_BYTES;
 
 const IMAGE = /^image\/|\.(png|jpe?g|gif|webp)$/i;

@@ -4,6 +4,7 @@ import { MAX_IMAGES } from '../../domain/images.js';
 import { personNamed, sameName } from '../../domain/people.js';
 import { AGENT, MAX_MESSAGE_CHARS, ROUTINE_EVENT } from '../../domain/triggers.js';
 import type { Channel } from '../channel.js';
+import { MAX_FILES, MAX_SPILL_CHARS, withFiles } from '../common/files.js';
 
 /** Keys are compared exactly, so one that the store would have to alter is refused. */
 const key = z
@@ -15,6 +16,14 @@ const key = z
 const postedMessage = z.object({
   text: z.string().max(MAX_MESSAGE_CHARS, `a message may be at most ${MAX_MESSAGE_CHARS} characters long`),
   images: z.array(key).max(MAX_IMAGES, `a message may have at most ${MAX_IMAGES} images`).nullish(),
+  files: z
+    .array(z.object({ name: key, text: z.string() }))
+    .max(MAX_FILES, `a message may have at most ${MAX_FILES} files`)
+    .refine(
+      (files) => files.reduce((chars, { name, text }) => chars + name.length + text.length + 20, 0) <= MAX_SPILL_CHARS,
+      `together they may be at most ${MAX_SPILL_CHARS} characters long`,
+    )
+    .nullish(),
   thread: key.nullish(),
   id: key.nullish(),
   author: key
@@ -28,17 +37,17 @@ const postedMessage = z.object({
   bot: z.boolean().nullish(),
 });
 
-/** The HTTP API as a channel: the terminal's chat, and the way in for any other chat system. */
+/** The HTTP API as a channel: the dashboard's chat and the terminal's, and the way in for any other chat system. */
 export const web: Channel = {
   name: 'web',
 
   receive(app, intake) {
     app.post('/v1/messages', async (request, response) => {
-      const { text, images, thread, id, author, addressed, scope, event, bot } = parseOrRefuse(
+      const { text, images, files, thread, id, author, addressed, scope, event, bot } = parseOrRefuse(
         postedMessage,
         request.body,
       );
-      if (text.trim() === '' && !images?.length) throw new Refusal('text: a message cannot be blank');
+      if (text.trim() === '' && !images?.length && !files?.length) throw new Refusal('text: a message cannot be blank');
       if (bot && !author) throw new Refusal('author: a bot needs a name');
       const settings = await intake.settings();
       const caller = intake.callerOf(request);
@@ -48,6 +57,11 @@ export const web: Channel = {
       const person = author
         ? personNamed(settings, author, { bot: bot ?? false })
         : { name: caller.name, role: caller.role };
+      const attached = (files ?? []).map(({ name, text: contents }) => ({
+        name,
+        type: 'text/plain',
+        load: () => Promise.resolve(Buffer.from(contents)),
+      }));
       const accepted = await intake.accept({
         channel: 'web',
         // Each caller's keys are its own, so that nobody can take up another's ahead of time.
@@ -60,7 +74,7 @@ export const web: Channel = {
         confined: caller.token === 'person' && !author,
         bot: person.role === 'bot' || (bot ?? false),
         addressed: addressed ?? true,
-        text,
+        ...(attached.length > 0 ? await withFiles(intake, person, text, attached) : { text }),
         images: images ?? undefined,
       });
       response.status(202).json(accepted);

@@ -135,6 +135,10 @@ export function createClient(env: Environment) {
     approval: (id: string) => request(approval, 'GET', `/approvals/${encodeURIComponent(id)}`),
     decide: (id: string, verdict: Verdict) =>
       request(approval, 'POST', `/approvals/${encodeURIComponent(id)}`, { verdict }),
+    signInLink: (name?: string) =>
+      request(z.object({ name: z.string(), url: z.string(), expiresAt: z.string() }), 'POST', '/sign-in-links', {
+        name,
+      }),
     tokens: () => request(listOf(token), 'GET', '/tokens'),
     addToken: (body: { name: string; bridge?: boolean }) =>
       request(token.extend({ token: z.string() }), 'POST', '/tokens', body),

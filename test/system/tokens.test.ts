@@ -1,9 +1,11 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from '@jest/globals';
+import { describe, expect, test } from '@jest/globals';
 import { type Accepted, PEOPLE, TOKEN, useAgent } from '../support/agent.js';
 import { withSql } from '../support/history.js';
-import { MODEL_KEY } from '../support/model.js';
+import { MODEL_KEY, report } from '../support/model.js';
+import { sessionFrom, signInLink, tradeLink } from '../support/session.js';
+import { until } from '../support/wait.js';
 
 const agent = useAgent();
 const statusOf = async (token: string, method: string, path: string, body?: object) =>
@@ -73,4 +75,115 @@ test('a known secret that is pasted or reported reaches neither a model, the sto
   );
   const everything = JSON.stringify([logs, stored, agent.model.asks.map(({ body }) => body)]);
   expect(secrets.filter((secret) => everything.includes(secret))).toEqual([]);
+});
+
+describe('signing in to the dashboard', () => {
+  const signIn = async (name?: string, token?: string) => sessionFrom(agent, await signInLink(agent, name, token));
+  const own = () => `http://127.0.0.1:${agent.port}`;
+
+  test('the link that start prints buys one cookie, which scripts cannot read, and is no token itself', async () => {
+    const [link] = /http\S+\/sign-in#\S+/.exec(agent.process.output)!;
+    const secret = new URL(link).hash.slice(1);
+    expect(await statusOf(secret, 'GET', '/tickets')).toBe(401);
+
+    const cookie = (await tradeLink(agent, link)).headers.get('set-cookie')!;
+    expect(cookie).toMatch(/; HttpOnly; SameSite=Strict$/);
+    const session = /=([^;]+)/.exec(cookie)![1]!;
+    expect(JSON.stringify(await withSql(agent, 'SELECT * FROM tokens, audit'))).not.toContain(session);
+    expect(await statusOf(session, 'GET', '/tickets')).toBe(401);
+    expect((await tradeLink(agent, link)).status).toBe(401);
+  });
+
+  test('a link expires', async () => {
+    const link = await signInLink(agent);
+    await withSql(agent, "UPDATE tokens SET ends_at = ends_at - interval '10 minutes' WHERE kind = 'link'");
+    expect((await tradeLink(agent, link)).status).toBe(401);
+  });
+
+  test("open signs a member in with a member's rights, until they sign out", async () => {
+    const [link] = /http\S+/.exec((await agent.cli(['open', 'bo'])).output)!;
+    const bo = await sessionFrom(agent, link);
+    const { id, thread } = await agent.task('a matter of her own');
+    expect(await (await bo('GET', '/session')).json()).toMatchObject({ name: 'Bo', role: 'member' });
+    for (const path of ['/board', '/board/working', '/needs', '/conversation', '/triggers?q=matter'])
+      expect([path, await (await bo('GET', path)).text()]).toEqual([path, expect.not.stringContaining('of her own')]);
+    for (const [method, path, status] of [
+      ['GET', `/tickets/${id}/timeline`, 404],
+      ['GET', `/conversation?thread=${thread}`, 404],
+      ['POST', `/tickets/${id}/messages`, 404],
+      ['POST', `/tickets/${id}/acceptance`, 404],
+      ['GET', '/settings/document', 403],
+      ['POST', '/settings/versions/1/undo', 403],
+      ['POST', '/sign-in-links', 403],
+    ] as const) {
+      const body = method === 'POST' ? { text: 'hi' } : undefined;
+      expect([path, (await bo(method, path, body)).status]).toEqual([path, status]);
+    }
+    expect((await bo('DELETE', '/session')).status).toBe(204);
+    expect((await bo('GET', '/session')).status).toBe(401);
+  });
+
+  test("an owner who is signed in does not see into a member's chat", async () => {
+    const { id } = await agent.task('a matter of his own', { author: 'Bo' });
+    expect((await (await signIn())('GET', `/tickets/${id}`)).status).toBe(404);
+  });
+
+  test("a person's token makes links for them alone, and its sessions end with it", async () => {
+    const { id, token } = await agent.api<{ id: string; token: string }>('POST', '/tokens', { name: 'Bo' });
+    expect(await statusOf(token, 'POST', '/sign-in-links', { name: 'Ada' })).toBe(403);
+    const bo = await signIn(undefined, token);
+    expect((await bo('GET', '/needs')).status).toBe(200);
+    await agent.api('DELETE', `/tokens/${id}`);
+    expect((await bo('GET', '/needs')).status).toBe(401);
+  });
+
+  test('whoever signs in before anyone is named goes on as the first owner, and no owner shuts themselves out', async () => {
+    await agent.configure({ people: [] });
+    const first = await signIn();
+    await first('PATCH', '/settings', { op: 'append', path: ['people'], value: PEOPLE[0] });
+    expect(await (await first('GET', '/session')).json()).toMatchObject({ name: 'Ada', role: 'owner' });
+
+    const ada = await signIn('Ada');
+    const refused = await ada('PATCH', '/settings', { op: 'remove', path: ['people', 0], was: PEOPLE[0] });
+    expect(await refused.text()).toContain('would shut you out');
+    expect((await ada('GET', '/settings')).status).toBe(200);
+  });
+
+  test('another site, or another port of this one, can neither use the cookie nor sign in or out', async () => {
+    const ada = await signIn();
+    const link = await signInLink(agent);
+    const elsewhere: Record<string, string>[] = [
+      { 'sec-fetch-site': 'cross-site' },
+      { 'sec-fetch-site': 'same-site', origin: own() },
+      { origin: `http://127.0.0.1:${agent.port + 2}` },
+      { origin: 'null' },
+    ];
+    for (const headers of elsewhere) expect((await ada('GET', '/needs', undefined, headers)).status).toBe(403);
+    for (const headers of [...elsewhere, {}]) {
+      expect((await ada('POST', '/messages', { text: 'forged' }, headers)).status).toBe(403);
+      expect((await ada('DELETE', '/session', undefined, headers)).status).toBe(403);
+      expect((await tradeLink(agent, link, headers)).status).toBe(403);
+    }
+    expect(await agent.triggers('forged')).toEqual([]);
+    expect((await ada('POST', '/messages', { text: 'meant' }, { origin: own() })).status).toBe(202);
+  });
+
+  test('pages load nothing from elsewhere, and cannot be framed', async () => {
+    const page = await agent.request('/tickets/tkt_x', { headers: { accept: 'text/html' } });
+    expect(await page.text()).toContain('<div id="root">');
+    expect(page.headers.get('content-security-policy')).toMatch(/^default-src 'none';.* frame-ancestors 'none'/);
+  });
+
+  test('events name what has changed, and hold none of it', async () => {
+    const task = await agent.task('a quiet matter');
+    const reader = (await (await signIn('Bo'))('GET', '/events'))
+      .body!.pipeThrough(new TextDecoderStream())
+      .getReader();
+    expect((await reader.read()).value).toContain('"settings"');
+    await task.reply(report('question', 'Which one?'));
+    let heard = '';
+    await until('an event', async () => (heard += (await reader.read()).value).includes('"tickets"'));
+    expect(heard).toMatch(/^(data: \[("(tickets|messages|system)",?)*\]\n\n)+$/);
+    await reader.cancel();
+  });
 });

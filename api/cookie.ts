@@ -1,0 +1,33 @@
+/** The dashboard's cookie. A browser sends it whoever asks, so each use must come from the dashboard's own pages. */
+import { parse } from 'cookie';
+import type { CookieOptions, Request } from 'express';
+import { Problem } from '../domain/errors.js';
+import { apiUrl, type Environment } from '../runtime/environment.js';
+
+export function sessionCookie(env: Environment) {
+  const { origin, port, protocol } = new URL(apiUrl(env));
+  // Browsers share a host's cookies among its ports, and instances run side by side.
+  const name = `super-agent${port && `-${port}`}`;
+  const options: CookieOptions = { httpOnly: true, sameSite: 'strict', secure: protocol === 'https:', path: '/v1' };
+
+  /** SameSite is not enough: another port, or a sibling subdomain, is the same site. */
+  function isOwnPage({ headers, method }: Request): boolean {
+    const site = headers['sec-fetch-site'];
+    if (site) return site === 'same-origin' || (site === 'none' && method === 'GET');
+    // Over plain HTTP to another machine there is only Origin, which a page's own GET goes without.
+    if (headers.origin === undefined) return method === 'GET';
+    return [origin, `http://${headers.host}`].includes(headers.origin);
+  }
+
+  return {
+    name,
+    options,
+    read: (request: Request): string | undefined => parse(request.headers.cookie ?? '')[name],
+    requireOwnPage(request: Request): void {
+      if (!isOwnPage(request))
+        throw new Problem(403, "Only the dashboard's own pages can use a sign-in. Programs send a bearer token.");
+    },
+  };
+}
+
+export type SessionCookie = ReturnType<typeof sessionCookie>;

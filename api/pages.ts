@@ -1,0 +1,39 @@
+/** The dashboard's files. They hold no data, and so need no token. */
+import { fileURLToPath } from 'node:url';
+import express, { type RequestHandler, Router } from 'express';
+
+const ROOT = fileURLToPath(new URL('../web/', import.meta.url));
+
+const POLICY = [
+  "default-src 'none'",
+  ...['script', 'style', 'font', 'img', 'connect'].map((kind) => `${kind}-src 'self'`),
+  "base-uri 'none'",
+  "form-action 'none'",
+  "frame-ancestors 'none'",
+  // No string can be made into HTML, even by a mistake of ours or of a library.
+  "require-trusted-types-for 'script'",
+  "trusted-types 'none'",
+].join('; ');
+
+export const browserHeaders: RequestHandler = (_request, response, next) => {
+  response.set({
+    'Content-Security-Policy': POLICY,
+    'X-Content-Type-Options': 'nosniff',
+    'Referrer-Policy': 'same-origin',
+    'Cross-Origin-Resource-Policy': 'same-origin',
+    'Cache-Control': 'no-store',
+  });
+  next();
+};
+
+export function pageRoutes(): Router {
+  // An asset's name holds a hash of its contents.
+  const keep = (response: express.Response) => response.set('Cache-Control', 'public, max-age=31536000, immutable');
+  return Router()
+    .use('/assets', express.static(`${ROOT}assets`, { setHeaders: keep, redirect: false }))
+    .get(/^\/(?!v1\/|assets\/|webhooks\/)/, (request, response, next) => {
+      // Which page an address means is the dashboard's affair. A program that asks for a wrong one gets a problem.
+      if (request.path !== '/' && !request.headers.accept?.includes('text/html')) return next();
+      response.sendFile('index.html', { root: ROOT });
+    });
+}

@@ -1,0 +1,58 @@
+/** A person's word to one Ticket that they have picked, whatever channel it came from. It needs no Router. */
+import { parseBareCommand } from '../domain/bare-commands.js';
+import { Problem } from '../domain/errors.js';
+import type { Person } from '../domain/people.js';
+import { hears, type Ticket } from '../domain/tickets.js';
+import type { Thread, Trigger } from '../domain/triggers.js';
+import type { Slice } from '../store/database.js';
+import { obey, type BareTables } from './bare/index.js';
+
+export type SteerTables = BareTables | 'lifecycle' | 'machines' | 'subscriptions';
+
+/** Where the answer will come: a Thread of the Ticket on the web channel that the person can read, or a new one. */
+async function threadFor(tx: Slice<SteerTables>, ticket: Ticket, person: string): Promise<Thread> {
+  for (const { thread: id } of await tx.subscriptions.of(ticket.id)) {
+    const thread = await tx.threads.get(id);
+    if (thread.channel === 'web' && (thread.chat === person || (thread.chat === null && id === ticket.thread)))
+      return thread;
+  }
+  return tx.threads.openInChat('web', person);
+}
+
+export async function steer(
+  tx: Slice<SteerTables>,
+  ticket: Ticket,
+  person: Person,
+  { text, key }: { text: string; key?: string },
+): Promise<Trigger> {
+  const duplicate = key === undefined ? undefined : await tx.triggers.withKey('web', key);
+  if (duplicate) return duplicate;
+  const { name: author, role } = person;
+  if (ticket.status === 'stopped')
+    throw new Problem(409, `${ticket.id} was stopped. Retry it, or ask anew in the chat.`);
+  if (!hears(ticket, person)) throw new Problem(409, `${ticket.id} is a guest's. Ask anew in the chat.`);
+  if (!(await tx.machines.maySteer(ticket, { author, role })))
+    throw new Problem(403, `${ticket.id} works on ${ticket.machine}, which you may not use.`);
+
+  const { id: thread } = await threadFor(tx, ticket, author);
+  const outcome = `a request, because it was written to ${ticket.id}`;
+  const trigger = await tx.triggers.add({
+    thread,
+    key,
+    kind: 'request',
+    event: 'message',
+    author,
+    role,
+    text,
+    outcome,
+  });
+  await tx.subscriptions.add(ticket.id, thread, author);
+  const command = parseBareCommand(text, (await tx.settings.current()).name);
+  // The Thread may have other Tickets, which were not meant.
+  const target = command?.target ?? (command?.verb === 'stop' || command?.verb === 'continue' ? ticket.id : undefined);
+  const circumstances = { topLevel: false, relayed: false, exposed: false };
+  const obeyed = command && (await obey(tx, trigger, { ...command, target }, circumstances));
+  if (!obeyed) await tx.lifecycle.pass(ticket, trigger);
+  await tx.triggers.record(trigger.id, obeyed ?? `passed to ${ticket.id}`);
+  return trigger;
+}

@@ -1,0 +1,44 @@
+import { CircleAlert, CircleCheck, X } from 'lucide-react';
+import { createStore } from '../data/store';
+import { Button } from './button';
+
+const SHOWN_MS = 6000;
+const MAX_SHOWN = 3;
+
+interface Toast {
+  id: number;
+  text: string;
+  failed?: boolean;
+  undo?: () => Promise<unknown>;
+}
+
+const toasts = createStore<Toast[]>([]);
+let count = 0;
+
+const dismiss = (id: number) => toasts.set(toasts.get().filter((each) => each.id !== id));
+
+/** A failure stays until it is dismissed. */
+export function toast(text: string, options: Pick<Toast, 'failed' | 'undo'> = {}): void {
+  const id = count++;
+  toasts.set([...toasts.get().filter((each) => each.text !== text), { id, text, ...options }].slice(-MAX_SHOWN));
+  if (!options.failed) setTimeout(() => dismiss(id), SHOWN_MS);
+}
+
+export function Toasts() {
+  function takeBack({ id, undo }: Toast) {
+    dismiss(id);
+    undo?.().catch((error: Error) => toast(error.message, { failed: true }));
+  }
+  return (
+    <div className="toasts" role="status">
+      {toasts.useValue().map((each) => (
+        <div className="toast" key={each.id}>
+          {each.failed ? <CircleAlert className="tone-red" /> : <CircleCheck className="tone-green" />}
+          <span className="grow wrap">{each.text}</span>
+          {each.undo && <Button onClick={() => takeBack(each)}>Undo</Button>}
+          <Button kind="quiet" icon={X} label="Dismiss this notice" onClick={() => dismiss(each.id)} />
+        </div>
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,67 @@
+/** Trades a sign-in link for the cookie, and lets the dashboard show only once someone is signed in. */
+import { useEffect, useState } from 'react';
+import { Copyable } from '../components/copy';
+import { Failed, Notice } from '../components/states';
+import { Toasts } from '../components/toasts';
+import { ApiError, request } from '../data/client';
+import { useSessionQuery } from '../data/queries';
+import logo from '../logo.svg';
+import { Shell } from './shell';
+
+/** Resolves to what went wrong, if anything. The secret leaves the address bar and the history at once. */
+async function tradeLink(): Promise<string | undefined> {
+  if (location.pathname !== '/sign-in') return undefined;
+  const secret = location.hash.slice(1);
+  history.replaceState(null, '', '/');
+  if (!secret) return undefined;
+  return request('POST', '/session', { secret }).then(
+    () => undefined,
+    (error: Error) => error.message,
+  );
+}
+
+const signingIn = tradeLink();
+
+function SignedOut({ problem }: { problem?: string }) {
+  return (
+    <main className="gate">
+      <title>Sign in · Super-agent</title>
+      <img src={logo} alt="" width={44} height={44} />
+      <h1>Sign in to Super-agent</h1>
+      <p className="muted">Run this where Super-agent runs, and open the link that it prints.</p>
+      <div className="code">
+        <Copyable text="super-agent open" what="command" />
+      </div>
+      <p className="muted small">
+        No access to the server? Ask an owner to run <code>super-agent open</code> with your name.
+      </p>
+      {problem && <Notice>{problem}</Notice>}
+    </main>
+  );
+}
+
+function Entrance({ problem }: { problem?: string }) {
+  const { data, error, refetch } = useSessionQuery();
+  if (error instanceof ApiError && (error.status === 401 || error.status === 403))
+    return <SignedOut problem={data || error.status === 403 ? error.message : problem} />;
+  if (data) return <Shell />;
+  return (
+    error && (
+      <main className="gate">
+        <h1 className="unseen">Super-agent</h1>
+        <Failed error={error} retry={refetch} />
+      </main>
+    )
+  );
+}
+
+export function Gate() {
+  const [outcome, setOutcome] = useState<{ problem?: string }>();
+  useEffect(() => void signingIn.then((problem) => setOutcome({ problem })), []);
+  return (
+    <>
+      {outcome && <Entrance problem={outcome.problem} />}
+      <Toasts />
+    </>
+  );
+}
