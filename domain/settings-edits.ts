@@ -35,7 +35,8 @@ function valueAt(document: Document, at: Path): unknown {
 /** A key with nothing after it, as in "prompts:", holds null and not yet a map. */
 function makeRoom(document: Document, at: Path): void {
   if (!isCollection(document.contents)) {
-    document.commentBefore ??= document.contents?.commentBefore ?? null;
+    const { commentBefore, comment } = document.contents ?? {};
+    document.commentBefore = [document.commentBefore, commentBefore, comment].filter(Boolean).join('\n') || null;
     document.contents = document.createNode({});
   }
   for (let length = 1; length < at.length; length++) {

@@ -12,7 +12,7 @@ CREATE UNLOGGED TABLE looks (
 );
 
 -- The token that asked for a sign-in link. Revoking it ends the link and its session too.
-ALTER TABLE tokens ADD made_with text REFERENCES tokens ON DELETE CASCADE;
+ALTER TABLE tokens ADD made_with text;
 
 -- The report that a person has accepted or dismissed. A later one needs them again.
 ALTER TABLE tickets ADD accepted text;
