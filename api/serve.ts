@@ -19,7 +19,7 @@ export interface Asked<Op extends Operation> {
 type Route = (router: Router) => void;
 
 /** The handler gets what the operation declares, checked, and must return what it promises. */
-export function serve<Op extends Operation>(
+export function serve<Op extends Operation & { status?: number }>(
   operation: Op,
   handle: (asked: Asked<Op>) => Promise<Unwritten<AnswerOf<Op>>>,
 ): Route {

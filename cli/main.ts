@@ -7,6 +7,7 @@ import type { SendOptions } from './client/commands.js';
 import type { ListOptions } from './client/lists.js';
 import type { DaemonOptions } from './daemon.js';
 import { addOperatorCommands } from './operator-commands.js';
+import { addTicketCommands } from './ticket-commands.js';
 import { addTrustCommands } from './trust-commands.js';
 
 const workspaceOption = () =>
@@ -136,12 +137,6 @@ program
   .action(async (options: ListOptions) => (await lists()).routines(await client(), options));
 
 program
-  .command('stop')
-  .description('stop a Ticket and its Jobs')
-  .argument('<ticket>', 'its tkt_… id')
-  .action(async (id: string) => (await commands()).stopTicket(await client(), id));
-
-program
   .command('channels')
   .description('show the health of every channel; exit 1 if one has a problem')
   .option('--json', 'print JSON')
@@ -157,6 +152,7 @@ program
   );
 
 addOperatorCommands(program);
+addTicketCommands(program);
 addTrustCommands(program);
 
 program

@@ -7,6 +7,7 @@ import type { Ticket } from '../../domain/tickets.js';
 import type { Database } from '../../store/database.js';
 import { visible } from '../auth.js';
 import { type Looks, Unseen } from '../looks.js';
+import { page } from '../paging.js';
 import { found } from '../problems.js';
 import { type Asked, routes, serve } from '../serve.js';
 
@@ -17,6 +18,14 @@ export const presentJob = (job: Call) => ({
   command: job.input.kind === 'bash' ? job.input.command : commandOf(job, MAX_CALL_CHARS),
   state: jobState(job),
   at: job.at,
+});
+
+const presentInFull = (job: Call) => ({
+  ...presentJob(job),
+  ticket: job.ticket,
+  machine: job.machine,
+  ended: isSettled(job),
+  succeeded: job.result?.kind === 'text' || jobState(job) === 'exited 0',
 });
 
 /** What the Worker was shown. It counts as one page, since its offsets are not those of the log. */
@@ -52,10 +61,12 @@ export function workRoutes({ read }: Database<'jobs' | 'tickets' | 'threads'>, {
   }
 
   return routes(
-    serve(WORK.getJob, async (asked) => {
-      const { job } = await openJob(asked);
-      return { ...presentJob(job), ticket: job.ticket, machine: job.machine, ended: isSettled(job) };
+    serve(WORK.listJobs, async ({ params, query: { after, limit }, request }) => {
+      const { id } = await visible(read, request, await read.tickets.find(params.id, { subagents: true }), 'Ticket');
+      return page(await read.jobs.after(id, after, limit + 1), limit, presentInFull, (job) => job.id);
     }),
+
+    serve(WORK.getJob, async (asked) => presentInFull((await openJob(asked)).job)),
 
     serve(WORK.getJobOutput, async (asked) => {
       const { job, ticket } = await openJob(asked);

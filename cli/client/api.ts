@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { type AnswerOf, type Operation, PARAMETER, type ParamsOf } from '../../domain/api/operation.js';
 import { action, type Verdict } from '../../domain/approvals.js';
 import { Refusal } from '../../domain/errors.js';
 import { LOCAL_MACHINE } from '../../domain/machines.js';
@@ -10,6 +11,15 @@ const TIMEOUT_MS = 15_000;
 
 /** The request may or may not have arrived, and is worth sending again. */
 export class Unreachable extends Refusal {}
+
+/** What was asked for cannot be had or done in the present state. */
+export class Conflict extends Refusal {}
+
+export interface Arguments<Op extends Operation> {
+  params?: ParamsOf<Op>;
+  query?: { [Name in keyof z.input<Op['query']>]?: string | number };
+  body?: z.input<Op['body']> | Buffer;
+}
 
 const listOf = <T extends z.ZodType>(item: T) => z.object({ items: z.array(item), next: z.string().nullable() });
 const message = z.object({ id: z.string(), thread: z.string(), from: z.string(), text: z.string() });
@@ -90,13 +100,28 @@ export function createClient(env: Environment) {
       });
     if (status < 300) return schema.parse(answer);
     const detail = z.object({ detail: z.string() }).safeParse(answer).data?.detail ?? notRunning;
-    throw status === 503 ? new Unreachable(detail) : new Refusal(detail);
+    throw status === 503 ? new Unreachable(detail) : status === 409 ? new Conflict(detail) : new Refusal(detail);
   }
 
   const query = (values: Record<string, string | undefined>) =>
     `?${new URLSearchParams(Object.entries(values).filter((entry): entry is [string, string] => entry[1] !== undefined)).toString()}`;
 
+  function call<Op extends Operation>(operation: Op, given: Arguments<Op> = {}): Promise<AnswerOf<Op>> {
+    const params: Record<string, string> = given.params ?? {};
+    const path = operation.path.replace(PARAMETER, (_match, name: string) => encodeURIComponent(params[name] ?? ''));
+    const search = new URLSearchParams();
+    for (const [name, value] of Object.entries<string | number | undefined>(given.query ?? {}))
+      if (value !== undefined) search.set(name, String(value));
+    return request(
+      operation.answer as z.ZodType<AnswerOf<Op>>,
+      operation.method,
+      `${path}?${search.toString()}`,
+      given.body,
+    );
+  }
+
   return {
+    call,
     send: (outgoing: Outgoing) =>
       request(z.object({ trigger: z.string(), thread: z.string() }), 'POST', '/messages', outgoing),
     thread: (id: string) =>

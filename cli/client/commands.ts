@@ -69,8 +69,3 @@ export async function send(
   else if (!wait) console.log(`Sent as ${accepted.trigger} in ${accepted.thread}. Add --wait to see the answer here.`);
   if (wait && !(await followThread(client, accepted.thread, accepted.trigger, json))) process.exitCode = 1;
 }
-
-export async function stopTicket(client: Client, id: string): Promise<void> {
-  const { status } = await client.stop(id);
-  console.log(status === 'stopped' ? `${id} is stopped.` : `There was nothing to stop: ${id} is ${status}.`);
-}

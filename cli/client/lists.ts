@@ -11,7 +11,9 @@ export interface ListOptions {
 const SEARCH_RESULTS = '20';
 const NEWEST_TRIGGERS = '50';
 
-async function everyPage<T>(page: (after?: string) => Promise<{ items: T[]; next: string | null }>): Promise<T[]> {
+export async function everyPage<T>(
+  page: (after?: string) => Promise<{ items: T[]; next: string | null }>,
+): Promise<T[]> {
   const all: T[] = [];
   for (let after: string | null | undefined; after !== null;) {
     const { items, next } = await page(after);

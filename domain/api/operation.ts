@@ -6,17 +6,24 @@ import { z } from 'zod';
 
 export interface Operation {
   method: 'GET' | 'POST' | 'PUT' | 'DELETE';
-  /** Under /v1, with its parameters in braces. */
+  /** With its parameters in braces. */
   path: string;
+  /** Its path is not under /v1. */
+  unversioned?: true;
+  tokenless?: true;
   summary: string;
   description?: string;
   /** Set if only owners may use it: what they can do, to follow "Only an owner can". */
   ownersOnly?: string;
   query?: z.ZodObject;
   body?: z.ZodType;
+  /** For a body that is not JSON. */
+  bodyType?: string;
   /** 200 by default. */
-  status?: number;
+  status?: 201 | 202 | '2XX';
   answer: z.ZodType;
+  /** For an answer that is not JSON. */
+  answerType?: string;
   /** What its statuses mean, beyond those that any route can answer with. */
   problems?: Record<number, string>;
 }
@@ -34,3 +41,26 @@ export const listOf = <Item extends z.ZodType>(item: Item) =>
     items: z.array(item),
     next: z.string().nullable().describe('Pass it as `after` for the following page. Null on the last.'),
   });
+
+export const pageQuery = z.object({
+  after: z.string().max(100).optional().describe('The `next` of the page before.'),
+  limit: z.coerce.number().int().min(1).max(1000).default(200),
+});
+
+/** For lists whose cursor is the number of items so far. */
+export const countedQuery = pageQuery.extend({ after: z.coerce.number().int().min(0).max(1e6).default(0) });
+
+export const bytes = z.string().meta({ format: 'binary' });
+export const standing = z.enum(['owner', 'member', 'guest', 'bot']);
+
+/** RFC 9457. */
+export const problem = z
+  .object({
+    type: z.string(),
+    title: z.string(),
+    status: z.int(),
+    detail: z.string().describe('What happened, and what to do.'),
+  })
+  .meta({ id: 'Problem' });
+
+export const pathOf = ({ path, unversioned }: Operation): string => (unversioned ? path : `/v1${path}`);

@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { ENDED_STATUSES, OPEN_STATUSES, WAITS } from '../tickets.js';
-import { timestamp } from './operation.js';
+import { listOf, type Operation, pageQuery, standing, timestamp } from './operation.js';
+import { card } from './triggers.js';
+import { job } from './work.js';
 
 export const ticketStatus = z.enum([...OPEN_STATUSES, ...ENDED_STATUSES]).meta({ id: 'TicketStatus' });
-export const standing = z.enum(['owner', 'member', 'guest', 'bot']);
 
 const mandate = z.object({
   trigger: z.string(),
@@ -39,3 +40,62 @@ export const ticket = z
     updatedAt: timestamp,
   })
   .meta({ id: 'Ticket' });
+
+const ticketInFull = z
+  .object({
+    ...ticket.shape,
+    mandate: mandate.extend({ text: z.string().describe("The person's own words.") }),
+    threads: z.array(z.string()).describe('Those that it subscribes to.'),
+    jobs: z.array(job).describe('The newest 50, oldest first.'),
+    subagents: z.array(z.object({ id: z.string(), status: ticketStatus, goal: z.string() })),
+    usage: z.object({
+      calls: z.int(),
+      input: z.int(),
+      cached: z.int(),
+      output: z.int(),
+      tokens: z.int().describe('As budgets count them.'),
+      cost: z.number(),
+    }),
+    workflowUrl: z.string().nullable().describe("Its page in Temporal's Web UI, if that address is known."),
+  })
+  .meta({ id: 'TicketInFull' });
+
+const place = { seq: z.int(), at: timestamp };
+const entry = z
+  .discriminatedUnion('role', [
+    z.object({ ...place, role: z.literal('user'), cards: z.array(card) }),
+    z.object({ ...place, role: z.literal('tool'), toolCall: z.string(), content: z.string() }),
+    z.looseObject({
+      ...place,
+      role: z.literal('assistant'),
+      model: z.string(),
+      content: z.string(),
+      toolCalls: z.array(z.looseObject({ id: z.string(), name: z.string(), arguments: z.string() })),
+    }),
+  ])
+  .meta({ id: 'TranscriptEntry' });
+
+export const TICKETS = {
+  listTickets: {
+    method: 'GET',
+    path: '/tickets',
+    summary: 'List Tickets, newest first',
+    query: pageQuery.extend({ status: z.enum(['open', ...OPEN_STATUSES, ...ENDED_STATUSES]).optional() }),
+    answer: listOf(ticket),
+  },
+  getTicket: { method: 'GET', path: '/tickets/{id}', summary: 'Read a Ticket or a subagent', answer: ticketInFull },
+  getTranscript: {
+    method: 'GET',
+    path: '/tickets/{id}/transcript',
+    summary: "List all that a Ticket's Worker saw and said",
+    query: pageQuery.extend({ after: z.coerce.number().int().min(0).max(2e9).optional() }),
+    answer: listOf(entry),
+  },
+  stopTicket: {
+    method: 'POST',
+    path: '/tickets/{id}/stop',
+    summary: 'Stop a Ticket and its Jobs',
+    description: 'One that has ended stays as it is.',
+    answer: ticket,
+  },
+} as const satisfies Record<string, Operation>;

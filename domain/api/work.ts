@@ -1,6 +1,6 @@
 /** Watching a Ticket's work on its machine. */
 import { z } from 'zod';
-import { type Operation, timestamp } from './operation.js';
+import { listOf, type Operation, pageQuery, timestamp } from './operation.js';
 
 export const PAST_ANY_LOG = 2e9;
 
@@ -13,12 +13,23 @@ export const job = z
   })
   .meta({ id: 'Job' });
 
+export const jobInFull = z
+  .object({ ...job.shape, ticket: z.string(), machine: z.string(), ended: z.boolean(), succeeded: z.boolean() })
+  .meta({ id: 'JobInFull' });
+
 export const WORK = {
+  listJobs: {
+    method: 'GET',
+    path: '/tickets/{id}/jobs',
+    summary: "List a Ticket's Jobs and its subagents', oldest first",
+    query: pageQuery.extend({ after: pageQuery.shape.after.describe("Any Job's id.") }),
+    answer: listOf(jobInFull),
+  },
   getJob: {
     method: 'GET',
     path: '/jobs/{id}',
     summary: 'Read a Job',
-    answer: z.object({ ...job.shape, ticket: z.string(), machine: z.string(), ended: z.boolean() }),
+    answer: jobInFull,
   },
   getJobOutput: {
     method: 'GET',

@@ -1,7 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import { useAgent } from '../support/agent.js';
-import { report } from '../support/model.js';
+import { Gate } from '../support/files.js';
+import { bash, report } from '../support/model.js';
 import { freePorts } from '../support/processes.js';
 import { until } from '../support/wait.js';
 
@@ -62,12 +63,67 @@ test('what was overheard, remembered and scheduled can be looked up and undone',
   expect(await output('routines')).toBe('Nothing is scheduled.\n');
 });
 
+test('logs -f follows a Ticket from command to command, and show tells how it stands', async () => {
+  const gate = new Gate();
+  const task = await agent.task('watched work');
+  await task.run(String.raw`printf '\033[2Jno line end'; exit 3`);
+  await task.reply(bash(`echo begun; ${gate.command}`));
+  const following = agent.spawn(['logs', '-f', task.id]);
+  await following.printed('\nbegun\n');
+  gate.open();
+  await task.outcome();
+  await task.finish('No luck.', 'failed');
+  expect(await following.exited).toBe(1);
+  expect(following.output).toMatch(
+    /^job_\w+ \$ printf .*\nno line end\n\[exited 3\]\njob_\w+ \$ echo begun.*\nbegun\npassed\n\[exited 0\]\ntkt_\w+ is failed\.\n$/,
+  );
+
+  const [first, second] = (await task.view()).jobs;
+  const [ticket, thread, failed, json] = await Promise.all(
+    [
+      ['show', task.id],
+      ['show', task.thread],
+      ['logs', '-f', first!.id],
+      ['logs', '--json', second!.id],
+    ].map((args) => agent.cli(args)),
+  );
+  expect(ticket!.output).toMatch(
+    /watched work\n +Status +failed\n[^]*Ada: watched work[^]*exited 3[^]*Report +No luck\.\n$/,
+  );
+  expect(thread!.output).toContain('agent: No luck.');
+  expect(failed).toEqual({ code: 1, output: expect.stringMatching(/^no line end\n?job_\w+: exited 3\n$/) });
+  expect(
+    json!.output
+      .trim()
+      .split('\n')
+      .map((line): unknown => JSON.parse(line)),
+  ).toMatchObject([{ job: second!.id, text: 'begun\npassed\n' }, { state: 'exited 0' }]);
+});
+
+test('a Ticket is taken over, handed back with a note, and retried', async () => {
+  const task = await agent.task('steered work');
+  const overtaken = await task.next();
+  expect((await agent.cli(['take-over', task.id])).output).toContain(`Folder   ${(await task.view()).folder}\n`);
+  overtaken.reply('Hm.');
+  const { output } = await agent.cli(['hand-back', '--json', task.id, 'mind', 'the', 'gap']);
+  expect(JSON.parse(output)).toMatchObject({ id: task.id, takenOverBy: null });
+  expect(await task.waitFor(({ kind }) => kind === 'takeover')).toMatchObject({ note: 'mind the gap' });
+  await task.finish('No luck.', 'failed');
+  expect(await agent.cli(['resume', task.id])).toEqual({
+    code: 1,
+    output: `There was nothing to resume: ${task.id} is failed.\n`,
+  });
+  expect((await agent.cli(['retry', task.id])).code).toBe(0);
+  await task.becomes('working');
+});
+
 test('a client that cannot do its job says why in a sentence', async () => {
   const elsewhere = { SUPER_AGENT_PORT: String(await freePorts()) };
   for (const [args, env, cause] of [
     [['send', 'hi'], elsewhere, 'is not answering'],
     [['tickets'], { SUPER_AGENT_TOKEN: 'wrong' }, 'That token is wrong'],
     [['send', '--author', 'Boo', 'hi'], {}, 'its author is a guest'],
+    [['show', 'the-last-one'], {}, 'starts with one of tkt_'],
     [['stop', 'tkt_none'], {}, 'no such Ticket'],
     [['tickets'], { SUPER_AGENT_PORT: 'eighty' }, 'SUPER_AGENT_PORT'],
   ] as const) {

@@ -1,0 +1,76 @@
+/** The OpenAPI document, made from the declarations that the routes are served by. */
+import { STATUS_CODES } from 'node:http';
+import { z } from 'zod';
+import { createDocument, type ZodOpenApiOperationObject, type ZodOpenApiPathsObject } from 'zod-openapi';
+import { OPERATIONS_BY_TOPIC } from '../domain/api/index.js';
+import { type Operation, PARAMETER, pathOf, problem } from '../domain/api/operation.js';
+import { OTHER_FORMS } from '../domain/settings-fields.js';
+
+const JSON_TYPE = 'application/json';
+
+const refusal = (description: string) => ({
+  description,
+  content: { 'application/problem+json': { schema: problem } },
+});
+
+function problemsOf({ path, tokenless, ownersOnly, query, body, problems }: Operation): Record<string, string> {
+  return {
+    ...((query ?? body) && { 400: 'The request has a mistake, which the problem names.' }),
+    ...(!tokenless && { 401: 'The token is missing, wrong or revoked.' }),
+    ...(ownersOnly && { 403: `Only an owner can ${ownersOnly}.` }),
+    ...(path.includes('{') && { 404: "There is none, or it is someone else's to see." }),
+    ...problems,
+    default: 'Any other problem. After a 503 the same request is worth sending again.',
+  };
+}
+
+function describe(operationId: string, topic: string, operation: Operation): ZodOpenApiOperationObject {
+  const { path, summary, description, tokenless, query, body, status = 200, answer } = operation;
+  const { bodyType = JSON_TYPE, answerType = JSON_TYPE } = operation;
+  const names = Array.from(path.matchAll(PARAMETER), ([, name = '']) => name);
+  return {
+    operationId,
+    tags: [topic],
+    summary,
+    description,
+    ...(tokenless && { security: [] }),
+    requestParams: { path: z.object(Object.fromEntries(names.map((name) => [name, z.string()]))), query },
+    ...(body && { requestBody: { required: !body.safeParse({}).success, content: { [bodyType]: { schema: body } } } }),
+    responses: {
+      [status]: { description: STATUS_CODES[status] ?? 'Success', content: { [answerType]: { schema: answer } } },
+      ...Object.fromEntries(Object.entries(problemsOf(operation)).map(([code, meaning]) => [code, refusal(meaning)])),
+    },
+  };
+}
+
+export function openApiDocument(url: string): object {
+  const paths: ZodOpenApiPathsObject = {};
+  for (const [topic, operations] of Object.entries(OPERATIONS_BY_TOPIC)) {
+    for (const [id, operation] of Object.entries(operations)) {
+      const path = pathOf(operation);
+      paths[path] = { ...paths[path], [operation.method.toLowerCase()]: describe(id, topic, operation) };
+    }
+  }
+  return createDocument(
+    {
+      openapi: '3.1.0',
+      info: { title: 'Super-agent', version: '1', description: 'Answers may gain fields in any release.' },
+      servers: [{ url }],
+      tags: Object.keys(OPERATIONS_BY_TOPIC).map((name) => ({ name })),
+      security: [{ token: [] }],
+      components: { securitySchemes: { token: { type: 'http', scheme: 'bearer' } } },
+      paths,
+    },
+    {
+      override({ jsonSchema }) {
+        // A client that is generated today must not reject the fields of tomorrow.
+        if (jsonSchema.additionalProperties === false) delete jsonSchema.additionalProperties;
+        delete jsonSchema[OTHER_FORMS];
+        // zod spells these out for every date and integer, which only buries the rest.
+        if (jsonSchema.format === 'date-time') delete jsonSchema.pattern;
+        if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+        if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+      },
+    },
+  );
+}

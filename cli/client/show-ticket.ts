@@ -1,0 +1,56 @@
+import type { AnswerOf } from '../../domain/api/operation.js';
+import { TICKETS } from '../../domain/api/tickets.js';
+import { amount } from '../../domain/budgets.js';
+import { count, oneLine } from '../../domain/text.js';
+import type { Client } from './api.js';
+import { type fields, said } from './terminal.js';
+
+const JOBS_SHOWN = 10;
+
+const AWAITED = {
+  answer: 'an answer',
+  approval: 'an approval',
+  review: 'a review',
+  machine: 'its machine',
+  budget: 'a budget',
+};
+
+type Ticket = AnswerOf<typeof TICKETS.getTicket>;
+
+export interface Shown {
+  data: object;
+  title: string;
+  details: Parameters<typeof fields>[0];
+}
+
+export const moment = (at: string) => `${at.slice(0, 16).replace('T', ' ')} UTC`;
+
+export function describeStatus({ status, waitsFor, pausedBy, takenOverBy }: Ticket): string {
+  if (takenOverBy) return `taken over by ${takenOverBy}`;
+  return waitsFor === 'resume' ? `paused by ${pausedBy}` : waitsFor ? `waiting for ${AWAITED[waitsFor]}` : status;
+}
+
+export async function showTicket(client: Client, id: string): Promise<Shown> {
+  const data = await client.call(TICKETS.getTicket, { params: { id } });
+  const { mandate, usage, jobs, pull } = data;
+  const spent = `${count(usage.calls, 'model call')}, ${count(usage.tokens, 'token')}`;
+  const details = {
+    Status: describeStatus(data),
+    Mandate: [`${mandate.trigger}, ${moment(data.createdAt)}`, said(mandate.author, mandate.text)],
+    Policy: data.speculative && `${mandate.policy}; nobody has asked for it`,
+    Threads: data.threads.join(', '),
+    Machine: data.machine,
+    Folder: data.folder,
+    Branch: data.branch,
+    'Pull request': pull && `${pull.url}${pull.open ? '' : ' (closed)'}`,
+    Used: usage.cost > 0 ? `${spent}, costing ${amount(usage.cost)}` : spent,
+    Workflow: data.workflowUrl,
+    Subagents: data.subagents.map((each) => `${each.id}  ${each.status}  ${oneLine(each.goal, 60)}`),
+    Jobs: [
+      ...(jobs.length > JOBS_SHOWN ? [`("super-agent logs ${id}" has the earlier ones)`] : []),
+      ...jobs.slice(-JOBS_SHOWN).map((job) => `${job.id}  ${job.state.padEnd(8)}  ${oneLine(job.command, 60)}`),
+    ],
+    Report: data.result,
+  };
+  return { data, title: data.goal, details };
+}

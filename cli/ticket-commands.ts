@@ -1,0 +1,54 @@
+/** The subcommands for watching a Ticket and steering it. */
+import type { Command } from 'commander';
+import { loadEnvironment } from '../runtime/environment.js';
+import type { LogOptions } from './client/job-reader.js';
+import type { ListOptions } from './client/lists.js';
+
+const client = async () => (await import('./client/api.js')).createClient(loadEnvironment());
+const steering = () => import('./client/steering.js');
+
+export function addTicketCommands(program: Command): void {
+  const onTicket = (name: string, description: string) =>
+    program.command(name).description(description).argument('<ticket>', 'its tkt_… id').option('--json', 'print JSON');
+
+  program
+    .command('show')
+    .description('show a Ticket, or whatever else an id names')
+    .argument('<id>', 'of a Ticket, subagent, Job, Trigger, Thread, approval, incident, memory or routine')
+    .option('--json', 'print JSON')
+    .action(async (id: string, options: ListOptions) =>
+      (await import('./client/show.js')).show(await client(), id, options),
+    );
+
+  program
+    .command('logs')
+    .description("print a Ticket's commands and their output, or one Job's output")
+    .argument('<id>', 'a tkt_…, sub_… or job_… id')
+    .option('-f, --follow', 'go on until it ends; exit 1 if it failed or was stopped')
+    .option('--json', 'print JSON, one object a line')
+    .action(async (id: string, options: LogOptions) =>
+      (await import('./client/logs.js')).logs(await client(), id, options),
+    );
+
+  onTicket('diff', "print a Ticket's work as a patch, uncommitted changes included; exit 1 if it is not whole").action(
+    async (id: string, options: ListOptions) => (await import('./client/diff.js')).diff(await client(), id, options),
+  );
+
+  for (const [name, description] of [
+    ['pause', "pause a Ticket's Worker; its Jobs run on"],
+    ['resume', 'resume a paused Ticket'],
+    ['stop', 'stop a Ticket and its Jobs'],
+    ['retry', 'try a failed or stopped Ticket again, in the same folder'],
+    ['take-over', 'pause a Ticket to work in its folder yourself, and print where that is'],
+  ] as const) {
+    onTicket(name, description).action(async (id: string, options: ListOptions) =>
+      (await steering()).steer(await client(), name, id, options),
+    );
+  }
+
+  onTicket('hand-back', 'resume a Ticket that was taken over; its Worker is told what changed')
+    .argument('[note...]', 'what you want it to know or do')
+    .action(async (id: string, note: string[], options: ListOptions) =>
+      (await steering()).steer(await client(), 'hand-back', id, { ...options, note: note.join(' ') }),
+    );
+}

@@ -1,0 +1,27 @@
+/** Every public route. The gateway's are between a server and its daemons, and are not among them. */
+import { ACCESS } from './access.js';
+import { MACHINES } from './machines.js';
+import { MEMORY } from './memory.js';
+import { MESSAGES } from './messages.js';
+import type { Operation } from './operation.js';
+import { SETTINGS } from './settings.js';
+import { STEERING } from './steering.js';
+import { SYSTEM } from './system.js';
+import { TICKETS } from './tickets.js';
+import { TRIGGERS } from './triggers.js';
+import { WATCHDOG_API } from './watchdog.js';
+import { WEBHOOKS } from './webhooks.js';
+import { WORK } from './work.js';
+
+export const OPERATIONS_BY_TOPIC: Record<string, Record<string, Operation>> = {
+  Messages: MESSAGES,
+  Triggers: TRIGGERS,
+  Tickets: { ...TICKETS, ...STEERING, ...WORK },
+  Memory: MEMORY,
+  Machines: MACHINES,
+  Settings: SETTINGS,
+  Access: ACCESS,
+  Watchdog: WATCHDOG_API,
+  System: SYSTEM,
+  Webhooks: WEBHOOKS,
+};

@@ -1,0 +1,72 @@
+import { z } from 'zod';
+import { countedQuery, listOf, type Operation, timestamp } from './operation.js';
+
+const hit = z
+  .object({
+    id: z.string(),
+    kind: z.enum(['message', 'ticket', 'memory']),
+    thread: z.string().nullable(),
+    from: z.string(),
+    text: z.string(),
+    at: timestamp,
+  })
+  .meta({ id: 'Hit' });
+
+const memory = z
+  .object({
+    id: z.string(),
+    text: z.string(),
+    author: z.string().describe('The person who said it, or the Ticket that found it out.'),
+    source: z.string().describe('The Trigger that it comes from.'),
+    privateTo: z.string().nullable(),
+    supersededBy: z.string().nullable(),
+    at: timestamp,
+  })
+  .meta({ id: 'Memory' });
+
+const routine = z
+  .object({
+    id: z.string(),
+    kind: z.enum(['reminder', 'task']),
+    text: z.string(),
+    author: z.string(),
+    thread: z.string(),
+    cron: z.string().nullable(),
+    timezone: z.string(),
+    next: timestamp,
+  })
+  .meta({ id: 'Routine' });
+
+export const MEMORY = {
+  search: {
+    method: 'GET',
+    path: '/search',
+    summary: 'Search messages, ended Tickets and memories, best first',
+    query: countedQuery.extend({ q: z.string().trim().min(1).max(500) }),
+    answer: listOf(hit),
+  },
+  listMemories: {
+    method: 'GET',
+    path: '/memories',
+    summary: 'List memories, newest first',
+    query: countedQuery.extend({
+      superseded: z.stringbool().default(false).describe('`true` adds the earlier versions.'),
+    }),
+    answer: listOf(memory),
+  },
+  forgetMemory: { method: 'DELETE', path: '/memories/{id}', summary: 'Forget a memory', answer: memory },
+  listRoutines: {
+    method: 'GET',
+    path: '/routines',
+    summary: 'List reminders and routines',
+    query: countedQuery,
+    answer: listOf(routine),
+  },
+  cancelRoutine: {
+    method: 'DELETE',
+    path: '/routines/{id}',
+    summary: 'Cancel a reminder or a routine',
+    answer: z.object({ id: z.string() }),
+    problems: { 403: "It is someone else's, and the caller is no owner." },
+  },
+} as const satisfies Record<string, Operation>;

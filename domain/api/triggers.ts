@@ -1,0 +1,36 @@
+import { z } from 'zod';
+import { listOf, type Operation, pageQuery, standing, timestamp } from './operation.js';
+
+const kind = z.enum(['request', 'candidate', 'ignored', 'report']);
+
+export const card = z
+  .looseObject({ id: z.string().optional(), kind: z.string() })
+  .meta({ id: 'Card', description: 'One object as a model sees it.' });
+
+export const trigger = z
+  .object({
+    id: z.string(),
+    thread: z.string(),
+    kind,
+    event: z.string(),
+    author: z.string(),
+    role: standing.nullable().describe("The author's when it arrived. A report has none."),
+    text: z.string(),
+    images: z.array(z.string()),
+    about: card.nullable(),
+    outcome: z.string().nullable().describe('What became of it, and why.'),
+    policy: z.string().nullable(),
+    at: timestamp,
+  })
+  .meta({ id: 'Trigger' });
+
+export const TRIGGERS = {
+  listTriggers: {
+    method: 'GET',
+    path: '/triggers',
+    summary: 'List Triggers, newest first',
+    query: pageQuery.extend({ kind: kind.optional(), policy: z.string().max(200).optional() }),
+    answer: listOf(trigger),
+  },
+  getTrigger: { method: 'GET', path: '/triggers/{id}', summary: 'Read a Trigger', answer: trigger },
+} as const satisfies Record<string, Operation>;
