@@ -81,19 +81,22 @@ export function useSession(): Session {
 }
 
 /**
- * Does something, and stays pending until the page shows its effect. A failure is toasted, unless the caller shows it
+ * Does something, and `waits` until the page shows its effect. A failure is toasted, unless the caller shows it
  * `inPlace`.
  */
 export function useAction<Input = void, Output = unknown>(
   act: (input: Input) => Promise<Output>,
-  { inPlace = false } = {},
+  { inPlace = false, waits = true } = {},
 ) {
   return useMutation({
     mutationFn: act,
     onError(error) {
       if (!inPlace) toast(error.message, { failed: true });
     },
-    onSettled: (_output, error) => (error && statusOf(error) === 0 ? undefined : refresh()),
+    async onSettled(_output, error) {
+      const refreshed = refresh();
+      if (waits && !error) await refreshed;
+    },
   });
 }
 

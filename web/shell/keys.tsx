@@ -18,6 +18,12 @@ function moveFocus(by: number) {
 
 const inRow = (selector: string) => document.activeElement?.closest('[data-row]')?.querySelector<HTMLElement>(selector);
 
+function write() {
+  const opener = inRow('[data-reply]');
+  if (opener) opener.click();
+  else (inRow('textarea') ?? document.querySelector<HTMLElement>('.dock textarea'))?.focus();
+}
+
 export function useKeys(show: (what: 'search' | 'keys') => void): void {
   useEffect(() => {
     const plain: Record<string, () => void> = {
@@ -25,7 +31,7 @@ export function useKeys(show: (what: 'search' | 'keys') => void): void {
       j: () => moveFocus(1),
       k: () => moveFocus(-1),
       e: () => inRow('[data-settle]')?.click(),
-      r: () => (inRow('textarea') ?? inRow('[data-reply]') ?? document.querySelector('textarea'))?.focus(),
+      r: write,
       o: () => inRow('a')?.click(),
       '[Shift]+/': () =>
         (document.querySelector<HTMLElement>('input[type=search]') ?? { focus: () => show('search') }).focus(),

@@ -1,0 +1,175 @@
+import { Activity as ActivityIcon, Eye, SearchX } from 'lucide-react';
+import { Link, useSearchParams } from 'wouter';
+import { capital, When } from '../../components/format';
+import { Page, Section, Tabs } from '../../components/page';
+import { SearchBox, useSettled } from '../../components/search';
+import { Empty, Loaded, More } from '../../components/states';
+import { Badge } from '../../components/status';
+import { hrefOf, IdLink, Images, Linked, Text } from '../../components/text';
+import { withQuery } from '../../data/client';
+import { usePages, useRead } from '../../data/queries';
+import type { Trigger } from '../../data/types';
+import { fateOf, stepsOf } from './fate';
+
+const VIEWS: Record<string, { kind?: string; withheld?: boolean }> = {
+  All: {},
+  Requests: { kind: 'request' },
+  Candidates: { kind: 'candidate' },
+  Ignored: { kind: 'ignored' },
+  Reports: { kind: 'report' },
+  'Would have': { withheld: true },
+};
+
+function Fate({ trigger }: { trigger: Trigger }) {
+  const { word, tone } = fateOf(trigger);
+  return <Badge tone={tone}>{word}</Badge>;
+}
+
+function Line({ trigger }: { trigger: Trigger }) {
+  const { id, author, text, channel, at } = trigger;
+  const why = stepsOf(trigger).filter((step, index, all) => index === all.length - 1 || !step.startsWith('sent to'));
+  return (
+    <li className="trigger">
+      <span className="trigger-fate">
+        <Fate trigger={trigger} />
+      </span>
+      <Link href={hrefOf(id)} className="trigger-text truncate" data-row>
+        <strong>{trigger.kind === 'report' ? 'Worker' : author}</strong> {text.slice(0, 300) || 'An image'}
+      </Link>
+      <span className="row end muted small trigger-where">
+        {channel} <When at={at} />
+      </span>
+      <p className="trigger-why muted small wrap">
+        {trigger.kind === 'report' && (
+          <>
+            <IdLink id={author} />
+            {why.length > 0 && ' · '}
+          </>
+        )}
+        <Linked text={capital(why.join(' · ').replace(/ \(settings version \d+\)/, ''))} />
+      </p>
+    </li>
+  );
+}
+
+function Nothing({ q, withheld }: { q: string; withheld: boolean }) {
+  if (q)
+    return (
+      <Empty icon={SearchX} title="No Trigger matches">
+        <p>Try fewer words, or other ones.</p>
+      </Empty>
+    );
+  return withheld ? (
+    <Empty icon={Eye} title="No policy has held back">
+      <p>
+        A policy in <code>observe</code> mode does nothing, and notes here what it would have done.
+      </p>
+    </Empty>
+  ) : (
+    <Empty icon={ActivityIcon} title="No Triggers here">
+      <p>Each message, review or reminder shows here, with what became of it and why.</p>
+    </Empty>
+  );
+}
+
+export function Activity() {
+  const [params] = useSearchParams();
+  const [kind, policy, typed] = [params.get('kind') ?? undefined, params.get('policy'), params.get('q')];
+  const withheld = params.has('withheld');
+  const q = useSettled(typed?.trim() ?? '');
+  const query = usePages<Trigger>(withQuery('/triggers', { kind, policy, withheld, q, limit: 50 }), ['messages'], {
+    keep: true,
+  });
+  const tabs = Object.entries(VIEWS).map(([title, view]) => ({
+    title,
+    href: withQuery('/activity', { ...view, q: typed }),
+    current: view.kind === kind && Boolean(view.withheld) === withheld,
+  }));
+  return (
+    <Page
+      title="Activity"
+      layout="full"
+      actions={policy && <Badge>Policy {policy}</Badge>}
+      toolbar={
+        <>
+          <Tabs label="Kinds of Trigger" tabs={tabs} />
+          <SearchBox label="Search what was said" />
+        </>
+      }
+    >
+      <Loaded query={query} rows={8}>
+        {(triggers) =>
+          triggers.length === 0 ? (
+            <Nothing q={q} withheld={withheld} />
+          ) : (
+            <>
+              <ul className="list rows">
+                {triggers.map((trigger) => (
+                  <Line key={trigger.id} trigger={trigger} />
+                ))}
+              </ul>
+              <More query={query} />
+            </>
+          )
+        }
+      </Loaded>
+    </Page>
+  );
+}
+
+export function TriggerPage({ id }: { id: string }) {
+  const query = useRead<Trigger>(`/triggers/${encodeURIComponent(id)}`, ['messages']);
+  return (
+    <Page title={id} parent={{ title: 'Activity', href: '/activity' }}>
+      <Loaded query={query}>
+        {(trigger) => (
+          <>
+            <Section title="What happened">
+              <div className="card padded stack">
+                <Text text={trigger.text} />
+                <Images ids={trigger.images} />
+                {trigger.about && <pre className="code">{JSON.stringify(trigger.about, null, 2)}</pre>}
+              </div>
+              <dl className="facts trigger-facts">
+                <dt>From</dt>
+                <dd>
+                  <Linked text={trigger.author} />
+                  {trigger.role && ` (${trigger.role})`}
+                </dd>
+                <dt>Where</dt>
+                <dd>
+                  {capital(trigger.event)} on {trigger.channel}, in <IdLink id={trigger.thread} />
+                </dd>
+                <dt>When</dt>
+                <dd>{new Date(trigger.at).toLocaleString()}</dd>
+                {trigger.policy && (
+                  <>
+                    <dt>Policy</dt>
+                    <dd>
+                      <Link className="link" href={withQuery('/activity', { policy: trigger.policy })}>
+                        {trigger.policy}
+                      </Link>
+                    </dd>
+                  </>
+                )}
+              </dl>
+            </Section>
+            <Section title="What became of it" actions={<Fate trigger={trigger} />}>
+              <ol className="card list">
+                {stepsOf(trigger).map((step, index) => (
+                  <li key={index} className="item">
+                    <span className="muted mono">{index + 1}</span>
+                    <span className="grow wrap">
+                      <Linked text={/^\w+_/.test(step) ? step : capital(step)} />
+                    </span>
+                  </li>
+                ))}
+                {!trigger.outcome && <li className="item muted">Nothing is on record.</li>}
+              </ol>
+            </Section>
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}

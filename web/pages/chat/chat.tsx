@@ -1,0 +1,131 @@
+import { FileText, MessageSquare, Paperclip, Reply, X } from 'lucide-react';
+import { useRef, useState } from 'react';
+import { Button } from '../../components/button';
+import { Composer } from '../../components/composer';
+import { Conversation, useConversation } from '../../components/conversation';
+import { Page } from '../../components/page';
+import { Empty, Notice } from '../../components/states';
+import { request } from '../../data/client';
+import { useAction, useSession } from '../../data/queries';
+import type { ChatMessage } from '../../data/types';
+import { useNeeds } from '../needs/use-needs';
+import { type Attachment, useAttachments } from './attachments';
+
+/** Those of an approval or a draft, for as long as it waits. */
+function Buttons({ message: { buttons, thread } }: { message: ChatMessage }) {
+  const needs = useNeeds().data?.items ?? [];
+  const say = useAction((text: string) => request('POST', '/messages', { text, thread }));
+  const open = buttons.filter(({ says }) => needs.some(({ id }) => says.endsWith(id)));
+  if (open.length === 0) return null;
+  return (
+    <div className="row">
+      {open.map(({ label, says }) => (
+        <Button key={label} disabled={say.isPending} onClick={() => say.mutate(says)}>
+          {label}
+        </Button>
+      ))}
+    </div>
+  );
+}
+
+function Attached({ attachment, onRemove }: { attachment: Attachment; onRemove: () => void }) {
+  return (
+    <li className="attached">
+      {'image' in attachment ? <img src={`/v1/images/${attachment.image}`} alt="" /> : <FileText className="muted" />}
+      <span className="truncate">{attachment.name}</span>
+      <Button kind="quiet" icon={X} label={`Remove ${attachment.name}`} onClick={onRemove} />
+    </li>
+  );
+}
+
+export function Chat() {
+  const { problems } = useSession();
+  const conversation = useConversation();
+  const attachments = useAttachments();
+  const [topic, setTopic] = useState<ChatMessage>();
+  const field = useRef<HTMLTextAreaElement>(null);
+  const picker = useRef<HTMLInputElement>(null);
+
+  async function send(text: string, id: string) {
+    if (attachments.busy) throw new Error('An attachment is still on its way. Send again in a moment.');
+    await request('POST', '/messages', { text, id, thread: topic?.thread, ...attachments.fields });
+    attachments.remove(...attachments.list);
+    setTopic(undefined);
+    document.querySelector('.from-bottom')?.scrollTo({ top: 0 });
+  }
+
+  return (
+    <Page title="Chat" layout="fixed">
+      <Conversation
+        query={conversation}
+        actions={(message) => message.buttons.length > 0 && <Buttons message={message} />}
+        onReply={(message) => {
+          setTopic(message);
+          field.current?.focus();
+        }}
+        empty={
+          <Empty icon={MessageSquare} title="What should it work on?">
+            <p>
+              Ask for as many things as you like, in any order. Each becomes a Ticket, and its result comes back here.
+            </p>
+          </Empty>
+        }
+      />
+      <div className="dock stack">
+        {problems.length > 0 && <Notice>Messages will wait. {problems.join(' ')}</Notice>}
+        <Composer
+          ref={field}
+          label="Message"
+          placeholder={topic ? 'Reply…' : 'Ask for something…'}
+          draft="chat"
+          autoFocus
+          send={send}
+          extra={attachments.list.map(({ key }) => key).join()}
+          onFiles={attachments.add}
+          tools={
+            <Button
+              kind="quiet"
+              icon={Paperclip}
+              label="Attach images or text files"
+              busy={attachments.busy}
+              onClick={() => picker.current?.click()}
+            />
+          }
+          above={
+            <>
+              {topic && (
+                <p className="row replying muted small">
+                  <Reply />
+                  <span className="grow truncate">{topic.text.slice(0, 200)}</span>
+                  <Button
+                    kind="quiet"
+                    icon={X}
+                    label="Do not reply in this Thread"
+                    onClick={() => setTopic(undefined)}
+                  />
+                </p>
+              )}
+              {attachments.list.length > 0 && (
+                <ul className="row wrap attachments">
+                  {attachments.list.map((each) => (
+                    <Attached key={each.key} attachment={each} onRemove={() => attachments.remove(each)} />
+                  ))}
+                </ul>
+              )}
+            </>
+          }
+        />
+        <input
+          ref={picker}
+          type="file"
+          multiple
+          hidden
+          onChange={({ target }) => {
+            attachments.add([...(target.files ?? [])]);
+            target.value = '';
+          }}
+        />
+      </div>
+    </Page>
+  );
+}

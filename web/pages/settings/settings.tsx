@@ -1,0 +1,58 @@
+import type { ComponentType } from 'react';
+import { capital } from '../../components/format';
+import { OwnersOnly } from '../../components/owners-only';
+import { Page, Tabs } from '../../components/page';
+import { Loaded, Notice } from '../../components/states';
+import { useRead, useSession } from '../../data/queries';
+import type { SettingsDocument } from './document';
+import { History, Yaml } from './history';
+import { People, Policies, Rules } from './lists';
+import { Memories } from './memories';
+import { Prompts } from './prompts';
+
+type Part = ComponentType<{ document: SettingsDocument }>;
+
+const PARTS = new Map<string, Part>(
+  Object.entries({ people: People, rules: Rules, policies: Policies, prompts: Prompts, yaml: Yaml, history: History }),
+);
+const TABS = ['people', 'rules', 'policies', 'prompts', 'memories', 'yaml', 'history'];
+
+function OfDocument({ part: Shown }: { part: Part }) {
+  return (
+    <Loaded query={useRead<SettingsDocument>('/settings/document', ['settings'])}>
+      {(document) => (
+        <>
+          {document.file && (
+            <Notice tone="plain">
+              These settings come from <code>{document.file}</code>. Saving that file, or a restart, replaces what you
+              change here.
+            </Notice>
+          )}
+          <Shown document={document} />
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+export function Settings({ tab: asked = '', id }: { tab?: string; id?: string }) {
+  const isOwner = useSession().role === 'owner';
+  const tab = TABS.includes(asked) ? asked : isOwner ? 'people' : 'memories';
+  const tabs = TABS.map((each) => ({
+    title: each === 'yaml' ? 'YAML' : capital(each),
+    href: `/settings/${each}`,
+    current: each === tab,
+  }));
+  const part = PARTS.get(tab);
+  return (
+    <Page title="Settings" toolbar={isOwner && <Tabs label="Parts of the settings" tabs={tabs} />}>
+      {part ? (
+        <OwnersOnly>
+          <OfDocument part={part} />
+        </OwnersOnly>
+      ) : (
+        <Memories id={id} />
+      )}
+    </Page>
+  );
+}

@@ -1,0 +1,78 @@
+import { Stethoscope } from 'lucide-react';
+import { Action } from '../../components/action';
+import { Composer } from '../../components/composer';
+import { Conversation, useConversation } from '../../components/conversation';
+import { When } from '../../components/format';
+import { Empty, Loaded } from '../../components/states';
+import { request } from '../../data/client';
+import { useRead } from '../../data/queries';
+import type { ChatMessage } from '../../data/types';
+
+const useWatchdog = () =>
+  useRead<{ patrolledAt: string | null; thread: string | null }>('/watchdog', ['system', 'messages']);
+
+const ask = (text: string, id?: string) => request('POST', '/watchdog/messages', { text, id });
+
+export function Patrol() {
+  const { data } = useWatchdog();
+  if (!data) return null;
+  return data.patrolledAt ? (
+    <>
+      The Watchdog last patrolled <When at={data.patrolledAt} />.
+    </>
+  ) : (
+    'The Watchdog has not patrolled yet.'
+  );
+}
+
+const introduction = (
+  <Empty icon={Stethoscope} title="Ask the Watchdog">
+    <p>
+      “Why did that Ticket fail?” “Why did you ignore Ada’s message?” It can also change prompts, rules and policies,
+      and shows you the diff first.
+    </p>
+  </Empty>
+);
+
+function Exchange({ thread }: { thread: string }) {
+  const conversation = useConversation(thread);
+  const isOffer = ({ id, from, text }: ChatMessage) =>
+    id === conversation.data?.[0]?.id && from === 'agent' && /^`{3,}diff$/m.test(text) && text.includes('apply');
+  return (
+    <Conversation
+      query={conversation}
+      speaker="Watchdog"
+      empty={introduction}
+      actions={(message) =>
+        isOffer(message) && (
+          <div>
+            <Action kind="primary" act={() => ask('apply')}>
+              Apply
+            </Action>
+          </div>
+        )
+      }
+    />
+  );
+}
+
+export function WatchdogChat() {
+  return (
+    <Loaded query={useWatchdog()}>
+      {({ thread }) => (
+        <>
+          {thread ? <Exchange thread={thread} /> : introduction}
+          <div className="dock">
+            <Composer
+              label="Question for the Watchdog"
+              placeholder="Ask why, or for a change…"
+              draft="watchdog"
+              autoFocus
+              send={ask}
+            />
+          </div>
+        </>
+      )}
+    </Loaded>
+  );
+}

@@ -1,0 +1,52 @@
+import { useQuery } from '@tanstack/react-query';
+import { request } from '../../data/client';
+import { queryClient } from '../../data/queries';
+
+/** Of a longer log, the end is kept. */
+const MAX_CHARS = 200_000;
+const QUIET_MS = 1000;
+const BEHIND_MS = 50;
+const FULL_PAGE_CHARS = 16_000;
+
+interface Log {
+  text: string;
+  next: number;
+  done: boolean;
+  behind?: boolean;
+  cut?: boolean;
+}
+
+/** As a terminal would leave it: without colours, and with only the last state of a progress bar. */
+const plain = (text: string) =>
+  text
+    // eslint-disable-next-line no-control-regex -- an escape sequence begins with a control character.
+    .replace(/\u001b\[[\d;?]*[a-z]/gi, '')
+    .split(/\r?\n/)
+    .map((line) => line.split('\r').findLast(Boolean) ?? '')
+    .join('\n')
+    .trimEnd();
+
+export function Output({ job }: { job: string }) {
+  const { data, error } = useQuery({
+    queryKey: ['output', job],
+    async queryFn({ queryKey }): Promise<Log> {
+      const before = queryClient.getQueryData<Log>(queryKey);
+      if (before?.done) return before;
+      const page = await request<Log>('GET', `/jobs/${job}/output?offset=${before?.next ?? 0}`);
+      const text = (before?.text ?? '') + page.text;
+      const cut = before?.cut || text.length > MAX_CHARS;
+      return { ...page, text: text.slice(-MAX_CHARS), cut, behind: page.text.length > FULL_PAGE_CHARS };
+    },
+    refetchInterval: ({ state }) => !state.data?.done && (state.data?.behind && !state.error ? BEHIND_MS : QUIET_MS),
+  });
+  const text = plain(data?.text ?? '');
+  return (
+    <div className="output" role="log" aria-live="off" aria-label="Output" tabIndex={0}>
+      <pre>
+        {data?.cut && <span className="muted">{'… only the end is shown\n'}</span>}
+        {text || (!error && <span className="muted">{data?.done ? 'No output' : 'No output yet…'}</span>)}
+        {error && <span className="tone-amber">{`${text && '\n'}${error.message}`}</span>}
+      </pre>
+    </div>
+  );
+}

@@ -1,0 +1,94 @@
+import { Composer } from '../../components/composer';
+import { Page, Tabs } from '../../components/page';
+import { Loaded } from '../../components/states';
+import { Avatar } from '../../components/status';
+import { IdLink, Text } from '../../components/text';
+import { useRead } from '../../data/queries';
+import type { Ticket } from '../../data/types';
+import { writeTo } from '../needs/actions';
+import { NeedCard } from '../needs/needs';
+import { useNeeds } from '../needs/use-needs';
+import { Changes } from './changes';
+import { Controls, isOpen, TakenOver } from './controls';
+import { Properties } from './properties';
+import { Timeline } from './timeline';
+
+function Mandate({ mandate: { author, role, origin, trigger, text } }: Pick<Ticket, 'mandate'>) {
+  return (
+    <section className="mandate stack" aria-label="Mandate">
+      <p className="row wrap">
+        <Avatar name={author} />
+        <span className="grow">
+          <strong>{author}</strong>{' '}
+          <span className="muted">
+            ({role}) {origin === 'requested' ? 'asked' : 'was overheard'}
+          </span>
+        </span>
+        <span className="muted small">
+          Mandate <IdLink id={trigger} />
+        </span>
+      </p>
+      <Text text={text} fold={900} />
+    </section>
+  );
+}
+
+function Work({ ticket, tab }: { ticket: Ticket; tab?: string }) {
+  const { id, goal, status, mandate } = ticket;
+  const needs = (useNeeds().data?.items ?? []).filter((need) => 'ticket' in need && need.ticket.id === id);
+  const reported = needs.find((need) => 'report' in need);
+  const steerable = id.startsWith('tkt_') && status !== 'stopped' && mandate.role !== 'guest' && !reported;
+  const tabs = [
+    { title: 'Timeline', href: `/tickets/${id}`, current: tab !== 'diff' },
+    { title: 'Diff', href: `/tickets/${id}/diff`, current: tab === 'diff' },
+  ];
+  return (
+    <div className="ticket">
+      <div className="ticket-work">
+        <div className="measure">
+          <div className="stack">
+            <h2 className="ticket-title" title={goal}>
+              {goal}
+            </h2>
+            <div className="row wrap ticket-controls">
+              <Controls ticket={ticket} />
+            </div>
+          </div>
+          <Mandate mandate={mandate} />
+          {ticket.takenOverBy && <TakenOver ticket={ticket} />}
+          <Tabs label="Views of the Ticket" tabs={tabs} />
+          {tab === 'diff' ? (
+            <Changes ticket={ticket} />
+          ) : (
+            <Timeline ticket={id} except={reported?.kind === 'paused' ? null : reported?.report} />
+          )}
+          {needs.map((need) => (
+            <NeedCard key={need.id} need={need} inTicket />
+          ))}
+        </div>
+        {steerable && (
+          <div className="dock">
+            <Composer
+              label="Steer it"
+              placeholder={
+                isOpen(ticket) ? 'Steer it, or ask how it is going…' : 'Ask for more, and it takes this up again…'
+              }
+              draft={id}
+              send={writeTo(id)}
+            />
+          </div>
+        )}
+      </div>
+      <Properties ticket={ticket} />
+    </div>
+  );
+}
+
+export function TicketPage({ id, tab }: { id: string; tab?: string }) {
+  const query = useRead<Ticket>(`/tickets/${encodeURIComponent(id)}`, ['tickets']);
+  return (
+    <Page title={id} parent={{ title: 'Tickets', href: '/tickets' }} layout="full">
+      <Loaded query={query}>{(ticket) => <Work key={id} ticket={ticket} tab={tab} />}</Loaded>
+    </Page>
+  );
+}
