@@ -1,5 +1,4 @@
 /** The two channels of a run, from the people's side. */
-import { setTimeout as sleep } from 'node:timers/promises';
 import { type Accepted, type Said, TOKEN } from '../support/agent.js';
 import { type FakeSlack, type Post, signedBySlack } from '../support/slack.js';
 import type { Random } from './random.js';
@@ -95,19 +94,4 @@ export function slackLine(story: Story, call: Call, slack: FakeSlack, random: Ra
     },
     heard: () => Promise.resolve(root ? slack.replies(root).map(({ text }) => text) : []),
   };
-}
-
-/** Has Slack take a moment over each post. Returns what makes it lose its answer to the next. */
-export function unsettle(slack: FakeSlack, stage: Stage, random: Random): () => void {
-  let answersToLose = 0;
-  slack.intercept = ({ method }) => (method === 'chat.postMessage' ? sleep(random.between(10, 200)) : undefined);
-  slack.afterwards = ({ method, response }) => {
-    if (method !== 'chat.postMessage') return;
-    stage.cues.emit('slack posted');
-    if (answersToLose === 0 || response.destroyed) return;
-    answersToLose--;
-    response.destroy();
-    stage.land('slack answer lost');
-  };
-  return () => void answersToLose++;
 }

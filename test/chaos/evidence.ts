@@ -31,7 +31,7 @@ async function listAll<T>(call: Call, path: string): Promise<T[]> {
 
 /** A reply that comes twice comes late, so this waits until nothing runs and nothing is on its way to any Thread. */
 export async function quiet({ call, commands }: Witnesses, stage: Stage): Promise<void> {
-  await stage.until(() => commands.running().length === 0);
+  await stage.until(() => stage.slowPosts === 0 && commands.running().length === 0);
   const triggers = await listAll<TriggerView>(call, '/triggers');
   for (const id of new Set(triggers.filter(({ kind }) => kind !== 'ignored').map(({ thread }) => thread)))
     await stage.until(async () => (await call<{ busy: boolean }>(`/v1/threads/${id}`))?.busy === false);

@@ -10,13 +10,14 @@ const ANY = [
   'ticket ordered',
   'command started',
   'result reported',
+  'slack slow',
   'slack posted',
 ] as const;
 export type Cue = (typeof ANY)[number];
 
 const CUES = {
   api: ['acknowledged', 'command started', 'acknowledged', 'result reported'],
-  worker: ['model asked', 'slack posted', 'model answered'],
+  worker: ['model asked', 'slack slow', 'slack posted', 'model answered'],
   daemon: ['command started', 'ticket ordered', 'result reported'],
   temporal: ANY,
   database: ANY,
@@ -27,6 +28,9 @@ export const PARTS = Object.keys(CUES) as Part[];
 
 const MODEL_FAULTS = ['model error', 'model stall', 'model stream cut'] as const;
 export type ModelFault = (typeof MODEL_FAULTS)[number];
+
+/** Slack takes a post long after it was sent, or takes it and its answer never arrives. */
+export type SlackFault = 'slack slow' | 'slack answer lost';
 
 /** More errors in a row than are retried on the spot. */
 const OUTAGE = 6;
@@ -46,8 +50,8 @@ export interface Wave {
   kill: Kill;
   /** For the next requests to the model. */
   modelFaults: ModelFault[];
-  /** Slack takes the next post, and its answer never arrives. */
-  losesSlackAnswer: boolean;
+  /** For the next posts. */
+  slackFaults: SlackFault[];
   /**
    * At once, so that kills overlap; once the system is ready; or once everyone has their replies. Without the last,
    * work that one kill left stuck could be set going by the restart after the next, and nobody would know.
@@ -59,23 +63,25 @@ export function planWaves(seed: number, stories: Story[], kills: number, parts: 
   const random = seeded(seed, 'faults');
   const modelFaults = random.deal(MODEL_FAULTS, kills);
   const cues = new Map(parts.map((part) => [part, random.deal<Cue>(CUES[part], kills)]));
-  return random.deal(parts, kills).map((part, n) => ({
-    // The stories with Tickets come first, so each wave gets its share of them.
-    stories: stories
-      .filter((_, index) => index % kills === n)
-      .map((story) => ({ story, delayMs: random.between(0, 3000) })),
-    kill: {
-      part,
-      cue: cues.get(part)!.pop()!,
-      leadMs: random.between(200, 1500),
-      // It takes the daemon a moment to hear of what the model has said.
-      delayMs: part === 'daemon' ? random.between(0, 400) : random.pick([0, 0, 10, 40, 150]),
-      which: random.pick([[0], [1], [0, 1]]),
-    },
-    modelFaults: Array<ModelFault>(modelFaults[n] === 'model error' && random.chance(0.3) ? OUTAGE : 1).fill(
-      modelFaults[n]!,
-    ),
-    losesSlackAnswer: n % 3 === 0,
-    begins: random.pick(['at once', 'when ready', 'when ready', 'when calm'] as const),
-  }));
+  return random.deal(parts, kills).map((part, n) => {
+    const cue = cues.get(part)!.pop()!;
+    const modelFault = modelFaults[n]!;
+    return {
+      // The stories with Tickets come first, so each wave gets its share of them.
+      stories: stories
+        .filter((_, index) => index % kills === n)
+        .map((story) => ({ story, delayMs: random.between(0, 3000) })),
+      kill: {
+        part,
+        cue,
+        leadMs: cue === 'slack slow' ? 0 : random.between(200, 1500),
+        // It takes the daemon a moment to hear of what the model has said.
+        delayMs: part === 'daemon' ? random.between(0, 400) : random.pick([0, 0, 10, 40, 150]),
+        which: random.pick([[0], [1], [0, 1]]),
+      },
+      modelFaults: Array<ModelFault>(modelFault === 'model error' && random.chance(0.3) ? OUTAGE : 1).fill(modelFault),
+      slackFaults: [...(cue === 'slack slow' ? [cue] : []), ...(n % 3 === 0 ? ['slack answer lost' as const] : [])],
+      begins: random.pick(['at once', 'when ready', 'when ready', 'when calm'] as const),
+    };
+  });
 }

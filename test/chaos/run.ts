@@ -7,7 +7,7 @@ import { Agent } from '../support/agent.js';
 import { repository } from '../support/files.js';
 import { EVERYWHERE, OVERHEARING } from '../support/settings.js';
 import type { FakeSlack } from '../support/slack.js';
-import { callerOf, OVERHEARD, slackLine, unsettle, webLine } from './channels.js';
+import { callerOf, OVERHEARD, slackLine, webLine } from './channels.js';
 import { check, type Violation } from './check.js';
 import { Commands } from './commands.js';
 import { startEmbedded } from './embedded.js';
@@ -20,6 +20,7 @@ import { Provider } from './provider.js';
 import { seeded } from './random.js';
 import { answerTo } from './script.js';
 import { startSeparate } from './separate.js';
+import { unsettle } from './slack-faults.js';
 import { Stage } from './stage.js';
 import { workload } from './workload.js';
 
@@ -65,7 +66,7 @@ export async function runChaos(options: Options, slack: FakeSlack, tell: (line: 
   const commands = new Commands();
   const byName = new Map(stories.map((story) => [story.name, story]));
   const provider = new Provider(agent.model, stage, random, (ask) => answerTo(ask, byName, commands));
-  const loseSlackAnswer = unsettle(slack, stage, random);
+  const slackFaults = unsettle(slack, stage, random);
   const topology = await TOPOLOGIES[options.topology](agent);
   const watcher = commands.onStart(() => stage.cues.emit('command started'));
   const call = callerOf(topology.ports, stage, random);
@@ -83,7 +84,7 @@ export async function runChaos(options: Options, slack: FakeSlack, tell: (line: 
       if (wave.begins !== 'at once') await ready();
       if (!(await stage.until(() => stage.underWay.size <= (wave.begins === 'when calm' ? 0 : MAX_UNDER_WAY)))) break;
       provider.faults.push(...wave.modelFaults);
-      if (wave.losesSlackAnswer) loseSlackAnswer();
+      slackFaults.unshift(...wave.slackFaults);
       for (const { story, delayMs } of wave.stories) {
         const line = story.channel === 'web' ? webLine(story, call) : slackLine(story, call, slack, random);
         const person = new Person(story, line, stage, commands);

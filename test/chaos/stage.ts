@@ -11,6 +11,8 @@ export class Stage {
   readonly underWay = new Set<string>();
   /** Answers of the API that no fault excuses, such as a 500. */
   readonly surprises = new Set<string>();
+  /** Those that Slack has yet to take. */
+  slowPosts = 0;
   private progressedAt = Date.now();
   private over = false;
 
