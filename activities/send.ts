@@ -8,6 +8,7 @@ import { createIntake, type IntakeTables } from '../intake/index.js';
 import { tellOperator } from '../runtime/part.js';
 import type { Database } from '../store/database.js';
 import type { Pending } from '../store/outbox.js';
+import { sendAttempt } from './send-attempt.js';
 
 type Db = Database<IntakeTables>;
 
@@ -35,6 +36,7 @@ async function deliver(
   const cut = maxWords && !buttons ? cutAtSentence(text, maxWords) : undefined;
   const setHealth = (problem: string | null) => createIntake(db).setHealth(`${thread.channel} sending`, problem);
   const to = letter?.to.join(', ');
+  const attempt = sendAttempt(db, id);
   try {
     const channel = channels.find(({ name }) => name === thread.channel);
     if (!channel) throw new Refusal(`The channel "${thread.channel}" is not set up.`);
@@ -44,7 +46,8 @@ async function deliver(
       reaction,
       newestRef: () => db.read.triggers.newestRef(thread.id),
       settings: await db.read.settings.current(),
-      begin: () => db.transaction((tx) => tx.outbox.beginAttempt(id)),
+      begin: attempt.begin,
+      claim: attempt.claim,
     });
     await db.transaction(async (tx) => {
       await (reaction ? tx.outbox.close(id, 'reacted') : tx.outbox.markSent(id));
@@ -54,6 +57,7 @@ async function deliver(
     });
   } catch (error) {
     if (error instanceof Unavailable) {
+      await attempt.release();
       await setHealth(error.message);
       if (receipt)
         await db.transaction((tx) =>

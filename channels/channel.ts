@@ -58,8 +58,10 @@ export interface Outgoing {
   settings: Settings;
   /** When it was written. */
   at: Date;
-  /** Call this before sending. True if an earlier attempt got that far, so that it may be there already. */
+  /** Call this first. True if an earlier attempt may have put it there already, so that it must be looked for. */
   begin(): Promise<boolean>;
+  /** Call this right before each request that would show something. It throws while another attempt's may arrive. */
+  claim(): Promise<void>;
 }
 
 export interface Channel {

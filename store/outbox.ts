@@ -6,7 +6,7 @@ import { secondsSince } from '../domain/time.js';
 import type { Trigger } from '../domain/triggers.js';
 import { documentsTable } from './documents.js';
 import { measuresTable } from './measures.js';
-import { count, json, type Session } from './sql.js';
+import { count, json, only, type Session } from './sql.js';
 
 export interface Pending {
   id: string;
@@ -20,6 +20,14 @@ export interface Pending {
   draft: string | null;
   receipt: string | null;
   at: Date;
+}
+
+export interface Attempts {
+  /** It may be there already. */
+  attempted: boolean;
+  requests: number;
+  /** The last request may yet arrive. */
+  underWay: boolean;
 }
 
 /** A Thread's id, or a Trigger to reply to. */
@@ -108,11 +116,24 @@ export function outboxTable(session: Session) {
       return message;
     },
 
-    /** True if it was attempted before. */
-    async beginAttempt(id: string): Promise<boolean> {
-      return (
-        (await sql`UPDATE outbox SET attempted = true WHERE id = ${id} AND NOT attempted RETURNING id`).length === 0
+    async attempts(id: string): Promise<Attempts> {
+      return only(
+        await sql<Attempts>`
+          SELECT attempted, requests, coalesce(sending_until > now(), false) AS "underWay" FROM outbox WHERE id = ${id}`,
       );
+    },
+
+    /** Notes one more request to its channel. False if another attempt has made one since there were this many. */
+    async claim(id: string, requests: number, forMs: number): Promise<boolean> {
+      const claimed = await sql`
+        UPDATE outbox SET attempted = true, requests = requests + 1, sending_until = now() + ${forMs} * interval '1 ms'
+        WHERE id = ${id} AND requests = ${requests} RETURNING id`;
+      return claimed.length > 0;
+    },
+
+    /** That request is over, so the next attempt need not wait for it. */
+    async release(id: string, requests: number): Promise<void> {
+      await sql`UPDATE outbox SET sending_until = NULL WHERE id = ${id} AND requests = ${requests}`;
     },
 
     /** The new position puts it after everything that a reader may have seen while it was pending. */

@@ -80,6 +80,7 @@ export async function sendMail(env: Environment, thread: Thread, message: Outgoi
   const raw = await new MailComposer(mail).compile().build();
   await withImap(env, mailbox, async (client) => {
     if ((await message.begin()) && (await lookInSent(client, messageId)).isThere) return;
+    await message.claim();
     await submit(env, mailbox, [mail.to as string | string[]].flat(), raw);
     try {
       // Some providers file it by themselves.

@@ -41,6 +41,7 @@ export async function send(forge: Forge | undefined, thread: Thread, message: Ou
   if (message.reaction) return to ? repository.react(number, to) : undefined;
 
   if ((await message.begin()) && (await isThere(forge, repository, number, message, to?.on === 'code'))) return;
+  await message.claim();
   const body = forge.signed(message.text, message.id);
   // If the review thread has been deleted, the pull request is the next best place.
   const replied =

@@ -80,6 +80,7 @@ export async function sendToSlack(api: SlackApi, thread: Thread, message: Outgoi
     for (const [index, part] of parts.entries()) {
       const marker = `${name}/${index}`;
       if (there.some((each) => markerOf(each) === marker)) continue;
+      await message.claim();
       const answer = await api.call('chat.postMessage', {
         channel,
         thread_ts: root,
@@ -97,6 +98,7 @@ export async function sendToSlack(api: SlackApi, thread: Thread, message: Outgoi
   await post(text, id);
   const filename = `${id}.md`;
   if (whole && !there.some(({ files }) => files.some(({ name }) => name === filename))) {
+    await message.claim();
     const isAttached = await upload(api, channel, root, filename, whole).then(() => true, orElse(false));
     if (!isAttached) await post(whole, filename);
   }

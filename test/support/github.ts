@@ -68,8 +68,8 @@ export class FakeGitHub {
   readonly writers = new Set<string>();
   self = 'robot';
   tokenLifeMs = 3_600_000;
-  /** Sees each request before it has any effect, and may answer it. */
-  intercept?: (heard: Heard) => void;
+  /** Sees each request before it has any effect, and may answer it, or hold it up with a promise. */
+  intercept?: (heard: Heard) => unknown;
   /** The same, after its effect. */
   afterwards?: (heard: Heard) => void;
   /** Where webhooks go. */
@@ -338,8 +338,10 @@ export class FakeGitHub {
     };
     this.heard.push(heard);
     const isAnswered = () => response.headersSent || response.destroyed;
-    this.intercept?.(heard);
+    const held = this.intercept?.(heard);
     if (isAnswered()) return;
+    // What has arrived has its effect, whether or not its sender still listens.
+    await held;
     const number = params.issue_number ?? params.pull_number;
     const topic = this.topics.get(Number(number));
     if ((params.repo && `${params.owner}/${params.repo}` !== REPO) || (number && !topic))

@@ -104,6 +104,33 @@ channelContract('github', agent, {
     }),
 });
 
+test('a reply that is slow to arrive is not sent again by the successor of its dead sender', async () => {
+  let arrive!: () => void;
+  const late = new Promise<void>((resolve) => (arrive = resolve));
+  const tries = { slack: 0, github: 0 };
+  const looks = { slack: 0, github: 0 };
+  const topic = github.open('ada', 'A slow issue', '');
+  slack.intercept = ({ method }) => {
+    if (method === 'conversations.replies' && tries.slack > 0) looks.slack++;
+    return method === 'chat.postMessage' && ++tries.slack === 1 && late;
+  };
+  github.intercept = (heard) => {
+    if (/^GET .*\/comments$/.test(heard.route) && heard.params.issue_number && tries.github > 0) looks.github++;
+    return isComment(heard) && ++tries.github === 1 && late;
+  };
+  const root = await slack.say('UADA', 'CDEV', '<@UAGENT> slowly on Slack');
+  await github.comment(topic, 'ada', '@super-agent slowly on GitHub');
+  await until('both replies to be on their way', () => tries.slack && tries.github);
+  process.kill(agent.pidOf('worker'), 'SIGKILL');
+
+  // A second look shows that the first, which found nothing, led to no request.
+  await until('the successor to act', () => tries.slack + tries.github > 2 || Math.min(looks.slack, looks.github) > 1);
+  arrive();
+  for (const { thread } of await agent.triggers('slowly on')) await agent.allSaid(thread);
+  expect(slack.replies(root).map(({ text }) => text)).toEqual(['ok']);
+  expect(topic.comments.filter((each) => each.user?.login === github.self).map(shown)).toEqual(['ok']);
+});
+
 test('one task goes from Slack to a pull request, through a change of plan there, and back', async () => {
   let root!: Post;
   const task = await agent.taskFrom(

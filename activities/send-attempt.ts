@@ -1,0 +1,38 @@
+import { ApplicationFailure } from '@temporalio/activity';
+import type { Database } from '../store/database.js';
+import type { Attempts } from '../store/outbox.js';
+
+/** As long as any channel waits for an answer. */
+const REQUEST_LIFE_MS = 30_000;
+const LOOK_AGAIN_MS = 5000;
+
+/**
+ * One attempt at sending a message. Looking for it in the channel is not enough to send it once: an earlier attempt's
+ * request may be on its way, whether its process has died or Temporal has only lost sight of it.
+ */
+export function sendAttempt(db: Database<'outbox'>, id: string) {
+  let seen: Attempts | undefined;
+  let claimed = false;
+  return {
+    begin: async (): Promise<boolean> => (seen = await db.read.outbox.attempts(id)).attempted,
+
+    claim: async (): Promise<void> => {
+      if (!seen) throw new Error('A channel must begin an attempt before it claims it.');
+      const { underWay, requests } = seen;
+      if (underWay || !(await db.transaction((tx) => tx.outbox.claim(id, requests, REQUEST_LIFE_MS)))) {
+        throw ApplicationFailure.create({
+          type: 'under-way',
+          message: `An earlier attempt at ${id} may yet arrive, so it is not sent again for now.`,
+          nextRetryDelay: LOOK_AGAIN_MS,
+        });
+      }
+      seen.requests++;
+      claimed = true;
+    },
+
+    /** For when the channel has turned the request down. */
+    async release(): Promise<void> {
+      if (claimed) await db.transaction((tx) => tx.outbox.release(id, seen!.requests));
+    },
+  };
+}
