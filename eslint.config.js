@@ -16,7 +16,7 @@ const MAY_IMPORT = {
   activities: ['domain', 'runtime', 'store', 'channels', 'intake'],
   api: ['domain', 'runtime', 'store', 'channels', 'intake'],
   workers: ['domain', 'runtime', 'store', 'channels', 'activities'],
-  cli: ['domain', 'runtime', 'store', 'channels', 'api', 'workers', 'daemon'],
+  cli: ['domain', 'runtime', 'store', 'channels', 'activities', 'api', 'workers', 'daemon'],
 };
 
 const onlyPackages = (names, message) => ({ regex: `^(?!\\.|(${names.join('|')})$)`, message });

@@ -33,6 +33,7 @@ import { routineRoutes } from './routes/routines.js';
 import { sessionRoutes, signInRoutes } from './routes/session.js';
 import { settingsEditRoutes } from './routes/settings-edits.js';
 import { settingsRoutes } from './routes/settings.js';
+import { setupRoutes } from './routes/setup.js';
 import { sourceRoutes } from './routes/sources.js';
 import { steeringRoutes } from './routes/steering.js';
 import { ticketRoutes } from './routes/tickets.js';
@@ -54,6 +55,7 @@ const ROUTES = [
   routineRoutes,
   imageRoutes,
   settingsRoutes,
+  setupRoutes,
   machineRoutes,
   approvalRoutes,
   tokenRoutes,

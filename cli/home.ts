@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
-import { realpathSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { messageOf, Refusal } from '../domain/errors.js';
 import { type Environment, inHome } from '../runtime/environment.js';
 import { privateFolder } from '../runtime/files.js';
-import { lock } from '../runtime/lock.js';
+import { isLocked, lock } from '../runtime/lock.js';
 import { endMarked } from '../runtime/marked-processes.js';
 import type { Plan } from './parts.js';
 
@@ -27,4 +27,9 @@ export async function takeHome(env: Environment): Promise<Plan['mark']> {
   const value = createHash('sha256').update(realpathSync(home)).digest('hex').slice(0, 16);
   await endMarked(`${MARK_VARIABLE}=${value}`);
   return { [MARK_VARIABLE]: value };
+}
+
+/** Whether `start` is running in the home. */
+export function isRunning(env: Environment): boolean {
+  return existsSync(inHome(env, 'start.lock')) && isLocked(inHome(env, 'start.lock'));
 }

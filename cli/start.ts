@@ -8,14 +8,16 @@ import { probeSandbox } from '../daemon/sandbox/probe.js';
 import { describeWorkspaces } from '../daemon/workspaces.js';
 import { LOCAL_MACHINE } from '../domain/machines.js';
 import { type Endpoint, endpointsOf } from '../runtime/endpoints.js';
-import { apiUrl, embeddedPorts, type Environment, gatewayOf, inHome } from '../runtime/environment.js';
+import { apiUrl, embeddedPorts, type Environment, inHome } from '../runtime/environment.js';
 import { privateFolder } from '../runtime/files.js';
-import { requireFreePort } from '../runtime/ports.js';
+import { requireFreePorts } from '../runtime/ports.js';
 import { forgetLocalCredential, ownerTokenFile } from '../runtime/tokens.js';
 import { createClient, type ListedMachine } from './client/api.js';
 import { findTemporalCli } from './embedded/temporal-cli.js';
 import { takeHome } from './home.js';
 import { ownCommand, partsOf, plainEnvironment, type Plan } from './parts.js';
+import { serveFirstRun } from './setup/first-run.js';
+import { followKeys } from './setup/follow-keys.js';
 import { Supervisor } from './supervisor.js';
 
 export interface StartOptions {
@@ -23,13 +25,6 @@ export interface StartOptions {
   sandboxOff: boolean;
   settingsFile?: string;
   demo: boolean;
-}
-
-async function requireFreePorts(env: Environment): Promise<void> {
-  await requireFreePort(env.SUPER_AGENT_HOST, env.SUPER_AGENT_PORT);
-  await requireFreePort(gatewayOf(env).host, gatewayOf(env).port);
-  if (!env.TEMPORAL_ADDRESS)
-    for (const port of Object.values(embeddedPorts(env))) await requireFreePort('127.0.0.1', port);
 }
 
 async function createDatabaseOnce(plan: Plan): Promise<void> {
@@ -47,7 +42,7 @@ function describeModel(env: Environment): string {
   const at = ({ model, baseUrl }: Endpoint) => `${model} at ${new URL(baseUrl).host}`;
   const describe = (own: Endpoint) => (own.fallback ? `${at(own)}, else ${at(own.fallback)}` : at(own));
   const { router, worker } = endpointsOf(env);
-  if (!router.model || !worker.model) return 'none yet, so messages will wait';
+  if (!router.model || !worker.model) return 'none yet: open the dashboard, which leads you through choosing one';
   return describe(router) === describe(worker)
     ? describe(worker)
     : `${describe(router)} (Router); ${describe(worker)} (Workers)`;
@@ -122,9 +117,12 @@ export async function start(given: Environment, options: StartOptions): Promise<
     for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => resolve('interrupted'));
   });
   let heldBack: string[] | undefined = [];
-  const supervisor = new Supervisor(privateFolder(inHome(env, 'logs')), (line) =>
-    heldBack ? heldBack.push(line) : console.log(line),
+  const tell = (line: string) => void (heldBack ? heldBack.push(line) : console.log(line));
+  const supervisor: Supervisor = new Supervisor(privateFolder(inHome(env, 'logs')), tell, (question) =>
+    answer(question),
   );
+  const answer = serveFirstRun(plan, supervisor, tell);
+  if (!demo) followKeys(plan, supervisor, tell);
 
   let asked = false;
   void interrupted.then(() => (asked = true));

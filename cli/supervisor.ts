@@ -1,11 +1,12 @@
 import { type ChildProcess, spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { createWriteStream, existsSync, renameSync, statSync, type WriteStream } from 'node:fs';
+import { EventEmitter, once } from 'node:events';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Refusal } from '../domain/errors.js';
+import { type Question, reply } from '../runtime/ask-start.js';
 import { signalProcess } from '../runtime/marked-processes.js';
 import type { PartMessage } from '../runtime/part.js';
+import { rollingLog } from './rolling-log.js';
 
 export interface PartSpec {
   name: string;
@@ -21,29 +22,14 @@ const LONGEST_RESTART_MS = 30_000;
 const STABLE_MS = 30_000;
 const DEATHS_BEFORE_GIVING_UP_AT_START = 3;
 const STOP_PATIENCE_MS = 5000;
-const MAX_LOG_BYTES = 20 * 1024 * 1024;
-
-/** Appends to a file, and keeps one full predecessor beside it. */
-function rollingLog(file: string): (chunk: Buffer) => void {
-  let stream: WriteStream | undefined;
-  let size = statSync(file, { throwIfNoEntry: false })?.size ?? 0;
-  return (chunk) => {
-    if (size > MAX_LOG_BYTES && existsSync(file)) {
-      stream?.end();
-      renameSync(file, `${file}.1`);
-      [stream, size] = [undefined, 0];
-    }
-    stream ??= createWriteStream(file, { flags: 'a', mode: 0o600 }).on('error', (error) =>
-      console.error(`Cannot write ${file}: ${error.message}`),
-    );
-    stream.write(chunk);
-    size += chunk.length;
-  };
-}
 
 /** Keeps the parts of `start` running, each in a process group of its own so that they can be stopped in order. */
 export class Supervisor {
   private readonly children = new Map<string, ChildProcess>();
+  private readonly specs = new Map<string, PartSpec>();
+  /** Those that have been told to stop, so as to start again. */
+  private readonly renewing = new Set<string>();
+  private readonly readiness = new EventEmitter();
   private stopping = false;
   private started = false;
   private giveUp!: (reason: Error) => void;
@@ -52,20 +38,35 @@ export class Supervisor {
   constructor(
     private readonly logFolder: string,
     private readonly tell: (line: string) => void,
+    private readonly answer: (question: Question) => Promise<unknown>,
   ) {}
 
   /** Resolves once every part is ready. From then on, a part that dies is restarted for as long as it takes. */
   async start(parts: PartSpec[]): Promise<void> {
-    await Promise.race([
-      this.failed,
-      Promise.all(parts.map((part) => new Promise<void>((ready) => void this.keepRunning(part, ready)))),
-    ]);
+    const ready = Promise.all(parts.map(({ name }) => once(this.readiness, name)));
+    for (const part of parts) {
+      this.specs.set(part.name, part);
+      void this.keepRunning(part.name);
+    }
+    await Promise.race([this.failed, ready]);
     this.started = true;
   }
 
+  /** Starts these parts again as they are now given, and resolves once they are ready. */
+  async renew(parts: PartSpec[]): Promise<void> {
+    for (const part of parts) this.specs.set(part.name, part);
+    const names = parts.map(({ name }) => name);
+    for (const name of names) if (this.children.has(name)) this.renewing.add(name);
+    await Promise.all(names.map((name) => this.end([name]).then(() => once(this.readiness, name))));
+  }
+
   /** Stops the named parts together. After the first call nothing is restarted. */
-  async stop(...names: string[]): Promise<void> {
+  stop(...names: string[]): Promise<void> {
     this.stopping = true;
+    return this.end(names);
+  }
+
+  private async end(names: string[]): Promise<void> {
     const running = names.map((name) => this.children.get(name)).filter((child) => child !== undefined);
     await Promise.all(
       running.map(async (child) => {
@@ -77,12 +78,14 @@ export class Supervisor {
     );
   }
 
-  private async keepRunning({ name, command, env, speaks }: PartSpec, ready: () => void): Promise<void> {
+  private async keepRunning(name: string): Promise<void> {
     const logFile = join(this.logFolder, `${name}.log`);
     const writeLog = rollingLog(logFile);
-    const [program = '', ...args] = command;
+    const ready = () => this.readiness.emit(name);
 
     for (let deaths = 0; !this.stopping; deaths++) {
+      const { command, env, speaks } = this.specs.get(name)!;
+      const [program = '', ...args] = command;
       const began = Date.now();
       let refusal: string | undefined;
       const child = spawn(program, args, {
@@ -98,6 +101,7 @@ export class Supervisor {
         if ('ready' in message) ready();
         else if ('refusal' in message) refusal = message.refusal;
         else if ('restart' in message) this.children.get(message.restart)?.kill('SIGKILL');
+        else if ('question' in message) void reply(child, message.question, this.answer);
         else this.tell(message.notice);
       });
       if (!speaks) ready();
@@ -110,6 +114,7 @@ export class Supervisor {
       // Whatever it had started, such as a git, must not run on beside its successor.
       if (child.pid) signalProcess(-child.pid, 'SIGKILL');
       if (this.stopping) return;
+      if (this.renewing.delete(name)) continue;
 
       if (!this.started && (refusal || deaths + 1 >= DEATHS_BEFORE_GIVING_UP_AT_START)) {
         return this.giveUp(

@@ -1,6 +1,7 @@
 /** The subcommands for machines, approvals, tokens and the audit log. */
 import type { Command } from 'commander';
 import { loadEnvironment } from '../runtime/environment.js';
+import type { DecideOptions } from './client/approvals.js';
 import type { ListOptions } from './client/lists.js';
 
 const client = async () => (await import('./client/api.js')).createClient(loadEnvironment());
@@ -39,14 +40,18 @@ export function addTrustCommands(program: Command): void {
     .argument('<id>', 'its apr_… id')
     .option('--always', 'for the rest of its Ticket')
     .option('--yes', 'do not ask for confirmation')
-    .action(async (id: string, { always, yes }: { always?: boolean; yes?: boolean }) =>
-      (await approvals()).decide(loadEnvironment(), id, always ? 'ticket' : 'once', yes),
+    .option('--json', 'print the outcome as JSON')
+    .action(async (id: string, options: DecideOptions & { always?: boolean }) =>
+      (await approvals()).decide(loadEnvironment(), id, options.always ? 'ticket' : 'once', options),
     );
   program
     .command('deny')
     .description('refuse such a command')
     .argument('<id>', 'its apr_… id')
-    .action(async (id: string) => (await approvals()).decide(loadEnvironment(), id, 'denied'));
+    .option('--json', 'print the outcome as JSON')
+    .action(async (id: string, options: DecideOptions) =>
+      (await approvals()).decide(loadEnvironment(), id, 'denied', options),
+    );
 
   const token = program.command('token').description("add, list and revoke people's API tokens");
   token

@@ -35,7 +35,7 @@ export interface Site {
 }
 
 /** A folder inside a repository counts as part of it only if it is tracked there. */
-async function repositoryOf(path: string): Promise<string | undefined> {
+export async function repositoryOf(path: string): Promise<string | undefined> {
   const top = await askGit(path, ['rev-parse', '--show-toplevel'], /not a git repository/);
   if (top === undefined || top === path) return top;
   return (await askGit(path, ['ls-tree', '--name-only', 'HEAD'], /Not a valid object name/)) ? top : undefined;

@@ -19,10 +19,10 @@ export const lenient = <T extends z.ZodType>(
 export const orName = <T extends z.ZodType>(item: T) =>
   lenient([{ type: 'string' }], (value) => (typeof value === 'string' ? { name: value } : value), item);
 
-// YAML reads `scope: 1234` as a number, though its writer meant a name.
+// YAML reads `scope: 1234` as a number, though its writer meant a name. A copied name may hold no-break spaces.
 export const word = lenient(
   [{ type: 'number' }],
-  (value) => (typeof value === 'number' ? String(value) : value),
+  (value) => (typeof value === 'number' || typeof value === 'string' ? String(value).replaceAll('\u00A0', ' ') : value),
   z.string().trim().min(1).max(200),
 );
 export const positive = z.int().positive();

@@ -2,14 +2,15 @@ import { createPrivateKey } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir, hostname } from 'node:os';
 import { join, resolve } from 'node:path';
-import { parse } from 'dotenv';
 import { z } from 'zod';
 import { hasCode, messageOf, parseOrRefuse, Refusal, Unavailable } from '../domain/errors.js';
 import { gatewayUrl } from '../domain/gateway.js';
+import { KEYS_FILE, overSaved, parseEnvFile, type Variables, withoutBlanks } from './env-file.js';
 
 const text = z.string().optional();
 const httpUrl = z.url({ protocol: /^https?$/, error: 'expected an address that starts with http:// or https://' });
 const secret = z.string().regex(/^[\x21-\x7e]+$/, 'expected no spaces and only ASCII characters');
+const USUAL_HOME = '~/.super-agent';
 const PORT_HELP = 'expected a port number from 1 to 65532';
 
 function provider<Name extends string>(name: Name) {
@@ -23,7 +24,7 @@ function provider<Name extends string>(name: Name) {
 }
 
 const variables = z.object({
-  SUPER_AGENT_HOME: z.string().default('~/.super-agent'),
+  SUPER_AGENT_HOME: z.string().default(USUAL_HOME),
   SUPER_AGENT_PORT: z.coerce.number(PORT_HELP).int(PORT_HELP).min(1, PORT_HELP).max(65_532, PORT_HELP).default(7400),
   SUPER_AGENT_HOST: z.string().default('127.0.0.1'),
   SUPER_AGENT_URL: httpUrl.optional(),
@@ -33,7 +34,11 @@ const variables = z.object({
   SUPER_AGENT_TLS_CERT: text,
   SUPER_AGENT_TLS_KEY: text,
   SUPER_AGENT_JOIN: text,
-  SUPER_AGENT_LOG: z.enum(['debug', 'info', 'warn', 'error']).default('info'),
+  SUPER_AGENT_LOG: z
+    .string()
+    .toLowerCase()
+    .pipe(z.enum(['debug', 'info', 'warn', 'error']))
+    .default('info'),
   OPENAI_BASE_URL: httpUrl.default('https://api.openai.com/v1'),
   OPENAI_API_KEY: secret.optional(),
   SUPER_AGENT_MODEL: text,
@@ -97,9 +102,11 @@ export function userPath(path: string): string {
   return resolve(typedIn, path.replace(/^~(?=$|\/)/, homedir()));
 }
 
+export const STDIN = 'standard input';
+
 export function readText(file: string): string {
   try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file));
+    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file === STDIN ? 0 : file));
   } catch (error) {
     if (hasCode(error, 'ENOENT')) throw new Refusal(`There is no file ${file}; check the path.`);
     throw new Refusal(`Cannot read ${file} (${messageOf(error)}); it must be a text file saved as UTF-8.`);
@@ -122,13 +129,26 @@ function appKey({ GITHUB_APP_ID: id, GITHUB_APP_PRIVATE_KEY: given }: z.infer<ty
   return { GITHUB_APP_PRIVATE_KEY: pem };
 }
 
+export const VARIABLE_NAMES = Object.keys(variables.shape);
+
+export const readEnvFile = (file: string): Variables => (existsSync(file) ? parseEnvFile(readText(file), file) : {});
+
 /** The process's variables, over those of `.env` in the current folder. An empty value counts as none. */
+export function givenVariables(): Variables {
+  return { ...readEnvFile(resolve('.env')), ...withoutBlanks(process.env) };
+}
+
+/** The given variables, over those that the first run or `init` has saved in the home. */
 export function loadEnvironment(): Environment {
-  const file = resolve('.env');
-  const entries = [...Object.entries(existsSync(file) ? parse(readText(file)) : {}), ...Object.entries(process.env)];
-  const given = entries.flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()] as const] : []));
-  const env = parseOrRefuse(variables, Object.fromEntries(given));
-  const named = Object.fromEntries(given.filter(([name]) => NAMED_IN_SETTINGS.test(name)));
+  const own = givenVariables();
+  const saved = readEnvFile(join(userPath(own.SUPER_AGENT_HOME ?? USUAL_HOME), KEYS_FILE));
+  return parseEnvironment(overSaved(own, saved));
+}
+
+export function parseEnvironment(given: Variables): Environment {
+  // Named even when it is unset, so that no part inherits a key that was set aside.
+  const env = { OPENAI_API_KEY: undefined, ...parseOrRefuse(variables, given) };
+  const named = Object.fromEntries(Object.entries(given).filter(([name]) => NAMED_IN_SETTINGS.test(name)));
   if (!env.FEISHU_APP_ID !== !env.FEISHU_APP_SECRET)
     throw new Refusal('Set both FEISHU_APP_ID and FEISHU_APP_SECRET, or neither.');
   const { SUPER_AGENT_HOME: home, SUPER_AGENT_TLS_CERT: cert, SUPER_AGENT_TLS_KEY: key } = env;

@@ -54,8 +54,12 @@ function writeThen(file: string, content: string, place: (from: string, to: stri
 }
 
 /** After a crash or a power cut the file is there whole, or as it was before. */
+export function writeWhole(file: string, content: string): void {
+  writeThen(file, content, renameSync);
+}
+
 export function writeRecord(file: string, record: unknown): void {
-  writeThen(file, JSON.stringify(record), renameSync);
+  writeWhole(file, JSON.stringify(record));
 }
 
 /** A random value that is made once. Processes that race to make it all get the same one. */

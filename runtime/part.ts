@@ -1,3 +1,4 @@
+import type { Question } from './ask-start.js';
 import { log, withoutSecrets } from './log.js';
 
 /** One long-running piece of the system: the API, the Temporal worker, the daemon or the embedded database. */
@@ -10,7 +11,8 @@ export interface Part {
 }
 
 /** What a part tells `start` over their IPC channel. */
-export type PartMessage = { ready: true } | { refusal: string } | { notice: string } | { restart: string };
+export type PartMessage =
+  { ready: true } | { refusal: string } | { notice: string } | { question: Question } | { restart: string };
 
 /** For what the person at the terminal of `start` should see, and not only its log. */
 export function tellOperator(text: string): void {

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { hasCode, messageOf, Refusal } from '../domain/errors.js';
+import { embeddedPorts, type Environment, gatewayOf } from './environment.js';
 
 export function portRefusal(error: unknown, host: string, port: number): Refusal {
   return new Refusal(
@@ -10,10 +11,17 @@ export function portRefusal(error: unknown, host: string, port: number): Refusal
   );
 }
 
-export async function requireFreePort(host: string, port: number): Promise<void> {
+async function requireFreePort(host: string, port: number): Promise<void> {
   const probe = createServer().listen(port, host);
   await once(probe, 'listening').catch((error: unknown) => {
     throw portRefusal(error, host, port);
   });
   await once(probe.close(), 'close');
+}
+
+export async function requireFreePorts(env: Environment): Promise<void> {
+  await requireFreePort(env.SUPER_AGENT_HOST, env.SUPER_AGENT_PORT);
+  await requireFreePort(gatewayOf(env).host, gatewayOf(env).port);
+  if (!env.TEMPORAL_ADDRESS)
+    for (const port of Object.values(embeddedPorts(env))) await requireFreePort('127.0.0.1', port);
 }

@@ -43,10 +43,14 @@ if (major < 20 || (major === 20 && minor < 19))
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 
-whenChanged('node_modules/.installed', ['package-lock.json'], 'Installing dependencies…', () =>
-  // Every native part comes prebuilt, so no package needs its install script.
-  run('npm', 'ci', '--include=dev', '--ignore-scripts', '--no-audit'),
-);
+// npm runs "prepare" before it packs, and after it has installed a checkout's or a git dependency's own dependencies.
+const justInstalled = process.argv.includes('--prepare') && existsSync('node_modules/typescript');
+if (!justInstalled) {
+  whenChanged('node_modules/.installed', ['package-lock.json'], 'Installing dependencies…', () =>
+    // Every native part comes prebuilt, so no package needs its install script. A global install's flags are inherited.
+    run('npm', 'ci', '--include=dev', '--ignore-scripts', '--no-audit', '--global=false', '--prefix=.'),
+  );
+}
 
 const sources = JSON.parse(readFileSync('tsconfig.json', 'utf8')).include;
 whenChanged(

@@ -97,17 +97,26 @@ export async function callModel(
   }
 }
 
+/** Throws what the SDK throws. */
+export async function listModels(endpoint: Endpoint, timeoutMs = CHECK_TIMEOUT_MS): Promise<string[]> {
+  const { data } = await clientFor(endpoint, timeoutMs).models.list();
+  return data.map(({ id }) => id);
+}
+
+/** Not every provider lists models, and a restricted key may not be allowed to: only a refused key is proof. */
+export function refusesKey(error: unknown, endpoint: Endpoint): boolean {
+  const aboutKey =
+    error instanceof APIError && (error.status === 401 || error.status === 400) && !/scope/i.test(error.message);
+  return aboutKey && classify(error, endpoint).fault === 'setup';
+}
+
 /** Finds a missing model or a refused key without spending a token. Other faults show when the model is called. */
 export async function checkEndpoint(endpoint: Endpoint): Promise<string | undefined> {
   if (!endpoint.model) return NO_MODEL;
   try {
-    await clientFor(endpoint, CHECK_TIMEOUT_MS).models.list();
+    await listModels(endpoint);
     return undefined;
   } catch (error) {
-    // Not every provider lists models, and a restricted key may not be allowed to: only a refused key is proof.
-    const { fault, message } = classify(error, endpoint);
-    const aboutKey =
-      error instanceof APIError && (error.status === 401 || error.status === 400) && !/scope/i.test(error.message);
-    return fault === 'setup' && aboutKey ? message : undefined;
+    return refusesKey(error, endpoint) ? classify(error, endpoint).message : undefined;
   }
 }

@@ -41,7 +41,7 @@ export function retryDelayMs({ fault, retryAfterMs }: ModelError, attempt: numbe
 export const isFinal = ({ fault }: ModelError): boolean => fault === 'overflow' || fault === 'rejected';
 
 export const NO_MODEL =
-  'No model is configured: set SUPER_AGENT_MODEL and OPENAI_API_KEY (and OPENAI_BASE_URL for another provider) in .env, then restart.';
+  'No model is configured. Choose one in the dashboard or with "super-agent init", or set SUPER_AGENT_MODEL and OPENAI_API_KEY in .env and restart.';
 
 const OVERFLOW =
   /context_length_exceeded|maximum context length|context window|prompt is too long|input token count|available context size/i;
@@ -81,7 +81,7 @@ export function classify(error: unknown, { baseUrl, apiKey, variables }: Endpoin
   if (status === 401 || BAD_KEY.test(details)) {
     return new ModelError(
       'setup',
-      `${host} refused the model key: set a valid ${variables.apiKey} in .env, then restart.`,
+      `${host} refused the model key: set a valid ${variables.apiKey} in .env and restart, or run "super-agent init".`,
     );
   }
   if (NO_CREDIT.test(details) || (status === 402 && wait === undefined)) {

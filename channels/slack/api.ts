@@ -77,6 +77,16 @@ const user = z.object({
   }),
 });
 
+/** Throws a Refusal or Unavailable unless Slack takes both tokens. */
+export async function checkTokens(env: Environment): Promise<void> {
+  await new SlackApi(env).self();
+  await new WebClient(env.SLACK_APP_TOKEN, clientOptions(env))
+    .apiCall('apps.connections.open')
+    .catch((error: unknown) => {
+      throw explain(error, 'SLACK_APP_TOKEN');
+    });
+}
+
 export class SlackApi {
   private readonly client: WebClient;
   private readonly names = new Map<string, { name: string; until: number }>();

@@ -7,7 +7,7 @@ import { type Environment, inHome, userPath } from '../../runtime/environment.js
 import { dump } from '../../store/backup/dump.js';
 import { inert } from '../client/terminal.js';
 import { writeArchive } from './archive.js';
-import { withConnection } from './database.js';
+import { withConnection } from '../database.js';
 import { packHome } from './pack-home.js';
 
 export interface BackupOptions {

@@ -14,7 +14,7 @@ import { newestFormat } from '../../store/migrate.js';
 import { query } from '../../store/sql.js';
 import { takeHome } from '../home.js';
 import { readArchive } from './archive.js';
-import { withNewDatabase } from './database.js';
+import { withNewDatabase } from '../database.js';
 import { Unpacking } from './unpack-home.js';
 
 /** Reads the whole file, so that damage anywhere in it is found before anything is touched. */

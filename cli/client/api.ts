@@ -11,6 +11,8 @@ const TIMEOUT_MS = 15_000;
 
 /** The request may or may not have arrived, and is worth sending again. */
 export class Unreachable extends Refusal {}
+/** The token is good, but its holder may not do this. */
+export class Forbidden extends Refusal {}
 
 /** What was asked for cannot be had or done in the present state. */
 export class Conflict extends Refusal {}
@@ -100,6 +102,7 @@ export function createClient(env: Environment) {
       });
     if (status < 300) return schema.parse(answer);
     const detail = z.object({ detail: z.string() }).safeParse(answer).data?.detail ?? notRunning;
+    if (status === 403) throw new Forbidden(detail);
     throw status === 503 ? new Unreachable(detail) : status === 409 ? new Conflict(detail) : new Refusal(detail);
   }
 
@@ -122,6 +125,7 @@ export function createClient(env: Environment) {
 
   return {
     call,
+    request,
     send: (outgoing: Outgoing) =>
       request(z.object({ trigger: z.string(), thread: z.string() }), 'POST', '/messages', outgoing),
     thread: (id: string) =>

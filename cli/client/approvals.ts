@@ -54,13 +54,18 @@ export async function listApprovals(env: Environment, options: ListOptions): Pro
   print(items, options, 'Nothing awaits approval.', describe);
 }
 
+export interface DecideOptions extends ListOptions {
+  yes?: boolean;
+}
+
 /** What a server showed in chat may not be what it sent to the machine, so the action is always shown again. */
-async function confirm(shown: string, action: Action, verdict: Verdict, yes: boolean): Promise<void> {
-  console.log(inert(shown));
+async function confirm(shown: string, action: Action, verdict: Verdict, { yes, json }: DecideOptions): Promise<void> {
+  const output = json ? process.stderr : process.stdout;
+  output.write(`${inert(shown)}\n`);
   if (yes || verdict === 'denied') return;
   if (!process.stdin.isTTY)
     throw new Refusal('Nothing was approved. If you have read this, run the command again with --yes.');
-  const terminal = createInterface({ input: process.stdin, output: process.stdout });
+  const terminal = createInterface({ input: process.stdin, output });
   const answer = await terminal.question(
     `Allow ${verdict === 'once' ? 'this once' : `this, and ${describeRestOfTicket(action)}, until the task ends`}? [y/N] `,
   );
@@ -68,12 +73,12 @@ async function confirm(shown: string, action: Action, verdict: Verdict, yes: boo
   if (!/^y(es)?$/i.test(answer.trim())) throw new Refusal('Nothing was approved.');
 }
 
-export async function decide(env: Environment, id: string, verdict: Verdict, yes = false): Promise<void> {
+export async function decide(env: Environment, id: string, verdict: Verdict, options: DecideOptions): Promise<void> {
   parseOrRefuse(approvalId, id);
   const record = ownRecord(env);
   const own = record?.pending.find((request) => request.id === id);
   if (record && own) {
-    await confirm(describe(own), own.action, verdict, yes);
+    await confirm(describe(own), own.action, verdict, options);
     record.decide(own, verdict);
   } else if (record && !env.SUPER_AGENT_TOKEN && !existsSync(ownerTokenFile(env))) {
     throw new Refusal(
@@ -82,8 +87,13 @@ export async function decide(env: Environment, id: string, verdict: Verdict, yes
   } else {
     const client = createClient(env);
     const approval = await client.approval(id);
-    await confirm(describe({ id, machine: approval.machine, action: approval.action }), approval.action, verdict, yes);
+    await confirm(
+      describe({ id, machine: approval.machine, action: approval.action }),
+      approval.action,
+      verdict,
+      options,
+    );
     await client.decide(id, verdict);
   }
-  console.log(`${id} is ${VERDICT_WORDS[verdict]}.`);
+  console.log(options.json ? JSON.stringify({ id, verdict }) : `${id} is ${VERDICT_WORDS[verdict]}.`);
 }

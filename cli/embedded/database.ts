@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { rmSync } from 'node:fs';
+import { closeSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { Refusal } from '../../domain/errors.js';
 import { SOCKET_NAME, socketFolder } from '../../runtime/database-address.js';
@@ -10,22 +10,24 @@ import { createPglite, openPglite } from './pglite.js';
 import { servePglite } from './pglite-server.js';
 
 /** PGlite does not lock its folder, and two processes in it lose rows without a word. */
-function lockedFolder(env: Environment): string {
-  if (lock(inHome(env, 'database.lock')) === undefined) {
+function lockFolder(env: Environment): { folder: string; held: number } {
+  const held = lock(inHome(env, 'database.lock'));
+  if (held === undefined) {
     throw new Refusal(
       `Another process has the database in ${env.SUPER_AGENT_HOME} open; stop it, or set SUPER_AGENT_HOME to another folder.`,
     );
   }
-  return inHome(env, 'database');
+  return { folder: inHome(env, 'database'), held };
 }
 
 /** Run in a process of its own, which then exits: making a database takes four times the memory of running one. */
 export function createDatabase(env: Environment): Promise<void> {
-  return createPglite(lockedFolder(env));
+  return createPglite(lockFolder(env).folder);
 }
 
 export async function startDatabase(env: Environment): Promise<Part> {
-  const db = await openPglite(lockedFolder(env));
+  const { folder, held } = lockFolder(env);
+  const db = await openPglite(folder);
   const socket = join(socketFolder(env), SOCKET_NAME);
   rmSync(socket, { force: true });
   const server = servePglite(db).listen(socket);
@@ -34,6 +36,7 @@ export async function startDatabase(env: Environment): Promise<Part> {
     async stop() {
       server.close();
       await db.close();
+      closeSync(held);
     },
   };
 }

@@ -1,9 +1,10 @@
-import { writeFileSync } from 'node:fs';
+import { chmodSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { useAgent } from '../support/agent.js';
-import { Gate } from '../support/files.js';
+import { Gate, scratch } from '../support/files.js';
 import { bash, report } from '../support/model.js';
-import { freePorts } from '../support/processes.js';
+import { BIN, freePorts, type Variables } from '../support/processes.js';
 import { until } from '../support/wait.js';
 
 const agent = useAgent();
@@ -140,4 +141,103 @@ test('the settings file applies when it is saved, as Windows saves it too, and a
   await agent.process.printed(`Settings are unchanged. ${agent.settingsFile}, line 2: peeple`);
   await agent.allSaid((await agent.say('who are you?')).thread);
   expect(agent.model.asksOf('router').at(-1)?.system).toMatch(/^You are Robin,/);
+});
+
+const json = async (...args: string[]) => JSON.parse((await agent.cli([...args, '--json'])).output) as object;
+const settings = () => agent.api<{ version: number; yaml: string }>('GET', '/settings');
+
+test('status counts what is open, and its exit code tells whether a message would be handled', async () => {
+  const task = await agent.task('counted');
+  await task.next();
+  expect(await agent.cli(['status'])).toEqual({
+    code: 0,
+    output: expect.stringMatching(
+      /is ready at .*\n +Tickets +0 queued, 1 working, 0 waiting\n +Machines +local \(online\)/,
+    ),
+  });
+  expect(await json('stop', task.id)).toMatchObject({ id: task.id, status: 'stopped' });
+
+  const asMember = await agent.cli(['status', '--json'], { env: { SUPER_AGENT_TOKEN: await agent.tokenFor('Bo') } });
+  expect(JSON.parse(asMember.output)).toMatchObject({ ready: true, tickets: { working: 0 }, incidents: null });
+  const down = await agent.cli(['status', '--json'], { env: { SUPER_AGENT_PORT: String(await freePorts()) } });
+  expect([down.code, JSON.parse(down.output)]).toEqual([1, expect.objectContaining({ running: false, ready: false })]);
+});
+
+test('config applies, prints and edits the settings, and a mistake changes nothing', async () => {
+  const yaml = '# ours\npeople: [{ name: Ada, role: owner }]\n';
+  expect((await agent.cli(['config', 'apply', '-'], { input: yaml })).output).toContain('applies now');
+  expect(await agent.cli(['config', 'get'])).toEqual({ code: 0, output: yaml });
+  const before = await settings();
+
+  writeFileSync(join(agent.folder, 'wrong.yaml'), 'people:\n  - { name: Bo, role: boss }');
+  const edit = (command: string) => agent.cli(['config', 'edit'], { env: { EDITOR: command, TMPDIR: agent.folder } });
+  const mistake = /line 2: people.0.role is "boss".*owner.*member.*guest/;
+  const [applied, empty, edited, failed] = await Promise.all([
+    agent.cli(['config', 'apply', 'wrong.yaml']),
+    agent.cli(['config', 'apply', '-']),
+    edit('cp wrong.yaml'),
+    edit('false'),
+  ]);
+  expect(applied).toEqual({ code: 1, output: expect.stringMatching(mistake) });
+  expect(empty).toEqual({ code: 1, output: expect.stringContaining('That is empty') });
+  expect(failed).toEqual({ code: 1, output: expect.stringContaining('The editor "false" failed') });
+  expect(edited).toEqual({ code: 1, output: expect.stringMatching(mistake) });
+  expect(readFileSync(/kept in (.*)\.$/m.exec(edited.output)![1]!, 'utf8')).toContain('boss');
+  expect(await settings()).toEqual(before);
+
+  expect((await edit('echo "name: Kim" >>')).code).toBe(0);
+  expect(await json('config', 'get')).toMatchObject({ yaml: `${yaml}name: Kim\n`, values: { name: 'Kim' } });
+  const meanwhile = `echo "name: Lee" | ${process.execPath} ${BIN} config apply -; echo "bots: [ci]" >>`;
+  expect(await edit(meanwhile)).toEqual({ code: 1, output: expect.stringContaining('changed the settings meanwhile') });
+  expect((await settings()).yaml).toBe('name: Lee\n');
+});
+
+/** On a busy machine a check can run out of time, which it says. */
+const diagnose = (env: Variables = {}) =>
+  until('doctor to finish its checks', async () => {
+    const result = await agent.cli(['doctor'], { env });
+    return !/in time|too long/.test(result.output) && result;
+  });
+
+test('doctor prints only what is wrong with a running instance', async () => {
+  chmodSync(agent.home, 0o700);
+  expect(await diagnose()).toEqual({ code: 0, output: 'Nothing is wrong.\n' });
+
+  agent.setPolicy({ read: ['/no/such/notes'] });
+  await agent.configure({ repos: ['acme/shop'], calendars: [{ name: 'work', owner: 'Ada', ics: 'CALENDAR_WORK' }] });
+  await agent.problem('CALENDAR_WORK');
+  const { code, output } = await diagnose({ OPENAI_API_KEY: 'sk-mistyped' });
+  expect(code).toBe(1);
+  expect(output).toMatch(/^Machine: .*policy.yaml names \/no\/such\/notes.*correct it/m);
+  expect(output).toMatch(/^Model: .*refused the model key: set a valid OPENAI_API_KEY/m);
+  expect(output).toMatch(/^Instance: .*CALENDAR_WORK is not set; put it in .env/m);
+  expect(output).not.toContain('sk-mistyped');
+});
+
+test('doctor finds what would keep another instance from starting', async () => {
+  const home = scratch({ 'policy.yaml': 'sandbox: of', 'start.lock': '', 'keys.env': 'SUPER_AGENT_MODLE=x' });
+  chmodSync(home, 0o755);
+  const closed = `127.0.0.1:${await freePorts()}`;
+  const { output } = await diagnose({
+    SUPER_AGENT_HOME: home,
+    PATH: scratch(),
+    OPENAI_BASE_URL: `http://${closed}/v1`,
+    DATABASE_URL: `postgres://${closed}/db`,
+    TEMPORAL_ADDRESS: closed,
+  });
+  expect(output.trimEnd().split('\n')).toEqual(
+    [
+      'Programs: git does not run; install it',
+      'Programs: bash does not run',
+      'Variables: .* SUPER_AGENT_MODLE, which nothing reads; write SUPER_AGENT_MODEL',
+      'Home: Other users can read .* chmod 700',
+      'Machine: .*line 1: sandbox is "of"',
+      'Model: .*cannot be reached; check the network and OPENAI_BASE_URL',
+      'Instance: Cannot reach Temporal .* TEMPORAL_ADDRESS',
+      'Instance: Cannot use PostgreSQL .* DATABASE_URL',
+      `Instance: Port ${agent.port} is taken`,
+    ].map((line) => expect.stringMatching(`^${line}`)),
+  );
+  const { code, output: found } = await agent.cli(['doctor', '--json'], { env: { SUPER_AGENT_PORT: 'eighty' } });
+  expect([code, JSON.parse(found)]).toEqual([1, [{ check: 'Variables', problem: expect.stringContaining('PORT') }]]);
 });

@@ -18,6 +18,11 @@ test('a number where a name is meant is a name', () => {
   expect(parseSettings('rules: [{ scope: 1234, admit: ignore }]').rules).toMatchObject([{ scope: '1234' }]);
 });
 
+test('line ends and copied spaces make no difference, and a prompt may hold anything', () => {
+  const clean = 'people:\n  - name: Ada King\nprompts:\n  worker: |\n    ```\n    \u00A0a：b\n';
+  expect(parseSettings(clean.replaceAll('\n', '\r').replace('Ada ', 'Ada\u00A0'))).toEqual(parseSettings(clean));
+});
+
 test.each([
   ['limits:\n  wrokers: 3', 'line 2: limits.wrokers'],
   ['people:\n  - name: Ada\n    role: boss', 'line 3: people.0.role is "boss"'],
@@ -30,6 +35,14 @@ test.each([
   ['timezone: Berlin', 'IANA time zone'],
   ['policies: [{ name: mine }]', 'needs a prompt'],
   ['mcp: [{ name: a, url: "https://a.example/${OPENAI_API_KEY}" }]', 'start with MCP_'],
+  ['```yaml\nname: a\n```', 'line 1: remove the ```'],
+  ['name: a\nlimits:\u00A0{ workers: 3 }', 'line 2: there is a no-break'],
+  ['limits:\n\u00A0\u00A0workers: 3', 'line 2: there is a no-break'],
+  ['name：a', 'line 1: there is a wide colon'],
+  [
+    'limits:\n  dailyTokens: 5,000,000',
+    'line 2: limits.dailyTokens is "5,000,000": expected a number, in digits alone',
+  ],
   ['just words', 'the document'],
   [`name: ${'x'.repeat(300_000)}`, 'at most 256000'],
 ])('mistake %# is refused with its place', (yaml, message) => {

@@ -6,6 +6,7 @@ import { Toasts } from '../components/toasts';
 import { ApiError, request } from '../data/client';
 import { useSessionQuery } from '../data/queries';
 import logo from '../logo.svg';
+import { FirstRunBefore } from '../pages/first-run';
 import { Shell } from './shell';
 
 /** Resolves to what went wrong, if anything. The secret leaves the address bar and the history at once. */
@@ -44,7 +45,12 @@ function Entrance({ problem }: { problem?: string }) {
   const { data, error, refetch } = useSessionQuery();
   if (error instanceof ApiError && (error.status === 401 || error.status === 403))
     return <SignedOut problem={data || error.status === 403 ? error.message : problem} />;
-  if (data) return <Shell />;
+  if (data)
+    return (
+      <FirstRunBefore>
+        <Shell />
+      </FirstRunBefore>
+    );
   return (
     error && (
       <main className="gate">

@@ -1,17 +1,22 @@
+/** The database, for commands that work while the instance is stopped. */
 import { existsSync, rmSync } from 'node:fs';
 import pg from 'pg';
-import { messageOf, Refusal } from '../../domain/errors.js';
-import { databaseUrl } from '../../runtime/database-address.js';
-import { type Environment, inHome } from '../../runtime/environment.js';
-import { isLocked } from '../../runtime/lock.js';
-import { StoreUnavailable } from '../../store/sql.js';
+import { messageOf, Refusal } from '../domain/errors.js';
+import { databaseUrl } from '../runtime/database-address.js';
+import { type Environment, inHome } from '../runtime/environment.js';
+import { privateFolder } from '../runtime/files.js';
+import { isLocked } from '../runtime/lock.js';
+import { BEGIN, type Store } from '../store/database.js';
+import { migrate } from '../store/migrate.js';
+import { settingsTable } from '../store/settings.js';
+import { query, sqlOn, StoreUnavailable } from '../store/sql.js';
 
 const CONNECT_TIMEOUT_MS = 10_000;
 
 /** Serves the embedded database from this process, unless a running instance does. */
 async function serveIfStopped(env: Environment) {
   if (env.DATABASE_URL || isLocked(inHome(env, 'database.lock'))) return undefined;
-  return (await import('../embedded/database.js')).startDatabase(env);
+  return (await import('./embedded/database.js')).startDatabase(env);
 }
 
 /** One connection, on which nothing has been migrated. */
@@ -39,9 +44,21 @@ export async function withConnection<T>(env: Environment, work: (client: pg.Clie
 export async function withNewDatabase<T>(env: Environment, work: (client: pg.Client) => Promise<T>): Promise<T> {
   const folder = inHome(env, 'database');
   if (env.DATABASE_URL || existsSync(folder)) return withConnection(env, work);
-  await (await import('../embedded/pglite.js')).createPglite(folder);
+  await (await import('./embedded/pglite.js')).createPglite(folder);
   return withConnection(env, work).catch((error: unknown) => {
     rmSync(folder, { recursive: true });
     throw error;
+  });
+}
+
+/** One transaction on the settings of an instance that is stopped. Its next start takes up what has changed. */
+export function withSettings<T>(env: Environment, work: (table: Store['settings']) => Promise<T>): Promise<T> {
+  privateFolder(env.SUPER_AGENT_HOME);
+  return withNewDatabase(env, async (client) => {
+    await query(client, BEGIN);
+    await migrate(client);
+    const result = await work(settingsTable({ sql: sqlOn(client), wake() {}, redact: (text) => text }));
+    await query(client, 'COMMIT');
+    return result;
   });
 }

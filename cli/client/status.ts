@@ -1,0 +1,74 @@
+import { z } from 'zod';
+import { amount } from '../../domain/budgets.js';
+import { count, oneLine } from '../../domain/text.js';
+import { OPEN_STATUSES } from '../../domain/tickets.js';
+import { apiUrl, type Environment } from '../../runtime/environment.js';
+import { createClient, Unreachable } from './api.js';
+import { everyPage, type ListOptions } from './lists.js';
+import { ifOwner, survey, whyNotReady } from './survey.js';
+import { inert } from './terminal.js';
+
+const TIMEOUT_MS = 10_000;
+const measures = z.object({ items: z.array(z.object({ tokens: z.number().nullable(), cost: z.number().nullable() })) });
+
+async function figures(env: Environment) {
+  const client = createClient(env);
+  const [parts, open, approvals, hours] = await Promise.all([
+    survey(client),
+    everyPage((after) => client.tickets({ status: 'open', after })),
+    client.approvals(),
+    ifOwner(client.request(measures, 'GET', '/measures?hours=24')),
+  ]);
+  const sum = (key: 'tokens' | 'cost') => hours?.items.reduce((total, hour) => total + (hour[key] ?? 0), 0) ?? 0;
+  return {
+    tickets: Object.fromEntries(
+      OPEN_STATUSES.map((each) => [each, open.filter(({ status }) => status === each).length]),
+    ),
+    approvals: approvals.items.length,
+    last24Hours: hours && { tokens: sum('tokens'), cost: sum('cost') },
+    ...parts,
+  };
+}
+
+function describe({ tickets, approvals, last24Hours: used, machines, channels, incidents }: Figures): string[] {
+  const withProblem = (text: string, problem: string | null) => (problem ? `${text}: ${oneLine(problem, 300)}` : text);
+  const rows: Record<string, string[]> = {
+    Tickets: [
+      Object.entries(tickets)
+        .map(([status, number]) => `${number} ${status}`)
+        .join(', '),
+    ],
+    Approvals: approvals > 0 ? [`${approvals} waiting; see "super-agent approvals"`] : [],
+    Machines: machines.map(({ name, state, problem }) => withProblem(`${name} (${state})`, problem)),
+    Channels: channels.map(({ name, problem }) => withProblem(name, problem)),
+    Incidents: incidents?.map(({ id, state, text }) => withProblem(`${id} (${state})`, text)) ?? [],
+    '24 hours': used ? [`${count(used.tokens, 'token')}${used.cost > 0 ? `, costing ${amount(used.cost)}` : ''}`] : [],
+  };
+  return Object.entries(rows).flatMap(([title, lines]) =>
+    lines.map((line, index) => `  ${(index === 0 ? title : '').padEnd(10)} ${line}`),
+  );
+}
+
+type Figures = Awaited<ReturnType<typeof figures>>;
+
+export async function status(env: Environment, { json }: ListOptions): Promise<void> {
+  const url = apiUrl(env);
+  let running = false;
+  let problem: string | undefined;
+  let found: Figures | undefined;
+  try {
+    problem = await whyNotReady(env, TIMEOUT_MS);
+    running = true;
+    found = await figures(env);
+  } catch (error) {
+    if (!(error instanceof Unreachable)) throw error;
+    problem ??= error.message;
+  }
+
+  if (problem) process.exitCode = 1;
+  if (json) return console.log(JSON.stringify({ url, running, ready: !problem, problem: problem ?? null, ...found }));
+  const heading = problem
+    ? `Super-agent is running at ${url}, but is not ready. ${problem}`
+    : `Super-agent is ready at ${url}.`;
+  console.log(inert([running ? heading : problem, ...(found ? describe(found) : [])].join('\n')));
+}

@@ -1,0 +1,85 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { isAbsolute, join } from 'node:path';
+import { execa } from 'execa';
+import { parse } from 'yaml';
+import { readSettingsFile } from '../api/settings-file.js';
+import { messageOf, Refusal } from '../domain/errors.js';
+import { parseSettings } from '../domain/settings.js';
+import { type Environment, readText, STDIN, userPath } from '../runtime/environment.js';
+import type { ListOptions } from './client/lists.js';
+import { withQuestions } from './questions.js';
+import { openSettings, requireUnchanged, type SettingsAccess } from './settings-access.js';
+
+const FIRST_DRAFT = '# Every key is optional. For example:\n# people:\n#   - { name: Ada, role: owner }\n';
+
+export function warnOfFile({ current: { source } }: SettingsAccess): void {
+  if (source && isAbsolute(source))
+    console.error(
+      `The settings came from ${source}. With that --config, the file replaces this change at its next save or start.`,
+    );
+}
+
+async function save(access: SettingsAccess, yaml: string, { json }: ListOptions): Promise<void> {
+  const changed = yaml !== access.current.yaml;
+  const { version } = changed ? await access.save(yaml) : access.current;
+  if (changed) warnOfFile(access);
+  if (json) console.log(JSON.stringify({ version, changed }));
+  else if (!changed) console.log('The settings are unchanged.');
+  else console.log(`Saved as version ${version}, which applies ${access.live ? 'now' : 'from the next start'}.`);
+}
+
+export async function get(env: Environment, { json }: ListOptions): Promise<void> {
+  const { version, yaml } = (await openSettings(env)).current;
+  if (json) console.log(JSON.stringify({ version, yaml, values: (parse(yaml) as unknown) ?? {} }));
+  else if (yaml) process.stdout.write(yaml);
+  else console.error('Nothing is set, so the defaults apply. "super-agent config edit" changes them.');
+}
+
+export async function apply(
+  env: Environment,
+  given: string,
+  options: ListOptions & { check?: boolean },
+): Promise<void> {
+  const yaml = given === '-' ? readText(STDIN) : readSettingsFile(userPath(given));
+  const settings = parseSettings(yaml);
+  // This is what a failed command before a pipe leaves.
+  if (yaml.trim() === '')
+    throw new Refusal('That is empty, so nothing was changed. To return to the defaults, apply a file that holds {}.');
+  if (options.check) return console.log(options.json ? JSON.stringify(settings) : 'There is no mistake in it.');
+  await save(await openSettings(env), yaml, options);
+}
+
+async function editUntilValid(file: string): Promise<string> {
+  const editor = process.env.VISUAL || process.env.EDITOR || 'vi';
+  for (;;) {
+    // Through the shell, because editors are named with their options, as in "code --wait".
+    const { failed } = await execa('sh', ['-c', `${editor} "$1"`, 'sh', file], { stdio: 'inherit', reject: false });
+    if (failed) throw new Refusal(`The editor "${editor}" failed; name another in EDITOR.`);
+    try {
+      return readSettingsFile(file);
+    } catch (error) {
+      if (!process.stdin.isTTY) throw error;
+      console.error(messageOf(error));
+      if (!(await withQuestions((ask) => ask.yes('Edit it again?', true)))) throw new Refusal('You gave up.');
+    }
+  }
+}
+
+export async function edit(env: Environment, options: ListOptions): Promise<void> {
+  const access = await openSettings(env);
+  const { yaml: before } = access.current;
+  const folder = mkdtempSync(join(tmpdir(), 'super-agent-'));
+  const file = join(folder, 'settings.yaml');
+  writeFileSync(file, before || FIRST_DRAFT);
+  try {
+    const yaml = await editUntilValid(file);
+    const untouched = yaml === (before || FIRST_DRAFT);
+    if (!untouched) await requireUnchanged(access);
+    await save(access, untouched ? before : yaml, options);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    throw new Refusal(`${error.message}\nNothing was changed. Your text is kept in ${file}.`);
+  }
+  rmSync(folder, { recursive: true });
+}

@@ -1,0 +1,29 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
+import { messageOf } from '../../domain/errors.js';
+
+/** Gives what is wrong, each with its remedy. What it throws counts as one more. */
+export type Check = () => string[] | Promise<string[]>;
+
+/** From the start of the process, which is when a person begins to wait. */
+const DEADLINE_MS = 2800;
+/** On a machine so busy that starting took most of that, the checks still get a fair chance. */
+const LEAST_MS = 2000;
+const deadline = Math.max(DEADLINE_MS, performance.now() + LEAST_MS);
+
+export const msLeft = (): number => Math.max(1, Math.round(deadline - performance.now()));
+
+/** For a check's own time-outs, so that it can still say what did not answer. */
+export const patienceMs = (): number => Math.max(1, msLeft() - 150);
+
+/** Why nothing accepts a connection at host:port, or undefined if something does. */
+export async function whyClosed(address: string, usualPort: number): Promise<string | undefined> {
+  const { hostname, port } = new URL(`tcp://${address}`);
+  const socket = connect({ host: hostname.replace(/[[\]]/g, ''), port: Number(port) || usualPort });
+  return once(socket, 'connect', { signal: AbortSignal.timeout(patienceMs()) })
+    .then(
+      () => undefined,
+      (error: Error) => (error.name === 'AbortError' ? 'no answer' : messageOf(error)),
+    )
+    .finally(() => socket.destroy());
+}

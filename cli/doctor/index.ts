@@ -1,0 +1,67 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../../domain/errors.js';
+import { LOCAL_MACHINE } from '../../domain/machines.js';
+import { type Environment, loadEnvironment } from '../../runtime/environment.js';
+import { readCredential } from '../../runtime/tokens.js';
+import type { ListOptions } from '../client/lists.js';
+import { inert } from '../client/terminal.js';
+import { type Check, msLeft } from './check.js';
+import { checkHome, checkPolicy, checkPrograms, checkVariables } from './machine.js';
+import { checkGateway, checkInstance, checkModels, isServed } from './services.js';
+
+interface Finding {
+  check: string;
+  /** What is wrong, and what to do. */
+  problem: string;
+}
+
+/** A check that does not end in time is reported as that, and never passes for a clean one. */
+async function run(check: string, work: Check): Promise<Finding[]> {
+  const late = sleep(msLeft(), [
+    'It could not be checked in time. Run this again; if that lasts, see the logs in the home.',
+  ]);
+  const problems = await Promise.race([
+    late,
+    Promise.resolve()
+      .then(work)
+      .catch((error: unknown) => [messageOf(error)]),
+  ]);
+  return problems.map((problem) => ({ check, problem }));
+}
+
+function checksOf(env: Environment): Record<string, Check> {
+  const local = {
+    Programs: checkPrograms,
+    Variables: () => checkVariables(env),
+    Home: () => checkHome(env),
+  };
+  const credential = readCredential(env);
+  if (credential && credential.name !== LOCAL_MACHINE)
+    return { ...local, Machine: () => checkPolicy(env, true), Gateway: () => checkGateway(env, credential) };
+  const served = isServed(env);
+  return {
+    ...local,
+    // A running daemon has tried its sandbox, and says so through the API.
+    Machine: async () => checkPolicy(env, !(await served)),
+    Model: async () => checkModels(env, await served),
+    Instance: async () => checkInstance(env, await served),
+  };
+}
+
+async function examine(): Promise<Finding[]> {
+  let checks: Record<string, Check> = { Programs: checkPrograms };
+  const unreadable = await run('Variables', () => ((checks = checksOf(loadEnvironment())), []));
+  const all = [
+    ...unreadable,
+    ...(await Promise.all(Object.entries(checks).map(([name, work]) => run(name, work)))).flat(),
+  ];
+  return all.filter(({ problem }, index) => all.findIndex((each) => each.problem === problem) === index);
+}
+
+export async function doctor({ json }: ListOptions): Promise<void> {
+  const findings = await examine();
+  const lines = findings.map(({ check, problem }) => `${check}: ${problem.replaceAll('\n', '\n    ')}`);
+  const text = json ? JSON.stringify(findings) : inert(lines.join('\n')) || 'Nothing is wrong.';
+  // Whatever has not answered by now is not waited for.
+  process.stdout.write(`${text}\n`, () => process.exit(findings.length > 0 ? 1 : 0));
+}

@@ -1,0 +1,92 @@
+/** The checks of this machine itself. */
+import { execFile } from 'node:child_process';
+import { accessSync, constants, existsSync, statfsSync, statSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { promisify } from 'node:util';
+import { closest, distance } from 'fastest-levenshtein';
+import { policyFile, readPolicy } from '../../daemon/policy/file.js';
+import { messageOf } from '../../domain/errors.js';
+import { choosesProvider, KEYS_FILE, OF_SERVICES } from '../../runtime/env-file.js';
+import { type Environment, givenVariables, inHome, readEnvFile, VARIABLE_NAMES } from '../../runtime/environment.js';
+
+const LEAST_FREE_BYTES = 500_000_000;
+const MAX_TYPOS = 2;
+
+const isShared = (path: string) => existsSync(path) && (statSync(path).mode & 0o077) !== 0;
+const fileMode = (path: string, mode: string) => `Other users can read ${path}; run: chmod ${mode} ${path}`;
+
+export async function checkPrograms(): Promise<string[]> {
+  const [major = 0, minor = 0] = process.versions.node.split('.').map(Number);
+  const missing = (name: string) =>
+    promisify(execFile)(name, ['--version']).then(
+      () => [],
+      () => [`${name} does not run; install it, and put it on the PATH.`],
+    );
+  return [
+    ...(major > 20 || (major === 20 && minor >= 19)
+      ? []
+      : [`This is Node ${process.version}; install 20.19 or later.`]),
+    ...(await Promise.all(['git', 'bash'].map(missing))).flat(),
+  ];
+}
+
+/** A `.env` may hold other programs' variables too, so only a near miss counts as a mistake. */
+function misspelt(file: string): string[] {
+  return Object.keys(readEnvFile(file)).flatMap((name) => {
+    const meant = closest(name.toUpperCase(), VARIABLE_NAMES);
+    if (name === meant) return [];
+    if (distance(name.toUpperCase(), meant) <= MAX_TYPOS)
+      return `${file} sets ${name}, which nothing reads; write ${meant}.`;
+    return name.startsWith('SUPER_AGENT_') ? `${file} sets ${name}, which nothing reads; remove it.` : [];
+  });
+}
+
+export function checkVariables(env: Environment): string[] {
+  const [own, keys] = [resolve('.env'), inHome(env, KEYS_FILE)];
+  const [written, saved] = [readEnvFile(own), readEnvFile(keys)];
+  const holdsKeys = Object.keys(written).some((name) => /_(KEY|TOKEN|SECRET)$|^MAILBOX_/.test(name));
+  const setAside =
+    saved.OPENAI_BASE_URL && !choosesProvider(givenVariables()) ? ['OPENAI_BASE_URL', 'OPENAI_API_KEY'] : [];
+  return [
+    ...[own, keys].flatMap(misspelt),
+    ...(holdsKeys && isShared(own) ? [fileMode(own, '600')] : []),
+    ...setAside
+      .filter((name) => written[name])
+      .map(
+        (name) =>
+          `${name} in ${own} is not used, since ${keys} has a provider; set SUPER_AGENT_MODEL beside it, or remove it.`,
+      ),
+    ...Object.keys(saved)
+      .filter((name) => VARIABLE_NAMES.includes(name) && !OF_SERVICES.test(name))
+      .map((name) => `${keys} is only for models and channels; move ${name} to .env.`),
+  ];
+}
+
+const nearest = (path: string): string => (existsSync(path) ? path : nearest(dirname(path)));
+
+export function checkHome({ SUPER_AGENT_HOME: home }: Environment): string[] {
+  const there = nearest(home);
+  try {
+    if (!statSync(there).isDirectory()) throw new Error(`${there} is a file`);
+    accessSync(there, constants.W_OK);
+  } catch (error) {
+    return [`Cannot use ${home} (${messageOf(error)}); set SUPER_AGENT_HOME to a folder that you can write to.`];
+  }
+  const { bavail, bsize } = statfsSync(there);
+  const free = bavail * bsize;
+  return [
+    ...(isShared(home) ? [fileMode(home, '700')] : []),
+    ...(free < LEAST_FREE_BYTES ? [`The disk of ${home} has ${Math.round(free / 1e6)} MB left; free some space.`] : []),
+  ];
+}
+
+export async function checkPolicy(env: Environment, trySandbox: boolean): Promise<string[]> {
+  const file = policyFile(env);
+  const policy = existsSync(file) ? readPolicy(file, { workspaces: [], sandboxOff: false }, true) : undefined;
+  const probe = async () => (await import('../../daemon/sandbox/probe.js')).probeSandbox();
+  const noSandbox = trySandbox && policy?.sandbox !== 'off' && (await probe());
+  return [
+    ...(policy?.absent ?? []).map((path) => `${file} names ${path}, which is not there; correct it or take it out.`),
+    ...(noSandbox ? [`There is no sandbox, so every command needs approval: ${noSandbox}.`] : []),
+  ];
+}

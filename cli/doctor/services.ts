@@ -1,0 +1,135 @@
+/** The checks of what it talks to, and of the instance itself. */
+import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { z } from 'zod';
+import { messageOf } from '../../domain/errors.js';
+import type { Credential } from '../../domain/gateway.js';
+import { endpointsOf } from '../../runtime/endpoints.js';
+import { apiUrl, type Environment, inHome } from '../../runtime/environment.js';
+import { isLocked } from '../../runtime/lock.js';
+import { requireFreePorts } from '../../runtime/ports.js';
+import { createClient } from '../client/api.js';
+import { ifOwner, survey, whyNotReady } from '../client/survey.js';
+import { isRunning } from '../home.js';
+import { patienceMs, whyClosed } from './check.js';
+
+const MISSED_PATROLS = 3;
+const watchdog = z.object({ patrolledAt: z.string().nullable(), every: z.number() });
+
+const problemsOf = async (checks: Promise<string[] | void>[]) =>
+  (await Promise.all(checks.map((check) => check.catch((error: unknown) => [messageOf(error)])))).flatMap(
+    (found) => found ?? [],
+  );
+
+/** Whether an instance should be answering: one in this home, or one whose parts run apart or elsewhere. */
+export async function isServed(env: Environment): Promise<boolean> {
+  if (isRunning(env) || (env.SUPER_AGENT_URL && !env.DATABASE_URL && !existsSync(inHome(env, 'database')))) return true;
+  if (existsSync(inHome(env, 'start.lock'))) return false;
+  const health = fetch(`${apiUrl(env)}/healthz`, { signal: AbortSignal.timeout(patienceMs() >> 1) });
+  return health.then(async (response) => (await response.text()) === '{"status":"ok"}').catch(() => false);
+}
+
+/** It spends no token, and so cannot tell whether a model calls tools or has credit. */
+export async function checkModels(env: Environment, served: boolean): Promise<string[]> {
+  const all = Object.values(endpointsOf(env)).flatMap((own) => [own, ...(own.fallback ? [own.fallback] : [])]);
+  // An instance may have variables that this shell lacks, and says itself if it has no model.
+  if (served && all.every(({ model }) => !model)) return [];
+  const [{ listModels, refusesKey }, { classify, NO_MODEL }] = await Promise.all([
+    import('../../activities/model/client.js'),
+    import('../../activities/model/errors.js'),
+  ]);
+  const distinct = new Map(all.map((endpoint) => [`${endpoint.baseUrl} ${endpoint.apiKey}`, endpoint]));
+  if (all.some(({ model }) => !model)) return [NO_MODEL];
+  return problemsOf(
+    [...distinct.values()].map((endpoint) =>
+      listModels(endpoint, patienceMs()).then(
+        () => [],
+        (error: unknown) => {
+          const { fault, message } = classify(error, endpoint);
+          return fault === 'busy' || refusesKey(error, endpoint) ? [message] : [];
+        },
+      ),
+    ),
+  );
+}
+
+async function checkParts(env: Environment): Promise<string[]> {
+  const { machines, channels, incidents } = await survey(createClient(env));
+  return [
+    ...machines.flatMap(({ name, state, problem }) => {
+      if (state === 'offline')
+        return `The machine "${name}" is offline; start its daemon, or run: super-agent machine revoke ${name}`;
+      return problem && state === 'online' ? `On the machine "${name}", ${problem}.` : [];
+    }),
+    ...channels.flatMap(({ name, problem }) => (problem ? `${name}: ${problem}` : [])),
+    ...(incidents ?? [])
+      .filter(({ state, acknowledgedBy }) => state === 'escalated' && !acknowledgedBy)
+      .map(({ id, text }) => `${text} For more, run: super-agent watchdog ask "what about ${id}?"`),
+  ];
+}
+
+async function checkWatchdog(env: Environment): Promise<string[]> {
+  const state = await ifOwner(createClient(env).request(watchdog, 'GET', '/watchdog'));
+  return state?.patrolledAt && Date.now() - Date.parse(state.patrolledAt) > MISSED_PATROLS * state.every
+    ? [`The Watchdog has not patrolled since ${state.patrolledAt}; start "super-agent watchdog", or see its log.`]
+    : [];
+}
+
+async function checkPostgres(url: string): Promise<string[]> {
+  const [{ default: pg }, { formatOf, newestFormat }] = await Promise.all([
+    import('pg'),
+    import('../../store/migrate.js'),
+  ]);
+  const client = new pg.Client({ connectionString: url, connectionTimeoutMillis: patienceMs() });
+  try {
+    await client.connect();
+    const { rows } = await client.query<{ version: number; encoding: string; used: boolean }>(
+      `SELECT current_setting('server_version_num')::int / 10000 AS version, current_setting('server_encoding') AS encoding,
+         to_regclass('migrations') IS NOT NULL AS used`,
+    );
+    const { version, encoding, used } = rows[0]!;
+    return [
+      ...(version < 15 ? [`PostgreSQL is version ${version}; upgrade it to 15 or later.`] : []),
+      ...(encoding === 'UTF8' ? [] : [`The database is in ${encoding}; name one in UTF8 in DATABASE_URL.`]),
+      ...(used && (await formatOf(client)) > (await newestFormat())
+        ? ['The database is from a newer Super-agent; upgrade this one.']
+        : []),
+    ];
+  } catch (error) {
+    return [`Cannot use PostgreSQL (${messageOf(error)}); start it, or correct DATABASE_URL.`];
+  } finally {
+    await client.end();
+  }
+}
+
+async function checkTemporal({ TEMPORAL_ADDRESS: address, TEMPORAL_CLI: program }: Environment): Promise<string[]> {
+  // Where none is named, `start` finds or fetches one.
+  if (!address && program) await (await import('../embedded/temporal-cli.js')).findTemporalCli(program, () => {});
+  const why = address && (await whyClosed(address, 7233));
+  return why ? [`Cannot reach Temporal at ${address} (${why}); start it, or correct TEMPORAL_ADDRESS.`] : [];
+}
+
+export async function checkInstance(env: Environment, served: boolean): Promise<string[]> {
+  const stores = [checkTemporal(env), ...(env.DATABASE_URL ? [checkPostgres(env.DATABASE_URL)] : [])];
+  if (!served) return problemsOf([...stores, requireFreePorts(env)]);
+  const stuck = `It takes too long to say whether it is ready; see the logs in ${inHome(env, 'logs')}, and "super-agent status".`;
+  const readiness = whyNotReady(env, patienceMs()).then(
+    (why) => (why ? [why] : []),
+    (error: unknown) => [patienceMs() > 1 ? messageOf(error) : stuck],
+  );
+  const inTime = (check: Promise<string[]>) => Promise.race([check, sleep(patienceMs(), [stuck])]);
+  return problemsOf([...stores, readiness, inTime(checkParts(env)), inTime(checkWatchdog(env))]);
+}
+
+/** On a machine that has joined a server. */
+export async function checkGateway(env: Environment, { url: joined }: Credential): Promise<string[]> {
+  const url = env.SUPER_AGENT_GATEWAY_URL ?? joined;
+  const why = await whyClosed(new URL(url).host, 443);
+  const lockFile = inHome(env, 'tickets', '.daemon.lock');
+  return [
+    ...(why ? [`Cannot reach the gateway at ${url} (${why}); check the network, and that the server is running.`] : []),
+    ...(existsSync(lockFile) && isLocked(lockFile)
+      ? []
+      : ['The daemon is not running; run "super-agent daemon", with --install to keep it so.']),
+  ];
+}

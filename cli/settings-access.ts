@@ -1,0 +1,59 @@
+/** The settings, through the API while the instance runs, and straight from its database while it is stopped. */
+import { existsSync } from 'node:fs';
+import { z } from 'zod';
+import { Refusal } from '../domain/errors.js';
+import { type Environment, inHome } from '../runtime/environment.js';
+import type { SettingsVersion } from '../store/settings.js';
+import { createClient, Unreachable } from './client/api.js';
+import { isRunning } from './home.js';
+
+export interface SettingsAccess {
+  /** The newest version. `source` is a path where a `--config` file supplied it. */
+  current: SettingsVersion & { source?: string };
+  live: boolean;
+  reread(): Promise<SettingsVersion>;
+  save(yaml: string): Promise<SettingsVersion>;
+}
+
+const version = z.object({ version: z.int(), yaml: z.string(), source: z.string().optional() });
+const NONE = { version: 0, yaml: '' };
+
+async function throughApi(env: Environment): Promise<SettingsAccess> {
+  const { request } = createClient(env);
+  const reread = async () =>
+    (await request(z.object({ items: z.array(version) }), 'GET', '/settings/versions?limit=1')).items[0] ?? NONE;
+  return {
+    current: await reread(),
+    live: true,
+    reread,
+    save: (yaml) => request(version, 'PUT', '/settings', { yaml }),
+  };
+}
+
+async function fromDatabase(env: Environment): Promise<SettingsAccess> {
+  const { withSettings } = await import('./database.js');
+  const reread = async () =>
+    env.DATABASE_URL || existsSync(inHome(env, 'database'))
+      ? ((await withSettings(env, (table) => table.versions(undefined, 1)))[0] ?? NONE)
+      : NONE;
+  const save = (yaml: string) => withSettings(env, (table) => table.save(yaml, 'the command line'));
+  return { current: await reread(), live: false, reread, save };
+}
+
+/** With `create`, a home that has never been started counts as a stopped one. */
+export async function openSettings(env: Environment, { create = false } = {}): Promise<SettingsAccess> {
+  if (isRunning(env)) return throughApi(env);
+  if (!env.DATABASE_URL && (create || existsSync(inHome(env, 'database')))) return fromDatabase(env);
+  // Its parts may run apart, or on another machine.
+  return throughApi(env).catch((error: unknown) => {
+    const hasNoToken = !env.SUPER_AGENT_TOKEN && !existsSync(inHome(env, 'token'));
+    if (env.DATABASE_URL && (error instanceof Unreachable || hasNoToken)) return fromDatabase(env);
+    throw error;
+  });
+}
+
+/** For a text that was made from `current`, perhaps minutes ago. */
+export async function requireUnchanged(access: SettingsAccess): Promise<void> {
+  if ((await access.reread()).version !== access.current.version)
+    throw new Refusal('Someone else has changed the settings meanwhile; start again from theirs.');
+}

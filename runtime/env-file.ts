@@ -1,0 +1,67 @@
+/** Files of variables: a person's `.env`, and the one in the home to which the first run and `init` save. */
+import { parse } from 'dotenv';
+import { Refusal } from '../domain/errors.js';
+
+export type Variables = Record<string, string>;
+
+export const KEYS_FILE = 'keys.env';
+
+/** Those of models and channels. Only the server's parts read them, so they can change while the rest runs on. */
+export const OF_SERVICES =
+  /^(OPENAI|GITHUB|SLACK|FEISHU|MAILBOX|CALENDAR|MCP)_|^SUPER_AGENT_(\w+_)?(MODEL|API_KEY|BASE_URL)$/;
+
+export function withoutBlanks(given: Record<string, string | undefined>): Variables {
+  return Object.fromEntries(
+    Object.entries(given).flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()]] : [])),
+  );
+}
+
+/** The file may serve other programs too, whose lines are none of our business. */
+const OUR_LINE =
+  /^\s*(?:export\s+|set\s+|\$env:)?((?:SUPER_AGENT|OPENAI|GITHUB|SLACK|FEISHU|MAILBOX|CALENDAR|MCP|TEMPORAL)_\w+|DATABASE_URL)(.*)/;
+
+/** What dotenv would pass over or cut short without a word. No value is quoted, since most are secrets. */
+function doubtAbout(line: string): string | undefined {
+  const [, name, rest = ''] = OUR_LINE.exec(line) ?? [];
+  if (!name) return undefined;
+  if (!(name in parse(line))) return `write it as ${name}=value`;
+  if (/^\s*[=:]\s*[“”‘’]/.test(rest)) return `${name} is in typographic quotes; use plain ones`;
+  if (/^\s*[=:]\s*[^\s'"`#][^#]*(?<!\s)#/.test(rest)) return `${name} would end at its #; put the value in 'quotes'`;
+  return undefined;
+}
+
+export function parseEnvFile(text: string, file: string): Variables {
+  for (const [index, line] of text.split(/\r\n?|\n/).entries()) {
+    const doubt = doubtAbout(line);
+    if (doubt) throw new Refusal(`${file}, line ${index + 1}: ${doubt}.`);
+  }
+  return withoutBlanks(parse(text));
+}
+
+export function formatEnvFile(variables: Variables): string {
+  const lines = Object.entries(variables).map(([name, value]) => {
+    const line = ["'", '`', '"']
+      .map((quote) => `${name}=${quote}${value}${quote}`)
+      .find((each) => parse(each)[name] === value && !value.includes(each.at(-1)!));
+    if (!line) throw new Refusal(`${name} has every kind of quotation mark in it; set it in the environment instead.`);
+    return `${line}\n`;
+  });
+  return lines.join('');
+}
+
+/** Whether the given variables choose a provider, and so take the place of the saved one. */
+export const choosesProvider = (given: Variables): boolean =>
+  Boolean(given.SUPER_AGENT_MODEL && (given.OPENAI_BASE_URL ?? given.OPENAI_API_KEY));
+
+/**
+ * A provider's address and its key are only ever taken together. Many shells hold an OPENAI_API_KEY for other programs,
+ * and that must not be sent to the saved provider.
+ */
+export function overSaved(given: Variables, saved: Variables): Variables {
+  const withoutProvider = ({ OPENAI_BASE_URL, OPENAI_API_KEY, ...rest }: Variables) => rest;
+  const services = Object.fromEntries(Object.entries(saved).filter(([name]) => OF_SERVICES.test(name)));
+  if (!services.OPENAI_BASE_URL) return { ...services, ...given };
+  return choosesProvider(given)
+    ? { ...withoutProvider(services), ...given }
+    : { ...services, ...withoutProvider(given) };
+}
