@@ -3,8 +3,8 @@ import type { Database } from '../store/database.js';
 import type { Attempts } from '../store/outbox.js';
 
 /** As long as any channel waits for an answer. */
-const REQUEST_LIFE_MS = 30_000;
-const LOOK_AGAIN_MS = 5000;
+export const REQUEST_LIFE_MS = 30_000;
+export const LOOK_AGAIN_MS = 5000;
 
 /**
  * One attempt at sending a message. Looking for it in the channel is not enough to send it once: an earlier attempt's

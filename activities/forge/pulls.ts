@@ -1,4 +1,5 @@
 /** Opening, following, reviewing and merging pull requests. */
+import { Context } from '@temporalio/activity';
 import { ifDeclined } from '../../channels/github/api.js';
 import type { Happening } from '../../channels/github/happenings.js';
 import { loginOf } from '../../channels/github/people.js';
@@ -9,6 +10,7 @@ import { Refusal } from '../../domain/errors.js';
 import { sourceOf, whereIs, type Pull } from '../../domain/forge.js';
 import { count } from '../../domain/text.js';
 import { isGuests } from '../../domain/tickets.js';
+import { LOOK_AGAIN_MS, REQUEST_LIFE_MS } from '../send-attempt.js';
 import type { Asked, Errand } from './errand.js';
 import { readablePull } from './reading.js';
 
@@ -98,6 +100,15 @@ export async function openOrUpdate(
   return `Opened ${draft ? 'the draft ' : ''}${pull.html_url} (#${pull.number}).${next}`;
 }
 
+/** An earlier attempt's request may still be on its way, so one look is not enough. */
+async function isReviewed({ forge, repository, job }: Errand, number: number): Promise<boolean> {
+  for (let waitedMs = 0; ; waitedMs += LOOK_AGAIN_MS) {
+    for (const earlier of await repository.reviews(number)) if (await forge.wrote(earlier, job)) return true;
+    if (waitedMs >= REQUEST_LIFE_MS) return false;
+    await Context.current().sleep(LOOK_AGAIN_MS);
+  }
+}
+
 export async function submitReview(
   errand: Errand,
   { number, text, requestChanges, remarks }: Asked<'review'>,
@@ -105,7 +116,7 @@ export async function submitReview(
   const { forge, repository, job, again } = errand;
   const done = `Reviewed #${number}, with ${count(remarks.length, 'inline comment')}.`;
   await readablePull(errand, number);
-  for (const earlier of again ? await repository.reviews(number) : []) if (await forge.wrote(earlier, job)) return done;
+  if (again && (await isReviewed(errand, number))) return done;
   const signed = remarks.map((remark) => ({ ...remark, text: forge.signed(remark.text, job) }));
   await repository.review(number, { body: forge.signed(text, job), requestChanges, remarks: signed });
   return done;

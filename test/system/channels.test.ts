@@ -124,7 +124,9 @@ test('a reply that is slow to arrive is not sent again by the successor of its d
   process.kill(agent.pidOf('worker'), 'SIGKILL');
 
   // A second look shows that the first, which found nothing, led to no request.
-  await until('the successor to act', () => tries.slack + tries.github > 2 || Math.min(looks.slack, looks.github) > 1);
+  await until('the successor to act', () =>
+    (['slack', 'github'] as const).every((on) => tries[on] > 1 || looks[on] > 1),
+  );
   arrive();
   for (const { thread } of await agent.triggers('slowly on')) await agent.allSaid(thread);
   expect(slack.replies(root).map(({ text }) => text)).toEqual(['ok']);

@@ -295,13 +295,20 @@ describe('review', () => {
     expect((await task.next()).allCards.filter(({ event }) => event === 'conflict')).toHaveLength(1);
   });
 
-  test("it reviews someone else's with inline comments, once across a crash", async () => {
+  test("it reviews someone else's with inline comments, once though the request arrives after its retry", async () => {
     git(github.origin, 'branch', 'to-review', (await inReview()).commit);
     const topic = github.open('bo-on-github', 'Theirs', '', {}, 'to-review');
     const { number } = topic.fields;
     const task = await newTask();
     expect(await task.complete(forge('diff', { number }))).toContain('+two');
-    github.afterwards = (heard) => void (/^POST .*reviews$/.test(heard.route) && heard.response.destroy());
+    const looks = () =>
+      github.requests(/^GET .*reviews$/).filter(({ params }) => params.pull_number === String(number));
+    github.intercept = async (heard) => {
+      if (!/^POST .*reviews$/.test(heard.route)) return;
+      const before = looks().length;
+      setImmediate(() => heard.response.destroy());
+      await until('the retry to look for it', () => looks().length > before);
+    };
     const comments = [{ path: 'a.txt', line: 2, text: 'A word?' }];
     expect(await task.complete(tool('review', { number, text: 'One doubt.', requestChanges: true, comments }))).toMatch(
       /^Reviewed/,
