@@ -1,0 +1,272 @@
+/** The dashboard in real Chromium, over one instance. The tests follow one another, from empty to a busy day settled. */
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import type { Page } from 'playwright-core';
+import { Agent } from '../support/agent.js';
+import { press, sees, useBrowser, visit, write } from '../support/browser.js';
+import { playBusyDay, shop } from '../support/busy-day.js';
+import { Gate, PIXEL } from '../support/files.js';
+import { bash, report } from '../support/model.js';
+import { until } from '../support/wait.js';
+
+const build = new Gate();
+const agent = new Agent(shop(build));
+beforeAll(async () => void (await (await agent.prepare()).start()));
+afterAll(() => agent.close());
+const { open, signIn, inspect } = useBrowser(agent);
+
+const card = (page: Page, text: string) => page.getByRole('article').filter({ hasText: text });
+const yaml = async () => (await agent.api<{ yaml: string }>('GET', '/settings')).yaml;
+
+async function tour(page: Page, stops: [name: string, path: string, text: string][]) {
+  for (const [name, path, text] of stops) {
+    await visit(page, path);
+    await sees(page, text);
+    await inspect(page, name);
+  }
+}
+
+test('the link that start prints signs in once, to pages that say that they are empty', async () => {
+  const [link] = /http\S+\/sign-in#\S+/.exec(agent.process.output)!;
+  const page = await open(link);
+  await sees(page, 'Nothing needs you');
+  expect(new URL(page.url()).hash).toBe('');
+  await tour(page, [
+    ['empty-needs', '/', 'Nothing needs you'],
+    ['empty-chat', '/chat', 'What should it work on?'],
+    ['empty-tickets', '/tickets', 'No Tickets yet'],
+    ['empty-activity', '/activity', 'No Triggers here'],
+    ['empty-system', '/system', 'Nothing in this time'],
+    ['empty-settings', '/settings/policies', 'No policies'],
+  ]);
+  await press(page, 'Sign out');
+  await sees(page, 'Sign in to Super-agent');
+  await page.goto(link);
+  await sees(page, 'That link has been used');
+  await inspect(page, 'signed-out');
+});
+
+describe('on a busy day', () => {
+  let day: Awaited<ReturnType<typeof playBusyDay>>;
+  beforeAll(async () => void (day = await playBusyDay(agent)));
+
+  test('every page is accessible, and fits a phone', async () => {
+    await tour(await signIn(), [
+      ['needs', '/', 'Fix the failing date test'],
+      ['chat', '/chat', 'All 12 tests pass'],
+      ['board', '/tickets', 'Waiting for approval'],
+      ['ticket', `/tickets/${day.result.id}`, 'Months count from zero'],
+      ['diff', `/tickets/${day.result.id}/diff`, 'getUTCMonth() + 1'],
+      ['activity', '/activity', 'lunch at noon'],
+      ['trigger', `/activity/${day.result.trigger}`, `Started ${day.result.id}`],
+      ['system', '/system', 'Triggers a round'],
+      ['incident', '/system/incidents/inc_sampled4y2k7', 'What the Watchdog did'],
+      ['people', '/settings', 'ada@example.com'],
+      ['history', '/settings/history', 'Undo this change'],
+    ]);
+  });
+
+  test('each need is settled in place, and the page follows without a reload', async () => {
+    const page = await signIn();
+    await write(card(page, 'gift note'), 'Your answer', 'On the packing slip.');
+    expect((await day.question.next()).cards).toContainEqual(
+      expect.objectContaining({ author: 'Ada', text: 'On the packing slip.' }),
+    );
+
+    await press(card(page, 'echo deploy search --to staging'), 'Approve');
+    expect(await day.approval.waitFor(({ kind }) => kind === 'job')).toMatchObject({
+      result: expect.stringContaining('deploy search'),
+    });
+
+    await press(card(page, 'November’s orders'), 'Retry');
+    await day.failure.next();
+    await press(card(page, 'build-box'), 'Acknowledge');
+    await card(page, 'build-box').waitFor({ state: 'detached' });
+
+    await page.keyboard.press('j');
+    await page.keyboard.press('e');
+    await sees(page, 'Nothing needs you');
+    await press(page, 'Undo');
+    await press(card(page, 'date test'), 'Accept');
+    await sees(page, 'Nothing needs you');
+
+    await day.failure.reply(report('done', 'The export is ready.'));
+    await sees(page, 'The export is ready.');
+  });
+
+  test('a Ticket shows its output live, and can be steered, paused, taken over, stopped and retried', async () => {
+    const task = day.building;
+    const page = await signIn('Ada', `/tickets/${task.id}`);
+    const output = page.getByRole('log', { name: 'Output' });
+    await sees(output, 'running the checkout suite');
+    expect(await output.innerText()).toMatch(/^compiled 214 modules\nbundling 100%\nrunning/);
+    await inspect(page, 'working');
+    expect(await page.getByRole('link', { name: 'Temporal Web UI' }).getAttribute('href')).toContain(
+      `/workflows/ticket-${task.id}`,
+    );
+    build.open();
+    await output.waitFor({ state: 'detached' });
+    await page.getByText('bash build.sh').click();
+    await sees(output, 'passed');
+
+    await write(page, 'Steer it', 'Keep the old import path working.');
+    await task.waitFor(({ text }) => text === 'Keep the old import path working.');
+    await press(page, 'Pause');
+    await sees(page, 'Paused by Ada');
+    await press(page, 'Resume');
+    await task.becomes('working');
+
+    await press(page, 'Take over');
+    const { folder } = await task.view();
+    await sees(page.getByRole('region', { name: 'Taken over' }), folder);
+    await inspect(page, 'taken-over');
+    writeFileSync(join(folder, 'by-hand.js'), 'export {};\n');
+    await press(page, 'Hand back');
+    await page.getByRole('dialog').getByRole('textbox').fill('I added the shim.');
+    await press(page.getByRole('dialog'), 'Hand back');
+    expect(JSON.stringify((await task.next()).cards)).toMatch(
+      /by-hand\.js[^]*I added the shim|I added the shim[^]*by-hand\.js/,
+    );
+
+    await press(page, 'Stop');
+    await press(page, 'Stop it');
+    await task.becomes('stopped');
+    await press(page, 'Retry');
+    await task.becomes('working');
+  });
+
+  test('the chat takes attachments, and what anyone writes stays text', async () => {
+    const markup = '<img src=/nothing onerror=document.title=1><b>bold</b> [a link](javascript:void(0))';
+    const page = await signIn('Ada', '/chat');
+    await page.locator('input[type=file]').setInputFiles([
+      { name: 'shot.png', mimeType: 'image/png', buffer: PIXEL },
+      { name: 'crash.log', mimeType: '', buffer: Buffer.from('\uFEFFsegfault at line 7', 'utf16le') },
+      { name: 'app.zip', mimeType: 'application/zip', buffer: Buffer.from('PK\0\0') },
+    ]);
+    await sees(page, 'app.zip was not attached');
+    const task = await agent.taskFrom(`${markup}\n[Attached: "crash.log", its text follows this message]`, () =>
+      write(page, 'Message', markup),
+    );
+    const ask = await task.next();
+    expect([ask.images.length, JSON.stringify(ask.cards)]).toEqual([1, expect.stringContaining('segfault at line 7')]);
+    await page.getByRole('img', { name: 'An attached image' }).waitFor();
+
+    await task.complete(bash(`echo '${markup}'`));
+    await task.finish(`Done: ${markup}`);
+    await sees(page, `Done: ${markup}`);
+    const injected = page.locator('main b, main img[onerror], main a[href^=javascript]');
+    expect(await injected.count()).toBe(0);
+    await page.getByRole('link', { name: markup }).click();
+    await page.getByText(`echo '${markup}'`).click();
+    await sees(page.getByRole('log', { name: 'Output' }), markup);
+    expect(await injected.count()).toBe(0);
+  });
+
+  test('Activity says why, finds words, and links every id, all within reach of the keyboard', async () => {
+    const page = await signIn();
+    await page.keyboard.type('ga');
+    await sees(page, 'Ignored, because it was not addressed to the agent');
+    await page.getByRole('link', { name: 'Would have', exact: true }).click();
+    await page.getByText('lunch at noon').waitFor({ state: 'detached' });
+    await sees(page, 'would have started "Fix the total of an empty cart", but policy silent-fix only observes');
+
+    await page.getByRole('link', { name: 'All', exact: true }).click();
+    await page.keyboard.type('/payment sdk');
+    await page.getByText('cart total').waitFor({ state: 'detached' });
+    await page.getByRole('link', { name: day.building.id }).click();
+    await page.getByRole('heading', { name: 'Upgrade the payment SDK' }).waitFor();
+
+    await page.keyboard.press('Control+k');
+    await page.keyboard.type('date');
+    await sees(page.getByRole('dialog'), 'Fix the failing date test');
+    await inspect(page, 'search');
+    await page.getByRole('combobox').fill((await day.result.view()).jobs[0]!.id);
+    await page.getByRole('option', { name: 'Open job_' }).click();
+    await sees(page.getByRole('log', { name: 'Output' }), 'expected 2024-03-09');
+  });
+
+  test("settings are edited without losing comments or someone else's change, and undone", async () => {
+    const before = await yaml();
+    const change = async (from: string, to: string) =>
+      agent.api('PUT', '/settings', { yaml: (await yaml()).replace(from, to) });
+    const page = await signIn('Ada', '/settings/people');
+    await press(page, 'Edit Bo');
+    await page.getByLabel('Time zone').fill('Mars/Olympus');
+    await press(page, 'Save');
+    await sees(page.getByRole('alert'), 'Mars/Olympus');
+    await inspect(page, 'person');
+    await change('every: 1h', 'every: 2h');
+    await page.getByLabel('Time zone').fill('Europe/Oslo');
+    await press(page, 'Save');
+    await sees(page, 'Saved as version');
+    expect(await yaml()).toBe(before.replace('1h', '2h').replace('U024BE7LH', 'U024BE7LH, timezone: Europe/Oslo'));
+
+    await visit(page, '/settings/policies');
+    await press(page, 'Edit silent-fix');
+    await change('mode: observe', 'mode: off');
+    await page.getByLabel('Most messages a day').fill('3');
+    await press(page, 'Save');
+    await sees(page.getByRole('alert'), 'Someone has changed policies.0 meanwhile');
+    await press(page, 'Cancel');
+
+    await visit(page, '/settings/rules');
+    await press(page, 'Move rule 2 up');
+    await until('the rules to swap', async () => /bot: true.*\n.*scope: dev/.test(await yaml()));
+    await visit(page, '/settings/prompts');
+    await press(page, 'Edit Router');
+    await page.getByLabel('Your additions').fill('Answer in Norwegian.');
+    await press(page, 'Save');
+    await sees(page, 'Added to');
+
+    await visit(page, '/settings/history');
+    const version = page.locator('details').nth(3);
+    await version.locator('summary').click();
+    await sees(version, 'Europe/Oslo');
+    await press(version, 'Undo this change');
+    await sees(page, 'is undone');
+    expect(await yaml()).toMatch(/U024BE7LH } # on call this week[^]*mode: off[^]*Answer in Norwegian/);
+  });
+
+  test('a member edits and restores a memory, and sees nothing that is for owners', async () => {
+    const page = await signIn('Bo', '/settings');
+    await press(page, 'Edit');
+    await page.getByRole('textbox').fill('Releases go out on Wednesdays, never on a Friday.');
+    await press(page, 'Save');
+    await page.getByRole('dialog').waitFor({ state: 'detached' });
+    await sees(page, 'Wednesdays');
+    await page.getByRole('link', { name: 'History' }).click();
+    await sees(page.locator('del'), 'Tuesdays');
+    await inspect(page, 'memory');
+    await press(page, 'Restore');
+    await sees(page.locator('del'), 'Wednesdays');
+    expect(await agent.list('/memories')).toMatchObject([{ author: 'Bo', text: expect.stringContaining('Tuesdays') }]);
+
+    await visit(page, '/system/watchdog');
+    await sees(page, 'This is for owners');
+    await visit(page, `/tickets/${day.result.id}`);
+    await sees(page, 'There is no such Ticket');
+  });
+
+  test('a page that loses the API says so, keeps what was typed, and catches up', async () => {
+    const page = await signIn('Ada', '/chat');
+    await sees(page, 'All 12 tests pass');
+    // The API is back within a second or two, so the browser is kept from it for as long as the test looks.
+    await page.route('**/v1/**', (route) => route.abort());
+    process.kill(agent.pidOf('api'), 'SIGKILL');
+    await sees(page, 'Reconnecting…');
+    await write(page, 'Message', 'are you there?');
+    await sees(page, 'Not sent.');
+    await visit(page, '/tickets');
+    await sees(page, 'That did not load');
+    await inspect(page, 'unreachable');
+
+    await page.unrouteAll();
+    await sees(page, 'Fix the failing date test');
+    await page.getByText('Reconnecting…').waitFor({ state: 'detached' });
+    await visit(page, '/chat');
+    agent.model.decide('are you there?', { action: 'reply', text: 'Back again.' });
+    await press(page, 'Send');
+    await sees(page, 'Back again.');
+  });
+});
