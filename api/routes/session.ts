@@ -27,8 +27,7 @@ export function signInRoutes(db: Database<Tables>, env: Environment): Router {
       const given = parseOrRefuse(signIn, request.body);
       const secret = await db.transaction(async (tx) => {
         const link = await tx.tokens.find(given.secret, 'link');
-        if (!link)
-          throw new Problem(401, 'That link has been used, or has expired. "super-agent open" prints a new one.');
+        if (!link) throw new Problem(401, 'That link has been used, or has expired. Get a new one.');
         await tx.tokens.revoke(link.id);
         const session = await tx.tokens.add('session', link.name, { lifeMs: SESSION_LIFE_MS, madeWith: link.madeWith });
         await tx.audit.add(link.name, 'signed in', session.id);

@@ -7,7 +7,8 @@ import { Agent } from '../support/agent.js';
 import { press, sees, useBrowser, visit, write } from '../support/browser.js';
 import { playBusyDay, shop } from '../support/busy-day.js';
 import { Gate, PIXEL } from '../support/files.js';
-import { bash, report } from '../support/model.js';
+import { withSql } from '../support/history.js';
+import { bash, report, tool } from '../support/model.js';
 import { until } from '../support/wait.js';
 
 const build = new Gate();
@@ -37,7 +38,7 @@ test('the link that start prints signs in once, to pages that say that they are 
     ['empty-chat', '/chat', 'What should it work on?'],
     ['empty-tickets', '/tickets', 'No Tickets yet'],
     ['empty-activity', '/activity', 'No Triggers here'],
-    ['empty-system', '/system', 'Nothing in this time'],
+    ['empty-system', '/system', 'Nothing to show yet'],
     ['empty-settings', '/settings/policies', 'No policies'],
   ]);
   await press(page, 'Sign out');
@@ -75,9 +76,7 @@ describe('on a busy day', () => {
     );
 
     await press(card(page, 'echo deploy search --to staging'), 'Approve');
-    expect(await day.approval.waitFor(({ kind }) => kind === 'job')).toMatchObject({
-      result: expect.stringContaining('deploy search'),
-    });
+    expect(await day.approval.outcome()).toBe('Exit code 0.\ndeploy search --to staging\n');
 
     await press(card(page, 'November’s orders'), 'Retry');
     await day.failure.next();
@@ -95,12 +94,33 @@ describe('on a busy day', () => {
     await sees(page, 'The export is ready.');
   });
 
+  test('so are a budget that is used up, and a draft', async () => {
+    const page = await signIn();
+    await agent.api('PATCH', '/settings', { op: 'set', path: ['limits', 'ticketTokens'], value: 1 });
+    const task = await agent.task('Count the stock');
+    await task.reply(tool('recall', { list: 'memories' }));
+    await press(card(page, 'Count the stock'), 'Continue with a fresh budget');
+    await task.next();
+    await agent.api('PATCH', '/settings', { op: 'remove', path: ['limits'], was: { ticketTokens: 1 } });
+
+    // Writing one takes a mail server, which mail.test.ts has.
+    const letter = { mailbox: 'ada@example.com', to: ['cy@example.com'], subject: 'Stock', text: 'Tuesday suits.' };
+    await withSql(
+      agent,
+      `INSERT INTO drafts (id, ticket, owner, letter) VALUES ('drf_sample', '${task.id}', 'Ada', '${JSON.stringify(letter)}')`,
+    );
+    await withSql(agent, "UPDATE drafts SET state = 'shown'");
+    await press(card(page, 'Tuesday suits.'), 'Discard');
+    await card(page, 'Tuesday suits.').waitFor({ state: 'detached' });
+    expect(await withSql(agent, 'SELECT state FROM drafts')).toEqual([{ state: 'discarded' }]);
+  });
+
   test('a Ticket shows its output live, and can be steered, paused, taken over, stopped and retried', async () => {
     const task = day.building;
     const page = await signIn('Ada', `/tickets/${task.id}`);
     const output = page.getByRole('log', { name: 'Output' });
     await sees(output, 'running the checkout suite');
-    expect(await output.innerText()).toMatch(/^compiled 214 modules\nbundling 100%\nrunning/);
+    expect(await output.innerText()).toMatch(/^compiled 214 modules\nrunning/);
     await inspect(page, 'working');
     expect(await page.getByRole('link', { name: 'Temporal Web UI' }).getAttribute('href')).toContain(
       `/workflows/ticket-${task.id}`,
@@ -148,8 +168,8 @@ describe('on a busy day', () => {
     const task = await agent.taskFrom(`${markup}\n[Attached: "crash.log", its text follows this message]`, () =>
       write(page, 'Message', markup),
     );
-    const ask = await task.next();
-    expect([ask.images.length, JSON.stringify(ask.cards)]).toEqual([1, expect.stringContaining('segfault at line 7')]);
+    expect((await task.next()).images).toHaveLength(1);
+    expect(await task.use(tool('recall', { id: task.trigger, offset: 1 }))).toContain('segfault at line 7');
     await page.getByRole('img', { name: 'An attached image' }).waitFor();
 
     await task.complete(bash(`echo '${markup}'`));

@@ -17,7 +17,7 @@ export function shop(gate: Gate): Options {
     scratch({
       'shop/date.js': DATE,
       'shop/test.sh': `grep -q 'Month() + 1' date.js && echo '12 passed' || { echo 'formats a date: expected 2024-03-09, got 2024-02-09'; exit 1; }`,
-      'shop/build.sh': `printf '\\033[32mcompiled\\033[0m 214 modules\\nbundling 10%%\\rbundling 100%%\\nrunning the checkout suite\\n'; ${gate.command}`,
+      'shop/build.sh': `printf '\\033[32mcompiled\\033[0m 214 modules\\nrunning the checkout suite\\n'; ${gate.command}`,
     }),
     'shop',
   );

@@ -48,6 +48,8 @@ interface FormProps extends Omit<Props, 'bare'> {
   onSubmit: (values: Record<string, string>) => void;
 }
 
+const reveal = (element: HTMLElement | null) => void element?.scrollIntoView({ block: 'center' });
+
 /** A refusal is shown in the form, which keeps what was typed. */
 export function FormDialog({ submit, danger, action, onSubmit, children, ...dialog }: FormProps) {
   return (
@@ -60,7 +62,11 @@ export function FormDialog({ submit, danger, action, onSubmit, children, ...dial
         }}
       >
         {children}
-        {action.error && <Notice tone="red">{action.error.message}</Notice>}
+        {action.error && (
+          <div ref={reveal}>
+            <Notice tone="red">{action.error.message}</Notice>
+          </div>
+        )}
         <div className="row end">
           <Button onClick={dialog.onClose}>Cancel</Button>
           <Button type="submit" kind={danger ? 'danger' : 'primary'} busy={action.isPending}>

@@ -1,10 +1,11 @@
-import { parsePatch, type StructuredPatchHunk, structuredPatch } from 'diff';
+import { diffWordsWithSpace, parsePatch, type StructuredPatchHunk, structuredPatch } from 'diff';
 import { ChevronRight } from 'lucide-react';
 import { Fragment, useMemo, useState } from 'react';
 
 /** A longer file starts folded, and so do those after the first few. */
 const MAX_OPEN_LINES = 400;
 const MAX_OPEN_FILES = 20;
+const MAX_MARKED_WORDS = 20;
 const SIGNS: Record<string, string> = { '+': 'added', '-': 'removed' };
 
 function numbered({ oldStart, newStart, lines }: StructuredPatchHunk) {
@@ -17,18 +18,37 @@ function numbered({ oldStart, newStart, lines }: StructuredPatchHunk) {
     });
 }
 
+type Line = ReturnType<typeof numbered>[number];
+
+/** Where one line takes the place of one other, the words that differ are marked. */
+function Words({ lines, at }: { lines: Line[]; at: number }) {
+  const { sign, text } = lines[at]!;
+  const first = sign === '-' ? at : at - 1;
+  const signs = [-1, 0, 1, 2].map((by) => lines[first + by]?.sign ?? ' ').join('');
+  const parts =
+    sign !== ' ' &&
+    signs === ' -+ ' &&
+    diffWordsWithSpace(lines[first]!.text, lines[first + 1]!.text, { maxEditLength: MAX_MARKED_WORDS });
+  if (!parts) return text;
+  return parts
+    .filter((part) => !(sign === '-' ? part.added : part.removed))
+    .map(({ value, added, removed }, index) => (added || removed ? <mark key={index}>{value}</mark> : value));
+}
+
 function Hunks({ hunks }: { hunks: StructuredPatchHunk[] }) {
   return (
     <div className="diff mono">
       {hunks.map((hunk, index) => (
         <Fragment key={index}>
           {index > 0 && <div className="diff-gap" />}
-          {numbered(hunk).map(({ sign, text, before, after }, line) => (
+          {numbered(hunk).map(({ sign, before, after }, line, lines) => (
             <div key={line} className={`diff-line ${SIGNS[sign] ?? ''}`}>
               <span className="wide-only">{before}</span>
               <span>{after}</span>
               <span>{sign}</span>
-              <span>{text}</span>
+              <span>
+                <Words lines={lines} at={line} />
+              </span>
             </div>
           ))}
         </Fragment>

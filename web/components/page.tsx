@@ -63,12 +63,17 @@ export function Section({
   );
 }
 
+/** On a phone the row is wider than the screen. */
+function reveal(tab: HTMLElement | null) {
+  if (tab) tab.parentElement!.scrollLeft = tab.offsetLeft - innerWidth / 3;
+}
+
 /** Links, so that each tab has an address. */
 export function Tabs({ label, tabs }: { label: string; tabs: { title: string; href: string; current: boolean }[] }) {
   return (
     <nav className="tabs" aria-label={label}>
       {tabs.map(({ title, href, current }) => (
-        <Link key={title} href={href} aria-current={current ? 'page' : undefined}>
+        <Link key={title} href={href} ref={current ? reveal : undefined} aria-current={current ? 'page' : undefined}>
           {title}
         </Link>
       ))}

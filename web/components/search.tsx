@@ -1,5 +1,5 @@
 import { Search } from 'lucide-react';
-import { useEffect, useState } from 'react';
+import { useEffect, useRef, useState } from 'react';
 import { useSearchParams } from 'wouter';
 
 const PAUSE_MS = 180;
@@ -14,25 +14,37 @@ export function useSettled<T>(value: T): T {
   return settled;
 }
 
-/** Keeps its text in the address, as `q`. */
+/** Puts its text in the address, as `q`, once the typing pauses. */
 export function SearchBox({ label }: { label: string }) {
   const [params, setParams] = useSearchParams();
-  function change(text: string) {
-    const next = new URLSearchParams(params);
+  const q = params.get('q') ?? '';
+  const field = useRef<HTMLInputElement>(null);
+  const timer = useRef<number>(undefined);
+  useEffect(() => {
+    if (document.activeElement !== field.current) field.current!.value = q;
+  }, [q]);
+  useEffect(() => () => clearTimeout(timer.current), []);
+
+  function search(text: string) {
+    const next = new URLSearchParams(location.search);
     if (text) next.set('q', text);
     else next.delete('q');
     setParams(next, { replace: true });
   }
+
   return (
     <div className="search-box">
       <Search />
       <input
+        ref={field}
         type="search"
         aria-label={label}
         placeholder={label}
         maxLength={200}
-        value={params.get('q') ?? ''}
-        onChange={({ target }) => change(target.value)}
+        onChange={({ target }) => {
+          clearTimeout(timer.current);
+          timer.current = window.setTimeout(() => search(target.value.trim()), PAUSE_MS);
+        }}
       />
     </div>
   );

@@ -54,7 +54,7 @@ export function Badge({ tone, children }: { tone?: Tone; children: ReactNode }) 
 
 export function Avatar({ name }: { name: string }) {
   if (name === 'agent') return <img className="avatar" src={logo} alt="" />;
-  const hue = [...name].reduce((sum, char) => (sum * 31 + char.codePointAt(0)!) % 360, 7);
+  const hue = [...name].reduce((sum, char) => ((sum + char.codePointAt(0)!) * 137) % 360, 0);
   return (
     <span className="avatar" style={{ background: `oklch(0.48 0.09 ${hue})` }} aria-hidden>
       {[...name][0]?.toUpperCase()}

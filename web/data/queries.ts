@@ -67,18 +67,17 @@ export function usePages<T extends object>(path: string, topics: Topic[], { enab
   });
 }
 
-export const useSessionQuery = () => useRead<Session>(SESSION, ['settings', 'system']);
+const session = {
+  queryKey: [SESSION],
+  queryFn: () => request<Session>('GET', SESSION),
+  meta: { topics: ['settings', 'system'] },
+  staleTime: Infinity,
+};
+
+export const useSessionQuery = () => useQuery(session);
 
 /** Whoever is signed in. The gate shows no page until that is known. */
-export function useSession(): Session {
-  const { data } = useQuery({
-    queryKey: [SESSION],
-    queryFn: () => request<Session>('GET', SESSION),
-    meta: { topics: ['settings', 'system'] },
-    staleTime: Infinity,
-  });
-  return data!;
-}
+export const useSession = (): Session => useSessionQuery().data!;
 
 /**
  * Does something, and `waits` until the page shows its effect. A failure is toasted, unless the caller shows it

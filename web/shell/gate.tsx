@@ -2,7 +2,7 @@
 import { useEffect, useState } from 'react';
 import { Copyable } from '../components/copy';
 import { Failed, Notice } from '../components/states';
-import { Toasts } from '../components/toasts';
+import { toast, Toasts } from '../components/toasts';
 import { ApiError, request } from '../data/client';
 import { useSessionQuery } from '../data/queries';
 import logo from '../logo.svg';
@@ -33,9 +33,7 @@ function SignedOut({ problem }: { problem?: string }) {
       <div className="code">
         <Copyable text="super-agent open" what="command" />
       </div>
-      <p className="muted small">
-        No access to the server? Ask an owner to run <code>super-agent open</code> with your name.
-      </p>
+      <p className="muted small">No access to the server? Ask an owner for a link.</p>
       {problem && <Notice>{problem}</Notice>}
     </main>
   );
@@ -43,6 +41,10 @@ function SignedOut({ problem }: { problem?: string }) {
 
 function Entrance({ problem }: { problem?: string }) {
   const { data, error, refetch } = useSessionQuery();
+  const name = data?.name;
+  useEffect(() => {
+    if (problem && name) toast(`That link was not taken, and you are still signed in as ${name}.`, { failed: true });
+  }, [problem, name]);
   if (error instanceof ApiError && (error.status === 401 || error.status === 403))
     return <SignedOut problem={data || error.status === 403 ? error.message : problem} />;
   if (data)

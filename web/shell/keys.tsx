@@ -26,6 +26,11 @@ function write() {
 
 export function useKeys(show: (what: 'search' | 'keys') => void): void {
   useEffect(() => {
+    function filter() {
+      const box = document.querySelector<HTMLElement>('input[type=search]');
+      if (box) box.focus();
+      else show('search');
+    }
     const plain: Record<string, () => void> = {
       ...Object.fromEntries(PLACES.map(({ key, href }) => [`g ${key}`, () => navigate(href)])),
       j: () => moveFocus(1),
@@ -33,9 +38,10 @@ export function useKeys(show: (what: 'search' | 'keys') => void): void {
       e: () => inRow('[data-settle]')?.click(),
       r: write,
       o: () => inRow('a')?.click(),
-      '[Shift]+/': () =>
-        (document.querySelector<HTMLElement>('input[type=search]') ?? { focus: () => show('search') }).focus(),
-      '[Shift]+?': () => show('keys'),
+      '/': filter,
+      // As on a German keyboard.
+      'Shift+/': filter,
+      'Shift+?': () => show('keys'),
     };
     const guarded = Object.entries(plain).map(
       ([keys, act]) =>

@@ -2,7 +2,7 @@ import { Activity as ActivityIcon, Eye, SearchX } from 'lucide-react';
 import { Link, useSearchParams } from 'wouter';
 import { capital, When } from '../../components/format';
 import { Page, Section, Tabs } from '../../components/page';
-import { SearchBox, useSettled } from '../../components/search';
+import { SearchBox } from '../../components/search';
 import { Empty, Loaded, More } from '../../components/states';
 import { Badge } from '../../components/status';
 import { hrefOf, IdLink, Images, Linked, Text } from '../../components/text';
@@ -74,15 +74,15 @@ function Nothing({ q, withheld }: { q: string; withheld: boolean }) {
 
 export function Activity() {
   const [params] = useSearchParams();
-  const [kind, policy, typed] = [params.get('kind') ?? undefined, params.get('policy'), params.get('q')];
+  const [kind, policy] = [params.get('kind') ?? undefined, params.get('policy')];
   const withheld = params.has('withheld');
-  const q = useSettled(typed?.trim() ?? '');
+  const q = params.get('q')?.trim() ?? '';
   const query = usePages<Trigger>(withQuery('/triggers', { kind, policy, withheld, q, limit: 50 }), ['messages'], {
     keep: true,
   });
   const tabs = Object.entries(VIEWS).map(([title, view]) => ({
     title,
-    href: withQuery('/activity', { ...view, q: typed }),
+    href: withQuery('/activity', { ...view, q }),
     current: view.kind === kind && Boolean(view.withheld) === withheld,
   }));
   return (

@@ -28,9 +28,16 @@ export function Approval({ need: { id, machine, action, why, rest, obstacle, exp
   ];
   return (
     <>
-      <p className="muted">
-        It asks to {rest === null ? 'do this' : `run this on ${machine}`}
-        {why ? `: “${why}”` : '.'}
+      <p>
+        It asks to{' '}
+        {rest === null ? (
+          'do this'
+        ) : (
+          <>
+            run this on <strong>{machine}</strong>
+          </>
+        )}
+        .{why && <span className="muted"> Its reason: “{why}”</span>}
       </p>
       <pre className="code">{action.command}</pre>
       {action.unsandboxed && <Notice>Without a sandbox, with all the rights of the machine’s owner.</Notice>}

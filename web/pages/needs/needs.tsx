@@ -125,9 +125,11 @@ export function Needs() {
           items.length === 0 ? (
             <Nothing />
           ) : (
-            GROUPS.map((title) => (
-              <Group key={title} title={title} needs={items.filter(({ kind }) => KINDS[kind].group === title)} />
-            ))
+            <div className="needs">
+              {GROUPS.map((title) => (
+                <Group key={title} title={title} needs={items.filter(({ kind }) => KINDS[kind].group === title)} />
+              ))}
+            </div>
           )
         }
       </Loaded>

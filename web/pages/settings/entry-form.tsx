@@ -99,8 +99,17 @@ export function EntryForm({ title, fields, entry, onSave, onClose }: Props) {
   const saving = useAction((typed: Record<string, string>) => onSave(changed(entry, fields, typed)).then(onClose), {
     inPlace: true,
   });
+  // The form has no lines, and holds only this entry.
+  const error = saving.error && new Error(saving.error.message.replace(/^line \d+: \w+\.\d+\./gm, ''));
   return (
-    <FormDialog title={title} submit="Save" wide action={saving} onSubmit={saving.mutate} onClose={onClose}>
+    <FormDialog
+      title={title}
+      submit="Save"
+      wide
+      action={{ ...saving, error }}
+      onSubmit={saving.mutate}
+      onClose={onClose}
+    >
       <div className="fields">
         {fields.map((field) => (
           <Field key={field.key} label={field.label} hint={field.hint}>

@@ -30,18 +30,20 @@ function Chart({ title, note, hours, measure }: { title: string; note: string; h
     <figure className="card chart">
       <figcaption>
         <span className="muted small">{title}</span>
-        <p>
-          <strong>{headline ? format(headline) : '–'}</strong> <span className="muted small">{note}</span>
-        </p>
+        {values.length > 0 && (
+          <p>
+            <strong>{format(headline ?? 0)}</strong> <span className="muted small">{note}</span>
+          </p>
+        )}
       </figcaption>
       {values.length === 0 ? (
-        <p className="plot muted small">Nothing in this time</p>
+        <p className="plot muted small">Nothing to show yet</p>
       ) : (
         <BarChart
           responsive
           className="plot"
           data={hours}
-          margin={{ top: 8 }}
+          margin={{ top: 18 }}
           barCategoryGap="18%"
           title={`${title}, by the hour`}
         >

@@ -2,7 +2,7 @@ import { GitBranch, GitPullRequest, SearchX, SquareKanban } from 'lucide-react';
 import { Link, useSearchParams } from 'wouter';
 import { capital, When } from '../../components/format';
 import { Page, Tabs } from '../../components/page';
-import { SearchBox, useSettled } from '../../components/search';
+import { SearchBox } from '../../components/search';
 import { Empty, Loaded, More } from '../../components/states';
 import { Avatar, Badge, StatusIcon, statusWords } from '../../components/status';
 import { hrefOf } from '../../components/text';
@@ -143,8 +143,8 @@ function OneStatus({ status, ...filter }: Filter & { status: string }) {
 
 export function Board() {
   const [params] = useSearchParams();
-  const [q, status] = [params.get('q'), params.get('status')];
-  const filter = { q: useSettled(q?.trim() ?? ''), mine: params.has('mine') };
+  const [q, status] = [params.get('q') ?? '', params.get('status')];
+  const filter = { q, mine: params.has('mine') };
   const tabs = [false, true].map((mine) => ({
     title: mine ? 'Mine' : 'All',
     href: withQuery('/tickets', { status, q, mine }),

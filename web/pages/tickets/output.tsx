@@ -16,16 +16,6 @@ interface Log {
   cut?: boolean;
 }
 
-/** As a terminal would leave it: without colours, and with only the last state of a progress bar. */
-const plain = (text: string) =>
-  text
-    // eslint-disable-next-line no-control-regex -- an escape sequence begins with a control character.
-    .replace(/\u001b\[[\d;?]*[a-z]/gi, '')
-    .split(/\r?\n/)
-    .map((line) => line.split('\r').findLast(Boolean) ?? '')
-    .join('\n')
-    .trimEnd();
-
 export function Output({ job }: { job: string }) {
   const { data, error } = useQuery({
     queryKey: ['output', job],
@@ -39,7 +29,7 @@ export function Output({ job }: { job: string }) {
     },
     refetchInterval: ({ state }) => !state.data?.done && (state.data?.behind && !state.error ? BEHIND_MS : QUIET_MS),
   });
-  const text = plain(data?.text ?? '');
+  const text = data?.text.trimEnd() ?? '';
   return (
     <div className="output" role="log" aria-live="off" aria-label="Output" tabIndex={0}>
       <pre>

@@ -1,7 +1,7 @@
 import { Composer } from '../../components/composer';
 import { Page, Tabs } from '../../components/page';
 import { Loaded } from '../../components/states';
-import { Avatar } from '../../components/status';
+import { Avatar, Badge, StatusIcon, statusWords } from '../../components/status';
 import { IdLink, Text } from '../../components/text';
 import { useRead } from '../../data/queries';
 import type { Ticket } from '../../data/types';
@@ -25,7 +25,8 @@ function Mandate({ mandate: { author, role, origin, trigger, text } }: Pick<Tick
           </span>
         </span>
         <span className="muted small">
-          Mandate <IdLink id={trigger} />
+          <span className="wide-only">Mandate </span>
+          <IdLink id={trigger} />
         </span>
       </p>
       <Text text={text} fold={900} />
@@ -46,25 +47,24 @@ function Work({ ticket, tab }: { ticket: Ticket; tab?: string }) {
     <div className="ticket">
       <div className="ticket-work">
         <div className="measure">
-          <div className="stack">
-            <h2 className="ticket-title" title={goal}>
-              {goal}
-            </h2>
-            <div className="row wrap ticket-controls">
-              <Controls ticket={ticket} />
-            </div>
-          </div>
+          <h2 className="ticket-title" title={goal}>
+            {goal}
+          </h2>
           <Mandate mandate={mandate} />
           {ticket.takenOverBy && <TakenOver ticket={ticket} />}
+          {needs.map((need) => (
+            <NeedCard key={need.id} need={need} inTicket />
+          ))}
           <Tabs label="Views of the Ticket" tabs={tabs} />
           {tab === 'diff' ? (
             <Changes ticket={ticket} />
           ) : (
-            <Timeline ticket={id} except={reported?.kind === 'paused' ? null : reported?.report} />
+            <Timeline
+              ticket={id}
+              follow={status === 'working'}
+              except={reported?.kind === 'paused' ? null : reported?.report}
+            />
           )}
-          {needs.map((need) => (
-            <NeedCard key={need.id} need={need} inTicket />
-          ))}
         </div>
         {steerable && (
           <div className="dock">
@@ -87,7 +87,26 @@ function Work({ ticket, tab }: { ticket: Ticket; tab?: string }) {
 export function TicketPage({ id, tab }: { id: string; tab?: string }) {
   const query = useRead<Ticket>(`/tickets/${encodeURIComponent(id)}`, ['tickets']);
   return (
-    <Page title={id} parent={{ title: 'Tickets', href: '/tickets' }} layout="full">
+    <Page
+      title={id}
+      parent={{ title: 'Tickets', href: '/tickets' }}
+      layout="full"
+      actions={
+        query.data && (
+          <>
+            <span className="grow phone-only">
+              <Badge>
+                <span className="row" aria-hidden>
+                  <StatusIcon {...query.data} />
+                </span>
+                {statusWords(query.data)}
+              </Badge>
+            </span>
+            <Controls key={id} ticket={query.data} />
+          </>
+        )
+      }
+    >
       <Loaded query={query}>{(ticket) => <Work key={id} ticket={ticket} tab={tab} />}</Loaded>
     </Page>
   );
