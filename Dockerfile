@@ -1,4 +1,4 @@
-# One image for every part: `api`, `worker` and `daemon` are its commands.
+# One image for every part: `api`, `worker`, `watchdog` and `daemon` are its commands.
 FROM node:22-bookworm-slim AS build
 WORKDIR /app
 COPY . .

@@ -75,7 +75,7 @@ services:
   worker:
     <<: *part
     command: [worker]
-    environment:
+    environment: &models
       <<: *stores
       SUPER_AGENT_HOME: /data
       OPENAI_BASE_URL: ${OPENAI_BASE_URL:-}
@@ -87,6 +87,19 @@ services:
     env_file: [{ path: .env, required: false }]
     networks: [default, store]
     depends_on: [postgres, temporal]
+
+  # It depends on nothing, because it is what tells you that the others are down.
+  watchdog:
+    <<: *part
+    command: [watchdog]
+    environment:
+      <<: *models
+      SUPER_AGENT_URL: http://api:7400
+      SUPER_AGENT_WATCHDOG_MODEL: ${SUPER_AGENT_WATCHDOG_MODEL:-}
+      SUPER_AGENT_ALARM_URL: ${SUPER_AGENT_ALARM_URL:-}
+    env_file: [{ path: .env, required: false }]
+    volumes: [watchdog:/data]
+    networks: [default, store]
 
   # Commands run here, so it gets no secrets and no way to PostgreSQL or Temporal. The container is their sandbox.
   daemon:
@@ -108,5 +121,6 @@ networks:
 volumes:
   postgres:
   api:
+  watchdog:
   daemon:
   machine-token:

@@ -45,5 +45,6 @@ export function createActivities({ env, db, temporal, endpoints, mcp, outside, w
     tendMachine: (machine) => tendMachine(db, env, machine),
     sendNext: (thread) => sendNext(db, channels, thread),
     sweep: (afterRestart) => sweep(db, channels, wake, afterRestart),
+    ping: () => Promise.resolve(),
   };
 }

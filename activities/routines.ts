@@ -1,7 +1,8 @@
 /** Keeps Temporal's Schedules in step with the routines, and fires what is due. */
-import { type Client, DAYS_OF_WEEK, MONTHS, ScheduleAlreadyRunning, ScheduleNotFoundError } from '@temporalio/client';
+import { DAYS_OF_WEEK, MONTHS, ScheduleAlreadyRunning, ScheduleNotFoundError, type Client } from '@temporalio/client';
 import { hasAuthority, personNamed } from '../domain/people.js';
 import { cronFields, occurrenceAt, type Routine } from '../domain/routines.js';
+import { workflowSummary } from '../domain/summaries.js';
 import { ROUTINE_EVENT } from '../domain/triggers.js';
 import { TASK_QUEUE, workflowId, type WorkflowType } from '../domain/workflows.js';
 import type { Database, Slice } from '../store/database.js';
@@ -70,6 +71,7 @@ async function createSchedule(temporal: Client, id: string, cron: string, timezo
       workflowId: workflowId('occurrence', id),
       taskQueue: TASK_QUEUE,
       args: [id],
+      staticSummary: workflowSummary('occurrence', id),
     },
   });
 }

@@ -1,3 +1,4 @@
+import { log } from '../runtime/log.js';
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import type { Channel } from '../channels/channel.js';
 import { cutAtSentence } from '../channels/common/brevity.js';
@@ -28,7 +29,7 @@ async function deliver(
   db: Db,
   channels: Channel[],
   thread: Thread,
-  { courtesy, draft, receipt, ...message }: Pending,
+  { courtesy, draft, receipt, answers, ...message }: Pending,
 ): Promise<void> {
   const { id, text, buttons, letter } = message;
   const reaction = courtesy === 'reaction';
@@ -55,6 +56,7 @@ async function deliver(
       if (draft) await tx.drafts.settle(draft, true);
       if (receipt) await tx.outbox.say(receipt, `Sent to ${to}.`, { key: `receipt:${id}` });
     });
+    log.info({ message: id, thread: thread.id, trigger: answers ?? undefined }, 'Sent a message');
   } catch (error) {
     if (error instanceof Unavailable) {
       await attempt.release();

@@ -1,8 +1,7 @@
 import type { Channel } from '../channels/channel.js';
 import type { Period } from '../domain/budgets.js';
 import { hasEnded, MAX_SPECULATIVE, OPEN_STATUSES } from '../domain/tickets.js';
-import { CANDIDATES, ROUTER } from '../domain/triggers.js';
-import type { Wakeup } from '../domain/workflows.js';
+import { deliveryOf, LANES, type Wakeup } from '../domain/workflows.js';
 import type { Database } from '../store/database.js';
 
 /** Younger work is most likely being signalled or handled right now. */
@@ -78,9 +77,10 @@ export async function sweep(
     await stopUnwanted(db);
   }
 
-  for (const recipient of await deliveries.recipientsWaiting(ageMs)) {
-    if (recipient === ROUTER || recipient === CANDIDATES) {
-      wake({ workflow: recipient, reason });
+  for (const { recipient } of await deliveries.recipientsWaiting(ageMs)) {
+    const workflow = LANES.get(recipient);
+    if (workflow) {
+      wake({ workflow, reason });
       continue;
     }
     const { status } = await tickets.get(recipient);
@@ -94,7 +94,7 @@ export async function sweep(
   // A restart may have mended what Tickets were pausing for, such as a wrong key.
   if (afterRestart) for (const id of await tickets.working()) due.add(id);
   for (const key of due) wake({ workflow: 'ticket', key, reason });
-  for (const key of await outbox.threadsWaiting(ageMs)) wake({ workflow: 'delivery', key, reason });
+  for (const each of await outbox.threadsWaiting(ageMs)) wake({ workflow: deliveryOf(each), key: each.thread, reason });
   if ((await tickets.list({ statuses: ['queued'], limit: 1 })).length > 0)
     wake({ workflow: 'router', reason: 'slots' });
 }

@@ -18,7 +18,7 @@ export function readSettingsFile(file: string): string {
   return yaml;
 }
 
-/** Applies the file now and whenever it is saved. It is polled, because editors replace a file and so end a watch. */
+/** Applies the file if it is new, and whenever it is saved. It is polled, because editors replace a file and so end a watch. */
 export async function followSettingsFile(
   db: Database<'settings'>,
   file: string,
@@ -28,10 +28,17 @@ export async function followSettingsFile(
     const yaml = readSettingsFile(file);
     return db.transaction((tx) => tx.settings.save(yaml, file));
   };
-  const before = await db.read.settings.versions(undefined, 1);
-  const { version } = await apply();
-  if (before[0] && before[0].source !== file && before[0].version !== version) {
-    tell(`${file} replaces the settings from ${before[0].source}, which are kept as version ${before[0].version}.`);
+  const [newest] = await db.read.settings.versions(undefined, 1);
+  const isElsewhere = newest && newest.source !== file && newest.yaml !== readSettingsFile(file);
+  // A restart must not take back what an owner has changed through the Watchdog or the API.
+  if (isElsewhere && (await db.read.settings.newestFrom(file))?.yaml === readSettingsFile(file)) {
+    tell(
+      `Settings have been changed since ${file} was saved, and version ${newest.version} is in effect. Saving the file replaces it.`,
+    );
+  } else {
+    await apply();
+    if (isElsewhere)
+      tell(`${file} replaces the settings from ${newest.source}, which are kept as version ${newest.version}.`);
   }
   let refused = false;
   watchFile(file, { interval: POLL_MS }, () => {

@@ -1,14 +1,16 @@
 /** The super-agent command. Each subcommand loads only its own code, so that every process stays small. */
 import { Command, Option } from 'commander';
 import { Refusal } from '../domain/errors.js';
-import { type Environment, loadEnvironment, userPath } from '../runtime/environment.js';
-import type { Part, PartMessage } from '../runtime/part.js';
+import { loadEnvironment, userPath } from '../runtime/environment.js';
+import type { PartMessage } from '../runtime/part.js';
+import { partEnvironment, runAsPart } from './as-part.js';
 import type { SendOptions } from './client/commands.js';
 import type { ListOptions } from './client/lists.js';
 import type { DaemonOptions } from './daemon.js';
 import { addOperatorCommands } from './operator-commands.js';
 import { addTicketCommands } from './ticket-commands.js';
 import { addTrustCommands } from './trust-commands.js';
+import { addWatchdogCommands } from './watchdog-commands.js';
 
 const workspaceOption = () =>
   new Option('--workspace <dir>', 'a repository or folder to work on (repeatable)').argParser(
@@ -20,17 +22,6 @@ const configOption = () =>
   );
 const sandboxOption = () =>
   new Option('--sandbox <mode>', 'off: run commands with your own rights, and without asking').choices(['off']);
-
-async function partEnvironment(): Promise<Environment> {
-  const env = loadEnvironment();
-  (await import('../runtime/log.js')).log.level = env.SUPER_AGENT_LOG;
-  return env;
-}
-
-async function runAsPart(start: (env: Environment) => Promise<Part>): Promise<void> {
-  const env = await partEnvironment();
-  await (await import('../runtime/part.js')).runPart(() => start(env));
-}
 
 const client = async () => (await import('./client/api.js')).createClient(loadEnvironment());
 const commands = () => import('./client/commands.js');
@@ -154,6 +145,7 @@ program
 addOperatorCommands(program);
 addTicketCommands(program);
 addTrustCommands(program);
+addWatchdogCommands(program);
 
 program
   .command('api')

@@ -39,12 +39,21 @@ export function plainEnvironment({ env, mark }: Plan): Record<string, string> {
   };
 }
 
-export function partsOf(plan: Plan): PartSpec[] {
-  const { env, workspaces, sandboxOff, settingsFile, temporalCli, mark } = plan;
-  const plain = plainEnvironment(plan);
+function fullEnvironment({ env, mark }: Plan): NodeJS.ProcessEnv {
   // What was resolved here wins, also where it leaves a variable unset.
   const others = Object.entries(process.env).filter(([name]) => !(name in env));
-  const full = { ...Object.fromEntries(others), ...mark, ...variables(env, /./) };
+  return { ...Object.fromEntries(others), ...mark, ...variables(env, /./) };
+}
+
+/** It starts once the others are ready, which it would otherwise slow down and then find fault with. */
+export function watchdogOf(plan: Plan): PartSpec {
+  return { name: 'watchdog', command: ownCommand('watchdog'), env: fullEnvironment(plan), speaks: true };
+}
+
+export function partsOf(plan: Plan): PartSpec[] {
+  const { env, workspaces, sandboxOff, settingsFile, temporalCli } = plan;
+  const plain = plainEnvironment(plan);
+  const full = fullEnvironment(plan);
 
   const parts: PartSpec[] = [
     {

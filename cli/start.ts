@@ -15,7 +15,7 @@ import { forgetLocalCredential, ownerTokenFile } from '../runtime/tokens.js';
 import { createClient, type ListedMachine } from './client/api.js';
 import { findTemporalCli } from './embedded/temporal-cli.js';
 import { takeHome } from './home.js';
-import { ownCommand, partsOf, plainEnvironment, type Plan } from './parts.js';
+import { ownCommand, partsOf, plainEnvironment, watchdogOf, type Plan } from './parts.js';
 import { serveFirstRun } from './setup/first-run.js';
 import { followKeys } from './setup/follow-keys.js';
 import { Supervisor } from './supervisor.js';
@@ -83,7 +83,7 @@ async function banner({ env, workspaces }: Plan, demo: boolean): Promise<string>
 
 /** The order lets each part say goodbye to those that it depends on. */
 async function shutDown(supervisor: Supervisor, env: Environment, endJobs: boolean): Promise<void> {
-  await supervisor.stop('daemon', 'worker');
+  await supervisor.stop('watchdog', 'daemon', 'worker');
   if (endJobs) await Job.stopAll(openDisk(env.SUPER_AGENT_HOME), 'shutdown');
   await supervisor.stop('api');
   await supervisor.stop('database', 'temporal');
@@ -128,6 +128,7 @@ export async function start(given: Environment, options: StartOptions): Promise<
   void interrupted.then(() => (asked = true));
   try {
     if ((await Promise.race([interrupted, supervisor.start(partsOf(plan))])) === 'interrupted') return;
+    supervisor.add(watchdogOf(plan));
     console.log([await banner(plan, options.demo), ...heldBack].join('\n'));
     heldBack = undefined;
     await Promise.race([interrupted, demo?.play().then(() => interrupted) ?? interrupted]);

@@ -44,12 +44,15 @@ export class Supervisor {
   /** Resolves once every part is ready. From then on, a part that dies is restarted for as long as it takes. */
   async start(parts: PartSpec[]): Promise<void> {
     const ready = Promise.all(parts.map(({ name }) => once(this.readiness, name)));
-    for (const part of parts) {
-      this.specs.set(part.name, part);
-      void this.keepRunning(part.name);
-    }
+    for (const part of parts) this.add(part);
     await Promise.race([this.failed, ready]);
     this.started = true;
+  }
+
+  /** Starts a part without waiting for it. */
+  add(part: PartSpec): void {
+    this.specs.set(part.name, part);
+    void this.keepRunning(part.name);
   }
 
   /** Starts these parts again as they are now given, and resolves once they are ready. */

@@ -1,6 +1,7 @@
 import { Context } from '@temporalio/activity';
-import { JOB_GRACE_MS } from '../domain/calls.js';
+import { JOB_GRACE_MS, jobState } from '../domain/calls.js';
 import type { DaemonActivities } from '../domain/workflows.js';
+import { log } from '../runtime/log.js';
 import type { Bench } from './bench.js';
 import { Job } from './jobs/job.js';
 import { asResult, perform } from './perform.js';
@@ -32,6 +33,7 @@ export function createDaemonActivities(bench: Bench, server: ServerLink): Daemon
           })
         : begun;
     await server.answer(id, result);
+    log.info({ call: id, state: jobState({ result }) }, 'Answered a call');
     return result.kind === 'running';
   }
 

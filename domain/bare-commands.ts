@@ -1,8 +1,8 @@
 /** The few things that people can say without a model. */
 export interface BareCommand {
   /** `yes` is any word that might be meant as an approval, and is none. */
-  verb: 'stop' | 'continue' | 'status' | 'approve' | 'deny' | 'yes' | 'send' | 'discard';
-  /** A Ticket's, an approval's or a draft's id, or "all". Without it, the Thread or the sender decides what is meant. */
+  verb: 'stop' | 'continue' | 'status' | 'approve' | 'deny' | 'yes' | 'send' | 'discard' | 'apply' | 'undo';
+  /** A Ticket's, an approval's, a draft's or a change's id, or "all". Without it, the Thread or the sender decides what is meant. */
   target?: string;
   /** Of an approval: for the rest of the Ticket. */
   always?: boolean;
@@ -33,8 +33,19 @@ const VERBS = new Map<string, BareCommand['verb']>([
   ['发送', 'send'],
   ['discard', 'discard'],
   ['丢弃', 'discard'],
+  ['apply', 'apply'],
+  ['应用', 'apply'],
+  ['undo', 'undo'],
+  ['撤销', 'undo'],
   ...['yes', 'y', 'ok', 'okay', 'sure', 'approved', '好', '可以'].map((word) => [word, 'yes'] as const),
 ]);
+
+const ID_PREFIXES: Partial<Record<BareCommand['verb'], string>> = {
+  send: 'drf',
+  discard: 'drf',
+  apply: 'chg',
+  undo: 'chg',
+};
 
 // A question mark stays with its word: "stop?" asks, and does not order.
 const wordsOf = (text: string): string[] =>
@@ -56,13 +67,14 @@ function parseVerdict(verb: 'approve' | 'deny', words: string[]): BareCommand | 
 export function parseBareCommand(text: string, agentName: string): BareCommand | undefined {
   const fillers = ['please', ...wordsOf(agentName)];
   const words = wordsOf(text).filter((word) => !fillers.includes(word));
-  const agrees = VERBS.get(words[0] ?? '') === 'yes' && VERBS.get(words[1] ?? '') === 'send';
+  const agrees = VERBS.get(words[0] ?? '') === 'yes' && ['send', 'apply'].includes(VERBS.get(words[1] ?? '') ?? '');
   const [first = '', target, ...rest] = words.slice(agrees ? 1 : 0);
   const verb = VERBS.get(first);
   if (verb === 'approve' || verb === 'deny') return parseVerdict(verb, target === undefined ? [] : [target, ...rest]);
   if (!verb || rest.length > 0) return undefined;
   if (target === undefined) return { verb };
-  if (verb === 'send' || verb === 'discard')
-    return target === 'it' ? { verb } : /^drf_\w+$/.test(target) ? { verb, target } : undefined;
+  const prefix = ID_PREFIXES[verb];
+  if (prefix)
+    return target === 'it' ? { verb } : new RegExp(`^${prefix}_\\w+$`).test(target) ? { verb, target } : undefined;
   return target === 'all' || /^tkt_\w+$/.test(target) ? { verb, target } : undefined;
 }

@@ -8,6 +8,7 @@ const WORDS_SHARE = 0.2;
 const STEPS_SHARE = 0.08;
 const MEMORY_SHARE = 0.06;
 const MAX_DROPPED_IDS = 40;
+const MAX_CLEAN_STEPS = 20;
 
 const WORDS_KINDS = ['request', 'candidate', 'takeover'];
 
@@ -17,6 +18,8 @@ export interface CompactionOptions {
   keepFrom: number;
   /** Whether to keep earlier entries whole as well, as far as they fit. */
   tail: boolean;
+  /** Of the earlier steps, keep only the last few that differ. A model that sees itself repeat tends to go on. */
+  clean?: boolean;
 }
 
 export interface Compaction {
@@ -61,6 +64,12 @@ function digest(entries: Entry[]): Card[] {
   });
 }
 
+function distinct(steps: Card[]): Card[] {
+  const keyOf = ({ kind, arguments: args, text, result }: Card) => JSON.stringify([kind, args ?? text ?? result]);
+  const newest = new Map(steps.map((step) => [keyOf(step), step]));
+  return steps.filter((step) => newest.get(keyOf(step)) === step);
+}
+
 /** The newest that fit, of those that have not been withdrawn. */
 function currentMemories(cards: Card[], tokens: number): Card[] {
   const newestCards = new Map(cards.filter(({ kind }) => kind === 'memory').map((card) => [card.id, card]));
@@ -72,7 +81,7 @@ function currentMemories(cards: Card[], tokens: number): Card[] {
  * Keeps the Mandate, the workspace, memories, people's own words verbatim, a line for each recent step, and the newest
  * entries whole. People's words are nested in the summary, so that none looks like a Trigger that awaits a decision.
  */
-export function compact(entries: Entry[], { limitTokens, keepFrom, tail }: CompactionOptions): Compaction {
+export function compact(entries: Entry[], { limitTokens, keepFrom, tail, clean }: CompactionOptions): Compaction {
   const tailStart = findTailStart(entries, keepFrom, tail ? limitTokens * TAIL_SHARE : 0);
   const old = entries.slice(0, tailStart);
   const cards = old.flatMap((entry) => (entry.role === 'user' ? entry.cards : []));
@@ -93,7 +102,7 @@ export function compact(entries: Entry[], { limitTokens, keepFrom, tail }: Compa
   const kept = new Set(byWorth.slice(byWorth.length - fitting(byWorth, budget)));
   const droppedBefore = (cards.find((card) => card.kind === 'earlier')?.recall ?? []) as string[];
 
-  const steps = digest(old);
+  const steps = clean ? distinct(digest(old)).slice(-MAX_CLEAN_STEPS) : digest(old);
   const earlier: Card = {
     kind: 'earlier',
     note: 'The conversation so far, shortened. Open any id with recall.',

@@ -3,10 +3,24 @@ const LENGTH = 12;
 
 /**
  * `msg` is a message in the outbox, `call` a machine call that is no Job, `sub` a subagent, `rtn` a routine, `apr` an
- * approval, `drf` a draft, `inc` an incident, and `tok` names a token without being it.
+ * approval, `drf` a draft, `inc` an incident, `chg` a change of settings, and `tok` names a token without being it.
  */
 export type IdPrefix =
-  'trg' | 'thr' | 'tkt' | 'job' | 'mem' | 'msg' | 'call' | 'sub' | 'rtn' | 'img' | 'apr' | 'drf' | 'inc' | 'tok';
+  | 'trg'
+  | 'thr'
+  | 'tkt'
+  | 'job'
+  | 'mem'
+  | 'msg'
+  | 'call'
+  | 'sub'
+  | 'rtn'
+  | 'img'
+  | 'apr'
+  | 'drf'
+  | 'inc'
+  | 'chg'
+  | 'tok';
 
 /** Sixty random bits: short enough for a model to copy without slips. */
 export function newId(prefix: IdPrefix): string {

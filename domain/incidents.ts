@@ -1,8 +1,12 @@
 /** What the Watchdog finds, and how an incident moves from one patrol to the next. */
 import type { Wakeup } from './workflows.js';
 
-/** The Watchdog's name as an actor, a recipient of deliveries, a task queue and a Schedule. */
+/** The Watchdog's name as an actor, and as a recipient of deliveries. */
 export const WATCHDOG = 'watchdog';
+
+/** The transcripts of its reviews of a Ticket, and of its conversation in a Thread. */
+export const reviewsOf = (ticket: string): string => `review:${ticket}`;
+export const consultationOf = (thread: string): string => `${WATCHDOG}:${thread}`;
 
 /**
  * - `retry` wakes a workflow.

@@ -12,6 +12,9 @@ export const ROUTER = 'router';
 /** The same for the Router's second lane, which takes the candidates. */
 export const CANDIDATES = 'candidates';
 
+/** The transcript of the calls that judge guests' candidates. */
+export const JUDGE = 'judge';
+
 export const laneOf = ({ kind }: Pick<Trigger, 'kind'>) => (kind === 'candidate' ? CANDIDATES : ROUTER);
 
 /** The `event` of a Trigger that a reminder or a routine made. No channel may use it. */

@@ -1,7 +1,12 @@
 /** The contract between workflows and everything around them. Its names are in stored histories: do not change them. */
 
+import { WATCHDOG, type Suspicion } from './incidents.js';
+import { CANDIDATES, ROUTER } from './triggers.js';
+
 export const TASK_QUEUE = 'super-agent';
+export const WATCHDOG_QUEUE = 'watchdog';
 export const machineQueue = (machine: string): string => `machine-${machine}`;
+export const machineOfQueue = (queue: string): string => queue.slice(machineQueue('').length);
 
 export type WorkflowType =
   | 'router'
@@ -13,9 +18,28 @@ export type WorkflowType =
   | 'listen'
   | 'routine'
   | 'occurrence'
-  | 'machine';
+  | 'machine'
+  | WatchdogWorkflow;
 
-/** The Router's two and the sweep exist once. The others are keyed by their Ticket, Thread, Job, source, routine or machine. */
+/** These run on the Watchdog's own task queue, so that they need no other process. */
+const WATCHDOG_WORKFLOWS = ['watchdog', 'review', 'consultation', 'watchdogDelivery', 'retention'] as const;
+type WatchdogWorkflow = (typeof WATCHDOG_WORKFLOWS)[number];
+
+export const queueOf = (type: WorkflowType): string =>
+  (WATCHDOG_WORKFLOWS as readonly string[]).includes(type) ? WATCHDOG_QUEUE : TASK_QUEUE;
+
+/** The recipients of deliveries other than Tickets, each with the workflow that reads them. */
+export const LANES = new Map<string, WorkflowType>([
+  [ROUTER, 'router'],
+  [CANDIDATES, 'candidates'],
+  [WATCHDOG, 'consultation'],
+]);
+
+/** What empties a Thread's outbox. */
+export const deliveryOf = ({ watchdog }: { watchdog: boolean }): WorkflowType =>
+  watchdog ? 'watchdogDelivery' : 'delivery';
+
+/** One that exists only once has no key. The others have that of their Ticket, Thread, Job, source, routine or machine. */
 export const workflowId = (type: WorkflowType, key?: string): string => (key ? `${type}-${key}` : type);
 
 export type WakeReason = 'message' | 'slots' | 'stop' | 'sweep' | 'restart';
@@ -83,6 +107,29 @@ export interface ServerActivities {
   sendNext: (thread: string) => Promise<boolean>;
   /** Wakes the workflows whose work has lain too long or, after a restart, all that have work. */
   sweep: (afterRestart: boolean) => Promise<void>;
+  /** Does nothing, which shows the Watchdog that a Temporal worker takes tasks. */
+  ping: () => Promise<void>;
+}
+
+/** A Worker whose steps a model should look at. */
+export interface DueReview {
+  ticket: string;
+  suspicion: Suspicion | null;
+}
+
+export interface WatchdogActivities extends Pick<ServerActivities, 'sendNext'> {
+  /** How long until delays mean something again after a sleep or an outage, and how long to wait for a ping. */
+  prepare: () => Promise<{ waitMs: number; pingMs: number }>;
+  /** Runs every check, and moves each incident on. Null if a sleep or an outage has come between. */
+  patrol: (pinged: boolean) => Promise<DueReview[] | null>;
+  /** Tells the owners of the incidents that need them or are over. */
+  announce: () => Promise<void>;
+  /** Stores a model's verdict on a Worker's recent steps. */
+  review: (due: DueReview) => Promise<void>;
+  /** Answers the oldest question to the Watchdog. True if there are more. */
+  consult: () => Promise<boolean>;
+  /** Deletes one batch of what is past its time. True if there may be more. */
+  prune: () => Promise<boolean>;
 }
 
 export interface DaemonActivities {

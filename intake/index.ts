@@ -1,4 +1,5 @@
 /** The way in. A message is admitted by rule and committed with its deliveries; signals follow the commit. */
+import { log } from '../runtime/log.js';
 import type { Intake } from '../channels/channel.js';
 import { admit, type Admission } from '../domain/admission.js';
 import { parseBareCommand } from '../domain/bare-commands.js';
@@ -50,6 +51,11 @@ async function deliver(tx: Slice<IntakeTables>, trigger: Trigger, subscribed: Ti
   return trigger.role === 'guest' ? 'sent to the judge' : 'sent to the Router';
 }
 
+async function consult(tx: Slice<IntakeTables>, trigger: Trigger): Promise<string> {
+  await tx.deliveries.toWatchdog(trigger);
+  return 'sent to the Watchdog';
+}
+
 async function accept(tx: Slice<IntakeTables>, message: Incoming): Promise<Trigger> {
   const { channel, key, event, author, text, images = [], ref, about, spill, fact } = message;
   const duplicate = key === undefined ? undefined : await tx.triggers.withKey(channel, key);
@@ -70,16 +76,20 @@ async function accept(tx: Slice<IntakeTables>, message: Incoming): Promise<Trigg
   if (message.outdates) await tx.drafts.outdate(thread.id);
   if (fact?.kind === 'reopened') await reopenPull(tx, thread.id);
   const { open, resumable } = await listeners(tx, thread.id, message);
+  const consults = thread.watchdog && author.role === 'owner' && thread.chat === author.name && !message.ignore;
   const addressed = await isAddressed(tx, thread, message, open.length > 0);
   const chatters =
     message.bot && !fact && open.length === 0 && (await tx.messages.turnsAlone(thread.id)) >= MAX_TURNS_WITH_BOTS;
-  const { kind, why }: Admission = chatters
-    ? { kind: 'ignored', why: 'the agent has answered bots here often enough' }
-    : admit(
-        settings,
-        { ...message, addressed, chat: thread.chat ?? undefined, scope: message.scope ?? thread.key },
-        open.length > 0,
-      );
+  // No rule applies to that, so that an owner can always ask for a bad rule to be mended.
+  const { kind, why }: Admission = consults
+    ? { kind: 'request', why: 'an owner said it to the Watchdog' }
+    : chatters
+      ? { kind: 'ignored', why: 'the agent has answered bots here often enough' }
+      : admit(
+          settings,
+          { ...message, addressed, chat: thread.chat ?? undefined, scope: message.scope ?? thread.key },
+          open.length > 0,
+        );
   const outcome = `${kind === 'ignored' ? kind : `a ${kind}`}, because ${why} (settings version ${settings.version})`;
   const trigger = await tx.triggers.add({
     thread: thread.id,
@@ -105,9 +115,10 @@ async function accept(tx: Slice<IntakeTables>, message: Incoming): Promise<Trigg
   const exposed = traitsOf(channel).open ?? false;
   const obeyed = command && (await obey(tx, trigger, command, { topLevel, relayed, exposed }));
   if (!obeyed && kind === 'request' && message.takesReaction) await tx.outbox.react(trigger);
+  const subscribed = open.length > 0 || kind !== 'request' ? open : resumable;
   await tx.triggers.record(
     trigger.id,
-    obeyed ?? (await deliver(tx, trigger, open.length > 0 || kind !== 'request' ? open : resumable, fact)),
+    obeyed ?? (await (consults ? consult(tx, trigger) : deliver(tx, trigger, subscribed, fact))),
   );
   return trigger;
 }
@@ -126,7 +137,8 @@ export function createIntake(db: Database<IntakeTables>): Intake {
     },
     keepImage: (bytes) => db.transaction((tx) => tx.images.add(bytes)),
     async accept(message) {
-      const { id, thread } = await db.transaction((tx) => accept(tx, message));
+      const { id, thread, channel, kind } = await db.transaction((tx) => accept(tx, message));
+      log[kind === 'ignored' ? 'debug' : 'info']({ trigger: id, thread, channel, kind }, 'Took a Trigger in');
       return { trigger: id, thread };
     },
   };

@@ -15,16 +15,23 @@ type Open<Db> = (options: {
   onConnectionLost: (error: Error) => void;
 }) => Promise<Db>;
 
-/** Connects to Temporal and the database, and joins them: what a transaction wakes is signalled once it commits. */
-export async function connect<Db>(env: Environment, openDatabase: Open<Db>) {
+/**
+ * Starts to connect to Temporal and the database, each by itself, and joins them: what a transaction wakes is signalled
+ * once it commits.
+ */
+export function beginConnecting<Db>(env: Environment, openDatabase: Open<Db>, patienceMs?: number) {
   const redact = redactor(serverSecrets(env));
   redactInLogs(redact);
-  const temporal = await connectClient(env);
+  const temporal = connectClient(env, patienceMs);
   const wake = createSender(temporal);
   const url = databaseUrl(env);
   const onConnectionLost = (error: Error) => log.warn({ problem: error.message }, 'Lost a database connection');
-  const db = await waitFor('the database', 'check DATABASE_URL', () =>
-    openDatabase({ url, redact, onWakeup: wake, onConnectionLost }),
-  );
-  return { temporal, db, wake, redact };
+  const open = () => openDatabase({ url, redact, onWakeup: wake, onConnectionLost });
+  return { temporal, db: waitFor('the database', 'check DATABASE_URL', open, patienceMs), wake, redact };
+}
+
+export async function connect<Db>(env: Environment, openDatabase: Open<Db>) {
+  const connecting = beginConnecting(env, openDatabase);
+  const [temporal, db] = await Promise.all([connecting.temporal, connecting.db]);
+  return { ...connecting, temporal, db };
 }

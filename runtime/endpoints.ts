@@ -10,9 +10,9 @@ export interface Endpoint {
   fallback?: Endpoint;
 }
 
-export type Endpoints = Record<'router' | 'worker', Endpoint>;
+export type Endpoints = Record<'router' | 'worker' | 'watchdog', Endpoint>;
 
-type Role = 'ROUTER' | 'WORKER';
+type Role = 'ROUTER' | 'WORKER' | 'WATCHDOG';
 
 /** A key is never sent to another address than the one that it was given for. */
 function over(base: Endpoint, env: Environment, name: Role | 'FALLBACK' | `${Role}_FALLBACK`): Endpoint {
@@ -51,5 +51,8 @@ export function endpointsOf(env: Environment): Endpoints {
       fallback: fallbackOver(own, `${role}_FALLBACK`) ?? fallbackOver({ ...usual, model: own.model }, 'FALLBACK'),
     };
   }
-  return { router: forRole('ROUTER'), worker: forRole('WORKER') };
+  const router = forRole('ROUTER');
+  const watchdog = forRole('WATCHDOG');
+  // Whoever has named only the other two models still gets a Watchdog that can think.
+  return { router, worker: forRole('WORKER'), watchdog: watchdog.model ? watchdog : router };
 }

@@ -44,9 +44,12 @@ const variables = z.object({
   SUPER_AGENT_MODEL: text,
   ...provider('ROUTER'),
   ...provider('WORKER'),
+  ...provider('WATCHDOG'),
   ...provider('FALLBACK'),
   ...provider('ROUTER_FALLBACK'),
   ...provider('WORKER_FALLBACK'),
+  ...provider('WATCHDOG_FALLBACK'),
+  SUPER_AGENT_ALARM_URL: httpUrl.optional(),
   DATABASE_URL: z
     .string()
     .regex(/^postgres(ql)?:\/\//, 'expected an address that starts with postgres://')

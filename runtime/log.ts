@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { pino } from 'pino';
 import { type Redact, redactShapes } from '../domain/secrets.js';
 
@@ -9,10 +10,14 @@ export function redactInLogs(known: Redact): void {
 
 export const withoutSecrets: Redact = (text) => redactShapes(redact(text));
 
+/** The ids that every line carries which is written in the course of one piece of work. */
+export const logContext = new AsyncLocalStorage<object>();
+
 /** JSON lines on standard error. Under `start`, each part's go to a file in the home. */
 export const log = pino(
   {
     base: undefined,
+    mixin: () => ({ ...logContext.getStore() }),
     timestamp: pino.stdTimeFunctions.isoTime,
     hooks: { streamWrite: withoutSecrets },
   },

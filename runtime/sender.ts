@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
-import { TASK_QUEUE, type Wake, WAKE_SIGNAL, type Wakeup, workflowId } from '../domain/workflows.js';
+import { workflowSummary } from '../domain/summaries.js';
+import { queueOf, WAKE_SIGNAL, workflowId, type Wake, type Wakeup } from '../domain/workflows.js';
 import { log } from './log.js';
 
 /** One workflow takes about a hundred signals a second. */
@@ -12,17 +13,18 @@ const MAX_IDS = 20;
  * Turns wake-ups into signals, starting the workflow if need be. Each workflow has at most one signal in flight from
  * this process; what comes meanwhile is merged into the next.
  */
-export function createSender(client: Client): (wakeup: Wakeup) => void {
+export function createSender(connecting: Promise<Client>): (wakeup: Wakeup) => void {
   const waiting = new Map<string, Wake>();
 
   async function drain(id: string, { workflow, key }: Wakeup): Promise<void> {
     // Lets the rest of the same transaction's wake-ups join the first signal.
-    await Promise.resolve();
+    const client = await connecting;
     for (let wake = waiting.get(id); wake?.reasons.length; wake = waiting.get(id)) {
       waiting.set(id, { reasons: [], ids: [] });
       const options = {
         workflowId: id,
-        taskQueue: TASK_QUEUE,
+        taskQueue: queueOf(workflow),
+        staticSummary: workflowSummary(workflow, key),
         args: key ? [key] : [],
         signal: WAKE_SIGNAL,
         signalArgs: [wake],

@@ -8,7 +8,7 @@ import {
   Worker,
   type WorkerOptions,
 } from '@temporalio/worker';
-import { log } from './log.js';
+import { log, logContext } from './log.js';
 import type { Part } from './part.js';
 import { waitFor } from './patience.js';
 
@@ -21,7 +21,8 @@ const heartbeating: ActivityInterceptorsFactory = (context: Context) => ({
     async execute(input, next) {
       const timer = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
       try {
-        return await next(input);
+        const workflow = context.info.workflowExecution?.workflowId;
+        return await logContext.run({ workflow, ticket: /(tkt|sub)_\w+/.exec(workflow ?? '')?.[0] }, () => next(input));
       } finally {
         clearInterval(timer);
       }
@@ -29,7 +30,7 @@ const heartbeating: ActivityInterceptorsFactory = (context: Context) => ({
   },
 });
 
-/** Starts a Temporal worker whose activities all heartbeat. */
+/** Starts a Temporal worker whose activities all heartbeat, and name their workflow and Ticket in the log. */
 export async function startTemporalWorker(
   server: NativeConnectionOptions & { remedy: string; quiet?: boolean },
   options: WorkerOptions & { namespace: string },

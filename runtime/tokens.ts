@@ -43,7 +43,7 @@ export function serverSecrets(env: Environment): Secrets {
   const values = {
     ...Object.fromEntries(
       Object.entries(env).filter(
-        ([name]) => NAMED_IN_SETTINGS.test(name) || /_((API|ENCRYPT)_KEY|TOKEN|SECRET)$/.test(name),
+        ([name]) => NAMED_IN_SETTINGS.test(name) || /_((API|ENCRYPT)_KEY|TOKEN|SECRET|ALARM_URL)$/.test(name),
       ),
     ),
     SUPER_AGENT_TOKEN: env.SUPER_AGENT_TOKEN ?? readIfThere(ownerTokenFile(env))?.trim(),

@@ -27,8 +27,10 @@ import { outboxTable } from './outbox.js';
 import { passesTable } from './passes.js';
 import { pauses } from './pauses.js';
 import { problemsTable } from './problems.js';
+import { proposalsTable } from './proposals.js';
 import { pulls } from './pulls.js';
 import { retries } from './retries.js';
+import { retention } from './retention.js';
 import { routinesTable } from './routines.js';
 import { searchView } from './search.js';
 import { settingsTable } from './settings.js';
@@ -45,6 +47,7 @@ import { tokensTable } from './tokens.js';
 import { transcriptsTable } from './transcripts.js';
 import { triggersTable } from './triggers.js';
 import { usageTable } from './usage.js';
+import { vitalsView } from './vitals.js';
 
 function storeOn(session: Session) {
   return {
@@ -90,6 +93,9 @@ function storeOn(session: Session) {
     problems: problemsTable(session),
     incidents: incidentsTable(session),
     outages: outagesTable(session),
+    proposals: proposalsTable(session),
+    vitals: vitalsView(session),
+    retention: retention(session),
     measures: measuresTable(session),
   };
 }

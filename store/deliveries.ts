@@ -1,7 +1,9 @@
+import { WATCHDOG } from '../domain/incidents.js';
 import type { Observation } from '../domain/measures.js';
 import type { Settings } from '../domain/settings.js';
 import { secondsSince } from '../domain/time.js';
 import { CANDIDATES, DELAY_KEY, laneOf, ROUTER, type Trigger } from '../domain/triggers.js';
+import { LANES } from '../domain/workflows.js';
 import { measuresTable } from './measures.js';
 import type { Session } from './sql.js';
 
@@ -29,6 +31,11 @@ export function deliveriesTable(session: Session) {
       const lane = laneOf(trigger);
       await add(lane, trigger.id);
       wake({ workflow: lane, reason: 'message', id: trigger.id });
+    },
+
+    async toWatchdog({ id }: Trigger): Promise<void> {
+      await add(WATCHDOG, id);
+      wake({ workflow: 'consultation', reason: 'message', id });
     },
 
     /** Between a Worker and its subagents. A person's message goes through the lifecycle. */
@@ -93,7 +100,7 @@ export function deliveriesTable(session: Session) {
       if (triggers.length === 0) return [];
       const taken = await sql<{ trigger: string; at: Date }>`
         DELETE FROM deliveries WHERE recipient = ${recipient} AND trigger = ANY (${idsOf(triggers)}) RETURNING trigger, at`;
-      const label = recipient.includes('_') ? 'ticket' : recipient;
+      const label = LANES.has(recipient) ? recipient : 'ticket';
       await measuresTable(session).observe(
         ...taken.map(({ at }): Observation => ['trigger_seconds', [label], secondsSince(at)]),
       );
@@ -109,10 +116,11 @@ export function deliveriesTable(session: Session) {
         UPDATE deliveries SET failures = failures + 1 WHERE recipient = ${lane} AND trigger = ANY (${idsOf(triggers)})`;
     },
 
-    async recipientsWaiting(ageMs: number): Promise<string[]> {
-      const rows = await sql<{ recipient: string }>`
-        SELECT DISTINCT recipient FROM deliveries WHERE at <= now() - ${ageMs} * interval '1 ms'`;
-      return rows.map(({ recipient }) => recipient);
+    /** Each with its oldest Trigger. */
+    recipientsWaiting(ageMs: number) {
+      return sql<{ recipient: string; trigger: string; at: Date }>`
+        SELECT DISTINCT ON (recipient) recipient, trigger, at FROM deliveries
+        WHERE at <= now() - ${ageMs} * interval '1 ms' ORDER BY recipient, at`;
     },
   };
 }

@@ -27,11 +27,12 @@ export function documentsTable({ sql }: Session) {
         ON CONFLICT (term) DO UPDATE SET documents = terms.documents + 1`;
     },
 
-    async remove(id: string): Promise<void> {
+    async remove(...ids: string[]): Promise<void> {
       await sql`
-        WITH removed AS (DELETE FROM documents WHERE id = ${id} RETURNING terms)
-        UPDATE terms SET documents = documents - 1
-        WHERE term = ANY (ARRAY(SELECT unnest(tsvector_to_array(removed.terms)) FROM removed))`;
+        WITH removed AS (DELETE FROM documents WHERE id = ANY (${ids}) RETURNING terms)
+        UPDATE terms SET documents = documents - gone.count
+        FROM (SELECT word, count(*) FROM removed, unnest(tsvector_to_array(removed.terms)) word GROUP BY word) gone
+        WHERE term = word`;
     },
   };
 }

@@ -38,6 +38,12 @@ export function incidentsTable(session: Session) {
       return (await sql<Incident>`SELECT * FROM incidents WHERE id = ${id}`)[0];
     },
 
+    async openAbout({ kind, subject }: Pick<Incident, 'kind' | 'subject'>): Promise<Incident | undefined> {
+      return (
+        await sql<Incident>`SELECT * FROM incidents WHERE state <> 'closed' AND kind = ${kind} AND subject = ${subject}`
+      )[0];
+    },
+
     /** Stores where it stands. What has been told of it is kept, unless that is given too. */
     async save(incident: NewIncident): Promise<void> {
       const { id, kind, subject, ticket, state, repairs, clean = 0, rang, threads, openedAt } = incident;

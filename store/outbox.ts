@@ -4,6 +4,7 @@ import type { Letter } from '../domain/mail.js';
 import { redactShapes } from '../domain/secrets.js';
 import { secondsSince } from '../domain/time.js';
 import type { Trigger } from '../domain/triggers.js';
+import { deliveryOf } from '../domain/workflows.js';
 import { documentsTable } from './documents.js';
 import { measuresTable } from './measures.js';
 import { count, json, only, type Session } from './sql.js';
@@ -12,9 +13,9 @@ export interface Pending {
   id: string;
   text: string;
   courtesy: SayOptions['courtesy'] | null;
-  /** That of the Trigger which it answers. */
+  /** The Trigger that it replies to, and that Trigger's `ref`. */
+  answers: string | null;
   ref: unknown;
-
   buttons: Button[] | null;
   letter: Letter | null;
   draft: string | null;
@@ -66,15 +67,15 @@ export function outboxTable(session: Session) {
     const { thread, id: answers } = typeof where === 'string' ? { thread: where, id: null } : where;
     const id = newId('msg');
     const text = redactShapes(session.redact(words));
-    const added = await sql`
+    const [added] = await sql<{ watchdog: boolean }>`
       INSERT INTO outbox (id, thread, chat, key, text, policy, role, answers, courtesy, question,
         channel, buttons, letter, draft, receipt)
       SELECT ${id}, id, chat, ${key}, ${text}, ${policy}, ${forGuest ? 'guest' : null}, ${answers}, ${courtesy}, ${question},
         channel, ${json(buttons)}, ${json(letter)}, ${draft}, ${receipt}
       FROM threads WHERE id = ${thread}
-      ON CONFLICT (key) DO NOTHING RETURNING id`;
-    if (added.length > 0) wake({ workflow: 'delivery', key: thread, reason: 'message', id });
-    return added.length > 0;
+      ON CONFLICT (key) DO NOTHING RETURNING (SELECT watchdog FROM threads WHERE id = thread)`;
+    if (added) wake({ workflow: deliveryOf(added), key: thread, reason: 'message', id });
+    return added !== undefined;
   }
 
   const reactionKey = ({ id }: Trigger) => `reaction:${id}`;
@@ -108,7 +109,7 @@ export function outboxTable(session: Session) {
     /** `late`: after an outage it would only be noise. */
     async next(thread: string): Promise<(Pending & { late: boolean }) | undefined> {
       const [message] = await sql<Pending & { late: boolean }>`
-        SELECT o.id, o.text, o.courtesy, o.buttons, o.letter, o.draft, o.receipt, o.at,
+        SELECT o.id, o.text, o.courtesy, o.buttons, o.letter, o.draft, o.receipt, o.answers, o.at,
           (SELECT ref FROM triggers WHERE id = o.answers),
           o.at < now() - ${COURTESY_LIFE_MS} * interval '1 ms' AND (o.courtesy IS NOT NULL OR o.question IS NOT NULL
             AND NOT EXISTS (SELECT FROM tickets WHERE status = 'waiting' AND report = o.question)) AS late
@@ -159,10 +160,11 @@ export function outboxTable(session: Session) {
         ORDER BY position DESC LIMIT ${MAX_DROPPED_SHOWN}`;
     },
 
-    async threadsWaiting(ageMs: number): Promise<string[]> {
-      const rows = await sql<{ thread: string }>`
-        SELECT DISTINCT thread FROM outbox WHERE state = 'pending' AND at <= now() - ${ageMs} * interval '1 ms'`;
-      return rows.map(({ thread }) => thread);
+    /** The Threads with a message that has waited so long, each with its oldest. */
+    threadsWaiting(ageMs: number) {
+      return sql<{ thread: string; channel: string; watchdog: boolean; id: string }>`
+        SELECT DISTINCT ON (o.thread) o.thread, t.channel, t.watchdog, o.id FROM outbox o JOIN threads t ON t.id = o.thread
+        WHERE o.state = 'pending' AND o.at <= now() - ${ageMs} * interval '1 ms' ORDER BY o.thread, o.position`;
     },
   };
 }

@@ -12,7 +12,7 @@ export function pauses(session: Session) {
   const tickets = ticketsTable(session);
 
   async function tell(id: string, text: string): Promise<void> {
-    await tickets.update(id, { loop: withNews((await tickets.get(id)).loop, { kind: 'notice', text }) });
+    await tickets.interrupt(id, withNews((await tickets.get(id)).loop, { kind: 'notice', text }));
   }
 
   return {
@@ -23,8 +23,6 @@ export function pauses(session: Session) {
       await life.pause(ticket, by);
       await tell(id, `You were paused by ${by}, and have been resumed. Your Jobs ran on meanwhile.`);
       await audit.add(by, 'ticket paused', id);
-      // This cuts its model call short, whose response could have no effect any more.
-      session.wake({ workflow: 'ticket', key: id, reason: 'stop' });
     },
 
     /** Does nothing unless it is paused. The note is for its Worker. */

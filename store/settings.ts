@@ -27,6 +27,12 @@ export function settingsTable(session: Session) {
       return { ...parsed.settings, version };
     },
 
+    async newestFrom(source: string): Promise<SettingsVersion | undefined> {
+      return (
+        await sql<SettingsVersion>`SELECT version, yaml FROM settings WHERE source = ${source} ORDER BY version DESC LIMIT 1`
+      )[0];
+    },
+
     /** Newest first. */
     versions(before: number | undefined, limit: number) {
       return sql<SettingsVersion & { source: string; at: Date }>`

@@ -1,5 +1,5 @@
 import type { Period } from '../domain/budgets.js';
-import { ENDED_STATUSES, OPEN_STATUSES, type Ticket, type TicketStatus } from '../domain/tickets.js';
+import { ENDED_STATUSES, OPEN_STATUSES, type Loop, type Ticket, type TicketStatus } from '../domain/tickets.js';
 import { count, json, only, type Session } from './sql.js';
 import type { Subscription } from './subscriptions.js';
 
@@ -37,7 +37,7 @@ export interface TicketFilter {
 }
 
 /** Reads Tickets and keeps their notes. A status changes only through the lifecycle. */
-export function ticketsTable({ sql }: Session) {
+export function ticketsTable({ sql, wake }: Session) {
   async function get(id: string): Promise<Ticket> {
     return toTicket(only(await sql<TicketRow>`SELECT * FROM tickets WHERE id = ${id}`));
   }
@@ -95,6 +95,12 @@ export function ticketsTable({ sql }: Session) {
         SELECT t.*, to_json(s) AS subscription FROM subscriptions s JOIN tickets t ON t.id = s.ticket
         WHERE s.thread = ${thread} ORDER BY t.status = ANY (${OPEN_STATUSES}) DESC, t.updated_at DESC LIMIT ${limit}`;
       return rows.map((row) => ({ ...toTicket(row), subscription: row.subscription }));
+    },
+
+    /** Changes a Worker's Loop from outside. That voids its model call in flight, which is therefore cut short. */
+    async interrupt(id: string, loop: Loop): Promise<void> {
+      await sql`UPDATE tickets SET loop = ${json(loop)}, updated_at = now() WHERE id = ${id}`;
+      wake({ workflow: 'ticket', key: id, reason: 'stop' });
     },
 
     /** Its folder there is yet to be made. */

@@ -58,6 +58,13 @@ export function transcriptsTable({ sql }: Session) {
       return { entries: [], nextSeq: next };
     },
 
+    /** The newest entries, oldest first. */
+    async tail(conversation: string, limit: number) {
+      const rows = await sql<{ seq: number; entry: Entry }>`
+        SELECT seq, entry FROM entries WHERE conversation = ${conversation} ORDER BY seq DESC LIMIT ${limit}`;
+      return rows.reverse();
+    },
+
     page(conversation: string, afterSeq: number, limit: number) {
       return sql<{ seq: number; entry: Entry; at: Date }>`
         SELECT seq, entry, at FROM entries WHERE conversation = ${conversation} AND seq > ${afterSeq} ORDER BY seq LIMIT ${limit}`;

@@ -89,6 +89,13 @@ export function triggersTable(session: Session) {
         ORDER BY position DESC LIMIT ${limit}`;
     },
 
+    /** The newest messages whose author's name holds these letters, whoever's chat they are in. */
+    by(author: string, limit: number): Promise<Trigger[]> {
+      return sql<Trigger>`
+        SELECT * FROM triggers WHERE kind <> 'report' AND strpos(lower(author), lower(${author})) > 0
+        ORDER BY position DESC LIMIT ${limit}`;
+    },
+
     async markPolicy(id: string, policy: string): Promise<void> {
       await sql`UPDATE triggers SET policy = ${policy} WHERE id = ${id}`;
     },

@@ -1,4 +1,3 @@
-import { fileURLToPath } from 'node:url';
 import { createActivities } from '../activities/index.js';
 import { McpServers } from '../activities/mcp/servers.js';
 import { checkEndpoint } from '../activities/model/client.js';
@@ -7,46 +6,40 @@ import { messageOf } from '../domain/errors.js';
 import { TASK_QUEUE } from '../domain/workflows.js';
 import { connect } from '../runtime/connections.js';
 import { endpointsOf, type Endpoint } from '../runtime/endpoints.js';
-import { temporalAddress, type Environment } from '../runtime/environment.js';
+import type { Environment } from '../runtime/environment.js';
 import { log } from '../runtime/log.js';
 import { tellOperator, type Part } from '../runtime/part.js';
 import { waitFor } from '../runtime/patience.js';
 import { askRouter } from '../runtime/temporal-client.js';
-import { startTemporalWorker } from '../runtime/temporal-worker.js';
 import { openDatabase } from '../store/database.js';
+import { startWorkflowWorker } from './workflow-worker.js';
 
 /** A role can work as long as either of its models can. */
 const checkRole = (own: Endpoint) => Promise.all([own, ...(own.fallback ? [own.fallback] : [])].map(checkEndpoint));
 
-/** The Temporal worker that runs every workflow, and every activity but the daemons'. Any number may run at once. */
+/** The Temporal worker that runs all that is neither a daemon's nor the Watchdog's. Any number may run at once. */
 export async function startWorker(env: Environment): Promise<Part> {
   const endpoints = endpointsOf(env);
   const [{ db, temporal, wake }, problems] = await Promise.all([
     connect(env, openDatabase),
-    Promise.all(Object.values(endpoints).map(checkRole)),
+    Promise.all([endpoints.router, endpoints.worker].map(checkRole)),
   ]);
   new Set(problems.flat()).forEach((problem) => problem && tellOperator(problem));
   const blocking = problems.find((ofRole) => ofRole.every(Boolean))?.[0];
   await db.transaction((tx) => tx.problems.set('model', blocking));
 
-  const worker = await startTemporalWorker(
-    { address: temporalAddress(env), remedy: 'check TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE' },
-    {
-      namespace: env.TEMPORAL_NAMESPACE,
-      taskQueue: TASK_QUEUE,
-      workflowBundle: { codePath: fileURLToPath(new URL('../workflow-bundle.js', import.meta.url)) },
-      activities: createActivities({
-        env,
-        db,
-        temporal,
-        endpoints,
-        mcp: new McpServers(env),
-        outside: await connectChannels(env),
-        wake,
-      }),
-      // After a crash, a workflow's next task waits this long for the dead process.
-      stickyQueueScheduleToStartTimeout: '1s',
-    },
+  const worker = await startWorkflowWorker(
+    env,
+    TASK_QUEUE,
+    createActivities({
+      env,
+      db,
+      temporal,
+      endpoints,
+      mcp: new McpServers(env),
+      outside: await connectChannels(env),
+      wake,
+    }),
   );
   wake({ workflow: 'router', reason: 'restart' });
   wake({ workflow: 'sweep', reason: 'restart' });

@@ -1,4 +1,5 @@
 import { getExternalWorkflowHandle, log, startChild } from '@temporalio/workflow';
+import { workflowSummary } from '../domain/summaries.js';
 import { workflowId } from '../domain/workflows.js';
 import { wakeSignal } from './shared.js';
 
@@ -7,7 +8,12 @@ export async function launch(id: string): Promise<boolean> {
   const child = workflowId('ticket', id);
   for (let tries = 0; tries < 3; tries++) {
     try {
-      await startChild('ticket', { workflowId: child, args: [id], parentClosePolicy: 'ABANDON' });
+      await startChild('ticket', {
+        workflowId: child,
+        args: [id],
+        parentClosePolicy: 'ABANDON',
+        staticSummary: workflowSummary('ticket', id),
+      });
       return true;
     } catch (notStarted) {
       try {

@@ -1,7 +1,7 @@
 import { condition, continueAsNew, defineQuery, setHandler } from '@temporalio/workflow';
-import { type Slots, SLOTS_QUERY } from '../domain/workflows.js';
+import { SLOTS_QUERY, type Slots } from '../domain/workflows.js';
 import { launch } from './launch.js';
-import { historyIsLong, isNews, pauseMs, server, wakeSignal } from './shared.js';
+import { AWAITS_MODEL, historyIsLong, isNews, pauseMs, server, wakeSignal } from './shared.js';
 
 const slotsQuery = defineQuery<string[]>(SLOTS_QUERY);
 
@@ -33,7 +33,7 @@ export async function router({ slots, pauses }: Carried = { slots: {}, pauses: 0
       roundDue = news = false;
       const result = await server.route();
       roundDue ||= result.next !== 'wait';
-      if (result.next === 'pause') await condition(() => news, pauseMs(result, pauses++));
+      if (result.next === 'pause') await condition(() => news, pauseMs(result, pauses++), AWAITS_MODEL);
       else pauses = 0;
     }
     closing = true;

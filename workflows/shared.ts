@@ -30,6 +30,8 @@ export function historyIsLong(): boolean {
   return continueAsNewSuggested || historyLength > MAX_HISTORY_EVENTS;
 }
 
+export const AWAITS_MODEL = { summary: 'Wait for the model or the budget' };
+
 const FIRST_PAUSE_MS = 2000;
 const LONGEST_PAUSE_MS = 300_000;
 

@@ -7,9 +7,18 @@ import {
   proxyActivities,
   setHandler,
 } from '@temporalio/workflow';
-import { type DaemonActivities, machineQueue, type StepResult } from '../domain/workflows.js';
+import { machineQueue, type DaemonActivities, type StepResult } from '../domain/workflows.js';
 import { launch } from './launch.js';
-import { historyIsLong, isNews, LONGEST_JOB, pauseMs, RETRIED_WHILE_AWAY, server, wakeSignal } from './shared.js';
+import {
+  AWAITS_MODEL,
+  historyIsLong,
+  isNews,
+  LONGEST_JOB,
+  pauseMs,
+  RETRIED_WHILE_AWAY,
+  server,
+  wakeSignal,
+} from './shared.js';
 
 /**
  * Carries one Ticket or subagent. It never waits for a command: machine calls run beside the loop, and their end wakes
@@ -64,7 +73,7 @@ export async function ticket(id: string, pauses = 0): Promise<void> {
     const result = await step();
     if (!result) continue;
     if (result.next === 'pause') {
-      await condition(() => news, pauseMs(result, pauses++));
+      await condition(() => news, pauseMs(result, pauses++), AWAITS_MODEL);
       continue;
     }
     pauses = 0;
@@ -84,7 +93,9 @@ export async function ticket(id: string, pauses = 0): Promise<void> {
 
     if (result.next === 'end' && !woken) return;
     if (result.next === 'wait') {
-      await (result.waitMs === undefined ? condition(() => woken) : condition(() => woken, result.waitMs));
+      await (result.waitMs === undefined
+        ? condition(() => woken)
+        : condition(() => woken, result.waitMs, { summary: 'Check in on the Jobs' }));
     }
   }
   await continueAsNew<typeof ticket>(id, pauses);

@@ -4,12 +4,14 @@ import type { Channel } from '../../channels/channel.js';
 import type { Policy, Settings } from '../../domain/settings.js';
 
 const read = (name: string) => readFileSync(new URL(`../../prompts/${name}.md`, import.meta.url), 'utf8');
-const SHIPPED = {
+export const SHIPPED = {
   router: read('router'),
   worker: read('worker'),
   judge: read('judge'),
   guest: read('guest'),
   assistant: read('assistant'),
+  watchdog: read('watchdog'),
+  review: read('review'),
 };
 
 const ETIQUETTE = new Map(

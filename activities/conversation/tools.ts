@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { messageOf, parseOrRefuse, Refusal } from '../../domain/errors.js';
-import type { ModelResponse, ToolCall } from '../../domain/transcript.js';
+import type { Entry, ModelResponse, ToolCall } from '../../domain/transcript.js';
 import type { ToolDefinition } from '../model/prompt.js';
 
 export interface Tool<Context, Result> {
@@ -70,4 +70,15 @@ export async function dispatch<Context, Result>(
     }
   }
   return dispatched;
+}
+
+export function toolEntries<Result>(
+  dispatched: Dispatched<Result>[],
+  describe: (result: Result) => string = String,
+): Entry[] {
+  return dispatched.map((each) => ({
+    role: 'tool',
+    toolCall: each.call.id,
+    content: 'result' in each ? describe(each.result) : each.mistake,
+  }));
 }

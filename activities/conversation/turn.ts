@@ -1,10 +1,9 @@
 import { Context } from '@temporalio/activity';
-import { type Account, budgetsOf, OverBudget, spendingOf } from '../../domain/budgets.js';
-import { compact } from '../../domain/compaction.js';
+import { OverBudget, type Account } from '../../domain/budgets.js';
+import { compact, type CompactionOptions } from '../../domain/compaction.js';
 import { profileOf, type Settings } from '../../domain/settings.js';
-import { type Card, type Entry, estimateTokens, type ModelResponse } from '../../domain/transcript.js';
-import type { Endpoint } from '../../runtime/endpoints.js';
-import { tellOperator } from '../../runtime/part.js';
+import { estimateTokens, type Card, type Entry, type ModelResponse } from '../../domain/transcript.js';
+import type { Endpoint, Endpoints } from '../../runtime/endpoints.js';
 import type { Database, Slice } from '../../store/database.js';
 import type { Context as Transcript, NewRow } from '../../store/transcripts.js';
 import { callModel } from '../model/client.js';
@@ -12,11 +11,13 @@ import { isFinal, ModelError } from '../model/errors.js';
 import { withFallback } from '../model/fallback.js';
 import type { ToolDefinition } from '../model/prompt.js';
 import { imagesToShow } from './images.js';
+import { onRecord } from './record.js';
 
-export type TurnTables = 'transcripts' | 'usage' | 'images';
+export type TurnTables = 'transcripts' | 'usage' | 'images' | 'measures' | 'outages';
 
-/** All that differs between the Router and a Worker. */
+/** All that differs between the Router, a Worker and the Watchdog. */
 export interface Speaker {
+  role: keyof Endpoints;
   conversation: string;
   /** Its earlier turns are on record, but are not shown to the model. */
   forgetful?: boolean;
@@ -31,16 +32,6 @@ export interface Speaker {
 }
 
 const WINDOW_SHARE = 0.8;
-
-const unpriced = new Set<string>();
-
-function warnOfMissingPrice(model: string): void {
-  if (unpriced.has(model)) return;
-  unpriced.add(model);
-  tellOperator(
-    `The limits in money do not hold for "${model}", which has no price; give it one under models.profiles.`,
-  );
-}
 
 /** Another attempt at the same step was stored first. This one's response is dropped before it has had any effect. */
 export class Superseded extends Error {}
@@ -95,6 +86,11 @@ export class Turn {
     }
   }
 
+  /** Puts a clean summary in the place of everything but the newest entry. */
+  startAfresh(): void {
+    this.summarise({ limitTokens: this.limitTokens, keepFrom: this.shown().length - 1, tail: false, clean: true });
+  }
+
   /** Calls the model on everything so far, and adds its response. Throws OverBudget in place of calling. */
   async respond(): Promise<ModelResponse> {
     if (estimateTokens(this.shown()) > this.limitTokens) this.compact(this.limitTokens, true);
@@ -144,24 +140,27 @@ export class Turn {
   }
 
   private async send(endpoint: Endpoint, images?: Map<string, string>): Promise<ModelResponse> {
-    const { conversation, account, system, tools } = this.speaker;
+    const { conversation, system, tools } = this.speaker;
     const profile = profileOf(this.settings, endpoint.model);
-    if (!profile.price && budgetsOf(this.settings, account).some(({ cost }) => cost)) warnOfMissingPrice(profile.name);
-    const { response, usage } = await callModel(
-      endpoint,
-      { conversation, system, tools, entries: this.shown(), images, profile },
-      { idleTimeoutMs: this.settings.models.idleTimeout, signal: Context.current().cancellationSignal },
+    const { response } = await onRecord(this.db, this.speaker, endpoint, this.settings, () =>
+      callModel(
+        endpoint,
+        { conversation, system, tools, entries: this.shown(), images, profile },
+        { idleTimeoutMs: this.settings.models.idleTimeout, signal: Context.current().cancellationSignal },
+      ),
     );
-    // Apart from the commit, because the tokens are spent even if the step is never stored.
-    await this.db.transaction((tx) => tx.usage.record(conversation, account, usage, spendingOf(usage, profile.price)));
     return response;
   }
 
   /** Leaves this turn's own entries whole. False if there is nothing older to shorten. */
   private compact(limitTokens: number, tail: boolean): boolean {
+    const keepFrom = (this.summary ? 1 : 0) + this.entries.findIndex(({ seq }) => seq >= this.firstSeq);
+    return this.summarise({ limitTokens, keepFrom, tail });
+  }
+
+  private summarise(options: CompactionOptions): boolean {
     const offset = this.summary ? 1 : 0;
-    const keepFrom = offset + this.entries.findIndex(({ seq }) => seq >= this.firstSeq);
-    const { summary, tailStart } = compact(this.shown(), { limitTokens, keepFrom, tail });
+    const { summary, tailStart } = compact(this.shown(), options);
     if (tailStart <= offset) return false;
     this.summary = summary;
     this.entries = this.entries.slice(tailStart - offset);

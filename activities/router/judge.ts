@@ -6,7 +6,7 @@ import { serves, takesRepo } from '../../domain/machines.js';
 import { place } from '../../domain/placement.js';
 import { activePolicies } from '../../domain/policies.js';
 import type { Settings } from '../../domain/settings.js';
-import { CANDIDATES } from '../../domain/triggers.js';
+import { CANDIDATES, JUDGE } from '../../domain/triggers.js';
 import type { Endpoint } from '../../runtime/endpoints.js';
 import type { Database } from '../../store/database.js';
 import type { Delivery } from '../../store/deliveries.js';
@@ -24,7 +24,8 @@ export function judgeSpeaker(endpoint: Endpoint, settings: Settings, recipient?:
     Policies: listPolicies(activePolicies(settings, { guests: true, recipient })),
   });
   return {
-    conversation: 'judge',
+    role: 'router',
+    conversation: JUDGE,
     account: { speculative: true },
     forgetful: true,
     endpoint,
@@ -47,6 +48,7 @@ export async function judgeGuests(db: Database<RouterTables>, turn: Turn, batch:
   const verdicts = readVerdicts((await turn.respond()).content);
   await db.transaction(async (tx) => {
     await turn.commit(tx);
+    await tx.measures.observe(['batch_size', [CANDIDATES], batch.length]);
     const settings = await tx.settings.current();
     const guest = { person: 'a guest', origin: 'guest' } as const;
     const offers = (await tx.machines.offers(settings)).filter((machine) => serves(machine, guest));

@@ -5,10 +5,11 @@ import type { Entry, ModelResponse } from '../../domain/transcript.js';
 import { laneOf, ROUTER } from '../../domain/triggers.js';
 import type { RoundResult } from '../../domain/workflows.js';
 import type { Endpoint } from '../../runtime/endpoints.js';
+import { log } from '../../runtime/log.js';
 import type { Database } from '../../store/database.js';
 import type { Delivery } from '../../store/deliveries.js';
 import { listEtiquette, listPolicies, systemPrompt } from '../conversation/prompts.js';
-import { dispatch, type Dispatched, type Tool } from '../conversation/tools.js';
+import { dispatch, toolEntries, type Tool } from '../conversation/tools.js';
 import { Turn, type Speaker } from '../conversation/turn.js';
 import { recall, type RecallContext } from '../recall/index.js';
 import { DIGEST_EVENTS, MAX_BATCH, nextBatch, overviewCards, readerOf, takeBatch } from './batch.js';
@@ -36,6 +37,7 @@ export function routerSpeaker({ endpoint, channels }: Voice, settings: Settings)
     Channels: listEtiquette(channels, settings),
   });
   return {
+    role: 'router',
     conversation: ROUTER,
     account: { speculative: false },
     endpoint,
@@ -43,14 +45,6 @@ export function routerSpeaker({ endpoint, channels }: Voice, settings: Settings)
     tools: TOOLS.map(({ definition }) => definition),
     maxContextTokens: MAX_CONTEXT_TOKENS,
   };
-}
-
-function toolEntries(dispatched: Dispatched<string>[]): Entry[] {
-  return dispatched.map((each) => ({
-    role: 'tool',
-    toolCall: each.call.id,
-    content: 'result' in each ? each.result : each.mistake,
-  }));
 }
 
 const onlyLooksUp = ({ toolCalls }: ModelResponse) =>
@@ -92,8 +86,10 @@ export async function decideOn(
     turn.add(...toolEntries(await dispatch(response, TOOLS, { tx, settings, cases, ...lookup() })));
     await turn.commit(tx);
     await tx.passes.markDigested(digestedUpTo);
+    await tx.measures.observe(['batch_size', [laneOf(batch[0]!)], batch.length]);
     for (const each of cases.values()) await closeCase(tx, each);
   });
+  log.info({ triggers: batch.map(({ id }) => id) }, 'The Router decided on a batch');
 }
 
 /** One round on requests and reports. */

@@ -1,3 +1,4 @@
+import { log } from '../../runtime/log.js';
 import { OverBudget, type Account } from '../../domain/budgets.js';
 import { traitsOf } from '../../domain/channels.js';
 import { hasAuthority } from '../../domain/people.js';
@@ -43,6 +44,7 @@ const accountOf = ({ root }: State): Account => ({ ticket: root.id, speculative:
 function speaker(state: State, endpoint: Endpoint, tools: WorkerTool[], settings: Settings): Speaker {
   const { ticket } = state;
   return {
+    role: 'worker',
     conversation: ticket.id,
     keepsImages: true,
     account: accountOf(state),
@@ -121,7 +123,12 @@ async function callWorkerModel(db: Database<WorkerTables>, { endpoint, mcp }: Me
   const turn = await Turn.begin(db, speaker(state, endpoint, tools, settings), settings);
   const events = await collectEvents(db.read, state, turn, offered.problems);
   turn.add(...events.entries);
+  if (before.afresh) turn.startAfresh();
   const response = await turn.respond();
+  log.info(
+    { triggers: state.inbox.map((each) => each.id), tools: response.toolCalls.map(({ name }) => name) },
+    'The Worker took a step',
+  );
 
   return db.transaction(async (tx) => {
     const ticket = await tx.tickets.get(id);

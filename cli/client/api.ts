@@ -61,6 +61,15 @@ const auditEntry = z.object({
   subject: z.string(),
   details: z.unknown(),
 });
+const incident = z.looseObject({
+  id: z.string(),
+  kind: z.string(),
+  state: z.string(),
+  text: z.string(),
+  evidence: z.array(z.string()),
+  repairs: z.array(z.looseObject({ text: z.string() })),
+  openedAt: z.string(),
+});
 export type ListedMachine = z.infer<typeof machine>;
 export type SaidMessage = z.infer<typeof message>;
 
@@ -172,6 +181,12 @@ export function createClient(env: Environment) {
     addToken: (body: { name: string; bridge?: boolean }) =>
       request(token.extend({ token: z.string() }), 'POST', '/tokens', body),
     audit: (limit: string) => request(listOf(auditEntry), 'GET', `/audit${query({ limit })}`),
+    incidents: (options: { state?: string; limit?: string }) =>
+      request(listOf(incident), 'GET', `/incidents${query(options)}`),
+    watchdog: () =>
+      request(z.object({ patrolledAt: z.string().nullable(), every: z.number().nullable() }), 'GET', '/watchdog'),
+    askWatchdog: (question: { text: string; id: string }) =>
+      request(z.object({ trigger: z.string(), thread: z.string() }), 'POST', '/watchdog/messages', question),
     remove: (list: 'memories' | 'routines' | 'machines' | 'tokens', id: string) =>
       request(z.unknown(), 'DELETE', `/${list}/${encodeURIComponent(id)}`),
   };

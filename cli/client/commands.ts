@@ -31,7 +31,7 @@ export interface SendOptions {
 }
 
 /** Prints the agent's messages after `trigger` until the Thread is quiet. False if its newest Ticket ended badly. */
-async function followThread(client: Client, thread: string, trigger: string, json: boolean): Promise<boolean> {
+export async function followThread(client: Client, thread: string, trigger: string, json: boolean): Promise<boolean> {
   for (let after = trigger; ; await sleep(POLL_MS)) {
     // In this order, so that nothing said before the Thread fell quiet is missed.
     const { busy, tickets } = await patiently(() => client.thread(thread));
@@ -43,6 +43,11 @@ async function followThread(client: Client, thread: string, trigger: string, jso
     if (tickets[0]?.review) console.error(inert(`It waits for a review of ${tickets[0].review}`));
     return tickets[0]?.status !== 'failed';
   }
+}
+
+export async function textFrom(words: string[]): Promise<string> {
+  if (words.length === 0 && process.stdin.isTTY) throw new Refusal('Give the message as arguments, or pipe it in.');
+  return words.length > 0 ? words.join(' ') : readAll(process.stdin);
 }
 
 async function upload(client: Client, file: string): Promise<string> {
@@ -58,8 +63,7 @@ export async function send(
   words: string[],
   { thread, author, id = randomUUID(), image = [], overheard, wait, json = false }: SendOptions,
 ): Promise<void> {
-  if (words.length === 0 && process.stdin.isTTY) throw new Refusal('Give the message as arguments, or pipe it in.');
-  const text = words.length > 0 ? words.join(' ') : await readAll(process.stdin);
+  const text = await textFrom(words);
   const images = await Promise.all(image.map((file) => upload(client, file)));
   const accepted = await patiently(() => client.send({ text, id, thread, author, images, addressed: !overheard }), 2);
   const { kind, outcome } = await patiently(() => client.trigger(accepted.trigger));

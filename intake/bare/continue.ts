@@ -4,7 +4,7 @@ import type { Ticket } from '../../domain/tickets.js';
 import type { Trigger } from '../../domain/triggers.js';
 import type { Slice } from '../../store/database.js';
 
-type Tx = Slice<'tickets' | 'holds' | 'outbox' | 'settings' | 'usage'>;
+type Tx = Slice<'tickets' | 'holds' | 'outbox' | 'settings' | 'usage' | 'pauses' | 'machines'>;
 
 const MAX_CHOICES = 10;
 const MAX_ON_THREAD = 100;
@@ -23,7 +23,21 @@ async function ticketsMeant(
   return held.filter(({ id }) => here.some((ticket) => ticket.id === id && ticket.subscription.person !== null));
 }
 
-/** With no budget used up, "continue" is a message like any other. */
+/** Resumes the paused Ticket that is named, or those of this Thread. */
+async function resumePaused(tx: Tx, trigger: Trigger, { target }: BareCommand): Promise<string | undefined> {
+  const meant = target ? [await tx.tickets.find(target)] : await tx.tickets.onThread(trigger.thread, MAX_ON_THREAD);
+  const resumed: string[] = [];
+  for (const ticket of meant) {
+    if (!ticket?.pausedBy || !(await tx.machines.maySteer(ticket, trigger))) continue;
+    await tx.pauses.resume(ticket, trigger.author);
+    resumed.push(ticket.id);
+  }
+  if (resumed.length === 0) return undefined;
+  await tx.outbox.say(trigger, `Resumed ${resumed.join(', ')}.`);
+  return `resumed ${resumed.join(', ')}`;
+}
+
+/** With nothing paused and no budget used up, "continue" is a message like any other. */
 export async function obeyContinue(
   tx: Tx,
   trigger: Trigger,
@@ -33,7 +47,7 @@ export async function obeyContinue(
   const { thread, role } = trigger;
   const day = await tx.usage.overrun(await tx.settings.current());
   const tickets = await ticketsMeant(tx, trigger, command, topLevel);
-  if (!day && tickets.length === 0) return undefined;
+  if (!day && tickets.length === 0) return resumePaused(tx, trigger, command);
 
   if (role !== 'owner') {
     const words = day ? 'continue' : `continue ${tickets[0]?.id}`;

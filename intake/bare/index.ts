@@ -2,6 +2,7 @@
 import type { BareCommand, Circumstances } from '../../domain/bare-commands.js';
 import type { Trigger } from '../../domain/triggers.js';
 import type { Slice } from '../../store/database.js';
+import { obeyChange } from './change.js';
 import { obeyContinue } from './continue.js';
 import { obeyDraft } from './draft.js';
 import { tellStatus } from './status.js';
@@ -17,6 +18,8 @@ const VERBS = {
   yes: explainApproving,
   send: obeyDraft,
   discard: obeyDraft,
+  apply: obeyChange,
+  undo: obeyChange,
 };
 
 export type BareTables =
@@ -32,7 +35,10 @@ export type BareTables =
   | 'jobs'
   | 'approvals'
   | 'sources'
-  | 'drafts';
+  | 'drafts'
+  | 'proposals'
+  | 'pauses'
+  | 'machines';
 
 /** Returns what came of it, for the Trigger's record; or nothing, if it is an ordinary message after all. */
 export function obey(

@@ -61,12 +61,16 @@ CREATE TABLE outages (
   "lapsesAt" timestamptz NOT NULL
 );
 
--- The newest change of settings that the Watchdog has offered in a Thread.
+-- Changes of settings that the Watchdog has offered, each as the whole document before and after.
 CREATE TABLE proposals (
-  thread text PRIMARY KEY REFERENCES threads ON DELETE CASCADE,
-  base int NOT NULL REFERENCES settings,
-  yaml text NOT NULL
+  id text PRIMARY KEY,
+  position bigint NOT NULL GENERATED ALWAYS AS IDENTITY,
+  thread text NOT NULL REFERENCES threads ON DELETE CASCADE,
+  before text NOT NULL,
+  after text NOT NULL,
+  applied boolean NOT NULL DEFAULT false
 );
+CREATE INDEX ON proposals (thread, position);
 
 -- Counters and histograms. They are here, and not in a process, so that any API shows those of all the parts.
 CREATE TABLE measures (
@@ -82,7 +86,6 @@ CREATE TABLE measures (
 -- For retention: to find what is old, and whether anything still refers to it.
 CREATE INDEX ON triggers (at);
 CREATE INDEX ON outbox (at);
-CREATE INDEX ON entries (at);
 CREATE INDEX ON audit (at);
 CREATE INDEX ON triggers USING gin (images) WHERE images <> '{}';
 CREATE INDEX ON outbox (answers) WHERE answers IS NOT NULL;

@@ -163,8 +163,9 @@ export class Agent {
     return (await this.api<{ items: T[] }>('GET', path)).items;
   }
 
+  /** The Watchdog would mend, at a time of its own, what a test has broken on purpose. */
   private yaml(changes: object = {}): string {
-    return stringify({ people: PEOPLE, ...this.options.settings, ...changes });
+    return stringify({ people: PEOPLE, watchdog: { every: 'off' }, ...this.options.settings, ...changes });
   }
 
   /** Sets the local machine's policy to the one that it started with, and these changes. */

@@ -52,9 +52,11 @@ export class Ask {
     return this.body.messages.flatMap(({ images = [] }) => images);
   }
 
-  /** The Ticket's id, "router" or "judge". */
+  /** The Ticket's id, "router", "judge", "review" or "watchdog". */
   get speaker(): string | undefined {
     if (this.tools.length === 0) return 'judge';
+    if (this.tools.includes('verdict')) return 'review';
+    if (this.tools.includes('inspect')) return 'watchdog';
     return this.tools.includes('route') ? 'router' : this.allCards.find(({ kind }) => kind === 'mandate')?.id;
   }
 

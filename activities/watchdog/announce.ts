@@ -1,0 +1,88 @@
+/** People hear of an incident once its outcome is known: that it needs them, or that it is over. */
+import { Unavailable } from '../../domain/errors.js';
+import { announcement, WATCHDOG, type Incident } from '../../domain/incidents.js';
+import { entitled } from '../../domain/people.js';
+import type { Settings } from '../../domain/settings.js';
+import { count } from '../../domain/text.js';
+import { deliveryOf } from '../../domain/workflows.js';
+import { tellOperator } from '../../runtime/part.js';
+import type { Slice } from '../../store/database.js';
+import { ring } from './alarm.js';
+import type { Means } from './means.js';
+
+const MAX_LINES = 10;
+const MAX_RUNG_AT_ONCE = 20;
+
+const isWorthTelling = ({ watchdog }: Settings, { state }: Incident, known: boolean) =>
+  known || state === 'escalated' || watchdog.announce === 'all';
+
+/** However many there are, they make one message. */
+function wording(incidents: Incident[], known: boolean): string {
+  const urgentFirst = incidents.toSorted((a, b) => Number(a.state === 'closed') - Number(b.state === 'closed'));
+  const lines = urgentFirst.slice(0, MAX_LINES).map((incident) => announcement(incident, known));
+  const rest = incidents.length - MAX_LINES;
+  return [
+    ...lines,
+    ...(rest > 0 ? [`\`super-agent watchdog incidents --all\` lists ${count(rest, 'more incident')}.`] : []),
+  ].join('\n\n');
+}
+
+/** News opens a Thread in the owner's chat, where they can ask about it. That it is over is said in the same one. */
+async function tell(
+  tx: Slice<'threads' | 'outbox'>,
+  settings: Settings,
+  owner: string,
+  incidents: Incident[],
+): Promise<void> {
+  for (const thread of new Set(incidents.flatMap(({ threads }) => threads[owner] ?? []))) {
+    await tx.outbox.say(
+      thread,
+      wording(
+        incidents.filter(({ threads }) => threads[owner] === thread),
+        true,
+      ),
+    );
+  }
+  const news = incidents.filter(
+    (incident) => !(owner in incident.threads) && isWorthTelling(settings, incident, false),
+  );
+  if (news.length === 0) return;
+  const { id } = await tx.threads.openWith(owner, settings);
+  await tx.threads.giveToWatchdog(id);
+  await tx.outbox.say(id, wording(news, false));
+  for (const incident of news) incident.threads[owner] = id;
+}
+
+/** The sweep does this too, but the Watchdog must be heard without it. */
+async function repeatOwnSignals({ db: { read }, wake }: Means): Promise<void> {
+  for (const each of await read.outbox.threadsWaiting(0)) {
+    if (each.watchdog) wake({ workflow: deliveryOf(each), key: each.thread, reason: 'sweep' });
+  }
+  if ((await read.deliveries.pending(WATCHDOG, 1)).length > 0) wake({ workflow: 'consultation', reason: 'sweep' });
+}
+
+export async function announce(means: Means): Promise<void> {
+  const { db, env } = means;
+  await repeatOwnSignals(means);
+  const settings = await db.read.settings.current();
+  if ((await db.read.incidents.untold()).length > 0) {
+    await db.transaction(async (tx) => {
+      const incidents = await tx.incidents.untold();
+      for (const owner of entitled(settings)) await tell(tx, settings, owner, incidents);
+      for (const incident of incidents) await tx.incidents.markTold(incident);
+    });
+  }
+
+  const url = env.SUPER_AGENT_ALARM_URL;
+  try {
+    for (const incident of await db.read.incidents.unrung(MAX_RUNG_AT_ONCE)) {
+      const known = incident.rang !== null;
+      if (url && isWorthTelling(settings, incident, known)) await ring(url, incident, known);
+      await db.transaction((tx) => tx.incidents.markRung(incident));
+    }
+  } catch (error) {
+    if (!(error instanceof Unavailable)) throw error;
+    // The next patrol tries again.
+    tellOperator(error.message);
+  }
+}

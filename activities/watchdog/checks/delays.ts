@@ -1,0 +1,96 @@
+/** Work that is due in the store, and that no workflow is doing. */
+import type { Finding, Target } from '../../../domain/incidents.js';
+import { count } from '../../../domain/text.js';
+import { CANDIDATES } from '../../../domain/triggers.js';
+import { deliveryOf, LANES, TASK_QUEUE, WATCHDOG_QUEUE } from '../../../domain/workflows.js';
+import { readState, whatNext } from '../../worker/state.js';
+import { happenings, type Execution } from '../executions.js';
+import { findAmong, type Check, type Survey } from '../survey.js';
+import { isStorming } from './workflows.js';
+
+/** A model call may take minutes. A machine's activities say nothing about whether the server is at work. */
+const isAtWork = ({ taskAttempt, activities }: Execution) =>
+  taskAttempt > 0 || activities.some(({ queue }) => queue === TASK_QUEUE || queue === WATCHDOG_QUEUE);
+
+/** Neither at work, nor waiting on purpose for a model or a budget. */
+async function isIdle(survey: Survey, target: Target): Promise<boolean> {
+  const execution = await survey.execution(target);
+  if (isAtWork(execution)) return false;
+  if (execution.status !== 'RUNNING') return true;
+  const nexts = (await happenings(survey.means.temporal, execution)).flatMap(({ what, detail }) =>
+    what === 'activity done' && detail instanceof Object && 'next' in detail ? [detail.next] : [],
+  );
+  return nexts.at(-1) !== 'pause';
+}
+
+async function stalledTicket(survey: Survey, id: string, unread?: string): Promise<Finding | undefined> {
+  const target: Target = { workflow: 'ticket', key: id };
+  const execution = await survey.execution(target);
+  if (execution.status !== 'RUNNING' || isAtWork(execution)) return undefined;
+  const state = await readState(survey.means.db.read, id);
+  const due = whatNext(state);
+  const unattached =
+    due.next !== 'pause' && Object.values(due.open).flat().length > 0 && execution.activities.length === 0;
+  if ((due.next !== 'step' && !unattached) || !(await isIdle(survey, target))) return undefined;
+  const found = { subject: id, ticket: id, workflows: [target] };
+  if (unread) return { kind: 'undelivered', ...found, text: `${unread} has not reached the Worker of ${id}.` };
+  // The sweep has yet to repeat the signal for a message that is not overdue.
+  if (state.inbox.length > 0) return undefined;
+  return { kind: 'stalled-ticket', ...found, text: `${id} has something to do, but its workflow is not doing it.` };
+}
+
+export const unreadWork: Check = {
+  kinds: ['undelivered', 'stalled-ticket'],
+  compares: true,
+  async find(survey) {
+    const { deliveries, vitals, sources } = survey.means.db.read;
+    const { watchdog, candidates } = survey.settings;
+    const waiting = await deliveries.recipientsWaiting(watchdog.patience);
+
+    async function unread(target: Target, subject: string, text: string): Promise<Finding | undefined> {
+      return (await isIdle(survey, target)) ? { kind: 'undelivered', subject, text, workflows: [target] } : undefined;
+    }
+    return [
+      ...(await findAmong(waiting, async ({ recipient, trigger, at }) => {
+        const workflow = LANES.get(recipient);
+        if (!workflow || !survey.isOverdue(at, recipient === CANDIDATES ? candidates.maxWait : 0)) return undefined;
+        return unread({ workflow }, recipient, `${trigger} has not been read by the workflow ${workflow}.`);
+      })),
+      ...(await findAmong(await sources.waiting(watchdog.patience), (key) =>
+        unread({ workflow: 'listen', key }, key, `What has arrived from ${key} is not being taken in.`),
+      )),
+      ...(await findAmong(
+        (await vitals.tickets()).filter(({ busy, updatedAt }) => busy && survey.isOverdue(updatedAt)),
+        ({ id }) => stalledTicket(survey, id, waiting.find(({ recipient }) => recipient === id)?.trigger),
+      )),
+    ];
+  },
+};
+
+const MAX_NAMED = 5;
+
+export const stuckOutbox: Check = {
+  kinds: ['stuck-outbox'],
+  compares: true,
+  async find(survey) {
+    const { outbox, vitals } = survey.means.db.read;
+    const dead = (await vitals.sources()).filter(({ problem }) => problem).map(({ name }) => name);
+    const stuck = new Map<string, { id: string; target: Target; sending: boolean }[]>();
+    for (const each of await outbox.threadsWaiting(survey.settings.watchdog.patience)) {
+      const target = { workflow: deliveryOf(each), key: each.thread };
+      const { taskAttempt, activities } = await survey.execution(target);
+      const isExplained = dead.includes(`${each.channel} sending`) || taskAttempt > 1 || activities.some(isStorming);
+      if (isExplained) continue;
+      const sending = activities.some(({ started }) => started);
+      stuck.set(each.channel, [...(stuck.get(each.channel) ?? []), { id: each.id, target, sending }]);
+    }
+    return [...stuck].map(([channel, threads]) => ({
+      kind: 'stuck-outbox',
+      subject: channel,
+      text: `Messages in ${count(threads.length, 'Thread')} on ${channel} are not going out.`,
+      evidence: threads.slice(0, MAX_NAMED).map(({ id, target }) => `${id} waits in ${target.key}.`),
+      // Beside a send that is under way, a second one could show the message twice.
+      workflows: threads.filter(({ sending }) => !sending).map(({ target }) => target),
+    }));
+  },
+};

@@ -1,0 +1,104 @@
+/** What the system depends on, and cannot mend by itself. */
+import { messageOf } from '../../../domain/errors.js';
+import type { Finding } from '../../../domain/incidents.js';
+import { LOCAL_MACHINE } from '../../../domain/machines.js';
+import { count } from '../../../domain/text.js';
+import { apiUrl, localUrl } from '../../../runtime/environment.js';
+import { waitFor } from '../../../runtime/patience.js';
+import { minute } from '../../cards.js';
+import type { Check, Survey } from '../survey.js';
+
+/** A part that has just been restarted needs this long, however short `watchdog.patience` is. */
+const SHORTEST_PING_MS = 10_000;
+const REQUEST_MS = 3000;
+
+export const pingMs = ({ watchdog }: Survey['settings']): number => Math.max(watchdog.patience, SHORTEST_PING_MS);
+
+/** The one machine whose daemon `start` runs. */
+export const partOf = (machine: string): string | undefined => (machine === LOCAL_MACHINE ? 'daemon' : undefined);
+
+export const api: Check = {
+  kinds: ['api-down'],
+  async find({ means: { env }, settings }) {
+    // Outside `start`, the API may be on another host.
+    if (!process.connected && !env.SUPER_AGENT_URL) return [];
+    const url = `${process.connected ? localUrl(env) : apiUrl(env)}/healthz`;
+    async function ask(): Promise<void> {
+      const response = await fetch(url, { signal: AbortSignal.timeout(REQUEST_MS) });
+      await response.body?.cancel();
+      if (!response.ok) throw new Error(`it answered ${response.status}`);
+    }
+    const text = 'The API is not answering, so no message, webhook or machine gets through.';
+    return waitFor(url, 'see its log', ask, pingMs(settings)).then(
+      () => [],
+      (error: unknown) => [{ kind: 'api-down', subject: 'api', part: 'api', text, evidence: [messageOf(error)] }],
+    );
+  },
+};
+
+export const channels: Check = {
+  kinds: ['dead-channel'],
+  async find(survey) {
+    const troubled = (await survey.means.db.read.vitals.sources()).filter(({ problem }) => problem);
+    const channelOf = ({ name }: { name: string }) => name.split(/[/ ]/)[0]!;
+    return [...new Set(troubled.map(channelOf))].map((channel): Finding => {
+      const own = troubled.filter((source) => channelOf(source) === channel);
+      const lines = own.map(({ name, problem }) => `${name}: ${problem}`);
+      return {
+        kind: 'dead-channel',
+        subject: channel,
+        text: `The channel ${channel} has a problem. ${lines[0]}`,
+        evidence: lines.slice(1),
+        workflows: own.filter(({ name }) => name.includes('/')).map(({ name }) => ({ workflow: 'listen', key: name })),
+        undecided: !own.some(({ since }) => survey.isOverdue(since)),
+      };
+    });
+  },
+};
+
+export const machines: Check = {
+  kinds: ['offline-machine'],
+  async find(survey) {
+    // Somebody's laptop is shut every night, which matters only if work waits for it.
+    const missed = (await survey.means.db.read.vitals.offlineMachines()).filter(
+      ({ shared, waiting }) => shared || waiting > 0,
+    );
+    return missed.map(({ name, seenAt, waiting }) => ({
+      kind: 'offline-machine',
+      subject: name,
+      part: partOf(name),
+      text: `The machine ${name} has been offline since ${minute(seenAt)}, with ${count(waiting, 'Ticket')} waiting for it.`,
+      undecided: !survey.isOverdue(seenAt, survey.settings.machines.offlineAfter),
+    }));
+  },
+};
+
+export const providers: Check = {
+  kinds: ['provider-outage'],
+  async find({ means, settings }) {
+    return (await means.db.read.outages.current()).map(({ model, fault, problem, since, failedAt }) => ({
+      kind: 'provider-outage',
+      subject: model,
+      text: `Calls to ${model} have been failing since ${minute(since)}.${fault === 'setup' ? ` ${problem}` : ''}`,
+      evidence: fault === 'setup' ? [] : [problem],
+      undecided: fault !== 'setup' && failedAt.getTime() - since.getTime() < settings.watchdog.patience,
+    }));
+  },
+};
+
+/** An hour is unusual if it takes this share of the day's budget, and this many times the busiest hour of the week. */
+const UNUSUAL = { share: 0.1, times: 3 };
+
+export const spending: Check = {
+  kinds: ['spending'],
+  async find({ means, settings }) {
+    const { vitals } = means.db.read;
+    const { tokens, top } = await vitals.lastHour();
+    if (tokens < settings.limits.dailyTokens * UNUSUAL.share) return [];
+    const usual = await vitals.busiestHour();
+    if (tokens < usual * UNUSUAL.times) return [];
+    const spenders = top.map((each) => `${each.spender} (${each.tokens.toLocaleString('en-US')})`).join(', ');
+    const text = `The last hour took ${count(tokens, 'token')}, and the busiest of the week before ${usual.toLocaleString('en-US')}. Most went to ${spenders}.`;
+    return [{ kind: 'spending', subject: 'tokens', text }];
+  },
+};

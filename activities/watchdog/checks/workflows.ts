@@ -1,0 +1,129 @@
+/** Workflows that are broken, or gone. */
+import { ScheduleNotFoundError } from '@temporalio/client';
+import type { Finding, Target } from '../../../domain/incidents.js';
+import { machineOfQueue, TASK_QUEUE } from '../../../domain/workflows.js';
+import { happenings, type Execution, type PendingActivity } from '../executions.js';
+import { findAmong, type Check, type Survey } from '../survey.js';
+import { partOf } from './outside.js';
+
+/** More than a step spends on a model's errors or on a fault of its own. */
+const STORM_ATTEMPTS = 5;
+/** Three times the longest wait between attempts. An older failure is one that the activity has got over. */
+const STORM_GAP_MS = 15_000;
+
+const about = (target: Target, { id }: Execution) => ({
+  subject: id,
+  ticket: target.workflow === 'ticket' ? target.key : undefined,
+  workflows: [target],
+});
+
+async function failingTask(survey: Survey, target: Target, execution: Execution): Promise<Finding | undefined> {
+  if (execution.taskAttempt < 2) return undefined;
+  const history = await happenings(survey.means.temporal, execution);
+  const failure = history
+    .slice(history.findLastIndex(({ what }) => what === 'task done') + 1)
+    .find(({ what }) => what === 'task failed');
+  if (!failure) return undefined;
+  return {
+    kind: 'failing-workflow',
+    ...about(target, execution),
+    text: `The workflow ${execution.id} cannot go on, because its task keeps failing.`,
+    evidence: [`Attempt ${execution.taskAttempt}: ${String(failure.detail)}`],
+    undecided: !survey.isOverdue(failure.at),
+  };
+}
+
+/** A channel that is away is retried on purpose, and is an incident of its own. */
+export const isStorming = ({ attempt, failure }: PendingActivity): boolean =>
+  attempt >= STORM_ATTEMPTS && failure?.type !== 'unavailable' && Date.now() - Number(failure?.at) < STORM_GAP_MS;
+
+function storm(target: Target, execution: Execution): Finding | undefined {
+  const activity = execution.activities.find(isStorming);
+  if (!activity) return undefined;
+  return {
+    kind: 'retry-storm',
+    ...about(target, execution),
+    text: `The activity ${activity.type} of the workflow ${execution.id} fails again and again.`,
+    evidence: [`Attempt ${activity.attempt}: ${activity.failure?.text}`],
+  };
+}
+
+export const brokenWorkflows: Check = {
+  kinds: ['failing-workflow', 'retry-storm'],
+  compares: true,
+  async find(survey) {
+    return findAmong(await survey.running(), async (target) => {
+      const execution = await survey.execution(target);
+      return (await failingTask(survey, target, execution)) ?? storm(target, execution);
+    });
+  },
+};
+
+/** A daemon that says that it is there, and yet takes no calls. */
+export async function unpolledMachines(survey: Survey): Promise<Finding[]> {
+  const { read } = survey.means.db;
+  const online = (await read.machines.list()).filter(({ state }) => state === 'online').map(({ name }) => name);
+  return findAmong(
+    (await read.vitals.tickets()).filter(({ busy }) => busy),
+    async ({ id }) => {
+      const { activities } = await survey.execution({ workflow: 'ticket', key: id });
+      return activities
+        .filter(({ queue, started, scheduledAt }) => queue !== TASK_QUEUE && !started && survey.isOverdue(scheduledAt))
+        .filter(({ queue }) => online.includes(machineOfQueue(queue)))
+        .map(({ queue, type }): Finding => ({
+          kind: 'no-poller',
+          subject: queue,
+          part: partOf(machineOfQueue(queue)),
+          text: `The daemon of ${machineOfQueue(queue)} is online, but takes no calls from the task queue ${queue}.`,
+          evidence: [`${type} of ${id} waits for it.`],
+        }));
+    },
+  );
+}
+
+/** `needed` says that it must be running. Otherwise it may have ended, but only of its own accord. */
+async function missing(survey: Survey, target: Target, needed: boolean): Promise<Finding | undefined> {
+  const execution = await survey.execution(target);
+  const { id, status } = execution;
+  if (status === 'RUNNING' || (!needed && (status === 'COMPLETED' || status === 'ABSENT'))) return undefined;
+  const isRouter = target.workflow === 'router';
+  const end = (await happenings(survey.means.temporal, execution)).find(({ what }) => what === 'ended');
+  return {
+    kind: isRouter ? 'missing-router' : 'missing-workflow',
+    ...about(target, execution),
+    text: `${isRouter ? "The Router's workflow" : `The workflow ${id}`} is gone.`,
+    evidence: [end ? `It was ${String(end.detail)}` : `Temporal has it as ${status.toLowerCase()}.`],
+  };
+}
+
+async function missingSchedule({ means }: Survey, id: string): Promise<Finding | undefined> {
+  try {
+    await means.temporal.schedule.getHandle(id).describe();
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof ScheduleNotFoundError)) throw error;
+    const workflows: Target[] = [{ workflow: 'routine', key: id }];
+    return { kind: 'missing-workflow', subject: id, text: `The Schedule of the routine ${id} is gone.`, workflows };
+  }
+}
+
+export const missingWorkflows: Check = {
+  kinds: ['missing-router', 'missing-workflow'],
+  compares: true,
+  async find(survey) {
+    const { vitals } = survey.means.db.read;
+    const listened = (await vitals.sources()).filter(({ listed }) => listed);
+    return [
+      ...(await findAmong(['router', 'sweep', 'candidates'] as const, (workflow) =>
+        missing(survey, { workflow }, workflow !== 'candidates'),
+      )),
+      ...(await findAmong(await vitals.tickets(), ({ id, busy, updatedAt }) =>
+        missing(survey, { workflow: 'ticket', key: id }, busy && survey.isOverdue(updatedAt)),
+      )),
+      ...(await findAmong(listened, ({ name }) => missing(survey, { workflow: 'listen', key: name }, false))),
+      ...(await findAmong(await vitals.routines(), ({ id, repeats }) =>
+        repeats ? missingSchedule(survey, id) : missing(survey, { workflow: 'routine', key: id }, true),
+      )),
+    ];
+  },
+};

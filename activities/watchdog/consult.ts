@@ -1,0 +1,115 @@
+/** An owner's question to the Watchdog. It needs neither the Router nor any other Temporal worker. */
+import { OverBudget } from '../../domain/budgets.js';
+import { fitCards } from '../../domain/card-budget.js';
+import { consultationOf, WATCHDOG } from '../../domain/incidents.js';
+import { excerpt } from '../../domain/text.js';
+import { MAX_REPORT_CHARS } from '../../domain/tickets.js';
+import type { Card } from '../../domain/transcript.js';
+import type { Trigger } from '../../domain/triggers.js';
+import type { Store } from '../../store/database.js';
+import { CHARS, machineCard, messageCard, minute, triggerCard } from '../cards.js';
+import { systemPrompt } from '../conversation/prompts.js';
+import { assess } from '../conversation/setbacks.js';
+import { dispatch, toolEntries, type Tool } from '../conversation/tools.js';
+import { Turn } from '../conversation/turn.js';
+import { recall } from '../recall/index.js';
+import { incidentCard, inspectTool, listTool, type Inspection } from './inspect.js';
+import type { Means } from './means.js';
+import { changeTool, offer, settingsTool, type Tuning } from './tuning.js';
+
+const MAX_CONTEXT_TOKENS = 60_000;
+const MAX_RESPONSES = 10;
+/** Of the context, for the answers to one response. */
+const LOOKUP_SHARE = 0.1;
+const INCIDENTS_SHOWN = 10;
+const NEIGHBOURS = 3;
+
+const TOOLS: Tool<Inspection & Tuning, string>[] = [inspectTool, listTool, recall, settingsTool, changeTool];
+
+async function openingCards(read: Store, question: Trigger): Promise<Card[]> {
+  const patrolledAt = await read.incidents.patrolledAt();
+  const incidents = await read.incidents.list({ state: 'open', limit: INCIDENTS_SHOWN });
+  const before = await read.messages.before({ thread: question.thread }, question.position, NEIGHBOURS);
+  return [
+    {
+      kind: 'health',
+      now: minute(new Date()),
+      lastPatrol: patrolledAt && minute(patrolledAt),
+      openIncidents: incidents.map((incident) => incidentCard(incident, [question.author])),
+      openTickets: await read.tickets.countOpen(),
+      machines: (await read.machines.list()).slice(0, INCIDENTS_SHOWN).map(machineCard),
+    },
+    { ...triggerCard(question, CHARS.opened), before: before.map((message) => messageCard(message, CHARS.neighbour)) },
+  ];
+}
+
+/** Lets the model look things up until it answers in words. Undefined if it never does. */
+async function converse(
+  { db, temporal }: Means,
+  turn: Turn,
+  question: Trigger,
+  tuning: Tuning,
+): Promise<string | undefined> {
+  const reader = { people: [question.author], threads: [question.thread], guest: false };
+  turn.add({
+    role: 'user',
+    cards: fitCards(await openingCards(db.read, question), turn.limitTokens * LOOKUP_SHARE * 2),
+  });
+  for (let left = MAX_RESPONSES; left > 0; left--) {
+    if (left === 1) turn.add({ role: 'user', cards: [{ kind: 'notice', text: 'Answer now, with what you have.' }] });
+    const response = await turn.respond();
+    if (response.toolCalls.length === 0) return excerpt(response.content.trim(), MAX_REPORT_CHARS) || undefined;
+    const recallTokens = (turn.limitTokens * LOOKUP_SHARE) / response.toolCalls.length;
+    turn.add(
+      ...toolEntries(await dispatch(response, TOOLS, { tx: db.read, temporal, reader, recallTokens, ...tuning })),
+    );
+  }
+  return undefined;
+}
+
+/** The model may be the very thing that is broken. */
+async function answerByCode(read: Store, problem: string): Promise<string> {
+  const incidents = await read.incidents.list({ state: 'open', limit: INCIDENTS_SHOWN });
+  const lines = incidents.map(({ id, text }) => `- ${id}: ${text}`);
+  return [
+    `I could not look into that. ${problem}`,
+    lines.length > 0 ? 'These incidents are open:' : 'No incident is open.',
+    ...lines,
+  ].join('\n');
+}
+
+export async function consult(means: Means): Promise<boolean> {
+  const { db, endpoint } = means;
+  const [question] = await db.read.deliveries.pending(WATCHDOG, 1);
+  if (!question) return false;
+  const conversation = consultationOf(question.thread);
+  const settings = await db.read.settings.current();
+  const { yaml } = await db.read.settings.newest();
+  const draft = { before: yaml, after: yaml };
+  const turn = await Turn.begin(
+    db,
+    {
+      role: 'watchdog',
+      conversation,
+      account: { speculative: false },
+      endpoint,
+      system: systemPrompt('watchdog', settings),
+      tools: TOOLS.map(({ definition }) => definition),
+      maxContextTokens: MAX_CONTEXT_TOKENS,
+    },
+    settings,
+  );
+
+  let problem = 'The model gave no answer; ask in another way.';
+  const answer = await converse(means, turn, question, { draft }).catch((error: unknown) => {
+    problem = error instanceof OverBudget ? error.message : assess(error, conversation).problem;
+  });
+  await db.transaction(async (tx) => {
+    if ((await tx.deliveries.take(WATCHDOG, [question])).length === 0) return;
+    if (answer) await turn.commit(tx);
+    await tx.outbox.say(question, answer || (await answerByCode(tx, problem)));
+    if (answer && draft.after !== draft.before) await offer(tx, question.thread, draft);
+    await tx.triggers.record(question.id, answer ? 'answered' : `answered by code: ${problem}`);
+  });
+  return (await db.read.deliveries.pending(WATCHDOG, 1)).length > 0;
+}

@@ -1,0 +1,71 @@
+/** Moves an incident on: up its ladder while the fault lasts, to a person at the top, and to its close once it is over. */
+import { newId } from '../../domain/ids.js';
+import {
+  CLEAN_PATROLS_TO_CLOSE,
+  rungsLeft,
+  WATCHDOG,
+  type Finding,
+  type Incident,
+  type Repair,
+} from '../../domain/incidents.js';
+import type { Settings } from '../../domain/settings.js';
+import { log } from '../../runtime/log.js';
+import type { Slice } from '../../store/database.js';
+import type { Means } from './means.js';
+import { REPAIRS, type Attempt } from './repairs.js';
+
+type About = Pick<Finding, 'kind' | 'subject'>;
+
+export const isAbout = (a: About, b: About): boolean => a.kind === b.kind && a.subject === b.subject;
+
+export async function advance(means: Means, { watchdog }: Settings, finding: Finding): Promise<void> {
+  const { db } = means;
+  const { kind, subject, ticket, text, evidence = [], step } = finding;
+  if (finding.undecided) return;
+  const known = await db.read.incidents.openAbout(finding);
+  const incident = {
+    id: newId('inc'),
+    state: 'repairing' as const,
+    repairs: [],
+    ...known,
+    kind,
+    subject,
+    ticket,
+    text,
+    evidence,
+    clean: 0,
+  };
+
+  // A Worker's findings come from steps that it has taken since the last repair. Anything else needs time.
+  const last = known?.repairs.at(-1);
+  const isTooSoon = last && step === undefined && Date.now() - Date.parse(last.at) < watchdog.patience;
+  if (isTooSoon) return db.transaction((tx) => tx.incidents.save(incident));
+
+  let next: (Attempt & Pick<Repair, 'rung'>) | undefined;
+  for (const rung of rungsLeft(incident, watchdog.ladder)) {
+    const attempt = await REPAIRS[rung](means, finding, incident.id);
+    if (!attempt) continue;
+    next = { rung, ...attempt };
+    break;
+  }
+
+  await db.transaction(async (tx) => {
+    // An attempt at this patrol that was taken for dead may have got here first.
+    if ((await tx.incidents.openAbout(finding))?.repairs.length !== known?.repairs.length) return;
+    if (!next) return tx.incidents.save({ ...incident, state: 'escalated' });
+    const { rung, text: done, inStore } = next;
+    if (inStore && !(await inStore(tx))) return;
+    const repairs = [...incident.repairs, { at: new Date().toISOString(), rung, text: done, step }];
+    await tx.incidents.save({ ...incident, repairs, state: rung === 'pause' ? 'escalated' : incident.state });
+    await tx.audit.add(WATCHDOG, 'repair', subject, { incident: incident.id, rung });
+    await tx.measures.observe(['repairs_total', [rung], 1]);
+  });
+  if (next || known?.state !== 'escalated')
+    log.warn({ incident: incident.id, kind, subject, ticket, rung: next?.rung }, text);
+}
+
+/** A patrol has looked for it, and not found it. */
+export async function noteClean(tx: Slice<'incidents'>, incident: Incident): Promise<void> {
+  const clean = incident.clean + 1;
+  await tx.incidents.save({ ...incident, clean, state: clean < CLEAN_PATROLS_TO_CLOSE ? incident.state : 'closed' });
+}

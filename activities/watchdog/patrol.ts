@@ -1,0 +1,111 @@
+import { Context } from '@temporalio/activity';
+import { messageOf } from '../../domain/errors.js';
+import type { Finding, IncidentKind } from '../../domain/incidents.js';
+import { oneLine } from '../../domain/text.js';
+import { TASK_QUEUE, type DueReview } from '../../domain/workflows.js';
+import { log } from '../../runtime/log.js';
+import { StoreUnavailable } from '../../store/sql.js';
+import { stuckOutbox, unreadWork } from './checks/delays.js';
+import { api, channels, machines, pingMs, providers, spending } from './checks/outside.js';
+import { workers } from './checks/workers.js';
+import { brokenWorkflows, missingWorkflows, unpolledMachines } from './checks/workflows.js';
+import { advance, isAbout, noteClean } from './ladder.js';
+import type { Means } from './means.js';
+import { Survey, type Check } from './survey.js';
+
+/** Far longer than a signal takes to follow its commit. */
+const SECOND_LOOK_MS = 2000;
+
+const NO_WORKER: Finding = {
+  kind: 'no-poller',
+  subject: TASK_QUEUE,
+  part: 'worker',
+  text: `No Temporal worker takes tasks from the queue ${TASK_QUEUE}, so the Router and the Tickets stand still.`,
+};
+
+function checksFor(pinged: boolean, due: DueReview[]): Check[] {
+  const pollers: Check = pinged
+    ? { kinds: ['no-poller'], compares: true, find: unpolledMachines }
+    : { kinds: ['no-poller'], find: () => Promise.resolve([NO_WORKER]) };
+  const all = [
+    pollers,
+    api,
+    brokenWorkflows,
+    missingWorkflows,
+    unreadWork,
+    stuckOutbox,
+    channels,
+    machines,
+    providers,
+    spending,
+    workers(due),
+  ];
+  // With no Temporal worker everything is late, and that is one incident. What is gone is rebuilt all the same.
+  return all.filter((check) => pinged || !check.compares || check === missingWorkflows);
+}
+
+const nameOf = (kinds: IncidentKind[]) => kinds.join(' and ');
+
+/** Returns the findings, and the kinds that were looked for. One check that fails holds up no other. */
+async function runChecks(checks: Check[], survey: Survey) {
+  const findings: Finding[] = [];
+  const covered: IncidentKind[] = ['failing-check'];
+  for (const check of checks) {
+    try {
+      findings.push(...(await check.find(survey)));
+      covered.push(...check.kinds);
+    } catch (error) {
+      if (error instanceof StoreUnavailable) throw error;
+      const subject = nameOf(check.kinds);
+      log.error({ err: error, check: subject }, 'A check failed');
+      const evidence = [oneLine(messageOf(error), 300)];
+      findings.push({
+        kind: 'failing-check',
+        subject,
+        text: `The Watchdog's own check for ${subject} fails.`,
+        evidence,
+      });
+    }
+  }
+  return { findings, covered };
+}
+
+export async function prepare({ db, steadyForMs }: Means) {
+  const settings = await db.read.settings.current();
+  return { waitMs: Math.ceil(settings.watchdog.patience - steadyForMs()), pingMs: pingMs(settings) };
+}
+
+export async function patrol(means: Means, pinged: boolean): Promise<DueReview[] | null> {
+  const { db, steadyForMs } = means;
+  const began = new Date();
+  const settings = await db.read.settings.current();
+  const isSteady = () => steadyForMs() >= settings.watchdog.patience + (pinged ? 0 : pingMs(settings));
+  if (!isSteady()) return null;
+
+  const due: DueReview[] = [];
+  const checks = checksFor(pinged, due);
+  const { findings, covered } = await runChecks(checks, new Survey(means, settings));
+
+  const comparing = checks.filter(({ compares }) => compares);
+  const racy = findings.filter(
+    ({ kind, subject, undecided }) =>
+      !undecided && comparing.some(({ kinds }) => kinds.includes(kind) || nameOf(kinds) === subject),
+  );
+  if (racy.length > 0) {
+    await Context.current().sleep(SECOND_LOOK_MS);
+    const again = await runChecks(comparing, new Survey(means, settings));
+    for (const finding of racy) finding.undecided = !again.findings.some((each) => isAbout(each, finding));
+  }
+  if (!isSteady()) return null;
+
+  const distinct = findings.filter((finding) => finding === findings.find((each) => isAbout(each, finding)));
+  for (const finding of distinct) await advance(means, settings, finding);
+  await db.transaction(async (tx) => {
+    for (const incident of await tx.incidents.open()) {
+      if (covered.includes(incident.kind) && !findings.some((each) => isAbout(each, incident)))
+        await noteClean(tx, incident);
+    }
+    await tx.incidents.notePatrol(began);
+  });
+  return due;
+}

@@ -1,0 +1,23 @@
+import type { Database } from '../../store/database.js';
+
+/** What the charts reach back to. */
+const HOURLY_MEASURES_MS = 31 * 86_400_000;
+
+/** In an order in which nothing is still referred to by what comes later. True if there may be more. */
+export async function prune(db: Database<'retention' | 'settings'>): Promise<boolean> {
+  const { transcripts, history } = (await db.read.settings.current()).retention;
+  const ages = [
+    ['transcripts', transcripts],
+    ['outbox', history],
+    ['tickets', history],
+    ['triggers', history],
+    ['records', history],
+    ['measures', HOURLY_MEASURES_MS],
+  ] as const;
+  let found = false;
+  for (const [what, ageMs] of ages) {
+    const before = new Date(Math.max(0, Date.now() - ageMs));
+    if (await db.transaction((tx) => tx.retention[what](before))) found = true;
+  }
+  return found;
+}

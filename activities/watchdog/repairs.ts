@@ -1,0 +1,82 @@
+/** The rungs of the ladder. None of them ends a Job, or loses a file or a message. */
+import { WorkflowNotFoundError } from '@temporalio/client';
+import { WATCHDOG, type Finding, type Rung } from '../../domain/incidents.js';
+import { withNews, type Ticket } from '../../domain/tickets.js';
+import { workflowId } from '../../domain/workflows.js';
+import { askToRestart } from '../../runtime/part.js';
+import type { Slice } from '../../store/database.js';
+import type { Means } from './means.js';
+
+type Tx = Slice<'tickets' | 'lifecycle' | 'pauses'>;
+
+export interface Attempt {
+  /** For people, after "I". */
+  text: string;
+  /** What is left to do in the transaction that records the repair. False if the need for it has passed. */
+  inStore?: (tx: Tx) => Promise<boolean>;
+}
+
+/** Undefined if there is nothing that this rung could do. */
+type Repairer = (
+  means: Means,
+  finding: Finding,
+  incident: string,
+) => Attempt | undefined | Promise<Attempt | undefined>;
+
+const retry: Repairer = ({ wake }, { workflows = [] }, incident) => {
+  for (const target of workflows) wake({ ...target, reason: 'restart', id: incident });
+  return workflows.length > 0 ? { text: 'woke its workflow' } : undefined;
+};
+
+/** A workflow's first step reads all that it needs from the store, and attaches to the Jobs that are running. */
+const rebuild: Repairer = async (means, finding, incident) => {
+  const { part, workflows = [] } = finding;
+  if (part) return askToRestart(part) ? { text: `restarted the ${part} part` } : undefined;
+  for (const { workflow, key } of workflows) {
+    await means.temporal.workflow
+      .getHandle(workflowId(workflow, key))
+      .terminate(`The Watchdog rebuilds it (${incident}).`)
+      .catch((error: unknown) => {
+        if (!(error instanceof WorkflowNotFoundError)) throw error;
+      });
+  }
+  return (await retry(means, finding, incident)) && { text: 'rebuilt its workflow from the store' };
+};
+
+const toWorker =
+  (text: string, act: (tx: Tx, ticket: Ticket, finding: Finding, incident: string) => Promise<void>): Repairer =>
+  (_means, finding, incident) => ({
+    text,
+    async inStore(tx) {
+      const ticket = await tx.tickets.get(finding.subject);
+      if (ticket.status !== 'working' || (await tx.tickets.rootOf(ticket)).status !== 'working') return false;
+      await act(tx, ticket, finding, incident);
+      return true;
+    },
+  });
+
+const CHANGE_COURSE =
+  'Read your Mandate again, and take another way to it. If there is none, report a question or a failure.';
+
+async function tell(tx: Tx, { id, loop }: Ticket, { text, evidence }: Finding, afresh: boolean): Promise<void> {
+  const restarted = afresh
+    ? ' Your context has been replaced by a summary; your folder and your Jobs are as you left them.'
+    : '';
+  const card = { kind: 'notice', from: WATCHDOG, text: `${text}${restarted} ${CHANGE_COURSE}`, evidence };
+  await tx.tickets.interrupt(id, { ...withNews(loop, card), ...(afresh && { afresh }) });
+}
+
+export const REPAIRS: Record<Rung, Repairer> = {
+  retry,
+  rebuild,
+  nudge: toWorker('nudged it', (tx, ticket, finding) => tell(tx, ticket, finding, false)),
+  restart: toWorker('restarted it from a clean summary', (tx, ticket, finding) => tell(tx, ticket, finding, true)),
+  pause: toWorker('paused it', async (tx, ticket, { kind }, incident) => {
+    const root = await tx.tickets.rootOf(ticket);
+    const why = kind === 'looping' ? 'it keeps trying the same thing' : 'it has strayed from what was asked';
+    const text = `I have paused this work, because ${why} (${incident}). Nothing is lost. Tell me how to go on, or say \`continue\` or \`stop\`.`;
+    // A question would drop speculation, and the owners hear of the incident anyway.
+    if (!root.speculative) await tx.lifecycle.report(root, { status: 'question', notice: true, text });
+    await tx.pauses.pause(root, WATCHDOG);
+  }),
+};

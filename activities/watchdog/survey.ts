@@ -1,0 +1,59 @@
+import pMap from 'p-map';
+import type { Finding, IncidentKind, Target } from '../../domain/incidents.js';
+import type { Settings } from '../../domain/settings.js';
+import { TASK_QUEUE, workflowId, type WorkflowType } from '../../domain/workflows.js';
+import { describeExecution, type Execution } from './executions.js';
+import type { Means } from './means.js';
+
+const MAX_RUNNING = 5000;
+const AT_ONCE = 8;
+
+/** One look at the system, which asks Temporal about each workflow at most once. */
+export class Survey {
+  private readonly executions = new Map<string, Promise<Execution>>();
+
+  constructor(
+    readonly means: Means,
+    readonly settings: Settings,
+  ) {}
+
+  /** Whether something that began then has taken longer than `watchdog.patience`. */
+  isOverdue(since: Date | undefined, extraMs = 0): boolean {
+    return since !== undefined && Date.now() - since.getTime() >= this.settings.watchdog.patience + extraMs;
+  }
+
+  execution({ workflow, key }: Target): Promise<Execution> {
+    const id = workflowId(workflow, key);
+    const execution = this.executions.get(id) ?? describeExecution(this.means.temporal, id);
+    this.executions.set(id, execution);
+    return execution;
+  }
+
+  /** The workflows on the server's task queue. The list lags a little, so each has to be looked at. */
+  async running(): Promise<Target[]> {
+    const targets: Target[] = [];
+    const query = `ExecutionStatus = 'Running' AND TaskQueue = '${TASK_QUEUE}'`;
+    for await (const { type, workflowId: id } of this.means.temporal.workflow.list({ query })) {
+      // An occurrence's id ends in its time, and the next one makes up for it.
+      if (type === 'occurrence') continue;
+      if (targets.push({ workflow: type as WorkflowType, key: id.slice(type.length + 1) || undefined }) === MAX_RUNNING)
+        break;
+    }
+    return targets;
+  }
+}
+
+export interface Check {
+  /** What it can find. If it is left out of a patrol or fails, incidents of these kinds stay as they are. */
+  kinds: IncidentKind[];
+  /** It holds the store against Temporal, which are never read at the same instant, and assumes a Temporal worker. */
+  compares?: true;
+  find(survey: Survey): Promise<Finding[]>;
+}
+
+export async function findAmong<T>(
+  items: readonly T[],
+  look: (item: T) => Promise<Finding | Finding[] | undefined>,
+): Promise<Finding[]> {
+  return (await pMap(items, look, { concurrency: AT_ONCE })).flatMap((found) => found ?? []);
+}

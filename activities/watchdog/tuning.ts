@@ -1,0 +1,78 @@
+/** The Watchdog's model drafts a change of settings. Code shows it as a diff, and only an owner's "apply" makes it. */
+import { structuredPatch } from 'diff';
+import { parse } from 'yaml';
+import { z } from 'zod';
+import { messageOf, Refusal } from '../../domain/errors.js';
+import { editSettings } from '../../domain/settings-edits.js';
+import { fenced, visible } from '../../domain/text.js';
+import { renderCards } from '../../domain/transcript.js';
+import type { Slice } from '../../store/database.js';
+import { SHIPPED } from '../conversation/prompts.js';
+import { defineTool } from '../conversation/tools.js';
+
+export interface Tuning {
+  /** The document as it was when the question was taken up, and with the changes so far. */
+  draft: { before: string; after: string };
+}
+
+export const settingsTool = defineTool(
+  'settings',
+  'Show the settings, with the changes that you have drafted so far.',
+  z.object({
+    prompt: z
+      .enum(Object.keys(SHIPPED) as (keyof typeof SHIPPED)[])
+      .optional()
+      .describe('Also show this shipped prompt.'),
+  }),
+  ({ prompt }, { draft }: Tuning) =>
+    Promise.resolve(renderCards([{ kind: 'settings', yaml: draft.after, shipped: prompt && SHIPPED[prompt] }])),
+);
+
+function parseValue(yaml: string): unknown {
+  try {
+    return parse(yaml, { logLevel: 'error' });
+  } catch (error) {
+    throw new Refusal(`the value is not YAML (${messageOf(error)})`);
+  }
+}
+
+export const changeTool = defineTool(
+  'change',
+  'Draft a change of prompts, rules or policies. It takes effect only when the owner, who is shown the diff, says "apply".',
+  z.object({
+    path: z
+      .string()
+      .max(200)
+      .describe('Such as prompts.router.add, rules.0 or policies.1.mode. Positions count from 0.'),
+    action: z.enum(['set', 'insert', 'remove']).describe('insert: into a list, before that position.'),
+    text: z.string().max(32_000).optional().describe('The value, if it is text.'),
+    yaml: z.string().max(32_000).optional().describe('Any other value, such as { channel: slack, admit: ignore }.'),
+  }),
+  ({ path, action, text, yaml }, { draft }: Tuning) => {
+    draft.after = editSettings(draft.after, { path, action, value: yaml === undefined ? text : parseValue(yaml) });
+    return Promise.resolve(
+      'Drafted, and valid. The diff is added to your answer; do not repeat it, and do not say that it is in effect.',
+    );
+  },
+);
+
+/** Stores the draft, and shows it. */
+export async function offer(
+  tx: Slice<'proposals' | 'outbox'>,
+  thread: string,
+  { before, after }: Tuning['draft'],
+): Promise<void> {
+  const id = await tx.proposals.add(thread, before, after);
+  const { hunks } = structuredPatch('', '', before, after, '', '', { context: 2 });
+  const lines = hunks.flatMap((hunk) => [
+    `@@ line ${hunk.newStart} @@`,
+    ...hunk.lines.filter((line) => !line.startsWith('\\')).map(visible),
+  ]);
+  await tx.outbox.say(
+    thread,
+    `${id} would change the settings like this. Say \`apply\` to make it so.\n\n${fenced(lines, 'diff')}`,
+    {
+      buttons: [{ label: 'Apply', says: `apply ${id}` }],
+    },
+  );
+}

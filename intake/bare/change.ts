@@ -1,0 +1,37 @@
+import type { BareCommand, Circumstances } from '../../domain/bare-commands.js';
+import { oneLine } from '../../domain/text.js';
+import type { Trigger } from '../../domain/triggers.js';
+import type { Slice } from '../../store/database.js';
+
+type Tx = Slice<'proposals' | 'settings' | 'outbox' | 'threads'>;
+
+/** The Watchdog's model reads what anyone has written, so it only offers a change of settings. An owner's word makes it. */
+export async function obeyChange(
+  tx: Tx,
+  trigger: Trigger,
+  { verb, target }: BareCommand,
+  { relayed }: Circumstances,
+): Promise<string | undefined> {
+  const { thread, author, role } = trigger;
+  if (!target && !(await tx.threads.get(thread)).watchdog) return undefined;
+  const refuse = (why: string) => tx.outbox.say(trigger, why).then(() => `refused: ${why}`);
+  if (role !== 'owner') return refuse('Only an owner can change settings.');
+  if (relayed) return refuse('A message that was sent on your behalf changes nothing. Say it with your own token.');
+
+  const undoes = verb === 'undo';
+  const change = await (target ? tx.proposals.find(target) : tx.proposals.newest(thread, { applied: undoes }));
+  if (!change) return refuse(`There is no change ${target ? oneLine(target, 40) : `to ${verb} here`}.`);
+  const { id, before, after, applied } = change;
+  if (applied !== undoes) return refuse(`${id} is ${applied ? 'applied already' : 'not applied'}.`);
+  const [from, to] = undoes ? [after, before] : [before, after];
+  if ((await tx.settings.newest()).yaml !== from)
+    return refuse(
+      `Settings have changed since ${id}, so I have left them as they are. Ask the Watchdog again for what you want.`,
+    );
+
+  const { version } = await tx.settings.save(to, undoes ? `undoing ${id}` : id, author);
+  await tx.proposals.mark(id, !undoes);
+  const done = `${id} is ${undoes ? 'undone' : 'applied'}, as version ${version} of settings.`;
+  await tx.outbox.say(trigger, undoes ? done : `${done} Say \`undo\` to take it back.`);
+  return done;
+}

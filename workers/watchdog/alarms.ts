@@ -1,0 +1,201 @@
+/** Incidents about Temporal and the database. They are kept in a file, and told past the outbox. */
+import { dirname } from 'node:path';
+import { minute } from '../../activities/cards.js';
+import { ring, type Alarming } from '../../activities/watchdog/alarm.js';
+import type { Channel } from '../../channels/channel.js';
+import { messageOf } from '../../domain/errors.js';
+import { newId } from '../../domain/ids.js';
+import { announcement, type IncidentState } from '../../domain/incidents.js';
+import { parseSettings, type Settings } from '../../domain/settings.js';
+import { inHome, type Environment } from '../../runtime/environment.js';
+import { privateFolder, readRecord, writeRecord } from '../../runtime/files.js';
+import { log } from '../../runtime/log.js';
+import { askToRestart, tellOperator } from '../../runtime/part.js';
+import type { Database } from '../../store/database.js';
+
+export type StoreName = 'database' | 'temporal';
+
+/** How far an alarm has got on one route. */
+interface Progress {
+  told?: IncidentState;
+  attempted?: IncidentState;
+  /** The chat's name for the Thread that it has opened. */
+  thread?: string;
+}
+
+interface Alarm extends Alarming {
+  evidence: string[];
+  openedAt: string;
+  closedAt?: string;
+  /** By owner, and under the two names below. */
+  routes: Record<string, Progress>;
+}
+
+/** No person's name holds a line end. */
+const [WEBHOOK, TERMINAL] = ['\nwebhook', '\nterminal'];
+/** After that, a route that still fails is not told that an alarm is over. */
+const LINGER_MS = 3_600_000;
+
+type Tell = (alarm: Alarm, progress: Progress) => void | Promise<void>;
+
+export class Alarms {
+  /** As last read, so that the owners are known while the database is down. */
+  settings: Settings;
+  private readonly file: string;
+  private readonly kept: { yaml: string; alarms: Alarm[] };
+
+  constructor(
+    private readonly env: Environment,
+    private readonly channels: Channel[],
+  ) {
+    this.file = inHome(env, 'watchdog.json');
+    privateFolder(dirname(this.file));
+    this.kept = readRecord(this.file) ?? { yaml: '', alarms: [] };
+    this.settings = parseSettings(this.kept.yaml);
+  }
+
+  /** Under `start`, a store that it runs is restarted once, and a person is told only if that has not helped. */
+  noteDown(store: StoreName, since: Date, cause: string): void {
+    const { every, ladder, patience } = this.settings.watchdog;
+    const known = this.open(store);
+    if (every === null || known?.state === 'escalated') return;
+    if (known) {
+      if (Date.now() - Date.parse(known.repairs[0]!.at) < patience) return;
+      known.state = 'escalated';
+      return this.save();
+    }
+    const isEmbedded = !this.env[store === 'database' ? 'DATABASE_URL' : 'TEMPORAL_ADDRESS'];
+    const restarted = isEmbedded && ladder.includes('rebuild') && askToRestart(store);
+    this.kept.alarms.push({
+      id: newId('inc'),
+      kind: `${store}-down`,
+      subject: store,
+      state: restarted ? 'repairing' : 'escalated',
+      text: `${store === 'database' ? 'The database' : 'Temporal'} stopped answering at ${minute(since)}.`,
+      evidence: [cause],
+      repairs: restarted
+        ? [{ at: new Date().toISOString(), rung: 'rebuild', text: `restarted the ${store} part` }]
+        : [],
+      openedAt: since.toISOString(),
+      routes: {},
+    });
+    this.save();
+  }
+
+  noteUp(store: StoreName): void {
+    const alarm = this.open(store);
+    if (!alarm) return;
+    Object.assign(alarm, { state: 'closed', closedAt: new Date().toISOString() });
+    this.save();
+  }
+
+  /** Reads the settings, and records the alarms as incidents. Owners who have no direct route hear from the next patrol. */
+  async exchange(db: Database<'settings' | 'incidents'>): Promise<void> {
+    const { yaml } = await db.read.settings.newest();
+    if (yaml !== this.kept.yaml) {
+      [this.kept.yaml, this.settings] = [yaml, parseSettings(yaml)];
+      this.save();
+    }
+    for (const alarm of [...this.kept.alarms]) {
+      const threads = Object.fromEntries([...this.chats().keys()].map((owner) => [owner, null]));
+      const { state, closedAt } = alarm;
+      await db.transaction((tx) =>
+        tx.incidents.save({
+          ...alarm,
+          state,
+          openedAt: new Date(alarm.openedAt),
+          closedAt: null,
+          rang: state,
+          threads,
+        }),
+      );
+      if (!closedAt || (this.untold(alarm).length > 0 && Date.now() - Date.parse(closedAt) < LINGER_MS)) continue;
+      this.kept.alarms = this.kept.alarms.filter((each) => each !== alarm);
+      this.save();
+    }
+  }
+
+  /** Tells every route what it has yet to hear. One that fails is tried again the next time. */
+  async raise(): Promise<void> {
+    for (const alarm of this.kept.alarms) {
+      const told = this.untold(alarm).map(async ([route, tell]) => {
+        const progress = (alarm.routes[route] ??= {});
+        const asItIs = { ...alarm };
+        try {
+          await tell(asItIs, progress);
+          progress.told = asItIs.state;
+          this.save();
+        } catch (error) {
+          log.error(
+            { incident: alarm.id, route: route.trim(), problem: messageOf(error) },
+            'Could not raise the alarm',
+          );
+        }
+      });
+      await Promise.all(told);
+    }
+  }
+
+  private open(store: StoreName): Alarm | undefined {
+    return this.kept.alarms.find(({ subject, state }) => subject === store && state !== 'closed');
+  }
+
+  /** A full disk is a likely cause of the alarm, and must not silence it. */
+  private save(): void {
+    try {
+      writeRecord(this.file, this.kept);
+    } catch (error) {
+      log.error({ problem: messageOf(error) }, `Could not write ${this.file}; a restart may repeat an alarm`);
+    }
+  }
+
+  private untold({ state, routes }: Alarm): [string, Tell][] {
+    const url = this.env.SUPER_AGENT_ALARM_URL;
+    const all = new Map<string, Tell>([
+      [TERMINAL, (alarm, { told }) => tellOperator(announcement(alarm, told !== undefined))],
+    ]);
+    if (url) all.set(WEBHOOK, (alarm, { told }) => ring(url, alarm, told !== undefined));
+    for (const [owner, channel] of this.chats())
+      all.set(owner, (alarm, progress) => this.write(channel, owner, alarm, progress));
+    const isWorthTelling = (told?: IncidentState) =>
+      told !== undefined || state === 'escalated' || this.settings.watchdog.announce === 'all';
+    return [...all].filter(
+      ([route]) => state !== 'repairing' && routes[route]?.told !== state && isWorthTelling(routes[route]?.told),
+    );
+  }
+
+  /** The owners who can be reached on a chat service. */
+  private chats(): Map<string, Channel> {
+    const owners = this.settings.people.filter(({ role }) => role === 'owner');
+    return new Map(
+      owners.flatMap((owner) => {
+        const reachable = this.channels.filter(({ name }) => (name === 'slack' || name === 'feishu') && owner[name]);
+        const channel = reachable.find(({ name }) => name === owner.chat) ?? reachable[0];
+        return channel ? [[owner.name, channel] as const] : [];
+      }),
+    );
+  }
+
+  private async write(channel: Channel, owner: string, alarm: Alarm, progress: Progress): Promise<void> {
+    const { id, state } = alarm;
+    const thread = { id, key: progress.thread ?? id, channel: channel.name, chat: owner, room: null, watchdog: true };
+    const key = await channel.send(thread, {
+      id: `${id}-${state}-${this.settings.people.findIndex(({ name }) => name === owner)}`,
+      text: announcement(alarm, progress.told !== undefined),
+      reaction: false,
+      ref: null,
+      newestRef: () => Promise.resolve(undefined),
+      buttons: null,
+      letter: null,
+      settings: this.settings,
+      at: new Date(alarm.openedAt),
+      begin: () => {
+        const again = progress.attempted === state;
+        progress.attempted = state;
+        this.save();
+        return Promise.resolve(again);
+      },
+    });
+    if (key) progress.thread = key;
+  }
+}

@@ -1,0 +1,50 @@
+import {
+  ScheduleAlreadyRunning,
+  ScheduleNotFoundError,
+  type Client,
+  type ScheduleOptionsAction,
+} from '@temporalio/client';
+import { workflowSummary } from '../../domain/summaries.js';
+import { WATCHDOG_QUEUE, type WorkflowType } from '../../domain/workflows.js';
+
+export const RETENTION_EVERY_MS = 3_600_000;
+/** A run that hangs would otherwise have all later ones skipped. */
+const LONGEST_RUN_MS = 600_000;
+
+/**
+ * Makes the Schedule, named as its workflow is, or brings it up to date. Without an interval it runs only when it is
+ * triggered. One that an operator has paused stays paused.
+ */
+export async function keepSchedule(
+  temporal: Client,
+  type: WorkflowType,
+  everyMs: number | null,
+  waitsMs = 0,
+): Promise<void> {
+  const spec = { intervals: everyMs === null ? [] : [{ every: everyMs }] };
+  const workflowExecutionTimeout = LONGEST_RUN_MS + waitsMs;
+  const action: ScheduleOptionsAction = {
+    type: 'startWorkflow',
+    workflowType: type,
+    workflowId: type,
+    taskQueue: WATCHDOG_QUEUE,
+    workflowExecutionTimeout,
+    staticSummary: workflowSummary(type),
+  };
+  const handle = temporal.schedule.getHandle(type);
+  try {
+    const present = await handle.describe();
+    const isCurrent =
+      (present.spec.intervals?.[0]?.every ?? null) === everyMs &&
+      present.action.workflowExecutionTimeout === workflowExecutionTimeout;
+    if (!isCurrent) await handle.update((previous) => ({ ...previous, spec, action }));
+  } catch (error) {
+    if (!(error instanceof ScheduleNotFoundError)) throw error;
+    await temporal.schedule
+      .create({ scheduleId: type, spec, action, policies: { overlap: 'SKIP', catchupWindow: '1m' } })
+      .catch((refusal: unknown) => {
+        // Another Watchdog was quicker.
+        if (!(refusal instanceof ScheduleAlreadyRunning)) throw refusal;
+      });
+  }
+}

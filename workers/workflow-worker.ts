@@ -1,0 +1,18 @@
+import { fileURLToPath } from 'node:url';
+import { temporalAddress, type Environment } from '../runtime/environment.js';
+import type { Part } from '../runtime/part.js';
+import { startTemporalWorker } from '../runtime/temporal-worker.js';
+
+export function startWorkflowWorker(env: Environment, taskQueue: string, activities: object): Promise<Part> {
+  return startTemporalWorker(
+    { address: temporalAddress(env), remedy: 'check TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE' },
+    {
+      namespace: env.TEMPORAL_NAMESPACE,
+      taskQueue,
+      workflowBundle: { codePath: fileURLToPath(new URL('../workflow-bundle.js', import.meta.url)) },
+      activities,
+      // After a crash, a workflow's next task waits this long for the dead process.
+      stickyQueueScheduleToStartTimeout: '1s',
+    },
+  );
+}
