@@ -13,6 +13,7 @@ export default {
     { ...shared, displayName: 'portable', roots: ['<rootDir>/test/unit', '<rootDir>/test/system'] },
     { ...shared, displayName: 'services', roots: ['<rootDir>/test/services'] },
     { ...shared, displayName: 'bench', roots: ['<rootDir>/bench'], testRegex: '\\.bench\\.ts$' },
+    { ...shared, displayName: 'record', roots: ['<rootDir>/test/stored'], testRegex: '\\.record\\.ts$' },
     { ...shared, displayName: 'chaos', roots: ['<rootDir>/test/chaos'], testRegex: '\\.run\\.ts$' },
   ],
 };

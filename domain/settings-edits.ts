@@ -92,7 +92,11 @@ export function editSettings(yaml: string, edit: SettingsEdit): string {
   }
   const { contents } = document;
   if (isMap(contents) && contents.items.length === 0) return document.commentBefore?.replace(/^/gm, '#') ?? '';
-  return document.toString({ lineWidth: 0, flowCollectionPadding: /[[{] /.test(yaml) });
+  try {
+    return document.toString({ lineWidth: 0, flowCollectionPadding: /[[{] /.test(yaml) });
+  } catch (cause) {
+    throw new Refusal(`Other lines refer to ${edit.path.join('.')} by an anchor; edit the YAML itself.`, { cause });
+  }
 }
 
 const withLastBreak = (text: string) => (text === '' || text.endsWith('\n') ? text : `${text}\n`);

@@ -3,7 +3,7 @@ import { structuredPatch } from 'diff';
 import { parse } from 'yaml';
 import { z } from 'zod';
 import { messageOf, Refusal } from '../../domain/errors.js';
-import { editSettings } from '../../domain/settings-edits.js';
+import { tune } from '../../domain/tuning.js';
 import { fenced, visible } from '../../domain/text.js';
 import { renderCards } from '../../domain/transcript.js';
 import type { Slice } from '../../store/database.js';
@@ -49,7 +49,7 @@ export const changeTool = defineTool(
     yaml: z.string().max(32_000).optional().describe('Any other value, such as { channel: slack, admit: ignore }.'),
   }),
   ({ path, action, text, yaml }, { draft }: Tuning) => {
-    draft.after = editSettings(draft.after, { path, action, value: yaml === undefined ? text : parseValue(yaml) });
+    draft.after = tune(draft.after, { path, action, value: yaml === undefined ? text : parseValue(yaml) });
     return Promise.resolve(
       'Drafted, and valid. The diff is added to your answer; do not repeat it, and do not say that it is in effect.',
     );

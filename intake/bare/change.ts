@@ -1,4 +1,5 @@
 import type { BareCommand, Circumstances } from '../../domain/bare-commands.js';
+import { carryOver } from '../../domain/settings-edits.js';
 import { oneLine } from '../../domain/text.js';
 import type { Trigger } from '../../domain/triggers.js';
 import type { Slice } from '../../store/database.js';
@@ -23,8 +24,10 @@ export async function obeyChange(
   if (!change) return refuse(`There is no change ${target ? oneLine(target, 40) : `to ${verb} here`}.`);
   const { id, before, after, applied } = change;
   if (applied !== undoes) return refuse(`${id} is ${applied ? 'applied already' : 'not applied'}.`);
-  const [from, to] = undoes ? [after, before] : [before, after];
-  if ((await tx.settings.newest()).yaml !== from)
+  const { yaml: present } = await tx.settings.newest();
+  // What goes in must be exactly what was shown. Taking it out again may leave later changes where they are.
+  const to = undoes ? carryOver(after, before, present) : present === before ? after : undefined;
+  if (to === undefined)
     return refuse(
       `Settings have changed since ${id}, so I have left them as they are. Ask the Watchdog again for what you want.`,
     );

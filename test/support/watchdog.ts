@@ -42,9 +42,9 @@ export class Patrols {
   }
 
   /** Has the Schedule start one, and waits for its end. */
-  async run(): Promise<void> {
+  async run(id = 'watchdog'): Promise<void> {
     const { schedule, workflow } = this.agent.temporal;
-    const handle = schedule.getHandle('watchdog');
+    const handle = schedule.getHandle(id);
     const newest = async () => (await handle.describe()).info.recentActions.at(-1)?.action.workflow;
     await until('the Schedule', () => handle.describe().then(Boolean, () => false));
     const before = await newest();

@@ -1,4 +1,6 @@
 /** The Watchdog on Workers that loop or drift, on those that only look like it, and in conversation. */
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { useAgent, type Accepted } from '../support/agent.js';
 import { Gate } from '../support/files.js';
@@ -285,5 +287,116 @@ describe('talking to it', () => {
     expect(await heard(await agent.say('tell me more', { thread }))).toEqual([
       expect.stringContaining(`- ${incident.id}: Calls to scripted`),
     ]);
+  });
+});
+
+describe('what it leaves to look at', () => {
+  const metrics = async () => (await agent.request('/metrics')).text();
+  const valueOf = (text: string, series: string) =>
+    Number(
+      text
+        .split('\n')
+        .find((line) => line.startsWith(`super_agent_${series} `))
+        ?.split(' ')[1] ?? 0,
+    );
+
+  test('metrics count what happened, logs carry its ids, and the Web UI has summaries', async () => {
+    expect((await agent.request('/metrics', {}, 'wrong')).status).toBe(401);
+    const before = await metrics();
+    const task = await agent.task('be counted');
+    await task.run('true');
+    const job = (await task.view()).jobs[0]!.id;
+    expect(valueOf(await metrics(), 'tickets_open{status="working"}')).toBe(1);
+    await task.finish();
+    const after = await metrics();
+    const grown = (series: string) => valueOf(after, series) - valueOf(before, series);
+    expect(
+      [
+        'triggers_total{channel="web",kind="request"}',
+        'batch_size_bucket{lane="router",le="1"}',
+        'trigger_seconds_bucket{recipient="router",le="+Inf"}',
+        'outbox_seconds_count{channel="web"}',
+        'ticket_seconds_count{status="done"}',
+      ].map(grown),
+    ).toEqual([1, 2, 2, 1, 1]);
+    expect(grown('tokens_total{role="worker",type="input"}')).toBe(
+      ((await task.view()).usage as { input: number }).input,
+    );
+
+    const logged = (part: string) =>
+      readFileSync(join(agent.home, 'logs', `${part}.log`), 'utf8')
+        .split('\n')
+        .filter((line) => line.startsWith('{'))
+        .map((line) => JSON.parse(line) as object);
+    expect(logged('api')).toContainEqual(expect.objectContaining({ trigger: task.trigger, thread: task.thread }));
+    expect(logged('worker')).toContainEqual(expect.objectContaining({ workflow: 'router', triggers: [task.trigger] }));
+    expect(logged('worker')).toContainEqual(expect.objectContaining({ ticket: task.id, tools: ['bash'] }));
+    expect(logged('daemon')).toContainEqual(expect.objectContaining({ ticket: task.id, call: job }));
+
+    const handle = workflow(`ticket-${task.id}`);
+    expect(await (await handle.describe()).staticSummary()).toBe(`The Worker of ${task.id}`);
+    const summaries = (await handle.fetchHistory())
+      .events!.filter((event) => event.activityTaskScheduledEventAttributes)
+      .map(({ userMetadata }) => JSON.parse(Buffer.from(userMetadata!.summary!.data!).toString()) as string);
+    expect(summaries).toEqual(expect.arrayContaining([`Next step of ${task.id}`, `Run ${job}`]));
+  });
+
+  test('retention deletes what is old, and keeps what open work, a memory or a counter stands on', async () => {
+    await agent.configure({ models: { window: 12_000 } });
+    const open = await agent.task('wait for a year', { thread: 'patient' });
+    for (let n = 0; n < 6; n++) await open.run(`seq ${n}000 ${n}999`);
+    await open.reply(report('question', 'Still there?'));
+    const ended = await agent.task('an ancient errand');
+    await ended.run('true');
+    await (await ended.subagent('help')).reply(report('done', 'Helped.'));
+    await ended.waitFor(({ kind }) => kind === 'report');
+    await ended.finish();
+    await workflow(`ticket-${ended.id}`).result();
+    agent.model.decide('we deploy on Fridays', { action: 'remember', fact: 'We deploy on Fridays.' });
+    const remembered = await agent.say('we deploy on Fridays');
+    await agent.allSaid(remembered.thread);
+    await agent.hears(open.thread, 'Still there?');
+    await agent.configure();
+
+    const counted = (await metrics()).split('\n').filter((line) => line.includes('_total{'));
+    const ages = {
+      triggers: 'at',
+      outbox: 'at',
+      entries: 'at',
+      usage: 'at',
+      audit: 'at',
+      tickets: 'updated_at',
+      incidents: '"closedAt"',
+      measures: 'hour',
+    };
+    await withSql(
+      agent,
+      Object.entries(ages)
+        .map(([table, at]) => `UPDATE ${table} SET ${at} = ${at} - interval '400 days'`)
+        .join(';'),
+    );
+    const recent = await agent.overhear('an errand of today', 'today');
+    const entries = async () => (await agent.list(`/tickets/${open.id}/transcript`)).length;
+    const uncut = await entries();
+    await patrols.run('retention');
+
+    expect((await agent.request(`/v1/tickets/${ended.id}`)).status).toBe(404);
+    expect((await agent.request(`/v1/threads/${ended.thread}`)).status).toBe(404);
+    expect((await agent.list<{ id: string }>('/search?q=errand')).map(({ id }) => id)).toEqual([recent.trigger]);
+    expect(await withSql(agent, `SELECT term, documents FROM terms WHERE term IN ('ancient', 'errand')`)).toEqual([
+      { term: 'errand', documents: 1 },
+    ]);
+    expect(
+      await withSql(agent, `SELECT FROM entries WHERE conversation IN ('${ended.id}') UNION ALL SELECT FROM audit`),
+    ).toEqual([]);
+    expect(await patrols.incidents('state=closed')).toEqual([]);
+    expect(await agent.outcome(remembered.trigger)).toContain('mem_');
+    expect(await metrics()).toContain(counted.find((line) => line.includes('tokens_total')));
+    expect(await entries()).toBeLessThan(uncut);
+
+    await open.say('yes');
+    await open.becomes('working');
+    expect(JSON.stringify((await open.next()).body)).toContain('wait for a year');
+    expect(await open.finish()).toEqual(['Done.']);
   });
 });

@@ -1,0 +1,137 @@
+/** `npm run record`: plays a story that uses every workflow, and keeps its histories and its database. */
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { expect, test } from '@jest/globals';
+import { historyToJSON } from '@temporalio/common/proto-utils';
+import { useAgent } from '../support/agent.js';
+import { Gate, PIXEL } from '../support/files.js';
+import { handIn, openPull } from '../support/forge.js';
+import { FakeGitHub, LISTED, REPO } from '../support/github.js';
+import { bash, report, tool } from '../support/model.js';
+import { pool } from '../support/pool.js';
+import { OVERHEARING } from '../support/settings.js';
+import { migrations, newestFormat, STORED, type Expected } from '../support/stored.js';
+import { until } from '../support/wait.js';
+import { answerReview, Patrols, watching } from '../support/watchdog.js';
+
+const github = await FakeGitHub.start();
+const agent = (github.agent = useAgent({ env: github.env, settings: { ...LISTED, ...OVERHEARING, ...watching() } }));
+const patrols = new Patrols(agent);
+
+async function decided(text: string, decision: object, outcome: string): Promise<string> {
+  agent.model.decide(text, decision);
+  return agent.recorded((await agent.say(text)).trigger, outcome);
+}
+
+async function playWork() {
+  const done = await agent.task('count the files');
+  const gate = new Gate();
+  await done.step(bash(gate.command));
+  await done.say('only the big ones');
+  await done.waitFor(({ kind }) => kind === 'request');
+  gate.open();
+  await done.waitFor(({ kind }) => kind === 'job');
+  await (await done.subagent('count half')).reply(report('done', 'Two.'));
+  await done.waitFor(({ kind }) => kind === 'report');
+  // Enough for its workflow to continue as new.
+  for (let n = 0; n < 110; n++) await done.reply(tool('recall', { query: `file ${n}` }));
+  await done.finish('There are four.');
+
+  const inReview = await agent.task('open a pull request', {}, { workspace: REPO });
+  await openPull(inReview);
+  await handIn(inReview);
+
+  await agent.configure(pool().settings);
+  const stopped = await agent.task('work elsewhere', {}, { machine: 'box' });
+  await stopped.step(bash(new Gate().command));
+  await stopped.say('stop');
+  await agent.temporal.workflow.getHandle(`ticket-${stopped.id}`).result();
+  await agent.configure();
+
+  const waiting = await agent.task('choose a colour');
+  await waiting.run('echo teal');
+  agent.model.intercept = (ask) => ask.fail(401, { message: 'wrong key' });
+  await waiting.reply(tool('recall', { query: 'colour' }));
+  await agent.hears(waiting.thread, 'on hold');
+  agent.model.intercept = undefined;
+  await waiting.reply(report('question', 'Teal or red?'));
+  await agent.hears(waiting.thread, 'Teal or red?');
+  return { done, waiting };
+}
+
+async function playTheRest(): Promise<void> {
+  const image = (await (await agent.request('/v1/images', { method: 'POST', body: new Uint8Array(PIXEL) })).json()) as {
+    id: string;
+  };
+  await agent.allSaid((await agent.say('a picture 图片', { images: [image.id] })).thread);
+  await agent.recorded((await agent.overhear('lunch?', 'dev-1')).trigger, 'ignored');
+  await decided('we deploy on Fridays', { action: 'remember', fact: 'We deploy on Fridays.' }, 'mem_');
+  await decided('remind me', { action: 'schedule', at: '2099-01-01T09:00', reminder: 'retire' }, 'scheduled');
+  const [routine] = /rtn_\w+/.exec(
+    await decided('every leap day', { action: 'schedule', cron: '0 9 29 2 *', reminder: 'leap' }, 'scheduled'),
+  )!;
+  for (const id of [routine, 'retention']) {
+    await until(`the Schedule ${id}`, () =>
+      agent.temporal.schedule
+        .getHandle(id)
+        .trigger()
+        .then(
+          () => true,
+          () => false,
+        ),
+    );
+  }
+
+  const looping = await agent.task('go round');
+  for (let n = 0; n < 5; n++) await looping.step(tool('recall', { query: 'xyzzy' }));
+  const incident = await patrols.find('looping');
+  answerReview(await agent.model.next('review'), 'looping');
+  await looping.say('stop');
+  await patrols.until(incident, 'closed');
+  const { thread } = await agent.api<{ thread: string }>('POST', '/watchdog/messages', { text: 'what happened?' });
+  (await agent.model.next('watchdog')).reply(`See ${incident.id}.`);
+  await agent.allSaid(thread);
+}
+
+/** Without what tells of the computer that recorded them. */
+async function histories(): Promise<string> {
+  const all: { workflowId: string; history: unknown }[] = [];
+  for await (const { workflowId, history } of agent.temporal.workflow.list().intoHistories()) {
+    const anonymous = (key: string, value: unknown) => (key === 'stackTrace' || key === 'binaryChecksum' ? '' : value);
+    all.push({ workflowId, history: JSON.parse(historyToJSON(history).replaceAll(hostname(), 'host'), anonymous) });
+  }
+  return JSON.stringify(all);
+}
+
+test('records the present format', async () => {
+  const { done, waiting } = await playWork();
+  await playTheRest();
+
+  const lists = [
+    '/tickets',
+    '/triggers',
+    '/memories',
+    '/routines',
+    '/incidents',
+    '/chat/messages',
+    '/settings/versions',
+    '/search?q=colour',
+  ];
+  const answers: Expected['answers'] = {};
+  for (const path of [...lists, `/tickets/${waiting.id}/transcript`]) {
+    // A restore moves the folders, and tells open Tickets of itself.
+    const lasting = (key: string, value: unknown) => (key === 'folder' || key === 'updatedAt' ? undefined : value);
+    answers[path] = JSON.parse(await (await agent.request(`/v1${path}`)).text(), lasting) as object;
+  }
+  const ids = ({ id, thread, trigger }: Expected['done']) => ({ id, thread, trigger });
+  const expected: Expected = { migrations: migrations(), waiting: ids(waiting), done: ids(done), answers };
+
+  const folder = join(STORED, String(newestFormat()));
+  rmSync(folder, { recursive: true, force: true });
+  mkdirSync(folder);
+  expect(await agent.cli(['backup', '--database-only', join(folder, 'database.backup.gz')])).toMatchObject({ code: 0 });
+  writeFileSync(join(folder, 'histories.json.gz'), gzipSync(await histories()));
+  writeFileSync(join(folder, 'expected.json.gz'), gzipSync(JSON.stringify(expected)));
+}, 600_000);
