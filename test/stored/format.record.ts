@@ -68,7 +68,9 @@ async function playTheRest(): Promise<void> {
   await agent.allSaid((await agent.say('a picture 图片', { images: [image.id] })).thread);
   await agent.recorded((await agent.overhear('lunch?', 'dev-1')).trigger, 'ignored');
   await decided('we deploy on Fridays', { action: 'remember', fact: 'We deploy on Fridays.' }, 'mem_');
-  await decided('remind me', { action: 'schedule', at: '2099-01-01T09:00', reminder: 'retire' }, 'scheduled');
+  const [reminder] = /rtn_\w+/.exec(
+    await decided('remind me', { action: 'schedule', at: '2h', reminder: 'stretch' }, 'scheduled'),
+  )!;
   const [routine] = /rtn_\w+/.exec(
     await decided('every leap day', { action: 'schedule', cron: '0 9 29 2 *', reminder: 'leap' }, 'scheduled'),
   )!;
@@ -93,6 +95,10 @@ async function playTheRest(): Promise<void> {
   const { thread } = await agent.api<{ thread: string }>('POST', '/watchdog/messages', { text: 'what happened?' });
   (await agent.model.next('watchdog')).reply(`See ${incident.id}.`);
   await agent.allSaid(thread);
+
+  // Nothing in the stored database may come due, however many years from now it is opened.
+  await agent.api('DELETE', `/routines/${reminder}`);
+  await agent.configure({ watchdog: { every: 'off' }, retention: { transcripts: '100y', history: '100y' } });
 }
 
 /** Without what tells of the computer that recorded them. */
@@ -122,7 +128,8 @@ test('records the present format', async () => {
   const answers: Expected['answers'] = {};
   for (const path of [...lists, `/tickets/${waiting.id}/transcript`]) {
     // A restore moves the folders, and tells open Tickets of itself.
-    const lasting = (key: string, value: unknown) => (key === 'folder' || key === 'updatedAt' ? undefined : value);
+    const lasting = (key: string, value: unknown) =>
+      ['folder', 'updatedAt', 'next'].includes(key) ? undefined : value;
     answers[path] = JSON.parse(await (await agent.request(`/v1${path}`)).text(), lasting) as object;
   }
   const ids = ({ id, thread, trigger }: Expected['done']) => ({ id, thread, trigger });

@@ -195,6 +195,8 @@ export class Alarms {
         this.save();
         return Promise.resolve(again);
       },
+      // With no database there is nothing to claim it in, and an alarm is better heard twice than late.
+      claim: () => Promise.resolve(),
     });
     if (key) progress.thread = key;
   }
