@@ -14,7 +14,9 @@ const ENDS_REQUEST = ['Q', 'S'].map((type) => type.charCodeAt(0));
 const LENGTH_BYTES = 4;
 /** A frozen client must not hold up the others for ever. */
 const IDLE_IN_TRANSACTION_MS = 30_000;
-const VACUUM_INTERVAL_MS = 3_600_000;
+
+/** PGlite has no background processes. Without these its log, and its busy tables, would grow for ever. */
+const CHORES_EVERY_MS = { CHECKPOINT: 300_000, 'VACUUM (ANALYZE)': 3_600_000 };
 
 /** Groups a connection's bytes into whole requests. The first, the startup message, has no type byte. */
 async function* requests(socket: Socket): AsyncGenerator<Buffer> {
@@ -36,10 +38,11 @@ async function* requests(socket: Socket): AsyncGenerator<Buffer> {
   }
 }
 
-export function servePglite(db: PGlite): Server {
+export function servePglite(db: PGlite, chores = CHORES_EVERY_MS): Server {
   const session = new Mutex();
-  // PGlite has no autovacuum. Without this, deliveries and other busy tables would grow for ever.
-  setInterval(() => void session.runExclusive(() => db.exec('VACUUM (ANALYZE)')), VACUUM_INTERVAL_MS).unref();
+  const timers = Object.entries(chores).map(([chore, everyMs]) =>
+    setInterval(() => void session.runExclusive(() => db.exec(chore)), everyMs).unref(),
+  );
 
   async function serve(socket: Socket): Promise<void> {
     let release: (() => void) | undefined;
@@ -66,5 +69,5 @@ export function servePglite(db: PGlite): Server {
     }
   }
 
-  return createServer((socket) => void serve(socket));
+  return createServer((socket) => void serve(socket)).on('close', () => timers.forEach(clearInterval));
 }

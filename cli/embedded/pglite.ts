@@ -16,7 +16,7 @@ interface NodeFsStream {
 }
 
 const MOUNT_POINT = '/pglite/data';
-const SETTINGS = ['fsync=on', 'wal_sync_method=fsync', 'shared_buffers=16MB'];
+const SETTINGS = ['fsync=on', 'wal_sync_method=fsync', 'shared_buffers=16MB', 'min_wal_size=32MB', 'max_wal_size=64MB'];
 
 /**
  * PGlite as shipped never calls fsync, so a power cut could lose what was acknowledged. This turns it on in PostgreSQL

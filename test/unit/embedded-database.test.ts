@@ -7,20 +7,40 @@ import { Agent } from '../support/agent.js';
 import { scratch } from '../support/files.js';
 import { until } from '../support/wait.js';
 
-test('every commit is synced to disk', () => {
+/** What a program prints that has the embedded database as `db`, and the number of its syncs as `syncs`. */
+function printedBy(body: string): number {
   const folder = join(scratch(), 'database');
   cpSync(join(process.env.TEST_ROOT!, 'database'), folder, { recursive: true });
+  const built = (name: string) => new URL(`../../dist/cli/embedded/${name}.js`, import.meta.url).href;
   const program = `
-    import { openPglite } from '${new URL('../../dist/cli/embedded/pglite.js', import.meta.url).href}';
+    import { readdirSync } from 'node:fs';
+    import { openPglite } from '${built('pglite')}';
+    import { servePglite } from '${built('pglite-server')}';
     let syncs = 0;
     const db = await openPglite(process.argv[1], () => syncs++);
     await db.exec('CREATE TABLE t (n int)');
+    ${body}
+    await db.close();`;
+  return Number(execFileSync(process.execPath, ['--liftoff-only', '--input-type=module', '-e', program, folder]));
+}
+
+test('every commit is synced to disk', () => {
+  const syncs = printedBy(`
     syncs = 0;
     for (let n = 0; n < 20; n++) await db.exec('INSERT INTO t VALUES (1)');
-    console.log(String(syncs));
-    await db.close();`;
-  const printed = execFileSync(process.execPath, ['--liftoff-only', '--input-type=module', '-e', program, folder]);
-  expect(Number(printed)).toBeGreaterThanOrEqual(20);
+    console.log(String(syncs));`);
+  expect(syncs).toBeGreaterThanOrEqual(20);
+});
+
+test('its log does not grow for ever', () => {
+  const segments = printedBy(`
+    const server = servePglite(db, { CHECKPOINT: 20 });
+    for (let n = 0; n < 12; n++) await db.exec('INSERT INTO t VALUES (1); SELECT pg_switch_wal()');
+    const count = () => readdirSync(process.argv[1] + '/pg_wal').filter((name) => /^[0-9A-F]{24}$/.test(name)).length;
+    for (let tries = 0; tries < 500 && count() > 5; tries++) await new Promise((done) => setTimeout(done, 20));
+    server.emit('close');
+    console.log(String(count()));`);
+  expect(segments).toBeLessThanOrEqual(5);
 });
 
 test("connections never see one another's queries, errors or unfinished transactions", async () => {
