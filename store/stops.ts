@@ -1,5 +1,6 @@
 import { oneLine } from '../domain/text.js';
 import type { Ticket } from '../domain/tickets.js';
+import { auditTable } from './audit.js';
 import { lifecycle } from './lifecycle.js';
 import { outboxTable } from './outbox.js';
 import type { Session } from './sql.js';
@@ -22,6 +23,7 @@ export function stops(session: Session) {
         if (thread) await outbox.say(thread, `There was nothing to stop: ${name} is ${ticket.status} already.`);
         return;
       }
+      await auditTable(session).add(by, 'ticket stopped', ticket.id);
       const own = by === ticket.mandate.author;
       const left = ticket.pull?.open ? ` ${ticket.pull.url} stays open.` : '';
       if (thread) await outbox.say(thread, `${text ?? `Stopped ${name}.`}${left}`);

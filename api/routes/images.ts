@@ -16,6 +16,6 @@ export function imageUpload(db: Database<'images'>): Router {
 export function imageRoutes({ read }: Database<'images'>): Router {
   return Router().get('/images/:id', async (request, response) => {
     const { type, bytes } = found(await read.images.find(request.params.id), 'image');
-    response.type(type).set('X-Content-Type-Options', 'nosniff').send(bytes);
+    response.type(type).set('Cache-Control', 'private, max-age=3600').send(bytes);
   });
 }

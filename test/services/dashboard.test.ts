@@ -61,6 +61,7 @@ describe('on a busy day', () => {
       ['diff', `/tickets/${day.result.id}/diff`, 'getUTCMonth() + 1'],
       ['activity', '/activity', 'lunch at noon'],
       ['trigger', `/activity/${day.result.trigger}`, `Started ${day.result.id}`],
+      ['thread', `/threads/${day.building.thread}`, 'On it.'],
       ['system', '/system', 'Triggers a round'],
       ['incident', '/system/incidents/inc_sampled4y2k7', 'What the Watchdog did'],
       ['people', '/settings', 'ada@example.com'],
@@ -230,12 +231,16 @@ describe('on a busy day', () => {
     await sees(page.getByRole('alert'), 'Someone has changed policies.0 meanwhile');
     await press(page, 'Cancel');
 
+    await inspect(page, 'policies');
+
     await visit(page, '/settings/rules');
     await press(page, 'Move rule 2 up');
     await until('the rules to swap', async () => /bot: true.*\n.*scope: dev/.test(await yaml()));
+    await inspect(page, 'rules');
     await visit(page, '/settings/prompts');
     await press(page, 'Edit Router');
     await page.getByLabel('Your additions').fill('Answer in Norwegian.');
+    await inspect(page, 'prompt');
     await press(page, 'Save');
     await sees(page, 'Added to');
 
@@ -246,6 +251,38 @@ describe('on a busy day', () => {
     await press(version, 'Undo this change');
     await sees(page, 'is undone');
     expect(await yaml()).toMatch(/U024BE7LH } # on call this week[^]*mode: off[^]*Answer in Norwegian/);
+  });
+
+  test('a person is added and removed, and the YAML is edited around a change made meanwhile', async () => {
+    const before = await yaml();
+    const page = await signIn('Ada', '/settings');
+    await press(page, 'Add person');
+    await page.getByLabel('Name').fill('Cy');
+    await press(page, 'Save');
+    await press(page, 'Remove Cy');
+    await until('Cy to be gone', async () => (await yaml()) === before);
+
+    await page.getByRole('button', { name: 'Remove Cy' }).waitFor({ state: 'detached' });
+    await page.getByRole('link', { name: 'YAML' }).click();
+    await page.getByLabel('Settings in YAML').fill(before.replace("The shop's team", 'Our team'));
+    await inspect(page, 'yaml');
+    await agent.api('PUT', '/settings', { yaml: before.replace('every: 2h', 'every: 3h') });
+    await press(page, 'Save');
+    await until('both changes', async () => /# Our team[^]*every: 3h/.test(await yaml()));
+  });
+
+  test('the Watchdog answers in its own chat, and its change is applied with a button', async () => {
+    const page = await signIn('Ada', '/system/watchdog');
+    await write(page, 'Question for the Watchdog', 'Have Workers write British English.');
+    const change = { path: 'prompts.worker', action: 'set', text: 'Write British English.' };
+    (await agent.model.next('watchdog')).reply(tool('change', change));
+    (await agent.model.next('watchdog')).reply('This would do it.');
+    await sees(page.locator('.added'), 'Write British English.');
+    await inspect(page, 'watchdog');
+    await press(page, 'Apply');
+    await sees(page, 'applied, as version');
+    expect(await yaml()).toContain('Write British English.');
+    expect(JSON.stringify(await agent.list('/conversation'))).not.toContain('British');
   });
 
   test('a member edits and restores a memory, and sees nothing that is for owners', async () => {

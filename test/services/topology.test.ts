@@ -8,6 +8,7 @@ import { Gate, git, repository, scratch } from '../support/files.js';
 import { bash } from '../support/model.js';
 import { startPostgres } from '../support/postgres.js';
 import { freePorts, Process } from '../support/processes.js';
+import { signInLink, tradeLink } from '../support/session.js';
 import { until } from '../support/wait.js';
 
 const repo = repository({ 'a.txt': 'broken' });
@@ -127,6 +128,22 @@ test('a diff can be had through an API that its machine is not connected to', as
     workflowUrl: `https://ui.example.com/namespaces/default/workflows/ticket-${task.id}`,
   });
   expect(await task.view()).toMatchObject({ workflowUrl: null });
+});
+
+test("a sign-in at one API holds at another, which also tells of the first one's changes", async () => {
+  const port = await freePorts();
+  const env = { SUPER_AGENT_PORT: String(port), SUPER_AGENT_URL: `http://127.0.0.1:${agent.port}` };
+  const other = agent.spawn(['api'], { SUPER_AGENT_HOME: scratch(), ...env });
+  parts.push(other);
+  const [cookie = ''] = (await tradeLink(agent, await signInLink(agent))).headers.get('set-cookie')!.split(';');
+  await other.printed('The API is listening');
+  const { body } = await fetch(`http://127.0.0.1:${port}/v1/events`, { headers: { cookie } });
+  const events = body!.pipeThrough(new TextDecoderStream()).getReader();
+  await events.read();
+  await agent.configure({ name: 'pat' });
+  await until('an event', async () => (await events.read()).value?.includes('"settings"'));
+  // An open stream does not keep it from stopping.
+  expect(await other.stop()).toBe(0);
 });
 
 test('a database from a newer version is refused', async () => {

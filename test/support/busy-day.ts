@@ -24,7 +24,9 @@ export function shop(gate: Gate): Options {
   git(folder, 'init', '--initial-branch=main');
   git(folder, 'add', '.');
   git(folder, 'commit', '--message', 'Begin');
-  return { workspaces: [folder], policy: { sandbox: 'off', ask: ['echo deploy'] } };
+  // A patrol would find that the sample incident is over.
+  const settings = { watchdog: { every: '1h' } };
+  return { workspaces: [folder], settings, policy: { sandbox: 'off', ask: ['echo deploy'] } };
 }
 
 const SETTINGS = `# The shop's team

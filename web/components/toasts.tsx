@@ -17,10 +17,12 @@ let count = 0;
 
 const dismiss = (id: number) => toasts.set(toasts.get().filter((each) => each.id !== id));
 
-/** A failure stays until it is dismissed. */
+/** A failure stays until it is dismissed. Any other gives way to the next. */
 export function toast(text: string, options: Pick<Toast, 'failed' | 'undo'> = {}): void {
   const id = count++;
-  toasts.set([...toasts.get().filter((each) => each.text !== text), { id, text, ...options }].slice(-MAX_SHOWN));
+  toasts.set(
+    [...toasts.get().filter((each) => each.failed && each.text !== text), { id, text, ...options }].slice(-MAX_SHOWN),
+  );
   if (!options.failed) setTimeout(() => dismiss(id), SHOWN_MS);
 }
 

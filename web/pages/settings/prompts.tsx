@@ -15,6 +15,8 @@ const PROMPTS = [
   ['judge', 'Judge', 'Whether a policy applies to what a guest wrote'],
   ['guest', 'Guests’ Tickets', 'Work that a guest’s words have started'],
   ['assistant', 'Assistant', 'Work on a person’s mail and calendar'],
+  ['watchdog', 'Watchdog', 'How it answers owners'],
+  ['review', 'Watchdog’s reviews', 'Whether a Worker is progressing, looping or drifting'],
   ['channels/web', 'Etiquette here', 'How it writes in this chat'],
   ['channels/slack', 'Etiquette on Slack', 'How it writes there'],
   ['channels/feishu', 'Etiquette on Feishu', 'How it writes there'],

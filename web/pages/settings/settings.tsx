@@ -24,8 +24,7 @@ function OfDocument({ part: Shown }: { part: Part }) {
         <>
           {document.file && (
             <Notice tone="plain">
-              These settings come from <code>{document.file}</code>. Saving that file, or a restart, replaces what you
-              change here.
+              These settings follow <code>{document.file}</code>. Saving that file replaces what you change here.
             </Notice>
           )}
           <Shown document={document} />

@@ -36,24 +36,20 @@ const introduction = (
 
 function Exchange({ thread }: { thread: string }) {
   const conversation = useConversation(thread);
-  const isOffer = ({ id, from, text }: ChatMessage) =>
-    id === conversation.data?.[0]?.id && from === 'agent' && /^`{3,}diff$/m.test(text) && text.includes('apply');
-  return (
-    <Conversation
-      query={conversation}
-      speaker="Watchdog"
-      empty={introduction}
-      actions={(message) =>
-        isOffer(message) && (
-          <div>
-            <Action kind="primary" act={() => ask('apply')}>
-              Apply
-            </Action>
-          </div>
-        )
-      }
-    />
-  );
+  /** By its id, so that the button makes the change above it and no other. */
+  function offer({ id, from, text }: ChatMessage) {
+    const change = from === 'agent' && id === conversation.data?.[0]?.id && /^chg_\w+(?= would change)/.exec(text)?.[0];
+    return (
+      change && (
+        <div>
+          <Action kind="primary" act={() => ask(`apply ${change}`)}>
+            Apply
+          </Action>
+        </div>
+      )
+    );
+  }
+  return <Conversation query={conversation} speaker="Watchdog" empty={introduction} actions={offer} />;
 }
 
 export function WatchdogChat() {

@@ -13,6 +13,9 @@ import type { Column, List, TicketLine } from '../../data/types';
 /** The others show only while they hold something. */
 const ALWAYS_SHOWN = ['working', 'waiting', 'done'];
 
+/** On a phone the columns stand below one another. */
+const CARDS = matchMedia('(max-width: 760px)').matches ? 5 : 20;
+
 function Marks({ ticket }: { ticket: TicketLine }) {
   return (
     <>
@@ -88,7 +91,7 @@ function NoTickets({ q, mine }: Filter) {
 }
 
 function Columns(filter: Filter) {
-  const board = useRead<List<Column>>(withQuery('/board', filter), ['tickets'], { keep: true });
+  const board = useRead<List<Column>>(withQuery('/board', { ...filter, limit: CARDS }), ['tickets'], { keep: true });
   return (
     <Loaded query={board}>
       {({ items }) =>

@@ -49,9 +49,16 @@ function Said({ moment }: { moment: Exclude<Moment, Call> }) {
   );
 }
 
+/** Taking over also pauses, and handing back also resumes. */
+const isPartOf = (moment: Moment, next?: Moment) =>
+  moment.kind === 'event' &&
+  next?.kind === 'event' &&
+  ['ticket paused, ticket taken over', 'ticket resumed, ticket handed back'].includes(`${moment.text}, ${next.text}`) &&
+  Date.parse(next.at) - Date.parse(moment.at) < 1000;
+
 function inRuns(newestFirst: Moment[]): (Call[] | Exclude<Moment, Call>)[] {
   const parts: ReturnType<typeof inRuns> = [];
-  for (const moment of newestFirst.toReversed()) {
+  for (const moment of newestFirst.filter((each, index) => !isPartOf(each, newestFirst[index - 1])).toReversed()) {
     const last = parts.at(-1);
     if (moment.kind !== 'call') parts.push(moment);
     else if (Array.isArray(last)) last.push(moment);
