@@ -37,10 +37,13 @@ test(
   async () => {
     const outcome = await runChaos(options, slack, tell);
     tell(describeRun(options, outcome));
-    const { violations, surprises, unplayed } = outcome;
+    const { violations, surprises, stuck } = outcome;
     const violated = [...new Set(violations.map(({ property }) => property))];
     if (without) expect(violated).toContain(without.keeps);
-    else expect({ violated, surprises, unplayed }).toEqual({ violated: [], surprises: [], unplayed: 0 });
+    else expect({ violated, surprises, stuck }).toEqual({ violated: [], surprises: [], stuck: false });
+    // A run in which the kills missed has shown nothing.
+    const kills = PARTS.reduce((sum, part) => sum + (outcome.landed[`kill -9 ${part}`] ?? 0), 0);
+    if (!without) expect(kills).toBeGreaterThan(options.kills / 2);
   },
   LONGEST_RUN_MS,
 );

@@ -16,11 +16,12 @@ export function describeRun({ seed, topology }: Options, outcome: Outcome): stri
     row('Triggers', evidence.triggers.length),
     row('Tickets', evidence.tickets.length),
     row('Commands started', sum(traces.flatMap(({ commands }) => commands.map(({ starts }) => starts)))),
-    row('Replies', `${sum(traces.map(({ heard }) => heard.length))}`),
+    row('Replies', sum(traces.map(({ heard }) => heard.length))),
     row('Posts that Slack received', evidence.slackPosts.length),
     row('Requests to the model', outcome.modelRequests),
     row('A story took', `${seconds(sorted[sorted.length >> 1])} (p50), ${seconds(sorted.at(-1))} at most`),
-    ...(outcome.unplayed > 0 ? [row('Stories not begun, as it was stuck', outcome.unplayed)] : []),
+    ...(outcome.stuck ? ['  It was cut short, because nothing got any further.'] : []),
+    ...outcome.surprises.map((surprise) => `  Unexpected: ${surprise}`).slice(0, MAX_SHOWN),
     `\nFaults that landed: ${sum(Object.values(landed))}`,
     ...Object.keys(landed)
       .sort()

@@ -8,7 +8,7 @@ import { repository } from '../support/files.js';
 import { EVERYWHERE, OVERHEARING } from '../support/settings.js';
 import type { FakeSlack } from '../support/slack.js';
 import { callerOf, OVERHEARD, slackLine, webLine } from './channels.js';
-import { check, type Violation } from './check.js';
+import { check } from './check.js';
 import { Commands } from './commands.js';
 import { startEmbedded } from './embedded.js';
 import { gather, quiet } from './evidence.js';
@@ -74,7 +74,7 @@ export async function runChaos(options: Options, slack: FakeSlack, tell: (line: 
   const people: Person[] = [];
   const witnesses = { call, people, commands, repo, slack, decided: provider.decided };
   const logs = mkdtempSync(join(tmpdir(), 'chaos-'));
-  let violations: Violation[] | undefined;
+  let isClean = false;
 
   try {
     await ready();
@@ -97,19 +97,22 @@ export async function runChaos(options: Options, slack: FakeSlack, tell: (line: 
     await Promise.all(playing);
     await ready();
     await quiet(witnesses, stage);
+    const stuck = stage.isOver;
 
     const evidence = await gather(witnesses);
     writeFileSync(join(logs, 'evidence.json'), JSON.stringify(evidence, null, 2));
-    violations = check(evidence);
+    const violations = check(evidence);
+    const surprises = [...stage.surprises, ...agent.model.violations];
+    isClean = !stuck && violations.length + surprises.length === 0;
     return {
       evidence,
       violations,
       landed: stage.landed,
       tookMs: Date.now() - began,
       storiesMs: people.flatMap(({ tookMs }) => tookMs ?? []),
-      unplayed: stories.length - people.length,
+      stuck,
       modelRequests: provider.requests,
-      surprises: [...stage.surprises, ...agent.model.violations],
+      surprises,
     };
   } finally {
     stage.end();
@@ -117,7 +120,7 @@ export async function runChaos(options: Options, slack: FakeSlack, tell: (line: 
     await topology.close(logs);
     commands.endAll();
     await agent.close();
-    if (violations?.length === 0 && stage.surprises.size === 0 && !options.keep) rmSync(logs, { recursive: true });
+    if (isClean && !options.keep) rmSync(logs, { recursive: true });
     else tell(`The logs and the evidence are in ${logs}.`);
   }
 }

@@ -9,14 +9,14 @@ const slack = await FakeSlack.start();
 test('on PostgreSQL, with two APIs and two Temporal workers, the four properties hold under faults', async () => {
   const told: string[] = [];
   const size = { triggers: 80, tickets: 10, kills: PARTS.length };
-  const { violations, surprises, unplayed, landed } = await runChaos(
+  const { violations, surprises, stuck, landed } = await runChaos(
     { seed: 1, topology: 'postgres', parts: PARTS, ...size },
     slack,
     (line) => told.push(line),
   );
   // What was killed when is the first thing to know about a failure.
-  if (violations.length + surprises.length > 0) console.error(told.join('\n'));
-  expect({ violations, surprises, unplayed }).toEqual({ violations: [], surprises: [], unplayed: 0 });
+  if (stuck || violations.length + surprises.length > 0) console.error(told.join('\n'));
+  expect({ violations, surprises, stuck }).toEqual({ violations: [], surprises: [], stuck: false });
   expect(Object.keys(landed)).toEqual(
     expect.arrayContaining([
       ...PARTS.map((part) => `kill -9 ${part}`),
