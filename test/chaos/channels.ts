@@ -1,11 +1,10 @@
 /** The two channels of a run, from the people's side. */
-import { type Accepted, type Said, TOKEN } from '../support/agent.js';
+import type { Accepted, Said } from '../support/agent.js';
 import { type FakeSlack, type Post, signedBySlack } from '../support/slack.js';
+import type { Call } from './call.js';
 import type { Random } from './random.js';
-import type { Stage } from './stage.js';
-import { isAddressed, type Story } from './workload.js';
+import { isAddressed, type Story, storyIn } from './workload.js';
 
-const ANSWER_PATIENCE_MS = 10_000;
 /** Slack's own, before it sends an event again. */
 const SLACK_PATIENCE_MS = 3000;
 
@@ -26,26 +25,13 @@ export interface Line {
   heard(): Promise<string[] | undefined>;
 }
 
-/** Calls one of the APIs. There is no result if it is down, or says that something behind it is. */
-export function callerOf(ports: number[], stage: Stage, random: Random) {
-  return async <T>(path: string, init: RequestInit = {}): Promise<T | undefined> => {
-    const answer = await fetch(`http://127.0.0.1:${random.pick(ports)}${path}`, {
-      headers: { authorization: `Bearer ${TOKEN}` },
-      signal: AbortSignal.timeout(ANSWER_PATIENCE_MS),
-      ...init,
-    })
-      .then(async (response) => ({ status: response.status, text: await response.text() }))
-      .catch(() => undefined);
-    if (!answer || answer.status === 503) return undefined;
-    if (answer.status < 300) return JSON.parse(answer.text) as T;
-    stage.surprises.add(`${path} answered ${answer.status}: ${answer.text}`);
-    return undefined;
-  };
+async function messagesIn(thread: string | undefined, call: Call): Promise<Said[] | undefined> {
+  return thread ? (await call<{ items: Said[] }>(`/v1/threads/${thread}/messages?limit=1000`))?.items : [];
 }
 
-export type Call = ReturnType<typeof callerOf>;
+const agentsOf = (messages: Said[]) => messages.filter(({ from }) => from === 'agent').map(({ text }) => text);
 
-export function webLine(story: Story, call: Call): Line {
+function webLine(story: Story, call: Call): Line {
   // A top-level message in a chat gets its Thread from the answer, so nothing can overtake it.
   const key = story.direct && !story.reordered ? undefined : story.name;
   let thread: string | undefined;
@@ -65,15 +51,31 @@ export function webLine(story: Story, call: Call): Line {
         return accepted;
       };
     },
+    heard: () => messagesIn(thread, call).then((messages) => messages && agentsOf(messages)),
+  };
+}
+
+/** All questions to the Watchdog share a Thread, and are answered in turn. The last gets any answers that are left over. */
+function watchdogLine({ name }: Story, call: Call): Line {
+  let thread: string | undefined;
+  return {
+    write: (text) => async () => {
+      const body = JSON.stringify({ id: name, text });
+      const accepted = await call<Accepted>('/v1/watchdog/messages', { method: 'POST', body });
+      thread ??= accepted?.thread;
+      return accepted;
+    },
     async heard() {
-      const page = thread ? await call<{ items: Said[] }>(`/v1/threads/${thread}/messages`) : { items: [] };
-      return page?.items.filter(({ from }) => from === 'agent').map(({ text }) => text);
+      const messages = (await messagesIn(thread, call)) ?? [];
+      const questions = messages.filter(({ from }) => from !== 'agent');
+      const turn = questions.findIndex(({ text }) => storyIn(text) === name);
+      return turn < 0 ? [] : agentsOf(messages).slice(turn, turn + 1 < questions.length ? turn + 1 : undefined);
     },
   };
 }
 
 /** Each attempt goes by Socket Mode or by the Events API. */
-export function slackLine(story: Story, call: Call, slack: FakeSlack, random: Random): Line {
+function slackLine(story: Story, call: Call, slack: FakeSlack, random: Random): Line {
   const mention = isAddressed(story) && !story.direct ? '<@UAGENT> ' : '';
   let root: Post | undefined;
   return {
@@ -94,4 +96,9 @@ export function slackLine(story: Story, call: Call, slack: FakeSlack, random: Ra
     },
     heard: () => Promise.resolve(root ? slack.replies(root).map(({ text }) => text) : []),
   };
+}
+
+export function lineFor(story: Story, call: Call, slack: FakeSlack, random: Random): Line {
+  if (story.kind === 'watchdog') return watchdogLine(story, call);
+  return story.channel === 'web' ? webLine(story, call) : slackLine(story, call, slack, random);
 }

@@ -30,6 +30,9 @@ export interface Evidence {
   tickets: { id: string; goal: string; status: string }[];
   /** The id that each post carried when Slack took it, in whatever conversation. */
   slackPosts: string[];
+  /** What the owner was told of incidents, on either channel. */
+  announcements: string[];
+  incidents: { kind: string; repairs: { rung: string }[] }[];
 }
 
 /** Word of a delay, which is no outcome. A Ticket can be held up any number of times, and a request only once. */
@@ -81,16 +84,19 @@ function* checkWork({ story, commands }: Trace, evidence: Evidence): Generator<F
   }
 }
 
+const repeated = (items: string[]) => [...new Set(items.filter((item, index) => items.indexOf(item) !== index))];
+
 export function check(evidence: Evidence): Violation[] {
-  const { traces, slackPosts } = evidence;
+  const { traces, slackPosts, announcements } = evidence;
   const inStories = traces.flatMap((trace) =>
     [...checkTriggers(trace, evidence), ...checkReplies(trace), ...checkWork(trace, evidence)].map(
       ([property, text]) => ({ property, text: `${trace.story.name} (${trace.story.channel}): ${text}` }),
     ),
   );
-  const reposted = new Set(slackPosts.filter((id, index) => slackPosts.indexOf(id) !== index));
-  return [
-    ...inStories,
-    ...[...reposted].map((id): Violation => ({ property: 'doubled', text: `Slack received ${id} more than once` })),
+  const told = announcements.flatMap((text) => text.match(/\binc_\w+ (needs you|is over)/g) ?? []);
+  const again = [
+    ...repeated(slackPosts).map((id) => `Slack received ${id} more than once`),
+    ...repeated(told).map((news) => `"${news}" was said more than once`),
   ];
+  return [...inStories, ...again.map((text): Violation => ({ property: 'doubled', text }))];
 }

@@ -1,9 +1,9 @@
 /** Gathers what the checker goes by: the HTTP API's lists, the commands' files, the repository and Slack's posts. */
-import type { TicketView, TriggerView } from '../support/agent.js';
+import type { Said, TicketView, TriggerView } from '../support/agent.js';
 import { git } from '../support/files.js';
 import type { FakeSlack } from '../support/slack.js';
 import { until } from '../support/wait.js';
-import type { Call } from './channels.js';
+import type { Call } from './call.js';
 import type { Evidence } from './check.js';
 import type { Commands } from './commands.js';
 import type { Person } from './person.js';
@@ -37,10 +37,19 @@ export async function quiet({ call, commands }: Witnesses, stage: Stage): Promis
     await stage.until(async () => (await call<{ busy: boolean }>(`/v1/threads/${id}`))?.busy === false);
 }
 
+/** An alarm about Temporal or the database goes past the outbox, and is meant to come twice rather than late. */
+function postsFromOutbox({ posts }: FakeSlack): { id: string; text: string }[] {
+  return posts.flatMap(({ metadata, text }) => {
+    const id = (metadata as { event_payload?: { id: string } } | undefined)?.event_payload?.id;
+    return id?.startsWith('msg_') ? { id, text } : [];
+  });
+}
+
 export async function gather({ call, people, commands, repo, slack, decided }: Witnesses): Promise<Evidence> {
   const commits = new Set(git(repo, 'log', '--all', '--format=%s').split('\n'));
   const triggers = (await listAll<TriggerView>(call, '/triggers')).filter(({ kind }) => kind !== 'report');
   const running = commands.running();
+  const posts = postsFromOutbox(slack);
   const traces = [];
   for (const { story, acknowledged, line } of people) {
     const ran = story.commands.map((command) => ({
@@ -55,8 +64,10 @@ export async function gather({ call, people, commands, repo, slack, decided }: W
     traces,
     triggers: triggers.map((trigger) => ({ ...trigger, decided: decided.has(trigger.id) })),
     tickets: await listAll<TicketView & { goal: string }>(call, '/tickets'),
-    slackPosts: slack.posts.flatMap(
-      ({ metadata }) => (metadata as { event_payload?: { id: string } } | undefined)?.event_payload?.id ?? [],
-    ),
+    slackPosts: posts.map(({ id }) => id),
+    announcements: [...posts, ...(await listAll<Said>(call, '/chat/messages'))]
+      .map(({ text }) => text)
+      .filter((text) => text.startsWith('inc_')),
+    incidents: await listAll(call, '/incidents'),
   };
 }

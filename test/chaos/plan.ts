@@ -13,7 +13,7 @@ const ANY = [
   'slack slow',
   'slack posted',
 ] as const;
-export type Cue = (typeof ANY)[number];
+export type Cue = (typeof ANY)[number] | 'watchdog asked';
 
 const CUES = {
   api: ['acknowledged', 'command started', 'acknowledged', 'result reported'],
@@ -21,6 +21,7 @@ const CUES = {
   daemon: ['command started', 'ticket ordered', 'result reported'],
   temporal: ANY,
   database: ANY,
+  watchdog: ['watchdog asked', 'watchdog asked', 'slack posted'],
 } satisfies Record<string, readonly Cue[]>;
 
 export type Part = keyof typeof CUES;

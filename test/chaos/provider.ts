@@ -12,6 +12,7 @@ export class Provider {
   /** The Triggers on which the Router's model has given a whole answer. */
   readonly decided = new Set<string>();
   requests = 0;
+  reviews = 0;
 
   constructor(
     model: ScriptedModel,
@@ -29,7 +30,8 @@ export class Provider {
 
   private async handle(ask: Ask): Promise<void> {
     this.requests++;
-    this.stage.cues.emit('model asked');
+    if (ask.speaker === 'review') this.reviews++;
+    this.stage.cues.emit(ask.speaker === 'review' || ask.speaker === 'watchdog' ? 'watchdog asked' : 'model asked');
     await sleep(this.random.between(20, 250));
     if (!ask.open) return;
     const move = this.answerTo(ask);

@@ -7,7 +7,8 @@ import { Agent } from '../support/agent.js';
 import { repository } from '../support/files.js';
 import { EVERYWHERE, OVERHEARING } from '../support/settings.js';
 import type { FakeSlack } from '../support/slack.js';
-import { callerOf, OVERHEARD, slackLine, webLine } from './channels.js';
+import { callerOf } from './call.js';
+import { lineFor, OVERHEARD } from './channels.js';
 import { check } from './check.js';
 import { Commands } from './commands.js';
 import { startEmbedded } from './embedded.js';
@@ -35,6 +36,8 @@ const SETTINGS = {
   people: EVERYWHERE,
   rules: [{ scope: OVERHEARD, admit: 'candidate' }],
   models: { idleTimeout: '3s' },
+  // So impatient that it repairs what is only slow, which must do no harm either.
+  watchdog: { every: '3s', patience: '5s', reviewSteps: 2 },
 };
 
 export interface Options {
@@ -86,8 +89,7 @@ export async function runChaos(options: Options, slack: FakeSlack, tell: (line: 
       provider.faults.push(...wave.modelFaults);
       slackFaults.unshift(...wave.slackFaults);
       for (const { story, delayMs } of wave.stories) {
-        const line = story.channel === 'web' ? webLine(story, call) : slackLine(story, call, slack, random);
-        const person = new Person(story, line, stage, commands);
+        const person = new Person(story, lineFor(story, call, slack, random), stage, commands);
         people.push(person);
         playing.push(sleep(delayMs).then(() => person.play()));
       }
@@ -112,6 +114,7 @@ export async function runChaos(options: Options, slack: FakeSlack, tell: (line: 
       storiesMs: people.flatMap(({ tookMs }) => tookMs ?? []),
       stuck,
       modelRequests: provider.requests,
+      reviews: provider.reviews,
       surprises,
     };
   } finally {

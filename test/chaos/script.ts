@@ -49,8 +49,16 @@ function work(ask: Ask, story: Story, commands: Commands): Move | string {
   return resultOf(ask, result) ? 'Nothing more.' : report('done', result);
 }
 
+/** Every Worker here is getting somewhere. */
+function verdict(ask: Ask): Move {
+  const { step } = ask.allCards.findLast((card) => card.step !== undefined)!;
+  return tool('verdict', { verdict: 'progressing', reason: 'It goes on.', evidence: [{ step, quote: String(step) }] });
+}
+
 export function answerTo(ask: Ask, stories: Map<string, Story>, commands: Commands): Move | string {
   if (ask.speaker === 'router') return route(...ask.triggers.map((card) => ({ trigger: card.id, ...decide(card) })));
+  if (ask.speaker === 'review') return verdict(ask);
+  if (ask.speaker === 'watchdog') return `${WORDS.lookedInto} see to it: ${wordsOf(ask.cards.at(-1)!)}`;
   const { goal } = ask.allCards.find(({ kind }) => kind === 'mandate')!;
   return work(ask, stories.get(storyIn(String(goal))!)!, commands);
 }

@@ -60,6 +60,7 @@ export const startSeparate: StartTopology = async (agent) => {
   ];
   // In the order in which they are stopped.
   const parts: Record<Part, ReturnType<typeof keepRunning>[]> = {
+    watchdog: [server(['watchdog'])],
     daemon: [
       own(['daemon', '--local', '--sandbox', 'off', '--workspace', agent.options.workspaces![0]!], {
         SUPER_AGENT_HOME: homes.daemon,

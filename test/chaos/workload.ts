@@ -3,6 +3,7 @@ import { type Random, seeded } from './random.js';
 
 const TALK = ['chatter', 'chatter', 'overheard', 'answers'] as const;
 const WORK = ['short', 'background', 'follow-up', 'question', 'stop'] as const;
+const CONSULTING_SHARE = 0.04;
 const DUPLICATED_SHARE = 0.1;
 const REORDERED_SHARE = 0.25;
 /** Longer than any run, so that only a stop ends it. */
@@ -23,7 +24,7 @@ export interface Command {
 
 export interface Story {
   name: string;
-  kind: (typeof TALK)[number] | (typeof WORK)[number];
+  kind: (typeof TALK)[number] | (typeof WORK)[number] | 'watchdog';
   channel: 'web' | 'slack';
   /** It is in a person's own chat with the agent. */
   direct: boolean;
@@ -41,6 +42,8 @@ export const WORDS = {
   taken: (story: string) => `Working on ${story}.`,
   question: (story: string) => `May ${story} go on?`,
   result: (story: string) => `Finished ${story}.`,
+  /** While its model is down, the Watchdog answers by code, and that too begins so. */
+  lookedInto: 'I could',
   stopped: 'Stopped tkt_',
 };
 
@@ -62,6 +65,8 @@ function plot(name: string, kind: Story['kind'], random: Random, room: number): 
       const texts = Array.from({ length: random.between(1, Math.min(3, room)) }, (_, n) => `Tell me ${n} of ${name}`);
       return { messages: texts.map((text) => ({ text })), replies: texts.map(WORDS.answer) };
     }
+    case 'watchdog':
+      return { messages: [{ text: `Explain ${name}` }], replies: [WORDS.lookedInto] };
     case 'short':
       return { messages: [task], seconds: [0, 1, 0].slice(random.between(0, 2)), replies: [result] };
     case 'background':
@@ -88,7 +93,7 @@ function plot(name: string, kind: Story['kind'], random: Random, room: number): 
 
 function write(name: string, kind: Story['kind'], random: Random, room: number): Story {
   const { messages, replies, seconds = [] } = plot(name, kind, random, room);
-  const channel = random.pick(['web', 'slack'] as const);
+  const channel = kind === 'watchdog' ? 'web' : random.pick(['web', 'slack'] as const);
   return {
     name,
     kind,
@@ -115,6 +120,6 @@ export function workload(seed: number, triggers: number, tickets: number): Story
   }
   random.deal(WORK, tickets).forEach(add);
   if (room < 0) throw new Error(`${tickets} Tickets take ${triggers - room} Triggers; ask for at least that many.`);
-  while (room > 0) add(random.pick(TALK));
+  while (room > 0) add(random.chance(CONSULTING_SHARE) ? 'watchdog' : random.pick(TALK));
   return stories;
 }

@@ -34,6 +34,8 @@ function faultless(): Evidence {
         status: kind === 'stop' ? 'stopped' : 'done',
       })),
     slackPosts: ['msg_1/0', 'msg_1/1', 'msg_2/0'],
+    announcements: ['inc_1 needs you. The API is down.', 'inc_1 is over.\n\ninc_2 is over.'],
+    incidents: [],
   };
 }
 
@@ -85,6 +87,7 @@ test.each<[Property, string, Story['kind'], (scene: Scene) => unknown, string?]>
   ['doubled', 'as well', 'chatter', ({ trace }) => trace.heard.push('Lunch sounds good.')],
   ['doubled', 'delay came 2 times', 'short', ({ trace }) => trace.heard.push(SAVED, SAVED)],
   ['doubled', 'Slack received msg_2/0', 'short', ({ all }) => all.slackPosts.push('msg_2/0')],
+  ['doubled', 'inc_2 is over', 'short', ({ all }) => all.announcements.push('inc_2 is over.')],
   ['unanswered', 'never said', 'question', ({ trace }) => trace.heard.splice(-1, 1, SAVED)],
   ['unanswered', 'never taken in', 'chatter', ({ trace }) => trace.acknowledged.pop()],
   ['unanswered', 'no Ticket', 'short', ({ all, ticket }) => without(all.tickets, ticket)],
