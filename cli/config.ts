@@ -15,9 +15,7 @@ const FIRST_DRAFT = '# Every key is optional. For example:\n# people:\n#   - { n
 
 export function warnOfFile({ current: { source } }: SettingsAccess): void {
   if (source && isAbsolute(source))
-    console.error(
-      `The settings came from ${source}. With that --config, the file replaces this change at its next save or start.`,
-    );
+    console.error(`The settings came from ${source}. With that --config, this change lasts until the file changes.`);
 }
 
 async function save(access: SettingsAccess, yaml: string, { json }: ListOptions): Promise<void> {

@@ -24,7 +24,10 @@ async function* pack(source: string, path: string, warn: (text: string) => void)
     }
     if (!info?.isFile()) return;
     const file = { kind: 'file', path, executable: (info.mode & constants.S_IXUSR) !== 0 } as const;
-    if (info.size === 0) return yield { ...file, base64: '' };
+    if (info.size === 0) {
+      yield { ...file, base64: '' };
+      return;
+    }
     const { fd } = openRegularFile(source, constants.O_RDONLY);
     for await (const chunk of createReadStream('', { fd, end: info.size - 1, highWaterMark: CHUNK_BYTES }))
       yield { ...file, base64: (chunk as Buffer).toString('base64') };

@@ -16,6 +16,9 @@ export const msLeft = (): number => Math.max(1, Math.round(deadline - performanc
 /** For a check's own time-outs, so that it can still say what did not answer. */
 export const patienceMs = (): number => Math.max(1, msLeft() - 150);
 
+/** Timers may fire a moment early. */
+export const isOutOfPatience = (): boolean => patienceMs() < 20;
+
 /** Why nothing accepts a connection at host:port, or undefined if something does. */
 export async function whyClosed(address: string, usualPort: number): Promise<string | undefined> {
   const { hostname, port } = new URL(`tcp://${address}`);

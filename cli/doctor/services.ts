@@ -11,7 +11,7 @@ import { requireFreePorts } from '../../runtime/ports.js';
 import { createClient } from '../client/api.js';
 import { ifOwner, survey, whyNotReady } from '../client/survey.js';
 import { isRunning } from '../home.js';
-import { patienceMs, whyClosed } from './check.js';
+import { isOutOfPatience, patienceMs, whyClosed } from './check.js';
 
 const MISSED_PATROLS = 3;
 const watchdog = z.object({ patrolledAt: z.string().nullable(), every: z.number() });
@@ -23,8 +23,10 @@ const problemsOf = async (checks: Promise<string[] | void>[]) =>
 
 /** Whether an instance should be answering: one in this home, or one whose parts run apart or elsewhere. */
 export async function isServed(env: Environment): Promise<boolean> {
-  if (isRunning(env) || (env.SUPER_AGENT_URL && !env.DATABASE_URL && !existsSync(inHome(env, 'database')))) return true;
-  if (existsSync(inHome(env, 'start.lock'))) return false;
+  if (isRunning(env)) return true;
+  const isClient = env.SUPER_AGENT_TOKEN && !env.DATABASE_URL && !existsSync(inHome(env, 'database'));
+  if (isClient && env.SUPER_AGENT_URL) return true;
+  if (!isClient && !(env.DATABASE_URL && env.TEMPORAL_ADDRESS)) return false;
   const health = fetch(`${apiUrl(env)}/healthz`, { signal: AbortSignal.timeout(patienceMs() >> 1) });
   return health.then(async (response) => (await response.text()) === '{"status":"ok"}').catch(() => false);
 }
@@ -45,6 +47,10 @@ export async function checkModels(env: Environment, served: boolean): Promise<st
       listModels(endpoint, patienceMs()).then(
         () => [],
         (error: unknown) => {
+          if (isOutOfPatience())
+            return [
+              `${new URL(endpoint.baseUrl).host} has not answered in time; if that lasts, check the network and ${endpoint.variables.baseUrl}.`,
+            ];
           const { fault, message } = classify(error, endpoint);
           return fault === 'busy' || refusesKey(error, endpoint) ? [message] : [];
         },
@@ -115,7 +121,7 @@ export async function checkInstance(env: Environment, served: boolean): Promise<
   const stuck = `It takes too long to say whether it is ready; see the logs in ${inHome(env, 'logs')}, and "super-agent status".`;
   const readiness = whyNotReady(env, patienceMs()).then(
     (why) => (why ? [why] : []),
-    (error: unknown) => [patienceMs() > 1 ? messageOf(error) : stuck],
+    (error: unknown) => [isOutOfPatience() ? stuck : messageOf(error)],
   );
   const inTime = (check: Promise<string[]>) => Promise.race([check, sleep(patienceMs(), [stuck])]);
   return problemsOf([...stores, readiness, inTime(checkParts(env)), inTime(checkWatchdog(env))]);

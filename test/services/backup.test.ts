@@ -7,18 +7,18 @@ import { DateTime } from 'luxon';
 import { Agent, TOKEN } from '../support/agent.js';
 import { Gate, git, PIXEL, repository, scratch } from '../support/files.js';
 import { addHistory, withSql } from '../support/history.js';
-import { bash, report } from '../support/model.js';
+import { type Ask, bash, report } from '../support/model.js';
 import { startPostgres } from '../support/postgres.js';
 import { Task } from '../support/task.js';
 import { until } from '../support/wait.js';
 
 const repo = repository({ 'a.txt': 'broken' });
 const file = join(scratch(), 'all.backup.gz');
-const gate = new Gate();
+const [gate, lateGate] = [new Gate(), new Gate()];
 let postgres: Awaited<ReturnType<typeof startPostgres>>;
 let old: Agent;
 let restored: Agent;
-let tasks: Record<'working' | 'asking' | 'ended', Task>;
+let tasks: Record<'working' | 'asking' | 'ended' | 'late', Task>;
 let reminder: { id: string; thread: string };
 let routine: string;
 
@@ -26,6 +26,12 @@ async function schedule(text: string, decision: object) {
   old.model.decide(text, { action: 'schedule', ...decision });
   const { trigger, thread } = await old.say(text);
   return { id: /rtn_\w+/.exec(await old.recorded(trigger, 'scheduled'))![0], thread };
+}
+
+async function untilUnknown(task: Task): Promise<Ask> {
+  let ask = await task.next();
+  while (!JSON.stringify(ask.body.messages.slice(1)).includes('outcome is unknown')) ask = await task.step('Waiting.');
+  return ask;
 }
 
 const rowsIn = (backup: string) =>
@@ -42,7 +48,12 @@ beforeAll(async () => {
   await old.start();
   await addHistory(old, 500);
   await old.request('/v1/images', { method: 'POST', body: PIXEL });
-  tasks = { working: await old.task('fix a'), asking: await old.task('ask me'), ended: await old.task('add b') };
+  tasks = {
+    working: await old.task('fix a'),
+    asking: await old.task('ask me'),
+    ended: await old.task('add b'),
+    late: await old.task('deploy'),
+  };
   await tasks.ended.run('echo b > b.txt; git add .; git commit -qm B');
   await tasks.ended.finish();
   await tasks.asking.reply(report('question', 'Red or blue? \u0000 "ünï\\" 🙂'));
@@ -54,7 +65,14 @@ beforeAll(async () => {
   routine = (await schedule('every year', { cron: '0 9 29 2 *', goal: 'leap' })).id;
   await until('Temporal to know', async () => (await withSql(old, 'SELECT FROM routines WHERE synced')).length === 2);
 
+  // The backup has this command as not yet taken up, and the old instance then starts it.
+  await tasks.late.next();
+  process.kill(old.pidOf('daemon'), 'SIGSTOP');
+  await tasks.late.reply(bash(lateGate.command));
+  await until('its Job', async () => (await tasks.late.view()).jobs.length);
   const { code, output } = await old.cli(['backup', file, '--json']);
+  process.kill(old.pidOf('daemon'), 'SIGCONT');
+  await lateGate.started();
   expect([code, JSON.parse(output)]).toEqual([0, expect.objectContaining({ file, warnings: [] })]);
   restored = await new Agent({
     workspaces: [repo],
@@ -98,25 +116,25 @@ test('a damaged file, a newer format and a running instance are refused, and not
 test('restored into PostgreSQL under an empty Temporal, everything goes on and no command starts twice', async () => {
   await old.process.stop();
   rmSync(join(old.home, 'tickets'), { recursive: true });
-  expect(await restored.cli(['restore', file])).toEqual({ code: 0, output: expect.stringContaining('2 open Tickets') });
+  expect(await restored.cli(['restore', file])).toEqual({ code: 0, output: expect.stringContaining('3 open Tickets') });
   await withSql(
     restored,
     `UPDATE routines SET timing = '{"at":"2020-01-01T00:00:00Z","timezone":"UTC"}' WHERE id = '${reminder.id}'`,
   );
   await restored.start();
-  const [working, asking, ended] = [tasks.working, tasks.asking, tasks.ended].map(
+  const [working, asking, ended, late] = [tasks.working, tasks.asking, tasks.ended, tasks.late].map(
     ({ id, thread, trigger }) => new Task(restored, id, thread, trigger),
-  ) as [Task, Task, Task];
+  ) as [Task, Task, Task, Task];
 
-  let ask = await working.next();
-  while (!JSON.stringify(ask.body.messages.slice(1)).includes('outcome is unknown')) ask = await working.step('Wait.');
+  await untilUnknown(late);
+  const ask = await untilUnknown(working);
   expect(JSON.stringify(ask.body)).toContain(`Your folder is ${restored.home}/tickets/${working.id}/work.`);
   expect(await working.run('./link; git log --format=%s; rm go link; echo fixed > a.txt; git commit -qam Fix')).toMatch(
     /ran\nHalf\nBegin/,
   );
   await working.finish('Fixed.');
   expect(git(repo, 'show', `${(await working.view()).branch}:a.txt`)).toBe('fixed');
-  expect(gate.starts).toHaveLength(1);
+  expect([gate.starts.length, lateGate.starts.length]).toEqual([1, 1]);
 
   await asking.say('Blue.');
   expect(JSON.stringify((await asking.next()).body)).toMatch(/Red or blue.*Blue\./);

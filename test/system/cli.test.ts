@@ -215,11 +215,12 @@ test('doctor prints only what is wrong with a running instance', async () => {
 });
 
 test('doctor finds what would keep another instance from starting', async () => {
-  const home = scratch({ 'policy.yaml': 'sandbox: of', 'start.lock': '', 'keys.env': 'SUPER_AGENT_MODLE=x' });
+  const home = scratch({ 'policy.yaml': 'sandbox: of', 'keys.env': 'SUPER_AGENT_MODLE=x' });
   chmodSync(home, 0o755);
   const closed = `127.0.0.1:${await freePorts()}`;
   const { output } = await diagnose({
     SUPER_AGENT_HOME: home,
+    SUPER_AGENT_PORT: String(agent.port + 1),
     PATH: scratch(),
     OPENAI_BASE_URL: `http://${closed}/v1`,
     DATABASE_URL: `postgres://${closed}/db`,
@@ -235,7 +236,7 @@ test('doctor finds what would keep another instance from starting', async () => 
       'Model: .*cannot be reached; check the network and OPENAI_BASE_URL',
       'Instance: Cannot reach Temporal .* TEMPORAL_ADDRESS',
       'Instance: Cannot use PostgreSQL .* DATABASE_URL',
-      `Instance: Port ${agent.port} is taken`,
+      `Instance: Port ${agent.port + 1} is taken`,
     ].map((line) => expect.stringMatching(`^${line}`)),
   );
   const { code, output: found } = await agent.cli(['doctor', '--json'], { env: { SUPER_AGENT_PORT: 'eighty' } });

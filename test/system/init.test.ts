@@ -6,6 +6,7 @@ import { FakeFeishu } from '../support/feishu.js';
 import { git, repository } from '../support/files.js';
 import { FakeGitHub, FORGE_TOKEN, REPO } from '../support/github.js';
 import { MODEL_KEY } from '../support/model.js';
+import { freePorts } from '../support/processes.js';
 import { answerCheck, filesHolding, NO_MODEL } from '../support/setup.js';
 import { FakeSlack } from '../support/slack.js';
 import { Task } from '../support/task.js';
@@ -85,16 +86,20 @@ test('init leads past each mistake, starts the instance, and has a first task be
 test('run again beside the instance, it connects chats with no restart by hand', async () => {
   const { SLACK_BOT_TOKEN, SLACK_APP_TOKEN } = slack.env;
   const { FEISHU_DOMAIN, FEISHU_APP_ID, FEISHU_APP_SECRET } = feishu.env;
+  const closed = `127.0.0.1:${await freePorts()}`;
   const input = typed(
     ['', ''],
     ['slack', 'xoxb-mistyped', SLACK_APP_TOKEN],
     ['slack', SLACK_BOT_TOKEN, SLACK_APP_TOKEN, 'U1'],
     ['feishu', FEISHU_DOMAIN, FEISHU_APP_ID, FEISHU_APP_SECRET, ''],
+    ['calendar', 'not an address', 'email', 'agent@example.com', 'n', closed, closed, 'p#ss', ''],
     ['', '', ''],
   );
   expect(await agent.cli(['init'], { input })).toEqual({
     code: 0,
-    output: expect.stringMatching(/Slack refused SLACK_BOT_TOKEN[^]*Slack works[^]*Feishu works[^]*by itself/),
+    output: expect.stringMatching(
+      /Slack refused SLACK_BOT_TOKEN[^]*Slack works[^]*Feishu works[^]*Calendar is not connected[^]*Email is not connected. Cannot reach[^]*by itself/,
+    ),
   });
   await agent.process.printed('keys.env is applied');
   await until('both chats', async () => {

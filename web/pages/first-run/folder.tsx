@@ -92,14 +92,12 @@ export function FolderStep({ model, present, onBack, onSaved }: Props) {
         {query.error && <p className="muted first-run-none wrap">{query.error.message}</p>}
         {query.isPending && <Loading />}
       </div>
-      <p className="muted first-run-verdict" role="status">
+      <p className={`first-run-verdict ${fits && !view.repository ? 'tone-amber' : 'muted'}`} role="status">
         {view && describe(view)}
       </p>
       {save.error && <Notice tone="red">{save.error.message}</Notice>}
       <div className="row wrap">
-        <Button kind="quiet" onClick={onBack}>
-          Back
-        </Button>
+        <Button onClick={onBack}>Back</Button>
         <span className="grow" />
         <Button disabled={save.isPending} onClick={() => save.mutate(undefined)}>
           {present.length > 0 ? 'Add none' : 'No folder'}

@@ -40,7 +40,10 @@ function Fields({ provider, onChosen }: { provider: Provider; onChosen: (choice:
         <div className="field">
           <label htmlFor="baseUrl">Address</label>
           <input {...field('baseUrl')} required inputMode="url" />
-          <small className="muted">Ollama, vLLM, llama.cpp, or anything else that speaks OpenAI’s API.</small>
+          <small className="muted">
+            Ollama, vLLM, llama.cpp, or anything else that speaks OpenAI’s API. Give the model a context of 32,000
+            tokens or more.
+          </small>
         </div>
       )}
       <div className="field">

@@ -18,6 +18,7 @@ import { Empty, Loaded, Notice } from '../../components/states';
 import { hrefOf, Linked } from '../../components/text';
 import { useRead, useSession } from '../../data/queries';
 import type { Column, List, Need } from '../../data/types';
+import { BackToFirstRun } from '../first-run';
 import { accept } from './actions';
 import { Approval, Draft, Incident, Report } from './bodies';
 import { useNeeds } from './use-needs';
@@ -119,7 +120,12 @@ export function Needs() {
   const { problems } = useSession();
   return (
     <Page title="Needs you">
-      {problems.length > 0 && <Notice>{problems.join(' ')}</Notice>}
+      {problems.length > 0 && (
+        <Notice>
+          {problems.join(' ')}
+          <BackToFirstRun />
+        </Notice>
+      )}
       <Loaded query={useNeeds()}>
         {({ items }) =>
           items.length === 0 ? (

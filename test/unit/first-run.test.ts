@@ -1,0 +1,25 @@
+import { readdirSync } from 'node:fs';
+import { expect, test } from '@jest/globals';
+import { serveFirstRun } from '../../cli/setup/first-run.js';
+import { Supervisor } from '../../cli/supervisor.js';
+import { modelChoice } from '../../domain/setup.js';
+import { parseEnvironment } from '../../runtime/environment.js';
+import { scratch } from '../support/files.js';
+
+test('once there is a model, start heeds nothing that the API sends', async () => {
+  const home = scratch();
+  const env = parseEnvironment({ SUPER_AGENT_HOME: home, SUPER_AGENT_MODEL: 'chosen' });
+  const supervisor = new Supervisor(home, console.log, () => Promise.resolve());
+  const answer = serveFirstRun({ env, workspaces: [], sandboxOff: false, mark: {} }, supervisor, console.log);
+  const given = { baseUrl: 'http://127.0.0.1:1', model: 'other', folder: scratch() };
+  for (const about of ['models', 'check', 'browse', 'finish'] as const)
+    await expect(answer({ id: '1', about, given })).rejects.toThrow('The first run is over');
+  expect(readdirSync(home)).toEqual([]);
+});
+
+test.each([
+  ['localhost:11434/v1/', 'http://localhost:11434/v1'],
+  [' models.example/v1/chat/completions ', 'https://models.example/v1'],
+])('the address "%s" is understood', (baseUrl, meant) => {
+  expect(modelChoice.parse({ baseUrl, model: 'm' }).baseUrl).toBe(meant);
+});
