@@ -107,3 +107,12 @@ export async function visible<T extends { thread: string }>(
   const chat = thing && token === 'person' ? (await read.threads.get(thing.thread)).chat : null;
   return found(chat === null || chat === name ? thing : undefined, what);
 }
+
+export async function visibleTicket(
+  read: Slice<'threads' | 'tickets'>,
+  request: Request,
+  id: string,
+  options?: { subagents: boolean },
+) {
+  return visible(read, request, await read.tickets.find(id, options), 'Ticket');
+}

@@ -1,10 +1,12 @@
 /** Server-sent events. They name the topics that have changed and hold no data, so each page reads with its own rights. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Request, type Response, Router } from 'express';
+import type { Request, RequestHandler, Response } from 'express';
+import { BOARD } from '../domain/api/board.js';
 import type { Topic } from '../domain/dashboard.js';
 import { messageOf, Problem } from '../domain/errors.js';
 import { log } from '../runtime/log.js';
 import type { Database } from '../store/database.js';
+import { mount, routes } from './serve.js';
 
 /** The embedded database has no LISTEN. One loop asks for all of a process's pages, and only while one is open. */
 const POLL_MS = 400;
@@ -42,7 +44,7 @@ export function changeEvents(db: Database<'changes'>, authenticate: (request: Re
   /** Pages then show that they are reconnecting, and do. */
   const endAll = () => [...streams.keys()].forEach(end);
 
-  const routes = Router().get('/events', (request, response) => {
+  const follow: RequestHandler = (request, response) => {
     if (streams.size >= MAX_STREAMS) throw new Problem(503, `${MAX_STREAMS} pages are open already; close some.`);
     response.writeHead(200, { 'Content-Type': 'text/event-stream', Connection: 'close', 'X-Accel-Buffering': 'no' });
     response.flushHeaders();
@@ -66,7 +68,7 @@ export function changeEvents(db: Database<'changes'>, authenticate: (request: Re
       polling = false;
       endAll();
     });
-  });
+  };
 
-  return { routes, stop: endAll };
+  return { routes: routes(mount(BOARD.followChanges, follow)), stop: endAll };
 }

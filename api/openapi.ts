@@ -3,7 +3,7 @@ import { STATUS_CODES } from 'node:http';
 import { z } from 'zod';
 import { createDocument, type ZodOpenApiOperationObject, type ZodOpenApiPathsObject } from 'zod-openapi';
 import { OPERATIONS_BY_TOPIC } from '../domain/api/index.js';
-import { type Operation, PARAMETER, pathOf, problem } from '../domain/api/operation.js';
+import { type Operation, pageQuery, PARAMETER, pathOf, problem } from '../domain/api/operation.js';
 import { OTHER_FORMS } from '../domain/settings-fields.js';
 
 const JSON_TYPE = 'application/json';
@@ -13,9 +13,9 @@ const refusal = (description: string) => ({
   content: { 'application/problem+json': { schema: problem } },
 });
 
-function problemsOf({ path, tokenless, ownersOnly, query, body, problems }: Operation): Record<string, string> {
+function problemsOf({ path, tokenless, ownersOnly, params, query, body, problems }: Operation): Record<string, string> {
   return {
-    ...((query ?? body) && { 400: 'The request has a mistake, which the problem names.' }),
+    ...((params ?? query ?? body) && { 400: 'The request has a mistake, which the problem names.' }),
     ...(!tokenless && { 401: 'The token is missing, wrong or revoked.' }),
     ...(ownersOnly && { 403: `Only an owner can ${ownersOnly}.` }),
     ...(path.includes('{') && { 404: "There is none, or it is someone else's to see." }),
@@ -24,8 +24,14 @@ function problemsOf({ path, tokenless, ownersOnly, query, body, problems }: Oper
   };
 }
 
+/** Whatever a list makes of its cursor, to a client it is the text that `next` was. */
+function withPlainCursor(query: z.ZodObject): z.ZodObject {
+  const after = query.shape.after as z.ZodType | undefined;
+  return after && !after.description ? query.extend({ after: pageQuery.shape.after }) : query;
+}
+
 function describe(operationId: string, topic: string, operation: Operation): ZodOpenApiOperationObject {
-  const { path, summary, description, tokenless, query, body, status = 200, answer } = operation;
+  const { path, summary, description, tokenless, params, query, body, status = 200, answer } = operation;
   const { bodyType = JSON_TYPE, answerType = JSON_TYPE } = operation;
   const names = Array.from(path.matchAll(PARAMETER), ([, name = '']) => name);
   return {
@@ -34,16 +40,22 @@ function describe(operationId: string, topic: string, operation: Operation): Zod
     summary,
     description,
     ...(tokenless && { security: [] }),
-    requestParams: { path: z.object(Object.fromEntries(names.map((name) => [name, z.string()]))), query },
+    requestParams: {
+      path: params ?? z.object(Object.fromEntries(names.map((name) => [name, z.string()]))),
+      ...(query && { query: withPlainCursor(query) }),
+    },
     ...(body && { requestBody: { required: !body.safeParse({}).success, content: { [bodyType]: { schema: body } } } }),
     responses: {
-      [status]: { description: STATUS_CODES[status] ?? 'Success', content: { [answerType]: { schema: answer } } },
+      [status]: {
+        description: STATUS_CODES[status] ?? 'Success',
+        ...(status !== 204 && { content: { [answerType]: { schema: answer } } }),
+      },
       ...Object.fromEntries(Object.entries(problemsOf(operation)).map(([code, meaning]) => [code, refusal(meaning)])),
     },
   };
 }
 
-export function openApiDocument(url: string): object {
+export function openApiDocument(url: string): ReturnType<typeof createDocument> {
   const paths: ZodOpenApiPathsObject = {};
   for (const [topic, operations] of Object.entries(OPERATIONS_BY_TOPIC)) {
     for (const [id, operation] of Object.entries(operations)) {
@@ -58,7 +70,11 @@ export function openApiDocument(url: string): object {
       servers: [{ url }],
       tags: Object.keys(OPERATIONS_BY_TOPIC).map((name) => ({ name })),
       security: [{ token: [] }],
-      components: { securitySchemes: { token: { type: 'http', scheme: 'bearer' } } },
+      components: {
+        securitySchemes: {
+          token: { type: 'http', scheme: 'bearer', description: "The dashboard's own pages send its cookie instead." },
+        },
+      },
       paths,
     },
     {

@@ -1,4 +1,4 @@
-import { type Request, Router } from 'express';
+import { type Request, type RequestHandler, type Response, Router } from 'express';
 import type { z } from 'zod';
 import { type AnswerOf, type Operation, PARAMETER, type ParamsOf } from '../domain/api/operation.js';
 import { parseOrRefuse } from '../domain/errors.js';
@@ -6,38 +6,46 @@ import type { Caller } from '../domain/people.js';
 import { callerOf, requireOwner } from './auth.js';
 
 /** What becomes a T once it is written as JSON. */
-export type Unwritten<T> = string extends T ? T | Date : T extends object ? { [Key in keyof T]: Unwritten<T[Key]> } : T;
+type Unwritten<T> = string extends T ? T | Date : T extends object ? { [Key in keyof T]: Unwritten<T[Key]> } : T;
 
 export interface Asked<Op extends Operation> {
   params: ParamsOf<Op>;
   query: z.output<Op['query']>;
   body: z.output<Op['body']>;
-  caller: Caller;
+  caller: Op extends { tokenless: true } ? undefined : Caller;
   request: Request;
+  /** For headers. */
+  response: Response;
 }
 
 type Route = (router: Router) => void;
 
+/** For a route that reads or writes something other than JSON, and so does that itself. */
+export function mount({ method, path }: Operation, ...handlers: RequestHandler[]): Route {
+  return (router) =>
+    router[method.toLowerCase() as Lowercase<typeof method>](path.replace(PARAMETER, ':$1'), ...handlers);
+}
+
 /** The handler gets what the operation declares, checked, and must return what it promises. */
 export function serve<Op extends Operation & { status?: number }>(
   operation: Op,
-  handle: (asked: Asked<Op>) => Promise<Unwritten<AnswerOf<Op>>>,
+  handle: (asked: Asked<Op>) => Unwritten<AnswerOf<Op>> | Promise<Unwritten<AnswerOf<Op>>>,
+  ...before: RequestHandler[]
 ): Route {
-  const { method, path, ownersOnly, query, body, status = 200 } = operation;
-  return (router) =>
-    router[method.toLowerCase() as Lowercase<typeof method>](
-      path.replace(PARAMETER, ':$1'),
-      async (request, response) => {
-        const asked = {
-          caller: ownersOnly ? requireOwner(request, ownersOnly) : callerOf(request),
-          params: request.params,
-          query: query && parseOrRefuse(query, request.query),
-          body: body && parseOrRefuse(body, request.body ?? {}),
-          request,
-        };
-        response.status(status).json(await handle(asked as Asked<Op>));
-      },
-    );
+  const { tokenless, ownersOnly, params, query, body, status = 200 } = operation;
+  return mount(operation, ...before, async (request, response) => {
+    if (ownersOnly) requireOwner(request, ownersOnly);
+    const asked = {
+      caller: tokenless ? undefined : callerOf(request),
+      params: params ? parseOrRefuse(params, request.params) : request.params,
+      query: query && parseOrRefuse(query, request.query),
+      body: body && parseOrRefuse(body, request.body ?? {}),
+      request,
+      response,
+    };
+    const answer = await handle(asked as Asked<Op>);
+    response.status(status).json(answer);
+  });
 }
 
 export function routes(...served: Route[]): Router {

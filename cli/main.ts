@@ -1,7 +1,7 @@
 /** The super-agent command. Each subcommand loads only its own code, so that every process stays small. */
-import { Command, Option } from 'commander';
+import { Argument, Command, Option } from 'commander';
 import { Refusal } from '../domain/errors.js';
-import { loadEnvironment, userPath } from '../runtime/environment.js';
+import { apiUrl, loadEnvironment, userPath } from '../runtime/environment.js';
 import type { PartMessage } from '../runtime/part.js';
 import { partEnvironment, runAsPart } from './as-part.js';
 import type { SendOptions } from './client/commands.js';
@@ -141,6 +141,18 @@ program
   .action(async ({ name, url }: { name: string; url?: string }) =>
     console.log((await import('../channels/slack/manifest.js')).creationLink(name, url)),
   );
+
+program
+  .command('schema')
+  .description("print the settings' JSON Schema, or the API's OpenAPI document")
+  .addArgument(new Argument('<what>').choices(['settings', 'api']))
+  .action(async (what: 'settings' | 'api') => {
+    const document =
+      what === 'api'
+        ? (await import('../api/openapi.js')).openApiDocument(apiUrl(loadEnvironment()))
+        : (await import('../domain/settings-json-schema.js')).settingsJsonSchema();
+    console.log(JSON.stringify(document, null, 2));
+  });
 
 addOperatorCommands(program);
 addTicketCommands(program);

@@ -1,6 +1,6 @@
 /** The settings, through the API while the instance runs, and straight from its database while it is stopped. */
 import { existsSync } from 'node:fs';
-import { z } from 'zod';
+import { SETTINGS } from '../domain/api/settings.js';
 import { Refusal } from '../domain/errors.js';
 import { type Environment, inHome } from '../runtime/environment.js';
 import type { SettingsVersion } from '../store/settings.js';
@@ -15,18 +15,16 @@ export interface SettingsAccess {
   save(yaml: string): Promise<SettingsVersion>;
 }
 
-const version = z.object({ version: z.int(), yaml: z.string(), source: z.string().optional() });
 const NONE = { version: 0, yaml: '' };
 
 async function throughApi(env: Environment): Promise<SettingsAccess> {
-  const { request } = createClient(env);
-  const reread = async () =>
-    (await request(z.object({ items: z.array(version) }), 'GET', '/settings/versions?limit=1')).items[0] ?? NONE;
+  const { call } = createClient(env);
+  const reread = async () => (await call(SETTINGS.listSettingsVersions, { query: { limit: 1 } })).items[0] ?? NONE;
   return {
     current: await reread(),
     live: true,
     reread,
-    save: (yaml) => request(version, 'PUT', '/settings', { yaml }),
+    save: (yaml) => call(SETTINGS.saveSettings, { body: { yaml } }),
   };
 }
 

@@ -9,12 +9,14 @@ const path = z
   .min(1)
   .max(6);
 
+const json = z.json().register(z.globalRegistry, { id: 'Json' });
+
 /** `was` is the value that the editor saw there, and is left out if there was none. */
 export const settingsEdit = z.discriminatedUnion('op', [
-  z.object({ op: z.literal('append'), path, value: z.json() }),
-  z.object({ op: z.literal('set'), path, value: z.json(), was: z.json().optional() }),
-  z.object({ op: z.literal('remove'), path, was: z.json() }),
-  z.object({ op: z.literal('move'), path, to: z.int().min(0), was: z.json() }),
+  z.object({ op: z.literal('append'), path, value: json }),
+  z.object({ op: z.literal('set'), path, value: json, was: json.optional() }),
+  z.object({ op: z.literal('remove'), path, was: json }),
+  z.object({ op: z.literal('move'), path, to: z.int().min(0), was: json }),
 ]);
 export type SettingsEdit = z.infer<typeof settingsEdit>;
 type Path = SettingsEdit['path'];

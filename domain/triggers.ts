@@ -24,6 +24,8 @@ export const ROUTINE_EVENT = 'routine';
 export const DELAY_KEY = 'delay:';
 
 export const MAX_MESSAGE_CHARS = 100_000;
+export const MAX_FILES = 20;
+export const MAX_SPILL_CHARS = 400_000;
 
 export interface Thread {
   id: string;

@@ -1,10 +1,10 @@
-import { Router } from 'express';
-import { z } from 'zod';
-import { type Approval, verdict } from '../../domain/approvals.js';
-import { parseOrRefuse } from '../../domain/errors.js';
+import type { Router } from 'express';
+import { MACHINES } from '../../domain/api/machines.js';
+import type { Approval } from '../../domain/approvals.js';
 import type { Database, Slice } from '../../store/database.js';
-import { callerOf } from '../auth.js';
+import { onePage } from '../paging.js';
 import { found } from '../problems.js';
+import { routes, serve } from '../serve.js';
 
 type Tables = 'approvals' | 'tickets';
 
@@ -28,24 +28,22 @@ export function approvalRoutes(db: Database<Tables>): Router {
     );
   }
 
-  return Router()
-    .get('/approvals', async (request, response) => {
+  return routes(
+    serve(MACHINES.listApprovals, async ({ caller }) => {
       const items = [];
       for (const each of await db.read.approvals.pending()) {
-        if (await concerns(db.read, each, callerOf(request).name)) items.push(present(each));
+        if (await concerns(db.read, each, caller.name)) items.push(present(each));
       }
-      response.json({ items, next: null });
-    })
-    .get('/approvals/:id', async (request, response) => {
-      response.json(present(await open(db.read, request.params.id, callerOf(request).name)));
-    })
-    .post('/approvals/:id', async (request, response) => {
-      const body = parseOrRefuse(z.object({ verdict }), request.body);
-      const { name } = callerOf(request);
-      const decided = await db.transaction(async (tx) => {
-        await tx.approvals.decide(await open(tx, request.params.id, name), body.verdict, name);
-        return open(tx, request.params.id, name);
-      });
-      response.json(present(decided));
-    });
+      return onePage(items);
+    }),
+
+    serve(MACHINES.getApproval, async ({ params, caller }) => present(await open(db.read, params.id, caller.name))),
+
+    serve(MACHINES.decideApproval, ({ params: { id }, body, caller: { name } }) =>
+      db.transaction(async (tx) => {
+        await tx.approvals.decide(await open(tx, id, name), body.verdict, name);
+        return present(await open(tx, id, name));
+      }),
+    ),
+  );
 }

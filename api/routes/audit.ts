@@ -1,23 +1,18 @@
-import { Router } from 'express';
-import { z } from 'zod';
-import { parseOrRefuse } from '../../domain/errors.js';
+import type { Router } from 'express';
+import { ACCESS_API } from '../../domain/api/access.js';
 import type { Database } from '../../store/database.js';
-import { requireOwner } from '../auth.js';
-import { page, pageQuery } from '../paging.js';
-
-const auditQuery = pageQuery.extend({ after: z.coerce.number().int().min(1).optional() });
+import { page } from '../paging.js';
+import { routes, serve } from '../serve.js';
 
 export function auditRoutes({ read }: Database<'audit'>): Router {
-  return Router().get('/audit', async (request, response) => {
-    requireOwner(request, 'read the audit log');
-    const { after, limit } = parseOrRefuse(auditQuery, request.query);
-    response.json(
+  return routes(
+    serve(ACCESS_API.listAudit, async ({ query: { after, limit } }) =>
       page(
         await read.audit.list(after, limit + 1),
         limit,
         ({ position, ...entry }) => entry,
-        ({ position }) => String(position),
+        ({ position }) => position,
       ),
-    );
-  });
+    ),
+  );
 }

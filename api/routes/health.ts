@@ -1,9 +1,11 @@
 import type { Client } from '@temporalio/client';
-import { Router } from 'express';
+import type { Router } from 'express';
+import { SYSTEM } from '../../domain/api/system.js';
 import { messageOf, Problem } from '../../domain/errors.js';
 import { log } from '../../runtime/log.js';
 import { askRouter } from '../../runtime/temporal-client.js';
 import type { Database } from '../../store/database.js';
+import { routes, serve } from '../serve.js';
 
 export function healthRoutes(db: Database<'problems'>, temporal: Client): Router {
   async function requireRouter(): Promise<void> {
@@ -18,14 +20,14 @@ export function healthRoutes(db: Database<'problems'>, temporal: Client): Router
     }
   }
 
-  return Router()
-    .get('/healthz', (_request, response) => {
-      response.json({ status: 'ok' });
-    })
-    .get('/readyz', async (_request, response) => {
+  return routes(
+    serve(SYSTEM.getHealth, () => ({ status: 'ok' as const })),
+
+    serve(SYSTEM.getReadiness, async () => {
       const problems = await db.read.problems.all();
       if (problems.length > 0) throw new Problem(503, problems.join(' '));
       await requireRouter();
-      response.json({ status: 'ready' });
-    });
+      return { status: 'ready' as const };
+    }),
+  );
 }

@@ -1,21 +1,27 @@
-import { raw, Router } from 'express';
+import { raw, type Router } from 'express';
+import { MESSAGES } from '../../domain/api/messages.js';
 import { Refusal } from '../../domain/errors.js';
 import { MAX_IMAGE_BYTES } from '../../domain/images.js';
 import type { Database } from '../../store/database.js';
 import { found } from '../problems.js';
+import { mount, routes } from '../serve.js';
 
 /** The body is the image itself, so this goes before the JSON parser. */
 export function imageUpload(db: Database<'images'>): Router {
-  return Router().post('/images', raw({ limit: MAX_IMAGE_BYTES, type: () => true }), async (request, response) => {
-    const bytes: unknown = request.body;
-    if (!Buffer.isBuffer(bytes)) throw new Refusal("Send the image's bytes as the body.");
-    response.status(201).json({ id: await db.transaction((tx) => tx.images.add(bytes)) });
-  });
+  return routes(
+    mount(MESSAGES.addImage, raw({ limit: MAX_IMAGE_BYTES, type: () => true }), async (request, response) => {
+      const bytes: unknown = request.body;
+      if (!Buffer.isBuffer(bytes)) throw new Refusal("Send the image's bytes as the body.");
+      response.status(201).json({ id: await db.transaction((tx) => tx.images.add(bytes)) });
+    }),
+  );
 }
 
 export function imageRoutes({ read }: Database<'images'>): Router {
-  return Router().get('/images/:id', async (request, response) => {
-    const { type, bytes } = found(await read.images.find(request.params.id), 'image');
-    response.type(type).set('Cache-Control', 'private, max-age=3600').send(bytes);
-  });
+  return routes(
+    mount(MESSAGES.getImage, async (request, response) => {
+      const { type, bytes } = found(await read.images.find(String(request.params.id)), 'image');
+      response.type(type).set('Cache-Control', 'private, max-age=3600').send(bytes);
+    }),
+  );
 }

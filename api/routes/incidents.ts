@@ -1,47 +1,34 @@
-import { Router, type Request } from 'express';
-import { z } from 'zod';
-import { parseOrRefuse } from '../../domain/errors.js';
+import type { Router } from 'express';
+import { WATCHDOG_API } from '../../domain/api/watchdog.js';
 import { evidenceFor, type Incident } from '../../domain/incidents.js';
+import type { Caller } from '../../domain/people.js';
 import type { Database } from '../../store/database.js';
-import { callerOf, requireOwner } from '../auth.js';
-import { page, pageQuery } from '../paging.js';
+import { byId, page } from '../paging.js';
 import { found } from '../problems.js';
+import { routes, serve } from '../serve.js';
 
-const listQuery = pageQuery.extend({
-  state: z.enum(['open', 'closed']).optional(),
-  ticket: z.string().max(100).optional(),
-});
-
-function present(incident: Incident, request: Request) {
+function present(incident: Incident, reader: Caller) {
   const { id, kind, subject, ticket, state, text, acknowledgedBy, openedAt, closedAt } = incident;
-  const evidence = evidenceFor(incident, [callerOf(request).name]);
+  const evidence = evidenceFor(incident, [reader.name]);
   const repairs = incident.repairs.map(({ at, rung, text }) => ({ at, rung, text }));
   return { id, kind, subject, ticket, state, text, evidence, repairs, acknowledgedBy, openedAt, closedAt };
 }
 
 export function incidentRoutes(db: Database<'incidents'>): Router {
-  return Router()
-    .use('/incidents', (request, _response, next) => {
-      requireOwner(request, 'see incidents');
-      next();
-    })
-    .get('/incidents', async (request, response) => {
-      const { state, ticket, after, limit } = parseOrRefuse(listQuery, request.query);
+  const open = async (id: string, reader: Caller) =>
+    present(found(await db.read.incidents.find(id), 'incident'), reader);
+
+  return routes(
+    serve(WATCHDOG_API.listIncidents, async ({ query: { state, ticket, after, limit }, caller }) => {
       const incidents = await db.read.incidents.list({ state, ticket, before: after, limit: limit + 1 });
-      response.json(
-        page(
-          incidents,
-          limit,
-          (incident) => present(incident, request),
-          ({ id }) => id,
-        ),
-      );
-    })
-    .get('/incidents/:id', async (request, response) => {
-      response.json(present(found(await db.read.incidents.find(request.params.id), 'incident'), request));
-    })
-    .post('/incidents/:id/acknowledge', async (request, response) => {
-      await db.transaction((tx) => tx.incidents.acknowledge(request.params.id, callerOf(request).name));
-      response.json(present(found(await db.read.incidents.find(request.params.id), 'incident'), request));
-    });
+      return page(incidents, limit, (incident) => present(incident, caller), byId);
+    }),
+
+    serve(WATCHDOG_API.getIncident, ({ params, caller }) => open(params.id, caller)),
+
+    serve(WATCHDOG_API.acknowledgeIncident, async ({ params, caller }) => {
+      await db.transaction((tx) => tx.incidents.acknowledge(params.id, caller.name));
+      return open(params.id, caller);
+    }),
+  );
 }

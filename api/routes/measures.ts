@@ -1,20 +1,19 @@
-import { Router, type RequestHandler } from 'express';
-import { z } from 'zod';
-import { parseOrRefuse } from '../../domain/errors.js';
+import type { RequestHandler, Router } from 'express';
+import { SYSTEM } from '../../domain/api/system.js';
 import { exposition } from '../../domain/measures.js';
 import type { Database } from '../../store/database.js';
-
-const hoursQuery = z.object({ hours: z.coerce.number().int().min(1).max(720).default(24) });
+import { onePage } from '../paging.js';
+import { mount, routes, serve } from '../serve.js';
 
 export function measureRoutes({ read }: Database<'measures'>): Router {
-  return Router().get('/measures', async (request, response) => {
-    response.json({ items: await read.measures.byHour(parseOrRefuse(hoursQuery, request.query).hours), next: null });
-  });
+  return routes(serve(SYSTEM.listMeasures, async ({ query }) => onePage(await read.measures.byHour(query.hours))));
 }
 
-export function metrics({ read }: Database<'measures'>): RequestHandler {
-  return async (_request, response) => {
-    const samples = [...(await read.measures.totals()), ...(await read.measures.gauges())];
-    response.type('text/plain; version=0.0.4').send(exposition(samples));
-  };
+export function metricRoutes({ read }: Database<'measures'>, guard: RequestHandler): Router {
+  return routes(
+    mount(SYSTEM.getMetrics, guard, async (_request, response) => {
+      const samples = [...(await read.measures.totals()), ...(await read.measures.gauges())];
+      response.type('text/plain; version=0.0.4').send(exposition(samples));
+    }),
+  );
 }

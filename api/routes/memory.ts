@@ -1,76 +1,70 @@
-import { type Request, Router } from 'express';
-import { z } from 'zod';
-import { parseOrRefuse, Problem } from '../../domain/errors.js';
-import { MAX_MEMORY_CHARS, mayReadMemory } from '../../domain/memories.js';
+import type { Router } from 'express';
+import { MEMORY } from '../../domain/api/memory.js';
+import { Problem } from '../../domain/errors.js';
+import { mayReadMemory } from '../../domain/memories.js';
+import type { Caller } from '../../domain/people.js';
 import type { Reader } from '../../domain/reader.js';
 import type { Database, Slice } from '../../store/database.js';
 import type { Hit } from '../../store/search.js';
-import { callerOf } from '../auth.js';
-import { countedPage, countedQuery } from '../paging.js';
+import { countedPage, onePage } from '../paging.js';
 import { found } from '../problems.js';
-
-const searchQuery = countedQuery.extend({ q: z.string().trim().min(1).max(500) });
-const memoriesQuery = countedQuery.extend({ superseded: z.stringbool().default(false) });
-export const memoryText = z.object({ text: z.string().trim().min(1).max(MAX_MEMORY_CHARS) });
-export const newMemory = memoryText.extend({ private: z.boolean().default(false) });
+import { routes, serve } from '../serve.js';
 
 const present = ({ id, kind, thread, from, text, at }: Hit) => ({ id, kind, thread, from, text, at });
 
+const readerOf = ({ name }: Caller): Reader => ({ people: [name], threads: [], guest: false });
+
+async function open(store: Slice<'memories'>, id: string, caller: Caller) {
+  const memory = await store.memories.find(id);
+  return found(memory && mayReadMemory(readerOf(caller), memory) ? memory : undefined, 'memory');
+}
+
 export function memoryRoutes(db: Database<'search' | 'memories'>): Router {
   const { read } = db;
-  const readerOf = (request: Request): Reader => ({ people: [callerOf(request).name], threads: [], guest: false });
+  return routes(
+    serve(MEMORY.search, async ({ query: { q, after, limit }, caller }) => {
+      const hits = await read.search.find(q, { reader: readerOf(caller), guests: true, limit: limit + 1, skip: after });
+      return countedPage(hits.map(present), { after, limit });
+    }),
 
-  async function open(tx: Slice<'memories'>, request: Request<{ id: string }>) {
-    const memory = await tx.memories.find(request.params.id);
-    return found(memory && mayReadMemory(readerOf(request), memory) ? memory : undefined, 'memory');
-  }
+    serve(MEMORY.listMemories, async ({ query: { superseded, after, limit }, caller }) => {
+      const memories = await read.memories.list({ people: [caller.name], superseded, limit: limit + 1, skip: after });
+      return countedPage(memories, { after, limit });
+    }),
 
-  return Router()
-    .get('/search', async (request, response) => {
-      const { q, after, limit } = parseOrRefuse(searchQuery, request.query);
-      const hits = await read.search.find(q, {
-        reader: readerOf(request),
-        guests: true,
-        limit: limit + 1,
-        skip: after,
-      });
-      response.json(countedPage(hits.map(present), { after, limit }));
-    })
-    .get('/memories', async (request, response) => {
-      const { superseded, after, limit } = parseOrRefuse(memoriesQuery, request.query);
-      const { people } = readerOf(request);
-      const memories = await read.memories.list({ people, superseded, limit: limit + 1, skip: after });
-      response.json(countedPage(memories, { after, limit }));
-    })
-    .post('/memories', async (request, response) => {
-      const { text, private: own } = parseOrRefuse(newMemory, request.body);
-      const { name } = callerOf(request);
-      const memory = await db.transaction(async (tx) =>
-        tx.memories.find(await tx.memories.add({ text, author: name, source: null, privateTo: own ? name : null })),
-      );
-      response.status(201).json(memory);
-    })
-    .put('/memories/:id', async (request, response) => {
-      const { text } = parseOrRefuse(memoryText, request.body);
-      const memory = await db.transaction(async (tx) => {
-        const { id, source, privateTo, supersededBy } = await open(tx, request);
+    serve(MEMORY.addMemory, ({ body: { text, private: own }, caller }) =>
+      db.transaction(async (tx) => {
+        const id = await tx.memories.add({
+          text,
+          author: caller.name,
+          source: null,
+          privateTo: own ? caller.name : null,
+        });
+        return open(tx, id, caller);
+      }),
+    ),
+
+    serve(MEMORY.replaceMemory, ({ params, body: { text }, caller }) =>
+      db.transaction(async (tx) => {
+        const { id, source, privateTo, supersededBy } = await open(tx, params.id, caller);
         if (supersededBy) throw new Problem(409, `It has been changed meanwhile, and is now ${supersededBy}.`);
-        const newer = await tx.memories.add({ text, author: callerOf(request).name, source, privateTo });
+        const newer = await tx.memories.add({ text, author: caller.name, source, privateTo });
         await tx.memories.supersede(id, newer);
-        return tx.memories.find(newer);
-      });
-      response.json(memory);
-    })
-    .get('/memories/:id/versions', async (request, response) => {
-      const versions = await read.memories.versions((await open(read, request)).id);
-      response.json({ items: versions.filter((each) => mayReadMemory(readerOf(request), each)), next: null });
-    })
-    .delete('/memories/:id', async (request, response) => {
-      const forgotten = await db.transaction(async (tx) => {
-        const memory = await open(tx, request);
+        return open(tx, newer, caller);
+      }),
+    ),
+
+    serve(MEMORY.listMemoryVersions, async ({ params, caller }) => {
+      const versions = await read.memories.versions((await open(read, params.id, caller)).id);
+      return onePage(versions.filter((each) => mayReadMemory(readerOf(caller), each)));
+    }),
+
+    serve(MEMORY.forgetMemory, ({ params, caller }) =>
+      db.transaction(async (tx) => {
+        const memory = await open(tx, params.id, caller);
         await tx.memories.forget(memory.id);
         return memory;
-      });
-      response.json(forgotten);
-    });
+      }),
+    ),
+  );
 }

@@ -1,34 +1,26 @@
 /** What waits for a person, and the ways of settling it that no other route has. */
-import { Router } from 'express';
-import { z } from 'zod';
+import type { Router } from 'express';
+import { NEEDS } from '../../domain/api/needs.js';
 import { ACCESS, type Approval, describeRestOfTicket } from '../../domain/approvals.js';
 import type { Need } from '../../domain/dashboard.js';
-import { parseOrRefuse, Problem } from '../../domain/errors.js';
+import { Problem } from '../../domain/errors.js';
 import { evidenceFor, type Incident, KINDS } from '../../domain/incidents.js';
 import type { Draft } from '../../domain/mail.js';
 import { entitled, type Person } from '../../domain/people.js';
 import { visible as legible } from '../../domain/text.js';
 import { reasonForWaiting, type Ticket } from '../../domain/tickets.js';
-import { MAX_MESSAGE_CHARS } from '../../domain/triggers.js';
 import { steer, type SteerTables } from '../../intake/steer.js';
 import { lineOf } from '../../store/board.js';
 import type { Database, Slice } from '../../store/database.js';
-import { callerOf, visible } from '../auth.js';
+import { visibleTicket } from '../auth.js';
+import { onePage } from '../paging.js';
+import { routes, serve } from '../serve.js';
 
 type Tables = SteerTables | 'board' | 'incidents';
 
 /** Of each kind. The rest come as these are settled. */
 const MAX_SHOWN = 50;
 const MAX_INCIDENTS = 500;
-
-export const acceptance = z.object({ report: z.string().max(100).optional() }).default({});
-export const steering = z.object({
-  text: z
-    .string()
-    .max(MAX_MESSAGE_CHARS, `a message may be at most ${MAX_MESSAGE_CHARS} characters long`)
-    .regex(/\S/, 'a message cannot be blank'),
-  id: z.string().min(1).max(256).optional(),
-});
 
 function ofTicket(ticket: Ticket): Need {
   const { id, status, result, report, updatedAt } = ticket;
@@ -107,34 +99,30 @@ async function needsOf(read: Slice<Tables>, { name, role }: Person): Promise<Nee
 }
 
 export function needRoutes(db: Database<Tables>): Router {
-  return Router()
-    .get('/needs', async (request, response) => {
-      response.json({ items: await needsOf(db.read, callerOf(request)), next: null });
-    })
-    .post('/tickets/:id/acceptance', async (request, response) => {
-      const given = parseOrRefuse(acceptance, request.body);
-      await db.transaction(async (tx) => {
-        const ticket = await visible(tx, request, await tx.tickets.find(request.params.id), 'Ticket');
-        if (given.report !== undefined && given.report !== ticket.report)
+  return routes(
+    serve(NEEDS.listNeeds, async ({ caller }) => onePage(await needsOf(db.read, caller))),
+
+    serve(NEEDS.acceptReport, ({ params, body, request }) =>
+      db.transaction(async (tx) => {
+        const ticket = await visibleTicket(tx, request, params.id);
+        if (body.report !== undefined && body.report !== ticket.report)
           throw new Problem(409, `${ticket.id} has reported again. Read that first.`);
         await tx.board.accept(ticket.id, ticket.report);
-      });
-      response.sendStatus(204);
-    })
-    .delete('/tickets/:id/acceptance', async (request, response) => {
-      await db.transaction(async (tx) => {
-        const { id } = await visible(tx, request, await tx.tickets.find(request.params.id), 'Ticket');
-        await tx.board.accept(id, null);
-      });
-      response.sendStatus(204);
-    })
-    .post('/tickets/:id/messages', async (request, response) => {
-      const { text, id } = parseOrRefuse(steering, request.body);
-      const caller = callerOf(request);
+      }),
+    ),
+
+    serve(NEEDS.unacceptReport, ({ params, request }) =>
+      db.transaction(async (tx) => {
+        await tx.board.accept((await visibleTicket(tx, request, params.id)).id, null);
+      }),
+    ),
+
+    serve(NEEDS.writeToTicket, async ({ params, body: { text, id }, caller, request }) => {
       const trigger = await db.transaction(async (tx) => {
-        const ticket = await visible(tx, request, await tx.tickets.find(request.params.id), 'Ticket');
+        const ticket = await visibleTicket(tx, request, params.id);
         return steer(tx, ticket, caller, { text, key: id && `${ticket.id}\n${caller.name}\n${id}` });
       });
-      response.status(202).json({ trigger: trigger.id, thread: trigger.thread });
-    });
+      return { trigger: trigger.id, thread: trigger.thread };
+    }),
+  );
 }

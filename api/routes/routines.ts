@@ -1,9 +1,10 @@
-import { Router } from 'express';
-import { parseOrRefuse } from '../../domain/errors.js';
+import type { Router } from 'express';
+import { MEMORY } from '../../domain/api/memory.js';
 import { nextTime, type Routine } from '../../domain/routines.js';
 import type { Database } from '../../store/database.js';
-import { callerOf, requireOwner, visible } from '../auth.js';
-import { countedPage, countedQuery } from '../paging.js';
+import { requireOwner, visible } from '../auth.js';
+import { countedPage } from '../paging.js';
+import { routes, serve } from '../serve.js';
 
 function present({ id, kind, text, author, thread, timing }: Routine) {
   return {
@@ -20,22 +21,17 @@ function present({ id, kind, text, author, thread, timing }: Routine) {
 
 export function routineRoutes(db: Database<'routines' | 'threads'>): Router {
   const { read } = db;
-  return Router()
-    .get('/routines', async (request, response) => {
-      const { after, limit } = parseOrRefuse(countedQuery, request.query);
-      const people = [callerOf(request).name];
-      const routines = await read.routines.list({ people, limit: limit + 1, skip: after });
-      response.json(countedPage(routines.map(present), { after, limit }));
-    })
-    .delete('/routines/:id', async (request, response) => {
-      const { id, author } = await visible(
-        read,
-        request,
-        await read.routines.find(request.params.id),
-        'reminder or routine',
-      );
-      if (author !== callerOf(request).name) requireOwner(request, `cancel what ${author} has scheduled`);
+  return routes(
+    serve(MEMORY.listRoutines, async ({ query: { after, limit }, caller }) => {
+      const routines = await read.routines.list({ people: [caller.name], limit: limit + 1, skip: after });
+      return countedPage(routines.map(present), { after, limit });
+    }),
+
+    serve(MEMORY.cancelRoutine, async ({ params, caller, request }) => {
+      const { id, author } = await visible(read, request, await read.routines.find(params.id), 'reminder or routine');
+      if (author !== caller.name) requireOwner(request, `cancel what ${author} has scheduled`);
       await db.transaction((tx) => tx.routines.end(id));
-      response.json({ id });
-    });
+      return { id };
+    }),
+  );
 }

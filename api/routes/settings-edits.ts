@@ -1,21 +1,17 @@
 /** Changing a part of the settings, and undoing a version, while others may be changing other parts. */
 import { readdirSync, readFileSync } from 'node:fs';
-import { type Request, Router } from 'express';
+import type { Request, Router } from 'express';
 import { parse } from 'yaml';
-import { z } from 'zod';
-import { parseOrRefuse, Problem, Refusal } from '../../domain/errors.js';
+import { SETTINGS } from '../../domain/api/settings.js';
+import { Problem, Refusal } from '../../domain/errors.js';
 import { READY_POLICIES } from '../../domain/policies.js';
-import { carryOver, editSettings, settingsEdit } from '../../domain/settings-edits.js';
+import { carryOver, editSettings } from '../../domain/settings-edits.js';
 import type { Database, Slice } from '../../store/database.js';
-import { credentialOf, holderOf, requireOwner } from '../auth.js';
+import { callerOf, credentialOf, holderOf } from '../auth.js';
 import { found } from '../problems.js';
+import { routes, serve } from '../serve.js';
 
 const PROMPTS = new URL('../../prompts/', import.meta.url);
-
-export const versionPath = z.object({ version: z.coerce.number().int().min(1).max(2e9) });
-/** A whole new text, with the version that it was made from. */
-export const rewriting = z.object({ op: z.literal('rewrite'), yaml: z.string(), base: z.int().min(0).max(2e9) });
-export const settingsPatch = z.discriminatedUnion('op', [...settingsEdit.options, rewriting]);
 
 /** By their path under `prompts` in settings, such as "router" and "channels/slack". */
 function shippedPrompts(): Record<string, string> {
@@ -33,9 +29,9 @@ function orConflict(yaml: string | undefined, remedy: string): string {
   return yaml;
 }
 
-export function settingsEditRoutes(db: Database<'settings'>, file?: string): Router {
+export function settingsEditRoutes(db: Database<'settings'>, { settingsFile }: { settingsFile?: string }): Router {
   function change(request: Request, verb: string, edit: (yaml: string, tx: Slice<'settings'>) => Promise<string>) {
-    const { name } = requireOwner(request, 'change settings');
+    const { name } = callerOf(request);
     const credential = credentialOf(request);
     return db.transaction(async (tx) => {
       const yaml = await edit((await tx.settings.newest()).yaml, tx);
@@ -46,38 +42,34 @@ export function settingsEditRoutes(db: Database<'settings'>, file?: string): Rou
     });
   }
 
-  return Router()
-    .get('/settings/document', async (request, response) => {
-      requireOwner(request, 'read settings');
+  return routes(
+    serve(SETTINGS.getSettingsDocument, async () => {
       const { version, yaml } = await db.read.settings.newest();
-      response.json({
+      return {
         version,
         yaml,
         values: (parse(yaml) as unknown) ?? {},
-        file: file ?? null,
+        file: settingsFile ?? null,
         readyPolicies: Object.fromEntries(READY_POLICIES),
         shippedPrompts: shippedPrompts(),
-      });
-    })
-    .patch('/settings', async (request, response) => {
-      const edit = parseOrRefuse(settingsPatch, request.body);
-      response.json(
-        await change(request, '', async (yaml, tx) =>
-          edit.op === 'rewrite'
-            ? orConflict(carryOver(await textOf(tx, edit.base), edit.yaml, yaml), 'Copy your text, then start afresh.')
-            : editSettings(yaml, edit),
-        ),
-      );
-    })
-    .post('/settings/versions/:version/undo', async (request, response) => {
-      const { version } = parseOrRefuse(versionPath, request.params);
-      response.json(
-        await change(request, `, undoing version ${version}`, async (yaml, tx) => {
-          // Numbers may be missing, where a change was rolled back.
-          const [before] = await tx.settings.versions(version, 1);
-          const undone = carryOver(await textOf(tx, version), before?.yaml ?? '', yaml);
-          return orConflict(undone, 'Undo the later versions first, or edit the YAML.');
-        }),
-      );
-    });
+      };
+    }),
+
+    serve(SETTINGS.editSettings, ({ body: edit, request }) =>
+      change(request, '', async (yaml, tx) =>
+        edit.op === 'rewrite'
+          ? orConflict(carryOver(await textOf(tx, edit.base), edit.yaml, yaml), 'Copy your text, then start afresh.')
+          : editSettings(yaml, edit),
+      ),
+    ),
+
+    serve(SETTINGS.undoSettings, ({ params: { version }, request }) =>
+      change(request, `, undoing version ${version}`, async (yaml, tx) => {
+        // Numbers may be missing, where a change was rolled back.
+        const [before] = await tx.settings.versions(version, 1);
+        const undone = carryOver(await textOf(tx, version), before?.yaml ?? '', yaml);
+        return orConflict(undone, 'Undo the later versions first, or edit the YAML.');
+      }),
+    ),
+  );
 }

@@ -1,8 +1,9 @@
-import { Router } from 'express';
+import type { Router } from 'express';
+import { SYSTEM } from '../../domain/api/system.js';
 import type { Database } from '../../store/database.js';
+import { onePage } from '../paging.js';
+import { routes, serve } from '../serve.js';
 
 export function sourceRoutes({ read }: Database<'sources'>): Router {
-  return Router().get('/sources', async (_request, response) => {
-    response.json({ items: await read.sources.list(), next: null });
-  });
+  return routes(serve(SYSTEM.listSources, async () => onePage(await read.sources.list())));
 }

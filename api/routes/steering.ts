@@ -4,7 +4,7 @@ import { Problem } from '../../domain/errors.js';
 import type { Question } from '../../domain/looks.js';
 import type { Ticket } from '../../domain/tickets.js';
 import type { Database, Slice } from '../../store/database.js';
-import { callerOf, visible } from '../auth.js';
+import { callerOf, visibleTicket } from '../auth.js';
 import { type Looks, Unseen } from '../looks.js';
 import { routes, serve } from '../serve.js';
 import { presentTicket } from './tickets.js';
@@ -13,7 +13,7 @@ type Tables = 'tickets' | 'threads' | 'machines' | 'pauses' | 'takeovers' | 'ret
 
 /** Steering a Ticket takes the right to use its machine. */
 async function steerable(store: Slice<Tables>, request: Request, id: string): Promise<Ticket> {
-  const ticket = await visible(store, request, await store.tickets.find(id), 'Ticket');
+  const ticket = await visibleTicket(store, request, id);
   const { name, role } = callerOf(request);
   if (await store.machines.maySteer(ticket, { author: name, role })) return ticket;
   throw new Problem(403, `Only those who may use ${ticket.machine} can steer this Ticket. You can stop it.`);

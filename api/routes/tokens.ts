@@ -1,14 +1,12 @@
-import { Router } from 'express';
-import { z } from 'zod';
-import { parseOrRefuse, Problem } from '../../domain/errors.js';
+import type { Router } from 'express';
+import { ACCESS_API } from '../../domain/api/access.js';
+import { Problem } from '../../domain/errors.js';
 import { memberNamed, type Caller } from '../../domain/people.js';
-import { word } from '../../domain/settings-fields.js';
 import type { Database } from '../../store/database.js';
 import type { Token } from '../../store/tokens.js';
-import { callerOf } from '../auth.js';
+import { onePage } from '../paging.js';
 import { found } from '../problems.js';
-
-const newToken = z.object({ name: word, bridge: z.boolean().default(false) });
+import { routes, serve } from '../serve.js';
 
 const isOwn = (caller: Caller, { kind, name }: Pick<Token, 'kind' | 'name'>) =>
   kind !== 'bridge' && name === caller.name;
@@ -18,35 +16,32 @@ export function tokenRoutes(db: Database<'tokens' | 'audit' | 'settings'>): Rout
   const tokensOf = async (caller: Caller) =>
     (await read.tokens.list()).filter((token) => caller.role === 'owner' || isOwn(caller, token));
 
-  return Router()
-    .get('/tokens', async (request, response) => {
-      response.json({ items: await tokensOf(callerOf(request)), next: null });
-    })
-    .post('/tokens', async (request, response) => {
-      const caller = callerOf(request);
-      const { name: given, bridge } = parseOrRefuse(newToken, request.body);
+  return routes(
+    serve(ACCESS_API.listTokens, async ({ caller }) => onePage(await tokensOf(caller))),
+
+    serve(ACCESS_API.addToken, async ({ body: { name: given, bridge }, caller }) => {
       const kind = bridge ? 'bridge' : 'person';
       const name = bridge ? given : memberNamed(await read.settings.current(), given);
       // Otherwise a stolen token could make its own successor before it is revoked.
       if (caller.token !== 'instance')
         throw new Problem(403, "Tokens are made with the instance's own token, on the server.");
-      const { id, secret } = await db.transaction(async (tx) => {
-        const token = await tx.tokens.add(kind, name);
-        await tx.audit.add(caller.name, 'token added', token.id, { kind, name });
-        return token;
+      return db.transaction(async (tx) => {
+        const { id, secret } = await tx.tokens.add(kind, name);
+        await tx.audit.add(caller.name, 'token added', id, { kind, name });
+        return { id, kind, name, token: secret };
       });
-      response.status(201).json({ id, kind, name, token: secret });
-    })
-    .delete('/tokens/:id', async (request, response) => {
-      const caller = callerOf(request);
+    }),
+
+    serve(ACCESS_API.revokeToken, async ({ params, caller }) => {
       const token = found(
-        (await tokensOf(caller)).find(({ id }) => id === request.params.id),
+        (await tokensOf(caller)).find(({ id }) => id === params.id),
         'token',
       );
       await db.transaction(async (tx) => {
         await tx.tokens.revoke(token.id);
         await tx.audit.add(caller.name, 'token revoked', token.id, { kind: token.kind, name: token.name });
       });
-      response.json(token);
-    });
+      return token;
+    }),
+  );
 }

@@ -5,9 +5,9 @@ import { Problem } from '../../domain/errors.js';
 import { redactAfter, redactShapes, redactShapesInPatch, withShapes } from '../../domain/secrets.js';
 import type { Ticket } from '../../domain/tickets.js';
 import type { Database } from '../../store/database.js';
-import { visible } from '../auth.js';
+import { visible, visibleTicket } from '../auth.js';
 import { type Looks, Unseen } from '../looks.js';
-import { page } from '../paging.js';
+import { byId, page } from '../paging.js';
 import { found } from '../problems.js';
 import { type Asked, routes, serve } from '../serve.js';
 
@@ -62,8 +62,8 @@ export function workRoutes({ read }: Database<'jobs' | 'tickets' | 'threads'>, {
 
   return routes(
     serve(WORK.listJobs, async ({ params, query: { after, limit }, request }) => {
-      const { id } = await visible(read, request, await read.tickets.find(params.id, { subagents: true }), 'Ticket');
-      return page(await read.jobs.after(id, after, limit + 1), limit, presentInFull, (job) => job.id);
+      const { id } = await visibleTicket(read, request, params.id, { subagents: true });
+      return page(await read.jobs.after(id, after, limit + 1), limit, presentInFull, byId);
     }),
 
     serve(WORK.getJob, async (asked) => presentInFull((await openJob(asked)).job)),
@@ -74,7 +74,7 @@ export function workRoutes({ read }: Database<'jobs' | 'tickets' | 'threads'>, {
     }),
 
     serve(WORK.getTicketDiff, async ({ params, request }) => {
-      const asked = await visible(read, request, await read.tickets.find(params.id, { subagents: true }), 'Ticket');
+      const asked = await visibleTicket(read, request, params.id, { subagents: true });
       const ticket = await read.tickets.rootOf(asked);
       try {
         if (ticket.machine !== null && !ticket.place) throw new Unseen('its folder has not been made');

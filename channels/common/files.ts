@@ -3,11 +3,9 @@ import { Refusal } from '../../domain/errors.js';
 import { MAX_IMAGE_BYTES, MAX_IMAGES } from '../../domain/images.js';
 import type { Person } from '../../domain/people.js';
 import { excerpt, oneLine } from '../../domain/text.js';
-import { MAX_MESSAGE_CHARS, type Incoming } from '../../domain/triggers.js';
+import { MAX_FILES, MAX_MESSAGE_CHARS, MAX_SPILL_CHARS, type Incoming } from '../../domain/triggers.js';
 import type { Intake } from '../channel.js';
 
-export const MAX_FILES = 20;
-export const MAX_SPILL_CHARS = 400_000;
 export const MAX_FILE_BYTES = MAX_IMAGE_BYTES;
 
 const IMAGE = /^image\/|\.(png|jpe?g|gif|webp)$/i;

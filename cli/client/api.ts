@@ -1,6 +1,21 @@
-import { z } from 'zod';
-import { type AnswerOf, type Operation, PARAMETER, type ParamsOf } from '../../domain/api/operation.js';
-import { action, type Verdict } from '../../domain/approvals.js';
+import type { z } from 'zod';
+import { ACCESS_API } from '../../domain/api/access.js';
+import { type machine, MACHINES } from '../../domain/api/machines.js';
+import { MEMORY } from '../../domain/api/memory.js';
+import { type message, MESSAGES } from '../../domain/api/messages.js';
+import {
+  type AnswerOf,
+  type Operation,
+  PARAMETER,
+  type ParamsOf,
+  pathOf,
+  problem,
+} from '../../domain/api/operation.js';
+import { SYSTEM } from '../../domain/api/system.js';
+import { TICKETS } from '../../domain/api/tickets.js';
+import { TRIGGERS } from '../../domain/api/triggers.js';
+import { WATCHDOG_API } from '../../domain/api/watchdog.js';
+import type { Verdict } from '../../domain/approvals.js';
 import { Refusal } from '../../domain/errors.js';
 import { LOCAL_MACHINE } from '../../domain/machines.js';
 import { apiUrl, type Environment, inHome } from '../../runtime/environment.js';
@@ -11,6 +26,7 @@ const TIMEOUT_MS = 15_000;
 
 /** The request may or may not have arrived, and is worth sending again. */
 export class Unreachable extends Refusal {}
+
 /** The token is good, but its holder may not do this. */
 export class Forbidden extends Refusal {}
 
@@ -23,65 +39,11 @@ export interface Arguments<Op extends Operation> {
   body?: z.input<Op['body']> | Buffer;
 }
 
-const listOf = <T extends z.ZodType>(item: T) => z.object({ items: z.array(item), next: z.string().nullable() });
-const message = z.object({ id: z.string(), thread: z.string(), from: z.string(), text: z.string() });
-const ticket = z.looseObject({ id: z.string(), status: z.string(), goal: z.string(), branch: z.string().nullable() });
-const withId = z.object({ id: z.string() });
-const hit = z.looseObject({ id: z.string(), from: z.string(), text: z.string(), at: z.string() });
-const trigger = z.looseObject({
-  id: z.string(),
-  author: z.string(),
-  kind: z.string(),
-  text: z.string(),
-  outcome: z.string().nullable(),
-});
-const memory = z.looseObject({ id: z.string(), author: z.string(), text: z.string(), at: z.string() });
-const routine = z.looseObject({
-  id: z.string(),
-  text: z.string(),
-  cron: z.string().nullable(),
-  timezone: z.string(),
-  next: z.string(),
-});
-const machine = z.looseObject({
-  name: z.string(),
-  owner: z.string().nullable(),
-  state: z.string(),
-  labels: z.array(z.string()),
-  workspaces: z.array(z.string()),
-  sandbox: z.string().nullable(),
-  problem: z.string().nullable(),
-});
-const approval = z.looseObject({ id: z.string(), machine: z.string(), state: z.string(), action });
-const token = z.looseObject({ id: z.string(), kind: z.string(), name: z.string() });
-const auditEntry = z.object({
-  at: z.string(),
-  actor: z.string(),
-  event: z.string(),
-  subject: z.string(),
-  details: z.unknown(),
-});
-const incident = z.looseObject({
-  id: z.string(),
-  kind: z.string(),
-  state: z.string(),
-  text: z.string(),
-  evidence: z.array(z.string()),
-  repairs: z.array(z.looseObject({ text: z.string() })),
-  openedAt: z.string(),
-});
 export type ListedMachine = z.infer<typeof machine>;
 export type SaidMessage = z.infer<typeof message>;
 
-export interface Outgoing {
-  text: string;
-  /** Always set, so that sending again after a doubt cannot make a second Trigger. */
-  id: string;
-  thread?: string;
-  author?: string;
-  addressed?: boolean;
-  images?: string[];
-}
+/** Its id is always set, so that sending again after a doubt cannot make a second Trigger. */
+export type Outgoing = z.input<typeof MESSAGES.sendMessage.body> & { id: string };
 
 function noToken(env: Environment): Refusal {
   const { name = LOCAL_MACHINE } = readCredential(env) ?? {};
@@ -92,103 +54,83 @@ function noToken(env: Environment): Refusal {
   );
 }
 
+function addressOf(operation: Operation, params: object = {}, query: object = {}): string {
+  const path = pathOf(operation).replace(PARAMETER, (_match, name: string) =>
+    encodeURIComponent(String((params as Record<string, unknown>)[name])),
+  );
+  const given = Object.entries(query).filter(([, value]) => value !== undefined);
+  return `${path}?${new URLSearchParams(given).toString()}`;
+}
+
+const REFUSALS: Record<number, typeof Refusal> = { 403: Forbidden, 409: Conflict, 503: Unreachable };
+
 export function createClient(env: Environment) {
   const url = apiUrl(env);
 
-  async function request<T>(schema: z.ZodType<T>, method: string, path: string, body?: unknown): Promise<T> {
+  async function call<Op extends Operation>(
+    operation: Op,
+    { params, query, body }: Arguments<Op> = {},
+  ): Promise<AnswerOf<Op>> {
     const notRunning = `Super-agent is not answering at ${url}; start it, or check SUPER_AGENT_PORT and SUPER_AGENT_URL.`;
     const bearer = env.SUPER_AGENT_TOKEN ?? readIfThere(ownerTokenFile(env))?.trim();
     if (!bearer) throw noToken(env);
-    const { status, answer } = await fetch(`${url}/v1${path}`, {
-      method,
+    const { status, answer } = await fetch(url + addressOf(operation, params, query), {
+      method: operation.method,
       headers: { authorization: `Bearer ${bearer}` },
       body: Buffer.isBuffer(body) ? new Uint8Array(body) : JSON.stringify(body),
       signal: AbortSignal.timeout(TIMEOUT_MS),
     })
-      .then(async (response) => ({ status: response.status, answer: await response.json() }))
+      .then(async (response) => ({
+        status: response.status,
+        answer: response.status === 204 ? undefined : await response.json(),
+      }))
       .catch((cause: unknown) => {
         throw new Unreachable(notRunning, { cause });
       });
-    if (status < 300) return schema.parse(answer);
-    const detail = z.object({ detail: z.string() }).safeParse(answer).data?.detail ?? notRunning;
-    if (status === 403) throw new Forbidden(detail);
-    throw status === 503 ? new Unreachable(detail) : status === 409 ? new Conflict(detail) : new Refusal(detail);
-  }
-
-  const query = (values: Record<string, string | undefined>) =>
-    `?${new URLSearchParams(Object.entries(values).filter((entry): entry is [string, string] => entry[1] !== undefined)).toString()}`;
-
-  function call<Op extends Operation>(operation: Op, given: Arguments<Op> = {}): Promise<AnswerOf<Op>> {
-    const params: Record<string, string> = given.params ?? {};
-    const path = operation.path.replace(PARAMETER, (_match, name: string) => encodeURIComponent(params[name] ?? ''));
-    const search = new URLSearchParams();
-    for (const [name, value] of Object.entries<string | number | undefined>(given.query ?? {}))
-      if (value !== undefined) search.set(name, String(value));
-    return request(
-      operation.answer as z.ZodType<AnswerOf<Op>>,
-      operation.method,
-      `${path}?${search.toString()}`,
-      given.body,
+    if (status >= 300) throw new (REFUSALS[status] ?? Refusal)(problem.safeParse(answer).data?.detail ?? notRunning);
+    const read = operation.answer.safeParse(answer);
+    if (read.success) return read.data as AnswerOf<Op>;
+    const where = read.error.issues[0]?.path.join('.');
+    throw new Refusal(
+      `The answer of ${url} cannot be read, at "${where}"; use the same version of super-agent as the server.`,
     );
   }
 
+  const removals = {
+    memories: (id: string) => call(MEMORY.forgetMemory, { params: { id } }),
+    routines: (id: string) => call(MEMORY.cancelRoutine, { params: { id } }),
+    machines: (name: string) => call(MACHINES.revokeMachine, { params: { name } }),
+    tokens: (id: string) => call(ACCESS_API.revokeToken, { params: { id } }),
+  };
+
   return {
     call,
-    request,
-    send: (outgoing: Outgoing) =>
-      request(z.object({ trigger: z.string(), thread: z.string() }), 'POST', '/messages', outgoing),
-    thread: (id: string) =>
-      request(
-        z.object({
-          busy: z.boolean(),
-          tickets: z.array(z.object({ status: z.string(), review: z.string().optional() })),
-        }),
-        'GET',
-        `/threads/${id}`,
-      ),
+    send: (body: Outgoing) => call(MESSAGES.sendMessage, { body }),
+    thread: (id: string) => call(MESSAGES.getThread, { params: { id } }),
     threadMessages: (id: string, after: string) =>
-      request(listOf(message), 'GET', `/threads/${id}/messages${query({ after })}`),
-    chatMessages: (options: { after?: string; last?: string }) =>
-      request(listOf(message), 'GET', `/chat/messages${query(options)}`),
-    tickets: (options: { status?: string; after?: string } = {}) =>
-      request(listOf(ticket), 'GET', `/tickets${query(options)}`),
-    stop: (id: string) => request(ticket, 'POST', `/tickets/${encodeURIComponent(id)}/stop`),
-    upload: (image: Buffer) => request(withId, 'POST', '/images', image),
-    search: (q: string, limit: string) => request(listOf(hit), 'GET', `/search${query({ q, limit })}`),
-    trigger: (id: string) => request(trigger, 'GET', `/triggers/${id}`),
-    triggers: (options: { kind?: string; policy?: string; limit: string }) =>
-      request(listOf(trigger), 'GET', `/triggers${query(options)}`),
-    memories: (after?: string) => request(listOf(memory), 'GET', `/memories${query({ after })}`),
-    routines: (after?: string) => request(listOf(routine), 'GET', `/routines${query({ after })}`),
-    sources: () => request(listOf(z.object({ name: z.string(), problem: z.string().nullable() })), 'GET', '/sources'),
-    machines: () => request(listOf(machine), 'GET', '/machines'),
-    addMachine: (body: { name: string; owner?: string; shared?: boolean }) =>
-      request(
-        z.object({ token: z.string(), owner: z.string().nullable(), expiresAt: z.string() }),
-        'POST',
-        '/machines',
-        body,
-      ),
-    approvals: () => request(listOf(approval), 'GET', '/approvals'),
-    approval: (id: string) => request(approval, 'GET', `/approvals/${encodeURIComponent(id)}`),
-    decide: (id: string, verdict: Verdict) =>
-      request(approval, 'POST', `/approvals/${encodeURIComponent(id)}`, { verdict }),
-    signInLink: (name?: string) =>
-      request(z.object({ name: z.string(), url: z.string(), expiresAt: z.string() }), 'POST', '/sign-in-links', {
-        name,
-      }),
-    tokens: () => request(listOf(token), 'GET', '/tokens'),
-    addToken: (body: { name: string; bridge?: boolean }) =>
-      request(token.extend({ token: z.string() }), 'POST', '/tokens', body),
-    audit: (limit: string) => request(listOf(auditEntry), 'GET', `/audit${query({ limit })}`),
-    incidents: (options: { state?: string; limit?: string }) =>
-      request(listOf(incident), 'GET', `/incidents${query(options)}`),
-    watchdog: () =>
-      request(z.object({ patrolledAt: z.string().nullable(), every: z.number().nullable() }), 'GET', '/watchdog'),
-    askWatchdog: (question: { text: string; id: string }) =>
-      request(z.object({ trigger: z.string(), thread: z.string() }), 'POST', '/watchdog/messages', question),
-    remove: (list: 'memories' | 'routines' | 'machines' | 'tokens', id: string) =>
-      request(z.unknown(), 'DELETE', `/${list}/${encodeURIComponent(id)}`),
+      call(MESSAGES.listThreadMessages, { params: { id }, query: { after } }),
+    chatMessages: (query: { after?: string; last?: string }) => call(MESSAGES.listChatMessages, { query }),
+    tickets: (query: { status?: string; after?: string } = {}) => call(TICKETS.listTickets, { query }),
+    upload: (body: Buffer) => call(MESSAGES.addImage, { body }),
+    search: (q: string, limit: string) => call(MEMORY.search, { query: { q, limit } }),
+    trigger: (id: string) => call(TRIGGERS.getTrigger, { params: { id } }),
+    triggers: (query: { kind?: string; policy?: string; limit: string }) => call(TRIGGERS.listTriggers, { query }),
+    memories: (after?: string) => call(MEMORY.listMemories, { query: { after } }),
+    routines: (after?: string) => call(MEMORY.listRoutines, { query: { after } }),
+    sources: () => call(SYSTEM.listSources),
+    machines: () => call(MACHINES.listMachines),
+    addMachine: (body: { name: string; owner?: string; shared?: boolean }) => call(MACHINES.addMachine, { body }),
+    approvals: () => call(MACHINES.listApprovals),
+    approval: (id: string) => call(MACHINES.getApproval, { params: { id } }),
+    decide: (id: string, verdict: Verdict) => call(MACHINES.decideApproval, { params: { id }, body: { verdict } }),
+    signInLink: (name?: string) => call(ACCESS_API.addSignInLink, { body: { name } }),
+    tokens: () => call(ACCESS_API.listTokens),
+    addToken: (body: { name: string; bridge?: boolean }) => call(ACCESS_API.addToken, { body }),
+    audit: (limit: string) => call(ACCESS_API.listAudit, { query: { limit } }),
+    incidents: (query: { state?: string; limit?: string }) => call(WATCHDOG_API.listIncidents, { query }),
+    watchdog: () => call(WATCHDOG_API.getWatchdog),
+    askWatchdog: (body: { text: string; id: string }) => call(WATCHDOG_API.askWatchdog, { body }),
+    remove: (list: keyof typeof removals, id: string): Promise<unknown> => removals[list](id),
   };
 }
 

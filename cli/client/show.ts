@@ -96,7 +96,7 @@ const BY_PREFIX = new Map<string, (client: Client, id: string) => Promise<Shown>
       const { text, author, source, at, privateTo, supersededBy } = data;
       const details = {
         Text: text,
-        From: `${author}, in ${source}`,
+        From: source ? `${author}, in ${source}` : author,
         At: moment(at),
         'Private to': privateTo,
         'Superseded by': supersededBy,

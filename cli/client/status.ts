@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import { SYSTEM } from '../../domain/api/system.js';
 import { amount } from '../../domain/budgets.js';
 import { count, oneLine } from '../../domain/text.js';
 import { OPEN_STATUSES } from '../../domain/tickets.js';
@@ -9,7 +9,6 @@ import { ifOwner, survey, whyNotReady } from './survey.js';
 import { inert } from './terminal.js';
 
 const TIMEOUT_MS = 10_000;
-const measures = z.object({ items: z.array(z.object({ tokens: z.number().nullable(), cost: z.number().nullable() })) });
 
 async function figures(env: Environment) {
   const client = createClient(env);
@@ -17,9 +16,9 @@ async function figures(env: Environment) {
     survey(client),
     everyPage((after) => client.tickets({ status: 'open', after })),
     client.approvals(),
-    ifOwner(client.request(measures, 'GET', '/measures?hours=24')),
+    ifOwner(client.call(SYSTEM.listMeasures, { query: { hours: 24 } })),
   ]);
-  const sum = (key: 'tokens' | 'cost') => hours?.items.reduce((total, hour) => total + (hour[key] ?? 0), 0) ?? 0;
+  const sum = (key: 'tokens' | 'cost') => hours?.items.reduce((total, hour) => total + hour[key], 0) ?? 0;
   return {
     tickets: Object.fromEntries(
       OPEN_STATUSES.map((each) => [each, open.filter(({ status }) => status === each).length]),

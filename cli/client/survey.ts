@@ -1,13 +1,9 @@
 /** What a running instance says of itself, for `status` and `doctor`. */
-import { z } from 'zod';
+import { problem } from '../../domain/api/operation.js';
+import { SYSTEM } from '../../domain/api/system.js';
+import { WATCHDOG_API } from '../../domain/api/watchdog.js';
 import { apiUrl, type Environment } from '../../runtime/environment.js';
 import { type Client, Forbidden, Unreachable } from './api.js';
-
-const incidents = z.object({
-  items: z.array(
-    z.object({ id: z.string(), state: z.string(), text: z.string(), acknowledgedBy: z.string().nullable() }),
-  ),
-});
 
 /** Why a message would not be handled now, or undefined if it would. */
 export async function whyNotReady(env: Environment, timeoutMs: number): Promise<string | undefined> {
@@ -15,9 +11,7 @@ export async function whyNotReady(env: Environment, timeoutMs: number): Promise<
   const answer = await fetch(`${url}/readyz`, { signal: AbortSignal.timeout(timeoutMs) })
     .then((response) => response.json())
     .catch(() => undefined);
-  const { data } = z
-    .union([z.object({ status: z.literal('ready') }), z.object({ detail: z.string() })])
-    .safeParse(answer);
+  const { data } = SYSTEM.getReadiness.answer.or(problem).safeParse(answer);
   if (!data)
     throw new Unreachable(
       `Super-agent is not answering at ${url}; start it, or check SUPER_AGENT_PORT and SUPER_AGENT_URL.`,
@@ -37,7 +31,7 @@ export async function survey(client: Client) {
   const [machines, channels, open] = await Promise.all([
     client.machines(),
     client.sources(),
-    ifOwner(client.request(incidents, 'GET', '/incidents?state=open')),
+    ifOwner(client.call(WATCHDOG_API.listIncidents, { query: { state: 'open' } })),
   ]);
   return { machines: machines.items, channels: channels.items, incidents: open?.items ?? null };
 }

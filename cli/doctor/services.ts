@@ -1,7 +1,7 @@
 /** The checks of what it talks to, and of the instance itself. */
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { z } from 'zod';
+import { WATCHDOG_API } from '../../domain/api/watchdog.js';
 import { messageOf } from '../../domain/errors.js';
 import type { Credential } from '../../domain/gateway.js';
 import { endpointsOf } from '../../runtime/endpoints.js';
@@ -14,7 +14,6 @@ import { isRunning } from '../home.js';
 import { isOutOfPatience, patienceMs, whyClosed } from './check.js';
 
 const MISSED_PATROLS = 3;
-const watchdog = z.object({ patrolledAt: z.string().nullable(), every: z.number() });
 
 const problemsOf = async (checks: Promise<string[] | void>[]) =>
   (await Promise.all(checks.map((check) => check.catch((error: unknown) => [messageOf(error)])))).flatMap(
@@ -75,8 +74,8 @@ async function checkParts(env: Environment): Promise<string[]> {
 }
 
 async function checkWatchdog(env: Environment): Promise<string[]> {
-  const state = await ifOwner(createClient(env).request(watchdog, 'GET', '/watchdog'));
-  return state?.patrolledAt && Date.now() - Date.parse(state.patrolledAt) > MISSED_PATROLS * state.every
+  const state = await ifOwner(createClient(env).call(WATCHDOG_API.getWatchdog));
+  return state?.patrolledAt && state.every && Date.now() - Date.parse(state.patrolledAt) > MISSED_PATROLS * state.every
     ? [`The Watchdog has not patrolled since ${state.patrolledAt}; start "super-agent watchdog", or see its log.`]
     : [];
 }

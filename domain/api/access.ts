@@ -1,12 +1,19 @@
 import { z } from 'zod';
 import { word } from '../settings-fields.js';
-import { listOf, type Operation, pageQuery, timestamp } from './operation.js';
+import { listOf, NO_CONTENT, type Operation, pageQuery, standing, timestamp } from './operation.js';
 
 const token = z
-  .object({ id: z.string(), kind: z.string().describe('`person` or `bridge`.'), name: z.string(), at: timestamp })
+  .object({
+    id: z.string(),
+    kind: z.string().describe('`person`, `bridge`, or `session` for a sign-in.'),
+    name: z.string(),
+    at: timestamp,
+  })
   .meta({ id: 'Token' });
 
-export const ACCESS = {
+const FOREIGN_PAGE = { 403: "The request does not come from the dashboard's own pages." };
+
+export const ACCESS_API = {
   listTokens: {
     method: 'GET',
     path: '/tokens',
@@ -23,6 +30,43 @@ export const ACCESS = {
     problems: { 403: "Only the instance's own token makes others." },
   },
   revokeToken: { method: 'DELETE', path: '/tokens/{id}', summary: 'Revoke a token', answer: token },
+  addSignInLink: {
+    method: 'POST',
+    path: '/sign-in-links',
+    summary: 'Make a link that signs in to the dashboard, once',
+    body: z.object({ name: word.optional().describe('The caller by default.') }),
+    status: 201,
+    answer: z.object({ name: z.string(), url: z.string(), expiresAt: timestamp }),
+    problems: { 403: "A cookie makes no links, and only the instance's own token makes them for others." },
+  },
+  signIn: {
+    method: 'POST',
+    path: '/session',
+    tokenless: true,
+    summary: "Trade a link's secret for a cookie",
+    body: z.object({ secret: z.string().max(200) }),
+    ...NO_CONTENT,
+    problems: { 401: 'The link has been used, or has expired.', ...FOREIGN_PAGE },
+  },
+  getSession: {
+    method: 'GET',
+    path: '/session',
+    summary: 'Read who the caller is',
+    answer: z.object({
+      name: z.string(),
+      role: standing,
+      agent: z.string().describe('What the agent answers to.'),
+      problems: z.array(z.string()).describe('Why a message would not be handled now.'),
+    }),
+  },
+  signOut: {
+    method: 'DELETE',
+    path: '/session',
+    tokenless: true,
+    summary: "End the cookie's sign-in",
+    ...NO_CONTENT,
+    problems: FOREIGN_PAGE,
+  },
   listAudit: {
     method: 'GET',
     path: '/audit',

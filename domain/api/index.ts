@@ -1,10 +1,13 @@
 /** Every public route. The gateway's are between a server and its daemons, and are not among them. */
-import { ACCESS } from './access.js';
+import { ACCESS_API } from './access.js';
+import { BOARD } from './board.js';
 import { MACHINES } from './machines.js';
 import { MEMORY } from './memory.js';
 import { MESSAGES } from './messages.js';
+import { NEEDS } from './needs.js';
 import type { Operation } from './operation.js';
 import { SETTINGS } from './settings.js';
+import { SETUP } from './setup.js';
 import { STEERING } from './steering.js';
 import { SYSTEM } from './system.js';
 import { TICKETS } from './tickets.js';
@@ -20,8 +23,10 @@ export const OPERATIONS_BY_TOPIC: Record<string, Record<string, Operation>> = {
   Memory: MEMORY,
   Machines: MACHINES,
   Settings: SETTINGS,
-  Access: ACCESS,
+  Access: ACCESS_API,
+  Dashboard: { ...NEEDS, ...BOARD },
   Watchdog: WATCHDOG_API,
+  'First run': SETUP,
   System: SYSTEM,
   Webhooks: WEBHOOKS,
 };

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { action, verdict } from '../approvals.js';
+import { verdict } from '../approvals.js';
 import { sandboxState } from '../machines.js';
 import { machineName, word } from '../settings-fields.js';
 import { listOf, type Operation, timestamp } from './operation.js';
@@ -17,13 +17,28 @@ export const machine = z
   })
   .meta({ id: 'Machine' });
 
+const names = z.array(z.string());
+
+/** Without the limits on what a Worker may ask for, since spelling out hidden characters can exceed them. */
+export const shownAction = z
+  .object({
+    command: z.string(),
+    read: names,
+    write: names,
+    hosts: names,
+    secrets: names,
+    sockets: z.boolean(),
+    unsandboxed: z.boolean(),
+  })
+  .meta({ id: 'Action' });
+
 export const approval = z
   .object({
     id: z.string(),
     job: z.string(),
     ticket: z.string(),
     machine: z.string(),
-    action,
+    action: shownAction,
     where: z.enum(['machine', 'server']).describe('Where it can be approved. It can be denied anywhere.'),
     state: z.enum(['pending', ...verdict.options, 'expired', 'withdrawn']),
     by: z.string().nullable(),

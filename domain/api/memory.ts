@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { MAX_MEMORY_CHARS } from '../memories.js';
 import { countedQuery, listOf, type Operation, timestamp } from './operation.js';
 
 const hit = z
@@ -17,12 +18,14 @@ const memory = z
     id: z.string(),
     text: z.string(),
     author: z.string().describe('The person who said it, or the Ticket that found it out.'),
-    source: z.string().describe('The Trigger that it comes from.'),
+    source: z.string().nullable().describe('The Trigger that it comes from, if any.'),
     privateTo: z.string().nullable(),
     supersededBy: z.string().nullable(),
     at: timestamp,
   })
   .meta({ id: 'Memory' });
+
+const memoryText = z.object({ text: z.string().trim().min(1).max(MAX_MEMORY_CHARS) });
 
 const routine = z
   .object({
@@ -52,6 +55,28 @@ export const MEMORY = {
     query: countedQuery.extend({
       superseded: z.stringbool().default(false).describe('`true` adds the earlier versions.'),
     }),
+    answer: listOf(memory),
+  },
+  addMemory: {
+    method: 'POST',
+    path: '/memories',
+    summary: 'Add a memory',
+    body: memoryText.extend({ private: z.boolean().default(false) }),
+    status: 201,
+    answer: memory,
+  },
+  replaceMemory: {
+    method: 'PUT',
+    path: '/memories/{id}',
+    summary: 'Supersede a memory with a new one',
+    body: memoryText,
+    answer: memory,
+    problems: { 409: 'It has been superseded already.' },
+  },
+  listMemoryVersions: {
+    method: 'GET',
+    path: '/memories/{id}/versions',
+    summary: 'List a memory and all that it superseded, newest first',
     answer: listOf(memory),
   },
   forgetMemory: { method: 'DELETE', path: '/memories/{id}', summary: 'Forget a memory', answer: memory },

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { MAX_IMAGES } from '../images.js';
 import { sameName } from '../people.js';
-import { AGENT, MAX_MESSAGE_CHARS, ROUTINE_EVENT } from '../triggers.js';
+import { AGENT, MAX_FILES, MAX_MESSAGE_CHARS, MAX_SPILL_CHARS, ROUTINE_EVENT } from '../triggers.js';
 import { bytes, listOf, type Operation, pageQuery, timestamp } from './operation.js';
 import { ticketStatus } from './tickets.js';
 
@@ -16,8 +16,16 @@ const postedMessage = z.object({
   text: z
     .string()
     .max(MAX_MESSAGE_CHARS, `a message may be at most ${MAX_MESSAGE_CHARS} characters long`)
-    .describe('Blank only beside an image.'),
+    .describe('Blank only beside an image or a file.'),
   images: z.array(key).max(MAX_IMAGES, `a message may have at most ${MAX_IMAGES} images`).nullish(),
+  files: z
+    .array(z.object({ name: key, text: z.string() }))
+    .max(MAX_FILES, `a message may have at most ${MAX_FILES} files`)
+    .refine(
+      (files) => files.reduce((chars, { name, text }) => chars + name.length + text.length + 20, 0) <= MAX_SPILL_CHARS,
+      `together they may be at most ${MAX_SPILL_CHARS} characters long`,
+    )
+    .nullish(),
   thread: key
     .nullish()
     .describe("A `thr_…` id, or a key of your own. Without it the message opens a new Thread in its author's chat."),

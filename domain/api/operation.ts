@@ -5,7 +5,7 @@
 import { z } from 'zod';
 
 export interface Operation {
-  method: 'GET' | 'POST' | 'PUT' | 'DELETE';
+  method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   /** With its parameters in braces. */
   path: string;
   /** Its path is not under /v1. */
@@ -15,12 +15,14 @@ export interface Operation {
   description?: string;
   /** Set if only owners may use it: what they can do, to follow "Only an owner can". */
   ownersOnly?: string;
+  /** Only for those that are not just any text. */
+  params?: z.ZodObject;
   query?: z.ZodObject;
   body?: z.ZodType;
   /** For a body that is not JSON. */
   bodyType?: string;
   /** 200 by default. */
-  status?: 201 | 202 | '2XX';
+  status?: 201 | 202 | 204 | '2XX';
   answer: z.ZodType;
   /** For an answer that is not JSON. */
   answerType?: string;
@@ -29,7 +31,9 @@ export interface Operation {
 }
 
 type ParameterNames<Path> = Path extends `${string}{${infer Name}}${infer Rest}` ? Name | ParameterNames<Rest> : never;
-export type ParamsOf<Op extends Operation> = Record<ParameterNames<Op['path']>, string>;
+export type ParamsOf<Op extends Operation> = Op extends { params: z.ZodObject }
+  ? z.output<Op['params']>
+  : Record<ParameterNames<Op['path']>, string>;
 export type AnswerOf<Op extends Operation> = z.output<Op['answer']>;
 
 export const PARAMETER = /\{(\w+)\}/g;
@@ -50,6 +54,7 @@ export const pageQuery = z.object({
 /** For lists whose cursor is the number of items so far. */
 export const countedQuery = pageQuery.extend({ after: z.coerce.number().int().min(0).max(1e6).default(0) });
 
+export const NO_CONTENT = { status: 204, answer: z.void() } as const;
 export const bytes = z.string().meta({ format: 'binary' });
 export const standing = z.enum(['owner', 'member', 'guest', 'bot']);
 

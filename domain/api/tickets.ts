@@ -60,17 +60,30 @@ const ticketInFull = z
   })
   .meta({ id: 'TicketInFull' });
 
+const providersOwn = z.record(z.string(), z.unknown());
 const place = { seq: z.int(), at: timestamp };
 const entry = z
   .discriminatedUnion('role', [
     z.object({ ...place, role: z.literal('user'), cards: z.array(card) }),
     z.object({ ...place, role: z.literal('tool'), toolCall: z.string(), content: z.string() }),
-    z.looseObject({
+    z.object({
       ...place,
       role: z.literal('assistant'),
       model: z.string(),
       content: z.string(),
-      toolCalls: z.array(z.looseObject({ id: z.string(), name: z.string(), arguments: z.string() })),
+      toolCalls: z.array(
+        z.object({
+          id: z.string(),
+          name: z.string(),
+          arguments: z.string(),
+          malformed: z.string().optional(),
+          fields: providersOwn.optional(),
+        }),
+      ),
+      cutOff: z.boolean().optional(),
+      refusedImages: z.boolean().optional(),
+      fields: providersOwn.optional(),
+      items: z.array(providersOwn).optional(),
     }),
   ])
   .meta({ id: 'TranscriptEntry' });

@@ -11,6 +11,7 @@ export const trigger = z
   .object({
     id: z.string(),
     thread: z.string(),
+    channel: z.string(),
     kind,
     event: z.string(),
     author: z.string(),
@@ -29,7 +30,12 @@ export const TRIGGERS = {
     method: 'GET',
     path: '/triggers',
     summary: 'List Triggers, newest first',
-    query: pageQuery.extend({ kind: kind.optional(), policy: z.string().max(200).optional() }),
+    query: pageQuery.extend({
+      kind: kind.optional(),
+      policy: z.string().max(200).optional(),
+      withheld: z.stringbool().optional().describe('`true`: only those that an `observe` policy would have acted on.'),
+      q: z.string().trim().min(1).max(500).optional().describe('Only those among the 200 best matches.'),
+    }),
     answer: listOf(trigger),
   },
   getTrigger: { method: 'GET', path: '/triggers/{id}', summary: 'Read a Trigger', answer: trigger },

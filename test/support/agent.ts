@@ -6,6 +6,7 @@ import { Client, Connection } from '@temporalio/client';
 import { stringify } from 'yaml';
 import type { Credential } from '../../domain/gateway.js';
 import { readRecord, writeRecord } from '../../runtime/files.js';
+import { requireAsDeclared } from './declared.js';
 import { scratch } from './files.js';
 import { withSql } from './history.js';
 import { MODEL_KEY, ScriptedModel } from './model.js';
@@ -156,7 +157,9 @@ export class Agent {
   async api<T>(method: string, path: string, body?: object, token?: string): Promise<T> {
     const response = await this.request(`/v1${path}`, { method, body: body && JSON.stringify(body) }, token);
     if (!response.ok) throw new Error(`${method} ${path} answered ${response.status}: ${await response.text()}`);
-    return (await response.json()) as T;
+    const answer = response.status === 204 ? undefined : await response.json();
+    requireAsDeclared(method, `/v1${path}`, response.status, answer);
+    return answer as T;
   }
 
   async list<T>(path: string): Promise<T[]> {

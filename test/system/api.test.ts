@@ -1,5 +1,7 @@
 import { expect, test } from '@jest/globals';
+import { Ajv2020 } from 'ajv/dist/2020.js';
 import { type Accepted, type Said, TOKEN, useAgent } from '../support/agent.js';
+import { PIXEL } from '../support/files.js';
 import { tool } from '../support/model.js';
 
 const agent = useAgent();
@@ -110,4 +112,50 @@ test("one person's chat is private from another's search and Worker", async () =
   const task = await agent.task('snoop');
   const { results } = await task.step(tool('recall', { query: 'salary' }), tool('recall', { id: secret.trigger }));
   expect(results).toEqual([expect.not.stringContaining('review'), expect.stringContaining('that you may read')]);
+});
+
+test('every GET answers as the served OpenAPI document says, and so do its refusals', async () => {
+  type Described = { responses: Record<string, { content: Record<string, { schema: object }> }>; security?: [] };
+  const { paths, components } = (await (await agent.request('/openapi.json', { headers: {} })).json()) as {
+    paths: Record<string, { get?: Described }>;
+    components: object;
+  };
+  const ajv = new Ajv2020({ strict: false, validateFormats: false });
+
+  const task = await agent.task('leave traces');
+  await task.run('echo traced');
+  const upload = await agent.request('/v1/images', { method: 'POST', body: new Uint8Array(PIXEL) });
+  const job = (await task.view()).jobs[0]!.id;
+  const ids: Record<string, string> = {
+    tickets: task.id,
+    threads: task.thread,
+    triggers: task.trigger,
+    jobs: job,
+    places: job,
+    board: 'working',
+    images: ((await upload.json()) as { id: string }).id,
+    memories: (await agent.api<{ id: string }>('POST', '/memories', { text: 'Traces are left.' })).id,
+  };
+
+  const refused = [];
+  for (const [path, { get }] of Object.entries(paths)) {
+    if (!get) continue;
+    const address = `${path.replace(/\{\w+\}/, ids[path.split('/')[2]!] ?? 'none')}?q=traces&path=.`;
+    for (const init of get.security ? [{ headers: {} }] : [{}, { headers: {} }]) {
+      const response = await agent.request(address, init);
+      const [type, { schema }] = Object.entries(get.responses[response.status]!.content)[0]!;
+      expect(response.headers.get('content-type')).toMatch(type.replace('*', ''));
+      if (type.endsWith('json')) ajv.validate({ ...schema, components }, await response.json());
+      else await response.body!.cancel();
+      expect([path, ajv.errors]).toEqual([path, null]);
+      if (!response.ok && response.status !== 401) refused.push(`${response.status} ${path}`);
+    }
+  }
+  // These take a clone, an approval, an incident and a first run. Where tests have those, their answers are checked too.
+  expect(refused).toEqual([
+    '409 /v1/tickets/{id}/diff',
+    '404 /v1/approvals/{id}',
+    '404 /v1/incidents/{id}',
+    '409 /v1/setup/folder',
+  ]);
 });

@@ -1,5 +1,5 @@
 /** A machine in hostile hands, with a real credential, against the gateway. Each test is one attempt. */
-import { randomBytes } from 'node:crypto';
+import { randomBytes, randomUUID } from 'node:crypto';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { Connection } from '@temporalio/client';
 import { defaultPayloadConverter } from '@temporalio/common';
@@ -9,6 +9,7 @@ import { NO_TERMS } from '../../domain/machines.js';
 import { machineQueue, TASK_QUEUE } from '../../domain/workflows.js';
 import { TOKEN, useAgent } from '../support/agent.js';
 import { Gate } from '../support/files.js';
+import { withSql } from '../support/history.js';
 import { bash } from '../support/model.js';
 import { jobIn } from '../support/task.js';
 
@@ -126,6 +127,13 @@ describe('on the routes, it cannot', () => {
     await evil.link.answer(job, { kind: 'text', text: 'forged' });
     gate.open();
     expect(await task.outcome()).toBe('Exit code 0.\npassed\n');
+  });
+
+  test('answer a look at another machine', async () => {
+    const id = randomUUID();
+    await withSql(agent, `INSERT INTO looks (id, machine, look, taken) VALUES ('${id}', 'local', '{}', true)`);
+    await evil.link.answerLook(id, { sight: { patch: 'forged', truncated: false } });
+    expect(await withSql(agent, `DELETE FROM looks WHERE id = '${id}' RETURNING answer`)).toEqual([{ answer: null }]);
   });
 
   test("approve another machine's request", async () => {

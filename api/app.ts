@@ -1,0 +1,95 @@
+import type { Client } from '@temporalio/client';
+import express from 'express';
+import type { Channel } from '../channels/channel.js';
+import { Problem } from '../domain/errors.js';
+import { createIntake } from '../intake/index.js';
+import type { Environment } from '../runtime/environment.js';
+import type { Database } from '../store/database.js';
+import { authenticator, callerOf, requireToken } from './auth.js';
+import { jsonBody } from './body.js';
+import { sessionCookie } from './cookie.js';
+import { changeEvents } from './events.js';
+import type { Looks } from './looks.js';
+import { browserHeaders, pageRoutes } from './pages.js';
+import { answerWithProblem } from './problems.js';
+import { approvalRoutes } from './routes/approvals.js';
+import { auditRoutes } from './routes/audit.js';
+import { boardRoutes } from './routes/board.js';
+import { healthRoutes } from './routes/health.js';
+import { imageRoutes, imageUpload } from './routes/images.js';
+import { incidentRoutes } from './routes/incidents.js';
+import { machineRoutes } from './routes/machines.js';
+import { measureRoutes, metricRoutes } from './routes/measures.js';
+import { memoryRoutes } from './routes/memory.js';
+import { messageRoutes } from './routes/messages.js';
+import { needRoutes } from './routes/needs.js';
+import { routineRoutes } from './routes/routines.js';
+import { schemaRoutes } from './routes/schemas.js';
+import { sessionRoutes, signInRoutes } from './routes/session.js';
+import { settingsEditRoutes } from './routes/settings-edits.js';
+import { settingsRoutes } from './routes/settings.js';
+import { setupRoutes } from './routes/setup.js';
+import { sourceRoutes } from './routes/sources.js';
+import { steeringRoutes } from './routes/steering.js';
+import { ticketRoutes } from './routes/tickets.js';
+import { tokenRoutes } from './routes/tokens.js';
+import { triggerRoutes } from './routes/triggers.js';
+import { watchdogRoutes } from './routes/watchdog.js';
+import { workRoutes } from './routes/work.js';
+
+const ROUTES = [
+  messageRoutes,
+  triggerRoutes,
+  ticketRoutes,
+  steeringRoutes,
+  workRoutes,
+  boardRoutes,
+  needRoutes,
+  memoryRoutes,
+  routineRoutes,
+  imageRoutes,
+  settingsRoutes,
+  setupRoutes,
+  machineRoutes,
+  approvalRoutes,
+  tokenRoutes,
+  sourceRoutes,
+  auditRoutes,
+  incidentRoutes,
+  watchdogRoutes,
+  measureRoutes,
+  sessionRoutes,
+  settingsEditRoutes,
+];
+
+export interface Means {
+  env: Environment;
+  temporal: Client;
+  looks: Looks;
+  channels: Channel[];
+  instanceToken: string;
+  settingsFile?: string;
+}
+
+/** Every route, in the order in which they are tried. `stop` ends the streams that would keep its server open. */
+export function createApp(db: Database, means: Means) {
+  const { env, temporal, channels, instanceToken } = means;
+  const authenticate = authenticator(db, instanceToken, sessionCookie(env));
+  const guard = requireToken(authenticate);
+  const events = changeEvents(db, authenticate);
+
+  const app = express().disable('x-powered-by').disable('etag').use(browserHeaders);
+  app.use(healthRoutes(db, temporal), schemaRoutes(env), metricRoutes(db, guard));
+  app.use('/v1', signInRoutes(db, env));
+  app.use('/v1', guard, imageUpload(db), jsonBody, ...ROUTES.map((routesOn) => routesOn(db, means)), events.routes);
+  for (const channel of channels) channel.receive?.(app, { ...createIntake(db), callerOf });
+  app.use(pageRoutes());
+  app.use(({ method, path }) => {
+    throw new Problem(
+      404,
+      `There is no route ${method} ${path}. Messages go to POST /v1/messages, or use "super-agent chat".`,
+    );
+  });
+  app.use(answerWithProblem);
+  return { app, stop: events.stop };
+}

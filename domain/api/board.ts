@@ -1,0 +1,103 @@
+/** Tickets and conversations, in the shapes that the dashboard shows. */
+import { z } from 'zod';
+import { REPORT_STATUSES } from '../tickets.js';
+import { message } from './messages.js';
+import { bytes, countedQuery, listOf, type Operation, pageQuery, timestamp } from './operation.js';
+import { ticketStatus } from './tickets.js';
+
+export const ticketLine = z
+  .object({
+    id: z.string(),
+    status: ticketStatus,
+    waitsFor: z.string().nullable(),
+    goal: z.string(),
+    author: z.string(),
+    speculative: z.boolean(),
+    branch: z.string().nullable(),
+    pull: z.string().nullable(),
+    updatedAt: timestamp,
+  })
+  .meta({ id: 'TicketLine' });
+
+const chatMessage = z
+  .object({
+    ...message.shape,
+    images: z.array(z.string()),
+    buttons: z.array(z.object({ label: z.string(), says: z.string() })),
+    tickets: z.array(ticketLine).describe('Those that it started, or was passed to.'),
+    pending: z.boolean().describe('The Router, or the Watchdog, has yet to read it.'),
+  })
+  .meta({ id: 'ChatMessage' });
+
+const happened = z.object({ id: z.string(), at: timestamp });
+const moment = z
+  .discriminatedUnion('kind', [
+    happened.extend({ kind: z.literal('message'), from: z.string(), text: z.string(), images: z.array(z.string()) }),
+    happened.extend({ kind: z.literal('report'), status: z.enum(REPORT_STATUSES), text: z.string() }),
+    happened.extend({ kind: z.literal('note'), text: z.string() }),
+    happened.extend({
+      kind: z.literal('call'),
+      tool: z.string(),
+      command: z.string(),
+      state: z.string(),
+      running: z.boolean(),
+      problem: z.string().nullable(),
+    }),
+    happened.extend({ kind: z.literal('event'), from: z.string(), text: z.string() }),
+  ])
+  .meta({ id: 'Moment' });
+
+const filter = {
+  q: z.string().trim().max(200).optional().describe('A part of the goal, or an id.'),
+  mine: z.stringbool().default(false),
+};
+
+export const BOARD = {
+  getBoard: {
+    method: 'GET',
+    path: '/board',
+    summary: 'List, for each status, how many Tickets have it and the first of them',
+    query: z.object({ ...filter, limit: z.coerce.number().int().min(1).max(100).default(20) }),
+    answer: listOf(z.object({ status: ticketStatus, count: z.int(), tickets: z.array(ticketLine) })),
+  },
+  listColumn: {
+    method: 'GET',
+    path: '/board/{status}',
+    summary: 'List the Tickets of one status',
+    params: z.object({ status: ticketStatus }),
+    query: pageQuery.extend(filter),
+    answer: listOf(ticketLine),
+  },
+  getTimeline: {
+    method: 'GET',
+    path: '/tickets/{id}/timeline',
+    summary: 'List what has happened in a Ticket, newest first',
+    query: countedQuery,
+    answer: listOf(moment),
+  },
+  getConversation: {
+    method: 'GET',
+    path: '/conversation',
+    summary: "List the messages of the caller's chat or of one Thread, newest first",
+    query: pageQuery.extend({
+      after: z.coerce.number().int().min(0).optional(),
+      thread: z.string().max(100).optional(),
+    }),
+    answer: listOf(chatMessage),
+  },
+  locate: {
+    method: 'GET',
+    path: '/places/{id}',
+    summary: 'Find the Ticket and Thread of a Job, an approval, a draft or a sent message',
+    answer: z.object({ ticket: z.string().nullable(), thread: z.string() }),
+  },
+  followChanges: {
+    method: 'GET',
+    path: '/events',
+    summary: 'Follow changes, as server-sent events',
+    description:
+      "Each event's data is a JSON list of the topics that have changed: `tickets`, `messages`, `settings`, `system`.",
+    answer: bytes,
+    answerType: 'text/event-stream',
+  },
+} as const satisfies Record<string, Operation>;

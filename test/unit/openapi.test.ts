@@ -1,0 +1,47 @@
+import { expect, test } from '@jest/globals';
+import { Validator } from '@seriousme/openapi-schema-validator';
+import { createApp, type Means } from '../../api/app.js';
+import { openApiDocument } from '../../api/openapi.js';
+import { connectChannels } from '../../channels/index.js';
+import { loadEnvironment } from '../../runtime/environment.js';
+import type { Database } from '../../store/database.js';
+
+const document = openApiDocument('http://127.0.0.1:7400');
+
+interface Layer {
+  route?: { path: string | RegExp; methods: object };
+  handle: { stack?: Layer[] };
+  /** Express keeps no record of where a router is mounted, except that this is set at the root. */
+  slash: boolean;
+  match(path: string): boolean;
+}
+
+/** The one route whose path is a pattern serves the dashboard's page. */
+function routesIn(stack: Layer[], prefix = ''): string[] {
+  return stack.flatMap((layer) => {
+    const { route, handle, slash } = layer;
+    if (handle.stack) return routesIn(handle.stack, slash ? prefix : layer.match('/v1') ? '/v1' : '(elsewhere)');
+    if (typeof route?.path !== 'string') return [];
+    const path = prefix + route.path.replace(/:(\w+)/g, '{$1}');
+    return Object.keys(route.methods).map((method) => `${method} ${path}`);
+  });
+}
+
+test('the document is valid OpenAPI 3.1', async () => {
+  const validator = new Validator();
+  expect(await validator.validate(JSON.parse(JSON.stringify(document)) as Record<string, unknown>)).toEqual({
+    valid: true,
+  });
+  expect(validator.version).toBe('3.1');
+});
+
+test('it has every route that the API serves, and no other', async () => {
+  const channelsOn = { GITHUB_WEBHOOK_SECRET: 'x', SLACK_BOT_TOKEN: 'x', FEISHU_APP_ID: 'x', FEISHU_APP_SECRET: 'x' };
+  const env = { ...loadEnvironment(), ...channelsOn };
+  // No request is made, so nothing behind the routes is needed.
+  const { app } = createApp({} as Database, { env, channels: (await connectChannels(env)).channels } as Means);
+  const described = Object.entries(document.paths!).flatMap(([path, item]) =>
+    Object.keys(item).map((method) => `${method} ${path}`),
+  );
+  expect(routesIn(app.router.stack as unknown as Layer[]).sort()).toEqual(described.sort());
+});
