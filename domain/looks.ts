@@ -15,8 +15,8 @@ export const LOOK_POLL_MS = 20_000;
 
 const objectId = z.string().regex(/^([\da-f]{40}|[\da-f]{64})$/);
 
-/** A clone at one moment: its commit, if it has one, and a tree of its files, uncommitted ones included. */
-const mark = z.object({ head: objectId.optional(), tree: objectId });
+/** A clone at one moment: its commit and branch, if it has them, and a tree of its files, uncommitted ones included. */
+const mark = z.object({ head: objectId.optional(), branch: z.string().max(1000).optional(), tree: objectId });
 export type Mark = z.infer<typeof mark>;
 
 const question = z.discriminatedUnion('kind', [

@@ -29,7 +29,7 @@ export function presentTicket(ticket: Ticket) {
     speculative,
     adoptedBy,
     ...where,
-    branch: (ticket.takeover && place?.branch) ?? branch,
+    branch: (ticket.takeover && (ticket.takeover.mark?.branch ?? place?.branch)) ?? branch,
     pull: pull && { repo: pull.repo, number: pull.number, url: pull.url, open: pull.open },
     result,
     createdAt,

@@ -112,7 +112,8 @@ export function withSnapshot<T>(
     }
     await git(folder, ['add', '--force', '--ignore-removal', '--', '.'], env);
     const tree = await git(folder, ['write-tree'], env);
-    return use({ mark: { head, tree }, partial: taken.length < paths.length, folder, env });
+    const branch = (await mirror.git('branch', '--show-current')) || undefined;
+    return use({ mark: { head, branch, tree }, partial: taken.length < paths.length, folder, env });
   }
   return withMirror(clone, take, 'look');
 }

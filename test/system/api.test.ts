@@ -140,7 +140,7 @@ test('every GET answers as the served OpenAPI document says, and so do its refus
   const refused = [];
   for (const [path, { get }] of Object.entries(paths)) {
     if (!get) continue;
-    const address = `${path.replace(/\{\w+\}/, ids[path.split('/')[2]!] ?? 'none')}?q=traces&path=.`;
+    const address = `${path.replace(/\{\w+\}/, ids[path.split('/')[2]!] ?? 'none')}?q=traces&folder=.`;
     for (const init of get.security ? [{ headers: {} }] : [{}, { headers: {} }]) {
       const response = await agent.request(address, init);
       const [type, { schema }] = Object.entries(get.responses[response.status]!.content)[0]!;

@@ -181,7 +181,7 @@ test('a diff has no secret in it, and a long one is cut at a line and says so', 
 
 test('a person takes over, and on handing back the Worker is told what they changed and no more', async () => {
   const task = await taskIn(repo, 'needs a hand');
-  await task.run('echo mine > mine.txt; echo draft > shared.txt');
+  await task.run('git switch -qc its-own; echo mine > mine.txt; echo draft > shared.txt');
   const overtaken = await task.next();
   const { folder, ...taken } = await task.steer('take-over');
   overtaken.reply(report('done', 'Too late.'));
