@@ -1,8 +1,8 @@
 /** `npm run record`: plays a story that uses every workflow, and keeps its histories and its database. */
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
-import { gzipSync } from 'node:zlib';
+import { gunzipSync, gzipSync } from 'node:zlib';
 import { expect, test } from '@jest/globals';
 import { historyToJSON } from '@temporalio/common/proto-utils';
 import { useAgent } from '../support/agent.js';
@@ -11,6 +11,7 @@ import { handIn, openPull } from '../support/forge.js';
 import { FakeGitHub, LISTED, REPO } from '../support/github.js';
 import { bash, report, tool } from '../support/model.js';
 import { pool } from '../support/pool.js';
+import { BIN } from '../support/processes.js';
 import { OVERHEARING } from '../support/settings.js';
 import { migrations, newestFormat, STORED, type Expected } from '../support/stored.js';
 import { until } from '../support/wait.js';
@@ -101,12 +102,21 @@ async function playTheRest(): Promise<void> {
   await agent.configure({ watchdog: { every: 'off' }, retention: { transcripts: '100y', history: '100y' } });
 }
 
-/** Without what tells of the computer that recorded them. */
+/** Without what tells of the computer that recorded it. */
+function keep(file: string, text: string): void {
+  const anonymous = text
+    .replaceAll(BIN, 'super-agent')
+    .replaceAll(process.execPath, 'node')
+    .replaceAll(process.env.TEST_ROOT!, '/recorded')
+    .replaceAll(`@${hostname()}`, '@host');
+  writeFileSync(file, gzipSync(anonymous));
+}
+
 async function histories(): Promise<string> {
   const all: { workflowId: string; history: unknown }[] = [];
   for await (const { workflowId, history } of agent.temporal.workflow.list().intoHistories()) {
-    const anonymous = (key: string, value: unknown) => (key === 'stackTrace' || key === 'binaryChecksum' ? '' : value);
-    all.push({ workflowId, history: JSON.parse(historyToJSON(history).replaceAll(hostname(), 'host'), anonymous) });
+    const anonymous = (key: string, value: unknown) => (key === 'stackTrace' ? '' : value);
+    all.push({ workflowId, history: JSON.parse(historyToJSON(history), anonymous) });
   }
   return JSON.stringify(all);
 }
@@ -138,7 +148,8 @@ test('records the present format', async () => {
   const folder = join(STORED, String(newestFormat()));
   rmSync(folder, { recursive: true, force: true });
   mkdirSync(folder);
-  expect(await agent.cli(['backup', '--database-only', join(folder, 'database.backup.gz')])).toMatchObject({ code: 0 });
-  writeFileSync(join(folder, 'histories.json.gz'), gzipSync(await histories()));
-  writeFileSync(join(folder, 'expected.json.gz'), gzipSync(JSON.stringify(expected)));
+  expect(await agent.cli(['backup', '--database-only', 'backup.gz'])).toMatchObject({ code: 0 });
+keep(join(folder, 'database.backup.gz'), gunzipSync(readFileSync(join(agent.folder, 'backup.gz'))).toString());
+keep(join(folder, 'histories.json.gz'), await histories());
+keep(join(folder, 'expected.json.gz'), JSON.stringify(expected));
 }, 600_000);
