@@ -132,6 +132,8 @@ export function createIntake(db: Database<IntakeTables>): Intake {
     threadHolding: (...where) => db.read.threads.holding(...where),
     takenPartIn: (...where) => db.read.threads.takenPartIn(...where),
     async setHealth(name, problem) {
+      // Every round of every source says so, and should not make the writers wait for that.
+      if (problem === null && !(await db.read.sources.hasProblem(name))) return;
       if (await db.transaction((tx) => tx.sources.setProblem(name, problem)))
         tellOperator(`${name}: ${problem ?? 'its problem is over.'}`);
     },

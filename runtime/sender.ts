@@ -1,13 +1,19 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import { workflowSummary } from '../domain/summaries.js';
-import { queueOf, WAKE_SIGNAL, workflowId, type Wake, type Wakeup } from '../domain/workflows.js';
+import { queueOf, WAKE_SIGNAL, workflowId, type Wake, type Wakeup, type WorkflowType } from '../domain/workflows.js';
 import { log } from './log.js';
 
 /** One workflow takes about a hundred signals a second. */
 const PACE_MS = 20;
 const DEADLINE_MS = 10_000;
 const MAX_IDS = 20;
+
+/**
+ * While one of these runs it is at work, perhaps in one activity that is retried for days, and cannot continue as new. A
+ * signal from every sweep would fill its history, so the sweep only starts it.
+ */
+const ENDS_WHEN_DONE: WorkflowType[] = ['delivery', 'watchdogDelivery', 'consultation', 'serverCall', 'machine'];
 
 /**
  * Turns wake-ups into signals, starting the workflow if need be. Each workflow has at most one signal in flight from
@@ -26,11 +32,15 @@ export function createSender(connecting: Promise<Client>): (wakeup: Wakeup) => v
         taskQueue: queueOf(workflow),
         staticSummary: workflowSummary(workflow, key),
         args: key ? [key] : [],
-        signal: WAKE_SIGNAL,
-        signalArgs: [wake],
       };
+      const onlyStarts = ENDS_WHEN_DONE.includes(workflow) && wake.reasons.every((reason) => reason === 'sweep');
+      const signalArgs = [wake];
+      const send = (): Promise<unknown> =>
+        onlyStarts
+          ? client.workflow.start(workflow, { ...options, workflowIdConflictPolicy: 'USE_EXISTING' })
+          : client.workflow.signalWithStart(workflow, { ...options, signal: WAKE_SIGNAL, signalArgs });
       try {
-        await client.withDeadline(Date.now() + DEADLINE_MS, () => client.workflow.signalWithStart(workflow, options));
+        await client.withDeadline(Date.now() + DEADLINE_MS, send);
       } catch (err) {
         log.warn({ err, workflow: id, ids: wake.ids }, 'A signal was not delivered; the sweep will repeat it');
       }

@@ -37,6 +37,10 @@ export function sourcesTable({ sql, wake, redact }: Session) {
       return (await sql<{ notes: unknown }>`SELECT notes FROM sources WHERE name = ${name}`)[0]?.notes ?? null;
     },
 
+    async hasProblem(name: string): Promise<boolean> {
+      return (await sql`SELECT FROM sources WHERE name = ${name} AND problem IS NOT NULL`).length > 0;
+    },
+
     /** False if that was known, of this source or of another with the same cause. */
     async setProblem(name: string, problem: string | null): Promise<boolean> {
       const before = await sql<{ problem: string | null }>`SELECT problem FROM sources WHERE name = ${name}`;

@@ -128,6 +128,12 @@ test('a retry storm that a rebuild does not end goes to a person', async () => {
   expect(await patrols.incident(incident)).toMatchObject({ state: 'escalated', repairs: [{ rung: 'rebuild' }] });
   expect(await agent.cli(['watchdog', 'incidents'])).toEqual({ code: 1, output: expect.stringContaining(incident.id) });
 
+  // However long it lasts, the sweep adds nothing to its history.
+  const length = async (id: string) => (await workflow(id).describe()).historyLength;
+  const [stuck, swept] = [await length(`delivery-${thread}`), await length('sweep')];
+  await until('a sweep', async () => Math.abs((await length('sweep')) - swept) > 10);
+  expect(await length(`delivery-${thread}`)).toBe(stuck);
+
   await withSql(agent, 'ALTER TABLE outbox DROP CONSTRAINT planted');
   expect(await agent.allSaid(thread)).toEqual(['doomed']);
 });
@@ -202,6 +208,16 @@ test('a dead channel, a provider outage and unusual spending go to a person, eve
   await until('the reply on Slack', () =>
     slack.posts.some(({ channel, text }) => channel === post.channel && text === 'ok'),
   );
+});
+
+test('a check that fails is an incident itself, and holds up no other', async () => {
+  await withSql(agent, 'ALTER TABLE outages RENAME TO mislaid');
+  await workflow('router').terminate();
+  expect((await patrols.find('failing-check', 'provider-outage')).evidence).toEqual([
+    expect.stringContaining('outages'),
+  ]);
+  await patrols.find('missing-router');
+  await withSql(agent, 'ALTER TABLE mislaid RENAME TO outages');
 });
 
 test('a frozen daemon is restarted, and its Job runs on', async () => {
