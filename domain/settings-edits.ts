@@ -1,6 +1,6 @@
 /** Changes to the settings' text that keep its comments, and whatever others have changed meanwhile. */
 import { applyPatch, structuredPatch } from 'diff';
-import { type Document, isCollection, isMap, isNode, isSeq, parseDocument } from 'yaml';
+import { type Document, isCollection, isMap, isNode, isSeq, parseDocument, visit } from 'yaml';
 import { z } from 'zod';
 import { Problem, Refusal } from './errors.js';
 
@@ -44,7 +44,10 @@ function makeRoom(document: Document, at: Path): void {
   for (let length = 1; length < at.length; length++) {
     const parent = at.slice(0, length);
     if (valueAt(document, parent) == null) document.setIn(parent, document.createNode({}));
-    if (!isCollection(document.getIn(parent, true)))
+    const [node, key] = [document.getIn(parent, true), at[length]];
+    if (isSeq(node) && !(typeof key === 'number' && key < node.items.length))
+      throw new Refusal(`${parent.join('.')} is a list, and has no item ${key}.`);
+    if (!isCollection(node))
       throw new Refusal(`${parent.join('.')} is written in a way that cannot be edited here; edit the YAML itself.`);
   }
 }
@@ -92,6 +95,11 @@ export function editSettings(yaml: string, edit: SettingsEdit): string {
     const { items } = listAt(document, edit.path.slice(0, -1));
     items.splice(edit.to, 0, ...items.splice(Number(edit.path.at(-1)), 1));
   }
+  visit(document, {
+    Alias(_key, alias) {
+      if (!alias.resolve(document)) throw new Refusal(`*${alias.source} refers to that; edit the YAML itself.`);
+    },
+  });
   const { contents } = document;
   if (isMap(contents) && contents.items.length === 0) return document.commentBefore?.replace(/^/gm, '#') ?? '';
   try {

@@ -223,6 +223,7 @@ describe('CI', () => {
 describe('review', () => {
   test('each answer goes to its own review thread, and a question only to whoever raised it', async () => {
     const { task, topic } = await inReview();
+    expect(await agent.list('/needs')).toContainEqual(expect.objectContaining({ id: task.id, kind: 'review' }));
     const root = await github.commentOnCode(topic, 'mallory', 'a stranger begins');
     await github.commentOnCode(topic, 'bo-on-github', 'Why here?', { in_reply_to_id: root.id });
     const other = await github.commentOnCode(topic, 'bo-on-github', 'Rename this.');

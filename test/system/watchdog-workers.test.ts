@@ -73,6 +73,12 @@ describe('Workers', () => {
     expect(rungs(await patrols.incident(incident))).toEqual(['nudge', 'restart', 'pause']);
     expect(await task.view()).toMatchObject({ status: 'waiting', waitsFor: 'resume', pausedBy: 'watchdog' });
     expect(await agent.allSaid(task.thread)).toEqual([expect.stringMatching(/^I have paused this work.*inc_/)]);
+    const needsOf = async (name: string) =>
+      (await agent.api<{ items: object[] }>('GET', '/needs', undefined, await agent.tokenFor(name))).items;
+    expect([await needsOf('Ada'), await needsOf('Bo')]).toMatchObject([
+      [{ id: incident.id }],
+      [{ id: task.id, kind: 'paused' }],
+    ]);
 
     await task.say('try the other branch', { author: 'Bo' });
     await task.becomes('working');

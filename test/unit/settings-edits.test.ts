@@ -51,6 +51,13 @@ test('an edit of what someone else has changed, or moved, is refused', () => {
   expect(() => editSettings(YAML, { op: 'set', path: ['people', 0], value: ada })).toThrow('meanwhile');
 });
 
+test('an edit that has no place, or would break a reference, is refused', () => {
+  for (const key of ['Ada', 7])
+    expect(() => editSettings(YAML, { op: 'set', path: ['people', key], value: ada })).toThrow('has no item');
+  const yaml = 'people: [{ name: &her Ada }]\nrules: [{ author: *her, admit: ignore }]\n';
+  expect(() => editSettings(yaml, { op: 'remove', path: ['people', 0], was: { name: 'Ada' } })).toThrow('*her refers');
+});
+
 test('a change is carried over to a text that has changed elsewhere, and to no other', () => {
   const mine = YAML.replace('scope: dev', 'scope: ops');
   const theirs = YAML.replace('# Our team', '# Our team\nname: pat');

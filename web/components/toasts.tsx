@@ -2,7 +2,8 @@ import { CircleAlert, CircleCheck, X } from 'lucide-react';
 import { createStore } from '../data/store';
 import { Button } from './button';
 
-const SHOWN_MS = 6000;
+const SHOWN_MS = 5000;
+const UNDOABLE_MS = 20_000;
 const MAX_SHOWN = 3;
 
 interface Toast {
@@ -23,7 +24,7 @@ export function toast(text: string, options: Pick<Toast, 'failed' | 'undo'> = {}
   toasts.set(
     [...toasts.get().filter((each) => each.failed && each.text !== text), { id, text, ...options }].slice(-MAX_SHOWN),
   );
-  if (!options.failed) setTimeout(() => dismiss(id), SHOWN_MS);
+  if (!options.failed) setTimeout(() => dismiss(id), options.undo ? UNDOABLE_MS : SHOWN_MS);
 }
 
 export function Toasts() {
