@@ -37,7 +37,7 @@ export const GUARDS = {
     against: 'worker',
     file: 'channels/slack/send.js',
     find: 'const again = await message.begin();',
-    put: 'const again = false;',
+    put: 'const again = (await message.begin()) && false;',
   },
   heartbeat: {
     keeps: 'unanswered',
