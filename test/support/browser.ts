@@ -81,7 +81,7 @@ export function useBrowser(agent: Agent) {
   return {
     open,
     inspect,
-    async signIn(name?: string, path = '/'): Promise<Page> {
+    signIn: async (name?: string, path = '/'): Promise<Page> => {
       const page = await open(await signInLink(agent, name));
       await page.getByRole('navigation', { name: 'Pages' }).waitFor();
       await visit(page, path);

@@ -1,5 +1,6 @@
 import { Route, Switch } from 'wouter';
-import { Activity, TriggerPage } from '../pages/activity/activity';
+import { Activity } from '../pages/activity/activity';
+import { TriggerPage } from '../pages/activity/trigger';
 import { Chat } from '../pages/chat/chat';
 import { ThreadPage } from '../pages/chat/thread';
 import { GoTo, NotFound } from '../pages/elsewhere';

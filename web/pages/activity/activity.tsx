@@ -1,15 +1,16 @@
 import { Activity as ActivityIcon, Eye, SearchX } from 'lucide-react';
 import { Link, useSearchParams } from 'wouter';
 import { capital, When } from '../../components/format';
-import { Page, Section, Tabs } from '../../components/page';
+import { Page, Tabs } from '../../components/page';
 import { SearchBox } from '../../components/search';
 import { Empty, Loaded, More } from '../../components/states';
 import { Badge } from '../../components/status';
-import { hrefOf, IdLink, Images, Linked, Text } from '../../components/text';
+import { hrefOf, IdLink, Linked } from '../../components/text';
 import { withQuery } from '../../data/client';
-import { usePages, useRead } from '../../data/queries';
+import { usePages } from '../../data/queries';
 import type { Trigger } from '../../data/types';
-import { fateOf, stepsOf } from './fate';
+import { stepsOf } from './fate';
+import { Fate } from './trigger';
 
 const VIEWS: Record<string, { kind?: string; withheld?: boolean }> = {
   All: {},
@@ -19,11 +20,6 @@ const VIEWS: Record<string, { kind?: string; withheld?: boolean }> = {
   Reports: { kind: 'report' },
   'Would have': { withheld: true },
 };
-
-function Fate({ trigger }: { trigger: Trigger }) {
-  const { word, tone } = fateOf(trigger);
-  return <Badge tone={tone}>{word}</Badge>;
-}
 
 function Line({ trigger }: { trigger: Trigger }) {
   const { id, author, text, channel, at } = trigger;
@@ -112,63 +108,6 @@ export function Activity() {
             </>
           )
         }
-      </Loaded>
-    </Page>
-  );
-}
-
-export function TriggerPage({ id }: { id: string }) {
-  const query = useRead<Trigger>(`/triggers/${encodeURIComponent(id)}`, ['messages']);
-  return (
-    <Page title={id} parent={{ title: 'Activity', href: '/activity' }}>
-      <Loaded query={query}>
-        {(trigger) => (
-          <>
-            <Section title="What happened">
-              <div className="card padded stack">
-                <Text text={trigger.text} />
-                <Images ids={trigger.images} />
-                {trigger.about && <pre className="code">{JSON.stringify(trigger.about, null, 2)}</pre>}
-              </div>
-              <dl className="facts trigger-facts">
-                <dt>From</dt>
-                <dd>
-                  <Linked text={trigger.author} />
-                  {trigger.role && ` (${trigger.role})`}
-                </dd>
-                <dt>Where</dt>
-                <dd>
-                  {capital(trigger.event)} on {trigger.channel}, in <IdLink id={trigger.thread} />
-                </dd>
-                <dt>When</dt>
-                <dd>{new Date(trigger.at).toLocaleString()}</dd>
-                {trigger.policy && (
-                  <>
-                    <dt>Policy</dt>
-                    <dd>
-                      <Link className="link" href={withQuery('/activity', { policy: trigger.policy })}>
-                        {trigger.policy}
-                      </Link>
-                    </dd>
-                  </>
-                )}
-              </dl>
-            </Section>
-            <Section title="What became of it" actions={<Fate trigger={trigger} />}>
-              <ol className="card list">
-                {stepsOf(trigger).map((step, index) => (
-                  <li key={index} className="item">
-                    <span className="muted mono">{index + 1}</span>
-                    <span className="grow wrap">
-                      <Linked text={/^\w+_/.test(step) ? step : capital(step)} />
-                    </span>
-                  </li>
-                ))}
-                {!trigger.outcome && <li className="item muted">Nothing is on record.</li>}
-              </ol>
-            </Section>
-          </>
-        )}
       </Loaded>
     </Page>
   );

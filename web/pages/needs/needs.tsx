@@ -20,7 +20,8 @@ import { useRead, useSession } from '../../data/queries';
 import type { Column, List, Need } from '../../data/types';
 import { BackToFirstRun } from '../first-run';
 import { accept } from './actions';
-import { Approval, Draft, Incident, Report } from './bodies';
+import { Approval, Draft, Incident } from './bodies';
+import { Report } from './report';
 import { useNeeds } from './use-needs';
 
 /** In the order of the page: what holds up the most comes first. */

@@ -6,9 +6,11 @@ import { Loaded, Notice } from '../../components/states';
 import { useRead, useSession } from '../../data/queries';
 import type { SettingsDocument } from './document';
 import { History, Yaml } from './history';
-import { People, Policies, Rules } from './lists';
 import { Memories } from './memories';
+import { People } from './people';
+import { Policies } from './policies';
 import { Prompts } from './prompts';
+import { Rules } from './rules';
 
 type Part = ComponentType<{ document: SettingsDocument }>;
 

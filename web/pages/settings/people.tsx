@@ -1,0 +1,57 @@
+import { Users } from 'lucide-react';
+import { capital } from '../../components/format';
+import { Avatar, Badge } from '../../components/status';
+import type { SettingsDocument } from './document';
+import { type FieldSpec, toText } from './entry-form';
+import { ListEditor } from './list-editor';
+
+const IDENTITIES = ['email', 'slack', 'github', 'feishu'];
+const PERSON: FieldSpec[] = [
+  { key: 'name', label: 'Name', required: true },
+  { key: 'role', label: 'Role', options: { '': 'Member', owner: 'Owner', guest: 'Guest' } },
+  { key: 'email', label: 'Email' },
+  { key: 'github', label: 'GitHub login' },
+  { key: 'slack', label: 'Slack member ID', hint: 'Such as U012AB3CD.' },
+  { key: 'feishu', label: 'Feishu open ID', hint: 'It starts with ou_.' },
+  { key: 'timezone', label: 'Time zone', suggestions: Intl.supportedValuesOf('timeZone') },
+  {
+    key: 'chat',
+    label: 'Reach them',
+    options: { '': 'Where they last spoke', web: 'Here', slack: 'On Slack', feishu: 'On Feishu' },
+  },
+];
+
+export function People({ document }: { document: SettingsDocument }) {
+  const hasOwner = document.values.people?.some(({ role }) => role === 'owner');
+  return (
+    <ListEditor
+      document={document}
+      list="people"
+      title="People"
+      noun="person"
+      fields={PERSON}
+      fresh={hasOwner ? {} : { role: 'owner' }}
+      hint="Members can ask for work, and owners can change settings. Anyone else is a guest."
+      empty={{
+        icon: Users,
+        title: 'Nobody is named yet',
+        text: 'Add yourself first, as an owner. A chat goes by its person’s name, so yours then starts afresh.',
+      }}
+    >
+      {(person) => (
+        <>
+          <Avatar name={toText(person.name)} />
+          <div className="grow wrap">
+            <strong>{toText(person.name)}</strong>
+            <p className="muted small">
+              {IDENTITIES.flatMap((key) =>
+                person[key] ? `${key} ${toText(person[key])}`.replace(/^email /, '') : [],
+              ).join(' · ')}
+            </p>
+          </div>
+          <Badge>{capital(toText(person.role) || 'member')}</Badge>
+        </>
+      )}
+    </ListEditor>
+  );
+}
