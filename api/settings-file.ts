@@ -24,22 +24,23 @@ export async function followSettingsFile(
   file: string,
   tell: (notice: string) => void,
 ): Promise<void> {
-  const apply = async () => {
+  async function apply() {
     const yaml = readSettingsFile(file);
-    return db.transaction((tx) => tx.settings.save(yaml, file));
-  };
-  const [newest] = await db.read.settings.versions(undefined, 1);
-  const isElsewhere = newest && newest.source !== file && newest.yaml !== readSettingsFile(file);
-  // A restart must not take back what an owner has changed through the Watchdog or the API.
-  if (isElsewhere && (await db.read.settings.newestFrom(file))?.yaml === readSettingsFile(file)) {
-    tell(
-      `Settings have been changed since ${file} was saved, and version ${newest.version} is in effect. Saving the file replaces it.`,
-    );
-  } else {
-    await apply();
-    if (isElsewhere)
-      tell(`${file} replaces the settings from ${newest.source}, which are kept as version ${newest.version}.`);
+    const [before] = await db.read.settings.versions(undefined, 1);
+    const applied = await db.transaction((tx) => tx.settings.save(yaml, file));
+    if (before && before.source !== file && before.version !== applied.version)
+      tell(`${file} replaces the settings from ${before.source}, which are kept as version ${before.version}.`);
+    return applied;
   }
+
+  // A restart must not take back what an owner has changed through the Watchdog or the API.
+  const [last, present] = [await db.read.settings.newestFrom(file), await db.read.settings.newest()];
+  if (last?.yaml !== readSettingsFile(file)) await apply();
+  else if (last.yaml !== present.yaml)
+    tell(
+      `Settings have been changed since ${file} was saved, and version ${present.version} is in effect. Saving the file replaces it.`,
+    );
+
   let refused = false;
   watchFile(file, { interval: POLL_MS }, () => {
     apply().then(

@@ -36,10 +36,12 @@ const VERBS = new Map<string, BareCommand['verb']>([
   ['apply', 'apply'],
   ['应用', 'apply'],
   ['undo', 'undo'],
+  ['revert', 'undo'],
   ['撤销', 'undo'],
   ...['yes', 'y', 'ok', 'okay', 'sure', 'approved', '好', '可以'].map((word) => [word, 'yes'] as const),
 ]);
 
+const THE_CHANGE = /^(this|that|(the|this|that) change)$/;
 const ID_PREFIXES: Partial<Record<BareCommand['verb'], string>> = {
   send: 'drf',
   discard: 'drf',
@@ -71,6 +73,7 @@ export function parseBareCommand(text: string, agentName: string): BareCommand |
   const [first = '', target, ...rest] = words.slice(agrees ? 1 : 0);
   const verb = VERBS.get(first);
   if (verb === 'approve' || verb === 'deny') return parseVerdict(verb, target === undefined ? [] : [target, ...rest]);
+  if ((verb === 'apply' || verb === 'undo') && THE_CHANGE.test([target, ...rest].join(' '))) return { verb };
   if (!verb || rest.length > 0) return undefined;
   if (target === undefined) return { verb };
   const prefix = ID_PREFIXES[verb];

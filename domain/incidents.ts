@@ -27,13 +27,13 @@ interface Handling {
 const SEE_LOG = "The Temporal worker's log and the workflow's page in Temporal's Web UI have the cause.";
 const STRAYING: Handling = {
   ladder: ['nudge', 'restart', 'pause'],
-  remedy: 'Write to it in its Thread to steer it, or say `continue` or `stop` with its id.',
+  remedy: 'Write in its Thread to steer it, or say `continue {ticket}` or `stop {ticket}`.',
 };
 
 export const KINDS = {
   'database-down': {
     ladder: ['rebuild'],
-    remedy: 'Start it, or check DATABASE_URL. New messages are refused meanwhile.',
+    remedy: 'Check that it runs, that its disk has room, and DATABASE_URL. New messages are refused meanwhile.',
   },
   'temporal-down': { ladder: ['rebuild'], remedy: 'Start it, or check TEMPORAL_ADDRESS. Messages are kept meanwhile.' },
   'api-down': { ladder: ['rebuild'], remedy: 'Start `super-agent api`, or see its log.' },
@@ -54,6 +54,11 @@ export const KINDS = {
   spending: { ladder: [], remedy: 'If that is not wanted, stop those Tickets or lower `limits` in settings.' },
   looping: STRAYING,
   drifting: STRAYING,
+  'patrols-stopped': { ladder: [], remedy: "See the Watchdog's log, and whether its Schedule is paused in Temporal." },
+  'failing-review': {
+    ladder: [],
+    remedy: "The Watchdog's log has the reasons. SUPER_AGENT_WATCHDOG_MODEL names another model.",
+  },
   'failing-check': { ladder: [], remedy: "The Watchdog's log has the cause." },
 } satisfies Record<string, Handling>;
 export type IncidentKind = keyof typeof KINDS;
@@ -67,6 +72,7 @@ export interface Finding {
   /** Every owner reads it, so it holds ids and never anyone's words. */
   text: string;
   evidence?: string[];
+  /** For a subagent, its parent. */
   ticket?: string;
   /** What `retry` and `rebuild` work on. */
   workflows?: Target[];
@@ -111,23 +117,44 @@ export interface Incident {
 /** One clean patrol may be luck, and a fault that comes and goes should be one incident. */
 export const CLEAN_PATROLS_TO_CLOSE = 2;
 
-/** The rungs that are left for an incident, lowest first. */
-export function rungsLeft({ kind, repairs }: Pick<Incident, 'kind' | 'repairs'>, allowed: Rung[]): Rung[] {
+const LONGEST_REST_MS = 3_600_000;
+/** An incident that lasts for months keeps only its newest repairs. */
+export const MAX_REPAIRS_KEPT = 20;
+
+/**
+ * The rungs to try now, lowest first. Null while the last repair of a workflow or a part needs time to work. A Worker's
+ * needs none, because its findings come from the steps that it has taken since.
+ */
+export function rungsDue(
+  { kind, state, repairs }: Pick<Incident, 'kind' | 'state' | 'repairs'>,
+  { ladder: allowed, patience }: { ladder: Rung[]; patience: number },
+  nowMs = Date.now(),
+): Rung[] | null {
   const { ladder }: Handling = KINDS[kind];
   const last = repairs.at(-1);
-  return ladder.slice(last ? ladder.indexOf(last.rung) + 1 : 0).filter((rung) => allowed.includes(rung));
+  const sinceMs = last && last.step === undefined ? nowMs - Date.parse(last.at) : Infinity;
+  if (sinceMs < patience) return null;
+  // A person has resumed it, and it strays again.
+  const climbed = !last || last.rung === 'pause' ? 0 : ladder.indexOf(last.rung) + 1;
+  // What is broken again, or still, is not left lying because a person has been told.
+  const rebuildsAgain =
+    last?.rung === 'rebuild' &&
+    state === 'escalated' &&
+    sinceMs >= Math.min(patience * 2 ** repairs.length, LONGEST_REST_MS);
+  return (rebuildsAgain ? [last.rung] : ladder.slice(climbed)).filter((rung) => allowed.includes(rung));
 }
 
 const joined = new Intl.ListFormat('en');
 
+export type Announced = Pick<Incident, 'id' | 'kind' | 'subject' | 'state' | 'text' | 'repairs'> &
+  Partial<Pick<Incident, 'ticket'>>;
+
 /** What people are told when an incident needs them, or is over. `known` says that they have heard of it before. */
-export function announcement(
-  { id, kind, state, text, repairs }: Pick<Incident, 'id' | 'kind' | 'state' | 'text' | 'repairs'>,
-  known: boolean,
-): string {
-  const done = joined.format(repairs.map((repair) => repair.text));
-  if (state !== 'closed') return `${id} needs you. ${text}${done && ` I ${done}.`} ${KINDS[kind].remedy}`;
-  return known ? `${id} is over.` : `${id} is over, and needs nothing from you. ${text}${done && ` I ${done}.`}`;
+export function announcement({ id, kind, state, text, repairs, ticket }: Announced, known: boolean): string {
+  const done = repairs.length > 0 ? ` I ${joined.format(new Set(repairs.map((repair) => repair.text)))}.` : '';
+  if (state !== 'closed')
+    return `${id} needs you. ${text}${done} ${KINDS[kind].remedy.replaceAll('{ticket}', ticket ?? '')}`;
+  return known ? `${id} is over.` : `${id} is over. ${text}${done}`;
 }
 
 /** Evidence can quote a Ticket, and is as private as that. */
@@ -148,4 +175,6 @@ export interface Review {
   verdict: (typeof VERDICTS)[number] | 'unclear';
   reason: string;
   evidence: string[];
+  /** When the steps were read. */
+  at: Date;
 }

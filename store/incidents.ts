@@ -1,3 +1,4 @@
+import type { Ticket } from '../domain/tickets.js';
 import type { Incident, IncidentKind, Review } from '../domain/incidents.js';
 import { redactWithin, withShapes } from '../domain/secrets.js';
 import { measuresTable } from './measures.js';
@@ -89,22 +90,37 @@ export function incidentsTable(session: Session) {
       await sql`UPDATE incidents SET rang = ${state} WHERE id = ${id}`;
     },
 
-    /** The Ticket's newest of these kinds, open or not. */
-    async newestOf(ticket: string, kinds: IncidentKind[]): Promise<Incident | undefined> {
+    /** A Ticket's or a subagent's newest of these kinds, open or not. */
+    async newestOf({ id, parent }: Ticket, kinds: IncidentKind[]): Promise<Incident | undefined> {
       return (
-        await sql<Incident>`SELECT * FROM incidents WHERE ticket = ${ticket} AND kind = ANY (${kinds}) ORDER BY position DESC LIMIT 1`
+        await sql<Incident>`SELECT * FROM incidents WHERE ticket = ${parent ?? id} AND subject = ${id} AND kind = ANY (${kinds}) ORDER BY position DESC LIMIT 1`
       )[0];
     },
 
-    async addReview({ ticket, step, suspicion, verdict, reason, evidence }: Review): Promise<void> {
+    async addReview({ ticket, step, suspicion, verdict, reason, evidence, at }: Review): Promise<void> {
       await sql`
-        INSERT INTO reviews VALUES (${ticket}, ${step}, ${suspicion}, ${verdict}, ${reason}, ${json(evidence)})
+        INSERT INTO reviews VALUES (${ticket}, ${step}, ${suspicion}, ${verdict}, ${reason}, ${json(evidence)}, ${at})
         ON CONFLICT DO NOTHING`;
     },
 
     /** Newest first. */
     reviews(ticket: string, limit: number): Promise<Review[]> {
       return sql<Review>`SELECT * FROM reviews WHERE ticket = ${ticket} ORDER BY step DESC LIMIT ${limit}`;
+    },
+
+    /** Of any Ticket, in the last day. Newest first. */
+    newestReviews(limit: number): Promise<Review[]> {
+      return sql<Review>`SELECT * FROM reviews WHERE at > now() - interval '1 day' ORDER BY at DESC LIMIT ${limit}`;
+    },
+
+    /** The Tickets of the open incidents that were announced in a Thread. */
+    async ticketsAnnouncedIn(thread: string): Promise<string[]> {
+      const open = await list({ state: 'open', limit: MAX_OPEN });
+      return open.flatMap(({ ticket, threads }) => (ticket && Object.values(threads).includes(thread) ? ticket : []));
+    },
+
+    async probe(): Promise<void> {
+      await sql`INSERT INTO probes DEFAULT VALUES ON CONFLICT (one) DO UPDATE SET at = now()`;
     },
 
     async patrolledAt(): Promise<Date | null> {

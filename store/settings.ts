@@ -33,6 +33,15 @@ export function settingsTable(session: Session) {
       )[0];
     },
 
+    /** The file that settings have last come from, if any. */
+    async newestFile(): Promise<string | undefined> {
+      return (
+        await sql<{
+          source: string;
+        }>`SELECT source FROM settings WHERE starts_with(source, '/') ORDER BY version DESC LIMIT 1`
+      )[0]?.source;
+    },
+
     /** Newest first. */
     versions(before: number | undefined, limit: number) {
       return sql<SettingsVersion & { source: string; at: Date }>`

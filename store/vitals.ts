@@ -49,12 +49,13 @@ export function vitalsView({ sql }: Session) {
       return { tokens: spenders.reduce((sum, { tokens }) => sum + tokens, 0), top: spenders.slice(0, TOP_SPENDERS) };
     },
 
-    /** The tokens of the busiest hour in the week before the last hour. */
-    async busiestHour(): Promise<number> {
+    /** The tokens of the busiest hour in the week before the hour that ended then. */
+    async busiestHour(then: Date): Promise<number> {
       const rows = await sql<{ tokens: number }>`
         SELECT coalesce(max(tokens), 0) AS tokens FROM (
-          SELECT sum(counted_tokens) AS tokens FROM usage WHERE at <= now() - interval '1 hour' AND at > now() - interval '7 days'
-          GROUP BY floor(extract(epoch FROM now() - at) / 3600)) hours`;
+          SELECT sum(counted_tokens) AS tokens FROM usage
+          WHERE at <= ${then}::timestamptz - interval '1 hour' AND at > ${then}::timestamptz - interval '7 days'
+          GROUP BY floor(extract(epoch FROM ${then}::timestamptz - at) / 3600)) hours`;
       return only(rows).tokens;
     },
   };

@@ -1,8 +1,18 @@
-import type { WorkflowInterceptorsFactory } from '@temporalio/workflow';
-import { activitySummary } from '../domain/summaries.js';
+import { setCurrentDetails, workflowInfo, type WorkflowInterceptorsFactory } from '@temporalio/workflow';
+import { activitySummary, workflowSummary } from '../domain/summaries.js';
+import type { WorkflowType } from '../domain/workflows.js';
 
-/** Gives every activity its summary. */
+/** Gives every activity its summary, and every run its details: a run that continues as new cannot be given a summary. */
 export const interceptors: WorkflowInterceptorsFactory = () => ({
+  inbound: [
+    {
+      execute(input, next) {
+        const { workflowType, workflowId } = workflowInfo();
+        setCurrentDetails(workflowSummary(workflowType as WorkflowType, workflowId.slice(workflowType.length + 1)));
+        return next(input);
+      },
+    },
+  ],
   outbound: [
     {
       scheduleActivity: (input, next) =>

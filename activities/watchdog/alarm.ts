@@ -1,13 +1,11 @@
 import { messageOf, Unavailable } from '../../domain/errors.js';
-import { announcement, type Incident } from '../../domain/incidents.js';
+import { announcement, type Announced } from '../../domain/incidents.js';
 import { withoutSecrets } from '../../runtime/log.js';
 
 const TIMEOUT_MS = 10_000;
 
-export type Alarming = Pick<Incident, 'id' | 'kind' | 'subject' | 'state' | 'text' | 'repairs'>;
-
 /** Posts to SUPER_AGENT_ALARM_URL. `text` is what the incoming webhooks of most chat systems show. */
-export async function ring(url: string, incident: Alarming, known: boolean): Promise<void> {
+export async function ring(url: string, incident: Announced, known: boolean): Promise<void> {
   const { id, kind, subject, state } = incident;
   // Slack would take the likes of <!channel> for markup.
   const text = withoutSecrets(announcement(incident, known)).replaceAll('<', '‹');

@@ -2,7 +2,8 @@
 import { newId } from '../../domain/ids.js';
 import {
   CLEAN_PATROLS_TO_CLOSE,
-  rungsLeft,
+  MAX_REPAIRS_KEPT,
+  rungsDue,
   WATCHDOG,
   type Finding,
   type Incident,
@@ -36,13 +37,11 @@ export async function advance(means: Means, { watchdog }: Settings, finding: Fin
     clean: 0,
   };
 
-  // A Worker's findings come from steps that it has taken since the last repair. Anything else needs time.
-  const last = known?.repairs.at(-1);
-  const isTooSoon = last && step === undefined && Date.now() - Date.parse(last.at) < watchdog.patience;
-  if (isTooSoon) return db.transaction((tx) => tx.incidents.save(incident));
+  const rungs = rungsDue(incident, watchdog);
+  if (!rungs) return db.transaction((tx) => tx.incidents.save(incident));
 
   let next: (Attempt & Pick<Repair, 'rung'>) | undefined;
-  for (const rung of rungsLeft(incident, watchdog.ladder)) {
+  for (const rung of rungs) {
     const attempt = await REPAIRS[rung](means, finding, incident.id);
     if (!attempt) continue;
     next = { rung, ...attempt };
@@ -51,11 +50,14 @@ export async function advance(means: Means, { watchdog }: Settings, finding: Fin
 
   await db.transaction(async (tx) => {
     // An attempt at this patrol that was taken for dead may have got here first.
-    if ((await tx.incidents.openAbout(finding))?.repairs.length !== known?.repairs.length) return;
+    const present = await tx.incidents.openAbout(finding);
+    if (present?.id !== known?.id || present?.repairs.at(-1)?.at !== known?.repairs.at(-1)?.at) return;
     if (!next) return tx.incidents.save({ ...incident, state: 'escalated' });
     const { rung, text: done, inStore } = next;
     if (inStore && !(await inStore(tx))) return;
-    const repairs = [...incident.repairs, { at: new Date().toISOString(), rung, text: done, step }];
+    const repairs = [...incident.repairs, { at: new Date().toISOString(), rung, text: done, step }].slice(
+      -MAX_REPAIRS_KEPT,
+    );
     await tx.incidents.save({ ...incident, repairs, state: rung === 'pause' ? 'escalated' : incident.state });
     await tx.audit.add(WATCHDOG, 'repair', subject, { incident: incident.id, rung });
     await tx.measures.observe(['repairs_total', [rung], 1]);
@@ -67,5 +69,7 @@ export async function advance(means: Means, { watchdog }: Settings, finding: Fin
 /** A patrol has looked for it, and not found it. */
 export async function noteClean(tx: Slice<'incidents'>, incident: Incident): Promise<void> {
   const clean = incident.clean + 1;
-  await tx.incidents.save({ ...incident, clean, state: clean < CLEAN_PATROLS_TO_CLOSE ? incident.state : 'closed' });
+  const isOver = clean >= CLEAN_PATROLS_TO_CLOSE;
+  await tx.incidents.save({ ...incident, clean, state: isOver ? 'closed' : incident.state });
+  if (isOver) log.info({ incident: incident.id, ticket: incident.ticket ?? undefined }, 'An incident is over');
 }

@@ -7,7 +7,7 @@ import { log } from '../../runtime/log.js';
 import { StoreUnavailable } from '../../store/sql.js';
 import { stuckOutbox, unreadWork } from './checks/delays.js';
 import { api, channels, machines, pingMs, providers, spending } from './checks/outside.js';
-import { workers } from './checks/workers.js';
+import { reviewer, workers } from './checks/workers.js';
 import { brokenWorkflows, missingWorkflows, unpolledMachines } from './checks/workflows.js';
 import { advance, isAbout, noteClean } from './ladder.js';
 import type { Means } from './means.js';
@@ -39,6 +39,7 @@ function checksFor(pinged: boolean, due: DueReview[]): Check[] {
     providers,
     spending,
     workers(due),
+    reviewer,
   ];
   // With no Temporal worker everything is late, and that is one incident. What is gone is rebuilt all the same.
   return all.filter((check) => pinged || !check.compares || check === missingWorkflows);

@@ -1,4 +1,5 @@
 /** A model's look at a Worker's recent steps. It has no tool but its verdict, and code checks what that cites. */
+import { log } from '../../runtime/log.js';
 import { z } from 'zod';
 import { OverBudget } from '../../domain/budgets.js';
 import { fitCards } from '../../domain/card-budget.js';
@@ -105,6 +106,7 @@ async function askForVerdict(turn: Turn, cards: Card[]): Promise<Verdict> {
 
 export async function review({ db, endpoint }: Means, { ticket: id, suspicion }: DueReview): Promise<void> {
   const { read } = db;
+  const at = new Date();
   const step = await read.vitals.steps(id);
   // A patrol may have asked for this one before the last one's verdict was in.
   const [last] = await read.incidents.reviews(id, 1);
@@ -128,12 +130,18 @@ export async function review({ db, endpoint }: Means, { ticket: id, suspicion }:
     settings,
   );
   const cards = fitCards(await digest(read, ticket, await recentSteps(read, id), suspicion), turn.limitTokens * 0.7);
-  const verdict = await askForVerdict(turn, cards).catch((error: unknown): Verdict => {
-    const reason = error instanceof OverBudget ? error.message : assess(error, reviewsOf(id)).problem;
-    return { verdict: 'unclear', reason, evidence: [] };
-  });
+  const verdict = await askForVerdict(turn, cards).catch((error: unknown): Verdict | undefined =>
+    error instanceof OverBudget
+      ? undefined
+      : { verdict: 'unclear', reason: assess(error, reviewsOf(id)).problem, evidence: [] },
+  );
+  if (!verdict) return;
+  log[verdict.verdict === 'unclear' ? 'warn' : 'info'](
+    { verdict: verdict.verdict, reason: verdict.reason },
+    'Reviewed a Worker',
+  );
   await db.transaction(async (tx) => {
     await turn.commit(tx);
-    await tx.incidents.addReview({ ticket: id, step, suspicion, ...verdict });
+    await tx.incidents.addReview({ ticket: id, step, suspicion, at, ...verdict });
   });
 }

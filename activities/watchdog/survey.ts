@@ -1,7 +1,7 @@
 import pMap from 'p-map';
 import type { Finding, IncidentKind, Target } from '../../domain/incidents.js';
 import type { Settings } from '../../domain/settings.js';
-import { TASK_QUEUE, workflowId, type WorkflowType } from '../../domain/workflows.js';
+import { TASK_QUEUE, WATCHDOG_QUEUE, workflowId, type WorkflowType } from '../../domain/workflows.js';
 import { describeExecution, type Execution } from './executions.js';
 import type { Means } from './means.js';
 
@@ -29,13 +29,11 @@ export class Survey {
     return execution;
   }
 
-  /** The workflows on the server's task queue. The list lags a little, so each has to be looked at. */
+  /** The workflows that are running, but for the patrol itself. The list lags a little, so each has to be looked at. */
   async running(): Promise<Target[]> {
     const targets: Target[] = [];
-    const query = `ExecutionStatus = 'Running' AND TaskQueue = '${TASK_QUEUE}'`;
+    const query = `ExecutionStatus = 'Running' AND TaskQueue IN ('${TASK_QUEUE}', '${WATCHDOG_QUEUE}') AND WorkflowType != 'watchdog'`;
     for await (const { type, workflowId: id } of this.means.temporal.workflow.list({ query })) {
-      // An occurrence's id ends in its time, and the next one makes up for it.
-      if (type === 'occurrence') continue;
       if (targets.push({ workflow: type as WorkflowType, key: id.slice(type.length + 1) || undefined }) === MAX_RUNNING)
         break;
     }

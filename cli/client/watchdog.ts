@@ -38,5 +38,5 @@ export async function incidents(client: Client, options: ListOptions & { all?: b
         ...repairs.map((repair) => `I ${repair.text}.`),
       ].join('\n    '),
   );
-  if (items.some(({ state }) => state === 'escalated')) process.exitCode = 1;
+  if (items.some(({ state, acknowledgedBy }) => state === 'escalated' && acknowledgedBy === null)) process.exitCode = 1;
 }

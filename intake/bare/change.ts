@@ -35,6 +35,8 @@ export async function obeyChange(
   const { version } = await tx.settings.save(to, undoes ? `undoing ${id}` : id, author);
   await tx.proposals.mark(id, !undoes);
   const done = `${id} is ${undoes ? 'undone' : 'applied'}, as version ${version} of settings.`;
-  await tx.outbox.say(trigger, undoes ? done : `${done} Say \`undo\` to take it back.`);
+  const file = await tx.settings.newestFile();
+  const caveat = file ? ` Make the same change in ${file}, or saving that file will replace it.` : '';
+  await tx.outbox.say(trigger, undoes ? done : `${done} Say \`undo\` to take it back.${caveat}`);
   return done;
 }

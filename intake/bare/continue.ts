@@ -4,7 +4,7 @@ import type { Ticket } from '../../domain/tickets.js';
 import type { Trigger } from '../../domain/triggers.js';
 import type { Slice } from '../../store/database.js';
 
-type Tx = Slice<'tickets' | 'holds' | 'outbox' | 'settings' | 'usage' | 'pauses' | 'machines'>;
+type Tx = Slice<'tickets' | 'holds' | 'outbox' | 'settings' | 'usage' | 'pauses' | 'machines' | 'incidents'>;
 
 const MAX_CHOICES = 10;
 const MAX_ON_THREAD = 100;
@@ -23,9 +23,13 @@ async function ticketsMeant(
   return held.filter(({ id }) => here.some((ticket) => ticket.id === id && ticket.subscription.person !== null));
 }
 
-/** Resumes the paused Ticket that is named, or those of this Thread. */
+/** Resumes the paused Ticket that is named, or those that this Thread is about. */
 async function resumePaused(tx: Tx, trigger: Trigger, { target }: BareCommand): Promise<string | undefined> {
-  const meant = target ? [await tx.tickets.find(target)] : await tx.tickets.onThread(trigger.thread, MAX_ON_THREAD);
+  const named = target ? [target] : await tx.incidents.ticketsAnnouncedIn(trigger.thread);
+  const meant =
+    named.length > 0
+      ? await Promise.all([...new Set(named)].map((id) => tx.tickets.find(id)))
+      : await tx.tickets.onThread(trigger.thread, MAX_ON_THREAD);
   const resumed: string[] = [];
   for (const ticket of meant) {
     if (!ticket?.pausedBy || !(await tx.machines.maySteer(ticket, trigger))) continue;

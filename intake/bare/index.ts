@@ -38,6 +38,7 @@ export type BareTables =
   | 'drafts'
   | 'proposals'
   | 'pauses'
+  | 'incidents'
   | 'machines';
 
 /** Returns what came of it, for the Trigger's record; or nothing, if it is an ordinary message after all. */

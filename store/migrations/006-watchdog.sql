@@ -40,14 +40,22 @@ CREATE TABLE reviews (
   verdict text NOT NULL,
   reason text NOT NULL,
   evidence json NOT NULL,
-  at timestamptz NOT NULL DEFAULT now(),
+  -- When the steps were read.
+  at timestamptz NOT NULL,
   PRIMARY KEY (ticket, step)
 );
+CREATE INDEX ON reviews (at);
 
 -- When the newest patrol that ran to its end began.
 CREATE TABLE patrols (
   one boolean PRIMARY KEY DEFAULT true CHECK (one),
   at timestamptz NOT NULL
+);
+
+-- The Watchdog writes here to learn whether the database takes writes.
+CREATE TABLE probes (
+  one boolean PRIMARY KEY DEFAULT true CHECK (one),
+  at timestamptz NOT NULL DEFAULT now()
 );
 
 -- Models whose newest call failed.

@@ -1,4 +1,5 @@
 /** `npm run record`: plays a story that uses every workflow, and keeps its histories and its database. */
+
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
@@ -116,7 +117,10 @@ async function histories(): Promise<string> {
   const all: { workflowId: string; history: unknown }[] = [];
   for await (const { workflowId, history } of agent.temporal.workflow.list().intoHistories()) {
     const anonymous = (key: string, value: unknown) => (key === 'stackTrace' ? '' : value);
-    all.push({ workflowId, history: JSON.parse(historyToJSON(history), anonymous) });
+    all.push({
+      workflowId,
+      history: JSON.parse(historyToJSON(history as Parameters<typeof historyToJSON>[0]), anonymous),
+    });
   }
   return JSON.stringify(all);
 }
@@ -149,7 +153,7 @@ test('records the present format', async () => {
   rmSync(folder, { recursive: true, force: true });
   mkdirSync(folder);
   expect(await agent.cli(['backup', '--database-only', 'backup.gz'])).toMatchObject({ code: 0 });
-keep(join(folder, 'database.backup.gz'), gunzipSync(readFileSync(join(agent.folder, 'backup.gz'))).toString());
-keep(join(folder, 'histories.json.gz'), await histories());
-keep(join(folder, 'expected.json.gz'), JSON.stringify(expected));
+  keep(join(folder, 'database.backup.gz'), gunzipSync(readFileSync(join(agent.folder, 'backup.gz'))).toString());
+  keep(join(folder, 'histories.json.gz'), await histories());
+  keep(join(folder, 'expected.json.gz'), JSON.stringify(expected));
 }, 600_000);

@@ -24,6 +24,8 @@ const pending = async (id: string) => (await workflow(id).describe()).raw;
 /** The fault's traces are older than the Watchdog's patience, without the wait. */
 const LONG_AGO = `now() - interval '1 minute'`;
 
+/** These are told past the outbox. */
+const DIRECT = ['database-down', 'temporal-down', 'patrols-stopped'];
 let checked = 0;
 
 // Every incident is rechecked until it is over, and is announced once and closed once.
@@ -38,10 +40,7 @@ afterEach(async () => {
     });
     expect([['closed'], ['escalated', 'closed']]).toContainEqual(states);
     const heard = await until(`Ada to hear that ${id} is over`, async () => {
-      const said =
-        kind.endsWith('-down') && kind !== 'api-down'
-          ? slack.posts
-          : await agent.list<Said>('/chat/messages?limit=1000');
+      const said = DIRECT.includes(kind) ? slack.posts : await agent.list<Said>('/chat/messages?limit=1000');
       const own = said.flatMap(({ text }) => text.match(new RegExp(`${id} (needs you|is over)`, 'g')) ?? []);
       return own.includes(`${id} is over`) && own;
     });
@@ -63,13 +62,19 @@ async function taskInCommand(text: string) {
   return { task, gate };
 }
 
-test('the Schedule patrols by itself, and an idle system costs no model call', async () => {
+test('the Schedule patrols by itself, an idle system costs no model call, and it notices if patrols stop', async () => {
   await agent.configure(watching({ every: '1s' }));
   const seen = new Set();
   await until(
     'three patrols',
     async () => seen.add((await agent.api<{ patrolledAt: string }>('GET', '/watchdog')).patrolledAt).size > 3,
   );
+  expect(await patrols.incidents()).toEqual([]);
+  const schedule = agent.temporal.schedule.getHandle('watchdog');
+  await schedule.pause();
+  await until('the alarm', () => receiver.alarms.some(({ kind }) => kind === 'patrols-stopped'));
+  await schedule.unpause();
+  await until('its end', async () => (await patrols.incidents('state=closed')).length);
   await agent.configure();
   await until(
     'the Schedule to follow settings',
@@ -77,7 +82,6 @@ test('the Schedule patrols by itself, and an idle system costs no model call', a
       (await agent.temporal.schedule.getHandle('watchdog').describe()).spec.intervals?.[0]?.every === 86_400_000,
   );
   expect(agent.model.asks).toEqual([]);
-  expect(await patrols.incidents()).toEqual([]);
 });
 
 test('a terminated Router and Ticket are rebuilt from the store, and the command is not run again', async () => {
@@ -202,12 +206,33 @@ test('a dead channel, a provider outage and unusual spending go to a person, eve
   const [news] = (await agent.list<Said>('/chat/messages?last=5')).filter(({ text }) => text.includes('needs you'));
   expect(news!.text.split('\n\n')).toHaveLength(3);
 
+  // Two hours on, at the same rate, it is no less unusual.
+  await withSql(
+    agent,
+    `UPDATE incidents SET "openedAt" = "openedAt" - interval '2 hours' WHERE kind = 'spending';
+  INSERT INTO usage VALUES ('tkt_greedy', 'tkt_greedy', false, 'm', 6000000, 0, 0, 6000000, 0, false, 1, now() - interval '2 hours')`,
+  );
+  await patrols.run();
+  await patrols.run();
+  expect((await patrols.incident(found[2]!)).state).toBe('escalated');
+
   slack.intercept = agent.model.intercept = undefined;
   await withSql(agent, `DELETE FROM usage WHERE ticket = 'tkt_greedy'`);
   await agent.hears(thread, /^ok$/);
   await until('the reply on Slack', () =>
     slack.posts.some(({ channel, text }) => channel === post.channel && text === 'ok'),
   );
+});
+
+test('a workflow that is ended again is rebuilt again, though a person has been told', async () => {
+  await workflow('sweep').terminate();
+  const incident = await patrols.find('missing-workflow', 'sweep');
+  const runs = () => until('the sweep', async () => (await workflow('sweep').describe()).status.name === 'RUNNING');
+  await runs();
+  await workflow('sweep').terminate();
+  await patrols.until(incident, 'escalated');
+  expect(rungs(await patrols.until(incident, 'closed'))).toEqual(['rebuild', 'rebuild']);
+  await runs();
 });
 
 test('a check that fails is an incident itself, and holds up no other', async () => {
@@ -261,32 +286,26 @@ test('a frozen API is restarted', async () => {
   expect(await patrols.incidents('state=open')).toMatchObject([{ kind: 'api-down', repairs: [{ rung: 'rebuild' }] }]);
 });
 
-test('while the database is down, the alarm goes to the webhook and to Slack, once across a restart of the Watchdog', async () => {
-  await agent.configure(watching({ ladder: [] }));
-  await until('the Watchdog to know that', () =>
-    readFileSync(join(agent.home, 'watchdog.json'), 'utf8').includes('ladder: []'),
-  );
+test('while the database takes no writes, the alarm goes to the webhook and to Slack, once across a restart of the Watchdog', async () => {
   const database = agent.pidOf('database');
-  process.kill(database, 'SIGSTOP');
+  await withSql(agent, 'SET default_transaction_read_only = on');
   const { incident } = await until('the alarm', () => receiver.alarms.find(({ kind }) => kind === 'database-down'));
-  const post = await slack.posted(`${incident} needs you. The database stopped answering`);
-  await until(
-    'that to be noted',
-    () => readFileSync(join(agent.home, 'watchdog.json'), 'utf8').match(/"told"/g)?.length === 3,
-  );
+  const post = await slack.posted(`${incident} needs you. The database has not been working`);
+  const told = () =>
+    readFileSync(join(agent.home, 'watchdog.json'), 'utf8')
+      .split(incident)[1]!
+      .match(/"told"/g);
+  await until('that to be noted', () => told()?.length === 3);
   process.kill(agent.pidOf('watchdog'), 'SIGKILL');
   await agent.process.printed('The watchdog part stopped');
 
-  process.kill(database, 'SIGCONT');
+  await withSql(agent, 'SET default_transaction_read_only = off');
   expect(await slack.posted(`${incident} is over`)).toMatchObject({ channel: 'DADA', thread_ts: post.ts });
   await until('its record', async () => (await patrols.incidents('state=closed')).some(({ id }) => id === incident));
+  expect(agent.pidOf('database')).toBe(database);
 });
 
 test('a frozen Temporal is restarted, and the message that came meanwhile is answered', async () => {
-  await until(
-    'the Watchdog to have its ladder back',
-    () => !readFileSync(join(agent.home, 'watchdog.json'), 'utf8').includes('ladder'),
-  );
   process.kill(agent.pidOf('temporal'), 'SIGSTOP');
   const { thread } = await agent.say('into the frost');
   expect(await agent.allSaid(thread)).toEqual(['ok']);

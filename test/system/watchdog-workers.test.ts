@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
-import { useAgent, type Accepted } from '../support/agent.js';
+import { useAgent, type Accepted, type Said } from '../support/agent.js';
 import { Gate } from '../support/files.js';
 import { handIn, openPull } from '../support/forge.js';
 import { FakeGitHub, LISTED, REPO } from '../support/github.js';
@@ -38,8 +38,14 @@ async function reviewed(task: Task, verdict: string, reason?: string): Promise<A
   return ask;
 }
 
+const announcementOf = ({ id }: { id: string }) =>
+  until('the announcement', async () =>
+    (await agent.list<Said>('/chat/messages?last=20')).find(({ text }) => text.includes(`${id} needs you`)),
+  );
+
 describe('Workers', () => {
   test('one that repeats itself is nudged, restarted in its folder, and paused, with no model to judge it', async () => {
+    await agent.configure(watching({ reviewSteps: 3 }));
     agent.model.intercept = (ask) => ask.speaker === 'review' && ask.fail(400, { message: 'no' });
     const task = await agent.task('make it pass', { thread: 'loops', author: 'Bo' });
     await task.run('echo kept > work.txt');
@@ -80,10 +86,22 @@ describe('Workers', () => {
       [{ id: task.id, kind: 'paused' }],
     ]);
 
+    await patrols.find('failing-review');
+
+    // An answer resumes it. If it loops again, the ladder begins again.
     await task.say('try the other branch', { author: 'Bo' });
     await task.becomes('working');
     expect((await task.next()).cards.at(-1)).toMatchObject({ text: 'try the other branch' });
-    await patrols.until(incident, 'closed');
+    await loop();
+    await agent.configure(watching({ ladder: ['pause'] }));
+    await patrols.run();
+    expect(rungs(await patrols.incident(incident))).toEqual(['nudge', 'restart', 'pause', 'pause']);
+    const { thread } = await announcementOf(incident);
+    await agent.say('continue', { thread });
+    await task.becomes('working');
+    await task.say('stop');
+    await withSql(agent, `UPDATE reviews SET at = at - interval '1 day'`);
+    for (const each of await patrols.incidents('state=open')) await patrols.until(each, 'closed');
   });
 
   test('one that drifts is found in its turn, by a verdict whose evidence holds, and the nudge is checked', async () => {
@@ -118,6 +136,18 @@ describe('Workers', () => {
     await patrols.run();
     await reviewed(task, 'progressing');
     expect(rungs(await patrols.until(incident!, 'closed'))).toEqual(['nudge']);
+  });
+
+  test('a verdict does not count against what a person has asked for since', async () => {
+    await agent.configure(watching({ reviewSteps: 2 }));
+    const task = await agent.task('tidy up');
+    await steps(task, 2, (n) => lookUp(`mess ${n}`));
+    await patrols.run();
+    await agent.model.next('review');
+    await task.say('and rewrite it all, too');
+    await reviewed(task, 'drifting');
+    await patrols.run();
+    expect(await patrols.incidents('state=open')).toEqual([]);
   });
 
   test('polling that the model finds to be the task goes no further than one nudge', async () => {
@@ -267,7 +297,7 @@ describe('talking to it', () => {
       expect.stringContaining('on your behalf'),
     ]);
 
-    expect(await heard(await say('Yes, apply it!'))).toEqual([
+    expect(await heard(await say('Yes, apply that change!'))).toEqual([
       expect.stringContaining(`applied, as version ${before.version + 1}`),
     ]);
     expect((await settings()).yaml).toMatch(/^# Ours\n/);
@@ -285,11 +315,7 @@ describe('talking to it', () => {
       expect.stringMatching(/^I could not look into that.*refused the model key/),
     ]);
     const incident = await patrols.find('provider-outage');
-    const { thread } = await until('the announcement', async () =>
-      (await agent.list<{ thread: string; text: string }>('/chat/messages?last=5')).find(({ text }) =>
-        text.startsWith(incident.id),
-      ),
-    );
+    const { thread } = await announcementOf(incident);
     expect(await heard(await agent.say('tell me more', { thread }))).toEqual([
       expect.stringContaining(`- ${incident.id}: Calls to scripted`),
     ]);
@@ -341,6 +367,9 @@ describe('what it leaves to look at', () => {
 
     const handle = workflow(`ticket-${task.id}`);
     expect(await (await handle.describe()).staticSummary()).toBe(`The Worker of ${task.id}`);
+    expect(await workflow('router').query('__temporal_workflow_metadata')).toMatchObject({
+      currentDetails: expect.stringMatching(/^The Router/),
+    });
     const summaries = (await handle.fetchHistory())
       .events!.filter((event) => event.activityTaskScheduledEventAttributes)
       .map(({ userMetadata }) => JSON.parse(Buffer.from(userMetadata!.summary!.data!).toString()) as string);

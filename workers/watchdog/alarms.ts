@@ -1,19 +1,23 @@
-/** Incidents about Temporal and the database. They are kept in a file, and told past the outbox. */
+/** The incidents that no patrol can find. They are kept in a file, and told past the outbox. */
 import { dirname } from 'node:path';
-import { minute } from '../../activities/cards.js';
-import { ring, type Alarming } from '../../activities/watchdog/alarm.js';
+
+import { ring } from '../../activities/watchdog/alarm.js';
 import type { Channel } from '../../channels/channel.js';
 import { messageOf } from '../../domain/errors.js';
 import { newId } from '../../domain/ids.js';
-import { announcement, type IncidentState } from '../../domain/incidents.js';
-import { parseSettings, type Settings } from '../../domain/settings.js';
+import {
+  announcement,
+  type Announced,
+  type Finding,
+  type IncidentKind,
+  type IncidentState,
+} from '../../domain/incidents.js';
+import { parseSettings } from '../../domain/settings.js';
 import { inHome, type Environment } from '../../runtime/environment.js';
 import { privateFolder, readRecord, writeRecord } from '../../runtime/files.js';
 import { log } from '../../runtime/log.js';
 import { askToRestart, tellOperator } from '../../runtime/part.js';
 import type { Database } from '../../store/database.js';
-
-export type StoreName = 'database' | 'temporal';
 
 /** How far an alarm has got on one route. */
 interface Progress {
@@ -23,7 +27,7 @@ interface Progress {
   thread?: string;
 }
 
-interface Alarm extends Alarming {
+interface Alarm extends Announced {
   evidence: string[];
   openedAt: string;
   closedAt?: string;
@@ -40,9 +44,9 @@ type Tell = (alarm: Alarm, progress: Progress) => void | Promise<void>;
 
 export class Alarms {
   /** As last read, so that the owners are known while the database is down. */
-  settings: Settings;
+  settings = parseSettings('');
   private readonly file: string;
-  private readonly kept: { yaml: string; alarms: Alarm[] };
+  private readonly kept: { yaml: string; alarms: Alarm[] } = { yaml: '', alarms: [] };
 
   constructor(
     private readonly env: Environment,
@@ -50,40 +54,42 @@ export class Alarms {
   ) {
     this.file = inHome(env, 'watchdog.json');
     privateFolder(dirname(this.file));
-    this.kept = readRecord(this.file) ?? { yaml: '', alarms: [] };
-    this.settings = parseSettings(this.kept.yaml);
+    try {
+      this.kept = readRecord(this.file) ?? this.kept;
+      this.settings = parseSettings(this.kept.yaml);
+    } catch (error) {
+      this.kept = { yaml: '', alarms: [] };
+      tellOperator(`${this.file} is damaged (${messageOf(error)}), and is made anew. An alarm may be repeated.`);
+    }
   }
 
   /** Under `start`, a store that it runs is restarted once, and a person is told only if that has not helped. */
-  noteDown(store: StoreName, since: Date, cause: string): void {
+  noteDown({ kind, subject, text, evidence = [], part }: Finding): void {
     const { every, ladder, patience } = this.settings.watchdog;
-    const known = this.open(store);
+    const known = this.open(kind);
     if (every === null || known?.state === 'escalated') return;
     if (known) {
       if (Date.now() - Date.parse(known.repairs[0]!.at) < patience) return;
       known.state = 'escalated';
       return this.save();
     }
-    const isEmbedded = !this.env[store === 'database' ? 'DATABASE_URL' : 'TEMPORAL_ADDRESS'];
-    const restarted = isEmbedded && ladder.includes('rebuild') && askToRestart(store);
+    const restarted = part !== undefined && ladder.includes('rebuild') && askToRestart(part);
     this.kept.alarms.push({
       id: newId('inc'),
-      kind: `${store}-down`,
-      subject: store,
+      kind,
+      subject,
       state: restarted ? 'repairing' : 'escalated',
-      text: `${store === 'database' ? 'The database' : 'Temporal'} stopped answering at ${minute(since)}.`,
-      evidence: [cause],
-      repairs: restarted
-        ? [{ at: new Date().toISOString(), rung: 'rebuild', text: `restarted the ${store} part` }]
-        : [],
-      openedAt: since.toISOString(),
+      text,
+      evidence,
+      repairs: restarted ? [{ at: new Date().toISOString(), rung: 'rebuild', text: `restarted the ${part} part` }] : [],
+      openedAt: new Date().toISOString(),
       routes: {},
     });
     this.save();
   }
 
-  noteUp(store: StoreName): void {
-    const alarm = this.open(store);
+  noteUp(kind: IncidentKind): void {
+    const alarm = this.open(kind);
     if (!alarm) return;
     Object.assign(alarm, { state: 'closed', closedAt: new Date().toISOString() });
     this.save();
@@ -136,8 +142,8 @@ export class Alarms {
     }
   }
 
-  private open(store: StoreName): Alarm | undefined {
-    return this.kept.alarms.find(({ subject, state }) => subject === store && state !== 'closed');
+  private open(kind: IncidentKind): Alarm | undefined {
+    return this.kept.alarms.find((alarm) => alarm.kind === kind && alarm.state !== 'closed');
   }
 
   /** A full disk is a likely cause of the alarm, and must not silence it. */

@@ -8,8 +8,6 @@ import { workflowSummary } from '../../domain/summaries.js';
 import { WATCHDOG_QUEUE, type WorkflowType } from '../../domain/workflows.js';
 
 export const RETENTION_EVERY_MS = 3_600_000;
-/** A run that hangs would otherwise have all later ones skipped. */
-const LONGEST_RUN_MS = 600_000;
 
 /**
  * Makes the Schedule, named as its workflow is, or brings it up to date. Without an interval it runs only when it is
@@ -19,10 +17,10 @@ export async function keepSchedule(
   temporal: Client,
   type: WorkflowType,
   everyMs: number | null,
-  waitsMs = 0,
+  workflowExecutionTimeout?: number,
 ): Promise<void> {
   const spec = { intervals: everyMs === null ? [] : [{ every: everyMs }] };
-  const workflowExecutionTimeout = LONGEST_RUN_MS + waitsMs;
+
   const action: ScheduleOptionsAction = {
     type: 'startWorkflow',
     workflowType: type,
@@ -36,7 +34,7 @@ export async function keepSchedule(
     const present = await handle.describe();
     const isCurrent =
       (present.spec.intervals?.[0]?.every ?? null) === everyMs &&
-      present.action.workflowExecutionTimeout === workflowExecutionTimeout;
+      (present.action.workflowExecutionTimeout || undefined) === workflowExecutionTimeout;
     if (!isCurrent) await handle.update((previous) => ({ ...previous, spec, action }));
   } catch (error) {
     if (!(error instanceof ScheduleNotFoundError)) throw error;

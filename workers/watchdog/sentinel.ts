@@ -1,13 +1,15 @@
 /** The one loop that runs on a timer of its own, because it watches Temporal and the database themselves. */
+import { minute } from '../../activities/cards.js';
+import { pingMs } from '../../activities/watchdog/checks/outside.js';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
-import pTimeout from 'p-timeout';
+import pTimeout, { TimeoutError } from 'p-timeout';
 import type { Channel } from '../../channels/channel.js';
 import { messageOf } from '../../domain/errors.js';
 import { oneLine } from '../../domain/text.js';
 import type { Environment } from '../../runtime/environment.js';
 import type { Database } from '../../store/database.js';
-import { Alarms, type StoreName } from './alarms.js';
+import { Alarms } from './alarms.js';
 import { keepSchedule, RETENTION_EVERY_MS } from './schedules.js';
 
 const LONGEST_INTERVAL_MS = 10_000;
@@ -15,14 +17,21 @@ const PROBE_MS = 5000;
 /** A look that comes this much later than planned means that the machine has slept. */
 const SLEEP_MS = 30_000;
 
+/** A patrol that hangs would otherwise have all later ones skipped. */
+const LONGEST_PATROL_MS = 600_000;
+
+type StoreName = 'database' | 'temporal';
+
 export class Sentinel {
   private readonly alarms: Alarms;
   private readonly silentSince = new Map<StoreName, number>();
   private steadySince = Date.now();
   private lookedAt = Date.now();
+  private patrolledAt = 0;
+  private scheduled = { every: null as number | null, since: 0 };
 
   constructor(
-    env: Environment,
+    private readonly env: Environment,
     private readonly stores: { temporal: Promise<Client>; db: Promise<Database> },
     channels: Channel[],
   ) {
@@ -52,16 +61,37 @@ export class Sentinel {
   private async look(): Promise<void> {
     this.noticeSleep();
     this.lookedAt = Date.now();
-    await this.probe('database', async () => this.alarms.exchange(await this.stores.db));
+    await this.probe('database', async () => {
+      const db = await this.stores.db;
+      // One whose disk is full still answers every read.
+      await db.transaction((tx) => tx.incidents.probe());
+      await this.alarms.exchange(db);
+      this.patrolledAt = Number(await db.read.incidents.patrolledAt());
+    });
     await this.probe('temporal', async () => {
       const temporal = await this.stores.temporal;
-      const { every, patience } = this.alarms.settings.watchdog;
+      const { every } = this.alarms.settings.watchdog;
       await temporal.withDeadline(Date.now() + PROBE_MS, async () => {
-        // A patrol may wait once for the parts to catch up, once for the Temporal worker and once for the API.
-        await keepSchedule(temporal, 'watchdog', every, patience * 3);
+        await keepSchedule(temporal, 'watchdog', every, LONGEST_PATROL_MS + this.patrolWaitsMs());
         await keepSchedule(temporal, 'retention', RETENTION_EVERY_MS);
       });
+      if (every !== this.scheduled.every) this.scheduled = { every, since: Date.now() };
     });
+    this.watchPatrols();
+  }
+
+  /** A patrol may wait once for the parts to catch up, once for the Temporal worker and once for the API. */
+  private patrolWaitsMs(): number {
+    return 3 * pingMs(this.alarms.settings);
+  }
+
+  private watchPatrols(): void {
+    const { every, since } = this.scheduled;
+    const allowedMs = 2 * (every ?? Infinity) + this.patrolWaitsMs();
+    if (Date.now() - this.patrolledAt < allowedMs) return this.alarms.noteUp('patrols-stopped');
+    if (Math.min(this.steadyForMs(), Date.now() - since) < allowedMs) return;
+    const text = "The Watchdog's patrols have stopped, so nothing is being checked or repaired.";
+    this.alarms.noteDown({ kind: 'patrols-stopped', subject: 'watchdog', text });
   }
 
   private async probe(store: StoreName, use: () => Promise<void>): Promise<void> {
@@ -69,13 +99,21 @@ export class Sentinel {
     try {
       await pTimeout(use(), { milliseconds: PROBE_MS, message: `no answer within ${PROBE_MS / 1000} s` });
       if (this.silentSince.delete(store)) this.steadySince = Date.now();
-      this.alarms.noteUp(store);
+      this.alarms.noteUp(`${store}-down`);
     } catch (error) {
       this.noticeSleep();
       const since = this.silentSince.get(store) ?? Math.max(began, this.steadySince);
       this.silentSince.set(store, since);
-      if (Date.now() - since >= this.alarms.settings.watchdog.patience)
-        this.alarms.noteDown(store, new Date(since), oneLine(messageOf(error), 200));
+      if (Date.now() - since < this.alarms.settings.watchdog.patience) return;
+      const isEmbedded = !this.env[store === 'database' ? 'DATABASE_URL' : 'TEMPORAL_ADDRESS'];
+      this.alarms.noteDown({
+        kind: `${store}-down`,
+        subject: store,
+        text: `${store === 'database' ? 'The database' : 'Temporal'} has not been working since ${minute(new Date(since))}.`,
+        evidence: [oneLine(messageOf(error), 200)],
+        // One that answers with an error is not mended by a restart, and may not survive it.
+        part: isEmbedded && (error instanceof TimeoutError || store === 'temporal') ? store : undefined,
+      });
     }
   }
 }

@@ -92,10 +92,12 @@ const UNUSUAL = { share: 0.1, times: 3 };
 export const spending: Check = {
   kinds: ['spending'],
   async find({ means, settings }) {
-    const { vitals } = means.db.read;
+    const { vitals, incidents } = means.db.read;
     const { tokens, top } = await vitals.lastHour();
     if (tokens < settings.limits.dailyTokens * UNUSUAL.share) return [];
-    const usual = await vitals.busiestHour();
+    // A runaway must not become its own measure of what is usual.
+    const known = await incidents.openAbout({ kind: 'spending', subject: 'tokens' });
+    const usual = await vitals.busiestHour(known?.openedAt ?? new Date());
     if (tokens < usual * UNUSUAL.times) return [];
     const spenders = top.map((each) => `${each.spender} (${each.tokens.toLocaleString('en-US')})`).join(', ');
     const text = `The last hour took ${count(tokens, 'token')}, and the busiest of the week before ${usual.toLocaleString('en-US')}. Most went to ${spenders}.`;

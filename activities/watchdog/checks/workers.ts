@@ -1,9 +1,8 @@
 /** Whether Workers are getting anywhere: what code can see, and what the model has said. */
 import type { Finding, Incident, IncidentKind, Review, Suspicion } from '../../../domain/incidents.js';
-import { WATCHDOG } from '../../../domain/incidents.js';
 import { mostlyFails, repeatedCycle, REPEATS, stepsOf, type Step } from '../../../domain/steps.js';
 import { oneLine } from '../../../domain/text.js';
-import { isGuests, type Ticket } from '../../../domain/tickets.js';
+import { hasEnded, isGuests, type Ticket } from '../../../domain/tickets.js';
 import type { DueReview } from '../../../domain/workflows.js';
 import type { Store } from '../../../store/database.js';
 import { findAmong, type Check, type Survey } from '../survey.js';
@@ -27,6 +26,8 @@ interface Case {
   steps: Step[];
   review?: Review;
   incident?: Incident;
+  /** When a person last wrote to it. */
+  steeredAt?: Date;
 }
 
 /** The step at which the Watchdog last did something about it. */
@@ -38,13 +39,14 @@ const cycleOf = ({ ticket, steps }: Case) => (ticket.loop.news ? undefined : rep
 
 function judge(given: Case): Finding | undefined {
   const { ticket, step, review, incident } = given;
-  const { id } = ticket;
+  const { id, parent } = ticket;
+  const name = parent ? `The subagent ${id} of ${parent}` : `The Worker of ${id}`;
   const repaired = repairedAt(given);
   // It stays one incident, whatever the next sign is called.
   const finding = (kind: IncidentKind, text: string, evidence: string[]): Finding => ({
     kind: isOpen(given) ? incident!.kind : kind,
     subject: id,
-    ticket: id,
+    ticket: parent ?? id,
     step,
     text,
     // What a guest's Ticket does is a guest's text.
@@ -62,15 +64,18 @@ function judge(given: Case): Finding | undefined {
     );
     return finding(
       'looping',
-      `The Worker of ${id} has made the same calls with the same results ${REPEATS} times in a row.`,
+      `${name} has made the same calls with the same results ${REPEATS} times in a row.`,
       evidence,
     );
   }
 
-  const fresh = review && (repaired === undefined || review.step >= repaired + RECHECK_STEPS) ? review : undefined;
+  // A verdict says nothing about a repair or a message that came after the steps that it saw.
+  const isStale =
+    !review || review.step < (repaired ?? -Infinity) + RECHECK_STEPS || Number(given.steeredAt) > Number(review.at);
+  const fresh = isStale ? undefined : review;
   if (fresh?.verdict === 'looping' || fresh?.verdict === 'drifting') {
     const how = fresh.verdict === 'looping' ? 'going round in circles' : 'drifting from its Mandate';
-    return finding(fresh.verdict, `The Worker of ${id} was judged to be ${how}.`, [fresh.reason, ...fresh.evidence]);
+    return finding(fresh.verdict, `${name} was judged to be ${how}.`, [fresh.reason, ...fresh.evidence]);
   }
 
   const isProven = isExcused || fresh?.verdict === 'progressing' || step - (repaired ?? -Infinity) >= PROBATION_STEPS;
@@ -118,16 +123,41 @@ export const workers = (due: DueReview[]): Check => ({
     return findAmong([...new Set([...watched, ...moved.map(({ id }) => id)])], async (id) => {
       const ticket = await read.tickets.get(id);
       const root = await read.tickets.rootOf(ticket);
-      const incident = await read.incidents.newestOf(id, KINDS);
-      const isHeld = root.pausedBy === WATCHDOG || root.status === 'queued';
+      const incident = await read.incidents.newestOf(ticket, KINDS);
+      const isHeld =
+        !hasEnded(ticket.status) && (root.status === 'queued' || root.pausedBy || root.budget || root.waitsFor);
       if (isHeld && incident) return { kind: incident.kind, subject: id, text: '', undecided: true };
       if (root.status !== 'working' || ticket.status !== 'working') return undefined;
 
       const [review] = await read.incidents.reviews(id, 1);
-      const given = { ticket, incident, review, steps: await recentSteps(read, id), step: await read.vitals.steps(id) };
+      const steeredAt = (await read.passes.requests(id, 1))[0]?.at;
+      const given = {
+        ticket,
+        incident,
+        review,
+        steeredAt,
+        steps: await recentSteps(read, id),
+        step: await read.vitals.steps(id),
+      };
       const next = await dueReview(survey, given);
       if (next) due.push(next);
       return judge(given);
     });
   },
 });
+
+const FAILED_REVIEWS = 3;
+
+/** Otherwise a model that cannot give verdicts would go unnoticed, and so would every Worker that drifts. */
+export const reviewer: Check = {
+  kinds: ['failing-review'],
+  async find({ means }) {
+    const { incidents, outages } = means.db.read;
+    const unclear = (await incidents.newestReviews(FAILED_REVIEWS)).filter(({ verdict }) => verdict === 'unclear');
+    if (unclear.length < FAILED_REVIEWS) return [];
+    const text = `The Watchdog's model has given no usable verdict ${FAILED_REVIEWS} times in a row, so no drift is being found.`;
+
+    const undecided = (await outages.current()).length > 0;
+    return [{ kind: 'failing-review', subject: 'model', text, undecided }];
+  },
+};

@@ -1,7 +1,7 @@
 /** Workflows that are broken, or gone. */
 import { ScheduleNotFoundError } from '@temporalio/client';
 import type { Finding, Target } from '../../../domain/incidents.js';
-import { machineOfQueue, TASK_QUEUE } from '../../../domain/workflows.js';
+import { machineOfQueue, TASK_QUEUE, type WorkflowType } from '../../../domain/workflows.js';
 import { happenings, type Execution, type PendingActivity } from '../executions.js';
 import { findAmong, type Check, type Survey } from '../survey.js';
 import { partOf } from './outside.js';
@@ -11,10 +11,13 @@ const STORM_ATTEMPTS = 5;
 /** Three times the longest wait between attempts. An older failure is one that the activity has got over. */
 const STORM_GAP_MS = 15_000;
 
+/** A Schedule or a patrol starts these, and a signal cannot. */
+const STARTED_BY_OTHERS: WorkflowType[] = ['occurrence', 'retention', 'review'];
+
 const about = (target: Target, { id }: Execution) => ({
   subject: id,
   ticket: target.workflow === 'ticket' ? target.key : undefined,
-  workflows: [target],
+  workflows: STARTED_BY_OTHERS.includes(target.workflow) ? [] : [target],
 });
 
 async function failingTask(survey: Survey, target: Target, execution: Execution): Promise<Finding | undefined> {
