@@ -149,11 +149,13 @@ const joined = new Intl.ListFormat('en');
 export type Announced = Pick<Incident, 'id' | 'kind' | 'subject' | 'state' | 'text' | 'repairs'> &
   Partial<Pick<Incident, 'ticket'>>;
 
+export const remedyFor = ({ kind, ticket }: Pick<Announced, 'kind' | 'ticket'>): string =>
+  KINDS[kind].remedy.replaceAll('{ticket}', ticket ?? '');
+
 /** What people are told when an incident needs them, or is over. `known` says that they have heard of it before. */
 export function announcement({ id, kind, state, text, repairs, ticket }: Announced, known: boolean): string {
   const done = repairs.length > 0 ? ` I ${joined.format(new Set(repairs.map((repair) => repair.text)))}.` : '';
-  if (state !== 'closed')
-    return `${id} needs you. ${text}${done} ${KINDS[kind].remedy.replaceAll('{ticket}', ticket ?? '')}`;
+  if (state !== 'closed') return `${id} needs you. ${text}${done} ${remedyFor({ kind, ticket })}`;
   return known ? `${id} is over.` : `${id} is over. ${text}${done}`;
 }
 

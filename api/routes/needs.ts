@@ -4,7 +4,7 @@ import { NEEDS } from '../../domain/api/needs.js';
 import { ACCESS, type Approval, describeRestOfTicket } from '../../domain/approvals.js';
 import type { Need } from '../../domain/dashboard.js';
 import { Problem } from '../../domain/errors.js';
-import { evidenceFor, type Incident, KINDS } from '../../domain/incidents.js';
+import { evidenceFor, type Incident, remedyFor } from '../../domain/incidents.js';
 import type { Draft } from '../../domain/mail.js';
 import { entitled, type Person } from '../../domain/people.js';
 import { visible as legible } from '../../domain/text.js';
@@ -70,12 +70,12 @@ async function ofDraft(read: Slice<Tables>, { id, ticket, letter, at }: Draft): 
 }
 
 function ofIncident(incident: Incident, person: string): Need {
-  const { id, kind, text, repairs, openedAt } = incident;
+  const { id, text, repairs, openedAt } = incident;
   return {
     id,
     kind: 'incident',
     text,
-    remedy: KINDS[kind].remedy,
+    remedy: remedyFor(incident),
     evidence: evidenceFor(incident, [person]),
     repairs: repairs.map((repair) => repair.text),
     at: openedAt,

@@ -79,14 +79,16 @@ describe('Workers', () => {
     expect(rungs(await patrols.incident(incident))).toEqual(['nudge', 'restart', 'pause']);
     expect(await task.view()).toMatchObject({ status: 'waiting', waitsFor: 'resume', pausedBy: 'watchdog' });
     expect(await agent.allSaid(task.thread)).toEqual([expect.stringMatching(/^I have paused this work.*inc_/)]);
+    await patrols.find('failing-review');
     const needsOf = async (name: string) =>
       (await agent.api<{ items: object[] }>('GET', '/needs', undefined, await agent.tokenFor(name))).items;
     expect([await needsOf('Ada'), await needsOf('Bo')]).toMatchObject([
-      [{ id: incident.id }],
+      [
+        { text: expect.stringContaining('no usable verdict') },
+        { id: incident.id, remedy: expect.stringContaining(`continue ${task.id}`) },
+      ],
       [{ id: task.id, kind: 'paused' }],
     ]);
-
-    await patrols.find('failing-review');
 
     // An answer resumes it. If it loops again, the ladder begins again.
     await task.say('try the other branch', { author: 'Bo' });
