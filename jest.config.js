@@ -7,8 +7,8 @@ const shared = {
 
 export default {
   testTimeout: 120_000,
-  // Each system suite runs half a dozen processes of its own.
-  maxWorkers: 2,
+  // Each system suite runs half a dozen processes of its own, but also waits a lot. Three keep two cores busy.
+  maxWorkers: 3,
   projects: [
     { ...shared, displayName: 'portable', roots: ['<rootDir>/test/unit', '<rootDir>/test/system'] },
     { ...shared, displayName: 'services', roots: ['<rootDir>/test/services'] },

@@ -20,9 +20,11 @@ export function sameName(a: string, b: string): boolean {
   return a.normalize().toLowerCase() === b.normalize().toLowerCase();
 }
 
+export const UNNAMED_OWNER = 'owner';
+
 /** The holder of the owner's token: the first owner in settings, else a person called "owner". */
 export function tokenHolder({ people }: Settings): Person {
-  return { name: people.find(({ role }) => role === 'owner')?.name ?? 'owner', role: 'owner' };
+  return { name: people.find(({ role }) => role === 'owner')?.name ?? UNNAMED_OWNER, role: 'owner' };
 }
 
 /** Anyone whom settings do not name is a guest. So is a bot that goes by a person's name. */

@@ -1,5 +1,7 @@
+import { personNamed, tokenHolder, UNNAMED_OWNER } from '../domain/people.js';
 import { parseSettings, type Settings } from '../domain/settings.js';
 import { auditTable } from './audit.js';
+import { nameFirstOwner } from './first-owner.js';
 import { only, type Session } from './sql.js';
 
 export interface SettingsVersion {
@@ -50,7 +52,7 @@ export function settingsTable(session: Session) {
 
     /** Refuses a document with a mistake, so that what is stored always parses. */
     async save(yaml: string, source: string, by = source): Promise<SettingsVersion> {
-      parseSettings(yaml);
+      const settings = parseSettings(yaml);
       const before = await newest();
       if (before.yaml === yaml) return before;
       // Whatever waits may have been waiting for this: more slots, a shorter quiet, a larger budget.
@@ -58,6 +60,8 @@ export function settingsTable(session: Session) {
       const saved = only(
         await sql<SettingsVersion>`INSERT INTO settings (yaml, source) VALUES (${yaml}, ${source}) RETURNING version, yaml`,
       );
+      const [was, is] = [parseSettings(before.yaml), settings].map((each) => tokenHolder(each).name);
+      if (was === UNNAMED_OWNER && personNamed(settings, was).role === 'guest') await nameFirstOwner(session, was, is!);
       await auditTable(session).add(by, 'settings changed', `version ${saved.version}`, { source });
       return saved;
     },

@@ -159,3 +159,14 @@ test('every GET answers as the served OpenAPI document says, and so do its refus
     '409 /v1/setup/folder',
   ]);
 });
+
+test('whoever has worked as "owner" keeps their chat and their Tickets once settings name them', async () => {
+  await agent.configure({ people: [] });
+  const task = await agent.task('begun without a name');
+  await agent.configure();
+  const token = await agent.tokenFor('Ada');
+  expect(await agent.api('GET', `/tickets/${task.id}`, undefined, token)).toMatchObject({ id: task.id });
+  expect(await agent.list('/chat/messages?last=1')).toMatchObject([{ from: 'Ada', text: 'begun without a name' }]);
+  expect(await agent.list('/search?q=begun+without')).toMatchObject([{ id: task.trigger }]);
+  expect(await task.finish()).toEqual(['Done.']);
+});

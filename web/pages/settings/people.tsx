@@ -35,7 +35,7 @@ export function People({ document }: { document: SettingsDocument }) {
       empty={{
         icon: Users,
         title: 'Nobody is named yet',
-        text: 'Add yourself first, as an owner. A chat goes by its person’s name, so yours then starts afresh.',
+        text: 'Add yourself first, as an owner. Your chat and your Tickets stay yours.',
       }}
     >
       {(person) => (

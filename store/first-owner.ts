@@ -1,0 +1,16 @@
+import type { Session } from './sql.js';
+
+/** Whoever has worked under the instance's token before settings named them keeps their chat, and all that came of it. */
+export async function nameFirstOwner({ sql }: Session, from: string, to: string): Promise<void> {
+  await sql`UPDATE threads SET chat = ${to} WHERE chat = ${from}`;
+  await sql`UPDATE triggers SET chat = ${to} WHERE chat = ${from}`;
+  await sql`UPDATE triggers SET author = ${to} WHERE author = ${from} AND role = 'owner'`;
+  await sql`UPDATE outbox SET chat = ${to} WHERE chat = ${from}`;
+  await sql`UPDATE documents SET private_to = ${to} WHERE private_to = ${from}`;
+  await sql`UPDATE memories SET private_to = ${to} WHERE private_to = ${from}`;
+  await sql`UPDATE memories SET author = ${to} WHERE author = ${from}`;
+  await sql`UPDATE tickets SET author = ${to} WHERE author = ${from} AND mandate ->> 'role' = 'owner'`;
+  await sql`UPDATE subscriptions SET person = ${to} WHERE person = ${from}`;
+  await sql`UPDATE routines SET author = ${to} WHERE author = ${from}`;
+  await sql`UPDATE incidents SET "privateTo" = ${to} WHERE "privateTo" = ${from}`;
+}
