@@ -53,6 +53,7 @@ export type Need = Needed &
         letter: Pick<Letter, 'mailbox' | 'to' | 'subject' | 'text'>;
         answer: string | null;
       }
+    | { kind: 'takeover'; ticket: TicketLine }
     | { kind: 'incident'; text: string; remedy: string; evidence: string[]; repairs: string[] }
   );
 

@@ -78,7 +78,7 @@ export function boardView({ sql }: Session) {
       }));
     },
 
-    /** Those with a report that the person has yet to answer or accept: the newest `limit` of each status. */
+    /** Those that the person has yet to answer, accept or hand back: the newest `limit` of each sort. */
     async unsettled({ person, owner, members }: Concern, limit: number): Promise<Ticket[]> {
       const since = new Date(Date.now() - FRESH_MS);
       const rows = await sql<TicketRow>`
@@ -88,9 +88,11 @@ export function boardView({ sql }: Session) {
             AND (author = ${person} OR mandate ->> 'recipient' = ${person}
                  OR ${owner} AND (budget IS NOT NULL OR author <> ALL (${members})))
             AND (SELECT coalesce(chat = ${person}, true) FROM threads WHERE id = thread))
-        (SELECT * FROM candidates WHERE status = 'waiting' AND waits_for IS NULL
+        (SELECT * FROM candidates WHERE status = 'waiting' AND waits_for IS NULL AND takeover IS NULL
            AND (paused_by = ${WATCHDOG} OR paused_by IS NULL AND accepted IS DISTINCT FROM report)
          ORDER BY position DESC LIMIT ${limit})
+        UNION ALL
+        (SELECT * FROM tickets WHERE status = 'waiting' AND takeover ->> 'by' = ${person} ORDER BY position DESC LIMIT ${limit})
         UNION ALL
         (SELECT * FROM candidates WHERE status = 'failed' AND accepted IS DISTINCT FROM report AND updated_at > ${since}
          ORDER BY position DESC LIMIT ${limit})

@@ -6,12 +6,17 @@ import type { Session } from './sql.js';
 
 const MAX_TEXT_CHARS = 20_000;
 const MAX_LINE_CHARS = 1000;
+/** A card with the note of a hand-back, in JSON. Within anyone's text these quotes would be escaped. */
+const HAND_BACK = String.raw`"kind":"takeover","by":"([^"\\]|\\.)*","note":"`;
+
+type Cards = { kind: string; by?: string; note?: string }[];
 
 type Row = { id: string; at: Date } & (
   | { kind: 'call'; data: Pick<Call, 'input' | 'result'> }
   | { kind: 'message'; data: { from: string; text: string; images: string[] } }
   | { kind: 'report'; data: { status: Report['status']; text: string } }
   | { kind: 'note'; data: { content: string } }
+  | { kind: 'hand-back'; data: { cards?: Cards; news?: Cards } }
   | { kind: 'event'; data: { from: string; text: string } }
 );
 
@@ -34,6 +39,12 @@ function toMoment({ id, at, ...row }: Row): Moment {
       return { id, at, kind: 'note', text: excerpt(row.data.content, MAX_TEXT_CHARS) };
     case 'message':
       return { id, at, kind: 'message', ...row.data, text: excerpt(row.data.text, MAX_TEXT_CHARS) };
+    case 'hand-back': {
+      const cards = (row.data.cards ?? row.data.news ?? []).filter(({ kind, note }) => kind === 'takeover' && note);
+      const from = [...new Set(cards.map(({ by }) => by))].join(' and ');
+      const text = excerpt(cards.map(({ note }) => note).join('\n\n'), MAX_TEXT_CHARS);
+      return { id, at, kind: 'message', from, text, images: [] };
+    }
     case 'report':
       return { id, at, kind: 'report', ...row.data };
     case 'event':
@@ -46,6 +57,7 @@ export function timelineView({ sql }: Session) {
     /**
      * What a Ticket was told, thought aloud, ran and reported, newest first. A step's rows share their time, so `rank`
      * orders them. Entries and calls are not looked into here: PostgreSQL cannot take a field from JSON that holds a NUL.
+     * The note of a hand-back waits in the Ticket's loop until its Worker's next step moves it to an entry.
      */
     async of({ id, thread }: Ticket, skip: number, limit: number): Promise<Moment[]> {
       const most = skip + limit;
@@ -67,6 +79,13 @@ export function timelineView({ sql }: Session) {
           UNION ALL
           (SELECT 'audit-' || position, at, 4, position, 'event', json_build_object('from', actor, 'text', event)
            FROM audit WHERE subject = ${id} AND starts_with(subject, 'tkt_') ORDER BY position DESC LIMIT ${most})
+          UNION ALL
+          (SELECT 'hand-back-' || seq, coalesce((
+                    SELECT max(a.at) FROM audit a WHERE subject = ${id} AND starts_with(subject, 'tkt_')
+                      AND event = 'ticket handed back' AND a.at <= told.at), told.at), 5, seq, 'hand-back', entry
+           FROM (SELECT seq, at, entry FROM entries WHERE conversation = ${id}
+                 UNION ALL SELECT -1, now(), loop FROM tickets WHERE id = ${id}) told
+           WHERE entry::text ~ ${HAND_BACK} ORDER BY told.at DESC LIMIT ${most})
         ) moments ORDER BY at DESC, rank DESC, position DESC LIMIT ${limit} OFFSET ${skip}`;
       return rows.map(toMoment);
     },

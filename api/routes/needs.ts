@@ -23,7 +23,8 @@ const MAX_SHOWN = 50;
 const MAX_INCIDENTS = 500;
 
 function ofTicket(ticket: Ticket): Need {
-  const { id, status, result, report, updatedAt } = ticket;
+  const { id, status, result, report, takeover, updatedAt } = ticket;
+  if (takeover) return { id, kind: 'takeover', ticket: lineOf(ticket), at: new Date(takeover.at) };
   const reason = reasonForWaiting(ticket);
   const waiting = reason === 'budget' || reason === 'review' ? reason : reason === 'resume' ? 'paused' : 'question';
   const kind = status === 'done' ? 'result' : status === 'failed' ? 'failure' : waiting;

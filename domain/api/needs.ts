@@ -32,6 +32,7 @@ const need = z
       letter: z.object({ mailbox: z.string(), to: z.array(z.string()), subject: z.string(), text: z.string() }),
       answer: z.string().nullable(),
     }),
+    needed.extend({ kind: z.literal('takeover'), ticket: ticketLine }),
     needed.extend({
       kind: z.literal('incident'),
       text: z.string(),

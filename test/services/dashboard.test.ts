@@ -42,7 +42,7 @@ test('the link that start prints signs in once, to pages that say that they are 
     ['empty-settings', '/settings/policies', 'No policies'],
   ]);
   await press(page, 'Sign out');
-  await sees(page, 'Sign in to Super-agent');
+  await sees(page, 'npx super-agent open');
   await page.goto(link);
   await sees(page, 'That link has been used');
   await inspect(page, 'signed-out');
@@ -53,7 +53,8 @@ describe('on a busy day', () => {
   beforeAll(async () => void (day = await playBusyDay(agent)));
 
   test('every page is accessible, and fits a phone', async () => {
-    await tour(await signIn(), [
+    const page = await signIn();
+    await tour(page, [
       ['needs', '/', 'Fix the failing date test'],
       ['chat', '/chat', 'All 12 tests pass'],
       ['board', '/tickets', 'Waiting for approval'],
@@ -63,10 +64,18 @@ describe('on a busy day', () => {
       ['trigger', `/activity/${day.result.trigger}`, `Started ${day.result.id}`],
       ['thread', `/threads/${day.building.thread}`, 'On it.'],
       ['system', '/system', 'Triggers a round'],
+      ['incidents', '/system/incidents', 'Offline machine'],
       ['incident', '/system/incidents/inc_sampled4y2k7', 'What the Watchdog did'],
       ['people', '/settings', 'ada@example.com'],
       ['history', '/settings/history', 'Undo this change'],
     ]);
+    await visit(page, '/system');
+    const axes = page.locator('.recharts-xAxis-tick-labels');
+    await axes.nth(2).locator('text').first().waitFor();
+    expect(new Set(await axes.allTextContents()).size).toBe(1);
+    await page.keyboard.press('Shift+?');
+    await sees(page.getByRole('dialog'), 'Submit a form');
+    await inspect(page, 'keys');
   });
 
   test('each need is settled in place, and the page follows without a reload', async () => {
@@ -81,10 +90,10 @@ describe('on a busy day', () => {
 
     await press(card(page, 'November’s orders'), 'Retry');
     await day.failure.next();
-    await press(card(page, 'build-box'), 'Acknowledge');
-    await card(page, 'build-box').waitFor({ state: 'detached' });
-
-    await page.keyboard.press('j');
+    await card(page, 'November’s orders').waitFor({ state: 'detached' });
+    await card(page, 'build-box').focus();
+    await page.keyboard.press('e');
+    await card(page, 'date test').and(page.locator(':focus')).waitFor();
     await page.keyboard.press('e');
     await sees(page, 'Nothing needs you');
     await press(page, 'Undo');
@@ -118,10 +127,14 @@ describe('on a busy day', () => {
 
   test('a Ticket shows its output live, and can be steered, paused, taken over, stopped and retried', async () => {
     const task = day.building;
-    const page = await signIn('Ada', `/tickets/${task.id}`);
+    const page = await signIn();
+    await page.setViewportSize({ width: 390, height: 600 });
+    await visit(page, `/tickets/${task.id}`);
     const output = page.getByRole('log', { name: 'Output' });
     await sees(output, 'running the checkout suite');
     expect(await output.innerText()).toMatch(/^compiled 214 modules\nrunning/);
+    expect(await page.locator('h1').innerText()).toBe('Upgrade the payment SDK to version 9');
+    expect(await page.evaluate('document.getElementById("content").scrollTop')).toBe(0);
     await inspect(page, 'working');
     expect(await page.getByRole('link', { name: 'Temporal Web UI' }).getAttribute('href')).toContain(
       `/workflows/ticket-${task.id}`,
@@ -143,14 +156,19 @@ describe('on a busy day', () => {
     await sees(page.getByRole('region', { name: 'Taken over' }), folder);
     await inspect(page, 'taken-over');
     writeFileSync(join(folder, 'by-hand.js'), 'export {};\n');
-    await press(page, 'Hand back');
+    await visit(page, '/');
+    await press(card(page, 'payment SDK'), 'Hand back');
     await page.getByRole('dialog').getByRole('textbox').fill('I added the shim.');
-    await press(page.getByRole('dialog'), 'Hand back');
+    await page.keyboard.press('Control+Enter');
     expect(JSON.stringify((await task.next()).cards)).toMatch(
       /by-hand\.js[^]*I added the shim|I added the shim[^]*by-hand\.js/,
     );
+    await card(page, 'payment SDK').waitFor({ state: 'detached' });
+    await visit(page, `/tickets/${task.id}`);
+    await sees(page.locator('.timeline .message').filter({ hasText: 'Ada wrote' }), 'I added the shim.');
 
     await press(page, 'Stop');
+    await sees(page.getByRole('dialog'), 'Upgrade the payment SDK');
     await press(page, 'Stop it');
     await task.becomes('stopped');
     await press(page, 'Retry');
@@ -166,19 +184,31 @@ describe('on a busy day', () => {
       { name: 'app.zip', mimeType: 'application/zip', buffer: Buffer.from('PK\0\0') },
     ]);
     await sees(page, 'app.zip was not attached');
+    for (const width of [390, 820, 1280]) {
+      await page.setViewportSize({ width, height: 800 });
+      const notice = (await page.locator('.toast').boundingBox())!;
+      const main = (await page.getByRole('main').boundingBox())!;
+      expect(notice.x + notice.width <= main.x || notice.y >= main.y + main.height).toBe(true);
+    }
     const task = await agent.taskFrom(`${markup}\n[Attached: "crash.log", its text follows this message]`, () =>
       write(page, 'Message', markup),
     );
     expect((await task.next()).images).toHaveLength(1);
     expect(await task.use(tool('recall', { id: task.trigger, offset: 1 }))).toContain('segfault at line 7');
     await page.getByRole('img', { name: 'An attached image' }).waitFor();
+    await sees(page.getByRole('log').getByRole('list', { name: 'Attachments' }), 'crash.log');
+    expect(await page.locator('.text', { hasText: '[Attached' }).count()).toBe(0);
+    await inspect(page, 'attached');
 
     await task.complete(bash(`echo '${markup}'`));
     await task.finish(`Done: ${markup}`);
     await sees(page, `Done: ${markup}`);
     const injected = page.locator('main b, main img[onerror], main a[href^=javascript]');
     expect(await injected.count()).toBe(0);
+    await page.locator('input[type=file]').setInputFiles({ name: 'b.zip', mimeType: '', buffer: Buffer.from('\0') });
+    await sees(page, 'b.zip was not attached');
     await page.getByRole('link', { name: markup }).click();
+    await page.locator('.toast').first().waitFor({ state: 'detached', timeout: 5000 });
     await page.getByText(`echo '${markup}'`).click();
     await sees(page.getByRole('log', { name: 'Output' }), markup);
     expect(await injected.count()).toBe(0);
@@ -196,7 +226,14 @@ describe('on a busy day', () => {
     await page.keyboard.type('/payment sdk');
     await page.getByText('cart total').waitFor({ state: 'detached' });
     await page.getByRole('link', { name: day.building.id }).click();
-    await page.getByRole('heading', { name: 'Upgrade the payment SDK' }).waitFor();
+    await page.getByRole('heading', { name: 'Upgrade the payment SDK', level: 1 }).waitFor();
+
+    for (const list of ['/activity', '/tickets']) {
+      await visit(page, list);
+      const href = await page.locator(`a[data-row][href^="${list}/"]`).first().getAttribute('href');
+      await page.keyboard.type('jo');
+      await page.waitForURL(href!);
+    }
 
     await page.keyboard.press('Control+k');
     await page.keyboard.type('date');
@@ -265,6 +302,10 @@ describe('on a busy day', () => {
     await page.getByRole('button', { name: 'Remove Cy' }).waitFor({ state: 'detached' });
     await page.getByRole('link', { name: 'YAML' }).click();
     await page.getByLabel('Settings in YAML').fill(before.replace("The shop's team", 'Our team'));
+    await page.getByRole('link', { name: 'Rules' }).click();
+    await sees(page, 'Your changes are not saved yet');
+    expect(await page.evaluate('dispatchEvent(new Event("beforeunload", { cancelable: true }))')).toBe(false);
+    await page.getByRole('link', { name: 'YAML' }).click();
     await inspect(page, 'yaml');
     await agent.api('PUT', '/settings', { yaml: before.replace('every: 2h', 'every: 3h') });
     await press(page, 'Save');

@@ -5,6 +5,7 @@ import { withQuery } from '../data/client';
 import { usePages, useSession } from '../data/queries';
 import type { ChatMessage } from '../data/types';
 import { Button } from './button';
+import { previewOf } from './files';
 import { When } from './format';
 import { Loaded, More } from './states';
 import { Avatar, StatusIcon, statusWords } from './status';
@@ -55,7 +56,7 @@ function Message({
         {topic && (
           <p className="row muted small">
             <CornerDownRight />
-            <span className="truncate">{topic.text.slice(0, 200) || 'An attachment'}</span>
+            <span className="truncate">{previewOf(topic.text, 200) || 'An attachment'}</span>
           </p>
         )}
         <Text text={text} />

@@ -1,5 +1,5 @@
 import { X } from 'lucide-react';
-import { type ReactNode, useId, useLayoutEffect, useRef } from 'react';
+import { type KeyboardEvent, type ReactNode, useId, useLayoutEffect, useRef } from 'react';
 import { Button } from './button';
 import { Notice } from './states';
 
@@ -50,12 +50,20 @@ interface FormProps extends Omit<Props, 'bare'> {
 
 const reveal = (element: HTMLElement | null) => void element?.scrollIntoView({ block: 'center' });
 
+/** In a field of several lines, Enter alone makes a new one. */
+export const isSubmitKey = ({ key, ctrlKey, metaKey }: KeyboardEvent) => key === 'Enter' && (ctrlKey || metaKey);
+
 /** A refusal is shown in the form, which keeps what was typed. */
 export function FormDialog({ submit, danger, action, onSubmit, children, ...dialog }: FormProps) {
   return (
     <Dialog {...dialog}>
       <form
         className="dialog-body"
+        onKeyDown={(event) => {
+          if (!isSubmitKey(event)) return;
+          event.preventDefault();
+          if (!action.isPending) event.currentTarget.requestSubmit();
+        }}
         onSubmit={(event) => {
           event.preventDefault();
           onSubmit(Object.fromEntries(new FormData(event.currentTarget)) as Record<string, string>);

@@ -4,6 +4,8 @@ import { Link } from 'wouter';
 
 interface Props {
   title: string;
+  /** Follows the title where there is room, such as an id. */
+  detail?: string;
   /** The page that this one is a part of. */
   parent?: { title: string; href: string };
   actions?: ReactNode;
@@ -14,7 +16,7 @@ interface Props {
   children: ReactNode;
 }
 
-export function Page({ title, parent, actions, toolbar, layout = 'column', children }: Props) {
+export function Page({ title, detail, parent, actions, toolbar, layout = 'column', children }: Props) {
   return (
     <>
       <title>{`${title} · Super-agent`}</title>
@@ -28,6 +30,7 @@ export function Page({ title, parent, actions, toolbar, layout = 'column', child
           </>
         )}
         <h1 className="truncate">{title}</h1>
+        {detail && <span className="page-detail mono muted small wide-only">{detail}</span>}
         <div className="row page-actions">{actions}</div>
       </header>
       {toolbar && <div className="toolbar">{toolbar}</div>}

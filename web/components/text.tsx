@@ -5,6 +5,7 @@
 import { memo, useState } from 'react';
 import { Link } from 'wouter';
 import { Button } from './button';
+import { Files, splitFiles } from './files';
 
 const ID = '(?:tkt|sub|trg|thr|job|call|msg|mem|apr|drf|inc|rtn|img)_[a-z0-9]{12}';
 const WHOLE_ID = new RegExp(`^${ID}$`);
@@ -104,10 +105,11 @@ function Piece({ fence, language, lines }: Block) {
 /** One of much more than `fold` characters shows only its start, until the reader asks for the rest. */
 export const Text = memo(function Text({ text, fold = 5000 }: { text: string; fold?: number }) {
   const [whole, setWhole] = useState(false);
-  const folded = !whole && text.length > fold * 1.3;
+  const { words, files } = splitFiles(text);
+  const folded = !whole && words.length > fold * 1.3;
   return (
     <div className="text">
-      {blocksOf(folded ? `${text.slice(0, fold)}…`.toWellFormed() : text).map((block, index) => (
+      {blocksOf(folded ? `${words.slice(0, fold)}…`.toWellFormed() : words).map((block, index) => (
         <Piece key={index} {...block} />
       ))}
       {folded && (
@@ -115,6 +117,7 @@ export const Text = memo(function Text({ text, fold = 5000 }: { text: string; fo
           <Button onClick={() => setWhole(true)}>Show all</Button>
         </div>
       )}
+      <Files files={files} />
     </div>
   );
 });

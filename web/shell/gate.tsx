@@ -31,7 +31,7 @@ function SignedOut({ problem }: { problem?: string }) {
       <h1>Sign in to Super-agent</h1>
       <p className="muted">Run this where Super-agent runs, and open the link that it prints.</p>
       <div className="code">
-        <Copyable text="super-agent open" what="command" />
+        <Copyable text="npx super-agent open" what="command" />
       </div>
       <p className="muted small">No access to the server? Ask an owner for a link.</p>
       {problem && <Notice>{problem}</Notice>}

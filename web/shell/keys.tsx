@@ -1,7 +1,6 @@
 import { useEffect } from 'react';
 import { tinykeys } from 'tinykeys';
 import { navigate } from 'wouter/use-browser-location';
-import { Dialog } from '../components/dialog';
 import { PLACES } from './places';
 
 export const MODIFIER = /Mac|iPhone|iPad/.test(navigator.userAgent) ? '⌘' : 'Ctrl';
@@ -10,13 +9,43 @@ const isTyping = ({ target }: KeyboardEvent) =>
   target instanceof Element && target.closest('input, textarea, select, dialog') !== null;
 
 /** Anything marked `data-row` is a stop for J and K. */
+const allRows = () => [...document.querySelectorAll<HTMLElement>('[data-row]')];
+
 function moveFocus(by: number) {
-  const rows = [...document.querySelectorAll<HTMLElement>('[data-row]')];
+  const rows = allRows();
   const at = rows.findIndex((row) => row.contains(document.activeElement));
   rows[Math.max(0, Math.min(rows.length - 1, at + by))]?.focus();
 }
 
-const inRow = (selector: string) => document.activeElement?.closest('[data-row]')?.querySelector<HTMLElement>(selector);
+/** When the row with the focus goes, however it was settled, the one that takes its place gets the focus. */
+function keepPlace() {
+  let last: { row: Element; index: number; address: string } | undefined;
+  function remember() {
+    const rows = allRows();
+    const index = rows.findIndex((row) => row.contains(document.activeElement));
+    last = rows[index] && { row: rows[index], index, address: location.href };
+  }
+  const observer = new MutationObserver(() => {
+    if (!last || last.row.isConnected) return;
+    const { index, address } = last;
+    last = undefined;
+    if (address !== location.href || document.activeElement !== document.body) return;
+    const rows = allRows();
+    (rows[index] ?? rows.at(-1) ?? document.getElementById('content'))?.focus({ preventScroll: true });
+  });
+  observer.observe(document.body, { childList: true, subtree: true });
+  document.addEventListener('focusin', remember);
+  return () => {
+    observer.disconnect();
+    document.removeEventListener('focusin', remember);
+  };
+}
+
+/** The row itself, if it is such an element. */
+function inRow(selector: string) {
+  const row = document.activeElement?.closest<HTMLElement>('[data-row]');
+  return row?.matches(selector) ? row : row?.querySelector<HTMLElement>(selector);
+}
 
 function write() {
   const opener = inRow('[data-reply]');
@@ -25,6 +54,7 @@ function write() {
 }
 
 export function useKeys(show: (what: 'search' | 'keys') => void): void {
+  useEffect(keepPlace, []);
   useEffect(() => {
     function filter() {
       const box = document.querySelector<HTMLElement>('input[type=search]');
@@ -37,7 +67,7 @@ export function useKeys(show: (what: 'search' | 'keys') => void): void {
       k: () => moveFocus(-1),
       e: () => inRow('[data-settle]')?.click(),
       r: write,
-      o: () => inRow('a')?.click(),
+      o: () => inRow('a, [data-row]:is(summary, button)')?.click(),
       '/': filter,
       // As on a German keyboard.
       'Shift+/': filter,
@@ -66,34 +96,4 @@ export function useKeys(show: (what: 'search' | 'keys') => void): void {
       },
     });
   }, [show]);
-}
-
-const KEYS = [
-  ['Search, or go anywhere', MODIFIER, 'K'],
-  ['Filter this page', '/'],
-  ['Next and previous', 'J', 'K'],
-  ['Open its Ticket', 'O'],
-  ['Accept, dismiss or acknowledge it', 'E'],
-  ['Write', 'R'],
-  ['Leave a field', 'Esc'],
-  ...PLACES.map(({ title, key }) => [`Go to ${title}`, 'G', key.toUpperCase()]),
-];
-
-export function KeysDialog({ onClose }: { onClose: () => void }) {
-  return (
-    <Dialog title="Keyboard shortcuts" onClose={onClose}>
-      <dl className="dialog-body keys">
-        {KEYS.map(([what, ...keys]) => (
-          <div className="row" key={what}>
-            <dt className="grow">{what}</dt>
-            <dd className="row">
-              {keys.map((key) => (
-                <kbd key={key}>{key}</kbd>
-              ))}
-            </dd>
-          </div>
-        ))}
-      </dl>
-    </Dialog>
-  );
 }

@@ -3,6 +3,7 @@ import { ArrowRight, Brain, LogOut, MessageSquare, Search, SquareKanban, SunMoon
 import { useState } from 'react';
 import { navigate } from 'wouter/use-browser-location';
 import { Dialog } from '../components/dialog';
+import { previewOf } from '../components/files';
 import { useSettled } from '../components/search';
 import { StatusIcon } from '../components/status';
 import { hrefOf, isId } from '../components/text';
@@ -73,7 +74,7 @@ export function Palette({ onClose }: { onClose: () => void }) {
             return (
               <Command.Item key={id} value={id} onSelect={choose(() => navigate(hrefOf(id)))}>
                 <Icon />
-                <span className="grow truncate">{text.slice(0, 200)}</span>
+                <span className="grow truncate">{previewOf(text, 200)}</span>
                 <span className="muted">{from}</span>
               </Command.Item>
             );

@@ -1,5 +1,6 @@
 import { Activity as ActivityIcon, Eye, SearchX } from 'lucide-react';
 import { Link, useSearchParams } from 'wouter';
+import { previewOf } from '../../components/files';
 import { capital, When } from '../../components/format';
 import { Page, Tabs } from '../../components/page';
 import { SearchBox } from '../../components/search';
@@ -30,7 +31,7 @@ function Line({ trigger }: { trigger: Trigger }) {
         <Fate trigger={trigger} />
       </span>
       <Link href={hrefOf(id)} className="trigger-text truncate" data-row>
-        <strong>{trigger.kind === 'report' ? 'Worker' : author}</strong> {text.slice(0, 300) || 'An image'}
+        <strong>{trigger.kind === 'report' ? 'Worker' : author}</strong> {previewOf(text, 300) || 'An image'}
       </Link>
       <span className="row end muted small trigger-where">
         {channel} <When at={at} />

@@ -3,6 +3,7 @@ import { useRef, useState } from 'react';
 import { Button } from '../../components/button';
 import { Composer } from '../../components/composer';
 import { Conversation, useConversation } from '../../components/conversation';
+import { previewOf } from '../../components/files';
 import { Page } from '../../components/page';
 import { Empty, Notice } from '../../components/states';
 import { request } from '../../data/client';
@@ -96,7 +97,7 @@ export function Chat() {
               {topic && (
                 <p className="row replying muted small">
                   <Reply />
-                  <span className="grow truncate">{topic.text.slice(0, 200)}</span>
+                  <span className="grow truncate">{previewOf(topic.text, 200)}</span>
                   <Button
                     kind="quiet"
                     icon={X}

@@ -2,6 +2,7 @@ import './first-run.css';
 import { Check } from 'lucide-react';
 import { useEffect, useRef, useState } from 'react';
 import { Button } from '../../components/button';
+import { Inline } from '../../components/text';
 import logo from '../../logo.svg';
 import { FolderStep } from './folder';
 import { ModelStep } from './model';
@@ -9,7 +10,11 @@ import { TaskStep } from './task';
 import type { ModelChoice, Setup } from './types';
 
 const STEPS = [
-  { name: 'Model', title: 'Choose a model', hint: 'Any model that can call tools will do. You can change it later.' },
+  {
+    name: 'Model',
+    title: 'Choose a model',
+    hint: 'Any model that can call tools will do. To change it later, run `npx super-agent init`.',
+  },
   { name: 'Folder', title: 'Pick a folder to work on', hint: 'It is on the machine where Super-agent runs.' },
   { name: 'First task', title: 'Send a first task', hint: 'Say it as you would to a colleague.' },
 ] as const;
@@ -43,7 +48,9 @@ export function Steps({ setup, onLeave }: { setup: Setup; onLeave: () => void })
         <h1 ref={heading} tabIndex={-1}>
           {STEPS[step].title}
         </h1>
-        <p className="muted">{STEPS[step].hint}</p>
+        <p className="muted">
+          <Inline text={STEPS[step].hint} />
+        </p>
       </div>
       {/* Kept, so that going back finds it as it was left. */}
       {step < 2 && (

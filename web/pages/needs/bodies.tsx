@@ -6,6 +6,7 @@ import { Notice } from '../../components/states';
 import { Inline, Linked, Text } from '../../components/text';
 import { request } from '../../data/client';
 import type { Need } from '../../data/types';
+import { HandBack } from '../tickets/controls';
 import { say } from './actions';
 
 type Of<Kind> = { need: Extract<Need, { kind: Kind }> };
@@ -81,6 +82,17 @@ export function Draft({ need: { id, letter, answer } }: Of<'draft'>) {
           Send
         </Action>
         <Action act={() => say(`discard ${id}`)}>Discard</Action>
+      </footer>
+    </>
+  );
+}
+
+export function Takeover({ need: { id } }: Of<'takeover'>) {
+  return (
+    <>
+      <p>You have taken over. Its Worker waits until you hand it back.</p>
+      <footer>
+        <HandBack id={id} />
       </footer>
     </>
   );

@@ -6,6 +6,7 @@ import {
   CircleX,
   Coins,
   GitPullRequest,
+  Hand,
   Mail,
   ShieldQuestion,
   TriangleAlert,
@@ -20,7 +21,7 @@ import { useRead, useSession } from '../../data/queries';
 import type { Column, List, Need } from '../../data/types';
 import { BackToFirstRun } from '../first-run';
 import { accept } from './actions';
-import { Approval, Draft, Incident } from './bodies';
+import { Approval, Draft, Incident, Takeover } from './bodies';
 import { Report } from './report';
 import { useNeeds } from './use-needs';
 
@@ -32,6 +33,7 @@ const KINDS = {
   question: { heading: 'It has a question', group: 'Questions', icon: CircleHelp, tone: 'amber' },
   budget: { heading: 'Its budget is used up', group: 'Questions', icon: Coins, tone: 'amber' },
   paused: { heading: 'It is paused', group: 'Questions', icon: CirclePause, tone: 'amber' },
+  takeover: { heading: 'You have taken over', group: 'Taken over', icon: Hand, tone: 'blue' },
   failure: { heading: 'It has failed', group: 'Failures', icon: CircleX, tone: 'red' },
   review: { heading: 'It waits for your review', group: 'Results', icon: GitPullRequest, tone: 'green' },
   result: { heading: 'It is done', group: 'Results', icon: CircleCheck, tone: 'green' },
@@ -46,6 +48,8 @@ function NeedBody({ need }: { need: Need }) {
       return <Draft need={need} />;
     case 'incident':
       return <Incident need={need} />;
+    case 'takeover':
+      return <Takeover need={need} />;
     default:
       return <Report need={need} />;
   }

@@ -1,13 +1,12 @@
 import { ChevronRight, History as HistoryIcon, Undo2 } from 'lucide-react';
 import { useState } from 'react';
 import { Action } from '../../components/action';
-import { Button } from '../../components/button';
 import { TextDiff } from '../../components/diff';
 import { When } from '../../components/format';
 import { Section } from '../../components/page';
-import { Empty, Loaded, More, Notice } from '../../components/states';
-import { useAction, usePages } from '../../data/queries';
-import { save, type SettingsDocument, undoVersion } from './document';
+import { Empty, Loaded, More } from '../../components/states';
+import { usePages } from '../../data/queries';
+import { undoVersion } from './document';
 
 interface Version {
   version: number;
@@ -73,46 +72,5 @@ export function History() {
         )
       }
     </Loaded>
-  );
-}
-
-/** All of the settings, for what has no form. */
-export function Yaml({ document }: { document: SettingsDocument }) {
-  const [edit, setEdit] = useState<{ base: SettingsDocument; yaml: string }>();
-  const saving = useAction(
-    ({ base, yaml }: NonNullable<typeof edit>) => save(document, { op: 'rewrite', yaml, base: base.version }),
-    { inPlace: true },
-  );
-  const text = edit?.yaml ?? document.yaml;
-  function discard() {
-    setEdit(undefined);
-    saving.reset();
-  }
-  return (
-    <Section title="YAML" hint="All of the settings. A mistake is refused, and changes nothing.">
-      <textarea
-        className="mono"
-        aria-label="Settings in YAML"
-        spellCheck={false}
-        rows={Math.min(28, Math.max(10, text.split('\n').length + 1))}
-        value={text}
-        readOnly={saving.isPending}
-        onChange={({ target }) => setEdit({ base: edit?.base ?? document, yaml: target.value })}
-      />
-      {saving.error && <Notice tone="red">{saving.error.message}</Notice>}
-      {edit && edit.yaml !== edit.base.yaml && (
-        <>
-          <div className="row">
-            <Button kind="primary" busy={saving.isPending} onClick={() => saving.mutate(edit, { onSuccess: discard })}>
-              Save
-            </Button>
-            <Button onClick={discard}>Discard</Button>
-          </div>
-          <div className="card file">
-            <TextDiff before={edit.base.yaml} after={edit.yaml} />
-          </div>
-        </>
-      )}
-    </Section>
   );
 }

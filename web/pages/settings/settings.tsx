@@ -5,12 +5,13 @@ import { Page, Tabs } from '../../components/page';
 import { Loaded, Notice } from '../../components/states';
 import { useRead, useSession } from '../../data/queries';
 import type { SettingsDocument } from './document';
-import { History, Yaml } from './history';
+import { History } from './history';
 import { Memories } from './memories';
 import { People } from './people';
 import { Policies } from './policies';
 import { Prompts } from './prompts';
 import { Rules } from './rules';
+import { Yaml } from './yaml';
 
 type Part = ComponentType<{ document: SettingsDocument }>;
 

@@ -24,6 +24,10 @@ function Chart({ title, note, hours, measure }: { title: string; note: string; h
   const values = hours.flatMap((hour) => hour[measure] || []);
   const sum = values.reduce((total, value) => total + value, 0);
   const headline = measure === 'tokens' || measure === 'cost' ? sum : values.at(-1);
+  // Left to itself, each chart picks as many as fit beside its own scale.
+  const ticks = hours
+    .map(({ hour }) => hour)
+    .filter((hour) => new Date(hour).getHours() % (hours.length > 24 ? 24 : 6) === 0);
   const label = (hour: string, options: Intl.DateTimeFormatOptions) =>
     new Date(hour).toLocaleString(undefined, options);
   return (
@@ -43,7 +47,7 @@ function Chart({ title, note, hours, measure }: { title: string; note: string; h
           responsive
           className="plot"
           data={hours}
-          margin={{ top: 18 }}
+          margin={{ top: 18, right: 14 }}
           barCategoryGap="18%"
           title={`${title}, by the hour`}
         >
@@ -53,7 +57,8 @@ function Chart({ title, note, hours, measure }: { title: string; note: string; h
             tick={TICK}
             axisLine={false}
             tickLine={false}
-            minTickGap={36}
+            ticks={ticks}
+            interval={0}
             tickFormatter={(hour: string) =>
               label(hour, hours.length > 24 ? { weekday: 'short' } : { hour: 'numeric' })
             }

@@ -13,6 +13,8 @@ import { Patrol } from './watchdog';
 
 const TONES = { repairing: 'amber', escalated: 'red', closed: 'gray' } as const;
 
+const nameOf = (kind: string) => capital(kind.replaceAll('-', ' '));
+
 const State = ({ state }: Pick<Incident, 'state'>) => <Badge tone={TONES[state]}>{capital(state)}</Badge>;
 
 export function Incidents() {
@@ -29,12 +31,13 @@ export function Incidents() {
         ) : (
           <Section title="Incidents" hint={<Patrol />}>
             <div className="card list">
-              {incidents.map(({ id, kind, state, text, openedAt }) => (
+              {incidents.map(({ id, kind, state, text, acknowledgedBy, openedAt }) => (
                 <Link key={id} href={hrefOf(id)} className="item" data-row>
                   <div className="grow">
-                    <p className="truncate">{text}</p>
+                    <p className="goal">{text}</p>
                     <p className="muted small">
-                      {kind} · <When at={openedAt} />
+                      {nameOf(kind)} · <When at={openedAt} />
+                      {acknowledgedBy && ` · Acknowledged by ${acknowledgedBy}`}
                     </p>
                   </div>
                   <State state={state} />
@@ -55,7 +58,7 @@ export function OneIncident({ id }: { id: string }) {
     <Loaded query={useRead<Incident>(`/incidents/${encodeURIComponent(id)}`, ['system'])}>
       {({ kind, state, text, ticket, evidence, repairs, acknowledgedBy, openedAt, closedAt }) => (
         <>
-          <Section title={capital(kind.replaceAll('-', ' '))} actions={<State state={state} />}>
+          <Section title={nameOf(kind)} actions={<State state={state} />}>
             <div className="card padded stack">
               <p className="wrap">
                 <Inline text={text} />

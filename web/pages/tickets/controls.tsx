@@ -21,6 +21,7 @@ function Stop({ ticket, onClose }: { ticket: Ticket; onClose: () => void }) {
       onSubmit={() => stop.mutate()}
       onClose={onClose}
     >
+      <p className="goal">{ticket.goal}</p>
       <p className="muted">
         Its Worker, its subagents and all its running commands end at once. Its files stay, and you can retry it.
       </p>
@@ -66,8 +67,8 @@ export function Controls({ ticket }: { ticket: Ticket }) {
   );
 }
 
-function HandBack({ ticket, onClose }: { ticket: Ticket; onClose: () => void }) {
-  const handBack = useAction((body: object) => request('POST', `/tickets/${ticket.id}/hand-back`, body).then(onClose), {
+function HandBackForm({ id, onClose }: { id: string; onClose: () => void }) {
+  const handBack = useAction((body: object) => request('POST', `/tickets/${id}/hand-back`, body).then(onClose), {
     inPlace: true,
   });
   return (
@@ -82,9 +83,20 @@ function HandBack({ ticket, onClose }: { ticket: Ticket; onClose: () => void }) 
   );
 }
 
+export function HandBack({ id }: { id: string }) {
+  const [handing, setHanding] = useState(false);
+  return (
+    <>
+      <Button kind="primary" icon={Undo2} onClick={() => setHanding(true)}>
+        Hand back
+      </Button>
+      {handing && <HandBackForm id={id} onClose={() => setHanding(false)} />}
+    </>
+  );
+}
+
 export function TakenOver({ ticket }: { ticket: Ticket }) {
   const { takenOverBy, machine, folder, branch } = ticket;
-  const [handing, setHanding] = useState(false);
   const { name } = useSession();
   return (
     <section className="card need held" aria-label="Taken over">
@@ -110,11 +122,8 @@ export function TakenOver({ ticket }: { ticket: Ticket }) {
         )}
       </dl>
       <footer>
-        <Button kind="primary" icon={Undo2} onClick={() => setHanding(true)}>
-          Hand back
-        </Button>
+        <HandBack id={ticket.id} />
       </footer>
-      {handing && <HandBack ticket={ticket} onClose={() => setHanding(false)} />}
     </section>
   );
 }

@@ -36,7 +36,9 @@ function Mandate({ mandate: { author, role, origin, trigger, text } }: Pick<Tick
 
 function Work({ ticket, tab }: { ticket: Ticket; tab?: string }) {
   const { id, goal, status, mandate } = ticket;
-  const needs = (useNeeds().data?.items ?? []).filter((need) => 'ticket' in need && need.ticket.id === id);
+  const needs = (useNeeds().data?.items ?? []).filter(
+    (need) => 'ticket' in need && need.ticket.id === id && need.kind !== 'takeover',
+  );
   const reported = needs.find((need) => 'report' in need);
   const steerable = id.startsWith('tkt_') && status !== 'stopped' && mandate.role !== 'guest' && !reported;
   const tabs = [
@@ -88,7 +90,8 @@ export function TicketPage({ id, tab }: { id: string; tab?: string }) {
   const query = useRead<Ticket>(`/tickets/${encodeURIComponent(id)}`, ['tickets']);
   return (
     <Page
-      title={id}
+      title={query.data?.goal ?? id}
+      detail={query.data && id}
       parent={{ title: 'Tickets', href: '/tickets' }}
       layout="full"
       actions={

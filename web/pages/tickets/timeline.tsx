@@ -67,13 +67,14 @@ function inRuns(newestFirst: Moment[]): (Call[] | Exclude<Moment, Call>)[] {
   return parts;
 }
 
-/** Keeps the end in view as it grows, unless the reader has scrolled away from it. */
+/** Keeps the end in view as it grows, once the reader has scrolled there. A page opens at its title, and stays there. */
 function followEnd(list: HTMLElement | null) {
   if (!list) return undefined;
   let before = 0;
   const observer = new ResizeObserver(() => {
     const { top, height } = list.getBoundingClientRect();
-    if (height > before && top + before < innerHeight && top + height > innerHeight / 2)
+    const scrolled = before > 0 && Boolean(list.closest('.page-body')?.scrollTop);
+    if (scrolled && height > before && top + before < innerHeight && top + height > innerHeight / 2)
       list.scrollIntoView({ block: 'end' });
     before = height;
   });
