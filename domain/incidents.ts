@@ -1,4 +1,5 @@
 /** What the Watchdog finds, and how an incident moves from one patrol to the next. */
+import type { Settings } from './settings.js';
 import type { Wakeup } from './workflows.js';
 
 /** The Watchdog's name as an actor, and as a recipient of deliveries. */
@@ -148,6 +149,10 @@ const joined = new Intl.ListFormat('en');
 
 export type Announced = Pick<Incident, 'id' | 'kind' | 'subject' | 'state' | 'text' | 'repairs'> &
   Partial<Pick<Incident, 'ticket'>>;
+
+/** `known` says that it has been announced, so that its end is owed. */
+export const isWorthTelling = ({ watchdog }: Settings, state: IncidentState, known: boolean): boolean =>
+  known || state === 'escalated' || watchdog.announce === 'all';
 
 export const remedyFor = ({ kind, ticket }: Pick<Announced, 'kind' | 'ticket'>): string =>
   KINDS[kind].remedy.replaceAll('{ticket}', ticket ?? '');

@@ -1,6 +1,6 @@
 /** People hear of an incident once its outcome is known: that it needs them, or that it is over. */
 import { Unavailable } from '../../domain/errors.js';
-import { announcement, WATCHDOG, type Incident } from '../../domain/incidents.js';
+import { announcement, isWorthTelling, WATCHDOG, type Incident } from '../../domain/incidents.js';
 import { entitled } from '../../domain/people.js';
 import type { Settings } from '../../domain/settings.js';
 import { count } from '../../domain/text.js';
@@ -12,9 +12,6 @@ import type { Means } from './means.js';
 
 const MAX_LINES = 10;
 const MAX_RUNG_AT_ONCE = 20;
-
-const isWorthTelling = ({ watchdog }: Settings, { state }: Incident, known: boolean) =>
-  known || state === 'escalated' || watchdog.announce === 'all';
 
 /** However many there are, they make one message. */
 function wording(incidents: Incident[], known: boolean): string {
@@ -44,7 +41,7 @@ async function tell(
     );
   }
   const news = incidents.filter(
-    (incident) => !(owner in incident.threads) && isWorthTelling(settings, incident, false),
+    (incident) => !(owner in incident.threads) && isWorthTelling(settings, incident.state, false),
   );
   if (news.length === 0) return;
   const { id } = await tx.threads.openWith(owner, settings);
@@ -77,7 +74,7 @@ export async function announce(means: Means): Promise<void> {
   try {
     for (const incident of await db.read.incidents.unrung(MAX_RUNG_AT_ONCE)) {
       const known = incident.rang !== null;
-      if (url && isWorthTelling(settings, incident, known)) await ring(url, incident, known);
+      if (url && isWorthTelling(settings, incident.state, known)) await ring(url, incident, known);
       await db.transaction((tx) => tx.incidents.markRung(incident));
     }
   } catch (error) {

@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { afterAll, expect } from '@jest/globals';
-import type { Agent } from './agent.js';
+import type { Agent, Said } from './agent.js';
 import { tool, type Ask } from './model.js';
 import { until } from './wait.js';
 
@@ -66,6 +66,13 @@ export class Patrols {
     const found = await look();
     expect(found ?? (await this.incidents('state=open'))).toMatchObject({ kind });
     return found!;
+  }
+
+  /** The message in which the owner hears that it needs them. */
+  announcementOf({ id }: { id: string }): Promise<Said> {
+    return until('the announcement', async () =>
+      (await this.agent.list<Said>('/chat/messages?last=20')).find(({ text }) => text.includes(`${id} needs you`)),
+    );
   }
 
   /** Patrols until the incident is in that state. */

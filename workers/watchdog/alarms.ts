@@ -1,46 +1,27 @@
 /** The incidents that no patrol can find. They are kept in a file, and told past the outbox. */
 import { dirname } from 'node:path';
-
-import { ring } from '../../activities/watchdog/alarm.js';
 import type { Channel } from '../../channels/channel.js';
 import { messageOf } from '../../domain/errors.js';
 import { newId } from '../../domain/ids.js';
-import {
-  announcement,
-  type Announced,
-  type Finding,
-  type IncidentKind,
-  type IncidentState,
-} from '../../domain/incidents.js';
+import { isWorthTelling, type Announced, type Finding, type IncidentKind } from '../../domain/incidents.js';
 import { parseSettings } from '../../domain/settings.js';
 import { inHome, type Environment } from '../../runtime/environment.js';
 import { privateFolder, readRecord, writeRecord } from '../../runtime/files.js';
 import { log } from '../../runtime/log.js';
 import { askToRestart, tellOperator } from '../../runtime/part.js';
 import type { Database } from '../../store/database.js';
-
-/** How far an alarm has got on one route. */
-interface Progress {
-  told?: IncidentState;
-  attempted?: IncidentState;
-  /** The chat's name for the Thread that it has opened. */
-  thread?: string;
-}
+import { directRoutes, type Progress, type Route } from './direct-routes.js';
 
 interface Alarm extends Announced {
   evidence: string[];
   openedAt: string;
   closedAt?: string;
-  /** By owner, and under the two names below. */
+  /** By name. */
   routes: Record<string, Progress>;
 }
 
-/** No person's name holds a line end. */
-const [WEBHOOK, TERMINAL] = ['\nwebhook', '\nterminal'];
 /** After that, a route that still fails is not told that an alarm is over. */
 const LINGER_MS = 3_600_000;
-
-type Tell = (alarm: Alarm, progress: Progress) => void | Promise<void>;
 
 export class Alarms {
   /** As last read, so that the owners are known while the database is down. */
@@ -103,7 +84,7 @@ export class Alarms {
       this.save();
     }
     for (const alarm of [...this.kept.alarms]) {
-      const threads = Object.fromEntries([...this.chats().keys()].map((owner) => [owner, null]));
+      const threads = Object.fromEntries(this.routes().flatMap(({ owner }) => (owner ? [[owner, null]] : [])));
       const { state, closedAt } = alarm;
       await db.transaction((tx) =>
         tx.incidents.save({
@@ -124,18 +105,15 @@ export class Alarms {
   /** Tells every route what it has yet to hear. One that fails is tried again the next time. */
   async raise(): Promise<void> {
     for (const alarm of this.kept.alarms) {
-      const told = this.untold(alarm).map(async ([route, tell]) => {
-        const progress = (alarm.routes[route] ??= {});
+      const told = this.untold(alarm).map(async (route) => {
+        const progress = (alarm.routes[route.name] ??= {});
         const asItIs = { ...alarm };
         try {
-          await tell(asItIs, progress);
+          await route.tell(asItIs, progress, () => this.save());
           progress.told = asItIs.state;
           this.save();
         } catch (error) {
-          log.error(
-            { incident: alarm.id, route: route.trim(), problem: messageOf(error) },
-            'Could not raise the alarm',
-          );
+          log.error({ incident: alarm.id, route: route.name, problem: messageOf(error) }, 'Could not raise the alarm');
         }
       });
       await Promise.all(told);
@@ -155,55 +133,14 @@ export class Alarms {
     }
   }
 
-  private untold({ state, routes }: Alarm): [string, Tell][] {
-    const url = this.env.SUPER_AGENT_ALARM_URL;
-    const all = new Map<string, Tell>([
-      [TERMINAL, (alarm, { told }) => tellOperator(announcement(alarm, told !== undefined))],
-    ]);
-    if (url) all.set(WEBHOOK, (alarm, { told }) => ring(url, alarm, told !== undefined));
-    for (const [owner, channel] of this.chats())
-      all.set(owner, (alarm, progress) => this.write(channel, owner, alarm, progress));
-    const isWorthTelling = (told?: IncidentState) =>
-      told !== undefined || state === 'escalated' || this.settings.watchdog.announce === 'all';
-    return [...all].filter(
-      ([route]) => state !== 'repairing' && routes[route]?.told !== state && isWorthTelling(routes[route]?.told),
-    );
+  private routes(): Route[] {
+    return directRoutes(this.env.SUPER_AGENT_ALARM_URL, this.channels, this.settings);
   }
 
-  /** The owners who can be reached on a chat service. */
-  private chats(): Map<string, Channel> {
-    const owners = this.settings.people.filter(({ role }) => role === 'owner');
-    return new Map(
-      owners.flatMap((owner) => {
-        const reachable = this.channels.filter(({ name }) => (name === 'slack' || name === 'feishu') && owner[name]);
-        const channel = reachable.find(({ name }) => name === owner.chat) ?? reachable[0];
-        return channel ? [[owner.name, channel] as const] : [];
-      }),
-    );
-  }
-
-  private async write(channel: Channel, owner: string, alarm: Alarm, progress: Progress): Promise<void> {
-    const { id, state } = alarm;
-    const thread = { id, key: progress.thread ?? id, channel: channel.name, chat: owner, room: null, watchdog: true };
-    const key = await channel.send(thread, {
-      id: `${id}-${state}-${this.settings.people.findIndex(({ name }) => name === owner)}`,
-      text: announcement(alarm, progress.told !== undefined),
-      reaction: false,
-      ref: null,
-      newestRef: () => Promise.resolve(undefined),
-      buttons: null,
-      letter: null,
-      settings: this.settings,
-      at: new Date(alarm.openedAt),
-      begin: () => {
-        const again = progress.attempted === state;
-        progress.attempted = state;
-        this.save();
-        return Promise.resolve(again);
-      },
-      // With no database there is nothing to claim it in, and an alarm is better heard twice than late.
-      claim: () => Promise.resolve(),
+  private untold({ state, routes }: Alarm): Route[] {
+    return this.routes().filter(({ name }) => {
+      const told = routes[name]?.told;
+      return state !== 'repairing' && told !== state && isWorthTelling(this.settings, state, told !== undefined);
     });
-    if (key) progress.thread = key;
   }
 }

@@ -96,15 +96,14 @@ async function dueReview(survey: Survey, given: Case): Promise<DueReview | undef
   const { ticket, step, review } = given;
   const suspicion = await suspicionOf(survey, given);
   const unreviewed = step - (review?.step ?? 0);
-  const isDue = {
-    repeats: () =>
-      review?.suspicion !== 'repeats' ? unreviewed > 0 : unreviewed >= survey.settings.watchdog.reviewSteps,
-    recheck: () => step - Math.max(review?.step ?? 0, repairedAt(given) ?? 0) >= RECHECK_STEPS,
-    // Honest work fails and costs too, so one that was found to progress waits for its turn.
-    errors: () => review?.suspicion !== 'errors' && unreviewed >= RECHECK_STEPS,
-    spending: () => review?.suspicion !== 'spending' && unreviewed >= RECHECK_STEPS,
-  };
-  return (suspicion && isDue[suspicion]()) || unreviewed >= survey.settings.watchdog.reviewSteps
+  const isDueEarly =
+    suspicion === 'recheck'
+      ? step - Math.max(review?.step ?? 0, repairedAt(given) ?? 0) >= RECHECK_STEPS
+      : // Honest work repeats, fails and costs too, so the same suspicion earns no second review before its turn.
+        suspicion !== null &&
+        suspicion !== review?.suspicion &&
+        unreviewed >= (suspicion === 'repeats' ? 1 : RECHECK_STEPS);
+  return isDueEarly || unreviewed >= survey.settings.watchdog.reviewSteps
     ? { ticket: ticket.id, suspicion }
     : undefined;
 }

@@ -1,0 +1,66 @@
+/** The ways to people that need neither Temporal nor the database. */
+import { ring } from '../../activities/watchdog/alarm.js';
+import type { Channel } from '../../channels/channel.js';
+import { announcement, type Announced, type IncidentState } from '../../domain/incidents.js';
+import type { Settings } from '../../domain/settings.js';
+import { tellOperator } from '../../runtime/part.js';
+
+/** How far an alarm has got on one route. */
+export interface Progress {
+  told?: IncidentState;
+  attempted?: IncidentState;
+  /** The chat's name for the Thread that it has opened. */
+  thread?: string;
+}
+
+export interface Route {
+  name: string;
+  /** Set on an owner's chat. */
+  owner?: string;
+  /** May change `progress`, and calls `save` where that must outlast a crash. */
+  tell(alarm: Announced & { openedAt: string }, progress: Progress, save: () => void): void | Promise<void>;
+}
+
+function chatOf(channel: Channel, owner: string, settings: Settings): Route {
+  return {
+    name: `chat of ${owner}`,
+    owner,
+    async tell(alarm, progress, save) {
+      const { id, state } = alarm;
+      const thread = { id, key: progress.thread ?? id, channel: channel.name, chat: owner, room: null, watchdog: true };
+      const key = await channel.send(thread, {
+        id: `${id}-${state}-${settings.people.findIndex(({ name }) => name === owner)}`,
+        text: announcement(alarm, progress.told !== undefined),
+        reaction: false,
+        ref: null,
+        newestRef: () => Promise.resolve(undefined),
+        buttons: null,
+        letter: null,
+        settings,
+        at: new Date(alarm.openedAt),
+        begin() {
+          const again = progress.attempted === state;
+          progress.attempted = state;
+          save();
+          return Promise.resolve(again);
+        },
+        // With no database there is nothing to claim it in, and an alarm is better heard twice than late.
+        claim: () => Promise.resolve(),
+      });
+      if (key) progress.thread = key;
+    },
+  };
+}
+
+export function directRoutes(url: string | undefined, channels: Channel[], settings: Settings): Route[] {
+  const routes: Route[] = [
+    { name: 'terminal', tell: (alarm, { told }) => tellOperator(announcement(alarm, told !== undefined)) },
+  ];
+  if (url) routes.push({ name: 'webhook', tell: (alarm, { told }) => ring(url, alarm, told !== undefined) });
+  for (const owner of settings.people.filter(({ role }) => role === 'owner')) {
+    const reachable = channels.filter(({ name }) => (name === 'slack' || name === 'feishu') && owner[name]);
+    const channel = reachable.find(({ name }) => name === owner.chat) ?? reachable[0];
+    if (channel) routes.push(chatOf(channel, owner.name, settings));
+  }
+  return routes;
+}
