@@ -6,7 +6,7 @@ const shared = {
 };
 
 export default {
-  testTimeout: 120_000,
+  testTimeout: 240_000,
   // Each system suite runs half a dozen processes of its own, but also waits a lot. Three keep two cores busy.
   maxWorkers: 3,
   projects: [

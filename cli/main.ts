@@ -7,6 +7,7 @@ import { partEnvironment, runAsPart } from './as-part.js';
 import type { SendOptions } from './client/commands.js';
 import type { ListOptions } from './client/lists.js';
 import type { DaemonOptions } from './daemon.js';
+import { groupHelp } from './help-groups.js';
 import { addOperatorCommands } from './operator-commands.js';
 import { addTicketCommands } from './ticket-commands.js';
 import { addTrustCommands } from './trust-commands.js';
@@ -191,6 +192,8 @@ program
     const { createDatabase, startDatabase } = await import('./embedded/database.js');
     await (create ? createDatabase(loadEnvironment()) : runAsPart(startDatabase));
   });
+
+groupHelp(program);
 
 try {
   await program.parseAsync();

@@ -33,7 +33,8 @@ export function createDaemonActivities(bench: Bench, server: ServerLink): Daemon
           })
         : begun;
     await server.answer(id, result);
-    log.info({ call: id, state: jobState({ result }) }, 'Answered a call');
+    // On a laptop the log is its owner's terminal, and audit.log has all of this.
+    log[process.connected ? 'info' : 'debug']({ call: id, state: jobState({ result }) }, 'Answered a call');
     return result.kind === 'running';
   }
 

@@ -10,7 +10,7 @@ interface Measure {
 const SECONDS = [0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800];
 
 export const MEASURES = {
-  triggers_total: { help: 'Triggers stored.', labels: ['channel', 'kind'] },
+  triggers_total: { help: 'Triggers taken in from channels.', labels: ['channel', 'kind'] },
   trigger_seconds: {
     help: "From a Trigger's delivery to the stored response of the model that read it.",
     labels: ['recipient'],

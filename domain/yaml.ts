@@ -4,12 +4,14 @@ import { messageOf, Refusal } from './errors.js';
 import { oneLine } from './text.js';
 
 const MAX_CHARS = 256_000;
+const EITHER = new Intl.ListFormat('en-GB', { type: 'disjunction' });
 
 /** In the words of someone who writes YAML. */
 const explain: z.core.$ZodErrorMap = (issue) => {
   if (issue.code === 'unrecognized_keys' && issue.inst instanceof z.ZodObject) {
     return `there is no such key; there are ${Object.keys(issue.inst.shape).join(', ')}`;
   }
+  if (issue.code === 'invalid_value') return `expected ${EITHER.format(issue.values.map(String))}`;
   if (issue.code !== 'invalid_type') return undefined;
   if (issue.expected === 'array') return 'expected a list, written as [one, two]';
   if (issue.expected === 'number' && typeof issue.input === 'string')

@@ -15,7 +15,7 @@ import { isAddressed } from './addressing.js';
 import { obey, type BareTables } from './bare/index.js';
 import { closePull, concerned, reopenPull } from './facts.js';
 
-export type IntakeTables = BareTables | 'lifecycle' | 'images' | 'machines' | 'pulls' | 'messages';
+export type IntakeTables = BareTables | 'lifecycle' | 'images' | 'machines' | 'pulls' | 'messages' | 'measures';
 
 const MAX_SUBSCRIBERS = 100;
 /** Two bots can answer each other for ever. */
@@ -105,6 +105,7 @@ async function accept(tx: Slice<IntakeTables>, message: Incoming): Promise<Trigg
     spill,
     outcome,
   });
+  await tx.measures.observe(['triggers_total', [channel, kind], 1]);
   if (kind === 'ignored') return trigger;
 
   const spokenTo = kind === 'request' || (addressed && hasAuthority(author.role));

@@ -1,3 +1,4 @@
+import { DELAY_KEY, ROUTER } from '../domain/triggers.js';
 import type { Session } from './sql.js';
 
 /** How one process tells the API's readiness check that it cannot do its work. */
@@ -9,7 +10,13 @@ export function problemsTable({ sql }: Session) {
     },
 
     async all(): Promise<string[]> {
-      return (await sql<{ problem: string }>`SELECT problem FROM problems ORDER BY part`).map(({ problem }) => problem);
+      const stated = await sql<{ problem: string }>`SELECT problem FROM problems ORDER BY part`;
+      if (stated.length > 0) return stated.map(({ problem }) => problem);
+      // An outage alone is none: a fallback may be standing in.
+      const delayed = await sql`
+        SELECT FROM deliveries d JOIN outbox o ON o.key = ${DELAY_KEY} || d.trigger
+        WHERE d.recipient = ${ROUTER} AND EXISTS (SELECT FROM outages WHERE "lapsesAt" > now()) LIMIT 1`;
+      return delayed.length > 0 ? ['The model is not answering, so messages wait. "super-agent doctor" says why.'] : [];
     },
   };
 }

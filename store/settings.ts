@@ -1,7 +1,6 @@
-import { personNamed, tokenHolder, UNNAMED_OWNER } from '../domain/people.js';
 import { parseSettings, type Settings } from '../domain/settings.js';
 import { auditTable } from './audit.js';
-import { nameFirstOwner } from './first-owner.js';
+import { followPeople } from './people.js';
 import { only, type Session } from './sql.js';
 
 export interface SettingsVersion {
@@ -60,8 +59,7 @@ export function settingsTable(session: Session) {
       const saved = only(
         await sql<SettingsVersion>`INSERT INTO settings (yaml, source) VALUES (${yaml}, ${source}) RETURNING version, yaml`,
       );
-      const [was, is] = [parseSettings(before.yaml), settings].map((each) => tokenHolder(each).name);
-      if (was === UNNAMED_OWNER && personNamed(settings, was).role === 'guest') await nameFirstOwner(session, was, is!);
+      await followPeople(session, parseSettings(before.yaml), settings);
       await auditTable(session).add(by, 'settings changed', `version ${saved.version}`, { source });
       return saved;
     },

@@ -54,6 +54,12 @@ export function tokensTable({ sql }: Session) {
       await sql`UPDATE tokens SET ends_at = '-infinity' WHERE id = ${id} OR made_with = ${id}`;
     },
 
+    /** Otherwise they would work again for the next person of that name. */
+    async revokePeople(names: string[]): Promise<void> {
+      await sql`
+        UPDATE tokens SET ends_at = '-infinity' WHERE kind IN ('person', 'link', 'session') AND name = ANY (${names})`;
+    },
+
     async revokeMachine(name: string): Promise<void> {
       await sql`UPDATE tokens SET ends_at = '-infinity' WHERE kind IN ('machine', 'join') AND name = ${name}`;
     },

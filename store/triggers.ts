@@ -2,7 +2,6 @@ import { newId } from '../domain/ids.js';
 import { redactWithin, withShapes } from '../domain/secrets.js';
 import { ROUTINE_EVENT, type Trigger } from '../domain/triggers.js';
 import { documentsTable } from './documents.js';
-import { measuresTable } from './measures.js';
 import { json, only, type Session } from './sql.js';
 
 type NewTrigger = Pick<Trigger, 'thread' | 'kind' | 'event' | 'author' | 'role' | 'text'> &
@@ -38,7 +37,7 @@ export function triggersTable(session: Session) {
           FROM threads WHERE id = ${thread}
           RETURNING *`,
       );
-      await measuresTable(session).observe(['triggers_total', [trigger.channel, kind], 1]);
+
       // Reports and routines are found through what was said of them, and through their Ticket's summary.
       if (!report && event !== ROUTINE_EVENT)
         await documentsTable(session).add({ id: trigger.id, kind: 'message', text, thread, guest: role === 'guest' });

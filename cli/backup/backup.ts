@@ -1,3 +1,4 @@
+import { KEYS_FILE } from '../../runtime/env-file.js';
 import { existsSync, statSync } from 'node:fs';
 import { openDisk } from '../../daemon/disk.js';
 import type { BackupRecord } from '../../domain/backup.js';
@@ -43,5 +44,7 @@ export async function backup(env: Environment, given: string | undefined, option
   if (options.json) return console.log(JSON.stringify({ file, format, at, rows, bytes, warnings }));
   for (const warning of warnings) console.error(inert(warning));
   console.log(`Wrote ${file} (${count(rows, 'row')}, ${count(bytes, 'byte')}).`);
-  console.log("Keep it private: it holds all that was said, and the instance's credentials. Your .env is not in it.");
+  console.log(
+    `Keep it private: it holds all that was said, and the instance's credentials. Your keys are not in it: keep .env and ${inHome(env, KEYS_FILE)} too.`,
+  );
 }

@@ -1,3 +1,4 @@
+import { KEYS_FILE } from '../../runtime/env-file.js';
 import { existsSync, realpathSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { ticketsOn } from '../../daemon/cleanup.js';
@@ -80,5 +81,7 @@ export async function restore(env: Environment, given: string, { json }: { json?
   console.log(`Restored the backup of ${header.at}, with ${count(openTickets, 'open Ticket')}.`);
   if (kept.length > 0) console.log(`${home} had ${count(kept.length, 'file')} of it already, and keeps its own.`);
   for (const path of missing) console.log(`Tickets were working on ${path}; put it back there before you start.`);
-  console.log('Make sure that the old instance is stopped, bring its .env, and run "super-agent start".');
+  console.log(
+    `Make sure that the old instance is stopped, bring its .env and the ${KEYS_FILE} of its home, and run "super-agent start".`,
+  );
 }

@@ -43,10 +43,11 @@ const describe = ({
   id,
   machine,
   action,
+  ticket,
   person,
   folder,
-}: { id: string; machine: string; action: Action } & Partial<Pick<Request, 'person' | 'folder'>>) =>
-  `${id} on ${machine}${person ? `, for ${JSON.stringify(oneLine(person, 60))} in ${folder}` : ''}:\n${describeAction(action)}`;
+}: { id: string; machine: string; action: Action; ticket?: string } & Partial<Pick<Request, 'person' | 'folder'>>) =>
+  `${id} on ${machine}${ticket ? `, in ${ticket}` : ''}${person ? `, for ${JSON.stringify(oneLine(person, 60))} in ${folder}` : ''}:\n${describeAction(action)}`;
 
 export async function listApprovals(env: Environment, options: ListOptions): Promise<void> {
   const items: Parameters<typeof describe>[0][] =
@@ -87,12 +88,7 @@ export async function decide(env: Environment, id: string, verdict: Verdict, opt
   } else {
     const client = createClient(env);
     const approval = await client.approval(id);
-    await confirm(
-      describe({ id, machine: approval.machine, action: approval.action }),
-      approval.action,
-      verdict,
-      options,
-    );
+    await confirm(describe(approval), approval.action, verdict, options);
     await client.decide(id, verdict);
   }
   console.log(options.json ? JSON.stringify({ id, verdict }) : `${id} is ${VERDICT_WORDS[verdict]}.`);

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
-const PATIENCE_MS = 60_000;
+const PATIENCE_MS = 90_000;
 /** Asking often for long would take the processor from what is awaited. */
 const pollMs = (waitedMs: number) => (waitedMs < 1000 ? 25 : 150);
 

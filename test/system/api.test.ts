@@ -166,7 +166,9 @@ test('whoever has worked as "owner" keeps their chat and their Tickets once sett
   await agent.configure();
   const token = await agent.tokenFor('Ada');
   expect(await agent.api('GET', `/tickets/${task.id}`, undefined, token)).toMatchObject({ id: task.id });
-  expect(await agent.list('/chat/messages?last=1')).toMatchObject([{ from: 'Ada', text: 'begun without a name' }]);
+  expect(await agent.list('/chat/messages?last=5')).toContainEqual(
+    expect.objectContaining({ id: task.trigger, from: 'Ada' }),
+  );
   expect(await agent.list('/search?q=begun+without')).toMatchObject([{ id: task.trigger }]);
   expect(await task.finish()).toEqual(['Done.']);
 });

@@ -185,11 +185,16 @@ test('while its model is down, results are relayed by code and requests wait', a
   };
   const { thread } = await agent.say('are you there?');
   await agent.hears(thread, 'no credit left');
+  expect(await agent.cli(['status'])).toEqual({
+    code: 1,
+    output: expect.stringContaining('The model is not answering'),
+  });
   expect(await task.finish('Finished.')).toEqual(['Finished.']);
 
   agent.model.intercept = undefined;
   await agent.say('wake up');
   expect(await agent.allSaid(thread)).toEqual([expect.stringMatching(/^Your message is saved/), 'ok']);
+  expect((await agent.request('/readyz')).status).toBe(200);
 });
 
 test('an idle system makes no model call, even with a Ticket waiting', async () => {

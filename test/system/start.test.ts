@@ -17,6 +17,7 @@ test('the demo plays the whole story from an empty home, and says that its model
   });
   rmSync(agent.home, { recursive: true });
   agent.process = agent.spawn(['start', '--demo']);
+  await agent.process.printed('Super-agent is running');
   await agent.process.printed('That was the demo');
 
   const { output } = agent.process;

@@ -44,8 +44,12 @@ test("a member's token opens neither other people's chats nor an owner's routes"
   expect(await statusOf(token, 'POST', '/tokens', { name: 'Bo' })).toBe(403);
   expect(await statusOf(token, 'POST', '/machines', { name: 'hers', owner: 'Ada' })).toBe(403);
 
-  await agent.configure({ people: PEOPLE.slice(0, 1) });
+  await agent.configure({ people: [PEOPLE[0], { name: 'Bo', role: 'guest' }] });
   expect(await statusOf(token, 'GET', '/tickets')).toBe(403);
+  // It does not come back for the next person of that name.
+  await agent.configure({ people: PEOPLE.slice(0, 1) });
+  await agent.configure();
+  expect(await statusOf(token, 'GET', '/tickets')).toBe(401);
   expect(await agent.list('/audit?limit=1')).toMatchObject([{ actor: 'Ada', event: 'settings changed' }]);
 });
 

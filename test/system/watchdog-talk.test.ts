@@ -71,7 +71,7 @@ describe('talking to it', () => {
       ),
     ).toEqual([
       expect.stringContaining('only prompts, rules, policies'),
-      expect.stringMatching(/"sometimes".*"request"/),
+      expect.stringMatching(/"sometimes": expected request, candidate or ignore/),
       expect.stringMatching(/^Drafted/),
       expect.stringMatching(/^Drafted/),
     ]);

@@ -99,7 +99,8 @@ export class Sentinel {
     try {
       await pTimeout(use(), { milliseconds: PROBE_MS, message: `no answer within ${PROBE_MS / 1000} s` });
       if (this.silentSince.delete(store)) this.steadySince = Date.now();
-      this.alarms.noteUp(`${store}-down`);
+      // A store that comes and goes is one incident.
+      if (Date.now() - this.steadySince >= this.alarms.settings.watchdog.patience) this.alarms.noteUp(`${store}-down`);
     } catch (error) {
       this.noticeSleep();
       const since = this.silentSince.get(store) ?? Math.max(began, this.steadySince);
