@@ -9,6 +9,7 @@ export default {
   testTimeout: 240_000,
   // Each system suite runs half a dozen processes of its own, but also waits a lot. Three keep two cores busy.
   maxWorkers: 3,
+  testSequencer: '<rootDir>/test/support/sequencer.js',
   projects: [
     { ...shared, displayName: 'portable', roots: ['<rootDir>/test/unit', '<rootDir>/test/system'] },
     { ...shared, displayName: 'services', roots: ['<rootDir>/test/services'] },
