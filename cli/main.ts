@@ -38,6 +38,7 @@ program
   .addOption(workspaceOption())
   .addOption(configOption())
   .addOption(sandboxOption())
+  .option('--no-watchdog', 'leave the Watchdog out, because it runs on another host')
   .addOption(
     new Option('--demo', 'play a short story on a sample repository, with a scripted model').conflicts([
       'workspace',
@@ -50,15 +51,23 @@ program
       config,
       sandbox,
       demo = false,
+      watchdog,
     }: {
       workspace?: string[];
       config?: string;
       sandbox?: 'off';
       demo?: boolean;
+      watchdog: boolean;
     }) => {
       await (
         await import('./start.js')
-      ).start(loadEnvironment(), { workspaces: workspace, sandboxOff: sandbox === 'off', settingsFile: config, demo });
+      ).start(loadEnvironment(), {
+        workspaces: workspace,
+        sandboxOff: sandbox === 'off',
+        settingsFile: config,
+        demo,
+        watchdog,
+      });
       process.exit();
     },
   );

@@ -20,6 +20,9 @@ export interface Plan {
 
 export const ownCommand = (...args: string[]): string[] => [process.execPath, MAIN, ...args];
 
+/** Node's own flags go to the parts too, as they would to a fork. */
+const partCommand = (...args: string[]): string[] => [process.execPath, ...process.execArgv, MAIN, ...args];
+
 export const daemonArguments = (workspaces: string[], sandboxOff: boolean): string[] => [
   ...workspaces.flatMap((folder) => ['--workspace', folder]),
   ...(sandboxOff ? ['--sandbox', 'off'] : []),
@@ -47,7 +50,7 @@ function fullEnvironment({ env, mark }: Plan): NodeJS.ProcessEnv {
 
 /** It starts once the others are ready, which it would otherwise slow down and then find fault with. */
 export function watchdogOf(plan: Plan): PartSpec {
-  return { name: 'watchdog', command: ownCommand('watchdog'), env: fullEnvironment(plan), speaks: true };
+  return { name: 'watchdog', command: partCommand('watchdog'), env: fullEnvironment(plan), speaks: true };
 }
 
 export function partsOf(plan: Plan): PartSpec[] {
@@ -58,14 +61,14 @@ export function partsOf(plan: Plan): PartSpec[] {
   const parts: PartSpec[] = [
     {
       name: 'api',
-      command: ownCommand('api', ...(settingsFile ? ['--config', settingsFile] : [])),
+      command: partCommand('api', ...(settingsFile ? ['--config', settingsFile] : [])),
       env: full,
       speaks: true,
     },
-    { name: 'worker', command: ownCommand('worker'), env: full, speaks: true },
+    { name: 'worker', command: partCommand('worker'), env: full, speaks: true },
     {
       name: 'daemon',
-      command: ownCommand('daemon', '--local', ...daemonArguments(workspaces, sandboxOff)),
+      command: partCommand('daemon', '--local', ...daemonArguments(workspaces, sandboxOff)),
       env: plain,
       speaks: true,
     },
@@ -74,7 +77,7 @@ export function partsOf(plan: Plan): PartSpec[] {
   if (!env.DATABASE_URL)
     parts.unshift({
       name: 'database',
-      command: [process.execPath, '--liftoff-only', MAIN, 'database'],
+      command: partCommand('database').toSpliced(1, 0, '--liftoff-only'),
       env: plain,
       speaks: true,
     });

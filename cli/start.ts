@@ -25,6 +25,7 @@ export interface StartOptions {
   sandboxOff: boolean;
   settingsFile?: string;
   demo: boolean;
+  watchdog: boolean;
 }
 
 async function createDatabaseOnce(plan: Plan): Promise<void> {
@@ -128,7 +129,7 @@ export async function start(given: Environment, options: StartOptions): Promise<
   void interrupted.then(() => (asked = true));
   try {
     if ((await Promise.race([interrupted, supervisor.start(partsOf(plan))])) === 'interrupted') return;
-    supervisor.add(watchdogOf(plan));
+    if (options.watchdog) supervisor.add(watchdogOf(plan));
     console.log([await banner(plan, options.demo), ...heldBack].join('\n'));
     heldBack = undefined;
     await Promise.race([interrupted, demo?.play().then(() => interrupted) ?? interrupted]);

@@ -55,10 +55,11 @@ export class Supervisor {
     void this.keepRunning(part.name);
   }
 
-  /** Starts these parts again as they are now given, and resolves once they are ready. */
+  /** Starts those of these parts that it runs again, as they are now given, and resolves once they are ready. */
   async renew(parts: PartSpec[]): Promise<void> {
-    for (const part of parts) this.specs.set(part.name, part);
-    const names = parts.map(({ name }) => name);
+    const started = parts.filter(({ name }) => this.specs.has(name));
+    for (const part of started) this.specs.set(part.name, part);
+    const names = started.map(({ name }) => name);
     for (const name of names) if (this.children.has(name)) this.renewing.add(name);
     await Promise.all(names.map((name) => this.end([name]).then(() => once(this.readiness, name))));
   }

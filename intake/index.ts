@@ -7,8 +7,9 @@ import { traitsOf } from '../domain/channels.js';
 import { Refusal } from '../domain/errors.js';
 import type { Fact } from '../domain/forge.js';
 import { hasAuthority } from '../domain/people.js';
+import type { Settings } from '../domain/settings.js';
 import { hasEnded, hears, type Ticket } from '../domain/tickets.js';
-import type { Incoming, Trigger } from '../domain/triggers.js';
+import type { Incoming, Thread, Trigger } from '../domain/triggers.js';
 import { tellOperator } from '../runtime/part.js';
 import type { Database, Slice } from '../store/database.js';
 import { isAddressed } from './addressing.js';
@@ -51,6 +52,20 @@ async function deliver(tx: Slice<IntakeTables>, trigger: Trigger, subscribed: Ti
   return trigger.role === 'guest' ? 'sent to the judge' : 'sent to the Router';
 }
 
+const TO_WATCHDOG: Admission = { kind: 'request', why: 'an owner said it to the Watchdog' };
+
+async function sort(
+  tx: Slice<IntakeTables>,
+  settings: Settings,
+  thread: Thread,
+  message: Incoming,
+  followed: boolean,
+): Promise<Admission> {
+  if (message.bot && !message.fact && !followed && (await tx.messages.turnsAlone(thread.id)) >= MAX_TURNS_WITH_BOTS)
+    return { kind: 'ignored', why: 'the agent has answered bots here often enough' };
+  return admit(settings, { ...message, chat: thread.chat ?? undefined, scope: message.scope ?? thread.key }, followed);
+}
+
 async function consult(tx: Slice<IntakeTables>, trigger: Trigger): Promise<string> {
   await tx.deliveries.toWatchdog(trigger);
   return 'sent to the Watchdog';
@@ -78,18 +93,10 @@ async function accept(tx: Slice<IntakeTables>, message: Incoming): Promise<Trigg
   const { open, resumable } = await listeners(tx, thread.id, message);
   const consults = thread.watchdog && author.role === 'owner' && thread.chat === author.name && !message.ignore;
   const addressed = await isAddressed(tx, thread, message, open.length > 0);
-  const chatters =
-    message.bot && !fact && open.length === 0 && (await tx.messages.turnsAlone(thread.id)) >= MAX_TURNS_WITH_BOTS;
   // No rule applies to that, so that an owner can always ask for a bad rule to be mended.
-  const { kind, why }: Admission = consults
-    ? { kind: 'request', why: 'an owner said it to the Watchdog' }
-    : chatters
-      ? { kind: 'ignored', why: 'the agent has answered bots here often enough' }
-      : admit(
-          settings,
-          { ...message, addressed, chat: thread.chat ?? undefined, scope: message.scope ?? thread.key },
-          open.length > 0,
-        );
+  const { kind, why } = consults
+    ? TO_WATCHDOG
+    : await sort(tx, settings, thread, { ...message, addressed }, open.length > 0);
   const outcome = `${kind === 'ignored' ? kind : `a ${kind}`}, because ${why} (settings version ${settings.version})`;
   const trigger = await tx.triggers.add({
     thread: thread.id,

@@ -10,7 +10,7 @@ import { requireAsDeclared } from './declared.js';
 import { scratch } from './files.js';
 import { withSql } from './history.js';
 import { MODEL_KEY, ScriptedModel } from './model.js';
-import { BIN, descendants, freePorts, Process, type Variables } from './processes.js';
+import { BIN, descendants, freePorts, NODE, Process, type Variables } from './processes.js';
 import { Task } from './task.js';
 import { until } from './wait.js';
 
@@ -103,7 +103,7 @@ export class Agent {
   }
 
   spawn(args: string[], env: Variables = {}): Process {
-    return new Process([process.execPath, this.options.bin ?? BIN, ...args], {
+    return new Process([...NODE, this.options.bin ?? BIN, ...args], {
       cwd: this.folder,
       env: { ...this.env, ...env },
     });
@@ -117,8 +117,16 @@ export class Agent {
 
   async start(env: Variables = {}): Promise<this> {
     const workspaces = (this.options.workspaces ?? []).flatMap((folder) => ['--workspace', folder]);
+    const unwatched = 'watchdog' in (this.options.settings ?? {}) ? [] : ['--no-watchdog'];
     this.process = this.spawn(
-      ['start', '--config', this.settingsFile, ...workspaces, ...(this.options.policy ? [] : ['--sandbox', 'off'])],
+      [
+        'start',
+        '--config',
+        this.settingsFile,
+        ...workspaces,
+        ...(this.options.policy ? [] : ['--sandbox', 'off']),
+        ...unwatched,
+      ],
       env,
     );
     await this.process.printed('Super-agent is running');

@@ -8,7 +8,7 @@ import type { Credential } from '../../domain/gateway.js';
 import { readRecord, writeRecord } from '../../runtime/files.js';
 import { Agent } from './agent.js';
 import { scratch } from './files.js';
-import { BIN, Process, type Variables } from './processes.js';
+import { BIN, NODE, Process, type Variables } from './processes.js';
 import { Task } from './task.js';
 import { until } from './wait.js';
 
@@ -40,7 +40,7 @@ export class Laptop {
 
   spawn(...args: string[]): Process {
     const env = { PATH: process.env.PATH, HOME: this.user, ...this.env };
-    return new Process([process.execPath, BIN, ...args], { cwd: this.user, env });
+    return new Process([...NODE, BIN, ...args], { cwd: this.user, env });
   }
 
   async cli(...args: string[]): Promise<{ code: number | null; output: string }> {

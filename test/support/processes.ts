@@ -7,6 +7,9 @@ import { until } from './wait.js';
 
 export const BIN = fileURLToPath(new URL('../../bin/super-agent.js', import.meta.url));
 
+/** A test's processes end before the optimising compiler has paid for itself. Benchmarks run them as people do. */
+export const NODE = [process.execPath, ...(process.argv.includes('bench') ? [] : ['--no-opt'])];
+
 export type Variables = Record<string, string | undefined>;
 
 export class Process {

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 const PATIENCE_MS = 90_000;
 /** Asking often for long would take the processor from what is awaited. */
-const pollMs = (waitedMs: number) => (waitedMs < 1000 ? 25 : 150);
+const pollMs = (waitedMs: number) => Math.min(25 + waitedMs / 5, 250);
 
 type Nothing = undefined | null | false | 0 | '';
 

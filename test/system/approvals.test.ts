@@ -109,7 +109,7 @@ test('a personal machine takes approvals only from whoever sits at it, whatever 
   expect(await task.outcome()).toContain(`it did not run: ${mine.name} did not accept the approval`);
 
   const id = await task.ask(DEPLOY);
-  expect((await mine.cli('approvals')).output).toContain(`${id} on ${mine.name}, for "Ada"`);
+  expect((await mine.cli('approvals')).output).toContain(`${id} on ${mine.name}, in ${task.id}, for "Ada"`);
   expect((await mine.cli('approve', id, '--yes')).output).toContain(`$ ${DEPLOY}`);
   expect(await task.outcome()).toBe('Exit code 0.\ndeploy\n');
 });

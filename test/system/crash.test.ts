@@ -24,10 +24,10 @@ async function kill(pids: number[]): Promise<void> {
   await until('the processes to die', () => !pids.some(isAlive));
 }
 
-/** `start`, Temporal, the database, the API, the Temporal worker, the Watchdog and the daemon. */
+/** `start`, Temporal, the database, the API, the Temporal worker and the daemon. */
 function serverProcesses({ process: { child } }: Agent): number[] {
   const parts = descendants(child.pid!).filter(({ parent }) => parent === child.pid);
-  expect(parts).toHaveLength(6);
+  expect(parts).toHaveLength(5);
   return [child.pid!, ...parts.map(({ pid }) => pid)];
 }
 
