@@ -118,15 +118,13 @@ test('a retry storm that a rebuild does not end goes to a person', async () => {
   agent.model.decide('say it', { action: 'reply', text: 'doomed' });
   const { thread, trigger } = await agent.say('say it');
   await agent.recorded(trigger, 'replied');
-  const storms = () =>
-    until(
-      'a storm',
-      async () => (await pending(`delivery-${thread}`).catch(() => undefined))?.pendingActivities?.[0]?.attempt! >= 5,
-    );
+  const attempts = async () =>
+    (await pending(`delivery-${thread}`).catch(() => undefined))?.pendingActivities?.[0]?.attempt ?? NaN;
+  const storms = () => until('a storm', async () => (await attempts()) >= 5);
   await storms();
   const incident = await patrols.find('retry-storm');
   expect(incident).toMatchObject({ state: 'repairing', evidence: [expect.stringContaining('"planted"')] });
-  await until('a fresh start', async () => (await pending(`delivery-${thread}`)).pendingActivities?.[0]?.attempt! < 5);
+  await until('a fresh start', async () => (await attempts()) < 5);
   await storms();
   await patrols.run();
   expect(await patrols.incident(incident)).toMatchObject({ state: 'escalated', repairs: [{ rung: 'rebuild' }] });
