@@ -65,6 +65,8 @@ async function isFree(port: number): Promise<boolean> {
   );
 }
 
+/** Two runs on one machine need ranges of their own. */
+const FIRST_PORT = Number(process.env.TEST_PORT_BASE ?? 21_000);
 const PORTS_PER_WORKER = 900;
 let offset = (process.pid % 100) * 4;
 
@@ -72,7 +74,7 @@ let offset = (process.pid % 100) * 4;
 export function freePorts(): Promise<number> {
   return until('four free ports', async () => {
     offset = (offset + 4) % PORTS_PER_WORKER;
-    const port = 21_000 + Number(process.env.JEST_WORKER_ID) * PORTS_PER_WORKER + offset;
+    const port = FIRST_PORT + Number(process.env.JEST_WORKER_ID) * PORTS_PER_WORKER + offset;
     return (await Promise.all([0, 1, 2, 3].map((n) => isFree(port + n)))).every(Boolean) && port;
   });
 }
