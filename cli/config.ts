@@ -7,7 +7,7 @@ import { readSettingsFile } from '../api/settings-file.js';
 import { messageOf, Refusal } from '../domain/errors.js';
 import { parseSettings } from '../domain/settings.js';
 import { type Environment, readText, STDIN, userPath } from '../runtime/environment.js';
-import type { ListOptions } from './client/lists.js';
+import type { OutputOptions } from './client/output.js';
 import { withQuestions } from './questions.js';
 import { openSettings, requireUnchanged, type SettingsAccess } from './settings-access.js';
 
@@ -18,7 +18,7 @@ export function warnOfFile({ current: { source } }: SettingsAccess): void {
     console.error(`The settings came from ${source}. With that --config, this change lasts until the file changes.`);
 }
 
-async function save(access: SettingsAccess, yaml: string, { json }: ListOptions): Promise<void> {
+async function save(access: SettingsAccess, yaml: string, { json }: OutputOptions): Promise<void> {
   const changed = yaml !== access.current.yaml;
   const { version } = changed ? await access.save(yaml) : access.current;
   if (changed) warnOfFile(access);
@@ -27,7 +27,7 @@ async function save(access: SettingsAccess, yaml: string, { json }: ListOptions)
   else console.log(`Saved as version ${version}, which applies ${access.live ? 'now' : 'from the next start'}.`);
 }
 
-export async function get(env: Environment, { json }: ListOptions): Promise<void> {
+export async function get(env: Environment, { json }: OutputOptions): Promise<void> {
   const { version, yaml } = (await openSettings(env)).current;
   if (json) console.log(JSON.stringify({ version, yaml, values: (parse(yaml) as unknown) ?? {} }));
   else if (yaml) process.stdout.write(yaml);
@@ -37,7 +37,7 @@ export async function get(env: Environment, { json }: ListOptions): Promise<void
 export async function apply(
   env: Environment,
   given: string,
-  options: ListOptions & { check?: boolean },
+  options: OutputOptions & { check?: boolean },
 ): Promise<void> {
   const yaml = given === '-' ? readText(STDIN) : readSettingsFile(userPath(given));
   const settings = parseSettings(yaml);
@@ -64,7 +64,7 @@ async function editUntilValid(file: string): Promise<string> {
   }
 }
 
-export async function edit(env: Environment, options: ListOptions): Promise<void> {
+export async function edit(env: Environment, options: OutputOptions): Promise<void> {
   const access = await openSettings(env);
   const { yaml: before } = access.current;
   const folder = mkdtempSync(join(tmpdir(), 'super-agent-'));

@@ -2,12 +2,12 @@
 import { fromJoinToken } from '../../domain/gateway.js';
 import { count, oneLine } from '../../domain/text.js';
 import type { Client } from './api.js';
-import { type ListOptions, print } from './lists.js';
+import { type OutputOptions, print } from './output.js';
 
 export async function addMachine(
   client: Client,
   name: string,
-  { json, ...options }: ListOptions & { owner?: string; shared?: boolean },
+  { json, ...options }: OutputOptions & { owner?: string; shared?: boolean },
 ): Promise<void> {
   const added = await client.addMachine({ name, ...options });
   if (json) return console.log(JSON.stringify(added));
@@ -27,7 +27,7 @@ export async function addMachine(
   }
 }
 
-export async function listMachines(client: Client, options: ListOptions): Promise<void> {
+export async function listMachines(client: Client, options: OutputOptions): Promise<void> {
   print(
     (await client.machines()).items,
     options,
@@ -53,7 +53,7 @@ export async function addToken(client: Client, name: string, { bridge }: { bridg
   console.log(added.token);
 }
 
-export async function listTokens(client: Client, options: ListOptions): Promise<void> {
+export async function listTokens(client: Client, options: OutputOptions): Promise<void> {
   print(
     (await client.tokens()).items,
     options,
@@ -62,7 +62,7 @@ export async function listTokens(client: Client, options: ListOptions): Promise<
   );
 }
 
-export async function audit(client: Client, options: ListOptions & { limit: string }): Promise<void> {
+export async function audit(client: Client, options: OutputOptions & { limit: string }): Promise<void> {
   print(
     (await client.audit(options.limit)).items.toReversed(),
     options,

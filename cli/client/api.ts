@@ -1,3 +1,4 @@
+import pRetry from 'p-retry';
 import type { z } from 'zod';
 import { ACCESS_API } from '../../domain/api/access.js';
 import { type machine, MACHINES } from '../../domain/api/machines.js';
@@ -135,3 +136,27 @@ export function createClient(env: Environment) {
 }
 
 export type Client = ReturnType<typeof createClient>;
+
+export async function everyPage<T>(
+  page: (after?: string) => Promise<{ items: T[]; next: string | null }>,
+): Promise<T[]> {
+  const all: T[] = [];
+  for (let after: string | null | undefined; after !== null;) {
+    const { items, next } = await page(after);
+    all.push(...items);
+    after = next;
+  }
+  return all;
+}
+
+export const POLL_MS = 250;
+
+/** Sits out a restart of the server. */
+export function patiently<T>(request: () => Promise<T>, retries = 60): Promise<T> {
+  return pRetry(request, {
+    retries,
+    minTimeout: POLL_MS,
+    maxTimeout: 1000,
+    shouldRetry: (error) => error instanceof Unreachable,
+  });
+}

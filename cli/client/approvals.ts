@@ -18,7 +18,7 @@ import { oneLine } from '../../domain/text.js';
 import type { Environment } from '../../runtime/environment.js';
 import { ownerTokenFile, readCredential } from '../../runtime/tokens.js';
 import { createClient } from './api.js';
-import { type ListOptions, print } from './lists.js';
+import { type OutputOptions, print } from './output.js';
 import { inert } from './terminal.js';
 
 /** Undefined where there is no daemon, or the server's own daemon leaves approvals to the server. */
@@ -49,13 +49,13 @@ const describe = ({
 }: { id: string; machine: string; action: Action; ticket?: string } & Partial<Pick<Request, 'person' | 'folder'>>) =>
   `${id} on ${machine}${ticket ? `, in ${ticket}` : ''}${person ? `, for ${JSON.stringify(oneLine(person, 60))} in ${folder}` : ''}:\n${describeAction(action)}`;
 
-export async function listApprovals(env: Environment, options: ListOptions): Promise<void> {
+export async function listApprovals(env: Environment, options: OutputOptions): Promise<void> {
   const items: Parameters<typeof describe>[0][] =
     ownRecord(env)?.pending ?? (await createClient(env).approvals()).items;
   print(items, options, 'Nothing awaits approval.', describe);
 }
 
-export interface DecideOptions extends ListOptions {
+export interface DecideOptions extends OutputOptions {
   yes?: boolean;
 }
 

@@ -3,8 +3,7 @@ import { clearLine, createInterface, cursorTo } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Refusal } from '../../domain/errors.js';
 import { AGENT } from '../../domain/triggers.js';
-import { type Client, type SaidMessage, Unreachable } from './api.js';
-import { patiently, POLL_MS } from './commands.js';
+import { type Client, patiently, POLL_MS, type SaidMessage, Unreachable } from './api.js';
 import { said } from './terminal.js';
 
 const HISTORY = '10';

@@ -1,9 +1,9 @@
 import { WORK } from '../../domain/api/work.js';
 import type { Client } from './api.js';
-import type { ListOptions } from './lists.js';
+import type { OutputOptions } from './output.js';
 import { endWithReader, inert } from './terminal.js';
 
-export async function diff(client: Client, id: string, { json }: ListOptions): Promise<void> {
+export async function diff(client: Client, id: string, { json }: OutputOptions): Promise<void> {
   const answer = await client.call(WORK.getTicketDiff, { params: { id } });
   const { patch, truncated } = answer;
   endWithReader();

@@ -1,15 +1,14 @@
 import type { AnswerOf } from '../../domain/api/operation.js';
 import { WORK } from '../../domain/api/work.js';
 import { oneLine } from '../../domain/text.js';
-import { type Client, Conflict } from './api.js';
-import { patiently } from './commands.js';
-import type { ListOptions } from './lists.js';
+import { type Client, Conflict, patiently } from './api.js';
+import type { OutputOptions } from './output.js';
 import { inert } from './terminal.js';
 
 /** How long a Job that still runs is read at a stretch. */
 const TURN_MS = 5000;
 
-export interface LogOptions extends ListOptions {
+export interface LogOptions extends OutputOptions {
   follow?: boolean;
 }
 

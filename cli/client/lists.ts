@@ -1,35 +1,15 @@
 /** The commands that print a list. */
 import { oneLine } from '../../domain/text.js';
 import { localTime } from '../../domain/time.js';
-import type { Client } from './api.js';
-import { inert } from './terminal.js';
-
-export interface ListOptions {
-  json?: boolean;
-}
+import { type Client, everyPage } from './api.js';
+import { type OutputOptions, print } from './output.js';
 
 const SEARCH_RESULTS = '20';
 const NEWEST_TRIGGERS = '50';
 
-export async function everyPage<T>(
-  page: (after?: string) => Promise<{ items: T[]; next: string | null }>,
-): Promise<T[]> {
-  const all: T[] = [];
-  for (let after: string | null | undefined; after !== null;) {
-    const { items, next } = await page(after);
-    all.push(...items);
-    after = next;
-  }
-  return all;
-}
-
-export function print<T>(items: T[], { json }: ListOptions, ifNone: string, line: (item: T) => string): void {
-  console.log(json ? JSON.stringify(items) : inert(items.map(line).join('\n')) || ifNone);
-}
-
 const day = (at: string) => at.slice(0, 10);
 
-export async function listTickets(client: Client, options: ListOptions & { all?: boolean }): Promise<void> {
+export async function listTickets(client: Client, options: OutputOptions & { all?: boolean }): Promise<void> {
   print(
     await everyPage((after) => client.tickets({ status: options.all ? undefined : 'open', after })),
     options,
@@ -41,7 +21,7 @@ export async function listTickets(client: Client, options: ListOptions & { all?:
 
 export async function triggers(
   client: Client,
-  options: ListOptions & { kind?: string; policy?: string },
+  options: OutputOptions & { kind?: string; policy?: string },
 ): Promise<void> {
   const { items } = await client.triggers({ kind: options.kind, policy: options.policy, limit: NEWEST_TRIGGERS });
   print(
@@ -53,7 +33,7 @@ export async function triggers(
   );
 }
 
-export async function search(client: Client, words: string[], options: ListOptions): Promise<void> {
+export async function search(client: Client, words: string[], options: OutputOptions): Promise<void> {
   const { items } = await client.search(words.join(' '), SEARCH_RESULTS);
   print(
     items,
@@ -63,7 +43,7 @@ export async function search(client: Client, words: string[], options: ListOptio
   );
 }
 
-export async function memories(client: Client, options: ListOptions & { forget?: string }): Promise<void> {
+export async function memories(client: Client, options: OutputOptions & { forget?: string }): Promise<void> {
   if (options.forget)
     return client.remove('memories', options.forget).then(() => console.log(`${options.forget} is forgotten.`));
   print(
@@ -74,7 +54,7 @@ export async function memories(client: Client, options: ListOptions & { forget?:
   );
 }
 
-export async function routines(client: Client, options: ListOptions & { cancel?: string }): Promise<void> {
+export async function routines(client: Client, options: OutputOptions & { cancel?: string }): Promise<void> {
   if (options.cancel)
     return client.remove('routines', options.cancel).then(() => console.log(`${options.cancel} is cancelled.`));
   print(
@@ -86,7 +66,7 @@ export async function routines(client: Client, options: ListOptions & { cancel?:
   );
 }
 
-export async function channels(client: Client, options: ListOptions): Promise<void> {
+export async function channels(client: Client, options: OutputOptions): Promise<void> {
   const { items } = await client.sources();
   print(items, options, 'No channel but the HTTP API is set up.', ({ name, problem }) => `${name}: ${problem ?? 'ok'}`);
   if (items.some(({ problem }) => problem)) process.exitCode = 1;

@@ -3,9 +3,8 @@ import { TICKETS } from '../../domain/api/tickets.js';
 import { WORK } from '../../domain/api/work.js';
 import { Refusal } from '../../domain/errors.js';
 import { hasEnded } from '../../domain/tickets.js';
-import type { Client } from './api.js';
+import { type Client, everyPage } from './api.js';
 import { createReader, type LogOptions } from './job-reader.js';
-import { everyPage } from './lists.js';
 import { describeStatus } from './show-ticket.js';
 import { endWithReader, inert } from './terminal.js';
 

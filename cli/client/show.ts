@@ -8,8 +8,8 @@ import { WORK } from '../../domain/api/work.js';
 import { describeAction, VERDICT_WORDS } from '../../domain/approvals.js';
 import { Refusal } from '../../domain/errors.js';
 import { oneLine } from '../../domain/text.js';
-import type { Client } from './api.js';
-import { everyPage, type ListOptions } from './lists.js';
+import { type Client, everyPage } from './api.js';
+import type { OutputOptions } from './output.js';
 import { moment, type Shown, showTicket } from './show-ticket.js';
 import { fields, inert, said } from './terminal.js';
 
@@ -126,7 +126,7 @@ const BY_PREFIX = new Map<string, (client: Client, id: string) => Promise<Shown>
   }),
 );
 
-export async function show(client: Client, id: string, { json }: ListOptions): Promise<void> {
+export async function show(client: Client, id: string, { json }: OutputOptions): Promise<void> {
   const open = BY_PREFIX.get(/^([a-z]+)_\w+$/.exec(id)?.[1] ?? '');
   const prefixes = [...BY_PREFIX.keys()].map((prefix) => `${prefix}_`).join(', ');
   if (!open)

@@ -3,8 +3,8 @@ import { amount } from '../../domain/budgets.js';
 import { count, oneLine } from '../../domain/text.js';
 import { OPEN_STATUSES } from '../../domain/tickets.js';
 import { apiUrl, type Environment } from '../../runtime/environment.js';
-import { createClient, Unreachable } from './api.js';
-import { everyPage, type ListOptions } from './lists.js';
+import { createClient, everyPage, Unreachable } from './api.js';
+import type { OutputOptions } from './output.js';
 import { ifOwner, survey, whyNotReady } from './survey.js';
 import { inert } from './terminal.js';
 
@@ -50,7 +50,7 @@ function describe({ tickets, approvals, last24Hours: used, machines, channels, i
 
 type Figures = Awaited<ReturnType<typeof figures>>;
 
-export async function status(env: Environment, { json }: ListOptions): Promise<void> {
+export async function status(env: Environment, { json }: OutputOptions): Promise<void> {
   const url = apiUrl(env);
   let running = false;
   let problem: string | undefined;

@@ -3,7 +3,7 @@ import { STEERING } from '../../domain/api/steering.js';
 import { TICKETS } from '../../domain/api/tickets.js';
 import { hasEnded } from '../../domain/tickets.js';
 import type { Client } from './api.js';
-import type { ListOptions } from './lists.js';
+import type { OutputOptions } from './output.js';
 import { fields, inert } from './terminal.js';
 
 type Ticket = AnswerOf<typeof TICKETS.stopTicket>;
@@ -51,7 +51,7 @@ export async function steer(
   client: Client,
   action: Action,
   id: string,
-  { json, note }: ListOptions & { note?: string },
+  { json, note }: OutputOptions & { note?: string },
 ): Promise<void> {
   const params = { id };
   const before = action === 'resume' ? await client.call(TICKETS.getTicket, { params }) : undefined;

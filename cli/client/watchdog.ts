@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import pTimeout from 'p-timeout';
-import type { Client } from './api.js';
-import { followThread, patiently, textFrom } from './commands.js';
-import { print, type ListOptions } from './lists.js';
+import { type Client, patiently } from './api.js';
+import { type OutputOptions, print } from './output.js';
+import { followThread, textFrom } from './send.js';
 
 const NEWEST_INCIDENTS = '50';
 const SILENCE_MS = 20_000;
 
-export async function ask(client: Client, words: string[], { json = false }: ListOptions): Promise<void> {
+export async function ask(client: Client, words: string[], { json = false }: OutputOptions): Promise<void> {
   const question = { text: await textFrom(words), id: randomUUID() };
   const { thread, trigger } = await patiently(() => client.askWatchdog(question), 2);
   const answered = followThread(client, thread, trigger, json);
@@ -20,7 +20,7 @@ export async function ask(client: Client, words: string[], { json = false }: Lis
   });
 }
 
-export async function incidents(client: Client, options: ListOptions & { all?: boolean }): Promise<void> {
+export async function incidents(client: Client, options: OutputOptions & { all?: boolean }): Promise<void> {
   const { items } = await client.incidents(options.all ? { limit: NEWEST_INCIDENTS } : { state: 'open' });
   const { patrolledAt, every } = await client.watchdog();
   const lastPatrol = patrolledAt

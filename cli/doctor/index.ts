@@ -3,7 +3,7 @@ import { messageOf } from '../../domain/errors.js';
 import { LOCAL_MACHINE } from '../../domain/machines.js';
 import { type Environment, loadEnvironment } from '../../runtime/environment.js';
 import { readCredential } from '../../runtime/tokens.js';
-import type { ListOptions } from '../client/lists.js';
+import type { OutputOptions } from '../client/output.js';
 import { inert } from '../client/terminal.js';
 import { type Check, msLeft } from './check.js';
 import { checkHome, checkPolicy, checkPrograms, checkVariables } from './machine.js';
@@ -58,7 +58,7 @@ async function examine(): Promise<Finding[]> {
   return all.filter(({ problem }, index) => all.findIndex((each) => each.problem === problem) === index);
 }
 
-export async function doctor({ json }: ListOptions): Promise<void> {
+export async function doctor({ json }: OutputOptions): Promise<void> {
   const findings = await examine();
   const lines = findings.map(({ check, problem }) => `${check}: ${problem.replaceAll('\n', '\n    ')}`);
   const text = json ? JSON.stringify(findings) : inert(lines.join('\n')) || 'Nothing is wrong.';

@@ -4,8 +4,8 @@ import pRetry from 'p-retry';
 import { Refusal } from '../../domain/errors.js';
 import { LOCAL_MACHINE } from '../../domain/machines.js';
 import type { Environment } from '../../runtime/environment.js';
-import { createClient } from '../client/api.js';
-import { POLL_MS, send } from '../client/commands.js';
+import { createClient, POLL_MS } from '../client/api.js';
+import { send } from '../client/send.js';
 import { whyNotReady } from '../client/survey.js';
 import { ownCommand } from '../parts.js';
 

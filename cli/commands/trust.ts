@@ -1,12 +1,11 @@
-/** The subcommands for machines, approvals, tokens and the audit log. */
 import type { Command } from 'commander';
-import { loadEnvironment } from '../runtime/environment.js';
-import type { DecideOptions } from './client/approvals.js';
-import type { ListOptions } from './client/lists.js';
+import { loadEnvironment } from '../../runtime/environment.js';
+import type { DecideOptions } from '../client/approvals.js';
+import type { OutputOptions } from '../client/output.js';
+import { client } from './shared.js';
 
-const client = async () => (await import('./client/api.js')).createClient(loadEnvironment());
-const admin = () => import('./client/admin.js');
-const approvals = () => import('./client/approvals.js');
+const admin = () => import('../client/admin.js');
+const approvals = () => import('../client/approvals.js');
 
 export function addTrustCommands(program: Command): void {
   const machine = program.command('machine').description('add, list and revoke machines');
@@ -17,12 +16,12 @@ export function addTrustCommands(program: Command): void {
     .option('--owner <person>', 'whose it is; yours by default')
     .option('--shared', "it is the whole team's")
     .option('--json', 'print JSON')
-    .action(async (name: string, options: ListOptions) => (await admin()).addMachine(await client(), name, options));
+    .action(async (name: string, options: OutputOptions) => (await admin()).addMachine(await client(), name, options));
   machine
     .command('list', { isDefault: true })
     .description('list the machines and their state')
     .option('--json', 'print JSON')
-    .action(async (options: ListOptions) => (await admin()).listMachines(await client(), options));
+    .action(async (options: OutputOptions) => (await admin()).listMachines(await client(), options));
   machine
     .command('revoke')
     .description('shut a machine out, and stop its Jobs')
@@ -33,7 +32,7 @@ export function addTrustCommands(program: Command): void {
     .command('approvals')
     .description('list the commands that await approval')
     .option('--json', 'print JSON')
-    .action(async (options: ListOptions) => (await approvals()).listApprovals(loadEnvironment(), options));
+    .action(async (options: OutputOptions) => (await approvals()).listApprovals(loadEnvironment(), options));
   program
     .command('approve')
     .description("allow a command that goes beyond its machine's policy")
@@ -66,7 +65,7 @@ export function addTrustCommands(program: Command): void {
     .command('list', { isDefault: true })
     .description('list the tokens')
     .option('--json', 'print JSON')
-    .action(async (options: ListOptions) => (await admin()).listTokens(await client(), options));
+    .action(async (options: OutputOptions) => (await admin()).listTokens(await client(), options));
   token
     .command('revoke')
     .description('end a token')
@@ -78,5 +77,5 @@ export function addTrustCommands(program: Command): void {
     .description('show the newest commands, approvals and changes')
     .option('--limit <number>', 'how many', '50')
     .option('--json', 'print JSON')
-    .action(async (options: ListOptions & { limit: string }) => (await admin()).audit(await client(), options));
+    .action(async (options: OutputOptions & { limit: string }) => (await admin()).audit(await client(), options));
 }

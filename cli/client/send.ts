@@ -2,23 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { text as readAll } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import pRetry from 'p-retry';
 import { messageOf, Refusal } from '../../domain/errors.js';
 import { AGENT } from '../../domain/triggers.js';
-import { type Client, Unreachable } from './api.js';
+import { type Client, patiently, POLL_MS } from './api.js';
 import { inert } from './terminal.js';
-
-export const POLL_MS = 250;
-
-/** Sits out a restart of the server. */
-export function patiently<T>(request: () => Promise<T>, retries = 60): Promise<T> {
-  return pRetry(request, {
-    retries,
-    minTimeout: POLL_MS,
-    maxTimeout: 1000,
-    shouldRetry: (error) => error instanceof Unreachable,
-  });
-}
 
 export interface SendOptions {
   thread?: string;

@@ -1,13 +1,18 @@
-/** The subcommands for watching a Ticket and steering it. */
 import type { Command } from 'commander';
-import { loadEnvironment } from '../runtime/environment.js';
-import type { LogOptions } from './client/job-reader.js';
-import type { ListOptions } from './client/lists.js';
+import type { LogOptions } from '../client/job-reader.js';
+import type { OutputOptions } from '../client/output.js';
+import { client, lists } from './shared.js';
 
-const client = async () => (await import('./client/api.js')).createClient(loadEnvironment());
-const steering = () => import('./client/steering.js');
+const steering = () => import('../client/steering.js');
 
 export function addTicketCommands(program: Command): void {
+  program
+    .command('tickets')
+    .description('list the open Tickets')
+    .option('--all', 'include those that have ended')
+    .option('--json', 'print JSON')
+    .action(async (options: OutputOptions & { all?: boolean }) => (await lists()).listTickets(await client(), options));
+
   const onTicket = (name: string, description: string) =>
     program.command(name).description(description).argument('<ticket>', 'its tkt_… id').option('--json', 'print JSON');
 
@@ -16,8 +21,8 @@ export function addTicketCommands(program: Command): void {
     .description('show a Ticket, or whatever else an id names')
     .argument('<id>', 'of a Ticket, subagent, Job, Trigger, Thread, approval, incident, memory or routine')
     .option('--json', 'print JSON')
-    .action(async (id: string, options: ListOptions) =>
-      (await import('./client/show.js')).show(await client(), id, options),
+    .action(async (id: string, options: OutputOptions) =>
+      (await import('../client/show.js')).show(await client(), id, options),
     );
 
   program
@@ -27,28 +32,28 @@ export function addTicketCommands(program: Command): void {
     .option('-f, --follow', 'go on until it ends; exit 1 if it failed or was stopped')
     .option('--json', 'print JSON, one object a line')
     .action(async (id: string, options: LogOptions) =>
-      (await import('./client/logs.js')).logs(await client(), id, options),
+      (await import('../client/logs.js')).logs(await client(), id, options),
     );
 
   onTicket('diff', "print a Ticket's work as a patch, uncommitted changes included; exit 1 if it is not whole").action(
-    async (id: string, options: ListOptions) => (await import('./client/diff.js')).diff(await client(), id, options),
+    async (id: string, options: OutputOptions) => (await import('../client/diff.js')).diff(await client(), id, options),
   );
 
   for (const [name, description] of [
+    ['stop', 'stop a Ticket and its Jobs'],
     ['pause', "pause a Ticket's Worker; its Jobs run on"],
     ['resume', 'resume a paused Ticket'],
-    ['stop', 'stop a Ticket and its Jobs'],
     ['retry', 'try a failed or stopped Ticket again, in the same folder'],
     ['take-over', 'pause a Ticket to work in its folder yourself, and print where that is'],
   ] as const) {
-    onTicket(name, description).action(async (id: string, options: ListOptions) =>
+    onTicket(name, description).action(async (id: string, options: OutputOptions) =>
       (await steering()).steer(await client(), name, id, options),
     );
   }
 
   onTicket('hand-back', 'resume a Ticket that was taken over; its Worker is told what changed')
     .argument('[note...]', 'what you want it to know or do')
-    .action(async (id: string, note: string[], options: ListOptions) =>
+    .action(async (id: string, note: string[], options: OutputOptions) =>
       (await steering()).steer(await client(), 'hand-back', id, { ...options, note: note.join(' ') }),
     );
 }

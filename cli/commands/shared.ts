@@ -1,0 +1,17 @@
+/** The options and the lazy imports that several groups of subcommands have in common. */
+import { Option } from 'commander';
+import { loadEnvironment, userPath } from '../../runtime/environment.js';
+
+export const workspaceOption = () =>
+  new Option('--workspace <dir>', 'a repository or folder to work on (repeatable)').argParser(
+    (dir, dirs: string[] = []) => [...dirs, userPath(dir)],
+  );
+export const configOption = () =>
+  new Option('--config <file>', 'settings in YAML, applied again whenever the file is saved').argParser((file) =>
+    userPath(file),
+  );
+export const sandboxOption = () =>
+  new Option('--sandbox <mode>', 'off: run commands with your own rights, and without asking').choices(['off']);
+
+export const client = async () => (await import('../client/api.js')).createClient(loadEnvironment());
+export const lists = () => import('../client/lists.js');
