@@ -1,5 +1,6 @@
 /** Every object has one card, in prompts and in recall alike: its id, a bounded excerpt, and the ids around it. */
-import { type Call, commandOf, jobState, type Place } from '../domain/calls.js';
+import type { Place } from '../domain/call-results.js';
+import { type Call, commandOf, jobState } from '../domain/calls.js';
 import { spill } from '../domain/card-budget.js';
 import type { Machine } from '../domain/machines.js';
 import type { Memory } from '../domain/memories.js';

@@ -1,14 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { Forge } from '../channels/github/forge.js';
-import {
-  awaitsApproval,
-  isSettled,
-  JOB_GRACE_MS,
-  SERVER,
-  type Call,
-  type CallResult,
-  type ServerInput,
-} from '../domain/calls.js';
+import type { ServerInput } from '../domain/call-inputs.js';
+import type { CallResult } from '../domain/call-results.js';
+import { awaitsApproval, type Call, isSettled, JOB_GRACE_MS, SERVER } from '../domain/calls.js';
 import { messageOf } from '../domain/errors.js';
 import type { Wakeup } from '../domain/workflows.js';
 import type { Environment } from '../runtime/environment.js';

@@ -1,5 +1,7 @@
 /** Starts a command, if and as the policy allows. */
-import { CHANGES_VARIABLE, REPO_VARIABLE, type CallResult, type ClaimedCall, type InputOf } from '../domain/calls.js';
+import { CHANGES_VARIABLE, type InputOf, REPO_VARIABLE } from '../domain/call-inputs.js';
+import type { CallResult } from '../domain/call-results.js';
+import type { ClaimedCall } from '../domain/calls.js';
 import { audit } from './audit.js';
 import { admit, type Bench } from './bench.js';
 import { writeChanges } from './changes.js';

@@ -2,10 +2,10 @@
 import { existsSync, statSync } from 'node:fs';
 import { arch, type } from 'node:os';
 import { basename, join } from 'node:path';
-import type { Place } from '../domain/calls.js';
+import type { Place } from '../domain/call-results.js';
 import { messageOf } from '../domain/errors.js';
 import { head } from '../domain/text.js';
-import { readBytes, type Files } from './file-tools.js';
+import { type Files, readBytes } from './file-tools.js';
 import type { Standing } from './policy/reach.js';
 import { isRegistry } from './policy/schema.js';
 import { listSkills } from './skills.js';

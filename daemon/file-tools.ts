@@ -1,6 +1,6 @@
 import { closeSync, constants, ftruncateSync, readFileSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { InputOf } from '../domain/calls.js';
+import type { InputOf } from '../domain/call-inputs.js';
 import { applyEdits } from '../domain/edits.js';
 import { Refusal } from '../domain/errors.js';
 import type { Redact } from '../domain/secrets.js';

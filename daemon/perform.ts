@@ -1,13 +1,15 @@
 /** Does one call on this machine. Calls can arrive again after any crash, so each kind is safe to repeat. */
 import { join } from 'node:path';
-import type { CallResult, ClaimedCall, InputOf } from '../domain/calls.js';
+import type { InputOf } from '../domain/call-inputs.js';
+import type { CallResult } from '../domain/call-results.js';
+import type { ClaimedCall } from '../domain/calls.js';
 import { messageOf, Refusal } from '../domain/errors.js';
 import { describeImage } from '../domain/images.js';
 import { redactor } from '../domain/secrets.js';
 import { privateFolder, readRecord, writeRecord } from '../runtime/files.js';
 import { log } from '../runtime/log.js';
 import { audit } from './audit.js';
-import { admit, filesOf, requireWelcome, type Bench } from './bench.js';
+import { admit, type Bench, filesOf, requireWelcome } from './bench.js';
 import { markEnded } from './cleanup.js';
 import { runCommand } from './commands.js';
 import { describePlace } from './describe.js';

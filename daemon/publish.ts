@@ -1,6 +1,6 @@
 /** Brings a Ticket's commits into the person's repository. */
 import { join } from 'node:path';
-import type { ResultOf } from '../domain/calls.js';
+import type { ResultOf } from '../domain/call-results.js';
 import { Refusal } from '../domain/errors.js';
 import { readRecord, writeRecord } from '../runtime/files.js';
 import { askGit, git } from './git.js';

@@ -2,7 +2,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseDocument } from 'yaml';
-import type { Skill } from '../domain/calls.js';
+import type { Skill } from '../domain/call-results.js';
 import { hasCode, messageOf } from '../domain/errors.js';
 import { oneLine } from '../domain/text.js';
 import { type Files, readBytes } from './file-tools.js';

@@ -1,6 +1,5 @@
-/** What a command may ask for beyond its machine's policy, and how that is put to a person. */
+/** What a command may ask for beyond its machine's policy, and what an approval covers. */
 import { z } from 'zod';
-import { fenced, oneLine, visible } from './text.js';
 
 /** More than this cannot be read with care. */
 export const MAX_APPROVED_COMMAND_CHARS = 4000;
@@ -65,63 +64,4 @@ export interface Approval {
   state: 'pending' | Verdict | 'expired' | 'withdrawn';
   by: string | null;
   expiresAt: Date;
-}
-
-export const VERDICT_WORDS: Record<Exclude<Approval['state'], 'pending'>, string> = {
-  once: 'approved once',
-  ticket: 'approved for the rest of the task',
-  denied: 'denied',
-  expired: 'not answered in time',
-  withdrawn: 'withdrawn',
-};
-
-export function describeAction({ command, read, write, hosts, secrets, sockets, unsandboxed }: Action): string {
-  const listed = (verb: string, items: string[]) => items.map((item) => `${verb} ${visible(JSON.stringify(item))}`);
-  const rights = [
-    ...(unsandboxed ? ["WITHOUT A SANDBOX, with all the rights of the machine's owner"] : []),
-    ...listed('may read', read),
-    ...listed('may change', write),
-    ...listed('may reach', hosts),
-    ...listed('may use the secret', secrets),
-    ...(sockets ? ['may use Unix sockets'] : []),
-  ];
-  // Each line of the command is marked, so that none can pass for the text around it.
-  const lines = [
-    ...visible(command)
-      .split('\n')
-      .map((line) => `$ ${line}`),
-    ...rights.map((right) => `- ${right}`),
-  ];
-  return fenced(lines);
-}
-
-const gainsAccess = (given: Action) => given.sockets || ACCESS.some((kind) => given[kind].length > 0);
-
-export function describeRestOfTicket(given: Action): string {
-  return gainsAccess(given) ? 'that access for all its commands' : 'this same command again';
-}
-
-export function askForApproval(
-  { id, machine, action, where }: Approval,
-  context: { goal: string; person: string; why?: string; approvers: string[]; until: string },
-): string {
-  const { goal, person, why, approvers, until } = context;
-  const how =
-    where === 'machine'
-      ? `Only ${machine} itself can allow it: run \`super-agent approve ${id}\` there.`
-      : `${approvers.join(' or ')} can say \`approve ${id}\`, or \`approve ${id} always\` to allow ${describeRestOfTicket(action)} until the task ends.`;
-  return [
-    `${person}'s task ${JSON.stringify(oneLine(visible(goal), 80))} asks to run this on ${machine}:`,
-    describeAction(action),
-    ...(action.unsandboxed || gainsAccess(action) ? [] : [`The policy of ${machine} asks before such a command.`]),
-    ...(why ? [`Its reason: ${JSON.stringify(oneLine(visible(why), 300))}`] : []),
-    `${how} \`deny ${id}\` refuses. It expires on ${until}.`,
-  ].join('\n');
-}
-
-export function askToMerge(
-  { id, action }: Approval,
-  { person, approvers, until }: { person: string; approvers: string[]; until: string },
-): string {
-  return `${person}'s task asks to ${action.command}. ${approvers.join(' or ')} can say \`approve ${id}\`, and \`deny ${id}\` refuses. It expires on ${until}.`;
 }

@@ -1,5 +1,4 @@
 /** What the Watchdog finds, and how an incident moves from one patrol to the next. */
-import type { Settings } from './settings.js';
 import type { Wakeup } from './workflows.js';
 
 /** The Watchdog's name as an actor, and as a recipient of deliveries. */
@@ -145,43 +144,7 @@ export function rungsDue(
   return (rebuildsAgain ? [last.rung] : ladder.slice(climbed)).filter((rung) => allowed.includes(rung));
 }
 
-const joined = new Intl.ListFormat('en');
-
-export type Announced = Pick<Incident, 'id' | 'kind' | 'subject' | 'state' | 'text' | 'repairs'> &
-  Partial<Pick<Incident, 'ticket'>>;
-
-/** `known` says that it has been announced, so that its end is owed. */
-export const isWorthTelling = ({ watchdog }: Settings, state: IncidentState, known: boolean): boolean =>
-  known || state === 'escalated' || watchdog.announce === 'all';
-
-export const remedyFor = ({ kind, ticket }: Pick<Announced, 'kind' | 'ticket'>): string =>
-  KINDS[kind].remedy.replaceAll('{ticket}', ticket ?? '');
-
-/** What people are told when an incident needs them, or is over. `known` says that they have heard of it before. */
-export function announcement({ id, kind, state, text, repairs, ticket }: Announced, known: boolean): string {
-  const done = repairs.length > 0 ? ` I ${joined.format(new Set(repairs.map((repair) => repair.text)))}.` : '';
-  if (state !== 'closed') return `${id} needs you. ${text}${done} ${remedyFor({ kind, ticket })}`;
-  return known ? `${id} is over.` : `${id} is over. ${text}${done}`;
-}
-
 /** Evidence can quote a Ticket, and is as private as that. */
 export function evidenceFor({ privateTo, evidence }: Incident, people: string[]): string[] {
   return privateTo === null || people.includes(privateTo) ? evidence : [];
-}
-
-export const VERDICTS = ['progressing', 'looping', 'drifting'] as const;
-
-/** Why a Worker is reviewed before its turn. */
-export type Suspicion = 'repeats' | 'errors' | 'spending' | 'recheck';
-
-export interface Review {
-  ticket: string;
-  step: number;
-  suspicion: Suspicion | null;
-  /** `unclear`: the model gave no verdict that held up. */
-  verdict: (typeof VERDICTS)[number] | 'unclear';
-  reason: string;
-  evidence: string[];
-  /** When the steps were read. */
-  at: Date;
 }

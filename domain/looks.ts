@@ -3,7 +3,7 @@
  * of any workflow or transcript, and is forgotten as soon as it is answered.
  */
 import { z } from 'zod';
-import { jobId, ticketId } from './calls.js';
+import { jobId, ticketId } from './call-inputs.js';
 import { principal } from './machines.js';
 
 export const OUTPUT_PAGE_BYTES = 64 * 1024;

@@ -1,5 +1,5 @@
 import type { Period } from './budgets.js';
-import type { Place } from './calls.js';
+import type { Place } from './call-results.js';
 import type { Pull } from './forge.js';
 import type { Mark } from './looks.js';
 import type { Principal } from './machines.js';

@@ -1,6 +1,7 @@
 /** The contract between workflows and everything around them. Its names are in stored histories: do not change them. */
 
-import { WATCHDOG, type Suspicion } from './incidents.js';
+import { WATCHDOG } from './incidents.js';
+import type { Suspicion } from './reviews.js';
 import { CANDIDATES, ROUTER } from './triggers.js';
 
 export const TASK_QUEUE = 'super-agent';

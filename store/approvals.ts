@@ -1,19 +1,15 @@
-import {
-  approvalOf,
-  askForApproval,
-  askToMerge,
-  VERDICT_WORDS,
-  type Approval,
-  type Verdict,
-} from '../domain/approvals.js';
-import { SERVER, type Call, type ResultOf } from '../domain/calls.js';
+import { askForApproval, askToMerge, VERDICT_WORDS } from '../domain/approval-texts.js';
+import { type Approval, approvalOf, type Verdict } from '../domain/approvals.js';
+import type { ResultOf } from '../domain/call-results.js';
+import { type Call, SERVER } from '../domain/calls.js';
 import { Refusal } from '../domain/errors.js';
 import { approversOf } from '../domain/machines.js';
 import { entitled, timeZoneOf } from '../domain/people.js';
 import { oneLine } from '../domain/text.js';
 import { localTime } from '../domain/time.js';
 import { auditTable } from './audit.js';
-import { callsTable, jobsView } from './calls.js';
+import { callsTable } from './calls.js';
+import { jobsView } from './jobs.js';
 import { machinesView } from './machines.js';
 import { outboxTable } from './outbox.js';
 import { settingsTable } from './settings.js';

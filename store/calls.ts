@@ -1,16 +1,6 @@
-import {
-  commandOf,
-  isForServer,
-  isJob,
-  isSettled,
-  jobState,
-  SERVER,
-  type Call,
-  type CallInput,
-  type CallResult,
-  type ClaimedCall,
-  type ServerInput,
-} from '../domain/calls.js';
+import { type CallInput, isForServer, isJob, type ServerInput } from '../domain/call-inputs.js';
+import type { CallResult } from '../domain/call-results.js';
+import { type Call, type ClaimedCall, commandOf, isSettled, jobState, SERVER } from '../domain/calls.js';
 import type { ForgeInput } from '../domain/forge.js';
 import { newId } from '../domain/ids.js';
 import { redactWithin } from '../domain/secrets.js';
@@ -190,31 +180,6 @@ export function callsTable(session: Session) {
           c.result IS NULL AND (c.disk IS NULL OR c.kind IN ('bash', 'forge', 'agenda'))
             AND (${ageMs} = 0 OR c.machine NOT IN (SELECT name FROM machines WHERE state = 'offline'))
           OR c.settled AND (c.machine = ${SERVER} AND t.status = 'working' OR c.id IN (SELECT job FROM approvals WHERE ticket = t.id AND t.waits_for = 'approval')))`;
-    },
-  };
-}
-
-/** Jobs, to look at only. */
-export function jobsView({ sql }: Session) {
-  return {
-    async find(id: string): Promise<Call | undefined> {
-      return (await sql<Call>`SELECT * FROM calls WHERE id = ${id} AND starts_with(id, 'job_')`)[0];
-    },
-
-    /** Those of a Ticket and its subagents, oldest first. */
-    after(ticket: string, job: string | undefined, limit: number): Promise<Call[]> {
-      return sql<Call>`
-        SELECT * FROM calls
-        WHERE ticket IN (SELECT id FROM tickets WHERE id = ${ticket} OR parent = ${ticket}) AND starts_with(id, 'job_')
-          AND (${job}::text IS NULL OR position > (SELECT position FROM calls WHERE id = ${job}))
-        ORDER BY position LIMIT ${limit}`;
-    },
-
-    /** The last Jobs of a Ticket, oldest first. */
-    async latest(ticket: string, limit: number): Promise<Call[]> {
-      const newestFirst = await sql<Call>`
-        SELECT * FROM calls WHERE ticket = ${ticket} AND starts_with(id, 'job_') ORDER BY position DESC LIMIT ${limit}`;
-      return newestFirst.reverse();
     },
   };
 }

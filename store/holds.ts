@@ -1,6 +1,6 @@
 import { askToContinue, describeOverrun, onceKey, type Overrun, type Period } from '../domain/budgets.js';
 import type { Report, Ticket } from '../domain/tickets.js';
-import { lifecycle } from './lifecycle.js';
+import { lifecycle } from './lifecycle/index.js';
 import type { Session } from './sql.js';
 import { ticketsTable } from './tickets.js';
 import { DAY, usageTable } from './usage.js';

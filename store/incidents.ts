@@ -1,6 +1,7 @@
-import type { Ticket } from '../domain/tickets.js';
-import type { Incident, IncidentKind, Review } from '../domain/incidents.js';
+import type { Incident, IncidentKind } from '../domain/incidents.js';
+import type { Review } from '../domain/reviews.js';
 import { redactWithin, withShapes } from '../domain/secrets.js';
+import type { Ticket } from '../domain/tickets.js';
 import { measuresTable } from './measures.js';
 import { json, type Session } from './sql.js';
 

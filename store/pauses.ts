@@ -1,7 +1,7 @@
 import { Refusal } from '../domain/errors.js';
-import { hasEnded, withNews, type Ticket } from '../domain/tickets.js';
+import { hasEnded, type Ticket, withNews } from '../domain/tickets.js';
 import { auditTable } from './audit.js';
-import { lifecycle } from './lifecycle.js';
+import { lifecycle } from './lifecycle/index.js';
 import type { Session } from './sql.js';
 import { ticketsTable } from './tickets.js';
 

@@ -1,12 +1,13 @@
 import { awaitsReview, FORGE, isOutOfRepairs, issueKey, type Pull } from '../domain/forge.js';
 import { count, oneLine } from '../domain/text.js';
 import { hasEnded, OPEN_STATUSES, type Ticket } from '../domain/tickets.js';
-import { lifecycle } from './lifecycle.js';
+import { lifecycle } from './lifecycle/index.js';
 import { settingsTable } from './settings.js';
 import type { Session } from './sql.js';
 import { subscriptionsTable } from './subscriptions.js';
 import { threadsTable } from './threads.js';
 import { ticketsTable } from './tickets.js';
+
 const MAX_PUSHES_KEPT = 20;
 
 /** Tickets and their pull requests. Call what changes them inside a transaction. */

@@ -2,7 +2,7 @@ import { Problem } from '../domain/errors.js';
 import { oneLine } from '../domain/text.js';
 import { type Loop, type Ticket, withNews, withoutClosing } from '../domain/tickets.js';
 import { auditTable } from './audit.js';
-import { lifecycle } from './lifecycle.js';
+import { lifecycle } from './lifecycle/index.js';
 import { outboxTable } from './outbox.js';
 import type { Session } from './sql.js';
 import { ticketsTable } from './tickets.js';

@@ -1,7 +1,7 @@
 import { oneLine } from '../domain/text.js';
 import type { Ticket } from '../domain/tickets.js';
 import { auditTable } from './audit.js';
-import { lifecycle } from './lifecycle.js';
+import { lifecycle } from './lifecycle/index.js';
 import { outboxTable } from './outbox.js';
 import type { Session } from './sql.js';
 

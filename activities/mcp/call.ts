@@ -1,7 +1,8 @@
 /** A call to an MCP tool is a Job: sent at most once, with an answer that may come as an event. */
-import { ProtocolError, type CallToolResult } from '@modelcontextprotocol/client';
+import { type CallToolResult, ProtocolError } from '@modelcontextprotocol/client';
 import { Context } from '@temporalio/activity';
-import type { CallResult, McpInput } from '../../domain/calls.js';
+import type { McpInput } from '../../domain/call-inputs.js';
+import type { CallResult } from '../../domain/call-results.js';
 import { messageOf, Refusal } from '../../domain/errors.js';
 import { MAX_IMAGES } from '../../domain/images.js';
 import { head, oneLine } from '../../domain/text.js';

@@ -2,13 +2,13 @@
 import { recipientOf } from '../../domain/channels.js';
 import { Refusal } from '../../domain/errors.js';
 import { activePolicies } from '../../domain/policies.js';
-import { reservedWorkers, type Policy, type Settings } from '../../domain/settings.js';
+import { type Policy, reservedWorkers, type Settings } from '../../domain/settings.js';
 import { oneLine } from '../../domain/text.js';
 import { MAX_SPECULATIVE, OPEN_STATUSES } from '../../domain/tickets.js';
 import { startOfDay } from '../../domain/time.js';
 import type { Trigger } from '../../domain/triggers.js';
 import type { Slice } from '../../store/database.js';
-import type { NewTicket } from '../../store/lifecycle.js';
+import type { NewTicket } from '../../store/lifecycle/opening.js';
 
 type Tx = Slice<'outbox' | 'tickets' | 'triggers' | 'lifecycle'>;
 

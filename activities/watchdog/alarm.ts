@@ -1,5 +1,5 @@
+import { type Announced, announcement } from '../../domain/announcements.js';
 import { messageOf, Unavailable } from '../../domain/errors.js';
-import { announcement, type Announced } from '../../domain/incidents.js';
 import { withoutSecrets } from '../../runtime/log.js';
 
 const TIMEOUT_MS = 10_000;

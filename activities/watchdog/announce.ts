@@ -1,6 +1,7 @@
 /** People hear of an incident once its outcome is known: that it needs them, or that it is over. */
+import { announcement, isWorthTelling } from '../../domain/announcements.js';
 import { Unavailable } from '../../domain/errors.js';
-import { announcement, isWorthTelling, WATCHDOG, type Incident } from '../../domain/incidents.js';
+import { type Incident, WATCHDOG } from '../../domain/incidents.js';
 import { entitled } from '../../domain/people.js';
 import type { Settings } from '../../domain/settings.js';
 import { count } from '../../domain/text.js';

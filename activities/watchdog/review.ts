@@ -1,15 +1,16 @@
 /** A model's look at a Worker's recent steps. It has no tool but its verdict, and code checks what that cites. */
-import { log } from '../../runtime/log.js';
 import { z } from 'zod';
 import { OverBudget } from '../../domain/budgets.js';
 import { fitCards } from '../../domain/card-budget.js';
 import { Refusal } from '../../domain/errors.js';
-import { reviewsOf, VERDICTS, type Review, type Suspicion } from '../../domain/incidents.js';
-import { stepCard, type Step } from '../../domain/steps.js';
+import { reviewsOf } from '../../domain/incidents.js';
+import { type Review, type Suspicion, VERDICTS } from '../../domain/reviews.js';
+import { type Step, stepCard } from '../../domain/steps.js';
 import { oneLine } from '../../domain/text.js';
 import { isGuests, type Ticket } from '../../domain/tickets.js';
 import type { Card } from '../../domain/transcript.js';
 import type { DueReview } from '../../domain/workflows.js';
+import { log } from '../../runtime/log.js';
 import type { Slice } from '../../store/database.js';
 import { CHARS, triggerCard } from '../cards.js';
 import { systemPrompt } from '../conversation/prompts.js';

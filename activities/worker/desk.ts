@@ -1,7 +1,7 @@
-import { isForServer, isJob, type CallInput } from '../../domain/calls.js';
+import { type CallInput, isForServer, isJob } from '../../domain/call-inputs.js';
 import { Refusal } from '../../domain/errors.js';
 import type { Settings } from '../../domain/settings.js';
-import { leavesBranch, type AnswerSource, type Loop, type Report, type Ticket } from '../../domain/tickets.js';
+import { type AnswerSource, leavesBranch, type Loop, type Report, type Ticket } from '../../domain/tickets.js';
 import type { Slice } from '../../store/database.js';
 import type { WorkerTables } from './state.js';
 

@@ -1,23 +1,24 @@
 /** A Worker's tools for the forge. They check its rights here; the server or the daemon does the rest. */
 import { z } from 'zod';
-import { isSettled, REPO_VARIABLE } from '../../domain/calls.js';
+import { REPO_VARIABLE } from '../../domain/call-inputs.js';
+import { isSettled } from '../../domain/calls.js';
 import { parseOrRefuse, Refusal } from '../../domain/errors.js';
 import {
   branchOf,
+  type ForgeAction,
   isOutOfRepairs,
   mayPublish,
   MERGE_METHODS,
   repoIn,
   repoName,
   reposFor,
-  type ForgeAction,
 } from '../../domain/forge.js';
 import type { Repos } from '../../domain/placement.js';
 import { pullBody } from '../../domain/pull-description.js';
 import type { Settings } from '../../domain/settings.js';
-import { isGuests, principalOf, type AnswerSource } from '../../domain/tickets.js';
+import { type AnswerSource, isGuests, principalOf } from '../../domain/tickets.js';
 import { defineTool } from '../conversation/tools.js';
-import { startCall, type Desk } from './desk.js';
+import { type Desk, startCall } from './desk.js';
 import type { State } from './state.js';
 import type { WorkerTool } from './tools.js';
 

@@ -1,9 +1,10 @@
 /** The machine calls that code makes for a Ticket: preparing its folder, and bringing its branch back before a report. */
-import { isHousekeeping, isSettled, jobState, type Call, type CallResult } from '../../domain/calls.js';
+import type { CallResult } from '../../domain/call-results.js';
+import { type Call, isHousekeeping, isSettled, jobState } from '../../domain/calls.js';
 import { repoIn } from '../../domain/forge.js';
 import { LOCAL_MACHINE } from '../../domain/machines.js';
 import { count } from '../../domain/text.js';
-import { withNews, type Report, type Ticket } from '../../domain/tickets.js';
+import { type Report, type Ticket, withNews } from '../../domain/tickets.js';
 import type { Card } from '../../domain/transcript.js';
 import type { Slice } from '../../store/database.js';
 import { CHARS, jobCard, workspaceCard } from '../cards.js';

@@ -1,15 +1,16 @@
 /** How a Worker chooses where it works, and what it starts from. */
 import { z } from 'zod';
-import { CHANGES_VARIABLE, isSettled } from '../../domain/calls.js';
+import { CHANGES_VARIABLE } from '../../domain/call-inputs.js';
+import { isSettled } from '../../domain/calls.js';
 import { Refusal } from '../../domain/errors.js';
 import { repoIn } from '../../domain/forge.js';
-import { admits, serves, type Machine } from '../../domain/machines.js';
+import { admits, type Machine, serves } from '../../domain/machines.js';
 import { place } from '../../domain/placement.js';
 import { leavesBranch, principalOf } from '../../domain/tickets.js';
 import { renderCards } from '../../domain/transcript.js';
 import { machineCard } from '../cards.js';
 import { defineTool } from '../conversation/tools.js';
-import { beginWork, startCall, type Desk } from './desk.js';
+import { beginWork, type Desk, startCall } from './desk.js';
 import { reposOf } from './forge-tools.js';
 
 /** The words of all who have steered the Ticket would go with it, so each of them must have the right. */

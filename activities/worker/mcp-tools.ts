@@ -1,4 +1,5 @@
-import type { Call, InputOf } from '../../domain/calls.js';
+import type { InputOf } from '../../domain/call-inputs.js';
+import type { Call } from '../../domain/calls.js';
 import { Refusal } from '../../domain/errors.js';
 import type { AnswerSource } from '../../domain/tickets.js';
 import { renderCards } from '../../domain/transcript.js';

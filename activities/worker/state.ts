@@ -1,5 +1,6 @@
 /** Where a Ticket stands, read afresh from the store for every step. That is what makes a step safe to repeat. */
-import { awaitsApproval, isForServer, isHousekeeping, isSettled, type Call } from '../../domain/calls.js';
+import { isForServer } from '../../domain/call-inputs.js';
+import { awaitsApproval, type Call, isHousekeeping, isSettled } from '../../domain/calls.js';
 import type { Machine } from '../../domain/machines.js';
 import { hasEnded, type Ticket } from '../../domain/tickets.js';
 import type { Trigger } from '../../domain/triggers.js';

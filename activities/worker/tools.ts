@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import { bashArguments, editArguments, jobArguments, readArguments, writeArguments } from '../../domain/calls.js';
+import { bashArguments, editArguments, jobArguments, readArguments, writeArguments } from '../../domain/call-inputs.js';
 import { Refusal } from '../../domain/errors.js';
 import type { Settings } from '../../domain/settings.js';
-import { isGuests, MAX_REPORT_CHARS, REPORT_STATUSES, type AnswerSource } from '../../domain/tickets.js';
+import { type AnswerSource, isGuests, MAX_REPORT_CHARS, REPORT_STATUSES } from '../../domain/tickets.js';
 import type { Thread } from '../../domain/triggers.js';
 import { defineTool, type Tool } from '../conversation/tools.js';
 import type { McpTool } from '../mcp/servers.js';
-import { beginWork, close, startCall, type Desk } from './desk.js';
+import { beginWork, close, type Desk, startCall } from './desk.js';
 import { forgeTools } from './forge-tools.js';
 import { machineTools } from './machine-tools.js';
 import { mcpTool, useServerJob } from './mcp-tools.js';

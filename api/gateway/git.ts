@@ -4,9 +4,10 @@
  */
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import { Router, type Request, type Response } from 'express';
+import { type Request, type Response, Router } from 'express';
 import type { Forge } from '../../channels/github/forge.js';
-import type { Call, InputOf } from '../../domain/calls.js';
+import type { InputOf } from '../../domain/call-inputs.js';
+import type { Call } from '../../domain/calls.js';
 import { messageOf, Refusal, Unavailable } from '../../domain/errors.js';
 import { NO_CREDENTIAL } from '../../domain/forge.js';
 import { log } from '../../runtime/log.js';

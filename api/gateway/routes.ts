@@ -1,7 +1,8 @@
 import express, { type Express, type Response } from 'express';
 import { z } from 'zod';
 import type { Forge } from '../../channels/github/forge.js';
-import { callResult, isSettled } from '../../domain/calls.js';
+import { callResult } from '../../domain/call-results.js';
+import { isSettled } from '../../domain/calls.js';
 import { parseOrRefuse, Problem } from '../../domain/errors.js';
 import { lookAnswer, MAX_PATCH_CHARS } from '../../domain/looks.js';
 import { presence } from '../../domain/machines.js';

@@ -1,10 +1,12 @@
 /** What waits for a person, and the ways of settling it that no other route has. */
 import type { Router } from 'express';
+import { remedyFor } from '../../domain/announcements.js';
 import { NEEDS } from '../../domain/api/needs.js';
-import { ACCESS, type Approval, describeRestOfTicket } from '../../domain/approvals.js';
+import { describeRestOfTicket } from '../../domain/approval-texts.js';
+import { ACCESS, type Approval } from '../../domain/approvals.js';
 import type { Need } from '../../domain/dashboard.js';
 import { Problem } from '../../domain/errors.js';
-import { evidenceFor, type Incident, remedyFor } from '../../domain/incidents.js';
+import { evidenceFor, type Incident } from '../../domain/incidents.js';
 import type { Draft } from '../../domain/mail.js';
 import { entitled, type Person } from '../../domain/people.js';
 import { visible as legible } from '../../domain/text.js';

@@ -1,13 +1,14 @@
-import type { AgendaInput } from '../../domain/calls.js';
+import type { AgendaInput } from '../../domain/call-inputs.js';
 import { Unavailable } from '../../domain/errors.js';
 import { hasAuthority, sameName, timeZoneOf } from '../../domain/people.js';
 import type { Settings } from '../../domain/settings.js';
 import { count } from '../../domain/text.js';
-import { renderCards, type Card } from '../../domain/transcript.js';
+import { type Card, renderCards } from '../../domain/transcript.js';
 import type { Environment } from '../../runtime/environment.js';
-import { answerOf, idOf, readCalendar, type CalendarEvent } from './events.js';
+import { answerOf, type CalendarEvent, idOf, readCalendar } from './events.js';
 import { fetchCalendar } from './fetch.js';
 import { addressesOf, describeSpan } from './tell.js';
+
 const MAX_LISTED = 200;
 const MAX_CLASHES = 10;
 

@@ -4,14 +4,8 @@ import { createInterface } from 'node:readline/promises';
 import { openDisk } from '../../daemon/disk.js';
 import { policyFile, readPolicy } from '../../daemon/policy/file.js';
 import { type Request, requestsOn } from '../../daemon/policy/requests.js';
-import {
-  type Action,
-  approvalId,
-  describeAction,
-  describeRestOfTicket,
-  type Verdict,
-  VERDICT_WORDS,
-} from '../../domain/approvals.js';
+import { describeAction, describeRestOfTicket, VERDICT_WORDS } from '../../domain/approval-texts.js';
+import { type Action, approvalId, type Verdict } from '../../domain/approvals.js';
 import { parseOrRefuse, Refusal } from '../../domain/errors.js';
 import { LOCAL_MACHINE } from '../../domain/machines.js';
 import { oneLine } from '../../domain/text.js';

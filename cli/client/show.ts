@@ -5,7 +5,7 @@ import { MESSAGES } from '../../domain/api/messages.js';
 import { TRIGGERS } from '../../domain/api/triggers.js';
 import { WATCHDOG_API } from '../../domain/api/watchdog.js';
 import { WORK } from '../../domain/api/work.js';
-import { describeAction, VERDICT_WORDS } from '../../domain/approvals.js';
+import { describeAction, VERDICT_WORDS } from '../../domain/approval-texts.js';
 import { Refusal } from '../../domain/errors.js';
 import { oneLine } from '../../domain/text.js';
 import { type Client, everyPage } from './api.js';

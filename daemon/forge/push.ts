@@ -2,7 +2,9 @@
 import { writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { CallResult, ClaimedCall, InputOf } from '../../domain/calls.js';
+import type { InputOf } from '../../domain/call-inputs.js';
+import type { CallResult } from '../../domain/call-results.js';
+import type { ClaimedCall } from '../../domain/calls.js';
 import { Refusal } from '../../domain/errors.js';
 import { privateFolder } from '../../runtime/files.js';
 import { audit } from '../audit.js';

@@ -4,7 +4,7 @@ import { closeSync, constants, existsSync, openSync, readdirSync, writeFileSync,
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import type { CallResult, JobEnding } from '../../domain/calls.js';
+import type { CallResult, JobEnding } from '../../domain/call-results.js';
 import { hasCode, Refusal } from '../../domain/errors.js';
 import type { Secrets } from '../../domain/secrets.js';
 import { oneLine } from '../../domain/text.js';

@@ -7,7 +7,7 @@ import { once } from 'node:events';
 import { closeSync, constants, existsSync, openSync, rmSync, writeFileSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { JobEnding } from '../../domain/calls.js';
+import type { JobEnding } from '../../domain/call-results.js';
 import type { Secrets } from '../../domain/secrets.js';
 import { readRecord, syncPath, writeRecord } from '../../runtime/files.js';
 import { endMarked, signalProcess, TERM_GRACE_MS } from '../../runtime/marked-processes.js';

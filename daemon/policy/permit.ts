@@ -2,7 +2,9 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { ACCESS, type Action, approvalOf, covers, MAX_APPROVED_COMMAND_CHARS } from '../../domain/approvals.js';
-import type { ClaimedCall, InputOf, ResultOf } from '../../domain/calls.js';
+import type { InputOf } from '../../domain/call-inputs.js';
+import type { ResultOf } from '../../domain/call-results.js';
+import type { ClaimedCall } from '../../domain/calls.js';
 import { Refusal } from '../../domain/errors.js';
 import { tellOperator } from '../../runtime/part.js';
 import { audit } from '../audit.js';

@@ -1,4 +1,5 @@
-import { type Approval, VERDICT_WORDS } from '../../domain/approvals.js';
+import { VERDICT_WORDS } from '../../domain/approval-texts.js';
+import type { Approval } from '../../domain/approvals.js';
 import type { BareCommand, Circumstances } from '../../domain/bare-commands.js';
 import { Refusal } from '../../domain/errors.js';
 import { oneLine } from '../../domain/text.js';

@@ -1,7 +1,8 @@
 /** The ways to people that need neither Temporal nor the database. */
 import { ring } from '../../activities/watchdog/alarm.js';
 import type { Channel } from '../../channels/channel.js';
-import { announcement, type Announced, type IncidentState } from '../../domain/incidents.js';
+import { type Announced, announcement } from '../../domain/announcements.js';
+import type { IncidentState } from '../../domain/incidents.js';
 import type { Settings } from '../../domain/settings.js';
 import { tellOperator } from '../../runtime/part.js';
 

@@ -1,11 +1,12 @@
 /** Whether Workers are getting anywhere: what code can see, and what the model has said. */
-import type { Finding, Incident, IncidentKind, Review, Suspicion } from '../../../domain/incidents.js';
-import { mostlyFails, repeatedCycle, REPEATS, stepsOf, type Step } from '../../../domain/steps.js';
+import type { Finding, Incident, IncidentKind } from '../../../domain/incidents.js';
+import type { Review, Suspicion } from '../../../domain/reviews.js';
+import { mostlyFails, repeatedCycle, REPEATS, type Step, stepsOf } from '../../../domain/steps.js';
 import { oneLine } from '../../../domain/text.js';
 import { hasEnded, isGuests, type Ticket } from '../../../domain/tickets.js';
 import type { DueReview } from '../../../domain/workflows.js';
 import type { Store } from '../../../store/database.js';
-import { findAmong, type Check, type Survey } from '../survey.js';
+import { type Check, findAmong, type Survey } from '../survey.js';
 
 const KINDS: IncidentKind[] = ['looping', 'drifting'];
 /** Enough for the longest cycle, with several calls in each step. */
