@@ -11,7 +11,7 @@ export const GATEWAY_NAMESPACE = 'super-agent';
 export const gatewayUrl = z.url({ protocol: /^https$/, error: 'expected an address that starts with https://' });
 
 /** Without a pin, the gateway has a certificate that the machine trusts anyway. */
-export const gatewayAddress = z.object({ url: gatewayUrl, pin: z.string().optional() });
+const gatewayAddress = z.object({ url: gatewayUrl, pin: z.string().optional() });
 
 const invitation = gatewayAddress.extend({ secret: z.string().regex(/^[\w-]+$/) });
 export type Invitation = z.infer<typeof invitation>;

@@ -9,7 +9,7 @@ interface Measure {
 
 const SECONDS = [0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800];
 
-export const MEASURES = {
+const MEASURES = {
   triggers_total: { help: 'Triggers taken in from channels.', labels: ['channel', 'kind'] },
   trigger_seconds: {
     help: "From a Trigger's delivery to the stored response of the model that read it.",
@@ -32,7 +32,7 @@ export const MEASURES = {
 } satisfies Record<string, Measure>;
 export type MeasureName = keyof typeof MEASURES;
 
-export const GAUGES = {
+const GAUGES = {
   deliveries_pending: { help: 'Triggers that wait to be read.', labels: ['recipient'] },
   arrivals_pending: { help: 'Events that channels have yet to make into Triggers.', labels: [] },
   outbox_pending: { help: 'Messages that wait to be sent.', labels: [] },

@@ -13,7 +13,7 @@ const ACCENTS = /(?<=[\p{sc=Latin}\p{sc=Greek}\p{sc=Cyrillic}\p{sc=Arabic}\p{sc=
 const PLAIN: Record<string, string> = { ß: 'ss', ø: 'o', ł: 'l', đ: 'd', æ: 'ae', œ: 'oe', ı: 'i', ς: 'σ' };
 
 const MAX_TERM_CHARS = 40;
-export const MAX_TERMS = 10_000;
+const MAX_TERMS = 10_000;
 
 function fold(word: string): string {
   const folded = word.toLowerCase().replace(/[ßøłđæœıς]/g, (letter) => PLAIN[letter] ?? letter);

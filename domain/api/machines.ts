@@ -32,7 +32,7 @@ export const shownAction = z
   })
   .meta({ id: 'Action' });
 
-export const approval = z
+const approval = z
   .object({
     id: z.string(),
     job: z.string(),

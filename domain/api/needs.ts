@@ -30,7 +30,7 @@ const need = z
       kind: z.literal('draft'),
       ticket: ticketLine,
       letter: z.object({ mailbox: z.string(), to: z.array(z.string()), subject: z.string(), text: z.string() }),
-      answer: z.string().nullable(),
+      answer: z.string().nullable().describe('What it answers to an invitation, if it is for one.'),
     }),
     needed.extend({ kind: z.literal('takeover'), ticket: ticketLine }),
     needed.extend({

@@ -15,7 +15,7 @@ export interface Operation {
   description?: string;
   /** Set if only owners may use it: what they can do, to follow "Only an owner can". */
   ownersOnly?: string;
-  /** Only for those that are not just any text. */
+  /** Needed only if one of the path's parameters is more than any text, such as a number. */
   params?: z.ZodObject;
   query?: z.ZodObject;
   body?: z.ZodType;
@@ -35,6 +35,9 @@ export type ParamsOf<Op extends Operation> = Op extends { params: z.ZodObject }
   ? z.output<Op['params']>
   : Record<ParameterNames<Op['path']>, string>;
 export type AnswerOf<Op extends Operation> = z.output<Op['answer']>;
+
+/** One item of what a list answers. */
+export type ItemOf<Op extends Operation> = AnswerOf<Op> extends { items: (infer Item)[] } ? Item : never;
 
 export const PARAMETER = /\{(\w+)\}/g;
 

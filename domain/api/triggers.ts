@@ -7,7 +7,7 @@ export const card = z
   .looseObject({ id: z.string().optional(), kind: z.string() })
   .meta({ id: 'Card', description: 'One object as a model sees it.' });
 
-export const trigger = z
+const trigger = z
   .object({
     id: z.string(),
     thread: z.string(),

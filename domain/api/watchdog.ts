@@ -5,7 +5,7 @@ import { listOf, type Operation, pageQuery, timestamp } from './operation.js';
 
 const MAX_QUESTION_CHARS = 16_000;
 
-export const incident = z
+const incident = z
   .object({
     id: z.string(),
     kind: z.string(),

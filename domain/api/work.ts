@@ -13,7 +13,7 @@ export const job = z
   })
   .meta({ id: 'Job' });
 
-export const jobInFull = z
+const jobInFull = z
   .object({ ...job.shape, ticket: z.string(), machine: z.string(), ended: z.boolean(), succeeded: z.boolean() })
   .meta({ id: 'JobInFull' });
 

@@ -1,64 +1,45 @@
-/** What the routes answer, as docs/api.md describes it. */
-import type * as dashboard from '../../domain/dashboard';
-import type * as incidents from '../../domain/incidents';
-import type * as memories from '../../domain/memories';
-import type { Role } from '../../domain/people';
-import type { Mandate, TicketStatus } from '../../domain/tickets';
-import type * as triggers from '../../domain/triggers';
-
-/** A value as JSON brings it. */
-type Sent<T> = T extends Date ? string : T extends object ? { [Key in keyof T]: Sent<T[Key]> } : T;
+/** Short names for what the routes answer. The shapes themselves are declared once, in domain/api/. */
+import type { ACCESS_API } from '../../domain/api/access';
+import type { BOARD } from '../../domain/api/board';
+import type { MACHINES } from '../../domain/api/machines';
+import type { MEMORY } from '../../domain/api/memory';
+import type { MESSAGES } from '../../domain/api/messages';
+import type { NEEDS } from '../../domain/api/needs';
+import type { AnswerOf, ItemOf } from '../../domain/api/operation';
+import type { SETTINGS } from '../../domain/api/settings';
+import type { SYSTEM } from '../../domain/api/system';
+import type { TICKETS } from '../../domain/api/tickets';
+import type { TRIGGERS } from '../../domain/api/triggers';
+import type { WATCHDOG_API } from '../../domain/api/watchdog';
+import type { WORK } from '../../domain/api/work';
 
 export interface List<T> {
   items: T[];
   next: string | null;
 }
 
-export type ChatMessage = Sent<dashboard.ChatMessage>;
-export type Column = Sent<dashboard.Column>;
-export type Moment = Sent<dashboard.Moment>;
-export type Need = Sent<dashboard.Need>;
-export type TicketLine = Sent<dashboard.TicketLine>;
-export type Memory = Sent<memories.Memory>;
-export type Incident = Sent<Omit<incidents.Incident, 'privateTo' | 'clean' | 'told' | 'rang' | 'threads'>>;
-export type Trigger = Sent<Omit<triggers.Trigger, 'position' | 'chat' | 'room' | 'ref' | 'spill' | 'report'>>;
+export type Session = AnswerOf<typeof ACCESS_API.getSession>;
+export type Need = ItemOf<typeof NEEDS.listNeeds>;
+export type Place = AnswerOf<typeof BOARD.locate>;
 
-export interface Session {
-  name: string;
-  role: Role;
-  /** What the agent answers to. */
-  agent: string;
-  /** Why a message would not be handled now. */
-  problems: string[];
-}
+export type ChatMessage = ItemOf<typeof BOARD.getConversation>;
+export type Thread = AnswerOf<typeof MESSAGES.getThread>;
+export type Trigger = AnswerOf<typeof TRIGGERS.getTrigger>;
 
-export interface Ticket {
-  id: string;
-  status: TicketStatus;
-  waitsFor: string | null;
-  pausedBy: string | null;
-  takenOverBy: string | null;
-  goal: string;
-  thread: string;
-  threads: string[];
-  mandate: Mandate & { text: string };
-  speculative: boolean;
-  machine: string | null;
-  workspace: string | null;
-  folder: string | null;
-  branch: string | null;
-  pull: { repo: string; number: number; url: string; open: boolean } | null;
-  subagents: Pick<TicketLine, 'id' | 'status' | 'goal'>[];
-  jobs: { id: string; state: string }[];
-  usage: { calls: number; input: number; cached: number; output: number; cost: number };
-  workflowUrl: string | null;
-  createdAt: string;
-  updatedAt: string;
-}
+export type Column = ItemOf<typeof BOARD.getBoard>;
+export type TicketLine = ItemOf<typeof BOARD.listColumn>;
+export type Ticket = AnswerOf<typeof TICKETS.getTicket>;
+export type Moment = ItemOf<typeof BOARD.getTimeline>;
+export type Diff = AnswerOf<typeof WORK.getTicketDiff>;
+export type JobOutput = AnswerOf<typeof WORK.getJobOutput>;
 
-export interface Hit {
-  id: string;
-  kind: 'message' | 'ticket' | 'memory';
-  from: string;
-  text: string;
-}
+export type Hit = ItemOf<typeof MEMORY.search>;
+export type Memory = ItemOf<typeof MEMORY.listMemories>;
+export type Routine = ItemOf<typeof MEMORY.listRoutines>;
+export type SettingsVersion = ItemOf<typeof SETTINGS.listSettingsVersions>;
+
+export type Hour = ItemOf<typeof SYSTEM.listMeasures>;
+export type Machine = ItemOf<typeof MACHINES.listMachines>;
+export type Source = ItemOf<typeof SYSTEM.listSources>;
+export type Incident = AnswerOf<typeof WATCHDOG_API.getIncident>;
+export type Watchdog = AnswerOf<typeof WATCHDOG_API.getWatchdog>;

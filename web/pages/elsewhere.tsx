@@ -4,6 +4,7 @@ import { Page } from '../components/page';
 import { Empty, Loaded } from '../components/states';
 import { Images, isId } from '../components/text';
 import { useRead } from '../data/queries';
+import type { Place } from '../data/types';
 
 export function NotFound() {
   return (
@@ -20,7 +21,7 @@ export function NotFound() {
 /** For the ids that have no page of their own, such as a Job's. */
 export function GoTo({ id }: { id: string }) {
   const isImage = isId(id) && id.startsWith('img_');
-  const place = useRead<{ ticket: string | null; thread: string }>(`/places/${encodeURIComponent(id)}`, [], {
+  const place = useRead<Place>(`/places/${encodeURIComponent(id)}`, [], {
     enabled: !isImage,
   });
   return (

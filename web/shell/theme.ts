@@ -1,7 +1,7 @@
 import { createStore } from '../data/store';
 
 const THEMES = ['system', 'light', 'dark'] as const;
-export type Theme = (typeof THEMES)[number];
+type Theme = (typeof THEMES)[number];
 
 export const theme = createStore<Theme>('system');
 

@@ -5,15 +5,7 @@ import { Empty, Notice } from '../../components/states';
 import { Badge, StatusIcon } from '../../components/status';
 import { IdLink } from '../../components/text';
 import { useRead } from '../../data/queries';
-import type { TicketLine } from '../../data/types';
-
-export interface Thread {
-  id: string;
-  channel: string;
-  key: string;
-  tickets: Pick<TicketLine, 'id' | 'status'>[];
-  dropped: { id: string; text: string; problem: string }[];
-}
+import type { Thread } from '../../data/types';
 
 /** A Thread of any channel, to read. */
 export function ThreadPage({ id }: { id: string }) {

@@ -3,10 +3,11 @@ import { CircleCheck, LoaderCircle } from 'lucide-react';
 import { useState } from 'react';
 import { useLocation } from 'wouter';
 import { Button } from '../../components/button';
+import { isSubmitKey } from '../../components/dialog';
 import { Notice } from '../../components/states';
 import { newKey, request } from '../../data/client';
 import { checkSession, useRead } from '../../data/queries';
-import type { List } from '../../data/types';
+import type { List, Machine } from '../../data/types';
 import type { Setup } from './types';
 
 const POLL_MS = 500;
@@ -29,7 +30,7 @@ export function TaskStep({ folder, onSent }: { folder?: string; onSent: () => vo
   const [text, setText] = useState('');
   const [id] = useState(newKey);
   const started = useQuery({ queryKey: ['started'], queryFn: requireStarted, retry: TRIES, retryDelay: POLL_MS });
-  const machines = useRead<List<{ problem: string | null }>>('/machines', [], { enabled: started.isSuccess });
+  const machines = useRead<List<Machine>>('/machines', [], { enabled: started.isSuccess });
   const problem = machines.data?.items.find((machine) => machine.problem)?.problem;
   const send = useMutation({
     mutationFn: () => request('POST', '/messages', { text, id }),
@@ -55,9 +56,7 @@ export function TaskStep({ folder, onSent }: { folder?: string; onSent: () => vo
           rows={4}
           value={text}
           onChange={({ target }) => setText(target.value)}
-          onKeyDown={({ key, metaKey, ctrlKey, currentTarget }) => {
-            if (key === 'Enter' && (metaKey || ctrlKey)) currentTarget.form?.requestSubmit();
-          }}
+          onKeyDown={(event) => isSubmitKey(event) && event.currentTarget.form?.requestSubmit()}
         />
       </div>
       <div className="row wrap" role="group" aria-label="Ideas">

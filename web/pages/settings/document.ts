@@ -1,3 +1,5 @@
+import type { AnswerOf } from '../../../domain/api/operation';
+import type { SETTINGS } from '../../../domain/api/settings';
 import type { SettingsEdit } from '../../../domain/settings-edits';
 import { toast } from '../../components/toasts';
 import { request } from '../../data/client';
@@ -7,13 +9,8 @@ export type Value = Extract<SettingsEdit, { op: 'append' }>['value'];
 export type Entry = Record<string, Value>;
 
 /** `values` is the YAML as it was written, without defaults, so that saving a part of it adds none. */
-export interface SettingsDocument {
-  version: number;
-  yaml: string;
+export interface SettingsDocument extends AnswerOf<typeof SETTINGS.getSettingsDocument> {
   values: Partial<Record<'people' | 'rules' | 'policies', Entry[] | null>> & { prompts?: Entry | null };
-  file: string | null;
-  readyPolicies: Record<string, string>;
-  shippedPrompts: Record<string, string>;
 }
 
 export async function undoVersion(version: number): Promise<void> {

@@ -6,21 +6,15 @@ import { When } from '../../components/format';
 import { Section } from '../../components/page';
 import { Empty, Loaded, More } from '../../components/states';
 import { usePages } from '../../data/queries';
+import type { SettingsVersion } from '../../data/types';
 import { undoVersion } from './document';
-
-interface Version {
-  version: number;
-  yaml: string;
-  source: string;
-  at: string;
-}
 
 function Change({
   change: { version, yaml, source, at },
   before,
   newest,
 }: {
-  change: Version;
+  change: SettingsVersion;
   before: string;
   newest: boolean;
 }) {
@@ -48,7 +42,7 @@ function Change({
 }
 
 export function History() {
-  const query = usePages<Version>('/settings/versions?limit=20', ['settings']);
+  const query = usePages<SettingsVersion>('/settings/versions?limit=20', ['settings']);
   return (
     <Loaded query={query}>
       {(versions) =>

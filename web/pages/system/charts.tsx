@@ -2,15 +2,7 @@ import { Bar, BarChart, CartesianGrid, Tooltip, XAxis, YAxis } from 'recharts';
 import { compact, money } from '../../components/format';
 import { Loaded } from '../../components/states';
 import { useRead } from '../../data/queries';
-import type { List } from '../../data/types';
-
-interface Hour {
-  hour: string;
-  tokens: number;
-  cost: number;
-  batchSize: number | null;
-  latencyMs: number | null;
-}
+import type { Hour, List } from '../../data/types';
 
 type Measure = Exclude<keyof Hour, 'hour'>;
 

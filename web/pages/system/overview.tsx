@@ -9,21 +9,10 @@ import { Badge, type Tone } from '../../components/status';
 import { Inline } from '../../components/text';
 import { request } from '../../data/client';
 import { useRead, useSession } from '../../data/queries';
-import type { List } from '../../data/types';
+import type { List, Machine, Routine, Source } from '../../data/types';
 
 // The chart library is as large as all the rest.
 const Charts = lazy(() => import('./charts'));
-
-interface Machine {
-  name: string;
-  owner: string | null;
-  state: string;
-  labels: string[];
-  workspaces: string[];
-  sandbox: string | null;
-  seenAt: string | null;
-  problem: string | null;
-}
 
 const TONES: Record<string, Tone> = { online: 'green', offline: 'red' };
 
@@ -69,7 +58,7 @@ function Machines() {
 function Channels() {
   return (
     <Section title="Channels" hint={<Inline text="Connect more with `super-agent init`." />}>
-      <Loaded query={useRead<List<{ name: string; problem: string | null }>>('/sources', ['system'])} rows={2}>
+      <Loaded query={useRead<List<Source>>('/sources', ['system'])} rows={2}>
         {({ items }) => (
           <ul className="card list">
             {[{ name: 'web', problem: null }, ...items].map(({ name, problem }, index) => (
@@ -96,10 +85,7 @@ function Channels() {
 
 function Routines() {
   const { name, role } = useSession();
-  const routines =
-    useRead<List<{ id: string; text: string; author: string; cron: string | null; next: string | null }>>('/routines', [
-      'system',
-    ]).data?.items ?? [];
+  const routines = useRead<List<Routine>>('/routines', ['system']).data?.items ?? [];
   if (routines.length === 0) return null;
   return (
     <Section title="Reminders and routines">
@@ -113,7 +99,7 @@ function Routines() {
                 {author} · {cron ?? 'once'} · <span className="mono">{id}</span>
               </p>
             </div>
-            {next && <When at={next} />}
+            <When at={next} />
             {(author === name || role === 'owner') && (
               <Action kind="quiet" act={() => request('DELETE', `/routines/${id}`)} done="Cancelled">
                 Cancel

@@ -6,10 +6,9 @@ import { When } from '../../components/format';
 import { Empty, Loaded } from '../../components/states';
 import { request } from '../../data/client';
 import { useRead } from '../../data/queries';
-import type { ChatMessage } from '../../data/types';
+import type { ChatMessage, Watchdog } from '../../data/types';
 
-const useWatchdog = () =>
-  useRead<{ patrolledAt: string | null; thread: string | null }>('/watchdog', ['system', 'messages']);
+const useWatchdog = () => useRead<Watchdog>('/watchdog', ['system', 'messages']);
 
 const ask = (text: string, id?: string) => request('POST', '/watchdog/messages', { text, id });
 

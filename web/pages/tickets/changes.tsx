@@ -3,14 +3,14 @@ import { Patch } from '../../components/diff';
 import { Empty, Loaded, Notice } from '../../components/states';
 import { ApiError } from '../../data/client';
 import { useRead } from '../../data/queries';
-import type { Ticket } from '../../data/types';
+import type { Diff, Ticket } from '../../data/types';
 import { isOpen } from './controls';
 
 /** Files change without the server's knowing, so this asks the machine from time to time. */
 const EVERY_MS = 5000;
 
 export function Changes({ ticket }: { ticket: Ticket }) {
-  const query = useRead<{ patch: string; truncated: boolean }>(`/tickets/${ticket.id}/diff`, [], {
+  const query = useRead<Diff>(`/tickets/${ticket.id}/diff`, [], {
     everyMs: isOpen(ticket) ? EVERY_MS : undefined,
   });
   if (!query.data && query.error instanceof ApiError && query.error.status === 409)

@@ -1,6 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { request } from '../../data/client';
 import { queryClient } from '../../data/queries';
+import type { JobOutput } from '../../data/types';
 
 /** Of a longer log, the end is kept. */
 const MAX_CHARS = 200_000;
@@ -8,11 +9,10 @@ const QUIET_MS = 1000;
 const BEHIND_MS = 50;
 const FULL_PAGE_CHARS = 16_000;
 
-interface Log {
-  text: string;
-  next: number;
-  done: boolean;
+interface Log extends JobOutput {
+  /** The last page was a full one, so more is waiting. */
   behind?: boolean;
+  /** Its start is no longer kept. */
   cut?: boolean;
 }
 
@@ -22,7 +22,7 @@ export function Output({ job }: { job: string }) {
     async queryFn({ queryKey }): Promise<Log> {
       const before = queryClient.getQueryData<Log>(queryKey);
       if (before?.done) return before;
-      const page = await request<Log>('GET', `/jobs/${job}/output?offset=${before?.next ?? 0}`);
+      const page = await request<JobOutput>('GET', `/jobs/${job}/output?offset=${before?.next ?? 0}`);
       const text = (before?.text ?? '') + page.text;
       const cut = before?.cut || text.length > MAX_CHARS;
       return { ...page, text: text.slice(-MAX_CHARS), cut, behind: page.text.length > FULL_PAGE_CHARS };
