@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import { useAgent } from '../test/support/agent.js';
 import { sees, useBrowser, visit } from '../test/support/browser.js';
 import { withSql } from '../test/support/history.js';
-import { printTimings } from './report.js';
+import { printTimings, repeat, timeOf } from './report.js';
 
 const agent = useAgent({ settings: { watchdog: { every: '1h' } } });
 const browser = useBrowser(agent);
@@ -27,13 +27,7 @@ const HISTORY = [
 ];
 
 async function time(name: string, runs: number, run: () => Promise<unknown>) {
-  const millis = [];
-  for (let n = 0; n < runs; n++) {
-    const began = performance.now();
-    await run();
-    millis.push(performance.now() - began);
-  }
-  printTimings(name, millis);
+  printTimings(name, await repeat(runs, () => timeOf(run)));
 }
 
 test(`the dashboard's lists among ${TICKETS} Tickets`, async () => {
