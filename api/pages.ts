@@ -1,8 +1,8 @@
 /** The dashboard's files. They hold no data, and so need no token. */
-import { fileURLToPath } from 'node:url';
 import express, { type RequestHandler, Router } from 'express';
+import { built } from '../runtime/installation.js';
 
-const ROOT = fileURLToPath(new URL('../web/', import.meta.url));
+const ROOT = built('web');
 
 const POLICY = [
   "default-src 'none'",

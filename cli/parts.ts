@@ -1,11 +1,11 @@
 /** The processes that `start` runs, and what each may know. */
-import { fileURLToPath } from 'node:url';
 import { inheritedEnvironment } from '../daemon/environment.js';
 import type { Environment } from '../runtime/environment.js';
+import { built } from '../runtime/installation.js';
 import { temporalCommand } from './embedded/temporal.js';
 import type { PartSpec } from './supervisor.js';
 
-const MAIN = fileURLToPath(new URL('./main.js', import.meta.url));
+const MAIN = built('cli/main.js');
 
 export interface Plan {
   env: Environment;

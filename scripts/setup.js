@@ -60,9 +60,8 @@ whenChanged(
   () => {
     for (const name of existsSync('dist') ? readdirSync('dist') : [])
       if (name !== 'web') rmSync(join('dist', name), { recursive: true });
-    run(process.execPath, 'node_modules/typescript/bin/tsc', '--noCheck');
     for (const folder of ASSETS) cpSync(folder, join('dist', folder), { recursive: true });
-    run(process.execPath, 'scripts/bundle-workflows.js');
+    run(process.execPath, 'scripts/bundle.js');
   },
 );
 

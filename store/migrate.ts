@@ -3,7 +3,8 @@ import type pg from 'pg';
 import { Refusal } from '../domain/errors.js';
 import { only, query } from './sql.js';
 
-const FOLDER = new URL('./migrations/', import.meta.url);
+/** The same way leads there from this file, and from the built code in dist/cli. */
+const FOLDER = new URL('../store/migrations/', import.meta.url);
 
 async function migrations() {
   return (await readdir(FOLDER)).sort().map((name) => ({ name, version: parseInt(name, 10) }));

@@ -1,5 +1,5 @@
-import { fileURLToPath } from 'node:url';
 import { temporalAddress, type Environment } from '../runtime/environment.js';
+import { built } from '../runtime/installation.js';
 import type { Part } from '../runtime/part.js';
 import { startTemporalWorker } from '../runtime/temporal-worker.js';
 
@@ -9,7 +9,7 @@ export function startWorkflowWorker(env: Environment, taskQueue: string, activit
     {
       namespace: env.TEMPORAL_NAMESPACE,
       taskQueue,
-      workflowBundle: { codePath: fileURLToPath(new URL('../workflow-bundle.js', import.meta.url)) },
+      workflowBundle: { codePath: built('workflow-bundle.js') },
       activities,
       // After a crash, a workflow's next task waits this long for the dead process.
       stickyQueueScheduleToStartTimeout: '1s',

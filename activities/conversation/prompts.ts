@@ -2,8 +2,9 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { Channel } from '../../channels/channel.js';
 import type { Policy, Settings } from '../../domain/settings.js';
+import { built } from '../../runtime/installation.js';
 
-const read = (name: string) => readFileSync(new URL(`../../prompts/${name}.md`, import.meta.url), 'utf8');
+const read = (name: string) => readFileSync(built(`prompts/${name}.md`), 'utf8');
 export const SHIPPED = {
   router: read('router'),
   worker: read('worker'),
@@ -15,7 +16,7 @@ export const SHIPPED = {
 };
 
 const ETIQUETTE = new Map(
-  readdirSync(new URL('../../prompts/channels/', import.meta.url))
+  readdirSync(built('prompts/channels'))
     .map((file) => basename(file, '.md'))
     .map((name) => [name, read(`channels/${name}`)]),
 );

@@ -1,22 +1,24 @@
 /** Changing a part of the settings, and undoing a version, while others may be changing other parts. */
 import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Request, Router } from 'express';
 import { parse } from 'yaml';
 import { SETTINGS } from '../../domain/api/settings.js';
 import { Problem, Refusal } from '../../domain/errors.js';
 import { READY_POLICIES } from '../../domain/policies.js';
 import { carryOver, editSettings } from '../../domain/settings-edits.js';
+import { built } from '../../runtime/installation.js';
 import type { Database, Slice } from '../../store/database.js';
 import { callerOf, credentialOf, holderOf } from '../auth.js';
 import { found } from '../problems.js';
 import { routes, serve } from '../serve.js';
 
-const PROMPTS = new URL('../../prompts/', import.meta.url);
+const PROMPTS = built('prompts');
 
 /** By their path under `prompts` in settings, such as "router" and "channels/slack". */
 function shippedPrompts(): Record<string, string> {
   const files = readdirSync(PROMPTS, { recursive: true, encoding: 'utf8' }).filter((name) => name.endsWith('.md'));
-  return Object.fromEntries(files.map((name) => [name.slice(0, -3), readFileSync(new URL(name, PROMPTS), 'utf8')]));
+  return Object.fromEntries(files.map((name) => [name.slice(0, -3), readFileSync(join(PROMPTS, name), 'utf8')]));
 }
 
 async function textOf(tx: Slice<'settings'>, version: number): Promise<string> {

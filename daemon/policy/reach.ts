@@ -2,9 +2,9 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import type { Needs } from '../../domain/approvals.js';
 import type { Principal } from '../../domain/machines.js';
+import { built } from '../../runtime/installation.js';
 import type { Disk } from '../disk.js';
 import { isWithin, realLocation } from '../paths.js';
 import type { Site } from '../places.js';
@@ -44,7 +44,7 @@ const SYSTEM_CREDENTIALS = [
 export const KERNEL_FOLDERS = ['/proc', '/dev', '/sys'];
 
 /** Whoever could change the daemon's code would be outside the sandbox at its next start. */
-const OWN_CODE = fileURLToPath(new URL('../../../', import.meta.url));
+const OWN_CODE = built('..');
 
 const real = (paths: string[]) => [...new Set(paths.map(realLocation))];
 const within = (roots: string[], path: string) => roots.some((root) => isWithin(root, path));

@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { findTemporalCli } from '../../dist/cli/embedded/temporal-cli.js';
+import { findTemporalCli } from '../../dist/cli/temporal-cli.js';
 
 export default async function setUp() {
   const root = realpathSync(mkdtempSync(join(tmpdir(), 'sa-')));

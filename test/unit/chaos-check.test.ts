@@ -114,6 +114,6 @@ test('a seed fixes the workload and the faults, at exactly the size asked for', 
 });
 
 test.each(Object.entries(GUARDS))('the guard %s is still where its patch looks for it', (_name, guard) => {
-  expect(patched(guard)).not.toContain(guard.find);
+  expect(patched(guard).code).not.toContain(guard.find);
   expect(() => patched({ ...guard, find: 'no such code' })).toThrow('The guard has moved');
 });

@@ -11,7 +11,7 @@ import { until } from '../support/wait.js';
 function printedBy(body: string): number {
   const folder = join(scratch(), 'database');
   cpSync(join(process.env.TEST_ROOT!, 'database'), folder, { recursive: true });
-  const built = (name: string) => new URL(`../../dist/cli/embedded/${name}.js`, import.meta.url).href;
+  const built = (name: string) => new URL(`../../dist/cli/${name}.js`, import.meta.url).href;
   const program = `
     import { readdirSync } from 'node:fs';
     import { openPglite } from '${built('pglite')}';

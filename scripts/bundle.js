@@ -1,0 +1,56 @@
+// Builds the command into dist/cli. Node would otherwise find and read some thousand files at every start of every part.
+import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { resolve } from 'node:path';
+import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
+import { build } from 'rolldown';
+
+/** What every start loads. Other packages stay where npm put them, and are loaded when they are needed. */
+const BUNDLED = [
+  ...['activity', 'client', 'common', 'proto', 'worker', 'workflow'].map((name) => `@temporalio/${name}`),
+  ...['async-mutex', 'commander', 'cookie', 'cron-parser', 'diff', 'dotenv', 'execa', 'express', 'image-size', 'luxon'],
+  ...['ms', 'openai', 'p-map', 'p-retry', 'p-timeout', 'pg', 'pino', 'yaml', 'zod', 'zod-openapi'],
+];
+
+const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
+const external = Object.keys(dependencies).filter((name) => !BUNDLED.includes(name));
+const inWorker = (file) => resolve(createRequire(import.meta.url).resolve('@temporalio/worker'), '..', file);
+
+/** Temporal's worker finds two of its own files by path. Its version is pinned, and no worker starts if this fails. */
+const temporalFiles = {
+  name: 'temporal-files',
+  transform: {
+    filter: { id: [inWorker('worker.js'), inWorker('workflow/threaded-vm.js')] },
+    handler: (code) => ({
+      code: code
+        .replace("require.resolve('./workflow-worker-thread')", "require.resolve('./workflow-thread.js')")
+        .replace("require.resolve('./workflow-log-interceptor')", "'workflow-log-interceptor'"),
+      map: null,
+    }),
+  },
+};
+
+await build({
+  input: {
+    main: 'cli/main.ts',
+    runner: 'daemon/jobs/runner.ts',
+    'workflow-thread': inWorker('workflow/workflow-worker-thread.js'),
+    // Tests run these by themselves.
+    pglite: 'cli/embedded/pglite.ts',
+    'pglite-server': 'cli/embedded/pglite-server.ts',
+    'temporal-cli': 'cli/embedded/temporal-cli.ts',
+  },
+  platform: 'node',
+  external: [...[...external, 'pg-native'].map((name) => new RegExp(`^${name}(/|$)`)), 'webpack', 'memfs', 'unionfs'],
+  plugins: [temporalFiles],
+  output: { dir: 'dist/cli', sourcemap: true, sourcemapExcludeSources: true, comments: false, keepNames: true },
+});
+copyFileSync(createRequire(inWorker('worker.js')).resolve('source-map/lib/mappings.wasm'), 'dist/cli/mappings.wasm');
+
+// Bundling these now keeps webpack out of the Temporal worker's start and out of its memory.
+const { code } = await bundleWorkflowCode({
+  workflowsPath: resolve('workflows/index.ts'),
+  workflowInterceptorModules: [resolve('workflows/interceptors.ts')],
+  logger: new DefaultLogger('WARN'),
+});
+writeFileSync('dist/workflow-bundle.js', code);
