@@ -6,10 +6,11 @@ import { databaseUrl } from '../runtime/database-address.js';
 import { type Environment, inHome } from '../runtime/environment.js';
 import { privateFolder } from '../runtime/files.js';
 import { isLocked } from '../runtime/lock.js';
-import { BEGIN, type Store } from '../store/database.js';
+import type { Store } from '../store/database.js';
 import { migrate } from '../store/migrate.js';
 import { settingsTable } from '../store/settings.js';
 import { query, sqlOn, StoreUnavailable } from '../store/sql.js';
+import { BEGIN } from '../store/transactions.js';
 
 const CONNECT_TIMEOUT_MS = 10_000;
 

@@ -36,7 +36,7 @@ import { routinesTable } from './routines.js';
 import { searchView } from './search.js';
 import { settingsTable } from './settings.js';
 import { sourcesTable } from './sources.js';
-import { classify, query, type Session, sqlOn } from './sql.js';
+import { type Session, type Sql, sqlOn } from './sql.js';
 import { stops } from './stops.js';
 import { subagents } from './subagents.js';
 import { subscriptionsTable } from './subscriptions.js';
@@ -45,6 +45,7 @@ import { threadsTable } from './threads.js';
 import { ticketsTable } from './tickets.js';
 import { timelineView } from './timeline.js';
 import { tokensTable } from './tokens.js';
+import { takingTurns, withSavepoint } from './transactions.js';
 import { transcriptsTable } from './transcripts.js';
 import { triggersTable } from './triggers.js';
 import { usageTable } from './usage.js';
@@ -125,15 +126,12 @@ export interface DatabaseOptions {
   onConnectionLost: (error: Error) => void;
 }
 
-/**
- * Transactions take turns. PGlite cannot do otherwise, and with this lock PostgreSQL behaves the same: no deadlocks,
- * no message slipping past a Ticket as it ends, and positions that commit in order. So a transaction waits for nothing
- * but the database, and the time-out keeps a frozen process from holding up the others.
- */
-export const BEGIN = `BEGIN; SELECT pg_advisory_xact_lock(7400)`;
+/** Keeps a frozen process from holding up the others. */
 const IDLE_IN_TRANSACTION_MS = 30_000;
 const CONNECT_TIMEOUT_MS = 10_000;
 const QUERY_TIMEOUT_MS = 60_000;
+/** A new connection has to prepare its statements again. */
+const KEEP_CONNECTION_MS = 300_000;
 
 const types = new pg.TypeOverrides();
 types.setTypeParser(pg.types.builtins.INT8, Number);
@@ -143,50 +141,40 @@ export async function openDatabase({ url, redact, onWakeup, onConnectionLost }: 
     connectionString: url,
     types,
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
+    idleTimeoutMillis: KEEP_CONNECTION_MS,
     query_timeout: QUERY_TIMEOUT_MS,
     idle_in_transaction_session_timeout: IDLE_IN_TRANSACTION_MS,
   });
   pool.on('connect', (client) => client.on('error', onConnectionLost));
   pool.on('error', onConnectionLost);
 
-  async function inTransaction<T>(work: (client: pg.PoolClient) => Promise<T>): Promise<T> {
-    const client = await pool.connect().catch((error: unknown) => {
-      throw classify(error);
-    });
-    try {
-      await query(client, BEGIN);
-      const result = await work(client);
-      await query(client, 'COMMIT');
-      client.release();
-      return result;
-    } catch (error) {
-      // Closing the connection rolls back, and also works when the connection is what failed.
-      client.release(true);
-      throw error;
-    }
-  }
+  const inTransaction = takingTurns(pool);
 
   const database: Database = {
     read: storeOn({ sql: sqlOn(pool), redact, wake: onWakeup }),
 
     async transaction(work) {
       const wakeups: Wakeup[] = [];
-      const result = await inTransaction((client) =>
-        work({
-          ...storeOn({ sql: sqlOn(client), redact, wake: (wakeup) => wakeups.push(wakeup) }),
-          async attempt(part) {
-            const before = wakeups.length;
-            await query(client, 'SAVEPOINT attempt');
-            try {
-              return await part();
-            } catch (error) {
-              await query(client, 'ROLLBACK TO attempt');
-              wakeups.length = before;
-              throw error;
-            }
-          },
-        }),
-      );
+      const result = await inTransaction(async (client) => {
+        let over = false;
+        // What a failed transaction had begun beside its failure must not run on in the next one.
+        const sql: Sql = (...statement) =>
+          over ? Promise.reject(new Error('Its transaction is over.')) : sqlOn(client)(...statement);
+        try {
+          return await work({
+            ...storeOn({ sql, redact, wake: (wakeup) => wakeups.push(wakeup) }),
+            attempt(part) {
+              const before = wakeups.length;
+              return withSavepoint(client, 'attempt', part).catch((error: unknown) => {
+                wakeups.length = before;
+                throw error;
+              });
+            },
+          });
+        } finally {
+          over = true;
+        }
+      });
       wakeups.forEach(onWakeup);
       return result;
     },

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import pg from 'pg';
 import { messageOf } from '../domain/errors.js';
 import type { Redact } from '../domain/secrets.js';
@@ -24,13 +25,20 @@ export interface Session {
 
 /** Connection, rollback, resource and shutdown errors, and a session ended for idling: none is the query's fault. */
 const PASSING_CODES = /^(08|40|53|57|58|25P03)/;
+/** A newer process has migrated a table under a prepared statement. Another connection prepares it anew. */
+const OUTDATED_STATEMENT = 'RevalidateCachedQuery';
 
 export function classify(error: unknown): unknown {
-  const refused = error instanceof pg.DatabaseError && !PASSING_CODES.test(error.code ?? '');
+  const refused =
+    error instanceof pg.DatabaseError && !PASSING_CODES.test(error.code ?? '') && error.routine !== OUTDATED_STATEMENT;
   return refused ? error : new StoreUnavailable(error);
 }
 
-export async function query<Row>(client: pg.Pool | pg.ClientBase, text: string, values?: unknown[]): Promise<Row[]> {
+export async function query<Row>(
+  client: pg.Pool | pg.ClientBase,
+  text: string | pg.QueryConfig,
+  values?: unknown[],
+): Promise<Row[]> {
   try {
     return (await client.query(text, values)).rows as Row[];
   } catch (error) {
@@ -43,13 +51,19 @@ function storable(value: unknown): unknown {
   return typeof value === 'string' ? wellFormed(value) : value;
 }
 
+const statements = new WeakMap<TemplateStringsArray, { name: string; text: string }>();
+
+/** Parsing and planning take longer than most statements do, so each is prepared, under a name that its text decides. */
+function statementOf(parts: TemplateStringsArray) {
+  if (!statements.has(parts)) {
+    const text = parts.reduce((start, part, index) => `${start}$${index}${part}`);
+    statements.set(parts, { name: createHash('sha1').update(text).digest('base64url'), text });
+  }
+  return statements.get(parts)!;
+}
+
 export function sqlOn(client: pg.Pool | pg.ClientBase): Sql {
-  return (parts, ...values) =>
-    query(
-      client,
-      parts.reduce((text, part, index) => `${text}$${index}${part}`),
-      values.map(storable),
-    );
+  return (parts, ...values) => query(client, { ...statementOf(parts) }, values.map(storable));
 }
 
 /** pg would write an array as a PostgreSQL array, and null as the JSON value. */

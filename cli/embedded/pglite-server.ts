@@ -18,6 +18,31 @@ const IDLE_IN_TRANSACTION_MS = 30_000;
 /** PGlite has no background processes. Without these its log, and its busy tables, would grow for ever. */
 const CHORES_EVERY_MS = { CHECKPOINT: 300_000, 'VACUUM (ANALYZE)': 3_600_000 };
 
+/** Nor does it notice that a table has outgrown the plans of prepared statements. */
+const REQUESTS_PER_PLAN = 5000;
+
+const PARSE = 'P'.charCodeAt(0);
+const PARSE_COMPLETE = Buffer.from([0x31, 0, 0, 0, 4]);
+const HEADER_BYTES = 1 + LENGTH_BYTES;
+
+/** Every connection prepares its statements, but the session can have each only once. The same name means the same text. */
+function sharingStatements(db: PGlite): (request: Buffer) => Promise<Uint8Array> {
+  const prepared = new Set<string>();
+  return async (request) => {
+    const name = request[0] === PARSE && request.toString('latin1', HEADER_BYTES, request.indexOf(0, HEADER_BYTES));
+    if (name && prepared.has(name))
+      return Buffer.concat([PARSE_COMPLETE, await db.execProtocolRaw(request.subarray(1 + request.readUInt32BE(1)))]);
+    const response = await db.execProtocolRaw(request);
+    if (name && [...messageTypes(response)].includes(PARSE_COMPLETE[0]!)) prepared.add(name);
+    return response;
+  };
+}
+
+function* messageTypes(response: Uint8Array): Generator<number> {
+  const bytes = Buffer.from(response);
+  for (let at = 0; at < bytes.length; at += 1 + bytes.readUInt32BE(at + 1)) yield bytes[at]!;
+}
+
 /** Groups a connection's bytes into whole requests. The first, the startup message, has no type byte. */
 async function* requests(socket: Socket): AsyncGenerator<Buffer> {
   let buffer = Buffer.alloc(0);
@@ -40,6 +65,8 @@ async function* requests(socket: Socket): AsyncGenerator<Buffer> {
 
 export function servePglite(db: PGlite, chores = CHORES_EVERY_MS): Server {
   const session = new Mutex();
+  const execute = sharingStatements(db);
+  let served = 0;
   const timers = Object.entries(chores).map(([chore, everyMs]) =>
     setInterval(() => void session.runExclusive(() => db.exec(chore)), everyMs).unref(),
   );
@@ -50,7 +77,8 @@ export function servePglite(db: PGlite, chores = CHORES_EVERY_MS): Server {
     try {
       for await (const request of requests(socket)) {
         release ??= await session.acquire();
-        socket.write(await db.execProtocolRaw(request));
+        socket.write(await execute(request));
+        if (++served % REQUESTS_PER_PLAN === 0) void session.runExclusive(() => db.exec('DISCARD PLANS'));
         const inTransaction = db.isInTransaction();
         socket.setTimeout(inTransaction ? IDLE_IN_TRANSACTION_MS : 0);
         if (inTransaction) continue;

@@ -1,7 +1,7 @@
 import pg from 'pg';
 import type { DatabaseRecord } from '../../domain/backup.js';
 import { Refusal } from '../../domain/errors.js';
-import { BEGIN } from '../database.js';
+import { BEGIN } from '../transactions.js';
 import { migrate } from '../migrate.js';
 import { query } from '../sql.js';
 import { tablesOf } from './catalog.js';

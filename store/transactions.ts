@@ -1,0 +1,85 @@
+/**
+ * Transactions take turns. PGlite cannot do otherwise, and with one lock PostgreSQL behaves the same: no deadlocks, no
+ * message slipping past a Ticket as it ends, and positions that commit in order. So a transaction waits for nothing but
+ * the database. Those of one process that are waiting together share a commit, and so the wait for the disk.
+ */
+import { AsyncResource } from 'node:async_hooks';
+import type pg from 'pg';
+import { classify, query, StoreUnavailable } from './sql.js';
+
+export const BEGIN = `BEGIN; SELECT pg_advisory_xact_lock(7400)`;
+
+/** A group keeps other processes waiting. */
+const MAX_GROUP = 16;
+
+interface Waiting {
+  work: (client: pg.ClientBase) => Promise<unknown>;
+  resolve: (result: unknown) => void;
+  reject: (error: unknown) => void;
+}
+
+/** If the work throws, its own changes are undone and the transaction goes on. */
+export async function withSavepoint<T>(client: pg.ClientBase, name: string, work: () => Promise<T>): Promise<T> {
+  await query(client, `SAVEPOINT ${name}`);
+  try {
+    return await work();
+  } catch (error) {
+    await query(client, `ROLLBACK TO ${name}`);
+    throw error;
+  }
+}
+
+/** Each transaction succeeds or fails alone, and none is resolved before its commit. */
+export function takingTurns(pool: pg.Pool): <T>(work: (client: pg.ClientBase) => Promise<T>) => Promise<T> {
+  const waiting: Waiting[] = [];
+  let busy = false;
+
+  async function runGroup(client: pg.ClientBase, group: Waiting[]): Promise<void> {
+    const outcomes = [];
+    for (const { work, resolve, reject } of group) {
+      try {
+        const result = await (group.length > 1 ? withSavepoint(client, 'member', () => work(client)) : work(client));
+        outcomes.push(() => resolve(result));
+      } catch (error) {
+        if (group.length === 1 || error instanceof StoreUnavailable) throw error;
+        outcomes.push(() => reject(error));
+      }
+    }
+    // PostgreSQL answers the COMMIT of a failed transaction with a ROLLBACK, and no error.
+    const { command } = await client.query('COMMIT').catch((error: unknown) => {
+      throw classify(error);
+    });
+    if (command !== 'COMMIT') throw new Error('A transaction went on after a failed statement, and was undone.');
+    for (const settle of outcomes) settle();
+  }
+
+  async function nextGroup(): Promise<void> {
+    let client: pg.PoolClient | undefined;
+    let group: Waiting[] | undefined;
+    try {
+      client = await pool.connect().catch((error: unknown) => {
+        throw classify(error);
+      });
+      await query(client, BEGIN);
+      group = waiting.splice(0, MAX_GROUP);
+      await runGroup(client, group);
+      client.release();
+    } catch (error) {
+      // Closing the connection rolls back, and also works when the connection is what failed.
+      client?.release(true);
+      for (const { reject } of group ?? waiting.splice(0)) reject(error);
+    }
+  }
+
+  async function drain(): Promise<void> {
+    busy = true;
+    while (waiting.length > 0) await nextGroup();
+    busy = false;
+  }
+
+  return <T>(work: (client: pg.ClientBase) => Promise<T>) =>
+    new Promise<T>((resolve, reject) => {
+      waiting.push({ work: AsyncResource.bind(work), resolve: resolve as Waiting['resolve'], reject });
+      if (!busy) void drain();
+    });
+}
