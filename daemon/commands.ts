@@ -17,6 +17,7 @@ function confinementOf({ disk, policy, ticket, who }: Standing, reach: Reach): C
   const given = policy.secrets.filter(({ name }) => reach.secrets.includes(name));
   return {
     reach,
+    sharers: who.origin === 'guest' ? ticket : 'members',
     secretHosts: Object.fromEntries(given.map(({ name, hosts }) => [name, hosts])),
     variables: {
       ...toolchainVariables(),
@@ -40,7 +41,7 @@ async function launch(bench: Bench, job: Job, call: ClaimedCall, input: InputOf<
   if (changes) await writeChanges(standing, bench.owner, job.files.changes);
 
   audit(disk, 'command', { ticket, job: call.id, for: who, sandboxed: reach !== undefined, command });
-  job.launch(
+  await job.launch(
     command,
     {
       cwd: site.folder,
@@ -61,7 +62,7 @@ async function launch(bench: Bench, job: Job, call: ClaimedCall, input: InputOf<
 export async function runCommand(bench: Bench, call: ClaimedCall, input: InputOf<'bash'>): Promise<CallResult | Job> {
   if (call.disk !== bench.disk.id) return { kind: 'ended', ending: { how: 'unknown' }, output: '' };
   const job = new Job(bench.disk, call.ticket, call.id);
-  if (!job.hasBegun) return call.cancelled ? { kind: 'skipped' } : launch(bench, job, call, input);
   if (call.cancelled) await job.stop('stopped');
+  if (!job.hasBegun) return call.cancelled ? { kind: 'skipped' } : launch(bench, job, call, input);
   return job;
 }

@@ -19,6 +19,7 @@ import { answerLooks } from './looks/index.js';
 import { ensurePolicy, type Flags, policyFile } from './policy/file.js';
 import { type LivePolicy, livePolicy } from './policy/live.js';
 import { announce, stayPresent } from './presence.js';
+import { probeSandbox } from './sandbox/probe.js';
 import { createServerLink, NotAdmitted } from './server-link.js';
 import { inTurn } from './turns.js';
 import { describeWorkspaces } from './workspaces.js';
@@ -75,10 +76,14 @@ export async function startDaemon(env: Environment, flags: Flags & { local: bool
       `Another daemon is using ${env.SUPER_AGENT_HOME}; stop it, or set SUPER_AGENT_HOME to another folder.`,
     );
   }
-  const credential = await awaitCredential(env, flags.local);
+  // It may be turned on later, so the sandbox is tried unless a flag rules it out.
+  const [credential, noSandbox] = await Promise.all([
+    awaitCredential(env, flags.local),
+    flags.sandboxOff ? undefined : probeSandbox(),
+  ]);
   const { name, owner, url } = credential;
   ensurePolicy(policyFile(env), { workspaces: [], approvals: name === LOCAL_MACHINE ? 'server' : 'machine' });
-  const policy = await livePolicy(disk, policyFile(env), flags, credential.token);
+  const policy = livePolicy(disk, policyFile(env), flags, credential.token, noSandbox);
   const server = createServerLink(credential, policy.redact);
 
   async function leave(): Promise<void> {
@@ -91,7 +96,7 @@ export async function startDaemon(env: Environment, flags: Flags & { local: bool
     await waitFor(
       `the gateway at ${url}`,
       'check its address',
-      () => announce(server, disk, policy),
+      () => announce(server, disk, policy, true),
       name === LOCAL_MACHINE ? undefined : Infinity,
     );
   } catch (error) {

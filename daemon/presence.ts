@@ -9,12 +9,17 @@ import { NotAdmitted, type ServerLink } from './server-link.js';
 const RETRY_MS = 2000;
 
 /** Says that the machine is there, on what terms, and what its owner has decided. Returns when to say it again. */
-export async function announce(server: ServerLink, disk: Disk, policy: LivePolicy): Promise<number> {
+export async function announce(
+  server: ServerLink,
+  disk: Disk,
+  policy: LivePolicy,
+  returning: boolean,
+): Promise<number> {
   const requests = requestsOn(disk);
   const verdicts = requests
     .current()
     .flatMap(({ id, verdict, unreported }) => (verdict && unreported ? { id, verdict } : []));
-  const { againInMs } = await server.announce({ terms: policy.terms(), verdicts });
+  const { againInMs } = await server.announce({ terms: policy.terms(), verdicts, returning });
   for (const request of verdicts.flatMap(({ id }) => requests.find(id) ?? []))
     requests.save({ ...request, unreported: false });
   return againInMs;
@@ -24,7 +29,7 @@ export async function announce(server: ServerLink, disk: Disk, policy: LivePolic
 export async function stayPresent(server: ServerLink, disk: Disk, policy: LivePolicy): Promise<void> {
   for (let lost = false; ;) {
     try {
-      const againInMs = await announce(server, disk, policy);
+      const againInMs = await announce(server, disk, policy, lost);
       if (lost) log.info('Reached the gateway again');
       lost = false;
       await sleep(againInMs);

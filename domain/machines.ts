@@ -36,6 +36,8 @@ export const presence = z.object({
   terms,
   /** What has been decided on the machine itself. */
   verdicts: z.array(z.object({ id: approvalId, verdict })).max(200),
+  /** The daemon has just started, or had lost the gateway. */
+  returning: z.boolean().optional(),
 });
 export type Presence = z.infer<typeof presence>;
 

@@ -43,7 +43,8 @@ export const deliveryOf = ({ watchdog }: { watchdog: boolean }): WorkflowType =>
 /** One that exists only once has no key. The others have that of their Ticket, Thread, Job, source, routine or machine. */
 export const workflowId = (type: WorkflowType, key?: string): string => (key ? `${type}-${key}` : type);
 
-export type WakeReason = 'message' | 'slots' | 'stop' | 'sweep' | 'restart';
+/** `reattach`: a daemon is back, and may know nothing of the activities that it had. */
+export type WakeReason = 'message' | 'slots' | 'stop' | 'sweep' | 'restart' | 'reattach';
 
 /** "Look in the store." Losing or repeating one does no harm: the store has the work, and the sweep repeats it. */
 export interface Wakeup {

@@ -12,14 +12,15 @@ import { log, logContext } from './log.js';
 import type { Part } from './part.js';
 import { waitFor } from './patience.js';
 
-const HEARTBEAT_MS = 1000;
+/** So that two may be late. */
+const HEARTBEATS_PER_TIMEOUT = 3;
 /** Activities mostly wait, for a model or a command. Real limits are the Worker slots. */
 const MAX_ACTIVITIES = 2000;
 
 const heartbeating: ActivityInterceptorsFactory = (context: Context) => ({
   inbound: {
     async execute(input, next) {
-      const timer = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
+      const timer = setInterval(() => context.heartbeat(), context.info.heartbeatTimeoutMs! / HEARTBEATS_PER_TIMEOUT);
       try {
         const workflow = context.info.workflowExecution?.workflowId;
         return await logContext.run({ workflow, ticket: /(tkt|sub)_\w+/.exec(workflow ?? '')?.[0] }, () => next(input));
@@ -59,7 +60,7 @@ export async function startTemporalWorker(
     connection,
     maxConcurrentActivityTaskExecutions: MAX_ACTIVITIES,
     // Cancellation reaches an activity only with a heartbeat that is really sent.
-    maxHeartbeatThrottleInterval: HEARTBEAT_MS,
+    maxHeartbeatThrottleInterval: '1s',
     interceptors: { activity: [heartbeating] },
     ...options,
   });

@@ -83,6 +83,13 @@ export function fleet(session: Session) {
       if (state !== 'online') await wakeAffected();
     },
 
+    /** Saves its Tickets the wait until Temporal misses their activities' heartbeats. */
+    async welcomeBack(name: string): Promise<void> {
+      const waiting = await sql<{ ticket: string }>`
+        SELECT DISTINCT ticket FROM calls WHERE machine = ${name} AND NOT consumed AND disk IS NOT NULL`;
+      for (const { ticket } of waiting) wake({ workflow: 'ticket', key: ticket, reason: 'reattach' });
+    },
+
     async markSilentOffline(silenceMs: number): Promise<void> {
       const silent = await sql`
         UPDATE machines SET state = 'offline'

@@ -1,31 +1,15 @@
-import {
-  CancellationScope,
-  condition,
-  continueAsNew,
-  isCancellation,
-  log,
-  proxyActivities,
-  setHandler,
-} from '@temporalio/workflow';
-import { machineQueue, type DaemonActivities, type StepResult } from '../domain/workflows.js';
+import { CancellationScope, condition, continueAsNew, isCancellation, setHandler } from '@temporalio/workflow';
+import type { StepResult } from '../domain/workflows.js';
+import { Attachments } from './attachments.js';
 import { launch } from './launch.js';
-import {
-  AWAITS_MODEL,
-  historyIsLong,
-  isNews,
-  LONGEST_JOB,
-  pauseMs,
-  RETRIED_WHILE_AWAY,
-  server,
-  wakeSignal,
-} from './shared.js';
+import { AWAITS_MODEL, historyIsLong, isNews, pauseMs, server, wakeSignal } from './shared.js';
 
 /**
  * Carries one Ticket or subagent. It never waits for a command: machine calls run beside the loop, and their end wakes
  * it just as a message does. A new run learns of the open calls from its first step and attaches to them again.
  */
 export async function ticket(id: string, pauses = 0): Promise<void> {
-  const attached = new Set<string>();
+  const attachments = new Attachments(id, () => (woken = true));
   const launched = new Set<string>();
   let woken = false;
   let news = false;
@@ -36,6 +20,7 @@ export async function ticket(id: string, pauses = 0): Promise<void> {
     news ||= isNews(wake);
     // Subagents pause while their Ticket has no slot, so they are woken when it gets one.
     if (wake.reasons.includes('slots')) launched.clear();
+    if (wake.reasons.includes('reattach')) attachments.dropAll();
     if (wake.reasons.includes('stop')) stepInFlight?.cancel();
   });
 
@@ -50,24 +35,6 @@ export async function ticket(id: string, pauses = 0): Promise<void> {
     }
   }
 
-  async function attach(machine: string, calls: string[]): Promise<void> {
-    const daemon = proxyActivities<DaemonActivities>({
-      ...RETRIED_WHILE_AWAY,
-      taskQueue: machineQueue(machine),
-      startToCloseTimeout: LONGEST_JOB,
-    });
-    const release = (ids: string[]) => {
-      ids.forEach((call) => attached.delete(call));
-      woken = true;
-    };
-    calls.forEach((call) => attached.add(call));
-    const running = await daemon.runCalls(id, calls);
-    // A call that awaits approval is open again later.
-    release(calls.filter((call) => !running.includes(call)));
-    const jobs = calls.filter((call) => running.includes(call));
-    await Promise.all(jobs.map((job) => daemon.awaitJob(id, job).then(() => release([job]))));
-  }
-
   while (!historyIsLong()) {
     woken = news = false;
     const result = await step();
@@ -78,15 +45,7 @@ export async function ticket(id: string, pauses = 0): Promise<void> {
     }
     pauses = 0;
 
-    for (const [machine, open] of Object.entries(result.open)) {
-      const fresh = open.filter((call) => !attached.has(call));
-      if (fresh.length === 0) continue;
-      attach(machine, fresh).catch((error: unknown) => {
-        log.warn('Lost track of machine calls; the next step attaches again', { calls: fresh, error });
-        fresh.forEach((call) => attached.delete(call));
-      });
-    }
-
+    for (const [machine, open] of Object.entries(result.open)) attachments.attach(machine, open);
     for (const subagent of result.subagents) {
       if (!launched.has(subagent) && (await launch(subagent))) launched.add(subagent);
     }

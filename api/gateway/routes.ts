@@ -55,9 +55,10 @@ export function daemonApp(
     })
     .use(gitRoutes(db, forge), imageUpload(db), jsonBody)
     .put('/presence', async (request, response) => {
-      const { terms, verdicts } = parseOrRefuse(presence, request.body);
+      const { terms, verdicts, returning } = parseOrRefuse(presence, request.body);
       const { offlineAfter } = await db.transaction(async (tx) => {
         await tx.fleet.announce(machineOf(response), terms);
+        if (returning) await tx.fleet.welcomeBack(machineOf(response));
         for (const { id, verdict } of verdicts) await tx.approvals.record(machineOf(response), id, verdict);
         return (await tx.settings.current()).machines;
       });

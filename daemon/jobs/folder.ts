@@ -1,5 +1,7 @@
 /** A Job's folder is all that the daemon and the Job's runner share. */
 import { basename, join } from 'node:path';
+import type { Secrets } from '../../domain/secrets.js';
+import type { Disk } from '../disk.js';
 import type { Confinement } from '../sandbox/confine.js';
 
 export function jobFiles(folder: string) {
@@ -11,7 +13,7 @@ export function jobFiles(folder: string) {
     spec: file('spec.json'),
     command: shown('.sh'),
     changes: shown('.patch'),
-    /** Locked for as long as the runner lives. */
+    /** Locked for as long as a runner has the Job. */
     lock: file('lock'),
     /** The runner's process id. It reaches the disk before the command starts, so a command can never start twice. */
     started: file('started'),
@@ -19,12 +21,15 @@ export function jobFiles(folder: string) {
     ending: file('ending.json'),
     /** A StopReason, written before the runner is signalled. */
     stop: file('stop.json'),
+    /** Made before the runner is signalled. */
+    closeStdin: file('close-stdin'),
     log: shown('.log'),
     /** An Overflow. */
     overflow: file('overflow.json'),
     stdin: file('stdin'),
     stdout: file('stdout'),
-    runnerErrors: file('runner-errors'),
+    /** Why the runner could not start the command, or gave it up. */
+    failure: file('failure'),
   };
 }
 
@@ -48,10 +53,23 @@ export interface Overflow {
 }
 
 export const MARK_VARIABLE = 'SUPER_AGENT_JOB';
-/** How the runner gets the machine's secrets, which stay off the disk. The command does not inherit it. */
-export const SECRETS_VARIABLE = 'SUPER_AGENT_SECRETS';
+/** Every process of a Job carries this in its environment. Any start of it stands for all the Jobs below. */
+export const markOf = (disk: Disk, ...parts: string[]): string => [disk.id, ...parts, ''].join('/');
+
 export const MAX_LOG_BYTES = 32 * 1024 * 1024;
 export const HEAD_BYTES = 6000;
 export const TAIL_BYTES = 10_000;
-/** Tells the runner to close the command's stdin. */
-export const CLOSE_STDIN_SIGNAL = 'SIGUSR2';
+/** Tells a runner to look into its Jobs' folders. */
+export const LOOK_SIGNAL = 'SIGUSR2';
+
+/** What the daemon sends a runner. The machine's secrets go this way, and so stay off the disk. */
+export interface Order {
+  folder: string;
+  secrets: Secrets;
+}
+
+/** A runner answers each Order twice: once nothing can start the Job again, and once its folder says how it went. */
+export interface Progress {
+  folder: string;
+  reached: 'taken' | 'ended';
+}

@@ -1,138 +1,85 @@
 /**
- * The process that owns one Job: `node runner.js <folder>`. It is detached from the daemon, so the command, its log
- * and its time limit all outlive the daemon and the server. It starts for every command, so it imports little.
+ * The process that owns Jobs. It is detached from the daemon, so commands, their logs and their time limits all outlive
+ * the daemon and the server. It ends once the daemon has let go of it and its last Job is over.
  */
-import { execFileSync, spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { closeSync, constants, existsSync, openSync, rmSync, writeFileSync } from 'node:fs';
-import { Socket } from 'node:net';
+import { closeSync, existsSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { JobEnding } from '../../domain/call-results.js';
+import { messageOf } from '../../domain/errors.js';
 import type { Secrets } from '../../domain/secrets.js';
-import { readRecord, syncPath, writeRecord } from '../../runtime/files.js';
-import { endMarked, signalProcess, TERM_GRACE_MS } from '../../runtime/marked-processes.js';
-import { withoutOwnersCaches } from '../environment.js';
-import type { Confinement } from '../sandbox/confine.js';
-import {
-  CLOSE_STDIN_SIGNAL,
-  jobFiles,
-  type JobSpec,
-  MARK_VARIABLE,
-  SECRETS_VARIABLE,
-  type StopReason,
-} from './folder.js';
-import { LogWriter } from './log-writer.js';
-import { redactingStream } from './redacting.js';
+import { readRecord } from '../../runtime/files.js';
+import { lock } from '../../runtime/lock.js';
+import type { Confinement, Sandbox } from '../sandbox/confine.js';
+import { Execution } from './execution.js';
+import { jobFiles, type JobSpec, LOOK_SIGNAL, type Order, type Progress } from './folder.js';
 
-const FLOOD_BYTES = 2 ** 30;
-/** How long after the shell's exit its output may stay open before that counts as something left running. */
-const DRAIN_MS = 200;
-const LEFTOVER_POLL_MS = 250;
+const LOCK_POLL_MS = 5;
 
-const folder = process.argv[2]!;
-const files = jobFiles(folder);
-const spec = readRecord<JobSpec>(files.spec)!;
-const stopReason = () => readRecord<StopReason>(files.stop);
+const executions = new Set<Execution>();
+let orders = 0;
+let shuttingDown = false;
+let sandbox: Promise<Sandbox> | undefined;
 
-const { [SECRETS_VARIABLE]: given = '{}', ...inherited } = process.env;
-const secrets = JSON.parse(given) as Secrets;
-const mark = { [MARK_VARIABLE]: spec.mark };
-
-async function prepareSandbox(confinement: Confinement) {
-  // The proxy's helpers must end with the Job too.
-  delete process.env[SECRETS_VARIABLE];
-  Object.assign(process.env, mark);
-  const { confine } = await import('../sandbox/confine.js');
-  return confine(files.command, confinement, secrets);
+/** All of a runner's Jobs have the same network, so the first one's serves. */
+function sandboxFor(confinement: Confinement, secrets: Secrets): Promise<Sandbox> {
+  return (sandbox ??= import('../sandbox/confine.js').then(({ openSandbox }) => openSandbox(confinement, secrets)));
 }
 
-// If this fails, the runner ends and the command has not been started.
-const sandbox = spec.confinement && (await prepareSandbox(spec.confinement));
-
-/** Real pipes: Node's own are sockets, on which `echo > /dev/stderr` fails. Both streams share one, to keep their order. */
-function openPipe(path: string): { read: number; write: number } {
-  rmSync(path, { force: true });
-  execFileSync('mkfifo', ['-m', '600', path]);
-  return { read: openSync(path, constants.O_RDONLY | constants.O_NONBLOCK), write: openSync(path, constants.O_WRONLY) };
+/** Undefined if the Job has been started before. Whoever only looks at a Job also holds its lock for a moment. */
+async function lockUnstarted(files: ReturnType<typeof jobFiles>): Promise<number | undefined> {
+  for (; ; await sleep(LOCK_POLL_MS)) {
+    const held = lock(files.lock);
+    if (existsSync(files.started)) return void (held !== undefined && closeSync(held));
+    if (held !== undefined) return held;
+  }
 }
 
-const output = openPipe(files.stdout);
-// Otherwise stdin is empty, so that a command which reads it by surprise gets on with it.
-const input = spec.interactive ? openPipe(files.stdin) : undefined;
-let inputOpen = input !== undefined;
-let cutShort: JobEnding['how'] | undefined;
-let killed: Promise<void> | undefined;
+async function own({ folder, secrets }: Order, tell: (reached: Progress['reached']) => void): Promise<void> {
+  const files = jobFiles(folder);
+  const held = await lockUnstarted(files);
+  if (held === undefined) return;
+  tell('taken');
+  let execution: Execution | undefined;
+  try {
+    const spec = readRecord<JobSpec>(files.spec)!;
+    const { confinement } = spec;
+    const confined =
+      confinement && (await (await sandboxFor(confinement, secrets)).confine(files.command, confinement));
+    execution = new Execution(folder, spec, secrets, confined);
+    executions.add(execution);
+    if (shuttingDown) execution.kill('shutdown');
+    await execution.run(() => tell('ended'));
+  } finally {
+    if (execution) executions.delete(execution);
+    closeSync(held);
+  }
+}
 
-// The handlers are in place before the daemon can learn this process's id.
-process.on('SIGTERM', () => kill(stopReason() ?? 'shutdown'));
-process.on(CLOSE_STDIN_SIGNAL, () => {
-  if (input && inputOpen) closeSync(input.write);
-  inputOpen = false;
-});
-writeFileSync(files.started, String(process.pid), { flag: 'wx', flush: true });
-syncPath(folder);
+/** One Job's failure, such as a full disk or a folder that was removed, must not end the others. */
+async function take(order: Order): Promise<void> {
+  const { folder } = order;
+  // Nothing depends on the daemon's hearing this, since the folder says it too.
+  const tell = (reached: Progress['reached']) => process.send!({ folder, reached } satisfies Progress, () => {});
+  orders++;
+  await own(order, tell)
+    .catch((error: unknown) => writeFileSync(jobFiles(folder).failure, messageOf(error)))
+    .catch((error: unknown) => console.error(`Could not record the failure of ${folder}: ${messageOf(error)}`));
+  tell('ended');
+  orders--;
+  await endIfDone();
+}
 
-if (existsSync(files.stop)) {
-  writeRecord(files.ending, { how: stopReason() });
-  await sandbox?.close();
+async function endIfDone(): Promise<void> {
+  if (orders > 0 || process.connected) return;
+  // A sandbox that did not open has been reported with each of its Jobs.
+  await sandbox?.then(({ close }) => close()).catch((error: unknown) => console.error(messageOf(error)));
   process.exit();
 }
 
-const shell = spawn('bash', sandbox?.args ?? [files.command], {
-  cwd: spec.cwd,
-  env: { ...(sandbox ? withoutOwnersCaches(inherited) : inherited), ...spec.variables, ...mark },
-  stdio: [input?.read ?? 'ignore', output.write, output.write],
-  detached: true,
+process.on('message', (order: Order) => void take(order));
+process.on('disconnect', () => void endIfDone());
+process.on(LOOK_SIGNAL, () => executions.forEach((execution) => execution.look()));
+process.on('SIGTERM', () => {
+  shuttingDown = true;
+  executions.forEach((execution) => execution.kill('shutdown'));
+  if (process.connected) process.disconnect();
 });
-closeSync(output.write);
-if (input) closeSync(input.read);
-
-const signalGroup = (signal: NodeJS.Signals | 0) => shell.pid !== undefined && signalProcess(-shell.pid, signal);
-
-/** The group catches processes that cleared their environment, and the mark those that left the group. */
-function kill(how: JobEnding['how']): void {
-  cutShort ??= how;
-  killed ??= (async () => {
-    signalGroup('SIGTERM');
-    await Promise.all([
-      endMarked(`${MARK_VARIABLE}=${spec.mark}`),
-      sleep(TERM_GRACE_MS).then(() => signalGroup('SIGKILL')),
-    ]);
-  })();
-}
-
-const log = new LogWriter(files);
-const redact = redactingStream(secrets);
-const pipe = new Socket({ fd: output.read, writable: false });
-pipe.on('data', (chunk: Buffer) => {
-  log.write(redact(chunk));
-  if (log.totalBytes > FLOOD_BYTES) kill('flood');
-});
-const drained = once(pipe, 'close').then(() => log.write(redact(Buffer.alloc(0), true)));
-setTimeout(() => kill('timeout'), spec.timeLimitMs);
-
-const [code, signal] = (await once(shell, 'exit').catch((error: Error) => {
-  log.write(Buffer.from(`bash could not be started in ${spec.cwd}: ${error.message}\n`));
-  return [127, null];
-})) as [number | null, string | null];
-await Promise.race([drained, sleep(DRAIN_MS)]);
-await killed;
-log.flush();
-
-// In Linux's sandbox nothing outlives the command.
-const leftRunning = () => !killed && !(sandbox && process.platform === 'linux') && (!pipe.closed || signalGroup(0));
-const how = cutShort ?? stopReason() ?? (signal ? 'killed' : 'exited');
-writeRecord(files.ending, {
-  how,
-  code: code ?? undefined,
-  signal: signal ?? undefined,
-  leftRunning: leftRunning(),
-  blocked: sandbox?.blockedHosts(),
-} satisfies JobEnding);
-
-// What the command left behind, such as a server, keeps its log and stays under the time limit.
-while (leftRunning()) await sleep(LEFTOVER_POLL_MS);
-await killed;
-log.flush();
-await sandbox?.close();
-process.exit();

@@ -5,17 +5,13 @@ import { redactInLogs } from '../../runtime/log.js';
 import { tellOperator } from '../../runtime/part.js';
 import { audit } from '../audit.js';
 import type { Disk } from '../disk.js';
-import { probeSandbox } from '../sandbox/probe.js';
 import { type Flags, type Policy, readPolicy } from './file.js';
 
 const BROKEN =
   "the machine's policy file has a mistake, so nothing runs there until its owner has mended it. Ask again then";
 
 /** The policy as it is at each moment. Throws a Refusal if it cannot be read at the start. */
-export async function livePolicy(disk: Disk, file: string, flags: Flags, token: string) {
-  // It may be turned on later, so the sandbox is tried unless a flag rules it out.
-  readPolicy(file, flags, false);
-  const noSandbox = flags.sandboxOff ? undefined : await probeSandbox();
+export function livePolicy(disk: Disk, file: string, flags: Flags, token: string, noSandbox?: string) {
   let last = readPolicy(file, flags, !noSandbox);
   let mistake: string | undefined;
   let recorded: string | undefined;
@@ -67,4 +63,4 @@ export async function livePolicy(disk: Disk, file: string, flags: Flags, token: 
   };
 }
 
-export type LivePolicy = Awaited<ReturnType<typeof livePolicy>>;
+export type LivePolicy = ReturnType<typeof livePolicy>;

@@ -1,4 +1,5 @@
-/** Puts one command in the OS sandbox. Its proxy lives in this process, and the command dies with this process. */
+/** Puts commands in the OS sandbox. Their proxy lives in this process, and they die with this process. */
+import { randomUUID } from 'node:crypto';
 import { existsSync, mkdtempSync, readdirSync, realpathSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -9,12 +10,29 @@ import { KERNEL_FOLDERS, type Reach } from '../policy/reach.js';
 
 export interface Confinement {
   reach: Reach;
+  /** Commands share a proxy only if this is the same, so that a guest's cannot slow anyone else's. */
+  sharers: string;
   /** For each secret that it is given, where the real value takes the placeholder's place. */
   secretHosts: Record<string, string[]>;
   variables: Record<string, string>;
 }
 
+export interface Confined {
+  /** For bash. */
+  args: string[];
+  blockedHosts(): string[];
+  /** To be called once nothing of the command runs. */
+  release(): void;
+}
+
+export interface Sandbox {
+  /** The command gets its own files and variables, and the sandbox's network. */
+  confine: (script: string, confinement: Confinement) => Promise<Confined>;
+  close: () => Promise<void>;
+}
+
 const HELPERS = join(dirname(fileURLToPath(import.meta.resolve('@anthropic-ai/sandbox-runtime'))), '..', 'vendor');
+const MAX_BLOCKED_HOSTS = 100;
 const LOOPBACK = ['localhost', '127.0.0.1', '::1'];
 
 const literal = (paths: string[]) => [...new Set(paths)].map((path) => ({ path, literal: true as const }));
@@ -90,13 +108,41 @@ function configOf({ reach, secretHosts }: Confinement, scratch: string): Sandbox
   };
 }
 
-/** Must be called in an empty folder, where the library puts placeholders. Returns the arguments for bash. */
-export async function confine(script: string, confinement: Confinement, secrets: Secrets) {
+/** Once for each process, in an empty folder, where the library puts placeholders. */
+export async function openSandbox(network: Confinement, secrets: Secrets): Promise<Sandbox> {
   // Short, because the proxy's sockets go here.
   const scratch = realpathSync(mkdtempSync('/tmp/sa-job-'));
-  const config = configOf(confinement, scratch);
-  for (const name of Object.keys(confinement.secretHosts)) process.env[name] = secrets[name];
+  const config = configOf(network, scratch);
+  for (const name of Object.keys(network.secretHosts)) process.env[name] = secrets[name];
   process.env.TMPDIR = scratch;
+  // The library would keep private addresses from the proxy, and so from the hosts that are allowed.
+  const direct = LOOPBACK.filter((name) => !config.network.allowedDomains.map(withoutPort).includes(name)).join();
+
+  async function confine(script: string, { reach, variables }: Confinement): Promise<Confined> {
+    const entries = Object.entries({ NO_PROXY: direct, no_proxy: direct, ...variables });
+    const command = ['exec', ...['env', ...entries.map((entry) => entry.join('=')), 'bash', script].map(quote)].join(
+      ' ',
+    );
+    const commandId = randomUUID();
+    const own = { filesystem: filesystem(reach, scratch) };
+    const wrapped = await SandboxManager.wrapWithSandbox(command, 'bash', own, undefined, { commandId });
+    // The library keeps only the newest violations, of all commands together.
+    const [violations, blocked] = [SandboxManager.getSandboxViolationStore(), new Set<string>()];
+    const unsubscribe = violations.subscribe(() => {
+      for (const { line } of violations.getViolationsForCommand(commandId)) {
+        const host = /^deny network-outbound (\S+)/.exec(line)?.[1];
+        if (host && blocked.size < MAX_BLOCKED_HOSTS) blocked.add(host);
+      }
+    });
+    return {
+      args: ['-c', `exec ${wrapped}`],
+      blockedHosts: () => [...blocked],
+      release() {
+        unsubscribe();
+        SandboxManager.cleanupAfterCommand();
+      },
+    };
+  }
 
   async function close(): Promise<void> {
     await SandboxManager.reset();
@@ -105,20 +151,7 @@ export async function confine(script: string, confinement: Confinement, secrets:
 
   try {
     await SandboxManager.initialize(config);
-    // The library would keep private addresses from the proxy, and so from the hosts that are allowed.
-    const direct = LOOPBACK.filter((name) => !config.network.allowedDomains.map(withoutPort).includes(name)).join();
-    const variables = Object.entries({ NO_PROXY: direct, no_proxy: direct, ...confinement.variables });
-    const command = ['exec', ...['env', ...variables.map((entry) => entry.join('=')), 'bash', script].map(quote)].join(
-      ' ',
-    );
-    return {
-      args: ['-c', `exec ${await SandboxManager.wrapWithSandbox(command, 'bash')}`],
-      close,
-      blockedHosts: () =>
-        SandboxManager.getSandboxViolationStore()
-          .getViolations()
-          .flatMap(({ line }) => /^deny network-outbound (\S+)/.exec(line)?.[1] ?? []),
-    };
+    return { confine, close };
   } catch (error) {
     await close();
     throw error;

@@ -41,14 +41,14 @@ export async function probeSandbox(): Promise<string | undefined> {
   };
   const job = new Job(disk, 'tkt_probe', 'job_probe');
   try {
-    job.launch(
+    await job.launch(
       'test ! -e ../calls',
       {
         cwd: work,
         interactive: false,
         timeLimitMs: PATIENCE_MS,
         variables: {},
-        confinement: { reach, secretHosts: {}, variables: {} },
+        confinement: { reach, sharers: 'probe', secretHosts: {}, variables: {} },
       },
       {},
     );
@@ -58,7 +58,7 @@ export async function probeSandbox(): Promise<string | undefined> {
   } catch (error) {
     return `it does not start (${oneLine(messageOf(error), 200)}); see "No sandbox" in docs/machines.md`;
   } finally {
-    await job.stop('shutdown');
+    await Job.stopAll(disk, 'shutdown');
     rmSync(home, { recursive: true, force: true });
   }
 }

@@ -1,0 +1,112 @@
+/**
+ * The runners that this process has started. Starting one takes longer than most commands do, and opening the sandbox
+ * ten times as long, so Jobs share a runner wherever their network is the same.
+ */
+import { type ChildProcess, spawn } from 'node:child_process';
+import { closeSync, openSync } from 'node:fs';
+import { join } from 'node:path';
+import { log } from '../../runtime/log.js';
+import { privateFolder } from '../../runtime/files.js';
+import { built } from '../../runtime/installation.js';
+import { signalProcess } from '../../runtime/marked-processes.js';
+import type { Disk } from '../disk.js';
+import { commandEnvironment } from '../environment.js';
+import type { Confinement } from '../sandbox/confine.js';
+import { MARK_VARIABLE, markOf, type Order, type Progress } from './folder.js';
+
+const IDLE_MS = 60_000;
+/** A runner that has not taken an Order by then is frozen, and would hold up every later one. */
+const PATIENCE_MS = 30_000;
+
+interface Handover {
+  runner: Runner;
+  ended: Promise<void>;
+  reach(reached: Progress['reached']): void;
+}
+
+const runners = new Map<string, Runner>();
+const handovers = new Map<string, Handover>();
+
+export const runnerLog = (disk: Disk): string => join(disk.home, 'logs', 'runner.log');
+
+class Runner {
+  private readonly child: ChildProcess;
+  private idle?: NodeJS.Timeout;
+
+  constructor(
+    disk: Disk,
+    private readonly key: string,
+  ) {
+    privateFolder(join(disk.home, 'logs'));
+    const errors = openSync(runnerLog(disk), 'a');
+    this.child = spawn(process.execPath, [built('cli/runner.js')], {
+      // The sandbox's library wants an empty folder.
+      cwd: privateFolder(join(disk.home, 'runner')),
+      env: { ...commandEnvironment(), [MARK_VARIABLE]: markOf(disk, 'runner') },
+      stdio: ['ignore', 'ignore', errors, 'ipc'],
+      detached: true,
+    });
+    closeSync(errors);
+    this.child
+      .on('message', ({ folder, reached }: Progress) => {
+        if (handovers.get(folder)?.runner === this) handovers.get(folder)!.reach(reached);
+      })
+      .on('error', (error) => {
+        log.warn({ problem: error.message }, 'Lost a runner');
+        if (this.child.pid === undefined) this.bury();
+      })
+      .on('disconnect', () => this.retire())
+      .on('exit', () => this.bury());
+  }
+
+  take(order: Order): Promise<void> {
+    clearTimeout(this.idle);
+    return new Promise((onTaken) => {
+      const frozen = setTimeout(() => this.child.kill('SIGKILL'), PATIENCE_MS);
+      let onEnded!: () => void;
+      const ended = new Promise<void>((resolve) => (onEnded = resolve));
+      const reach = (reached: Progress['reached']) => {
+        clearTimeout(frozen);
+        onTaken();
+        if (reached === 'taken') return;
+        handovers.delete(order.folder);
+        onEnded();
+        this.restIfIdle();
+      };
+      handovers.set(order.folder, { runner: this, ended, reach });
+      if (this.child.connected) this.child.send(order);
+    });
+  }
+
+  private get handovers(): Handover[] {
+    return [...handovers.values()].filter(({ runner }) => runner === this);
+  }
+
+  private restIfIdle(): void {
+    if (this.handovers.length === 0 && this.child.connected)
+      this.idle = setTimeout(() => this.child.disconnect(), IDLE_MS).unref();
+  }
+
+  private retire(): void {
+    clearTimeout(this.idle);
+    if (runners.get(this.key) === this) runners.delete(this.key);
+  }
+
+  private bury(): void {
+    this.retire();
+    // The helpers of the sandbox's proxy are in its group.
+    if (this.child.pid) signalProcess(-this.child.pid, 'SIGKILL');
+    for (const handover of this.handovers) handover.reach('ended');
+  }
+}
+
+/** Resolves once a runner has the Job, or has failed to take it. */
+export function handOver(disk: Disk, order: Order, confinement?: Confinement): Promise<void> {
+  const { reach, secretHosts, sharers } = confinement ?? {};
+  const key = JSON.stringify([disk.home, reach && [sharers, reach.hosts, reach.sockets, secretHosts, order.secrets]]);
+  if (!runners.has(key)) runners.set(key, new Runner(disk, key));
+  return runners.get(key)!.take(order);
+}
+
+/** Resolves when the Job has ended. Undefined unless a runner of this process has it, so others must poll its folder. */
+export const endOf = (folder: string): Promise<void> | undefined => handovers.get(folder)?.ended;
