@@ -73,7 +73,7 @@ test('messages and steps', async () => {
 test('the sandbox', async () => {
   const { agent, model } = await started({ policy: {} });
   const isConfined = `test ! -e ${join(agent.home, 'policy.yaml')}`;
-  printTimings('The first step in the sandbox', await model.steps(1, isConfined), []);
+  print('The first step in the sandbox', `${(await model.steps(1, isConfined)).map(Math.round).join()} ms`);
   await model.steps(RUNS);
   const confined = await model.steps(RUNS, isConfined);
   agent.setPolicy({ sandbox: 'off' });
@@ -116,7 +116,9 @@ test('kill -9', async () => {
 
 test('ignored Triggers', async () => {
   const { agent } = await started();
-  await until('a first patrol', async () => /^super_agent_patrol_timestamp/m.test(await (await agent.request('/metrics')).text()));
+  await until('a first patrol', async () =>
+    /^super_agent_patrol_timestamp/m.test(await (await agent.request('/metrics')).text()),
+  );
   await flood(agent, 100, 3);
   for (const rate of [300, 600])
     printTimings(`Ignored Triggers, ${rate} a second for 10 s`, await flood(agent, rate, 10), [0.5, 0.99]);

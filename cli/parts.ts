@@ -20,8 +20,11 @@ export interface Plan {
 
 export const ownCommand = (...args: string[]): string[] => [process.execPath, MAIN, ...args];
 
+/** By default each heap keeps 48 MB for new objects, which the parts have no use for. */
+const SMALL_HEAP = '--max-semi-space-size=2';
+
 /** Node's own flags go to the parts too, as they would to a fork. */
-const partCommand = (...args: string[]): string[] => [process.execPath, ...process.execArgv, MAIN, ...args];
+const partCommand = (...args: string[]): string[] => [process.execPath, SMALL_HEAP, ...process.execArgv, MAIN, ...args];
 
 export const daemonArguments = (workspaces: string[], sandboxOff: boolean): string[] => [
   ...workspaces.flatMap((folder) => ['--workspace', folder]),

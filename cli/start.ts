@@ -129,9 +129,9 @@ export async function start(given: Environment, options: StartOptions): Promise<
   void interrupted.then(() => (asked = true));
   try {
     if ((await Promise.race([interrupted, supervisor.start(partsOf(plan))])) === 'interrupted') return;
-    if (options.watchdog) supervisor.add(watchdogOf(plan));
     console.log([await banner(plan, options.demo), ...heldBack].join('\n'));
     heldBack = undefined;
+    if (options.watchdog) supervisor.add(watchdogOf(plan));
     await Promise.race([interrupted, demo?.play().then(() => interrupted) ?? interrupted]);
     console.log('\nStopping…');
   } finally {

@@ -51,19 +51,23 @@ function storable(value: unknown): unknown {
   return typeof value === 'string' ? wellFormed(value) : value;
 }
 
-const statements = new WeakMap<TemplateStringsArray, { name: string; text: string }>();
+/** As in `$1::text IS NULL OR …`. One plan for all its uses could walk a whole table. */
+const OPTIONAL_FILTER = /\$\d+(::\S+)? IS NULL|NOT \$\d/;
 
-/** Parsing and planning take longer than most statements do, so each is prepared, under a name that its text decides. */
-function statementOf(parts: TemplateStringsArray) {
+const statements = new WeakMap<TemplateStringsArray, pg.QueryConfig>();
+
+/** Parsing and planning take longer than most statements do, so they are prepared, under a name that the text decides. */
+function statementOf(parts: TemplateStringsArray): pg.QueryConfig {
   if (!statements.has(parts)) {
     const text = parts.reduce((start, part, index) => `${start}$${index}${part}`);
-    statements.set(parts, { name: createHash('sha1').update(text).digest('base64url'), text });
+    const name = OPTIONAL_FILTER.test(text) ? undefined : createHash('sha1').update(text).digest('base64url');
+    statements.set(parts, { name, text });
   }
   return statements.get(parts)!;
 }
 
 export function sqlOn(client: pg.Pool | pg.ClientBase): Sql {
-  return (parts, ...values) => query(client, { ...statementOf(parts) }, values.map(storable));
+  return (parts, ...values) => query(client, statementOf(parts), values.map(storable));
 }
 
 /** pg would write an array as a PostgreSQL array, and null as the JSON value. */

@@ -9,7 +9,7 @@ import { triggersTable } from './triggers.js';
 export function subagents(session: Session) {
   const { sql } = session;
   return {
-    open: (parent: string) => ticketsTable(session).list({ parent, statuses: OPEN_STATUSES, limit: MAX_SUBAGENTS }),
+    open: (parent: string) => ticketsTable(session).subagentsOf(parent, MAX_SUBAGENTS, OPEN_STATUSES),
 
     async start(parent: string, task: string): Promise<string> {
       const id = newId('sub');

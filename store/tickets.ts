@@ -26,8 +26,6 @@ export interface TicketFilter {
   speculative?: boolean;
   /** Only those that wait for this budget. */
   budget?: Period;
-  /** This Ticket's subagents, which are otherwise left out. */
-  parent?: string;
   /** Leaves out those from other people's chats. */
   reader?: string;
   /** A Ticket's id: only older ones. */
@@ -42,13 +40,12 @@ export function ticketsTable({ sql, wake }: Session) {
     return toTicket(only(await sql<TicketRow>`SELECT * FROM tickets WHERE id = ${id}`));
   }
 
-  /** Newest first. */
+  /** Newest first, and without subagents. */
   async function list({
     statuses = [...OPEN_STATUSES, ...ENDED_STATUSES],
     author,
     speculative,
     budget,
-    parent,
     reader,
     before,
     skip = 0,
@@ -56,10 +53,9 @@ export function ticketsTable({ sql, wake }: Session) {
   }: TicketFilter) {
     const rows = await sql<TicketRow>`
       SELECT * FROM tickets
-      WHERE status = ANY (${statuses}) AND (${author}::text IS NULL OR author = ${author})
+      WHERE parent IS NULL AND status = ANY (${statuses}) AND (${author}::text IS NULL OR author = ${author})
         AND (${speculative}::boolean IS NULL OR speculative = ${speculative})
         AND (${budget}::text IS NULL OR budget = ${budget})
-        AND (${parent}::text IS NULL AND parent IS NULL OR parent = ${parent})
         AND (${reader}::text IS NULL OR (SELECT coalesce(chat = ${reader}, true) FROM threads WHERE id = thread))
         AND (${before}::text IS NULL OR position < (SELECT position FROM tickets WHERE id = ${before}))
       ORDER BY position DESC LIMIT ${limit} OFFSET ${skip}`;
@@ -79,6 +75,17 @@ export function ticketsTable({ sql, wake }: Session) {
 
     /** The Ticket itself or, of a subagent, its parent. */
     rootOf: async (ticket: Ticket): Promise<Ticket> => (ticket.parent ? get(ticket.parent) : ticket),
+
+    /** Newest first. */
+    async subagentsOf(
+      parent: string,
+      limit: number,
+      statuses: readonly TicketStatus[] = [...OPEN_STATUSES, ...ENDED_STATUSES],
+    ): Promise<Ticket[]> {
+      const rows = await sql<TicketRow>`
+        SELECT * FROM tickets WHERE parent = ${parent} AND status = ANY (${statuses}) ORDER BY position DESC LIMIT ${limit}`;
+      return rows.map(toTicket);
+    },
 
     /** Subagents included. */
     async working(): Promise<string[]> {

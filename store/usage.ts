@@ -14,11 +14,14 @@ export const DAY = 'day';
 
 export function usageTable({ sql }: Session) {
   async function spent(since: Date, speculative: boolean, ticket?: string): Promise<Spending> {
-    return only(
-      await sql<Spending>`
+    const sums = ticket
+      ? sql<Spending>`
         SELECT coalesce(sum(counted_tokens), 0) AS tokens, coalesce(sum(cost), 0) AS cost FROM usage
-        WHERE at >= ${since} AND (speculative OR NOT ${speculative}) AND (${ticket}::text IS NULL OR ticket = ${ticket})`,
-    );
+        WHERE ticket = ${ticket} AND at >= ${since} AND speculative >= ${speculative}`
+      : sql<Spending>`
+        SELECT coalesce(sum(counted_tokens), 0) AS tokens, coalesce(sum(cost), 0) AS cost FROM usage
+        WHERE at >= ${since} AND speculative >= ${speculative}`;
+    return only(await sums);
   }
 
   async function countedSince(budget: string, earliest: Date): Promise<Date> {

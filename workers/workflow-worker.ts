@@ -3,6 +3,9 @@ import { built } from '../runtime/installation.js';
 import type { Part } from '../runtime/part.js';
 import { startTemporalWorker } from '../runtime/temporal-worker.js';
 
+/** Most open Tickets wait for people. One that has left the cache replays a short history when it wakes. */
+const MAX_CACHED_WORKFLOWS = 300;
+
 export function startWorkflowWorker(env: Environment, taskQueue: string, activities: object): Promise<Part> {
   return startTemporalWorker(
     { address: temporalAddress(env), remedy: 'check TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE' },
@@ -11,6 +14,7 @@ export function startWorkflowWorker(env: Environment, taskQueue: string, activit
       taskQueue,
       workflowBundle: { codePath: built('workflow-bundle.js') },
       activities,
+      maxCachedWorkflows: MAX_CACHED_WORKFLOWS,
       // After a crash, a workflow's next task waits this long for the dead process.
       stickyQueueScheduleToStartTimeout: '1s',
     },

@@ -64,7 +64,7 @@ export function ticketRoutes(
     serve(TICKETS.getTicket, async ({ params, request }) => {
       const ticket = await visibleTicket(read, request, params.id, { subagents: true });
       const jobs = await read.jobs.latest(ticket.id, MAX_JOBS_SHOWN);
-      const subagents = await read.tickets.list({ parent: ticket.id, limit: MAX_SUBAGENTS_SHOWN });
+      const subagents = await read.tickets.subagentsOf(ticket.id, MAX_SUBAGENTS_SHOWN);
       return {
         ...presentTicket(ticket),
         mandate: { ...ticket.mandate, text: (await read.triggers.get(ticket.mandate.trigger)).text },

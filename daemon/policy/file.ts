@@ -37,11 +37,15 @@ function valueOf({ name, value, file = '' }: PolicyDocument['secrets'][number]):
   return secret;
 }
 
+// The policy is read for every call and changes rarely.
+let parsed: { yaml: string; document: PolicyDocument } | undefined;
+
 /** A file that is missing or has a mistake allows nothing: it never stands for the defaults. */
 export function readPolicy(file: string, flags: Flags, canSandbox: boolean): Policy {
   const yaml = readText(file);
   try {
-    const document = parseYaml(policySchema, yaml);
+    if (parsed?.yaml !== yaml) parsed = { yaml, document: parseYaml(policySchema, yaml) };
+    const { document } = parsed;
     const everything = document.write.find((root) => isWithin(realLocation(root), realLocation(homedir())));
     if (everything)
       throw new Refusal(

@@ -80,6 +80,17 @@ test('a refusal says what was blocked and how to ask, and an approval opens just
   expect(await task.run(`echo x >> ${notes}/todo.txt`)).toContain(`does not allow: writing to ${notes}/todo.txt.`);
 });
 
+test('Tickets that share a proxy keep their own files, and each hears only of its own blocked hosts', async () => {
+  const [first, second] = [await agent.task('first'), await agent.task('second')];
+  const folder = (await first.run('echo mine > note; pwd')).split('\n')[1]!;
+  const job = jobIn(await first.use(bash('read -r _; cat note', { interactive: true })));
+  const prying = await second.run(`cat ${folder}/note; curl -sS ${service.url}`);
+  expect(prying).toContain(`does not allow: ${service.host}`);
+  expect(prying).not.toContain('mine');
+  await first.reply(tool('job', { job, action: 'input', text: '\n' }));
+  expect(await first.waitFor(({ id }) => id === job)).toMatchObject({ result: 'Exit code 0.\nmine\n' });
+});
+
 test('a command uses a secret that it cannot see', async () => {
   agent.setPolicy({ secrets: [{ name: 'DEPLOY_KEY', value: SECRET, hosts: [service.host] }] });
   const task = await agent.task('deploy');

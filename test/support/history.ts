@@ -2,6 +2,7 @@
 import { join } from 'node:path';
 import fc from 'fast-check';
 import pg from 'pg';
+import type { Wakeup } from '../../domain/workflows.js';
 import { openDatabase } from '../../store/database.js';
 import type { Agent } from './agent.js';
 
@@ -43,17 +44,21 @@ export async function withSql<Row extends object>(agent: Agent, statement: strin
   return rows;
 }
 
-const PER_TRANSACTION = 250;
-
-export async function addHistory(agent: Agent, messages: number, nextText = chatter(1)): Promise<void> {
-  const db = await openDatabase({
+export function openStore(agent: Agent, onWakeup: (wakeup: Wakeup) => void = () => {}) {
+  return openDatabase({
     url: databaseOf(agent),
     redact: (text) => text,
-    onWakeup() {},
+    onWakeup,
     onConnectionLost(error) {
       throw error;
     },
   });
+}
+
+const PER_TRANSACTION = 250;
+
+export async function addHistory(agent: Agent, messages: number, nextText = chatter(1)): Promise<void> {
+  const db = await openStore(agent);
   for (let added = 0; added < messages; added += PER_TRANSACTION) {
     await db.transaction(async (tx) => {
       const { id: thread } = await tx.threads.named('web', `chatter-${added}`);

@@ -103,6 +103,36 @@ describe('a command', () => {
     expect(isAlive(await gate.started())).toBe(true);
   });
 
+  test("runs on when another Ticket's is stopped or cannot be recorded, though they share a runner", async () => {
+    const [stays, goes] = [new Gate(), new Gate()];
+    const [owner, other] = [await agent.task('stay'), await agent.task('go')];
+    const runner = await other.run('echo $PPID');
+    await owner.reply(bash(`echo $PPID; ${stays.command}`));
+    await stays.started();
+
+    const job = '"$(dirname "$0")/../calls/$(basename "$0" .sh)"';
+    expect(await other.run(`mkdir ${job}/ending.json`)).toMatch(/^Error/);
+    await other.reply(bash(goes.command));
+    await goes.started();
+    await other.say('stop');
+    await goes.killed();
+    stays.open();
+    expect(await owner.outcome()).toBe(`${runner}passed\n`);
+  });
+
+  test('whose runner is killed has an unknown outcome and is ended, and the next gets a new runner', async () => {
+    const gate = new Gate();
+    const task = await agent.task('lose the runner');
+    const runner = Number((await task.run('echo $PPID')).split('\n')[1]);
+    await task.reply(bash(gate.command));
+    await gate.started();
+    process.kill(runner, 'SIGKILL');
+    expect(await task.outcome()).toMatch(/^Its outcome is unknown/);
+    await gate.killed();
+    expect(await task.run('echo again')).toBe('Exit code 0.\nagain\n');
+    expect(gate.starts).toHaveLength(1);
+  });
+
   test("of another Ticket is out of a Worker's reach", async () => {
     const gate = new Gate();
     const [owner, other] = [await agent.task('mine'), await agent.task('not mine')];

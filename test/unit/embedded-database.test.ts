@@ -3,8 +3,11 @@ import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import pg from 'pg';
+import { Refusal } from '../../domain/errors.js';
+import type { Wakeup } from '../../domain/workflows.js';
 import { Agent } from '../support/agent.js';
 import { scratch } from '../support/files.js';
+import { openStore, withSql } from '../support/history.js';
 import { until } from '../support/wait.js';
 
 /** What a program prints that has the embedded database as `db`, and the number of its syncs as `syncs`. */
@@ -61,6 +64,42 @@ test("connections never see one another's queries, errors or unfinished transact
     expect((await pool.query('SELECT count(*)::int, max(n % 3) FROM t')).rows).toEqual([{ count: 20, max: 0 }]);
   } finally {
     await pool.end();
+    await agent.close();
+  }
+});
+
+test('transactions that wait together share a commit, and each succeeds or fails alone', async () => {
+  const agent = await new Agent().prepare();
+  agent.process = agent.spawn(['database']);
+  const wakeups: Wakeup[] = [];
+  const open = () => until('the database', () => openStore(agent, (each) => wakeups.push(each)).catch(() => undefined));
+  // Two, as two processes prepare the same statements in the one session.
+  const stores = [await open(), await open()];
+  try {
+    const work = Array.from({ length: 40 }, (_, n) =>
+      stores[n % 2]!.transaction(async (tx) => {
+        const { id: thread } = await tx.threads.named('web', `t${n}`);
+        const message = { kind: 'request', event: 'message', author: 'Bo', role: 'member', text: String(n) } as const;
+        await tx.deliveries.toRouter(await tx.triggers.add({ thread, ...message }));
+        if (n % 5 === 1) throw new Refusal('refused');
+        if (n % 5 === 2) await tx.deliveries.add('router', 'trg_none');
+        return n;
+      }),
+    );
+    const outcomes = (await Promise.allSettled(work)).map((each) =>
+      each.status === 'fulfilled' ? each.value : /refused|foreign key/.exec(String(each.reason))?.[0],
+    );
+    expect(outcomes).toEqual(work.map((_, n) => [n, 'refused', 'foreign key', n, n][n % 5]));
+
+    const stored = await withSql<{ id: string; text: string; at: Date }>(
+      agent,
+      'SELECT * FROM triggers ORDER BY text::int',
+    );
+    expect(stored.map(({ text }) => Number(text))).toEqual(outcomes.filter(Number.isInteger));
+    expect(wakeups.map(({ id }) => id).sort()).toEqual(stored.map(({ id }) => id).sort());
+    expect(new Set(stored.map(({ at }) => Number(at))).size).toBeLessThanOrEqual(4);
+  } finally {
+    await Promise.all(stores.map((store) => store.close()));
     await agent.close();
   }
 });
