@@ -1,29 +1,18 @@
-import { log } from '../runtime/log.js';
-import { ApplicationFailure, Context } from '@temporalio/activity';
+import { Context } from '@temporalio/activity';
 import type { Channel } from '../channels/channel.js';
 import { cutAtSentence } from '../channels/common/brevity.js';
 import { traitsOf } from '../domain/channels.js';
 import { Refusal, Unavailable } from '../domain/errors.js';
 import type { Thread } from '../domain/triggers.js';
 import { createIntake, type IntakeTables } from '../intake/index.js';
+import { log } from '../runtime/log.js';
 import { tellOperator } from '../runtime/part.js';
 import type { Database } from '../store/database.js';
 import type { Pending } from '../store/outbox.js';
+import { retryLater } from './retry-later.js';
 import { sendAttempt } from './send-attempt.js';
 
 type Db = Database<IntakeTables>;
-
-const LONGEST_RETRY_MS = 60_000;
-
-/** Has Temporal try again, less and less often, and not before the service allows. */
-export function retryLater({ message, retryAfterMs = 0 }: Unavailable): ApplicationFailure {
-  const backoffMs = Math.min(500 * 2 ** Context.current().info.attempt, LONGEST_RETRY_MS);
-  return ApplicationFailure.create({
-    type: 'unavailable',
-    message,
-    nextRetryDelay: Math.ceil(Math.max(backoffMs, retryAfterMs)),
-  });
-}
 
 async function deliver(
   db: Db,

@@ -2,7 +2,7 @@
 import { inheritedEnvironment } from '../daemon/environment.js';
 import { startDaemon } from '../daemon/index.js';
 import { join } from '../daemon/join.js';
-import { addWorkspaces, ensurePolicy, policyFile, readPolicy } from '../daemon/policy/file.js';
+import { addWorkspaces, ensurePolicy, policyAsWritten, policyFile } from '../daemon/policy/file.js';
 import { install, uninstall } from '../daemon/service.js';
 import { describeWorkspaces } from '../daemon/workspaces.js';
 import { Refusal } from '../domain/errors.js';
@@ -30,7 +30,7 @@ export async function daemon(env: Environment, options: DaemonOptions): Promise<
     ensurePolicy(policyFile(env), { workspaces: given, approvals: 'machine' });
     if (isNew) addWorkspaces(policyFile(env), given);
     // From here on the policy says what the workspaces are, so that taking one out of it has effect.
-    const listed = readPolicy(policyFile(env), { ...flags, workspaces: [] }, false).workspaces.map(({ path }) => path);
+    const listed = policyAsWritten(policyFile(env)).workspaces.map(({ path }) => path);
     flags.workspaces = given.filter((path) => !listed.includes(path));
   }
   if (!options.install && !options.uninstall) return runPart(() => startDaemon(env, flags));

@@ -3,7 +3,7 @@ import { cpSync, existsSync, mkdirSync, rmSync, statSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { Refusal } from '../domain/errors.js';
 import { admits } from '../domain/machines.js';
-import { git } from './git.js';
+import { emptyTreeIn, git } from './git.js';
 import { isWithin } from './paths.js';
 import { forbiddenPaths, type Standing } from './policy/reach.js';
 
@@ -42,7 +42,7 @@ export async function writeChanges(
     const index = resolve(source, await git(source, ['rev-parse', '--git-path', 'index']));
     if (existsSync(index)) cpSync(index, env.GIT_INDEX_FILE, { preserveTimestamps: true });
     await git(folder, ['-c', 'core.splitIndex=false', 'add', '--all', '--', '.'], env);
-    const from = base ?? (await git(folder, ['hash-object', '-t', 'tree', '/dev/null']));
+    const from = base ?? (await emptyTreeIn(folder));
     await git(folder, ['diff-index', '--cached', '--binary', `--output=${patch}`, from, ...paths], env);
   } finally {
     rmSync(scratch, { recursive: true, force: true });

@@ -2,10 +2,10 @@
 import { existsSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
+import { isUnpublished } from './bring-back.js';
 import type { Disk } from './disk.js';
-import { uncommittedFiles, withMirror } from './mirror.js';
+import { headOf, uncommittedFiles, withMirror } from './mirror.js';
 import { findSite, saveSite, type Site } from './places.js';
-import { isUnpublished } from './publish.js';
 
 const endedFile = (disk: Disk, ticket: string) => join(disk.ticketFolder(ticket), 'ended');
 
@@ -19,8 +19,8 @@ async function holdsWork(disk: Disk, ticket: string, { clone }: Site): Promise<b
   if (!clone) return readdirSync(disk.space(ticket).work).length > 0;
   return withMirror(clone, async (mirror) => {
     const unpublished = await isUnpublished(mirror, clone, disk.ticketFolder(ticket), '--all');
-    const head = await mirror.git('rev-list', '--max-count=1', '--ignore-missing', 'HEAD', '--');
-    return unpublished || (await uncommittedFiles(mirror, head || undefined)).length > 0;
+    const head = await headOf(mirror);
+    return unpublished || (await uncommittedFiles(mirror, head)).length > 0;
   });
 }
 

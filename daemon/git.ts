@@ -60,3 +60,11 @@ export async function askGit(
 /** The commit that a name stands for, if there is one. */
 export const commitIn = (repository: string, name: string) =>
   askGit(repository, ['rev-parse', '--quiet', '--verify', `${name}^{commit}`]);
+
+export async function isAncestor(repository: string, older: string, newer: string): Promise<boolean> {
+  return (await askGit(repository, ['merge-base', '--is-ancestor', older, newer])) !== undefined;
+}
+
+/** What to compare with where there is no commit yet. */
+export const emptyTreeIn = (repository: string, env?: Record<string, string>): Promise<string> =>
+  git(repository, ['hash-object', '-t', 'tree', '/dev/null'], env);

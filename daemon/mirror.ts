@@ -76,6 +76,10 @@ export async function withMirror<T>(
   }
 }
 
+/** Undefined in a repository without commits. */
+export const headOf = async (mirror: Mirror): Promise<string | undefined> =>
+  (await mirror.git('rev-list', '--max-count=1', '--ignore-missing', 'HEAD', '--')) || undefined;
+
 export async function uncommittedFiles(mirror: Mirror, head: string | undefined): Promise<string[]> {
   const changed = head
     ? ['diff', '--name-only', '-z', '--no-ext-diff', '--ignore-submodules', head]

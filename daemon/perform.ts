@@ -10,6 +10,7 @@ import { privateFolder, readRecord, writeRecord } from '../runtime/files.js';
 import { log } from '../runtime/log.js';
 import { audit } from './audit.js';
 import { admit, type Bench, filesOf, requireWelcome } from './bench.js';
+import { bringBack } from './bring-back.js';
 import { markEnded } from './cleanup.js';
 import { runCommand } from './commands.js';
 import { describePlace } from './describe.js';
@@ -21,7 +22,6 @@ import { pageOfOutput, summariseOutput } from './jobs/output.js';
 import { findSite, prepareRepoSite, prepareSite } from './places.js';
 import type { Standing } from './policy/reach.js';
 import { requestsOn } from './policy/requests.js';
-import { publish } from './publish.js';
 
 const IMAGE_FILE = /\.(png|jpe?g|gif|webp)$/i;
 
@@ -83,7 +83,7 @@ async function useJob(
   }
 }
 
-async function look(bench: Bench, call: ClaimedCall, input: InputOf<'read'>): Promise<CallResult> {
+async function readTextOrImage(bench: Bench, call: ClaimedCall, input: InputOf<'read'>): Promise<CallResult> {
   const standing = await admit(bench, call);
   const { path } = input;
   audit(bench.disk, 'read', { ticket: call.ticket, for: call.for, path });
@@ -115,11 +115,11 @@ async function prepare(bench: Bench, call: ClaimedCall, { repo, branch }: InputO
   return { kind: 'place', place: { ...describePlace(standing, filesOf(standing)), problem } };
 }
 
-async function bringBack(bench: Bench, call: ClaimedCall, wanted: boolean): Promise<CallResult> {
+async function bringBackIf(wanted: boolean, bench: Bench, call: ClaimedCall): Promise<CallResult> {
   const site = findSite(bench.disk, call.ticket);
   const clone =
     wanted && call.for.origin !== 'guest' && !site?.cleaned ? (await admit(bench, call)).site.clone : undefined;
-  return publish(clone, bench.disk.ticketFolder(call.ticket));
+  return bringBack(clone, bench.disk.ticketFolder(call.ticket));
 }
 
 /** Stopping is always allowed. What a stopped or failed Ticket had committed is still worth having. */
@@ -128,11 +128,11 @@ async function end(bench: Bench, call: ClaimedCall, { jobs, publish: wanted }: I
   const { ticket } = call;
   if (jobs) {
     await Promise.all(jobs.map((id) => new Job(disk, ticket, id).stop('stopped')));
-    return bringBack(bench, call, false);
+    return bringBackIf(false, bench, call);
   }
   await Job.stopAll(disk, 'stopped', ticket);
   requestsOn(disk).endFor(ticket);
-  return bringBack(bench, call, wanted).finally(() => markEnded(disk, ticket));
+  return bringBackIf(wanted, bench, call).finally(() => markEnded(disk, ticket));
 }
 
 /** A command comes back as its Job, for the caller to wait on. */
@@ -144,7 +144,7 @@ export async function perform(bench: Bench, call: ClaimedCall): Promise<CallResu
     case 'job':
       return useJob(bench, call, input);
     case 'read':
-      return look(bench, call, input);
+      return readTextOrImage(bench, call, input);
     case 'write':
       return atMostOnce(bench, call, { path: input.path }, (standing) => write(filesOf(standing), input));
     case 'edit':
@@ -156,6 +156,6 @@ export async function perform(bench: Bench, call: ClaimedCall): Promise<CallResu
     case 'end':
       return end(bench, call, input);
     case 'close':
-      return bringBack(bench, call, input.publish);
+      return bringBackIf(input.publish, bench, call);
   }
 }

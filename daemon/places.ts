@@ -9,10 +9,10 @@ import { Refusal } from '../domain/errors.js';
 import { branchOf } from '../domain/forge.js';
 import type { Principal, Workspace } from '../domain/machines.js';
 import { privateFolder, readRecord, writeRecord } from '../runtime/files.js';
+import { publishedTips } from './bring-back.js';
 import type { Disk } from './disk.js';
 import { askGit, commitIn, git } from './git.js';
 import { isWithin, realLocation } from './paths.js';
-import { publishedTips } from './publish.js';
 
 export interface Clone {
   root: string;

@@ -36,6 +36,9 @@ export function describeRestOfTicket(given: Action): string {
   return gainsAccess(given) ? 'that access for all its commands' : 'this same command again';
 }
 
+export const onlyOnMachine = (id: string, machine: string): string =>
+  `Only ${machine} itself can allow it: run \`super-agent approve ${id}\` there.`;
+
 export function askForApproval(
   { id, machine, action, where }: Approval,
   context: { goal: string; person: string; why?: string; approvers: string[]; until: string },
@@ -43,7 +46,7 @@ export function askForApproval(
   const { goal, person, why, approvers, until } = context;
   const how =
     where === 'machine'
-      ? `Only ${machine} itself can allow it: run \`super-agent approve ${id}\` there.`
+      ? onlyOnMachine(id, machine)
       : `${approvers.join(' or ')} can say \`approve ${id}\`, or \`approve ${id} always\` to allow ${describeRestOfTicket(action)} until the task ends.`;
   return [
     `${person}'s task ${JSON.stringify(oneLine(visible(goal), 80))} asks to run this on ${machine}:`,

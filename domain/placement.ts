@@ -24,10 +24,7 @@ export interface Repos {
 
 const READINESS = ['offline', 'on demand', 'online'];
 
-/**
- * Someone else's machine comes last, or it could draw everyone's work by offering itself. Among equals: one with
- * something to work on, then one that is there, then the person's own.
- */
+/** The machine that was named or, without a name, the best of those that take this work. */
 function choose(offers: Machine[], who: Principal, wanted: Wanted): Placement {
   const usable = offers.filter((each) => serves(each, who));
   const named = offers.find(({ name }) => name === wanted.machine);
@@ -50,12 +47,17 @@ function choose(offers: Machine[], who: Principal, wanted: Wanted): Placement {
   }
   const wantedOn = ({ workspaces }: Machine) => workspaces.find(({ name }) => name === wanted.workspace);
   const isOwn = ({ owner }: Machine) => owner !== null && sameName(owner, who.person);
-  const rank = (each: Machine) =>
-    (wantedOn(each) ? 400 : each.workspaces.length > 0 ? 100 : 0) +
-    (each.owner === null || isOwn(each) ? 200 : 0) +
-    READINESS.indexOf(each.state) * 10 +
-    Number(isOwn(each));
-  const machine = machines.reduce((best, each) => (rank(each) > rank(best) ? each : best));
+  // The first that differs decides. Whose it is counts early, or anyone could draw the team's work to their machine.
+  const merits = (each: Machine) =>
+    [
+      wantedOn(each) !== undefined,
+      each.owner === null || isOwn(each),
+      each.workspaces.length > 0,
+      READINESS.indexOf(each.state),
+      isOwn(each),
+    ].map(Number);
+  const beats = (a: number[], b: number[]) => (a.map((merit, index) => merit - b[index]!).find(Boolean) ?? 0) > 0;
+  const machine = machines.reduce((best, each) => (beats(merits(each), merits(best)) ? each : best));
   return { machine, workspace: (wantedOn(machine) ?? machine.workspaces[0])?.name ?? null };
 }
 

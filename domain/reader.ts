@@ -12,6 +12,9 @@ export interface Reader {
   readsGuests?: boolean;
 }
 
+/** A member who looks for themselves: the team's Threads and their own chat. */
+export const personAsReader = (name: string): Reader => ({ people: [name], threads: [], guest: false });
+
 export function mayReadThread({ people, threads, guest }: Reader, { id, chat }: Pick<Thread, 'id' | 'chat'>): boolean {
   return threads.includes(id) || (!guest && (chat === null || people.includes(chat)));
 }

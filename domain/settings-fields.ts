@@ -1,9 +1,7 @@
 /** The small shapes that settings are made of. */
 import ms from 'ms';
 import { z } from 'zod';
-import { isTimeZone } from './time.js';
-
-const DAY_MS = 86_400_000;
+import { DAY_MS, isTimeZone } from './time.js';
 
 /** The key under which a schema notes what else may be written for it, so that the JSON Schema allows that too. */
 export const OTHER_FORMS = 'x-other-forms';

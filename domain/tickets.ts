@@ -10,7 +10,8 @@ import type { Card } from './transcript.js';
 export const OPEN_STATUSES = ['queued', 'working', 'waiting'] as const;
 export const ENDED_STATUSES = ['done', 'failed', 'stopped', 'dropped'] as const;
 export type EndedStatus = (typeof ENDED_STATUSES)[number];
-export type TicketStatus = (typeof OPEN_STATUSES)[number] | EndedStatus;
+export const TICKET_STATUSES = [...OPEN_STATUSES, ...ENDED_STATUSES] as const;
+export type TicketStatus = (typeof TICKET_STATUSES)[number];
 
 export const WAITS = ['answer', 'approval', 'review', 'machine', 'budget', 'resume'] as const;
 export type Wait = (typeof WAITS)[number];

@@ -1,5 +1,8 @@
 import { DateTime, IANAZone } from 'luxon';
 
+export const HOUR_MS = 3_600_000;
+export const DAY_MS = 24 * HOUR_MS;
+
 export const isTimeZone = (name: string): boolean => IANAZone.isValidZone(name);
 
 /** Daily limits start afresh at this moment. */

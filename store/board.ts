@@ -1,14 +1,14 @@
 import type { Column, TicketLine } from '../domain/dashboard.js';
 import { WATCHDOG } from '../domain/incidents.js';
 import { oneLine } from '../domain/text.js';
-import { ENDED_STATUSES, OPEN_STATUSES, reasonForWaiting, type Ticket, type TicketStatus } from '../domain/tickets.js';
+import { reasonForWaiting, type Ticket, TICKET_STATUSES, type TicketStatus } from '../domain/tickets.js';
+import { DAY_MS } from '../domain/time.js';
 import type { Session } from './sql.js';
 import { type TicketRow, toTicket } from './tickets.js';
 
-const STATUSES = [...OPEN_STATUSES, ...ENDED_STATUSES];
 const MAX_GOAL_CHARS = 300;
 /** A result that nobody has looked at for this long no longer asks for attention. */
-const FRESH_MS = 7 * 86_400_000;
+const FRESH_MS = 7 * DAY_MS;
 
 export function lineOf(ticket: Ticket): TicketLine {
   const { id, status, goal, author, speculative, branch, pull, updatedAt } = ticket;
@@ -71,7 +71,7 @@ export function boardView({ sql }: Session) {
           AND NOT EXISTS (SELECT FROM threads WHERE id = thread AND chat <> ${reader})
         GROUP BY status`;
       const tickets = await lines(filter, { statuses: counts.map(({ status }) => status), limit });
-      return STATUSES.map((status) => ({
+      return TICKET_STATUSES.map((status) => ({
         status,
         count: counts.find((each) => each.status === status)?.count ?? 0,
         tickets: tickets.filter((each) => each.status === status),

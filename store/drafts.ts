@@ -3,6 +3,7 @@ import { newId } from '../domain/ids.js';
 import { describeDraft, type Draft, type Letter } from '../domain/mail.js';
 import { redactWithin, withShapes } from '../domain/secrets.js';
 import { isGuests, type Ticket } from '../domain/tickets.js';
+import { DAY_MS } from '../domain/time.js';
 import { auditTable } from './audit.js';
 import { outboxTable } from './outbox.js';
 import { settingsTable } from './settings.js';
@@ -13,7 +14,7 @@ import { ticketsTable } from './tickets.js';
 
 const MAX_PER_TICKET = 5;
 /** After that, a bare "send" no longer means it. */
-const FRESH_MS = 86_400_000;
+const FRESH_MS = DAY_MS;
 const MAX_LISTED = 20;
 
 /** A Worker's side of drafts: it can write one, and nothing else. */

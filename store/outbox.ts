@@ -1,8 +1,8 @@
-import { traitsOf, type Button } from '../domain/channels.js';
+import { type Button, traitsOf } from '../domain/channels.js';
 import { newId } from '../domain/ids.js';
 import type { Letter } from '../domain/mail.js';
 import { redactShapes } from '../domain/secrets.js';
-import { secondsSince } from '../domain/time.js';
+import { HOUR_MS, secondsSince } from '../domain/time.js';
 import type { Trigger } from '../domain/triggers.js';
 import { deliveryOf } from '../domain/workflows.js';
 import { documentsTable } from './documents.js';
@@ -34,7 +34,7 @@ export interface Attempts {
 /** A Thread's id, or a Trigger to reply to. */
 type Where = string | Pick<Trigger, 'id' | 'thread'>;
 
-const COURTESY_LIFE_MS = 3_600_000;
+const COURTESY_LIFE_MS = HOUR_MS;
 const MAX_DROPPED_SHOWN = 20;
 
 interface SayOptions {

@@ -1,5 +1,5 @@
 import type { Period } from '../domain/budgets.js';
-import { ENDED_STATUSES, OPEN_STATUSES, type Loop, type Ticket, type TicketStatus } from '../domain/tickets.js';
+import { type Loop, OPEN_STATUSES, type Ticket, TICKET_STATUSES, type TicketStatus } from '../domain/tickets.js';
 import { count, json, only, type Session } from './sql.js';
 import type { Subscription } from './subscriptions.js';
 
@@ -42,7 +42,7 @@ export function ticketsTable({ sql, wake }: Session) {
 
   /** Newest first, and without subagents. */
   async function list({
-    statuses = [...OPEN_STATUSES, ...ENDED_STATUSES],
+    statuses = TICKET_STATUSES,
     author,
     speculative,
     budget,

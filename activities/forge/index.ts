@@ -9,35 +9,36 @@ import { oneLine } from '../../domain/text.js';
 import { log } from '../../runtime/log.js';
 import type { Database } from '../../store/database.js';
 import { StoreUnavailable } from '../../store/sql.js';
-import { retryLater } from '../send.js';
-import type { Errand, ForgeTables } from './errand.js';
+import { retryLater } from '../retry-later.js';
+import { readChecks, readLog } from './ci.js';
+import type { ForgeJob, ForgeTables } from './job.js';
 import { follow, merge, openOrUpdate, submitReview } from './pulls.js';
-import { listIssues, readChecks, readDiff, readIssue, readLog } from './reading.js';
+import { listIssues, readDiff, readIssue } from './reading.js';
 
 /** Temporal tries this often, over about five minutes, before the Worker is told of an outage. */
 const ATTEMPTS = 10;
 const LONGEST_WAIT_MS = 300_000;
 
-async function run(errand: Errand, input: ForgeInput): Promise<string | CallResult> {
+async function run(job: ForgeJob, input: ForgeInput): Promise<string | CallResult> {
   switch (input.action) {
     case 'list':
-      return listIssues(errand);
+      return listIssues(job);
     case 'read':
-      return readIssue(errand, input.number);
+      return readIssue(job, input.number);
     case 'diff':
-      return readDiff(errand, input.number);
+      return readDiff(job, input.number);
     case 'checks':
-      return readChecks(errand, input);
+      return readChecks(job, input);
     case 'log':
-      return readLog(errand, input);
+      return readLog(job, input);
     case 'follow':
-      return follow(errand, input.number);
+      return follow(job, input.number);
     case 'publish':
-      return openOrUpdate(errand, input);
+      return openOrUpdate(job, input);
     case 'review':
-      return submitReview(errand, input);
+      return submitReview(job, input);
     case 'merge':
-      return merge(errand, input);
+      return merge(job, input);
   }
 }
 
@@ -55,7 +56,7 @@ export async function callForge(
   const { info, cancellationSignal } = Context.current();
   try {
     const result = await run(
-      { db, forge, repository: forge.repository(input.repo), settings, job: call.id, ticket, again: !first },
+      { db, forge, repository: forge.repository(input.repo), settings, id: call.id, ticket, again: !first },
       input,
     );
     return typeof result === 'string' ? { kind: 'text', text: result } : result;

@@ -1,6 +1,6 @@
 /** Opening, following, reviewing and merging pull requests. */
 import { Context } from '@temporalio/activity';
-import { ifDeclined } from '../../channels/github/api.js';
+import { ifDeclined } from '../../channels/github/declined.js';
 import type { Happening } from '../../channels/github/happenings.js';
 import { loginOf } from '../../channels/github/people.js';
 import type { PullRequest } from '../../channels/github/shapes.js';
@@ -10,15 +10,16 @@ import { Refusal } from '../../domain/errors.js';
 import { type Pull, sourceOf, whereIs } from '../../domain/forge.js';
 import { count } from '../../domain/text.js';
 import { isGuests } from '../../domain/tickets.js';
+import { DAY_MS } from '../../domain/time.js';
 import { LOOK_AGAIN_MS, REQUEST_LIFE_MS } from '../send-attempt.js';
-import type { Asked, Errand } from './errand.js';
-import { readablePull } from './reading.js';
+import { readablePull } from './guests.js';
+import type { Asked, ForgeJob } from './job.js';
 
-const APPROVAL_LIFE_MS = 86_400_000;
+const APPROVAL_LIFE_MS = DAY_MS;
 
-/** Its state is read at once, since CI may have reported before anything here was listening. */
-function keep(
-  { db, repository: { name: repo }, ticket }: Errand,
+/** Makes it the Ticket's pull request. Its state is read at once, since CI may have reported before anyone listened. */
+function takeOn(
+  { db, repository: { name: repo }, ticket }: ForgeJob,
   pull: PullRequest,
   more: Pick<Pull, 'own' | 'reviewer'>,
 ): Promise<void> {
@@ -29,26 +30,26 @@ function keep(
   });
 }
 
-export async function follow(errand: Errand, number: number): Promise<string> {
+export async function follow(job: ForgeJob, number: number): Promise<string> {
   const {
     repository,
     ticket: { pull: held },
-  } = errand;
+  } = job;
   const isHeld = held?.repo === repository.name && held.number === number;
   if (held?.open && held.own && !isHeld) throw new Refusal(`you have a pull request of your own, #${held.number}`);
-  const pull = await readablePull(errand, number);
+  const pull = await readablePull(job, number);
   const { ref: branch, repo } = pull.head;
   if (pull.state !== 'open') throw new Refusal(`#${number} is closed`);
   if (repo?.full_name.toLowerCase() !== repository.name)
     throw new Refusal(`#${number} comes from a fork, which you cannot push to. Review it, or open one of your own`);
   if (branch === (await repository.describe()).defaultBranch)
     throw new Refusal(`#${number} comes from the default branch, which is never pushed to`);
-  await keep(errand, pull, { own: isHeld && held.own });
+  await takeOn(job, pull, { own: isHeld && held.own });
   return `You now hear of #${number}, and publish pushes to its branch. Use fetch, then work on top of ${JSON.stringify(`origin/${branch}`)}.`;
 }
 
 /** Code says where it comes from, whatever the model has written. */
-async function withOrigin({ db, forge, repository, ticket }: Errand, body: string): Promise<string> {
+async function withOrigin({ db, forge, repository, ticket }: ForgeJob, body: string): Promise<string> {
   const { speculative, mandate, thread } = ticket;
   const where = whereIs(await db.read.threads.get(thread));
   const issue = where?.repo === repository.name && where.number ? ` #${where.number}` : '';
@@ -60,7 +61,7 @@ async function withOrigin({ db, forge, repository, ticket }: Errand, body: strin
 
 /** Undefined if the forge will not ask them, as when they lent the agent their own account. */
 async function askForReview(
-  { repository, settings, ticket: { author } }: Errand,
+  { repository, settings, ticket: { author } }: ForgeJob,
   number: number,
 ): Promise<string | undefined> {
   const login = loginOf(settings, author);
@@ -68,19 +69,19 @@ async function askForReview(
 }
 
 export async function openOrUpdate(
-  errand: Errand,
+  job: ForgeJob,
   { branch, base, draft, ...given }: Asked<'publish'>,
 ): Promise<string> {
-  const { forge, repository, ticket } = errand;
+  const { forge, repository, ticket } = job;
   const title = given.title && forge.clean(given.title);
-  const body = given.body && (await withOrigin(errand, given.body));
+  const body = given.body && (await withOrigin(job, given.body));
   const held = ticket.pull?.branch === branch ? ticket.pull : undefined;
   if (held) {
     const pull = await repository.pull(held.number);
     if (pull.state !== 'open')
       throw new Refusal(`the commits are pushed, but #${held.number} has been closed meanwhile`);
     if (held.own && (title ?? body)) await repository.describePull(pull, { title, body });
-    await keep(errand, { ...pull, title: (held.own && title) || pull.title }, { own: held.own });
+    await takeOn(job, { ...pull, title: (held.own && title) || pull.title }, { own: held.own });
     return `Pushed to ${held.url}.`;
   }
 
@@ -93,7 +94,7 @@ export async function openOrUpdate(
       draft,
     });
   const pull = (await repository.findPull(branch)) ?? (await open());
-  await keep(errand, pull, { own: true, reviewer: draft ? undefined : await askForReview(errand, pull.number) });
+  await takeOn(job, pull, { own: true, reviewer: draft ? undefined : await askForReview(job, pull.number) });
   const next = isGuests(ticket)
     ? ''
     : ' Report done when it is ready for review: CI, reviews and conflicts will wake you.';
@@ -101,30 +102,30 @@ export async function openOrUpdate(
 }
 
 /** An earlier attempt's request may still be on its way, so one look is not enough. */
-async function isReviewed({ forge, repository, job }: Errand, number: number): Promise<boolean> {
+async function isReviewed({ forge, repository, id }: ForgeJob, number: number): Promise<boolean> {
   for (let waitedMs = 0; ; waitedMs += LOOK_AGAIN_MS) {
-    for (const earlier of await repository.reviews(number)) if (await forge.wrote(earlier, job)) return true;
+    for (const earlier of await repository.reviews(number)) if (await forge.wrote(earlier, id)) return true;
     if (waitedMs >= REQUEST_LIFE_MS) return false;
     await Context.current().sleep(LOOK_AGAIN_MS);
   }
 }
 
 export async function submitReview(
-  errand: Errand,
+  job: ForgeJob,
   { number, text, requestChanges, remarks }: Asked<'review'>,
 ): Promise<string> {
-  const { forge, repository, job, again } = errand;
+  const { forge, repository, id, again } = job;
   const done = `Reviewed #${number}, with ${count(remarks.length, 'inline comment')}.`;
-  await readablePull(errand, number);
-  if (again && (await isReviewed(errand, number))) return done;
-  const signed = remarks.map((remark) => ({ ...remark, text: forge.signed(remark.text, job) }));
-  await repository.review(number, { body: forge.signed(text, job), requestChanges, remarks: signed });
+  await readablePull(job, number);
+  if (again && (await isReviewed(job, number))) return done;
+  const signed = remarks.map((remark) => ({ ...remark, text: forge.signed(remark.text, id) }));
+  await repository.review(number, { body: forge.signed(text, id), requestChanges, remarks: signed });
   return done;
 }
 
 /** What is approved is one commit. If the branch has moved since, the forge refuses. */
 export async function merge(
-  { db, repository, job }: Errand,
+  { db, repository, id }: ForgeJob,
   { number, method }: Asked<'merge'>,
 ): Promise<string | CallResult> {
   const pull = await repository.pull(number);
@@ -132,7 +133,7 @@ export async function merge(
   if (pull.state !== 'open') throw new Refusal(`#${number} is closed`);
 
   const command = `merge ${pull.html_url} into ${pull.base.ref} at ${pull.head.sha} (${method})`;
-  const approval = await db.read.approvals.find(approvalOf(job));
+  const approval = await db.read.approvals.find(approvalOf(id));
   if (approval?.state !== 'once' && approval?.state !== 'ticket') {
     const action = { command, read: [], write: [], hosts: [], secrets: [], sockets: false, unsandboxed: false };
     return {

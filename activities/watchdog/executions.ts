@@ -56,7 +56,7 @@ export async function describeExecution(temporal: Client, id: string): Promise<E
   }
 }
 
-export interface Happening {
+interface HistoryEvent {
   at: Date;
   what: 'task done' | 'task failed' | 'signal' | 'activity begun' | 'activity done' | 'activity failed' | 'ended';
   detail?: unknown;
@@ -65,7 +65,7 @@ export interface Happening {
 const decoded = (payloads?: api.api.common.v1.IPayloads | null) =>
   fromPayloadsAtIndex<unknown>(defaultPayloadConverter, 0, payloads?.payloads);
 
-function toHappening(event: api.api.history.v1.IHistoryEvent): Omit<Happening, 'at'> | undefined {
+function summarise(event: api.api.history.v1.IHistoryEvent): Omit<HistoryEvent, 'at'> | undefined {
   const {
     workflowTaskFailedEventAttributes: taskFailed,
     workflowExecutionSignaledEventAttributes: signal,
@@ -87,11 +87,11 @@ function toHappening(event: api.api.history.v1.IHistoryEvent): Omit<Happening, '
   return failed ? { what: 'ended', detail: `failed: ${failureText(failed.failure)}` } : undefined;
 }
 
-/** The telling events of its newest run, oldest first. */
-export async function happenings(temporal: Client, { id, status }: Execution): Promise<Happening[]> {
+/** The events of its newest run that say something of its health, oldest first. */
+export async function historyOf(temporal: Client, { id, status }: Execution): Promise<HistoryEvent[]> {
   const { events } = status === 'ABSENT' ? { events: [] } : await temporal.workflow.getHandle(id).fetchHistory();
   return (events ?? []).flatMap((event) => {
-    const happening = toHappening(event);
-    return happening ? [{ at: optionalTsToDate(event.eventTime) ?? new Date(), ...happening }] : [];
+    const summary = summarise(event);
+    return summary ? [{ at: optionalTsToDate(event.eventTime) ?? new Date(), ...summary }] : [];
   });
 }

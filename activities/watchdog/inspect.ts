@@ -5,8 +5,8 @@ import { fitCards } from '../../domain/card-budget.js';
 import { Refusal } from '../../domain/errors.js';
 import { evidenceFor, type Incident } from '../../domain/incidents.js';
 import { stepCard } from '../../domain/steps.js';
-import { ENDED_STATUSES, isGuests, OPEN_STATUSES, reasonForWaiting, type Ticket } from '../../domain/tickets.js';
-import { renderCards, type Card } from '../../domain/transcript.js';
+import { isGuests, reasonForWaiting, type Ticket, TICKET_STATUSES } from '../../domain/tickets.js';
+import { type Card, renderCards } from '../../domain/transcript.js';
 import type { Trigger } from '../../domain/triggers.js';
 import { workflowId } from '../../domain/workflows.js';
 import type { Store } from '../../store/database.js';
@@ -14,8 +14,8 @@ import { CHARS, minute, ticketCard, triggerCard } from '../cards.js';
 import { defineTool } from '../conversation/tools.js';
 import { mayRead } from '../recall/access.js';
 import type { RecallContext } from '../recall/index.js';
-import { recentSteps } from './checks/workers.js';
-import { describeExecution, happenings } from './executions.js';
+import { recentSteps } from './checks/progress.js';
+import { describeExecution, historyOf } from './executions.js';
 
 const LISTED = 20;
 const STEPS_SHOWN = 10;
@@ -45,7 +45,7 @@ export function incidentCard(incident: Incident, people: string[]): Card {
 
 async function workflowCard({ temporal }: Inspection, id: string): Promise<Card> {
   const execution = await describeExecution(temporal, id);
-  const history = (await happenings(temporal, execution)).filter(({ what }) => what !== 'task done').slice(-LISTED);
+  const history = (await historyOf(temporal, execution)).filter(({ what }) => what !== 'task done').slice(-LISTED);
   return { kind: 'workflow', ...execution, history };
 }
 
@@ -91,10 +91,7 @@ async function decisionCard(inspection: Inspection, trigger: Trigger): Promise<C
 const listArguments = z.object({
   of: z.enum(['incidents', 'tickets', 'triggers']),
   author: z.string().trim().max(200).optional().describe("triggers: part of the author's name."),
-  status: z
-    .enum([...OPEN_STATUSES, ...ENDED_STATUSES])
-    .optional()
-    .describe('tickets'),
+  status: z.enum(TICKET_STATUSES).optional().describe('tickets'),
 });
 
 async function list(

@@ -2,16 +2,16 @@ import { Context } from '@temporalio/activity';
 import { messageOf } from '../../domain/errors.js';
 import type { Finding, IncidentKind } from '../../domain/incidents.js';
 import { oneLine } from '../../domain/text.js';
-import { TASK_QUEUE, type DueReview } from '../../domain/workflows.js';
+import { type DueReview, TASK_QUEUE } from '../../domain/workflows.js';
 import { log } from '../../runtime/log.js';
 import { StoreUnavailable } from '../../store/sql.js';
 import { stuckOutbox, unreadWork } from './checks/delays.js';
-import { api, channels, machines, pingMs, providers, spending } from './checks/outside.js';
-import { reviewer, workers } from './checks/workers.js';
+import { api, channels, machines, pingMs, providers, reviewer, spending } from './checks/outside.js';
+import { workers } from './checks/workers.js';
 import { brokenWorkflows, missingWorkflows, unpolledMachines } from './checks/workflows.js';
 import { advance, isAbout, noteClean } from './ladder.js';
 import type { Means } from './means.js';
-import { Survey, type Check } from './survey.js';
+import { type Check, Survey } from './survey.js';
 
 /** Far longer than a signal takes to follow its commit. */
 const SECOND_LOOK_MS = 2000;
@@ -88,14 +88,14 @@ export async function patrol(means: Means, pinged: boolean): Promise<DueReview[]
   const { findings, covered } = await runChecks(checks, new Survey(means, settings));
 
   const comparing = checks.filter(({ compares }) => compares);
-  const racy = findings.filter(
+  const unconfirmed = findings.filter(
     ({ kind, subject, undecided }) =>
       !undecided && comparing.some(({ kinds }) => kinds.includes(kind) || nameOf(kinds) === subject),
   );
-  if (racy.length > 0) {
+  if (unconfirmed.length > 0) {
     await Context.current().sleep(SECOND_LOOK_MS);
     const again = await runChecks(comparing, new Survey(means, settings));
-    for (const finding of racy) finding.undecided = !again.findings.some((each) => isAbout(each, finding));
+    for (const finding of unconfirmed) finding.undecided = !again.findings.some((each) => isAbout(each, finding));
   }
   if (!isSteady()) return null;
 

@@ -1,7 +1,8 @@
+import { DAY_MS } from '../../domain/time.js';
 import type { Database } from '../../store/database.js';
 
 /** What the charts reach back to. */
-const HOURLY_MEASURES_MS = 31 * 86_400_000;
+const HOURLY_MEASURES_MS = 31 * DAY_MS;
 
 /** In an order in which nothing is still referred to by what comes later. True if there may be more. */
 export async function prune(db: Database<'retention' | 'settings'>): Promise<boolean> {

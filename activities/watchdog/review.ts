@@ -17,7 +17,7 @@ import { systemPrompt } from '../conversation/prompts.js';
 import { assess } from '../conversation/setbacks.js';
 import { defineTool, dispatch, toolEntries } from '../conversation/tools.js';
 import { Turn } from '../conversation/turn.js';
-import { recentSteps } from './checks/workers.js';
+import { recentSteps } from './checks/progress.js';
 import type { Means } from './means.js';
 
 const MAX_CONTEXT_TOKENS = 20_000;

@@ -44,7 +44,10 @@ export class Survey {
 export interface Check {
   /** What it can find. If it is left out of a patrol or fails, incidents of these kinds stay as they are. */
   kinds: IncidentKind[];
-  /** It holds the store against Temporal, which are never read at the same instant, and assumes a Temporal worker. */
+  /**
+   * It compares the store with Temporal. The two are never read at the same instant, so what it finds is looked for a
+   * second time. It also assumes that a Temporal worker is running.
+   */
   compares?: true;
   find(survey: Survey): Promise<Finding[]>;
 }

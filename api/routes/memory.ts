@@ -3,7 +3,7 @@ import { MEMORY } from '../../domain/api/memory.js';
 import { Problem } from '../../domain/errors.js';
 import { mayReadMemory } from '../../domain/memories.js';
 import type { Caller } from '../../domain/people.js';
-import type { Reader } from '../../domain/reader.js';
+import { personAsReader } from '../../domain/reader.js';
 import type { Database, Slice } from '../../store/database.js';
 import type { Hit } from '../../store/search.js';
 import { countedPage, onePage } from '../paging.js';
@@ -12,18 +12,21 @@ import { routes, serve } from '../serve.js';
 
 const present = ({ id, kind, thread, from, text, at }: Hit) => ({ id, kind, thread, from, text, at });
 
-const readerOf = ({ name }: Caller): Reader => ({ people: [name], threads: [], guest: false });
-
 async function open(store: Slice<'memories'>, id: string, caller: Caller) {
   const memory = await store.memories.find(id);
-  return found(memory && mayReadMemory(readerOf(caller), memory) ? memory : undefined, 'memory');
+  return found(memory && mayReadMemory(personAsReader(caller.name), memory) ? memory : undefined, 'memory');
 }
 
 export function memoryRoutes(db: Database<'search' | 'memories'>): Router {
   const { read } = db;
   return routes(
     serve(MEMORY.search, async ({ query: { q, after, limit }, caller }) => {
-      const hits = await read.search.find(q, { reader: readerOf(caller), guests: true, limit: limit + 1, skip: after });
+      const hits = await read.search.find(q, {
+        reader: personAsReader(caller.name),
+        guests: true,
+        limit: limit + 1,
+        skip: after,
+      });
       return countedPage(hits.map(present), { after, limit });
     }),
 
@@ -56,7 +59,7 @@ export function memoryRoutes(db: Database<'search' | 'memories'>): Router {
 
     serve(MEMORY.listMemoryVersions, async ({ params, caller }) => {
       const versions = await read.memories.versions((await open(read, params.id, caller)).id);
-      return onePage(versions.filter((each) => mayReadMemory(readerOf(caller), each)));
+      return onePage(versions.filter((each) => mayReadMemory(personAsReader(caller.name), each)));
     }),
 
     serve(MEMORY.forgetMemory, ({ params, caller }) =>

@@ -3,6 +3,7 @@ import type { RequestHandler, Router } from 'express';
 import { ACCESS_API } from '../../domain/api/access.js';
 import { Problem } from '../../domain/errors.js';
 import { memberNamed } from '../../domain/people.js';
+import { DAY_MS } from '../../domain/time.js';
 import { apiUrl, type Environment } from '../../runtime/environment.js';
 import type { Database } from '../../store/database.js';
 import { credentialOf, FIRST_OWNER } from '../auth.js';
@@ -11,7 +12,7 @@ import { sessionCookie } from '../cookie.js';
 import { routes, serve } from '../serve.js';
 
 const LINK_LIFE_MS = 600_000;
-const SESSION_LIFE_MS = 30 * 86_400_000;
+const SESSION_LIFE_MS = 30 * DAY_MS;
 
 type Tables = 'tokens' | 'audit' | 'settings' | 'problems';
 

@@ -1,5 +1,6 @@
 import type { Router } from 'express';
 import { TRIGGERS } from '../../domain/api/triggers.js';
+import { personAsReader } from '../../domain/reader.js';
 import type { Trigger } from '../../domain/triggers.js';
 import type { Database } from '../../store/database.js';
 import { visible } from '../auth.js';
@@ -16,7 +17,7 @@ function present(trigger: Trigger) {
 export function triggerRoutes({ read }: Database<'triggers' | 'threads' | 'search'>): Router {
   return routes(
     serve(TRIGGERS.listTriggers, async ({ query: { q, after, limit, ...filter }, caller: { name: reader } }) => {
-      const searcher = { people: [reader], threads: [], guest: false };
+      const searcher = personAsReader(reader);
       const hits = q ? await read.search.find(q, { reader: searcher, guests: true, limit: MAX_MATCHES }) : undefined;
       const triggers = await read.triggers.list({
         ...filter,

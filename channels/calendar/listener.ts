@@ -2,15 +2,15 @@
 import type { Calendar } from '../../domain/accounts.js';
 import { personNamed, timeZoneOf } from '../../domain/people.js';
 import type { Settings } from '../../domain/settings.js';
+import { DAY_MS } from '../../domain/time.js';
 import type { Environment } from '../../runtime/environment.js';
 import type { Intake, Listener } from '../channel.js';
 import { digest } from '../common/digest.js';
 import { recordUnreadable } from '../common/unreadable.js';
-import { answerOf, idOf, readCalendar, type CalendarEvent } from './events.js';
+import { answerOf, type CalendarEvent, idOf, readCalendar } from './events.js';
 import { fetchCalendar } from './fetch.js';
-import { addressesOf, describeSpan, HORIZON_MS, tellEvent, versionOf, type Telling } from './tell.js';
+import { addressesOf, describeSpan, HORIZON_MS, tellEvent, type Telling, versionOf } from './tell.js';
 
-const DAY_MS = 86_400_000;
 const MAX_DROPPED_TOLD = 10;
 
 interface Notes {

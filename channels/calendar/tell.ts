@@ -3,11 +3,12 @@ import { DateTime } from 'luxon';
 import type { MailRef } from '../../domain/mail.js';
 import { sameName, timeZoneOf } from '../../domain/people.js';
 import type { Settings } from '../../domain/settings.js';
+import { DAY_MS } from '../../domain/time.js';
 import type { Intake } from '../channel.js';
 import { digest } from '../common/digest.js';
-import { answerOf, idOf, readCalendar, type CalendarEvent, type Span } from './events.js';
+import { answerOf, type CalendarEvent, idOf, readCalendar, type Span } from './events.js';
 
-export const HORIZON_MS = 400 * 86_400_000;
+export const HORIZON_MS = 400 * DAY_MS;
 
 export type News = 'invitation' | 'change' | 'cancellation' | 'upcoming';
 

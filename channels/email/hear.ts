@@ -3,9 +3,10 @@ import type { ParsedMail } from 'mailparser';
 import type { Mailbox } from '../../domain/accounts.js';
 import { Refusal } from '../../domain/errors.js';
 import type { MailRef } from '../../domain/mail.js';
-import { hasAuthority, personNamed, tokenHolder, type Person } from '../../domain/people.js';
+import { hasAuthority, type Person, personNamed, tokenHolder } from '../../domain/people.js';
 import type { Settings } from '../../domain/settings.js';
 import { oneLine } from '../../domain/text.js';
+import { HOUR_MS } from '../../domain/time.js';
 import type { Intake } from '../channel.js';
 import { digest } from '../common/digest.js';
 import { withFiles } from '../common/files.js';
@@ -15,7 +16,6 @@ import { automaticKind, isAuthentic, ownIdIn, referencesOf, senderOf, vouchedBy 
 
 /** An out-of-office reply without the proper headers could go on for ever. */
 const MAX_REQUESTS_AN_HOUR = 30;
-const HOUR_MS = 3_600_000;
 
 export interface Inbox {
   intake: Intake;

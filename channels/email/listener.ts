@@ -1,11 +1,12 @@
 /** Reads an inbox from a cursor. Nothing in it is changed, so its owner's mail stays unread. */
 import type { ImapFlow } from 'imapflow';
 import { messageOf, Refusal, Unavailable } from '../../domain/errors.js';
+import { DAY_MS } from '../../domain/time.js';
 import type { Environment } from '../../runtime/environment.js';
 import type { Intake, Listener } from '../channel.js';
 import { digest } from '../common/digest.js';
 import { recordUnreadable } from '../common/unreadable.js';
-import { hearMail, keeperOf, type Inbox } from './hear.js';
+import { hearMail, type Inbox, keeperOf } from './hear.js';
 import { withImap } from './imap.js';
 import { verifySmtp } from './smtp.js';
 
@@ -14,7 +15,6 @@ const POLL_MS = 300_000;
 const MAX_PER_ROUND = 50;
 /** Providers take about 35 MB. Of a larger one the start is read. */
 const MAX_MAIL_BYTES = 40 * 1024 * 1024;
-const DAY_MS = 86_400_000;
 
 interface Notes {
   /** The last UID that was read, which means something only under this UIDVALIDITY. */

@@ -1,15 +1,17 @@
 /** Calls to Feishu's or Lark's API, and what their failures mean. */
-import * as lark from '@larksuiteoapi/node-sdk';
 import type { Readable } from 'node:stream';
+import * as lark from '@larksuiteoapi/node-sdk';
 import { z } from 'zod';
 import { hasCode, messageOf, Refusal, Unavailable } from '../../domain/errors.js';
 import { oneLine } from '../../domain/text.js';
 import type { Environment } from '../../runtime/environment.js';
 import { MAX_FILE_BYTES, readUpTo } from '../common/files.js';
+import { Rests } from '../common/rests.js';
 
 const TIMEOUT_MS = 30_000;
 const CREDENTIAL_REST_MS = 60_000;
 const THROTTLED = [99991400, 230020];
+const NETWORK_FAULTS = ['ECONNREFUSED', 'ENOTFOUND', 'ECONNABORTED', 'ECONNRESET', 'EAI_AGAIN', 'ETIMEDOUT'];
 const STALE_TOKEN = [99991661, 99991663, 99991664];
 
 /** The SDK logs whole requests, secrets included. Its errors reach us as exceptions too. */
@@ -41,10 +43,27 @@ function explain(status: number, data: unknown, headers?: unknown): Refusal | Un
   return new Refusal(`Feishu refused (${code} ${oneLine(msg, 300)})`);
 }
 
+/** What the SDK throws, whether at the request itself or while it fetches a token for it. */
+function explainThrown(cause: unknown): Refusal | Unavailable {
+  const { response } = failure.safeParse(cause).data ?? {};
+  const url = (cause as { config?: { url?: string } }).config?.url;
+  const isAboutToken = /tenant_access_token/.test(`${messageOf(cause)} ${url}`);
+  const isRefused = response ? response.status < 500 : !hasCode(cause, ...NETWORK_FAULTS);
+  if (isAboutToken && isRefused) {
+    return new Unavailable(
+      'Feishu refused the app: check FEISHU_APP_ID, FEISHU_APP_SECRET and, for Lark, FEISHU_DOMAIN=lark in .env, then restart.',
+      CREDENTIAL_REST_MS,
+    );
+  }
+  return response
+    ? explain(response.status, response.data, response.headers)
+    : new Unavailable(`Feishu is out of reach (${oneLine(messageOf(cause), 200)}); if that lasts, check the network.`);
+}
+
 export class FeishuApi {
   private client?: lark.Client;
   private own?: string;
-  private rest?: { until: number; why: string };
+  private readonly rests = new Rests();
 
   constructor(private readonly env: Environment) {
     lark.defaultHttpInstance.defaults.timeout = TIMEOUT_MS;
@@ -52,40 +71,20 @@ export class FeishuApi {
 
   /** Throws a Refusal or Unavailable. */
   private async attempt(send: (client: lark.Client) => Promise<unknown>): Promise<unknown> {
-    if (this.rest && this.rest.until > Date.now()) throw new Unavailable(this.rest.why, this.rest.until - Date.now());
+    this.rests.requireOver();
     const client = (this.client ??= new lark.Client({ ...clientOptions(this.env), cache: new lark.DefaultCache() }));
-    let error: Error;
+    let error: Refusal | Unavailable;
     try {
       const answer = await send(client);
       if (!outcome.safeParse(answer).data?.code) return answer;
       error = explain(200, answer);
     } catch (cause) {
-      const { response } = failure.safeParse(cause).data ?? {};
-      const isAboutToken = /tenant_access_token/.test(
-        `${messageOf(cause)} ${(cause as { config?: { url?: string } }).config?.url}`,
-      );
-      if (
-        isAboutToken &&
-        (response
-          ? response.status < 500
-          : !hasCode(cause, 'ECONNREFUSED', 'ENOTFOUND', 'ECONNABORTED', 'ECONNRESET', 'EAI_AGAIN', 'ETIMEDOUT'))
-      ) {
-        error = new Unavailable(
-          'Feishu refused the app: check FEISHU_APP_ID, FEISHU_APP_SECRET and, for Lark, FEISHU_DOMAIN=lark in .env, then restart.',
-          CREDENTIAL_REST_MS,
-        );
-      } else {
-        error = response
-          ? explain(response.status, response.data, response.headers)
-          : new Unavailable(
-              `Feishu is out of reach (${oneLine(messageOf(cause), 200)}); if that lasts, check the network.`,
-            );
-      }
+      error = explainThrown(cause);
     }
     if (error instanceof Unavailable) {
       // The next client fetches a new token.
       this.client = undefined;
-      this.rest = { why: error.message, until: Date.now() + (error.retryAfterMs ?? 0) };
+      this.rests.begin(error);
     }
     throw error;
   }

@@ -4,35 +4,19 @@ import { Octokit } from '@octokit/core';
 import { throttling } from '@octokit/plugin-throttling';
 import { RequestError } from '@octokit/request-error';
 import { z } from 'zod';
-import { messageOf, Refusal, Unavailable } from '../../domain/errors.js';
+import { messageOf, Unavailable } from '../../domain/errors.js';
 import { oneLine } from '../../domain/text.js';
 import type { Environment } from '../../runtime/environment.js';
 import { log } from '../../runtime/log.js';
+import { Rests } from '../common/rests.js';
+import { Declined, ifDeclined } from './declined.js';
 
 const TIMEOUT_MS = 30_000;
-/** After a failure, what is asked next fails at once for this long, and so holds nothing up. */
+
 const REST_MS = { down: 2000, credential: 60_000, rateLimit: 60_000 };
 const LONGEST_QUIET_RETRY_S = 10;
 const RENEW_AHEAD_MS = 300_000;
 const MAX_CACHED = 2000;
-
-/** The forge has understood the request and will not do it. */
-export class Declined extends Refusal {
-  constructor(
-    message: string,
-    readonly status: number,
-  ) {
-    super(message);
-  }
-}
-
-/** For a `catch` in which some of the forge's refusals are an answer. */
-export const ifDeclined =
-  <T>(answer: T, ...statuses: number[]) =>
-  (error: unknown): T => {
-    if (error instanceof Declined && (statuses.length === 0 || statuses.includes(error.status))) return answer;
-    throw error;
-  };
 
 export interface Ask {
   /** Whose credential is used. An App asks as itself without one. */
@@ -69,7 +53,8 @@ export class Api {
   private readonly app?: ReturnType<typeof createAppAuth>;
   private readonly installations = new Map<string, { token: string; expiresAt: string }>();
   private readonly cache = new Map<string, Answer & { etag: string }>();
-  private readonly resting = new Map<string | undefined, { until: number; why: string }>();
+  /** By repository. */
+  private readonly rests = new Rests();
 
   constructor(private readonly env: Environment) {
     this.url = (env.GITHUB_API_URL ?? 'https://api.github.com').replace(/\/+$/, '');
@@ -123,8 +108,7 @@ export class Api {
   /** Throws Declined or Unavailable. */
   async ask(ask: Ask): Promise<Answer> {
     const { repo, method = 'GET', path, body, accept, stream = false } = ask;
-    const rest = this.resting.get(repo);
-    if (rest && rest.until > Date.now()) throw new Unavailable(rest.why, rest.until - Date.now());
+    this.rests.requireOver(repo);
 
     const token = await this.token(repo);
     const isCached = method === 'GET' && !accept && !stream;
@@ -162,10 +146,7 @@ export class Api {
   private explain(error: unknown, { repo, method = 'GET', path }: Ask): Error {
     const { host } = new URL(this.url);
     const said = oneLine(messageOf(error).replace(/ - https?:\S+$/, ''), 300);
-    const rest = (why: string, ms: number) => {
-      this.resting.set(repo, { why, until: Date.now() + ms });
-      return new Unavailable(why, ms);
-    };
+    const rest = (why: string, ms: number) => this.rests.begin(new Unavailable(why, ms), repo);
     if (!(error instanceof RequestError) || error.status >= 500) {
       return rest(`${host} is down or out of reach (${said}); if that lasts, check GITHUB_API_URL.`, REST_MS.down);
     }

@@ -1,9 +1,10 @@
 /** Gitea, and Forgejo, which has its API. */
 import { z } from 'zod';
 import { optionalText } from '../common/optional-text.js';
-import { ifDeclined } from './api.js';
-import { Repository, type Check, type Handover, type NewReview } from './repository.js';
-import { account, inlineComment, pull, time, type CodeRef, type InlineComment, type PullRequest } from './shapes.js';
+import type { Check } from './checks.js';
+import { ifDeclined } from './declined.js';
+import { type Handover, type NewReview, Repository } from './repository.js';
+import { account, type CodeRef, inlineComment, type InlineComment, pull, type PullRequest, time } from './shapes.js';
 
 const DRAFT = /^(WIP:|\[WIP\])/i;
 

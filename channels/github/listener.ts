@@ -1,12 +1,12 @@
 /** One round on a repository: take in what webhooks have brought, poll if it is time, and look at what is watched. */
 import type { Intake, Listener } from '../channel.js';
-import { Declined } from './api.js';
+import { Declined } from './declined.js';
 import { Forge } from './forge.js';
 import type { Happening } from './happenings.js';
 import { hear } from './hear.js';
-import { DEFAULT_BRANCH, type Notes, type Round } from './notes.js';
 import { poll } from './poll.js';
 import { Repository } from './repository.js';
+import { DEFAULT_BRANCH, type Notes, type Round } from './round.js';
 import { watchDefaultBranch, watchPull } from './watch.js';
 
 const NO_LOGIN =

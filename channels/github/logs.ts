@@ -1,7 +1,8 @@
 /** The logs of CI, cut to what explains a failure. */
 import { stripVTControlCharacters } from 'node:util';
 import { messageOf } from '../../domain/errors.js';
-import { Repository, type Check } from './repository.js';
+import type { Check } from './checks.js';
+import { Repository } from './repository.js';
 
 const MAX_LOG_BYTES = 200_000;
 const TIMESTAMP = /^\uFEFF?\d{4}-\d\d-\d\dT[\d:.]+Z ?/gm;

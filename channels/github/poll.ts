@@ -1,9 +1,9 @@
 /** Finds what no webhook has brought. While nothing changes its addresses stay the same, and so cost no quota. */
-import { ifDeclined } from './api.js';
+import { ifDeclined } from './declined.js';
 import { closing, commenting, opening, topicOf } from './happenings.js';
 import { hear } from './hear.js';
-import type { Round } from './notes.js';
 import { Repository } from './repository.js';
+import type { Round } from './round.js';
 import { isPull, type Issue } from './shapes.js';
 
 /** A forge's lists can lag behind its clock. */

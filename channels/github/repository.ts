@@ -3,7 +3,9 @@ import { z } from 'zod';
 import type { Description, InlineRemark } from '../../domain/forge.js';
 import { optionalText } from '../common/optional-text.js';
 import { mentionStranger } from '../common/people.js';
-import { Api, Declined, ifDeclined, type Answer, type Ask } from './api.js';
+import { type Answer, Api, type Ask } from './api.js';
+import { type Check, jobCheck, statusCheck } from './checks.js';
+import { Declined, ifDeclined } from './declined.js';
 import * as shapes from './shapes.js';
 import type { Account, CodeRef, Comment, InlineComment, Issue, PullRequest, Ref, Review } from './shapes.js';
 
@@ -12,15 +14,6 @@ const ROLE_LIFE_MS = 300_000;
 const MAX_ROLES_KEPT = 1000;
 
 type Query = Record<string, string | undefined>;
-
-export interface Check {
-  name: string;
-  state: 'pending' | 'passed' | 'failed';
-  url: string;
-  summary: string;
-  /** The Actions job that has its log. */
-  job?: number;
-}
 
 /** Someone put a label on an issue, assigned it, or asked for a review. */
 export interface Handover {
@@ -37,21 +30,7 @@ export interface NewReview {
   remarks: InlineRemark[];
 }
 
-/** A cancelled check says nothing about the code. */
-export function stateOf(word: string): Check['state'] {
-  if (['failure', 'error', 'timed_out', 'startup_failure'].includes(word)) return 'failed';
-  return ['success', 'neutral', 'skipped', 'cancelled', 'stale', 'warning'].includes(word) ? 'passed' : 'pending';
-}
-
-const { many } = shapes;
-const status = z.object({
-  context: optionalText,
-  state: optionalText,
-  status: optionalText,
-  description: optionalText,
-  target_url: optionalText,
-});
-const job = z.object({ id: z.number(), name: optionalText, conclusion: optionalText, html_url: optionalText });
+const stamp = (at: number) => new Date(at).toISOString().replace(/\.\d+Z$/, 'Z');
 
 export abstract class Repository {
   private readonly writers = new Map<string, { mayWrite: boolean; until: number }>();
@@ -98,7 +77,7 @@ export abstract class Repository {
     const items: T[] = [];
     for (let page = 1, more = true; more && page <= pages; page++) {
       const { data, hasMore } = await this.ask({ path }, { ...query, ...this.paging, page: String(page) });
-      items.push(...many(item).parse(field ? z.looseObject({}).parse(data)[field] : data));
+      items.push(...shapes.many(item).parse(field ? z.looseObject({}).parse(data)[field] : data));
       more = hasMore;
     }
     return items;
@@ -112,35 +91,16 @@ export abstract class Repository {
     return (await this.ask({ path, accept, stream: true })).data as AsyncIterable<Uint8Array>;
   }
 
-  protected async statuses(commit: string): Promise<Check[]> {
-    const statuses = await this.list(status, `/commits/${commit}/status`, {}, { field: 'statuses' });
-    return statuses.map((each) => ({
-      name: each.context,
-      state: stateOf(each.state || each.status),
-      url: each.target_url,
-      summary: each.description,
-    }));
+  protected statuses(commit: string): Promise<Check[]> {
+    return this.list(statusCheck, `/commits/${commit}/status`, {}, { field: 'statuses' });
   }
 
   protected async actionsJobs(commit: string): Promise<Check[]> {
+    const run = z.object({ id: z.number() });
+    const runs = await this.list(run, '/actions/runs', { head_sha: commit }, { field: 'workflow_runs', pages: 1 });
     const checks: Check[] = [];
-    for (const run of await this.list(
-      z.object({ id: z.number() }),
-      '/actions/runs',
-      { head_sha: commit },
-      { field: 'workflow_runs', pages: 1 },
-    )) {
-      const jobs = await this.list(job, `/actions/runs/${run.id}/jobs`, {}, { field: 'jobs' });
-      checks.push(
-        ...jobs.map(({ id, name, conclusion, html_url: url }) => ({
-          name,
-          state: stateOf(conclusion),
-          url,
-          summary: '',
-          job: id,
-        })),
-      );
-    }
+    for (const { id } of runs)
+      checks.push(...(await this.list(jobCheck, `/actions/runs/${id}/jobs`, {}, { field: 'jobs' })));
     return checks;
   }
 
@@ -224,5 +184,3 @@ export abstract class Repository {
     await this.post(`/pulls/${number}`, { title: title && this.titled(title, draft ?? false).title, body }, 'PATCH');
   }
 }
-
-const stamp = (at: number) => new Date(at).toISOString().replace(/\.\d+Z$/, 'Z');

@@ -1,14 +1,15 @@
 import { Refusal, Unavailable } from '../../domain/errors.js';
 import { NO_CREDENTIAL, whereIs } from '../../domain/forge.js';
+import { DAY_MS } from '../../domain/time.js';
 import type { Thread } from '../../domain/triggers.js';
 import type { Outgoing } from '../channel.js';
-import { Declined, ifDeclined } from './api.js';
+import { Declined, ifDeclined } from './declined.js';
 import { Forge } from './forge.js';
 import { Repository } from './repository.js';
 import { ref } from './shapes.js';
 
 /** The clocks of the two may differ. */
-const LOOK_BACK_MS = 86_400_000;
+const LOOK_BACK_MS = DAY_MS;
 
 async function isThere(
   forge: Forge,

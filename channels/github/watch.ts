@@ -2,11 +2,13 @@
 import { branchKey, issueKey } from '../../domain/forge.js';
 import { count, oneLine } from '../../domain/text.js';
 import { digest } from '../common/digest.js';
+import type { Check } from './checks.js';
 import { closing, topicOf } from './happenings.js';
-import { hear, tellFact } from './hear.js';
+import { hear } from './hear.js';
 import { endOf, logOf } from './logs.js';
-import { DEFAULT_BRANCH, type Round, type Watched } from './notes.js';
-import { Repository, type Check } from './repository.js';
+import { tellFact } from './post.js';
+import { Repository } from './repository.js';
+import { DEFAULT_BRANCH, type Round, type Watched } from './round.js';
 import type { PullRequest } from './shapes.js';
 
 const MAX_LOGS = 3;
@@ -87,7 +89,7 @@ async function watchConflicts(
   return Infinity;
 }
 
-/** These two return how long until they should look again. */
+/** Returns how long until it should look again, as all of these do. Infinity means not until something changes. */
 export async function watchPull(round: Round, repository: Repository, number: number): Promise<number> {
   const { watched } = round.notes;
   const pull = await repository.pull(number);

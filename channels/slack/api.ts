@@ -1,22 +1,24 @@
 /** Calls to Slack's Web API, and what their failures mean. */
 import {
+  type Logger,
   LogLevel,
   WebAPIPlatformError,
   WebAPIRateLimitedError,
   WebClient,
-  type Logger,
   type WebClientOptions,
 } from '@slack/web-api';
 import { z } from 'zod';
 import { messageOf, Refusal, Unavailable } from '../../domain/errors.js';
 import { oneLine } from '../../domain/text.js';
+import { HOUR_MS } from '../../domain/time.js';
 import type { Environment } from '../../runtime/environment.js';
 import { log } from '../../runtime/log.js';
 import { MAX_FILE_BYTES, readUpTo } from '../common/files.js';
+import { Rests } from '../common/rests.js';
 
 const TIMEOUT_MS = 30_000;
 const CREDENTIAL_REST_MS = 60_000;
-const NAME_LIFE_MS = 3_600_000;
+const NAME_LIFE_MS = HOUR_MS;
 const MAX_NAMES = 5000;
 const MAX_PAGES = 25;
 
@@ -91,7 +93,7 @@ export class SlackApi {
   private readonly client: WebClient;
   private readonly names = new Map<string, { name: string; until: number }>();
   /** Slack limits each method by itself. */
-  private readonly resting = new Map<string, { until: number; why: string }>();
+  private readonly rests = new Rests();
   private own?: z.infer<typeof identity>;
 
   constructor(private readonly env: Environment) {
@@ -102,12 +104,10 @@ export class SlackApi {
   async call(method: string, args: Record<string, unknown> = {}): Promise<unknown> {
     if (!this.env.SLACK_BOT_TOKEN)
       throw new Unavailable('SLACK_BOT_TOKEN is not set; put it in .env, then restart.', CREDENTIAL_REST_MS);
-    const rest = this.resting.get(method);
-    if (rest && rest.until > Date.now()) throw new Unavailable(rest.why, rest.until - Date.now());
+    this.rests.requireOver(method);
     return this.client.apiCall(method, args).catch((cause: unknown) => {
       const error = explain(cause, 'SLACK_BOT_TOKEN');
-      if (cause instanceof WebAPIRateLimitedError)
-        this.resting.set(method, { why: error.message, until: Date.now() + cause.retryAfter * 1000 });
+      if (cause instanceof WebAPIRateLimitedError) this.rests.begin(error, method);
       throw error;
     });
   }

@@ -1,13 +1,14 @@
 /** Takes in one conversation's events; and for the workspace, has every conversation catch up on what was missed. */
 import { z } from 'zod';
+import { HOUR_MS } from '../../domain/time.js';
 import type { Intake, Listener } from '../channel.js';
 import { orElse } from '../common/or-else.js';
 import { SlackApi } from './api.js';
-import { WORKSPACE, type Arrival } from './events.js';
-import { hearButton, hearMessage, slackMessage, type Hearing } from './hear.js';
+import { type Arrival, WORKSPACE } from './events.js';
+import { hearButton, type Hearing, hearMessage, slackMessage } from './hear.js';
 
 /** The Events API gives no sign that anything was missed. */
-const CATCH_UP_EVERY_MS = 3_600_000;
+const CATCH_UP_EVERY_MS = HOUR_MS;
 const OVERLAP_MS = 60_000;
 const MAX_THREADS = 50;
 

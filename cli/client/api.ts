@@ -46,6 +46,9 @@ export type SaidMessage = z.infer<typeof message>;
 /** Its id is always set, so that sending again after a doubt cannot make a second Trigger. */
 export type Outgoing = z.input<typeof MESSAGES.sendMessage.body> & { id: string };
 
+export const notAnswering = (url: string): string =>
+  `Super-agent is not answering at ${url}; start it, or check SUPER_AGENT_PORT and SUPER_AGENT_URL.`;
+
 function noToken(env: Environment): Refusal {
   const { name = LOCAL_MACHINE } = readCredential(env) ?? {};
   return new Refusal(
@@ -72,7 +75,6 @@ export function createClient(env: Environment) {
     operation: Op,
     { params, query, body }: Arguments<Op> = {},
   ): Promise<AnswerOf<Op>> {
-    const notRunning = `Super-agent is not answering at ${url}; start it, or check SUPER_AGENT_PORT and SUPER_AGENT_URL.`;
     const bearer = env.SUPER_AGENT_TOKEN ?? readIfThere(ownerTokenFile(env))?.trim();
     if (!bearer) throw noToken(env);
     const { status, answer } = await fetch(url + addressOf(operation, params, query), {
@@ -86,9 +88,10 @@ export function createClient(env: Environment) {
         answer: response.status === 204 ? undefined : await response.json(),
       }))
       .catch((cause: unknown) => {
-        throw new Unreachable(notRunning, { cause });
+        throw new Unreachable(notAnswering(url), { cause });
       });
-    if (status >= 300) throw new (REFUSALS[status] ?? Refusal)(problem.safeParse(answer).data?.detail ?? notRunning);
+    if (status >= 300)
+      throw new (REFUSALS[status] ?? Refusal)(problem.safeParse(answer).data?.detail ?? notAnswering(url));
     const read = operation.answer.safeParse(answer);
     if (read.success) return read.data as AnswerOf<Op>;
     const where = read.error.issues[0]?.path.join('.');

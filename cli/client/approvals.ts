@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { createInterface } from 'node:readline/promises';
 import { openDisk } from '../../daemon/disk.js';
-import { policyFile, readPolicy } from '../../daemon/policy/file.js';
+import { policyAsWritten, policyFile } from '../../daemon/policy/file.js';
 import { type Request, requestsOn } from '../../daemon/policy/requests.js';
 import { describeAction, describeRestOfTicket, VERDICT_WORDS } from '../../domain/approval-texts.js';
 import { type Action, approvalId, type Verdict } from '../../domain/approvals.js';
@@ -19,7 +19,7 @@ import { inert } from './terminal.js';
 function ownRecord(env: Environment) {
   const credential = readCredential(env);
   if (!credential || !existsSync(policyFile(env))) return undefined;
-  const { approvals, approvalTime } = readPolicy(policyFile(env), { workspaces: [], sandboxOff: false }, false);
+  const { approvals, approvalTime } = policyAsWritten(policyFile(env));
   if (credential.name === LOCAL_MACHINE && approvals === 'server') return undefined;
   const requests = requestsOn(openDisk(env.SUPER_AGENT_HOME));
   const pending = requests

@@ -3,7 +3,7 @@ import { problem } from '../../domain/api/operation.js';
 import { SYSTEM } from '../../domain/api/system.js';
 import { WATCHDOG_API } from '../../domain/api/watchdog.js';
 import { apiUrl, type Environment } from '../../runtime/environment.js';
-import { type Client, Forbidden, Unreachable } from './api.js';
+import { type Client, Forbidden, notAnswering, Unreachable } from './api.js';
 
 /** Why a message would not be handled now, or undefined if it would. */
 export async function whyNotReady(env: Environment, timeoutMs: number): Promise<string | undefined> {
@@ -12,10 +12,7 @@ export async function whyNotReady(env: Environment, timeoutMs: number): Promise<
     .then((response) => response.json())
     .catch(() => undefined);
   const { data } = SYSTEM.getReadiness.answer.or(problem).safeParse(answer);
-  if (!data)
-    throw new Unreachable(
-      `Super-agent is not answering at ${url}; start it, or check SUPER_AGENT_PORT and SUPER_AGENT_URL.`,
-    );
+  if (!data) throw new Unreachable(notAnswering(url));
   return 'detail' in data ? data.detail : undefined;
 }
 

@@ -4,7 +4,7 @@ import { accessSync, constants, existsSync, statfsSync, statSync } from 'node:fs
 import { dirname, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { closest, distance } from 'fastest-levenshtein';
-import { policyFile, readPolicy } from '../../daemon/policy/file.js';
+import { policyAsWritten, policyFile } from '../../daemon/policy/file.js';
 import { messageOf } from '../../domain/errors.js';
 import { choosesProvider, KEYS_FILE, OF_SERVICES } from '../../runtime/env-file.js';
 import { type Environment, givenVariables, inHome, readEnvFile, VARIABLE_NAMES } from '../../runtime/environment.js';
@@ -82,7 +82,7 @@ export function checkHome({ SUPER_AGENT_HOME: home }: Environment): string[] {
 
 export async function checkPolicy(env: Environment, trySandbox: boolean): Promise<string[]> {
   const file = policyFile(env);
-  const policy = existsSync(file) ? readPolicy(file, { workspaces: [], sandboxOff: false }, true) : undefined;
+  const policy = existsSync(file) ? policyAsWritten(file) : undefined;
   const probe = async () => (await import('../../daemon/sandbox/probe.js')).probeSandbox();
   const noSandbox = trySandbox && policy?.sandbox !== 'off' && (await probe());
   return [

@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { isWithin, realLocation } from '../../daemon/paths.js';
 import { repositoryOf } from '../../daemon/places.js';
-import { addWorkspaces, ensurePolicy, policyFile, readPolicy } from '../../daemon/policy/file.js';
+import { addWorkspaces, ensurePolicy, policyAsWritten, policyFile } from '../../daemon/policy/file.js';
 import { hasCode, Refusal } from '../../domain/errors.js';
 import type { FolderView } from '../../domain/setup.js';
 import { type Environment, userPath } from '../../runtime/environment.js';
@@ -52,7 +52,7 @@ export async function chooseFolder(env: Environment, given: string): Promise<Fol
 
 export function workspacesInPolicy(env: Environment): string[] {
   if (!existsSync(policyFile(env))) return [];
-  return readPolicy(policyFile(env), { workspaces: [], sandboxOff: false }, false).workspaces.map(({ path }) => path);
+  return policyAsWritten(policyFile(env)).workspaces.map(({ path }) => path);
 }
 
 export function saveWorkspace(env: Environment, path: string): void {

@@ -9,10 +9,10 @@ import { Refusal } from '../../domain/errors.js';
 import { privateFolder } from '../../runtime/files.js';
 import { audit } from '../audit.js';
 import { admit, type Bench } from '../bench.js';
-import { commitIn, git, PLAIN_GIT } from '../git.js';
+import { notePublished } from '../bring-back.js';
+import { commitIn, git, isAncestor, PLAIN_GIT } from '../git.js';
 import { withMirror } from '../mirror.js';
 import type { Clone } from '../places.js';
-import { isAncestor, notePublished } from '../publish.js';
 import { updateCopy } from './copies.js';
 import { withForge } from './relay.js';
 

@@ -20,7 +20,7 @@ import type { Mark } from '../../domain/looks.js';
 import { privateFolder } from '../../runtime/files.js';
 import { SECRET_FILES } from '../changes.js';
 import { git } from '../git.js';
-import { type Mirror, withMirror } from '../mirror.js';
+import { headOf, type Mirror, withMirror } from '../mirror.js';
 import { openRegularFile, realLocation } from '../paths.js';
 import type { Clone } from '../places.js';
 
@@ -84,7 +84,7 @@ export function withSnapshot<T>(
   use: (snapshot: Snapshot) => Promise<T>,
 ): Promise<T> {
   async function take(mirror: Mirror): Promise<T> {
-    const head = (await mirror.git('rev-list', '--max-count=1', '--ignore-missing', 'HEAD', '--')) || undefined;
+    const head = await headOf(mirror);
     const paths = await pathsThatDiffer(mirror, head);
     const folder = privateFolder(join(mirror.folder, 'copies'));
     const taken: string[] = [];

@@ -1,14 +1,12 @@
 /** What has been done in a clone: in all, or since a mark. */
 import { type Mark, MAX_CHANGE_CHARS, MAX_CHANGES_LISTED, MAX_PATCH_CHARS, type Sight } from '../../domain/looks.js';
 import { excerpt } from '../../domain/text.js';
-import { askGit, git, gitHead } from '../git.js';
+import { askGit, emptyTreeIn, gitHead } from '../git.js';
 import type { Clone } from '../places.js';
 import type { Snapshot } from './snapshot.js';
 
 const DIFF = ['-c', 'core.quotePath=false', '-c', 'core.bigFileThreshold=10m', 'diff-tree', '-r', '--find-renames'];
 const MAX_LIST_CHARS = 100_000;
-
-const emptyTree = ({ folder, env }: Snapshot) => git(folder, ['hash-object', '-t', 'tree', '/dev/null'], env);
 
 /**
  * Where its work begins. What it has merged from upstream since is not its own, and a clone that was made from its pull
@@ -20,7 +18,7 @@ async function startOf({ base, repo }: Clone, snapshot: Snapshot): Promise<strin
   const upstream = await ask('rev-parse', '--quiet', '--verify', 'refs/remotes/origin/HEAD^{commit}');
   const others = [upstream, repo ? undefined : base].filter((commit) => commit !== undefined);
   const fork = mark.head && others.length > 0 ? await ask('merge-base', mark.head, ...others) : undefined;
-  return fork ?? base ?? emptyTree(snapshot);
+  return fork ?? base ?? emptyTreeIn(folder, env);
 }
 
 export async function diffOf(clone: Clone, snapshot: Snapshot): Promise<Sight<'diff'>> {
@@ -50,7 +48,7 @@ export async function changesSince(before: Mark, snapshot: Snapshot): Promise<Si
     commits: await commits(now.head, before.head),
     dropped: await commits(before.head, now.head),
     files: await files(before.tree),
-    uncommitted: await files(now.head ?? (await emptyTree(snapshot))),
+    uncommitted: await files(now.head ?? (await emptyTreeIn(folder, env))),
     truncated,
   };
 }

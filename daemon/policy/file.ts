@@ -69,6 +69,9 @@ export function readPolicy(file: string, flags: Flags, canSandbox: boolean): Pol
   }
 }
 
+/** The file alone, with nothing added by flags. Its `sandbox` says only whether that is `off`: none has been tried. */
+export const policyAsWritten = (file: string): Policy => readPolicy(file, { workspaces: [], sandboxOff: false }, false);
+
 /** Writes the first policy, which the owner then edits. */
 export function ensurePolicy(
   file: string,

@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { ENDED_STATUSES, OPEN_STATUSES, WAITS } from '../tickets.js';
+import { TICKET_STATUSES, WAITS } from '../tickets.js';
 import { listOf, type Operation, pageQuery, standing, timestamp } from './operation.js';
 import { card } from './triggers.js';
 import { job } from './work.js';
 
-export const ticketStatus = z.enum([...OPEN_STATUSES, ...ENDED_STATUSES]).meta({ id: 'TicketStatus' });
+export const ticketStatus = z.enum(TICKET_STATUSES).meta({ id: 'TicketStatus' });
 
 const mandate = z.object({
   trigger: z.string(),
@@ -93,7 +93,7 @@ export const TICKETS = {
     method: 'GET',
     path: '/tickets',
     summary: 'List Tickets, newest first',
-    query: pageQuery.extend({ status: z.enum(['open', ...OPEN_STATUSES, ...ENDED_STATUSES]).optional() }),
+    query: pageQuery.extend({ status: z.enum(['open', ...TICKET_STATUSES]).optional() }),
     answer: listOf(ticket),
   },
   getTicket: { method: 'GET', path: '/tickets/{id}', summary: 'Read a Ticket or a subagent', answer: ticketInFull },

@@ -4,8 +4,8 @@ import { count } from '../../../domain/text.js';
 import { CANDIDATES } from '../../../domain/triggers.js';
 import { deliveryOf, LANES, TASK_QUEUE, WATCHDOG_QUEUE } from '../../../domain/workflows.js';
 import { readState, whatNext } from '../../worker/state.js';
-import { happenings, type Execution } from '../executions.js';
-import { findAmong, type Check, type Survey } from '../survey.js';
+import { type Execution, historyOf } from '../executions.js';
+import { type Check, findAmong, type Survey } from '../survey.js';
 import { isStorming } from './workflows.js';
 
 /** A model call may take minutes. A machine's activities say nothing about whether the server is at work. */
@@ -17,7 +17,7 @@ async function isIdle(survey: Survey, target: Target): Promise<boolean> {
   const execution = await survey.execution(target);
   if (isAtWork(execution)) return false;
   if (execution.status !== 'RUNNING') return true;
-  const nexts = (await happenings(survey.means.temporal, execution)).flatMap(({ what, detail }) =>
+  const nexts = (await historyOf(survey.means.temporal, execution)).flatMap(({ what, detail }) =>
     what === 'activity done' && detail instanceof Object && 'next' in detail ? [detail.next] : [],
   );
   return nexts.at(-1) !== 'pause';

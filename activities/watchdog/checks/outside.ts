@@ -104,3 +104,19 @@ export const spending: Check = {
     return [{ kind: 'spending', subject: 'tokens', text }];
   },
 };
+
+const FAILED_REVIEWS = 3;
+
+/** Otherwise a model that cannot give verdicts would go unnoticed, and so would every Worker that drifts. */
+export const reviewer: Check = {
+  kinds: ['failing-review'],
+  async find({ means }) {
+    const { incidents, outages } = means.db.read;
+    const unclear = (await incidents.newestReviews(FAILED_REVIEWS)).filter(({ verdict }) => verdict === 'unclear');
+    if (unclear.length < FAILED_REVIEWS) return [];
+    const text = `The Watchdog's model has progress no usable verdict ${FAILED_REVIEWS} times in a row, so no drift is being found.`;
+
+    const undecided = (await outages.current()).length > 0;
+    return [{ kind: 'failing-review', subject: 'model', text, undecided }];
+  },
+};

@@ -2,8 +2,8 @@
 import { ScheduleNotFoundError } from '@temporalio/client';
 import type { Finding, Target } from '../../../domain/incidents.js';
 import { machineOfQueue, TASK_QUEUE, type WorkflowType } from '../../../domain/workflows.js';
-import { happenings, type Execution, type PendingActivity } from '../executions.js';
-import { findAmong, type Check, type Survey } from '../survey.js';
+import { type Execution, historyOf, type PendingActivity } from '../executions.js';
+import { type Check, findAmong, type Survey } from '../survey.js';
 import { partOf } from './outside.js';
 
 /** More than a step spends on a model's errors or on a fault of its own. */
@@ -22,7 +22,7 @@ const about = (target: Target, { id }: Execution) => ({
 
 async function failingTask(survey: Survey, target: Target, execution: Execution): Promise<Finding | undefined> {
   if (execution.taskAttempt < 2) return undefined;
-  const history = await happenings(survey.means.temporal, execution);
+  const history = await historyOf(survey.means.temporal, execution);
   const failure = history
     .slice(history.findLastIndex(({ what }) => what === 'task done') + 1)
     .find(({ what }) => what === 'task failed');
@@ -90,7 +90,7 @@ async function missing(survey: Survey, target: Target, needed: boolean): Promise
   const { id, status } = execution;
   if (status === 'RUNNING' || (!needed && (status === 'COMPLETED' || status === 'ABSENT'))) return undefined;
   const isRouter = target.workflow === 'router';
-  const end = (await happenings(survey.means.temporal, execution)).find(({ what }) => what === 'ended');
+  const end = (await historyOf(survey.means.temporal, execution)).find(({ what }) => what === 'ended');
   return {
     kind: isRouter ? 'missing-router' : 'missing-workflow',
     ...about(target, execution),

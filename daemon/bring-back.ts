@@ -1,10 +1,13 @@
-/** Brings a Ticket's commits into the person's repository. */
+/**
+ * Brings a Ticket's commits back into the person's repository, as a branch. A commit counts as published once it is
+ * there, or has been pushed to the forge.
+ */
 import { join } from 'node:path';
 import type { ResultOf } from '../domain/call-results.js';
 import { Refusal } from '../domain/errors.js';
 import { readRecord, writeRecord } from '../runtime/files.js';
-import { askGit, git } from './git.js';
-import { type Mirror, uncommittedFiles, withMirror } from './mirror.js';
+import { git, isAncestor } from './git.js';
+import { headOf, type Mirror, uncommittedFiles, withMirror } from './mirror.js';
 import type { Clone } from './places.js';
 
 const MAX_BRANCH_NAMES = 20;
@@ -35,10 +38,6 @@ async function fetchTip({ source, branch, base }: Clone, { folder }: Mirror): Pr
     if (!base || !(await isAncestor(source, tip, base))) return { tip, head };
   }
   return { head };
-}
-
-export async function isAncestor(repository: string, older: string, newer: string): Promise<boolean> {
-  return (await askGit(repository, ['merge-base', '--is-ancestor', older, newer])) !== undefined;
 }
 
 /** A branch that the person has checked out or added to is theirs, and the next free name is taken in its place. */
@@ -82,13 +81,13 @@ export async function isUnpublished(
 /** Other Tickets read the machine's copy of a repository, so nothing is brought back into it. */
 function takeStock(clone: Clone, ticketFolder: string): Promise<ResultOf<'published'>> {
   return withMirror(clone, async (mirror) => {
-    const head = await mirror.git('rev-list', '--max-count=1', '--ignore-missing', 'HEAD', '--');
+    const head = await headOf(mirror);
     const unpushed = await isUnpublished(mirror, clone, ticketFolder, 'HEAD');
-    return { kind: 'published', uncommitted: await uncommittedFiles(mirror, head || undefined), unpushed };
+    return { kind: 'published', uncommitted: await uncommittedFiles(mirror, head), unpushed };
   });
 }
 
-export async function publish(clone: Clone | undefined, ticketFolder: string): Promise<ResultOf<'published'>> {
+export async function bringBack(clone: Clone | undefined, ticketFolder: string): Promise<ResultOf<'published'>> {
   if (!clone) return { kind: 'published', uncommitted: [] };
   if (clone.repo) return takeStock(clone, ticketFolder);
   const { tip, uncommitted } = await withMirror(clone, async (mirror) => {

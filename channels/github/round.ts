@@ -1,4 +1,4 @@
-/** What one round on a repository leaves for the next, and what it works with. */
+/** What one round of listening to a repository works with, and the notes that it leaves for the next. */
 import type { Pull } from '../../domain/forge.js';
 import type { Settings } from '../../domain/settings.js';
 import type { Intake } from '../channel.js';
@@ -20,14 +20,15 @@ export interface Watched {
 
 export interface Notes {
   listedAt?: number;
-  /** By the forge's clock: nothing older is taken in, and nothing newer than `seen` has been. */
+  /** When listening began, by the forge's clock. Nothing older is taken in. */
   began?: number;
+  /** The newest change that a poll has seen, by the same clock. */
   seen?: number;
   polledAt?: number;
   /** By the pull request's number, or DEFAULT_BRANCH. */
   watched: Record<string, Watched>;
   dueAt: Record<string, number>;
-  /** The newest times that someone handed an issue over. One person may do so in three ways at once. */
+  /** The newest requests on issues. A mention, a label and an assignment that come together are only one. */
   asked: { number: number; login: string; at: number; key: string }[];
 }
 
@@ -41,6 +42,6 @@ export interface Round {
   followed: Pull[];
   /** Absent without a credential. */
   forge?: Forge;
-  /** Also absent if settings do not list the repository. */
+  /** The repository's API. Absent without a credential, and if settings do not list it. */
   listed?: Repository;
 }

@@ -8,14 +8,14 @@ import type { Database } from '../../store/database.js';
 export type ForgeTables =
   'settings' | 'tickets' | 'threads' | 'triggers' | 'passes' | 'pulls' | 'sources' | 'approvals';
 
-/** What one Job on the forge is done with. */
-export interface Errand {
+/** One Job on the forge, with all that it takes to do it. */
+export interface ForgeJob {
   db: Database<ForgeTables>;
   forge: Forge;
   repository: Repository;
   settings: Settings;
-  job: string;
-  /** A subagent's parent. */
+  id: string;
+  /** The Ticket whose Job it is or, for a subagent's, its parent. */
   ticket: Ticket;
   /** An earlier attempt may have done some of it. */
   again: boolean;
