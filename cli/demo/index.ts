@@ -12,11 +12,11 @@ import { privateFolder } from '../../runtime/files.js';
 import { ownerToken } from '../../runtime/tokens.js';
 import { createClient, POLL_MS } from '../client/api.js';
 import { said } from '../client/terminal.js';
+import { demoEnvironment } from './environment.js';
 import { serveScriptedModel } from './model-server.js';
 import { createSampleRepository } from './sample.js';
 import { LINES, SETTINGS } from './script.js';
 
-const MODEL = 'scripted-demo';
 const REPLY_PATIENCE_MS = 90_000;
 
 async function play(env: Environment, workspace: string): Promise<void> {
@@ -60,7 +60,7 @@ async function play(env: Environment, workspace: string): Promise<void> {
   console.log('That was the demo. Look around in the Temporal UI if you like; Ctrl-C stops it.');
 }
 
-/** The demo has a home of its own inside the real one, made anew each time, and touches no configured service. */
+/** The demo has a home of its own inside the real one, made anew each time. */
 export async function setUpDemo(real: Environment) {
   const home = inHome(real, 'demo');
   if (existsSync(home)) await Job.stopAll(openDisk(home), 'shutdown');
@@ -70,22 +70,7 @@ export async function setUpDemo(real: Environment) {
   const settingsFile = join(home, 'settings.yaml');
   writeFileSync(settingsFile, SETTINGS);
 
-  const services = Object.keys(real).filter((name) =>
-    /^(SUPER_AGENT_(ROUTER|WORKER|FALLBACK)|GITHUB|SLACK|FEISHU)_/.test(name),
-  );
-  const env: Environment = {
-    ...real,
-    ...Object.fromEntries(services.map((name) => [name, undefined])),
-    SUPER_AGENT_HOME: home,
-    SUPER_AGENT_URL: undefined,
-    SUPER_AGENT_GATEWAY_URL: undefined,
-    // The usual token, so that `super-agent chat` works with the demo too.
-    SUPER_AGENT_TOKEN: ownerToken(real),
-    DATABASE_URL: undefined,
-    TEMPORAL_ADDRESS: undefined,
-    OPENAI_BASE_URL: await serveScriptedModel(),
-    OPENAI_API_KEY: undefined,
-    SUPER_AGENT_MODEL: MODEL,
-  };
-  return { env, workspace, settingsFile, play: () => play(env, workspace) };
+  // The usual token, so that `super-agent chat` works with the demo too.
+const env = demoEnvironment(real, { home, token: ownerToken(real), modelUrl: await serveScriptedModel() });
+return { env, workspace, settingsFile, play: () => play(env, workspace) };
 }
