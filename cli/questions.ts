@@ -87,3 +87,7 @@ export async function withQuestions<T>(talk: (ask: Questions) => Promise<T>): Pr
     ask.close();
   }
 }
+
+/** For an answer that names several things, with spaces or commas between. */
+export const listIn = (text: string) => text.split(/[\s,]+/).filter(Boolean);
+

@@ -1,7 +1,8 @@
 /** For each channel: asks for what it needs, and tries that against the service before it is kept. */
-import { Refusal } from '../../domain/errors.js';
+import { parseOrRefuse, Refusal } from '../../domain/errors.js';
+import { repoName } from '../../domain/forge.js';
 import { count } from '../../domain/text.js';
-import type { Questions } from '../questions.js';
+import { listIn, type Questions } from '../questions.js';
 import type { Draft } from './draft.js';
 
 interface Connector {
@@ -9,8 +10,6 @@ interface Connector {
   connect(ask: Questions, draft: Draft): Promise<Draft>;
 }
 
-const words = (text: string) => text.split(/[\s,]+/).filter(Boolean);
-const variableFor = (prefix: string, name: string) => `${prefix}_${name.toUpperCase().replace(/[^A-Z\d]+/g, '_')}`;
 
 async function required(answer: Promise<string>): Promise<string> {
   if (await answer) return answer;
@@ -30,11 +29,10 @@ async function github(ask: Questions, before: Draft): Promise<Draft> {
   });
   const api = new (await import('../../channels/github/api.js')).Api(draft.env);
   await api.ask({ path: '/user' });
-  for (const given of words(await ask.text('Repositories, as in acme/shop acme/site'))) {
-    const name = given.replace(/^https?:\/\/[^/]+\/|(\.git)?\/*$/g, '');
-    if (!draft.settings.repos.some((repo) => repo.name.toLowerCase() === name.toLowerCase()))
-      draft = draft.append('repos', name);
-    await api.ask({ path: `/repos/${name}` }).catch((error: Error) => {
+  for (const given of listIn(await ask.text('Repositories, as in acme/shop acme/site'))) {
+    const name = parseOrRefuse(repoName, given);
+if (!draft.settings.repos.some((repo) => repo.name === name)) draft = draft.append('repos', name);
+await api.ask({ path: `/repos/${name}` }).catch((error: Error) => {
       throw new Refusal(`That token cannot open ${name} (${error.message}); check the name and the token's access.`);
     });
   }
@@ -77,7 +75,7 @@ async function email(ask: Questions, before: Draft): Promise<Draft> {
     imap: await ask.text('IMAP server', `imap.${domain}`),
     smtp: await ask.text('SMTP server', `smtp.${domain}`),
   };
-  const password = variableFor('MAILBOX', address);
+  const password = `MAILBOX_${address.toUpperCase().replace(/[^A-Z\d]+/g, '_')}`;
   const keys = { [password]: await required(ask.secret('Password; many providers want an app password')) };
   const trust = isOwners
     ? ''
@@ -93,10 +91,17 @@ async function email(ask: Questions, before: Draft): Promise<Draft> {
   return draft.withIdentity('email', isOwners ? address : await ask.text('Your own address', draft.owner?.email));
 }
 
+/** Calendars may have been renamed or removed since, and another's variable must never be overwritten. */
+export function namesForNewCalendar({ settings: { calendars }, env }: Draft): { name: string; ics: string } {
+for (let number = 1; ; number++) {
+const [name, ics] = [`calendar-${number}`, `CALENDAR_FEED_${number}`];
+if (!(ics in env) && !calendars.some((each) => each.name === name || each.ics === ics)) return { name, ics };
+}
+}
+
 async function calendar(ask: Questions, before: Draft): Promise<Draft> {
-  const name = `calendar-${before.settings.calendars.length + 1}`;
-  const ics = variableFor('CALENDAR', `feed_${before.settings.calendars.length + 1}`);
-  const draft = before
+  const { name, ics } = namesForNewCalendar(before);
+const draft = before
     .withKeys({ [ics]: await required(ask.secret("The private address of your calendar's iCal feed")) })
     .append('calendars', { name, owner: before.owner!.name, ics });
   const { fetchCalendar } = await import('../../channels/calendar/fetch.js');

@@ -1,5 +1,5 @@
 import { READY_POLICIES } from '../../domain/policies.js';
-import type { Questions } from '../questions.js';
+import { listIn, type Questions } from '../questions.js';
 import type { Draft } from './draft.js';
 
 const OFFERS: Record<string, string> = {
@@ -15,10 +15,7 @@ async function withRule(ask: Questions, draft: Draft, policy: string): Promise<D
   if (policy !== 'silent-fix') return draft;
   const scopes = await ask.text('Where may it listen? Channel ids, or repositories, as in C024BE acme/shop');
   if (!scopes) console.log('Then it hears nothing yet; see "rules" in docs/listening.md.');
-  return scopes
-    .split(/[\s,]+/)
-    .filter(Boolean)
-    .reduce((sofar, scope) => sofar.append('rules', { scope, admit: 'candidate' }), draft);
+  return listIn(scopes).reduce((sofar, scope) => sofar.append('rules', { scope, admit: 'candidate' }), draft);
 }
 
 export async function offerPolicies(ask: Questions, before: Draft): Promise<Draft> {

@@ -44,7 +44,7 @@ test('init leads past each mistake, starts the instance, and has a first task be
       ['9', ...local('sk-mistyped'), ...local(MODEL_KEY, 'chatty'), ...local(` ${MODEL_KEY} `, 'scripted')],
       ['missing', '~', `'${repo}'`],
       'Ada',
-      ['github', github.env.GITHUB_API_URL, FORGE_TOKEN, `https://example.com/${REPO}.git`, '@ada', ''],
+      ['github', github.env.GITHUB_API_URL, FORGE_TOKEN, `git@example.com:${REPO}.git https://example.com/${REPO}.git`, '@ada', ''],
       ['3', REPO, '2', ''],
       'fix a.txt',
     ),

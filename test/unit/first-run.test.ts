@@ -1,5 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
+import { namesForNewCalendar } from '../../cli/setup/channels.js';
+import { Draft } from '../../cli/setup/draft.js';
 import { serveFirstRun } from '../../cli/setup/first-run.js';
 import { Supervisor } from '../../cli/supervisor.js';
 import { modelChoice } from '../../domain/setup.js';
@@ -22,4 +24,14 @@ test.each([
   [' models.example/v1/chat/completions ', 'https://models.example/v1'],
 ])('the address "%s" is understood', (baseUrl, meant) => {
   expect(modelChoice.parse({ baseUrl, model: 'm' }).baseUrl).toBe(meant);
+});
+
+test("a new calendar takes neither another's name nor its variable", () => {
+  const yaml = `
+people: [{ name: Ada, role: owner }]
+calendars:
+  - { name: calendar-1, owner: Ada, ics: 'https://calendar.example/ada.ics' }
+  - { name: work, owner: Ada, ics: CALENDAR_FEED_3 }`;
+  const draft = new Draft(parseEnvironment({ CALENDAR_FEED_2: 'https://calendar.example/old.ics' }), yaml);
+  expect(namesForNewCalendar(draft)).toEqual({ name: 'calendar-4', ics: 'CALENDAR_FEED_4' });
 });
