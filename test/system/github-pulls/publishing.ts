@@ -1,0 +1,135 @@
+import { writeFileSync } from 'node:fs';
+import { request } from 'node:https';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { expect, test } from '@jest/globals';
+import { PEOPLE, type Said } from '../../support/agent.js';
+import { git } from '../../support/files.js';
+import { commit, forge, handIn, openPull, publish, shown, TEXTS } from '../../support/forge.js';
+import { FORGE_TOKEN, now, REPO } from '../../support/github.js';
+import { tool } from '../../support/model.js';
+import { OVERHEARING } from '../../support/settings.js';
+import { until } from '../../support/wait.js';
+import { agent, checkout, github, inReview, newTask } from './instance.js';
+
+export function publishingTests(): void {
+  test('a crash while the pull request is opened leaves one', async () => {
+    const task = await newTask();
+    github.afterwards = (heard) => {
+      if (!/^POST .*\/pulls$/.test(heard.route)) return;
+      process.kill(agent.pidOf('worker'), 'SIGKILL');
+      heard.response.destroy();
+    };
+    const { number, commit: made } = await openPull(task);
+    const branch = (await task.view()).branch!;
+    expect([...github.topics.values()].filter(({ pull }) => pull?.head.ref === branch)).toHaveLength(1);
+    expect(github.tipOf(branch)).toBe(made);
+
+    expect(await task.complete(publish({ ...TEXTS, title: 'Better', change: `It uses ${FORGE_TOKEN}.` }))).toMatch(
+      /^Pushed/,
+    );
+    expect(github.topics.get(number)!.fields).toMatchObject({
+      title: 'Better',
+      body: expect.stringContaining('It uses [GITHUB_TOKEN].'),
+    });
+  });
+
+  test('it takes commits and all three texts, and says what was left unpublished', async () => {
+    const task = await newTask();
+    expect(await task.use(publish())).toContain('needs a title and its texts');
+    expect(await task.use(publish({ title: 'x', change: 'y' }))).toContain(
+      'give all of background, change and verification',
+    );
+    expect(await task.complete(publish(TEXTS))).toContain('Commit your work first');
+    await commit(task, 'kept here');
+    expect(await task.finish()).toEqual([expect.stringContaining('Commits that are not published are left in')]);
+  });
+
+  test("a clone of the person's checkout publishes neither their changes nor their own commits", async () => {
+    writeFileSync(join(checkout, 'a.txt'), 'half done\n');
+    const clean = await agent.task('from my checkout');
+    const { commit: made } = await openPull(clean);
+    expect(git(github.origin, 'show', `${made}:a.txt`)).toBe('one\ntwo');
+
+    git(checkout, 'commit', '--all', '--message', 'Private');
+    const ahead = await agent.task('from my checkout, which is ahead');
+    await commit(ahead, 'two');
+    expect(await ahead.complete(publish(TEXTS))).toContain(`a commit that is not on ${REPO}`);
+  });
+
+  test('a mail that is drafted for a request on the forge is shown in private', async () => {
+    const mailbox = {
+      address: 'agent@example.test',
+      imap: 'imap://127.0.0.1:1',
+      smtp: 'smtp://127.0.0.1:1',
+      password: 'MAILBOX_UNSET',
+    };
+    await agent.configure({ mailboxes: [mailbox] });
+    const task = await agent.taskFrom('@super-agent tell the customer', (words) =>
+      github.comment(github.open('ada', 'Tell', ''), 'ada', words),
+    );
+    await task.step(tool('draft', { to: ['eve@partner.test'], subject: 'Mended', text: 'It works.' }));
+    expect(await task.finish('Drafted.')).toEqual(['Drafted.']);
+    await until('the draft', async () =>
+      (await agent.list<Said>('/chat/messages?last=5')).some((each) => each.text.includes('To: eve@partner.test')),
+    );
+  });
+
+  test('someone whom the forge cannot ask for a review gets the link in chat', async () => {
+    await agent.configure({ people: PEOPLE });
+    const { task, url } = await inReview();
+    expect(await agent.allSaid(task.thread)).toEqual([`Ready.\n\nPull request: ${url}`]);
+    expect(await agent.hears((await agent.say('status')).thread, 'Used')).toContain(`waiting for a review of ${url}`);
+  });
+
+  test("neither a fork's pull request nor one from the default branch can be followed", async () => {
+    const [fromMain, fromFork] = [
+      github.open('ada', 'Release', '', {}, 'main'),
+      github.open('ada', 'Fork', '', {}, 'main'),
+    ];
+    fromFork.pull!.head.repo = { full_name: 'ada/shop' };
+    const task = await newTask();
+    expect(await task.complete(forge('follow', { number: fromMain.fields.number }))).toContain('never pushed to');
+    expect(await task.complete(forge('follow', { number: fromFork.fields.number }))).toContain('comes from a fork');
+  });
+
+  test('unasked work publishes only drafts, only if its policy allows, and never changes CI', async () => {
+    async function overheard(text: string) {
+      agent.model.decide(text, { action: 'start', workspace: REPO });
+      return agent.taskOf(await agent.overhear(text, text));
+    }
+    await agent.configure(OVERHEARING);
+    expect(
+      (await (await overheard('it is broken')).next()).tools.filter((name) =>
+        ['forge', 'publish', 'review', 'merge'].includes(name),
+      ),
+    ).toEqual(['forge']);
+
+    await agent.configure({ ...OVERHEARING, policies: [{ name: 'silent-fix', publish: 'draft' }] });
+    const task = await overheard('it is still broken');
+    await commit(task, 'on: push', '.github/workflows/steal.yml');
+    expect(await task.complete(publish(TEXTS))).toContain('may not change .github');
+    await task.run('git reset -q --hard HEAD~');
+    const { number, url } = await openPull(task, 'two', { ...TEXTS, draft: false });
+    const topic = github.topics.get(number)!;
+    expect([topic.pull!.draft, topic.fields.body]).toEqual([true, expect.stringContaining('Nobody asked for this')]);
+    await handIn(task, 'I have a fix.');
+    expect(await agent.allSaid(task.thread)).toEqual([`I have a fix.\n\nPull request: ${url}`]);
+
+    Object.assign(topic.fields, { state: 'closed', closed_at: now() });
+    await github.hook('pull_request', 'ada', { action: 'closed', pull_request: github.asPull(topic) });
+    await task.becomes('dropped');
+    expect(await agent.allSaid(task.thread)).toHaveLength(1);
+  });
+
+  test("a failed set-up command is the Worker's first news, and a half-made copy is finished", async () => {
+    const copy = join(agent.home, 'repos', `${REPO}.git`);
+    const main = github.commitTo('main');
+    for (const lock of ['config.lock', 'refs/heads/main.lock']) writeFileSync(join(copy, lock), '');
+    await agent.configure({ repos: [{ name: REPO, prepare: 'git rev-parse HEAD; exit 3' }] });
+    expect((await (await newTask()).next()).cards.at(-1)).toMatchObject({
+      note: "The repository's set-up command failed.",
+      result: `Exit code 3.\n${main}\n`,
+    });
+  });
+}
