@@ -11,7 +11,7 @@ import type { Turn } from './conversation/turn.js';
 import type { Lookup } from './recall/access.js';
 
 const BEST_MATCHES = 8;
-/** Words alone would miss "answer in German", so the newest come whatever they say. */
+/** A memory such as "answer in German" shares no word with most requests, so the newest are always shown. */
 const NEWEST = 8;
 const MEMORY_SHARE = 0.06;
 const QUERY_CHARS = 1000;

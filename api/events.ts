@@ -1,4 +1,6 @@
-/** Server-sent events. They name the topics that have changed and hold no data, so each page reads with its own rights. */
+/**
+ * Server-sent events. They name the topics that have changed and hold no data, so each page reads with its own rights.
+ */
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Request, RequestHandler, Response } from 'express';
 import { BOARD } from '../domain/api/board.js';

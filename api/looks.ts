@@ -1,4 +1,7 @@
-/** Puts looks to machines. A daemon only dials out, so it keeps a request open at the gateway that they are the answer to. */
+/**
+ * Puts looks to machines. A daemon only dials out, so it keeps a request open at the gateway, and gets looks as the
+ * answer.
+ */
 import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { messageOf } from '../domain/errors.js';
@@ -13,7 +16,7 @@ const PATIENCE_MS = 12_000;
 /** How soon an API learns of what another has put in the table. */
 const CHECK_MS = 500;
 
-/** There is no sight to be had. The message is a reason, to follow "because". */
+/** The machine cannot show what was asked for. The message is a reason, to follow "because". */
 export class Unseen extends Error {}
 
 const AWAY = { invited: 'has not joined yet', offline: 'is offline', revoked: 'is gone', 'on demand': 'is gone' };

@@ -18,7 +18,10 @@ export function readSettingsFile(file: string): string {
   return yaml;
 }
 
-/** Applies the file if it is new, and whenever it is saved. It is polled, because editors replace a file and so end a watch. */
+/**
+ * Applies the file if it is new, and whenever it is saved. It is polled, because editors replace a file and so end a
+ * watch.
+ */
 export async function followSettingsFile(
   db: Database<'settings'>,
   file: string,

@@ -12,7 +12,9 @@ export interface Intake {
   keepImage(bytes: Buffer): Promise<string>;
   /** Resolves once the message is safe in the store. Acknowledge it to its sender only then. */
   accept(message: Incoming): Promise<{ trigger: string; thread: string }>;
-  /** The same for what needs lookups before it is a message. It comes back through the source's Listener. */
+  /**
+   * Like `accept`, for what needs lookups before it is a message. It is stored, and handed to the source's Listener.
+   */
   defer(source: string, arrivals: object[]): Promise<void>;
   /** Which keys that begin like this are known in a Thread. */
   keysLike(channel: string, thread: string, start: string): Promise<string[]>;
@@ -22,7 +24,7 @@ export interface Intake {
   threadHolding(channel: string, keys: string[]): Promise<Thread | undefined>;
   /** The keys that begin like this, of Threads with an open Ticket or in which the agent has lately spoken. */
   takenPartIn(channel: string, start: string, limit: number): Promise<string[]>;
-  /** The problem says what to do about it. */
+  /** Notes what is wrong with a source or a connection, and what to do about it. Null says that all is well. */
   setHealth(name: string, problem: string | null): Promise<void>;
 }
 
@@ -35,7 +37,10 @@ export interface ApiIntake extends Intake {
 export interface Listener {
   /** Stored as they change, and handed to the next round. */
   notes: object;
-  /** Throw a Refusal if nothing can ever be made of it: it is recorded and skipped. After any other error it comes again. */
+  /**
+   * Throw a Refusal if nothing can ever be made of it: it is recorded and skipped. After any other error it comes
+   * again.
+   */
   take(arrival: unknown): Promise<void>;
   /** Looks for what has not arrived by itself, and returns how long until it wants to again. */
   look(): Promise<number | null>;
@@ -46,9 +51,9 @@ export interface Outgoing {
   text: string;
   /** It has no text: it only shows that the message which it answers was seen. */
   reaction: boolean;
-  /** That of the message which it answers, if any. */
+  /** The `ref` that the channel gave to the message which this answers, if any. */
   ref: unknown;
-  /** That of the Thread's newest message. */
+  /** The `ref` of the Thread's newest message. */
   newestRef(): Promise<unknown>;
   /** To be attached, because `text` was cut from it. */
   whole?: string;

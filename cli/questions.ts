@@ -4,7 +4,7 @@ import { Writable } from 'node:stream';
 import { messageOf, Refusal, Unavailable } from '../domain/errors.js';
 import { inert } from './client/terminal.js';
 
-/** Not a Refusal until it has left the questions, so that none of them is asked again for it. */
+/** The input has ended. It is no Refusal, because `until` would answer one by asking again for ever. */
 class NoAnswer extends Error {}
 
 function openQuestions() {
@@ -90,4 +90,3 @@ export async function withQuestions<T>(talk: (ask: Questions) => Promise<T>): Pr
 
 /** For an answer that names several things, with spaces or commas between. */
 export const listIn = (text: string) => text.split(/[\s,]+/).filter(Boolean);
-

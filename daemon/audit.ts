@@ -4,7 +4,9 @@ import type { Disk } from './disk.js';
 
 const MAX_BYTES = 100 * 1024 * 1024;
 
-/** The machine's own account of what was done on it, which holds even if the server's does not. One JSON object a line. */
+/**
+ * The machine's own account of what was done on it, which holds even if the server's does not. One JSON object a line.
+ */
 export function audit({ home }: Disk, event: string, details: object): void {
   const file = join(home, 'audit.log');
   const at = new Date().toISOString();

@@ -1,4 +1,4 @@
-/** What calls are done with, and the checks that come before any of them. */
+/** The daemon's workbench, which is all that it needs to do a call, and the checks that come before any call. */
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, relative } from 'node:path';

@@ -7,7 +7,7 @@ import { emptyTreeIn, git } from './git.js';
 import { isWithin } from './paths.js';
 import { forbiddenPaths, type Standing } from './policy/reach.js';
 
-/** Files that git ignores are left out anyway. These are for whoever forgot to. */
+/** Left out even where someone has forgotten to have git ignore them. */
 export const SECRET_FILES = [':(exclude,glob)**/.env', ':(exclude,glob)**/.env.*local'];
 
 export async function writeChanges(

@@ -34,7 +34,9 @@ export function withoutOwnersCaches(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
 const NAME = 'Super-agent';
 const EMAIL = 'super-agent@localhost';
 
-/** Nothing pages, colours, prompts or opens an editor, and git can commit with no set-up and without the person's key. */
+/**
+ * Nothing pages, colours, prompts or opens an editor, and git can commit with no set-up and without the person's key.
+ */
 export function commandEnvironment(): Record<string, string> {
   return {
     ...inheritedEnvironment(),

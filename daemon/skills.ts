@@ -1,4 +1,6 @@
-/** Lists skills: folders with a SKILL.md. A Worker sees each one's name and purpose, and reads the rest if it needs it. */
+/**
+ * Lists skills: folders with a SKILL.md. A Worker sees each one's name and purpose, and reads the rest if it needs it.
+ */
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseDocument } from 'yaml';

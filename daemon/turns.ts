@@ -2,7 +2,10 @@ import { Mutex } from 'async-mutex';
 
 const turns = new Map<string, Mutex>();
 
-/** All that is done for one Ticket, or to one copy of a repository, takes turns. So neither a stop nor a clean-up can slip into the middle of a call. */
+/**
+ * All that is done for one Ticket, or to one copy of a repository, takes turns. So neither a stop nor a clean-up can
+ * slip into the middle of a call.
+ */
 export async function inTurn<T>(subject: string, work: () => Promise<T>): Promise<T> {
   const mutex = turns.get(subject) ?? new Mutex();
   turns.set(subject, mutex);

@@ -1,4 +1,7 @@
-/** The settings of mailboxes and calendars. Settings are stored and shown, so a secret stands there as its variable's name. */
+/**
+ * The settings of mailboxes and calendars. Settings are stored and shown, so a secret stands there as its variable's
+ * name.
+ */
 import { z } from 'zod';
 import { duration, word } from './settings-fields.js';
 

@@ -2,7 +2,10 @@
 export interface BareCommand {
   /** `yes` is any word that might be meant as an approval, and is none. */
   verb: 'stop' | 'continue' | 'status' | 'approve' | 'deny' | 'yes' | 'send' | 'discard' | 'apply' | 'undo';
-  /** A Ticket's, an approval's, a draft's or a change's id, or "all". Without it, the Thread or the sender decides what is meant. */
+  /**
+   * A Ticket's, an approval's, a draft's or a change's id, or "all". Without it, the Thread or the sender decides what
+   * is meant.
+   */
   target?: string;
   /** Of an approval: for the rest of the Ticket. */
   always?: boolean;

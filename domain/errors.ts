@@ -1,6 +1,8 @@
 import type { z } from 'zod';
 
-/** A fault that its reader, a person or a model, can mend. The message names the remedy and is shown without a stack. */
+/**
+ * A fault that its reader, a person or a model, can mend. The message names the remedy and is shown without a stack.
+ */
 export class Refusal extends Error {}
 
 /** An answer to an HTTP request that cannot be served. */

@@ -39,7 +39,7 @@ export function whereIs({ channel, key }: Thread): { repo: string; number?: numb
 /** The name of someone whom only the forge knows. */
 export const forgeName = (login: string): string => `@${login}`;
 
-/** The repositories open to work that began in this Thread. A right on one of them is no right on the others. */
+/** The repositories open to work from this Thread. Guests, and those whom only the forge knows, get its own alone. */
 export function reposFor({ repos }: Settings, { person, origin }: Principal, thread: Thread): Repos {
   const own = whereIs(thread)?.repo;
   const isTeams = origin !== 'guest' && !person.startsWith('@');
@@ -57,13 +57,13 @@ export interface Pull {
   /** The Ticket opened it. Otherwise it was asked to add to someone else's. */
   own: boolean;
   open: boolean;
-  /** The Worker's last word was "done". */
+  /** The Worker has reported "done", so the Ticket waits for the review. */
   inReview: boolean;
   /** The Ticket's commits on which CI has failed since a person last spoke to it. */
   failed: string[];
   /** The person whom the forge has asked for a review. */
   reviewer?: string;
-  /** A result that its requester is told only at the merge. */
+  /** A result that was not said in chat, since the forge asked its requester for a review. It is said at the merge. */
   untold?: string;
 }
 

@@ -104,10 +104,13 @@ export interface Incident {
   text: string;
   evidence: string[];
   repairs: Repair[];
+  /** How many patrols in a row have not found it. */
   clean: number;
+  /** The state that the owners have last been told of. */
   told: IncidentState | null;
+  /** The state that was last posted to the alarm's address. */
   rang: IncidentState | null;
-  /** By owner. Null for one who was told past the outbox. */
+  /** For each owner, the Thread in which they were told. Null if that was done directly, while there was no outbox. */
   threads: Record<string, string | null>;
   acknowledgedBy: string | null;
   openedAt: Date;
@@ -134,9 +137,9 @@ export function rungsDue(
   const last = repairs.at(-1);
   const sinceMs = last && last.step === undefined ? nowMs - Date.parse(last.at) : Infinity;
   if (sinceMs < patience) return null;
-  // A person has resumed it, and it strays again.
+  // If it strays again after a person has ended its pause, it starts at the bottom.
   const climbed = !last || last.rung === 'pause' ? 0 : ladder.indexOf(last.rung) + 1;
-  // What is broken again, or still, is not left lying because a person has been told.
+  // Telling a person does not end the attempts: a rebuild is repeated, at growing intervals.
   const rebuildsAgain =
     last?.rung === 'rebuild' &&
     state === 'escalated' &&

@@ -33,8 +33,9 @@ export const openLooks = z.object({ looks: z.array(look).max(100) });
 
 const listed = z.array(z.string().max(MAX_CHANGE_CHARS)).max(MAX_CHANGES_LISTED);
 
+/** What a machine answers to each kind of question. */
 export const SIGHTS = {
-  /** `lead` is what came just before `text` on its line, by which a secret is known that a page begins in the middle of. */
+  /** `lead` is what stands before `text` on its line. With it, a secret that straddles two pages is still redacted. */
   output: z.object({ lead: z.string(), text: z.string(), next: z.int().nonnegative(), done: z.boolean() }),
   diff: z.object({ patch: z.string().max(2 * MAX_PATCH_CHARS), truncated: z.boolean() }),
   mark,

@@ -15,7 +15,7 @@ export type Workspace = z.infer<typeof workspace>;
 export const sandboxState = z.enum(['on', 'off', 'missing']);
 export type SandboxState = z.infer<typeof sandboxState>;
 
-/** The server goes by these so as not to ask in vain. The daemon enforces them whatever the server does. */
+/** What a machine offers, and to whom. The server places Tickets by it, and the daemon enforces it regardless. */
 const terms = z.object({
   workspaces: z.array(workspace).max(200),
   labels: z.array(short).max(50),

@@ -22,7 +22,9 @@ export const READY_POLICIES = new Map([
   ],
 ]);
 
-/** The policies that are not off. Guests are heard only by those that listen to them, and mail by its recipient's own. */
+/**
+ * The policies that are not off. Guests are heard only by those that listen to them, and mail by its recipient's own.
+ */
 export function activePolicies(
   { policies }: Settings,
   { guests = false, recipient }: { guests?: boolean; recipient?: string } = {},

@@ -8,7 +8,7 @@ export interface Reader {
   threads: string[];
   /** A guest's Ticket reads its own Threads, guests' words included, and nothing else. */
   guest: boolean;
-  /** It is shown guests' words in whatever it may read, because it can do nothing that they could misuse. */
+  /** Guests' words are not withheld from it. That is only for Tickets with no rights that a guest could misuse. */
   readsGuests?: boolean;
 }
 

@@ -12,10 +12,11 @@ export interface CountedProbe extends Probe {
 }
 
 export interface Plan {
-  /** A document's score is the sum of the weights of those that it matches. These and the rest are tsqueries. */
+  /** A document's score is the sum of the weights of those that it matches. Every string in a plan is a tsquery. */
   scored: { query: string; weight: number }[];
   /** The newest matches of each are scored. None of them matches more than a fraction of all documents. */
   selective: string[];
+  /** Matches any of the words. It is tried only on the newest documents. */
   any: string;
 }
 

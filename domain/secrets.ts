@@ -22,13 +22,15 @@ const SHAPES = new RegExp(
 /** For what people write and read. Not for files and output, where a sample key must stay as it is to be edited. */
 export const redactShapes: Redact = (text) => text.replace(SHAPES, '[redacted]');
 
-/** The same for a patch, whose lines must keep their number and their first character. */
+/** Like `redactShapes`, but the patch keeps its number of lines, and each line its first character. */
 export const redactShapesInPatch: Redact = (patch) =>
   patch.replace(SHAPES, (found) =>
     ['', ...(found.match(/\n[-+ ]?/g) ?? [])].map((start) => `${start}[redacted]`).join(''),
   );
 
-/** Redacts text that goes on from `lead`, which is not shown. The rest of a secret that begins there is left out too. */
+/**
+ * Redacts text that goes on from `lead`, which is not shown. The rest of a secret that begins there is left out too.
+ */
 export function redactAfter(lead: string, text: string, redact: Redact): string {
   const [before, whole] = [redact(lead), redact(lead + text)];
   let shared = 0;

@@ -1,4 +1,6 @@
-/** The settings as a JSON Schema, for editors. What spans several keys, such as two people of one name, it cannot check. */
+/**
+ * The settings as a JSON Schema, for editors. What spans several keys, such as two people of one name, it cannot check.
+ */
 import { z } from 'zod';
 import { settingsSchema } from './settings.js';
 import { OTHER_FORMS } from './settings-fields.js';

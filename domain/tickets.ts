@@ -28,19 +28,19 @@ export const REPORT_STATUSES = ['progress', 'answer', 'question', 'done', 'faile
 export interface Report {
   status: (typeof REPORT_STATUSES)[number];
   text: string;
-  /** Set by code, once the branch is in the person's repository. */
+  /** Set by code, once the branch has been brought back into the person's repository. */
   branch?: string;
   /** Whose repository that is, unless it is the server's own machine. */
   machine?: string;
   /** The address of the Ticket's pull request. */
   pull?: string;
-  /** The requests that it answers, each where it was made. */
+  /** The requests that it answers. It is said in the Thread of each. */
   to?: string[];
-  /** Nobody else hears it. Otherwise everyone does who has a stake in the Ticket. */
+  /** It goes to `to` alone. Otherwise it also goes to everyone who has asked something of the Ticket. */
   only?: boolean;
   /** Written by code about the Ticket, so it needs no Router to word it and may not be ignored. */
   notice?: boolean;
-  /** Nobody hears two reports with the same key. */
+  /** A key. Of the reports that have the same one, each person hears only the first. */
   once?: string;
 }
 
@@ -62,7 +62,7 @@ export type AnswerSource = { text: string; images?: string[]; closes?: true } | 
 
 /** Where the Worker stands between two steps. */
 export interface Loop {
-  /** Owed to the tool calls of the newest response. */
+  /** One for each tool call of the model's newest response. They go into the transcript in the next step. */
   answers: Answer[];
   /** A report that is filed as soon as the machine has answered its `close` call. */
   closing?: Report;
@@ -76,11 +76,11 @@ export interface Loop {
   checkIns?: number;
   /** The newest message from a person that the Worker has read. */
   heard?: string;
-  /** The newest of the requests that it has read and not answered, its Mandate included. */
+  /** The requests that it has read and not yet answered, its Mandate included. Only the newest are kept. */
   owed?: string[];
   /**
    * Set when a message wakes a waiting or finished Ticket, until its Worker gets to work: the status to go back to if
-   * the message proves to be of no concern, and the requests that stand in the way of that.
+   * the message needs no work, and the requests that must be answered or handed back first.
    */
   rest?: { status: 'waiting' | Exclude<EndedStatus, 'stopped'>; unanswered: string[] };
   /** The person has been told that the model is out of reach. */
@@ -114,11 +114,11 @@ export interface Ticket {
   /** The request that adopted it. */
   adoptedBy: string | null;
   goal: string;
-  /** Null if no machine takes it, or its own is gone. */
+  /** Null if no machine takes such work, or the one that it had is gone. */
   machine: string | null;
-  /** One of the machine's, its first if null; or a repository on the forge. */
+  /** One of the machine's workspaces, or a repository on the forge. Null means the machine's first. */
   workspace: string | null;
-  /** Null until the machine has prepared it. */
+  /** Its folder, and what its Worker is told of that. Null until the machine has prepared it. */
   place: Place | null;
   branch: string | null;
   pull: Pull | null;
@@ -129,7 +129,7 @@ export interface Ticket {
   report: string | null;
   /** Set while it waits for a budget. */
   budget: Period | null;
-  /** Set while it waits for one of these. */
+  /** Set while it waits for its machine or for an approval. `reasonForWaiting` knows the other waits too. */
   waitsFor: 'machine' | 'approval' | null;
   /** Set while it waits to be resumed: a person's name, or the Watchdog's. */
   pausedBy: string | null;
@@ -144,6 +144,7 @@ export function hasEnded(status: TicketStatus): status is EndedStatus {
   return (ENDED_STATUSES as readonly string[]).includes(status);
 }
 
+/** Whether it is a guest's Ticket. */
 export function isGuests({ mandate }: Ticket): boolean {
   return mandate.role === 'guest';
 }
@@ -182,7 +183,9 @@ export function withoutClosing({ closing, ...loop }: Loop, why: string): Loop {
 
 const SUMMARY_CHARS = { request: 1500, result: 4000 };
 
-/** What an ended Ticket leaves for search. Code writes it, so that it costs nothing and a stopped Ticket has one too. */
+/**
+ * What an ended Ticket leaves for search. Code writes it, so that it costs nothing and a stopped Ticket has one too.
+ */
 export function summarise({ goal, status, result, workspace }: Ticket, request: string): string {
   return [
     workspace ? `${goal} (${workspace})` : goal,

@@ -9,7 +9,7 @@ export const AGENT = 'agent';
 /** The recipient of deliveries that no Ticket takes, and the name of the Router's transcript and workflow. */
 export const ROUTER = 'router';
 
-/** The same for the Router's second lane, which takes the candidates. */
+/** The same names for the Router's second lane, which takes the candidates. */
 export const CANDIDATES = 'candidates';
 
 /** The transcript of the calls that judge guests' candidates. */
@@ -85,7 +85,7 @@ export interface Incoming {
   room?: string;
   /** It is in a flat conversation, and replies to nothing. */
   topLevel?: boolean;
-  /** It replies within a Thread and turns to nobody else, so it is addressed if its author is talking with the agent. */
+  /** It is a reply that mentions nobody else. It counts as addressed if its author has been talking with the agent. */
   continues?: boolean;
   /** Where to look for a command that needs no model, if `text` has more around it, such as a signature. */
   bare?: string;
@@ -100,7 +100,7 @@ export interface Incoming {
   author: Person;
   bot: boolean;
   event: string;
-  /** Someone else's token says who wrote it, so it approves nothing. */
+  /** It was sent on its author's behalf, with someone else's token, and so approves nothing. */
   relayed?: boolean;
   /** Its sender may not write into other people's chats. */
   confined?: boolean;
@@ -115,6 +115,7 @@ export interface Incoming {
   takesReaction?: boolean;
   /** Another name by which it may call the agent. */
   alias?: string;
+  /** Set if it tells of something that code has seen on the forge, such as a merge. */
   fact?: Fact;
 }
 

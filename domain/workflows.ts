@@ -40,7 +40,9 @@ export const LANES = new Map<string, WorkflowType>([
 export const deliveryOf = ({ watchdog }: { watchdog: boolean }): WorkflowType =>
   watchdog ? 'watchdogDelivery' : 'delivery';
 
-/** One that exists only once has no key. The others have that of their Ticket, Thread, Job, source, routine or machine. */
+/**
+ * One that exists only once has no key. The others have that of their Ticket, Thread, Job, source, routine or machine.
+ */
 export const workflowId = (type: WorkflowType, key?: string): string => (key ? `${type}-${key}` : type);
 
 /** `reattach`: a daemon is back, and may know nothing of the activities that it had. */

@@ -9,7 +9,9 @@ const SECOND_THOUGHTS_MS = 600_000;
 
 const gist = (text: string) => text.toLowerCase().replace(/\[[ x]\]|[\p{P}\s]/gu, '');
 
-/** A changed request is asked again only if its words have changed, and soon. Otherwise a ticked box would redo old work. */
+/**
+ * An edit repeats a request only if it changes the words, and comes soon. Otherwise a ticked box would redo old work.
+ */
 async function isTouchUp(tx: Tx, thread: Thread, { revises, text }: Incoming): Promise<boolean> {
   const earlier = revises === undefined ? undefined : await tx.triggers.requestLike(thread.id, revises);
   return (

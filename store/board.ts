@@ -102,7 +102,7 @@ export function boardView({ sql }: Session) {
       return rows.map(toTicket);
     },
 
-    /** Null takes it back. */
+    /** Notes the report that a person has accepted. Null takes the acceptance back. */
     async accept(ticket: string, report: string | null): Promise<void> {
       await sql`UPDATE tickets SET accepted = ${report} WHERE id = ${ticket}`;
     },

@@ -36,7 +36,7 @@ export function callsTable(session: Session) {
   const { sql, wake } = session;
   const audit = auditTable(session);
 
-  /** What goes with the settling of calls, however it comes about. */
+  /** Audits their end, and withdraws any request for approval that they had open. */
   async function afterSettling(calls: Call[]): Promise<void> {
     for (const call of calls.filter(({ input }) => forAudit(input))) {
       await audit.add(call.machine, `${auditName(call.input.kind)} ended`, call.id, { state: jobState(call) });
@@ -96,7 +96,7 @@ export function callsTable(session: Session) {
       if (call?.machine === SERVER) wake({ workflow: 'serverCall', key: id, reason: 'message' });
     },
 
-    /** From here on the call is the server's, to do this. */
+    /** After a machine has pushed, the same Job goes on at the server, with this as its input. */
     async handOver(id: string, input: ForgeInput): Promise<void> {
       await sql`
         UPDATE calls SET machine = ${SERVER}, kind = ${input.kind}, input = ${json(input)}, disk = NULL, result = NULL
@@ -104,14 +104,14 @@ export function callsTable(session: Session) {
       wake({ workflow: 'serverCall', key: id, reason: 'message' });
     },
 
-    /** A machine's call, for as long as it is to be worked on. */
+    /** The call, if it is this machine's and neither settled nor cancelled. */
     async openOn(machine: string, id: string): Promise<Call | undefined> {
       return (
         await sql<Call>`SELECT * FROM calls WHERE id = ${id} AND machine = ${machine} AND NOT settled AND NOT cancelled`
       )[0];
     },
 
-    /** The machine will never answer. */
+    /** Settles all the open calls of a machine that will never answer. */
     async giveUpOn(machine: string, why: string): Promise<void> {
       const unknown: CallResult = { kind: 'error', text: `the outcome is unknown, because ${why}.` };
       const lost = await sql<Call>`
@@ -172,7 +172,7 @@ export function callsTable(session: Session) {
       if (settled) await afterSettling(answered);
     },
 
-    /** Calls that are yet to be taken up, such as the one that carries a stop, and answers that nobody has read. */
+    /** For the sweep: calls of this age that nobody has taken up, and answers that their Ticket has not read. */
     unattended(ageMs: number) {
       return sql<{ id: string; ticket: string; unsent: boolean }>`
         SELECT c.id, c.ticket, c.machine = ${SERVER} AND NOT c.settled AS unsent FROM calls c JOIN tickets t ON t.id = c.ticket

@@ -14,7 +14,10 @@ export interface Delivery extends Trigger {
 
 const idsOf = (triggers: Trigger[]) => triggers.map(({ id }) => id);
 
-/** Triggers on their way into a transcript. A recipient is one of the Router's two lanes, the Watchdog, or a Ticket's id. */
+/**
+ * Triggers on their way into a transcript. A recipient is one of the Router's two lanes, the Watchdog, or a Ticket's
+ * id.
+ */
 export function deliveriesTable(session: Session) {
   const { sql, wake } = session;
   async function add(recipient: string, trigger: string): Promise<void> {

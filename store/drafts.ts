@@ -42,7 +42,7 @@ export function draftsTable(session: Session) {
   const threads = threadsTable(session);
 
   return {
-    /** Where the Ticket's person hears of it, if that is in private. A reply to it reaches the Ticket. */
+    /** Shows the Ticket's new drafts to their owner: in `where` if that is private to them, else in a new Thread. */
     async show(ticket: Ticket, where: string): Promise<void> {
       const { id } = ticket;
       const [first] = await sql<Draft>`SELECT * FROM drafts WHERE ticket = ${id} AND state = 'new'`;
@@ -66,7 +66,7 @@ export function draftsTable(session: Session) {
       return (await sql<Draft>`SELECT * FROM drafts WHERE id = ${id}`)[0];
     },
 
-    /** A person's that wait in a Thread or, without one, that they have lately been shown anywhere. */
+    /** The person's drafts that wait in this Thread or, without one, that they have lately been shown anywhere. */
     waiting(owner: string, thread?: string, states: Draft['state'][] = ['shown']): Promise<Draft[]> {
       return sql<Draft>`
         SELECT * FROM drafts WHERE owner = ${owner} AND state = ANY (${states})
@@ -85,7 +85,7 @@ export function draftsTable(session: Session) {
       await sql`UPDATE drafts SET state = ${isSent ? 'sent' : 'shown'} WHERE id = ${id} AND (${isSent} OR state = 'approved')`;
     },
 
-    /** What they answer, in this Thread, no longer holds. */
+    /** Withdraws the drafts that answer this Thread's meeting, because that has changed. */
     async outdate(thread: string): Promise<void> {
       const withdrawn = await sql<{ shown_in: string | null }>`
         UPDATE drafts SET state = 'outdated'
@@ -95,7 +95,7 @@ export function draftsTable(session: Session) {
       }
     },
 
-    /** `receipt` hears when it has gone, or cannot. */
+    /** `receipt` is the Thread that is told when it has gone, or that it cannot. */
     async send({ id, ticket, owner, letter }: Draft, receipt: string): Promise<void> {
       await sql`UPDATE drafts SET state = 'approved' WHERE id = ${id}`;
       const from = await ticketsTable(session).get(ticket);

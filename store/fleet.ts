@@ -24,7 +24,9 @@ export function fleet(session: Session) {
   const machines = machinesView(session);
   const tokens = tokensTable(session);
 
-  /** Wakes the Tickets that wait for a machine that is no longer away, and those that have yet to notice that theirs is. */
+  /**
+   * Wakes the Tickets that wait for a machine that is no longer away, and those that have yet to notice that theirs is.
+   */
   async function wakeAffected(): Promise<void> {
     const tickets = await sql<{ id: string }>`
       SELECT t.id FROM tickets t JOIN machines m ON m.name = t.machine
@@ -107,7 +109,10 @@ export function fleet(session: Session) {
       await wakeAffected();
     },
 
-    /** The machines on demand for which something is to be done. One that falls silent is taken for dead, and none is kept through a review. */
+    /**
+     * The machines on demand that are due to be started, awaited or torn down. One that falls silent is taken for dead,
+     * and none is kept while its Ticket only waits for a review.
+     */
     onDemand(name?: string): Promise<OnDemand[]> {
       return sql<OnDemand>`
         SELECT * FROM (

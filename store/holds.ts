@@ -26,7 +26,7 @@ export function holds(session: Session) {
       const text = ticket.speculative ? describeOverrun(overrun) : askToContinue(overrun, ticket.id);
       const question: Report = { status: 'question', notice: true, text, once: onceKey(overrun) };
       await life.report({ ...ticket, budget: overrun.period }, question);
-      // A subagent may be the one who found out. The Ticket's own call in flight can no longer have any effect.
+      // If a subagent ran into the limit, the Ticket's own model call may be in flight. It is of no use now.
       session.wake({ workflow: 'ticket', key: ticket.id, reason: 'stop' });
     },
 

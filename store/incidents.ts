@@ -81,7 +81,7 @@ export function incidentsTable(session: Session) {
       await sql`UPDATE incidents SET told = ${state}, threads = ${json(threads)} WHERE id = ${id}`;
     },
 
-    /** The same for the alarm's address. */
+    /** Like `untold`, for the alarm's address. */
     unrung(limit: number): Promise<Incident[]> {
       return sql<Incident>`
         SELECT * FROM incidents WHERE rang IS DISTINCT FROM state AND state <> 'repairing' ORDER BY position LIMIT ${limit}`;
@@ -120,6 +120,7 @@ export function incidentsTable(session: Session) {
       return open.flatMap(({ ticket, threads }) => (ticket && Object.values(threads).includes(thread) ? ticket : []));
     },
 
+    /** A write of no meaning, which shows that the database still takes writes. */
     async probe(): Promise<void> {
       await sql`INSERT INTO probes DEFAULT VALUES ON CONFLICT (one) DO UPDATE SET at = now()`;
     },

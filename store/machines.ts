@@ -43,7 +43,7 @@ export function machinesView({ sql }: Session) {
       return [...joined, ...machines.onDemand.map(onDemand)];
     },
 
-    /** Steering a Ticket takes the right to use its machine. Bots and guests are heard only as data. */
+    /** Steering a Ticket takes the right to use its machine. Bots and guests need none: their words are only data. */
     async maySteer({ machine }: Ticket, { author, role }: Pick<Trigger, 'author' | 'role'>): Promise<boolean> {
       const its = machine !== null && hasAuthority(role) ? await find(machine) : undefined;
       return !its || admits(its, author);

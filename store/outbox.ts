@@ -44,12 +44,13 @@ interface SayOptions {
   policy?: string;
   /** A guest's Ticket wrote it, so models treat it as a guest's text. */
   forGuest?: boolean;
+  /** It only says that a request was seen, so it expires if it cannot go out soon. */
   courtesy?: 'reaction' | 'acknowledgement';
   /** The report whose question it asks. */
   question?: string;
-  /** Code has written it for a person to decide on, so it is never cut. */
+  /** A message with buttons was written by code for a person to decide on, so it is never shortened. */
   buttons?: Button[];
-  /** It is a draft that its owner has approved, and this Thread hears how sending it went. */
+  /** For a draft that its owner has approved: the mail, the draft's id, and the Thread that hears how sending went. */
   letter?: Letter;
   draft?: string;
   receipt?: string;
@@ -106,7 +107,7 @@ export function outboxTable(session: Session) {
       );
     },
 
-    /** `late`: after an outage it would only be noise. */
+    /** The Thread's oldest unsent message. `late` marks an old courtesy, or an old question that is no longer open. */
     async next(thread: string): Promise<(Pending & { late: boolean }) | undefined> {
       const [message] = await sql<Pending & { late: boolean }>`
         SELECT o.id, o.text, o.courtesy, o.buttons, o.letter, o.draft, o.receipt, o.answers, o.at,

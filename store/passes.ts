@@ -8,7 +8,7 @@ export interface Digest {
   /** The newest, oldest first. */
   events: (Trigger & { tickets: string[] })[];
   total: number;
-  /** Marks its end, for when the Router has seen it. */
+  /** For `markDigested`, once the Router has seen it. */
   upTo: number;
 }
 

@@ -3,7 +3,9 @@ import type { Settings } from '../domain/settings.js';
 import type { Session } from './sql.js';
 import { tokensTable } from './tokens.js';
 
-/** Whoever has worked under the instance's token before settings named them keeps their chat, and all that came of it. */
+/**
+ * Whoever has worked under the instance's token before settings named them keeps their chat, and all that came of it.
+ */
 async function nameFirstOwner({ sql }: Session, from: string, to: string): Promise<void> {
   await sql`UPDATE threads SET chat = ${to} WHERE chat = ${from}`;
   await sql`UPDATE triggers SET chat = ${to} WHERE chat = ${from}`;

@@ -12,7 +12,7 @@ export function problemsTable({ sql }: Session) {
     async all(): Promise<string[]> {
       const stated = await sql<{ problem: string }>`SELECT problem FROM problems ORDER BY part`;
       if (stated.length > 0) return stated.map(({ problem }) => problem);
-      // An outage alone is none: a fallback may be standing in.
+      // An outage counts only once it delays a request, since a fallback may be standing in.
       const delayed = await sql`
         SELECT FROM deliveries d JOIN outbox o ON o.key = ${DELAY_KEY} || d.trigger
         WHERE d.recipient = ${ROUTER} AND EXISTS (SELECT FROM outages WHERE "lapsesAt" > now()) LIMIT 1`;

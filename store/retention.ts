@@ -74,7 +74,7 @@ export function retention(session: Session) {
       );
     },
 
-    /** One stays for as long as a Ticket, a memory, a routine or a reply stands on it. */
+    /** A Trigger stays for as long as a Ticket, a memory, a routine or a reply refers to it. */
     async triggers(before: Date): Promise<boolean> {
       await sql`DELETE FROM routines r USING triggers g WHERE NOT active AND synced AND g.id = r.source AND g.at < ${before}`;
       return forget(

@@ -25,7 +25,10 @@ export function sourcesTable({ sql, wake, redact }: Session) {
       await sql`UPDATE arrivals SET failures = failures + 1 WHERE position = ${arrival}`;
     },
 
-    /** The sources with arrivals that nobody has tried, or without an age, with any at all, and all that are shown. */
+    /**
+     * The sources with arrivals of this age that have not been tried. With an age of zero, as after a restart: all that
+     * have arrivals, are listed in settings or have a problem.
+     */
     async waiting(ageMs: number): Promise<string[]> {
       const rows = await sql<{ source: string }>`
         SELECT DISTINCT source FROM arrivals WHERE ${ageMs} = 0 OR failures = 0 AND at <= now() - ${ageMs} * interval '1 ms'
@@ -41,7 +44,7 @@ export function sourcesTable({ sql, wake, redact }: Session) {
       return (await sql`SELECT FROM sources WHERE name = ${name} AND problem IS NOT NULL`).length > 0;
     },
 
-    /** False if that was known, of this source or of another with the same cause. */
+    /** True if this is news: the source's problem has changed, and no other source has the same one. */
     async setProblem(name: string, problem: string | null): Promise<boolean> {
       const before = await sql<{ problem: string | null }>`SELECT problem FROM sources WHERE name = ${name}`;
       const text = problem && redact(problem);
@@ -55,7 +58,7 @@ export function sourcesTable({ sql, wake, redact }: Session) {
       );
     },
 
-    /** Those of connections and of sending, which have no slash. Whoever still has one says so again. */
+    /** Forgets the problems of connections and of sending, whose names have no slash. One that lasts is noted again. */
     async forgetLinks(): Promise<void> {
       await sql`DELETE FROM sources WHERE strpos(name, '/') = 0`;
     },

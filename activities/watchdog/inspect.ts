@@ -1,4 +1,6 @@
-/** What the Watchdog's model can look at, beyond `recall`. It reads no more of anyone's chat than the owner who asks. */
+/**
+ * What the Watchdog's model can look at, beyond `recall`. It reads no more of anyone's chat than the owner who asks.
+ */
 import type { Client } from '@temporalio/client';
 import { z } from 'zod';
 import { fitCards } from '../../domain/card-budget.js';

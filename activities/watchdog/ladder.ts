@@ -1,4 +1,6 @@
-/** Moves an incident on: up its ladder while the fault lasts, to a person at the top, and to its close once it is over. */
+/**
+ * Moves an incident on: up its ladder while the fault lasts, to a person at the top, and to its close once it is over.
+ */
 import { newId } from '../../domain/ids.js';
 import {
   CLEAN_PATROLS_TO_CLOSE,
@@ -49,7 +51,7 @@ export async function advance(means: Means, { watchdog }: Settings, finding: Fin
   }
 
   await db.transaction(async (tx) => {
-    // An attempt at this patrol that was taken for dead may have got here first.
+    // Temporal may have retried this patrol while its first attempt was still running.
     const present = await tx.incidents.openAbout(finding);
     if (present?.id !== known?.id || present?.repairs.at(-1)?.at !== known?.repairs.at(-1)?.at) return;
     if (!next) return tx.incidents.save({ ...incident, state: 'escalated' });

@@ -1,4 +1,4 @@
-/** Who hears a report that ends a turn. While a pull request is in review, its page tells most of the story. */
+/** Who hears a report that ends a turn. Once there is a pull request, less is said in chat, since its page tells it. */
 import { awaitsReview, whereIs, type Pull } from '../../domain/forge.js';
 import type { Report, Ticket } from '../../domain/tickets.js';
 import type { Slice } from '../../store/database.js';

@@ -18,7 +18,7 @@ export interface Desk {
   recallTokens: number;
 }
 
-/** For every tool that does something: the Worker is at work again, unless it has just ended its turn. */
+/** Every tool with an effect calls this first. It refuses if a report has ended the turn, and ends a Ticket's rest. */
 export function beginWork({ loop }: Desk): void {
   if (loop.closing) throw new Refusal(`your ${loop.closing.status} report came before this call, and ended the turn`);
   delete loop.rest;

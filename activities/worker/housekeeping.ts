@@ -1,4 +1,6 @@
-/** The machine calls that code makes for a Ticket: preparing its folder, and bringing its branch back before a report. */
+/**
+ * The machine calls that code makes for a Ticket: preparing its folder, and bringing its branch back before a report.
+ */
 import type { CallResult } from '../../domain/call-results.js';
 import { type Call, isHousekeeping, isSettled, jobState } from '../../domain/calls.js';
 import { repoIn } from '../../domain/forge.js';

@@ -13,7 +13,7 @@ import { defineTool } from '../conversation/tools.js';
 import { beginWork, type Desk, startCall } from './desk.js';
 import { reposOf } from './forge-tools.js';
 
-/** The words of all who have steered the Ticket would go with it, so each of them must have the right. */
+/** What anyone has told the Worker would move with it, so a machine must admit all who have steered the Ticket. */
 async function usable({ tx, ticket, settings }: Desk): Promise<Machine[]> {
   const steerers = await tx.passes.steerers(ticket.id);
   return (await tx.machines.offers(settings)).filter(

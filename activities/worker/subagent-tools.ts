@@ -44,7 +44,7 @@ export const subagent = defineTool(
   },
 );
 
-/** A result must not cut its own parts short, and a Ticket that waits has no slot for them to work in. */
+/** "Done" would end subagents that are still open, and a question would give up the slot in which they work. */
 export async function requireNoSubagents({ tx, ticket }: Desk, status: Report['status']): Promise<void> {
   if (status !== 'done' && status !== 'question') return;
   const open = await tx.subagents.open(ticket.id);

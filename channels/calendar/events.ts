@@ -42,7 +42,7 @@ export interface CalendarEvent extends Span {
 export interface Reading {
   events: CalendarEvent[];
   unreadable: { uid: string; why: string }[];
-  /** That of an invitation, such as REQUEST. */
+  /** An invitation's METHOD, such as REQUEST. */
   method?: string;
 }
 

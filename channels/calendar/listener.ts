@@ -1,4 +1,7 @@
-/** Compares a calendar with how it last was. Every look reads it afresh, so nobody is reminded of what has been cancelled. */
+/**
+ * Compares a calendar with how it last was. Every look reads it afresh, so nobody is reminded of what has been
+ * cancelled.
+ */
 import type { Calendar } from '../../domain/accounts.js';
 import { personNamed, timeZoneOf } from '../../domain/people.js';
 import type { Settings } from '../../domain/settings.js';

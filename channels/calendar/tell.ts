@@ -30,7 +30,7 @@ export function describeSpan({ start, end }: Span, allDay: boolean, zone: string
   return `${day(from)} ${from.toFormat('HH:mm')} to ${sameDay ? '' : `${day(to)} `}${to.toFormat('HH:mm')}`;
 }
 
-/** What would make a person want to hear of it again. Others' answers and the description would not. */
+/** Differs whenever an event has changed in a way worth telling. Others' answers and the description do not count. */
 export function versionOf({
   sequence,
   start,

@@ -33,7 +33,10 @@ export async function parseMail(source: Buffer): Promise<{ mail: ParsedMail; bod
   }
 }
 
-/** What the sender wrote this time. What only looks like a signature may be an instruction, so only `bare` is without it. */
+/**
+ * What the sender wrote this time. What only looks like a signature may be an instruction, so only `bare` is without
+ * it.
+ */
 export function ownWords(text: string, name = ''): { words: string; bare: string } {
   const mail = new EmailReplyParser().read(head(text, MAX_SEARCHED_CHARS).split(FORWARDED, 1)[0]!);
   const own = mail.getFragments().filter((fragment) => !fragment.isQuoted());

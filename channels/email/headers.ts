@@ -37,7 +37,10 @@ const topResults = (mail: ParsedMail) =>
 
 export const vouchedBy = (mail: ParsedMail): string => topResults(mail)[0]!.trim().split(' ')[0]!;
 
-/** Anyone can write such a header, but only the provider's comes first. It must say that DMARC passed for this very domain. */
+/**
+ * Anyone can write such a header, but only the provider's comes first. It must say that DMARC passed for this very
+ * domain.
+ */
 export function isAuthentic(mail: ParsedMail, provider: string | undefined): boolean {
   const [, ...results] = topResults(mail);
   const domain = senderOf(mail)?.split('@')[1];

@@ -1,4 +1,6 @@
-/** Mail goes to its Thread's own person, at the address in settings. To anyone else goes only a draft that was approved. */
+/**
+ * Mail goes to its Thread's own person, at the address in settings. To anyone else goes only a draft that was approved.
+ */
 import type { ImapFlow } from 'imapflow';
 import { Marked, type Tokens } from 'marked';
 import type { SendMailOptions } from 'nodemailer';

@@ -74,7 +74,10 @@ export function receiveFeishu(app: IRouter, intake: Intake, key: string | undefi
   });
 }
 
-/** The SDK acknowledges an event once it is stored. It would give up on some failures, so reconnecting is not left to it. */
+/**
+ * The SDK acknowledges an event once it is stored. It would give up on some failures, so reconnecting is not left to
+ * it.
+ */
 export async function openLongConnection(env: Environment, api: FeishuApi, intake: Intake): Promise<Connection> {
   await api.self();
   const options = clientOptions(env);

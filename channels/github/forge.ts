@@ -20,7 +20,7 @@ const MARKER = /\n\n<!-- super-agent:(\w+) -->\s*$/;
 const markerIn = (body: string) => MARKER.exec(body.replaceAll('\r\n', '\n'))?.[1];
 export const withoutMarker = (body: string): string => body.replaceAll('\r\n', '\n').replace(MARKER, '');
 
-/** One would notify a whole team. As code it notifies nobody. */
+/** A mention such as @acme/all would notify a whole team. Set as code, it notifies nobody. */
 const withoutTeamMentions = (text: string) =>
   text.replace(/^```[^]*?^```|`[^`\n]+`|(?<![A-Za-z\d/])(@[\w-]+\/[\w.-]*\w)/gm, (whole, team?: string) =>
     team ? `\`${team}\`` : whole,
@@ -45,7 +45,7 @@ export class Forge {
     return known;
   }
 
-  /** The agent's own. A token need not be allowed to tell. */
+  /** The agent's own login. Undefined if its token may not read that. */
   async login(): Promise<string | undefined> {
     const { isApp } = this.api;
     this.account ??= await this.api.ask({ path: isApp ? '/app' : '/user' }).then(({ data }) => {
@@ -57,12 +57,14 @@ export class Forge {
 
   clean = (text: string): string => redactShapes(this.redact(text));
 
-  /** All that the agent writes ends in an unseen marker, by which it is found after a crash and known when it echoes. */
+  /**
+   * All that the agent writes ends in an unseen marker, by which it is found after a crash and known when it echoes.
+   */
   signed(text: string, id: string): string {
     return `${excerpt(withoutTeamMentions(this.clean(text)), MAX_BODY_CHARS)}\n\n<!-- super-agent:${id} -->`;
   }
 
-  /** The account alone does not tell, since a person may have lent it. */
+  /** Whether the agent wrote it. That takes its marker, since the agent may be using a person's account. */
   async wrote({ body, user }: { body: string; user: Account | null }, id?: string): Promise<boolean> {
     const marker = markerIn(body);
     if (!marker || (id && marker !== id)) return false;

@@ -52,7 +52,7 @@ async function look(round: Round): Promise<number | null> {
     Object.assign(notes, { listedAt: undefined, began: undefined, seen: undefined, dueAt: {} });
     return null;
   }
-  // What is asked while the set-up is still wrong counts too.
+  // Noted before the first request, so that what people ask while the credential is still wrong is heard later.
   const listedAt = (notes.listedAt ??= Date.now());
   if (notes.began === undefined) {
     const sinceMs = Date.now() - listedAt;

@@ -8,7 +8,7 @@ import { Forge } from './forge.js';
 import { Repository } from './repository.js';
 import { ref } from './shapes.js';
 
-/** The clocks of the two may differ. */
+/** A retry looks for its comment from this long before it was written, since the forge's clock may differ. */
 const LOOK_BACK_MS = DAY_MS;
 
 async function isThere(

@@ -1,4 +1,6 @@
-/** Makes a Trigger of a Slack message. Its key is its place and its text, however often and by whatever way it comes. */
+/**
+ * Makes a Trigger of a Slack message. Its key is its place and its text, however often and by whatever way it comes.
+ */
 import { z } from 'zod';
 import { parseOrRefuse } from '../../domain/errors.js';
 import type { Person } from '../../domain/people.js';

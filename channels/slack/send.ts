@@ -10,9 +10,9 @@ import { SlackApi } from './api.js';
 import { slackMessage } from './hear.js';
 import { toMrkdwn } from './text.js';
 
-/** That of a section, which is also less than what Slack shows without folding. */
+/** The limit of a section block, which is also less than what Slack shows without folding. */
 const MAX_CHARS = 3000;
-/** The clocks of the two may differ. */
+/** A retry looks for its message from this long before it was written, since Slack's clock may differ. */
 const LOOK_BACK_MS = 600_000;
 
 async function directLine(api: SlackApi, { chat }: Thread, { people }: Settings): Promise<string> {

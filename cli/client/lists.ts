@@ -43,14 +43,18 @@ export async function search(client: Client, words: string[], options: OutputOpt
   );
 }
 
-async function remove(client: Client, list: 'memories' | 'routines', id: string, { json }: OutputOptions): Promise<void> {
-const removed = await client.remove(list, id);
-console.log(json ? JSON.stringify(removed) : `${id} is ${list === 'memories' ? 'forgotten' : 'cancelled'}.`);
+async function remove(
+  client: Client,
+  list: 'memories' | 'routines',
+  id: string,
+  { json }: OutputOptions,
+): Promise<void> {
+  const removed = await client.remove(list, id);
+  console.log(json ? JSON.stringify(removed) : `${id} is ${list === 'memories' ? 'forgotten' : 'cancelled'}.`);
 }
 
 export async function memories(client: Client, options: OutputOptions & { forget?: string }): Promise<void> {
-  if (options.forget)
-    return remove(client, 'memories', options.forget, options);
+  if (options.forget) return remove(client, 'memories', options.forget, options);
   print(
     await everyPage(client.memories),
     options,
@@ -60,8 +64,7 @@ export async function memories(client: Client, options: OutputOptions & { forget
 }
 
 export async function routines(client: Client, options: OutputOptions & { cancel?: string }): Promise<void> {
-  if (options.cancel)
-    return remove(client, 'routines', options.cancel, options);
+  if (options.cancel) return remove(client, 'routines', options.cancel, options);
   print(
     await everyPage(client.routines),
     options,

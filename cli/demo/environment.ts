@@ -4,7 +4,10 @@ import type { Environment } from '../../runtime/environment.js';
 const MODEL = 'scripted-demo';
 
 /** The demo reaches no service that has been configured, and every role gets the scripted model. */
-export function demoEnvironment(real: Environment, own: { home: string; token: string; modelUrl: string }): Environment {
+export function demoEnvironment(
+  real: Environment,
+  own: { home: string; token: string; modelUrl: string },
+): Environment {
   const services = Object.keys(real).filter((name) => OF_SERVICES.test(name));
   return {
     ...real,

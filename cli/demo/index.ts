@@ -71,6 +71,6 @@ export async function setUpDemo(real: Environment) {
   writeFileSync(settingsFile, SETTINGS);
 
   // The usual token, so that `super-agent chat` works with the demo too.
-const env = demoEnvironment(real, { home, token: ownerToken(real), modelUrl: await serveScriptedModel() });
-return { env, workspace, settingsFile, play: () => play(env, workspace) };
+  const env = demoEnvironment(real, { home, token: ownerToken(real), modelUrl: await serveScriptedModel() });
+  return { env, workspace, settingsFile, play: () => play(env, workspace) };
 }

@@ -10,7 +10,6 @@ interface Connector {
   connect(ask: Questions, draft: Draft): Promise<Draft>;
 }
 
-
 async function required(answer: Promise<string>): Promise<string> {
   if (await answer) return answer;
   throw new Refusal('It cannot be connected without that.');
@@ -31,8 +30,8 @@ async function github(ask: Questions, before: Draft): Promise<Draft> {
   await api.ask({ path: '/user' });
   for (const given of listIn(await ask.text('Repositories, as in acme/shop acme/site'))) {
     const name = parseOrRefuse(repoName, given);
-if (!draft.settings.repos.some((repo) => repo.name === name)) draft = draft.append('repos', name);
-await api.ask({ path: `/repos/${name}` }).catch((error: Error) => {
+    if (!draft.settings.repos.some((repo) => repo.name === name)) draft = draft.append('repos', name);
+    await api.ask({ path: `/repos/${name}` }).catch((error: Error) => {
       throw new Refusal(`That token cannot open ${name} (${error.message}); check the name and the token's access.`);
     });
   }
@@ -93,15 +92,15 @@ async function email(ask: Questions, before: Draft): Promise<Draft> {
 
 /** Calendars may have been renamed or removed since, and another's variable must never be overwritten. */
 export function namesForNewCalendar({ settings: { calendars }, env }: Draft): { name: string; ics: string } {
-for (let number = 1; ; number++) {
-const [name, ics] = [`calendar-${number}`, `CALENDAR_FEED_${number}`];
-if (!(ics in env) && !calendars.some((each) => each.name === name || each.ics === ics)) return { name, ics };
-}
+  for (let number = 1; ; number++) {
+    const [name, ics] = [`calendar-${number}`, `CALENDAR_FEED_${number}`];
+    if (!(ics in env) && !calendars.some((each) => each.name === name || each.ics === ics)) return { name, ics };
+  }
 }
 
 async function calendar(ask: Questions, before: Draft): Promise<Draft> {
   const { name, ics } = namesForNewCalendar(before);
-const draft = before
+  const draft = before
     .withKeys({ [ics]: await required(ask.secret("The private address of your calendar's iCal feed")) })
     .append('calendars', { name, owner: before.owner!.name, ics });
   const { fetchCalendar } = await import('../../channels/calendar/fetch.js');

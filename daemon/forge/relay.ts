@@ -1,4 +1,6 @@
-/** Git cannot be told to trust the gateway as the daemon does, so it talks to a port of the daemon's for one command. */
+/**
+ * Git cannot be told to trust the gateway as the daemon does, so it talks to a port of the daemon's for one command.
+ */
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';

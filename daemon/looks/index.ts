@@ -1,4 +1,6 @@
-/** Answers what people who are watching want to see. It takes no turn with a Ticket's calls, and so never delays one. */
+/**
+ * Answers what people who are watching want to see. It takes no turn with a Ticket's calls, and so never delays one.
+ */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Semaphore } from 'async-mutex';
 import { messageOf, Refusal } from '../../domain/errors.js';

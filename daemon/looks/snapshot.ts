@@ -53,7 +53,10 @@ async function pathsThatDiffer(mirror: Mirror, head: string | undefined): Promis
   return [...new Set(lists.flatMap((list) => list.split('\0')))].filter(isTrackable);
 }
 
-/** Returns the bytes copied, or undefined if there is no room. What is not copied for any other reason counts as deleted. */
+/**
+ * Returns the bytes copied, or undefined if there is no room. What is not copied for any other reason counts as
+ * deleted.
+ */
 async function copy(from: string, to: string, room: number): Promise<number | undefined> {
   try {
     const info = lstatSync(from);

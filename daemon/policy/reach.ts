@@ -67,6 +67,7 @@ export function forbiddenPaths(disk: Disk, { deny, secrets, file }: Policy): str
 export const isForbidden = (disk: Disk, policy: Policy, path: string): boolean =>
   within([...forbiddenPaths(disk, policy), ...KERNEL_FOLDERS], path);
 
+/** A Ticket that has been admitted on this machine: whom it works for, where, and under what policy. */
 export interface Standing {
   disk: Disk;
   policy: Policy;

@@ -1,4 +1,6 @@
-/** This machine's own record of what was asked of its owner, and of their answer. It is kept where no command reaches. */
+/**
+ * This machine's own record of what was asked of its owner, and of their answer. It is kept where no command reaches.
+ */
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Action, Verdict } from '../../domain/approvals.js';

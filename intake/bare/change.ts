@@ -6,7 +6,9 @@ import type { Slice } from '../../store/database.js';
 
 type Tx = Slice<'proposals' | 'settings' | 'outbox' | 'threads'>;
 
-/** The Watchdog's model reads what anyone has written, so it only offers a change of settings. An owner's word makes it. */
+/**
+ * The Watchdog's model reads what anyone has written, so it only offers a change of settings. An owner's word makes it.
+ */
 export async function obeyChange(
   tx: Tx,
   trigger: Trigger,

@@ -1,4 +1,7 @@
-/** These need no model, and no Router: they are carried out in the transaction that takes the message in. */
+/**
+ * Bare commands, such as "stop" or "approve" with nothing around them. They need no model and no Router, and are
+ * carried out in the transaction that takes the message in.
+ */
 import type { BareCommand, Circumstances } from '../../domain/bare-commands.js';
 import type { Trigger } from '../../domain/triggers.js';
 import type { Slice } from '../../store/database.js';

@@ -46,7 +46,7 @@ export async function obeyVerdict(
   }
 }
 
-/** It may also answer something else, so the message goes on as any other. */
+/** A "yes" approves and sends nothing, and its author is told what does. It then goes on as any other message. */
 export async function explainApproving(
   tx: Tx,
   { thread, author }: Trigger,

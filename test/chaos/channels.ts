@@ -55,7 +55,9 @@ function webLine(story: Story, call: Call): Line {
   };
 }
 
-/** All questions to the Watchdog share a Thread, and are answered in turn. The last gets any answers that are left over. */
+/**
+ * All questions to the Watchdog share a Thread, and are answered in turn. The last gets any answers that are left over.
+ */
 function watchdogLine({ name }: Story, call: Call): Line {
   let thread: string | undefined;
   return {

@@ -1,4 +1,6 @@
-/** The dashboard in real Chromium, over one instance. The tests follow one another, from empty to a busy day settled. */
+/**
+ * The dashboard in real Chromium, over one instance. The tests follow one another, from empty to a busy day settled.
+ */
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';

@@ -1,4 +1,6 @@
-/** The product as npm installs it, far from the checkout. It needs the npm registry, or a cache that has the packages. */
+/**
+ * The product as npm installs it, far from the checkout. It needs the npm registry, or a cache that has the packages.
+ */
 import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';

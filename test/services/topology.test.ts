@@ -1,4 +1,6 @@
-/** The topology of docker-compose.yml as plain processes: each part alone, with a home of its own, on real PostgreSQL. */
+/**
+ * The topology of docker-compose.yml as plain processes: each part alone, with a home of its own, on real PostgreSQL.
+ */
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test } from '@jest/globals';

@@ -59,8 +59,11 @@ test('what was overheard, remembered and scheduled can be looked up and undone',
   await output('send', '--wait', 'two things');
   const [memory] = /^mem_\w+(?=.*Ada: Ada takes tea)/.exec(await output('memories'))!;
   const [routine] = /^rtn_\w+(?=.*-01-01 09:00.*Boil water)/.exec(await output('routines'))!;
-  const [forgotten, cancelled] = await Promise.all([output('memories', '--forget', memory), output('routines', '--cancel', routine, '--json')]);
-expect([forgotten, JSON.parse(cancelled)]).toEqual([`${memory} is forgotten.\n`, { id: routine }]);
+  const [forgotten, cancelled] = await Promise.all([
+    output('memories', '--forget', memory),
+    output('routines', '--cancel', routine, '--json'),
+  ]);
+  expect([forgotten, JSON.parse(cancelled)]).toEqual([`${memory} is forgotten.\n`, { id: routine }]);
   expect(await output('memories')).toBe('There are no memories.\n');
   expect(await output('routines')).toBe('Nothing is scheduled.\n');
 });

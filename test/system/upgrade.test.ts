@@ -1,4 +1,6 @@
-/** What an earlier version has stored must go on under this one. docs/testing.md says what to do if one of these fails. */
+/**
+ * What an earlier version has stored must go on under this one. docs/testing.md says what to do if one of these fails.
+ */
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';

@@ -1,4 +1,6 @@
-/** Planted faults in the system around the Workers. Each must be found within two patrols, and repaired or escalated. */
+/**
+ * Planted faults in the system around the Workers. Each must be found within two patrols, and repaired or escalated.
+ */
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test } from '@jest/globals';

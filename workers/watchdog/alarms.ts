@@ -77,7 +77,9 @@ export class Alarms {
     this.save();
   }
 
-  /** Reads the settings, and records the alarms as incidents. Owners who have no direct route hear from the next patrol. */
+  /**
+   * Reads the settings, and records the alarms as incidents. Owners who have no direct route hear from the next patrol.
+   */
   async exchange(db: Database<'settings' | 'incidents'>): Promise<void> {
     const { yaml } = await db.read.settings.newest();
     if (yaml !== this.kept.yaml) {

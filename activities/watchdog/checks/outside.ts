@@ -95,7 +95,7 @@ export const spending: Check = {
     const { vitals, incidents } = means.db.read;
     const { tokens, top } = await vitals.lastHour();
     if (tokens < settings.limits.dailyTokens * UNUSUAL.share) return [];
-    // A runaway must not become its own measure of what is usual.
+    // The week before the incident opened, or runaway spending would soon count as usual.
     const known = await incidents.openAbout({ kind: 'spending', subject: 'tokens' });
     const usual = await vitals.busiestHour(known?.openedAt ?? new Date());
     if (tokens < usual * UNUSUAL.times) return [];

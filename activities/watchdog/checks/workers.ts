@@ -59,7 +59,9 @@ function findingOf(progress: Progress): Finding | undefined {
   return isOpen(progress) && !isProven && !wasResumed ? { ...finding('looping', '', []), undecided: true } : undefined;
 }
 
-/** Adds to `due` the Workers that a model should look at. Those that have not moved since the last patrol cost nothing. */
+/**
+ * Adds to `due` the Workers that a model should look at. Those that have not moved since the last patrol cost nothing.
+ */
 export const workers = (due: DueReview[]): Check => ({
   kinds: KINDS,
   async find(survey) {

@@ -18,4 +18,3 @@ export async function inReview() {
   await handIn(task);
   return { task, ...pull, topic: github.topics.get(pull.number)! };
 }
-

@@ -67,7 +67,9 @@ function inRuns(newestFirst: Moment[]): (Call[] | Exclude<Moment, Call>)[] {
   return parts;
 }
 
-/** Keeps the end in view as it grows, once the reader has scrolled there. A page opens at its title, and stays there. */
+/**
+ * Keeps the end in view as it grows, once the reader has scrolled there. A page opens at its title, and stays there.
+ */
 function followEnd(list: HTMLElement | null) {
   if (!list) return undefined;
   let before = 0;
