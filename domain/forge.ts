@@ -12,6 +12,7 @@ export const FORGE = 'github';
 export const NO_CREDENTIAL =
   'Super-agent has no credential for the forge: set GITHUB_TOKEN, or a GitHub App, in .env, then restart.';
 
+const MAX_REPO_CHARS = 201;
 const REPO = /^(?!\.+\/)[\w.-]{1,100}\/(?!\.+$)[\w.-]{1,100}$/;
 
 /** Forges ignore the case of a name, and people paste the address. */
@@ -27,6 +28,15 @@ export const repoIn = (workspace: string | null): string | undefined =>
   workspace !== null && REPO.test(workspace) ? workspace : undefined;
 
 export const issueKey = (repo: string, number: number): string => `${repo}#${number}`;
+
+/** Whether the text has the issue's "#12". That of another repository does not count, and neither does "#12ab34". */
+export function namesIssue(text: string, repo: string, number: number): boolean {
+  return [...text.matchAll(/#(\d+)\b/g)].some(({ 1: digits, index }) => {
+    const [named = repo] = /[\w.-]+\/[\w.-]+$/.exec(text.slice(Math.max(0, index - MAX_REPO_CHARS), index)) ?? [];
+    return digits === String(number) && named.toLowerCase() === repo;
+  });
+}
+
 export const branchKey = (repo: string, branch: string): string => `${repo}@${branch}`;
 export const sourceOf = (repo: string): string => `${FORGE}/${repo}`;
 

@@ -3,7 +3,7 @@ import { withoutMarker } from '../../channels/github/forge.js';
 import { whoIs } from '../../channels/github/people.js';
 import type { Account, Comment, Issue } from '../../channels/github/shapes.js';
 import { Refusal } from '../../domain/errors.js';
-import { FORGE, issueKey } from '../../domain/forge.js';
+import { FORGE, issueKey, namesIssue } from '../../domain/forge.js';
 import { AGENT } from '../../domain/triggers.js';
 import { minute } from '../cards.js';
 import type { ForgeJob } from './job.js';
@@ -11,7 +11,10 @@ import type { ForgeJob } from './job.js';
 const MAX_REQUESTS = 50;
 export const WITHHELD = "(a guest's, withheld; a member can point you at it with its link)";
 
-/** A member points at an issue by asking in it or by naming it, and at a comment by its link. */
+/**
+ * Decides for each issue and comment whether this Job's Worker is shown it. A member points at an issue by asking in it
+ * or by naming it, and at a comment by its link.
+ */
 export async function screenOf({ db: { read }, forge, repository, settings, ticket }: ForgeJob) {
   const asked = [
     await read.triggers.get(ticket.mandate.trigger),
@@ -19,9 +22,9 @@ export async function screenOf({ db: { read }, forge, repository, settings, tick
   ].filter(({ kind }) => kind === 'request');
   const threads = await Promise.all(asked.map(({ thread }) => read.threads.get(thread)));
   const words = asked.map(({ text }) => text).join('\n');
-  const names = (text: string) =>
-    words
-      .split(text)
+  const linksTo = (url: string) =>
+ words
+.split(url)
       .slice(1)
       .some((after) => !/^\d/.test(after));
 
@@ -35,10 +38,10 @@ export async function screenOf({ db: { read }, forge, repository, settings, tick
     issue(issue: Issue) {
       const { number, html_url: url } = issue;
       const isHere = threads.some(({ channel, key }) => channel === FORGE && key === issueKey(repository.name, number));
-      return show(issue, isHere || names(`#${number}`) || (url !== '' && names(url)));
+      return show(issue, isHere || namesIssue(words, repository.name, number) || (url !== '' && linksTo(url)));
     },
     async comment(kind: string, said: Pick<Comment, 'body' | 'user' | 'html_url'>, at = 0, more: object = {}) {
-      const { open, ...who } = await show(said, said.html_url.includes('#') && names(said.html_url));
+      const { open, ...who } = await show(said, said.html_url.includes('#') && linksTo(said.html_url));
       return {
         at,
         card: {
