@@ -23,8 +23,8 @@ export async function screenOf({ db: { read }, forge, repository, settings, tick
   const threads = await Promise.all(asked.map(({ thread }) => read.threads.get(thread)));
   const words = asked.map(({ text }) => text).join('\n');
   const linksTo = (url: string) =>
- words
-.split(url)
+    words
+      .split(url)
       .slice(1)
       .some((after) => !/^\d/.test(after));
 
