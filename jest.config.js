@@ -16,6 +16,7 @@ export default {
     { ...shared, displayName: 'bench', roots: ['<rootDir>/bench'], testRegex: '\\.bench\\.ts$' },
     { ...shared, displayName: 'record', roots: ['<rootDir>/test/stored'], testRegex: '\\.record\\.ts$' },
     { ...shared, displayName: 'chaos', roots: ['<rootDir>/test/chaos'], testRegex: '\\.run\\.ts$' },
+    { ...shared, displayName: 'eval', roots: ['<rootDir>/bench/eval'], testRegex: '\\.run\\.ts$' },
     { ...shared, displayName: 'experiments', roots: ['<rootDir>/bench/experiments'], testRegex: '\\.run\\.ts$' },
   ],
 };
