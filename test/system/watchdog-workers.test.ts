@@ -174,7 +174,9 @@ describe('Workers', () => {
       await building.step('Waiting.');
       await building.step(tool('job', { job, action: 'output' }));
     }
+    // The step under way has read the old settings, and would check in again after seconds.
     await agent.configure();
+    await building.step(tool('job', { job, action: 'output' }));
     await building.reply('Waiting.');
 
     const advancing = await agent.task('edit and test');
