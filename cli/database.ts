@@ -9,6 +9,7 @@ import { isLocked } from '../runtime/lock.js';
 import type { Store } from '../store/database.js';
 import { migrate } from '../store/migrate.js';
 import { settingsTable } from '../store/settings.js';
+import { sharedUnderLock } from '../store/shared-reads.js';
 import { query, sqlOn, StoreUnavailable } from '../store/sql.js';
 import { BEGIN } from '../store/transactions.js';
 
@@ -58,7 +59,9 @@ export function withSettings<T>(env: Environment, work: (table: Store['settings'
   return withNewDatabase(env, async (client) => {
     await query(client, BEGIN);
     await migrate(client);
-    const result = await work(settingsTable({ sql: sqlOn(client), wake() {}, redact: (text) => text }));
+    const result = await work(
+      settingsTable({ sql: sqlOn(client), wake() {}, redact: (text) => text, newestSettings: sharedUnderLock() }),
+    );
     await query(client, 'COMMIT');
     return result;
   });

@@ -35,6 +35,7 @@ import { retries } from './retries.js';
 import { routinesTable } from './routines.js';
 import { searchView } from './search.js';
 import { settingsTable } from './settings.js';
+import { sharedWhileWaiting } from './shared-reads.js';
 import { sourcesTable } from './sources.js';
 import { type Session, type Sql, sqlOn } from './sql.js';
 import { stops } from './stops.js';
@@ -151,18 +152,18 @@ export async function openDatabase({ url, redact, onWakeup, onConnectionLost }: 
   const inTransaction = takingTurns(pool);
 
   const database: Database = {
-    read: storeOn({ sql: sqlOn(pool), redact, wake: onWakeup }),
+    read: storeOn({ sql: sqlOn(pool), redact, wake: onWakeup, newestSettings: sharedWhileWaiting() }),
 
     async transaction(work) {
       const wakeups: Wakeup[] = [];
-      const result = await inTransaction(async (client) => {
+      const result = await inTransaction(async ({ client, newestSettings }) => {
         let over = false;
         // What a failed transaction had begun beside its failure must not run on in the next one.
         const sql: Sql = (...statement) =>
           over ? Promise.reject(new Error('Its transaction is over.')) : sqlOn(client)(...statement);
         try {
           return await work({
-            ...storeOn({ sql, redact, wake: (wakeup) => wakeups.push(wakeup) }),
+            ...storeOn({ sql, redact, newestSettings, wake: (wakeup) => wakeups.push(wakeup) }),
             attempt(part) {
               const before = wakeups.length;
               return withSavepoint(client, 'attempt', part).catch((error: unknown) => {
@@ -181,7 +182,7 @@ export async function openDatabase({ url, redact, onWakeup, onConnectionLost }: 
   };
 
   try {
-    await inTransaction(migrate);
+    await inTransaction(({ client }) => migrate(client));
   } catch (error) {
     await pool.end();
     if (!(error instanceof pg.DatabaseError)) throw error;

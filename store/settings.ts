@@ -13,11 +13,12 @@ export interface SettingsVersion {
 let parsed = { yaml: '', settings: parseSettings('') };
 
 export function settingsTable(session: Session) {
-  const { sql, wake } = session;
-  async function newest(): Promise<SettingsVersion> {
-    const [row] = await sql<SettingsVersion>`SELECT version, yaml FROM settings ORDER BY version DESC LIMIT 1`;
-    return row ?? { version: 0, yaml: '' };
-  }
+  const { sql, wake, newestSettings } = session;
+  const newest = (): Promise<SettingsVersion> =>
+    newestSettings.get(async () => {
+      const [row] = await sql<SettingsVersion>`SELECT version, yaml FROM settings ORDER BY version DESC LIMIT 1`;
+      return row ?? { version: 0, yaml: '' };
+    });
 
   return {
     newest,
@@ -54,6 +55,7 @@ export function settingsTable(session: Session) {
       const settings = parseSettings(yaml);
       const before = await newest();
       if (before.yaml === yaml) return before;
+      newestSettings.end();
       // Whatever waits may have been waiting for this: more slots, a shorter quiet, a larger budget.
       wake({ workflow: 'sweep', reason: 'restart' });
       const saved = only(

@@ -4,6 +4,7 @@ import { messageOf } from '../domain/errors.js';
 import type { Redact } from '../domain/secrets.js';
 import { wellFormed } from '../domain/text.js';
 import type { Wakeup } from '../domain/workflows.js';
+import type { SharedRead } from './shared-reads.js';
 
 /** The database could not be reached. The same work will succeed once it is back. */
 export class StoreUnavailable extends Error {
@@ -21,6 +22,7 @@ export interface Session {
   wake: (wakeup: Wakeup) => void;
   /** Takes out the secrets that this process knows. */
   redact: Redact;
+  newestSettings: SharedRead<{ version: number; yaml: string }>;
 }
 
 /** Connection, rollback, resource and shutdown errors, and a session ended for idling: none is the query's fault. */

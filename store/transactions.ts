@@ -5,15 +5,21 @@
  */
 import { AsyncResource } from 'node:async_hooks';
 import type pg from 'pg';
-import { classify, query, StoreUnavailable } from './sql.js';
+import { sharedUnderLock } from './shared-reads.js';
+import { classify, query, type Session, StoreUnavailable } from './sql.js';
 
 export const BEGIN = `BEGIN; SELECT pg_advisory_xact_lock(7400)`;
 
 /** A group keeps other processes waiting. */
 const MAX_GROUP = 16;
 
+/** What the transactions that share a commit have in common. */
+export interface Group extends Pick<Session, 'newestSettings'> {
+  client: pg.ClientBase;
+}
+
 interface Waiting {
-  work: (client: pg.ClientBase) => Promise<unknown>;
+  work: (group: Group) => Promise<unknown>;
   resolve: (result: unknown) => void;
   reject: (error: unknown) => void;
 }
@@ -30,18 +36,19 @@ export async function withSavepoint<T>(client: pg.ClientBase, name: string, work
 }
 
 /** Each transaction succeeds or fails alone, and none is resolved before its commit. */
-export function takingTurns(pool: pg.Pool): <T>(work: (client: pg.ClientBase) => Promise<T>) => Promise<T> {
+export function takingTurns(pool: pg.Pool): <T>(work: (group: Group) => Promise<T>) => Promise<T> {
   const waiting: Waiting[] = [];
   let busy = false;
 
-  async function runGroup(client: pg.ClientBase, group: Waiting[]): Promise<void> {
+  async function runGroup(client: pg.ClientBase, members: Waiting[]): Promise<void> {
+    const group: Group = { client, newestSettings: sharedUnderLock() };
     const outcomes = [];
-    for (const { work, resolve, reject } of group) {
+    for (const { work, resolve, reject } of members) {
       try {
-        const result = await (group.length > 1 ? withSavepoint(client, 'member', () => work(client)) : work(client));
+        const result = await (members.length > 1 ? withSavepoint(client, 'member', () => work(group)) : work(group));
         outcomes.push(() => resolve(result));
       } catch (error) {
-        if (group.length === 1 || error instanceof StoreUnavailable) throw error;
+        if (members.length === 1 || error instanceof StoreUnavailable) throw error;
         outcomes.push(() => reject(error));
       }
     }
@@ -55,19 +62,19 @@ export function takingTurns(pool: pg.Pool): <T>(work: (client: pg.ClientBase) =>
 
   async function nextGroup(): Promise<void> {
     let client: pg.PoolClient | undefined;
-    let group: Waiting[] | undefined;
+    let members: Waiting[] | undefined;
     try {
       client = await pool.connect().catch((error: unknown) => {
         throw classify(error);
       });
       await query(client, BEGIN);
-      group = waiting.splice(0, MAX_GROUP);
-      await runGroup(client, group);
+      members = waiting.splice(0, MAX_GROUP);
+      await runGroup(client, members);
       client.release();
     } catch (error) {
       // Closing the connection rolls back, and also works when the connection is what failed.
       client?.release(true);
-      for (const { reject } of group ?? waiting.splice(0)) reject(error);
+      for (const { reject } of members ?? waiting.splice(0)) reject(error);
     }
   }
 
@@ -77,7 +84,7 @@ export function takingTurns(pool: pg.Pool): <T>(work: (client: pg.ClientBase) =>
     busy = false;
   }
 
-  return <T>(work: (client: pg.ClientBase) => Promise<T>) =>
+  return <T>(work: (group: Group) => Promise<T>) =>
     new Promise<T>((resolve, reject) => {
       waiting.push({ work: AsyncResource.bind(work), resolve: resolve as Waiting['resolve'], reject });
       if (!busy) void drain();
