@@ -7,7 +7,9 @@ import { build } from 'rolldown';
 
 /** What every start loads. Other packages stay where npm put them, and are loaded when they are needed. */
 const BUNDLED = [
-  ...['activity', 'client', 'common', 'proto', 'worker', 'workflow'].map((name) => `@temporalio/${name}`),
+  ...['activity', 'client', 'common', 'core-bridge', 'proto', 'worker', 'workflow'].map(
+    (name) => `@temporalio/${name}`,
+  ),
   ...['async-mutex', 'commander', 'cookie', 'cron-parser', 'diff', 'dotenv', 'execa', 'express', 'image-size', 'luxon'],
   ...['ms', 'openai', 'p-map', 'p-retry', 'p-timeout', 'pg', 'pino', 'yaml', 'zod', 'zod-openapi'],
 ];
@@ -16,9 +18,13 @@ const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 const external = Object.keys(dependencies).filter((name) => !BUNDLED.includes(name));
 const inWorker = (file) => resolve(createRequire(import.meta.url).resolve('@temporalio/worker'), '..', file);
 
-/** Temporal's worker finds two of its own files by path. Its version is pinned, and no worker starts if this fails. */
+/** Temporal's worker finds some of its own files by path. Its version is pinned, and no worker starts if this fails. */
 const temporalFiles = {
   name: 'temporal-files',
+  resolveId: (id, importer) =>
+    id === './common' && importer.endsWith('/core-bridge/index.js')
+      ? { id: '@temporalio/core-bridge/common.js', external: true }
+      : null,
   transform: {
     filter: { id: [inWorker('worker.js'), inWorker('workflow/threaded-vm.js')] },
     handler: (code) => ({
@@ -43,7 +49,15 @@ await build({
   platform: 'node',
   external: [...[...external, 'pg-native'].map((name) => new RegExp(`^${name}(/|$)`)), 'webpack', 'memfs', 'unionfs'],
   plugins: [temporalFiles],
-  output: { dir: 'dist/cli', sourcemap: true, sourcemapExcludeSources: true, comments: false, keepNames: true },
+  output: {
+    dir: 'dist/cli',
+    sourcemap: true,
+    sourcemapExcludeSources: true,
+    comments: false,
+    keepNames: true,
+    // One other character in a file doubles the memory that its source takes.
+    charset: 'ascii',
+  },
 });
 copyFileSync(createRequire(inWorker('worker.js')).resolve('source-map/lib/mappings.wasm'), 'dist/cli/mappings.wasm');
 
@@ -52,5 +66,7 @@ const { code } = await bundleWorkflowCode({
   workflowsPath: resolve('workflows/index.ts'),
   workflowInterceptorModules: [resolve('workflows/interceptors.ts')],
   logger: new DefaultLogger('WARN'),
+  // The sources would be half of the bundle, of which every Temporal worker holds several copies.
+  webpackConfigHook: (config) => ({ ...config, devtool: 'inline-nosources-source-map' }),
 });
 writeFileSync('dist/workflow-bundle.js', code);

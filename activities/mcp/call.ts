@@ -1,5 +1,5 @@
 /** A call to an MCP tool is a Job: sent at most once, with an answer that may come as an event. */
-import { type CallToolResult, ProtocolError } from '@modelcontextprotocol/client';
+import type { CallToolResult } from '@modelcontextprotocol/client';
 import { Context } from '@temporalio/activity';
 import type { McpInput } from '../../domain/call-inputs.js';
 import type { CallResult } from '../../domain/call-results.js';
@@ -51,6 +51,7 @@ async function send(db: Db, link: Link | undefined, input: McpInput, timeout: nu
     const signal = Context.current().cancellationSignal;
     return await toResult(db, link, await link.call(input.tool, input.arguments, { signal, timeout }));
   } catch (error) {
+    const { ProtocolError } = await import('@modelcontextprotocol/client');
     const text = oneLine(link.redact(messageOf(error)), 1000);
     return error instanceof Refusal || error instanceof ProtocolError ? { kind: 'error', text } : unknownOutcome(text);
   }

@@ -1,5 +1,4 @@
-import { Client, StreamableHTTPClientTransport, type Tool } from '@modelcontextprotocol/client';
-import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import type { Client, Tool } from '@modelcontextprotocol/client';
 import { messageOf, Refusal } from '../../domain/errors.js';
 import { MCP_VARIABLE, type McpServer } from '../../domain/mcp.js';
 import { redactor, type Secrets } from '../../domain/secrets.js';
@@ -103,6 +102,8 @@ export class Link {
   }
 
   private async connect(): Promise<Client> {
+    // Most teams have no MCP server, and its client is a hundred files.
+    const { Client } = await import('@modelcontextprotocol/client');
     const onChanged = () => void (this.staleAt = 0);
     const client = new Client(
       { name: 'super-agent', version: '1' },
@@ -112,7 +113,7 @@ export class Link {
         versionNegotiation: { mode: this.server.url ? 'auto' : 'legacy' },
       },
     );
-    await client.connect(this.transport(), { timeout: CONNECT_MS });
+    await client.connect(await this.transport(), { timeout: CONNECT_MS });
     return client;
   }
 
@@ -122,7 +123,7 @@ export class Link {
     await client?.then((open) => open.close()).catch((error: unknown) => log.debug(this.unavailable(error)));
   }
 
-  private transport() {
+  private async transport() {
     const fill = (text: string) =>
       text.replace(MCP_VARIABLE, (_whole, name: `MCP_${string}`) => {
         const value = this.env[name];
@@ -133,9 +134,12 @@ export class Link {
       Object.fromEntries(Object.entries(values).map(([name, value]) => [name, fill(value)]));
 
     const { name, url, headers, command = '', args, env } = this.server;
-    if (url)
+    if (url) {
+      const { StreamableHTTPClientTransport } = await import('@modelcontextprotocol/client');
       return new StreamableHTTPClientTransport(new URL(fill(url)), { requestInit: { headers: filled(headers) } });
+    }
     // The client passes on only PATH, HOME and the like, so the server's own secrets stay here.
+    const { StdioClientTransport } = await import('@modelcontextprotocol/client/stdio');
     const stdio = new StdioClientTransport({
       command: fill(command),
       args: args.map(fill),
