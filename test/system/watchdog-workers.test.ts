@@ -77,7 +77,7 @@ describe('Workers', () => {
       (await agent.api<{ items: object[] }>('GET', '/needs', undefined, await agent.tokenFor(name))).items;
     expect([await needsOf('Ada'), await needsOf('Bo')]).toMatchObject([
       [
-        { text: expect.stringContaining('no usable verdict') },
+        { text: expect.stringContaining('has given no usable verdict') },
         { id: incident.id, remedy: expect.stringContaining(`continue ${task.id}`) },
       ],
       [{ id: task.id, kind: 'paused' }],

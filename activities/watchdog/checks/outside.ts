@@ -114,7 +114,7 @@ export const reviewer: Check = {
     const { incidents, outages } = means.db.read;
     const unclear = (await incidents.newestReviews(FAILED_REVIEWS)).filter(({ verdict }) => verdict === 'unclear');
     if (unclear.length < FAILED_REVIEWS) return [];
-    const text = `The Watchdog's model has progress no usable verdict ${FAILED_REVIEWS} times in a row, so no drift is being found.`;
+    const text = `The Watchdog's model has given no usable verdict ${FAILED_REVIEWS} times in a row, so no drift is being found.`;
 
     const undecided = (await outages.current()).length > 0;
     return [{ kind: 'failing-review', subject: 'model', text, undecided }];
