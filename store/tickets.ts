@@ -80,7 +80,7 @@ export function ticketsTable({ sql, wake }: Session) {
     async subagentsOf(
       parent: string,
       limit: number,
-      statuses: readonly TicketStatus[] = [...OPEN_STATUSES, ...ENDED_STATUSES],
+      statuses: readonly TicketStatus[] = TICKET_STATUSES,
     ): Promise<Ticket[]> {
       const rows = await sql<TicketRow>`
         SELECT * FROM tickets WHERE parent = ${parent} AND status = ANY (${statuses}) ORDER BY position DESC LIMIT ${limit}`;
