@@ -1,7 +1,7 @@
 /** A backup is gzipped JSON, one record a line: a header, the database, the home's files, and an end. */
 import { z } from 'zod';
 
-export const backupHeader = z.object({
+const backupHeader = z.object({
   kind: z.literal('super-agent backup'),
   /** The number of the database's last migration. */
   format: z.int().positive(),

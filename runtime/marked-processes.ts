@@ -28,7 +28,7 @@ function environmentOf(pid: string): string {
 }
 
 /** The processes with an environment entry that starts with `mark`. Children inherit it however they detach. */
-export function findMarked(mark: string): number[] {
+function findMarked(mark: string): number[] {
   if (process.platform === 'linux') {
     return readdirSync('/proc')
       .filter((name) => /^\d+$/.test(name) && `\0${environmentOf(name)}`.includes(`\0${mark}`))

@@ -34,7 +34,6 @@ export function requestsOn(disk: Disk) {
 
   return {
     save,
-    remove,
     current,
     find: (id: string) => readRecord<Request>(fileOf(id)),
 
