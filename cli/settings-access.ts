@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { SETTINGS } from '../domain/api/settings.js';
 import { Refusal } from '../domain/errors.js';
 import { type Environment, inHome } from '../runtime/environment.js';
+import { knownToken } from '../runtime/tokens.js';
 import type { SettingsVersion } from '../store/settings.js';
 import { createClient, Unreachable } from './client/api.js';
 import { isRunning } from './home.js';
@@ -44,8 +45,7 @@ export async function openSettings(env: Environment, { create = false } = {}): P
   if (!env.DATABASE_URL && (create || existsSync(inHome(env, 'database')))) return fromDatabase(env);
   // Its parts may run apart, or on another machine.
   return throughApi(env).catch((error: unknown) => {
-    const hasNoToken = !env.SUPER_AGENT_TOKEN && !existsSync(inHome(env, 'token'));
-    if (env.DATABASE_URL && (error instanceof Unreachable || hasNoToken)) return fromDatabase(env);
+    if (env.DATABASE_URL && (error instanceof Unreachable || !knownToken(env))) return fromDatabase(env);
     throw error;
   });
 }

@@ -9,6 +9,11 @@ import { lastingSecret, privateFolder, readIfThere, readRecord, writeRecord } fr
 
 export const ownerTokenFile = (env: Environment): string => inHome(env, 'token');
 
+/** Unlike `ownerToken`, it never makes one. */
+export function knownToken(env: Environment): string | undefined {
+  return env.SUPER_AGENT_TOKEN ?? readIfThere(ownerTokenFile(env))?.trim();
+}
+
 export function ownerToken(env: Environment): string {
   return env.SUPER_AGENT_TOKEN ?? lastingSecret(ownerTokenFile(env));
 }
@@ -46,7 +51,7 @@ export function serverSecrets(env: Environment): Secrets {
         ([name]) => NAMED_IN_SETTINGS.test(name) || /_((API|ENCRYPT)_KEY|TOKEN|SECRET|ALARM_URL)$/.test(name),
       ),
     ),
-    SUPER_AGENT_TOKEN: env.SUPER_AGENT_TOKEN ?? readIfThere(ownerTokenFile(env))?.trim(),
+    SUPER_AGENT_TOKEN: knownToken(env),
     DATABASE_PASSWORD: /^[^@]*\/\/[^:@]*:([^@]+)@/.exec(env.DATABASE_URL ?? '')?.[1],
   };
   return Object.fromEntries(

@@ -20,8 +20,7 @@ import type { Verdict } from '../../domain/approvals.js';
 import { Refusal } from '../../domain/errors.js';
 import { LOCAL_MACHINE } from '../../domain/machines.js';
 import { apiUrl, type Environment, inHome } from '../../runtime/environment.js';
-import { readIfThere } from '../../runtime/files.js';
-import { ownerTokenFile, readCredential } from '../../runtime/tokens.js';
+import { knownToken, readCredential } from '../../runtime/tokens.js';
 
 const TIMEOUT_MS = 15_000;
 
@@ -75,7 +74,7 @@ export function createClient(env: Environment) {
     operation: Op,
     { params, query, body }: Arguments<Op> = {},
   ): Promise<AnswerOf<Op>> {
-    const bearer = env.SUPER_AGENT_TOKEN ?? readIfThere(ownerTokenFile(env))?.trim();
+    const bearer = knownToken(env);
     if (!bearer) throw noToken(env);
     const { status, answer } = await fetch(url + addressOf(operation, params, query), {
       method: operation.method,

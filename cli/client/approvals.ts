@@ -10,7 +10,7 @@ import { parseOrRefuse, Refusal } from '../../domain/errors.js';
 import { LOCAL_MACHINE } from '../../domain/machines.js';
 import { oneLine } from '../../domain/text.js';
 import type { Environment } from '../../runtime/environment.js';
-import { ownerTokenFile, readCredential } from '../../runtime/tokens.js';
+import { knownToken, readCredential } from '../../runtime/tokens.js';
 import { createClient } from './api.js';
 import { type OutputOptions, print } from './output.js';
 import { inert } from './terminal.js';
@@ -75,7 +75,7 @@ export async function decide(env: Environment, id: string, verdict: Verdict, opt
   if (record && own) {
     await confirm(describe(own), own.action, verdict, options);
     record.decide(own, verdict);
-  } else if (record && !env.SUPER_AGENT_TOKEN && !existsSync(ownerTokenFile(env))) {
+  } else if (record && !knownToken(env)) {
     throw new Refusal(
       `${id} does not await approval on this machine: it has been answered, has expired, or is another's.`,
     );

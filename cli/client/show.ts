@@ -1,8 +1,6 @@
 /** Whatever an id names, with the ids of its neighbours. */
-import { MACHINES } from '../../domain/api/machines.js';
 import { MEMORY } from '../../domain/api/memory.js';
 import { MESSAGES } from '../../domain/api/messages.js';
-import { TRIGGERS } from '../../domain/api/triggers.js';
 import { WATCHDOG_API } from '../../domain/api/watchdog.js';
 import { WORK } from '../../domain/api/work.js';
 import { describeAction, VERDICT_WORDS } from '../../domain/approval-texts.js';
@@ -33,7 +31,7 @@ const BY_PREFIX = new Map<string, (client: Client, id: string) => Promise<Shown>
     },
 
     async trg(client: Client, id: string) {
-      const data = await client.call(TRIGGERS.getTrigger, { params: { id } });
+      const data = await client.trigger(id);
       const { kind, author, role, text, images, thread, at, policy, outcome } = data;
       const from = { From: role ? `${author} (${role})` : author, Thread: thread, At: moment(at) };
       return {
@@ -44,7 +42,7 @@ const BY_PREFIX = new Map<string, (client: Client, id: string) => Promise<Shown>
     },
 
     async thr(client: Client, id: string) {
-      const thread = await client.call(MESSAGES.getThread, { params: { id } });
+      const thread = await client.thread(id);
       const { items } = await client.call(MESSAGES.listThreadMessages, {
         params: { id },
         query: { last: MESSAGES_SHOWN },
@@ -64,7 +62,7 @@ const BY_PREFIX = new Map<string, (client: Client, id: string) => Promise<Shown>
     },
 
     async apr(client: Client, id: string) {
-      const data = await client.call(MACHINES.getApproval, { params: { id } });
+      const data = await client.approval(id);
       const { state, action, machine, by, expiresAt } = data;
       const details = {
         Action: describeAction(action),
@@ -105,11 +103,7 @@ const BY_PREFIX = new Map<string, (client: Client, id: string) => Promise<Shown>
     },
 
     async rtn(client: Client, id: string) {
-      const data = await among(
-        everyPage((after) => client.call(MEMORY.listRoutines, { query: { after } })),
-        id,
-        'reminder or routine',
-      );
+      const data = await among(everyPage(client.routines), id, 'reminder or routine');
       const { kind, text, author, thread, cron, timezone, next } = data;
       return {
         data,

@@ -1,7 +1,6 @@
 /** What a running instance says of itself, for `status` and `doctor`. */
 import { problem } from '../../domain/api/operation.js';
 import { SYSTEM } from '../../domain/api/system.js';
-import { WATCHDOG_API } from '../../domain/api/watchdog.js';
 import { apiUrl, type Environment } from '../../runtime/environment.js';
 import { type Client, Forbidden, notAnswering, Unreachable } from './api.js';
 
@@ -28,7 +27,7 @@ export async function survey(client: Client) {
   const [machines, channels, open] = await Promise.all([
     client.machines(),
     client.sources(),
-    ifOwner(client.call(WATCHDOG_API.listIncidents, { query: { state: 'open' } })),
+    ifOwner(client.incidents({ state: 'open' })),
   ]);
   return { machines: machines.items, channels: channels.items, incidents: open?.items ?? null };
 }

@@ -2,7 +2,7 @@ import type pg from 'pg';
 import type { BackupHeader } from '../../domain/backup.js';
 import { SERVER } from '../../domain/calls.js';
 import { LOCAL_MACHINE } from '../../domain/machines.js';
-import { OPEN_STATUSES, type Ticket } from '../../domain/tickets.js';
+import { OPEN_STATUSES, type Ticket, withNews } from '../../domain/tickets.js';
 import { json, sqlOn } from '../sql.js';
 
 /** No disk has this id, so whoever claims such a call takes it for one that may have been started elsewhere. */
@@ -33,8 +33,7 @@ export async function carryOn(client: pg.ClientBase, backup: BackupHeader, home:
       'Whatever you did after that is missing here, so check before you repeat anything that has an effect outside.',
       ...(place ? [`Your folder is ${place.folder}.`] : []),
     ].join(' ');
-    const news = [...(loop.news ?? []), { kind: 'notice', text }];
-    await sql`UPDATE tickets SET loop = ${json({ ...loop, news })} WHERE id = ${id}`;
+    await sql`UPDATE tickets SET loop = ${json(withNews(loop, { kind: 'notice', text }))} WHERE id = ${id}`;
   }
   return open.filter(({ parent }) => parent === null).length;
 }
