@@ -8,7 +8,7 @@ import { probeSandbox } from '../daemon/sandbox/probe.js';
 import { describeWorkspaces } from '../daemon/workspaces.js';
 import { LOCAL_MACHINE } from '../domain/machines.js';
 import { type Endpoint, endpointsOf } from '../runtime/endpoints.js';
-import { apiUrl, embeddedPorts, type Environment, inHome } from '../runtime/environment.js';
+import { apiUrl, type Environment, inHome, temporalUiUrl } from '../runtime/environment.js';
 import { privateFolder } from '../runtime/files.js';
 import { requireFreePorts } from '../runtime/ports.js';
 import { forgetLocalCredential, ownerTokenFile } from '../runtime/tokens.js';
@@ -64,12 +64,7 @@ async function banner({ env, workspaces }: Plan, demo: boolean): Promise<string>
     ['Dashboard', `${(await client.signInLink()).url} (for a new link: ${command} open)`],
     ['Chat', `${command} chat`],
     ['API', `${apiUrl(env)}${demo ? '' : ` (token in ${token})`}`],
-    [
-      'Temporal UI',
-      env.TEMPORAL_ADDRESS
-        ? `that of your server at ${env.TEMPORAL_ADDRESS}`
-        : `http://127.0.0.1:${embeddedPorts(env).temporalUi}`,
-    ],
+    ['Temporal UI', temporalUiUrl(env) ?? `that of your server at ${env.TEMPORAL_ADDRESS}`],
     ['Model', demo ? 'a SCRIPTED stand-in for this demo, not a real model' : describeModel(env)],
     ['Workspace', folders.join(', ') || 'none, so each Ticket gets an empty folder (add --workspace DIR)'],
     ['Sandbox', local && describeSandbox(local, env)],
