@@ -50,6 +50,15 @@ export function Outside({ href, children = href }: { href: string; children?: st
 export const Linked = ({ text }: { text: string }) =>
   text.split(IDS).map((piece, index) => (index % 2 ? <IdLink key={index} id={piece} /> : piece));
 
+export function Evidence({ lines }: { lines: string[] }) {
+  if (lines.length === 0) return null;
+  return (
+    <pre className="code">
+      <Linked text={lines.join('\n')} />
+    </pre>
+  );
+}
+
 export function Inline({ text }: { text: string }) {
   return text.split(PIECES).map((piece, index) => {
     if (index % 2 === 0) return piece;

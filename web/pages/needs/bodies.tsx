@@ -3,7 +3,7 @@ import { Link } from 'wouter';
 import { Action } from '../../components/action';
 import { When } from '../../components/format';
 import { Notice } from '../../components/states';
-import { Inline, Linked, Text } from '../../components/text';
+import { Evidence, Inline, Text } from '../../components/text';
 import { request } from '../../data/client';
 import type { Need } from '../../data/types';
 import { HandBack } from '../tickets/controls';
@@ -105,11 +105,7 @@ export function Incident({ need: { id, remedy, repairs, evidence } }: Of<'incide
       <p>
         <Inline text={remedy} />
       </p>
-      {evidence.length > 0 && (
-        <pre className="code">
-          <Linked text={evidence.join('\n')} />
-        </pre>
-      )}
+      <Evidence lines={evidence} />
       <footer>
         <Action data-settle act={() => request('POST', `/incidents/${id}/acknowledge`)} done="Acknowledged">
           Acknowledge

@@ -5,7 +5,7 @@ import { capital, When } from '../../components/format';
 import { Section } from '../../components/page';
 import { Empty, Loaded, More } from '../../components/states';
 import { Badge } from '../../components/status';
-import { hrefOf, IdLink, Inline, Linked } from '../../components/text';
+import { Evidence, hrefOf, IdLink, Inline, Linked } from '../../components/text';
 import { request } from '../../data/client';
 import { usePages, useRead } from '../../data/queries';
 import type { Incident } from '../../data/types';
@@ -63,11 +63,7 @@ export function OneIncident({ id }: { id: string }) {
               <p className="wrap">
                 <Inline text={text} />
               </p>
-              {evidence.length > 0 && (
-                <pre className="code">
-                  <Linked text={evidence.join('\n')} />
-                </pre>
-              )}
+              <Evidence lines={evidence} />
               <p className="row wrap muted">
                 {state === 'escalated' && !acknowledgedBy && (
                   <Action act={() => request('POST', `/incidents/${id}/acknowledge`)}>Acknowledge</Action>

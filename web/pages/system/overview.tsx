@@ -16,6 +16,14 @@ const Charts = lazy(() => import('./charts'));
 
 const TONES: Record<string, Tone> = { online: 'green', offline: 'red' };
 
+function Problem({ text }: { text: string }) {
+  return (
+    <p className="tone-amber small">
+      <Inline text={text} />
+    </p>
+  );
+}
+
 function Machines() {
   return (
     <Section title="Machines" hint={<Inline text="Join another with `super-agent machine add`." />}>
@@ -37,11 +45,7 @@ function Machines() {
                       .filter(Boolean)
                       .join(' · ')}
                   </p>
-                  {problem && (
-                    <p className="tone-amber small">
-                      <Inline text={problem} />
-                    </p>
-                  )}
+                  {problem && <Problem text={problem} />}
                 </div>
                 {state === 'offline' && seenAt && <When at={seenAt} />}
                 <Badge tone={TONES[state] ?? 'gray'}>{capital(state)}</Badge>
@@ -67,11 +71,7 @@ function Channels() {
                 <div className="grow wrap">
                   <strong>{name}</strong>
                   {index === 0 && <p className="muted small">This dashboard, the terminal and the API</p>}
-                  {problem && (
-                    <p className="tone-amber small">
-                      <Inline text={problem} />
-                    </p>
-                  )}
+                  {problem && <Problem text={problem} />}
                 </div>
                 <Badge tone={problem ? 'red' : 'green'}>{problem ? 'Failing' : 'Working'}</Badge>
               </li>
