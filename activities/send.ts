@@ -14,7 +14,7 @@ import { sendAttempt } from './send-attempt.js';
 
 type Db = Database<IntakeTables>;
 
-async function deliver(
+async function sendOne(
   db: Db,
   channels: Channel[],
   thread: Thread,
@@ -77,6 +77,6 @@ export async function sendNext(db: Db, channels: Channel[], thread: string): Pro
   const message = await db.read.outbox.next(thread);
   if (!message) return false;
   if (message.late) await db.transaction((tx) => tx.outbox.close(message.id, 'expired'));
-  else await deliver(db, channels, await db.read.threads.get(thread), message);
+  else await sendOne(db, channels, await db.read.threads.get(thread), message);
   return (await db.read.outbox.next(thread)) !== undefined;
 }

@@ -23,7 +23,7 @@ const MAX_SUBSCRIBERS = 100;
 const MAX_TURNS_WITH_BOTS = 3;
 
 /** The Thread's Tickets that may hear this author: those that are open, or else one that a request would resume. */
-async function listeners(tx: Slice<IntakeTables>, thread: string, { author }: Incoming) {
+async function subscribers(tx: Slice<IntakeTables>, thread: string, { author }: Incoming) {
   const subscribed = [];
   for (const ticket of await tx.tickets.onThread(thread, MAX_SUBSCRIBERS)) {
     if (
@@ -90,7 +90,7 @@ async function accept(tx: Slice<IntakeTables>, message: Incoming): Promise<Trigg
   }
   if (message.outdates) await tx.drafts.outdate(thread.id);
   if (fact?.kind === 'reopened') await reopenPull(tx, thread.id);
-  const { open, resumable } = await listeners(tx, thread.id, message);
+  const { open, resumable } = await subscribers(tx, thread.id, message);
   const consults = thread.watchdog && author.role === 'owner' && thread.chat === author.name && !message.ignore;
   const addressed = await isAddressed(tx, thread, message, open.length > 0);
   // No rule applies to that, so that an owner can always ask for a bad rule to be mended.
