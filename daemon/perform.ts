@@ -78,7 +78,7 @@ async function useJob(
     case 'input':
       return atMostOnce(bench, call, { job: id, text }, () => {
         job.type(text, close);
-        return `Sent. Read the job's output to see what came of it.`;
+        return "Sent. Read the Job's output to see what came of it.";
       });
   }
 }

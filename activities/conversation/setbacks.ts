@@ -27,7 +27,7 @@ export function assess(error: unknown, conversation: string, { retry = true } = 
   if (!(error instanceof ModelError)) {
     if (info.attempt < ATTEMPTS_AT_OWN_FAULT) throw error;
     log.error({ err: error, conversation }, 'Gave up on a step');
-    const problem = `Super-agent ran into a fault of its own (${oneLine(messageOf(error), 200)}); its worker log has the details.`;
+    const problem = `Super-agent ran into a fault of its own (${oneLine(messageOf(error), 200)}); the Temporal worker's log has the details.`;
     return { problem, final: true, suspect: true };
   }
 

@@ -2,7 +2,7 @@ import { messageOf } from '../../domain/errors.js';
 import type { Intake } from '../channel.js';
 
 /**
- * Shows a wrong secret in the channel's health, until a delivery passes. Anyone can send a bad one, so only a change is
+ * Shows a wrong secret in the channel's health, until a webhook passes. Anyone can send a bad one, so only a change is
  * stored.
  */
 export function watchSignatures(name: string, intake: Intake) {
@@ -12,7 +12,7 @@ export function watchSignatures(name: string, intake: Intake) {
     try {
       return await verify();
     } catch (error) {
-      problem = `The last delivery was refused. ${messageOf(error)}`;
+      problem = `The last webhook was refused. ${messageOf(error)}`;
       throw error;
     } finally {
       if (!problem !== !last) await intake.setHealth(name, (last = problem));

@@ -53,7 +53,7 @@ function noToken(env: Environment): Refusal {
   return new Refusal(
     name === LOCAL_MACHINE
       ? `There is no token in ${env.SUPER_AGENT_HOME}; start Super-agent first, or set SUPER_AGENT_HOME or SUPER_AGENT_TOKEN.`
-      : `This is the machine "${name}", which keeps its own account in ${inHome(env, 'audit.log')}. Run that on the server, or set SUPER_AGENT_URL and SUPER_AGENT_TOKEN.`,
+      : `This is the machine "${name}", whose own audit log is ${inHome(env, 'audit.log')}. Run this command on the server, or set SUPER_AGENT_URL and SUPER_AGENT_TOKEN.`,
   );
 }
 

@@ -62,7 +62,7 @@ async function confirm(shown: string, action: Action, verdict: Verdict, { yes, j
     throw new Refusal('Nothing was approved. If you have read this, run the command again with --yes.');
   const terminal = createInterface({ input: process.stdin, output });
   const answer = await terminal.question(
-    `Allow ${verdict === 'once' ? 'this once' : `this, and ${describeRestOfTicket(action)}, until the task ends`}? [y/N] `,
+    `Allow ${verdict === 'once' ? 'this once' : `this, and ${describeRestOfTicket(action)}, until the Ticket ends`}? [y/N] `,
   );
   terminal.close();
   if (!/^y(es)?$/i.test(answer.trim())) throw new Refusal('Nothing was approved.');

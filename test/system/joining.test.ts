@@ -33,7 +33,7 @@ test('the one command that "machine add" prints is the whole set-up, and works o
   await mine.start(...args);
   expect(await (await mine.task('look again')).run('cat a.txt')).toContain('on the laptop');
   expect(mine.process!.output).not.toContain('"level"');
-  expect((await mine.cli('audit')).output).toContain('Run that on the server');
+  expect((await mine.cli('audit')).output).toContain('Run this command on the server');
 });
 
 test('a join token that is old or cut short is refused, with the way out', async () => {

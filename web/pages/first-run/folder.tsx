@@ -30,8 +30,8 @@ function Folders({ folders, open }: { folders: FolderView['folders']; open: (pat
 const describe = ({ problem, repository }: FolderView) =>
   problem ??
   (repository
-    ? 'A git repository. Each task gets a clone of it and hands you a branch; your checkout stays as it is.'
-    : 'This is no git repository, so tasks change its files in place.');
+    ? 'A git repository. Each Ticket gets a clone of it and hands you a branch; your checkout stays as it is.'
+    : 'This is no git repository, so Tickets change its files in place.');
 
 interface Props {
   model: ModelChoice;
