@@ -94,8 +94,8 @@ export function requireOwner(request: Request, what: string): Caller {
 }
 
 /**
- * The thing, unless it belongs to someone else's chat. The instance's token and bridges' relay for other people, and so
- * may open whatever they have the id of.
+ * The thing, unless it belongs to someone else's chat. Whoever holds the instance's token or a bridge's relays for
+ * other people, and so may open whatever they have the id of.
  */
 export async function visible<T extends { thread: string }>(
   read: Slice<'threads'>,

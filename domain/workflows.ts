@@ -97,9 +97,9 @@ export interface ServerActivities {
   grantSlots: () => Promise<Slots>;
   /** Does the next thing that is due on a Ticket: at most one model call. */
   step: (ticket: string) => Promise<StepResult>;
-  /** Does a Job for an MCP server or the forge, and stores its result. */
+  /** Does a Job for an MCP server, the forge or a calendar, and stores its result. */
   serve: (job: string) => Promise<void>;
-  /** Takes in what has arrived from a source, and looks for more if that is due. Returns how long until it is again. */
+  /** Takes in what has arrived from a source, and looks for more if that is due. Returns the wait for the next look. */
   listen: (source: string) => Promise<number | null>;
   /** Brings Temporal in step with a routine, and fires a one-off that is due. Returns how long until it will be. */
   tendRoutine: (routine: string) => Promise<number | null>;

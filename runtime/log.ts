@@ -10,7 +10,7 @@ export function redactInLogs(known: Redact): void {
 
 export const withoutSecrets: Redact = (text) => redactShapes(redact(text));
 
-/** The ids that every line carries which is written in the course of one piece of work. */
+/** The ids of the work in hand. Every line that is logged in its course carries them. */
 export const logContext = new AsyncLocalStorage<object>();
 
 /** JSON lines on standard error. Under `start`, each part's go to a file in the home. */

@@ -1,7 +1,7 @@
 import type { Question } from './ask-start.js';
 import { log, withoutSecrets } from './log.js';
 
-/** One long-running piece of the system: the API, the Temporal worker, the daemon or the embedded database. */
+/** One long-running process: the API, a Temporal worker, the Watchdog, a daemon or the embedded database. */
 export interface Part {
   /** Resolves if the part has nothing more to do, and rejects if it breaks down. */
   finished?: Promise<void>;

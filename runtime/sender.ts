@@ -10,7 +10,7 @@ const DEADLINE_MS = 10_000;
 const MAX_IDS = 20;
 
 /**
- * While one of these runs it is at work, perhaps in one activity that is retried for days, and cannot continue as new. A
+ * One of these may sit for days in one activity that is being retried, and cannot continue as new meanwhile. A
  * signal from every sweep would fill its history, so the sweep only starts it.
  */
 const ENDS_WHEN_DONE: WorkflowType[] = ['delivery', 'watchdogDelivery', 'consultation', 'serverCall', 'machine'];

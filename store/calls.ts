@@ -31,7 +31,7 @@ function forAudit(input: CallInput): object | undefined {
   return input.kind === 'job' && input.action === 'input' ? { job: input.job, typed: input.text } : undefined;
 }
 
-/** What is asked of machines. Whoever holds this table can run commands. */
+/** What is asked of machines and of the server. Whoever holds this table can run commands. */
 export function callsTable(session: Session) {
   const { sql, wake } = session;
   const audit = auditTable(session);

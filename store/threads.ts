@@ -35,7 +35,7 @@ export function threadsTable({ sql }: Session) {
 
     openInChat,
 
-    /** A new topic wherever the person is best found: where they have said, else where they last spoke to the agent. */
+    /** A new topic wherever the person is best found: where settings say, else where they last spoke to the agent. */
     async openWith(person: string, { people }: Settings): Promise<Thread> {
       const { chat, slack, feishu } = people.find(({ name }) => name === person) ?? {};
       const chats = CHANNEL_NAMES.filter((name) => traitsOf(name).chat);
@@ -70,7 +70,7 @@ export function threadsTable({ sql }: Session) {
       return thread;
     },
 
-    /** The keys that begin like this, of the Threads in which the agent has last had a part. */
+    /** The keys that begin like this, of Threads with an open Ticket or in which the agent has spoken within a week. */
     async takenPartIn(channel: string, start: string, limit: number): Promise<string[]> {
       const rows = await sql<{ key: string }>`
         SELECT key FROM (

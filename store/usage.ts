@@ -9,7 +9,7 @@ export interface Usage extends Tokens {
   durationMs: number;
 }
 
-/** Whose count starts afresh when an owner says so. Any other budget goes by its Ticket's id. */
+/** The name under which the day's budget is renewed. A Ticket's budget goes by the Ticket's id. */
 export const DAY = 'day';
 
 export function usageTable({ sql }: Session) {

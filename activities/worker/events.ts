@@ -27,7 +27,7 @@ import { readerFor } from '../recall/access.js';
 import type { State, WorkerTables } from './state.js';
 
 const NEIGHBOURS = 6;
-/** A token is about three characters. */
+/** A token is about three characters, so this comes to a third of the context. */
 const EVENT_CHARS_PER_LIMIT_TOKEN = 1;
 const CARDS_SHARE = 1 / 3;
 /** A little over a page of `read`. */
