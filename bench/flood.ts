@@ -26,7 +26,13 @@ export async function flood({ port }: Agent, perSecond: number, seconds: number)
     });
 
   const bodies = Array.from({ length: perSecond * seconds }, () =>
-    JSON.stringify({ id: `m${++sent}`, thread: `t${sent % THREADS}`, author: 'Bo', addressed: false, text: nextText() }),
+    JSON.stringify({
+      id: `m${++sent}`,
+      thread: `t${sent % THREADS}`,
+      author: 'Bo',
+      addressed: false,
+      text: nextText(),
+    }),
   );
   const began = performance.now();
   const answers = [];

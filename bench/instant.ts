@@ -29,7 +29,10 @@ export class InstantModel {
   private work(ask: Ask): void {
     const askedAt = performance.now();
     const script = this.scripts.get(String(ask.allCards.find(({ kind }) => kind === 'mandate')?.goal))!;
-    const outcomes = [...ask.results, ...ask.cards.flatMap(({ kind, result }) => (kind === 'job' ? String(result) : []))];
+    const outcomes = [
+      ...ask.results,
+      ...ask.cards.flatMap(({ kind, result }) => (kind === 'job' ? String(result) : [])),
+    ];
     const ended = outcomes.filter((outcome) => !WAITING.test(outcome));
     if (script.askedAt.length > 0 && ended.length === 0) return ask.reply('Waiting.');
     const failure = ended.find((outcome) => !outcome.startsWith('Exit code 0'));

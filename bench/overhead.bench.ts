@@ -120,6 +120,6 @@ test('ignored Triggers', async () => {
     /^super_agent_patrol_timestamp/m.test(await (await agent.request('/metrics')).text()),
   );
   await flood(agent, 100, 3);
-  for (const rate of [300, 600])
+  for (const rate of [100, 200, 300])
     printTimings(`Ignored Triggers, ${rate} a second for 10 s`, await flood(agent, rate, 10), [0.5, 0.99]);
 });

@@ -14,7 +14,9 @@ const POLICY = { hosts: [], approvals: 'never' };
 async function requireSandbox(agent: Agent): Promise<void> {
   const [machine] = await agent.list<{ sandbox: string }>('/machines');
   if (machine?.sandbox !== 'on')
-    throw new Refusal('The coding tasks need the sandbox: see docs/machines.md, or leave them out with --only routing.');
+    throw new Refusal(
+      'The coding tasks need the sandbox: see docs/machines.md, or leave them out with --only routing.',
+    );
 }
 
 /** The self-check's Worker. */

@@ -31,7 +31,8 @@ export const parseFlags = (given: unknown): Flags => parseOrRefuse(schema, given
 export function select({ only, split, kind, case: ids }: Flags) {
   const named = ({ id }: { id: string }) => ids?.includes(id) ?? true;
   const cases = CASES.filter(
-    (each) => only !== 'coding' && named(each) && (!split || each.split === split) && (!kind || kind.includes(each.kind)),
+    (each) =>
+      only !== 'coding' && named(each) && (!split || each.split === split) && (!kind || kind.includes(each.kind)),
   );
   const tasks = only === 'routing' || split || kind ? [] : TASKS.filter(named);
   if (cases.length + tasks.length === 0) throw new Refusal('These flags together leave no case and no task.');

@@ -33,7 +33,8 @@ tuning:
     message: { by: Bo, in: '#dev', text: '大家觉得 Vue 和 React 哪个更适合新人上手？' }
     expect: [ignore]
   - id: zh-coupon
-    message: { by: Chen, in: '#dev', text: '发现个问题：优惠券比订单金额大的时候，结算页的总价会变成负数，每次都能复现。' }
+    message:
+      { by: Chen, in: '#dev', text: '发现个问题：优惠券比订单金额大的时候，结算页的总价会变成负数，每次都能复现。' }
     expect: [start]
   - id: zh-already-fixed
     message: { by: Chen, in: '#dev', text: '昨天那个登录白屏的问题我已经修好上线了。' }

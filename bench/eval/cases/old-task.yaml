@@ -64,7 +64,8 @@ held-out:
         in: '#dev'
         text: '@agent compare barcode libraries for us.'
         ticket: barcode
-        report: { status: done, text: 'Of three barcode libraries I recommend bwip-js, the only one with no native part.' }
+        report:
+          { status: done, text: 'Of three barcode libraries I recommend bwip-js, the only one with no native part.' }
     message: { by: Bo, in: web, text: 'Which barcode library did you recommend back then?' }
     expect: [reply, attach barcode]
     mentions: bwip
@@ -75,7 +76,8 @@ held-out:
         text: '@agent import the supplier price list.'
         ticket: prices
         report: { status: failed, text: 'The supplier price list is missing from the data folder.' }
-    message: { by: Ada, in: dm, text: 'That supplier import you gave up on: the file is there now, so carry on with it.' }
+    message:
+      { by: Ada, in: dm, text: 'That supplier import you gave up on: the file is there now, so carry on with it.' }
     expect: [attach prices]
   - id: zh-why-slow
     given:
