@@ -16,6 +16,8 @@ export interface Intake {
    * Like `accept`, for what needs lookups before it is a message. It is stored, and handed to the source's Listener.
    */
   defer(source: string, arrivals: object[]): Promise<void>;
+  /** What `defer` would make of this text, which takes secrets out. A key made of text must be the same either way. */
+  asDeferred(text: string): string;
   /** Which keys that begin like this are known in a Thread. */
   keysLike(channel: string, thread: string, start: string): Promise<string[]>;
   /** The open pull requests that Tickets push to. */

@@ -135,6 +135,7 @@ export function createIntake(db: Database<IntakeTables>): Intake {
   return {
     settings: () => db.read.settings.current(),
     defer: (source, arrivals) => db.transaction((tx) => tx.sources.add(source, arrivals)),
+    asDeferred: (text) => db.read.sources.asStored(text),
     keysLike: (...where) => db.read.triggers.keysLike(...where),
     followed: (repo) => db.read.pulls.followed(repo),
     threadHolding: (...where) => db.read.threads.holding(...where),

@@ -3,10 +3,14 @@ import { json, type Session } from './sql.js';
 
 /** What channels listen to. A source's name is its channel's, a slash, and whatever the channel calls it. */
 export function sourcesTable({ sql, wake, redact }: Session) {
+  const asStored = <T>(data: T): T => redactWithin(data, withShapes(redact));
+
   return {
+    asStored,
+
     async add(source: string, arrivals: object[]): Promise<void> {
       for (const data of arrivals) {
-        await sql`INSERT INTO arrivals (source, data) VALUES (${source}, ${json(redactWithin(data, withShapes(redact)))})`;
+        await sql`INSERT INTO arrivals (source, data) VALUES (${source}, ${json(asStored(data))})`;
       }
       wake({ workflow: 'listen', key: source, reason: 'message' });
     },

@@ -96,7 +96,7 @@ export async function hearMessage(hearing: Hearing, given: unknown): Promise<voi
   if (isChange && (!message.edited || !SPOKEN.includes(message.subtype))) return;
 
   const { ts, thread_ts: root = ts, text, files, attachments, bot_id: bot } = message;
-  const key = `${conversation}/${ts}/${digest(text)}`;
+  const key = `${conversation}/${ts}/${digest(intake.asDeferred(text))}`;
   const self = await api.self();
   if (
     (bot && bot === self.bot_id) ||
