@@ -4,6 +4,7 @@ import { auditTable } from './audit.js';
 import { lifecycle } from './lifecycle/index.js';
 import { outboxTable } from './outbox.js';
 import type { Session } from './sql.js';
+import { threadsTable } from './threads.js';
 
 interface StopOrder {
   by: string;
@@ -16,21 +17,26 @@ interface StopOrder {
 /** Stopping a Ticket and saying so, the same way for the API, a bare "stop" and the Router. */
 export function stops(session: Session) {
   const outbox = outboxTable(session);
+
+  async function nameIn(where: string, { id, goal, thread }: Ticket): Promise<string> {
+    return (await threadsTable(session).mayName(thread, where)) ? `${id} (${oneLine(goal, 80)})` : id;
+  }
+
   return {
     async stop(ticket: Ticket, { by, thread, text }: StopOrder): Promise<void> {
-      const name = `${ticket.id} (${oneLine(ticket.goal, 80)})`;
+      const name = await nameIn(thread ?? ticket.thread, ticket);
       if (!(await lifecycle(session).stop(ticket))) {
         if (thread) await outbox.say(thread, `There was nothing to stop: ${name} is ${ticket.status} already.`);
         return;
       }
       await auditTable(session).add(by, 'ticket stopped', ticket.id);
-      const own = by === ticket.mandate.author;
+      const own = by === ticket.author;
       const left = ticket.pull?.open ? ` ${ticket.pull.url} stays open.` : '';
       if (thread) await outbox.say(thread, `${text ?? `Stopped ${name}.`}${left}`);
       // Whoever asked for the work must not be left waiting for its result.
       const knows = thread !== undefined && (own || thread === ticket.thread);
-      if (!knows && !ticket.speculative && !ticket.mandate.recipient)
-        await outbox.say(ticket.thread, own ? `Stopped ${name}.` : `${by} stopped ${name}.`);
+      if (knows || ticket.speculative || ticket.mandate.recipient) return;
+      await outbox.say(ticket.thread, `${own ? 'Stopped' : `${by} stopped`} ${await nameIn(ticket.thread, ticket)}.`);
     },
   };
 }

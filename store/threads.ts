@@ -6,6 +6,8 @@ import { DELAY_KEY, type Thread } from '../domain/triggers.js';
 import { only, type Session } from './sql.js';
 
 export function threadsTable({ sql }: Session) {
+  const get = async (id: string): Promise<Thread> => only(await sql<Thread>`SELECT * FROM threads WHERE id = ${id}`);
+
   /** A new topic in a person's flat conversation. */
   async function openInChat(channel: string, person: string): Promise<Thread> {
     const id = newId('thr');
@@ -17,8 +19,12 @@ export function threadsTable({ sql }: Session) {
       return (await sql<Thread>`SELECT * FROM threads WHERE id = ${id}`)[0];
     },
 
-    async get(id: string): Promise<Thread> {
-      return only(await sql<Thread>`SELECT * FROM threads WHERE id = ${id}`);
+    get,
+
+    /** Whether what was asked for in one Thread may be named in another. A private chat's is named only in that chat. */
+    async mayName(origin: string, where: string): Promise<boolean> {
+      const [from, to] = [await get(origin), await get(where)];
+      return origin === where || (!traitsOf(to.channel).open && [null, to.chat].includes(from.chat));
     },
 
     /** The channel's Thread with this id or key, opened if it is new. */

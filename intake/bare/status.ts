@@ -19,10 +19,8 @@ async function ticketsMeant(tx: Tx, { thread }: Trigger, { target }: BareCommand
   const all = target?.startsWith('tkt_')
     ? [await tx.tickets.find(target)].filter((ticket) => ticket !== undefined)
     : await tx.tickets.list({ statuses: OPEN_STATUSES, speculative: false, limit: MAX_CONSIDERED });
-  // What was asked for in a private chat is named only there.
-  const { chat } = await tx.threads.get(thread);
   const visible: Ticket[] = [];
-  for (const ticket of all) if ([null, chat].includes((await tx.threads.get(ticket.thread)).chat)) visible.push(ticket);
+  for (const ticket of all) if (await tx.threads.mayName(ticket.thread, thread)) visible.push(ticket);
   return visible;
 }
 
