@@ -8,6 +8,7 @@ type Tx = Slice<'tickets' | 'holds' | 'outbox' | 'settings' | 'usage' | 'pauses'
 
 const MAX_CHOICES = 10;
 const MAX_ON_THREAD = 100;
+const MAX_RESUMED = 1000;
 
 async function ticketsMeant(
   tx: Tx,
@@ -23,15 +24,21 @@ async function ticketsMeant(
   return held.filter(({ id }) => here.some((ticket) => ticket.id === id && ticket.subscription.person !== null));
 }
 
-/** Resumes the paused Ticket that is named, or those that this Thread is about. */
-async function resumePaused(tx: Tx, trigger: Trigger, { target }: BareCommand): Promise<string | undefined> {
-  const named = target ? [target] : await tx.incidents.ticketsAnnouncedIn(trigger.thread);
-  const meant =
-    named.length > 0
-      ? await Promise.all([...new Set(named)].map((id) => tx.tickets.find(id)))
-      : await tx.tickets.onThread(trigger.thread, MAX_ON_THREAD);
+/** The Ticket that is named, all of the sender's, or those that this Thread is about. */
+async function toResume(tx: Tx, { thread, author }: Trigger, { target }: BareCommand): Promise<(Ticket | undefined)[]> {
+  if (target === 'all') {
+    const waiting = await tx.tickets.list({ statuses: ['waiting'], author, limit: MAX_RESUMED });
+    // Someone is at work in the folder of one that was taken over.
+    return waiting.filter(({ takeover }) => !takeover);
+  }
+  const named = target ? [target] : await tx.incidents.ticketsAnnouncedIn(thread);
+  if (named.length === 0) return tx.tickets.onThread(thread, MAX_ON_THREAD);
+  return Promise.all([...new Set(named)].map((id) => tx.tickets.find(id)));
+}
+
+async function resumePaused(tx: Tx, trigger: Trigger, command: BareCommand): Promise<string | undefined> {
   const resumed: string[] = [];
-  for (const ticket of meant) {
+  for (const ticket of await toResume(tx, trigger, command)) {
     if (!ticket?.pausedBy || !(await tx.machines.maySteer(ticket, trigger))) continue;
     await tx.pauses.resume(ticket, trigger.author);
     resumed.push(ticket.id);

@@ -70,6 +70,24 @@ test('with several open Tickets, code asks which, and "stop all" spares those of
   expect(await agent.list('/tickets?status=open')).toMatchObject([{ id: theirs.id }]);
 });
 
+test('a stop in a shared Thread does not tell what was asked for in a private chat', async () => {
+  const [secret, shared] = [await agent.task('draft my resignation'), await agent.task('tidy', { thread: 'team' })];
+  const { thread } = await agent.say('stop all', { thread: 'lobby' });
+  await agent.say(`stop ${secret.id}`, { thread, author: 'Bo' });
+  expect(await agent.allSaid(thread)).toEqual([
+    `Stopped ${shared.id} (tidy).`,
+    `Stopped ${secret.id}.`,
+    `There was nothing to stop: ${secret.id} is stopped already.`,
+  ]);
+});
+
+test('"continue all" resumes the paused Tickets of whoever says it', async () => {
+  const [mine, theirs] = [await agent.task('mine, paused'), await agent.task('theirs, paused', { author: 'Bo' })];
+  for (const task of [mine, theirs]) await task.steer('pause');
+  await agent.hears((await agent.say('continue all')).thread, `Resumed ${mine.id}.`);
+  expect([await mine.view(), await theirs.view()]).toMatchObject([{ pausedBy: null }, { pausedBy: 'Ada' }]);
+});
+
 test('a stop that overtakes the Router keeps the work from starting', async () => {
   agent.model.holdRouter = true;
   const { trigger, thread } = await agent.say('delete the old logs');
