@@ -12,14 +12,23 @@ type Db = Database<IntakeTables>;
 const MAX_ARRIVALS = 200;
 const RETRY_MS = { away: 5000, other: 60_000 };
 
+/** What has arrived for a channel that is not set up is kept. Counted as tried, it is left alone until a restart. */
+async function setAside(db: Db, source: string): Promise<void> {
+  const arrivals = await db.transaction(async (tx) => {
+    await tx.sources.save(source, await tx.sources.notes(source), false);
+    const waiting = await tx.sources.arrivals(source, MAX_ARRIVALS);
+    for (const { position } of waiting) await tx.sources.countFailure(position);
+    return waiting;
+  });
+  const problem = 'Messages wait here, but this channel is not set up. Set its variables for every part, and restart.';
+  await createIntake(db).setHealth(source, arrivals.length > 0 ? problem : null);
+}
+
 /** One round on a source. What goes wrong is noted for `status`, and is tried again. */
 export async function listen(db: Db, channels: Channel[], source: string): Promise<number | null> {
   const channel = channels.find(({ name }) => source.startsWith(`${name}/`));
   const intake = createIntake(db);
-  if (!channel?.listening) {
-    await db.transaction(async (tx) => tx.sources.save(source, await tx.sources.notes(source), false));
-    return intake.setHealth(source, null).then(() => null);
-  }
+  if (!channel?.listening) return setAside(db, source).then(() => null);
   const { listening } = channel;
   const listed = listening.sources(await intake.settings()).includes(source);
   const listener = await listening.open(source, await db.read.sources.notes(source), intake);

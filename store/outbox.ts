@@ -88,7 +88,7 @@ export function outboxTable(session: Session) {
 
     /** Says that a request has been taken up, unless a reaction says so. A mail is not worth that. */
     async acknowledge(trigger: Trigger, words: string): Promise<void> {
-      const reacted = await sql`SELECT FROM outbox WHERE key = ${reactionKey(trigger)}`;
+      const reacted = await sql`SELECT FROM outbox WHERE key = ${reactionKey(trigger)} AND state <> 'dropped'`;
       if (reacted.length === 0 && traitsOf(trigger.channel).chat)
         await say(trigger, words, { courtesy: 'acknowledgement' });
     },

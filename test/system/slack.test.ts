@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { useAgent, useAgents } from '../support/agent.js';
 import { PIXEL } from '../support/files.js';
+import { withSql } from '../support/history.js';
 import { route, tool } from '../support/model.js';
 import { EVERYWHERE, OVERHEARING } from '../support/settings.js';
 import { FakeSlack, signedBySlack, type Post } from '../support/slack.js';
@@ -51,6 +52,18 @@ test('names and links are resolved, a reaction acknowledges, and nothing in a re
   expect(
     slack.calls.filter(({ method, args }) => method === 'reactions.add' && args.timestamp === root.ts),
   ).toHaveLength(1);
+});
+
+test('where a reaction is refused, words acknowledge', async () => {
+  slack.scopes = slack.scopes.filter((scope) => scope !== 'reactions:write');
+  agent.model.holdRouter = true;
+  const root = await slack.say('UADA', 'CDEV', '<@UAGENT> without a reaction');
+  const { id: trigger } = await agent.trigger('without a reaction');
+  const refused = `SELECT FROM outbox WHERE answers = '${trigger}' AND state = 'dropped'`;
+  await until('the reaction to be dropped', async () => (await withSql(agent, refused)).length > 0);
+  (await agent.model.next('router')).reply(route({ trigger, action: 'start', goal: 'Look', text: 'Looking now.' }));
+  await slack.posted('Looking now.');
+  expect(texts(root)).toEqual(['Looking now.']);
 });
 
 test("a stranger who takes a member's name is a guest, and the operator is told how to let one in", async () => {
@@ -173,6 +186,8 @@ test('a request for approval is never cut, reaches an approver in their own chat
 
 test('a lost connection shows, mends itself, and catches up on channels and threads', async () => {
   await agent.listensTo('slack/workspace');
+  await slack.say('UADA', 'CAWAY', `<@UAGENT> try the key ghp_${'k'.repeat(36)}`);
+  await agent.trigger('try the key');
   let root!: Post;
   const task = await agent.taskFrom(
     '@super-agent before the outage',
@@ -191,7 +206,20 @@ test('a lost connection shows, mends itself, and catches up on channels and thre
   expect(
     [await agent.triggers('before the outage'), await agent.triggers('long ago')].map(({ length }) => length),
   ).toEqual([1, 0]);
+  expect(await agent.triggers('try the key')).toMatchObject([{ text: '@super-agent try the key [redacted]' }]);
   expect(await agent.problems()).toEqual([]);
+});
+
+test('what arrived for a channel that is not set up is kept and named, and is heard once it is', async () => {
+  const other = await (await newAgent({ settings: { people: EVERYWHERE } })).start();
+  const arrival = JSON.stringify({ type: 'message', message: slack.add('CKEPT', 'left behind', { user: 'UADA' }) });
+  await withSql(other, `INSERT INTO arrivals (source, data, at) VALUES ('slack/CKEPT', '${arrival}', '2020-01-01')`);
+  await other.problem('this channel is not set up');
+
+  await other.process.stop();
+  await other.start({ ...slack.env, SLACK_APP_TOKEN: undefined });
+  expect(await other.trigger('left behind')).toMatchObject({ author: 'Ada' });
+  await until('the problem to end', async () => (await other.problems()).length === 0);
 });
 
 test('wrong tokens are named, and the app is made from one link', async () => {
