@@ -26,7 +26,7 @@ export async function readerFor(tx: Slice<RecallTables>, ticket: Ticket): Promis
   const readsGuests = isGuests(ticket);
   // What an assistant's Ticket finds can reach nobody but its person.
   if (mandate.recipient) return { people: [mandate.recipient], threads, guest: false, readsGuests };
-  return { people: mandate.origin === 'requested' ? [mandate.author] : [], threads, guest: readsGuests, readsGuests };
+  return { people: mandate.origin === 'requested' ? [ticket.author] : [], threads, guest: readsGuests, readsGuests };
 }
 
 export async function mayRead({ tx, reader }: Lookup, threadId: string): Promise<boolean> {

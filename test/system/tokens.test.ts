@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { type Accepted, PEOPLE, TOKEN, useAgent } from '../support/agent.js';
 import { withSql } from '../support/history.js';
-import { MODEL_KEY, report } from '../support/model.js';
+import { MODEL_KEY, report, tool } from '../support/model.js';
 import { sessionFrom, signInLink, tradeLink } from '../support/session.js';
 import { until } from '../support/wait.js';
 
@@ -144,8 +144,11 @@ describe('signing in to the dashboard', () => {
   test('whoever signs in before anyone is named goes on as the first owner, and no owner shuts themselves out', async () => {
     await agent.configure({ people: [] });
     const first = await signIn();
+    const { trigger } = await agent.say('said before I had a name');
+    const task = await agent.task('asked before I had a name');
     await first('PATCH', '/settings', { op: 'append', path: ['people'], value: PEOPLE[0] });
     expect(await (await first('GET', '/session')).json()).toMatchObject({ name: 'Ada', role: 'owner' });
+    expect(await task.use(tool('recall', { id: trigger }))).toContain('said before I had a name');
 
     const ada = await signIn('Ada');
     const refused = await ada('PATCH', '/settings', { op: 'remove', path: ['people', 0], was: PEOPLE[0] });
