@@ -3,7 +3,6 @@
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
-import * as workflows from '../../dist/workflows/index.js';
 
 const histories = JSON.parse(readFileSync(process.argv[2], 'utf8'));
 const codePath = fileURLToPath(new URL('../../dist/workflow-bundle.js', import.meta.url));
@@ -19,4 +18,4 @@ for await (const { workflowId, error } of Worker.runReplayHistories({ workflowBu
 const types = histories.map(
   ({ history }) => history.events[0].workflowExecutionStartedEventAttributes.workflowType.name,
 );
-console.log(JSON.stringify({ types: [...new Set(types)].sort(), exported: Object.keys(workflows).sort(), failures }));
+console.log(JSON.stringify({ types: [...new Set(types)].sort(), failures }));

@@ -5,6 +5,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { describe, expect, test } from '@jest/globals';
+import * as workflows from '../../workflows/index.js';
 import { useAgents } from '../support/agent.js';
 import { scratch } from '../support/files.js';
 import { Process } from '../support/processes.js';
@@ -13,7 +14,7 @@ import { Task } from '../support/task.js';
 
 const newAgent = useAgents();
 
-async function replay(histories: string): Promise<{ types: string[]; exported: string[]; failures: string[] }> {
+async function replay(histories: string): Promise<{ types: string[]; failures: string[] }> {
   const script = join(STORED, 'replay.js');
   const replaying = new Process([process.execPath, script, histories], { cwd: scratch(), env: {} });
   expect([await replaying.exited, replaying.output]).toEqual([0, expect.stringMatching(/\}\n$/)]);
@@ -41,9 +42,9 @@ describe.each(storedFormats())('format %s', (format) => {
       workflowId: 'altered',
     };
     const folder = scratch({ 'all.json': JSON.stringify([...histories, altered]) });
-    const { types, exported, failures } = await replay(join(folder, 'all.json'));
+    const { types, failures } = await replay(join(folder, 'all.json'));
     expect(failures).toEqual([expect.stringMatching(/^altered: .*grantSeats/)]);
-    if (format === String(newestFormat())) expect(types).toEqual(exported);
+    if (format === String(newestFormat())) expect(types).toEqual(Object.keys(workflows).sort());
   });
 
   test('its database opens whole, and its Tickets go on', async () => {
