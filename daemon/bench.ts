@@ -12,7 +12,7 @@ import type { Files } from './file-tools.js';
 import { findSite, makeSite, type Site } from './places.js';
 import type { Policy } from './policy/file.js';
 import { currentReach } from './policy/permit.js';
-import type { Standing } from './policy/reach.js';
+import type { Visit } from './policy/reach.js';
 import type { ServerLink } from './server-link.js';
 
 export interface Bench {
@@ -46,7 +46,7 @@ export function requireOffered(policy: Policy, { type, folder, clone }: Site): v
 }
 
 /** Every call that could reveal or change anything starts here. */
-export async function admit(bench: Bench, call: ClaimedCall): Promise<Standing> {
+export async function letIn(bench: Bench, call: ClaimedCall): Promise<Visit> {
   const { disk } = bench;
   const { ticket } = call;
   const policy = requireWelcome(bench, call);
@@ -60,7 +60,7 @@ export async function admit(bench: Bench, call: ClaimedCall): Promise<Standing> 
   return { disk, policy, ticket, site, who: call.for };
 }
 
-export function filesOf(standing: Standing): Files {
-  const { disk, policy, ticket, site } = standing;
-  return { site, reach: currentReach(standing), home: policy.sandbox === 'on' ? disk.space(ticket).home : homedir() };
+export function filesOf(visit: Visit): Files {
+  const { disk, policy, ticket, site } = visit;
+  return { site, reach: currentReach(visit), home: policy.sandbox === 'on' ? disk.space(ticket).home : homedir() };
 }

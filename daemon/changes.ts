@@ -5,13 +5,13 @@ import { Refusal } from '../domain/errors.js';
 import { admits } from '../domain/machines.js';
 import { emptyTreeIn, git } from './git.js';
 import { isWithin } from './paths.js';
-import { forbiddenPaths, type Standing } from './policy/reach.js';
+import { forbiddenPaths, type Visit } from './policy/reach.js';
 
 /** Left out even where someone has forgotten to have git ignore them. */
 export const SECRET_FILES = [':(exclude,glob)**/.env', ':(exclude,glob)**/.env.*local'];
 
 export async function writeChanges(
-  { disk, policy, site, who }: Standing,
+  { disk, policy, site, who }: Visit,
   owner: string | null,
   patch: string,
 ): Promise<void> {

@@ -3,16 +3,16 @@ import { CHANGES_VARIABLE, type InputOf, REPO_VARIABLE } from '../domain/call-in
 import type { CallResult } from '../domain/call-results.js';
 import type { ClaimedCall } from '../domain/calls.js';
 import { audit } from './audit.js';
-import { admit, type Bench } from './bench.js';
+import { letIn, type Bench } from './bench.js';
 import { writeChanges } from './changes.js';
 import { updateCopy } from './forge/copies.js';
 import { Job } from './jobs/job.js';
 import { permit } from './policy/permit.js';
-import type { Reach, Standing } from './policy/reach.js';
+import type { Reach, Visit } from './policy/reach.js';
 import { toolchainVariables } from './policy/toolchains.js';
 import type { Confinement } from './sandbox/confine.js';
 
-function confinementOf({ disk, policy, ticket, who }: Standing, reach: Reach): Confinement {
+function confinementOf({ disk, policy, ticket, who }: Visit, reach: Reach): Confinement {
   const { home, tmp } = disk.space(ticket);
   const given = policy.secrets.filter(({ name }) => reach.secrets.includes(name));
   return {
@@ -31,14 +31,14 @@ function confinementOf({ disk, policy, ticket, who }: Standing, reach: Reach): C
 
 /** Returns a request for approval if that is what must come first. */
 async function launch(bench: Bench, job: Job, call: ClaimedCall, input: InputOf<'bash'>): Promise<CallResult | Job> {
-  const standing = await admit(bench, call);
-  const { disk, policy, ticket, site, who } = standing;
-  const permitted = permit(standing, call, input);
+  const visit = await letIn(bench, call);
+  const { disk, policy, ticket, site, who } = visit;
+  const permitted = permit(visit, call, input);
   if (permitted.kind === 'approval') return permitted;
   const { command, interactive = false, timeLimitMs, changes, repo, pull } = input;
   const copy = repo && (await updateCopy(bench, call.id, repo, pull));
   const reach = permitted.reach && { ...permitted.reach, read: [...permitted.reach.read, ...(copy ? [copy] : [])] };
-  if (changes) await writeChanges(standing, bench.owner, job.files.changes);
+  if (changes) await writeChanges(visit, bench.owner, job.files.changes);
 
   audit(disk, 'command', { ticket, job: call.id, for: who, sandboxed: reach !== undefined, command });
   await job.launch(
@@ -52,7 +52,7 @@ async function launch(bench: Bench, job: Job, call: ClaimedCall, input: InputOf<
         ...(changes && { [CHANGES_VARIABLE]: job.files.changes }),
         ...(copy && { [REPO_VARIABLE]: copy }),
       },
-      confinement: reach && confinementOf(standing, reach),
+      confinement: reach && confinementOf(visit, reach),
     },
     policy.secretValues,
   );

@@ -6,7 +6,7 @@ import type { Place } from '../domain/call-results.js';
 import { messageOf } from '../domain/errors.js';
 import { head } from '../domain/text.js';
 import { type Files, readBytes } from './file-tools.js';
-import type { Standing } from './policy/reach.js';
+import type { Visit } from './policy/reach.js';
 import { isRegistry } from './policy/schema.js';
 import { listSkills } from './skills.js';
 
@@ -39,7 +39,7 @@ function pullTemplate(files: Files, root: string): string | undefined {
   return (file && readGuide(files, file)[0]?.trim()) || undefined;
 }
 
-function allowances({ policy, who }: Standing, { reach }: Files): Place['allowed'] {
+function allowances({ policy, who }: Visit, { reach }: Files): Place['allowed'] {
   const hosts = [...new Set(reach.hosts.map((host) => (isRegistry(host) ? 'the common package registries' : host)))];
   if (who.origin === 'guest') return { hosts };
   const secrets = policy.secrets.map(
@@ -49,8 +49,8 @@ function allowances({ policy, who }: Standing, { reach }: Files): Place['allowed
   return Object.fromEntries(Object.entries(all).filter(([, items]) => items.length > 0));
 }
 
-export function describePlace(standing: Standing, files: Files): Place {
-  const { disk, policy, site } = standing;
+export function describePlace(visit: Visit, files: Files): Place {
+  const { disk, policy, site } = visit;
   const { folder, clone } = site;
   const projects = [...new Set([clone?.root ?? folder, folder])];
   const instructions = projects.flatMap((project) => readGuide(files, join(project, 'AGENTS.md'))).join('\n\n');
@@ -62,7 +62,7 @@ export function describePlace(standing: Standing, files: Files): Place {
     branch: clone?.branch,
     system: `${type()} ${arch()}`,
     sandbox: policy.sandbox,
-    allowed: policy.sandbox === 'on' ? allowances(standing, files) : undefined,
+    allowed: policy.sandbox === 'on' ? allowances(visit, files) : undefined,
     instructions: instructions || undefined,
     pullTemplate: clone && pullTemplate(files, clone.root),
     skills: skills.length > 0 ? skills : undefined,

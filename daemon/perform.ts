@@ -9,7 +9,7 @@ import { redactor } from '../domain/secrets.js';
 import { privateFolder, readRecord, writeRecord } from '../runtime/files.js';
 import { log } from '../runtime/log.js';
 import { audit } from './audit.js';
-import { admit, type Bench, filesOf, requireWelcome } from './bench.js';
+import { letIn, type Bench, filesOf, requireWelcome } from './bench.js';
 import { bringBack } from './bring-back.js';
 import { markEnded } from './cleanup.js';
 import { runCommand } from './commands.js';
@@ -20,7 +20,7 @@ import { push } from './forge/push.js';
 import { Job } from './jobs/job.js';
 import { pageOfOutput, summariseOutput } from './jobs/output.js';
 import { findSite, prepareRepoSite, prepareSite } from './places.js';
-import type { Standing } from './policy/reach.js';
+import type { Visit } from './policy/reach.js';
 import { requestsOn } from './policy/requests.js';
 
 const IMAGE_FILE = /\.(png|jpe?g|gif|webp)$/i;
@@ -40,7 +40,7 @@ async function atMostOnce(
   bench: Bench,
   call: ClaimedCall,
   what: object,
-  action: (standing: Standing) => string,
+  action: (visit: Visit) => string,
 ): Promise<CallResult> {
   const { disk } = bench;
   if (call.disk !== disk.id) return OUTCOME_UNKNOWN;
@@ -50,8 +50,8 @@ async function atMostOnce(
   if (call.cancelled) return { kind: 'skipped' };
   writeRecord(record, OUTCOME_UNKNOWN);
   audit(disk, call.input.kind, { ticket: call.ticket, for: call.for, ...what });
-  const result = await admit(bench, call)
-    .then((standing): CallResult => ({ kind: 'text', text: action(standing) }))
+  const result = await letIn(bench, call)
+    .then((visit): CallResult => ({ kind: 'text', text: action(visit) }))
     .catch((error: unknown) => asResult(error, call.id));
   writeRecord(record, result);
   if (result.kind === 'error')
@@ -84,12 +84,12 @@ async function useJob(
 }
 
 async function readTextOrImage(bench: Bench, call: ClaimedCall, input: InputOf<'read'>): Promise<CallResult> {
-  const standing = await admit(bench, call);
+  const visit = await letIn(bench, call);
   const { path } = input;
   audit(bench.disk, 'read', { ticket: call.ticket, for: call.for, path });
   if (!IMAGE_FILE.test(path))
-    return { kind: 'text', text: read(filesOf(standing), input, redactor(standing.policy.secretValues)) };
-  const bytes = readBytes(filesOf(standing), path);
+    return { kind: 'text', text: read(filesOf(visit), input, redactor(visit.policy.secretValues)) };
+  const bytes = readBytes(filesOf(visit), path);
   const { width, height } = describeImage(bytes);
   const id = await bench.keepImage(bytes);
   return { kind: 'text', text: `${path} is an image of ${width} by ${height} pixels: ${id}.`, images: [id] };
@@ -111,14 +111,14 @@ async function prepare(bench: Bench, call: ClaimedCall, { repo, branch }: InputO
   const { workspaces } = requireWelcome(bench, call);
   if (!repo) await prepareSite(bench.disk, call, workspaces);
   const problem = repo && (await cloneRepo(bench, call, repo, branch));
-  const standing = await admit(bench, call);
-  return { kind: 'place', place: { ...describePlace(standing, filesOf(standing)), problem } };
+  const visit = await letIn(bench, call);
+  return { kind: 'place', place: { ...describePlace(visit, filesOf(visit)), problem } };
 }
 
 async function bringBackIf(wanted: boolean, bench: Bench, call: ClaimedCall): Promise<CallResult> {
   const site = findSite(bench.disk, call.ticket);
   const clone =
-    wanted && call.for.origin !== 'guest' && !site?.cleaned ? (await admit(bench, call)).site.clone : undefined;
+    wanted && call.for.origin !== 'guest' && !site?.cleaned ? (await letIn(bench, call)).site.clone : undefined;
   return bringBack(clone, bench.disk.ticketFolder(call.ticket));
 }
 
@@ -146,9 +146,9 @@ export async function perform(bench: Bench, call: ClaimedCall): Promise<CallResu
     case 'read':
       return readTextOrImage(bench, call, input);
     case 'write':
-      return atMostOnce(bench, call, { path: input.path }, (standing) => write(filesOf(standing), input));
+      return atMostOnce(bench, call, { path: input.path }, (visit) => write(filesOf(visit), input));
     case 'edit':
-      return atMostOnce(bench, call, { path: input.path }, (standing) => edit(filesOf(standing), input));
+      return atMostOnce(bench, call, { path: input.path }, (visit) => edit(filesOf(visit), input));
     case 'push':
       return push(bench, call, input);
     case 'prepare':

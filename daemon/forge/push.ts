@@ -8,7 +8,7 @@ import type { ClaimedCall } from '../../domain/calls.js';
 import { Refusal } from '../../domain/errors.js';
 import { privateFolder } from '../../runtime/files.js';
 import { audit } from '../audit.js';
-import { admit, type Bench } from '../bench.js';
+import { letIn, type Bench } from '../bench.js';
 import { notePublished } from '../bring-back.js';
 import { commitIn, git, isAncestor, PLAIN_GIT } from '../git.js';
 import { withMirror } from '../mirror.js';
@@ -64,7 +64,7 @@ export async function push(bench: Bench, call: ClaimedCall, { repo, branch }: In
     site: { clone },
     ticket,
     who,
-  } = await admit(bench, call);
+  } = await letIn(bench, call);
   if (!clone) throw new Refusal('your folder is no clone, so there is nothing to push');
   const copy = await updateCopy(bench, call.id, repo);
   await requirePublicBase(clone, copy, repo);

@@ -9,7 +9,7 @@ import { Refusal } from '../../domain/errors.js';
 import { tellOperator } from '../../runtime/part.js';
 import { audit } from '../audit.js';
 import { isWithin, realLocation } from '../paths.js';
-import { isForbidden, mayRead, mayWrite, type Reach, reachOf, type Standing } from './reach.js';
+import { isForbidden, mayRead, mayWrite, type Reach, reachOf, type Visit } from './reach.js';
 import { type Request, requestsOn } from './requests.js';
 
 const MAX_PENDING = 100;
@@ -17,18 +17,18 @@ const MAX_PENDING = 100;
 /** Without a reach it runs outside the sandbox. */
 export type Permit = { kind: 'permit'; reach?: Reach };
 
-function lastingGrants({ disk, ticket, who }: Standing): Action[] {
+function lastingGrants({ disk, ticket, who }: Visit): Action[] {
   const own = requestsOn(disk)
     .current()
     .filter((each) => each.ticket === ticket && each.verdict === 'ticket');
   return who.origin === 'requested' ? own.map(({ action }) => action) : [];
 }
 
-export const currentReach = (standing: Standing): Reach => reachOf(standing, lastingGrants(standing));
+export const currentReach = (visit: Visit): Reach => reachOf(visit, lastingGrants(visit));
 
 /** The command, with only those of its needs that are not met already. */
-function actionOf(standing: Standing, { command, needs = {} }: InputOf<'bash'>): Action {
-  const { disk, policy } = standing;
+function actionOf(visit: Visit, { command, needs = {} }: InputOf<'bash'>): Action {
+  const { disk, policy } = visit;
   const unsandboxed = policy.sandbox === 'missing' || (policy.sandbox === 'on' && needs.unsandboxed === true);
   const {
     read = [],
@@ -37,7 +37,7 @@ function actionOf(standing: Standing, { command, needs = {} }: InputOf<'bash'>):
     secrets = [],
     sockets,
   } = policy.sandbox === 'on' && !unsandboxed ? needs : {};
-  const reach = currentReach(standing);
+  const reach = currentReach(visit);
   const action = {
     command,
     read: read.map(realLocation).filter((path) => !mayRead(reach, path)),
@@ -63,14 +63,14 @@ function actionOf(standing: Standing, { command, needs = {} }: InputOf<'bash'>):
   return action;
 }
 
-function needsApproval({ policy: { ask } }: Standing, action: Action): boolean {
+function needsApproval({ policy: { ask } }: Visit, action: Action): boolean {
   const words = action.command.replace(/\s+/g, ' ');
   const asked = ask === 'always' || ask.some((phrase) => words.includes(phrase));
   return asked || action.unsandboxed || action.sockets || ACCESS.some((kind) => action[kind].length > 0);
 }
 
 function newRequest(
-  { disk, policy, ticket, site, who }: Standing,
+  { disk, policy, ticket, site, who }: Visit,
   id: string,
   input: InputOf<'bash'>,
   action: Action,
@@ -104,20 +104,20 @@ function newRequest(
 }
 
 /** Throws a Refusal if it may never run. */
-export function permit(standing: Standing, call: ClaimedCall, input: InputOf<'bash'>): Permit | ResultOf<'approval'> {
-  const { disk, policy, ticket } = standing;
-  const action = actionOf(standing, input);
-  const grants = lastingGrants(standing);
+export function permit(visit: Visit, call: ClaimedCall, input: InputOf<'bash'>): Permit | ResultOf<'approval'> {
+  const { disk, policy, ticket } = visit;
+  const action = actionOf(visit, input);
+  const grants = lastingGrants(visit);
   const allow = (): Permit => ({
     kind: 'permit',
-    reach: policy.sandbox === 'on' && !action.unsandboxed ? reachOf(standing, [...grants, action]) : undefined,
+    reach: policy.sandbox === 'on' && !action.unsandboxed ? reachOf(visit, [...grants, action]) : undefined,
   });
-  if (!needsApproval(standing, action) || (!input.interactive && grants.some((grant) => covers(grant, action))))
+  if (!needsApproval(visit, action) || (!input.interactive && grants.some((grant) => covers(grant, action))))
     return allow();
 
   const requests = requestsOn(disk);
   const id = approvalOf(call.id);
-  let request = requests.find(id) ?? newRequest(standing, id, input, action);
+  let request = requests.find(id) ?? newRequest(visit, id, input, action);
   if (request.ticket !== ticket || input.interactive || !covers(request.action, action)) {
     throw new Refusal('it did not run: it is not what approval was asked for, or a path has changed since');
   }

@@ -67,8 +67,8 @@ export function forbiddenPaths(disk: Disk, { deny, secrets, file }: Policy): str
 export const isForbidden = (disk: Disk, policy: Policy, path: string): boolean =>
   within([...forbiddenPaths(disk, policy), ...KERNEL_FOLDERS], path);
 
-/** A Ticket that has been admitted on this machine: whom it works for, where, and under what policy. */
-export interface Standing {
+/** A Ticket that has been let in on this machine: whom it works for, where, and under what policy. */
+export interface Visit {
   disk: Disk;
   policy: Policy;
   ticket: string;
@@ -77,7 +77,7 @@ export interface Standing {
 }
 
 /** `granted` is what has been approved, with paths that were real then. A guest gets nothing beyond the least. */
-export function reachOf({ disk, policy, ticket, site, who }: Standing, granted: Needs[] = []): Reach {
+export function reachOf({ disk, policy, ticket, site, who }: Visit, granted: Needs[] = []): Reach {
   const guest = who.origin === 'guest';
   const forbidden = forbiddenPaths(disk, policy);
   const given = (kind: 'read' | 'write') =>
