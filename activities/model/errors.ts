@@ -26,6 +26,12 @@ export class ModelError extends Error {
   }
 }
 
+export class KeyRefused extends ModelError {
+  constructor(message: string) {
+    super('setup', message);
+  }
+}
+
 /** How often Temporal tries a step before the fallback is called, the workflow pauses or the work is given up. */
 const ATTEMPTS: Record<ModelFault, number> = { setup: 1, overflow: 1, rejected: 1, stalled: 2, busy: 4, broken: 4 };
 const FIRST_RETRY_MS = 1000;
@@ -79,8 +85,7 @@ export function classify(error: unknown, { baseUrl, apiKey, variables }: Endpoin
   const wait = retryAfterMs(headers);
 
   if (status === 401 || BAD_KEY.test(details)) {
-    return new ModelError(
-      'setup',
+    return new KeyRefused(
       `${host} refused the model key: set a valid ${variables.apiKey} in .env and restart, or run "super-agent init".`,
     );
   }

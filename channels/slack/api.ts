@@ -46,6 +46,16 @@ export const clientOptions = ({ SLACK_API_URL: url }: Environment): WebClientOpt
   rejectRateLimitedCalls: true,
 });
 
+/** `code` is Slack's name for the error. */
+class Declined extends Refusal {
+  constructor(
+    readonly code: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
 export function explain(error: unknown, variable: string): Refusal | Unavailable {
   if (error instanceof WebAPIRateLimitedError)
     return new Unavailable(
@@ -63,7 +73,8 @@ export function explain(error: unknown, variable: string): Refusal | Unavailable
       `Slack refused ${variable} (${code}); put the right one in .env, then restart.`,
       CREDENTIAL_REST_MS,
     );
-  return new Refusal(
+  return new Declined(
+    code,
     code === 'missing_scope'
       ? `the Slack app lacks the scope ${needed}; add it, and install the app again`
       : `Slack refused (${code})`,

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Button } from '../../domain/channels.js';
-import { messageOf, Refusal } from '../../domain/errors.js';
+import { hasCode, Refusal } from '../../domain/errors.js';
 import type { Settings } from '../../domain/settings.js';
 import type { Thread } from '../../domain/triggers.js';
 import type { Outgoing } from '../channel.js';
@@ -58,7 +58,7 @@ export async function sendToSlack(api: SlackApi, thread: Thread, message: Outgoi
     return api.call('reactions.add', { channel, timestamp, name: 'eyes' }).then(
       () => undefined,
       (error: unknown) => {
-        if (!messageOf(error).includes('already_reacted')) throw error;
+        if (!hasCode(error, 'already_reacted')) throw error;
       },
     );
   }

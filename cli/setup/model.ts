@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { APIConnectionError } from 'openai';
 import { callModel, listModels, refusesKey } from '../../activities/model/client.js';
-import { classify, ModelError } from '../../activities/model/errors.js';
+import { classify, KeyRefused, ModelError } from '../../activities/model/errors.js';
 import { Refusal } from '../../domain/errors.js';
 import type { ModelChoice, ProviderChoice } from '../../domain/setup.js';
 import type { Endpoint } from '../../runtime/endpoints.js';
@@ -18,10 +18,10 @@ const endpointOf = ({ baseUrl, key, model }: ProviderChoice & { model?: string }
 });
 
 /** The usual remedies speak of `.env` and of restarting, and neither applies here. */
-function refusalOf({ message }: ModelError, { baseUrl, key }: ProviderChoice): Refusal {
-  if (message.includes('refused the model key'))
+function refusalOf(error: ModelError, { baseUrl, key }: ProviderChoice): Refusal {
+  if (error instanceof KeyRefused)
     return new Refusal(`${new URL(baseUrl).host} ${key ? 'refused that key; copy it again, whole' : 'needs a key'}.`);
-  return new Refusal(message.replace(/, (then restart|and work goes on by itself)\.$/, '.'));
+  return new Refusal(error.message.replace(/, (then restart|and work goes on by itself)\.$/, '.'));
 }
 
 /** Empty where the provider does not tell. */
