@@ -2,8 +2,6 @@
 import express, { type RequestHandler, Router } from 'express';
 import { built } from '../runtime/installation.js';
 
-const ROOT = built('web');
-
 const POLICY = [
   "default-src 'none'",
   ...['script', 'style', 'font', 'img', 'connect'].map((kind) => `${kind}-src 'self'`),
@@ -30,10 +28,10 @@ export function pageRoutes(): Router {
   // An asset's name holds a hash of its contents.
   const keep = (response: express.Response) => response.set('Cache-Control', 'public, max-age=31536000, immutable');
   return Router()
-    .use('/assets', express.static(`${ROOT}assets`, { setHeaders: keep, redirect: false }))
+    .use('/assets', express.static(built('web/assets'), { setHeaders: keep, redirect: false }))
     .get(/^\/(?!v1\/|assets\/|webhooks\/)/, (request, response, next) => {
       // Which page an address means is the dashboard's affair. A program that asks for a wrong one gets a problem.
       if (request.path !== '/' && !request.headers.accept?.includes('text/html')) return next();
-      response.sendFile('index.html', { root: ROOT });
+      response.sendFile('index.html', { root: built('web') });
     });
 }

@@ -175,9 +175,11 @@ describe('signing in to the dashboard', () => {
     expect((await ada('POST', '/messages', { text: 'meant' }, { origin: own() })).status).toBe(202);
   });
 
-  test('pages load nothing from elsewhere, and cannot be framed', async () => {
+  test('pages load all their files from here, and cannot be framed', async () => {
     const page = await agent.request('/tickets/tkt_x', { headers: { accept: 'text/html' } });
-    expect(await page.text()).toContain('<div id="root">');
+    const files = [...(await page.text()).matchAll(/(?:src|href)="([^"]+)"/g)].map(([, path]) => path!);
+    expect(files).toContainEqual(expect.stringMatching(/^\/assets\/.*\.js$/));
+    for (const path of files) expect([path, (await agent.request(path)).status]).toEqual([path, 200]);
     expect(page.headers.get('content-security-policy')).toMatch(/^default-src 'none';.* frame-ancestors 'none'/);
   });
 
