@@ -1,5 +1,5 @@
 # The Worker sees `ask` and `files`. `check` runs afterwards beside them, with `assert` in scope. `solution` shows that it can pass.
-- id: empty-cart
+- id: cart-total
   ask: cartTotal in cart.mjs crashes on an empty cart. It should return 0. Please fix it.
   files:
     cart.mjs: |

@@ -93,7 +93,8 @@ test('transactions that wait together share a commit, and each succeeds or fails
 
     const stored = await withSql<{ id: string; text: string; at: Date }>(
       agent,
-      'SELECT * FROM triggers ORDER BY text::int',
+      // A delivery's time is that of its transaction, so those of one commit share it.
+      'SELECT t.id, t.text, d.at FROM triggers t LEFT JOIN deliveries d ON d.trigger = t.id ORDER BY t.text::int',
     );
     expect(stored.map(({ text }) => Number(text))).toEqual(outcomes.filter(Number.isInteger));
     expect(wakeups.map(({ id }) => id).sort()).toEqual(stored.map(({ id }) => id).sort());

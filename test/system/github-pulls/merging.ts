@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { commit, openPull } from '../../support/forge.js';
+import { openPull } from '../../support/forge.js';
 import { REPO } from '../../support/github.js';
 import { tool } from '../../support/model.js';
 import { Task } from '../../support/task.js';

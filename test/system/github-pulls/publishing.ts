@@ -1,11 +1,9 @@
 import { writeFileSync } from 'node:fs';
-import { request } from 'node:https';
 import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
 import { expect, test } from '@jest/globals';
 import { PEOPLE, type Said } from '../../support/agent.js';
 import { git } from '../../support/files.js';
-import { commit, forge, handIn, openPull, publish, shown, TEXTS } from '../../support/forge.js';
+import { commit, forge, handIn, openPull, publish, TEXTS } from '../../support/forge.js';
 import { FORGE_TOKEN, now, REPO } from '../../support/github.js';
 import { tool } from '../../support/model.js';
 import { OVERHEARING } from '../../support/settings.js';

@@ -1,5 +1,3 @@
-import { request } from 'node:https';
-import { text } from 'node:stream/consumers';
 import { expect, test } from '@jest/globals';
 import { git } from '../../support/files.js';
 import { caughtUp, commit, forge, publish, shown } from '../../support/forge.js';
