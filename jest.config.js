@@ -11,7 +11,8 @@ export default {
   maxWorkers: 3,
   testSequencer: '<rootDir>/test/support/sequencer.js',
   projects: [
-    { ...shared, displayName: 'portable', roots: ['<rootDir>/test/unit', '<rootDir>/test/system'] },
+    { ...shared, displayName: 'core', roots: ['<rootDir>/test/unit', '<rootDir>/test/system'] },
+    { ...shared, displayName: 'features', roots: ['<rootDir>/test/features'] },
     { ...shared, displayName: 'services', roots: ['<rootDir>/test/services'] },
     { ...shared, displayName: 'bench', roots: ['<rootDir>/bench'], testRegex: '\\.bench\\.ts$' },
     { ...shared, displayName: 'record', roots: ['<rootDir>/test/stored'], testRegex: '\\.record\\.ts$' },

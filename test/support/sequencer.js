@@ -1,11 +1,20 @@
+import { basename } from 'node:path';
 import Sequencer from '@jest/test-sequencer';
 
-/** On a fresh machine jest goes by a file's size, which would leave these for the end, with the other cores idle. */
-const SLOW_FOR_THEIR_SIZE = /\/(chaos|install|link|start|crash|providers|joining|upgrade)\.test\.ts$/;
+/** On a fresh machine jest goes by a file's size, which would leave some of these for the end, with a core idle. */
+const SLOWEST_FIRST = [
+  ...['watchdog-faults', 'install', 'dashboard', 'github-pulls', 'chaos', 'start', 'joining', 'crash', 'channels'],
+  ...['watchdog-workers', 'link', 'hostile-model', 'machines', 'budgets', 'router', 'mail', 'gitea', 'providers'],
+  ...['backup', 'topology', 'first-run', 'sandbox', 'commands', 'upgrade'],
+];
+
+function rank({ path }) {
+  const index = SLOWEST_FIRST.indexOf(basename(path, '.test.ts'));
+  return index < 0 ? SLOWEST_FIRST.length : index;
+}
 
 export default class extends Sequencer {
   sort(tests) {
-    const isSlow = ({ path }) => Number(SLOW_FOR_THEIR_SIZE.test(path));
-    return super.sort(tests).toSorted((a, b) => isSlow(b) - isSlow(a));
+    return super.sort(tests).toSorted((a, b) => rank(a) - rank(b));
   }
 }
