@@ -105,12 +105,15 @@ export class Stage {
     return { model, began, calls: [...proxy.calls], problems };
   }
 
+  /** Without their stacks, whose paths would be published with the results. */
   private complaints(): string[] {
     const folder = join(this.agent.home, 'logs');
     if (!existsSync(folder)) return [`There are no logs in ${folder}.`];
     return readdirSync(folder)
       .flatMap((name) => readFileSync(join(folder, name), 'utf8').split('\n'))
       .filter((line) => /^\{"level":("(warn|error|fatal)"|[456]0)/.test(line))
-      .filter((line) => Date.parse((JSON.parse(line) as { time: string }).time) >= this.began);
+      .map((line) => JSON.parse(line) as { time: string; msg: string; err?: { message: string } })
+      .filter(({ time }) => Date.parse(time) >= this.began)
+      .map(({ msg, err }) => (err ? `${msg}: ${err.message}` : msg));
   }
 }
