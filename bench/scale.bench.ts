@@ -113,6 +113,8 @@ test(
       before = size;
     }
     print('Incidents', JSON.stringify(await withSql(agent, 'SELECT kind, count(*) FROM incidents GROUP BY kind')));
+    // A Ticket that waits for its start is no fault.
+    expect(await count(agent, "incidents WHERE kind = 'missing-workflow'")).toBe(0);
   },
   3 * PATIENCE_MS,
 );

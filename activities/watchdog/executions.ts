@@ -22,6 +22,8 @@ export interface Execution {
   /** That of its pending workflow task, or zero. */
   taskAttempt: number;
   activities: PendingActivity[];
+  /** The children that it has asked for, and that Temporal has yet to start. */
+  starting: string[];
 }
 
 const failureText = (failure?: api.api.failure.v1.IFailure | null) =>
@@ -49,9 +51,11 @@ export async function describeExecution(temporal: Client, id: string): Promise<E
   try {
     const { status, raw } = await temporal.workflow.getHandle(id).describe();
     const activities = (raw.pendingActivities ?? []).map(toActivity);
-    return { id, status: status.name, taskAttempt: raw.pendingWorkflowTask?.attempt ?? 0, activities };
+    const starting = (raw.pendingChildren ?? []).flatMap(({ workflowId, runId }) => (runId ? [] : (workflowId ?? [])));
+    return { id, status: status.name, taskAttempt: raw.pendingWorkflowTask?.attempt ?? 0, activities, starting };
   } catch (error) {
-    if (error instanceof WorkflowNotFoundError) return { id, status: 'ABSENT', taskAttempt: 0, activities: [] };
+    if (error instanceof WorkflowNotFoundError)
+      return { id, status: 'ABSENT', taskAttempt: 0, activities: [], starting: [] };
     throw error;
   }
 }

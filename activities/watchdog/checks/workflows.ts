@@ -1,7 +1,7 @@
 /** Workflows that are broken, or gone. */
 import { ScheduleNotFoundError } from '@temporalio/client';
 import type { Finding, Target } from '../../../domain/incidents.js';
-import { machineOfQueue, TASK_QUEUE, type WorkflowType } from '../../../domain/workflows.js';
+import { machineOfQueue, TASK_QUEUE, workflowId, type WorkflowType } from '../../../domain/workflows.js';
 import { type Execution, historyOf, type PendingActivity } from '../executions.js';
 import { type Check, findAmong, type Survey } from '../survey.js';
 import { partOf } from './outside.js';
@@ -115,12 +115,16 @@ export const missingWorkflows: Check = {
   compares: true,
   async find(survey) {
     const { vitals } = survey.means.db.read;
+    // Temporal starts one workflow's children in turn, so after a burst a Ticket can wait long for its start.
+    const router = await survey.execution({ workflow: 'router' });
+    const starting = router.status === 'RUNNING' ? router.starting : [];
+    const tickets = (await vitals.tickets()).filter(({ id }) => !starting.includes(workflowId('ticket', id)));
     const listened = (await vitals.sources()).filter(({ listed }) => listed);
     return [
       ...(await findAmong(['router', 'sweep', 'candidates'] as const, (workflow) =>
         missing(survey, { workflow }, workflow !== 'candidates'),
       )),
-      ...(await findAmong(await vitals.tickets(), ({ id, busy, updatedAt }) =>
+      ...(await findAmong(tickets, ({ id, busy, updatedAt }) =>
         missing(survey, { workflow: 'ticket', key: id }, busy && survey.isOverdue(updatedAt)),
       )),
       ...(await findAmong(listened, ({ name }) => missing(survey, { workflow: 'listen', key: name }, false))),
