@@ -28,7 +28,7 @@ function draw(title: string, label: string, panels: Panel[]): string {
         textStyle: { fontSize: 13 },
       })),
     ],
-    legend: { bottom: 6 },
+    legend: { bottom: 6, itemGap: 28 },
     grid: panels.map((_, index) => ({ left: `${index * share + 5}%`, width: `${share - 8}%`, top: 102, bottom: 80 })),
     xAxis: panels.map(({ x }, gridIndex) => ({ ...x, ...AXIS_NAME, gridIndex })),
     yAxis: panels.map((_, gridIndex) => ({ type: 'value', gridIndex })),

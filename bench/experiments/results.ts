@@ -110,7 +110,7 @@ export function grouped(all: Run[]) {
   const arms = ARMS.map((name) => ({ name, runs: ablations.filter((run) => run.name === name) }));
   return {
     all,
-    label: model === SCRIPTED ? "scripted model with the essay's latencies, not a real one" : `model: ${model}`,
+    label: model === SCRIPTED ? 'scripted model, 2.5 s a call: not a real one' : `model: ${model}`,
     scale: ablations[0]?.scale,
     arms: arms.filter(({ runs }) => runs.length > 0),
     batching: atRates('batching'),

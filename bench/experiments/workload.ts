@@ -26,7 +26,7 @@ const MINUTE = 60_000;
 const MESSAGES = 300;
 const STOPS = 3;
 const OTHER_BUILDS = 40;
-/** Before scaling. The essay's completion times, 12.4 minutes at p50 and 15.7 at p95, suggest this much work. */
+/** Before scaling. A coding task of usual size takes about this long. */
 const WORK_MS = [10 * MINUTE, 16 * MINUTE] as const;
 const ARRIVALS_MS = 40 * MINUTE;
 
