@@ -79,6 +79,7 @@ test('the sandbox', async () => {
   agent.setPolicy({ sandbox: 'off' });
   const free = await model.steps(RUNS, `! ${isConfined}`);
   printTimings('One tool step, sandbox on', confined);
+  printTimings('One tool step on that instance, sandbox off', free);
   print('Added by the sandbox', `${Math.round(percentile(confined, 0.5) - percentile(free, 0.5))} ms`);
 });
 
