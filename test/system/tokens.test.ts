@@ -177,7 +177,9 @@ describe('signing in to the dashboard', () => {
 
   test('pages load all their files from here, and cannot be framed', async () => {
     const page = await agent.request('/tickets/tkt_x', { headers: { accept: 'text/html' } });
-    const files = [...(await page.text()).matchAll(/(?:src|href)="([^"]+)"/g)].map(([, path]) => path!);
+    const html = await page.text();
+    expect(html).toContain('<div id="root">');
+    const files = [...html.matchAll(/(?:src|href)="([^"]+)"/g)].map(([, path]) => path!);
     expect(files).toContainEqual(expect.stringMatching(/^\/assets\/.*\.js$/));
     for (const path of files) expect([path, (await agent.request(path)).status]).toEqual([path, 200]);
     expect(page.headers.get('content-security-policy')).toMatch(/^default-src 'none';.* frame-ancestors 'none'/);

@@ -98,6 +98,7 @@ test('transactions that wait together share a commit, and each succeeds or fails
     );
     expect(stored.map(({ text }) => Number(text))).toEqual(outcomes.filter(Number.isInteger));
     expect(wakeups.map(({ id }) => id).sort()).toEqual(stored.map(({ id }) => id).sort());
+    expect(stored.filter(({ at }) => !at)).toEqual([]);
     expect(new Set(stored.map(({ at }) => Number(at))).size).toBeLessThanOrEqual(4);
   } finally {
     await Promise.all(stores.map((store) => store.close()));
