@@ -90,6 +90,7 @@ const profile = z.strictObject({
   api: z.enum(['chat', 'responses']).optional(),
   reasoning: word.optional(),
   vision: z.boolean().optional(),
+  extra: z.record(z.string(), z.unknown()).optional().describe('More fields for each request, such as temperature.'),
   price: z.strictObject({ input: perMillion, cached: perMillion.optional(), output: perMillion }).optional(),
 });
 

@@ -49,6 +49,7 @@ export function chatRequest(baseUrl: string, model: string, prompt: Prompt): Cha
   const effort = model.startsWith('gpt-5.6') ? 'none' : prompt.profile?.reasoning;
   const maxOutput = prompt.profile?.maxOutput ?? (provider.deepseek ? DEEPSEEK_MAX_OUTPUT : undefined);
   return {
+    ...prompt.profile?.extra,
     model,
     messages: [{ role: 'system', content: wellFormed(prompt.system) }, ...prompt.entries.map(toMessage)],
     ...(prompt.tools.length > 0 && { tools: prompt.tools.map((tool) => ({ type: 'function', function: tool })) }),

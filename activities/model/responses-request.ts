@@ -24,8 +24,9 @@ export function responsesRequest(model: string, prompt: Prompt): ResponseCreateP
     return [...((own as ResponseInputItem[] | undefined) ?? text), ...calls];
   }
 
-  const { maxOutput, reasoning } = prompt.profile ?? {};
+  const { maxOutput, reasoning, extra } = prompt.profile ?? {};
   return {
+    ...extra,
     model,
     instructions: wellFormed(prompt.system),
     input: prompt.entries.flatMap(toItems),

@@ -90,6 +90,13 @@ describe('the Responses API', () => {
     expect(JSON.stringify(body)).not.toContain('sealed');
   });
 
+  test.each(['responses', 'chat'])("a profile's extra fields go out by %s, and replace none of ours", async (api) => {
+    const extra = { temperature: 0.6, provider: { only: ['one'] }, model: 'another', stream: false };
+    await agent.configure({ models: { profiles: [{ name: 'scripted', api, extra }] } });
+    const { body } = await (await agent.task(`tuned by ${api}`)).next();
+    expect(body).toMatchObject({ ...extra, model: 'scripted', stream: true });
+  });
+
   test('a stream that fails or breaks off is tried again', async () => {
     const task = await agent.task('flaky');
     (await task.next()).stream([
