@@ -7,7 +7,6 @@ import { FakeGitHub, LISTED, REPO } from '../support/github.js';
 import { withSql } from '../support/history.js';
 import { bash, report, tool, type Ask, type Move } from '../support/model.js';
 import type { Task } from '../support/task.js';
-import { until } from '../support/wait.js';
 import { answerReview, Patrols, rungs, watching } from '../support/watchdog.js';
 
 const github = await FakeGitHub.start();
@@ -22,12 +21,8 @@ async function steps(task: Task, times: number, move: (n: number) => Move): Prom
   return task.next();
 }
 
-/** The Worker's request with the Watchdog's notice, once the one that this has cut short is gone. */
-const interrupted = (task: Task) =>
-  until('a notice from the Watchdog', () => {
-    const ask = agent.model.asksOf(task.id).find(({ open }) => open);
-    return ask?.cards.some(({ from }) => from === 'watchdog') && ask;
-  });
+const interrupted = (task: Task) => task.askedWith(({ from }) => from === 'watchdog');
+const resumed = (task: Task) => task.askedWith(({ text }) => String(text).includes('have been resumed'));
 
 async function reviewed(task: Task, verdict: string, reason?: string): Promise<Ask> {
   const ask = await agent.model.next('review');
@@ -86,7 +81,7 @@ describe('Workers', () => {
     // An answer resumes it. If it loops again, the ladder begins again.
     await task.say('try the other branch', { author: 'Bo' });
     await task.becomes('working');
-    expect((await task.next()).cards.at(-1)).toMatchObject({ text: 'try the other branch' });
+    expect((await resumed(task)).cards.at(-1)).toMatchObject({ text: 'try the other branch' });
     await loop();
     await agent.configure(watching({ ladder: ['pause'] }));
     await patrols.run();
@@ -212,6 +207,6 @@ describe('Workers', () => {
     expect(await agent.said(paused.thread)).toEqual([expect.stringMatching(/^Saved\. Ada has paused/)]);
     await paused.say('continue');
     await paused.becomes('working');
-    expect((await paused.next()).cards.at(-1)).toMatchObject({ text: 'unread while it is paused' });
+    expect((await resumed(paused)).cards.at(-1)).toMatchObject({ text: 'unread while it is paused' });
   });
 });

@@ -162,8 +162,8 @@ describe('on a busy day', () => {
     await press(card(page, 'payment SDK'), 'Hand back');
     await page.getByRole('dialog').getByRole('textbox').fill('I added the shim.');
     await page.keyboard.press('Control+Enter');
-    expect(JSON.stringify((await task.next()).cards)).toMatch(
-      /by-hand\.js[^]*I added the shim|I added the shim[^]*by-hand\.js/,
+    expect((await task.askedWith(({ kind }) => kind === 'takeover')).cards).toContainEqual(
+      expect.objectContaining({ note: 'I added the shim.', files: [expect.stringContaining('by-hand.js')] }),
     );
     await card(page, 'payment SDK').waitFor({ state: 'detached' });
     await visit(page, `/tickets/${task.id}`);

@@ -28,6 +28,7 @@ export class Ask {
   /** False once it is answered, or its caller has gone. */
   open = true;
   answered = false;
+  private mandate?: Card;
 
   constructor(
     readonly body: WireRequest,
@@ -57,7 +58,8 @@ export class Ask {
     if (this.tools.length === 0) return 'judge';
     if (this.tools.includes('verdict')) return 'review';
     if (this.tools.includes('inspect')) return 'watchdog';
-    return this.tools.includes('route') ? 'router' : this.allCards.find(({ kind }) => kind === 'mandate')?.id;
+    if (this.tools.includes('route')) return 'router';
+    return (this.mandate ??= this.allCards.find(({ kind }) => kind === 'mandate'))?.id;
   }
 
   private get news(): WireMessage[] {

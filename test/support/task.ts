@@ -14,8 +14,19 @@ export class Task {
     readonly trigger: string,
   ) {}
 
+  /** Its Worker's open request. Only the newest counts, as one that was cut short stays open for a few seconds. */
+  private get openAsk(): Ask | undefined {
+    const ask = this.agent.model.asksOf(this.id).at(-1);
+    return ask?.open ? ask : undefined;
+  }
+
   next(): Promise<Ask> {
-    return this.agent.model.next(this.id);
+    return until(`a request from ${this.id}`, () => this.openAsk);
+  }
+
+  /** The request with such a card among its news. After a pause or a nudge, `next` could still be the one cut short. */
+  askedWith(matches: (card: Card) => boolean): Promise<Ask> {
+    return until(`a request from ${this.id} with that news`, () => this.openAsk?.cards.some(matches) && this.openAsk);
   }
 
   async reply(...moves: (Move | string)[]): Promise<void> {
@@ -67,9 +78,12 @@ export class Task {
 
   /** Ends turns until a card that matches is among the news. */
   async waitFor(matches: (card: Card) => boolean): Promise<Card> {
-    let ask = await this.next();
-    while (!ask.cards.some(matches)) ask = await this.step('Waiting.');
-    return ask.cards.find(matches)!;
+    for (;;) {
+      const ask = await this.next();
+      const card = ask.cards.find(matches);
+      if (card) return card;
+      ask.reply('Waiting.');
+    }
   }
 
   async subagent(text: string): Promise<Task> {
