@@ -12,7 +12,7 @@ import { descendants } from '../test/support/processes.js';
 import { until } from '../test/support/wait.js';
 import { flood } from './flood.js';
 import { InstantModel } from './instant.js';
-import { printMemory } from './memory.js';
+import { printMemory, printProcessorSoFar, profiled } from './parts.js';
 import { percentile, print, printTimings, repeat, timeOf } from './report.js';
 
 const RUNS = 40;
@@ -35,9 +35,10 @@ test('start and idle', async () => {
     return timeOf(async () => expect((await (await agent.start()).request('/readyz')).status).toBe(200));
   });
   printTimings('Start to ready', starts, [0.5]);
+  printProcessorSoFar('for the last start', agent);
   // Long enough for a patrol.
   await sleep(IDLE_MS);
-  printMemory('Idle memory', agent.process.child.pid!);
+  printMemory('Idle memory', agent);
 });
 
 test('messages and steps', async () => {
@@ -48,7 +49,7 @@ test('messages and steps', async () => {
 
   await model.steps(RUNS);
   printTimings('Message to first model request', await repeat(RUNS, (n) => model.latencyOf(`Question ${n}?`)));
-  const steps = await model.steps(RUNS);
+  const steps = await profiled('tool step', RUNS, agent, () => model.steps(RUNS));
   printTimings('One tool step, sandbox off', steps);
 
   const gate = new Gate();
@@ -85,12 +86,11 @@ test('the sandbox', async () => {
 
 test('20 tasks at once', async () => {
   const { agent, model } = await started();
-  const batches = await repeat(3, () =>
-    timeOf(async () => {
-      const tasks = await Promise.all(Array.from({ length: 20 }, () => model.task(['sleep 5'])));
-      for (const { thread } of tasks) await agent.hears(thread, 'Finished.');
-    }),
-  );
+  const batch = async () => {
+    const tasks = await Promise.all(Array.from({ length: 20 }, () => model.task(['sleep 5'])));
+    for (const { thread } of tasks) await agent.hears(thread, 'Finished.');
+  };
+  const batches = await profiled('task', 3 * 20, agent, () => repeat(3, () => timeOf(batch)));
   printTimings('20 tasks at once, each "sleep 5"', batches, [0.5]);
 });
 
@@ -121,6 +121,8 @@ test('ignored Triggers', async () => {
     /^super_agent_patrol_timestamp/m.test(await (await agent.request('/metrics')).text()),
   );
   await flood(agent, 100, 3);
-  for (const rate of [100, 200, 300])
-    printTimings(`Ignored Triggers, ${rate} a second for 10 s`, await flood(agent, rate, 10), [0.5, 0.99]);
+  for (const rate of [100, 200, 300]) {
+    const latencies = await profiled('Trigger', rate * 10, agent, () => flood(agent, rate, 10));
+    printTimings(`Ignored Triggers, ${rate} a second for 10 s`, latencies, [0.5, 0.99]);
+  }
 });

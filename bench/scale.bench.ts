@@ -8,7 +8,7 @@ import { startPostgres } from '../test/support/postgres.js';
 import { until } from '../test/support/wait.js';
 import { flood } from './flood.js';
 import { InstantModel } from './instant.js';
-import { printMemory } from './memory.js';
+import { printMemory } from './parts.js';
 import { print, printTimings, repeat, timeOf } from './report.js';
 
 const SIZES = [
@@ -97,7 +97,7 @@ test(
       expect(await count(agent, "tickets WHERE status IN ('waiting', 'working')")).toBe(open);
       await sleep(SETTLE_MS);
 
-      printMemory(`${name}, memory`, agent.process.child.pid!);
+      printMemory(`${name}, memory`, agent);
       printTimings(
         `${name}, message to first model request`,
         await repeat(RUNS, (n) => model.latencyOf(`${name} ${n}?`)),
