@@ -4,8 +4,9 @@ import type { Intake } from '../channels/channel.js';
 import { admit, type Admission } from '../domain/admission.js';
 import { parseBareCommand } from '../domain/bare-commands.js';
 import { traitsOf } from '../domain/channels.js';
-import { Refusal } from '../domain/errors.js';
+import { Problem, Refusal } from '../domain/errors.js';
 import type { Fact } from '../domain/forge.js';
+import { isId } from '../domain/ids.js';
 import { hasAuthority } from '../domain/people.js';
 import type { Settings } from '../domain/settings.js';
 import { hasEnded, hears, type Ticket } from '../domain/tickets.js';
@@ -71,6 +72,18 @@ async function consult(tx: Slice<IntakeTables>, trigger: Trigger): Promise<strin
   return 'sent to the Watchdog';
 }
 
+async function threadOf(tx: Slice<IntakeTables>, message: Incoming): Promise<Thread> {
+  const { channel, thread: name, author } = message;
+  if (name === undefined) return tx.threads.openInChat(channel, author.name);
+  const thread = await tx.threads.named(channel, name, message);
+  // Taken as a key, a mistyped id would put what was meant for a private chat before the whole team.
+  if (isId('thr', name) && thread.id !== name)
+    throw new Problem(404, `thread: the ${channel} channel has no Thread ${name}; check the id, or leave it out`);
+  if (message.confined && thread.chat !== null && thread.chat !== author.name)
+    throw new Refusal("thread: that is part of someone else's chat");
+  return thread;
+}
+
 async function accept(tx: Slice<IntakeTables>, message: Incoming): Promise<Trigger> {
   const { channel, key, event, author, text, images = [], ref, about, spill, fact } = message;
   const duplicate = key === undefined ? undefined : await tx.triggers.withKey(channel, key);
@@ -82,12 +95,7 @@ async function accept(tx: Slice<IntakeTables>, message: Incoming): Promise<Trigg
   }
 
   const settings = await tx.settings.current();
-  const thread = await (message.thread === undefined
-    ? tx.threads.openInChat(channel, author.name)
-    : tx.threads.named(channel, message.thread, message));
-  if (message.confined && thread.chat !== null && thread.chat !== author.name) {
-    throw new Refusal("thread: that is part of someone else's chat");
-  }
+  const thread = await threadOf(tx, message);
   if (message.outdates) await tx.drafts.outdate(thread.id);
   if (fact?.kind === 'reopened') await reopenPull(tx, thread.id);
   const { open, resumable } = await subscribers(tx, thread.id, message);

@@ -1,4 +1,4 @@
-import { Refusal } from '../domain/errors.js';
+import { Problem } from '../domain/errors.js';
 import { hasEnded, type Ticket, withNews } from '../domain/tickets.js';
 import { auditTable } from './audit.js';
 import { lifecycle } from './lifecycle/index.js';
@@ -18,7 +18,7 @@ export function pauses(session: Session) {
   return {
     async pause(ticket: Ticket, by: string): Promise<void> {
       const { id, status, pausedBy } = ticket;
-      if (hasEnded(status)) throw new Refusal(`${id} is ${status}, so there is nothing to pause.`);
+      if (hasEnded(status)) throw new Problem(409, `${id} is ${status}, so there is nothing to pause.`);
       if (pausedBy === by) return;
       await life.pause(ticket, by);
       await tell(id, `You were paused by ${by}, and have been resumed. Your Jobs ran on meanwhile.`);

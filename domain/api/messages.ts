@@ -69,6 +69,7 @@ export const MESSAGES = {
     body: postedMessage,
     status: 202,
     answer: accepted,
+    problems: { 404: '`thread` is the id of no Thread of this channel.' },
   },
   getThread: {
     method: 'GET',

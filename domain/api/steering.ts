@@ -13,7 +13,7 @@ export const STEERING = {
     summary: 'Pause a Ticket',
     description: 'Its Worker calls no model until it is resumed. Its Jobs run on.',
     answer: ticket,
-    problems: NOT_THEIRS,
+    problems: { ...NOT_THEIRS, 409: 'It has ended.' },
   },
   resumeTicket: {
     method: 'POST',

@@ -202,5 +202,5 @@ test('a person takes over, and on handing back the Worker is told what they chan
   expect(await task.refusal('POST', 'hand-back')).toMatch(/^409 .*is not taken over/);
   expect(await task.finish()).toEqual([expect.stringMatching(/^Done\./)]);
   expect(git(repo, 'show', `${(await task.view()).branch}:a.txt`)).toBe('fixed');
-  expect(await task.refusal('POST', 'take-over')).toMatch(/^409 .*is done/);
+  for (const action of ['take-over', 'pause']) expect(await task.refusal('POST', action)).toMatch(/^409 .*is done/);
 });

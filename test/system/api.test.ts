@@ -47,6 +47,7 @@ test.each([
   ['a number for text', '{"text":1}', 400, 'text'],
   ['blank text', '{"text":" \\n"}', 400, 'blank'],
   ['NUL in a key', '{"text":"a","thread":"a\\u0000"}', 400, 'thread'],
+  ['the id of no Thread', '{"text":"a","thread":"thr_0123456789ab"}', 404, 'has no Thread thr_0123456789ab'],
   ["the agent's own name", '{"text":"a","author":"Agent"}', 400, 'reserved'],
   ['too long a text', JSON.stringify({ text: 'x'.repeat(100_001) }), 400, '100000'],
   ['too large a body', JSON.stringify({ text: 'x'.repeat(2e6) }), 413, '1048576 bytes'],
