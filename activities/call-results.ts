@@ -51,7 +51,7 @@ export function describeResult({ id, result }: Call): string {
       return `${name} was cancelled before it began, and never ran.`;
     case 'place':
     case 'pushed':
-    case 'published':
+    case 'broughtBack':
       return 'Done.';
   }
 }

@@ -157,7 +157,7 @@ export function memoryCard({ id, text, author, source, privateTo, supersededBy, 
 
 export function routineCard({ id, kind, text, author, source, thread, timing, active }: Routine): Card {
   const state = active ? { next: describeNext(timing) } : { ended: true };
-  return { id, kind: kind === 'task' ? 'routine' : kind, text, author, source, thread, cron: timing.cron, ...state };
+  return { id, kind, text, author, source, thread, cron: timing.cron, ...state };
 }
 
 export function minute(at: Date): string {

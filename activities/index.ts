@@ -8,7 +8,7 @@ import type { Database } from '../store/database.js';
 import { listen } from './listen.js';
 import type { McpServers } from './mcp/servers.js';
 import { tendMachine } from './on-demand.js';
-import { judge } from './router/candidates.js';
+import { judgeCandidates } from './router/candidates.js';
 import { route } from './router/round.js';
 import { fireRoutine, tendRoutine } from './routines.js';
 import { sendNext } from './send.js';
@@ -31,7 +31,7 @@ export function createActivities({ env, db, temporal, endpoints, mcp, outside, w
   const voice = { endpoint: endpoints.router, channels };
   return {
     route: () => route(db, voice),
-    judge: () => judge(db, voice),
+    judge: () => judgeCandidates(db, voice),
     grantSlots: () =>
       db.transaction(async (tx) => {
         const settings = await tx.settings.current();

@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { isUnpublished } from './bring-back.js';
+import { isOnlyInClone } from './bring-back.js';
 import type { Disk } from './disk.js';
 import { headOf, uncommittedFiles, withMirror } from './mirror.js';
 import { findSite, saveSite, type Site } from './places.js';
@@ -18,9 +18,9 @@ export const markOpen = (disk: Disk, ticket: string): void => rmSync(endedFile(d
 async function holdsWork(disk: Disk, ticket: string, { clone }: Site): Promise<boolean> {
   if (!clone) return readdirSync(disk.space(ticket).work).length > 0;
   return withMirror(clone, async (mirror) => {
-    const unpublished = await isUnpublished(mirror, clone, disk.ticketFolder(ticket), '--all');
+    const unsaved = await isOnlyInClone(mirror, clone, disk.ticketFolder(ticket), '--all');
     const head = await headOf(mirror);
-    return unpublished || (await uncommittedFiles(mirror, head)).length > 0;
+    return unsaved || (await uncommittedFiles(mirror, head)).length > 0;
   });
 }
 

@@ -123,7 +123,7 @@ async function bringBackIf(wanted: boolean, bench: Bench, call: ClaimedCall): Pr
 }
 
 /** Stopping is always allowed. What a stopped or failed Ticket had committed is still worth having. */
-async function end(bench: Bench, call: ClaimedCall, { jobs, publish: wanted }: InputOf<'end'>): Promise<CallResult> {
+async function end(bench: Bench, call: ClaimedCall, { jobs, bringBack: wanted }: InputOf<'end'>): Promise<CallResult> {
   const { disk } = bench;
   const { ticket } = call;
   if (jobs) {
@@ -156,6 +156,6 @@ export async function perform(bench: Bench, call: ClaimedCall): Promise<CallResu
     case 'end':
       return end(bench, call, input);
     case 'close':
-      return bringBackIf(input.publish, bench, call);
+      return bringBackIf(input.bringBack, bench, call);
   }
 }

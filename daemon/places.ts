@@ -9,7 +9,7 @@ import { Refusal } from '../domain/errors.js';
 import { branchOf } from '../domain/forge.js';
 import type { Principal, Workspace } from '../domain/machines.js';
 import { privateFolder, readRecord, writeRecord } from '../runtime/files.js';
-import { publishedTips } from './bring-back.js';
+import { safeTips } from './bring-back.js';
 import type { Disk } from './disk.js';
 import { askGit, commitIn, git } from './git.js';
 import { isWithin, realLocation } from './paths.js';
@@ -89,7 +89,7 @@ export async function makeSite(disk: Disk, ticket: string, { cleaned, ...site }:
   Object.values(others).forEach(privateFolder);
   await rm(work, { recursive: true, force: true });
   if (site.clone) {
-    const tip = publishedTips(disk.ticketFolder(ticket)).at(-1);
+    const tip = safeTips(disk.ticketFolder(ticket)).at(-1);
     const kept = tip && (await commitIn(site.clone.source, tip));
     await checkOut(site.clone, kept ?? site.clone.base);
   }

@@ -80,11 +80,11 @@ export const callInput = z.discriminatedUnion('kind', [
     next: z.custom<ForgeInput>(),
   }),
   // Code, and no model, asks for the rest. `prepare` makes the Ticket's folder, `close` comes before a report that ends
-  // a turn, and `end` ends its Jobs. With `publish`, its branch is brought back to the person's repository.
+  // a turn, and `end` ends its Jobs. With `bringBack`, its branch goes to the person's repository.
   z.object({ kind: z.literal('prepare'), repo: repoName.optional(), branch: branchName.optional() }),
-  z.object({ kind: z.literal('close'), publish: z.boolean() }),
+  z.object({ kind: z.literal('close'), bringBack: z.boolean() }),
   // With `jobs`, only those are ended: a subagent shares its folder with others, whose Jobs go on.
-  z.object({ kind: z.literal('end'), publish: z.boolean(), jobs: z.array(jobId).optional() }),
+  z.object({ kind: z.literal('end'), bringBack: z.boolean(), jobs: z.array(jobId).optional() }),
 ]);
 type MachineInput = z.infer<typeof callInput>;
 

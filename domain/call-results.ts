@@ -49,7 +49,7 @@ export const callResult = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('place'), place }),
   z.object({ kind: z.literal('pushed') }),
   z.object({
-    kind: z.literal('published'),
+    kind: z.literal('broughtBack'),
     branch: z.string().optional(),
     uncommitted: z.array(z.string()),
     unpushed: z.boolean().optional(),

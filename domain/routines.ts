@@ -15,7 +15,7 @@ export interface Routine {
   thread: string;
   author: string;
   /** A reminder's text is said by code. A task's is put to the Router, as a request of its author. */
-  kind: 'reminder' | 'task';
+  kind: 'reminder' | 'routine';
   text: string;
   timing: Timing;
   active: boolean;

@@ -9,7 +9,7 @@ import type { Delivery } from '../../store/deliveries.js';
 import { Turn } from '../conversation/turn.js';
 import { nextBatch, overviewCards, takeBatch } from './batch.js';
 import { copeWithout, settleAllByCode } from './fallbacks.js';
-import { judgeGuests, judgeSpeaker } from './judge.js';
+import { judgeGuests, judgeSpeaker } from './guests.js';
 import { decideOn, routerSpeaker, type Voice } from './round.js';
 import type { RouterTables } from './tables.js';
 
@@ -28,7 +28,7 @@ async function pointless(
   return (await read.tickets.countOpen()) === 0 ? 'no policy is on, and no Ticket is open' : undefined;
 }
 
-export async function judge(db: Database<RouterTables>, voice: Voice): Promise<RoundResult> {
+export async function judgeCandidates(db: Database<RouterTables>, voice: Voice): Promise<RoundResult> {
   const settings = await db.read.settings.current();
   const { due, waitMs } = await db.read.deliveries.quietCandidates(settings.candidates, MAX_DUE);
   if (due.length === 0) return { next: 'wait', waitMs };

@@ -19,7 +19,7 @@ export const schedule: Action = async ({ tx, settings }, trigger, { at, cron, ti
   }
 
   const timing = timingOf({ at, cron, timezone: timezone || timeZoneOf(settings, author) });
-  const kind = reminder?.trim() ? 'reminder' : 'task';
+  const kind = reminder?.trim() ? 'reminder' : 'routine';
   const id = await tx.routines.add({ source, thread, author, kind, text: what, timing });
   const when = `${timing.cron ? 'First' : 'Set for'}: ${describeNext(timing)}.`;
   await tx.outbox.say(thread, `${text ?? `Scheduled: ${oneLine(what, 200)}`}\n${when}`);

@@ -43,5 +43,5 @@ export async function startCall(desk: Desk, input: CallInput): Promise<AnswerSou
 export async function close({ tx, ticket, loop }: Desk, report: Report): Promise<void> {
   loop.closing = report;
   if (!ticket.place || ticket.parent) return;
-  await tx.calls.add(ticket, { kind: 'close', publish: leavesBranch(ticket, report.status) });
+  await tx.calls.add(ticket, { kind: 'close', bringBack: leavesBranch(ticket, report.status) });
 }

@@ -6,7 +6,7 @@ import { type Call, isHousekeeping, isSettled, jobState } from '../../domain/cal
 import { repoIn } from '../../domain/forge.js';
 import { LOCAL_MACHINE } from '../../domain/machines.js';
 import { count } from '../../domain/text.js';
-import { type Report, type Ticket, withNews } from '../../domain/tickets.js';
+import { type Report, type Ticket, withNews, withoutClosing } from '../../domain/tickets.js';
 import type { Card } from '../../domain/transcript.js';
 import type { Slice } from '../../store/database.js';
 import { CHARS, jobCard, workspaceCard } from '../cards.js';
@@ -25,7 +25,7 @@ function withFacts(report: Report, { place, machine }: Ticket, result: CallResul
       text: `${report.text}\n\nThe branch could not be brought back (${result.text}). The work is in ${place?.folder}.`,
     };
   }
-  if (result?.kind !== 'published') return report;
+  if (result?.kind !== 'broughtBack') return report;
   const { branch, uncommitted, unpushed } = result;
   if (unpushed && report.status === 'done')
     report = {
@@ -48,16 +48,15 @@ async function fileClosingReport(tx: Tx, { ticket, calls }: State, result: CallR
     (call) => !isSettled(call) && loop.answers.some((answer) => 'call' in answer && answer.call === call.id),
   );
   if (unfinished && closing.status === 'done') {
-    const text = `Not filed: ${unfinished.id} from this same step is still running. Wait for it or stop it, then report again.`;
-    const answers = loop.answers.map((answer) => ('closes' in answer ? { toolCall: answer.toolCall, text } : answer));
-    return tx.tickets.update(ticket.id, { loop: { ...loop, answers } });
+    const why = `${unfinished.id} from this same step is still running. Wait for it or stop it`;
+    return tx.tickets.update(ticket.id, { loop: withoutClosing(ticket.loop, why) });
   }
   await tx.tickets.update(ticket.id, { loop });
   await fileReport(
     tx,
     { ...ticket, loop },
     withFacts(closing, ticket, result),
-    result?.kind === 'published' && result.unpushed === true,
+    result?.kind === 'broughtBack' && result.unpushed === true,
   );
 }
 
@@ -105,7 +104,7 @@ async function takeIn(tx: Tx, state: State, call: Call): Promise<void> {
   const { id, machine, input, result } = call;
   const { ticket } = state;
   await tx.calls.consume([id]);
-  if (result?.kind === 'published') await tx.tickets.update(ticket.id, { branch: result.branch });
+  if (result?.kind === 'broughtBack') await tx.tickets.update(ticket.id, { branch: result.branch });
   if (input.kind === 'bash') await tell(tx, ticket, setUpCard(call));
   if (input.kind === 'close') await fileClosingReport(tx, state, result);
   if (input.kind === 'prepare' && machine === ticket.machine) await takePlace(tx, ticket, result);

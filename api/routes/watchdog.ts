@@ -13,7 +13,7 @@ export function watchdogRoutes(db: Database<IntakeTables | 'incidents'>): Router
   return routes(
     serve(WATCHDOG_API.getWatchdog, async ({ caller }) => ({
       patrolledAt: await read.incidents.patrolledAt(),
-      every: (await read.settings.current()).watchdog.every,
+      everyMs: (await read.settings.current()).watchdog.every,
       thread: (await read.threads.withKey('web', keyOf(caller.name)))?.id ?? null,
     })),
 

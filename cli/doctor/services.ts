@@ -75,7 +75,9 @@ async function checkParts(env: Environment): Promise<string[]> {
 
 async function checkWatchdog(env: Environment): Promise<string[]> {
   const state = await ifOwner(createClient(env).call(WATCHDOG_API.getWatchdog));
-  return state?.patrolledAt && state.every && Date.now() - Date.parse(state.patrolledAt) > MISSED_PATROLS * state.every
+  return state?.patrolledAt &&
+    state.everyMs &&
+    Date.now() - Date.parse(state.patrolledAt) > MISSED_PATROLS * state.everyMs
     ? [`The Watchdog has not patrolled since ${state.patrolledAt}; start "super-agent watchdog", or see its log.`]
     : [];
 }

@@ -9,7 +9,7 @@ import { Refusal } from '../../domain/errors.js';
 import { privateFolder } from '../../runtime/files.js';
 import { audit } from '../audit.js';
 import { letIn, type Bench } from '../bench.js';
-import { notePublished } from '../bring-back.js';
+import { noteSafe } from '../bring-back.js';
 import { commitIn, git, isAncestor, PLAIN_GIT } from '../git.js';
 import { withMirror } from '../mirror.js';
 import type { Clone } from '../places.js';
@@ -89,7 +89,7 @@ export async function push(bench: Bench, call: ClaimedCall, { repo, branch }: In
     await withForge(bench, call.id, (env) =>
       git(folder, ['push', '--quiet', 'forge', `${tip}:refs/heads/${branch}`], env),
     );
-    notePublished(disk.ticketFolder(ticket), tip);
+    noteSafe(disk.ticketFolder(ticket), tip);
     return { kind: 'pushed' };
   });
 }

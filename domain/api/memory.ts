@@ -30,7 +30,7 @@ const memoryText = z.object({ text: z.string().trim().min(1).max(MAX_MEMORY_CHAR
 const routine = z
   .object({
     id: z.string(),
-    kind: z.enum(['reminder', 'task']),
+    kind: z.enum(['reminder', 'routine']),
     text: z.string(),
     author: z.string(),
     thread: z.string(),

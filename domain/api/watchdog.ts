@@ -51,7 +51,7 @@ export const WATCHDOG_API = {
     ownersOnly: 'talk to the Watchdog',
     answer: z.object({
       patrolledAt: timestamp.nullable(),
-      every: z.number().nullable().describe('In milliseconds. Null if it is off.'),
+      everyMs: z.number().nullable().describe('Null if it is off.'),
       thread: z.string().nullable().describe("The caller's conversation with it."),
     }),
   },

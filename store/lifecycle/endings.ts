@@ -26,7 +26,7 @@ export async function endJobs(session: Session, ticket: Ticket): Promise<void> {
   const calls = callsTable(session);
   await calls.cancel(ticket.id);
   const jobs = await calls.mayBeRunning(ticket.id);
-  if (jobs.length > 0) await calls.add(ticket, { kind: 'end', publish: false, jobs });
+  if (jobs.length > 0) await calls.add(ticket, { kind: 'end', bringBack: false, jobs });
 }
 
 async function end(session: Session, ticket: Ticket, status: EndedStatus): Promise<void> {
@@ -39,7 +39,7 @@ async function end(session: Session, ticket: Ticket, status: EndedStatus): Promi
   await measuresTable(session).observe(['ticket_seconds', [status], secondsSince(ticket.createdAt)]);
   for (const subagent of await subagents(session).open(ticket.id)) await stop(session, subagent);
 
-  if (ticket.place) await calls.add(ticket, { kind: 'end', publish: leavesBranch(ticket, status) });
+  if (ticket.place) await calls.add(ticket, { kind: 'end', bringBack: leavesBranch(ticket, status) });
 }
 
 /** False if it had ended already. */

@@ -141,7 +141,7 @@ CREATE TABLE renewals (
   at timestamptz NOT NULL DEFAULT now()
 );
 
--- Everything asked of a machine or an MCP server. Those of kinds 'bash' and 'mcp' are the Jobs.
+-- Everything asked of a machine or an MCP server. The Jobs are those whose id begins with job_.
 CREATE TABLE calls (
   id text PRIMARY KEY,
   position bigint NOT NULL GENERATED ALWAYS AS IDENTITY,

@@ -98,7 +98,7 @@ describe('a command', () => {
     const gate = new Gate();
     const task = await agent.task('hasty');
     const { results } = await task.step(bash(gate.command), report('done', 'All done.'));
-    expect(results[1]).toMatch(/^Not filed/);
+    expect(results[1]).toMatch(/^Not filed, because job_\w+ from this same step is still running/);
     expect(await agent.said(task.thread)).toEqual([]);
     expect(isAlive(await gate.started())).toBe(true);
   });
