@@ -2,6 +2,7 @@
 import { Command } from 'commander';
 import { Refusal } from '../domain/errors.js';
 import type { PartMessage } from '../runtime/part.js';
+import { VERSION } from '../runtime/version.js';
 import { addPartCommands } from './commands/parts.js';
 import { addStartingCommands } from './commands/starting.js';
 import { addTalkingCommands } from './commands/talking.js';
@@ -11,6 +12,7 @@ import { addUpkeepCommands } from './commands/upkeep.js';
 
 const program = new Command('super-agent')
   .description('One always-on colleague for a team.')
+  .version(VERSION)
   .showHelpAfterError('(add --help for the options)');
 
 // --help lists them in this order, which is the one in which a newcomer needs them.

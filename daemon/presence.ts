@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../domain/errors.js';
 import { log } from '../runtime/log.js';
+import { VERSION } from '../runtime/version.js';
 import type { Disk } from './disk.js';
 import type { LivePolicy } from './policy/live.js';
 import { requestsOn } from './policy/requests.js';
@@ -19,7 +20,7 @@ export async function announce(
   const verdicts = requests
     .current()
     .flatMap(({ id, verdict, unreported }) => (verdict && unreported ? { id, verdict } : []));
-  const { againInMs } = await server.announce({ terms: policy.terms(), verdicts, returning });
+  const { againInMs } = await server.announce({ terms: { ...policy.terms(), version: VERSION }, verdicts, returning });
   for (const request of verdicts.flatMap(({ id }) => requests.find(id) ?? []))
     requests.save({ ...request, unreported: false });
   return againInMs;

@@ -27,6 +27,8 @@ const terms = z.object({
   guests: z.boolean(),
   sandbox: sandboxState,
   problem: z.string().max(1000).optional(),
+  /** Its daemon's. */
+  version: short.optional(),
 });
 export type Terms = z.infer<typeof terms>;
 

@@ -9,7 +9,7 @@ import { onePage } from '../paging.js';
 import { found } from '../problems.js';
 import { routes, serve } from '../serve.js';
 
-function present({ name, owner, state, labels, workspaces, sandbox, seenAt, problem }: Machine) {
+function present({ name, owner, state, labels, workspaces, sandbox, seenAt, problem, version }: Machine) {
   return {
     name,
     owner,
@@ -19,6 +19,7 @@ function present({ name, owner, state, labels, workspaces, sandbox, seenAt, prob
     sandbox: seenAt && sandbox,
     seenAt,
     problem: problem ?? null,
+    version: version ?? null,
   };
 }
 

@@ -2,7 +2,7 @@
 import { fromJoinToken } from '../../domain/gateway.js';
 import { count, oneLine } from '../../domain/text.js';
 import type { Client } from './api.js';
-import { type OutputOptions, print } from './output.js';
+import { type OutputOptions, print, printLog } from './output.js';
 
 export async function addMachine(
   client: Client,
@@ -32,23 +32,34 @@ export async function listMachines(client: Client, options: OutputOptions): Prom
     (await client.machines()).items,
     options,
     'There are no machines.',
-    ({ name, state, owner, labels, workspaces, sandbox, problem }) =>
+    ({ name, state, owner, labels, workspaces, sandbox, problem, version }) =>
       [
         `${name.padEnd(16)} ${state.padEnd(9)} ${owner ?? 'shared'}`,
         ...(sandbox ? [`sandbox ${sandbox}`] : []),
+        ...(version ? [`version ${version}`] : []),
         ...(labels.length > 0 ? [`labels: ${labels.join(', ')}`] : []),
         ...(workspaces.length > 0 ? [`workspaces: ${workspaces.join(', ')}`] : []),
       ].join('  ') + (problem ? `\n    ${oneLine(problem, 500)}` : ''),
   );
 }
 
-export async function revoke(client: Client, list: 'machines' | 'tokens', id: string): Promise<void> {
-  await client.remove(list, id);
-  console.log(`${id} is revoked.`);
+export async function revoke(
+  client: Client,
+  list: 'machines' | 'tokens',
+  id: string,
+  { json }: OutputOptions,
+): Promise<void> {
+  const revoked = await client.remove(list, id);
+  console.log(json ? JSON.stringify(revoked) : `${id} is revoked.`);
 }
 
-export async function addToken(client: Client, name: string, { bridge }: { bridge?: boolean }): Promise<void> {
+export async function addToken(
+  client: Client,
+  name: string,
+  { bridge, json }: OutputOptions & { bridge?: boolean },
+): Promise<void> {
   const added = await client.addToken({ name, bridge });
+  if (json) return console.log(JSON.stringify(added));
   console.error(`This is ${added.id}, for ${added.name} to use as SUPER_AGENT_TOKEN. It is not shown again.`);
   console.log(added.token);
 }
@@ -63,8 +74,8 @@ export async function listTokens(client: Client, options: OutputOptions): Promis
 }
 
 export async function audit(client: Client, options: OutputOptions & { limit: string }): Promise<void> {
-  print(
-    (await client.audit(options.limit)).items.toReversed(),
+  printLog(
+    (await client.audit(options.limit)).items,
     options,
     'The audit log is empty.',
     ({ at, actor, event, subject, details }) =>

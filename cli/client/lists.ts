@@ -2,7 +2,7 @@
 import { oneLine } from '../../domain/text.js';
 import { localTime } from '../../domain/time.js';
 import { type Client, everyPage } from './api.js';
-import { type OutputOptions, print } from './output.js';
+import { type OutputOptions, print, printLog } from './output.js';
 
 const SEARCH_RESULTS = '20';
 const NEWEST_TRIGGERS = '50';
@@ -24,8 +24,8 @@ export async function triggers(
   options: OutputOptions & { kind?: string; policy?: string },
 ): Promise<void> {
   const { items } = await client.triggers({ kind: options.kind, policy: options.policy, limit: NEWEST_TRIGGERS });
-  print(
-    items.toReversed(),
+  printLog(
+    items,
     options,
     'There are no such Triggers.',
     ({ id, author, text, outcome }) =>

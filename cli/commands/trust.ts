@@ -26,7 +26,10 @@ export function addTrustCommands(program: Command): void {
     .command('revoke')
     .description('shut a machine out, and stop its Jobs')
     .argument('<name>')
-    .action(async (name: string) => (await admin()).revoke(await client(), 'machines', name));
+    .option('--json', 'print JSON')
+    .action(async (name: string, options: OutputOptions) =>
+      (await admin()).revoke(await client(), 'machines', name, options),
+    );
 
   program
     .command('approvals')
@@ -58,7 +61,8 @@ export function addTrustCommands(program: Command): void {
     .description('print a new token')
     .argument('<name>', 'a person in settings, or a name for a bridge')
     .option('--bridge', "for a program that relays other people's messages")
-    .action(async (name: string, options: { bridge?: boolean }) =>
+    .option('--json', 'print JSON')
+    .action(async (name: string, options: OutputOptions & { bridge?: boolean }) =>
       (await admin()).addToken(await client(), name, options),
     );
   token
@@ -70,7 +74,10 @@ export function addTrustCommands(program: Command): void {
     .command('revoke')
     .description('end a token')
     .argument('<id>', 'its tok_… id')
-    .action(async (id: string) => (await admin()).revoke(await client(), 'tokens', id));
+    .option('--json', 'print JSON')
+    .action(async (id: string, options: OutputOptions) =>
+      (await admin()).revoke(await client(), 'tokens', id, options),
+    );
 
   program
     .command('audit')

@@ -57,7 +57,7 @@ async function play(env: Environment, workspace: string): Promise<void> {
   console.log('\nNow in the team\'s channel, where nobody speaks to it. The policy "silent-fix" is on.\n');
   await overhear(LINES.lunch);
   await hear(await overhear(LINES.complaint));
-  console.log('That was the demo. Look around in the Temporal UI if you like; Ctrl-C stops it.');
+  console.log('That was the demo. Look around in the dashboard or the Temporal UI if you like; Ctrl-C stops it.');
 }
 
 /** The demo has a home of its own inside the real one, made anew each time. */

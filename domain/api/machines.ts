@@ -14,6 +14,7 @@ export const machine = z
     sandbox: sandboxState.nullable(),
     seenAt: timestamp.nullable(),
     problem: z.string().nullable(),
+    version: z.string().nullable().describe("Its daemon's."),
   })
   .meta({ id: 'Machine' });
 

@@ -21,7 +21,11 @@ test('the one command that "machine add" prints is the whole set-up, and works o
   const [, ...args] = /^npm run daemon -- (--join) (\S+)$/m.exec(added.output)!;
   await mine.start(...args, '--workspace', repository({ 'a.txt': 'on the laptop' }));
 
-  expect((await agent.cli(['machine', 'list'])).output).toMatch(new RegExp(`${mine.name} +online +Ada`));
+  const version = (await agent.cli(['--version'])).output.trim();
+  expect(version).toMatch(/^\d+\.\d+\.\d+$/);
+  expect((await agent.cli(['machine', 'list'])).output).toMatch(
+    new RegExp(`${mine.name} +online +Ada.*version ${version}`),
+  );
   expect(await (await mine.task('look')).run('cat a.txt')).toBe('Exit code 0.\non the laptop');
   expect(statSync(join(mine.home, 'machine', 'credential.json')).mode & 0o077).toBe(0);
   expect(await other.cli('daemon', ...args)).toEqual({

@@ -21,8 +21,14 @@ test("a person's token is stored hashed, speaks as them, and can be revoked", as
     author: 'Bo',
     role: 'member',
   });
-  await agent.cli(['token', 'revoke', id]);
+  expect(JSON.parse((await agent.cli(['token', 'revoke', '--json', id])).output)).toMatchObject({ id, name: 'Bo' });
   expect(await statusOf(token, 'GET', '/tickets')).toBe(401);
+
+  const another = JSON.parse((await agent.cli(['token', 'add', '--json', 'bo'])).output) as { token: string };
+  expect(await statusOf(another.token, 'GET', '/tickets')).toBe(200);
+  const log = JSON.parse((await agent.cli(['audit', '--json'])).output) as object[];
+  expect(log.length).toBeGreaterThan(1);
+  expect(log).toEqual(await agent.list('/audit'));
 });
 
 test("a member's token opens neither other people's chats nor an owner's routes", async () => {
