@@ -2,7 +2,8 @@
 import { parse } from 'cookie';
 import type { CookieOptions, Request } from 'express';
 import { Problem } from '../domain/errors.js';
-import { apiUrl, type Environment } from '../runtime/environment.js';
+import { apiUrl } from '../runtime/addresses.js';
+import type { Environment } from '../runtime/environment.js';
 
 export function sessionCookie(env: Environment) {
   const { origin, port, protocol } = new URL(apiUrl(env));

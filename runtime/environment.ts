@@ -1,11 +1,11 @@
 import { createPrivateKey } from 'node:crypto';
-import { existsSync, readFileSync } from 'node:fs';
-import { homedir, hostname } from 'node:os';
+import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
-import { hasCode, messageOf, parseOrRefuse, Refusal, Unavailable } from '../domain/errors.js';
+import { parseOrRefuse, Refusal, Unavailable } from '../domain/errors.js';
 import { gatewayUrl } from '../domain/gateway.js';
 import { KEYS_FILE, overSaved, parseEnvFile, type Variables, withoutBlanks } from './env-file.js';
+import { readText, userPath } from './user-files.js';
 
 const text = z.string().optional();
 const httpUrl = z.url({ protocol: /^https?$/, error: 'expected an address that starts with http:// or https://' });
@@ -98,24 +98,6 @@ export function namedSecret(env: Environment, name: string): string {
   return value;
 }
 
-/** npm runs scripts in the project's folder, but a relative path means the folder in which the person typed it. */
-export function userPath(path: string): string {
-  const typedIn =
-    (/^(start|daemon)$/.test(process.env.npm_lifecycle_event ?? '') && process.env.INIT_CWD) || process.cwd();
-  return resolve(typedIn, path.replace(/^~(?=$|\/)/, homedir()));
-}
-
-export const STDIN = 'standard input';
-
-export function readText(file: string): string {
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file === STDIN ? 0 : file));
-  } catch (error) {
-    if (hasCode(error, 'ENOENT')) throw new Refusal(`There is no file ${file}; check the path.`);
-    throw new Refusal(`Cannot read ${file} (${messageOf(error)}); it must be a text file saved as UTF-8.`);
-  }
-}
-
 /** The GitHub App's key, whether the variable holds it or names its file. */
 function appKey({ GITHUB_APP_ID: id, GITHUB_APP_PRIVATE_KEY: given }: z.infer<typeof variables>) {
   if (!id !== !given) throw new Refusal('Set both GITHUB_APP_ID and GITHUB_APP_PRIVATE_KEY, or neither.');
@@ -158,50 +140,6 @@ export function parseEnvironment(given: Variables): Environment {
   if (!cert !== !key) throw new Refusal('Set both SUPER_AGENT_TLS_CERT and SUPER_AGENT_TLS_KEY, or neither.');
   const tls = cert && key && { SUPER_AGENT_TLS_CERT: userPath(cert), SUPER_AGENT_TLS_KEY: userPath(key) };
   return { ...named, ...env, ...tls, ...appKey(env), SUPER_AGENT_HOME: userPath(home) };
-}
-
-const EVERY_ADDRESS = ['0.0.0.0', '::'];
-
-function hostFromHere(bound: string): string {
-  const host = EVERY_ADDRESS.includes(bound) ? '127.0.0.1' : bound;
-  return host.includes(':') ? `[${host}]` : host;
-}
-
-/** Where the API listens, as seen from its own machine. */
-export function localUrl(env: Environment): string {
-  return `http://${hostFromHere(env.SUPER_AGENT_HOST)}:${env.SUPER_AGENT_PORT}`;
-}
-
-/** `localUrl` is how its own machine reaches it, and `url` how others do. */
-export function gatewayOf(env: Environment) {
-  const host = env.SUPER_AGENT_GATEWAY_HOST ?? env.SUPER_AGENT_HOST;
-  const port = env.SUPER_AGENT_PORT + 3;
-  const own = EVERY_ADDRESS.includes(host) ? hostname() : hostFromHere(host);
-  const outside = env.SUPER_AGENT_URL ? new URL(env.SUPER_AGENT_URL).hostname : own;
-  return {
-    host,
-    port,
-    localUrl: `https://${hostFromHere(host)}:${port}`,
-    url: env.SUPER_AGENT_GATEWAY_URL ?? `https://${outside}:${port}`,
-  };
-}
-
-export function apiUrl(env: Environment): string {
-  return (env.SUPER_AGENT_URL ?? localUrl(env)).replace(/\/+$/, '');
-}
-
-export function embeddedPorts({ SUPER_AGENT_PORT: port }: Environment) {
-  return { temporal: port + 1, temporalUi: port + 2 };
-}
-
-export function temporalAddress(env: Environment): string {
-  return env.TEMPORAL_ADDRESS ?? `127.0.0.1:${embeddedPorts(env).temporal}`;
-}
-
-/** Undefined for a Temporal server of one's own, unless TEMPORAL_UI_URL says. */
-export function temporalUiUrl(env: Environment): string | undefined {
-  const embedded = env.TEMPORAL_ADDRESS ? undefined : `http://127.0.0.1:${embeddedPorts(env).temporalUi}`;
-  return env.TEMPORAL_UI_URL?.replace(/\/+$/, '') ?? embedded;
 }
 
 export function inHome(env: Environment, ...parts: string[]): string {

@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { hasCode, messageOf, Refusal } from '../domain/errors.js';
-import { embeddedPorts, type Environment, gatewayOf } from './environment.js';
+import { embeddedPorts, gatewayOf } from './addresses.js';
+import type { Environment } from './environment.js';
 
 export function portRefusal(error: unknown, host: string, port: number): Refusal {
   return new Refusal(

@@ -1,6 +1,7 @@
 import { Client, Connection, defaultGrpcRetryOptions, makeGrpcRetryInterceptor } from '@temporalio/client';
 import { SLOTS_QUERY, workflowId } from '../domain/workflows.js';
-import { type Environment, temporalAddress } from './environment.js';
+import { temporalAddress } from './addresses.js';
+import type { Environment } from './environment.js';
 import { waitFor } from './patience.js';
 
 export async function connectClient(env: Environment, patienceMs?: number): Promise<Client> {

@@ -1,4 +1,5 @@
-import { temporalAddress, type Environment } from '../runtime/environment.js';
+import { temporalAddress } from '../runtime/addresses.js';
+import type { Environment } from '../runtime/environment.js';
 import { built } from '../runtime/installation.js';
 import type { Part } from '../runtime/part.js';
 import { startTemporalWorker } from '../runtime/temporal-worker.js';

@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { parseOrRefuse, Refusal } from '../../domain/errors.js';
 import { parseSettings } from '../../domain/settings.js';
 import { parseYaml } from '../../domain/yaml.js';
-import { readText } from '../../runtime/environment.js';
+import { readText } from '../../runtime/user-files.js';
 import { CASES, KINDS, SPLITS, TASKS } from './cases.js';
 
 const IDS = [...CASES, ...TASKS].map(({ id }) => id);

@@ -19,7 +19,8 @@ import { WATCHDOG_API } from '../../domain/api/watchdog.js';
 import type { Verdict } from '../../domain/approvals.js';
 import { Refusal } from '../../domain/errors.js';
 import { LOCAL_MACHINE } from '../../domain/machines.js';
-import { apiUrl, type Environment, inHome } from '../../runtime/environment.js';
+import { apiUrl } from '../../runtime/addresses.js';
+import { type Environment, inHome } from '../../runtime/environment.js';
 import { knownToken, readCredential } from '../../runtime/tokens.js';
 
 const TIMEOUT_MS = 15_000;

@@ -1,7 +1,8 @@
 /** What a running instance says of itself, for `status` and `doctor`. */
 import { problem } from '../../domain/api/operation.js';
 import { SYSTEM } from '../../domain/api/system.js';
-import { apiUrl, type Environment } from '../../runtime/environment.js';
+import { apiUrl } from '../../runtime/addresses.js';
+import type { Environment } from '../../runtime/environment.js';
 import { type Client, Forbidden, notAnswering, Unreachable } from './api.js';
 
 /** Why a message would not be handled now, or undefined if it would. */

@@ -1,6 +1,7 @@
 /** The options and the lazy imports that several groups of subcommands have in common. */
 import { Option } from 'commander';
-import { loadEnvironment, userPath } from '../../runtime/environment.js';
+import { loadEnvironment } from '../../runtime/environment.js';
+import { userPath } from '../../runtime/user-files.js';
 
 export const workspaceOption = () =>
   new Option('--workspace <dir>', 'a repository or folder to work on (repeatable)').argParser(

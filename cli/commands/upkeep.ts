@@ -1,5 +1,6 @@
 import { Argument, type Command } from 'commander';
-import { apiUrl, loadEnvironment } from '../../runtime/environment.js';
+import { apiUrl } from '../../runtime/addresses.js';
+import { loadEnvironment } from '../../runtime/environment.js';
 import { runAsPart } from '../as-part.js';
 import type { BackupOptions } from '../backup/backup.js';
 import type { OutputOptions } from '../client/output.js';

@@ -16,7 +16,7 @@ import { delimiter, join } from 'node:path';
 import { execa } from 'execa';
 import { hasCode, messageOf, Refusal } from '../../domain/errors.js';
 import { oneLine } from '../../domain/text.js';
-import { userPath } from '../../runtime/environment.js';
+import { userPath } from '../../runtime/user-files.js';
 
 const FETCH_TIMEOUT_MS = 600_000;
 

@@ -1,4 +1,5 @@
-import { embeddedPorts, type Environment, inHome } from '../../runtime/environment.js';
+import { embeddedPorts } from '../../runtime/addresses.js';
+import { type Environment, inHome } from '../../runtime/environment.js';
 
 /** Temporal cannot notice that `start` has died, so a shell beside it ends their process group when its stdin closes. */
 const TIED_TO_STDIN = 'exec 3<&0; (read -r _ <&3; kill 0) & exec "$@"';

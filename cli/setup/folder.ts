@@ -6,7 +6,8 @@ import { repositoryOf } from '../../daemon/places.js';
 import { addWorkspaces, ensurePolicy, policyAsWritten, policyFile } from '../../daemon/policy/file.js';
 import { hasCode, Refusal } from '../../domain/errors.js';
 import type { FolderView } from '../../domain/setup.js';
-import { type Environment, userPath } from '../../runtime/environment.js';
+import type { Environment } from '../../runtime/environment.js';
+import { userPath } from '../../runtime/user-files.js';
 import { privateFolder } from '../../runtime/files.js';
 
 const MAX_LISTED = 500;

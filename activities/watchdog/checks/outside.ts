@@ -3,7 +3,7 @@ import { messageOf } from '../../../domain/errors.js';
 import type { Finding } from '../../../domain/incidents.js';
 import { LOCAL_MACHINE } from '../../../domain/machines.js';
 import { count } from '../../../domain/text.js';
-import { apiUrl, localUrl } from '../../../runtime/environment.js';
+import { apiUrl, localUrl } from '../../../runtime/addresses.js';
 import { waitFor } from '../../../runtime/patience.js';
 import { minute } from '../../cards.js';
 import type { Check, Survey } from '../survey.js';
