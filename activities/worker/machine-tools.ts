@@ -28,7 +28,7 @@ async function leave({ tx, ticket }: Desk, machine: string): Promise<void> {
     throw new Refusal(`${open.map(({ id }) => id).join(', ')} has not ended. Wait for it or stop it, then switch`);
   }
   await tx.calls.cancel(ticket.id, { machine });
-  if (ticket.place) await tx.calls.add(ticket, { kind: 'end', publish: leavesBranch(ticket, 'working') });
+  if (ticket.place) await tx.calls.add(ticket, { kind: 'end', bringBack: leavesBranch(ticket, 'working') });
 }
 
 async function switchTo(desk: Desk, name: string | undefined, workspace: string | undefined): Promise<string> {

@@ -22,14 +22,14 @@ export async function ask(client: Client, words: string[], { json = false }: Out
 
 export async function incidents(client: Client, options: OutputOptions & { all?: boolean }): Promise<void> {
   const { items } = await client.incidents(options.all ? { limit: NEWEST_INCIDENTS } : { state: 'open' });
-  const { patrolledAt, every } = await client.watchdog();
+  const { patrolledAt, everyMs } = await client.watchdog();
   const lastPatrol = patrolledAt
     ? `The last patrol was at ${patrolledAt.slice(0, 19)}Z.`
     : 'There has been no patrol yet.';
   print(
     items.toReversed(),
     options,
-    `${options.all ? 'There are no incidents.' : 'No incident is open.'} ${every === null ? 'Patrols are off.' : lastPatrol}`,
+    `${options.all ? 'There are no incidents.' : 'No incident is open.'} ${everyMs === null ? 'Patrols are off.' : lastPatrol}`,
     ({ id, openedAt, state, kind, text, evidence, repairs }) =>
       [
         `${id}  ${openedAt.slice(0, 19)}Z  ${state.padEnd(9)}  ${kind}`,
