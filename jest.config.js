@@ -7,8 +7,8 @@ const shared = {
 
 export default {
   testTimeout: 240_000,
-  // Each system suite runs half a dozen processes of its own, but also waits a lot. Three keep two cores busy.
-  maxWorkers: 3,
+  // Each system suite runs half a dozen processes of its own, but also waits a lot. Four keep two cores busy.
+  maxWorkers: 4,
   testSequencer: '<rootDir>/test/support/sequencer.js',
   projects: [
     { ...shared, displayName: 'core', roots: ['<rootDir>/test/unit', '<rootDir>/test/system'] },
