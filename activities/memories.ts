@@ -18,11 +18,9 @@ const QUERY_CHARS = 1000;
 
 export const fact = z.string().trim().min(1).max(MAX_MEMORY_CHARS);
 
-export async function citedMemory({ tx, reader }: Lookup, id: string | undefined): Promise<Memory> {
-  const memory = id === undefined ? undefined : await tx.memories.find(id);
-  if (!memory || !mayReadMemory(reader, memory)) {
-    throw new Refusal(id ? `there is no memory ${oneLine(id, 40)}` : 'it names no memory');
-  }
+export async function citedMemory({ tx, reader }: Lookup, id: string): Promise<Memory> {
+  const memory = await tx.memories.find(id);
+  if (!memory || !mayReadMemory(reader, memory)) throw new Refusal(`there is no memory ${oneLine(id, 40)}`);
   if (memory.supersededBy) throw new Refusal(`${id} was superseded by ${memory.supersededBy}`);
   return memory;
 }

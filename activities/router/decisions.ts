@@ -7,7 +7,7 @@ import { excerpt, oneLine } from '../../domain/text.js';
 import { hasEnded, hears, type Ticket } from '../../domain/tickets.js';
 import { ROUTINE_EVENT, type Trigger } from '../../domain/triggers.js';
 import { describeTool, type Tool } from '../conversation/tools.js';
-import { decisionSchema, type Decision, type Docket } from './docket.js';
+import { decisionSchema, type Decision, type Docket, Incomplete } from './docket.js';
 import { forget, remember } from './memory-actions.js';
 import { isOwed, relay } from './relay.js';
 import { cancel, schedule } from './routine-actions.js';
@@ -17,8 +17,9 @@ const MAX_GOAL_CHARS = 2000;
 const MAX_DECISIONS_PER_TRIGGER = 25;
 
 async function citedTicket({ tx }: Docket, id: string | undefined): Promise<Ticket> {
-  const ticket = id === undefined ? undefined : await tx.tickets.find(id);
-  if (!ticket) throw new Refusal(id ? `there is no Ticket ${oneLine(id, 40)}` : 'it names no Ticket');
+  if (!id) throw new Incomplete('it names no Ticket', ['ticket']);
+  const ticket = await tx.tickets.find(id);
+  if (!ticket) throw new Refusal(`there is no Ticket ${oneLine(id, 40)}`);
   return ticket;
 }
 
@@ -83,7 +84,7 @@ async function stop(docket: Docket, trigger: Trigger, { ticket: id, text }: Deci
 
 async function reply({ tx, settings }: Docket, trigger: Trigger, { text, policy }: Decision): Promise<string> {
   if (trigger.report) return relay(tx, trigger, text);
-  if (!text) throw new Refusal('a reply needs text');
+  if (!text) throw new Incomplete('a reply needs text', ['text']);
   if (trigger.kind === 'candidate')
     return sayUnprompted(tx, settings, trigger, citedPolicy(settings, policy).name, text);
   await tx.outbox.say(trigger, text);
@@ -125,7 +126,9 @@ async function decide(docket: Docket, raw: unknown): Promise<string> {
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     refused.push(messageOf(error));
-    return `${cited}: refused, ${messageOf(error)}`;
+    // Told only what is wrong, a small model takes another action, such as a second Ticket in place of an attach.
+    const remedy = error instanceof Incomplete ? `. Keep the action, and add "${error.fields.join('" or "')}".` : '';
+    return `${cited}: refused, ${messageOf(error)}${remedy}`;
   }
 }
 

@@ -1,5 +1,6 @@
 /** What the Router's model may decide, and what its decisions are carried out with. */
 import { z } from 'zod';
+import { Refusal } from '../../domain/errors.js';
 import type { Settings } from '../../domain/settings.js';
 import { MAX_REPORT_CHARS } from '../../domain/tickets.js';
 import type { Trigger } from '../../domain/triggers.js';
@@ -38,6 +39,16 @@ export const decisionSchema = z.object({
     .describe('schedule: an IANA zone, only if they name another than their own.'),
 });
 export type Decision = z.infer<typeof decisionSchema>;
+
+/** People may be told the message. The fields, of which any one would mend the decision, are for the model alone. */
+export class Incomplete extends Refusal {
+  constructor(
+    message: string,
+    readonly fields: (keyof Decision)[],
+  ) {
+    super(message);
+  }
+}
 
 /** A Trigger of the current batch, and how deciding on it has gone. */
 export interface Case {

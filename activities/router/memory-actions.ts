@@ -2,12 +2,12 @@ import { Refusal } from '../../domain/errors.js';
 import { hasAuthority } from '../../domain/people.js';
 import { citedMemory, remember as keep } from '../memories.js';
 import { readerOf } from './batch.js';
-import type { Action } from './docket.js';
+import { type Action, Incomplete } from './docket.js';
 
 /** A decision that members are overheard making is worth keeping too, but in silence. */
 export const remember: Action = async ({ tx }, trigger, { fact, shared, id, text }) => {
   if (!hasAuthority(trigger.role)) throw new Refusal("only a member's words become a memory");
-  if (!fact) throw new Refusal('it needs a fact');
+  if (!fact) throw new Incomplete('it needs a fact', ['fact']);
   const lookup = { tx, reader: readerOf([trigger]) };
   const replaces = id ? await citedMemory(lookup, id) : undefined;
   const memory = await keep(lookup, { text: fact, author: trigger.author, source: trigger, shared, replaces });
@@ -17,6 +17,7 @@ export const remember: Action = async ({ tx }, trigger, { fact, shared, id, text
 
 export const forget: Action = async ({ tx }, trigger, { id, text }) => {
   if (trigger.kind !== 'request') throw new Refusal('only a request has something forgotten');
+  if (!id) throw new Incomplete('it names no memory', ['id']);
   const memory = await citedMemory({ tx, reader: readerOf([trigger]) }, id);
   await tx.memories.forget(memory.id);
   if (text) await tx.outbox.say(trigger, text);

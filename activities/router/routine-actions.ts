@@ -2,7 +2,7 @@ import { Refusal } from '../../domain/errors.js';
 import { timeZoneOf } from '../../domain/people.js';
 import { describeNext, timingOf } from '../../domain/routines.js';
 import { oneLine } from '../../domain/text.js';
-import type { Action } from './docket.js';
+import { type Action, Incomplete } from './docket.js';
 
 const MAX_PER_PERSON = 100;
 const MAX_TEXT_CHARS = 2000;
@@ -12,7 +12,7 @@ export const schedule: Action = async ({ tx, settings }, trigger, { at, cron, ti
   const { id: source, thread, author } = trigger;
   if (trigger.kind !== 'request') throw new Refusal('only a request sets a reminder or a routine');
   const what = reminder?.trim() || goal?.trim();
-  if (!what) throw new Refusal('it needs a reminder or a goal');
+  if (!what) throw new Incomplete('it needs a reminder or a goal', ['reminder', 'goal']);
   if (what.length > MAX_TEXT_CHARS) throw new Refusal(`its text may be at most ${MAX_TEXT_CHARS} characters long`);
   if ((await tx.routines.list({ people: [author], author, limit: MAX_PER_PERSON })).length === MAX_PER_PERSON) {
     throw new Refusal(`${author} has ${MAX_PER_PERSON} reminders and routines already; cancel some first`);
@@ -28,8 +28,9 @@ export const schedule: Action = async ({ tx, settings }, trigger, { at, cron, ti
 
 export const cancel: Action = async ({ tx }, trigger, { id, text }) => {
   if (trigger.kind !== 'request') throw new Refusal('only a request cancels a reminder or a routine');
-  const routine = id ? await tx.routines.find(id) : undefined;
-  if (!routine?.active) throw new Refusal(id ? `there is no active routine ${oneLine(id, 40)}` : 'it names no routine');
+  if (!id) throw new Incomplete('it names no routine', ['id']);
+  const routine = await tx.routines.find(id);
+  if (!routine?.active) throw new Refusal(`there is no active routine ${oneLine(id, 40)}`);
   const own = routine.author === trigger.author;
   if (!own && trigger.role !== 'owner') throw new Refusal(`only ${routine.author} or an owner can cancel that`);
 

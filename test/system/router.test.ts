@@ -108,6 +108,29 @@ describe('against a careless model', () => {
     expect((await agent.tickets()).filter(({ goal }) => goal === 'Once')).toHaveLength(1);
   });
 
+  test('a decision that lacks a field is answered with its name, which people are spared', async () => {
+    const lacking = {
+      attach: '"ticket"',
+      stop: '"ticket"',
+      reply: '"text"',
+      remember: '"fact"',
+      forget: '"id"',
+      cancel: '"id"',
+      schedule: '"reminder" or "goal"',
+    };
+    agent.model.decide(
+      'do the needful',
+      Object.keys(lacking).map((action) => ({ action })),
+    );
+    const { thread } = await agent.say('do the needful');
+    expect(await agent.allSaid(thread)).toEqual([expect.stringMatching(/names no Ticket\. Please put it another way/)]);
+
+    const [outcomes] = agent.model.asksOf('router').at(-1)!.results;
+    expect(outcomes!.split('\n').map((line) => /Keep the action, and add (.+)\.$/.exec(line)?.[1])).toEqual(
+      Object.values(lacking),
+    );
+  });
+
   test.each([
     ['ignores it', { action: 'ignore' }],
     ['leaves it out', []],
