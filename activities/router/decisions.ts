@@ -126,7 +126,6 @@ async function decide(docket: Docket, raw: unknown): Promise<string> {
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     refused.push(messageOf(error));
-    // Told only what is wrong, a small model takes another action, such as a second Ticket in place of an attach.
     const remedy = error instanceof Incomplete ? `. Keep the action, and add "${error.fields.join('" or "')}".` : '';
     return `${cited}: refused, ${messageOf(error)}${remedy}`;
   }
