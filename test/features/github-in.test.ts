@@ -220,9 +220,10 @@ describe('who is heard', () => {
 
 describe('polling', () => {
   const polls = () => github.requests(/^GET .*\/issues$/).filter(({ query }) => query.has('since'));
-  const polledAgain = async () => {
+  /** A poll is over once the next has begun. */
+  const wholePolls = async (count: number) => {
     const before = polls().length;
-    await until('two more polls', () => polls().length >= before + 2);
+    await until(`${count} more whole polls`, () => polls().length > before + count);
   };
 
   test('finds what webhooks missed, imports no history, doubles nothing, and then costs no quota', async () => {
@@ -252,7 +253,7 @@ describe('polling', () => {
     await agent.configure({ github: { poll: '1s' } });
     const { thread } = await agent.trigger('missed in an outage');
     await agent.hears(thread, 'ok');
-    await polledAgain();
+    await wholePolls(1);
     const taken = (await agent.triggers('')).filter((each) => each.thread === thread);
     expect(taken.map(({ author, text }) => `${author}: ${text}`).sort()).toEqual([
       'Ada: brought by both',
@@ -261,8 +262,11 @@ describe('polling', () => {
     ]);
 
     expect(await agent.trigger('never mind')).toMatchObject({ kind: 'ignored' });
+    // The agent's own replies are changes too. One poll sees the last, and the next asks from a later time.
+    await agent.allSaid(thread);
+    await wholePolls(2);
     const quietFrom = github.heard.length;
-    await polledAgain();
+    await wholePolls(1);
     expect(new Set(github.heard.slice(quietFrom).flatMap(({ status }) => status ?? []))).toEqual(new Set([304]));
 
     Object.assign(missed, { body: '@super-agent changed by someone', updated_at: now(1000) });
