@@ -1,6 +1,7 @@
 import { type Command, Option } from 'commander';
 import { loadEnvironment } from '../../runtime/environment.js';
 import type { OutputOptions } from '../client/output.js';
+import type { DoctorOptions } from '../doctor/index.js';
 import { client, configOption, sandboxOption, workspaceOption } from './shared.js';
 
 interface StartFlags {
@@ -57,8 +58,9 @@ export function addStartingCommands(program: Command): void {
   program
     .command('doctor')
     .description('check everything, and print what is wrong and how to mend it; exit 1 if anything is')
+    .option('--wait <duration>', 'how long the checks may take on a slow machine or network, such as 30s (3s)')
     .option('--json', 'print JSON')
-    .action(async (options: OutputOptions) => (await import('../doctor/index.js')).doctor(options));
+    .action(async (options: DoctorOptions) => (await import('../doctor/index.js')).doctor(options));
 
   program
     .command('status')

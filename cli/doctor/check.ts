@@ -9,7 +9,11 @@ export type Check = () => string[] | Promise<string[]>;
 const DEADLINE_MS = 2800;
 /** On a machine so busy that starting took most of that, the checks still get a fair chance. */
 const LEAST_MS = 2000;
-const deadline = Math.max(DEADLINE_MS, performance.now() + LEAST_MS);
+let deadline = Math.max(DEADLINE_MS, performance.now() + LEAST_MS);
+
+export function giveChecks(millis: number): void {
+  deadline = performance.now() + millis;
+}
 
 export const msLeft = (): number => Math.max(1, Math.round(deadline - performance.now()));
 

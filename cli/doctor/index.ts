@@ -1,13 +1,19 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../../domain/errors.js';
+import { z } from 'zod';
+import { messageOf, parseOrRefuse } from '../../domain/errors.js';
 import { LOCAL_MACHINE } from '../../domain/machines.js';
+import { duration } from '../../domain/settings-fields.js';
 import { type Environment, loadEnvironment } from '../../runtime/environment.js';
 import { readCredential } from '../../runtime/tokens.js';
 import type { OutputOptions } from '../client/output.js';
 import { inert } from '../client/terminal.js';
-import { type Check, msLeft } from './check.js';
+import { type Check, giveChecks, msLeft } from './check.js';
 import { checkHome, checkPolicy, checkPrograms, checkVariables } from './machine.js';
 import { checkGateway, checkInstance, checkModels, isServed } from './services.js';
+
+export interface DoctorOptions extends OutputOptions {
+  wait?: string;
+}
 
 interface Finding {
   check: string;
@@ -18,7 +24,7 @@ interface Finding {
 /** A check that does not end in time is reported as that, and never passes for a clean one. */
 async function run(check: string, work: Check): Promise<Finding[]> {
   const late = sleep(msLeft(), [
-    'It could not be checked in time. Run this again; if that lasts, see the logs in the home.',
+    'It could not be checked in time. Run this again with --wait 30s; if that is not enough, see the logs in the home.',
   ]);
   const problems = await Promise.race([
     late,
@@ -58,7 +64,8 @@ async function examine(): Promise<Finding[]> {
   return all.filter(({ problem }, index) => all.findIndex((each) => each.problem === problem) === index);
 }
 
-export async function doctor({ json }: OutputOptions): Promise<void> {
+export async function doctor({ json, wait }: DoctorOptions): Promise<void> {
+  if (wait !== undefined) giveChecks(parseOrRefuse(z.object({ '--wait': duration }), { '--wait': wait })['--wait']);
   const findings = await examine();
   const lines = findings.map(({ check, problem }) => `${check}: ${problem.replaceAll('\n', '\n    ')}`);
   const text = json ? JSON.stringify(findings) : inert(lines.join('\n')) || 'Nothing is wrong.';

@@ -196,12 +196,8 @@ test('config applies, prints and edits the settings, and a mistake changes nothi
   expect((await settings()).yaml).toBe('name: Lee\n');
 });
 
-/** On a busy machine a check can run out of time, which it says. */
-const diagnose = (env: Variables = {}) =>
-  until('doctor to finish its checks', async () => {
-    const result = await agent.cli(['doctor'], { env });
-    return !/in time|too long/.test(result.output) && result;
-  });
+/** A busy machine would miss the usual deadline. */
+const diagnose = (env: Variables = {}) => agent.cli(['doctor', '--wait', '2m'], { env });
 
 test('doctor prints only what is wrong with a running instance', async () => {
   chmodSync(agent.home, 0o700);
@@ -243,6 +239,19 @@ test('doctor finds what would keep another instance from starting', async () => 
       `Instance: Port ${agent.port + 1} is taken`,
     ].map((line) => expect.stringMatching(`^${line}`)),
   );
-  const { code, output: found } = await agent.cli(['doctor', '--json'], { env: { SUPER_AGENT_PORT: 'eighty' } });
+  const { code, output: found } = await agent.cli(['doctor', '--wait', '2m', '--json'], {
+    env: { SUPER_AGENT_PORT: 'eighty' },
+  });
   expect([code, JSON.parse(found)]).toEqual([1, [{ check: 'Variables', problem: expect.stringContaining('PORT') }]]);
+});
+
+test('doctor never takes an instance that does not answer for a sound one', async () => {
+  const api = agent.pidOf('api');
+  process.kill(api, 'SIGSTOP');
+  const { code, output } = await agent.cli(['doctor']).finally(() => process.kill(api, 'SIGCONT'));
+  expect([code, output]).toEqual([1, expect.stringMatching(/^Instance: It (takes too long|could not be checked)/m)]);
+  expect(await agent.cli(['doctor', '--wait', 'a bit'])).toEqual({
+    code: 1,
+    output: expect.stringContaining('--wait: expected a duration'),
+  });
 });
