@@ -1,10 +1,11 @@
-import { closeSync, constants, ftruncateSync, readFileSync, writeFileSync } from 'node:fs';
+import { closeSync, constants, existsSync, ftruncateSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { InputOf } from '../domain/call-inputs.js';
 import { applyEdits } from '../domain/edits.js';
 import { Refusal } from '../domain/errors.js';
 import type { Redact } from '../domain/secrets.js';
 import { count, head } from '../domain/text.js';
+import { decode, type Decoded, encodeLike, NOT_UTF8_WARNING } from '../runtime/decode.js';
 import { isWithin, openRegularFile, realLocation } from './paths.js';
 import type { Site } from './places.js';
 import { mayRead, mayWrite, type Reach } from './policy/reach.js';
@@ -48,7 +49,7 @@ export function readBytes(files: Files, path: string, maxBytes = MAX_FILE_BYTES)
   }
 }
 
-function writeText(files: Files, path: string, content: string): void {
+function writeBytes(files: Files, path: string, content: Buffer): void {
   const file = locate(files, path);
   const { clone, folder } = files.site;
   if (!mayWrite(files.reach, file)) {
@@ -67,15 +68,30 @@ function writeText(files: Files, path: string, content: string): void {
   }
 }
 
-function readContent(files: Files, path: string): Buffer {
+function readContent(files: Files, path: string): Decoded & { bytes: Buffer } {
   const bytes = readBytes(files, path);
-  if (bytes.includes(0)) throw new Refusal(`${path} is binary (${count(bytes.length, 'byte')}). Inspect it with bash`);
-  return bytes;
+  const decoded = decode(bytes);
+  if (decoded.text.includes('\0'))
+    throw new Refusal(
+      `${path} is binary, or text that is not UTF-8 (${count(bytes.length, 'byte')}). Inspect it with bash`,
+    );
+  return { ...decoded, bytes };
 }
+
+/** What a write is about to replace. It is empty if the model cannot have read it. */
+function bytesBefore(files: Files, path: string): Buffer {
+  const file = locate(files, path);
+  const isReadable = mayRead(files.reach, file) && existsSync(file) && statSync(file).size <= MAX_FILE_BYTES;
+  return isReadable ? readBytes(files, path) : Buffer.alloc(0);
+}
+
+const wouldDamage = (path: string) =>
+  new Refusal(`${path} is not UTF-8, and this would damage it. Change it with bash, through iconv if need be`);
 
 /** Secrets are taken out first, because a page or a cut line could end in the middle of one. */
 export function read(files: Files, { path, offset = 1, limit = MAX_LINES }: InputOf<'read'>, redact: Redact): string {
-  const text = redact(new TextDecoder().decode(readContent(files, path)));
+  const content = readContent(files, path);
+  const text = redact(content.text);
   if (text === '') return '(the file is empty)';
   const lines = text.replace(/\r?\n$/, '').split(/\r?\n/);
   const first = Math.max(1, offset);
@@ -93,21 +109,27 @@ export function read(files: Files, { path, offset = 1, limit = MAX_LINES }: Inpu
   }
   const last = first + shown.length - 1;
   return (
+    (content.isSound ? '' : `${NOT_UTF8_WARNING}\n`) +
     shown.join('\n') +
     (last < lines.length ? `\n[Lines ${first} to ${last} of ${lines.length}. Read on with offset ${last + 1}.]` : '')
   );
 }
 
+/** A model never sees a byte-order mark, so a file that it writes again keeps its mark and its encoding. */
 export function write(files: Files, { path, content }: InputOf<'write'>): string {
-  writeText(files, path, content);
-  return `Wrote ${count(Buffer.byteLength(content), 'byte')} to ${path}.`;
+  const before = bytesBefore(files, path);
+  // These stand for the bytes that `read` could not show.
+  if (content.includes('\uFFFD') && !decode(before).isSound) throw wouldDamage(path);
+  const plain = Buffer.from(content);
+  const bytes = content.startsWith('\uFEFF') ? plain : encodeLike(before, content);
+  writeBytes(files, path, bytes);
+  const kept = bytes.equals(plain) ? '' : ' It keeps its encoding and its byte-order mark; to drop those, use bash.';
+  return `Wrote ${count(bytes.length, 'byte')} to ${path}.${kept}`;
 }
 
 export function edit(files: Files, { path, edits }: InputOf<'edit'>): string {
-  const bytes = readContent(files, path);
-  const content = bytes.toString('utf8');
-  if (!bytes.equals(Buffer.from(content)))
-    throw new Refusal(`${path} is not UTF-8, and editing would damage it. Change it with bash`);
-  writeText(files, path, applyEdits(content, edits));
+  const { bytes, text } = readContent(files, path);
+  if (!bytes.equals(encodeLike(bytes, text))) throw wouldDamage(path);
+  writeBytes(files, path, encodeLike(bytes, applyEdits(text, edits)));
   return `Made ${count(edits.length, 'edit')} in ${path}.`;
 }

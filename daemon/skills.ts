@@ -7,6 +7,7 @@ import { parseDocument } from 'yaml';
 import type { Skill } from '../domain/call-results.js';
 import { hasCode, messageOf } from '../domain/errors.js';
 import { oneLine } from '../domain/text.js';
+import { decode } from '../runtime/decode.js';
 import { type Files, readBytes } from './file-tools.js';
 import { realLocation } from './paths.js';
 import { mayRead } from './policy/reach.js';
@@ -15,6 +16,7 @@ const IN_A_PROJECT = ['.agents/skills', '.claude/skills'];
 const MAX_SKILLS = 100;
 const MAX_FILE_BYTES = 1024 * 1024;
 const MAX_DESCRIPTION_CHARS = 1024;
+const NOT_UTF8 = '[Its file is not UTF-8, so some characters are wrong.]';
 
 function foldersIn(parent: string): string[] {
   try {
@@ -43,9 +45,10 @@ function readSkill(files: Files, parent: string, folder: string): Skill[] {
   const path = join(parent, folder, 'SKILL.md');
   if (!existsSync(path)) return [];
   try {
-    return [
-      { kind: 'skill', ...describe(new TextDecoder().decode(readBytes(files, path, MAX_FILE_BYTES)), folder), path },
-    ];
+    const { text, isSound } = decode(readBytes(files, path, MAX_FILE_BYTES));
+    const { name, description } = describe(text.replaceAll('\0', ''), folder);
+    const warned = isSound ? description : oneLine(`${NOT_UTF8} ${description}`, MAX_DESCRIPTION_CHARS);
+    return [{ kind: 'skill', name, description: warned, path }];
   } catch (error) {
     return [{ kind: 'skill', name: folder, description: `Cannot be read: ${messageOf(error)}`, path }];
   }

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { hasCode, messageOf, Refusal } from '../domain/errors.js';
+import { decode } from './decode.js';
 
 /** npm runs scripts in the project's folder, but a relative path means the folder in which the person typed it. */
 export function userPath(path: string): string {
@@ -13,11 +14,18 @@ export function userPath(path: string): string {
 
 export const STDIN = 'standard input';
 
-export function readText(file: string): string {
+function readBytes(file: string): Buffer {
   try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file === STDIN ? 0 : file));
+    return readFileSync(file === STDIN ? 0 : file);
   } catch (error) {
     if (hasCode(error, 'ENOENT')) throw new Refusal(`There is no file ${file}; check the path.`);
     throw new Refusal(`Cannot read ${file} (${messageOf(error)}); it must be a text file saved as UTF-8.`);
   }
+}
+
+/** One wrong character could change a name or a key, so a file that cannot be read exactly is refused. */
+export function readText(file: string): string {
+  const { text, isSound } = decode(readBytes(file));
+  if (!isSound) throw new Refusal(`Cannot read ${file}, which is not UTF-8; it must be a text file saved as UTF-8.`);
+  return text;
 }

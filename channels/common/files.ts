@@ -4,6 +4,7 @@ import { MAX_IMAGE_BYTES, MAX_IMAGES } from '../../domain/images.js';
 import type { Person } from '../../domain/people.js';
 import { excerpt, oneLine } from '../../domain/text.js';
 import { MAX_FILES, MAX_MESSAGE_CHARS, MAX_SPILL_CHARS, type Incoming } from '../../domain/triggers.js';
+import { textForModel } from '../../runtime/decode.js';
 import type { Intake } from '../channel.js';
 
 export const MAX_FILE_BYTES = MAX_IMAGE_BYTES;
@@ -14,6 +15,8 @@ const TEXT = /^text\/|\b(json|xml|yaml|rfc822)$|\.(txt|log|md|csv|tsv|yml|diff|p
 export interface Attached {
   name: string;
   type?: string;
+  /** The parameter of its MIME type. */
+  charset?: string;
   size?: number;
   /** Throws a Refusal if it cannot be had. */
   load(): Promise<Buffer>;
@@ -30,13 +33,13 @@ export async function withFiles(
   const images: string[] = [];
   let spill = quoted && `\n\n[Quoted, and not ${author.name}'s own words]\n${quoted}`;
 
-  async function take({ name, type = '', size = 0, ...file }: Attached): Promise<string> {
+  async function take({ name, type = '', charset, size = 0, ...file }: Attached): Promise<string> {
     const is = (kind: RegExp) => kind.test(type) || kind.test(name);
     if (author.role === 'guest' || !(is(TEXT) || (is(IMAGE) && images.length < MAX_IMAGES))) return 'not read';
     if (size > MAX_FILE_BYTES) return 'not read, because it is over 5 MB';
     const bytes = await file.load();
     if (is(IMAGE)) return images[images.push(await intake.keepImage(bytes)) - 1]!;
-    spill += `\n\n[The file ${JSON.stringify(name)}]\n${new TextDecoder().decode(bytes)}`;
+    spill += `\n\n[The file ${JSON.stringify(name)}]\n${textForModel(bytes, charset)}`;
     return 'its text follows this message';
   }
 

@@ -1,5 +1,5 @@
 /** What a mail's headers say of who sent it, and of whether a person did. */
-import type { ParsedMail } from 'mailparser';
+import type { Attachment, ParsedMail, StructuredHeader } from 'mailparser';
 import type { Mailbox } from '../../domain/accounts.js';
 
 const valuesOf = ({ headerLines }: ParsedMail, name: string) =>
@@ -75,6 +75,9 @@ export function automaticKind(mail: ParsedMail): string | undefined {
     return 'automatic';
   return undefined;
 }
+
+export const charsetOf = ({ headers }: Attachment): string | undefined =>
+  (headers.get('content-type') as StructuredHeader | undefined)?.params.charset;
 
 const MAX_REFERENCES = 20;
 

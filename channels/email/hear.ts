@@ -7,12 +7,13 @@ import { hasAuthority, type Person, personNamed, tokenHolder } from '../../domai
 import type { Settings } from '../../domain/settings.js';
 import { oneLine } from '../../domain/text.js';
 import { HOUR_MS } from '../../domain/time.js';
+import { decode } from '../../runtime/decode.js';
 import type { Intake } from '../channel.js';
 import { digest } from '../common/digest.js';
 import { withFiles } from '../common/files.js';
 import { mentionStranger } from '../common/people.js';
 import { ownWords, parseMail } from './body.js';
-import { automaticKind, isAuthentic, ownIdIn, referencesOf, senderOf, vouchedBy } from './headers.js';
+import { automaticKind, charsetOf, isAuthentic, ownIdIn, referencesOf, senderOf, vouchedBy } from './headers.js';
 
 /** An out-of-office reply without the proper headers could go on for ever. */
 const MAX_REQUESTS_AN_HOUR = 30;
@@ -94,7 +95,11 @@ export async function hearMail(inbox: Inbox, source: Buffer, arrivedAt: number):
     invitation &&
     (await (
       await import('../calendar/tell.js')
-    ).tellInvitation({ intake, settings, person: chat }, invitation.content.toString(), sender));
+    ).tellInvitation(
+      { intake, settings, person: chat },
+      decode(invitation.content, charsetOf(invitation)).text,
+      sender,
+    ));
   const ignore = isInvitation
     ? 'it is an invitation, which has a Trigger of its own'
     : whyIgnored(inbox, mail, { claimed, member }, arrivedAt);
@@ -103,11 +108,12 @@ export async function hearMail(inbox: Inbox, source: Buffer, arrivedAt: number):
   const subject = oneLine(mail.subject ?? '', 300);
 
   const { words, bare } = member ? ownWords(body, member.name) : { words: body, bare: undefined };
-  const files = mail.attachments.map(({ filename = 'attachment', contentType: type, size, content }) => ({
-    name: filename,
-    type,
-    size,
-    load: () => Promise.resolve(content),
+  const files = mail.attachments.map((file) => ({
+    name: file.filename ?? 'attachment',
+    type: file.contentType,
+    charset: charsetOf(file),
+    size: file.size,
+    load: () => Promise.resolve(file.content),
   }));
   const addresses = (field: ParsedMail['to']) =>
     [field ?? []].flat().flatMap(({ value }) => value.flatMap(({ address }) => address?.toLowerCase() ?? []));

@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
-import { text as readAll } from 'node:stream/consumers';
+import { buffer as readAll } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, Refusal } from '../../domain/errors.js';
 import { AGENT } from '../../domain/triggers.js';
+import { textForModel } from '../../runtime/decode.js';
 import { type Client, patiently, POLL_MS } from './api.js';
 import { inert } from './terminal.js';
 
@@ -34,7 +35,7 @@ export async function followThread(client: Client, thread: string, trigger: stri
 
 export async function textFrom(words: string[]): Promise<string> {
   if (words.length === 0 && process.stdin.isTTY) throw new Refusal('Give the message as arguments, or pipe it in.');
-  return words.length > 0 ? words.join(' ') : readAll(process.stdin);
+  return words.length > 0 ? words.join(' ') : textForModel(await readAll(process.stdin));
 }
 
 async function upload(client: Client, file: string): Promise<string> {

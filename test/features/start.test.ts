@@ -88,6 +88,6 @@ test('a taken port, a missing workspace, bad settings and a bad TEMPORAL_CLI eac
   }
   expect(await agent.cli(['start', '--workspace', 'missing'])).toEqual(sentence('missing is not a folder'));
   expect(await agent.cli(['start'], { env: { TEMPORAL_CLI: './missing' } })).toEqual(sentence('not a program'));
-  writeFileSync(agent.settingsFile, Buffer.from('\uFEFFname: x', 'utf16le'));
+  writeFileSync(agent.settingsFile, Buffer.from('name: Zoë', 'latin1'));
   expect(await agent.cli(['start', '--config', agent.settingsFile])).toEqual(sentence('saved as UTF-8'));
 });

@@ -184,11 +184,13 @@ describe('on a busy day', () => {
       { name: 'shot.png', mimeType: 'image/png', buffer: PIXEL },
       { name: 'crash.log', mimeType: '', buffer: Buffer.from('\uFEFFsegfault at line 7', 'utf16le') },
       { name: 'app.zip', mimeType: 'application/zip', buffer: Buffer.from('PK\0\0') },
+      { name: 'menu.csv', mimeType: 'text/csv', buffer: Buffer.from('café;2', 'latin1') },
     ]);
     await sees(page, 'app.zip was not attached');
+    await sees(page, 'menu.csv was not attached: it is not UTF-8');
     for (const width of [390, 820, 1280]) {
       await page.setViewportSize({ width, height: 800 });
-      const notice = (await page.locator('.toast').boundingBox())!;
+      const notice = (await page.locator('.toast').first().boundingBox())!;
       const main = (await page.getByRole('main').boundingBox())!;
       expect(notice.x + notice.width <= main.x || notice.y >= main.y + main.height).toBe(true);
     }

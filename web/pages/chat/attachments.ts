@@ -1,3 +1,4 @@
+import { getBOMEncoding } from '@exodus/bytes/encoding-browser.js';
 import { useState } from 'react';
 import { toast } from '../../components/toasts';
 import { newKey, request } from '../../data/client';
@@ -10,13 +11,23 @@ const MAX_TEXT_BYTES = 390_000;
 
 export type Attachment = { key: string; name: string } & ({ image: string } | { text: string });
 
+const NOT_TEXT = 'it is not UTF-8 text, nor a PNG, JPEG, GIF or WebP image; if it is text, save it as UTF-8';
+
+/** A browser gives a file's type without a charset, so only a byte-order mark can declare one. */
+function decode(bytes: Uint8Array): string {
+  try {
+    return new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8', { fatal: true }).decode(bytes);
+  } catch (cause) {
+    throw new Error(NOT_TEXT, { cause });
+  }
+}
+
 async function textOf(file: File): Promise<string> {
   if (file.size > MAX_TEXT_BYTES)
     throw new Error('only images of up to 5 MB, and text files of up to 390 KB, can be attached');
   const bytes = new Uint8Array(await file.arrayBuffer());
-  // Windows saves a command's output as UTF-16, with a mark.
-  const text = new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(bytes);
-  if (/\0|^%PDF/.test(text)) throw new Error('it is neither text nor a PNG, JPEG, GIF or WebP image');
+  const text = decode(bytes);
+  if (/\0|^%PDF/.test(text)) throw new Error(NOT_TEXT);
   return text;
 }
 
