@@ -13,18 +13,9 @@ import { safeTips } from './bring-back.js';
 import type { Disk } from './disk.js';
 import { askGit, commitIn, git } from './git.js';
 import { isWithin, realLocation } from './paths.js';
+import type { Clone } from './repository/clone.js';
 
-export interface Clone {
-  root: string;
-  /** The top of the person's checkout, or the machine's copy of `repo`. */
-  source: string;
-  repo?: string;
-  branch: string;
-  /** The commit that it was made from. A new repository has none. */
-  base?: string;
-  /** The folders from which it borrows objects. */
-  objects: string[];
-}
+export type { Clone };
 
 /** The daemon's own record of a Ticket's folder. */
 export interface Site {

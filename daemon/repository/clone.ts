@@ -1,0 +1,50 @@
+/** The daemon's record of a Ticket's clone, or of one of its submodules. Commands cannot change it. */
+import { join } from 'node:path';
+
+export interface Clone {
+  root: string;
+  /** The top of the person's checkout, or the machine's copy of `repo`. */
+  source: string;
+  repo?: string;
+  branch: string;
+  /** The commit that it was made from. A new repository has none. */
+  base?: string;
+  /** The folders from which it borrows objects. */
+  objects: string[];
+  /**
+   * The folder with what the clone borrows from its source: objects, settings and large files. Commands can read it, and
+   * only the daemon writes there. A clone that version 0.1.0 made has none of this and the fields below.
+   */
+  borrowed?: string;
+  /** The hash function that names its objects. */
+  format?: string;
+  /** A submodule's, within its parent's. */
+  gitFolder?: string;
+  /** The source lacks some of its own objects, and fetches them when they are needed. */
+  partial?: boolean;
+  /** Where git logs what it does in commands, which shows whether it ran the project's hooks. Only set if there are any. */
+  trace?: string;
+  /** Those that were filled, by their path. */
+  submodules?: Record<string, Clone>;
+}
+
+export const gitFolderOf = ({ root, gitFolder }: Clone): string => gitFolder ?? join(root, '.git');
+
+/** A place for the daemon's own work on a clone, out of commands' reach. */
+export const scratchFor = ({ root, borrowed }: Clone, name: string): string => `${borrowed ?? root}.${name}`;
+
+export const withSubmodules = (clone: Clone): Clone[] => [
+  clone,
+  ...Object.values(clone.submodules ?? {}).flatMap(withSubmodules),
+];
+
+/** What commands must be able to read outside the clone for git to work in it. */
+export function readableFor(clone: Clone | undefined): string[] {
+  return (clone ? withSubmodules(clone) : []).flatMap(({ repo, source, objects, borrowed }) => [
+    ...(borrowed ? [borrowed] : []),
+    ...(repo ? [source] : borrowed ? [] : objects),
+  ]);
+}
+
+export const variablesFor = (clone: Clone | undefined): Record<string, string> =>
+  clone?.trace ? { GIT_TRACE2_EVENT: clone.trace, GIT_TRACE2_EVENT_BRIEF: '1', GIT_TRACE2_EVENT_NESTING: '1' } : {};
