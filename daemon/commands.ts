@@ -5,11 +5,12 @@ import type { ClaimedCall } from '../domain/calls.js';
 import { audit } from './audit.js';
 import { letIn, type Bench } from './bench.js';
 import { writeChanges } from './changes.js';
-import { updateCopy } from './forge/copies.js';
+import { copyToFetchFrom } from './forge/fetch.js';
 import { Job } from './jobs/job.js';
 import { permit } from './policy/permit.js';
 import type { Reach, Visit } from './policy/reach.js';
 import { toolchainVariables } from './policy/toolchains.js';
+import { variablesFor } from './repository/clone.js';
 import type { Confinement } from './sandbox/confine.js';
 
 function confinementOf({ disk, policy, ticket, who }: Visit, reach: Reach): Confinement {
@@ -36,7 +37,7 @@ async function launch(bench: Bench, job: Job, call: ClaimedCall, input: InputOf<
   const permitted = permit(visit, call, input);
   if (permitted.kind === 'approval') return permitted;
   const { command, interactive = false, timeLimitMs, changes, repo, pull } = input;
-  const copy = repo && (await updateCopy(bench, call.id, repo, pull));
+  const copy = repo && (await copyToFetchFrom(bench, call.id, site.clone, repo, pull));
   const reach = permitted.reach && { ...permitted.reach, read: [...permitted.reach.read, ...(copy ? [copy] : [])] };
   if (changes) await writeChanges(visit, bench.owner, job.files.changes);
 
@@ -49,6 +50,7 @@ async function launch(bench: Bench, job: Job, call: ClaimedCall, input: InputOf<
       timeLimitMs: Math.min(timeLimitMs, policy.jobTime),
       variables: {
         ...(!reach && policy.env),
+        ...variablesFor(site.clone),
         ...(changes && { [CHANGES_VARIABLE]: job.files.changes }),
         ...(copy && { [REPO_VARIABLE]: copy }),
       },

@@ -8,6 +8,7 @@ import { built } from '../../runtime/installation.js';
 import type { Disk } from '../disk.js';
 import { isWithin, realLocation } from '../paths.js';
 import type { Site } from '../places.js';
+import { readableFor } from '../repository/clone.js';
 import type { Policy } from './file.js';
 import { isRegistry } from './schema.js';
 import { toolchainPaths } from './toolchains.js';
@@ -104,7 +105,7 @@ export function reachOf({ disk, policy, ticket, site, who }: Visit, granted: Nee
     ...[...named, ...workspaces].map((root) => join(root, '.env')),
   ]);
   const own = disk.space(ticket);
-  const borrowed = site.clone?.repo ? [site.clone.source] : (site.clone?.objects ?? []);
+  const borrowed = readableFor(site.clone);
 
   return {
     read: [...tools, ...named, ...borrowed, own.jobs, ...(guest ? [] : real([disk.skillsFolder]))],
