@@ -1,6 +1,8 @@
 /** The super-agent command. A subcommand imports its code only when it runs, so that every process stays small. */
 import { Command } from 'commander';
 import { Refusal } from '../domain/errors.js';
+import { givenVariables } from '../runtime/environment.js';
+import { installNetwork } from '../runtime/network.js';
 import type { PartMessage } from '../runtime/part.js';
 import { VERSION } from '../runtime/version.js';
 import { addPartCommands } from './commands/parts.js';
@@ -14,6 +16,16 @@ const program = new Command('super-agent')
   .description('One always-on colleague for a team.')
   .version(VERSION)
   .showHelpAfterError('(add --help for the options)');
+
+program.hook('preAction', () => {
+  try {
+    installNetwork(givenVariables());
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    // The subcommand reads .env again and reports its mistake, which doctor does as one check among others.
+    installNetwork({});
+  }
+});
 
 // --help lists them in this order, which is the one in which a newcomer needs them.
 addStartingCommands(program.commandsGroup('Starting:'));

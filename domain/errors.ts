@@ -25,9 +25,21 @@ export class Unavailable extends Error {
   }
 }
 
+/** A connection failed because of the proxy. The message names the proxy, and never its login. */
+export class ProxyError extends Error {}
+
+/** `fetch` and the clients built on it wrap such an error in their own, which say only that the request failed. */
+export function proxyErrorIn(error: unknown): ProxyError | undefined {
+  if (error instanceof ProxyError) return error;
+  const { cause } = Object(error) as { cause?: unknown };
+  return cause ? proxyErrorIn(cause) : undefined;
+}
+
 export function messageOf(error: unknown): string {
   if (error instanceof AggregateError && !error.message) return error.errors.map(messageOf).join('; ');
-  return error instanceof Error ? error.message : String(error);
+  const message = error instanceof Error ? error.message : String(error);
+  const ofProxy = proxyErrorIn(error)?.message;
+  return ofProxy && !message.includes(ofProxy) ? ofProxy : message;
 }
 
 /** Whether a system call failed with one of the given codes, such as `ENOENT`. */

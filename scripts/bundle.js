@@ -11,7 +11,7 @@ const BUNDLED = [
     (name) => `@temporalio/${name}`,
   ),
   ...['async-mutex', 'commander', 'cookie', 'cron-parser', 'diff', 'dotenv', 'execa', 'express', 'image-size', 'luxon'],
-  ...['ms', 'openai', 'p-map', 'p-retry', 'p-timeout', 'pg', 'pino', 'yaml', 'zod', 'zod-openapi'],
+  ...['ms', 'openai', 'p-map', 'p-retry', 'p-timeout', 'pg', 'pino', 'undici', 'yaml', 'zod', 'zod-openapi'],
 ];
 
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
@@ -42,6 +42,7 @@ await build({
     runner: 'daemon/jobs/runner.ts',
     'workflow-thread': inWorker('workflow/workflow-worker-thread.js'),
     // Tests run these by themselves.
+    network: 'runtime/network.ts',
     pglite: 'cli/embedded/pglite.ts',
     'pglite-server': 'cli/embedded/pglite-server.ts',
     'temporal-cli': 'cli/embedded/temporal-cli.ts',
