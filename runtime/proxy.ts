@@ -106,7 +106,7 @@ export function proxyFor(
   variables: NodeJS.ProcessEnv = process.env,
 ): Proxy | undefined {
   const name = setName(variables, variable) ?? setName(variables, 'ALL_PROXY');
-  return name && !isDirect(target, variables) ? parseProxy(name, variables[name]!) : undefined;
+  return name && !isDirect(target, variables) ? parseProxy(name.toUpperCase(), variables[name]!) : undefined;
 }
 
 export function proxyForUrl(url: URL): Proxy | undefined {
