@@ -1,16 +1,13 @@
 /** Keeps Temporal's Schedules in step with the routines, and fires what is due. */
-import { DAYS_OF_WEEK, MONTHS, ScheduleAlreadyRunning, ScheduleNotFoundError, type Client } from '@temporalio/client';
+import type { Client } from '@temporalio/client';
 import { hasAuthority, personNamed } from '../domain/people.js';
-import { cronFields, occurrenceAt, type Routine } from '../domain/routines.js';
-import { workflowSummary } from '../domain/summaries.js';
+import { occurrenceAt, type Routine } from '../domain/routines.js';
+import { RENEW_AFTER_MS, scheduleTimes } from '../domain/schedule-times.js';
 import { ROUTINE_EVENT } from '../domain/triggers.js';
-import { TASK_QUEUE, workflowId, type WorkflowType } from '../domain/workflows.js';
 import type { Database, Slice } from '../store/database.js';
+import { deleteSchedule, writeSchedule } from './routine-schedules.js';
 
 type Tables = 'routines' | 'settings' | 'triggers' | 'deliveries' | 'outbox';
-
-/** A laptop that was shut at the time still does it on waking, once. */
-const CATCH_UP = '365d';
 
 async function fire(tx: Slice<Tables>, routine: Routine, occurrence: string): Promise<void> {
   const { id, thread, kind, text } = routine;
@@ -52,43 +49,18 @@ export function fireRoutine(db: Database<Tables>, id: string, nowMs: number): Pr
   });
 }
 
-async function createSchedule(temporal: Client, id: string, cron: string, timezone: string): Promise<void> {
-  const { minutes, hours, days, months, weekdays } = cronFields(cron);
-  const calendar = {
-    minute: minutes,
-    hour: hours,
-    dayOfMonth: days,
-    month: months.map((month) => MONTHS[month - 1]!),
-    dayOfWeek: weekdays.map((day) => DAYS_OF_WEEK[day]!),
-  };
-  await temporal.schedule.create({
-    scheduleId: id,
-    spec: { calendars: [calendar], timezone },
-    policies: { catchupWindow: CATCH_UP, overlap: 'BUFFER_ONE' },
-    action: {
-      type: 'startWorkflow',
-      workflowType: 'occurrence' satisfies WorkflowType,
-      workflowId: workflowId('occurrence', id),
-      taskQueue: TASK_QUEUE,
-      args: [id],
-      staticSummary: workflowSummary('occurrence', id),
-    },
-  });
-}
-
 export async function tendRoutine(db: Database<Tables>, temporal: Client, id: string): Promise<number | null> {
   const routine = await db.read.routines.find(id);
   if (!routine) return null;
-  const { active, timing } = routine;
-  if (timing.cron !== undefined) {
-    try {
-      await (active
-        ? createSchedule(temporal, id, timing.cron, timing.timezone)
-        : temporal.schedule.getHandle(id).delete());
-    } catch (error) {
-      // An earlier attempt did it.
-      if (!(error instanceof ScheduleAlreadyRunning || error instanceof ScheduleNotFoundError)) throw error;
-    }
+  const { active, synced, fired, timing } = routine;
+  if (timing.cron !== undefined && active) {
+    await writeSchedule(temporal, id, scheduleTimes(timing.cron, timing.timezone, Date.now()));
+    // A Schedule knows no time from before it was made, and the time that was confirmed may have come meanwhile.
+    const isLate = !synced && fired === null && timing.first !== undefined && Date.parse(timing.first) <= Date.now();
+    if (isLate) await fireRoutine(db, id, Date.now());
+    timing.renew = new Date(Date.now() + RENEW_AFTER_MS).toISOString();
+  } else if (timing.cron !== undefined) {
+    await deleteSchedule(temporal, id);
   }
   await db.transaction((tx) => tx.routines.markSynced(routine));
   if (!active || timing.at === undefined) return null;

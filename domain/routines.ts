@@ -1,12 +1,23 @@
-import { CronExpressionParser } from 'cron-parser';
 import { DateTime } from 'luxon';
 import ms from 'ms';
-import { messageOf, Refusal } from './errors.js';
+import { checkedCron, dueAfter, dueBefore } from './cron.js';
+import { Refusal } from './errors.js';
+import { scheduleZone } from './schedule-times.js';
 import { oneLine } from './text.js';
 import { isTimeZone, localTime } from './time.js';
+import { instantsOf, offsetsOf, wallTimeOf } from './wall-clock.js';
+
+interface Repeating {
+  cron: string;
+  at?: never;
+  /** The time that was confirmed. */
+  first?: string;
+  /** When its Schedule is to be written again. Without this, that is at once. */
+  renew?: string;
+}
 
 /** Once, at an instant; or again and again, by the wall clock of its zone. */
-export type Timing = { timezone: string } & ({ at: string; cron?: never } | { cron: string; at?: never });
+export type Timing = { timezone: string } & ({ at: string; cron?: never } | Repeating);
 
 export interface Routine {
   id: string;
@@ -19,49 +30,35 @@ export interface Routine {
   text: string;
   timing: Timing;
   active: boolean;
+  /** Temporal knows of its newest change. */
+  synced: boolean;
+  /** Its last occurrence. */
+  fired: string | null;
   trigger: string | null;
 }
 
 const MAX_YEARS_AHEAD = 10;
 
-const parseCron = (cron: string, tz: string, currentDate = new Date()) =>
-  CronExpressionParser.parse(cron, { tz, currentDate });
-
-/** The values that each field matches. Temporal gets these, so that it cannot read the expression another way. */
-export function cronFields(cron: string) {
-  const { minute, hour, dayOfMonth, month, dayOfWeek } = parseCron(cron, 'UTC').fields;
-  return {
-    minutes: minute.values.map(Number),
-    hours: hour.values.map(Number),
-    days: dayOfMonth.values.map(Number),
-    months: month.values.map(Number),
-    /** Sunday is 0. */
-    weekdays: [...new Set(dayOfWeek.values.map((day) => Number(day) % 7))],
-  };
+function checkedRepetition(given: string, timezone: string): Timing {
+  const cron = checkedCron(given);
+  if (!scheduleZone(timezone)) throw new Refusal(`a routine needs a named zone, such as Asia/Kolkata, not ${timezone}`);
+  return { cron, timezone, first: nextTime({ cron, timezone }).toISOString() };
 }
 
-function checkedCron(cron: string, timezone: string): Timing {
-  const fields = cron.trim().split(/\s+/);
-  const [, , day = '', , weekday = ''] = fields;
-  if (fields.length !== 5) throw new Refusal('cron needs five fields: minute, hour, day of month, month, day of week');
-  if (/#|(?<![a-z])[LH](?![a-z])/i.test(cron)) throw new Refusal('cron cannot use L, H or #');
-  // Cron takes the two as "either", and Temporal as "both".
-  if (![day, weekday].some((field) => field === '*' || field === '?')) {
-    throw new Refusal('cron cannot name both days of the month and days of the week');
-  }
-  try {
-    parseCron(cron, timezone).next();
-  } catch (error) {
-    throw new Refusal(`cron is not valid (${oneLine(messageOf(error), 100)})`);
-  }
-  return { cron: fields.join(' '), timezone };
+/** A local time that comes twice means the first that is still ahead. An offset in the text decides for itself. */
+function parseMoment(at: string, timezone: string, now: DateTime): DateTime {
+  const text = at.replace(' ', 'T');
+  const read = DateTime.fromISO(text, { zone: 'UTC' });
+  if (!read.isValid || /T.*[Z+[-]/i.test(text)) return read;
+  const instants = instantsOf(read.toMillis(), offsetsOf(timezone));
+  return DateTime.fromMillis(instants.find((instant) => instant >= now.toMillis()) ?? instants[0]);
 }
 
 function checkedMoment(at: string, timezone: string): Timing {
   const now = DateTime.now();
   const parts = /^(\d[\d.]* ?[a-z]+ ?)+$/i.test(at) ? at.match(/\d[\d.]* ?[a-z]+/gi) : null;
   const delay = parts?.reduce((sum, part) => sum + ms(part as ms.StringValue), 0);
-  const moment = delay ? now.plus(delay) : DateTime.fromISO(at.replace(' ', 'T'), { zone: timezone });
+  const moment = delay ? now.plus(delay) : parseMoment(at, timezone, now);
   if (!moment.isValid || (!delay && !/-\d\d[T ]\d/.test(at))) {
     throw new Refusal('at must be a local date and time such as 2027-01-31T15:00, or a delay such as 20m');
   }
@@ -76,27 +73,31 @@ export function timingOf({ at, cron, timezone }: { at?: string; cron?: string; t
   if (!isTimeZone(timezone))
     throw new Refusal(`"${oneLine(timezone, 60)}" is no IANA time zone, such as Europe/Berlin`);
   if (at && !cron) return checkedMoment(at.trim(), timezone);
-  if (cron && !at) return checkedCron(cron, timezone);
+  if (cron && !at) return checkedRepetition(cron, timezone);
   throw new Refusal('it needs either at or cron');
 }
 
-export function nextTime({ at, cron, timezone }: Timing): Date {
-  return cron === undefined ? new Date(at) : parseCron(cron, timezone).next().toDate();
+export function nextTime({ at, cron, timezone }: Timing, now = new Date()): Date {
+  return new Date(cron === undefined ? at : dueAfter(cron, offsetsOf(timezone), now.getTime()));
 }
 
-/**
- * The newest occurrence up to `now`, by the wall clock. All those that were missed while the machine was off come to
- * the same one, and so do the two of an hour that is repeated when summer time ends.
- */
+/** The instants at which the clock shows what it shows at this one: two in an hour that is repeated. */
+function withSameTime(moment: Date, timezone: string): number[] {
+  const offsets = offsetsOf(timezone);
+  return instantsOf(wallTimeOf(moment.getTime(), offsets), offsets);
+}
+
+/** Names the newest occurrence up to `now`. All those that were missed while the machine was off come to the same one. */
 export function occurrenceAt({ at, cron, timezone }: Timing, now: Date): string {
-  const moment =
-    cron === undefined
-      ? new Date(at)
-      : parseCron(cron, timezone, new Date(now.getTime() + 1000))
-          .prev()
-          .toDate();
-  return localTime(moment, timezone);
+  const moment = new Date(cron === undefined ? at : dueBefore(cron, offsetsOf(timezone), now.getTime() + 1000));
+  const isRepeated = withSameTime(moment, timezone)[1] === moment.getTime();
+  return `${localTime(moment, timezone)}${isRepeated ? ', after the clocks went back' : ''}`;
 }
 
-export const describeNext = (timing: Timing): string =>
-  `${localTime(nextTime(timing), timing.timezone)} (${timing.timezone})`;
+export function describeTime(moment: Date, timezone: string): string {
+  const [first, second] = withSameTime(moment, timezone);
+  const which = second === undefined ? '' : `, ${moment.getTime() === first ? 'before' : 'after'} the clocks go back`;
+  return `${localTime(moment, timezone)} (${timezone}${which})`;
+}
+
+export const describeNext = (timing: Timing): string => describeTime(nextTime(timing), timing.timezone);

@@ -1,6 +1,7 @@
 import { DateTime, IANAZone } from 'luxon';
 
-export const HOUR_MS = 3_600_000;
+export const MINUTE_MS = 60_000;
+export const HOUR_MS = 60 * MINUTE_MS;
 export const DAY_MS = 24 * HOUR_MS;
 
 export const isTimeZone = (name: string): boolean => IANAZone.isValidZone(name);

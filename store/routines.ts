@@ -20,7 +20,7 @@ export function routinesTable({ sql, wake }: Session) {
       kind,
       text,
       timing,
-    }: Omit<Routine, 'id' | 'active' | 'trigger'>): Promise<string> {
+    }: Omit<Routine, 'id' | 'active' | 'synced' | 'fired' | 'trigger'>): Promise<string> {
       const id = newId('rtn');
       await sql`
         INSERT INTO routines (id, source, thread, author, kind, text, timing)
@@ -47,12 +47,16 @@ export function routinesTable({ sql, wake }: Session) {
         ORDER BY r.position LIMIT ${limit} OFFSET ${skip}`;
     },
 
-    async markSynced({ id, active }: Routine): Promise<void> {
-      await sql`UPDATE routines SET synced = true WHERE id = ${id} AND active = ${active}`;
+    async markSynced({ id, active, timing }: Routine): Promise<void> {
+      await sql`UPDATE routines SET synced = true, timing = ${json(timing)} WHERE id = ${id} AND active = ${active}`;
     },
 
+    /** The routines whose newest change Temporal does not know, and those whose Schedule is due to be written again. */
     async unsynced(): Promise<string[]> {
-      return (await sql<Routine>`SELECT id FROM routines WHERE NOT synced`).map(({ id }) => id);
+      const rows = await sql<Routine>`
+        SELECT id FROM routines WHERE NOT synced OR (active AND timing ->> 'cron' IS NOT NULL
+          AND coalesce((timing ->> 'renew')::timestamptz <= now(), true))`;
+      return rows.map(({ id }) => id);
     },
 
     /** The routine, unless it has ended or has had this occurrence already. */

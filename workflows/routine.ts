@@ -1,7 +1,7 @@
 import { condition, setHandler } from '@temporalio/workflow';
 import { server, wakeSignal } from './shared.js';
 
-/** Waits for a one-off's time. For a repeating routine it only makes or deletes the Schedule. */
+/** Waits for a one-off's time. For a repeating routine it only writes or deletes the Schedule. */
 export async function routine(id: string): Promise<void> {
   let woken = true;
   setHandler(wakeSignal, () => {

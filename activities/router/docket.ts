@@ -31,7 +31,11 @@ export const decisionSchema = z.object({
     .max(100)
     .optional()
     .describe('schedule, once: a local time such as 2027-01-31T15:00, or a delay such as 20m.'),
-  cron: z.string().max(200).optional().describe('schedule, repeating: five fields, in local time.'),
+  cron: z
+    .string()
+    .max(200)
+    .optional()
+    .describe('schedule, repeating: five fields, in local time. L, 5L and MON#1 work.'),
   timezone: z
     .string()
     .max(100)

@@ -1,6 +1,6 @@
 import { Refusal } from '../../domain/errors.js';
 import { timeZoneOf } from '../../domain/people.js';
-import { describeNext, timingOf } from '../../domain/routines.js';
+import { describeTime, timingOf } from '../../domain/routines.js';
 import { oneLine } from '../../domain/text.js';
 import { type Action, Incomplete } from './docket.js';
 
@@ -21,7 +21,8 @@ export const schedule: Action = async ({ tx, settings }, trigger, { at, cron, ti
   const timing = timingOf({ at, cron, timezone: timezone || timeZoneOf(settings, author) });
   const kind = reminder?.trim() ? 'reminder' : 'routine';
   const id = await tx.routines.add({ source, thread, author, kind, text: what, timing });
-  const when = `${timing.cron ? 'First' : 'Set for'}: ${describeNext(timing)}.`;
+  const first = new Date(timing.cron === undefined ? timing.at : timing.first!);
+  const when = `${timing.cron ? 'First' : 'Set for'}: ${describeTime(first, timing.timezone)}.`;
   await tx.outbox.say(thread, `${text ?? `Scheduled: ${oneLine(what, 200)}`}\n${when}`);
   return `scheduled ${id}`;
 };
