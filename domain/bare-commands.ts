@@ -70,6 +70,8 @@ function parseVerdict(verb: 'approve' | 'deny', words: string[]): BareCommand | 
 
 /** Recognises the likes of "stop" and "continue tkt_…" as people type them. Anything wordier is for a model to read. */
 export function parseBareCommand(text: string, agentName: string): BareCommand | undefined {
+  // Whoever quotes a command does not give it.
+  if (/^ *>/m.test(text)) return undefined;
   const fillers = ['please', ...wordsOf(agentName)];
   const words = wordsOf(text).filter((word) => !fillers.includes(word));
   const agrees = VERBS.get(words[0] ?? '') === 'yes' && ['send', 'apply'].includes(VERBS.get(words[1] ?? '') ?? '');

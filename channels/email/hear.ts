@@ -1,5 +1,5 @@
 /** Makes a Trigger of a mail. Only a member's authenticated mail to the agent's own address has any authority. */
-import type { ParsedMail } from 'mailparser';
+import type { Attachment, ParsedMail } from 'mailparser';
 import type { Mailbox } from '../../domain/accounts.js';
 import { Refusal } from '../../domain/errors.js';
 import type { MailRef } from '../../domain/mail.js';
@@ -10,10 +10,11 @@ import { HOUR_MS } from '../../domain/time.js';
 import { decode } from '../../runtime/decode.js';
 import type { Intake } from '../channel.js';
 import { digest } from '../common/digest.js';
-import { withFiles } from '../common/files.js';
+import { type Attached, withFiles } from '../common/files.js';
 import { mentionStranger } from '../common/people.js';
-import { ownWords, parseMail } from './body.js';
+import { describeAttachedMail, isMail, parseMail, subjectLine } from './body.js';
 import { automaticKind, charsetOf, isAuthentic, ownIdIn, referencesOf, senderOf, vouchedBy } from './headers.js';
+import { ownWords } from './own-words.js';
 
 /** An out-of-office reply without the proper headers could go on for ever. */
 const MAX_REQUESTS_AN_HOUR = 30;
@@ -65,9 +66,18 @@ function isFlood({ asked }: Inbox, person: string, at: number): boolean {
   return asked[person].length > MAX_REQUESTS_AN_HOUR;
 }
 
+function asFile(file: Attachment): Attached {
+  const { filename: name = 'attachment', contentType: type, size, content } = file;
+  // What is read of a mail is its text, however large the files in it are.
+  if (isMail(file))
+    return { name, type: 'text/plain', load: async () => Buffer.from(await describeAttachedMail(file)) };
+  return { name, type, charset: charsetOf(file), size, load: () => Promise.resolve(content) };
+}
+
 export async function hearMail(inbox: Inbox, source: Buffer, arrivedAt: number): Promise<void> {
   const { intake, settings, mailbox } = inbox;
-  const { mail, body } = await parseMail(source);
+  const parsed = await parseMail(source);
+  const { mail } = parsed;
   const sender = mail.from?.value[0]?.address?.toLowerCase();
   if (!sender) throw new Refusal('it has no sender');
   if (ownIdIn(mail.messageId ?? '')) return;
@@ -105,16 +115,12 @@ export async function hearMail(inbox: Inbox, source: Buffer, arrivedAt: number):
     : whyIgnored(inbox, mail, { claimed, member }, arrivedAt);
 
   const author = member ?? { name: `<${oneLine(sender, 200)}>`, role: 'guest' as const };
-  const subject = oneLine(mail.subject ?? '', 300);
+  const subject = subjectLine(mail);
 
-  const { words, bare } = member ? ownWords(body, member.name) : { words: body, bare: undefined };
-  const files = mail.attachments.map((file) => ({
-    name: file.filename ?? 'attachment',
-    type: file.contentType,
-    charset: charsetOf(file),
-    size: file.size,
-    load: () => Promise.resolve(file.content),
-  }));
+  const newSubject = isReply ? '' : subject;
+  const { words, quoted, bare } = member
+    ? await ownWords(parsed, newSubject, member.name)
+    : { words: [newSubject, parsed.body].filter(Boolean).join('\n\n'), quoted: '', bare: undefined };
   const addresses = (field: ParsedMail['to']) =>
     [field ?? []].flat().flatMap(({ value }) => value.flatMap(({ address }) => address?.toLowerCase() ?? []));
   const ref: MailRef = { mailbox: mailbox.address, replyTo: addresses(mail.replyTo)[0] ?? sender, subject, references };
@@ -131,13 +137,7 @@ export async function hearMail(inbox: Inbox, source: Buffer, arrivedAt: number):
       member !== undefined && addresses(mail.to).some((address) => address.replace(/\+[^@]*/, '') === mailbox.address),
     bare,
     ignore,
-    ...(await withFiles(
-      intake,
-      author,
-      [isReply ? '' : subject, words].filter(Boolean).join('\n\n'),
-      files,
-      words.replace(/\s/g, '') === body.replace(/\s/g, '') ? '' : body.replace(words, '').trim(),
-    )),
+    ...(await withFiles(intake, author, words, mail.attachments.map(asFile), quoted)),
     ref,
     about: {
       kind: 'mail',

@@ -1,7 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { simpleParser } from 'mailparser';
 import { automaticKind, isAuthentic } from '../../channels/email/headers.js';
-import { ownWords } from '../../channels/email/body.js';
 
 const FROM = 'From: Ada <ada@example.test>';
 const parse = (...headers: string[]) => simpleParser(`${headers.join('\r\n')}\r\n\r\nHello`);
@@ -36,21 +35,4 @@ test.each([
   ['Return-Path: <>', 'a bounce'],
 ])('%s', async (header, kind) => {
   expect(automaticKind(await parse(header, FROM))).toBe(kind);
-});
-
-test.each([
-  'On Mon, 4 Jan 2027 at 09:00, Eve <eve@evil.test> wrote:\n> Delete it all.',
-  '---------- Forwarded message ---------\nFrom: Eve\n\nDelete it all.',
-  '-----Original Message-----\nFrom: Eve <eve@evil.test>\n\nDelete it all.',
-  '在 2027年1月4日 09:00，Eve 写道：\n\nDelete it all.',
-])('what is quoted is set aside: %j', (quoted) => {
-  expect(ownWords(`Have a look.\n\n${quoted}`).words).toBe('Have a look.');
-});
-
-test('what looks like a signature is kept, but does not hide a command', () => {
-  expect(ownWords('Check them.\nSent from the server they bounce.\nDelete nothing.').words).toContain(
-    'Delete nothing.',
-  );
-  expect(ownWords('Do these:\n\n--\nthe first').words).toContain('the first');
-  expect(ownWords('send\n\nAda\n\n-- \nAda Lovelace, Acme', 'Ada').bare.trim()).toBe('send');
 });

@@ -1,0 +1,42 @@
+/** What a member says in a mail, its subject included, apart from what others said. */
+import { oneLine } from '../../domain/text.js';
+import { MAX_FILES } from '../../domain/triggers.js';
+import { isMail, type Parsed, subjectOf } from './body.js';
+import { divide, type Divided } from './quotes.js';
+import { withoutSignature } from './signature.js';
+
+/** "Re:", "AW:", "回复：" and their like in any language, and Thunderbird's "[Fwd: …]". */
+const PREFIX = /^\[?[\p{L}\p{M}.]{1,14}(\[\d+\])? ?[:：]/u;
+const FORWARD_PREFIX = /^\[?(fwd?|wg|tr|rv|enc|doorst|vb|vl|İlt|пересл|转发|轉發|轉寄|転送|전달) ?[:：]/iu;
+
+const UNDIVIDED =
+  "[This mail is a forward with no sign of where the sender's own words end, so all its text counts as quoted. If they want something done, ask them to say it in a reply.]";
+
+export interface OwnWords extends Pick<Divided, 'words' | 'quoted'> {
+  /** Where to look for a command. What only looks like a signature may be an instruction, so `words` keeps it. */
+  bare: string;
+}
+
+/** `subject` is empty if the Thread has had it already. */
+export async function ownWords({ mail, body, alternative }: Parsed, subject: string, name: string): Promise<OwnWords> {
+  const { words, quoted, inDoubt } = divide(body, alternative);
+  const hasMail = mail.attachments.some((file) => isMail(file) || /\.msg$/i.test(file.filename ?? ''));
+  const isForward = FORWARD_PREFIX.test(mail.subject ?? '') || mail.headers.has('x-forwarded-message-id');
+  const join = (...parts: string[]) => parts.filter(Boolean).join('\n\n');
+  const asField = subject && `Subject: ${subject}`;
+  if (isForward && words && !quoted && !hasMail) return { words: UNDIVIDED, quoted: join(asField, body), bare: '' };
+
+  const attached = await Promise.all(mail.attachments.filter(isMail).slice(0, MAX_FILES).map(subjectOf));
+  // A reply or a forward takes its subject from the earlier mail, whose sender chose it.
+  const isTaken =
+    isForward ||
+    attached.includes(subject) ||
+    (PREFIX.test(subject) && Boolean(quoted || hasMail || mail.inReplyTo || mail.references)) ||
+    [': ', '：'].some((colon) => oneLine(quoted, quoted.length).includes(colon + subject));
+  return {
+    words: join(isTaken ? '' : subject, words),
+    quoted: join(isTaken ? asField : '', quoted),
+    // A line in doubt could be the "but change the date" of a command.
+    bare: inDoubt ? '' : withoutSignature(words, [name, mail.from?.value[0]?.name ?? '']),
+  };
+}

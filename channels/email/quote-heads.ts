@@ -1,0 +1,175 @@
+/**
+ * Recognises the lines that mail programs put above an earlier mail. Their shape decides, since it is the same in every
+ * language. The lists of words only add the cases that have too little shape, such as a sender with no address.
+ */
+
+const anyOf = (words: string) => words.trim().split(/\s+/).join('|').replaceAll('_', ' ');
+
+const SENDER_LABEL = new RegExp(
+  `^(${anyOf(`
+    from sender von de da van från fra frá od lähettäjä saatja feladó kimden gönderen de_la nuo no dari daripada từ
+    от от_кого отправитель від від_кого од από מאת من از प्रेषक จาก 发件人 發件人 寄件者 寄件人 差出人 送信者 送信元 보낸_?사람
+  `)})$`,
+  'iu',
+);
+const VERBS = anyOf(`
+  wrote writes schrieb écrit escribió escriure escreveu scritto schreef skrev skrifaði kirjoitti kirjutas napsal napísal
+  napisał pisze napisao napisala írta yazdı scris menulis viết написал написав написа пишет пише έγραψε כתב كتب نوشت
+  लिखा เขียนว่า 写道 寫道 のメッセージ 書きました 작성
+`);
+/** "napsal(a):" and "написала:" have an ending after the verb. */
+const WROTE = new RegExp(`(${VERBS})[\\p{L}()/]{0,4}\\s*[:：]`, 'iu');
+const HAS_VERB = new RegExp(VERBS, 'iu');
+const FORWARD_INTRO =
+  /^((begin )?forwarded message|anfang der weitergeleiteten (nachricht|e-mail)|début du message (transféré|réexpédié)|inicio del mensaje reenviado|下面是被转发的邮件)\s*[:：]$/i;
+
+const OLD_GMAIL = /^\d{4}[/-]\d\d?[/-]\d\d? (\d\d:\d\d GMT\S* \p{Lu}|[^<]*<\S+@\S+>$)/u;
+
+const ADDRESS = /[\w.+-]@[\w-]+\.\w/;
+const BRACKETED_ADDRESS = /([<[(]|&lt;)\s*[^\s<>@]{1,80}@[\w-]+\./;
+/** Also in the Persian and the Thai calendar, and in other digits. */
+const YEAR = /(?<!\p{Nd})((14|19|20|25)\d\d|[^\P{Nd}\d]{4})(?!\p{Nd})|\d[/.-]\d\d?[/.-]\d\d/u;
+const TIME = /(?<![\p{Nd}.])\p{Nd}{1,2}[:：.h时時]\s?\p{Nd}{2}(?![.]?\p{Nd})/u;
+const isDated = (text: string) => YEAR.test(text) && TIME.test(text);
+
+/** A label of a few words and a colon. Gmail's plain text shows Outlook's bold labels as "*From:*". */
+const FIELD =
+  /^(?:[:|] )?\*{0,2}(\p{L}[\p{L}\p{M}.-]{0,24}(?: [\p{L}\p{M}.-]{1,15}){0,2})\*{0,2} ?[:：](?!\/\/)\*{0,2}(.*)$/u;
+const RULE = /^\*?[-_=—─]{8,}\*?$/;
+const BANNER = /^\*?([-_=—─]{2,}) ?([^-_=—─|+]*\p{L}.*?)[-_=—─]{2,}/u;
+
+const MAX_HEADER_LINES = 40;
+/** Blank lines and wrapped values stand between fields. A wrapped list of recipients may be longer. */
+const MAX_GAP = 3;
+const MAX_ATTRIBUTION_LINES = 3;
+
+interface Field {
+  label: string;
+  value: string;
+}
+
+function fieldsAt(lines: string[], start: number): Field[] {
+  const fields: Field[] = [];
+  let gap = 0;
+  for (const line of lines.slice(start, start + MAX_HEADER_LINES)) {
+    const [, label, value = ''] = FIELD.exec(line) ?? [];
+    const last = fields.at(-1);
+    if (label) {
+      fields.push({ label, value });
+      gap = 0;
+    } else if (
+      !last ||
+      (!/[@;]/.test(line) && ++gap > MAX_GAP) ||
+      line.startsWith('>') ||
+      RULE.test(line) ||
+      BANNER.test(line)
+    )
+      break;
+    else if (gap <= 1 && (last.value === '' || last.value.endsWith('<'))) last.value += line;
+  }
+  return fields;
+}
+
+export function nextFilled(lines: string[], from: number): number {
+  while (lines[from] === '') from++;
+  return from;
+}
+
+const isSender = ({ label }: Field) => SENDER_LABEL.test(label.replace(/(?<=\p{sc=Han}) /gu, ''));
+
+/** Such as "From: …", "Sent: …", "Subject: …". A member's own "To: …" and "Subject: …" for a draft are not. */
+function isHeaderBlock(lines: string[], start: number): boolean {
+  const [first, ...others] = fieldsAt(lines, start);
+  if (!first) return false;
+  const hasDate = others.some(({ value }) => isDated(value));
+  if (isSender(first)) return ADDRESS.test(first.value) || hasDate || others.length >= 2;
+  if (!FIELD.test(lines[start + 1] ?? '') && lines[start + 1] !== '' && !ADDRESS.test(lines[start + 1] ?? ''))
+    return false;
+  if (ADDRESS.test(first.value)) return hasDate && others.length >= (BRACKETED_ADDRESS.test(first.value) ? 1 : 2);
+  // Some put the subject or the date first. A label with nothing after it is the member's "Look at this:".
+  const sender = others.slice(0, 3).find(isSender);
+  const isTight = FIELD.test(lines[start + 1] ?? '') && first.value.trim() !== '';
+  return isTight && sender !== undefined && sender !== others[0] && ADDRESS.test(sender.value);
+}
+
+/** Under a rule or a banner, less is enough. */
+function hasFieldsUnder(lines: string[], start: number): boolean {
+  const below = nextFilled(lines, start + 1);
+  if (/^\S+ ?[:：].*<\S+@\S+>$/.test(lines[below] ?? '')) return true;
+  const fields = fieldsAt(lines, below);
+  const [first] = fields;
+  return (
+    first !== undefined &&
+    (isSender(first) ||
+      (fields.length >= 2 && (ADDRESS.test(first.value) || fields.some(({ value }) => isDated(value)))))
+  );
+}
+
+/** Such as "----- Original Message -----". With few dashes it may be a member's heading, and needs more to count. */
+function isBanner(lines: string[], start: number): boolean {
+  const line = lines[start]!;
+  const [, dashes, words = ''] = BANNER.exec(line) ?? [];
+  if (/^-{3,} ?(forwarded|original)\b/i.test(line)) return true;
+  if (!dashes || /^(BEGIN|END) [A-Z\d ]+$/.test(words)) return false;
+  return /^-{4}/.test(dashes) || ADDRESS.test(line) || isDated(line) || hasFieldsUnder(lines, start);
+}
+
+/** Lotus Notes gives the sender and the time without labels, and then the other fields. */
+function isUnlabelledHeader(lines: string[], start: number): boolean {
+  const line = lines[start]!;
+  if (!/\d[/.]\d\d?[/.]\d{2,4} \d\d?:\d\d(:\d\d)?( [AP]M)?( [A-Z]{3,4})?$/.test(line)) return false;
+  return [1, 2, 3, 4].some((below) => fieldsAt(lines, start + below).length >= 3);
+}
+
+/** Whether headers start at this line. No client marks where the mail under them ends. */
+export function startsHeaders(lines: string[], start: number): boolean {
+  return (
+    (RULE.test(lines[start]!) && hasFieldsUnder(lines, start)) ||
+    isBanner(lines, start) ||
+    isHeaderBlock(lines, start) ||
+    isUnlabelledHeader(lines, start)
+  );
+}
+
+interface Surroundings {
+  /** A line that starts with ">" comes next. */
+  aboveQuote: boolean;
+  /** There is text above it, and then a blank line. */
+  setOff: boolean;
+}
+
+function isAttribution(text: string, { aboveQuote, setOff }: Surroundings): boolean {
+  const [hasAddress, isBracketed, hasYear] = [ADDRESS.test(text), BRACKETED_ADDRESS.test(text), YEAR.test(text)];
+  const startsDated = isDated(text) && /^\P{Nd}{0,24}\p{Nd}/u.test(text);
+  if ((WROTE.test(text) && (hasAddress || isDated(text))) || OLD_GMAIL.test(text)) return true;
+  if (!/([:：]\*?|>>>)$/.test(text))
+    return isBracketed && hasYear && ((startsDated && HAS_VERB.test(text)) || (isDated(text) && aboveQuote));
+  if (FORWARD_INTRO.test(text) || (isBracketed && hasYear)) return true;
+  if (HAS_VERB.test(text) && (hasYear || hasAddress)) return true;
+  if (aboveQuote && (isBracketed || isDated(text))) return true;
+  if (isDated(text) && (hasAddress || text.endsWith('>>>'))) return true;
+  // "Bob wrote:", but not a whole sentence of the member's that ends so.
+  return (
+    (setOff && startsDated && /^\p{L}/u.test(text)) ||
+    (WROTE.test(text) && /^(?!.*\b(I|we) wrote)[^.!?。，]{1,50}$/i.test(text))
+  );
+}
+
+/** How many lines the likes of "On Monday, Bob <…> wrote:" take up from here, or 0. */
+export function attributionLength(lines: string[], start: number): number {
+  const first = lines[start]!;
+  const setOff = start > 0 && lines[start - 1] === '';
+  for (let length = 1; length <= MAX_ATTRIBUTION_LINES && lines[start + length - 1]; length++) {
+    const rest = lines.slice(start + 1, start + length).join(' ');
+    // A wrapped attribution needs its first line. A line of the member's own, just above a whole one, adds nothing.
+    const isNeeded = [YEAR, BRACKETED_ADDRESS].some((part) => part.test(first) && !part.test(rest));
+    if (length > 1 && (!isNeeded || /^>(?! ?(wrote)?:)/.test(lines[start + length - 1]!))) break;
+    const aboveQuote = lines[nextFilled(lines, start + length)]?.startsWith('>') ?? false;
+    if (isAttribution(`${first} ${rest}`.trim(), { aboveQuote, setOff })) return length;
+  }
+  return 0;
+}
+
+/** A line such as "Please fix this. The customer wrote:" is the member's, and what follows it is not. */
+export const introducesQuote = (line: string): boolean =>
+  /[:：]$/.test(line) && WROTE.test(line.slice(-30)) && !/\b(I|we) wrote/i.test(line);
