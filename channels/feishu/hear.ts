@@ -1,12 +1,12 @@
 /** Makes a Trigger of a Feishu message. */
 import { z } from 'zod';
-import { parseJson, parseOrRefuse } from '../../domain/errors.js';
-import { fenced } from '../../domain/text.js';
+import { parseOrRefuse } from '../../domain/errors.js';
 import type { Intake, Listener } from '../channel.js';
-import { withFiles, type Attached } from '../common/files.js';
+import { withFiles } from '../common/files.js';
 import { optionalText } from '../common/optional-text.js';
 import { mentionStranger, whoHas } from '../common/people.js';
 import { FeishuApi } from './api.js';
+import { readContent } from './content.js';
 
 const event = z.object({
   sender: z.object({ sender_id: z.object({ open_id: optionalText }).nullish(), sender_type: optionalText }),
@@ -23,58 +23,17 @@ const event = z.object({
   }),
 });
 
-const element = z.object({
-  tag: optionalText,
-  text: optionalText,
-  href: optionalText,
-  user_id: optionalText,
-  language: optionalText,
-  image_key: optionalText,
-  emoji_type: optionalText,
-});
-const content = z.object({
-  text: optionalText,
-  title: optionalText,
-  content: z.array(z.array(element)).nullish(),
-  image_key: optionalText,
-  file_key: optionalText,
-  file_name: optionalText,
-});
-
-/** A mention stays its key, as it is in plain text. */
-function textOf({ tag, text, href, user_id: mention, language, emoji_type: emoji }: z.infer<typeof element>): string {
-  if (tag === 'code_block') return fenced([text.trimEnd()], language.toLowerCase());
-  return { a: text === href ? href : `[${text}](${href})`, at: mention, emotion: `:${emoji}:`, hr: '---' }[tag] ?? text;
-}
-
-function read(
-  api: FeishuApi,
-  { message_id: id, message_type: type, content: json }: z.infer<typeof event>['message'],
-): { text: string; files: Attached[] } {
-  if (!['text', 'post', 'image', 'file'].includes(type))
-    return { text: `[A message of the type ${JSON.stringify(type)}, which the agent cannot read]`, files: [] };
-  const given = parseOrRefuse(content, parseJson(json));
-  const rows = given.content ?? [];
-  const images = [given, ...rows.flat()].flatMap(({ image_key: key }) => key || []);
-  return {
-    text: [given.text, given.title, ...rows.map((row) => row.map(textOf).join(''))].filter(Boolean).join('\n'),
-    files: [
-      ...images.map((key) => ({ name: 'image', type: 'image/*', load: () => api.download(id, key, 'image') })),
-      ...(given.file_key ? [{ name: given.file_name, load: () => api.download(id, given.file_key, 'file') }] : []),
-    ],
-  };
-}
-
 async function hearEvent(api: FeishuApi, intake: Intake, arrival: unknown): Promise<void> {
   const { sender, message } = parseOrRefuse(event, arrival);
-  const { message_id: id, root_id: root, chat_id: chat } = message;
-  const { text, files } = read(api, message);
+  const { message_id: id, root_id: root, chat_id: chat, message_type: type, content: json } = message;
   const [self, from] = [await api.self(), sender.sender_id?.open_id ?? ''];
   if (from === self || (await intake.threadHolding('feishu', [id]))) return;
 
   const settings = await intake.settings();
   const bot = sender.sender_type !== 'user';
   const author = whoHas(settings, 'feishu', from, '', bot);
+  const nameOf = (who: string) => settings.people.find(({ feishu }) => feishu === who)?.name ?? who;
+  const { text, quoted, files } = await readContent(api, { id, type, json }, bot, nameOf);
   const mentions = message.mentions ?? [];
   const named = text.replace(/@_user_\d+/g, (key) => {
     const { name, id: who } = mentions.find((each) => each.key === key) ?? {};
@@ -93,7 +52,7 @@ async function hearEvent(api: FeishuApi, intake: Intake, arrival: unknown): Prom
     thread: `${chat}/${root || id}`,
     scope: chat,
     ...(isDirect ? { chat: author.name, topLevel: !root } : { room: chat }),
-    ...(await withFiles(intake, author, named, files)),
+    ...(await withFiles(intake, author, named, files, quoted)),
     event: 'message',
     author,
     bot,

@@ -11,6 +11,7 @@ import { withFiles } from '../common/files.js';
 import { optionalText } from '../common/optional-text.js';
 import { mentionStranger, whoHas } from '../common/people.js';
 import { SlackApi } from './api.js';
+import { withSummary, wordsIn } from './blocks.js';
 import type { Arrival } from './events.js';
 import { fromMrkdwn, mentionsIn } from './text.js';
 
@@ -35,7 +36,8 @@ export const slackMessage = z.object({
       z.object({ name: optionalText, mimetype: optionalText, size: z.number().optional(), url_private: optionalText }),
     )
     .default([]),
-  attachments: z.array(z.object({ text: optionalText, fallback: optionalText })).default([]),
+  blocks: z.unknown().optional(),
+  attachments: z.unknown().optional(),
   metadata: z.object({ event_payload: z.object({ id: z.unknown().optional() }) }).nullish(),
 });
 type SlackMessage = z.infer<typeof slackMessage>;
@@ -69,6 +71,15 @@ async function authorOf(
   return whoHas(settings, 'slack', user, isKnown ? '' : await api.nameOf(user), false);
 }
 
+/**
+ * Bots put their words in blocks and attachments. A person's blocks repeat their text, and their attachments are what
+ * they have shared, forwarded or linked to.
+ */
+function wordsOf({ text, blocks, attachments, bot_id: bot }: SlackMessage): { own: string; quoted: string } {
+  if (bot) return { own: withSummary(text, wordsIn([blocks, attachments])), quoted: '' };
+  return { own: text || wordsIn(blocks), quoted: wordsIn(attachments) };
+}
+
 export async function hearButton(
   hearing: Hearing,
   { user, says, root, at }: Extract<Arrival, { type: 'button' }>,
@@ -95,8 +106,10 @@ export async function hearMessage(hearing: Hearing, given: unknown): Promise<voi
   // A message also changes when a link in it unfurls.
   if (isChange && (!message.edited || !SPOKEN.includes(message.subtype))) return;
 
-  const { ts, thread_ts: root = ts, text, files, attachments, bot_id: bot } = message;
-  const key = `${conversation}/${ts}/${digest(intake.asDeferred(text))}`;
+  const { ts, thread_ts: root = ts, text, files, bot_id: bot } = message;
+  const { own, quoted } = wordsOf(message);
+  // A bot may edit its blocks and leave its text as it was.
+  const key = `${conversation}/${ts}/${digest(intake.asDeferred(bot && message.edited ? own : text))}`;
   const self = await api.self();
   if (
     (bot && bot === self.bot_id) ||
@@ -106,9 +119,9 @@ export async function hearMessage(hearing: Hearing, given: unknown): Promise<voi
     return;
 
   const author = await authorOf(hearing, message);
-  const mentioned = mentionsIn(text);
+  const mentioned = mentionsIn(own);
   const names = new Map<string, string>();
-  for (const id of mentioned.slice(0, MAX_NAMES)) {
+  for (const id of [...new Set([...mentioned, ...mentionsIn(quoted)])].slice(0, MAX_NAMES)) {
     names.set(
       id,
       id === self.user_id
@@ -122,9 +135,6 @@ export async function hearMessage(hearing: Hearing, given: unknown): Promise<voi
       `${author.name} wrote to the agent on Slack, and is a guest. To let them in, give a person that id as "slack" in settings.`,
     );
 
-  // Bots put their words in attachments. A person's are what they have shared or linked to.
-  const attached = fromMrkdwn(attachments.map((each) => each.text || each.fallback).join('\n'), names);
-  const own = [fromMrkdwn(text, names), bot && attached].filter(Boolean).join('\n');
   const loads = files.map(({ name, mimetype: type, size, url_private: url }) => ({
     name,
     type,
@@ -133,7 +143,7 @@ export async function hearMessage(hearing: Hearing, given: unknown): Promise<voi
   }));
   await intake.accept({
     ...placeOf(hearing, author, root),
-    ...(await withFiles(intake, author, own, loads, bot ? '' : attached)),
+    ...(await withFiles(intake, author, fromMrkdwn(own, names), loads, fromMrkdwn(quoted, names))),
     key,
     event: message.edited ? 'edit' : 'message',
     author,

@@ -2,7 +2,7 @@
 import { lexer, type MarkedToken, type Token } from 'marked';
 
 /** With these three escaped, no text can mention or link to anything. */
-const escape = (text: string) => text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+export const escape = (text: string) => text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
 const unescape = (text: string) => text.replaceAll('&lt;', '<').replaceAll('&gt;', '>').replaceAll('&amp;', '&');
 
 /** Slack has no longer fence, so backticks in the code are kept apart. */
