@@ -1,9 +1,10 @@
 /** What a merge, a push or a failure of CI means for the Tickets on a pull request. No rule and no model has a say. */
 import type { Fact } from '../domain/forge.js';
 import type { Ticket } from '../domain/tickets.js';
+import type { Trigger } from '../domain/triggers.js';
 import type { Slice } from '../store/database.js';
 
-type Tx = Slice<'pulls' | 'tickets'>;
+type Tx = Slice<'pulls' | 'tickets' | 'lifecycle'>;
 
 const MAX_ON_PULL = 100;
 
@@ -18,6 +19,13 @@ export async function reopenPull(tx: Tx, thread: string): Promise<void> {
   for (const ticket of await tx.tickets.onThread(thread, MAX_ON_PULL)) {
     if (ticket.pull?.thread === thread && !ticket.pull.open) await tx.pulls.reopen(ticket, ticket.pull);
   }
+}
+
+/** No Worker can approve a run or start a runner, so its people are told and it is not woken. */
+export async function tellOfStuckChecks(tx: Tx, { thread, text }: Trigger, tickets: Ticket[]): Promise<string> {
+  const publishers = tickets.filter(({ pull }) => pull?.thread === thread);
+  for (const ticket of publishers) await tx.lifecycle.report(ticket, { status: 'progress', notice: true, text });
+  return `told to the people of ${publishers.map(({ id }) => id).join(', ') || 'no Ticket'}`;
 }
 
 /** A push is news to all but its pusher. A failure is for its pusher alone to mend, and only so many times. */

@@ -10,12 +10,12 @@ import { isId } from '../domain/ids.js';
 import { hasAuthority } from '../domain/people.js';
 import type { Settings } from '../domain/settings.js';
 import { hasEnded, hears, type Ticket } from '../domain/tickets.js';
-import type { Incoming, Thread, Trigger } from '../domain/triggers.js';
+import { CI_STUCK_EVENT, type Incoming, type Thread, type Trigger } from '../domain/triggers.js';
 import { tellOperator } from '../runtime/part.js';
 import type { Database, Slice } from '../store/database.js';
 import { isAddressed } from './addressing.js';
 import { obey, type BareTables } from './bare/index.js';
-import { closePull, concerned, reopenPull } from './facts.js';
+import { closePull, concerned, reopenPull, tellOfStuckChecks } from './facts.js';
 
 export type IntakeTables = BareTables | 'lifecycle' | 'images' | 'machines' | 'pulls' | 'messages' | 'measures';
 
@@ -45,6 +45,7 @@ async function subscribers(tx: Slice<IntakeTables>, thread: string, { author }: 
 }
 
 async function deliver(tx: Slice<IntakeTables>, trigger: Trigger, subscribed: Ticket[], fact?: Fact): Promise<string> {
+  if (fact && trigger.event === CI_STUCK_EVENT) return tellOfStuckChecks(tx, trigger, subscribed);
   const tickets = await concerned(tx, fact, subscribed);
   for (const ticket of tickets) await tx.lifecycle.pass(ticket, trigger);
   if (subscribed.length > 0)

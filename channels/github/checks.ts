@@ -1,20 +1,36 @@
-/** CI's results, in one form whether they come as statuses, as check runs or as the jobs of Actions. */
+/** CI's results, in one form whether they come as statuses, as check runs, or as the runs and jobs of Actions. */
 import { z } from 'zod';
 import { optionalText } from '../common/optional-text.js';
 
 export interface Check {
   name: string;
-  state: 'pending' | 'passed' | 'failed';
+  state: 'pending' | 'passed' | 'failed' | 'needs a person';
+  /** What that person must do. */
+  needs?: string;
   url: string;
   summary: string;
   /** The Actions job that has its log. */
   job?: number;
 }
 
+const FAILED = ['failure', 'error', 'timed_out', 'startup_failure'];
 /** A cancelled check says nothing about the code. */
-export function stateOf(word: string): Check['state'] {
-  if (['failure', 'error', 'timed_out', 'startup_failure'].includes(word)) return 'failed';
-  return ['success', 'neutral', 'skipped', 'cancelled', 'stale', 'warning'].includes(word) ? 'passed' : 'pending';
+const PASSED = ['success', 'neutral', 'skipped', 'cancelled', 'stale', 'warning'];
+const UNDER_WAY = ['', 'pending', 'queued', 'requested', 'in_progress', 'expected'];
+const NEEDS = new Map([
+  ['action_required', 'needs someone to approve it, or to do what its page says'],
+  ['waiting', "waits for its environment's reviewers or timer"],
+]);
+
+/** `word` is the conclusion, or the status while there is none. Only words that are known to change count as pending. */
+export function stateOf(word: string): Pick<Check, 'state' | 'needs'> {
+  if (FAILED.includes(word)) return { state: 'failed' };
+  if (PASSED.includes(word)) return { state: 'passed' };
+  if (UNDER_WAY.includes(word)) return { state: 'pending' };
+  return {
+    state: 'needs a person',
+    needs: NEEDS.get(word) ?? `reports ${JSON.stringify(word)}, which is neither a pass nor a failure`,
+  };
 }
 
 export const statusCheck = z
@@ -27,17 +43,56 @@ export const statusCheck = z
   })
   .transform((given): Check => ({
     name: given.context,
-    state: stateOf(given.state || given.status),
+    ...stateOf(given.state || given.status),
     url: given.target_url,
     summary: given.description,
   }));
 
-export const jobCheck = z
-  .object({ id: z.number(), name: optionalText, conclusion: optionalText, html_url: optionalText })
-  .transform(({ id, name, conclusion, html_url: url }): Check => ({
-    name,
-    state: stateOf(conclusion),
-    url,
-    summary: '',
-    job: id,
-  }));
+/** What check runs, workflow runs and jobs have in common. */
+export const run = z.object({
+  id: z.number(),
+  name: optionalText,
+  status: optionalText,
+  conclusion: optionalText,
+  html_url: optionalText,
+});
+
+export function checkOf({ name, status, conclusion, html_url: url }: z.infer<typeof run>): Check {
+  return { name, ...stateOf(conclusion || status), url, summary: '' };
+}
+
+export const jobCheck = run.transform((job): Check => ({ ...checkOf(job), job: job.id }));
+
+export const workflowRun = run.extend({
+  // Forgejo has the file's name here.
+  workflow_id: z.union([z.number(), z.string()]).nullish(),
+  check_suite_id: z.number().nullish(),
+  event: optionalText,
+});
+export type WorkflowRun = z.infer<typeof workflowRun>;
+
+/** A run that awaits approval, or whose file is invalid, has no job and no check run that would say so. */
+export function checkOfEmptyRun(given: WorkflowRun): Check[] {
+  const check = checkOf(given);
+  if (check.state === 'passed' || !(given.conclusion || given.status)) return [];
+  const summary =
+    check.state === 'failed' ? "It started no job. Its page says why; the workflow's file may be invalid." : '';
+  return [{ ...check, summary }];
+}
+
+const GITEA_BLOCKED = 'Blocked by required conditions';
+
+/**
+ * Gitea calls a job pending whether it is under way or held back. A job is also held back by the ones that it needs, so
+ * only a run in which all are held back cannot start by itself.
+ */
+export function withHeldRuns(checks: Check[]): Check[] {
+  const runOf = ({ url }: Check) => /\/actions\/runs\/(\d+)/.exec(url)?.[1];
+  const isHeld = ({ state, summary }: Check) => state === 'pending' && summary === GITEA_BLOCKED;
+  const moving = new Set(checks.filter((check) => !isHeld(check)).map(runOf));
+  return checks.map((check) =>
+    isHeld(check) && !moving.has(runOf(check))
+      ? { ...check, state: 'needs a person', needs: 'is held back, most likely until someone approves its run' }
+      : check,
+  );
+}

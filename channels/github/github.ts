@@ -1,15 +1,12 @@
 import { z } from 'zod';
 import { optionalText } from '../common/optional-text.js';
-import { type Check, stateOf } from './checks.js';
+import { type Check, checkOf, checkOfEmptyRun, run } from './checks.js';
 import { ifDeclined } from './declined.js';
 import { type Handover, type NewReview, Repository } from './repository.js';
 import { account, type CodeRef, inlineComment, type InlineComment, pull, type PullRequest, time } from './shapes.js';
 
-const checkRun = z.object({
-  id: z.number(),
-  name: optionalText,
-  conclusion: optionalText,
-  html_url: optionalText,
+const checkRun = run.extend({
+  check_suite: z.object({ id: z.number() }).nullish(),
   app: z.object({ slug: optionalText }).nullish(),
   output: z.object({ title: optionalText, summary: optionalText, text: optionalText }).nullish(),
 });
@@ -48,13 +45,16 @@ export class GitHubRepository extends Repository {
 
   private async checkRuns(commit: string): Promise<Check[]> {
     const runs = await this.list(checkRun, `/commits/${commit}/check-runs`, {}, { field: 'check_runs' });
-    return runs.map(({ id, name, conclusion, html_url: url, app, output }) => ({
-      name,
-      state: stateOf(conclusion),
-      url,
-      summary: [output?.title, output?.summary, output?.text].filter(Boolean).join('\n'),
-      job: app?.slug === 'github-actions' ? id : undefined,
-    }));
+    const suites = new Set(runs.map(({ check_suite: suite }) => suite?.id));
+    const workflows = await this.workflowRuns(commit).catch(ifDeclined([], 403, 404));
+    return [
+      ...runs.map(({ app, output, ...rest }) => ({
+        ...checkOf(rest),
+        summary: [output?.title, output?.summary, output?.text].filter(Boolean).join('\n'),
+        job: app?.slug === 'github-actions' ? rest.id : undefined,
+      })),
+      ...workflows.filter(({ check_suite_id: suite }) => suite && !suites.has(suite)).flatMap(checkOfEmptyRun),
+    ];
   }
 
   /** A fine-grained token cannot be given the permission for check runs, but can see those of Actions another way. */

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { parseOrRefuse } from '../../domain/errors.js';
 import { repoName } from '../../domain/forge.js';
 import { optionalText } from '../common/optional-text.js';
+import { stateOf } from './checks.js';
 import {
   closing,
   commenting,
@@ -73,9 +74,10 @@ const reader =
   (payload: unknown) =>
     read({ ...parseOrRefuse(common, payload), ...parseOrRefuse(z.object(shape), payload) }, payload);
 
-const finished = z.object({ head_sha: optionalText });
-const ci = (action: string, { head_sha: commit }: { head_sha: string }): Happening[] =>
-  action === 'completed' ? [{ type: 'changed', commit }] : [];
+const finished = z.object({ head_sha: optionalText, status: optionalText, conclusion: optionalText });
+/** A run that needs approval says so when it is requested, and may never complete. */
+const ci = (action: string, { head_sha: commit, status, conclusion }: z.infer<typeof finished>): Happening[] =>
+  action === 'completed' || stateOf(conclusion || status).needs ? [{ type: 'changed', commit }] : [];
 
 const giteaReview = reader({ pull_request: issue }, (event) => [
   { type: 'reviews', topic: topicOf(event.pull_request) },

@@ -4,7 +4,7 @@ import type { Description, InlineRemark } from '../../domain/forge.js';
 import { optionalText } from '../common/optional-text.js';
 import { mentionStranger } from '../common/people.js';
 import { type Answer, Api, type Ask } from './api.js';
-import { type Check, jobCheck, statusCheck } from './checks.js';
+import { type Check, checkOfEmptyRun, jobCheck, statusCheck, workflowRun, type WorkflowRun } from './checks.js';
 import { Declined, ifDeclined } from './declined.js';
 import * as shapes from './shapes.js';
 import type { Account, CodeRef, Comment, InlineComment, Issue, PullRequest, Ref, Review } from './shapes.js';
@@ -95,12 +95,26 @@ export abstract class Repository {
     return this.list(statusCheck, `/commits/${commit}/status`, {}, { field: 'statuses' });
   }
 
+  /** The newest run of each workflow for each event. One that has been superseded keeps its old conclusion. */
+  protected async workflowRuns(commit: string): Promise<WorkflowRun[]> {
+    const runs = await this.list(
+      workflowRun,
+      '/actions/runs',
+      { head_sha: commit },
+      { field: 'workflow_runs', pages: 1 },
+    );
+    return runs.filter(
+      ({ id, workflow_id: workflow, event }) =>
+        !workflow || !runs.some((other) => other.workflow_id === workflow && other.event === event && other.id > id),
+    );
+  }
+
   protected async actionsJobs(commit: string): Promise<Check[]> {
-    const run = z.object({ id: z.number() });
-    const runs = await this.list(run, '/actions/runs', { head_sha: commit }, { field: 'workflow_runs', pages: 1 });
     const checks: Check[] = [];
-    for (const { id } of runs)
-      checks.push(...(await this.list(jobCheck, `/actions/runs/${id}/jobs`, {}, { field: 'jobs' })));
+    for (const run of await this.workflowRuns(commit)) {
+      const jobs = await this.list(jobCheck, `/actions/runs/${run.id}/jobs`, {}, { field: 'jobs' });
+      checks.push(...(jobs.length > 0 ? jobs : checkOfEmptyRun(run)));
+    }
     return checks;
   }
 

@@ -13,6 +13,11 @@ export interface Watched {
   since: number;
   /** The failures that a Trigger has told of. */
   told: string[];
+  /** Since when some check has been pending, or none has started. */
+  pendingSince?: number;
+  /** Since when a check has needed a person who has not been told, and the checks of which they have been. */
+  stuckSince?: number;
+  toldStuck?: string[];
   conflictSince?: number;
   /** Looks in a row at which the forge did not know whether it can be merged. */
   unsure?: number;

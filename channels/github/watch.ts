@@ -10,6 +10,7 @@ import { tellFact } from './post.js';
 import { Repository } from './repository.js';
 import { DEFAULT_BRANCH, type Round, type Watched } from './round.js';
 import type { PullRequest } from './shapes.js';
+import { watchStuck, withOverdue } from './stuck-checks.js';
 
 const MAX_LOGS = 3;
 const SHOWN_CHARS = 3000;
@@ -38,10 +39,10 @@ async function watchChecks(
   repository: Repository,
   thread: string,
   watched: Watched,
+  checks: Check[],
   isBranch: boolean,
 ): Promise<number> {
   const { commit } = watched;
-  const checks = await repository.checks(commit);
   const failed = checks.filter(({ state }) => state === 'failed');
   const names = failed.map(({ name }) => name).sort();
   if (names.some((name) => !watched.failing.includes(name))) watched.since = Date.now();
@@ -99,9 +100,13 @@ export async function watchPull(round: Round, repository: Repository, number: nu
   const before = watched[number];
   if (before && before.commit !== commit) await hear(round, { type: 'pushed', topic: topicOf(pull), commit });
   const now = (watched[number] = before?.commit === commit ? before : { commit, failing: [], since: 0, told: [] });
+  const conflictsMs = await watchConflicts(round, repository, pull, now);
+  const thread = issueKey(round.repo, number);
+  const checks = withOverdue(round, now, await repository.checks(commit));
   return Math.min(
-    await watchConflicts(round, repository, pull, now),
-    await watchChecks(round, repository, issueKey(round.repo, number), now, false),
+    conflictsMs,
+    await watchStuck(round, thread, pull.html_url, now, checks),
+    await watchChecks(round, repository, thread, now, checks, false),
   );
 }
 
@@ -112,5 +117,12 @@ export async function watchDefaultBranch(round: Round, repository: Repository): 
   const commit = await repository.tipOf(defaultBranch);
   if (!commit) return Infinity;
   const now = (watched[DEFAULT_BRANCH] = { failing: [], since: 0, told: [], ...watched[DEFAULT_BRANCH], commit });
-  return watchChecks(round, repository, branchKey(round.repo, defaultBranch), now, true);
+  return watchChecks(
+    round,
+    repository,
+    branchKey(round.repo, defaultBranch),
+    now,
+    await repository.checks(commit),
+    true,
+  );
 }

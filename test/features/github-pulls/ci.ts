@@ -55,6 +55,20 @@ export function ciTests(): void {
     expect(await task.complete(publish())).toMatch(/^Pushed/);
   });
 
+  test('the person hears of a check that needs them, and of one that never ends, and the Worker sleeps on', async () => {
+    const { task, commit: head } = await inReview();
+    const calls = agent.model.asksOf(task.id).length;
+    await github.check(head, 'unit', null);
+    await github.check(head, 'deploy', 'action_required');
+    await agent.hears(task.thread, '`deploy` needs someone to approve it');
+
+    await agent.configure({ limits: { jobTime: '2s' } });
+    await github.check(head, 'lint', 'success');
+    await agent.hears(task.thread, '`unit` is taking very long');
+    expect(await agent.triggers('`deploy`')).toMatchObject([{ event: 'ci_stuck' }, { event: 'report' }]);
+    expect(agent.model.asksOf(task.id)).toHaveLength(calls);
+  });
+
   test('a Worker can wait for the checks and read a log, even where its token cannot see check runs', async () => {
     github.intercept = (heard) =>
       void (
