@@ -1,10 +1,14 @@
 import { z } from 'zod';
 import { messageOf, parseOrRefuse, Refusal } from '../../domain/errors.js';
+import type { JsonObject } from '../../domain/json-schema.js';
+import { fitArguments } from '../../domain/tool-arguments.js';
 import type { Entry, ModelResponse, ToolCall } from '../../domain/transcript.js';
 import type { ToolDefinition } from '../model/prompt.js';
 
 export interface Tool<Context, Result> {
   definition: ToolDefinition;
+  /** Brings the model's arguments into shape. By default they are fitted to the definition, as for a built-in tool. */
+  fit?(args: JsonObject): JsonObject;
   /** Throws a Refusal for a mistake that the model can correct. */
   run(args: unknown, context: Context): Promise<Result>;
 }
@@ -35,9 +39,14 @@ export function defineTool<Args, Context, Result>(
 
 const MAX_CALLS_PER_RESPONSE = 25;
 
-/** Models write null for an argument that they mean to leave out. */
-function argumentsOf(call: ToolCall, { cutOff }: ModelResponse): unknown {
-  if (call.malformed === undefined) return JSON.parse(call.arguments, (_key, value: unknown) => value ?? undefined);
+/** What a call means, in the shape of its tool's schema. */
+export function argumentsFor(tool: Pick<Tool<never, unknown>, 'definition' | 'fit'>, call: ToolCall): JsonObject {
+  const given = JSON.parse(call.arguments) as JsonObject;
+  return tool.fit?.(given) ?? fitArguments(given, tool.definition.parameters, 'built-in');
+}
+
+function requireWellFormed(call: ToolCall, { cutOff }: ModelResponse): void {
+  if (call.malformed === undefined) return;
   throw new Refusal(
     cutOff
       ? 'your output was cut off at its length limit, in the middle of these arguments. Do it in smaller pieces'
@@ -63,7 +72,8 @@ export async function dispatch<Context, Result>(
         throw new Refusal(
           `there is no tool "${call.name}". Yours are: ${tools.map(({ definition }) => definition.name).join(', ')}`,
         );
-      dispatched.push({ call, result: await tool.run(argumentsOf(call, response), context) });
+      requireWellFormed(call, response);
+      dispatched.push({ call, result: await tool.run(argumentsFor(tool, call), context) });
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       dispatched.push({ call, mistake: `Error, nothing was done: ${messageOf(error)}` });

@@ -5,6 +5,8 @@ import { head } from '../../domain/text.js';
 import { MAX_REPORT_CHARS } from '../../domain/tickets.js';
 import type { ModelResponse } from '../../domain/transcript.js';
 import type { Trigger } from '../../domain/triggers.js';
+import { argumentsFor } from '../conversation/tools.js';
+import { routeTool } from './decisions.js';
 
 const worded = z.object({
   decisions: z.array(z.object({ trigger: z.unknown(), text: z.unknown().optional() }).nullable().catch(null)),
@@ -12,9 +14,7 @@ const worded = z.object({
 
 /** What the Router is told, once, if it has written too much for a chat. What is still too long then is cut. */
 export function tooLong({ toolCalls }: ModelResponse, batch: Trigger[]): string | undefined {
-  const decisions = toolCalls.flatMap(
-    ({ arguments: given }) => worded.safeParse(JSON.parse(given)).data?.decisions ?? [],
-  );
+  const decisions = toolCalls.flatMap((call) => worded.safeParse(argumentsFor(routeTool, call)).data?.decisions ?? []);
   const faults = decisions.flatMap((decision) => {
     const { id, channel = '' } = batch.find((each) => each.id === decision?.trigger) ?? {};
     const { maxWords = Infinity } = traitsOf(channel);

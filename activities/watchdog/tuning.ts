@@ -45,7 +45,8 @@ export const changeTool = defineTool(
       .max(200)
       .describe('Such as prompts.router.add, rules.0 or policies.1.mode. Positions count from 0.'),
     action: z.enum(['set', 'insert', 'remove']).describe('insert: into a list, before that position.'),
-    text: z.string().max(32_000).optional().describe('The value, if it is text.'),
+    // `min(0)` says that an empty text is a value here, and not a field that was left out.
+    text: z.string().min(0).max(32_000).optional().describe('The value, if it is text.'),
     yaml: z.string().max(32_000).optional().describe('Any other value, such as { channel: slack, admit: ignore }.'),
   }),
   ({ path, action, text, yaml }, { draft }: Tuning) => {
