@@ -84,6 +84,8 @@ export function outboxTable(session: Session) {
   return {
     say,
 
+    hasUsed: async (key: string) => (await sql`SELECT FROM outbox WHERE key = ${key}`).length > 0,
+
     react: (trigger: Trigger) => say(trigger, '', { key: reactionKey(trigger), courtesy: 'reaction' }),
 
     /** Says that a request has been taken up, unless a reaction says so. A mail is not worth that. */

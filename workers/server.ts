@@ -1,5 +1,6 @@
 import { createActivities } from '../activities/index.js';
 import { McpServers } from '../activities/mcp/servers.js';
+import { tellOwners } from '../activities/mcp/tell-owners.js';
 import { checkEndpoint } from '../activities/model/client.js';
 import { connectChannels } from '../channels/index.js';
 import { messageOf } from '../domain/errors.js';
@@ -36,7 +37,7 @@ export async function startWorker(env: Environment): Promise<Part> {
       db,
       temporal,
       endpoints,
-      mcp: new McpServers(env),
+      mcp: new McpServers(env, (note) => tellOwners(db, note)),
       outside: await connectChannels(env),
       wake,
     }),

@@ -1,20 +1,39 @@
 import type { Client, Tool } from '@modelcontextprotocol/client';
+import { z } from 'zod';
 import { messageOf, Refusal } from '../../domain/errors.js';
-import { MCP_VARIABLE, type McpServer } from '../../domain/mcp.js';
-import { redactor, type Secrets } from '../../domain/secrets.js';
+import type { McpServer } from '../../domain/mcp.js';
+import { redactor } from '../../domain/secrets.js';
 import { oneLine } from '../../domain/text.js';
 import type { Environment } from '../../runtime/environment.js';
 import { log } from '../../runtime/log.js';
+import { type Offer, offerOf } from './offer.js';
+import { secretsOf, transportTo } from './transport.js';
 
 /** Long enough for `npx` to fetch a server. */
 const CONNECT_MS = 30_000;
 const STALE_MS = { listed: 300_000, failed: 15_000 };
-/** Shorter values, such as a port, would match all over ordinary text. */
-const SHORTEST_SECRET = 6;
+const MAX_PAGES = 64;
 
-export interface Listing {
-  tools: Tool[];
+export interface Listing extends Offer {
+  /** Why the server cannot be reached. The tools are then those that it listed last. */
   problem?: string;
+}
+
+const page = z.object({ tools: z.array(z.unknown()), nextCursor: z.string().nullish() });
+
+/** The client's own `listTools` refuses the whole list if one tool in it is malformed. */
+async function listTools(client: Client): Promise<unknown[]> {
+  if (!client.getServerCapabilities()?.tools) return [];
+  const tools: unknown[] = [];
+  let cursor: string | undefined;
+  for (let pages = 0; pages < MAX_PAGES; pages++) {
+    const params = cursor ? { cursor } : {};
+    const answer = await client.request({ method: 'tools/list', params }, page, { timeout: CONNECT_MS });
+    tools.push(...answer.tools);
+    if (!answer.nextCursor || answer.nextCursor === cursor) return tools;
+    cursor = answer.nextCursor;
+  }
+  throw new Error(`its list of tools has over ${MAX_PAGES} pages`);
 }
 
 /** This process's connection to one MCP server, opened when it is needed and again after it has broken. */
@@ -32,10 +51,10 @@ export class Link {
 
   /** Only the first look waits for the server. After that a slow or dead one holds up no step. */
   async list(): Promise<Listing> {
-    const known = await (this.listing ??= this.fetchListing([]));
+    const known = await (this.listing ??= this.fetchListing({ tools: [], notes: [] }));
     if (Date.now() > this.staleAt) {
       this.staleAt = Infinity;
-      void this.fetchListing(known.tools).then((fresh) => (this.listing = Promise.resolve(fresh)));
+      void this.fetchListing(known).then((fresh) => (this.listing = Promise.resolve(fresh)));
     }
     return known;
   }
@@ -47,15 +66,18 @@ export class Link {
       // A server that has restarted has forgotten the session. Only something harmless may be sent twice to find out.
       const alive = async () => {
         const client = await this.connected();
-        await client.listTools(undefined, { timeout: CONNECT_MS, cacheMode: 'refresh' });
-        return client;
+        return { client, listed: await listTools(client) };
       };
-      const client = await alive()
+      const { client, listed } = await alive()
         .catch(() => this.disconnect().then(alive))
         .catch((error: unknown) => {
           throw new Refusal(`nothing was sent. ${this.unavailable(error)}`);
         });
-      return await client.callTool({ name, arguments: args }, options);
+      // The client copies some arguments into headers, as the input schema says. It is given no output schema: an
+      // answer that departs from that is still the answer of a call that has had its effect.
+      const [tool] = offerOf({ ...this.server, tools: [name] }, listed).tools;
+      const toolDefinition = { name, inputSchema: tool?.inputSchema ?? {} } as Tool;
+      return await client.callTool({ name, arguments: args }, { ...options, toolDefinition });
     } finally {
       if (--this.calls === 0 && this.retired) await this.disconnect();
     }
@@ -69,10 +91,7 @@ export class Link {
 
   /** Servers quote what they were given, above all in errors. */
   redact(text: string): string {
-    const secrets = Object.entries(this.env).filter(
-      ([name, value]) => name.startsWith('MCP_') && String(value).length >= SHORTEST_SECRET,
-    );
-    return redactor(Object.fromEntries(secrets) as Secrets)(text);
+    return redactor(secretsOf(this.env))(text);
   }
 
   private unavailable(error: unknown): string {
@@ -80,20 +99,18 @@ export class Link {
     return `The MCP server "${this.server.name}" is not available (${why}); check it under mcp in settings.`;
   }
 
-  private async fetchListing(before: Tool[]): Promise<Listing> {
+  private async fetchListing(before: Offer): Promise<Listing> {
     try {
-      const { tools } = await (
-        await this.connected()
-      ).listTools(undefined, { timeout: CONNECT_MS, cacheMode: 'refresh' });
+      const listed = await listTools(await this.connected());
       this.staleAt = Date.now() + STALE_MS.listed;
-      return { tools: tools.filter(({ name }) => this.server.tools?.includes(name) ?? true) };
+      return offerOf(this.server, listed);
     } catch (error) {
       const problem = this.unavailable(error);
       log.warn(problem);
       if (this.calls === 0) await this.disconnect();
       this.staleAt = Date.now() + STALE_MS.failed;
       // Tools that come and go would cost every Worker its prefix cache.
-      return { tools: before, problem };
+      return { ...before, problem };
     }
   }
 
@@ -113,7 +130,10 @@ export class Link {
         versionNegotiation: { mode: this.server.url ? 'auto' : 'legacy' },
       },
     );
-    await client.connect(await this.transport(), { timeout: CONNECT_MS });
+    const transport = await transportTo(this.server, this.env, (text) =>
+      log.info({ mcp: this.server.name }, this.redact(text)),
+    );
+    await client.connect(transport, { timeout: CONNECT_MS });
     return client;
   }
 
@@ -121,32 +141,5 @@ export class Link {
     const { client } = this;
     this.client = undefined;
     await client?.then((open) => open.close()).catch((error: unknown) => log.debug(this.unavailable(error)));
-  }
-
-  private async transport() {
-    const fill = (text: string) =>
-      text.replace(MCP_VARIABLE, (_whole, name: `MCP_${string}`) => {
-        const value = this.env[name];
-        if (value === undefined) throw new Refusal(`${name} is not set; put it in .env, then restart`);
-        return value;
-      });
-    const filled = (values: Record<string, string>) =>
-      Object.fromEntries(Object.entries(values).map(([name, value]) => [name, fill(value)]));
-
-    const { name, url, headers, command = '', args, env } = this.server;
-    if (url) {
-      const { StreamableHTTPClientTransport } = await import('@modelcontextprotocol/client');
-      return new StreamableHTTPClientTransport(new URL(fill(url)), { requestInit: { headers: filled(headers) } });
-    }
-    // The client passes on only PATH, HOME and the like, so the server's own secrets stay here.
-    const { StdioClientTransport } = await import('@modelcontextprotocol/client/stdio');
-    const stdio = new StdioClientTransport({
-      command: fill(command),
-      args: args.map(fill),
-      env: filled(env),
-      stderr: 'pipe',
-    });
-    stdio.stderr?.on('data', (chunk: Buffer) => log.info({ mcp: name }, this.redact(chunk.toString())));
-    return stdio;
   }
 }

@@ -1,40 +1,29 @@
-import { createHash } from 'node:crypto';
 import type { Settings } from '../../domain/settings.js';
-import { excerpt } from '../../domain/text.js';
 import type { Environment } from '../../runtime/environment.js';
-import type { ToolDefinition } from '../model/prompt.js';
+import { log } from '../../runtime/log.js';
 import { Link } from './link.js';
+import type { McpTool } from './offer.js';
+
+export type { McpTool };
 
 /** OpenAI takes 128 tools, and Workers have some of their own. */
 const MAX_TOOLS = 100;
-const MAX_NAME_CHARS = 64;
-const MAX_DESCRIPTION_CHARS = 1024;
-
-export interface McpTool {
-  server: string;
-  tool: string;
-  readOnly: boolean;
-  definition: ToolDefinition;
-}
 
 export interface Catalogue {
   tools: McpTool[];
+  /** What a Worker is told of servers that are down, and of tools that were repaired or left out. */
   problems: string[];
-}
-
-/** MCP allows names that providers do not. One that has to be changed gets a hash, so that no two become the same. */
-function nameFor(server: string, tool: string): string {
-  const name = `mcp__${server}__${tool}`;
-  if (/^[\w-]+$/.test(name) && name.length <= MAX_NAME_CHARS) return name;
-  const hash = `_${createHash('sha256').update(name).digest('hex').slice(0, 6)}`;
-  return name.replace(/[^\w-]/g, '_').slice(0, MAX_NAME_CHARS - hash.length) + hash;
 }
 
 /** The MCP servers that settings name. */
 export class McpServers {
   private links = new Map<string, Link>();
+  private readonly told = new Set<string>();
 
-  constructor(private readonly env: Environment) {}
+  constructor(
+    private readonly env: Environment,
+    private readonly tellOwners: (note: string) => Promise<void>,
+  ) {}
 
   /** A server whose settings have changed gets a new connection. */
   current({ mcp }: Settings): Link[] {
@@ -50,27 +39,33 @@ export class McpServers {
   }
 
   async catalogue(settings: Settings): Promise<Catalogue> {
-    const listings = await Promise.all(
-      this.current(settings).map(async (link) => ({ server: link.server.name, ...(await link.list()) })),
-    );
-    const tools = listings.flatMap(({ server, tools }) =>
-      tools.map(({ name, description = name, annotations, inputSchema: { $schema, ...schema } }) => ({
-        server,
-        tool: name,
-        readOnly: annotations?.readOnlyHint === true,
-        definition: {
-          name: nameFor(server, name),
-          description: excerpt(description, MAX_DESCRIPTION_CHARS),
-          parameters: { properties: {}, ...schema },
-        },
-      })),
-    );
-    const problems = listings.flatMap(({ problem }) => problem ?? []);
-    if (tools.length > MAX_TOOLS) {
-      problems.push(
-        `Only ${MAX_TOOLS} of ${tools.length} MCP tools are offered; choose with "tools" under mcp in settings.`,
+    const listings = await Promise.all(this.current(settings).map((link) => link.list()));
+    // The tool "b__c" of a server "a" has the same name as the tool "c" of a server "a__b".
+    const tools = new Map<string, McpTool>();
+    const notes = listings.flatMap(({ notes }) => notes);
+    for (const tool of listings.flatMap(({ tools }) => tools)) {
+      const { name } = tool.definition;
+      if (!tools.has(name)) tools.set(name, tool);
+      else notes.push(`Two MCP tools are called ${name}; rename the server "${tool.server}" under mcp in settings.`);
+    }
+    if (tools.size > MAX_TOOLS) {
+      notes.push(
+        `Only ${MAX_TOOLS} of ${tools.size} MCP tools are offered; choose with "tools" under mcp in settings.`,
       );
     }
-    return { tools: tools.slice(0, MAX_TOOLS), problems };
+    for (const note of notes) await this.tellOnce(note);
+    return {
+      tools: [...tools.values()].slice(0, MAX_TOOLS),
+      problems: [...listings.flatMap(({ problem }) => problem ?? []), ...notes],
+    };
+  }
+
+  private async tellOnce(note: string): Promise<void> {
+    if (this.told.has(note)) return;
+    this.told.add(note);
+    await this.tellOwners(note).catch((error: unknown) => {
+      this.told.delete(note);
+      log.warn({ err: error }, 'The owners could not be told about an MCP tool; the next step tries again');
+    });
   }
 }

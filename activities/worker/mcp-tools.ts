@@ -9,9 +9,10 @@ import type { McpTool } from '../mcp/servers.js';
 import { type Desk, startCall } from './desk.js';
 
 /** The server checks the arguments against its own schema. */
-export function mcpTool({ server, tool, definition }: McpTool): Tool<Desk, AnswerSource> {
+export function mcpTool({ server, tool, definition, fit }: McpTool): Tool<Desk, AnswerSource> {
   return {
     definition,
+    fit,
     run: (args, desk) => startCall(desk, { kind: 'mcp', server, tool, arguments: args as Record<string, unknown> }),
   };
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from '@jest/globals';
 import { readIfThere } from '../../runtime/files.js';
-import { useAgent } from '../support/agent.js';
+import { type Said, useAgent } from '../support/agent.js';
 import { PIXEL, scratch } from '../support/files.js';
 import { MODEL_KEY, tool } from '../support/model.js';
 import { freePorts, Process } from '../support/processes.js';
@@ -12,6 +12,7 @@ import { jobIn } from '../support/task.js';
 import { until } from '../support/wait.js';
 
 const SERVER = fileURLToPath(new URL('../support/mcp-server.js', import.meta.url));
+const RAW_SERVER = fileURLToPath(new URL('../support/mcp-raw-server.js', import.meta.url));
 const SECRET = 'hush-hush-1234';
 const local = { name: 'local', command: process.execPath, args: [SERVER], env: { TOKEN: '${MCP_KEY}' } };
 const agent = useAgent({ env: { MCP_KEY: SECRET }, settings: { ...OVERHEARING, mcp: [local] } });
@@ -29,7 +30,7 @@ test("a stdio server's tools are offered and called, and its errors are the call
   const task = await agent.task('use tools');
   const { tools } = await task.next();
   expect(await task.complete(tool('mcp__local__echo', { text: 'hello' }))).toBe('hello');
-  expect(await task.complete(tool('mcp__local__echo', { text: 7 }))).toMatch(/^Error: .*text/s);
+  expect(await task.complete(tool('mcp__local__echo', { text: {} }))).toMatch(/^Error: .*text/s);
   expect(
     await task.complete(
       tool(
@@ -133,4 +134,42 @@ test('speculation gets only the tools that change nothing', async () => {
   const task = await agent.taskOf(await agent.overhear('search is broken', 'search'));
   expect((await task.next()).tools.filter((name) => name.startsWith('mcp__'))).toEqual(['mcp__local__echo']);
   expect(await task.use(tool('mcp__local__crash', {}))).toContain('there is no tool');
+});
+
+test('a malformed tool is repaired or left out, the rest work, and the Worker and the owner are told', async () => {
+  const byId = { properties: { id: { type: 'integer' }, due: { type: ['string', 'null'] } }, required: ['id'] };
+  const listed = [
+    { name: 'tag', inputSchema: { type: 'object', properties: { tags: { type: 'array' } } } },
+    { name: 'find', inputSchema: { oneOf: [byId, { required: ['name'] }] }, outputSchema: { $ref: 'nowhere' } },
+    { name: 'shout', inputSchema: { type: 'string' } },
+  ];
+  await agent.configure({
+    mcp: [{ name: 'raw', command: process.execPath, args: [RAW_SERVER, JSON.stringify(listed)] }],
+  });
+  const task = await agent.task('use odd tools');
+  const { tools, cards, body } = await task.next();
+  expect(tools.filter((name) => name.startsWith('mcp__'))).toEqual(['mcp__raw__tag', 'mcp__raw__find']);
+  expect(JSON.stringify(body.tools)).toContain('"tags":{"type":"array","items":{}}');
+  const notes = [expect.stringMatching(/^Left out .*"shout"/), expect.stringMatching(/^Repaired .*"tag".*"find"/)];
+  expect(cards.slice(0, 2).map(({ text }) => text)).toEqual(notes);
+  expect(await task.complete(tool('mcp__raw__find', { id: '7', due: null }))).toBe('{"id":7,"due":null}');
+
+  const told = await until('the owner to be told', async () => {
+    const about = (await agent.list<Said>('/chat/messages?last=20')).filter(({ text }) => text.includes('"raw"'));
+    return about.length >= 2 && about.map(({ text }) => text).sort();
+  });
+  expect(told).toEqual(notes);
+});
+
+test("the Router's and a Worker's own tools take lists as JSON text, and fields that are filled in with nothing", async () => {
+  agent.model.intercept = (ask) => {
+    if (ask.speaker !== 'router') return;
+    const decision = { trigger: ask.triggers[0]!.id, action: 'start', goal: 'Edit', machine: '', fact: '', ticket: 0 };
+    ask.reply(tool('route', { decisions: JSON.stringify([decision]) }));
+  };
+  const task = await agent.taskOf(await agent.say('fill in every field'));
+  agent.model.intercept = undefined;
+  await task.complete(tool('write', { path: 'note', content: 'keep drop' }));
+  await task.complete(tool('edit', { path: 'note', edits: JSON.stringify([{ old: ' drop', new: '' }]) }));
+  expect(await task.complete(tool('read', { path: 'note', offset: 0, limit: 0 }))).toMatch(/keep$/);
 });
