@@ -45,6 +45,7 @@ export function triggerCard(trigger: Trigger, maxChars: number, { offset, guests
           pull: report.pull,
           branch: report.branch,
           machine: report.machine,
+          addedByCode: report.caveats,
         }
       : { role }),
     ...(!report && event !== 'message' && { event }),

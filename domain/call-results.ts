@@ -14,7 +14,11 @@ const place = z.object({
   source: z.string().optional(),
   /** A clone's, in place of a source: the repository on the forge. */
   repo: z.string().optional(),
-  /** Why that may be out of date, or empty. */
+  /** With a source: the repositories that the remotes of that checkout name, as owner/name. */
+  remotes: z.array(z.string()).optional(),
+  /** What is particular about the clone, such as its hooks, or a submodule that is empty. */
+  notes: z.array(z.string()).optional(),
+  /** Why the clone may be out of date, or empty. */
   problem: z.string().optional(),
   pullTemplate: z.string().optional(),
   branch: z.string().optional(),
@@ -53,6 +57,8 @@ export const callResult = z.discriminatedUnion('kind', [
     branch: z.string().optional(),
     uncommitted: z.array(z.string()),
     unpushed: z.boolean().optional(),
+    /** What people must know of the branch, such as work that is not on it. */
+    caveats: z.array(z.string()).optional(),
   }),
 ]);
 /** Every result but `running` and `approval` is final. */

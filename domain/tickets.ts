@@ -32,6 +32,8 @@ export interface Report {
   branch?: string;
   /** Whose repository that is, unless it is the server's own machine. */
   machine?: string;
+  /** What code knows of the work. These end the text, and are added to any other wording of it. */
+  caveats?: string[];
   /** The address of the Ticket's pull request. */
   pull?: string;
   /** The requests that it answers. It is said in the Thread of each. */

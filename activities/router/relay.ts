@@ -5,8 +5,9 @@ import type { Slice } from '../../store/database.js';
 import { sayUnprompted } from './speculation.js';
 import type { RouterTables } from './tables.js';
 
-/** The pull request or the branch is never left out. */
-function withPlace(words: string, { pull, branch, machine }: Omit<Report, 'text'>): string {
+/** Neither what code knows of the work, nor its pull request or branch, is ever left out. */
+function withPlace(wording: string, { pull, branch, machine, caveats = [] }: Omit<Report, 'text'>): string {
+  const words = [wording, ...caveats.filter((caveat) => !wording.includes(caveat))].join('\n\n');
   if (pull) return words.includes(pull) ? words : `${words}\n\nPull request: ${pull}`;
   return branch && !words.includes(branch)
     ? `${words}\n\nBranch: \`${branch}\`${machine ? ` on ${machine}` : ''}`
@@ -68,11 +69,18 @@ export async function relay(tx: Slice<RouterTables>, trigger: Trigger, wording?:
     // What was shortened for a chat is too little for a reader elsewhere.
     const isWorded = traitsOf(thread.channel).chat ?? !traitsOf(trigger.channel).chat;
     const words = (isWorded && wording) || text;
-    await tx.outbox.say(where, thread.id === ticket.pull?.thread ? words : withPlace(words, report!), {
-      key: key ?? `relay:${id}:${thread.id}`,
-      question,
-      forGuest: isGuests(ticket),
-    });
+    await tx.outbox.say(
+      where,
+      withPlace(
+        words,
+        thread.id === ticket.pull?.thread ? { ...report!, pull: undefined, branch: undefined } : report!,
+      ),
+      {
+        key: key ?? `relay:${id}:${thread.id}`,
+        question,
+        forGuest: isGuests(ticket),
+      },
+    );
   }
   for (const request of to.toReversed()) await say(await tx.triggers.get(request));
 

@@ -1,12 +1,11 @@
 /**
  * The machine calls that code makes for a Ticket: preparing its folder, and bringing its branch back before a report.
  */
+import { withFacts } from '../../domain/branch-facts.js';
 import type { CallResult } from '../../domain/call-results.js';
 import { type Call, isHousekeeping, isSettled, jobState } from '../../domain/calls.js';
 import { repoIn } from '../../domain/forge.js';
-import { LOCAL_MACHINE } from '../../domain/machines.js';
-import { count } from '../../domain/text.js';
-import { type Report, type Ticket, withNews, withoutClosing } from '../../domain/tickets.js';
+import { type Ticket, withNews, withoutClosing } from '../../domain/tickets.js';
 import type { Card } from '../../domain/transcript.js';
 import type { Slice } from '../../store/database.js';
 import { CHARS, jobCard, workspaceCard } from '../cards.js';
@@ -14,30 +13,6 @@ import { fileReport } from './audience.js';
 import { housekeepingIsDue, readState, shouldWaitFor, type State, type WorkerTables } from './state.js';
 
 type Tx = Slice<WorkerTables>;
-
-const FILES_NAMED = 5;
-
-/** Adds what code knows about the work, whatever the Worker claims. */
-function withFacts(report: Report, { place, machine }: Ticket, result: CallResult | null): Report {
-  if (result?.kind === 'error') {
-    return {
-      ...report,
-      text: `${report.text}\n\nThe branch could not be brought back (${result.text}). The work is in ${place?.folder}.`,
-    };
-  }
-  if (result?.kind !== 'broughtBack') return report;
-  const { branch, uncommitted, unpushed } = result;
-  if (unpushed && report.status === 'done')
-    report = {
-      ...report,
-      text: `${report.text}\n\nCommits that are not published are left in ${place?.folder} on ${machine}.`,
-    };
-  if (branch && machine !== LOCAL_MACHINE) report = { ...report, machine: machine ?? undefined };
-  if (uncommitted.length === 0 || report.status !== 'done') return { ...report, branch };
-  const names = uncommitted.slice(0, FILES_NAMED).join(', ');
-  const rest = uncommitted.length > FILES_NAMED ? ` and ${count(uncommitted.length - FILES_NAMED, 'more file')}` : '';
-  return { ...report, branch, text: `${report.text}\n\nNot committed, and left in ${place?.folder}: ${names}${rest}.` };
-}
 
 async function fileClosingReport(tx: Tx, { ticket, calls }: State, result: CallResult | null): Promise<void> {
   const { closing, ...loop } = ticket.loop;
