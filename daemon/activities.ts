@@ -5,6 +5,8 @@ import { log } from '../runtime/log.js';
 import type { Bench } from './bench.js';
 import { Job } from './jobs/job.js';
 import { asResult, perform } from './perform.js';
+import { findSite } from './places.js';
+import { servingRequests } from './repository/requests.js';
 import type { ServerLink } from './server-link.js';
 import { inTurn } from './turns.js';
 
@@ -13,13 +15,21 @@ import { inTurn } from './turns.js';
  * Jobs are ended by calls of their own.
  */
 export function createDaemonActivities(bench: Bench, server: ServerLink): DaemonActivities {
+  /** While a command runs, git in its clone may ask for what the clone lacks. */
+  async function attend<T>(ticket: string, call: string, wait: () => Promise<T>): Promise<T> {
+    const clone = findSite(bench.disk, ticket)?.clone;
+    return clone ? servingRequests({ bench, call, ticket, clone }, wait) : wait();
+  }
+
   /** True if the call is a Job that is still running after `patienceMs`. */
   async function run(ticket: string, id: string, patienceMs: number): Promise<boolean> {
     const signal = Context.current().cancellationSignal;
+    let owner = ticket;
     const begun = await inTurn(ticket, async () => {
       signal.throwIfAborted();
       const call = await server.claim(id, bench.disk.id);
       if (!call) return null;
+      owner = call.ticket;
       const work = () => perform(bench, call).catch((error: unknown) => asResult(error, id));
       // A subagent works in its Ticket's folder.
       return call.ticket === ticket ? work() : inTurn(call.ticket, work);
@@ -27,7 +37,7 @@ export function createDaemonActivities(bench: Bench, server: ServerLink): Daemon
     if (!begun) return false;
     const result =
       begun instanceof Job
-        ? await begun.result(patienceMs, signal).catch((error: unknown) => {
+        ? await attend(owner, id, () => begun.result(patienceMs, signal)).catch((error: unknown) => {
             signal.throwIfAborted();
             return asResult(error, id);
           })

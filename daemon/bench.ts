@@ -13,6 +13,7 @@ import { findSite, makeSite, type Site } from './places.js';
 import type { Policy } from './policy/file.js';
 import { currentReach } from './policy/permit.js';
 import type { Visit } from './policy/reach.js';
+import { borrowAgainIfLost } from './repository/borrow.js';
 import type { ServerLink } from './server-link.js';
 
 export interface Bench {
@@ -52,9 +53,10 @@ export async function letIn(bench: Bench, call: ClaimedCall): Promise<Visit> {
   const policy = requireWelcome(bench, call);
   const known = findSite(disk, ticket);
   if (known) requireOffered(policy, known);
-  const site = known?.cleaned ? await makeSite(disk, ticket, known) : known;
+  const site = known?.cleaned ? await makeSite(bench, call, known) : known;
   if (!site || !existsSync(site.folder))
     throw new Refusal("this Ticket's folder is gone from the machine, so nothing more can be done in it. Report that");
+  if (site.clone) await borrowAgainIfLost(disk, site.clone);
   markOpen(disk, ticket);
   Object.values(disk.space(ticket)).forEach(privateFolder);
   return { disk, policy, ticket, site, who: call.for };

@@ -1,11 +1,13 @@
 /** The owner's uncommitted changes, as a patch. Their checkout, index and objects stay as they are. */
 import { cpSync, existsSync, mkdirSync, rmSync, statSync } from 'node:fs';
-import { join, relative, resolve } from 'node:path';
+import { join, relative } from 'node:path';
 import { Refusal } from '../domain/errors.js';
 import { admits } from '../domain/machines.js';
-import { emptyTreeIn, git } from './git.js';
+import { asOwner, emptyTreeIn, git, gitPath } from './git.js';
 import { isWithin } from './paths.js';
 import { forbiddenPaths, type Visit } from './policy/reach.js';
+import { objectFolders } from './repository/borrow.js';
+import { scratchFor } from './repository/clone.js';
 
 /** Left out even where someone has forgotten to have git ignore them. */
 export const SECRET_FILES = [':(exclude,glob)**/.env', ':(exclude,glob)**/.env.*local'];
@@ -30,16 +32,19 @@ export async function writeChanges(
   const folder = join(source, relative(root, site.folder));
   const closed = forbiddenPaths(disk, policy).filter((path) => isWithin(folder, path));
   const paths = ['--', '.', ...SECRET_FILES, ...closed.map((path) => `:(exclude,literal)${relative(folder, path)}`)];
-  const scratch = `${root}.changes`;
+  const scratch = scratchFor(clone, 'changes');
   const env = {
+    ...asOwner(),
     GIT_INDEX_FILE: join(scratch, 'index'),
     GIT_OBJECT_DIRECTORY: scratch,
-    GIT_ALTERNATE_OBJECT_DIRECTORIES: objects.map((each) => JSON.stringify(each)).join(':'),
+    GIT_ALTERNATE_OBJECT_DIRECTORIES: [...objects, ...(await objectFolders(source))]
+      .map((each) => JSON.stringify(each))
+      .join(':'),
   };
   rmSync(scratch, { recursive: true, force: true });
   mkdirSync(scratch);
   try {
-    const index = resolve(source, await git(source, ['rev-parse', '--git-path', 'index']));
+    const index = await gitPath(source, 'index');
     if (existsSync(index)) cpSync(index, env.GIT_INDEX_FILE, { preserveTimestamps: true });
     await git(folder, ['-c', 'core.splitIndex=false', 'add', '--all', '--', '.'], env);
     const from = base ?? (await emptyTreeIn(folder));

@@ -1,11 +1,14 @@
 /** Clears away what ended Tickets left, once it is old. Work that exists nowhere else is never removed. */
 import { existsSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { isOnlyInClone } from './bring-back.js';
 import type { Disk } from './disk.js';
-import { headOf, uncommittedFiles, withMirror } from './mirror.js';
+import { hasFiles, headOf, uncommittedFiles, withMirror } from './mirror.js';
 import { findSite, saveSite, type Site } from './places.js';
+import { dropUnusedCopies } from './repository/borrow.js';
+import { gitFolderOf, withSubmodules } from './repository/clone.js';
+import { isOnlyInClone, safeTips } from './repository/safe-tips.js';
 
 const endedFile = (disk: Disk, ticket: string) => join(disk.ticketFolder(ticket), 'ended');
 
@@ -17,11 +20,14 @@ export const markOpen = (disk: Disk, ticket: string): void => rmSync(endedFile(d
 
 async function holdsWork(disk: Disk, ticket: string, { clone }: Site): Promise<boolean> {
   if (!clone) return readdirSync(disk.space(ticket).work).length > 0;
-  return withMirror(clone, async (mirror) => {
-    const unsaved = await isOnlyInClone(mirror, clone, disk.ticketFolder(ticket), '--all');
-    const head = await headOf(mirror);
-    return unsaved || (await uncommittedFiles(mirror, head)).length > 0;
-  });
+  for (const each of withSubmodules(clone).filter((inner) => inner === clone || existsSync(gitFolderOf(inner)))) {
+    const holds = await withMirror(each, async (mirror) => {
+      const unsaved = await isOnlyInClone(mirror, each, safeTips(disk.ticketFolder(ticket), each), '--all');
+      return unsaved || (hasFiles(each) && (await uncommittedFiles(mirror, await headOf(mirror))).length > 0);
+    });
+    if (holds) return true;
+  }
+  return false;
 }
 
 /** Whether its folder is in use, or holds work that exists nowhere else. */
@@ -50,5 +56,8 @@ export async function cleanUp(disk: Disk, ticket: string, keepMs: number): Promi
   if (!site.cleaned && (await holdsWork(disk, ticket, site))) return;
   saveSite(disk, ticket, { ...site, cleaned: true });
   await remove(work);
+  // These are links to the person's files, whose permissions must stay as they are.
+  await rm(disk.borrowedFolder(ticket), { recursive: true, force: true });
+  await dropUnusedCopies(disk);
   markOpen(disk, ticket);
 }

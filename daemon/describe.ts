@@ -5,9 +5,11 @@ import { basename, join } from 'node:path';
 import type { Place } from '../domain/call-results.js';
 import { messageOf } from '../domain/errors.js';
 import { head } from '../domain/text.js';
+import { textForModel } from '../runtime/decode.js';
 import { type Files, readBytes } from './file-tools.js';
 import type { Visit } from './policy/reach.js';
 import { isRegistry } from './policy/schema.js';
+import { remotesOf } from './repository/settings.js';
 import { listSkills } from './skills.js';
 
 const MAX_INSTRUCTION_CHARS = 24_000;
@@ -16,7 +18,7 @@ const MAX_INSTRUCTION_CHARS = 24_000;
 function readGuide(files: Files, file: string): string[] {
   if (!existsSync(file)) return [];
   try {
-    const text = new TextDecoder().decode(readBytes(files, file));
+    const text = textForModel(readBytes(files, file));
     return [
       text.length > MAX_INSTRUCTION_CHARS ? `${head(text, MAX_INSTRUCTION_CHARS)}\n[Read the rest in ${file}]` : text,
     ];
@@ -49,7 +51,7 @@ function allowances({ policy, who }: Visit, { reach }: Files): Place['allowed'] 
   return Object.fromEntries(Object.entries(all).filter(([, items]) => items.length > 0));
 }
 
-export function describePlace(visit: Visit, files: Files): Place {
+export async function describePlace(visit: Visit, files: Files): Promise<Place> {
   const { disk, policy, site } = visit;
   const { folder, clone } = site;
   const projects = [...new Set([clone?.root ?? folder, folder])];
@@ -59,7 +61,9 @@ export function describePlace(visit: Visit, files: Files): Place {
     type: site.type,
     folder,
     ...(clone?.repo ? { repo: clone.repo } : { source: clone?.source }),
+    remotes: clone && !clone.repo ? await remotesOf(clone.source) : undefined,
     branch: clone?.branch,
+    notes: site.notes,
     system: `${type()} ${arch()}`,
     sandbox: policy.sandbox,
     allowed: policy.sandbox === 'on' ? allowances(visit, files) : undefined,

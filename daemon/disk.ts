@@ -15,6 +15,8 @@ export interface Disk {
   callsFolder(ticket: string): string;
   /** Git's objects for the clone as it was when a person took it over. */
   marksFolder(ticket: string): string;
+  /** What the Ticket's clone borrows from its source. Commands may read it. */
+  borrowedFolder(ticket: string): string;
   /** The folders that a Ticket's commands may change, and `jobs`, with their logs, which they may read. */
   space(ticket: string): Record<'work' | 'home' | 'tmp' | 'jobs', string>;
 }
@@ -31,6 +33,7 @@ export function openDisk(given: string): Disk {
     ticketFolder: (ticket) => join(ticketsFolder, ticket),
     callsFolder: (ticket) => join(ticketsFolder, ticket, 'calls'),
     marksFolder: (ticket) => join(ticketsFolder, ticket, 'marks'),
+    borrowedFolder: (ticket) => join(ticketsFolder, ticket, 'borrowed'),
     space(ticket) {
       const own = (name: string) => join(ticketsFolder, ticket, name);
       return { work: own('work'), home: own('home'), tmp: own('tmp'), jobs: own('jobs') };

@@ -1,24 +1,39 @@
+import { resolve } from 'node:path';
 import { execa } from 'execa';
 import { Refusal } from '../domain/errors.js';
 import { oneLine } from '../domain/text.js';
 import { commandEnvironment } from './environment.js';
 
-const TIMEOUT_MS = 600_000;
+/** The first fetch or checkout of a very large repository takes this long. */
+const TIMEOUT_MS = 3_600_000;
 const MAX_OUTPUT_CHARS = 100_000_000;
 /** The daemon's own git runs no hook and starts nothing in the background. */
 const INERT = ['core.hooksPath=/dev/null', 'core.fsmonitor=false', 'gc.auto=0', 'maintenance.auto=false'].flatMap(
   (setting) => ['-c', setting],
 );
 
-/** The owner's filters, such as LFS, would be set off by the clone's .gitattributes. */
+/** The owner's filters would be set off by the clone's .gitattributes. */
 export const PLAIN_GIT = { GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1', GIT_DEFAULT_REF_FORMAT: 'files' };
 
-function run(cwd: string, args: string[], env?: Record<string, string>, maxBuffer = MAX_OUTPUT_CHARS) {
+const OWNERS_VARIABLES =
+  /^(SSH_AUTH_SOCK|GIT_SSH(_COMMAND|_VARIANT)?|GIT_SSL_\w+|GIT_ASKPASS|GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|GH_\w+|DBUS_SESSION_BUS_ADDRESS|XDG_RUNTIME_DIR|(HTTPS?|NO|ALL)_PROXY)$/i;
+
+/** With these variables, git in the person's own checkout finds their settings and signs in to their remotes as they do. */
+export const asOwner = (): Record<string, string> =>
+  Object.fromEntries(
+    Object.entries(process.env).flatMap(([name, value]) =>
+      value && OWNERS_VARIABLES.test(name) ? [[name, value]] : [],
+    ),
+  );
+
+type Variables = Record<string, string>;
+
+function run(cwd: string, args: string[], env?: Variables, { maxBuffer = MAX_OUTPUT_CHARS, input = '' } = {}) {
   return execa('git', [...INERT, ...args], {
     cwd,
     env: { ...commandEnvironment(), LC_ALL: 'C', ...env },
     extendEnv: false,
-    stdin: 'ignore',
+    input,
     timeout: TIMEOUT_MS,
     maxBuffer,
     reject: false,
@@ -26,45 +41,47 @@ function run(cwd: string, args: string[], env?: Record<string, string>, maxBuffe
 }
 
 function failure(args: string[], { stderr, shortMessage }: { stderr?: string; shortMessage?: string }): Refusal {
-  return new Refusal(
-    `git ${args[0] === '-c' ? args[2] : args[0]} failed: ${oneLine(stderr || shortMessage || '', 500)}`,
-  );
+  const command = args.find((word, at) => word !== '-c' && args[at - 1] !== '-c');
+  return new Refusal(`git ${command} failed: ${oneLine(stderr || shortMessage || '', 500)}`);
 }
 
-export async function git(cwd: string, args: string[], env?: Record<string, string>): Promise<string> {
-  const result = await run(cwd, args, env);
+export async function git(cwd: string, args: string[], env?: Variables, input?: string): Promise<string> {
+  const result = await run(cwd, args, env, { input });
   if (result.failed) throw failure(args, result);
   return result.stdout;
 }
 
 /** The start of what git prints. It is not left to print the rest. */
-export async function gitHead(cwd: string, args: string[], env: Record<string, string>, maxChars: number) {
-  const result = await run(cwd, args, env, maxChars);
+export async function gitHead(cwd: string, args: string[], env: Variables, maxChars: number) {
+  const result = await run(cwd, args, env, { maxBuffer: maxChars });
   if (result.failed && !result.isMaxBuffer) throw failure(args, result);
   return { text: result.stdout, truncated: result.isMaxBuffer };
 }
 
 /** For questions that git answers with exit code 1, or with `no` in its error, when the answer is no. */
-export async function askGit(
-  cwd: string,
-  args: string[],
-  no?: RegExp,
-  env?: Record<string, string>,
-): Promise<string | undefined> {
+export async function askGit(cwd: string, args: string[], no?: RegExp, env?: Variables): Promise<string | undefined> {
   const result = await run(cwd, args, env);
   if (!result.failed) return result.stdout;
   if (result.exitCode === 1 || no?.test(result.stderr ?? '')) return undefined;
   throw failure(args, result);
 }
 
-/** The commit that a name stands for, if there is one. */
-export const commitIn = (repository: string, name: string) =>
-  askGit(repository, ['rev-parse', '--quiet', '--verify', `${name}^{commit}`]);
+export const linesOf = (output: string, end = '\n'): string[] => output.split(end).filter(Boolean);
 
-export async function isAncestor(repository: string, older: string, newer: string): Promise<boolean> {
-  return (await askGit(repository, ['merge-base', '--is-ancestor', older, newer])) !== undefined;
+/** The commit that a name stands for, if there is one. A partial clone does not ask its remote for it. */
+export async function commitIn(repository: string, name: string, env?: Variables): Promise<string | undefined> {
+  const args = ['rev-list', '--max-count=1', '--ignore-missing', '--missing=allow-any', name, '--'];
+  return (await git(repository, args, env)) || undefined;
+}
+
+/** The absolute path of one of git's own files, such as "objects", wherever a linked worktree or a submodule keeps it. */
+export const gitPath = async (repository: string, name: string): Promise<string> =>
+  resolve(repository, await git(repository, ['rev-parse', '--git-path', name]));
+
+export async function isAncestor(repository: string, older: string, newer: string, env?: Variables): Promise<boolean> {
+  return (await askGit(repository, ['merge-base', '--is-ancestor', older, newer], undefined, env)) !== undefined;
 }
 
 /** What to compare with where there is no commit yet. */
-export const emptyTreeIn = (repository: string, env?: Record<string, string>): Promise<string> =>
+export const emptyTreeIn = (repository: string, env?: Variables): Promise<string> =>
   git(repository, ['hash-object', '-t', 'tree', '/dev/null'], env);

@@ -3,7 +3,9 @@
  * repositories. So git never sees it outside the sandbox. It sees a copy of the refs, the index and the objects.
  */
 import {
+  appendFileSync,
   constants,
+  cpSync,
   createReadStream,
   createWriteStream,
   existsSync,
@@ -17,9 +19,11 @@ import { rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { Refusal } from '../domain/errors.js';
-import { git, PLAIN_GIT } from './git.js';
-import { openRegularFile } from './paths.js';
-import type { Clone } from './places.js';
+import { privateFolder } from '../runtime/files.js';
+import { askGit, git, linesOf, PLAIN_GIT } from './git.js';
+import { openRegularFile, realLocation } from './paths.js';
+import { type Clone, gitFolderOf, scratchFor } from './repository/clone.js';
+import { configText, INFO_FILES } from './repository/settings.js';
 
 const FOLDERS = /^(refs(\/.+)?|objects(\/([\da-f]{2}|pack))?)$/;
 const FILES =
@@ -37,6 +41,8 @@ function* plainFiles(root: string, folder = ''): Generator<string> {
   }
 }
 
+export const hasFiles = ({ root }: Clone): boolean => existsSync(join(root, '.git')) && realLocation(root) === root;
+
 export interface Mirror {
   folder: string;
   /** What makes git use it. */
@@ -44,17 +50,21 @@ export interface Mirror {
   git(...args: string[]): Promise<string>;
 }
 
+/** The mirror goes by the daemon's own record of the clone's settings and of where its history ends. */
+function applySettings(folder: string, borrowed: string): void {
+  appendFileSync(join(folder, 'config'), configText({ 'include.path': join(borrowed, 'config') }));
+  for (const name of INFO_FILES) cpSync(join(borrowed, 'info', name), join(folder, 'info', name));
+  if (existsSync(join(borrowed, 'shallow'))) cpSync(join(borrowed, 'shallow'), join(folder, 'shallow'));
+}
+
 /** Only one mirror of a name can be in use at a time. */
-export async function withMirror<T>(
-  { root, source, objects }: Clone,
-  use: (mirror: Mirror) => Promise<T>,
-  name = 'mirror',
-): Promise<T> {
-  const [original, folder] = [join(root, '.git'), `${root}.${name}`];
+export async function withMirror<T>(clone: Clone, use: (mirror: Mirror) => Promise<T>, name = 'mirror'): Promise<T> {
+  const { root, source, objects, borrowed } = clone;
+  const [original, folder] = [gitFolderOf(clone), scratchFor(clone, name)];
   if (!existsSync(join(original, 'HEAD'))) throw new Refusal("the clone's .git is gone");
   await rm(folder, { recursive: true, force: true });
   try {
-    const format = await git(source, ['rev-parse', '--show-object-format']);
+    const format = clone.format ?? (await git(source, ['rev-parse', '--show-object-format']));
     await git(
       dirname(folder),
       ['init', '--quiet', '--bare', '--template=', `--object-format=${format}`, folder],
@@ -62,6 +72,7 @@ export async function withMirror<T>(
     );
     writeFileSync(join(folder, 'objects', 'info', 'alternates'), objects.join('\n'));
     for (const path of plainFiles(original)) {
+      if (borrowed && path === 'shallow') continue;
       mkdirSync(dirname(join(folder, path)), { recursive: true });
       const { fd } = openRegularFile(join(original, path), constants.O_RDONLY);
       const { mtime } = fstatSync(fd);
@@ -69,8 +80,11 @@ export async function withMirror<T>(
       // By the index's time, git knows which files may have changed without showing it.
       utimesSync(join(folder, path), mtime, mtime);
     }
-    const env = { ...PLAIN_GIT, GIT_DIR: folder, GIT_WORK_TREE: root };
-    return await use({ folder, env, git: (...args) => git(root, args, env) });
+    if (borrowed) applySettings(folder, borrowed);
+    // A command can remove a submodule's folder, or put a link in its place, and its commits still count.
+    const tree = hasFiles(clone) ? root : privateFolder(join(folder, 'no-files'));
+    const env = { ...PLAIN_GIT, GIT_DIR: folder, GIT_WORK_TREE: tree };
+    return await use({ folder, env, git: (...args) => git(tree, args, env) });
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
@@ -82,9 +96,20 @@ export const headOf = async (mirror: Mirror): Promise<string | undefined> =>
 
 export async function uncommittedFiles(mirror: Mirror, head: string | undefined): Promise<string[]> {
   const changed = head
-    ? ['diff', '--name-only', '-z', '--no-ext-diff', '--ignore-submodules', head]
+    ? ['diff', '--name-only', '-z', '--no-renames', '--no-ext-diff', '--ignore-submodules', head]
     : ['ls-files', '-z'];
   const untracked = ['ls-files', '-z', '--others', '--exclude-standard', '--directory', '--no-empty-directory'];
   const lists = [await mirror.git(...changed), await mirror.git(...untracked)];
-  return lists.flatMap((list) => list.split('\0').filter(Boolean)).slice(0, MAX_FILES_LISTED);
+  return lists.flatMap((list) => linesOf(list, '\0')).slice(0, MAX_FILES_LISTED);
+}
+
+/**
+ * Where the work up to `tip` begins. What it has merged from upstream since is not its own, and a clone that was made
+ * from its pull request's branch has some of its work in its base.
+ */
+export async function forkPoint({ base, repo, gitFolder }: Clone, folder: string, env: Mirror['env'], tip?: string) {
+  const ask = (...args: string[]) => askGit(folder, args, undefined, env);
+  const upstream = await ask('rev-parse', '--quiet', '--verify', 'refs/remotes/origin/HEAD^{commit}');
+  const others = [upstream, repo && !gitFolder ? undefined : base].filter((commit) => commit !== undefined);
+  return (tip && others.length > 0 ? await ask('merge-base', tip, ...others) : undefined) ?? base;
 }

@@ -10,7 +10,7 @@ import { privateFolder, readRecord, writeRecord } from '../runtime/files.js';
 import { log } from '../runtime/log.js';
 import { audit } from './audit.js';
 import { letIn, type Bench, filesOf, requireWelcome } from './bench.js';
-import { bringBack } from './bring-back.js';
+import { bringBack } from './repository/bring-back.js';
 import { markEnded } from './cleanup.js';
 import { runCommand } from './commands.js';
 import { describePlace } from './describe.js';
@@ -96,30 +96,25 @@ async function readTextOrImage(bench: Bench, call: ClaimedCall, input: InputOf<'
 }
 
 /** With the forge away, the Worker gets what the machine has and is told so. It can fetch later. */
-async function cloneRepo(
-  bench: Bench,
-  { id, ticket }: ClaimedCall,
-  repo: string,
-  branch?: string,
-): Promise<string | undefined> {
-  const problem = await updateCopy(bench, id, repo).then(() => undefined, messageOf);
-  await prepareRepoSite(bench.disk, ticket, repo, copyOf(bench.disk, repo), branch);
+async function cloneRepo(bench: Bench, call: ClaimedCall, repo: string, branch?: string): Promise<string | undefined> {
+  const problem = await updateCopy(bench, call.id, repo).then(() => undefined, messageOf);
+  await prepareRepoSite(bench, call, repo, copyOf(bench.disk, repo), branch);
   return problem && `The clone is out of date or empty: ${problem}`;
 }
 
 async function prepare(bench: Bench, call: ClaimedCall, { repo, branch }: InputOf<'prepare'>): Promise<CallResult> {
   const { workspaces } = requireWelcome(bench, call);
-  if (!repo) await prepareSite(bench.disk, call, workspaces);
+  if (!repo) await prepareSite(bench, call, workspaces);
   const problem = repo && (await cloneRepo(bench, call, repo, branch));
   const visit = await letIn(bench, call);
-  return { kind: 'place', place: { ...describePlace(visit, filesOf(visit)), problem } };
+  return { kind: 'place', place: { ...(await describePlace(visit, filesOf(visit))), problem } };
 }
 
 async function bringBackIf(wanted: boolean, bench: Bench, call: ClaimedCall): Promise<CallResult> {
   const site = findSite(bench.disk, call.ticket);
   const clone =
     wanted && call.for.origin !== 'guest' && !site?.cleaned ? (await letIn(bench, call)).site.clone : undefined;
-  return bringBack(clone, bench.disk.ticketFolder(call.ticket));
+  return bringBack(bench.disk, call.ticket, clone);
 }
 
 /** Stopping is always allowed. What a stopped or failed Ticket had committed is still worth having. */

@@ -2,26 +2,29 @@
 import { mkdirSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { homedir } from 'node:os';
-import { join, relative, resolve } from 'node:path';
+import { join, relative } from 'node:path';
 import type { Place } from '../domain/call-results.js';
 import type { ClaimedCall } from '../domain/calls.js';
 import { Refusal } from '../domain/errors.js';
 import { branchOf } from '../domain/forge.js';
 import type { Principal, Workspace } from '../domain/machines.js';
 import { privateFolder, readRecord, writeRecord } from '../runtime/files.js';
-import { safeTips } from './bring-back.js';
+import type { Bench } from './bench.js';
 import type { Disk } from './disk.js';
-import { askGit, commitIn, git } from './git.js';
+import { askGit, commitIn } from './git.js';
 import { isWithin, realLocation } from './paths.js';
 import type { Clone } from './repository/clone.js';
-
-export type { Clone };
+import { makeClone, type Making } from './repository/make.js';
+import { safeTips } from './repository/safe-tips.js';
+import { fillSubmodules } from './repository/submodules.js';
 
 /** The daemon's own record of a Ticket's folder. */
 export interface Site {
   type: Place['type'];
   folder: string;
   clone?: Clone;
+  /** What the Worker must know of its clone. */
+  notes?: string[];
   /** Its files were cleaned up, and are made again if the Ticket resumes. */
   cleaned?: boolean;
 }
@@ -31,24 +34,6 @@ export async function repositoryOf(path: string): Promise<string | undefined> {
   const top = await askGit(path, ['rev-parse', '--show-toplevel'], /not a git repository/);
   if (top === undefined || top === path) return top;
   return (await askGit(path, ['ls-tree', '--name-only', 'HEAD'], /Not a valid object name/)) ? top : undefined;
-}
-
-async function objectFolders(source: string): Promise<string[]> {
-  const own = resolve(source, await git(source, ['rev-parse', '--git-path', 'objects']));
-  const counts = await git(source, ['-c', 'core.quotePath=false', 'count-objects', '--verbose']);
-  return [own, ...Array.from(counts.matchAll(/^alternate: (.*)$/gm), ([, folder = '']) => folder)].map(realLocation);
-}
-
-async function checkOut({ source, repo, root, branch }: Clone, commit: string | undefined): Promise<void> {
-  // No template, since the owner's may hold hooks; refs as files, since that is how they are read back.
-  const options = ['--quiet', '--shared', '--no-checkout', '--template=', '--origin', 'origin'];
-  await git(source, ['clone', ...options, '--', source, root], { GIT_DEFAULT_REF_FORMAT: 'files' });
-  await git(root, ['checkout', '--quiet', '--no-track', '-b', branch, ...(commit ? [commit] : [])]);
-  // A push would write straight into the person's repository.
-  const hint = repo
-    ? '/no-push-from-here/use-the-publish-tool'
-    : '/no-push-needed/your-commits-are-fetched-when-you-report';
-  await git(root, ['config', 'remote.origin.pushurl', hint]);
 }
 
 async function planSite(work: string, ticket: string, workspace: Workspace | undefined, who: Principal): Promise<Site> {
@@ -64,7 +49,7 @@ async function planSite(work: string, ticket: string, workspace: Workspace | und
   }
   const branch = branchOf(ticket);
   const base = await commitIn(source, 'HEAD');
-  const clone = { root: work, source, branch, base, objects: await objectFolders(source) };
+  const clone = { root: work, source, branch, base, objects: [] };
   return { type: 'clone', folder: join(work, relative(source, workspace.path)), clone };
 }
 
@@ -74,44 +59,56 @@ export const findSite = (disk: Disk, ticket: string): Site | undefined => readRe
 
 export const saveSite = (disk: Disk, ticket: string, site: Site): void => writeRecord(recordFile(disk, ticket), site);
 
+/** A clone that is made again goes on from its last safe commit, or from whatever is left of where it began. */
+async function cloneFor(making: Making, planned: Clone, who: Principal): Promise<Clone> {
+  const { disk } = making.bench;
+  const { root, source, repo, branch } = planned;
+  const present = async (commit?: string) => commit && (await commitIn(source, commit));
+  const base = planned.base && ((await present(planned.base)) ?? (await present('HEAD')));
+  const tip = await present(safeTips(disk.ticketFolder(making.ticket), planned).at(-1));
+  const borrowed = disk.borrowedFolder(making.ticket);
+  const clone = await makeClone(making, { root, source, repo, branch, base, borrowed }, tip ?? base);
+  // The person may have checked out a private submodule of a public project. On the forge, the gateway sees to that.
+  if (repo || who.origin !== 'guest') await fillSubmodules(making, clone);
+  return clone;
+}
+
 /** The site's record is written last, so a folder without one is half made. */
-export async function makeSite(disk: Disk, ticket: string, { cleaned, ...site }: Site): Promise<Site> {
+export async function makeSite(bench: Bench, call: ClaimedCall, { type, folder, clone: planned }: Site): Promise<Site> {
+  const { disk } = bench;
+  const { ticket } = call;
   const { work, ...others } = disk.space(ticket);
   Object.values(others).forEach(privateFolder);
-  await rm(work, { recursive: true, force: true });
-  if (site.clone) {
-    const tip = safeTips(disk.ticketFolder(ticket)).at(-1);
-    const kept = tip && (await commitIn(site.clone.source, tip));
-    await checkOut(site.clone, kept ?? site.clone.base);
-  }
-  mkdirSync(site.type === 'folder' ? work : site.folder, { recursive: true });
+  for (const old of [work, disk.borrowedFolder(ticket)]) await rm(old, { recursive: true, force: true });
+  const notes: string[] = [];
+  const clone = planned && (await cloneFor({ bench, call: call.id, ticket, notes }, planned, call.for));
+  mkdirSync(type === 'folder' ? work : folder, { recursive: true });
+  const site = { type, folder, clone, ...(notes.length > 0 && { notes: [...new Set(notes)] }) };
   saveSite(disk, ticket, site);
   return site;
 }
 
-export async function prepareSite(
-  disk: Disk,
-  { ticket, workspace: wanted, for: who }: ClaimedCall,
-  workspaces: Workspace[],
-): Promise<void> {
-  if (findSite(disk, ticket)) return;
+export async function prepareSite(bench: Bench, call: ClaimedCall, workspaces: Workspace[]): Promise<void> {
+  const { ticket, workspace: wanted, for: who } = call;
+  if (findSite(bench.disk, ticket)) return;
   const workspace = wanted === null ? workspaces[0] : workspaces.find(({ name }) => name === wanted);
   if (wanted !== null && !workspace)
     throw new Refusal(`this machine has no workspace "${wanted}"; start it with that --workspace`);
-  await makeSite(disk, ticket, await planSite(disk.space(ticket).work, ticket, workspace, who));
+  await makeSite(bench, call, await planSite(bench.disk.space(ticket).work, ticket, workspace, who));
 }
 
 /** Starts from the branch if the copy has it, and otherwise from the default one. */
 export async function prepareRepoSite(
-  disk: Disk,
-  ticket: string,
+  bench: Bench,
+  call: ClaimedCall,
   repo: string,
   source: string,
   from?: string,
 ): Promise<void> {
-  if (findSite(disk, ticket)) return;
+  const { ticket } = call;
+  if (findSite(bench.disk, ticket)) return;
   const base = (from && (await commitIn(source, `refs/heads/${from}`))) || (await commitIn(source, 'HEAD'));
-  const { work: root } = disk.space(ticket);
-  const clone = { root, source, repo, branch: branchOf(ticket), base, objects: await objectFolders(source) };
-  await makeSite(disk, ticket, { type: 'clone', folder: root, clone });
+  const { work: root } = bench.disk.space(ticket);
+  const clone = { root, source, repo, branch: branchOf(ticket), base, objects: [] };
+  await makeSite(bench, call, { type: 'clone', folder: root, clone });
 }

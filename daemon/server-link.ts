@@ -1,5 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { Agent, request } from 'node:https';
+import type { Readable } from 'node:stream';
 import { text as readAll } from 'node:stream/consumers';
 import { z } from 'zod';
 import type { CallResult } from '../domain/call-results.js';
@@ -27,7 +28,11 @@ export interface ServerLink {
   answerLook(id: string, answer: LookAnswer): Promise<void>;
   keepImage: (bytes: Buffer) => Promise<string>;
   /** Passes one of git's requests on to the forge, in the name of a call. */
-  relayGit: (id: string, from: IncomingMessage) => Promise<IncomingMessage>;
+  relayGit: (
+    id: string,
+    from: Pick<IncomingMessage, 'method' | 'url' | 'headers'>,
+    body: Readable,
+  ) => Promise<IncomingMessage>;
 }
 
 export function createServerLink(
@@ -66,11 +71,13 @@ export function createServerLink(
     nextLooks: async () => (await send(openLooks, 'POST', '/looks/next', {})).looks,
     answerLook: async (id, answer) =>
       void (await send(z.unknown(), 'PUT', `/looks/${id}`, redactWithin(answer, redact))),
-    relayGit: (id, from) =>
+    relayGit: (id, from, body) =>
       new Promise((resolve, reject) => {
         const { host, connection, ...headers } = from.headers;
         const options = { method: from.method, agent, headers: { ...headers, authorization: `Bearer ${token}` } };
-        from.pipe(request(new URL(call(id, `git${from.url}`), url), options, resolve).on('error', reject));
+        body
+          .on('error', reject)
+          .pipe(request(new URL(call(id, `git${from.url}`), url), options, resolve).on('error', reject));
       }),
     keepImage: async (bytes) => (await send(z.object({ id: z.string().max(100) }), 'POST', '/images', bytes)).id,
   };

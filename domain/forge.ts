@@ -93,6 +93,10 @@ export function mayPublish({ speculative, mandate }: Ticket, { policies }: Setti
 
 export const branchOf = (ticket: string): string => `super-agent/${ticket.replace('tkt_', '')}`;
 
+/** The content of a file in Git LFS, as its pointer names it. */
+export const largeFile = z.object({ oid: z.string().regex(/^[\da-f]{64}$/), size: z.int().nonnegative() });
+export type LargeFile = z.infer<typeof largeFile>;
+
 export interface Description {
   title?: string;
   body?: string;

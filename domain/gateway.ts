@@ -8,6 +8,10 @@ export const PINNED_NAME = 'gateway.super-agent.invalid';
 /** All that a daemon knows of Temporal's namespace. The gateway puts the real one in its place. */
 export const GATEWAY_NAMESPACE = 'super-agent';
 
+/** In a request for git: the repository, if it may be another than the call's own, and the host that a submodule names. */
+export const REPOSITORY_HEADER = 'x-repository';
+export const HOST_HEADER = 'x-repository-host';
+
 export const gatewayUrl = z.url({ protocol: /^https$/, error: 'expected an address that starts with https://' });
 
 /** Without a pin, the gateway has a certificate that the machine trusts anyway. */

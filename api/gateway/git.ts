@@ -1,19 +1,22 @@
 /**
  * Git's HTTP protocol, passed through to the forge with the server's credential. A machine never holds that: it may
- * fetch a repository while one of its calls names it, and push only the one branch of an open push.
+ * fetch only for an open call, and push only the one branch of an open push. Git LFS content goes the same way.
  */
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { type Request, type Response, Router } from 'express';
 import type { Forge } from '../../channels/github/forge.js';
+import { downloadLargeFile, uploadLargeFile } from '../../channels/github/large-files.js';
 import type { InputOf } from '../../domain/call-inputs.js';
 import type { Call } from '../../domain/calls.js';
-import { messageOf, Refusal, Unavailable } from '../../domain/errors.js';
-import { NO_CREDENTIAL } from '../../domain/forge.js';
+import { messageOf, parseOrRefuse, Refusal, Unavailable } from '../../domain/errors.js';
+import { largeFile, NO_CREDENTIAL, repoIn, repoName, reposFor } from '../../domain/forge.js';
+import { HOST_HEADER, REPOSITORY_HEADER } from '../../domain/gateway.js';
+import { principalOf } from '../../domain/tickets.js';
 import { log } from '../../runtime/log.js';
 import type { Database } from '../../store/database.js';
 
-type Db = Database<'calls' | 'pulls'>;
+type Db = Database<'calls' | 'pulls' | 'tickets' | 'threads' | 'settings'>;
 
 const FETCH = 'git-upload-pack';
 const PUSH = 'git-receive-pack';
@@ -66,27 +69,58 @@ async function checkedPush(
   );
 }
 
-export function gitRoutes(db: Db, forge: Forge | undefined): Router {
-  async function pass(request: Request, response: Response, id: string, service: unknown): Promise<void> {
-    const call = await db.read.calls.openOn(response.locals.machine as string, id);
-    const repo = call && 'repo' in call.input ? call.input.repo : undefined;
-    const push = service === PUSH && call?.input.kind === 'push' ? call.input : undefined;
-    if (!call || !repo || (service !== FETCH && !push))
-      throw new Refusal('This machine has no open call that allows that.');
-    if (!forge) throw new Refusal(NO_CREDENTIAL);
+const NOT_ALLOWED = 'This machine has no open call that allows that.';
 
-    const isPost = request.method === 'POST';
+/**
+ * A clone of a forge's repository needs its large files and its submodules during any call. It gets the credential for
+ * the repositories that are open to its Ticket, and may read others only as anyone can.
+ */
+async function maySignIn(db: Db, call: Call, repo: string): Promise<boolean> {
+  if ('repo' in call.input && call.input.repo === repo) return true;
+  const ticket = await db.read.tickets.rootOf(await db.read.tickets.get(call.ticket));
+  if (!repoIn(ticket.workspace)) throw new Refusal(NOT_ALLOWED);
+  const thread = await db.read.threads.get(ticket.thread);
+  return reposFor(await db.read.settings.current(), principalOf(ticket), thread).open.includes(repo);
+}
+
+export function gitRoutes(db: Db, given: Forge | undefined): Router {
+  async function admit(request: Request<{ id: string }>, response: Response, writes: boolean) {
+    const call = await db.read.calls.openOn(response.locals.machine as string, request.params.id);
+    const own = call && 'repo' in call.input ? call.input.repo : undefined;
+    const named = request.get(REPOSITORY_HEADER);
+    const repo = named ? parseOrRefuse(repoName, named) : own;
+    const push = writes && call?.input.kind === 'push' && repo === own ? call.input : undefined;
+    if (!call || !repo || (writes && !push)) throw new Refusal(NOT_ALLOWED);
+    if (!given) throw new Refusal(NO_CREDENTIAL);
+    const host = request.get(HOST_HEADER);
+    if (host && host !== new URL(given.site).hostname) throw new Refusal(`It is on ${host}, and not on the forge.`);
+
     const gone = new AbortController();
     response.on('close', () => gone.abort());
-    const answer = await forge.git(repo, isPost ? (push ? PUSH : FETCH) : `info/refs?service=${push ? PUSH : FETCH}`, {
+    const access = await given.gitAccess(repo, await maySignIn(db, call, repo), gone.signal);
+    return { forge: given, call, push, access };
+  }
+
+  async function pass(request: Request<{ id: string }>, response: Response, service: unknown): Promise<void> {
+    if (service !== FETCH && service !== PUSH) throw new Refusal(NOT_ALLOWED);
+    const { forge, call, push, access } = await admit(request, response, service === PUSH);
+    const isPost = request.method === 'POST';
+    const answer = await forge.git(access, isPost ? service : `info/refs?service=${service}`, {
       headers: Object.fromEntries(
         PASSED_HEADERS.flatMap((name) => (request.get(name) ? [[name, request.get(name)!]] : [])),
       ),
       body: isPost ? (push ? await checkedPush(db, forge, call, push, request) : request) : undefined,
-      signal: gone.signal,
     });
     response.setHeader('content-type', answer.headers.get('content-type') ?? 'application/octet-stream');
     await pipeline(answer.body ?? Readable.from([]), response);
+  }
+
+  async function passLargeFile(request: Request<{ id: string; oid: string }>, response: Response): Promise<void> {
+    const { push, access } = await admit(request, response, request.method === 'PUT');
+    const file = parseOrRefuse(largeFile, { oid: request.params.oid, size: Number(request.query.size) });
+    if (!push) return pipeline((await downloadLargeFile(access, file)).body ?? Readable.from([]), response);
+    await uploadLargeFile(access, file, request);
+    response.end();
   }
 
   /** Git shows its user a plain text, and nothing else. */
@@ -100,11 +134,15 @@ export function gitRoutes(db: Db, forge: Forge | undefined): Router {
       .send(error.message);
   };
 
+  const largeFiles = (request: Request<{ id: string; oid: string }>, response: Response) =>
+    passLargeFile(request, response).catch(explain(response));
   return Router()
     .get('/calls/:id/git/info/refs', (request, response) =>
-      pass(request, response, request.params.id, request.query.service).catch(explain(response)),
+      pass(request, response, request.query.service).catch(explain(response)),
     )
     .post('/calls/:id/git/:service', (request, response) =>
-      pass(request, response, request.params.id, request.params.service).catch(explain(response)),
-    );
+      pass(request, response, request.params.service).catch(explain(response)),
+    )
+    .get('/calls/:id/git/large-files/:oid', largeFiles)
+    .put('/calls/:id/git/large-files/:oid', largeFiles);
 }

@@ -23,7 +23,9 @@ const machineOf = (response: Response) => response.locals.machine as string;
 
 /** All that a machine's credential is good for here: saying that it is there, and taking and answering its own calls and looks. */
 export function daemonApp(
-  db: Database<'tokens' | 'fleet' | 'calls' | 'jobs' | 'approvals' | 'images' | 'settings' | 'pulls'>,
+  db: Database<
+    'tokens' | 'fleet' | 'calls' | 'jobs' | 'approvals' | 'images' | 'settings' | 'pulls' | 'tickets' | 'threads'
+  >,
   looks: Looks,
   forge?: Forge,
 ): Express {

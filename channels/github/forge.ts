@@ -10,6 +10,7 @@ import { Api } from './api.js';
 import { ifDeclined } from './declined.js';
 import { GiteaRepository } from './gitea.js';
 import { GitHubRepository } from './github.js';
+import type { GitAccess } from './large-files.js';
 import { Repository } from './repository.js';
 import type { Account } from './shapes.js';
 
@@ -72,35 +73,44 @@ export class Forge {
     return !own || sameName(own, user?.login ?? '');
   }
 
-  /** One request of git's HTTP protocol. */
-  async git(
-    repo: string,
-    path: string,
-    { headers, body, signal }: { headers: Record<string, string>; body?: Readable; signal: AbortSignal },
-  ) {
-    const site = this.api.url
+  /** Where git finds the forge's repositories. */
+  get site(): string {
+    return this.api.url
       .replace(/\/api\/v[13]$/, '')
       .replace(/^https:\/\/api\.(?=github\.com$|[^/]+\.ghe\.com$)/, 'https://');
-    const authorization = `Basic ${btoa(`x-access-token:${await this.api.token(repo)}`)}`;
+  }
+
+  /** Without signing in, only a public repository can be read. */
+  async gitAccess(repo: string, signIn: boolean, signal: AbortSignal): Promise<GitAccess> {
+    const headers: GitAccess['headers'] = signIn
+      ? { authorization: `Basic ${btoa(`x-access-token:${await this.api.token(repo)}`)}` }
+      : {};
+    return { url: `${this.site}/${repo}.git`, headers, signal };
+  }
+
+  /** One request of git's HTTP protocol. */
+  async git(access: GitAccess, path: string, { headers, body }: { headers: Record<string, string>; body?: Readable }) {
+    const { site } = this;
     const init = {
       method: body ? 'POST' : 'GET',
-      headers: { ...headers, authorization },
+      headers: { ...headers, ...access.headers },
       body,
-      signal,
+      signal: access.signal,
       duplex: 'half' as const,
     };
     // A request that might have to be repeated elsewhere would be kept in memory whole.
-    const answer = await fetch(`${site}/${repo}.git/${path}`, { ...init, redirect: body ? 'error' : 'follow' }).catch(
+    const answer = await fetch(`${access.url}/${path}`, { ...init, redirect: body ? 'error' : 'follow' }).catch(
       (error: unknown) => {
         throw new Unavailable(`${site} is down or out of reach (${messageOf(error)}).`);
       },
     );
     if (answer.ok) return answer;
     await answer.body?.cancel();
-    throw answer.status >= 500
-      ? new Unavailable(`${site} is down (${answer.status}).`)
-      : new Refusal(
-          `${site} refused access to ${repo} (${answer.status}); check its name, and the credential's permission for its contents.`,
-        );
+    if (answer.status >= 500) throw new Unavailable(`${site} is down (${answer.status}).`);
+    const repo = access.url.slice(site.length + 1, -'.git'.length);
+    const remedy = access.headers.authorization
+      ? "check its name, and the credential's permission for its contents"
+      : 'if it is private, it must be listed in the setting "repos"';
+    throw new Refusal(`${site} refused access to ${repo} (${answer.status}); ${remedy}.`);
   }
 }

@@ -11,10 +11,13 @@ import { messageOf } from '../../domain/errors.js';
 /** `repos` comes after the clones, so that it has every object which they borrow. */
 const KEPT = ['token', 'policy.yaml', 'audit.log', 'approvals', 'skills', 'repos'];
 const CACHES = ['home', 'tmp'];
+/** A clone takes these from its source again. */
+const BORROWED_CONTENT = /^tickets\/[^/]+\/borrowed\/(modules\/\d+\/)*(objects|large-files|answers)$/;
 const CHUNK_BYTES = 1024 * 1024;
 
 /** Commands may be changing these folders, so no link is ever followed, and what has gone meanwhile is not missed. */
 async function* pack(source: string, path: string, warn: (text: string) => void): AsyncGenerator<HomeRecord> {
+  if (BORROWED_CONTENT.test(path)) return;
   try {
     const info = lstatSync(source, { throwIfNoEntry: false });
     if (info?.isSymbolicLink()) yield { kind: 'link', path, target: readlinkSync(source) };
@@ -43,7 +46,7 @@ async function* packTicket(disk: Disk, ticket: string, warn: (text: string) => v
   const path = relative(disk.home, folder);
   // A clone that cannot be examined is kept.
   const keepsWork = await isIrreplaceable(disk, ticket, site).catch(() => true);
-  const leftOut = [...CACHES, 'site.json', ...(keepsWork ? [] : ['work'])];
+  const leftOut = [...CACHES, 'site.json', ...(keepsWork ? [] : ['work', 'borrowed'])];
   yield { kind: 'folder', path };
   for (const name of readdirSync(folder).filter((each) => !leftOut.includes(each)))
     yield* pack(join(folder, name), `${path}/${name}`, warn);

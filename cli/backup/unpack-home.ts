@@ -6,7 +6,8 @@ import { Refusal } from '../../domain/errors.js';
 import { privateFolder, syncPath } from '../../runtime/files.js';
 
 /** The files in which the daemon and git have written down where the home is. */
-const NAMES_THE_HOME = /^tickets\/[^/]+\/(site\.json|work\/\.git\/(config|objects\/info\/alternates))$/;
+const NAMES_THE_HOME =
+  /^tickets\/[^/]+\/(site\.json|borrowed\/(.+\/)?config|work\/\.git\/(modules\/.+\/)?(config|objects\/info\/alternates))$/;
 
 /** Gathers a backup's files in a folder apart, from which they go into the home only when all else has worked. */
 export class Unpacking {

@@ -16,15 +16,18 @@ function removeLocks(copy: string): void {
   for (const name of [...readdirSync(copy), ...refs]) if (name.endsWith('.lock')) rmSync(join(copy, name));
 }
 
-/** Makes the copy, or brings it up to date. Each step can be done again, so a half-made one is simply finished. */
-export function updateCopy(bench: Bench, call: string, repo: string, pull?: number): Promise<string> {
+/**
+ * Makes the copy, or brings it up to date. Each step can be done again, so a half-made one is simply finished. With the
+ * `host` that a submodule names, it is refused unless that is the forge's.
+ */
+export function updateCopy(bench: Bench, call: string, repo: string, pull?: number, host?: string): Promise<string> {
   requireRepo(bench.policy(), repo);
   const copy = copyOf(bench.disk, repo);
   return inTurn(copy, async () => {
     privateFolder(join(copy, 'refs'));
     removeLocks(copy);
     await git(copy, ['init', '--quiet', '--bare', '--template='], PLAIN_GIT);
-    await withForge(bench, call, async (env) => {
+    await withForge(bench, call, { name: repo, host }, async (env) => {
       const refs = ['heads/*', 'tags/*', ...(pull ? [`pull/${pull}/head`] : [])].map(
         (ref) => `+refs/${ref}:refs/${ref}`,
       );

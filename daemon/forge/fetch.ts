@@ -1,9 +1,41 @@
 /** Gets the machine's copy of a repository ready for a clone to fetch from. */
-import { Refusal } from '../../domain/errors.js';
+import { join } from 'node:path';
+import { messageOf, Refusal } from '../../domain/errors.js';
+import { log } from '../../runtime/log.js';
 import type { Bench } from '../bench.js';
-import type { Clone } from '../repository/clone.js';
+import { askGit, commitIn, git, linesOf, PLAIN_GIT } from '../git.js';
+import { type Clone, withSubmodules } from '../repository/clone.js';
+import { remotesOf } from '../repository/settings.js';
 import { updateCopy } from './copies.js';
 
+/** Whether the commit at which a clone of the person's checkout began is on a branch of the forge's repository. */
+export async function beganOnForge({ base }: Clone, copy: string): Promise<boolean> {
+  return !!base && !!(await commitIn(copy, base)) && (await git(copy, ['branch', '--contains', base])) !== '';
+}
+
+async function sharesHistory({ base, objects, borrowed }: Clone, copy: string): Promise<boolean> {
+  const tips = linesOf(
+    await git(copy, ['for-each-ref', '--count=100', '--sort=-committerdate', '--format=%(objectname)', 'refs/heads']),
+  );
+  // Where either side has no commit yet, the remote's name is all that there is to go by.
+  if (!base || tips.length === 0) return true;
+  const env = {
+    ...PLAIN_GIT,
+    GIT_ALTERNATE_OBJECT_DIRECTORIES: objects.map((each) => JSON.stringify(each)).join(':'),
+    ...(borrowed && { GIT_SHALLOW_FILE: join(borrowed, 'shallow') }),
+  };
+  return (await askGit(copy, ['merge-base', base, ...tips], undefined, env)) !== undefined;
+}
+
+/** A name alone could be that of a repository on another host, and history alone that of a fork or a template. */
+async function isCloneOf(clone: Clone, repo: string, copy: string): Promise<boolean> {
+  if (clone.repo) return clone.repo === repo;
+  const remotes = await remotesOf(clone.source);
+  if (remotes.includes(repo)) return sharesHistory(clone, copy);
+  return beganOnForge(clone, copy);
+}
+
+/** The fetch replaces the clone's origin/*, so it is refused unless the clone is known to be of this repository. */
 export async function copyToFetchFrom(
   bench: Bench,
   call: string,
@@ -11,6 +43,14 @@ export async function copyToFetchFrom(
   repo: string,
   pull?: number,
 ): Promise<string> {
-  if (!clone) throw new Refusal(`your folder is no clone of ${repo}`);
-  return updateCopy(bench, call, repo, pull);
+  const copy = clone && (await updateCopy(bench, call, repo, pull));
+  if (!copy || !(await isCloneOf(clone, repo, copy)))
+    throw new Refusal(`your folder is no clone of ${repo}, so nothing was fetched into it`);
+  for (const submodule of withSubmodules(clone).slice(1)) {
+    if (!submodule.repo) continue;
+    await updateCopy(bench, call, submodule.repo).catch((error: unknown) =>
+      log.warn({ call, repo: submodule.repo, problem: messageOf(error) }, "Left a submodule's copy as it was"),
+    );
+  }
+  return copy;
 }

@@ -9,20 +9,23 @@ import { Refusal } from '../../domain/errors.js';
 import { privateFolder } from '../../runtime/files.js';
 import { audit } from '../audit.js';
 import { letIn, type Bench } from '../bench.js';
-import { noteSafe } from '../bring-back.js';
-import { commitIn, git, isAncestor, PLAIN_GIT } from '../git.js';
-import { withMirror } from '../mirror.js';
-import type { Clone } from '../places.js';
+import { askGit, commitIn, git, isAncestor, PLAIN_GIT } from '../git.js';
+import { type Mirror, withMirror } from '../mirror.js';
+import { type Clone, scratchFor } from '../repository/clone.js';
+import { saveLargeFiles } from '../repository/large-files.js';
+import { isOnlyInClone, noteSafe } from '../repository/safe-tips.js';
+import { movedSubmodules } from '../repository/submodules.js';
 import { updateCopy } from './copies.js';
+import { beganOnForge } from './fetch.js';
+import { uploadLargeFile } from './large-files.js';
 import { withForge } from './relay.js';
 
 /** CI would run what is in these with the repository's secrets, before anyone has read it. */
 const CI_FOLDERS = ['.github', '.gitea', '.forgejo'].map((folder) => `:(icase)${folder}`);
 
 /** A clone of the person's checkout starts from their last commit, which they may not have meant to publish. */
-async function requirePublicBase({ repo: own, base }: Clone, copy: string, repo: string): Promise<void> {
-  if (own === repo) return;
-  if (!own && base && (await commitIn(copy, base)) && (await git(copy, ['branch', '--contains', base]))) return;
+async function requirePublicBase(clone: Clone, copy: string, repo: string): Promise<void> {
+  if (clone.repo ? clone.repo === repo : await beganOnForge(clone, copy)) return;
   throw new Refusal(
     `your clone began at a commit that is not on ${repo}, and pushing would publish that too. Report your branch as it is`,
   );
@@ -35,26 +38,52 @@ async function requirePublicBase({ repo: own, base }: Clone, copy: string, repo:
 async function withCheckedCommits<T>(
   clone: Clone,
   copy: string,
-  use: (folder: string, tip?: string) => Promise<T>,
+  use: (folder: string, mirror: Mirror, tip?: string) => Promise<T>,
 ): Promise<T> {
-  const folder = `${clone.root}.push`;
+  const folder = scratchFor(clone, 'push');
   await rm(folder, { recursive: true, force: true });
   try {
     await git(privateFolder(folder), ['init', '--quiet', '--bare', '--template='], PLAIN_GIT);
     writeFileSync(join(folder, 'objects', 'info', 'alternates'), join(copy, 'objects'));
     const objects = [...clone.objects, join(copy, 'objects')];
-    await withMirror({ ...clone, objects }, async (mirror) => {
-      if (!(await commitIn(mirror.folder, 'HEAD'))) return;
+    return await withMirror({ ...clone, objects }, async (mirror) => {
+      if (!(await commitIn(mirror.folder, 'HEAD'))) return use(folder, mirror);
+      // The forge has the whole history, so a shallow clone's limit must not pass to this repository.
+      await rm(join(mirror.folder, 'shallow'), { force: true });
       await git(
         folder,
         ['-c', 'fetch.fsckObjects=true', 'fetch', '--quiet', '--no-tags', '--', mirror.folder, 'HEAD:refs/tip'],
         PLAIN_GIT,
       );
+      return use(folder, mirror, await commitIn(folder, 'refs/tip'));
     });
-    return await use(folder, await commitIn(folder, 'refs/tip'));
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
+}
+
+/** A submodule's own commits are not pushed, and nobody could check out a branch that points at one. */
+async function requireSubmodulesPublic(clone: Clone, mirror: Mirror, tip: string): Promise<void> {
+  for (const { path, commit, isDeclared } of await movedSubmodules(clone, mirror, tip)) {
+    if (!isDeclared)
+      throw new Refusal(
+        `${path} is a repository of its own, so its files are not in your commits. Remove its .git, and add it again`,
+      );
+    const submodule = clone.submodules?.[path];
+    if (submodule && (await withMirror(submodule, (inner) => isOnlyInClone(inner, submodule, [], commit))))
+      throw new Refusal(
+        `your commits point the submodule ${path} at a commit that only your clone has. Leave it where it was, and report the change that it needs`,
+      );
+  }
+}
+
+/** Large files can only be sent to the forge, where people who are told to look elsewhere would not find them. */
+async function requireForgesLfs({ folder, env }: Mirror, tip: string, repo: string): Promise<void> {
+  const url = await askGit(folder, ['config', `--blob=${tip}:.lfsconfig`, 'lfs.url'], /unable to resolve/, env);
+  if (url && !url.toLowerCase().includes(repo))
+    throw new Refusal(
+      '.lfsconfig names a Git LFS server apart from the forge, to which large files cannot be sent from here',
+    );
 }
 
 export async function push(bench: Bench, call: ClaimedCall, { repo, branch }: InputOf<'push'>): Promise<CallResult> {
@@ -70,7 +99,7 @@ export async function push(bench: Bench, call: ClaimedCall, { repo, branch }: In
   await requirePublicBase(clone, copy, repo);
   const [main, theirs] = [await commitIn(copy, 'HEAD'), await commitIn(copy, `refs/heads/${branch}`)];
 
-  return withCheckedCommits(clone, copy, async (folder, tip) => {
+  return withCheckedCommits(clone, copy, async (folder, mirror, tip) => {
     if (!tip || (!theirs && main && (await isAncestor(folder, tip, main))))
       throw new Refusal('there is nothing to push. Commit your work first');
     if (theirs && (await isAncestor(folder, tip, theirs))) return { kind: 'pushed' };
@@ -85,11 +114,18 @@ export async function push(bench: Bench, call: ClaimedCall, { repo, branch }: In
     ) {
       throw new Refusal('work that nobody asked for may not change .github, .gitea or .forgejo');
     }
+    await requireSubmodulesPublic(clone, mirror, tip);
+    const published = [theirs ?? [], main ?? []].flat();
+    const commits = [tip, '--not', '--remotes', ...published];
+    const largeFiles = await saveLargeFiles(clone, mirror, commits, { source: copy, repo });
+    if (largeFiles.length > 0) await requireForgesLfs(mirror, tip, repo);
     audit(disk, 'push', { ticket, for: who, repo, branch, commit: tip });
-    await withForge(bench, call.id, (env) =>
+    // The content goes first, so that nobody ever fetches a pointer to nothing.
+    for (const { file, oid, size } of largeFiles) await uploadLargeFile(bench, call.id, repo, { oid, size }, file);
+    await withForge(bench, call.id, { name: repo }, (env) =>
       git(folder, ['push', '--quiet', 'forge', `${tip}:refs/heads/${branch}`], env),
     );
-    noteSafe(disk.ticketFolder(ticket), tip);
+    noteSafe(disk.ticketFolder(ticket), clone, tip);
     return { kind: 'pushed' };
   });
 }

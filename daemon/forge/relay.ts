@@ -7,6 +7,8 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { pipeline } from 'node:stream/promises';
 import { messageOf } from '../../domain/errors.js';
+import { HOST_HEADER, REPOSITORY_HEADER } from '../../domain/gateway.js';
+import type { Remote } from '../../domain/remotes.js';
 import { log } from '../../runtime/log.js';
 import type { Bench } from '../bench.js';
 import { PLAIN_GIT } from '../git.js';
@@ -15,14 +17,16 @@ import { PLAIN_GIT } from '../git.js';
 export async function withForge<T>(
   bench: Bench,
   call: string,
+  { host, name }: Remote,
   use: (env: Record<string, string>) => Promise<T>,
 ): Promise<T> {
   // Any user of this machine can reach the port.
   const pass = `Bearer ${randomBytes(24).toString('hex')}`;
+  const naming = { [REPOSITORY_HEADER]: name, ...(host && { [HOST_HEADER]: host }) };
   const relay = createServer({ requestTimeout: 0 }, (request, response) => {
     if (request.headers.authorization !== pass) return void response.writeHead(403).end();
     bench
-      .relayGit(call, request)
+      .relayGit(call, { method: request.method, url: request.url, headers: { ...request.headers, ...naming } }, request)
       .then((answer) =>
         pipeline(
           answer,
@@ -40,6 +44,9 @@ export async function withForge<T>(
     'remote.forge.url': `http://127.0.0.1:${(relay.address() as AddressInfo).port}`,
     'http.extraHeader': `Authorization: ${pass}`,
     'http.proxy': '',
+    // A transfer may take an hour, so one that has stalled is told by its speed.
+    'http.lowSpeedLimit': '1',
+    'http.lowSpeedTime': '300',
   });
   const variables = config.flatMap(
     ([key, value], index) =>

@@ -9,7 +9,8 @@ import { oneLine } from '../../domain/text.js';
 import { log } from '../../runtime/log.js';
 import { type Bench, requireOffered, requireWelcome } from '../bench.js';
 import { Job } from '../jobs/job.js';
-import { type Clone, findSite } from '../places.js';
+import { findSite } from '../places.js';
+import type { Clone } from '../repository/clone.js';
 import type { ServerLink } from '../server-link.js';
 import { inTurn } from '../turns.js';
 import { outputFrom } from './output.js';
@@ -36,12 +37,12 @@ async function see(bench: Bench, look: Look): Promise<Sight> {
     return outputFrom(new Job(bench.disk, ticket, question.job), question.offset);
   }
   const clone = cloneOf(bench, look);
-  const keepIn = question.kind === 'diff' ? undefined : bench.disk.marksFolder(ticket);
-  return inTurn(`look at ${ticket}`, () =>
-    withSnapshot<Sight>(clone, keepIn, async (snapshot) => {
-      if (question.kind === 'diff') return diffOf(clone, snapshot);
-      return question.kind === 'mark' ? snapshot.mark : changesSince(question.since, snapshot);
-    }),
+  return inTurn<Sight>(`look at ${ticket}`, () =>
+    question.kind === 'diff'
+      ? diffOf(bench.disk, clone)
+      : withSnapshot<Sight>(clone, bench.disk.marksFolder(ticket), async (snapshot) =>
+          question.kind === 'mark' ? snapshot.mark : changesSince(question.since, snapshot),
+        ),
   );
 }
 

@@ -22,7 +22,7 @@ import { SECRET_FILES } from '../changes.js';
 import { git } from '../git.js';
 import { headOf, type Mirror, withMirror } from '../mirror.js';
 import { openRegularFile, realLocation } from '../paths.js';
-import type { Clone } from '../places.js';
+import type { Clone } from '../repository/clone.js';
 
 const MAX_FILES = 1000;
 const MAX_FILE_BYTES = 10 * 1024 * 1024;
@@ -114,7 +114,7 @@ export function withSnapshot<T>(
       await git(folder, ['update-index', '--force-remove', '--', ...some], env);
     }
     await git(folder, ['add', '--force', '--ignore-removal', '--', '.'], env);
-    const tree = await git(folder, ['write-tree'], env);
+    const tree = await git(folder, ['write-tree', '--missing-ok'], env);
     const branch = (await mirror.git('branch', '--show-current')) || undefined;
     return use({ mark: { head, branch, tree }, partial: taken.length < paths.length, folder, env });
   }

@@ -1,33 +1,59 @@
 /** What has been done in a clone: in all, or since a mark. */
+import { relative } from 'node:path';
 import { type Mark, MAX_CHANGE_CHARS, MAX_CHANGES_LISTED, MAX_PATCH_CHARS, type Sight } from '../../domain/looks.js';
 import { excerpt } from '../../domain/text.js';
-import { askGit, emptyTreeIn, gitHead } from '../git.js';
-import type { Clone } from '../places.js';
-import type { Snapshot } from './snapshot.js';
+import type { Disk } from '../disk.js';
+import { emptyTreeIn, git, gitHead } from '../git.js';
+import { forkPoint, hasFiles } from '../mirror.js';
+import { type Clone, withSubmodules } from '../repository/clone.js';
+import { fetchObjects } from '../repository/missing-objects.js';
+import { type Snapshot, withSnapshot } from './snapshot.js';
 
 const DIFF = ['-c', 'core.quotePath=false', '-c', 'core.bigFileThreshold=10m', 'diff-tree', '-r', '--find-renames'];
 const MAX_LIST_CHARS = 100_000;
 
-/**
- * Where its work begins. What it has merged from upstream since is not its own, and a clone that was made from its pull
- * request's branch has some of its work in its base.
- */
-async function startOf({ base, repo }: Clone, snapshot: Snapshot): Promise<string> {
-  const { mark, folder, env } = snapshot;
-  const ask = (...args: string[]) => askGit(folder, args, undefined, env);
-  const upstream = await ask('rev-parse', '--quiet', '--verify', 'refs/remotes/origin/HEAD^{commit}');
-  const others = [upstream, repo ? undefined : base].filter((commit) => commit !== undefined);
-  const fork = mark.head && others.length > 0 ? await ask('merge-base', mark.head, ...others) : undefined;
-  return fork ?? base ?? emptyTreeIn(folder, env);
+/** A partial clone may lack a file that the Worker has removed or replaced without ever checking it out. */
+async function fetchCompared(disk: Disk, clone: Clone, { mark, folder, env }: Snapshot, from: string): Promise<void> {
+  const changes = await git(folder, ['diff-tree', '-r', '--no-renames', from, mark.tree], env);
+  const ids = Array.from(changes.matchAll(/^:(\d+) (\d+) (\w+) (\w+) /gm)).flatMap(([, oldMode, newMode, old, now]) =>
+    [
+      [oldMode, old],
+      [newMode, now],
+    ].flatMap(([mode = '', id = '']) => (/^1[02]/.test(mode) ? id : [])),
+  );
+  const found = await git(folder, ['cat-file', '--batch-check'], env, ids.join('\n'));
+  await fetchObjects(
+    disk,
+    clone,
+    Array.from(found.matchAll(/^(\w+) missing$/gm), ([, id = '']) => id),
+  );
 }
 
-export async function diffOf(clone: Clone, snapshot: Snapshot): Promise<Sight<'diff'>> {
+async function ownDiff(disk: Disk, clone: Clone, snapshot: Snapshot, prefix: string, room: number) {
   const { mark, partial, folder, env } = snapshot;
-  const args = [...DIFF, '--patch', await startOf(clone, snapshot), mark.tree];
-  const { text, truncated } = await gitHead(folder, args, env, MAX_PATCH_CHARS);
+  const from = (await forkPoint(clone, folder, env, mark.head)) ?? (await emptyTreeIn(folder, env));
+  if (clone.partial) await fetchCompared(disk, clone, snapshot, from);
+  const args = [...DIFF, '--patch', `--src-prefix=a/${prefix}`, `--dst-prefix=b/${prefix}`, from, mark.tree];
+  const { text, truncated } = await gitHead(folder, args, env, room);
   // Half a line might be half a secret.
   const patch = truncated ? text.slice(0, text.lastIndexOf('\n') + 1) : text && `${text}\n`;
   return { patch, truncated: truncated || partial };
+}
+
+/** The changes in its submodules follow its own, under their paths in the clone. */
+export async function diffOf(disk: Disk, clone: Clone): Promise<Sight<'diff'>> {
+  const whole = { patch: '', truncated: false };
+  for (const each of withSubmodules(clone).filter((inner) => inner === clone || hasFiles(inner))) {
+    const prefix = each === clone ? '' : `${relative(clone.root, each.root)}/`;
+    const room = MAX_PATCH_CHARS - whole.patch.length;
+    if (room <= 0) return { ...whole, truncated: true };
+    const { patch, truncated } = await withSnapshot(each, undefined, (taken) =>
+      ownDiff(disk, each, taken, prefix, room),
+    );
+    whole.patch += patch;
+    whole.truncated ||= truncated;
+  }
+  return whole;
 }
 
 export async function changesSince(before: Mark, snapshot: Snapshot): Promise<Sight<'changes'>> {

@@ -1,6 +1,7 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { expect, test } from '@jest/globals';
+import { branchOf } from '../../domain/forge.js';
 import { TOKEN, useAgent } from '../support/agent.js';
 import { git, repository, scratch } from '../support/files.js';
 import { report, tool } from '../support/model.js';
@@ -75,6 +76,23 @@ test("showing the diff, taking over and bringing the branch back run none of the
   await task.finish();
   expect(git(repo, 'show', `${(await task.view()).branch}:.gitattributes`)).toBe('* filter=x');
   expect(existsSync(trace)).toBe(false);
+});
+
+test('a clone that the first release made still has a diff, and its branch comes back', async () => {
+  const task = await taskIn(repo, 'from before the upgrade');
+  await task.next();
+  const { folder: root } = await task.view();
+  for (const made of [root, join(root, '../borrowed')]) rmSync(made, { recursive: true });
+  const branch = branchOf(task.id);
+  git(repo, 'clone', '--shared', '.', root);
+  git(root, 'switch', '--create', branch);
+  const clone = { root, source: repo, branch, base: git(repo, 'rev-parse', 'HEAD'), objects: [`${repo}/.git/objects`] };
+  writeFileSync(join(root, '../site.json'), JSON.stringify({ type: 'clone', folder: root, clone }));
+
+  await task.run(`echo upgraded > a.txt && ${COMMIT}`);
+  expect((await task.diff()).patch).toContain('+upgraded');
+  await task.finish();
+  expect(git(repo, 'show', `${branch}:a.txt`)).toBe('upgraded');
 });
 
 test('a branch that the person has added to is left alone', async () => {

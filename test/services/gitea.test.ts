@@ -8,6 +8,7 @@ import { commit, forge, handIn, openPull, publish, shown, TEXTS } from '../suppo
 import { startGitea } from '../support/gitea.js';
 import { withSql } from '../support/history.js';
 import { report, tool } from '../support/model.js';
+import { binary, commitFiles, commitLargeFiles } from '../support/repositories.js';
 import { until } from '../support/wait.js';
 
 const gitea = await startGitea();
@@ -290,4 +291,66 @@ test('on Gitea a collaborator is a member only if the agent may ask about them',
   await trusted.ask('ada', 'PUT', '/collaborators/robot', { permission: 'admin' });
   await trusted.ask('cy', 'POST', '/issues', { title: 'After', body: '@super-agent hello' });
   expect(await agent.trigger('After')).toMatchObject({ author: '@cy', role: 'member', kind: 'request' });
+});
+
+test('large files come from the forge and go back to it, and never past it', async () => {
+  const shop = await listed();
+  const [old, logo] = [binary(), binary()];
+  commitLargeFiles(shop.checkout, { 'logo.bin': old });
+  commitFiles(shop.checkout, { 'logo.bin': logo });
+  git(shop.checkout, 'push', '--quiet', 'origin', 'main');
+  const task = await agent.task('a new logo');
+  await task.next();
+  const { folder } = await task.view();
+  expect(readFileSync(join(folder, 'logo.bin'))).toEqual(logo);
+  await task.run('git checkout -q HEAD~ -- logo.bin && mv logo.bin old.bin && git checkout -q HEAD -- logo.bin');
+  expect(readFileSync(join(folder, 'old.bin'))).toEqual(old);
+
+  await task.run('head -c 3000000 /dev/urandom > new.bin && git add -A && git commit -qm New');
+  expect(await task.complete(publish(TEXTS))).toMatch(/^Opened/);
+  git(shop.checkout, 'fetch', '--quiet', 'origin');
+  git(shop.checkout, 'checkout', '--quiet', `origin/${(await task.view()).branch}`);
+  expect(git(shop.checkout, 'diff', '--name-status', '--no-renames', 'main')).toBe('A\tnew.bin\nA\told.bin');
+  expect(git(shop.checkout, 'show', 'HEAD:new.bin')).toMatch(/size 3000000$/);
+  expect(readFileSync(join(shop.checkout, 'new.bin')).equals(readFileSync(join(folder, 'new.bin')))).toBe(true);
+});
+
+test('submodules on the forge are filled if they are listed or public, and their own commits are not published', async () => {
+  const [open, team, secret] = [
+    await gitea.addRepository({ 'lib.txt': 'open\n' }),
+    await gitea.addRepository({ 'lib.txt': 'team\n' }, undefined, true),
+    await gitea.addRepository({ 'lib.txt': 'secret\n' }, undefined, true),
+  ];
+  const shop = await gitea.addRepository({ 'a.txt': 'one\n' });
+  const submodules = {
+    open: [open, `${gitea.url}/${open.name}.git`],
+    team: [team, `../../${team.name}`],
+    secret: [secret, `git@127.0.0.1:${secret.name}.git`],
+    foreign: [open, `https://elsewhere.example/${open.name}`],
+  } as const;
+  for (const [path, [{ tipOf }, url]] of Object.entries(submodules)) {
+    git(shop.checkout, 'update-index', '--add', '--cacheinfo', `160000,${tipOf('main')},${path}`);
+    for (const [key, value] of Object.entries({ path, url }))
+      git(shop.checkout, 'config', '--file=.gitmodules', `submodule.${path}.${key}`, value);
+  }
+  git(shop.checkout, 'add', '.gitmodules');
+  git(shop.checkout, 'commit', '--message', 'Add libraries');
+  git(shop.checkout, 'push', '--quiet', 'origin', 'main');
+  await agent.configure({ repos: [shop.name, team.name], github: { poll: 'off' } });
+
+  const task = await agent.task('use the libraries', {}, { workspace: shop.name });
+  expect((await task.next()).cards[0]!.notes).toEqual([
+    expect.stringMatching(/secret is empty: .*must be listed/),
+    expect.stringMatching(/foreign is empty: .*on elsewhere\.example, and not on the forge/),
+  ]);
+  expect(await task.run('cat */lib.txt')).toBe('Exit code 0.\nopen\nteam\n');
+  await task.run('(cd team && git commit -qm Mine --allow-empty) && git commit -qam Move');
+  expect(await task.complete(publish(TEXTS))).toContain('at a commit that only your clone has');
+
+  const newer = team.push('main', 'lib.txt', 'newer');
+  await task.complete(forge('fetch'));
+  await task.run('(cd team && git fetch -q && git checkout -q origin/main) && git commit -qa --amend -m Move');
+  expect(await task.complete(publish(TEXTS))).toMatch(/^Opened/);
+  git(shop.checkout, 'fetch', '--quiet', '--no-recurse-submodules', 'origin');
+  expect(git(shop.checkout, 'rev-parse', `origin/${(await task.view()).branch}:team`)).toBe(newer);
 });

@@ -32,6 +32,7 @@ export async function startGitea() {
       `ROOT_URL = ${url}/`,
       'DISABLE_SSH = true',
       'OFFLINE_MODE = true',
+      'LFS_START_SERVER = true',
     ],
     ...['[database]', 'DB_TYPE = sqlite3', 'SQLITE_JOURNAL_MODE = WAL', 'SQLITE_TIMEOUT = 20000'],
     ...['[security]', 'INSTALL_LOCK = true', '[log]', 'LEVEL = Warn'],
@@ -101,11 +102,19 @@ export async function startGitea() {
 
   let made = 0;
   /** A new repository with these files, and a person's checkout of it. */
-  async function addRepository(files: Record<string, string>, hook?: { agent: Agent; type?: string }) {
+  async function addRepository(
+    files: Record<string, string>,
+    hook?: { agent: Agent; type?: string },
+    isPrivate = false,
+  ) {
     const name = `acme/shop-${++made}`;
     const ask = <T = Record<string, unknown>>(as: string, method: string, path: string, body?: object) =>
       api<T>(as, method, `/repos/${name}${path}`, body);
-    await api('ada', 'POST', '/orgs/acme/repos', { name: name.split('/')[1], default_branch: 'main' });
+    await api('ada', 'POST', '/orgs/acme/repos', {
+      name: name.split('/')[1],
+      default_branch: 'main',
+      private: isPrivate,
+    });
     for (const each of ['bo', 'cy']) await ask('ada', 'PUT', `/collaborators/${each}`, { permission: 'write' });
     await ask('ada', 'PUT', '/collaborators/robot', { permission: 'write' });
     const checkout = repository(files);
@@ -164,6 +173,7 @@ export async function startGitea() {
   }
 
   return {
+    url,
     token,
     addRepository,
     env: { GITHUB_API_URL: `${url}/api/v1`, GITHUB_TOKEN: token, GITHUB_WEBHOOK_SECRET: HOOK_SECRET },

@@ -1,0 +1,116 @@
+/**
+ * Gives a clone hard links to the files in which the person's repository keeps its objects. Links take no space, git
+ * never changes such a file, and they outlast whatever the person prunes, moves or deletes.
+ */
+import { createHash, randomUUID } from 'node:crypto';
+import { constants, existsSync, linkSync, mkdirSync, readdirSync, renameSync, rmSync, statSync } from 'node:fs';
+import { copyFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { hasCode } from '../../domain/errors.js';
+import type { Disk } from '../disk.js';
+import { git, gitPath } from '../git.js';
+import { realLocation } from '../paths.js';
+import { inTurn } from '../turns.js';
+import { type Clone, withSubmodules } from './clone.js';
+
+const OBJECT_FILE = /^([\da-f]{2}\/[\da-f]+|pack\/[^./][^/]*\.(pack|idx|rev|promisor))$/;
+/** This folder, which git expects among objects, is made last, and so marks a borrowing that was not cut short. */
+const COMPLETE = 'info';
+
+/** A repository's own folder of objects, then those from which it borrows. */
+export async function objectFolders(source: string): Promise<string[]> {
+  const counts = await git(source, ['-c', 'core.quotePath=false', 'count-objects', '--verbose']);
+  const alternates = Array.from(counts.matchAll(/^alternate: (.*)$/gm), ([, folder = '']) => folder);
+  return [await gitPath(source, 'objects'), ...alternates].map(realLocation);
+}
+
+function objectFiles(folder: string): string[] {
+  const inside = (name: string) => {
+    try {
+      return readdirSync(join(folder, name)).map((file) => `${name}/${file}`);
+    } catch (error) {
+      // Git removes a folder that it has emptied.
+      if (hasCode(error, 'ENOENT', 'ENOTDIR')) return [];
+      throw error;
+    }
+  };
+  // Loose objects come first, since one that is packed meanwhile is then found in its pack.
+  const files = readdirSync(folder).sort().flatMap(inside);
+  // Git takes a pack into use once it sees the index, so that comes after the rest of the pack.
+  const isIndex = (file: string) => Number(file.endsWith('.idx'));
+  return files.filter((file) => OBJECT_FILE.test(file)).sort((a, b) => isIndex(a) - isIndex(b));
+}
+
+/** False if the system will not link them, as between two disks. */
+function link(from: string, to: string): boolean {
+  mkdirSync(dirname(to), { recursive: true });
+  try {
+    linkSync(from, to);
+    return true;
+  } catch (error) {
+    if (hasCode(error, 'EXDEV', 'EPERM', 'EMLINK', 'ENOTSUP')) return false;
+    throw error;
+  }
+}
+
+/** Makes `to` a link to `from`, or else a copy that appears whole. */
+export async function linkOrCopy(from: string, to: string): Promise<void> {
+  if (existsSync(to) || link(from, to)) return;
+  const draft = `${to}.${randomUUID()}.tmp`;
+  await copyFile(from, draft, constants.COPYFILE_FICLONE);
+  renameSync(draft, to);
+}
+
+/** Objects from another disk are copied once for all Tickets, which link to the copies. */
+export const copiesFolder = (disk: Disk): string => join(disk.home, 'objects');
+
+async function borrowFolder(disk: Disk, from: string, to: string): Promise<void> {
+  const copies = join(copiesFolder(disk), createHash('sha256').update(from).digest('hex').slice(0, 16));
+  await inTurn(copies, async () => {
+    // The person's git may repack meanwhile, so the folder is listed until it shows nothing new.
+    for (const seen = new Set<string>(); ;) {
+      const fresh = objectFiles(from).filter((file) => !seen.has(file));
+      if (fresh.length === 0) return;
+      for (const file of fresh) {
+        seen.add(file);
+        try {
+          if (existsSync(join(to, file)) || link(join(from, file), join(to, file))) continue;
+          await linkOrCopy(join(from, file), join(copies, file));
+          await linkOrCopy(join(copies, file), join(to, file));
+        } catch (error) {
+          if (!hasCode(error, 'ENOENT')) throw error;
+        }
+      }
+    }
+  });
+}
+
+/** Adds all that the source has now. The machine's copy of a repository is never pruned, and is borrowed as it is. */
+export async function borrowObjects(disk: Disk, { source, repo, borrowed }: Clone): Promise<void> {
+  if (repo || !borrowed) return;
+  const into = join(borrowed, 'objects');
+  mkdirSync(join(into, 'pack'), { recursive: true });
+  for (const folder of await objectFolders(source)) await borrowFolder(disk, folder, into);
+  mkdirSync(join(into, COMPLETE), { recursive: true });
+}
+
+/** A backup leaves borrowed objects out, since they are the workspace's. */
+export async function borrowAgainIfLost(disk: Disk, clone: Clone): Promise<void> {
+  for (const each of withSubmodules(clone))
+    if (each.borrowed && !existsSync(join(each.borrowed, 'objects', COMPLETE))) await borrowObjects(disk, each);
+}
+
+/** Removes the copies to which no Ticket links. */
+export async function dropUnusedCopies(disk: Disk): Promise<void> {
+  if (!existsSync(copiesFolder(disk))) return;
+  for (const name of readdirSync(copiesFolder(disk))) {
+    const copies = join(copiesFolder(disk), name);
+    await inTurn(copies, () => {
+      for (const entry of readdirSync(copies, { recursive: true, encoding: 'utf8' })) {
+        const info = statSync(join(copies, entry));
+        if (info.isFile() && info.nlink === 1) rmSync(join(copies, entry));
+      }
+      return Promise.resolve();
+    });
+  }
+}

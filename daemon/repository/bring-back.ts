@@ -1,0 +1,120 @@
+/** Brings a Ticket's commits back into the person's repository as a branch, and says what of its work is not on that. */
+import { existsSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import type { ResultOf } from '../../domain/call-results.js';
+import { Refusal } from '../../domain/errors.js';
+import type { Disk } from '../disk.js';
+import { commitIn, git, isAncestor, linesOf } from '../git.js';
+import { hasFiles, headOf, type Mirror, uncommittedFiles, withMirror } from '../mirror.js';
+import { type Clone, gitFolderOf } from './clone.js';
+import { deliver } from './deliver.js';
+import { whetherHooksRan } from './hooks.js';
+import { isOnlyInClone, safeTips, withoutSafe } from './safe-tips.js';
+import { movedSubmodules } from './submodules.js';
+
+const MAX_BRANCHES_NAMED = 5;
+
+/** What is found in a clone and in its submodules. */
+interface Stock {
+  disk: Disk;
+  ticket: string;
+  top: Clone;
+  uncommitted: string[];
+  caveats: string[];
+  unpushed: boolean;
+}
+
+const safeIn = ({ disk, ticket }: Stock, clone: Clone) => safeTips(disk.ticketFolder(ticket), clone);
+
+/** A Worker may have moved to a branch of its own making, or be looking at an old commit. */
+async function tipOf(clone: Clone, mirror: Mirror): Promise<string | undefined> {
+  const { base, branch, gitFolder } = clone;
+  for (const name of ['HEAD', `refs/heads/${branch}`]) {
+    const tip = await commitIn(mirror.folder, name, mirror.env);
+    if (!tip || (base && (await isAncestor(mirror.folder, tip, base, mirror.env)))) continue;
+    // A submodule that was only moved to another of its source's commits needs no branch there.
+    if (!gitFolder || (await isOnlyInClone(mirror, clone, [], tip))) return tip;
+  }
+  return undefined;
+}
+
+async function noteOtherBranches(stock: Stock, clone: Clone, mirror: Mirror): Promise<void> {
+  const safe = withoutSafe(clone, ['HEAD', ...safeIn(stock, clone)]);
+  const sources = await mirror.git(
+    'log',
+    '--format=%S',
+    '--ignore-missing',
+    '--branches',
+    '--glob=refs/stas[h]',
+    ...safe,
+    '--',
+  );
+  const names = [...new Set(linesOf(sources))].slice(0, MAX_BRANCHES_NAMED);
+  if (names.length === 0) return;
+  const listed = names.map((name) => name.replace(/^refs\/(heads\/)?/, '')).join(', ');
+  stock.caveats.push(`More commits are left in ${clone.root}, on: ${listed}.`);
+}
+
+/** The person has rewritten their history meanwhile, so the branch also holds their own commits as they were. */
+async function noteLostBase({ caveats }: Stock, { source, base }: Clone, branch: string): Promise<void> {
+  if (!base || !(await commitIn(source, base))) return;
+  const others = ['--exclude=super-agent/*', '--branches', '--remotes', '--tags', 'HEAD'];
+  if ((await git(source, ['rev-list', '--max-count=1', '--ignore-missing', base, '--not', ...others, '--'])) === '')
+    return;
+  const short = base.slice(0, 12);
+  caveats.push(
+    `The work began at ${short}, which none of your branches has any more. To move it onto the one you are on: \`git rebase --onto HEAD ${short} ${branch}\`.`,
+  );
+}
+
+/** `wanted` is the commit at which the parent's branch has this submodule, which must arrive whatever is checked out. */
+async function bringBackOne(stock: Stock, clone: Clone, wanted?: string): Promise<{ branch?: string; tip?: string }> {
+  const { disk, ticket, top } = stock;
+  const prefix = relative(top.root, clone.root);
+  return withMirror(clone, async (mirror) => {
+    const { folder, env } = mirror;
+    if (clone === top || hasFiles(clone))
+      stock.uncommitted.push(
+        ...(await uncommittedFiles(mirror, await headOf(mirror))).map((path) => join(prefix, path)),
+      );
+    if (wanted && !(await commitIn(folder, wanted, env)))
+      throw new Refusal(`it points the submodule ${prefix} at ${wanted}, a commit that is not in the clone`);
+    const own = await tipOf(clone, mirror);
+    const isLeftOut = wanted && !(own && (await isAncestor(folder, wanted, own, env)));
+    const tip = isLeftOut && (await isOnlyInClone(mirror, clone, [], wanted)) ? wanted : own;
+
+    // Submodules come first, so that no branch ever points at a commit which the person lacks.
+    const moved = tip ? await movedSubmodules(clone, mirror, tip) : [];
+    for (const [path, submodule] of Object.entries(clone.submodules ?? {})) {
+      const commit = moved.find((each) => each.path === path)?.commit;
+      if (commit ?? existsSync(gitFolderOf(submodule))) await bringBackOne(stock, submodule, commit);
+    }
+    for (const { path, isDeclared } of clone.repo ? [] : moved.filter((each) => !clone.submodules?.[each.path])) {
+      stock.caveats.push(
+        isDeclared
+          ? `The branch moves the submodule ${join(prefix, path)}. Any commits made inside it are left in ${join(clone.root, path)}.`
+          : `${join(prefix, path)} is a repository of its own, so its files are not on the branch. They are left in ${join(clone.root, path)}.`,
+      );
+    }
+
+    // Other Tickets read the machine's copy of a repository, so nothing is brought back into it.
+    const branch = tip && !clone.repo ? await deliver(disk, ticket, clone, mirror, tip) : undefined;
+    if (clone.repo) stock.unpushed ||= await isOnlyInClone(mirror, clone, safeIn(stock, clone), 'HEAD');
+    if (branch && clone !== top)
+      stock.caveats.push(
+        `The commits in the submodule ${prefix} are on its own branch ${branch}, which needs pushing too.`,
+      );
+    if (branch && clone === top) await noteLostBase(stock, clone, branch);
+    await noteOtherBranches(stock, clone, mirror);
+    return { branch, tip };
+  });
+}
+
+export async function bringBack(disk: Disk, ticket: string, top: Clone | undefined): Promise<ResultOf<'broughtBack'>> {
+  if (!top) return { kind: 'broughtBack', uncommitted: [] };
+  const stock: Stock = { disk, ticket, top, uncommitted: [], caveats: [], unpushed: false };
+  const { branch, tip } = await bringBackOne(stock, top);
+  const hooks = tip && (await whetherHooksRan(top));
+  const { uncommitted, caveats, unpushed } = stock;
+  return { kind: 'broughtBack', branch, uncommitted, unpushed, caveats: hooks ? [...caveats, hooks] : caveats };
+}

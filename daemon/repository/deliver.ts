@@ -1,0 +1,64 @@
+/** Puts one commit of a clone, with all that it needs, on a branch of the person's repository. */
+import { Refusal } from '../../domain/errors.js';
+import type { Disk } from '../disk.js';
+import { asOwner, git, isAncestor } from '../git.js';
+import type { Mirror } from '../mirror.js';
+import type { Clone } from './clone.js';
+import { saveLargeFiles } from './large-files.js';
+import { fetchObjects } from './missing-objects.js';
+import { noteSafe, safeTips, withoutSafe } from './safe-tips.js';
+
+const MAX_BRANCH_NAMES = 20;
+
+/**
+ * The check that a fetch makes of its objects fails in a partial clone, on any tree that names a missing file. This one
+ * checks the objects themselves, and the fetch still sees to it that whatever is missing can be had.
+ */
+async function checkApart(disk: Disk, clone: Clone, mirror: Mirror, tip: string): Promise<void> {
+  const { folder, env } = mirror;
+  const commits = [tip, ...(clone.base ? [`^${clone.base}`] : [])];
+  const listing = await mirror.git('rev-list', '--objects', '--missing=print', ...commits);
+  const missing = Array.from(listing.matchAll(/^\?(\w+)$/gm), ([, id = '']) => id);
+  await fetchObjects(disk, clone, missing);
+  const name = await git(folder, ['pack-objects', '--quiet', '--revs', 'checked'], env, `${commits.join('\n')}\n`);
+  await git(folder, ['index-pack', '--fsck-objects', '-o', 'checked.idx', `checked-${name}.pack`], env);
+}
+
+async function fetchFromMirror(disk: Disk, clone: Clone, mirror: Mirror, tip: string): Promise<void> {
+  const { source, partial, borrowed } = clone;
+  if (partial) await checkApart(disk, clone, mirror, tip);
+  const options = [
+    ...['--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules'],
+    // The person's shallow history may have moved on. Only the daemon's own record of the old limit may be added to it.
+    ...(borrowed ? ['--update-shallow'] : []),
+  ];
+  const args = ['-c', `fetch.fsckObjects=${!partial}`, 'fetch', ...options, '--', mirror.folder, tip];
+  await git(source, args, asOwner());
+}
+
+/** A branch that the person has checked out or added to is theirs, and the next free name is taken in its place. */
+async function pointBranch({ source, branch }: Clone, tip: string, ours: string[]): Promise<string> {
+  for (let number = 1; number <= MAX_BRANCH_NAMES; number++) {
+    const name = number === 1 ? branch : `${branch}-${number}`;
+    const ref = `refs/heads/${name}`;
+    const [current = '', checkedOutIn] = (
+      await git(source, ['for-each-ref', '--format=%(objectname)%00%(worktreepath)', ref])
+    ).split('\0');
+    if (current === tip) return name;
+    if (checkedOutIn || (current && !ours.includes(current) && !(await isAncestor(source, current, tip)))) continue;
+    await git(source, ['update-ref', '-m', 'super-agent', ref, tip, current]);
+    return name;
+  }
+  throw new Refusal(`${branch} and its numbered successors are all in use`);
+}
+
+/** Returns the branch's name. */
+export async function deliver(disk: Disk, ticket: string, clone: Clone, mirror: Mirror, tip: string): Promise<string> {
+  await fetchFromMirror(disk, clone, mirror, tip);
+  await saveLargeFiles(clone, mirror, [tip, ...withoutSafe(clone, [])]);
+  const folder = disk.ticketFolder(ticket);
+  const branch = await pointBranch(clone, tip, safeTips(folder, clone));
+  // Only now may the clone be cleaned up. After a crash just before this, the branch is found at its tip and recorded then.
+  noteSafe(folder, clone, tip);
+  return branch;
+}

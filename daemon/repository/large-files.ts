@@ -1,0 +1,108 @@
+/** Git LFS: the content behind a pointer, on its way between a clone and where the clone came from. */
+import { createHash, randomUUID } from 'node:crypto';
+import { constants, createReadStream, createWriteStream, existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import type { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { Refusal } from '../../domain/errors.js';
+import type { LargeFile } from '../../domain/forge.js';
+import { asOwner, git, linesOf } from '../git.js';
+import type { Mirror } from '../mirror.js';
+import { openRegularFile } from '../paths.js';
+import { type Clone, gitFolderOf } from './clone.js';
+import { configOf } from './settings.js';
+
+const MIN_POINTER_BYTES = 100;
+const MAX_POINTER_BYTES = 1024;
+const POINTER =
+  /^version https:\/\/git-lfs\.github\.com\/spec\/v1\n(?:ext-.*\n)*oid sha256:([\da-f]{64})\nsize (\d+)\s*$/;
+
+type Origin = Pick<Clone, 'source' | 'repo'>;
+
+const within = (store: string, oid: string) => join(store, 'objects', oid.slice(0, 2), oid.slice(2, 4), oid);
+
+/** Where the clone's source keeps this content. */
+export async function inSource({ source, repo }: Origin, oid: string): Promise<string> {
+  // Git LFS looks in a folder named "lfs" beside borrowed objects, and would give a command a writable link to the file.
+  if (repo) return within(join(source, 'large-files'), oid);
+  const common = resolve(source, await git(source, ['rev-parse', '--git-common-dir']));
+  return within(resolve(common, (await configOf(source))['lfs.storage'] ?? 'lfs'), oid);
+}
+
+/** The person's own Git LFS downloads the content into their repository, as it would for them. */
+export async function downloadAsOwner({ source }: Clone, { oid, size }: LargeFile): Promise<void> {
+  const pointer = `version https://git-lfs.github.com/spec/v1\noid sha256:${oid}\nsize ${size}\n`;
+  const settings = ['lfs.fetchinclude=', 'lfs.fetchexclude=', 'alias.download=!git lfs smudge >/dev/null'];
+  await git(source, [...settings.flatMap((setting) => ['-c', setting]), 'download'], asOwner(), pointer);
+}
+
+/** Content is kept only under its true name, and appears whole or not at all. */
+export async function keep(content: Readable, { oid }: LargeFile, file: string): Promise<void> {
+  mkdirSync(dirname(file), { recursive: true });
+  const [draft, hash] = [`${file}.${randomUUID()}.tmp`, createHash('sha256')];
+  try {
+    await pipeline(
+      content,
+      async function* (chunks: AsyncIterable<Buffer>) {
+        for await (const chunk of chunks) {
+          hash.update(chunk);
+          yield chunk;
+        }
+      },
+      createWriteStream(draft, { flush: true }),
+    );
+    if (hash.digest('hex') !== oid) throw new Refusal(`the content of the large file ${oid} is damaged`);
+    renameSync(draft, file);
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}
+
+type Pointer = LargeFile & { path: string };
+
+/** The pointers that some commits add. `commits` are arguments for rev-list. */
+async function newPointers({ folder, env }: Mirror, commits: string[]): Promise<Pointer[]> {
+  const ask = (args: string[], lines: string[], end = '\n') =>
+    git(folder, args, env, lines.map((line) => line + end).join(''));
+  const listed = linesOf(
+    await ask(['rev-list', '--objects', '--missing=allow-any', '--ignore-missing', ...commits], []),
+  );
+  const described = await ask(['cat-file', '--batch-check=%(objecttype) %(objectsize) %(objectname) %(rest)'], listed);
+  const small = Array.from(described.matchAll(/^blob (\d+) (\w+) (.*)$/gm)).filter(
+    ([, size]) => Number(size) >= MIN_POINTER_BYTES && Number(size) < MAX_POINTER_BYTES,
+  );
+  if (small.length === 0) return [];
+  const separator = randomUUID();
+  const contents = await ask(
+    ['cat-file', `--batch=${separator}`],
+    small.map(([, , id = '']) => id),
+  );
+  return contents
+    .split(`${separator}\n`)
+    .slice(1)
+    .flatMap((content, at) => {
+      const [, oid, size] = POINTER.exec(content) ?? [];
+      return oid ? { oid, size: Number(size), path: small[at]![3]! } : [];
+    });
+}
+
+/**
+ * Puts the content of every large file that these commits add where `target` keeps such content, and returns those
+ * files. It refuses if one has been lost, because the commits would then be of no use.
+ */
+export async function saveLargeFiles(clone: Clone, mirror: Mirror, commits: string[], target: Origin = clone) {
+  const saved: (Pointer & { file: string })[] = [];
+  for (const pointer of await newPointers(mirror, commits)) {
+    const file = await inSource(target, pointer.oid);
+    const found = [file, within(join(gitFolderOf(clone), 'lfs'), pointer.oid), await inSource(clone, pointer.oid)].find(
+      (each) => existsSync(each),
+    );
+    if (found && found !== file)
+      await keep(createReadStream('', { fd: openRegularFile(found, constants.O_RDONLY).fd }), pointer, file);
+    if (found) saved.push({ ...pointer, file });
+    // Elsewhere a pointer is only text, such as a sample in a test.
+    else if ((await mirror.git('check-attr', '--cached', 'filter', '--', pointer.path)).endsWith(': lfs'))
+      throw new Refusal(`${pointer.path} points to Git LFS content that is not in the clone; add the file again`);
+  }
+  return saved;
+}

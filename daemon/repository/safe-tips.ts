@@ -1,0 +1,35 @@
+/** A commit is safe once it is in the person's repository, or has been pushed to the forge. */
+import { createHash } from 'node:crypto';
+import { join, relative } from 'node:path';
+import { readRecord, writeRecord } from '../../runtime/files.js';
+import type { Mirror } from '../mirror.js';
+import type { Clone } from './clone.js';
+
+function recordIn(ticketFolder: string, { gitFolder }: Clone): string {
+  const submodule = gitFolder && createHash('sha256').update(relative(ticketFolder, gitFolder)).digest('hex');
+  return join(ticketFolder, submodule ? `safe-tips-${submodule.slice(0, 16)}.json` : 'safe-tips.json');
+}
+
+/** Oldest first. */
+export const safeTips = (ticketFolder: string, clone: Clone): string[] =>
+  readRecord<string[]>(recordIn(ticketFolder, clone)) ?? [];
+
+export function noteSafe(ticketFolder: string, clone: Clone, tip: string): void {
+  const ours = safeTips(ticketFolder, clone);
+  if (!ours.includes(tip)) writeRecord(recordIn(ticketFolder, clone), [...ours, tip]);
+}
+
+/** Arguments for rev-list that leave out the `safe` commits, and all that came from the clone's source. */
+export const withoutSafe = ({ base }: Clone, safe: string[]): string[] => [
+  ...['--not', '--remotes=origin', '--remotes=pull'],
+  ...(base ? [base] : []),
+  ...safe,
+];
+
+/** Whether any of these commits exists in the clone alone. */
+export async function isOnlyInClone(mirror: Mirror, clone: Clone, safe: string[], commits: string): Promise<boolean> {
+  return (
+    (await mirror.git('rev-list', '--max-count=1', '--ignore-missing', commits, ...withoutSafe(clone, safe), '--')) !==
+    ''
+  );
+}
