@@ -33,15 +33,20 @@ export async function reposOf({ tx, ticket, settings }: Pick<Desk, 'tx' | 'ticke
   return reposFor(settings, principalOf(root), await tx.threads.get(root.thread));
 }
 
-async function repoMeant(desk: Desk, given?: string): Promise<string> {
-  const { pull, workspace } = desk.ticket;
+/**
+ * A person's checkout is taken for a listed repository only if one of its remotes says so. For `isChecked` actions the
+ * machine compares the clone's history with the repository's, so the only one listed may be tried.
+ */
+async function repoMeant(desk: Desk, given?: string, isChecked = false): Promise<string> {
+  const { pull, workspace, place } = desk.ticket;
   const { open, own } = await reposOf(desk);
-  const name = given
-    ? parseOrRefuse(repoName, given)
-    : (pull?.repo ?? repoIn(workspace) ?? own ?? (open.length === 1 ? open[0] : undefined));
+  const sole = open.length === 1 && (isChecked || !place?.source) ? open[0] : undefined;
+  const remote = place?.remotes?.find((each) => open.includes(each));
+  const name = given ? parseOrRefuse(repoName, given) : (pull?.repo ?? repoIn(workspace) ?? own ?? remote ?? sole);
   if (name && open.includes(name)) return name;
+  const unknown = place?.source ? "no remote of the person's checkout names a listed repository, so name" : 'name';
   throw new Refusal(
-    `${name ? `${name} is not open to you` : 'name the repo'}; yours are: ${open.join(', ') || 'none'}`,
+    `${name ? `${name} is not open to you` : `${unknown} the repo`}; yours are: ${open.join(', ') || 'none'}`,
   );
 }
 
@@ -54,7 +59,7 @@ function fetchInto(desk: Desk, name: string, pull?: number): Promise<AnswerSourc
     '+refs/heads/*:refs/remotes/origin/*',
     ...(pull ? [`+refs/pull/${pull}/head:refs/remotes/pull/${pull}`] : []),
   ];
-  const command = `git fetch --prune "$${REPO_VARIABLE}" ${refs.map((ref) => `'${ref}'`).join(' ')}`;
+  const command = `git fetch --prune --no-recurse-submodules "$${REPO_VARIABLE}" ${refs.map((ref) => `'${ref}'`).join(' ')}`;
   return startCall(desk, { kind: 'bash', command, repo: name, pull, timeLimitMs: settings.limits.jobTime });
 }
 
@@ -70,7 +75,8 @@ const forge = defineTool(
     repo,
   }),
   async ({ action, number, check, wait, repo: given }, desk: Desk) => {
-    const name = await repoMeant(desk, given);
+    // A daemon that does not report remotes does not check a fetch either.
+    const name = await repoMeant(desk, given, action === 'fetch' && desk.ticket.place?.remotes !== undefined);
     const ask = (input: ForgeAction) => startCall(desk, { kind: 'forge', repo: name, ...input });
     if (action === 'fetch') return fetchInto(desk, name, number);
     if (action === 'list') return ask({ action });
@@ -103,7 +109,7 @@ const publish = defineTool(
     const { id, pull, place, speculative } = ticket;
     if (!mayPublish(ticket, settings))
       throw new Refusal('the policy that started this work does not allow it to publish');
-    const name = await repoMeant(desk, given);
+    const name = await repoMeant(desk, given, true);
     if (pull?.open && pull.repo !== name) throw new Refusal(`your pull request is in ${pull.repo}`);
     if (pull?.open && isOutOfRepairs(pull, settings))
       throw new Refusal('CI has failed too often, and a person has been asked. Wait for their answer');

@@ -1,5 +1,5 @@
 import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { PEOPLE, type Said } from '../../support/agent.js';
 import { git } from '../../support/files.js';
@@ -8,7 +8,7 @@ import { FORGE_TOKEN, now, REPO } from '../../support/github.js';
 import { tool } from '../../support/model.js';
 import { OVERHEARING } from '../../support/settings.js';
 import { until } from '../../support/wait.js';
-import { agent, checkout, github, inReview, newTask } from './instance.js';
+import { agent, checkout, github, inReview, newTask, shallow, unrelated } from './instance.js';
 
 export function publishingTests(): void {
   test('a crash while the pull request is opened leaves one', async () => {
@@ -53,6 +53,24 @@ export function publishingTests(): void {
     const ahead = await agent.task('from my checkout, which is ahead');
     await commit(ahead, 'two');
     expect(await ahead.complete(publish(TEXTS))).toContain(`a commit that is not on ${REPO}`);
+  });
+
+  test('a checkout of another project is never taken for the one listed repository', async () => {
+    const task = await agent.task('in my other project', {}, { workspace: basename(unrelated) });
+    expect(await task.complete(forge('list'))).toContain("no remote of the person's checkout names a listed");
+    for (const named of [{}, { repo: REPO }])
+      expect(await task.complete(forge('fetch', named))).toContain(`no clone of ${REPO}`);
+    git(unrelated, 'remote', 'add', 'origin', `https://another.example/${REPO}`);
+    expect(await task.complete(forge('fetch', { repo: REPO }))).toContain(`no clone of ${REPO}`);
+    expect(await task.run('git rev-parse origin/main')).toContain(git(unrelated, 'rev-parse', 'main'));
+  });
+
+  test('a shallow checkout whose remote names the repository fetches from it and publishes to it', async () => {
+    await agent.configure({ repos: ['acme/other', REPO] });
+    const task = await agent.task('in my shallow checkout', {}, { workspace: basename(shallow) });
+    expect(await task.complete(forge('fetch'))).toMatch(/^Exit code 0/);
+    const { commit: made } = await openPull(task);
+    expect(github.tipOf((await task.view()).branch!)).toBe(made);
   });
 
   test('a mail that is drafted for a request on the forge is shown in private', async () => {
