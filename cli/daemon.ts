@@ -4,6 +4,7 @@ import { startDaemon } from '../daemon/index.js';
 import { join } from '../daemon/join.js';
 import { addWorkspaces, ensurePolicy, policyAsWritten, policyFile } from '../daemon/policy/file.js';
 import { install, uninstall } from '../daemon/service.js';
+import { daemonVariables } from '../daemon/variables.js';
 import { describeWorkspaces } from '../daemon/workspaces.js';
 import { Refusal } from '../domain/errors.js';
 import { type Environment, inHome } from '../runtime/environment.js';
@@ -46,7 +47,11 @@ export async function daemon(env: Environment, options: DaemonOptions): Promise<
     await install({
       name,
       command: ownCommand('daemon', ...daemonArguments(flags.workspaces, flags.sandboxOff)),
-      variables: { ...inheritedEnvironment(), SUPER_AGENT_HOME: env.SUPER_AGENT_HOME },
+      variables: {
+        ...inheritedEnvironment(),
+        ...daemonVariables(env, flags.workspaces),
+        SUPER_AGENT_HOME: env.SUPER_AGENT_HOME,
+      },
       logFile: `${privateFolder(inHome(env, 'logs'))}/daemon.log`,
     }),
   );

@@ -1,4 +1,5 @@
 /** Starts a command, if and as the policy allows. */
+import { delimiter, join, relative } from 'node:path';
 import { CHANGES_VARIABLE, type InputOf, REPO_VARIABLE } from '../domain/call-inputs.js';
 import type { CallResult } from '../domain/call-results.js';
 import type { ClaimedCall } from '../domain/calls.js';
@@ -7,24 +8,52 @@ import { letIn, type Bench } from './bench.js';
 import { writeChanges } from './changes.js';
 import { copyToFetchFrom } from './forge/fetch.js';
 import { Job } from './jobs/job.js';
+import type { Site } from './places.js';
 import { permit } from './policy/permit.js';
 import type { Reach, Visit } from './policy/reach.js';
-import { toolchainVariables } from './policy/toolchains.js';
+import { usableRegistries } from './registries/access.js';
+import { registryFiles, registryVariables } from './registries/clients.js';
 import { variablesFor } from './repository/clone.js';
 import type { Confinement } from './sandbox/confine.js';
+import { editableVariables } from './toolchains/editable.js';
+import { placeInHome } from './toolchains/home.js';
+import { findToolchains, toolchainVariables } from './toolchains/locations.js';
+import { copyVersionFiles, versionFilesInHome } from './toolchains/versions.js';
 
-function confinementOf({ disk, policy, ticket, who }: Visit, reach: Reach): Confinement {
+/** The owner's own folder that the Ticket works in, or on a clone of. */
+function workspaceOf({ type, folder, clone }: Site): string | undefined {
+  if (!clone) return type === 'folder' ? folder : undefined;
+  return clone.repo ? undefined : join(clone.source, relative(clone.root, folder));
+}
+
+/** Makes the owner's tools treat the clone as they treat the checkout, with the sandbox or without. */
+function adoptToolchains({ disk, ticket, site }: Visit): Record<string, string> {
+  const workspace = workspaceOf(site);
+  if (site.clone && workspace) copyVersionFiles(workspace, disk.ticketFolder(ticket));
+  return editableVariables(findToolchains().prefixes, site.clone, join(disk.space(ticket).jobs, 'python'));
+}
+
+/** Also puts the settings that go with it into the Ticket's home. */
+function confinementOf(visit: Visit, reach: Reach): Confinement {
+  const { disk, policy, ticket, site, who } = visit;
   const { home, tmp } = disk.space(ticket);
   const given = policy.secrets.filter(({ name }) => reach.secrets.includes(name));
+  const workspace = workspaceOf(site);
+  placeInHome(disk, ticket, { ...versionFilesInHome(workspace), ...registryFiles(visit, workspace, reach.hosts) });
   return {
     reach,
-    sharers: who.origin === 'guest' ? ticket : 'members',
+    guest: who.origin === 'guest' ? ticket : undefined,
+    closedPorts: policy.closedPorts,
     secretHosts: Object.fromEntries(given.map(({ name, hosts }) => [name, hosts])),
+    registries: usableRegistries(visit),
     variables: {
+      ...registryVariables(visit, workspace),
       ...toolchainVariables(),
       HOME: home,
       TMPDIR: tmp,
       NODE_USE_ENV_PROXY: '1',
+      // mise asks before it runs what a project's configuration says. In the sandbox that can do no harm.
+      MISE_TRUSTED_CONFIG_PATHS: [disk.ticketFolder(ticket), site.folder].join(delimiter),
       ...(who.origin !== 'guest' && policy.env),
     },
   };
@@ -49,6 +78,7 @@ async function launch(bench: Bench, job: Job, call: ClaimedCall, input: InputOf<
       interactive,
       timeLimitMs: Math.min(timeLimitMs, policy.jobTime),
       variables: {
+        ...adoptToolchains(visit),
         ...(!reach && policy.env),
         ...variablesFor(site.clone),
         ...(changes && { [CHANGES_VARIABLE]: job.files.changes }),

@@ -1,4 +1,7 @@
 import { delimiter } from 'node:path';
+import type { Secrets } from '../domain/secrets.js';
+
+const SHORTEST_PASSWORD = 12;
 
 /** Commands get these and nothing else, because no list of secrets' names is ever complete. */
 const PASSED_ON = new RegExp(
@@ -6,15 +9,27 @@ const PASSED_ON = new RegExp(
     'PATH|HOME|USER|LOGNAME|SHELL|TMPDIR|TZ|LANG|LANGUAGE|LC_[A-Z]+|XDG_(CACHE|CONFIG|DATA|STATE)_HOME',
     // Where toolchains are installed.
     '(JAVA|CARGO|RUSTUP|ANDROID|GRADLE_USER|MAVEN|GEM|PNPM|VOLTA)_HOME|GO(PATH|ROOT|PROXY|FLAGS)|(PYENV|RBENV|DOTNET)_ROOT',
-    '(NVM|ASDF|ASDF_DATA|MISE_DATA|DEVELOPER)_DIR|SDKROOT|HOMEBREW_PREFIX',
+    '(NVM|ASDF|ASDF_DATA|MISE_DATA|DEVELOPER)_DIR|SDKROOT|HOMEBREW_(PREFIX|CELLAR|REPOSITORY)',
+    'NVM_(BIN|INC)|MISE_(CONFIG_DIR|GLOBAL_CONFIG_FILE)|UV_(PYTHON_INSTALL|TOOL)_DIR|MAMBA_(EXE|ROOT_PREFIX)',
+    // Which environment and which versions are active.
+    'VIRTUAL_ENV|CONDA_(PREFIX|DEFAULT_ENV|SHLVL|EXE|PYTHON_EXE)|UV_PYTHON|(PYENV|RBENV|(ASDF|MISE)_\\w+)_VERSION',
     // How to reach the network from here.
-    '(HTTPS?|NO|ALL)_PROXY|(https?|no|all)_proxy|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|(REQUESTS|CURL)_CA_BUNDLE',
+    '(HTTPS?|NO|ALL)_PROXY|(https?|no|all)_proxy|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|(REQUESTS|CURL|AWS)_CA_BUNDLE',
+    'PIP_CERT|(GIT_SSL|CARGO_HTTP)_CAINFO',
   ].join('|')})$`,
 );
 
+/** Activating a conda environment sets variables such as CC and GDAL_DATA. One that names a path in it is no secret. */
+function pointsIntoConda(value: string): boolean {
+  const prefix = process.env.CONDA_PREFIX;
+  return prefix !== undefined && prefix.length > 1 && value.startsWith(`${prefix}/`) && !/[\s:]/.test(value);
+}
+
 export function inheritedEnvironment(): Record<string, string> {
   const entries = Object.entries(process.env).flatMap(([name, value]) =>
-    value !== undefined && PASSED_ON.test(name) ? [[name, value]] : [],
+    value !== undefined && (PASSED_ON.test(name) || (pointsIntoConda(value) && !/^(npm_|_$|(OLD)?PWD$)/.test(name)))
+      ? [[name, value]]
+      : [],
   );
   // `npm start` puts Super-agent's own tools on the PATH, where they would pass for the project's. With "." on it, the
   // daemon itself would run a clone's programs.
@@ -24,11 +39,25 @@ export function inheritedEnvironment(): Record<string, string> {
   return { ...(Object.fromEntries(entries) as Record<string, string>), PATH: path.join(delimiter) };
 }
 
-/** In the sandbox, tools keep their caches in the Ticket's own home, so that no Ticket can poison another's. */
-export function withoutOwnersCaches(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  return Object.fromEntries(
-    Object.entries(env).filter(([name]) => !/^(XDG_\w+|(CARGO|GRADLE_USER)_HOME|GOPATH)$/.test(name)),
-  );
+/** Tools keep their caches and settings in the Ticket's own home, so that no Ticket can poison another's. */
+const OWNERS_FOLDERS = /^(XDG_\w+|(CARGO|GRADLE_USER)_HOME|GOPATH|MISE_(CONFIG_DIR|GLOBAL_CONFIG_FILE))$/;
+/** Setting these anew is not enough: a command can read the environment with which the sandbox itself was started. */
+const OWNERS_PROXY = /^(HTTPS?|ALL|NO)_PROXY$/i;
+
+export function inSandbox(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const kept = Object.entries(env).filter(([name]) => !OWNERS_FOLDERS.test(name) && !OWNERS_PROXY.test(name));
+  return { ...Object.fromEntries(kept), ...(env.GOPROXY && { GOPROXY: env.GOPROXY.replace(/\/\/[^/,|]*@/g, '//') }) };
+}
+
+/** The proxies' passwords, to be redacted. A command outside the sandbox needs them in its environment. */
+export function proxyPasswords(): Secrets {
+  const logins = Object.entries(process.env).flatMap(([name, value = '']) => {
+    const [, user, password = ''] = (OWNERS_PROXY.test(name) && /^(?:\w+:\/\/)?([^:]*):(.+)@/.exec(value)) || [];
+    // A short password may be an ordinary word, so it is redacted only together with its user.
+    const secret = password.length >= SHORTEST_PASSWORD ? password : `${user}:${password}@`;
+    return password ? [[`password in ${name.toUpperCase()}`, secret]] : [];
+  });
+  return Object.fromEntries(logins) as Secrets;
 }
 
 const NAME = 'Super-agent';

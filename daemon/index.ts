@@ -20,6 +20,7 @@ import { answerLooks } from './looks/index.js';
 import { ensurePolicy, type Flags, policyFile } from './policy/file.js';
 import { type LivePolicy, livePolicy } from './policy/live.js';
 import { announce, stayPresent } from './presence.js';
+import { configuredPorts } from './sandbox/loopback.js';
 import { probeSandbox } from './sandbox/probe.js';
 import { createServerLink, NotAdmitted } from './server-link.js';
 import { inTurn } from './turns.js';
@@ -84,7 +85,13 @@ export async function startDaemon(env: Environment, flags: Flags & { local: bool
   ]);
   const { name, owner, url } = credential;
   ensurePolicy(policyFile(env), { workspaces: [], approvals: name === LOCAL_MACHINE ? 'server' : 'machine' });
-  const policy = livePolicy(disk, policyFile(env), flags, credential.token, noSandbox);
+  const policy = livePolicy(
+    disk,
+    policyFile(env),
+    { ...flags, closedPorts: configuredPorts(env) },
+    credential.token,
+    noSandbox,
+  );
   const server = createServerLink(credential, policy.redact);
 
   async function leave(): Promise<void> {

@@ -1,5 +1,5 @@
 /** How a request for approval is put to a person. Code writes all of it, so that no model can misdescribe one. */
-import { ACCESS, type Action, type Approval } from './approvals.js';
+import { type Action, type Approval, gainsAccess } from './approvals.js';
 import { fenced, oneLine, visible } from './text.js';
 
 export const VERDICT_WORDS: Record<Exclude<Approval['state'], 'pending'>, string> = {
@@ -10,7 +10,8 @@ export const VERDICT_WORDS: Record<Exclude<Approval['state'], 'pending'>, string
   withdrawn: 'withdrawn',
 };
 
-export function describeAction({ command, read, write, hosts, secrets, sockets, unsandboxed }: Action): string {
+export function describeAction(action: Action): string {
+  const { command, read, write, hosts, secrets, sockets, unsandboxed, registries = [] } = action;
   const listed = (verb: string, items: string[]) => items.map((item) => `${verb} ${visible(JSON.stringify(item))}`);
   const rights = [
     ...(unsandboxed ? ["WITHOUT A SANDBOX, with all the rights of the machine's owner"] : []),
@@ -18,6 +19,7 @@ export function describeAction({ command, read, write, hosts, secrets, sockets, 
     ...listed('may change', write),
     ...listed('may reach', hosts),
     ...listed('may use the secret', secrets),
+    ...listed("from now on, every member's task may install from", registries),
     ...(sockets ? ['may use Unix sockets'] : []),
   ];
   // Each line of the command is marked, so that none can pass for the text around it.
@@ -29,8 +31,6 @@ export function describeAction({ command, read, write, hosts, secrets, sockets, 
   ];
   return fenced(lines);
 }
-
-const gainsAccess = (given: Action) => given.sockets || ACCESS.some((kind) => given[kind].length > 0);
 
 export function describeRestOfTicket(given: Action): string {
   return gainsAccess(given) ? 'that access for all its commands' : 'this same command again';

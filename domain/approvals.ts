@@ -31,16 +31,24 @@ export const needs = z.object({
 export type Needs = z.infer<typeof needs>;
 
 /** Exactly what is approved. The machine writes it, with links in paths resolved. */
-export const action = needs.required().extend({ command: z.string().max(MAX_APPROVED_COMMAND_CHARS) });
+export const action = needs.required().extend({
+  command: z.string().max(MAX_APPROVED_COMMAND_CHARS),
+  /** The owner's package registries that an approval opens for good, to every Ticket that a member asks for. */
+  registries: z.array(z.string().max(1000)).max(200).optional(),
+});
 export type Action = z.infer<typeof action>;
 
 export const ACCESS = ['read', 'write', 'hosts', 'secrets'] as const;
+
+export const gainsAccess = (given: Action): boolean =>
+  given.sockets || given.registries !== undefined || ACCESS.some((kind) => given[kind].length > 0);
 
 export function covers(approved: Action, wanted: Action): boolean {
   return (
     approved.command === wanted.command &&
     (approved.unsandboxed || !wanted.unsandboxed) &&
     (approved.sockets || !wanted.sockets) &&
+    (wanted.registries ?? []).every((each) => approved.registries?.includes(each)) &&
     ACCESS.every((kind) => wanted[kind].every((each) => approved[kind].includes(each)))
   );
 }

@@ -6,6 +6,7 @@ import { client } from './shared.js';
 
 const admin = () => import('../client/admin.js');
 const approvals = () => import('../client/approvals.js');
+const registries = () => import('../client/registries.js');
 
 export function addTrustCommands(program: Command): void {
   const machine = program.command('machine').description('add, list and revoke machines');
@@ -54,6 +55,25 @@ export function addTrustCommands(program: Command): void {
     .action(async (id: string, options: DecideOptions) =>
       (await approvals()).decide(loadEnvironment(), id, 'denied', options),
     );
+
+  const registry = program
+    .command('registry')
+    .description("let Tickets install from this machine's private registries");
+  registry
+    .command('list', { isDefault: true })
+    .description('list those that your npm, pip and uv configuration names')
+    .option('--json', 'print JSON')
+    .action(async (options: OutputOptions) => (await registries()).listRegistries(loadEnvironment(), options));
+  registry
+    .command('allow')
+    .description("let members' Tickets install from one, with your login")
+    .argument('<host>')
+    .action(async (host: string) => (await registries()).allowRegistry(loadEnvironment(), host));
+  registry
+    .command('forget')
+    .description('take that back')
+    .argument('<host>')
+    .action(async (host: string) => (await registries()).forgetRegistry(loadEnvironment(), host));
 
   const token = program.command('token').description("add, list and revoke people's API tokens");
   token

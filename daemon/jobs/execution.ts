@@ -1,17 +1,18 @@
 /** One command, from its start to the end of all that it has left running. It lives in a runner. */
-import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
+import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, constants, existsSync, openSync, rmSync, writeFileSync } from 'node:fs';
-import { Socket } from 'node:net';
+import { closeSync, existsSync, writeFileSync } from 'node:fs';
+import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { JobEnding } from '../../domain/call-results.js';
 import type { Secrets } from '../../domain/secrets.js';
 import { readRecord, syncPath, writeRecord } from '../../runtime/files.js';
 import { endMarked, signalProcess, TERM_GRACE_MS } from '../../runtime/marked-processes.js';
-import { withoutOwnersCaches } from '../environment.js';
+import { inSandbox } from '../environment.js';
 import type { Confined } from '../sandbox/confine.js';
 import { jobFiles, type JobSpec, MARK_VARIABLE, type StopReason } from './folder.js';
 import { LogWriter } from './log-writer.js';
+import { openFifo, type Shell, startShell } from './pipes.js';
 import { redactingStream } from './redacting.js';
 
 const FLOOD_BYTES = 2 ** 30;
@@ -19,15 +20,8 @@ const FLOOD_BYTES = 2 ** 30;
 const DRAIN_MS = 200;
 const LEFTOVER_POLL_MS = 250;
 
-/** Taken before the sandbox adds secrets to the runner's own. */
+/** Taken before the sandbox changes the runner's own. */
 const INHERITED = { ...process.env };
-
-/** Real pipes: Node's own are sockets, on which `echo > /dev/stderr` fails. */
-function openPipe(path: string): { read: number; write: number } {
-  rmSync(path, { force: true });
-  execFileSync('mkfifo', ['-m', '600', path]);
-  return { read: openSync(path, constants.O_RDONLY | constants.O_NONBLOCK), write: openSync(path, constants.O_WRONLY) };
-}
 
 export class Execution {
   private readonly files: ReturnType<typeof jobFiles>;
@@ -71,7 +65,7 @@ export class Execution {
   async run(onEnding: () => void): Promise<void> {
     const limit = setTimeout(() => this.kill('timeout'), this.spec.timeLimitMs);
     const log = new LogWriter(this.files, () => this.kill('unknown'));
-    let output: Socket | undefined;
+    let output: Readable | undefined;
     try {
       output = this.start(log);
       writeRecord(this.files.ending, output ? await this.ending(output, log) : { how: this.cutShort });
@@ -92,37 +86,32 @@ export class Execution {
   }
 
   /** Returns the command's output, or nothing if it was stopped before it could start. */
-  private start(log: LogWriter): Socket | undefined {
+  private start(log: LogWriter): Readable | undefined {
     const { files, spec, confined } = this;
-    // Both streams share one pipe, to keep their order.
-    const output = openPipe(files.stdout);
-    // Otherwise stdin is empty, so that a command which reads it by surprise gets on with it.
-    const input = spec.interactive ? openPipe(files.stdin) : undefined;
+    const input = spec.interactive ? openFifo(files.stdin) : undefined;
     this.stdin = input?.write;
+    let shell: Shell;
     try {
       writeFileSync(files.started, String(process.pid), { flag: 'wx', flush: true });
       syncPath(this.folder);
       // Until now the daemon had no process to signal.
       this.look();
       if (this.cutShort) return undefined;
-      this.shell = spawn('bash', confined?.args ?? [files.command], {
-        cwd: spec.cwd,
-        env: {
-          ...(confined ? withoutOwnersCaches(INHERITED) : INHERITED),
-          ...spec.variables,
-          [MARK_VARIABLE]: spec.mark,
-        },
-        stdio: [input?.read ?? 'ignore', output.write, output.write],
-        detached: true,
-      });
+      const env = { ...(confined ? inSandbox(INHERITED) : INHERITED), ...spec.variables, [MARK_VARIABLE]: spec.mark };
+      const options = { cwd: spec.cwd, env, detached: true };
+      shell = startShell(confined?.args ?? [files.command], options, files.stdout, input?.read);
+      this.shell = shell.child;
     } finally {
-      closeSync(output.write);
       if (input) closeSync(input.read);
-      if (!this.shell) closeSync(output.read);
     }
 
+    const note = (line: string) => log.write(Buffer.from(`[sandbox] ${line}\n`));
+    confined?.events.on('notice', note).on('breach', (why) => {
+      note(why);
+      this.kill('killed');
+    });
     const redact = redactingStream(this.secrets);
-    return new Socket({ fd: output.read, writable: false })
+    return shell.output
       .on('data', (chunk: Buffer) => {
         log.write(redact(chunk));
         if (log.totalBytes > FLOOD_BYTES) this.kill('flood');
@@ -130,7 +119,7 @@ export class Execution {
       .on('end', () => log.write(redact(Buffer.alloc(0), true)));
   }
 
-  private async ending(output: Socket, log: LogWriter): Promise<JobEnding> {
+  private async ending(output: Readable, log: LogWriter): Promise<JobEnding> {
     const shell = this.shell!;
     const drained = new Promise((resolve) => output.on('close', resolve));
     const exited = once(shell, 'exit').catch((error: Error) =>
@@ -151,7 +140,7 @@ export class Execution {
   }
 
   /** In Linux's sandbox nothing outlives the command. */
-  private leftRunning(output: Socket): boolean {
+  private leftRunning(output: Readable): boolean {
     if (this.killed || (this.confined && process.platform === 'linux')) return false;
     return !output.closed || this.signalGroup(0);
   }

@@ -102,8 +102,9 @@ class Runner {
 
 /** Resolves once a runner has the Job, or has failed to take it. */
 export function handOver(disk: Disk, order: Order, confinement?: Confinement): Promise<void> {
-  const { reach, secretHosts, sharers } = confinement ?? {};
-  const key = JSON.stringify([disk.home, reach && [sharers, reach.hosts, reach.sockets, secretHosts, order.secrets]]);
+  const { reach, secretHosts, registries, guest } = confinement ?? {};
+  const network = reach && [guest, reach.hosts, reach.sockets, secretHosts, registries, order.secrets];
+  const key = JSON.stringify([disk.home, network]);
   if (!runners.has(key)) runners.set(key, new Runner(disk, key));
   return runners.get(key)!.take(order);
 }

@@ -7,7 +7,10 @@ import type { Secrets } from '../../domain/secrets.js';
 import { parseYaml } from '../../domain/yaml.js';
 import { type Environment, inHome } from '../../runtime/environment.js';
 import { readText } from '../../runtime/user-files.js';
+import { proxyPasswords } from '../environment.js';
 import { isWithin, realLocation } from '../paths.js';
+import { type Clients, findRegistries } from '../registries/find.js';
+import type { Registry } from '../registries/registry.js';
 import { describeWorkspaces } from '../workspaces.js';
 import { type PolicyDocument, policySchema } from './schema.js';
 
@@ -19,13 +22,21 @@ export const policyFile = (env: Environment): string => inHome(env, 'policy.yaml
 export interface Flags {
   workspaces: string[];
   sandboxOff: boolean;
+  /** Temporal's, from the variables. */
+  closedPorts?: number[];
 }
 
 export interface Policy extends Omit<PolicyDocument, 'workspaces' | 'sandbox'> {
   file: string;
   workspaces: Workspace[];
   sandbox: SandboxState;
+  /** Its own secrets, and the logins that the owner's configuration has for registries and proxies. */
   secretValues: Secrets;
+  registries: Registry[];
+  registryClients: Clients;
+  /** What is wrong with that configuration. It stops nothing else. */
+  registryProblems: string[];
+  closedPorts: number[];
   /** What it names and is not there: on a disk that is unplugged, or misspelt. */
   absent: string[];
 }
@@ -52,18 +63,28 @@ export function readPolicy(file: string, flags: Flags, canSandbox: boolean): Pol
       throw new Refusal(
         `write: ${everything} holds your shell's start-up files, and so would open everything; name folders within it`,
       );
+    // One on a disk that is unplugged is simply not on offer.
+    const workspaces = describeWorkspaces(
+      [...flags.workspaces, ...document.workspaces].filter((folder) => existsSync(folder)),
+    );
+    const own = findRegistries(workspaces.map(({ path }) => path));
     return {
       ...document,
       file,
-      // One on a disk that is unplugged is simply not on offer.
-      workspaces: describeWorkspaces(
-        [...flags.workspaces, ...document.workspaces].filter((folder) => existsSync(folder)),
-      ),
+      workspaces,
+      registries: own.registries,
+      registryClients: own.clients,
+      registryProblems: own.problems,
+      closedPorts: flags.closedPorts ?? [],
       sandbox: flags.sandboxOff || document.sandbox === 'off' ? 'off' : canSandbox ? 'on' : 'missing',
       absent: (['workspaces', 'read', 'write', 'deny'] as const).flatMap((key) =>
         document[key].flatMap((path) => (existsSync(path) ? [] : `${path} (${key})`)),
       ),
-      secretValues: Object.fromEntries(document.secrets.map((secret) => [secret.name, valueOf(secret)])),
+      secretValues: {
+        ...Object.fromEntries(document.secrets.map((secret) => [secret.name, valueOf(secret)])),
+        ...own.secrets,
+        ...proxyPasswords(),
+      },
     };
   } catch (error) {
     throw new Refusal(messageOf(error).replace(/^/gm, () => `${file}, `));
@@ -72,6 +93,16 @@ export function readPolicy(file: string, flags: Flags, canSandbox: boolean): Pol
 
 /** The file alone, with nothing added by flags. Its `sandbox` says only whether that is `off`: none has been tried. */
 export const policyAsWritten = (file: string): Policy => readPolicy(file, { workspaces: [], sandboxOff: false }, false);
+
+/** None if the file has a mistake, which the daemon tells the owner of. */
+export function workspacesIn(file: string): string[] {
+  try {
+    return policyAsWritten(file).workspaces.map(({ path }) => path);
+  } catch (error) {
+    if (error instanceof Refusal) return [];
+    throw error;
+  }
+}
 
 /** Writes the first policy, which the owner then edits. */
 export function ensurePolicy(

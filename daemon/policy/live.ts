@@ -5,7 +5,10 @@ import { redactInLogs } from '../../runtime/log.js';
 import { tellOperator } from '../../runtime/part.js';
 import { audit } from '../audit.js';
 import type { Disk } from '../disk.js';
+import { confirmedOn } from '../registries/confirmed.js';
+import { hostOf } from '../registries/registry.js';
 import { type Flags, type Policy, readPolicy } from './file.js';
+import { isRegistry } from './schema.js';
 
 const BROKEN =
   "the machine's policy file has a mistake, so nothing runs there until its owner has mended it. Ask again then";
@@ -16,13 +19,18 @@ export function livePolicy(disk: Disk, file: string, flags: Flags, token: string
   let mistake: string | undefined;
   let recorded: string | undefined;
 
-  function record({ secrets, secretValues, env, absent, ...rest }: Policy): void {
+  function record({ secrets, secretValues, env, absent, registryClients, registryProblems, ...rest }: Policy): void {
     const policy = { ...rest, env: Object.keys(env), secrets: secrets.map(({ value, ...secret }) => secret) };
-    const now = JSON.stringify([policy, absent]);
+    const now = JSON.stringify([policy, absent, registryProblems]);
     if (now === recorded) return;
     recorded = now;
     audit(disk, 'policy', policy);
     if (absent.length > 0) tellOperator(`${file} names what is not there: ${absent.join(', ')}. Check the spelling.`);
+    if (rest.sandbox !== 'on') return;
+    registryProblems.forEach(tellOperator);
+    const waiting = rest.registries.filter((each) => !confirmedOn(disk).has(each)).map(hostOf);
+    for (const host of new Set(waiting.filter((each) => !isRegistry(each))))
+      tellOperator(`To let Tickets install from your registry at ${host}, run "super-agent registry allow ${host}".`);
   }
 
   /** The mistake itself may quote a secret, so it is told only here. */

@@ -1,7 +1,7 @@
 /** Decides whether a command may run, and with what. The server is not trusted to have checked anything. */
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { ACCESS, type Action, approvalOf, covers, MAX_APPROVED_COMMAND_CHARS } from '../../domain/approvals.js';
+import { type Action, approvalOf, covers, gainsAccess, MAX_APPROVED_COMMAND_CHARS } from '../../domain/approvals.js';
 import type { InputOf } from '../../domain/call-inputs.js';
 import type { ResultOf } from '../../domain/call-results.js';
 import type { ClaimedCall } from '../../domain/calls.js';
@@ -9,6 +9,9 @@ import { Refusal } from '../../domain/errors.js';
 import { tellOperator } from '../../runtime/part.js';
 import { audit } from '../audit.js';
 import { isWithin, realLocation } from '../paths.js';
+import { isAt, registriesToConfirm, usableRegistries } from '../registries/access.js';
+import { confirmedOn } from '../registries/confirmed.js';
+import { localPortOf } from '../sandbox/loopback.js';
 import { isForbidden, mayRead, mayWrite, type Reach, reachOf, type Visit } from './reach.js';
 import { type Request, requestsOn } from './requests.js';
 
@@ -38,11 +41,15 @@ function actionOf(visit: Visit, { command, needs = {} }: InputOf<'bash'>): Actio
     sockets,
   } = policy.sandbox === 'on' && !unsandboxed ? needs : {};
   const reach = currentReach(visit);
+  const registries = registriesToConfirm(visit, hosts, reach.hosts);
   const action = {
     command,
     read: read.map(realLocation).filter((path) => !mayRead(reach, path)),
     write: write.map(realLocation).filter((path) => !mayWrite(reach, path)),
-    hosts: hosts.filter((each) => !reach.hosts.includes(each)),
+    hosts: hosts.filter(
+      (each) => !reach.hosts.includes(each) && !usableRegistries(visit).some((own) => isAt(own, each)),
+    ),
+    ...(registries.length > 0 && { registries }),
     secrets: secrets.filter((each) => !reach.secrets.includes(each)),
     sockets: sockets === true && !reach.sockets,
     unsandboxed,
@@ -58,7 +65,10 @@ function actionOf(visit: Visit, { command, needs = {} }: InputOf<'bash'>): Actio
     if (!existsSync(path))
       throw new Refusal(`only what exists can be opened for writing. Ask for the folder that is to hold ${path}`);
   }
-  const unknown = action.secrets.find((name) => !(name in policy.secretValues));
+  const closed = action.hosts.find((each) => policy.closedPorts.some((port) => port === localPortOf(each)));
+  if (closed !== undefined)
+    throw new Refusal(`${closed} is Temporal's. It is closed to all commands, and no approval opens it`);
+  const unknown = action.secrets.find((name) => !policy.secrets.some((secret) => secret.name === name));
   if (unknown !== undefined) throw new Refusal(`this machine has no secret ${unknown}`);
   return action;
 }
@@ -66,7 +76,7 @@ function actionOf(visit: Visit, { command, needs = {} }: InputOf<'bash'>): Actio
 function needsApproval({ policy: { ask } }: Visit, action: Action): boolean {
   const words = action.command.replace(/\s+/g, ' ');
   const asked = ask === 'always' || ask.some((phrase) => words.includes(phrase));
-  return asked || action.unsandboxed || action.sockets || ACCESS.some((kind) => action[kind].length > 0);
+  return asked || action.unsandboxed || gainsAccess(action);
 }
 
 function newRequest(
@@ -129,7 +139,10 @@ export function permit(visit: Visit, call: ClaimedCall, input: InputOf<'bash'>):
     });
   }
   if (request.verdict === 'denied') throw new Refusal('it did not run, because it was denied');
-  if (request.verdict) return allow();
+  if (request.verdict) {
+    if (action.registries) confirmedOn(disk).add(action.registries);
+    return allow();
+  }
   const where = policy.approvals === 'server' ? 'server' : 'machine';
   return { kind: 'approval', action: request.action, where, expiresAt: new Date(request.expiresAt).toISOString() };
 }

@@ -1,17 +1,22 @@
 /** What one Ticket's commands and file tools can touch. It is a list of what is allowed: all else is out of reach. */
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Needs } from '../../domain/approvals.js';
 import type { Principal } from '../../domain/machines.js';
 import { built } from '../../runtime/installation.js';
 import type { Disk } from '../disk.js';
 import { isWithin, realLocation } from '../paths.js';
 import type { Site } from '../places.js';
+import { usableRegistries } from '../registries/access.js';
+import { hostAndPortOf, hostOf } from '../registries/registry.js';
+import { filesWithLogins } from '../registries/logins.js';
 import { readableFor } from '../repository/clone.js';
+import { credentialsAmong } from '../toolchains/credentials.js';
+import { findToolchains } from '../toolchains/locations.js';
+import { versionFilesAbove } from '../toolchains/versions.js';
 import type { Policy } from './file.js';
 import { isRegistry } from './schema.js';
-import { toolchainPaths } from './toolchains.js';
 
 /** All paths are real ones. For reading, the most specific entry decides. */
 export interface Reach {
@@ -29,7 +34,18 @@ export interface Reach {
 const CREDENTIALS_IN_THE_HOME = [
   ...['.ssh', '.gnupg', '.netrc', '.git-credentials', '.password-store', '.pki', '.mozilla', '.config'],
   ...['.aws', '.azure', '.kube', '.docker', '.terraform.d', '.vault-token', '.pgpass', '.super-agent'],
-  ...['.npmrc', '.yarnrc.yml', '.pypirc', '.cargo/credentials.toml', '.gem/credentials', '.m2/settings.xml'],
+  ...[
+    '.npmrc',
+    '.yarnrc',
+    '.yarnrc.yml',
+    '.pypirc',
+    '.pip',
+    '.condarc',
+    '.mamba/auth',
+    '.homebrew',
+    '.local/share/uv/credentials',
+  ],
+  ...['.cargo/credentials.toml', '.gem/credentials', '.m2/settings.xml'],
   ...['.gradle/gradle.properties', '.bash_history', '.zsh_history', '.local/share/keyrings', 'Library'],
 ];
 const SYSTEM_CREDENTIALS = [
@@ -39,6 +55,9 @@ const SYSTEM_CREDENTIALS = [
   '/etc/ssh',
   '/etc/ssl/private',
   '/etc/letsencrypt',
+  '/etc/apt/auth.conf',
+  '/etc/apt/auth.conf.d',
+  '/etc/homebrew/brew.env',
   '/Library/Keychains',
 ];
 /** The sandbox has its own of the first two. The real ones would show the file tools every process's secrets. */
@@ -78,7 +97,8 @@ export interface Visit {
 }
 
 /** `granted` is what has been approved, with paths that were real then. A guest gets nothing beyond the least. */
-export function reachOf({ disk, policy, ticket, site, who }: Visit, granted: Needs[] = []): Reach {
+export function reachOf(visit: Visit, granted: Needs[] = []): Reach {
+  const { disk, policy, ticket, site, who } = visit;
   const guest = who.origin === 'guest';
   const forbidden = forbiddenPaths(disk, policy);
   const given = (kind: 'read' | 'write') =>
@@ -96,19 +116,28 @@ export function reachOf({ disk, policy, ticket, site, who }: Visit, granted: Nee
 
   const home = realLocation(homedir());
   const workspaces = policy.workspaces.map(({ path }) => path);
-  const tools = real(toolchainPaths()).filter(
+  const toolchains = findToolchains([...write, ...real(policy.write)]);
+  const tools = real(toolchains.paths).filter(
     (path) => !isWithin(path, home) && !within([...forbidden, ...write], path),
   );
   const discreet = real([
     ...CREDENTIALS_IN_THE_HOME.map((each) => join(home, each)),
     ...SYSTEM_CREDENTIALS,
+    // In a folder that the owner has given for work, these are files like any other.
+    ...credentialsAmong(toolchains).filter((path) => !within(write, realLocation(path))),
     ...[...named, ...workspaces].map((root) => join(root, '.env')),
+    ...filesWithLogins(policy.registries),
   ]);
   const own = disk.space(ticket);
   const borrowed = readableFor(site.clone);
+  const versions = versionFilesAbove(site.clone?.root ?? site.folder).filter(
+    (file) => dirname(file) === disk.ticketFolder(ticket) || !within([...forbidden, ...write], file),
+  );
+  const hosts = [...policy.hosts, ...granted.flatMap((each) => each.hosts ?? [])];
+  const registries = usableRegistries(visit).filter((each) => !hosts.includes(hostOf(each)));
 
   return {
-    read: [...tools, ...named, ...borrowed, own.jobs, ...(guest ? [] : real([disk.skillsFolder]))],
+    read: [...tools, ...versions, ...named, ...borrowed, own.jobs, ...(guest ? [] : real([disk.skillsFolder]))],
     write: [...write, own.work, own.home, own.tmp],
     hidden: [
       ...forbidden,
@@ -120,7 +149,7 @@ export function reachOf({ disk, policy, ticket, site, who }: Visit, granted: Nee
       ...real([OWN_CODE]).filter((code) => write.some((root) => isWithin(root, code) || isWithin(code, root))),
       ...write.map((root) => join(root, '.git')).filter((path) => existsSync(path)),
     ],
-    hosts: guest ? policy.hosts.filter(isRegistry) : [...policy.hosts, ...granted.flatMap(({ hosts = [] }) => hosts)],
+    hosts: guest ? policy.hosts.filter(isRegistry) : [...hosts, ...new Set(registries.map(hostAndPortOf))],
     secrets: guest
       ? []
       : [

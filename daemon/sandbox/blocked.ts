@@ -7,8 +7,13 @@ import { KERNEL_FOLDERS, mayRead, mayWrite, type Reach } from '../policy/reach.j
 const PATH = /(?<![\w./:~}$*-])\/[\w.@+-][\w./@+-]{0,500}/g;
 const NOT_READ = /No such file|ENOENT|Permission denied|EACCES|not permitted|EPERM/i;
 const NOT_WRITTEN = /Read-only file system|EROFS/i;
-const NO_SOCKET = /(listen|connect) EPERM|(AF_UNIX|socket)[^]{0,300}not permitted/i;
+/** Seatbelt has this one answer for reading, writing and connecting alike. */
+const NOT_PERMITTED = /not permitted|EPERM/i;
+const NO_SOCKET = /(listen|connect) EPERM(?![^/\n]*:\d)|(AF_UNIX|socket)[^]{0,300}not permitted/i;
+const NO_PORT =
+  /connect EPERM (127\.|::1)|dial tcp (127\.|\[::1)\S+ connect: operation not permitted|(connect|urlopen).*\[Errno 1\]/i;
 const NO_DNS = /EAI_AGAIN|Temporary failure in name resolution/;
+const NO_DNS_ON_MACOS = /getaddrinfo ENOTFOUND|nodename nor servname provided/;
 /** How bash starts a complaint about a line of the command. */
 const OWN_SCRIPT = /^\S+\/job_\w+\.sh: /gm;
 const MAX_PATHS = 50;
@@ -19,6 +24,7 @@ const pathsIn = (text: string) => [...new Set(text.match(PATH))].slice(0, MAX_PA
 const looksReal = (path: string) => existsSync(path.split('/').slice(0, 3).join('/'));
 
 export function blockedPaths(reach: Reach, command: string, output: string): string[] {
+  const onMacos = process.platform === 'darwin';
   const lines = output.replace(OWN_SCRIPT, '').split('\n');
   const mentioned = (complaint: RegExp) => lines.filter((line) => complaint.test(line)).join('\n');
   const leadsToAllowed = (path: string) => [...reach.read, ...reach.write].some((root) => isWithin(path, root));
@@ -28,12 +34,18 @@ export function blockedPaths(reach: Reach, command: string, output: string): str
     !leadsToAllowed(path) &&
     !mayRead(reach, path) &&
     !mayRead(reach, realLocation(path));
+  const notPermitted = onMacos ? pathsIn(mentioned(NOT_PERMITTED)) : [];
+  const noPort = onMacos && NO_PORT.test(output);
   return [
     ...pathsIn(`${command}\n${mentioned(NOT_READ)}`).filter(isHidden),
-    ...pathsIn(mentioned(NOT_WRITTEN))
-      .filter((path) => !mayWrite(reach, path))
+    ...[...pathsIn(mentioned(NOT_WRITTEN)), ...notPermitted.filter((path) => mayRead(reach, realLocation(path)))]
+      .filter((path) => !mayWrite(reach, path) && !mayWrite(reach, realLocation(path)))
       .map((path) => `writing to ${path}`),
-    ...(!reach.sockets && NO_SOCKET.test(output) ? ['Unix sockets'] : []),
-    ...(NO_DNS.test(output) ? ['connections that bypass HTTPS_PROXY (as fetch in Node 20 does)'] : []),
+    ...(notPermitted.some((path) => isWithin('/tmp', path) && !looksReal(path)) ? ['/tmp (use $TMPDIR)'] : []),
+    ...(noPort ? ['ports on localhost other than $SUPER_AGENT_PORTS (the host "localhost" opens the rest)'] : []),
+    ...(!reach.sockets && !noPort && NO_SOCKET.test(output) ? ['Unix sockets'] : []),
+    ...(NO_DNS.test(output) || (onMacos && NO_DNS_ON_MACOS.test(output))
+      ? ['connections that bypass HTTPS_PROXY (as fetch in Node 20 does)']
+      : []),
   ];
 }

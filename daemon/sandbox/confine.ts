@@ -1,19 +1,32 @@
 /** Puts commands in the OS sandbox. Their proxy lives in this process, and they die with this process. */
 import { randomUUID } from 'node:crypto';
+import { EventEmitter } from 'node:events';
 import { existsSync, mkdtempSync, readdirSync, realpathSync, rmSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { SandboxManager, type SandboxRuntimeConfig } from '@anthropic-ai/sandbox-runtime';
+import { stripDomainPatternPort } from '@anthropic-ai/sandbox-runtime/dist/sandbox/domain-pattern.js';
+import { createResolvedAddressGuard } from '@anthropic-ai/sandbox-runtime/dist/sandbox/resolved-address-guard.js';
+import { quote } from '@anthropic-ai/sandbox-runtime/dist/utils/shell-quote.js';
+import { messageOf } from '../../domain/errors.js';
 import type { Secrets } from '../../domain/secrets.js';
+import { privateFolder } from '../../runtime/files.js';
+import { setName } from '../../runtime/proxy.js';
 import { isWithin } from '../paths.js';
 import { KERNEL_FOLDERS, type Reach } from '../policy/reach.js';
+import { type CredentialProxy, type Credentials, openCredentialProxy } from './credentials.js';
+import { openGate } from './gate.js';
+import { closedPorts, freePorts } from './loopback.js';
+import { openRelay, type Relay } from './relay.js';
+import { installPrograms, macosVariables, OUTER_SHELL, type Ports, withOwnRules } from './seatbelt.js';
 
-export interface Confinement {
+export interface Confinement extends Credentials {
   reach: Reach;
-  /** Commands share a proxy only if this is the same, so that a guest's cannot slow anyone else's. */
-  sharers: string;
-  /** For each secret that it is given, where the real value takes the placeholder's place. */
-  secretHosts: Record<string, string[]>;
+  /** A guest's Ticket. It has a proxy of its own, so that it cannot slow anyone else's. */
+  guest?: string;
+  /** Temporal's, as far as they are known beforehand. */
+  closedPorts: number[];
   variables: Record<string, string>;
 }
 
@@ -21,6 +34,8 @@ export interface Confined {
   /** For bash. */
   args: string[];
   blockedHosts(): string[];
+  /** A `notice` is a line for the command's log. After a `breach`, which is one too, the command must be ended. */
+  events: EventEmitter<{ notice: [string]; breach: [string] }>;
   /** To be called once nothing of the command runs. */
   release(): void;
 }
@@ -31,19 +46,18 @@ export interface Sandbox {
   close: () => Promise<void>;
 }
 
-const HELPERS = join(dirname(fileURLToPath(import.meta.resolve('@anthropic-ai/sandbox-runtime'))), '..', 'vendor');
+const HELPERS = join(dirname(createRequire(import.meta.url).resolve('@anthropic-ai/sandbox-runtime')), '..', 'vendor');
 const MAX_BLOCKED_HOSTS = 100;
 const LOOPBACK = ['localhost', '127.0.0.1', '::1'];
+const PORT_WATCH_MS = 1000;
+/** The library lets every command on a Mac write there, so Tickets could pass files to each other. */
+const LIBRARY_TMP = '/private/tmp/claude';
 
 const literal = (paths: string[]) => [...new Set(paths)].map((path) => ({ path, literal: true as const }));
-const withoutPort = (host: string) => host.replace(/:\d+$/, '');
-const standsFor = (pattern: string, host: string) =>
-  pattern === host || (pattern.startsWith('*.') && host.endsWith(pattern.slice(1)));
-const quote = (text: string) => `'${text.replaceAll("'", `'\\''`)}'`;
 
 /** The library allows all reading unless it is denied, so everything at the top that is not allowed is denied. */
-function filesystem({ read, write, hidden, frozen }: Reach, scratch: string): SandboxRuntimeConfig['filesystem'] {
-  const allowed = [...read, ...write, scratch, realpathSync(HELPERS)];
+function filesystem({ read, write, hidden, frozen }: Reach, alsoRead: string[]): SandboxRuntimeConfig['filesystem'] {
+  const allowed = [...read, ...write, ...alsoRead];
   const top = readdirSync('/', { withFileTypes: true }).flatMap((entry) =>
     entry.isSymbolicLink() ? [] : `/${entry.name}`,
   );
@@ -52,105 +66,130 @@ function filesystem({ read, write, hidden, frozen }: Reach, scratch: string): Sa
   const inWritable = hidden.filter(
     (path) => write.some((root) => isWithin(root, path)) && !write.some((root) => isWithin(path, root)),
   );
+  const common = process.platform === 'darwin' && !write.some((root) => isWithin(LIBRARY_TMP, root));
   return {
     denyRead: literal([...closed, ...hidden.filter(exposed)]),
     allowRead: literal(allowed),
     allowWrite: literal(write),
-    denyWrite: literal([...frozen, ...inWritable.filter((path) => existsSync(path))]),
+    denyWrite: literal([...frozen, ...inWritable.filter((path) => existsSync(path)), ...(common ? [LIBRARY_TMP] : [])]),
   };
 }
 
-/** The library puts a secret in by the host's name alone, and so would hand it to whatever listens on another port. */
-function onlyOwnPorts(secretHosts: string[][]) {
-  return ({ url }: Request) => {
-    const { protocol, hostname, port } = new URL(url);
-    const isMisdirected = (hosts: string[]) => {
-      const named = hosts.filter((each) => standsFor(withoutPort(each), hostname));
-      return named.length > 0 && !named.some((each) => each === withoutPort(each) || each.endsWith(`:${port || 443}`));
-    };
-    return Promise.resolve(
-      protocol === 'https:' && secretHosts.some(isMisdirected)
-        ? { action: 'deny' as const, reason: 'A secret is bound to another port of this host.' }
-        : { action: 'allow' as const },
-    );
-  };
+/** Only `localhost` without a port opens the Mac's other ports to direct connections. */
+async function portsOf({ reach, closedPorts: configured }: Confinement): Promise<Ports> {
+  return reach.hosts.some((host) => LOOPBACK.includes(host))
+    ? { open: 'any', closed: await closedPorts(configured) }
+    : { open: await freePorts(configured), closed: configured };
 }
 
-function configOf({ reach, secretHosts }: Confinement, scratch: string): SandboxRuntimeConfig {
-  const injected = Object.values(secretHosts).flat();
-  const allowedDomains = [...new Set([...reach.hosts, ...injected])];
-  const overlaps = (a: string, b: string) => standsFor(a, b) || standsFor(b, a);
-  // TLS is opened only where a secret must be put in.
-  const excludeDomains = allowedDomains
-    .map(withoutPort)
-    .filter((host) => !injected.some((each) => overlaps(withoutPort(each), host)));
-  const envVars = Object.entries(secretHosts).map(([name, hosts]) => ({
-    name,
-    mode: 'mask' as const,
-    injectHosts: hosts.map(withoutPort),
-  }));
-  return {
-    network: {
-      allowedDomains,
-      deniedDomains: [],
-      allowAllUnixSockets: reach.sockets,
-      allowLocalBinding: true,
-      ...(envVars.length > 0 && {
-        tlsTerminate: { excludeDomains },
-        // Or a Host header could take the secret to another site behind the same address.
-        requireHostMatch: true,
-        filterRequest: onlyOwnPorts(Object.values(secretHosts)),
-        ambiguousRequestTarget: 'asSpelled',
-      }),
-    },
-    ...(envVars.length > 0 && { credentials: { envVars } }),
-    filesystem: filesystem(reach, scratch),
-  };
+/** A profile cannot be changed, so this resolves when Temporal has taken a port that the profile leaves open. */
+async function untilTemporalMoves({ closed }: Ports, signal: AbortSignal): Promise<void> {
+  do await sleep(PORT_WATCH_MS, undefined, { signal, ref: false });
+  while ((await closedPorts([])).every((port) => closed.includes(port)));
+}
+
+/** The library keeps only the newest violations, of all commands together. */
+function watchBlockedHosts(commandId: string) {
+  const [violations, blocked] = [SandboxManager.getSandboxViolationStore(), new Set<string>()];
+  const unsubscribe = violations.subscribe(() => {
+    for (const { line } of violations.getViolationsForCommand(commandId)) {
+      const host = /^deny network-outbound (\S+)/.exec(line)?.[1];
+      if (host && blocked.size < MAX_BLOCKED_HOSTS) blocked.add(host);
+    }
+  });
+  return { blocked, unsubscribe };
 }
 
 /** Once for each process, in an empty folder, where the library puts placeholders. */
 export async function openSandbox(network: Confinement, secrets: Secrets): Promise<Sandbox> {
-  // Short, because the proxy's sockets go here.
+  const onMacos = process.platform === 'darwin';
+  // Short, because the proxies' sockets go here, and macOS allows their paths only 104 bytes.
   const scratch = realpathSync(mkdtempSync('/tmp/sa-job-'));
-  const config = configOf(network, scratch);
-  for (const name of Object.keys(network.secretHosts)) process.env[name] = secrets[name];
-  process.env.TMPDIR = scratch;
+  const [own, shared] = [privateFolder(join(scratch, 'own')), privateFolder(join(scratch, 'shared'))];
+  const alsoRead = [shared, realpathSync(HELPERS)];
+  const hosts = [...new Set([...network.reach.hosts, ...Object.values(network.secretHosts).flat()])];
   // The library would keep private addresses from the proxy, and so from the hosts that are allowed.
-  const direct = LOOPBACK.filter((name) => !config.network.allowedDomains.map(withoutPort).includes(name)).join();
+  const direct = LOOPBACK.filter((name) => !hosts.map(stripDomainPatternPort).includes(name)).join();
+  const running = new Set<Confined['events']>();
+  let relay: Relay | undefined;
+  let credentials: CredentialProxy | undefined;
 
-  async function confine(script: string, { reach, variables }: Confinement): Promise<Confined> {
-    const entries = Object.entries({ NO_PROXY: direct, no_proxy: direct, ...variables });
-    const command = ['exec', ...['env', ...entries.map((entry) => entry.join('=')), 'bash', script].map(quote)].join(
-      ' ',
-    );
+  async function confine(script: string, confinement: Confinement): Promise<Confined> {
+    const reach = { ...confinement.reach, hidden: [...confinement.reach.hidden, own] };
+    const ports = onMacos ? await portsOf(confinement) : undefined;
+    const given = { NO_PROXY: direct, no_proxy: direct, ...credentials?.variables, ...confinement.variables };
+    const entries = Object.entries({ ...given, ...(ports && macosVariables(given, shared, ports)) });
+    const command = `exec ${quote(['env', ...entries.map((entry) => entry.join('=')), 'bash', script])}`;
     const commandId = randomUUID();
-    const own = { filesystem: filesystem(reach, scratch) };
-    const wrapped = await SandboxManager.wrapWithSandbox(command, 'bash', own, undefined, { commandId });
-    // The library keeps only the newest violations, of all commands together.
-    const [violations, blocked] = [SandboxManager.getSandboxViolationStore(), new Set<string>()];
-    const unsubscribe = violations.subscribe(() => {
-      for (const { line } of violations.getViolationsForCommand(commandId)) {
-        const host = /^deny network-outbound (\S+)/.exec(line)?.[1];
-        if (host && blocked.size < MAX_BLOCKED_HOSTS) blocked.add(host);
-      }
-    });
+    const wrapped = await SandboxManager.wrapWithSandbox(
+      command,
+      onMacos ? OUTER_SHELL : 'bash',
+      { filesystem: filesystem(reach, alsoRead) },
+      undefined,
+      { commandId },
+    );
+    const args = ['-c', `exec ${ports ? withOwnRules(wrapped, command, reach, alsoRead, ports) : wrapped}`];
+
+    const { blocked, unsubscribe } = watchBlockedHosts(commandId);
+    const [events, released] = [new EventEmitter() as Confined['events'], new AbortController()];
+    running.add(events);
+    if (ports?.open === 'any')
+      void untilTemporalMoves(ports, released.signal)
+        .then(() => 'Temporal has started on ports that this command could reach.', messageOf)
+        .then((why) => released.signal.aborted || events.emit('breach', `${why} It was ended; run it again.`));
     return {
-      args: ['-c', `exec ${wrapped}`],
+      args,
       blockedHosts: () => [...blocked],
+      events,
       release() {
+        released.abort();
+        running.delete(events);
         unsubscribe();
         SandboxManager.cleanupAfterCommand();
       },
     };
   }
 
+  /** The relay cannot tell whose connection failed, so only a command that runs alone is told why. */
+  function tellOfFailure(why: string): void {
+    console.error(why);
+    if (running.size === 1) [...running][0]!.emit('notice', why);
+  }
+
   async function close(): Promise<void> {
     await SandboxManager.reset();
+    credentials?.close();
+    relay?.close();
     rmSync(scratch, { recursive: true, force: true });
   }
 
   try {
-    await SandboxManager.initialize(config);
+    const gate = await openGate(hosts, network.closedPorts);
+    const guard = createResolvedAddressGuard({ allowedDomains: gate.allowed });
+    const lookupFor = (port: number) => guard.lookupFor(port);
+    if (['HTTPS_PROXY', 'HTTP_PROXY', 'ALL_PROXY'].some((name) => setName(process.env, name)))
+      relay = await openRelay(own, lookupFor, tellOfFailure);
+    process.env.TMPDIR = own;
+    if (Object.keys(network.secretHosts).length > 0 || network.registries.length > 0) {
+      const surroundings = { privateFolder: own, sharedFolder: shared, gate, lookupFor, relay };
+      credentials = await openCredentialProxy(network, secrets, surroundings);
+    }
+    process.env.TMPDIR = shared;
+    if (onMacos) installPrograms(shared);
+    const config: SandboxRuntimeConfig = {
+      network: {
+        allowedDomains: gate.allowed,
+        deniedDomains: [],
+        allowAllUnixSockets: network.reach.sockets && !onMacos,
+        parentProxy: relay?.proxy,
+        mitmProxy: credentials?.route,
+      },
+      // On a Mac, Go, gh and pip have trustd verify certificates. It fetches the addresses that a certificate names, past
+      // the proxy, so a guest's commands do without.
+      enableWeakerNetworkIsolation: network.guest === undefined,
+      filesystem: filesystem(network.reach, alsoRead),
+    };
+    await SandboxManager.initialize(config, gate.admits);
     return { confine, close };
   } catch (error) {
     await close();

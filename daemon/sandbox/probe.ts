@@ -1,7 +1,10 @@
 /** Finds out whether commands can be sandboxed here, by trying: installed programs prove little. */
+import { once } from 'node:events';
 import { existsSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
+import { quote } from '@anthropic-ai/sandbox-runtime/dist/utils/shell-quote.js';
 import { messageOf } from '../../domain/errors.js';
 import { oneLine } from '../../domain/text.js';
 import { privateFolder } from '../../runtime/files.js';
@@ -9,7 +12,7 @@ import { openDisk } from '../disk.js';
 import { inheritedEnvironment } from '../environment.js';
 import { Job } from '../jobs/job.js';
 import { realLocation } from '../paths.js';
-import { toolchainPaths } from '../policy/toolchains.js';
+import { findToolchains, toolchainVariables } from '../toolchains/locations.js';
 
 const PATIENCE_MS = 30_000;
 const LINUX_PROGRAMS = { bwrap: 'bubblewrap', socat: 'socat', rg: 'ripgrep' };
@@ -19,6 +22,15 @@ function missingPackages(): string[] {
   return Object.entries(process.platform === 'linux' ? LINUX_PROGRAMS : {}).flatMap(([program, name]) =>
     folders.some((folder) => existsSync(join(folder, program))) ? [] : name,
   );
+}
+
+/** Seatbelt lets a command see that a hidden folder exists, so the probe tries to read a file in one. */
+export function probeScript(hiddenFile: string, closedPort: number): string {
+  return [
+    'echo made > probe && read -r _ < probe || exit 1',
+    `if (: < ${quote([hiddenFile])}) 2> /dev/null; then echo 'a hidden file can be read'; exit 1; fi`,
+    `if (: < /dev/tcp/127.0.0.1/${closedPort}) 2> /dev/null; then echo 'a closed port can be reached'; exit 1; fi`,
+  ].join('\n');
 }
 
 /** Undefined if it works; otherwise how to get it. */
@@ -31,24 +43,28 @@ export async function probeSandbox(): Promise<string | undefined> {
   const disk = openDisk(home);
   const { work, jobs } = disk.space('tkt_probe');
   const reach = {
-    read: [...toolchainPaths().map(realLocation), jobs],
+    read: [...findToolchains().paths.map(realLocation), jobs],
     write: [privateFolder(work)],
     hidden: [home],
     frozen: [],
-    hosts: [],
+    // The widest that a policy can open this machine's ports, which must still leave Temporal's closed.
+    hosts: ['localhost'],
     secrets: [],
     sockets: false,
   };
   const job = new Job(disk, 'tkt_probe', 'job_probe');
+  const server = createServer((socket) => socket.destroy());
   try {
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    const { port } = server.address() as AddressInfo;
     await job.launch(
-      'test ! -e ../calls',
+      probeScript(job.files.spec, port),
       {
         cwd: work,
         interactive: false,
         timeLimitMs: PATIENCE_MS,
         variables: {},
-        confinement: { reach, sharers: 'probe', secretHosts: {}, variables: {} },
+        confinement: { reach, closedPorts: [port], secretHosts: {}, registries: [], variables: toolchainVariables() },
       },
       {},
     );
@@ -58,6 +74,7 @@ export async function probeSandbox(): Promise<string | undefined> {
   } catch (error) {
     return `it does not start (${oneLine(messageOf(error), 200)}); see "No sandbox" in docs/machines.md`;
   } finally {
+    server.close();
     await Job.stopAll(disk, 'shutdown');
     rmSync(home, { recursive: true, force: true });
   }

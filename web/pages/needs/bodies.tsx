@@ -18,6 +18,7 @@ export function Approval({ need: { id, machine, action, why, rest, obstacle, exp
     ...action.write.map((path) => ['Change', path]),
     ...action.hosts.map((host) => ['Reach', host]),
     ...action.secrets.map((name) => ['Use secret', name]),
+    ...(action.registries ?? []).map((registry) => ['From now on, let every member’s task install from', registry]),
     ...(action.sockets ? [['Use', 'Unix sockets']] : []),
   ];
   return (

@@ -1,0 +1,54 @@
+/** A command's input and output. */
+import { type ChildProcess, execFileSync, spawn, type SpawnOptions } from 'node:child_process';
+import { closeSync, constants, openSync, rmSync } from 'node:fs';
+import { Socket } from 'node:net';
+import type { Readable } from 'node:stream';
+
+export function openFifo(path: string): { read: number; write: number } {
+  rmSync(path, { force: true });
+  execFileSync('mkfifo', ['-m', '600', path]);
+  return { read: openSync(path, constants.O_RDONLY | constants.O_NONBLOCK), write: openSync(path, constants.O_WRONLY) };
+}
+
+export interface Shell {
+  child: ChildProcess;
+  /** Both streams share it, to keep their order. It closes once no process holds it. */
+  output: Readable;
+}
+
+type Start = (args: string[], options: SpawnOptions, stdout: string, stdin?: number) => Shell;
+
+/** Node's own pipes are sockets, on which `echo > /dev/stderr` fails on Linux. */
+const throughFifo: Start = (args, options, stdout, stdin) => {
+  const { read, write } = openFifo(stdout);
+  try {
+    const child = spawn('bash', args, { ...options, stdio: [stdin ?? 'ignore', write, write] });
+    return { child, output: new Socket({ fd: read, writable: false }) };
+  } catch (error) {
+    closeSync(read);
+    throw error;
+  } finally {
+    closeSync(write);
+  }
+};
+
+/**
+ * On macOS, kqueue never reports that a FIFO has closed, neither to the runner nor to a command that waits for the end
+ * of its input. Sockets do as well as pipes there. What is typed still arrives in a FIFO, so `cat` reads it and blocks.
+ */
+const throughSockets: Start = (args, options, _stdout, stdin) => {
+  const typed = stdin === undefined ? undefined : spawn('/bin/cat', { stdio: [stdin, 'pipe', 'ignore'] });
+  typed?.on('error', (error) => console.error(`Could not pass input on to a command: ${error.message}`));
+  try {
+    const child = spawn('/bin/sh', ['-c', 'exec bash "$@" 2>&1', 'sh', ...args], {
+      ...options,
+      stdio: [typed?.stdout ?? 'ignore', 'pipe', 'ignore'],
+    });
+    return { child, output: child.stdout! };
+  } finally {
+    typed?.stdout?.destroy();
+  }
+};
+
+/** `stdout` is a place for a FIFO. Without `stdin` the input is empty, so a command that reads it by surprise goes on. */
+export const startShell: Start = (...given) => (process.platform === 'linux' ? throughFifo : throughSockets)(...given);

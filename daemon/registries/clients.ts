@@ -1,0 +1,93 @@
+/** What sends a Ticket's package managers to the owner's registries. None of it holds a login. */
+import { join } from 'node:path';
+import { stringify } from 'smol-toml';
+import type { Visit } from '../policy/reach.js';
+import { textOf } from '../toolchains/folders.js';
+import { approvesAsOwner, isAt, unconfirmedRegistries, usableRegistries } from './access.js';
+import { LOGIN, parseNpmrc } from './npm.js';
+import { type Address, ConfigReader, hostOf, referencesIn } from './registry.js';
+
+/** The proxy replaces the header that a package manager makes of this. */
+const PLACEHOLDER = 'added-by-the-proxy';
+
+const lines = (each: string[]) => each.map((line) => `${line}\n`).join('');
+
+function npmrc(addresses: Address[], authority?: string): string {
+  return lines([
+    ...addresses.map(({ setting, url }) => `${setting}=${url}`),
+    ...(authority ? [`cafile=${authority}`] : []),
+  ]);
+}
+
+function pipConf(addresses: Address[], authority?: string): string {
+  const urls = (setting: string) => addresses.filter((each) => each.setting === setting).map(({ url }) => url);
+  const settings = {
+    'index-url': urls('index-url'),
+    'extra-index-url': urls('extra-index-url'),
+    'trusted-host': addresses.filter(({ url }) => url.startsWith('http:')).map(hostOf),
+    cert: authority ? [authority] : [],
+  };
+  return lines([
+    '[global]',
+    ...Object.entries(settings).flatMap(([name, values]) => (values.length > 0 ? `${name} = ${values.join(' ')}` : [])),
+  ]);
+}
+
+/** An explicit index serves only the projects that name it themselves. */
+function uvToml(addresses: Address[]): string {
+  const usual = addresses.find(({ setting }) => setting === 'default');
+  const extra = addresses.filter(({ setting }) => setting === 'extra').map(({ url }) => ({ url }));
+  return stringify({ index: [...extra, ...(usual ? [{ url: usual.url, default: true }] : [])] });
+}
+
+const TOOLS = [
+  { tool: 'npm', file: '.npmrc', render: npmrc },
+  { tool: 'pip', file: '.config/pip/pip.conf', render: pipConf },
+  { tool: 'uv', file: '.config/uv/uv.toml', render: uvToml },
+] as const;
+
+/**
+ * A registry that is not confirmed yet is among them, since a package manager would otherwise look for the team's private
+ * names on a public one, where anybody can claim them. Only a mirror gives way, where nobody can be asked for it.
+ */
+function addressesFor(visit: Visit, workspace: string | undefined, hosts: string[]): Address[] {
+  if (visit.who.origin !== 'requested') return [];
+  const closedMirrors = unconfirmedRegistries(visit).filter(
+    (each) => !approvesAsOwner(visit) && !each.hasLogin && !hosts.some((host) => isAt(each, host)),
+  );
+  return visit.policy.registryClients.addresses
+    .filter((each) => each.workspace === undefined || each.workspace === workspace)
+    .filter(({ setting, url }) => setting.startsWith('@') || !closedMirrors.some((each) => url.startsWith(each.url)));
+}
+
+/** The owner's file may hold a private key too. */
+const certificatesIn = (file: string) =>
+  lines(textOf(file).match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? []);
+
+/** By their path in the Ticket's home. */
+export function registryFiles(visit: Visit, workspace: string | undefined, hosts: string[]): Record<string, string> {
+  const addresses = addressesFor(visit, workspace, hosts);
+  const files: Record<string, string> = {};
+  for (const { tool, file, render } of TOOLS) {
+    const own = addresses.filter((each) => each.tool === tool);
+    const authority = tool !== 'uv' && visit.policy.registryClients.authorities[tool];
+    const [copy, certificates] = [`.config/${tool}-authorities.pem`, authority && certificatesIn(authority)];
+    if (certificates) files[copy] = certificates;
+    if (certificates || own.length > 0)
+      files[file] = render(own, certificates ? join(visit.disk.space(visit.ticket).home, copy) : undefined);
+  }
+  return files;
+}
+
+/** For a project's own `.npmrc`, which pnpm and Yarn refuse if a variable in it is not set. */
+export function registryVariables(visit: Visit, workspace: string | undefined): Record<string, string> {
+  if (!workspace || usableRegistries(visit).length === 0) return {};
+  const settings = new ConfigReader({}).file(join(workspace, '.npmrc'), parseNpmrc) ?? [];
+  return Object.fromEntries(
+    settings
+      .filter(([key]) => LOGIN.test(key))
+      .flatMap(([, value]) => referencesIn(value))
+      .filter((name) => !(name in visit.policy.secretValues))
+      .map((name) => [name, PLACEHOLDER]),
+  );
+}

@@ -1,0 +1,41 @@
+/** Which requests get a registry's login. One login often opens a whole forge, and a command is to install and no more. */
+import { unescape } from 'node:querystring';
+import { textOf } from '../toolchains/folders.js';
+import type { Registry } from './registry.js';
+
+/** GitLab, Azure Artifacts and others serve files from another folder of the host than their index. */
+const PACKAGE_FILE = /\/-\/.+\.tgz$|\.whl(\.metadata)?$|\/(pypi|packages|\+f)\/.+\.(tar\.gz|zip)$/;
+/** npm's pages of an account, and the one at which Artifactory prints the caller's own login. */
+const ACCOUNT =
+  /\/-\/(npm\/v1\/(tokens|user)|user|v1\/login)(\/|$)|\/api\/(npm\/([^/]+\/)?auth(\/[^/]*)?\/?$|security\/)/i;
+/** A server may read such a path as another than the one that is judged here. */
+const AMBIGUOUS = /(^|\/)\.\.?(\/|$)|\/\/|[;\\%]/;
+const SPELT_OUT = /(_auth|_authToken|_password)\s*=\s*["']?[^\s"'$]|:\/\/[^/\s$]+@/i;
+const AUDIT = /\/-\/npm\/v1\/security\/(advisories\/bulk|audits(\/quick)?)$/;
+
+export interface Wanted {
+  method: string;
+  origin: string;
+  /** As the command spelled it, with its query. */
+  target: string;
+}
+
+export const isPackageFile = (target: string): boolean => PACKAGE_FILE.test(target) && !target.includes('?');
+
+/** The registry, if any, whose login goes with this request. */
+export function loginFor(registries: Registry[], { method, origin, target }: Wanted): Registry | undefined {
+  const path = unescape(target.replace(/\?.*/s, ''));
+  const onlyReads = method === 'GET' || method === 'HEAD' || (method === 'POST' && AUDIT.test(path));
+  if (!onlyReads || AMBIGUOUS.test(path) || ACCOUNT.test(path)) return undefined;
+  const here = registries
+    .filter(({ url, hasLogin }) => hasLogin && url.startsWith(`${origin}/`))
+    .sort((a, b) => b.url.length - a.url.length);
+  const below = here.find(({ url }) => `${origin}${path}/`.startsWith(unescape(url)));
+  return below ?? (PACKAGE_FILE.test(path) ? here[0] : undefined);
+}
+
+/** The proxy puts a login in, so no command needs a file that spells one out. One that names a variable does no harm. */
+export function filesWithLogins(registries: Registry[]): string[] {
+  const files = registries.flatMap(({ source, hasLogin }) => (hasLogin && source.startsWith('/') ? source : []));
+  return files.filter((file) => SPELT_OUT.test(textOf(file)));
+}

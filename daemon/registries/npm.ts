@@ -1,0 +1,110 @@
+/** The registries in npm's configuration, which pnpm and Yarn 1 share. */
+import { dirname, join } from 'node:path';
+import { parse } from 'ini';
+import { type ConfigReader, type Found, type Login, parseAddress, referencesIn } from './registry.js';
+
+interface Setting {
+  value: string;
+  source: string;
+}
+type Settings = Map<string, Setting>;
+
+const PUBLIC = 'https://registry.npmjs.org/';
+const ADDRESS = /^(@[\w.~-]+:)?registry$/;
+/** npm files a login under the registry's address without its scheme. Older versions took one with no address too. */
+export const LOGIN = /^(?:(\/\/.+):)?(_authToken|_auth|username|_password)$/i;
+const isWanted = (key: string) => ADDRESS.test(key) || LOGIN.test(key) || key === 'cafile';
+
+export const parseNpmrc = (text: string): [key: string, value: string][] =>
+  Object.entries(parse(text)).filter((entry): entry is [string, string] => typeof entry[1] === 'string');
+
+/** A project's file is not the owner's own word. It could show a command any variable by putting it in an address. */
+function settingsIn(reader: ConfigReader, source: string, isProjects = false): Settings {
+  const settings: Settings = new Map();
+  for (const [written, text] of reader.file(source, parseNpmrc) ?? []) {
+    if (isProjects && referencesIn(LOGIN.test(written) ? written : written + text).length > 0) continue;
+    const key = reader.expand(written, source);
+    const value = key && isWanted(key) && reader.expand(text, source);
+    if (value) settings.set(key, { value: key === 'cafile' ? reader.path(value) : value, source });
+  }
+  return settings;
+}
+
+function settingsInVariables(reader: ConfigReader): Settings {
+  const given = reader.variables(/^npm_config_((@.+:)?registry|cafile|\/\/.+|_auth(Token)?)$/i);
+  return new Map(
+    given.map(([source, value]) => {
+      const key = source.slice('npm_config_'.length);
+      return [key.startsWith('//') ? key : key.toLowerCase(), { value, source }];
+    }),
+  );
+}
+
+function loginOf(fields: Record<string, string>): Login | undefined {
+  const decode = (text: string) => Buffer.from(text, 'base64').toString();
+  if (fields._authtoken) return { token: fields._authtoken };
+  if (fields._auth) {
+    const [username = '', ...password] = decode(fields._auth).split(':');
+    return { username, password: password.join(':') };
+  }
+  return fields.username && fields._password
+    ? { username: fields.username, password: decode(fields._password) }
+    : undefined;
+}
+
+const withoutScheme = (url: string) => url.replace(/^https?:/, '');
+
+function registriesOf(settings: Settings): Found['registries'] {
+  const authority = settings.get('cafile')?.value;
+  const named = [...settings].flatMap(([key, { value, source }]) => {
+    const address = ADDRESS.test(key) && parseAddress(value);
+    return address ? { ...address, source } : [];
+  });
+  const usual = withoutScheme(parseAddress(settings.get('registry')?.value ?? PUBLIC)?.url ?? PUBLIC);
+
+  const filed = new Map<string, { source: string; fields: Record<string, string> }>();
+  for (const [key, { value, source }] of settings) {
+    const [, place = usual, field] = LOGIN.exec(key) ?? [];
+    const folder = place.replace(/\/*$/, '/');
+    if (field) filed.set(folder, { source, fields: { ...filed.get(folder)?.fields, [field.toLowerCase()]: value } });
+  }
+  const logins = [...filed].flatMap(([place, { source, fields }]) => {
+    // A login travels in the clear only to a registry that the owner reaches in that way.
+    const isPlain = named.some(({ url }) => url.startsWith(`http://${place.split('/')[2]}/`));
+    const url = parseAddress(`${isPlain ? 'http' : 'https'}:${place}`)?.url;
+    const login = loginOf(fields);
+    return url && login ? { url, source, authority, login } : [];
+  });
+
+  const others = named.flatMap(({ url, source, username, password }) => {
+    if (username) return { url, source, authority, login: { username, password } };
+    return logins.some((each) => url.startsWith(each.url)) ? [] : { url, source, authority };
+  });
+  return [...logins, ...others];
+}
+
+function addressesOf(settings: Settings, workspace?: string): Found['addresses'] {
+  return [...settings].flatMap(([setting, { value }]) => {
+    const url = ADDRESS.test(setting) && parseAddress(value)?.url;
+    return url ? { tool: 'npm' as const, setting, url, workspace } : [];
+  });
+}
+
+export function findForNpm(reader: ConfigReader, workspaces: string[]): Found {
+  const pathIn = (name: string) => reader.variables(new RegExp(`^npm_config_${name}$`, 'i'))[0]?.[1];
+  const prefix = pathIn('prefix') ?? dirname(dirname(process.execPath));
+  const files = [
+    ...settingsIn(reader, pathIn('globalconfig') ?? join(prefix, 'etc', 'npmrc')),
+    ...settingsIn(reader, pathIn('userconfig') ?? reader.path('~/.npmrc')),
+  ];
+  const variables = settingsInVariables(reader);
+  const own = new Map([...files, ...variables]);
+  const projects = workspaces.map((folder) => ({ folder, settings: settingsIn(reader, join(folder, '.npmrc'), true) }));
+  return {
+    registries: [own, ...projects.map(({ settings }) => new Map([...files, ...settings, ...variables]))].flatMap(
+      registriesOf,
+    ),
+    authority: own.get('cafile')?.value,
+    addresses: [...addressesOf(own), ...projects.flatMap(({ folder, settings }) => addressesOf(settings, folder))],
+  };
+}

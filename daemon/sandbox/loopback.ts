@@ -1,0 +1,106 @@
+/** This machine's own ports. Temporal has no authentication, so no policy and no approval opens one of Temporal's. */
+import { once } from 'node:events';
+import { randomInt } from 'node:crypto';
+import { readdir, readFile, readlink } from 'node:fs/promises';
+import { createServer } from 'node:net';
+import { isLoopbackAddress, isLoopbackName } from '@anthropic-ai/sandbox-runtime/dist/sandbox/address.js';
+import { splitDomainPatternPort } from '@anthropic-ai/sandbox-runtime/dist/sandbox/domain-pattern.js';
+import { canonicalizeHost } from '@anthropic-ai/sandbox-runtime/dist/sandbox/parent-proxy.js';
+import { localInterfaceAddresses } from '@anthropic-ai/sandbox-runtime/dist/sandbox/resolved-address-guard.js';
+import { execa } from 'execa';
+import { hasCode } from '../../domain/errors.js';
+import { temporalAddress, temporalUiUrl } from '../../runtime/addresses.js';
+import type { Environment } from '../../runtime/environment.js';
+
+/** Those of Temporal's server and of its Web UI, unless they are told otherwise. */
+const USUAL_PORTS = [7233, 8233];
+const PROGRAM = 'temporal';
+const OWN_PORTS = 10;
+/** Above the ports that servers are usually given, and below those that macOS hands out itself. */
+const [FIRST_OWN_PORT, LAST_OWN_PORT] = [40_000, 49_000];
+
+export function isThisMachine(given: string): boolean {
+  const host = canonicalizeHost(given) ?? given;
+  return (
+    isLoopbackName(host) ||
+    isLoopbackAddress(host) ||
+    /^(0(\.\d+){3}|::)$/.test(host) ||
+    localInterfaceAddresses().includes(host)
+  );
+}
+
+/** For an entry of `hosts`. Undefined if it names another machine, and `any` if it names no port. */
+export function localPortOf(entry: string): number | 'any' | undefined {
+  const { hostPattern, port } = splitDomainPatternPort(entry);
+  return isThisMachine(hostPattern) ? (port ?? 'any') : undefined;
+}
+
+/** They stay closed while Temporal is down, and where a container or another user runs it. */
+export function configuredPorts(env: Environment): number[] {
+  const urls = [`http://${temporalAddress(env)}`, temporalUiUrl(env) ?? ''].flatMap((url) => URL.parse(url) ?? []);
+  return [
+    ...USUAL_PORTS,
+    ...urls.flatMap(({ port, hostname }) => (port && isThisMachine(hostname) ? Number(port) : [])),
+  ];
+}
+
+/** A process may end at any moment, and another user's cannot be looked into. */
+function unlessGone<T>(reading: Promise<T>, otherwise: T): Promise<T> {
+  return reading.catch((error: unknown) => {
+    if (hasCode(error, 'ENOENT', 'ESRCH', 'EACCES', 'EPERM')) return otherwise;
+    throw error;
+  });
+}
+
+async function listeningOnLinux(): Promise<number[]> {
+  const read = (file: string) => unlessGone(readFile(`/proc/${file}`, 'latin1'), '');
+  const held = new Set<string>();
+  for (const pid of (await readdir('/proc')).filter((name) => /^\d+$/.test(name))) {
+    if (!(await read(`${pid}/comm`)).startsWith(PROGRAM)) continue;
+    for (const fd of await unlessGone(readdir(`/proc/${pid}/fd`), []))
+      held.add(await unlessGone(readlink(`/proc/${pid}/fd/${fd}`), ''));
+  }
+  return `${await read('net/tcp')}${await read('net/tcp6')}`.split('\n').flatMap((line) => {
+    const { 1: address = '', 3: state, 9: inode } = line.trim().split(/\s+/);
+    return state === '0A' && held.has(`socket:[${inode}]`) ? parseInt(address.split(':')[1]!, 16) : [];
+  });
+}
+
+async function listeningOnMacos(): Promise<number[]> {
+  const found = await execa('lsof', ['-nP', '-a', '-c', PROGRAM, '-iTCP', '-sTCP:LISTEN', '-Fn'], {
+    env: { PATH: `${process.env.PATH}:/usr/sbin` },
+    timeout: 30_000,
+    reject: false,
+  });
+  // lsof ends with 1 when it has found nothing.
+  if (found.failed && found.exitCode !== 1) throw new Error(`Cannot find Temporal's ports: ${found.shortMessage}`);
+  return [...found.stdout.matchAll(/^n.*:(\d+)$/gm)].map(([, port]) => Number(port));
+}
+
+/** Temporal's inner services, its metrics and its HTTP API each take a random port at every start. */
+export async function closedPorts(configured: number[]): Promise<number[]> {
+  return [...configured, ...(await (process.platform === 'linux' ? listeningOnLinux() : listeningOnMacos()))];
+}
+
+/** macOS lets one program take a port on one address while another has it on all, so each is tried. */
+async function isFree(port: number): Promise<boolean> {
+  for (const address of ['127.0.0.1', '::1', '0.0.0.0', '::']) {
+    const server = createServer().listen(port, address);
+    try {
+      await once(server, 'listening');
+      await once(server.close(), 'close');
+    } catch (error) {
+      if (hasCode(error, 'EADDRINUSE')) return false;
+      if (!hasCode(error, 'EADDRNOTAVAIL', 'EAFNOSUPPORT')) throw error;
+    }
+  }
+  return true;
+}
+
+/** Ports for a command's own servers, on a system where it cannot have a loopback of its own. */
+export async function freePorts(closed: number[]): Promise<number[]> {
+  const ports: number[] = [];
+  for (let port = randomInt(FIRST_OWN_PORT, LAST_OWN_PORT); ports.length < OWN_PORTS; port++)
+    if (!closed.includes(port) && (await isFree(port))) ports.push(port);
+  return ports;
+}

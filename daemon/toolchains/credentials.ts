@@ -1,0 +1,52 @@
+/** The credentials that people and installers leave within the folders of their tools. Commands get the rest. */
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { entriesOf, textOf } from './folders.js';
+import { isConda, isVirtualenv, type Toolchains } from './locations.js';
+
+/** People add their keys to these scripts, and commands do not need them: the environment is active already. */
+const ACTIVATION = /^(pre|post)?(de)?activate(\.\w+)?$/;
+const IN_CONDA = ['etc/conda/activate.d/env_vars.sh', 'pkgs/urls', 'pkgs/urls.txt', 'conda-meta/state'];
+/** `var` holds the data and the logs of Homebrew's databases. */
+const IN_HOMEBREW = [
+  'var',
+  ...['homebrew/brew.env', 'wireguard', 'openvpn', 'my.cnf', 'redis.conf', 'valkey.conf', 'openssl@3/private'].map(
+    (name) => `etc/${name}`,
+  ),
+];
+
+/** These also hold settings that commands need, such as a certificate's path, so they are hidden only with cause. */
+const SETTINGS_IN_A_PREFIX = ['etc/npmrc', 'lib/node_modules/npm/npmrc', 'pip.conf', '.condarc', 'condarc', '.mambarc'];
+const SETTINGS_OF_THE_SYSTEM = [
+  ...['/etc/npmrc', '/etc/pip.conf', '/etc/xdg/pip/pip.conf', '/Library/Application Support/pip/pip.conf'],
+  ...['/etc/uv/uv.toml', '/etc/conda/.condarc', '/etc/conda/condarc', '/etc/mise/config.toml'],
+];
+/** A proxy of its own would also take a tool past the sandbox's, and so nowhere. */
+const LOGIN_OR_PROXY = /^[^#;\n]*(_auth|password|token|\/t\/|:\/\/[^/\s]+@|proxy(_servers)?\s*[=:])/im;
+
+/** Where a machine's proxy is set for everyone. */
+const PROXY_FILES = ['/etc/environment', '/etc/wgetrc', '/etc/apt/apt.conf', '/etc/dnf/dnf.conf', '/etc/yum.conf'];
+const PROXY_FOLDERS = [
+  '/etc/profile.d',
+  '/etc/environment.d',
+  '/etc/apt/apt.conf.d',
+  '/etc/systemd/system/docker.service.d',
+];
+const PASSWORD = /^[^#\n]*(:\/\/[^/\s:]+:\S+@|proxy_password)/im;
+
+export function credentialsAmong({ prefixes, homebrew }: Toolchains): string[] {
+  const within = (roots: string[], names: string[]) => roots.flatMap((root) => names.map((name) => join(root, name)));
+  const holding = (pattern: RegExp, files: string[]) =>
+    files.filter((file) => existsSync(file) && pattern.test(textOf(file)));
+  const conda = prefixes.filter(isConda);
+  return [
+    ...prefixes.filter(isVirtualenv).flatMap((prefix) => entriesOf(join(prefix, 'bin'), ACTIVATION)),
+    ...[...within(conda, IN_CONDA), ...within(homebrew, IN_HOMEBREW)].filter((path) => existsSync(path)),
+    ...holding(LOGIN_OR_PROXY, [
+      ...within(prefixes, SETTINGS_IN_A_PREFIX),
+      ...conda.flatMap((prefix) => entriesOf(join(prefix, 'condarc.d'))),
+      ...SETTINGS_OF_THE_SYSTEM,
+    ]),
+    ...holding(PASSWORD, [...PROXY_FILES, ...PROXY_FOLDERS.flatMap((folder) => entriesOf(folder))]),
+  ];
+}

@@ -1,0 +1,21 @@
+/** Looks into the folders of the owner's tools, any of which may be missing or belong to another user. */
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { hasCode } from '../../domain/errors.js';
+
+function unlessAbsent<T>(read: () => T, otherwise: T): T {
+  try {
+    return read();
+  } catch (error) {
+    if (hasCode(error, 'ENOENT', 'ENOTDIR', 'EISDIR', 'EACCES', 'EPERM', 'ELOOP')) return otherwise;
+    throw error;
+  }
+}
+
+/** The paths in a folder whose names match. */
+export const entriesOf = (folder: string, names = /^/): string[] =>
+  unlessAbsent(() => readdirSync(folder), [])
+    .filter((name) => names.test(name))
+    .map((name) => join(folder, name));
+
+export const textOf = (file: string): string => unlessAbsent(() => readFileSync(file, 'utf8'), '');

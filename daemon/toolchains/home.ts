@@ -1,0 +1,34 @@
+/** Puts the settings that a Ticket's tools need into its home. */
+import { closeSync, constants, existsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Refusal } from '../../domain/errors.js';
+import { readRecord, writeRecord } from '../../runtime/files.js';
+import { log } from '../../runtime/log.js';
+import type { Disk } from '../disk.js';
+import { openRegularFile } from '../paths.js';
+
+/** A command may have put a link in the file's place, which is not followed. */
+function write(file: string, text: string): void {
+  try {
+    const { fd } = openRegularFile(file, constants.O_WRONLY | constants.O_CREAT | constants.O_TRUNC);
+    try {
+      writeFileSync(fd, text);
+    } finally {
+      closeSync(fd);
+    }
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    log.warn({ problem: error.message }, "Left a file in a Ticket's home as its commands made it");
+  }
+}
+
+/** A file is written again only when the owner's settings have changed, so what a Worker adds to it lasts. */
+export function placeInHome(disk: Disk, ticket: string, files: Record<string, string>): void {
+  const record = join(disk.ticketFolder(ticket), 'home.json');
+  const before = readRecord<Record<string, string>>(record) ?? {};
+  for (const name of Object.keys({ ...before, ...files })) {
+    const file = join(disk.space(ticket).home, name);
+    if (files[name] !== before[name] || !existsSync(file)) write(file, files[name] ?? '');
+  }
+  if (JSON.stringify(files) !== JSON.stringify(before)) writeRecord(record, files);
+}
