@@ -19,7 +19,7 @@ import { type CredentialProxy, type Credentials, openCredentialProxy } from './c
 import { openGate } from './gate.js';
 import { closedPorts, freePorts } from './loopback.js';
 import { openRelay, type Relay } from './relay.js';
-import { installPrograms, macosVariables, OUTER_SHELL, type Ports, withOwnRules } from './seatbelt.js';
+import { checkOfPorts, installPrograms, macosVariables, OUTER_SHELL, type Ports, withOwnRules } from './seatbelt.js';
 
 export interface Confinement extends Credentials {
   reach: Reach;
@@ -119,7 +119,8 @@ export async function openSandbox(network: Confinement, secrets: Secrets): Promi
     const ports = onMacos ? await portsOf(confinement) : undefined;
     const given = { NO_PROXY: direct, no_proxy: direct, ...credentials?.variables, ...confinement.variables };
     const entries = Object.entries({ ...given, ...(ports && macosVariables(given, shared, ports)) });
-    const command = `exec ${quote(['env', ...entries.map((entry) => entry.join('=')), 'bash', script])}`;
+    const words = ['env', ...entries.map((entry) => entry.join('=')), 'bash', script];
+    const command = `${ports ? checkOfPorts(ports) : ''}exec ${quote(words)}`;
     const commandId = randomUUID();
     const wrapped = await SandboxManager.wrapWithSandbox(
       command,

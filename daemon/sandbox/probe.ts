@@ -25,11 +25,11 @@ function missingPackages(): string[] {
 }
 
 /** Seatbelt lets a command see that a hidden folder exists, so the probe tries to read a file in one. */
-export function probeScript(hiddenFile: string, closedPort: number): string {
+export function probeScript(hiddenFile: string, port: number): string {
   return [
     'echo made > probe && read -r _ < probe || exit 1',
     `if (: < ${quote([hiddenFile])}) 2> /dev/null; then echo 'a hidden file can be read'; exit 1; fi`,
-    `if (: < /dev/tcp/127.0.0.1/${closedPort}) 2> /dev/null; then echo 'a closed port can be reached'; exit 1; fi`,
+    `if (: < /dev/tcp/127.0.0.1/${port}) 2> /dev/null; then echo 'a port of this machine can be reached'; exit 1; fi`,
   ].join('\n');
 }
 
@@ -47,8 +47,7 @@ export async function probeSandbox(): Promise<string | undefined> {
     write: [privateFolder(work)],
     hidden: [home],
     frozen: [],
-    // The widest that a policy can open this machine's ports, which must still leave Temporal's closed.
-    hosts: ['localhost'],
+    hosts: [],
     secrets: [],
     sockets: false,
   };
@@ -64,7 +63,7 @@ export async function probeSandbox(): Promise<string | undefined> {
         interactive: false,
         timeLimitMs: PATIENCE_MS,
         variables: {},
-        confinement: { reach, closedPorts: [port], secretHosts: {}, registries: [], variables: toolchainVariables() },
+        confinement: { reach, closedPorts: [], secretHosts: {}, registries: [], variables: toolchainVariables() },
       },
       {},
     );

@@ -68,6 +68,13 @@ function socketRules({ read, write, hidden }: Reach): string[] {
 /** `(deny default)` leaves these open, and with them the keys in the environment of the owner's other processes. */
 const PROCESS_RULES = ['(deny process-info*)', '(allow process-info* (target self) (target same-sandbox))'];
 
+/** Exceptions to `localhost:*` rest on the order of rules, so they are tried before each command that depends on them. */
+export function checkOfPorts({ open, closed }: Ports): string {
+  const tries = closed.map((port) => `(: < /dev/tcp/127.0.0.1/${port})`).join(' || ');
+  const refusal = 'This system cannot open localhost and keep Temporal closed, so the command did not run.';
+  return open === 'any' && tries ? `if { ${tries}; } 2> /dev/null; then echo '${refusal}'; exit 126; fi; ` : '';
+}
+
 /** `wrapped` is what the library made of `command`. `alsoRead` is what it was allowed beyond the reach. */
 export function withOwnRules(wrapped: string, command: string, reach: Reach, alsoRead: string[], ports: Ports): string {
   const tail = ` ${quote([OUTER_SHELL, '-c', command])}`;
