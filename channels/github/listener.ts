@@ -29,6 +29,12 @@ async function watchDue(round: Round, repository: Repository): Promise<void> {
     delete dueAt[name];
   }
 
+  for (const [name, each] of Object.entries(watched)) {
+    if ((each.overdueAt ?? Infinity) > Date.now()) continue;
+    each.overdueAt = undefined;
+    dueAt[name] = 0;
+  }
+
   let declined: Error | undefined;
   for (const name of [...wanted].filter((each) => (dueAt[each] ?? Infinity) <= Date.now())) {
     const look =
@@ -68,7 +74,8 @@ async function look(round: Round): Promise<number | null> {
     notes.polledAt = Date.now();
   }
   await watchDue(round, listed);
-  const nextAt = Math.min(pollAt(), ...Object.values(notes.dueAt));
+  const overdueAt = Object.values(notes.watched).map((each) => each.overdueAt ?? Infinity);
+  const nextAt = Math.min(pollAt(), ...Object.values(notes.dueAt), ...overdueAt);
   return nextAt === Infinity ? null : Math.max(1, nextAt - Date.now());
 }
 

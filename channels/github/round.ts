@@ -15,6 +15,8 @@ export interface Watched {
   told: string[];
   /** Since when some check has been pending, or none has started. */
   pendingSince?: number;
+  /** When to look again even if the forge has said nothing, to see whether that is still so. */
+  overdueAt?: number;
   /** Since when a check has needed a person who has not been told, and the checks of which they have been. */
   stuckSince?: number;
   toldStuck?: string[];

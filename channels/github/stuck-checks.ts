@@ -13,7 +13,10 @@ const OVERDUE = 'is taking very long; see whether a runner or a service is down'
 export function withOverdue({ settings }: Round, watched: Watched, checks: Check[]): Check[] {
   const isOpen = checks.length === 0 || checks.some(({ state }) => state === 'pending');
   watched.pendingSince = isOpen ? (watched.pendingSince ?? Date.now()) : undefined;
-  if (Date.now() < (watched.pendingSince ?? Infinity) + settings.limits.jobTime) return checks;
+  const overdueAt = watched.pendingSince && watched.pendingSince + settings.limits.jobTime;
+  const isOverdue = overdueAt !== undefined && overdueAt <= Date.now();
+  watched.overdueAt = isOverdue ? undefined : overdueAt;
+  if (!isOverdue) return checks;
   return checks.map((check) =>
     check.state === 'pending' ? { ...check, state: 'needs a person', needs: OVERDUE } : check,
   );
@@ -35,14 +38,12 @@ export async function watchStuck(
   watched: Watched,
   checks: Check[],
 ): Promise<number> {
-  const { github, limits } = round.settings;
+  const { github } = round.settings;
   const told = watched.toldStuck ?? [];
   const fresh = checks.filter(({ name, state }) => state === 'needs a person' && !told.includes(name));
   watched.stuckSince = fresh.length > 0 ? (watched.stuckSince ?? Date.now()) : undefined;
   const settlesInMs = (watched.stuckSince ?? Infinity) + github.settle - Date.now();
-  const overdueInMs = (watched.pendingSince ?? Infinity) + limits.jobTime - Date.now();
-  const nextMs = overdueInMs > 0 ? overdueInMs : Infinity;
-  if (settlesInMs > 0) return Math.min(settlesInMs, nextMs);
+  if (settlesInMs > 0) return settlesInMs;
 
   const names = fresh.map(({ name }) => name).sort();
   await tellFact(round, thread, {
@@ -55,5 +56,5 @@ export async function watchStuck(
     ].join('\n'),
   });
   Object.assign(watched, { toldStuck: [...told, ...names], stuckSince: undefined });
-  return nextMs;
+  return Infinity;
 }

@@ -62,10 +62,10 @@ export function ciTests(): void {
     await github.check(head, 'deploy', 'action_required');
     await agent.hears(task.thread, '`deploy` needs someone to approve it');
 
-    await agent.configure({ limits: { jobTime: '2s' } });
+    await agent.configure({ limits: { jobTime: '6s' } });
     await github.check(head, 'lint', 'success');
     await agent.hears(task.thread, '`unit` is taking very long');
-    expect(await agent.triggers('`deploy`')).toMatchObject([{ event: 'ci_stuck' }, { event: 'report' }]);
+    expect(await agent.triggers('`deploy`')).toMatchObject([{ event: 'ci_stuck' }]);
     expect(agent.model.asksOf(task.id)).toHaveLength(calls);
   });
 
