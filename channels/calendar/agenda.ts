@@ -29,7 +29,7 @@ export async function readAgenda(
       if (reading.unreadable.length > 0)
         notices.push({
           kind: 'notice',
-          text: `${count(reading.unreadable.length, 'event')} in "${calendar.name}" could not be read.`,
+          text: `${count(reading.unreadable.length, 'event')} in "${calendar.name}" could not be read, so a time that looks free may not be.`,
         });
     } catch (error) {
       if (!(error instanceof Unavailable)) throw error;

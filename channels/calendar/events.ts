@@ -1,26 +1,25 @@
 /** Reads iCalendar text into events and their occurrences. */
 import { setImmediate as breathe } from 'node:timers/promises';
 import { createContext, runInContext } from 'node:vm';
-import ICAL from 'ical.js';
+import { hasCode } from '../../domain/errors.js';
 import { excerpt, oneLine } from '../../domain/text.js';
 import { digest } from '../common/digest.js';
-import { calendarWithZones, instantOf } from './zones.js';
+import { applyChanges, type Change, changeOf } from './changes.js';
+import { type Component, parseCalendars } from './components.js';
+import { Series, type Span } from './series.js';
+import { instantOf, parseTime, UTC } from './times.js';
+import { zoneFinder, type Zones } from './zones.js';
 
-/** A rule that can never match, such as one for 30 February, keeps ical.js looking for ever. */
+/** Expanding a rule has a limit on its steps. This limit stands behind that one, since anyone can send an event. */
 const PATIENCE_MS = 3000;
-const MAX_OCCURRENCES = 1000;
 const MAX_ATTENDEES = 50;
-
-export interface Span {
-  start: number;
-  end: number;
-}
 
 /** One VEVENT: a single event, a series, or one changed occurrence of a series. */
 export interface CalendarEvent extends Span {
   uid: string;
   /** The original start of the occurrence that it replaces. */
   replaces?: number;
+  /** Its RECURRENCE-ID in jCal, for an answer to repeat. */
   occurrenceId?: unknown[];
   sequence: number;
   stamp: number;
@@ -46,139 +45,123 @@ export interface Reading {
   method?: string;
 }
 
+/** An event with what it takes to work out its occurrences. */
+export interface Entry {
+  event: CalendarEvent;
+  series: Series;
+  /** Present if it changes an occurrence of another entry. */
+  change?: Change;
+}
+
 const guard = createContext();
 const inTime = <T>(work: () => T): T =>
   runInContext('work()', Object.assign(guard, { work }), { timeout: PATIENCE_MS }) as T;
 
-const addressOf = (value: unknown) =>
-  String(value)
+function reasonFor(error: Error): string {
+  const isPastLimit = hasCode(error, 'ERR_SCRIPT_EXECUTION_TIMEOUT') || /^Maximum .* exceeded/.test(error.message);
+  return isPastLimit ? 'its repetition takes too long to work out' : oneLine(error.message, 200);
+}
+
+const addressOf = (value: string) =>
+  value
+    .trim()
     .replace(/^mailto:/i, '')
     .toLowerCase();
 
-function timesOf(component: ICAL.Component, name: string): ICAL.Time[] {
-  const values = component
-    .getAllProperties(name)
-    .flatMap((property) => property.getValues() as (ICAL.Time | ICAL.Period)[]);
-  return values.map((value) => (value instanceof ICAL.Period ? value.start : value));
-}
-
-function* startsOf(
-  component: ICAL.Component,
-  first: ICAL.Time,
-  isPast: (time: ICAL.Time) => boolean,
-): Generator<ICAL.Time> {
-  yield* [first, ...timesOf(component, 'rdate')];
-  for (const rule of component.getAllProperties('rrule')) {
-    const iterator = (rule.getFirstValue() as ICAL.Recur).iterator(first);
-    for (let time = iterator.next() as ICAL.Time | null; time && !isPast(time); time = iterator.next())
-      yield time.clone();
+/** The stamp only breaks ties, so a bad one is no reason to lose the event. */
+function stampOf(component: Component): number {
+  try {
+    return instantOf(parseTime(component.text('DTSTAMP')), UTC);
+  } catch {
+    return 0;
   }
 }
 
-function readEvent(component: ICAL.Component, zone: string, within: Span): CalendarEvent {
-  const at = (time: ICAL.Time) => instantOf(time, zone);
-  const text = (name: string) => String(component.getFirstPropertyValue(name) ?? '');
-  const [first] = timesOf(component, 'dtstart');
-  if (!first) throw new Error('it has no start');
-  const { endDate } = new ICAL.Event(component, { exceptions: [] });
-  const [start, end] = [at(first), Math.max(at(first), at(endDate))];
-  const exclusions = timesOf(component, 'exdate');
-  const excluded = exclusions.map(at);
-  const isExcluded = (time: ICAL.Time) =>
-    excluded.includes(at(time)) ||
-    exclusions.some((each) => each.isDate && time.toString().startsWith(each.toString()));
-
-  function endOf(time: ICAL.Time): number {
-    if (!time.isDate) return at(time) + end - start;
-    // A day is not always 24 hours long.
-    const last = time.clone();
-    last.addDuration(endDate.subtractDate(first!));
-    return at(last);
-  }
-  const occurrences = new Map<number, Span>();
-  for (const time of startsOf(
-    component,
-    first,
-    (each) => at(each) >= within.end || occurrences.size >= MAX_OCCURRENCES,
-  )) {
-    const span = { start: at(time), end: endOf(time) };
-    if (span.start < within.end && Math.max(span.end, span.start + 1) > within.start && !isExcluded(time))
-      occurrences.set(span.start, span);
-  }
-
-  const organizer = component.getFirstPropertyValue('organizer');
-  return {
-    uid: text('uid') || `${start} ${text('summary')}`,
-    replaces: timesOf(component, 'recurrence-id').map(at)[0],
-    occurrenceId: component.getFirstProperty('recurrence-id')?.toJSON() as unknown[] | undefined,
-    sequence: Number(text('sequence')) || 0,
-    stamp: timesOf(component, 'dtstamp').map(at)[0] ?? 0,
+function readEntry(component: Component, zones: Zones, within: Span): Entry {
+  const text = (name: string) => component.text(name).trim();
+  const change = changeOf(component, zones);
+  const series = new Series(component, zones, !change || change.andLater);
+  const { start, end } = series.first;
+  const event: CalendarEvent = {
+    uid: component.text('UID') || `${start} ${component.text('SUMMARY')}`,
+    occurrenceId: change?.property,
+    sequence: Number(text('SEQUENCE')) || 0,
+    stamp: stampOf(component),
     start,
     end,
-    allDay: first.isDate,
-    title: oneLine(text('summary'), 300),
-    location: oneLine(text('location'), 300),
-    description: excerpt(text('description').trim(), 10_000),
-    organizer: organizer ? addressOf(organizer) : undefined,
-    attendees: component
-      .getAllProperties('attendee')
-      .slice(0, MAX_ATTENDEES)
-      .map((each) => ({
-        address: addressOf(each.getFirstValue()),
-        answer: String(each.getParameter('partstat') ?? 'needs-action').toLowerCase(),
-      })),
-    cancelled: text('status').toUpperCase() === 'CANCELLED',
-    free: text('transp').toUpperCase() === 'TRANSPARENT',
-    rule: text('rrule') || undefined,
-    excluded,
-    occurrences: [...occurrences.values()].sort((a, b) => a.start - b.start),
+    allDay: series.allDay,
+    title: oneLine(text('SUMMARY'), 300),
+    location: oneLine(text('LOCATION'), 300),
+    description: excerpt(text('DESCRIPTION'), 10_000),
+    organizer: addressOf(text('ORGANIZER')) || undefined,
+    attendees: component.descriptive('ATTENDEE', MAX_ATTENDEES).map(({ values, parameters }) => ({
+      address: addressOf(values.join()),
+      answer: String(parameters.partstat ?? 'needs-action').toLowerCase(),
+    })),
+    cancelled: text('STATUS').toUpperCase() === 'CANCELLED' || series.hasEndedBy(start),
+    free: text('TRANSP').toUpperCase() === 'TRANSPARENT',
+    rule: series.rules[0]?.text,
+    excluded: series.excluded,
+    occurrences: series.occurrences(within).map(({ start, end }) => ({ start, end })),
   };
+  return { event, series, change };
 }
 
 export const idOf = ({ uid, replaces }: CalendarEvent): string => `${digest(uid)}${replaces ? `/${replaces}` : ''}`;
 
-const isOlder = (a: Pick<CalendarEvent, 'sequence' | 'stamp'>, b: Pick<CalendarEvent, 'sequence' | 'stamp'>): boolean =>
-  a.sequence < b.sequence || (a.sequence === b.sequence && a.stamp < b.stamp);
+const compareVersions = (a: CalendarEvent, b: CalendarEvent) => a.sequence - b.sequence || a.stamp - b.stamp;
 
-/** Each block is parsed by itself, so that one bad line costs one event. */
+function keepNewest(newest: Map<string, Entry>, entry: Entry): void {
+  const { event } = entry;
+  const other = newest.get(idOf(event))?.event;
+  // Some feeds give all their events one UID. Those are not versions of each other, and nobody answers them.
+  if (other && compareVersions(event, other) === 0 && other.start !== event.start && !entry.change && !event.organizer)
+    event.uid += ` ${event.start}`;
+  if (!other || compareVersions(event, other) >= 0) newest.set(idOf(event), entry);
+}
+
+/** Each event is read by itself, so that a bad one costs only itself, and is named in `unreadable`. */
 export async function readCalendar(ics: string, zone: string, within: Span): Promise<Reading> {
-  const blocks = (name: string) =>
-    `\n${ics}`
-      .split(new RegExp(`^(?=BEGIN:${name}\\s*$)`, 'im'))
-      .slice(1)
-      .map((rest) => rest.split(new RegExp(`(?<=^END:${name})`, 'im'), 1)[0]!);
   const unreadable: Reading['unreadable'] = [];
-  function attempt<T>(block: string, read: (component: ICAL.Component) => T): T[] {
-    try {
-      return [inTime(() => read(ICAL.Component.fromString(block)))];
-    } catch (error) {
-      const uid = /^(?:UID|TZID)[^:]*:(.*)/im.exec(block.replace(/\r?\n[ \t]/g, ''))?.[1]?.trim() ?? '';
-      unreadable.push({ uid, why: oneLine(String((error as Error).message), 200) });
-      return [];
-    }
-  }
-
-  const calendar = calendarWithZones(
-    blocks('VTIMEZONE').flatMap((block) => attempt(block, (component) => component)),
-    zone,
-  );
-  const newest = new Map<string, CalendarEvent>();
-  for (const block of blocks('VEVENT')) {
+  async function attempt(uid: string, work: () => void): Promise<void> {
     await breathe();
-    for (const event of attempt(block, (component) =>
-      readEvent(Object.assign(component, { parent: calendar }), zone, within),
-    )) {
-      const other = newest.get(idOf(event));
-      if (!other || !isOlder(event, other)) newest.set(idOf(event), event);
+    try {
+      inTime(work);
+    } catch (error) {
+      unreadable.push({ uid, why: reasonFor(error as Error) });
     }
   }
 
-  for (const event of newest.values()) {
-    const series = event.replaces === undefined ? undefined : newest.get(digest(event.uid));
-    if (series) series.occurrences = series.occurrences.filter(({ start }) => start !== event.replaces);
-    event.cancelled ||= series?.cancelled ?? false;
+  const calendars = parseCalendars(ics);
+  const zonesOf = zoneFinder(zone);
+  const newest = new Map<string, Entry>();
+  const changed: Entry[] = [];
+  for (const calendar of calendars) {
+    const zones = zonesOf(calendar);
+    for (const component of calendar.named('VEVENT')) {
+      await attempt(component.text('UID') || component.text('SUMMARY'), () => {
+        const entry = readEntry(component, zones, within);
+        if (entry.change) changed.push(entry);
+        else keepNewest(newest, entry);
+      });
+    }
   }
-  return { events: [...newest.values()], unreadable, method: /^METHOD:(\w+)/im.exec(ics)?.[1]?.toUpperCase() };
+
+  // Which occurrence a change means depends on its series, which may come after it.
+  for (const entry of changed) {
+    const { series } = newest.get(digest(entry.event.uid)) ?? entry;
+    entry.event.replaces = series.startNamedBy(entry.change!.time);
+    keepNewest(newest, entry);
+  }
+  const changes = new Map<Entry, Entry[]>();
+  for (const entry of newest.values()) {
+    const master = entry.change && newest.get(digest(entry.event.uid));
+    if (master) (changes.get(master) ?? changes.set(master, []).get(master)!).push(entry);
+  }
+  for (const [master, entries] of changes) await attempt(master.event.uid, () => applyChanges(master, entries, within));
+
+  const method = calendars.map((calendar) => calendar.text('METHOD').trim().toUpperCase()).find(Boolean);
+  return { events: [...newest.values()].map(({ event }) => event), unreadable, method };
 }
 
 /** What the person with these addresses has answered, if they are invited. */

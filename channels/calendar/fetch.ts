@@ -3,6 +3,7 @@ import { calendarQuery, propfind } from 'tsdav';
 import { z } from 'zod';
 import type { Calendar } from '../../domain/accounts.js';
 import { messageOf, Unavailable } from '../../domain/errors.js';
+import { decode } from '../../runtime/decode.js';
 import { namedSecret, type Environment } from '../../runtime/environment.js';
 import { readUpTo } from '../common/files.js';
 
@@ -45,7 +46,9 @@ export async function fetchCalendar(
   };
 
   if (ics) {
-    const text = await (await get(url, { headers })).text();
+    const answer = await get(url, { headers });
+    const charset = /;\s*charset="?([\w-]+)/i.exec(answer.headers.get('content-type') ?? '')?.[1];
+    const { text } = decode(new Uint8Array(await answer.arrayBuffer()), charset);
     if (!/^END:VCALENDAR/im.test(text))
       throw unavailable('is no whole iCalendar file; its address may lead to a login page');
     return text;

@@ -21,6 +21,21 @@ interface Notes {
   known?: Record<string, CalendarEvent>;
   /** Which calendar those are from. */
   of?: string;
+  /** The READING under which their times were worked out. */
+  reading?: number;
+}
+
+/** Raised whenever the same text comes to give other times, so that an upgrade is not told as a change of events. */
+const READING = 2;
+
+/** An event from an earlier READING, with the times that it has in this one unless its author has changed it since. */
+function reread(before: Record<string, CalendarEvent>, event: CalendarEvent): CalendarEvent | undefined {
+  // A changed occurrence's id depends on the reading too.
+  const isSameOccurrence = ({ uid, occurrenceId, start }: CalendarEvent) =>
+    uid === event.uid && occurrenceId !== undefined && start === event.start;
+  const earlier = before[idOf(event)] ?? (event.occurrenceId && Object.values(before).find(isSameOccurrence));
+  const { start, end, rule, excluded, sequence } = event;
+  return earlier?.sequence === sequence ? { ...earlier, start, end, rule, excluded } : earlier;
 }
 
 async function tellNews(
@@ -92,7 +107,7 @@ async function look(
   const known: Notes['known'] = {};
 
   for (const event of events.filter((each) => isOthers(each) && (each.occurrences.length > 0 || each.start > now))) {
-    const earlier = before?.[idOf(event)];
+    const earlier = before && (notes.reading === READING ? before[idOf(event)] : reread(before, event));
     const isStale = earlier !== undefined && event.sequence < earlier.sequence;
     known[idOf(event)] = isStale
       ? earlier
@@ -109,7 +124,7 @@ async function look(
       await tellEvent(telling, 'cancellation', { ...earlier, occurrences: [], cancelled: true });
     }
   }
-  Object.assign(notes, { known, of });
+  Object.assign(notes, { known, of, reading: READING });
 
   let waitMs = calendar.poll;
   for (const event of events.filter((each) => !each.cancelled && !each.allDay && answerOf(each, own) !== 'declined')) {

@@ -6,7 +6,8 @@ import type { Settings } from '../../domain/settings.js';
 import { DAY_MS } from '../../domain/time.js';
 import type { Intake } from '../channel.js';
 import { digest } from '../common/digest.js';
-import { answerOf, type CalendarEvent, idOf, readCalendar, type Span } from './events.js';
+import { answerOf, type CalendarEvent, idOf, readCalendar } from './events.js';
+import type { Span } from './series.js';
 
 export const HORIZON_MS = 400 * DAY_MS;
 

@@ -4,6 +4,7 @@ import { deleteSchedule, writeSchedule } from '../../activities/routine-schedule
 import { nextTime, timingOf } from '../../domain/routines.js';
 import { scheduleTimes } from '../../domain/schedule-times.js';
 import { useAgent } from '../support/agent.js';
+import { serveFeed } from '../support/feed.js';
 import { withSql } from '../support/history.js';
 import { route, tool } from '../support/model.js';
 import { until } from '../support/wait.js';
@@ -12,6 +13,7 @@ const PEOPLE = [
   { name: 'Ada', role: 'owner', timezone: 'Europe/Berlin' },
   { name: 'Bo', timezone: 'Asia/Tokyo' },
 ];
+const feed = await serveFeed();
 const agent = useAgent({ settings: { people: PEOPLE } });
 
 /** Too rare to come round by itself during a test. */
@@ -281,4 +283,18 @@ test('routines are listed and cancelled in conversation, by their creator or an 
 test('a time that cannot be kept is refused with the reason', async () => {
   agent.model.decide('remind me yesterday', { action: 'schedule', at: '2020-01-01T09:00', reminder: 'too late' });
   await agent.hears((await agent.say('remind me yesterday')).thread, 'that time has passed');
+});
+
+test("a Worker's agenda has the right days of an Exchange feed, and warns of what it could not read", async () => {
+  feed.publish(
+    'UID:leave | SUMMARY:Leave | DTSTART;VALUE=DATE:20370301 | RRULE:FREQ=DAILY;UNTIL=20370302T230000Z',
+    'UID:pay | SUMMARY:Payroll | DTSTART:20370130 | RRULE:FREQ=MONTHLY;BYMONTHDAY=28,29,30;BYSETPOS=-1',
+    'UID:bad | SUMMARY:Unclear | DTSTART:soon',
+  );
+  await agent.configure({ calendars: [{ name: 'work', owner: 'Ada', ics: feed.url }] });
+  const task = await agent.task('what is on in March?');
+  const agenda = await task.complete(tool('agenda', { from: '2037-03-01', to: '2037-03-31' }));
+  expect(agenda.match(/03-\d\d(?=, all day)/g)).toEqual(['03-01', '03-02', '03-03', '03-30']);
+  expect(agenda).toContain('could not be read, so a time that looks free may not be');
+  await agent.trigger('"soon" is no date or time');
 });
