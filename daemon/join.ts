@@ -4,17 +4,17 @@ import { messageOf, Refusal } from '../domain/errors.js';
 import { fromJoinToken, PINNED_NAME } from '../domain/gateway.js';
 import { LOCAL_MACHINE } from '../domain/machines.js';
 import type { Environment } from '../runtime/environment.js';
+import { targetOf } from '../runtime/proxy.js';
 import { readCredential, writeCredential } from '../runtime/tokens.js';
+import { connectTo } from '../runtime/tunnel.js';
 import { createServerLink, NotAdmitted } from './server-link.js';
 
 const CONNECT_MS = 15_000;
 
 /** Nothing is sent on this connection. The secret goes out only on the next, which trusts this certificate alone. */
 async function pinnedCertificate(url: string, pin: string): Promise<string> {
-  const { hostname, port } = new URL(url);
   const socket = connect({
-    host: hostname.replace(/[[\]]/g, ''),
-    port: Number(port || 443),
+    socket: await connectTo(targetOf(new URL(url))),
     servername: PINNED_NAME,
     rejectUnauthorized: false,
   });

@@ -36,6 +36,8 @@ export function embeddedPorts({ SUPER_AGENT_PORT: port }: Environment) {
   return { temporal: port + 1, temporalUi: port + 2 };
 }
 
+export const USUAL_TEMPORAL_PORT = 7233;
+
 export function temporalAddress(env: Environment): string {
   return env.TEMPORAL_ADDRESS ?? `127.0.0.1:${embeddedPorts(env).temporal}`;
 }

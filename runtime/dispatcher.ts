@@ -74,13 +74,22 @@ export function createDispatcher(): Dispatcher {
   });
 }
 
-/** A WebSocket always needs a tunnel. It hides its socket, which its owner must destroy if the peer has gone silent. */
-export function webSocketDispatcher(onSocket: (socket: Socket) => void): Dispatcher {
-  return new Agent({
-    connect: connector(async (options) => {
-      const socket = await connectByRule(options);
-      onSocket(socket);
-      return socket;
-    }),
+/** For one WebSocket, which needs a tunnel also without TLS. Its client gives out neither its socket nor why it failed. */
+export class WebSocketRoute {
+  problem?: Error;
+  private socket?: Socket;
+
+  readonly dispatcher: Dispatcher = new Agent({
+    connect: connector((options) =>
+      connectByRule(options).then(
+        (socket) => (this.socket = socket),
+        (error: Error) => Promise.reject((this.problem = error)),
+      ),
+    ),
   });
+
+  /** A peer that has gone silent never completes the closing handshake. */
+  destroy(): void {
+    this.socket?.destroy();
+  }
 }

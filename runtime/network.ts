@@ -1,9 +1,7 @@
 /** Sets a process up so that its requests, and the programs that it starts, go through the person's proxy. */
 import type { Dispatcher } from 'undici';
 import type { Variables } from './env-file.js';
-import { noProxyEntries, setName } from './proxy.js';
-
-const PROXIES = ['HTTPS_PROXY', 'HTTP_PROXY', 'ALL_PROXY'];
+import { noProxyEntries, PROXY_VARIABLES, setName } from './proxy.js';
 
 /** Where `fetch` looks for its dispatcher, in every copy of undici. Newer ones read the second. */
 const GLOBAL_DISPATCHER = ['undici.globalDispatcher.1', 'undici.globalDispatcher.2'].map((name) => Symbol.for(name));
@@ -15,11 +13,11 @@ function setBoth(variables: NodeJS.ProcessEnv, name: string, value: string): voi
 
 /** Adds the proxy of `.env` to the process's own variables, which win in either case. */
 export function adoptProxyVariables(variables: NodeJS.ProcessEnv, given: Variables): void {
-  for (const name of [...PROXIES, 'NO_PROXY']) {
+  for (const name of [...PROXY_VARIABLES, 'NO_PROXY']) {
     const value = variables[setName(variables, name) ?? ''] ?? given[setName(given, name) ?? ''];
     if (value) setBoth(variables, name, value.trim());
   }
-  if (!PROXIES.some((name) => variables[name])) return;
+  if (!PROXY_VARIABLES.some((name) => variables[name])) return;
   // Other programs do not all leave loopback alone, and the parts may listen on another address of this machine.
   const own = ['localhost', '127.0.0.1', '::1', given.SUPER_AGENT_HOST, given.SUPER_AGENT_GATEWAY_HOST];
   const listed = noProxyEntries(variables);

@@ -18,6 +18,8 @@ export interface Target {
   port: number;
 }
 
+export const PROXY_VARIABLES = ['HTTPS_PROXY', 'HTTP_PROXY', 'ALL_PROXY'];
+
 const SCHEMES: Record<string, Pick<Proxy, 'kind' | 'port'>> = {
   http: { kind: 'http', port: 80 },
   https: { kind: 'https', port: 443 },
@@ -44,9 +46,20 @@ export function targetOf(url: URL, usualPort = /^(http|ws):$/.test(url.protocol)
   return { host: withoutBrackets(url.hostname), port: Number(url.port) || usualPort };
 }
 
+export const targetOfAddress = (address: string, usualPort: number): Target =>
+  targetOf(new URL(`tcp://${address}`), usualPort);
+
+const PARTS = /^(?:(\w+):\/\/)?(?:(.*)@)?(.*)$/s;
+
+/** As they are written in the variables, which is how they would show in a command's output. */
+export function proxyPasswords(variables: NodeJS.ProcessEnv = process.env): Record<string, string | undefined> {
+  const passwordIn = (value = '') => /:(.+)/s.exec(PARTS.exec(value)![2] ?? '')?.[1];
+  return Object.fromEntries(PROXY_VARIABLES.map((name) => [`${name}_PASSWORD`, passwordIn(variables[name])]));
+}
+
 /** The login is cut off before the rest is read as a URL, because people seldom percent-encode a password. */
 function parseProxy(variable: string, value: string): Proxy {
-  const [, scheme = 'http', login, address] = /^(?:(\w+):\/\/)?(?:(.*)@)?(.*)$/s.exec(value.trim())!;
+  const [, scheme = 'http', login, address] = PARTS.exec(value.trim())!;
   const known = SCHEMES[scheme.toLowerCase()];
   // With a scheme that URL knows, it would drop a port of 80 or 443.
   const url = URL.parse(`proxy://${address}`);
@@ -113,7 +126,7 @@ export function proxyForUrl(url: URL): Proxy | undefined {
   return proxyFor(targetOf(url), /^(http|ws):$/.test(url.protocol) ? 'HTTP_PROXY' : 'HTTPS_PROXY');
 }
 
-export function loginHeader({ login }: Proxy): Record<string, string> {
+export function loginHeader({ login }: Pick<Proxy, 'login'>): Record<string, string> {
   if (!login) return {};
   return { 'proxy-authorization': `Basic ${Buffer.from(`${login.username}:${login.password}`).toString('base64')}` };
 }

@@ -8,9 +8,12 @@ import {
   Worker,
   type WorkerOptions,
 } from '@temporalio/worker';
+import { USUAL_TEMPORAL_PORT } from './addresses.js';
+import { type Bridge, withBridge } from './bridge.js';
 import { log, logContext } from './log.js';
 import type { Part } from './part.js';
 import { waitFor } from './patience.js';
+import { targetOfAddress } from './proxy.js';
 
 /** So that two may be late. */
 const HEARTBEATS_PER_TIMEOUT = 3;
@@ -31,9 +34,21 @@ const heartbeating: ActivityInterceptorsFactory = (context: Context) => ({
   },
 });
 
+async function connect(server: NativeConnectionOptions, namespace: string, bridge?: Bridge): Promise<NativeConnection> {
+  const opened = await NativeConnection.connect({
+    ...server,
+    proxy: bridge && { type: 'http-connect', targetHost: bridge.address, basicAuth: bridge.login },
+  });
+  await opened.workflowService.describeNamespace({ namespace }).catch(async (error: unknown) => {
+    await opened.close();
+    throw error;
+  });
+  return opened;
+}
+
 /** Starts a Temporal worker whose activities all heartbeat, and name their workflow and Ticket in the log. */
 export async function startTemporalWorker(
-  server: NativeConnectionOptions & { remedy: string; quiet?: boolean },
+  server: NativeConnectionOptions & { address: string; remedy: string; quiet?: boolean },
   options: WorkerOptions & { namespace: string },
 ): Promise<Part> {
   Runtime.install({
@@ -47,15 +62,10 @@ export async function startTemporalWorker(
     }),
     telemetryOptions: { logging: { filter: { core: 'WARN' }, forward: {} } },
   });
-  const { namespace } = options;
-  const connection = await waitFor(`Temporal at ${server.address}`, server.remedy, async () => {
-    const opened = await NativeConnection.connect(server);
-    await opened.workflowService.describeNamespace({ namespace }).catch(async (error: unknown) => {
-      await opened.close();
-      throw error;
-    });
-    return opened;
-  });
+  const target = targetOfAddress(server.address, USUAL_TEMPORAL_PORT);
+  const connection = await waitFor(`Temporal at ${server.address}`, server.remedy, () =>
+    withBridge(target, (bridge) => connect(server, options.namespace, bridge)),
+  );
   const worker = await Worker.create({
     connection,
     maxConcurrentActivityTaskExecutions: MAX_ACTIVITIES,

@@ -6,6 +6,7 @@ import { LOCAL_MACHINE } from '../domain/machines.js';
 import type { Secrets } from '../domain/secrets.js';
 import { inHome, NAMED_IN_SETTINGS, type Environment } from './environment.js';
 import { lastingSecret, privateFolder, readIfThere, readRecord, writeRecord } from './files.js';
+import { proxyPasswords } from './proxy.js';
 
 export const ownerTokenFile = (env: Environment): string => inHome(env, 'token');
 
@@ -51,6 +52,7 @@ export function serverSecrets(env: Environment): Secrets {
         ([name]) => NAMED_IN_SETTINGS.test(name) || /_((API|ENCRYPT)_KEY|TOKEN|SECRET|ALARM_URL)$/.test(name),
       ),
     ),
+    ...proxyPasswords(),
     SUPER_AGENT_TOKEN: knownToken(env),
     DATABASE_PASSWORD: /^[^@]*\/\/[^:@]*:([^@]+)@/.exec(env.DATABASE_URL ?? '')?.[1],
   };

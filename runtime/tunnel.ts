@@ -2,39 +2,49 @@
 import { once } from 'node:events';
 import { type IncomingMessage, request } from 'node:http';
 import { connect, isIP, type Socket } from 'node:net';
-import { connect as connectTls } from 'node:tls';
+import { connect as connectTls, type ConnectionOptions, type TLSSocket } from 'node:tls';
 import { hasCode, messageOf, ProxyError } from '../domain/errors.js';
-import { hostAndPort, loginHeader, type Proxy, type Target } from './proxy.js';
+import { hostAndPort, loginHeader, type Proxy, proxyFor, type Target } from './proxy.js';
 
 /** Below the deadlines of the callers, whose own time-outs would not name the proxy. */
 const STEP_MS = 10_000;
 
 /** The proxy is there and takes the login, but will not or cannot go to that address. */
-export class TunnelDeclined extends ProxyError {}
+class TunnelDeclined extends ProxyError {
+  constructor(readonly fact: string) {
+    super(`${fact}; to go directly, add the host to NO_PROXY`);
+  }
+}
 
 export function declined(proxy: Proxy, target: Target, answer: number | string): ProxyError {
   if (answer === 407)
     return new ProxyError(
       `${proxy.name} ${proxy.login ? 'refused the login' : 'wants a login, as user:password@host'}`,
     );
-  return new TunnelDeclined(
-    `${proxy.name} did not connect to ${hostAndPort(target)} (${answer}); to go directly, add the host to NO_PROXY`,
-  );
+  return new TunnelDeclined(`${proxy.name} did not connect to ${hostAndPort(target)} (${answer})`);
 }
 
-const reasonOf = (error: unknown) => (hasCode(error, 'ABORT_ERR') ? 'no answer' : messageOf(error));
+async function connected<Kind extends Socket>(socket: Kind, event: 'connect' | 'secureConnect'): Promise<Kind> {
+  try {
+    await once(socket, event, { signal: AbortSignal.timeout(STEP_MS) });
+    // A reset before the next owner listens would end the process. That owner finds the socket closed.
+    socket.on('error', () => socket.destroy());
+    return socket.setNoDelay().setKeepAlive(true, 60_000);
+  } catch (error) {
+    socket.destroy();
+    throw hasCode(error, 'ABORT_ERR') ? new Error('no answer') : error;
+  }
+}
 
 export async function connectToProxy({ name, kind, host, port }: Proxy): Promise<Socket> {
-  const socket =
-    kind === 'https' ? connectTls({ host, port, servername: isIP(host) ? undefined : host }) : connect({ host, port });
   try {
-    await once(socket, kind === 'https' ? 'secureConnect' : 'connect', { signal: AbortSignal.timeout(STEP_MS) });
-    return socket.setNoDelay().setKeepAlive(true, 60_000);
+    return await (kind === 'https'
+      ? connected(connectTls({ host, port, servername: isIP(host) ? undefined : host }), 'secureConnect')
+      : connected(connect({ host, port }), 'connect'));
   } catch (cause) {
-    socket.destroy();
     const why = hasCode(cause, 'ERR_SSL_WRONG_VERSION_NUMBER', 'ERR_SSL_PACKET_LENGTH_TOO_LONG')
       ? 'it does not speak TLS, so begin its address with http://'
-      : reasonOf(cause);
+      : messageOf(cause);
     throw new ProxyError(`${name} is out of reach (${why})`, { cause });
   }
 }
@@ -51,7 +61,7 @@ async function askHttp(socket: Socket, proxy: Proxy, target: Target): Promise<vo
     (error: unknown) => {
       // Its socket is about to be closed, which the request would report once more.
       asking.on('error', () => {});
-      throw declined(proxy, target, reasonOf(error));
+      throw declined(proxy, target, hasCode(error, 'ABORT_ERR') ? 'no answer' : messageOf(error));
     },
   )) as [IncomingMessage, Socket, Buffer];
   if (statusCode >= 300) throw declined(proxy, target, statusCode);
@@ -85,10 +95,34 @@ export async function openTunnel(proxy: Proxy, target: Target): Promise<Socket> 
   }
 }
 
+/**
+ * For mail, Temporal and a daemon's gateway. Most proxies open tunnels only to port 443, and none to a private network
+ * that they are not on. So where the proxy declines, this connects directly, if the network allows that.
+ */
+export async function connectTo(target: Target): Promise<Socket> {
+  const directly = () => connected(connect(target), 'connect');
+  const proxy = proxyFor(target);
+  if (!proxy) return directly();
+  try {
+    return await openTunnel(proxy, target);
+  } catch (error) {
+    if (!(error instanceof TunnelDeclined)) throw error;
+    return directly().catch((cause: unknown) => {
+      throw new ProxyError(`${error.fact}, and there is no direct way (${messageOf(cause)})`);
+    });
+  }
+}
+
 /** For a failed TLS handshake inside a tunnel. Many company proxies answer it themselves, with their own certificate. */
 export function failedHandshake(proxy: Proxy, { host }: Target, cause: Error): ProxyError {
   const remedy = /self.signed|issuer|unable to verify/.test(cause.message)
     ? "; if it inspects TLS, set NODE_EXTRA_CA_CERTS to its authority's certificate"
     : '';
   return new ProxyError(`TLS to ${host} failed through ${proxy.name}: ${cause.message}${remedy}`, { cause });
+}
+
+export function secureTunnel(socket: Socket, proxy: Proxy, target: Target, tls: ConnectionOptions): Promise<TLSSocket> {
+  return connected(connectTls({ ...tls, socket }), 'secureConnect').catch((error: Error) => {
+    throw failedHandshake(proxy, target, error);
+  });
 }

@@ -2,24 +2,27 @@ import { ImapFlow } from 'imapflow';
 import type { Mailbox } from '../../domain/accounts.js';
 import { messageOf, Unavailable } from '../../domain/errors.js';
 import { oneLine } from '../../domain/text.js';
+import { type Bridge, withBridge } from '../../runtime/bridge.js';
 import { namedSecret, type Environment } from '../../runtime/environment.js';
 import { log } from '../../runtime/log.js';
+import { targetOf } from '../../runtime/proxy.js';
 import type { Connection } from '../common/connection.js';
 
-const CONNECT_MS = 20_000;
+const CONNECT_MS = 30_000;
 /** A dead connection shows only when something is sent on it. */
 const IDLE_MS = 240_000;
 const CREDENTIAL_REST_MS = 300_000;
+const USUAL_PORTS: Record<string, number> = { 'imap:': 143, 'imaps:': 993, 'smtp:': 587, 'smtps:': 465 };
 
 /** A password crosses the network only inside TLS. */
 export function serverOptions(env: Environment, { address, user = address, password }: Mailbox, url: string) {
-  const { hostname, port, protocol } = new URL(url);
+  const { protocol } = new URL(url);
   const secure = protocol.endsWith('s:');
-  const host = hostname.replace(/[[\]]/g, '');
+  const { host, port } = targetOf(new URL(url), USUAL_PORTS[protocol]);
   const mustUpgrade = !secure && !['localhost', '127.0.0.1', '::1'].includes(host);
   return {
     host,
-    port: Number(port) || undefined,
+    port,
     secure,
     mustUpgrade,
     auth: { user, pass: namedSecret(env, password) },
@@ -39,10 +42,13 @@ export function inPlainWords(error: unknown, scheme: 'imap' | 'smtp'): string {
     : oneLine(said, 300);
 }
 
-async function openImap(env: Environment, mailbox: Mailbox): Promise<ImapFlow> {
-  const { mustUpgrade, ...options } = serverOptions(env, mailbox, mailbox.imap);
+async function logIn(
+  { mustUpgrade, ...options }: ReturnType<typeof serverOptions>,
+  bridge?: Bridge,
+): Promise<ImapFlow> {
   const client = new ImapFlow({
     ...options,
+    proxy: bridge?.url,
     doSTARTTLS: mustUpgrade || undefined,
     logger: false,
     connectionTimeout: CONNECT_MS,
@@ -56,6 +62,15 @@ async function openImap(env: Environment, mailbox: Mailbox): Promise<ImapFlow> {
     return client;
   } catch (error) {
     client.close();
+    throw error;
+  }
+}
+
+async function openImap(env: Environment, mailbox: Mailbox): Promise<ImapFlow> {
+  const options = serverOptions(env, mailbox, mailbox.imap);
+  try {
+    return await withBridge(options, (bridge) => logIn(options, bridge));
+  } catch (error) {
     if ((error as { authenticationFailed?: boolean }).authenticationFailed) throw refusedLogin(mailbox, options.host);
     throw new Unavailable(
       `Cannot reach ${mailbox.imap} (${inPlainWords(error, 'imap')}); check "imap" for ${mailbox.address}, and the network.`,

@@ -1,6 +1,7 @@
 import { createTransport } from 'nodemailer';
 import type { Mailbox } from '../../domain/accounts.js';
 import { hasCode, Refusal, Unavailable } from '../../domain/errors.js';
+import { type Bridge, withBridge } from '../../runtime/bridge.js';
 import type { Environment } from '../../runtime/environment.js';
 import { inPlainWords, refusedLogin, serverOptions } from './imap.js';
 
@@ -14,8 +15,8 @@ async function withSmtp<T>(
   mailbox: Mailbox,
   use: (transport: ReturnType<typeof transportFor>) => Promise<T>,
 ): Promise<T> {
-  const transport = transportFor(env, mailbox);
-  return use(transport).catch((error: unknown) => {
+  const server = serverOptions(env, mailbox, mailbox.smtp);
+  return withBridge(server, (bridge) => use(transportFor(server, bridge))).catch((error: unknown) => {
     const { responseCode = 0 } = error as { responseCode?: number };
     const said = inPlainWords(error, 'smtp');
     if (hasCode(error, 'EAUTH') && responseCode >= 500) throw refusedLogin(mailbox, mailbox.smtp);
@@ -27,10 +28,10 @@ async function withSmtp<T>(
   });
 }
 
-function transportFor(env: Environment, mailbox: Mailbox) {
-  const { mustUpgrade, ...options } = serverOptions(env, mailbox, mailbox.smtp);
+function transportFor({ mustUpgrade, ...options }: ReturnType<typeof serverOptions>, bridge?: Bridge) {
   return createTransport({
     ...options,
+    proxy: bridge?.url,
     requireTLS: mustUpgrade,
     connectionTimeout: TIMEOUT_MS,
     socketTimeout: TIMEOUT_MS,

@@ -2,9 +2,10 @@
 import type { Readable } from 'node:stream';
 import * as lark from '@larksuiteoapi/node-sdk';
 import { z } from 'zod';
-import { hasCode, messageOf, Refusal, Unavailable } from '../../domain/errors.js';
+import { hasCode, messageOf, proxyErrorIn, Refusal, Unavailable } from '../../domain/errors.js';
 import { oneLine } from '../../domain/text.js';
 import type { Environment } from '../../runtime/environment.js';
+import { serviceAgent } from '../../runtime/http-agents.js';
 import { MAX_FILE_BYTES, readUpTo } from '../common/files.js';
 import { Rests } from '../common/rests.js';
 
@@ -13,6 +14,14 @@ const CREDENTIAL_REST_MS = 60_000;
 const THROTTLED = [99991400, 230020];
 const NETWORK_FAULTS = ['ECONNREFUSED', 'ENOTFOUND', 'ECONNABORTED', 'ECONNRESET', 'EAI_AGAIN', 'ETIMEDOUT'];
 const STALE_TOKEN = [99991661, 99991663, 99991664];
+
+/** The SDK's HTTP client has rules of its own for proxies, which its long connection does not share. */
+const HTTP_OPTIONS = {
+  timeout: TIMEOUT_MS,
+  proxy: false,
+  httpAgent: serviceAgent('http'),
+  httpsAgent: serviceAgent('https'),
+};
 
 /** The SDK logs whole requests, secrets included. Its errors reach us as exceptions too. */
 const quiet = () => {};
@@ -48,7 +57,7 @@ function explainThrown(cause: unknown): Refusal | Unavailable {
   const { response } = failure.safeParse(cause).data ?? {};
   const url = (cause as { config?: { url?: string } }).config?.url;
   const isAboutToken = /tenant_access_token/.test(`${messageOf(cause)} ${url}`);
-  const isRefused = response ? response.status < 500 : !hasCode(cause, ...NETWORK_FAULTS);
+  const isRefused = response ? response.status < 500 : !hasCode(cause, ...NETWORK_FAULTS) && !proxyErrorIn(cause);
   if (isAboutToken && isRefused) {
     return new Unavailable(
       'Feishu refused the app: check FEISHU_APP_ID, FEISHU_APP_SECRET and, for Lark, FEISHU_DOMAIN=lark in .env, then restart.',
@@ -66,7 +75,7 @@ export class FeishuApi {
   private readonly rests = new Rests();
 
   constructor(private readonly env: Environment) {
-    lark.defaultHttpInstance.defaults.timeout = TIMEOUT_MS;
+    Object.assign(lark.defaultHttpInstance.defaults, HTTP_OPTIONS);
   }
 
   /** Throws a Refusal or Unavailable. */

@@ -4,8 +4,9 @@ import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { raw, type IRouter, type Request } from 'express';
 import { z } from 'zod';
-import { Problem, Unavailable } from '../../domain/errors.js';
+import { messageOf, Problem, proxyErrorIn, Unavailable } from '../../domain/errors.js';
 import type { Environment } from '../../runtime/environment.js';
+import { serviceAgent } from '../../runtime/http-agents.js';
 import type { Intake } from '../channel.js';
 import type { Connection } from '../common/connection.js';
 import { watchSignatures } from '../common/webhook-health.js';
@@ -85,8 +86,11 @@ export async function openLongConnection(env: Environment, api: FeishuApi, intak
   let ended!: (error?: Error) => void;
   const ready = new Promise<void>((resolve) => (opened = resolve));
   const closed = new Promise<Error | undefined>((resolve) => (ended = resolve));
+  const agent = serviceAgent(env.FEISHU_DOMAIN?.startsWith('http:') ? 'http' : 'https');
+  agent.on('proxyError', ended);
   const client = new lark.WSClient({
     ...options,
+    agent,
     wsConfig: { pingTimeout: PONG_PATIENCE_S },
     onReady: opened,
     onError: ended,
@@ -103,12 +107,13 @@ export async function openLongConnection(env: Environment, api: FeishuApi, intak
 
   const problem = await Promise.race([
     ready,
-    closed.then((error) => error?.message ?? 'it closed at once'),
+    closed.then((error) => error ?? 'it closed at once'),
     sleep(CONNECT_MS, 'no answer'),
   ]);
   if (!problem) return { closed, close };
   close();
+  if (proxyErrorIn(problem)) throw new Unavailable(`Cannot open the long connection: ${messageOf(problem)}.`);
   throw new Unavailable(
-    `Cannot open the long connection (${problem}); choose it for events in the app's console, and publish a version.`,
+    `Cannot open the long connection (${messageOf(problem)}); choose it for events in the app's console, and publish a version.`,
   );
 }

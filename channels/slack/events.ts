@@ -4,6 +4,7 @@ import { SocketModeClient } from '@slack/socket-mode';
 import { raw, type IRouter, type Request } from 'express';
 import { z } from 'zod';
 import { messageOf, parseJson, Problem } from '../../domain/errors.js';
+import { WebSocketRoute } from '../../runtime/dispatcher.js';
 import type { Environment } from '../../runtime/environment.js';
 import { log } from '../../runtime/log.js';
 import type { Intake } from '../channel.js';
@@ -72,11 +73,14 @@ export function receiveEvents(app: IRouter, intake: Intake, secret: string | und
 
 /** What is not acknowledged, Slack sends again. What came while there was no socket, it does not. */
 export async function openSocket(env: Environment, appToken: string, intake: Intake): Promise<Connection> {
+  const route = new WebSocketRoute();
   const client = new SocketModeClient({
     appToken,
     logger,
     autoReconnectEnabled: false,
-    clientOptions: clientOptions(env),
+    dispatcher: route.dispatcher,
+    // The SDK would otherwise send its requests by the socket's route too.
+    clientOptions: { ...clientOptions(env), fetch },
   });
   client.on('slack_event', ({ ack, body }: { ack: () => Promise<void>; body: unknown }) => {
     store(intake, body)
@@ -85,11 +89,11 @@ export async function openSocket(env: Environment, appToken: string, intake: Int
         log.warn({ problem: messageOf(error) }, 'Did not acknowledge an event, so Slack will repeat it'),
       );
   });
-  const closed = new Promise((resolve) => client.once('disconnected', resolve));
+  const closed = new Promise((resolve) => client.once('disconnected', resolve)).then(() => route.destroy());
   const close = () => void client.disconnect();
   try {
     await client.start().catch((error: unknown) => {
-      throw explain(error ?? new Error('the socket closed at once'), 'SLACK_APP_TOKEN');
+      throw explain(route.problem ?? error ?? new Error('the socket closed at once'), 'SLACK_APP_TOKEN');
     });
     await intake.defer(WORKSPACE, [{ type: 'catchUp' } satisfies Arrival]);
   } catch (error) {

@@ -17,7 +17,7 @@ import { TICKETS } from '../../domain/api/tickets.js';
 import { TRIGGERS } from '../../domain/api/triggers.js';
 import { WATCHDOG_API } from '../../domain/api/watchdog.js';
 import type { Verdict } from '../../domain/approvals.js';
-import { Refusal } from '../../domain/errors.js';
+import { proxyErrorIn, Refusal } from '../../domain/errors.js';
 import { LOCAL_MACHINE } from '../../domain/machines.js';
 import { apiUrl } from '../../runtime/addresses.js';
 import { type Environment, inHome } from '../../runtime/environment.js';
@@ -46,8 +46,12 @@ export type SaidMessage = z.infer<typeof message>;
 /** Its id is always set, so that sending again after a doubt cannot make a second Trigger. */
 export type Outgoing = z.input<typeof MESSAGES.sendMessage.body> & { id: string };
 
-export const notAnswering = (url: string): string =>
-  `Super-agent is not answering at ${url}; start it, or check SUPER_AGENT_PORT and SUPER_AGENT_URL.`;
+export function notAnswering(url: string, cause?: unknown): string {
+  const ofProxy = proxyErrorIn(cause);
+  return ofProxy
+    ? `Cannot reach Super-agent at ${url}: ${ofProxy.message}.`
+    : `Super-agent is not answering at ${url}; start it, or check SUPER_AGENT_PORT and SUPER_AGENT_URL.`;
+}
 
 function noToken(env: Environment): Refusal {
   const { name = LOCAL_MACHINE } = readCredential(env) ?? {};
@@ -88,7 +92,7 @@ export function createClient(env: Environment) {
         answer: response.status === 204 ? undefined : await response.json(),
       }))
       .catch((cause: unknown) => {
-        throw new Unreachable(notAnswering(url), { cause });
+        throw new Unreachable(notAnswering(url, cause), { cause });
       });
     if (status >= 300)
       throw new (REFUSALS[status] ?? Refusal)(problem.safeParse(answer).data?.detail ?? notAnswering(url));

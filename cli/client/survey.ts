@@ -10,7 +10,9 @@ export async function whyNotReady(env: Environment, timeoutMs: number): Promise<
   const url = apiUrl(env);
   const answer = await fetch(`${url}/readyz`, { signal: AbortSignal.timeout(timeoutMs) })
     .then((response) => response.json())
-    .catch(() => undefined);
+    .catch((cause: unknown) => {
+      throw new Unreachable(notAnswering(url, cause));
+    });
   const { data } = SYSTEM.getReadiness.answer.or(problem).safeParse(answer);
   if (!data) throw new Unreachable(notAnswering(url));
   return 'detail' in data ? data.detail : undefined;

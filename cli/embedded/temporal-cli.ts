@@ -16,9 +16,11 @@ import { delimiter, join } from 'node:path';
 import { execa } from 'execa';
 import { hasCode, messageOf, Refusal } from '../../domain/errors.js';
 import { oneLine } from '../../domain/text.js';
+import { proxyFor } from '../../runtime/proxy.js';
 import { userPath } from '../../runtime/user-files.js';
 
 const FETCH_TIMEOUT_MS = 600_000;
+const DOWNLOAD_HOST = { host: 'temporal.download', port: 443 };
 
 function isProgram(file: string): boolean {
   try {
@@ -95,7 +97,9 @@ export async function findTemporalCli(
       rmSync(scratch, { recursive: true, force: true });
     }
   }
+  // Both downloaders read the proxy's variables by themselves, and neither says when the proxy is at fault.
+  const proxy = proxyFor(DOWNLOAD_HOST);
   throw new Refusal(
-    `Could not fetch Temporal (${failures.join('; ')}); install its CLI and put it on the PATH, or set TEMPORAL_CLI or TEMPORAL_ADDRESS.`,
+    `Could not fetch Temporal${proxy ? ` through ${proxy.name}` : ''} (${failures.join('; ')}); install its CLI and put it on the PATH, or set TEMPORAL_CLI or TEMPORAL_ADDRESS.`,
   );
 }

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { generate } from 'selfsigned';
 import { scratch } from './files.js';
 
-/** For localhost. A process trusts it through NODE_EXTRA_CA_CERTS. */
+/** For localhost and *.example.test. A process trusts it through NODE_EXTRA_CA_CERTS. */
 export async function certificate() {
   const { cert, private: key } = await generate([{ name: 'commonName', value: 'localhost' }], {
     keyType: 'ec',
@@ -15,6 +15,7 @@ export async function certificate() {
         name: 'subjectAltName',
         altNames: [
           { type: 2, value: 'localhost' },
+          { type: 2, value: '*.example.test' },
           { type: 7, ip: '127.0.0.1' },
         ],
       },
