@@ -1,5 +1,6 @@
 /** The processes that `start` runs, and what each may know. */
 import { inheritedEnvironment } from '../daemon/environment.js';
+import { daemonVariables } from '../daemon/variables.js';
 import type { Environment } from '../runtime/environment.js';
 import { built } from '../runtime/installation.js';
 import { temporalCommand } from './embedded/temporal.js';
@@ -72,7 +73,7 @@ export function partsOf(plan: Plan): PartSpec[] {
     {
       name: 'daemon',
       command: partCommand('daemon', '--local', ...daemonArguments(workspaces, sandboxOff)),
-      env: plain,
+      env: { ...plain, ...daemonVariables(env, workspaces) },
       speaks: true,
     },
   ];
