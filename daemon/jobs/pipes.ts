@@ -40,8 +40,10 @@ const throughSockets: Start = (args, options, _stdout, stdin) => {
   const typed = stdin === undefined ? undefined : spawn('/bin/cat', { stdio: [stdin, 'pipe', 'ignore'] });
   typed?.on('error', (error) => console.error(`Could not pass input on to a command: ${error.message}`));
   try {
-    const child = spawn('/bin/sh', ['-c', 'exec bash "$@" 2>&1', 'sh', ...args], {
+    const child = spawn('/bin/sh', ['-c', 'exec bash --norc "$@" 2>&1', 'sh', ...args], {
       ...options,
+      // A top-level `bash -c` whose input is a socket takes itself for a remote login, and reads the owner's .bashrc.
+      env: { ...options.env, SHLVL: '2' },
       stdio: [typed?.stdout ?? 'ignore', 'pipe', 'ignore'],
     });
     return { child, output: child.stdout! };

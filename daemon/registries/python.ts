@@ -17,7 +17,7 @@ const configFolder = (reader: ConfigReader) => reader.variable('XDG_CONFIG_HOME'
 function parsePipConf(text: string): [key: string, value: string][] {
   const sections = text
     .replace(/^[ \t]*[#;].*$/gm, '')
-    .replace(/\s*\n[ \t]+(?![\w-]+\s*=|\[)/g, ' ')
+    .replace(/\s*\n[ \t]+(?![\w-]+\s*=|[[\s])/g, ' ')
     .split(/^\s*(?=\[)/m);
   return ['[global]', '[install]']
     .flatMap((name) => sections.filter((section) => section.startsWith(name)))

@@ -52,6 +52,8 @@ const LOOPBACK = ['localhost', '127.0.0.1', '::1'];
 const PORT_WATCH_MS = 1000;
 /** The library lets every command on a Mac write there, so Tickets could pass files to each other. */
 const LIBRARY_TMP = '/private/tmp/claude';
+/** For a guest's commands, which have no trustd. */
+const MACOS_AUTHORITIES = '/etc/ssl/cert.pem';
 
 const literal = (paths: string[]) => [...new Set(paths)].map((path) => ({ path, literal: true as const }));
 
@@ -117,7 +119,15 @@ export async function openSandbox(network: Confinement, secrets: Secrets): Promi
   async function confine(script: string, confinement: Confinement): Promise<Confined> {
     const reach = { ...confinement.reach, hidden: [...confinement.reach.hidden, own] };
     const ports = onMacos ? await portsOf(confinement) : undefined;
-    const given = { NO_PROXY: direct, no_proxy: direct, ...credentials?.variables, ...confinement.variables };
+    const authorities = onMacos &&
+      confinement.guest && { SSL_CERT_FILE: process.env.SSL_CERT_FILE ?? MACOS_AUTHORITIES };
+    const given = {
+      NO_PROXY: direct,
+      no_proxy: direct,
+      ...authorities,
+      ...credentials?.variables,
+      ...confinement.variables,
+    };
     const entries = Object.entries({ ...given, ...(ports && macosVariables(given, shared, ports)) });
     const words = ['env', ...entries.map((entry) => entry.join('=')), 'bash', script];
     const command = `${ports ? checkOfPorts(ports) : ''}exec ${quote(words)}`;
