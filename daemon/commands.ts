@@ -63,6 +63,8 @@ function confinementOf(visit: Visit, reach: Reach): Confinement {
 async function launch(bench: Bench, job: Job, call: ClaimedCall, input: InputOf<'bash'>): Promise<CallResult | Job> {
   const visit = await letIn(bench, call);
   const { disk, policy, ticket, site, who } = visit;
+  // It comes first, because the reach includes the files that it makes.
+  const forToolchains = adoptToolchains(visit);
   const permitted = permit(visit, call, input);
   if (permitted.kind === 'approval') return permitted;
   const { command, interactive = false, timeLimitMs, changes, repo, pull } = input;
@@ -78,7 +80,7 @@ async function launch(bench: Bench, job: Job, call: ClaimedCall, input: InputOf<
       interactive,
       timeLimitMs: Math.min(timeLimitMs, policy.jobTime),
       variables: {
-        ...adoptToolchains(visit),
+        ...forToolchains,
         ...(!reach && policy.env),
         ...variablesFor(site.clone),
         ...(changes && { [CHANGES_VARIABLE]: job.files.changes }),

@@ -23,6 +23,8 @@ export interface Reach {
   read: string[];
   write: string[];
   hidden: string[];
+  /** Within `hidden`: the settings of tools that would stop at a file which they may not open. */
+  blank?: string[];
   /** Within `write`, and yet not to be changed. */
   frozen: string[];
   hosts: string[];
@@ -120,14 +122,12 @@ export function reachOf(visit: Visit, granted: Needs[] = []): Reach {
   const tools = real(toolchains.paths).filter(
     (path) => !isWithin(path, home) && !within([...forbidden, ...write], path),
   );
-  const discreet = real([
-    ...CREDENTIALS_IN_THE_HOME.map((each) => join(home, each)),
-    ...SYSTEM_CREDENTIALS,
+  const blank = real([
     // In a folder that the owner has given for work, these are files like any other.
     ...credentialsAmong(toolchains).filter((path) => !within(write, realLocation(path))),
-    ...[...named, ...workspaces].map((root) => join(root, '.env')),
     ...filesWithLogins(policy.registries),
   ]);
+  const discreet = real([...CREDENTIALS_IN_THE_HOME.map((each) => join(home, each)), ...SYSTEM_CREDENTIALS, ...blank]);
   const own = disk.space(ticket);
   const borrowed = readableFor(site.clone);
   const versions = versionFilesAbove(site.clone?.root ?? site.folder).filter(
@@ -145,6 +145,7 @@ export function reachOf(visit: Visit, granted: Needs[] = []): Reach {
         (path) => path !== '/' && !named.includes(path),
       ),
     ],
+    blank,
     frozen: [
       ...real([OWN_CODE]).filter((code) => write.some((root) => isWithin(root, code) || isWithin(code, root))),
       ...write.map((root) => join(root, '.git')).filter((path) => existsSync(path)),

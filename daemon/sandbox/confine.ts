@@ -1,7 +1,7 @@
 /** Puts commands in the OS sandbox. Their proxy lives in this process, and they die with this process. */
 import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
-import { existsSync, mkdtempSync, readdirSync, realpathSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -77,6 +77,18 @@ function filesystem({ read, write, hidden, frozen }: Reach, alsoRead: string[]):
   };
 }
 
+/**
+ * On Linux the library covers a hidden file with a device that cannot be opened, at which Yarn and conda stop. So their
+ * settings are covered with an empty file. To them, a file that Seatbelt hides does not exist.
+ */
+function withBlankFiles(wrapped: string, { blank = [] }: Reach, folder: string): string {
+  return blank.reduce((text, path) => {
+    const cover = join(folder, path.endsWith('/conda-meta/state') ? 'blank.json' : 'blank');
+    const mount = (source: string) => ` ${quote(['--ro-bind', source, path])} `;
+    return text.replaceAll(mount('/dev/null'), () => mount(cover));
+  }, wrapped);
+}
+
 /** Only `localhost` without a port opens the Mac's other ports to direct connections. */
 async function portsOf({ reach, closedPorts: configured }: Confinement): Promise<Ports> {
   return reach.hosts.some((host) => LOOPBACK.includes(host))
@@ -139,7 +151,10 @@ export async function openSandbox(network: Confinement, secrets: Secrets): Promi
       undefined,
       { commandId },
     );
-    const args = ['-c', `exec ${ports ? withOwnRules(wrapped, command, reach, alsoRead, ports) : wrapped}`];
+    const args = [
+      '-c',
+      `exec ${ports ? withOwnRules(wrapped, command, reach, alsoRead, ports) : withBlankFiles(wrapped, reach, own)}`,
+    ];
 
     const { blocked, unsubscribe } = watchBlockedHosts(commandId);
     const [events, released] = [new EventEmitter() as Confined['events'], new AbortController()];
@@ -187,6 +202,8 @@ export async function openSandbox(network: Confinement, secrets: Secrets): Promi
     }
     process.env.TMPDIR = shared;
     if (onMacos) installPrograms(shared);
+    writeFileSync(join(own, 'blank'), '');
+    writeFileSync(join(own, 'blank.json'), '{}');
     const config: SandboxRuntimeConfig = {
       network: {
         allowedDomains: gate.allowed,

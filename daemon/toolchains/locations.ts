@@ -147,5 +147,7 @@ export function toolchainVariables(): Record<string, string> {
     ...managerFolders(),
     PATH: [...new Set(env.PATH!.split(delimiter).filter(Boolean).map(realLocation))].join(delimiter),
     HOMEBREW_NO_AUTO_UPDATE: '1',
+    // uv would warn at every install that it cannot link from its cache, which is another mount.
+    ...(process.platform === 'linux' && { UV_LINK_MODE: 'copy' }),
   };
 }

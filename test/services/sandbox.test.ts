@@ -180,6 +180,10 @@ test("the owner's other tools find their files and versions, and the credentials
   expect(await task.run(`${uses}; grep go ~/.config/mise/config.toml`)).toBe(
     'Exit code 0.\nconda data\nbrew data\nnodejs 20.1.0\nruby 3.3.0\ngo = "1.24"\n',
   );
+  if (!onMacos)
+    expect(await task.run(`source ${venv}/bin/activate && cat $CONDA_PREFIX/conda-meta/state`)).toBe(
+      'Exit code 0.\n{}',
+    );
   const roots = `${tools}/conda ${tools}/brew ${tools}/asdf ${venv}/bin ~`;
   expect(await task.run(`grep -rls ${PLANTED} ${roots} | wc -l`)).toMatch(/\n *0\n$/);
 });
