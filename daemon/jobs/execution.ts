@@ -2,7 +2,7 @@
 import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, existsSync, writeFileSync } from 'node:fs';
-import type { Readable } from 'node:stream';
+import type { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { JobEnding } from '../../domain/call-results.js';
 import type { Secrets } from '../../domain/secrets.js';
@@ -12,8 +12,8 @@ import { inSandbox } from '../environment.js';
 import type { Confined } from '../sandbox/confine.js';
 import { jobFiles, type JobSpec, MARK_VARIABLE, type StopReason } from './folder.js';
 import { LogWriter } from './log-writer.js';
-import { openFifo, type Shell, startShell } from './pipes.js';
 import { redactingStream } from './redacting.js';
+import { guardGroup, openFifo, type Shell, startShell } from './shell.js';
 
 const FLOOD_BYTES = 2 ** 30;
 /** How long after the shell's exit its output may stay open before that counts as something left running. */
@@ -28,6 +28,7 @@ export class Execution {
   private shell?: ChildProcess;
   /** The end that keeps an interactive command's stdin open. */
   private stdin?: number;
+  private guard?: Writable;
   private cutShort?: JobEnding['how'];
   private killed?: Promise<void>;
   private onKilled?: () => void;
@@ -78,6 +79,7 @@ export class Execution {
     } finally {
       clearTimeout(limit);
       await this.killed;
+      this.guard?.end('\n');
       output?.destroy();
       this.closeStdin();
       this.confined?.release();
@@ -101,6 +103,7 @@ export class Execution {
       const options = { cwd: spec.cwd, env, detached: true };
       shell = startShell(confined?.args ?? [files.command], options, files.stdout, input?.read);
       this.shell = shell.child;
+      if (process.platform !== 'linux' && this.shell.pid) this.guard = guardGroup(this.shell.pid);
     } finally {
       if (input) closeSync(input.read);
     }

@@ -1,5 +1,5 @@
 /** The sandbox as it is made for macOS. The profile is the library's real one with our rules, and it is only read. */
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { chmodSync, closeSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -7,7 +7,7 @@ import { text } from 'node:stream/consumers';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from '@jest/globals';
 import { Execution } from '../../daemon/jobs/execution.js';
 import { jobFiles } from '../../daemon/jobs/folder.js';
-import { openFifo, startShell } from '../../daemon/jobs/pipes.js';
+import { guardGroup, openFifo, startShell } from '../../daemon/jobs/shell.js';
 import type { Reach } from '../../daemon/policy/reach.js';
 import { blockedPaths } from '../../daemon/sandbox/blocked.js';
 import { type Confinement, openSandbox } from '../../daemon/sandbox/confine.js';
@@ -249,6 +249,12 @@ describe('a Job that is started as on macOS', () => {
     const { output } = startShell(['-c', `exec bash -c 'echo "key=$KEY"'`], { env }, '', input.read);
     Object.values(input).forEach((fd) => closeSync(fd));
     expect(await text(output)).toBe('key=\n');
+  });
+
+  test('dies with its runner', async () => {
+    const command = spawn('sleep', ['200'], { detached: true });
+    guardGroup(command.pid!).destroy();
+    expect(await once(command, 'exit')).toEqual([null, 'SIGKILL']);
   });
 
   test('reads what is typed to its end, and not from a FIFO', async () => {

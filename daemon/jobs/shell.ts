@@ -1,8 +1,8 @@
-/** A command's input and output. */
+/** How a command's shell is started and connected, which differs between Linux and macOS. */
 import { type ChildProcess, execFileSync, spawn, type SpawnOptions } from 'node:child_process';
 import { closeSync, constants, openSync, rmSync } from 'node:fs';
 import { Socket } from 'node:net';
-import type { Readable } from 'node:stream';
+import type { Readable, Writable } from 'node:stream';
 
 export function openFifo(path: string): { read: number; write: number } {
   rmSync(path, { force: true });
@@ -54,3 +54,17 @@ const throughSockets: Start = (args, options, _stdout, stdin) => {
 
 /** `stdout` is a place for a FIFO. Without `stdin` the input is empty, so a command that reads it by surprise goes on. */
 export const startShell: Start = (...given) => (process.platform === 'linux' ? throughFifo : throughSockets)(...given);
+
+/**
+ * Kills a process group if its input closes before a line has come, as it does when this process is killed. On macOS
+ * nothing else would: a command does not die with its sandbox's owner, and the mark of Apple's own programs cannot be read.
+ */
+export function guardGroup(group: number): Writable {
+  const script = 'read -r _ || kill -s KILL -- "-$0"';
+  const guard = spawn('/bin/sh', ['-c', script, String(group)], {
+    stdio: ['pipe', 'ignore', 'ignore'],
+    detached: true,
+  });
+  const report = (error: Error) => console.error(`Lost the guard of a command: ${error.message}`);
+  return guard.on('error', report).stdin.on('error', report);
+}
