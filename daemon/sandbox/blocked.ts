@@ -32,6 +32,7 @@ export function blockedPaths(reach: Reach, command: string, output: string): str
     looksReal(path) &&
     !KERNEL_FOLDERS.some((root) => isWithin(root, path)) &&
     !leadsToAllowed(path) &&
+    (onMacos || !reach.blank?.includes(path)) &&
     !mayRead(reach, path) &&
     !mayRead(reach, realLocation(path));
   const notPermitted = onMacos ? pathsIn(mentioned(NOT_PERMITTED)) : [];

@@ -17,6 +17,7 @@ import { isWithin } from '../paths.js';
 import { KERNEL_FOLDERS, type Reach } from '../policy/reach.js';
 import { type CredentialProxy, type Credentials, openCredentialProxy } from './credentials.js';
 import { openGate } from './gate.js';
+import { forwardedHosts, forwardingScript } from './local-registries.js';
 import { closedPorts, freePorts } from './loopback.js';
 import { openRelay, type Relay } from './relay.js';
 import { checkOfPorts, installPrograms, macosVariables, OUTER_SHELL, type Ports, withOwnRules } from './seatbelt.js';
@@ -122,8 +123,10 @@ export async function openSandbox(network: Confinement, secrets: Secrets): Promi
   const [own, shared] = [privateFolder(join(scratch, 'own')), privateFolder(join(scratch, 'shared'))];
   const alsoRead = [shared, realpathSync(HELPERS)];
   const hosts = [...new Set([...network.reach.hosts, ...Object.values(network.secretHosts).flat()])];
+  const forwarded = forwardedHosts(network.registries);
+  const proxied = hosts.filter((host) => !forwarded.includes(host)).map(stripDomainPatternPort);
   // The library would keep private addresses from the proxy, and so from the hosts that are allowed.
-  const direct = LOOPBACK.filter((name) => !hosts.map(stripDomainPatternPort).includes(name)).join();
+  const direct = LOOPBACK.filter((name) => !proxied.includes(name)).join();
   const running = new Set<Confined['events']>();
   let relay: Relay | undefined;
   let credentials: CredentialProxy | undefined;
@@ -142,7 +145,8 @@ export async function openSandbox(network: Confinement, secrets: Secrets): Promi
     };
     const entries = Object.entries({ ...given, ...(ports && macosVariables(given, shared, ports)) });
     const words = ['env', ...entries.map((entry) => entry.join('=')), 'bash', script];
-    const command = `${ports ? checkOfPorts(ports) : ''}exec ${quote(words)}`;
+    const before = ports ? checkOfPorts(ports) : forwardingScript(forwarded, SandboxManager.getProxyAuthToken()!);
+    const command = `${before}exec ${quote(words)}`;
     const commandId = randomUUID();
     const wrapped = await SandboxManager.wrapWithSandbox(
       command,

@@ -103,7 +103,7 @@ test("those who approve in the owner's place can open the host, and cannot lend 
 test('after one confirmation, npm and pip install from the registry in this Ticket and the next', async () => {
   const first = await agent.task('install');
   expect(JSON.stringify((await first.next()).cards[0])).toContain(`on request (needs.hosts: ${host})`);
-  expect(await first.run(INSTALL)).toContain(`The sandbox does not allow: ${host}`);
+  expect(await first.run(statusOf(METADATA, "--noproxy ''"))).toContain(`The sandbox does not allow: ${host}`);
   const id = await first.ask(INSTALL, { hosts: [host] });
   expect(await agent.hears(first.thread, id)).toContain(
     `from now on, every member's task may install from "http://${NPM} with the owner's login"`,
@@ -120,7 +120,7 @@ test('a command cannot see the login, nor use it to change a package or to read 
   const task = await agent.task('look around');
   const requests = [
     statusOf(METADATA),
-    statusOf(METADATA, '--proxytunnel'),
+    statusOf(METADATA, "--noproxy ''"),
     statusOf(`${METADATA}/-rev/1`, '-X DELETE'),
     statusOf('/api/v1/user'),
   ];
@@ -130,6 +130,12 @@ test('a command cannot see the login, nor use it to change a package or to read 
   expect(
     await task.run(`(env; cat ${files}) | tr '\\0' '\\n' | grep -aiE 'token|pass|index|registry' | rev`),
   ).toContain('=yrtsiger:tluav@');
+});
+
+test('a registry on this machine does not keep a command from its own servers', async () => {
+  const server = `http.createServer((_, r) => r.end('up', process.exit)).listen(8080, '127.0.0.1')`;
+  const call = 'curl -s --retry 20 --retry-delay 1 --retry-connrefused http://127.0.0.1:8080';
+  expect(await (await agent.task('own server')).run(`node -e "${server}" & ${call}; wait`)).toBe('Exit code 0.\nup');
 });
 
 test("a guest's Ticket gets neither the registry nor its address", async () => {

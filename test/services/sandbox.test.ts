@@ -207,7 +207,7 @@ test("connections go through the owner's proxy, whose password no command sees",
   expect(plain.heard.at(-1)).toMatch(/\nsent$/);
 
   proxy.refused.add('docs.example.test');
-  expect(await task.run(`curl -sS ${secure}`)).toContain(`the proxy ${proxy.address} (https_proxy) did not connect`);
+  expect(await task.run(`curl -sS ${secure}`)).toContain(`the proxy ${proxy.address} (HTTPS_PROXY) did not connect`);
   // Only the proxy knows the name, so going directly fails.
   expect(await task.run(`curl -sS ${inside}`)).toMatch(/^Exit code [1-9]/);
   expect([...proxy.asked].sort()).toEqual([
