@@ -1,5 +1,5 @@
 /** Hard limits on what model calls may use. */
-import type { Profile, Settings } from './settings.js';
+import type { Price, Settings } from './settings.js';
 import { count } from './text.js';
 
 export interface Tokens {
@@ -7,6 +7,14 @@ export interface Tokens {
   input: number;
   cached: number;
   output: number;
+}
+
+/** What one call has used. */
+export interface CallTokens extends Tokens {
+  /** The part of the input that was written to the provider's cache, which some charge more for. */
+  written?: number;
+  /** By the provider's bill or by the model's price, if either is known. */
+  cost?: number;
 }
 
 export interface Spending {
@@ -38,15 +46,18 @@ export interface Overrun extends Budget {
 }
 
 const CACHED_SHARE = 0.1;
+const WRITTEN_SHARE = 1.25;
 const SPECULATION_SHARE = 0.1;
-const PRICED_PER = 1_000_000;
+export const PRICED_PER = 1_000_000;
 
-export function spendingOf({ input, cached, output }: Tokens, price: Profile['price']): Spending {
-  const fresh = Math.max(0, input - cached);
-  const cost = price
-    ? fresh * price.input + cached * (price.cached ?? price.input * CACHED_SHARE) + output * price.output
-    : 0;
-  return { tokens: Math.ceil(fresh + cached * CACHED_SHARE + output), cost: cost / PRICED_PER };
+export function costOf({ input, cached, written = 0, output }: CallTokens, price: Price): number {
+  const { cached: readPrice = price.input * CACHED_SHARE, cacheWrite = price.input * WRITTEN_SHARE } = price;
+  const fresh = Math.max(0, input - cached - written);
+  return (fresh * price.input + cached * readPrice + written * cacheWrite + output * price.output) / PRICED_PER;
+}
+
+export function spendingOf({ input, cached, output, cost = 0 }: CallTokens): Spending {
+  return { tokens: Math.ceil(Math.max(0, input - cached) + cached * CACHED_SHARE + output), cost };
 }
 
 /** Every budget that a call must be within. Speculation has smaller ones of its own, and counts towards the day too. */

@@ -26,7 +26,7 @@ const MEASURES = {
   model_call_seconds: { help: 'Model calls that were answered.', labels: ['role'], bounds: SECONDS },
   model_errors_total: { help: 'Model calls that failed.', labels: ['role', 'fault'] },
   tokens_total: { help: 'Tokens. Those of the type input include the cached ones.', labels: ['role', 'type'] },
-  cost_total: { help: 'What model calls have cost, by the prices in settings.', labels: ['role'] },
+  cost_total: { help: 'What model calls have cost, where their prices are known.', labels: ['role'] },
   incidents_total: { help: 'Incidents opened.', labels: ['kind'] },
   repairs_total: { help: 'Repairs tried by the Watchdog.', labels: ['rung'] },
 } satisfies Record<string, Measure>;

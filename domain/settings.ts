@@ -5,6 +5,7 @@ import { repoName } from './forge.js';
 import { RUNGS } from './incidents.js';
 import { mcpServer } from './mcp.js';
 import { READY_POLICIES } from './policies.js';
+import { APIS, PROVIDER_NAMES } from './providers.js';
 import {
   duration,
   durationOrOff,
@@ -87,11 +88,22 @@ const profile = z.strictObject({
   name: word,
   window: positive.min(4000).optional(),
   maxOutput: positive.optional(),
-  api: z.enum(['chat', 'responses']).optional(),
+  provider: z
+    .enum(PROVIDER_NAMES)
+    .optional()
+    .describe('Who serves it, where its address and its name do not show that.'),
+  api: z.enum(APIS).optional(),
   reasoning: word.optional(),
   vision: z.boolean().optional(),
   extra: z.record(z.string(), z.unknown()).optional().describe('More fields for each request, such as temperature.'),
-  price: z.strictObject({ input: perMillion, cached: perMillion.optional(), output: perMillion }).optional(),
+  price: z
+    .strictObject({
+      input: perMillion,
+      cached: perMillion.optional(),
+      cacheWrite: perMillion.optional(),
+      output: perMillion,
+    })
+    .optional(),
 });
 
 const pool = z.strictObject({
@@ -165,7 +177,10 @@ const document = section({
     ciRepairs: z.int().nonnegative().max(100).default(3),
   }).describe('Worker slots, budgets and times.'),
   models: section({
-    window: positive.min(4000).default(128_000),
+    window: positive
+      .min(4000)
+      .optional()
+      .describe("By default the provider's or the catalogue's figure, else 128,000."),
     maxOutput: positive.optional(),
     idleTimeout: duration.prefault('2m'),
     profiles: named(profile, 'profiles'),
@@ -199,15 +214,6 @@ export const settingsSchema = document.superRefine((settings, context) => {
       context.addIssue({ code: 'custom', path, message: `${name} is not a member under people` });
     }
   }
-
-  if (settings.models.profiles.some(({ price }) => price)) return;
-  for (const part of ['limits', 'speculation'] as const) {
-    for (const limit of ['ticketCost', 'dailyCost'] as const) {
-      if (settings[part][limit] === undefined) continue;
-      const message = "a limit in money needs the models' prices, under models.profiles";
-      context.addIssue({ code: 'custom', path: [part, limit], message });
-    }
-  }
 });
 
 /** Durations are in milliseconds. */
@@ -215,15 +221,13 @@ export type Settings = z.infer<typeof settingsSchema>;
 export type Rule = z.infer<typeof rule>;
 export type Policy = z.infer<typeof policy>;
 export type Profile = z.infer<typeof profile>;
+export type Price = NonNullable<Profile['price']>;
 export type Pool = z.infer<typeof pool>;
 
 export const parseSettings = (yaml: string): Settings => parseYaml(settingsSchema, yaml);
 
 /** What settings say of one model, over what they say of all. */
-export function profileOf(
-  { models: { profiles, window, maxOutput } }: Settings,
-  name = '',
-): Profile & { window: number } {
+export function profileOf({ models: { profiles, window, maxOutput } }: Settings, name = ''): Profile {
   return { name, window, maxOutput, ...profiles.find((each) => each.name === name) };
 }
 

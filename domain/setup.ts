@@ -11,7 +11,7 @@ const baseUrl = z
       ? given
       : `${/^(localhost|[\d.]+|\[.*\])(:|\/|$)|:\d+/.test(given) ? 'http' : 'https'}://${given}`,
   )
-  .transform((given) => given.replace(/(\/chat\/completions)?\/*$/, ''))
+  .transform((given) => given.replace(/(\/chat\/completions|(?<=\/v1)\/(responses|messages|models))?\/*$/, ''))
   .pipe(z.url({ protocol: /^https?$/, error: 'expected an address such as http://127.0.0.1:11434/v1' }));
 
 const key = z

@@ -22,6 +22,12 @@ export interface ModelResponse {
   fields?: Record<string, unknown>;
   /** The same for the Responses API: the items that stood before the tool calls. */
   items?: Record<string, unknown>[];
+  /** The same for the Messages API: all its blocks in their order, with an empty `tool_use` where each call stood. */
+  blocks?: Record<string, unknown>[];
+  /** A digest of what those provider fields are valid with. They are sent back only while that is unchanged. */
+  binding?: string;
+  /** The provider took the request only without the earlier reasoning, so that is not sent again. */
+  refusedReasoning?: boolean;
   /** The provider took the request only without its images, so those are not sent again. */
   refusedImages?: boolean;
 }
@@ -37,6 +43,13 @@ export interface Card {
 
 export type Entry =
   { role: 'user'; cards: Card[] } | { role: 'tool'; toolCall: string; content: string } | ModelResponse;
+
+/** An entry without the signed thinking, which is kept only to be sent back to the provider. */
+export function forPeople(entry: Entry): Entry {
+  if (entry.role !== 'assistant') return entry;
+  const { blocks, binding, refusedReasoning, ...rest } = entry;
+  return rest;
+}
 
 /** One card a line. JSON leaves a few Unicode line breaks bare, and they would let text start a line of its own. */
 export function renderCards(cards: Card[]): string {

@@ -1,5 +1,7 @@
 /** Which model each role calls, and where. */
-import type { Environment } from './environment.js';
+import { ANTHROPIC_URL, type Api, OPENAI_URL } from '../domain/providers.js';
+import { KEYS_FILE } from './env-file.js';
+import { type Environment, inHome, readEnvFile } from './environment.js';
 
 export interface Endpoint {
   baseUrl: string;
@@ -7,12 +9,20 @@ export interface Endpoint {
   model?: string;
   /** The variables that these came from, so that an error names the right one. */
   variables: Record<'baseUrl' | 'apiKey' | 'model', string>;
+  /** Where the address and the key came from, if not from the environment: the saved keys, or a first run's form. */
+  source?: 'saved' | 'typed';
+  /** Set where the variables themselves imply an API. */
+  api?: Api;
+  /** Takes this one's place when the model is called by the Messages API. */
+  viaMessages?: Endpoint;
   fallback?: Endpoint;
 }
 
 export type Endpoints = Record<'router' | 'worker' | 'watchdog', Endpoint>;
 
 type Role = 'ROUTER' | 'WORKER' | 'WATCHDOG';
+
+const sameOrigin = (a: string, b: string) => new URL(a).origin === new URL(b).origin;
 
 /** A key is never sent to another address than the one that it was given for. */
 function over(base: Endpoint, env: Environment, name: Role | 'FALLBACK' | `${Role}_FALLBACK`): Endpoint {
@@ -22,7 +32,7 @@ function over(base: Endpoint, env: Environment, name: Role | 'FALLBACK' | `${Rol
     model: `SUPER_AGENT_${name}_MODEL`,
   } as const;
   const baseUrl = env[own.baseUrl] ?? base.baseUrl;
-  const hasOwnKey = env[own.apiKey] !== undefined || new URL(baseUrl).origin !== new URL(base.baseUrl).origin;
+  const hasOwnKey = env[own.apiKey] !== undefined || !sameOrigin(baseUrl, base.baseUrl);
   return {
     baseUrl,
     apiKey: hasOwnKey ? env[own.apiKey] : base.apiKey,
@@ -35,7 +45,46 @@ function over(base: Endpoint, env: Environment, name: Role | 'FALLBACK' | `${Rol
   };
 }
 
+/**
+ * Many shells hold an ANTHROPIC_API_KEY for other programs. So it goes only to Anthropic's address, and to an address
+ * that has no key of its own and that settings declare to speak the Messages API.
+ */
+function withAnthropic(own: Endpoint, env: Environment): Endpoint {
+  const { ANTHROPIC_API_KEY: key, ANTHROPIC_BASE_URL: named } = env;
+  const address = named ?? ANTHROPIC_URL;
+  const withKey = (endpoint: Endpoint): Endpoint => ({
+    ...endpoint,
+    apiKey: key,
+    source: undefined,
+    variables: { ...endpoint.variables, apiKey: 'ANTHROPIC_API_KEY' },
+  });
+  const hasRolesKey = own.apiKey !== undefined && own.variables.apiKey !== 'OPENAI_API_KEY';
+
+  // OpenAI's address is only the default, and serves neither Claude nor the Messages API.
+  if (own.baseUrl === OPENAI_URL) {
+    const variables = { ...own.variables, baseUrl: 'ANTHROPIC_BASE_URL' };
+    const moved: Endpoint = { ...own, baseUrl: address, api: 'messages', variables };
+    const anthropic = hasRolesKey && own.apiKey?.startsWith('sk-ant-') ? moved : withKey(moved);
+    return own.model?.startsWith('claude-') ? anthropic : { ...own, viaMessages: anthropic };
+  }
+  if (hasRolesKey || own.source === 'saved') return own;
+  if (sameOrigin(own.baseUrl, ANTHROPIC_URL) && sameOrigin(own.baseUrl, address))
+    return own.apiKey && (!key || own.apiKey.startsWith('sk-ant-')) ? own : withKey(own);
+  const lends = key && !own.apiKey && (!named || sameOrigin(named, own.baseUrl));
+  return lends ? { ...own, viaMessages: withKey(own) } : own;
+}
+
 export function endpointsOf(env: Environment): Endpoints {
+  const saved = readEnvFile(inHome(env, KEYS_FILE));
+  function finish(own: Endpoint): Endpoint {
+    // A part inherits the saved values as plain variables, so only the values themselves can tell.
+    const isSaved =
+      own.variables.apiKey === 'OPENAI_API_KEY' &&
+      own.baseUrl === saved.OPENAI_BASE_URL &&
+      own.apiKey === saved.OPENAI_API_KEY;
+    return withAnthropic(isSaved ? { ...own, source: 'saved' } : own, env);
+  }
+
   const usual: Endpoint = {
     baseUrl: env.OPENAI_BASE_URL,
     apiKey: env.OPENAI_API_KEY,
@@ -46,10 +95,8 @@ export function endpointsOf(env: Environment): Endpoints {
     const own = over(usual, env, role);
     const fallbackOver = (base: Endpoint, name: 'FALLBACK' | `${Role}_FALLBACK`) =>
       (env[`SUPER_AGENT_${name}_MODEL`] ?? env[`SUPER_AGENT_${name}_BASE_URL`]) ? over(base, env, name) : undefined;
-    return {
-      ...own,
-      fallback: fallbackOver(own, `${role}_FALLBACK`) ?? fallbackOver({ ...usual, model: own.model }, 'FALLBACK'),
-    };
+    const fallback = fallbackOver(own, `${role}_FALLBACK`) ?? fallbackOver({ ...usual, model: own.model }, 'FALLBACK');
+    return { ...finish(own), fallback: fallback && finish(fallback) };
   }
   const router = forRole('ROUTER');
   const watchdog = forRole('WATCHDOG');

@@ -8,7 +8,7 @@ export const KEYS_FILE = 'keys.env';
 
 /** Those of models and channels. Only the server's parts read them, so they can change while the rest runs on. */
 export const OF_SERVICES =
-  /^(OPENAI|GITHUB|SLACK|FEISHU|MAILBOX|CALENDAR|MCP)_|^SUPER_AGENT_(\w+_)?(MODEL|API_KEY|BASE_URL)$/;
+  /^(OPENAI|ANTHROPIC|GITHUB|SLACK|FEISHU|MAILBOX|CALENDAR|MCP)_|^SUPER_AGENT_(\w+_)?(MODEL|API_KEY|BASE_URL)$/;
 
 export function withoutBlanks(given: Record<string, string | undefined>): Variables {
   return Object.fromEntries(
@@ -18,7 +18,7 @@ export function withoutBlanks(given: Record<string, string | undefined>): Variab
 
 /** The file may serve other programs too, whose lines are none of our business. */
 const OUR_LINE =
-  /^\s*(?:export\s+|set\s+|\$env:)?((?:SUPER_AGENT|OPENAI|GITHUB|SLACK|FEISHU|MAILBOX|CALENDAR|MCP|TEMPORAL)_\w+|DATABASE_URL)(.*)/;
+  /^\s*(?:export\s+|set\s+|\$env:)?((?:SUPER_AGENT|OPENAI|GITHUB|SLACK|FEISHU|MAILBOX|CALENDAR|MCP|TEMPORAL)_\w+|ANTHROPIC_(?:API_KEY|BASE_URL)\w*|DATABASE_URL)(.*)/;
 
 /** What dotenv would pass over or cut short without a word. No value is quoted, since most are secrets. */
 function doubtAbout(line: string): string | undefined {
@@ -51,7 +51,8 @@ export function formatEnvFile(variables: Variables): string {
 
 /** Whether the given variables choose a provider, and so take the place of the saved one. */
 export const choosesProvider = (given: Variables): boolean =>
-  Boolean(given.SUPER_AGENT_MODEL && (given.OPENAI_BASE_URL ?? given.OPENAI_API_KEY));
+  Boolean(given.SUPER_AGENT_MODEL && (given.OPENAI_BASE_URL ?? given.OPENAI_API_KEY)) ||
+  Boolean(given.ANTHROPIC_API_KEY && given.SUPER_AGENT_MODEL?.startsWith('claude-'));
 
 /**
  * A provider's address and its key are only ever taken together. Many shells hold an OPENAI_API_KEY for other programs,

@@ -4,6 +4,7 @@ import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import { parseOrRefuse, Refusal, Unavailable } from '../domain/errors.js';
 import { gatewayUrl } from '../domain/gateway.js';
+import { OPENAI_URL } from '../domain/providers.js';
 import { KEYS_FILE, overSaved, parseEnvFile, type Variables, withoutBlanks } from './env-file.js';
 import { readText, userPath } from './user-files.js';
 
@@ -39,8 +40,10 @@ const variables = z.object({
     .toLowerCase()
     .pipe(z.enum(['debug', 'info', 'warn', 'error']))
     .default('info'),
-  OPENAI_BASE_URL: httpUrl.default('https://api.openai.com/v1'),
+  OPENAI_BASE_URL: httpUrl.default(OPENAI_URL),
   OPENAI_API_KEY: secret.optional(),
+  ANTHROPIC_BASE_URL: httpUrl.optional(),
+  ANTHROPIC_API_KEY: secret.optional(),
   SUPER_AGENT_MODEL: text,
   ...provider('ROUTER'),
   ...provider('WORKER'),

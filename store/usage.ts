@@ -1,9 +1,17 @@
-import { type Account, budgetsOf, limitReached, type Overrun, type Spending, type Tokens } from '../domain/budgets.js';
+import {
+  type Account,
+  budgetsOf,
+  type CallTokens,
+  limitReached,
+  type Overrun,
+  type Spending,
+  type Tokens,
+} from '../domain/budgets.js';
 import type { Settings } from '../domain/settings.js';
 import { startOfDay } from '../domain/time.js';
 import { only, type Session } from './sql.js';
 
-export interface Usage extends Tokens {
+export interface Usage extends CallTokens {
   model: string;
   estimated: boolean;
   durationMs: number;

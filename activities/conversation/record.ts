@@ -1,5 +1,5 @@
 import { type Account, budgetsOf, spendingOf } from '../../domain/budgets.js';
-import { profileOf, type Settings } from '../../domain/settings.js';
+import type { Settings } from '../../domain/settings.js';
 import type { Endpoint } from '../../runtime/endpoints.js';
 import { tellOperator } from '../../runtime/part.js';
 import type { Database } from '../../store/database.js';
@@ -24,9 +24,7 @@ export async function onRecord<T extends { usage: Usage }>(
   settings: Settings,
   call: () => Promise<T>,
 ): Promise<T> {
-  const { name, price } = profileOf(settings, endpoint.model);
-  if (!price && budgetsOf(settings, account).some(({ cost }) => cost)) warnOfMissingPrice(name);
-  const model = `${name || 'no model'} at ${new URL(endpoint.baseUrl).host}`;
+  const model = `${endpoint.model ?? 'no model'} at ${new URL(endpoint.baseUrl).host}`;
 
   const answer = await call().catch(async (error: unknown) => {
     if (!(error instanceof ModelError)) throw error;
@@ -38,7 +36,9 @@ export async function onRecord<T extends { usage: Usage }>(
   });
 
   const { usage } = answer;
-  const spending = spendingOf(usage, price);
+  if (usage.cost === undefined && budgetsOf(settings, account).some(({ cost }) => cost))
+    warnOfMissingPrice(usage.model);
+  const spending = spendingOf(usage);
   await db.transaction(async (tx) => {
     await tx.usage.record(conversation, account, usage, spending);
     await tx.outages.end(model);

@@ -7,7 +7,8 @@ import type { Endpoint, Endpoints } from '../../runtime/endpoints.js';
 import type { Database, Slice } from '../../store/database.js';
 import type { Context as Transcript, NewRow } from '../../store/transcripts.js';
 import { callModel } from '../model/client.js';
-import { isFinal, ModelError } from '../model/errors.js';
+import { isFinal, ModelError, Overflow, retryDelayMs } from '../model/errors.js';
+import { factsOf } from '../model/facts.js';
 import { withFallback } from '../model/fallback.js';
 import type { ToolDefinition } from '../model/prompt.js';
 import { imagesToShow } from './images.js';
@@ -32,6 +33,8 @@ export interface Speaker {
 }
 
 const WINDOW_SHARE = 0.8;
+/** A smaller figure in a provider's refusal is no limit on tokens that could be kept to. */
+const SMALLEST_LIMIT = 4000;
 
 /** Another attempt at the same step was stored first. This one's response is dropped before it has had any effect. */
 export class Superseded extends Error {}
@@ -50,6 +53,7 @@ export class Turn {
     private readonly db: Database<TurnTables>,
     private readonly speaker: Speaker,
     private readonly settings: Settings,
+    private readonly window: number,
     context: Transcript,
   ) {
     this.firstSeq = context.nextSeq;
@@ -60,7 +64,13 @@ export class Turn {
   static async begin(db: Database<TurnTables>, speaker: Speaker, settings: Settings): Promise<Turn> {
     const { transcripts } = db.read;
     const context = await transcripts[speaker.forgetful ? 'emptyContext' : 'context'](speaker.conversation);
-    return new Turn(db, speaker, settings, context);
+    const { endpoint } = speaker;
+    const { window } = await factsOf(
+      endpoint,
+      profileOf(settings, endpoint.model),
+      Context.current().cancellationSignal,
+    );
+    return new Turn(db, speaker, settings, window, context);
   }
 
   get isFirst(): boolean {
@@ -69,9 +79,7 @@ export class Turn {
 
   /** The tokens that the entries may take, beside the system prompt and the tools. */
   get limitTokens(): number {
-    const { endpoint, system, tools, maxContextTokens } = this.speaker;
-    const limit = Math.min(maxContextTokens, profileOf(this.settings, endpoint.model).window * WINDOW_SHARE);
-    return Math.max(limit / 4, limit - estimateTokens([system, tools]));
+    return this.roomIn(this.window);
   }
 
   /** The top-level cards that the model has before it. */
@@ -95,13 +103,21 @@ export class Turn {
   async respond(): Promise<ModelResponse> {
     if (estimateTokens(this.shown()) > this.limitTokens) this.compact(this.limitTokens, true);
     try {
-      return await this.call();
+      return await this.call({ canShorten: true });
     } catch (error) {
       if (!(error instanceof ModelError && isFinal(error))) throw error;
       // Either way the cause may lie in old entries, which would then fail every later call too.
-      const limit = error.fault === 'overflow' ? estimateTokens(this.shown()) : this.limitTokens;
-      if (!this.compact(limit, error.fault === 'overflow')) throw error;
-      return await this.call();
+      const overflowed = error instanceof Overflow;
+      const room =
+        overflowed && error.limitTokens && error.limitTokens >= SMALLEST_LIMIT
+          ? this.roomIn(error.limitTokens)
+          : Infinity;
+      const shortened = this.compact(
+        overflowed ? Math.min(estimateTokens(this.shown()), room) : this.limitTokens,
+        overflowed,
+      );
+      if (!shortened && !(overflowed && this.cards().some(({ images }) => images?.length))) throw error;
+      return await this.call({ canShorten: false });
     }
   }
 
@@ -116,26 +132,37 @@ export class Turn {
     return [...(this.summary ? [this.summary] : []), ...this.entries.map(({ entry }) => entry)];
   }
 
-  private async call(): Promise<ModelResponse> {
+  private roomIn(window: number): number {
+    const { system, tools, maxContextTokens } = this.speaker;
+    const limit = Math.min(maxContextTokens, window * WINDOW_SHARE);
+    return Math.max(limit / 4, limit - estimateTokens([system, tools]));
+  }
+
+  private async call({ canShorten }: { canShorten: boolean }): Promise<ModelResponse> {
     const { account, endpoint } = this.speaker;
     const overrun = await this.db.read.usage.overrun(this.settings, account);
     if (overrun) throw new OverBudget(overrun);
-    const response = await withFallback(endpoint, Context.current().info.attempt, (to) => this.callSeeing(to));
+    const response = await withFallback(endpoint, Context.current().info.attempt, (to) =>
+      this.callSeeing(to, canShorten),
+    );
     this.add(response);
     return response;
   }
 
   /** Most providers do not say which models can see, so images are sent until one is refused. */
-  private async callSeeing(endpoint: Endpoint): Promise<ModelResponse> {
+  private async callSeeing(endpoint: Endpoint, canShorten: boolean): Promise<ModelResponse> {
     const recent = this.speaker.keepsImages ? this.shown() : this.staged.map(({ entry }) => entry);
     const blind = profileOf(this.settings, endpoint.model).vision === false;
     const images = await imagesToShow(this.db.read, blind ? [] : recent);
     try {
       return await this.send(endpoint, images);
     } catch (error) {
-      if (images.size === 0 || !(error instanceof ModelError && (isFinal(error) || error.fault === 'broken')))
-        throw error;
-      return { ...(await this.send(endpoint)), refusedImages: true };
+      if (images.size === 0 || !(error instanceof ModelError)) throw error;
+      if (error.fault === 'rejected' || (error.fault === 'overflow' && !canShorten))
+        return { ...(await this.send(endpoint)), refusedImages: true };
+      // A failure that gives no reason is most likely passing. If it outlasts the retries, this step alone goes without.
+      if (error.fault !== 'broken' || retryDelayMs(error, Context.current().info.attempt) !== undefined) throw error;
+      return await this.send(endpoint);
     }
   }
 

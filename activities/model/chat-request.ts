@@ -1,4 +1,4 @@
-/** Turns a transcript into a Chat Completions request, with what each provider demands. */
+/** Turns a transcript into a Chat Completions request, in the provider's dialect. */
 import type {
   ChatCompletionCreateParamsStreaming,
   ChatCompletionMessageParam,
@@ -6,58 +6,68 @@ import type {
 import type { ReasoningEffort } from 'openai/resources/shared';
 import { wellFormed } from '../../domain/text.js';
 import type { Entry, ModelResponse } from '../../domain/transcript.js';
-import { type Prompt, providerOf, userContent } from './prompt.js';
+import { NO_TEXT, type Prompt, type Target, userContent } from './prompt.js';
+import { callIdFor } from './replay.js';
+import { toolsFor } from './schemas.js';
 
-/** DeepSeek's own default is too small once thinking counts against it. */
-const DEEPSEEK_MAX_OUTPUT = 32_768;
 const FOREIGN_SIGNATURE = { extra_content: { google: { thought_signature: 'skip_thought_signature_validator' } } };
 
-export function chatRequest(baseUrl: string, model: string, prompt: Prompt): ChatCompletionCreateParamsStreaming {
-  const provider = providerOf(baseUrl, model);
+export function chatRequest({ model, dialect }: Target, prompt: Prompt): ChatCompletionCreateParamsStreaming {
+  const { sends, maxOutput, outputField, chatEffort, callIds } = dialect;
 
-  function replay(response: ModelResponse): ChatCompletionMessageParam {
-    // Another model's reasoning and signatures mean nothing to this one, and may be refused.
-    const own = response.model === model;
-    const toolCalls = response.toolCalls.map(({ id, name, arguments: args, fields }) => ({
-      ...(own ? fields : provider.gemini && FOREIGN_SIGNATURE),
-      id,
+  function replay({ content, toolCalls, fields }: ModelResponse): ChatCompletionMessageParam {
+    // Of parallel calls only the first is signed.
+    const unsigned = dialect.signsCalls && !toolCalls[0]?.fields && !fields?.reasoning_details;
+    const calls = toolCalls.map(({ id, name, arguments: args, fields: own }) => ({
+      ...(unsigned ? FOREIGN_SIGNATURE : own),
+      id: callIdFor(id, callIds),
       type: 'function' as const,
       function: { name, arguments: args },
     }));
     return {
-      ...(provider.deepseek && { reasoning_content: '' }),
-      ...(own && response.fields),
+      ...(dialect.needsReasoningContent && { reasoning_content: '' }),
+      ...fields,
       role: 'assistant',
-      // Some providers refuse a message that is altogether empty.
-      content: response.content || (toolCalls.length > 0 ? '' : '(no text)'),
-      ...(toolCalls.length > 0 && { tool_calls: toolCalls }),
+      content:
+        typeof fields?.content === 'string'
+          ? wellFormed(fields.content)
+          : content.trim()
+            ? content
+            : calls.length > 0
+              ? ''
+              : NO_TEXT,
+      ...(calls.length > 0 && { tool_calls: calls }),
     };
   }
 
-  function toMessage(entry: Entry): ChatCompletionMessageParam {
-    if (entry.role === 'user') {
-      const { text, urls } = userContent(entry.cards, prompt);
-      const images = urls.map((url) => ({ type: 'image_url' as const, image_url: { url } }));
-      return { role: 'user', content: images.length > 0 ? [{ type: 'text', text }, ...images] : text };
-    }
+  function toMessages(entry: Entry, index: number): ChatCompletionMessageParam[] {
+    if (entry.role === 'assistant') return [replay(entry)];
     if (entry.role === 'tool')
-      return { role: 'tool', tool_call_id: entry.toolCall, content: wellFormed(entry.content) };
-    return replay(entry);
+      return [{ role: 'tool', tool_call_id: callIdFor(entry.toolCall, callIds), content: wellFormed(entry.content) }];
+    const { text, urls } = userContent(entry.cards, prompt);
+    const images = urls.map((url) => ({ type: 'image_url' as const, image_url: { url } }));
+    const needsTurn = dialect.needsTurnAfterResults && prompt.entries[index - 1]?.role === 'tool';
+    return [
+      ...(needsTurn ? [{ role: 'assistant' as const, content: NO_TEXT }] : []),
+      { role: 'user', content: images.length > 0 ? [{ type: 'text', text }, ...images] : text },
+    ];
   }
 
-  // On Chat Completions this model takes tools only with its reasoning turned off.
-  const effort = model.startsWith('gpt-5.6') ? 'none' : prompt.profile?.reasoning;
-  const maxOutput = prompt.profile?.maxOutput ?? (provider.deepseek ? DEEPSEEK_MAX_OUTPUT : undefined);
+  const tools = toolsFor(dialect, prompt.tools).map((tool) => ({
+    type: 'function' as const,
+    function: { ...tool, ...(sends.strict && { strict: false }) },
+  }));
+  const effort = chatEffort ?? prompt.profile?.reasoning;
   return {
     ...prompt.profile?.extra,
     model,
-    messages: [{ role: 'system', content: wellFormed(prompt.system) }, ...prompt.entries.map(toMessage)],
-    ...(prompt.tools.length > 0 && { tools: prompt.tools.map((tool) => ({ type: 'function', function: tool })) }),
+    messages: [{ role: 'system', content: wellFormed(prompt.system) }, ...prompt.entries.flatMap(toMessages)],
+    ...(tools.length > 0 && { tools }),
     stream: true,
-    stream_options: { include_usage: true },
-    ...(maxOutput && { [provider.openai ? 'max_completion_tokens' : 'max_tokens']: maxOutput }),
-    ...(provider.openai && { prompt_cache_key: prompt.conversation }),
-    ...(provider.claudeOnOpenRouter && { cache_control: { type: 'ephemeral' } }),
+    ...(sends.stream_options && { stream_options: { include_usage: true } }),
+    ...(maxOutput && { [outputField]: maxOutput }),
+    ...(sends.prompt_cache_key && { prompt_cache_key: prompt.conversation }),
+    ...(sends.cache_control && { cache_control: { type: 'ephemeral' } }),
     ...(effort && { reasoning_effort: effort as ReasoningEffort }),
   };
 }

@@ -1,122 +1,124 @@
-import OpenAI, { APIError } from 'openai';
+/** Calls a model, whoever serves it. */
+import { amended, type Dialect, SMALLEST_USEFUL_WINDOW } from '../../domain/providers.js';
+import { count, wellFormed } from '../../domain/text.js';
 import { estimateTokens, type ModelResponse } from '../../domain/transcript.js';
 import type { Endpoint } from '../../runtime/endpoints.js';
+import { log } from '../../runtime/log.js';
 import type { Usage } from '../../store/usage.js';
-import { chatRequest } from './chat-request.js';
-import { gatherChat } from './chat-stream.js';
-import { classify, ModelError, NO_MODEL } from './errors.js';
-import { apiFor, type Prompt } from './prompt.js';
-import { responsesRequest } from './responses-request.js';
-import { gatherResponse } from './responses-stream.js';
+import { amendmentFor, refusesReasoning } from './amendments.js';
+import type { Answer } from './answer.js';
+import { CALL_BY } from './apis.js';
+import { classify, ModelError, NO_MODEL, Overflow } from './errors.js';
+import { factsOf } from './facts.js';
+import { contextTooSmall } from './ollama.js';
+import { type Prompt, type Target, targetOf } from './prompt.js';
+import { replayable } from './replay.js';
+import { toToolCall } from './tool-calls.js';
+import { openTransport } from './transport.js';
+
+export { checkEndpoint, listModels, problemAt, refusesKey } from './checks.js';
 
 export interface CallOptions {
   idleTimeoutMs: number;
   signal: AbortSignal;
 }
 
-/** Streams are mostly framing: this is a few hundred thousand tokens. */
-const MAX_STREAM_BYTES = 64 * 1024 * 1024;
-const MAX_CALL_MS = 1_500_000;
-const CHECK_TIMEOUT_MS = 4000;
+const MAX_AMENDMENTS = 4;
 
-/** Retries are Temporal's. Local servers need no key, but the SDK insists on one. */
-function clientFor({ baseUrl, apiKey = 'none' }: Endpoint, timeout: number, customFetch?: typeof fetch): OpenAI {
-  return new OpenAI({ baseURL: baseUrl, apiKey, maxRetries: 0, timeout, fetch: customFetch, logLevel: 'off' });
+/** The amendments that have worked, by address, model and profile. Only a hint: a new process finds them again. */
+const learned = new Map<string, Partial<Dialect>[]>();
+
+type Outcome = Answer & Pick<ModelResponse, 'binding' | 'refusedReasoning'>;
+
+async function send(target: Target, prompt: Prompt, withReasoning: boolean, options: CallOptions): Promise<Outcome> {
+  const { entries, binding } = replayable(target, prompt, withReasoning);
+  const transport = openTransport(options.idleTimeoutMs, options.signal);
+  try {
+    const answer = await CALL_BY[target.dialect.api](target, { ...prompt, entries }, transport);
+    // The SDKs end an aborted stream as if it were complete.
+    transport.signal.throwIfAborted();
+    return { ...answer, binding, ...(!withReasoning && { refusedReasoning: true }) };
+  } catch (error) {
+    options.signal.throwIfAborted();
+    throw classify(transport.signal.reason ?? error, { ...target.endpoint, api: target.dialect.api });
+  } finally {
+    transport.close();
+  }
 }
 
-/** Watches the bytes, because the comments that a provider sends to a queued request never surface as chunks. */
-function watchedFetch(onBytes: (count: number) => void): typeof fetch {
-  return async (url, init) => {
-    const response = await fetch(url, init);
-    const watcher = new TransformStream<Uint8Array, Uint8Array>({
-      transform(bytes, controller) {
-        onBytes(bytes.length);
-        controller.enqueue(bytes);
-      },
-    });
-    return new Response(response.body?.pipeThrough(watcher), response);
-  };
+/** Sends the request again in another form for as long as the provider's refusal says how. */
+async function sendAmending(target: Target, prompt: Prompt, options: CallOptions): Promise<Outcome> {
+  const { endpoint, model } = target;
+  const key = JSON.stringify([endpoint.baseUrl, model, prompt.profile]);
+  const lasting = [...(learned.get(key) ?? [])];
+  let dialect = lasting.reduce(amended, target.dialect);
+  let withReasoning = true;
+
+  for (let amendments = 0; ; amendments++) {
+    try {
+      const outcome = await send({ ...target, dialect }, prompt, withReasoning, options);
+      if (amendments > 0) learned.set(key, lasting);
+      return outcome;
+    } catch (error) {
+      if (!(error instanceof ModelError) || !error.failure || amendments === MAX_AMENDMENTS) throw error;
+      const amendment = amendmentFor(error.failure, dialect, prompt.profile);
+      const hasSpoken = prompt.entries.some(({ role }) => role === 'assistant');
+      if (amendment) dialect = amended(dialect, amendment.change);
+      else if (withReasoning && hasSpoken && refusesReasoning(error.failure)) withReasoning = false;
+      else throw error;
+      if (amendment?.lasting) lasting.push(amendment.change);
+      log.info(
+        { model, change: amendment?.change ?? 'no earlier reasoning' },
+        `Amending the request. ${error.message}`,
+      );
+    }
+  }
+}
+
+/** Refuses in the server's place what it would cut. Compaction helps only if the tools and the prompt leave room. */
+function requireFit({ system, tools, entries }: Prompt, model: string, cutsAt = Infinity): void {
+  const fixed = estimateTokens([system, tools]);
+  if (cutsAt === Infinity || fixed + estimateTokens(entries) <= cutsAt) return;
+  if (cutsAt < SMALLEST_USEFUL_WINDOW || fixed > cutsAt / 2) throw contextTooSmall(model, cutsAt);
+  throw new Overflow(
+    `The request was too long for the ${count(cutsAt, 'token')} that Ollama gives ${model}; raise OLLAMA_CONTEXT_LENGTH.`,
+    cutsAt,
+  );
 }
 
 /** One streamed call. Throws a ModelError, or the signal's reason if the caller aborted it. */
 export async function callModel(
   endpoint: Endpoint,
   prompt: Prompt,
-  { idleTimeoutMs, signal }: CallOptions,
+  options: CallOptions,
 ): Promise<{ response: ModelResponse; usage: Usage }> {
-  const { model } = endpoint;
+  const target = targetOf(endpoint, prompt.profile);
+  const { model } = target;
   if (!model) throw new ModelError('setup', NO_MODEL);
-
-  // The SDK's own time-out stops counting once the headers are in.
-  const guard = new AbortController();
-  const stall = (why: string) => () => guard.abort(new ModelError('stalled', why));
-  const idle = setTimeout(
-    stall(
-      `The model sent nothing for ${idleTimeoutMs / 1000} s; a slow one needs a longer models.idleTimeout in settings.`,
-    ),
-    idleTimeoutMs,
-  );
-  const deadline = setTimeout(stall(`The model had not finished after ${MAX_CALL_MS / 60_000} minutes.`), MAX_CALL_MS);
-  let received = 0;
-  const onBytes = (count: number) => {
-    idle.refresh();
-    if ((received += count) > MAX_STREAM_BYTES) guard.abort(new ModelError('broken', "The model's answer had no end."));
-  };
+  const facts = await factsOf(endpoint, prompt.profile, options.signal);
+  requireFit(prompt, model, facts.cutsAt);
 
   const began = Date.now();
-  const viaResponses = apiFor(endpoint.baseUrl, model, prompt.profile) === 'responses';
+  const dialect = { ...target.dialect, maxOutput: facts.maxOutput };
+  const { content, calls, usage, ...rest } = await sendAmending({ ...target, dialect }, prompt, options);
   const usedIds = new Set(
     prompt.entries.flatMap((entry) => (entry.role === 'assistant' ? entry.toolCalls.map(({ id }) => id) : [])),
   );
-  const aborted = AbortSignal.any([signal, guard.signal]);
-  try {
-    const client = clientFor(endpoint, MAX_CALL_MS, watchedFetch(onBytes));
-    const { data, response: http } = await (
-      viaResponses
-        ? client.responses.create(responsesRequest(model, prompt), { signal: aborted })
-        : client.chat.completions.create(chatRequest(endpoint.baseUrl, model, prompt), { signal: aborted })
-    ).withResponse();
-    // OpenRouter reports some failures as a plain JSON body with status 200.
-    if (http.headers.get('content-type')?.includes('application/json')) {
-      const { error = { message: 'it did not stream its answer' } } = (await http.json()) as { error?: object };
-      throw new APIError(undefined, error, undefined, http.headers);
-    }
-    const { response, usage } = await (viaResponses ? gatherResponse : gatherChat)(data, model, usedIds);
-    const tokens = usage ?? {
-      input: estimateTokens([prompt.system, prompt.tools, prompt.entries]),
-      cached: 0,
-      output: estimateTokens(response),
-    };
-    return { response, usage: { ...tokens, model, estimated: !usage, durationMs: Date.now() - began } };
-  } catch (error) {
-    aborted.throwIfAborted();
-    throw classify(error, endpoint);
-  } finally {
-    clearTimeout(idle);
-    clearTimeout(deadline);
-  }
-}
-
-/** Throws what the SDK throws. */
-export async function listModels(endpoint: Endpoint, timeoutMs = CHECK_TIMEOUT_MS): Promise<string[]> {
-  const { data } = await clientFor(endpoint, timeoutMs).models.list();
-  return data.map(({ id }) => id);
-}
-
-/** Not every provider lists models, and a restricted key may not be allowed to: only a refused key is proof. */
-export function refusesKey(error: unknown, endpoint: Endpoint): boolean {
-  const aboutKey =
-    error instanceof APIError && (error.status === 401 || error.status === 400) && !/scope/i.test(error.message);
-  return aboutKey && classify(error, endpoint).fault === 'setup';
-}
-
-/** Finds a missing model or a refused key without spending a token. Other faults show when the model is called. */
-export async function checkEndpoint(endpoint: Endpoint): Promise<string | undefined> {
-  if (!endpoint.model) return NO_MODEL;
-  try {
-    await listModels(endpoint);
-    return undefined;
-  } catch (error) {
-    return refusesKey(error, endpoint) ? classify(error, endpoint).message : undefined;
-  }
+  // The timeline's query counts on the order of the first three fields.
+  const response: ModelResponse = {
+    role: 'assistant',
+    model,
+    content: wellFormed(content),
+    toolCalls: calls.map((call) => toToolCall(call, usedIds)),
+    ...rest,
+  };
+  const tokens = usage ?? {
+    input: estimateTokens([prompt.system, prompt.tools, prompt.entries]),
+    cached: 0,
+    output: estimateTokens(response),
+  };
+  return {
+    response,
+    usage: { ...tokens, cost: facts.costOf(tokens), model, estimated: !usage, durationMs: Date.now() - began },
+  };
 }

@@ -1,116 +1,150 @@
-import { APIConnectionError, APIError } from 'openai';
+/** Says what a failed call amounts to, and what a person can do about it. The provider is always quoted. */
 import { messageOf } from '../../domain/errors.js';
 import { oneLine } from '../../domain/text.js';
 import type { Endpoint } from '../../runtime/endpoints.js';
+import { type Failure, failureOf, Unreachable } from './failure.js';
+import { KeyRefused, ModelError, Overflow, WrongAddress } from './model-error.js';
 
-/**
- * - `setup`: no model, a wrong key or name, no credit. Only a person can mend it.
- * - `busy`: the provider is overloaded or out of reach, whatever is sent.
- * - `stalled`: it went silent.
- * - `broken`: it failed on this request, perhaps because of what the request held.
- * - `overflow`, `rejected`: the request is too long or unacceptable, and will be so again.
- */
-export type ModelFault = 'setup' | 'busy' | 'stalled' | 'broken' | 'overflow' | 'rejected';
+export * from './model-error.js';
 
-/** The message is one sentence that a person may be shown. */
-export class ModelError extends Error {
-  /** Set on a fallback's error: the one for which it stood in. */
-  inPlaceOf?: ModelError;
-
-  constructor(
-    readonly fault: ModelFault,
-    message: string,
-    readonly retryAfterMs?: number,
-  ) {
-    super(message);
-  }
-}
-
-export class KeyRefused extends ModelError {
-  constructor(message: string) {
-    super('setup', message);
-  }
-}
-
-/** How often Temporal tries a step before the fallback is called, the workflow pauses or the work is given up. */
-const ATTEMPTS: Record<ModelFault, number> = { setup: 1, overflow: 1, rejected: 1, stalled: 2, busy: 4, broken: 4 };
-const FIRST_RETRY_MS = 1000;
-const LONGEST_RETRY_MS = 10_000;
-
-/** Undefined once quick retries are of no more use. */
-export function retryDelayMs({ fault, retryAfterMs }: ModelError, attempt: number): number | undefined {
-  const delayMs = retryAfterMs ?? FIRST_RETRY_MS * 2 ** (attempt - 1);
-  return attempt < ATTEMPTS[fault] && delayMs <= LONGEST_RETRY_MS ? delayMs : undefined;
-}
-
-/** The same request would fail again. */
-export const isFinal = ({ fault }: ModelError): boolean => fault === 'overflow' || fault === 'rejected';
-
-export const NO_MODEL =
-  'No model is configured. Choose one in the dashboard or with "super-agent init", or set SUPER_AGENT_MODEL and OPENAI_API_KEY in .env and restart.';
+const MAX_QUOTE_CHARS = 400;
 
 const OVERFLOW =
-  /context_length_exceeded|maximum context length|context window|prompt is too long|input token count|available context size/i;
+  /context_length_exceeded|maximum (context|prompt|model) length|context (window|limit)|(prompt|input) is too long|input token count|available context size|exceeded model token limit|reduce the length of the messages|greater than the context length|range of input length/i;
+/** The limit, in the ways in which providers put it. */
+const LIMIT =
+  /(?:maximum (?:context|prompt|model) length (?:is|of) |tokens > |tokens allowed \(?|context size \(|"n_ctx":|\bLimit:? )([\d,]+)/i;
 const NO_CREDIT =
-  /insufficient_quota|credit_balance_exhausted|_(spend|usage)_limit_exceeded|credit balance is too low/i;
-/** Gemini answers a wrong key with 400. */
-const BAD_KEY = /invalid_api_key|API_KEY_INVALID|API key not valid|pass a valid API key/i;
-const MAX_RETRY_AFTER_MS = 3_600_000;
+  /insufficient[_ ](quota|balance|credits)|credit_balance_exhausted|_(spend|usage)_limit_exceeded|credit balance is too low|billing_(error|not_active|hard_limit)|specified (workspace )?API usage limits|credits are depleted/i;
+/** Gemini and xAI answer a wrong key with 400, and some gateways with 403. */
+const BAD_KEY =
+  /invalid[_ ](x-)?api[_ -]?key|API_KEY_(INVALID|EXPIRED)|API key (is )?(not valid|invalid|expired)|pass a valid API key|incorrect API key|missing (or invalid )?Authorization header/i;
+const NO_SUCH_MODEL =
+  /model_not_found|DeploymentNotFound|model not exist|(invalid|unknown|unsupported) model\b|not a valid model|unexpected model name|supported API model names|model\b.{0,80}(does not exist|decommissioned)|does not support tools|enable-auto-tool-choice|requires --jinja|location is not supported/i;
+/** A model that cannot see is a 404 at OpenRouter and a 500 at llama.cpp and Ollama. */
+const NO_IMAGES = /image input|support (images|vision)|not a multimodal|(process|decode|load) image/i;
+/** OpenRouter's moderation answers 403 too, and that concerns one request alone. */
+const MODERATED = /moderation|flagged|content.policy|guardrail/i;
 
-function retryAfterMs(headers: Headers | undefined): number | undefined {
-  const value = headers?.get('retry-after');
-  if (!value) return undefined;
-  const millis = /^[\d.]+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now();
-  return millis > 0 ? Math.min(Math.ceil(millis), MAX_RETRY_AFTER_MS) : undefined;
+const numberIn = (text: string, pattern: RegExp) => Number(pattern.exec(text)?.[1]?.replaceAll(',', '')) || undefined;
+
+/** No wait helps a request that alone is above the account's tokens a minute. */
+function exceedsRate({ details }: Failure): boolean {
+  const [limit, requested] = [numberIn(details, /\bLimit:? ([\d,]+)/), numberIn(details, /\bRequested:? ~?([\d,]+)/)];
+  if (limit && requested) return requested > limit && /token/i.test(details);
+  return /request too large/i.test(details);
 }
 
-/** `apiKey` is taken out of whatever the provider says, because some quote it back. */
-export function classify(error: unknown, { baseUrl, apiKey, variables }: Endpoint): ModelError {
-  if (error instanceof ModelError) return error;
-  const host = new URL(baseUrl).host;
-  const quote = (text: string) => oneLine(apiKey ? text.replaceAll(apiKey, '[key]') : text, 300);
-  if (error instanceof APIConnectionError) {
-    return new ModelError(
-      'busy',
-      `The model's provider at ${host} cannot be reached; check the network and ${variables.baseUrl}.`,
-    );
+/** What a person must do for a change to count, which depends on where the present value came from. */
+function remedy({ source }: Endpoint, inVariables: string, inWords: string): string {
+  if (source === 'saved') return `run "super-agent init", and ${inWords}`;
+  return source === 'typed' ? inWords : `${inVariables} in .env or the environment, then restart`;
+}
+
+/** Some providers quote the key back, whole or with its middle masked. */
+export function quoted(text: string, { apiKey }: Endpoint): string {
+  const hidden = apiKey ? text.replaceAll(apiKey, '[key]') : text;
+  return oneLine(hidden.replace(/[\w-]{0,24}\*{4,}[\w-]*/g, '[key]'), MAX_QUOTE_CHARS).replace(/\.$/, '');
+}
+
+/** Undefined if the address has a version in it already. */
+export function withVersion(baseUrl: string): string | undefined {
+  const { origin, pathname } = new URL(baseUrl);
+  return /\/v\d/.test(pathname) ? undefined : `${origin}${pathname.replace(/\/+$/, '')}/v1`;
+}
+
+export function lacksVersion(endpoint: Endpoint, said: string): WrongAddress {
+  const { baseUrl, variables } = endpoint;
+  const meant = withVersion(baseUrl);
+  const advice = remedy(endpoint, `set ${variables.baseUrl} to ${meant}`, `give the address ${meant}`);
+  return new WrongAddress(
+    `${new URL(baseUrl).host} does not serve this model there (${said}). The address seems to lack /v1: ${advice}.`,
+  );
+}
+
+function wrongAddress(endpoint: Endpoint, found: string, example?: string): WrongAddress {
+  const what = `the address of the provider's API${example ? `, which may be ${example}, with /v1` : ''}`;
+  const advice = remedy(endpoint, `set ${endpoint.variables.baseUrl}`, 'give another address');
+  return new WrongAddress(`${new URL(endpoint.baseUrl).host} ${found}: ${advice}. It must be ${what}.`);
+}
+
+function judge(failure: Failure, endpoint: Endpoint): ModelError {
+  const { status, details, isPage, retryAfterMs: wait } = failure;
+  const { baseUrl, apiKey, variables, source, api } = endpoint;
+  const { host } = new URL(baseUrl);
+  const said = quoted(`${status >= 300 ? status : ''} ${failure.message}`, endpoint);
+  // The Messages API is found with or without the version.
+  const better = api === 'messages' ? undefined : withVersion(baseUrl);
+
+  if (status >= 300 && status < 400) return wrongAddress(endpoint, `redirects elsewhere (${said})`);
+  if (isPage && status < 406 && status !== 400)
+    return wrongAddress(endpoint, `answered with a web page (${said}), not as a model's API`, better);
+  if (status === 401 || (status !== 429 && BAD_KEY.test(details))) {
+    if (source === 'typed')
+      return new KeyRefused(`${host} ${apiKey ? 'refused that key; copy it again, whole' : 'needs a key'} (${said}).`);
+    const advice = remedy(endpoint, `set a valid ${variables.apiKey}`, 'give a valid one in place of the saved key');
+    return new KeyRefused(`${host} refused the model key: ${advice} (${said}).`);
   }
-  const said = quote(messageOf(error));
-  if (!(error instanceof APIError)) return new ModelError('broken', `The model's answer broke off (${said}).`);
-
-  const { status: httpStatus, code, headers, error: body } = error as APIError;
-  // An error inside a stream has no status of its own; OpenRouter puts one in its code.
-  const status = httpStatus ?? (Number(code) || 500);
-  const details = `${error.message} ${JSON.stringify(body)}`;
-  const wait = retryAfterMs(headers);
-
-  if (status === 401 || BAD_KEY.test(details)) {
-    return new KeyRefused(
-      `${host} refused the model key: set a valid ${variables.apiKey} in .env and restart, or run "super-agent init".`,
+  if (status === 402 && /can only afford [1-9]|prompt tokens limit exceeded/i.test(details)) {
+    const advice = "add credit, or raise the key's limit";
+    return new ModelError(
+      'setup',
+      `The account at ${host} has too little credit for a request of this size: ${advice} (${said}).`,
     );
   }
   if (NO_CREDIT.test(details) || (status === 402 && wait === undefined)) {
-    return new ModelError('setup', `The account at ${host} has no credit left: add some, and work goes on by itself.`);
+    const then = source === 'typed' ? '' : ', and work goes on by itself';
+    return new ModelError('setup', `The account at ${host} has no credit left: add some${then} (${said}).`);
   }
-  if (status !== 429 && (status === 413 || OVERFLOW.test(details))) {
-    return new ModelError(
-      'overflow',
-      `The request was too long for the model; set models.window in settings to its context size (${said}).`,
+  if ((status === 429 || status === 413) && exceedsRate(failure)) {
+    return new Overflow(
+      `The request alone is above the account's rate limit; have the provider raise that, or set models.window in settings below it (${said}).`,
+      numberIn(details, LIMIT),
     );
   }
-  // A model that cannot see is a 404 at OpenRouter and a 500 at llama.cpp.
-  if (status !== 429 && /image input/i.test(details)) {
-    return new ModelError('rejected', `The model cannot see images (${said}).`);
-  }
-  // OpenRouter's moderation answers 403 too, and that concerns one request alone.
-  if (status === 404 || (status === 403 && !/moderation|flagged/i.test(details))) {
+  // Gemini's free tier lists models for which its quota is nothing.
+  if (status === 429 && /\blimit: 0\b/i.test(details))
     return new ModelError(
       'setup',
-      `${host} does not serve this model (${said}): check ${variables.model}, ${variables.baseUrl} and ${variables.apiKey}, then restart.`,
+      `The account at ${host} has no quota for this model: turn on billing, or choose another (${said}).`,
+    );
+  if (status !== 429 && NO_IMAGES.test(details))
+    return new ModelError('rejected', `The model cannot see images (${said}).`);
+  if (status !== 429 && (status === 413 || OVERFLOW.test(details))) {
+    return new Overflow(
+      `The request was too long for the model; set models.window in settings to its context size (${said}).`,
+      numberIn(details, LIMIT),
     );
   }
-  if ([402, 408, 409, 429].includes(status) || status > 500)
+  if (better && [404, 405].includes(status) && !/model|deployment/i.test(failure.message))
+    return lacksVersion(endpoint, said);
+  const isForbidden = [403, 407].includes(status) && !MODERATED.test(details);
+  if (
+    [404, 405, 410].includes(status) ||
+    isForbidden ||
+    (status <= 500 && status !== 429 && NO_SUCH_MODEL.test(details))
+  ) {
+    const names = `${variables.model}, ${variables.baseUrl} and ${variables.apiKey}`;
+    const advice = remedy(endpoint, `check ${names}`, "check the model's name, the address and the key");
+    return new ModelError('setup', `${host} does not serve this model (${said}): ${advice}.`);
+  }
+  if ([402, 408, 409, 425, 429, 498, 499].includes(status) || status > 500)
     return new ModelError('busy', `The model's provider is busy or down (${said}).`, wait);
   if (status === 500) return new ModelError('broken', `The model's provider failed (${said}).`, wait);
   return new ModelError('rejected', `The model's provider refused the request (${said}).`);
+}
+
+export function classify(error: unknown, endpoint: Endpoint): ModelError {
+  if (error instanceof ModelError) return error;
+  const failure = failureOf(error);
+  if (failure) return Object.assign(judge(failure, endpoint), { failure });
+
+  const said = quoted(messageOf(error), endpoint);
+  if (!(error instanceof Unreachable)) return new ModelError('broken', `The model's answer broke off (${said}).`);
+  const { baseUrl, variables, source } = endpoint;
+  const address = { saved: 'the address that "super-agent init" has saved', typed: 'the address' };
+  return new ModelError(
+    'busy',
+    `The model's provider at ${new URL(baseUrl).host} cannot be reached; check the network and ${source ? address[source] : variables.baseUrl} (${said}).`,
+  );
 }

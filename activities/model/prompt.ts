@@ -1,6 +1,8 @@
 /** What is asked of a model, whichever API carries it. */
+import { type Dialect, dialectOf } from '../../domain/providers.js';
 import type { Profile } from '../../domain/settings.js';
 import { type Card, type Entry, renderCards } from '../../domain/transcript.js';
+import type { Endpoint } from '../../runtime/endpoints.js';
 
 export interface ToolDefinition {
   name: string;
@@ -19,6 +21,9 @@ export interface Prompt {
   profile?: Profile;
 }
 
+/** Stands in for an assistant's text, since some providers refuse a message that is altogether empty. */
+export const NO_TEXT = '(no text)';
+
 /** A user message's text, and the images that follow it. The model is told of those that it is not shown. */
 export function userContent(cards: Card[], { images }: Prompt): { text: string; urls: string[] } {
   const ids = cards.flatMap((card) => card.images ?? []);
@@ -33,19 +38,18 @@ export function userContent(cards: Card[], { images }: Prompt): { text: string; 
   };
 }
 
-export function providerOf(baseUrl: string, model: string) {
-  const { hostname } = new URL(baseUrl);
-  return {
-    openai: hostname === 'api.openai.com' || hostname.endsWith('.openai.azure.com'),
-    deepseek: hostname === 'api.deepseek.com' || /^deepseek-(flash|v\d|chat|reasoner)/.test(model),
-    gemini: hostname === 'generativelanguage.googleapis.com' || model.startsWith('gemini-'),
-    claudeOnOpenRouter: hostname === 'openrouter.ai' && model.startsWith('anthropic/'),
-  };
+/** Where a call goes, and how it must be put there. */
+export interface Target {
+  endpoint: Endpoint;
+  model: string;
+  dialect: Dialect;
 }
 
-/** From gpt-5.4 on, Chat Completions takes tools only without reasoning. */
-export function apiFor(baseUrl: string, model: string, profile?: Profile): 'chat' | 'responses' {
-  const [, major = 0, minor = 0] = /^gpt-(\d)(?:\.(\d+))?(?!\d)/.exec(model) ?? [];
-  const isNew = Number(major) > 5 || (Number(major) === 5 && Number(minor) >= 4);
-  return profile?.api ?? (isNew && providerOf(baseUrl, model).openai ? 'responses' : 'chat');
+/** Settings can name an API, and the Messages API may have an address and a key of its own. */
+export function targetOf(given: Endpoint, profile?: Profile): Target {
+  const model = given.model ?? '';
+  const dialectAt = ({ baseUrl, api }: Endpoint) =>
+    dialectOf(baseUrl, model, { provider: profile?.provider, api: profile?.api ?? api });
+  const endpoint = (dialectAt(given).api === 'messages' && given.viaMessages) || given;
+  return { endpoint, model, dialect: dialectAt(endpoint) };
 }

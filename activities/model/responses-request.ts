@@ -3,9 +3,10 @@ import type { ResponseCreateParamsStreaming, ResponseInputItem } from 'openai/re
 import type { ReasoningEffort } from 'openai/resources/shared';
 import { wellFormed } from '../../domain/text.js';
 import type { Entry } from '../../domain/transcript.js';
-import { type Prompt, userContent } from './prompt.js';
+import { type Prompt, type Target, userContent } from './prompt.js';
+import { toolsFor } from './schemas.js';
 
-export function responsesRequest(model: string, prompt: Prompt): ResponseCreateParamsStreaming {
+export function responsesRequest({ model, dialect }: Target, prompt: Prompt): ResponseCreateParamsStreaming {
   function toItems(entry: Entry): ResponseInputItem[] {
     if (entry.role === 'tool') {
       return [{ type: 'function_call_output', call_id: entry.toolCall, output: wellFormed(entry.content) }];
@@ -18,24 +19,25 @@ export function responsesRequest(model: string, prompt: Prompt): ResponseCreateP
     const calls = entry.toolCalls.map(
       ({ id, name, arguments: args }) => ({ type: 'function_call', call_id: id, name, arguments: args }) as const,
     );
-    // Another model cannot decrypt the reasoning, and none takes reasoning that led to nothing.
-    const own = entry.model === model && (entry.content || calls.length > 0) ? entry.items : undefined;
+    // No model takes reasoning that led to nothing.
+    const own = entry.content || calls.length > 0 ? entry.items : undefined;
     const text: ResponseInputItem[] = entry.content ? [{ role: 'assistant', content: entry.content }] : [];
     return [...((own as ResponseInputItem[] | undefined) ?? text), ...calls];
   }
 
-  const { maxOutput, reasoning, extra } = prompt.profile ?? {};
+  const { reasoning, extra } = prompt.profile ?? {};
+  const { maxOutput, sends } = dialect;
   return {
     ...extra,
     model,
     instructions: wellFormed(prompt.system),
     input: prompt.entries.flatMap(toItems),
     // Strict mode, the default here, would make every optional argument a required one.
-    tools: prompt.tools.map((tool) => ({ type: 'function', ...tool, strict: false })),
+    tools: toolsFor(dialect, prompt.tools).map((tool) => ({ type: 'function', ...tool, strict: false })),
     stream: true,
     store: false,
     include: ['reasoning.encrypted_content'],
-    prompt_cache_key: prompt.conversation,
+    ...(sends.prompt_cache_key !== false && { prompt_cache_key: prompt.conversation }),
     ...(maxOutput && { max_output_tokens: maxOutput }),
     ...(reasoning && { reasoning: { effort: reasoning as ReasoningEffort } }),
   };

@@ -1,6 +1,8 @@
+import { z } from 'zod';
 import { newId } from '../../domain/ids.js';
 import { excerpt } from '../../domain/text.js';
 import type { ToolCall } from '../../domain/transcript.js';
+import { jsonIn } from './failure.js';
 
 export interface RawCall {
   id: string;
@@ -9,25 +11,40 @@ export interface RawCall {
   extra?: unknown;
 }
 
-function isJsonObject(text: string): boolean {
-  try {
-    const value: unknown = JSON.parse(text);
-    return typeof value === 'object' && value !== null && !Array.isArray(value);
-  } catch {
-    // Not an error here: the model is told, in the call's result.
-    return false;
-  }
+const object = z.record(z.string(), z.unknown());
+
+/** The text of the object that the model meant, if there can be no doubt about it. */
+function objectIn(given: string): string | undefined {
+  const text = given
+    .trim()
+    .replace(/^```(?:json)?([^]*)```$/, '$1')
+    // Gateways that translate from the Messages API send the empty input with which a call starts.
+    .replace(/^\{\}(?=\s*\{)/, '')
+    .trim();
+  if (['', 'null', '[]'].includes(text)) return '{}';
+  const value = jsonIn(text);
+  if (typeof value === 'string') return objectIn(value);
+  if (object.safeParse(value).success) return text;
+  return z.tuple([object]).safeParse(value).success ? text.slice(1, -1).trim() : undefined;
+}
+
+/** Models repeat the namespace under which they were shown the tools, or run on into a mark of their template. */
+function nameIn(given: string): string {
+  const bare = given.trim().replace(/^(functions|default_api|tools)[.:]|<\|.*/gs, '');
+  return bare.replace(/[^\w-]/g, '_').slice(0, 64) || 'unnamed';
 }
 
 /** Whatever the model sent, the stored call can be replayed: a fresh id, a plain name, a JSON object. */
 export function toToolCall(call: RawCall, usedIds: Set<string>): ToolCall {
   const id = /^[\w.:-]{1,64}$/.test(call.id) && !usedIds.has(call.id) ? call.id : newId('call');
   usedIds.add(id);
-  const args = call.arguments.toWellFormed().trim() || '{}';
+  const args = objectIn(call.arguments)?.toWellFormed();
   return {
     id,
-    name: call.name.replace(/[^\w-]/g, '_').slice(0, 64) || 'unnamed',
-    ...(isJsonObject(args) ? { arguments: args } : { arguments: '{}', malformed: excerpt(args, 2000) }),
+    name: nameIn(call.name),
+    ...(args
+      ? { arguments: args }
+      : { arguments: '{}', malformed: excerpt(call.arguments.toWellFormed().trim(), 2000) }),
     ...(call.extra !== undefined && { fields: { extra_content: call.extra } }),
   };
 }

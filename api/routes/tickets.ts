@@ -3,6 +3,7 @@ import { TICKETS } from '../../domain/api/tickets.js';
 import { OPEN_STATUSES, reasonForWaiting, type Ticket } from '../../domain/tickets.js';
 import { workflowId } from '../../domain/workflows.js';
 import { temporalUiUrl } from '../../runtime/addresses.js';
+import { forPeople } from '../../domain/transcript.js';
 import type { Environment } from '../../runtime/environment.js';
 import type { Database } from '../../store/database.js';
 import { visibleTicket } from '../auth.js';
@@ -83,7 +84,7 @@ export function ticketRoutes(
       return page(
         rows,
         limit,
-        ({ seq, at, entry }) => ({ seq, at, ...entry }),
+        ({ seq, at, entry }) => ({ seq, at, ...forPeople(entry) }),
         ({ seq }) => seq,
       );
     }),

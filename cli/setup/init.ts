@@ -1,9 +1,11 @@
 /** The first run in a terminal, with channels and policies besides. It can be run again to change or add to them. */
 import { userInfo } from 'node:os';
+import { checkEndpoint } from '../../activities/model/client.js';
 import { messageOf, parseOrRefuse, Refusal, Unavailable } from '../../domain/errors.js';
 import { LOCAL_MACHINE } from '../../domain/machines.js';
 import { PROVIDERS } from '../../domain/providers.js';
 import { modelChoice, providerChoice } from '../../domain/setup.js';
+import { endpointsOf } from '../../runtime/endpoints.js';
 import { KEYS_FILE } from '../../runtime/env-file.js';
 import { type Environment, inHome, loadEnvironment } from '../../runtime/environment.js';
 import { readCredential } from '../../runtime/tokens.js';
@@ -25,10 +27,15 @@ const MODELS_SHOWN = 12;
 
 async function askModel(ask: Questions, draft: Draft): Promise<Draft> {
   const { SUPER_AGENT_MODEL: present = 'set for each role' } = draft.env;
-  if (hasModel(draft.env) && (await ask.yes(`The model is ${present}. Keep it?`, true))) return draft;
+  if (hasModel(draft.env)) {
+    const refusal = await checkEndpoint(endpointsOf(draft.env).worker);
+    if (refusal) console.log(inert(refusal));
+    if (await ask.yes(`The model is ${present}. Keep it?`, !refusal)) return draft;
+  }
   return ask.until(async () => {
     console.log('\nWho serves the model?');
-    const { baseUrl, keysAt, model: usual } = await ask.choose('Provider', PROVIDERS);
+    const { baseUrl, keysAt, model: usual, hint } = await ask.choose('Provider', PROVIDERS);
+    if (hint) console.log(hint);
     const provider = parseOrRefuse(providerChoice, {
       baseUrl: keysAt ? baseUrl : await ask.text('Its address', baseUrl),
       key: await ask.secret(keysAt ? `Key, from ${keysAt}` : 'Key, if it needs one'),

@@ -66,7 +66,7 @@ test('init leads past each mistake, starts the instance, and has a first task be
 
   const { output } = agent.process;
   expect(output).toMatch(
-    /from 1 to 4[^]*refused that key[^]*did not call the tool[^]*no folder[^]*whole home[^]*GitHub works[^]*Fixed\./,
+    /Anthropic[^]*Gemini[^]*Ollama[^]*from 1 to 7[^]*refused that key[^]*did not call the tool[^]*no folder[^]*whole home[^]*GitHub works[^]*Fixed\./,
   );
   expect(JSON.parse((await agent.cli(['config', 'get', '--json'])).output)).toMatchObject({
     values: {
@@ -115,5 +115,12 @@ test('run again beside the instance, it connects chats with no restart by hand',
   });
   expect(await agent.problems()).toEqual([]);
   expect(await agent.allSaid((await agent.say('still there?')).thread)).toEqual(['ok']);
+});
+
+test('a saved key that is refused leads to init, and not to a variable that would change nothing', async () => {
+  agent.model.intercept = (ask) => ask.fail(401, { message: 'This key was revoked.' });
+  const told = await agent.hears((await agent.say('and now?')).thread, 'refused the model key');
+  expect(told).toMatch(/run "super-agent init".*This key was revoked/);
+  expect(told).not.toContain('OPENAI_API_KEY');
   expect(await agent.process.stop()).toBe(0);
 });

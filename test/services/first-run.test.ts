@@ -56,6 +56,15 @@ test('the link that start prints leads to a model, a folder and a first branch, 
   await page.getByRole('link', { name: 'Choose a model now' }).click();
   await sees(page, 'Set up Super-agent');
   await browser.inspect(page, 'first-run-provider');
+  await page.getByLabel('Ollama').check();
+  await sees(page, 'OLLAMA_CONTEXT_LENGTH');
+  for (const [name, model] of [
+    ['Gemini', /^gemini-/],
+    ['Anthropic', /^claude-/],
+  ] as const) {
+    await page.getByLabel(name).check();
+    expect(await page.getByLabel('Model').inputValue()).toMatch(model);
+  }
   await page.getByLabel('Key').fill('sk-for-another-provider');
   await page.getByLabel('A local server').check();
   expect(await page.getByLabel('Key').inputValue()).toBe('');

@@ -13,7 +13,7 @@ export interface WireMessage {
 export interface WireRequest {
   model: string;
   messages: WireMessage[];
-  tools?: { function: { name: string; description: string } }[];
+  tools?: { function: { name: string; description: string; parameters?: object; strict?: boolean } }[];
   [field: string]: unknown;
 }
 

@@ -1,12 +1,14 @@
-/** The scripted model: a server for Chat Completions and Responses, whose every answer a test writes. */
+/** The scripted model: a server for Chat Completions, Responses and Messages, whose every answer a test writes. */
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import type { Card } from '../../domain/transcript.js';
+import { Anthropic } from './anthropic.js';
 import { findViolation, type WireMessage, type WireRequest } from './conversation-rules.js';
+import { type Dialect, PLAIN } from './dialects.js';
 import { until } from './wait.js';
-import { chatChunks, readChat, readResponses, responsesEvents } from './wire.js';
+import { readChat, readResponses, responsesEvents, type WireCall } from './wire.js';
 
 export interface Move {
   name: string;
@@ -33,6 +35,9 @@ export class Ask {
   constructor(
     readonly body: WireRequest,
     readonly http: ServerResponse,
+    private readonly dialect: Dialect = PLAIN,
+    /** The request as it was sent, which `body` gives in the shape of Chat Completions. */
+    readonly raw: WireRequest = body,
   ) {
     http.on('close', () => (this.open = false));
   }
@@ -85,25 +90,36 @@ export class Ask {
   stream(chunks: object[], { end = true } = {}): void {
     [this.open, this.answered] = [false, true];
     this.http.writeHead(200, { 'content-type': 'text/event-stream' });
-    for (const chunk of chunks) this.http.write(`data: ${JSON.stringify(chunk)}\n\n`);
-    if (end) this.http.end('data: [DONE]\n\n');
+    const named = this.dialect instanceof Anthropic;
+    for (const chunk of chunks)
+      this.http.write(
+        `${named ? `event: ${(chunk as { type: string }).type}\n` : ''}data: ${JSON.stringify(chunk)}\n\n`,
+      );
+    if (end) this.http.end(named ? '' : 'data: [DONE]\n\n');
   }
 
   reply(...moves: (Move | string)[]): void {
     const texts = moves.filter((move) => typeof move === 'string');
-    const calls = moves
+    const calls: WireCall[] = moves
       .filter((move) => typeof move !== 'string')
       .map(({ name, args, id = `call_${++callIds}` }) => ({
         id,
         name,
         arguments: typeof args === 'string' ? args : JSON.stringify(args),
       }));
-    this.stream((this.body.input ? responsesEvents : chatChunks)(texts, calls));
+    this.stream(this.body.input ? responsesEvents(texts, calls) : this.dialect.reply(texts, calls, this.raw));
   }
 
   fail(status: number, error: object, headers: Record<string, string> = {}): void {
+    this.send(status, this.dialect.wrapError?.(error) ?? { error }, headers);
+  }
+
+  /** Answers with exactly this body. */
+  send(status: number, body: object | string, headers: Record<string, string> = {}): void {
     [this.open, this.answered] = [false, true];
-    this.http.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify({ error }));
+    this.http
+      .writeHead(status, { 'content-type': 'application/json', ...headers })
+      .end(typeof body === 'string' ? body : JSON.stringify(body));
   }
 }
 
@@ -122,6 +138,9 @@ export class ScriptedModel {
   intercept?: (ask: Ask) => void;
   /** While set, the Router's requests wait for the test like a Worker's. */
   holdRouter = false;
+  /** Whose rules hold on OpenAI's two APIs. On the Messages API, Anthropic's always do. */
+  dialect: Dialect = PLAIN;
+  readonly anthropic = new Anthropic();
   private readonly decisions = new Map<string, Decisions>();
   private readonly server = createServer((request, response) => void this.handle(request, response));
 
@@ -170,17 +189,27 @@ export class ScriptedModel {
   private async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const send = (status: number, body: object) =>
       void response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
-    this.keysSeen.push(request.headers.authorization);
-    if (request.headers.authorization !== `Bearer ${this.key}`) {
-      return send(401, { error: { message: `Wrong key: ${request.headers.authorization}`, code: 'invalid_api_key' } });
+    const { pathname, search } = new URL(request.url!, this.url);
+    const { authorization, 'x-api-key': apiKey } = request.headers;
+    const viaMessages = pathname === '/v1/messages' || (pathname === '/v1/models' && search !== '');
+    const dialect: Dialect = viaMessages ? this.anthropic : this.dialect;
+    const [given, wanted] = viaMessages ? [String(apiKey), this.key] : [authorization, `Bearer ${this.key}`];
+    this.keysSeen.push(given);
+    if (!/^\/(v1\/(models|messages|responses|chat\/completions)|api\/\w+)$/.test(pathname))
+      return void response.writeHead(404, { 'content-type': 'text/plain' }).end('404 page not found');
+    if (given !== wanted) {
+      const error = { message: `Wrong key: ${given}`, code: 'invalid_api_key' };
+      return send(401, dialect.wrapError?.(error) ?? { error });
     }
-    if (request.url === '/v1/models') return send(200, { data: [] });
+    if (pathname === '/v1/models') return send(200, { data: dialect.models ?? [] });
+    if (pathname.startsWith('/api/')) return dialect.native ? send(200, dialect.native(pathname)) : send(404, {});
 
     // A caller that is killed may leave half a request.
-    const body = await json(request).catch(() => undefined);
-    if (!body) return;
-    const ask = new Ask((request.url === '/v1/responses' ? readResponses : readChat)(body as WireRequest), response);
-    const violation = findViolation(ask.body);
+    const raw = (await json(request).catch(() => undefined)) as WireRequest | undefined;
+    if (!raw) return;
+    const read = viaMessages ? Anthropic.read : pathname === '/v1/responses' ? readResponses : readChat;
+    const ask = new Ask(read(raw), response, dialect, raw);
+    const violation = dialect.findViolation?.(raw) ?? findViolation(ask.body);
     if (violation) {
       this.violations.push(violation);
       return ask.fail(400, { message: violation, type: 'invalid_request_error' });

@@ -31,7 +31,6 @@ test.each([
   ['limits:\n  jobTime: 3 fortnights', 'such as 30s'],
   ['name: a\nname: b', 'line 2'],
   ['limits:\n\tworkers: 3', 'line 2: Tabs'],
-  ['limits: { dailyCost: 20 }', "needs the models' prices"],
   ['timezone: Berlin', 'IANA time zone'],
   ['policies: [{ name: mine }]', 'needs a prompt'],
   ['mcp: [{ name: a, url: "https://a.example/${OPENAI_API_KEY}" }]', 'start with MCP_'],

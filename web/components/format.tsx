@@ -30,7 +30,7 @@ export function When({ at }: { at: string }) {
 export const compact = (amount: number) =>
   amount.toLocaleString('en-US', { notation: 'compact', maximumFractionDigits: 1 });
 
-/** In whatever currency the prices in settings are. */
+/** In US dollars, or in whatever currency the prices in settings are. */
 export const money = (amount: number) =>
   amount.toLocaleString('en-US', { minimumFractionDigits: 2, maximumFractionDigits: amount < 0.1 ? 4 : 2 });
 

@@ -11,7 +11,7 @@ type Provider = Setup['providers'][number];
 const asTyped = { autoComplete: 'off', autoCapitalize: 'off', spellCheck: false };
 
 function Fields({ provider, onChosen }: { provider: Provider; onChosen: (choice: ModelChoice) => void }) {
-  const { name, keysAt } = provider;
+  const { name, keysAt, hint } = provider;
   const [choice, setChoice] = useState({ baseUrl: provider.baseUrl, key: '', model: provider.model ?? '' });
   const listing = useMutation({ mutationFn: () => request<{ models: string[] }>('POST', '/setup/models', choice) });
   const check = useMutation({
@@ -40,10 +40,7 @@ function Fields({ provider, onChosen }: { provider: Provider; onChosen: (choice:
         <div className="field">
           <label htmlFor="baseUrl">Address</label>
           <input {...field('baseUrl')} required inputMode="url" />
-          <small className="muted">
-            Ollama, vLLM, llama.cpp, or anything else that speaks OpenAI’s API. Give the model a context of 32,000
-            tokens or more.
-          </small>
+          <small className="muted">{hint}</small>
         </div>
       )}
       <div className="field">
@@ -74,7 +71,8 @@ function Fields({ provider, onChosen }: { provider: Provider; onChosen: (choice:
           {check.data && <CircleCheck />}
           {check.data && `It called a tool in ${(check.data.durationMs / 1000).toFixed(1)} s.`}
           {check.isPending && 'Asking it to call a tool…'}
-          {check.isIdle && 'The check makes one short call.'}
+          {check.isIdle &&
+            (keysAt ? 'The check makes one short call.' : 'The check makes a short call, and perhaps a long one.')}
         </span>
         <Button kind="primary" type="submit" busy={check.isPending}>
           {check.isSuccess ? 'Continue' : 'Check'}
@@ -86,10 +84,11 @@ function Fields({ provider, onChosen }: { provider: Provider; onChosen: (choice:
 
 export function ModelStep({ providers, onChosen }: { providers: Provider[]; onChosen: (choice: ModelChoice) => void }) {
   const [chosen, choose] = useState(providers[0]!);
+  const hostedFirst = [...providers].sort((a, b) => Number(!a.keysAt) - Number(!b.keysAt));
   return (
     <div className="first-run-form">
       <div className="first-run-providers" role="radiogroup" aria-label="Provider">
-        {providers.map((provider) => (
+        {hostedFirst.map((provider) => (
           <label key={provider.name} className="card row">
             <input type="radio" name="provider" checked={provider === chosen} onChange={() => choose(provider)} />
             {provider.name}

@@ -65,7 +65,7 @@ export function Properties({ ticket }: { ticket: Ticket }) {
               usage.cost > 0 || usage.calls === 0 ? (
                 money(usage.cost)
               ) : (
-                <span className="muted">No prices in settings</span>
+                <span className="muted">No price is known</span>
               ),
             Input: `${compact(usage.input)} tokens${usage.cached > 0 ? `, ${compact(usage.cached)} cached` : ''}`,
             Output: `${compact(usage.output)} tokens`,

@@ -1,0 +1,50 @@
+/** No table knows every gateway. Some refusals say how the request should have been put, and it is then put so. */
+import { type Dialect, OPTIONAL_FIELDS } from '../../domain/providers.js';
+import type { Profile } from '../../domain/settings.js';
+import type { Failure } from './failure.js';
+
+/** With less room than this, a model would only be cut off. */
+const SMALLEST_OUTPUT = 2000;
+/** The credit shrinks with every call, other Tickets' too. */
+const AFFORDABLE_SHARE = 0.9;
+
+const OUTPUT_LIMIT =
+  /max_(?:completion_|output_)?tokens\b(?:: \d+ > |.{0,80}?(?:at most|less than or equal to|\[1,|<=) ?[`"]?)(\d+)/i;
+const UNKNOWN_FIELD = /unknown|unrecogni[sz]ed|unsupported|unexpected|not (supported|permitted|allowed)|extra/i;
+const BAD_REASONING = /signature|encrypted.content|thinking|reasoning(_content|_details|['"` ])/i;
+
+const isRefusal = ({ status }: Failure) => status === 400 || status === 422;
+
+export interface Amendment {
+  change: Partial<Dialect>;
+  /** It holds for later calls too. */
+  lasting: boolean;
+}
+
+/** The change to the dialect for which this failure asks. An API that settings name is never changed. */
+export function amendmentFor(failure: Failure, dialect: Dialect, profile?: Profile): Amendment | undefined {
+  const { status, details } = failure;
+  const lasting = (change: Partial<Dialect>) => ({ change, lasting: true });
+  const isLower = (tokens: number) => tokens >= SMALLEST_OUTPUT && tokens < (dialect.maxOutput ?? Infinity);
+
+  const affordable = Math.floor(Number(/can only afford (\d+)/i.exec(details)?.[1]) * AFFORDABLE_SHARE);
+  if (isLower(affordable)) return { change: { maxOutput: affordable }, lasting: false };
+
+  if (!profile?.api && dialect.api === 'responses' && [404, 405, 501].includes(status)) return lasting({ api: 'chat' });
+  const wantsResponses = (isRefusal(failure) || status === 404) && /v1\/responses|responses API/i.test(failure.message);
+  if (!profile?.api && dialect.api === 'chat' && wantsResponses) return lasting({ api: 'responses' });
+  if (!isRefusal(failure)) return undefined;
+
+  const most = Number(OUTPUT_LIMIT.exec(details)?.[1]);
+  if (isLower(most)) return lasting({ maxOutput: most });
+  if (!UNKNOWN_FIELD.test(details)) return undefined;
+  if (dialect.api === 'chat' && dialect.maxOutput && details.includes('max_completion_tokens'))
+    return lasting({ outputField: dialect.outputField === 'max_tokens' ? 'max_completion_tokens' : 'max_tokens' });
+  const isSent = (field: keyof Dialect['sends']) => dialect.sends[field] ?? dialect.api !== 'chat';
+  const refused = OPTIONAL_FIELDS.find((field) => isSent(field) && new RegExp(`\\b${field}\\b`).test(details));
+  return refused && lasting({ sends: { [refused]: false } });
+}
+
+/** As after a change of the key to another account's, whose signatures differ. */
+export const refusesReasoning = (failure: Failure): boolean =>
+  isRefusal(failure) && BAD_REASONING.test(failure.details);

@@ -1,0 +1,52 @@
+/** One streamed call by each of the three APIs, on its provider's SDK. */
+import OpenAI from 'openai';
+import type { Api } from '../../domain/providers.js';
+import type { Answer } from './answer.js';
+import { chatRequest } from './chat-request.js';
+import { gatherChat } from './chat-stream.js';
+import { messagesRequest } from './messages-request.js';
+import { gatherMessage } from './messages-stream.js';
+import type { Prompt, Target } from './prompt.js';
+import { responsesRequest } from './responses-request.js';
+import { gatherResponse } from './responses-stream.js';
+import type { Transport } from './transport.js';
+
+/** Retries are Temporal's and deadlines the transport's, so the SDKs get none of the first and the longest of the second. */
+const SDK_OPTIONS = { maxRetries: 0, timeout: 2 ** 31 - 1, logLevel: 'off' } as const;
+
+/** Local servers need no key, but the SDKs insist on one, and would otherwise look for it in the environment. */
+export const NO_KEY = 'none';
+
+/** Anthropic's SDK adds the version itself. */
+export const withoutVersion = (baseUrl: string): string => baseUrl.replace(/(\/v1(\/messages)?)?\/*$/, '');
+
+const openAi = ({ endpoint: { baseUrl, apiKey = NO_KEY } }: Target, { fetch }: Transport) =>
+  new OpenAI({ ...SDK_OPTIONS, baseURL: baseUrl, apiKey, fetch });
+
+export const CALL_BY: Record<Api, (target: Target, prompt: Prompt, transport: Transport) => Promise<Answer>> = {
+  async chat(target, prompt, transport) {
+    const { completions } = openAi(target, transport).chat;
+    return gatherChat(await completions.create(chatRequest(target, prompt), { signal: transport.signal }));
+  },
+
+  async responses(target, prompt, transport) {
+    const { responses } = openAi(target, transport);
+    return gatherResponse(await responses.create(responsesRequest(target, prompt), { signal: transport.signal }));
+  },
+
+  async messages(target, prompt, { fetch, signal }) {
+    // Only those who call Claude pay for loading it.
+    const { default: Anthropic } = await import('@anthropic-ai/sdk');
+    const { baseUrl, apiKey = NO_KEY } = target.endpoint;
+    const client = new Anthropic({
+      ...SDK_OPTIONS,
+      baseURL: withoutVersion(baseUrl),
+      apiKey,
+      fetch,
+      // The SDK sends the key as a bearer token, and many other servers of this API read only this header.
+      defaultHeaders: { 'x-api-key': apiKey },
+      streamIdleTimeout: null,
+    });
+    return gatherMessage(await client.messages.create(messagesRequest(target, prompt), { signal }));
+  },
+};
