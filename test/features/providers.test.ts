@@ -1,5 +1,7 @@
 import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
 import { useAgent, useAgents } from '../support/agent.js';
+import { DEEPSEEK, GEMINI, MISTRAL, ollama, OPENAI, OPENROUTER, PLAIN, REASONING } from '../support/dialects.js';
+import { git, PIXEL, repository } from '../support/files.js';
 import { ScriptedModel, tool } from '../support/model.js';
 import type { Item } from '../support/wire.js';
 
@@ -58,12 +60,90 @@ describe('a second provider', () => {
   });
 });
 
-describe('the Responses API', () => {
+describe('one instance', () => {
+  const repo = repository({ 'a.txt': 'broken\n' });
   const agent = useAgent({
+    workspaces: [repo],
     settings: { models: { profiles: [{ name: 'scripted', api: 'responses', reasoning: 'high' }] } },
   });
 
-  test('carries the Router and a Worker, whose reasoning is replayed and not kept at the provider', async () => {
+  afterEach(() => void (agent.model.dialect = PLAIN));
+
+  const DIALECTS = [
+    ['Anthropic', PLAIN, { api: 'messages', reasoning: 'high' }],
+    ["OpenAI's Responses", OPENAI, { provider: 'openai', api: 'responses', reasoning: 'high' }],
+    ["Azure's Chat Completions", OPENAI, { provider: 'azure', maxOutput: 9000 }],
+    ['Gemini', GEMINI, { provider: 'gemini' }],
+    ['DeepSeek', DEEPSEEK, { provider: 'deepseek' }],
+    ['OpenRouter', OPENROUTER, { provider: 'openrouter' }],
+    ['Mistral', MISTRAL, { provider: 'mistral' }],
+    ['Ollama', ollama('scripted', 32_768), { provider: 'ollama' }],
+  ] as const;
+  const profiled = (profile: object) => ({ models: { profiles: [{ name: 'scripted', ...profile }] } });
+  const upload = async () =>
+    ((await (await agent.request('/v1/images', { method: 'POST', body: PIXEL })).json()) as { id: string }).id;
+
+  // The Router's one transcript goes through them all, and the server refuses whatever its provider would.
+  test.each(DIALECTS)('takes a request to a branch through %s', async (name, dialect, profile) => {
+    agent.model.dialect = dialect;
+    await agent.configure(profiled(profile));
+    const task = await agent.task(`fix a.txt with ${name}`);
+    expect((await task.step('Looking.', look, look)).results).toHaveLength(2);
+    expect(await task.run(`echo "${name}" > a.txt; git commit -qam Fix; cat a.txt`)).toBe(`Exit code 0.\n${name}\n`);
+    await task.step('That should do.');
+    const said = await task.finish('Fixed.');
+    const { branch, usage } = await task.view();
+    expect(said).toEqual([`Fixed.\n\nBranch: \`${branch}\``]);
+    expect(git(repo, 'show', `${branch}:a.txt`)).toBe(name);
+    const timeline = JSON.stringify(await agent.list(`/tickets/${task.id}/timeline`));
+    expect(timeline).toContain('That should do.');
+    expect(timeline).not.toContain(REASONING);
+    expect((usage as { cost: number }).cost > 0).toBe(name === 'OpenRouter');
+    expect(await agent.allSaid((await agent.say(`thanks, ${name}`)).thread)).toEqual(['ok']);
+  });
+
+  test("keeps Claude's cache warm, and its thinking valid through a new prompt and an overflow", async () => {
+    const settings = profiled({ api: 'messages' });
+    const thoughts = async () => JSON.stringify((await task.next()).raw).split(REASONING).length - 1;
+    await agent.configure(settings);
+    const task = await agent.task('think on', { images: [await upload()] });
+    for (let step = 0; step < 3; step++) await task.step(look);
+    expect(await thoughts()).toBe(3);
+    const { input, cached } = (await task.view()).usage as { input: number; cached: number };
+    expect(cached / input).toBeGreaterThan(0.6);
+
+    await agent.configure({ ...settings, prompts: { worker: 'Be thorough.' } });
+    await task.step(look);
+    expect(await thoughts()).toBe(0);
+    await task.run('seq 3000');
+    await task.step(look);
+    expect(await thoughts()).toBeGreaterThanOrEqual(2);
+
+    const long = await task.next();
+    long.fail(429, { message: 'Request too large on tokens per min (TPM): Limit 8000, Requested 12000.' });
+    const short = await task.next();
+    expect(JSON.stringify(short.raw).length).toBeLessThan(JSON.stringify(long.raw).length - 5000);
+    expect([await thoughts(), short.images.length]).toEqual([0, 1]);
+    await task.step(look);
+    expect(await thoughts()).toBe(1);
+    expect(await task.finish()).toEqual(['Done.']);
+    expect(JSON.stringify(await agent.list(`/tickets/${task.id}/transcript`))).not.toContain(REASONING);
+  });
+
+  test("a passing failure costs no image, and a refused prompt ends the Ticket in the provider's words", async () => {
+    const task = await agent.task('see this', { images: [await upload()] });
+    for (const code of ['rate_limit_exceeded', 'server_error'])
+      (await task.next()).stream([{ type: 'error', error: { code, message: 'Try again in 10ms.' } }]);
+    expect((await task.step(look)).images).toHaveLength(1);
+
+    const refusal = { type: 'error', error: { code: 'invalid_prompt', message: 'Your prompt was flagged.' } };
+    agent.model.intercept = (ask) => void (ask.speaker === task.id && ask.stream([refusal]));
+    (await task.next()).stream([refusal]);
+    await task.becomes('failed');
+    expect(await agent.allSaid(task.thread)).toEqual([expect.stringContaining('Your prompt was flagged')]);
+  });
+
+  test('the Responses API carries the Router and a Worker, whose reasoning is replayed and not kept at the provider', async () => {
     const task = await agent.task('think hard');
     const { body } = await task.step('Let me look.', tool('recall', { list: 'memories' }, 'call_look'));
     expect(body).toMatchObject({
