@@ -1,6 +1,7 @@
 /** The part of JSON Schema that decides what shape a tool's arguments have. References are already resolved. */
 export interface Schema {
   type?: string | string[];
+  description?: string;
   enum?: unknown[];
   const?: unknown;
   minimum?: number;

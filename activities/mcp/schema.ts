@@ -10,6 +10,7 @@ import { oneLine, wellFormed } from '../../domain/text.js';
 const MAX_DEPTH = 40;
 /** References can multiply a small schema without end. */
 const MAX_PARTS = 5000;
+const MAX_BOUND = 1000;
 
 const TYPES = ['string', 'number', 'integer', 'boolean', 'array', 'object', 'null'];
 const OTHER_TYPE_NAMES = new Map(
@@ -79,6 +80,20 @@ function typeOf({ type, nullable }: JsonObject, { faults }: Walk): Schema['type'
   return all.length > 1 ? all : all[0];
 }
 
+/** Local servers make a grammar of a schema, and fail on a large bound or on a pattern that lacks "^" and "$". */
+function withinGrammars(given: Schema): Schema {
+  const schema = { ...given };
+  const limits: string[] = [];
+  for (const keyword of ['maxLength', 'maxItems', 'pattern']) {
+    const value = schema[keyword] as number | string | undefined;
+    if (value === undefined || (typeof value === 'number' ? value <= MAX_BOUND : /^\^.*\$$/s.test(value))) continue;
+    delete schema[keyword];
+    limits.push(`(${keyword}: ${value})`);
+  }
+  if (limits.length > 0) schema.description = [given.description ?? [], limits].flat().join(' ');
+  return schema;
+}
+
 function plainKeywords(given: JsonObject, { faults }: Walk): Schema {
   const schema: Schema = {};
   for (const [keyword, rule] of Object.entries(PLAIN_KEYWORDS)) {
@@ -87,7 +102,7 @@ function plainKeywords(given: JsonObject, { faults }: Walk): Schema {
     if (success) schema[keyword] = data;
     else faults.add(`a "${keyword}" that providers refuse`);
   }
-  return schema;
+  return withinGrammars(schema);
 }
 
 function objectKeywords(given: JsonObject, part: (inner: unknown) => Schema, { faults }: Walk): Schema {

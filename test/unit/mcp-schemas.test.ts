@@ -28,6 +28,8 @@ test.each<[string, object, object, string?]>([
   ["PHP's empty object", { type: 'object', properties: [] }, object({}), '"properties"'],
   ['a reference to another file', { $ref: 'https://example.test/a.json' }, {}, '"$ref"'],
   ['a reference', { $ref: '#/$defs/a~1b', description: 'It.' }, { ...text, description: 'It.' }],
+  ['a pattern without ends', { ...text, pattern: '\\d+' }, { ...text, description: '(pattern: \\d+)' }],
+  ['a large bound', { description: 'It.', maxLength: 65_536 }, { description: 'It. (maxLength: 65536)' }],
   ['a tuple', { type: 'array', items: [text, number, text] }, { type: 'array', items: { anyOf: [text, number] } }],
   ['a tuple of 2020-12', { type: 'array', prefixItems: [number, number] }, { type: 'array', items: number }],
   ["OpenAPI's nullable", { ...text, nullable: true }, { type: ['string', 'null'] }],
