@@ -19,12 +19,16 @@ const OWNERS_VARIABLES =
   /^(SSH_AUTH_SOCK|GIT_SSH(_COMMAND|_VARIANT)?|GIT_SSL_\w+|GIT_ASKPASS|GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|GH_\w+|DBUS_SESSION_BUS_ADDRESS|XDG_RUNTIME_DIR|(HTTPS?|NO|ALL)_PROXY)$/i;
 
 /** With these variables, git in the person's own checkout finds their settings and signs in to their remotes as they do. */
-export const asOwner = (): Record<string, string> =>
-  Object.fromEntries(
+export const asOwner = (): Record<string, string> => ({
+  // Nobody is there to type a passphrase, so ssh fails at once in place of asking on the daemon's terminal.
+  SSH_ASKPASS_REQUIRE: 'force',
+  SSH_ASKPASS: 'false',
+  ...Object.fromEntries(
     Object.entries(process.env).flatMap(([name, value]) =>
       value && OWNERS_VARIABLES.test(name) ? [[name, value]] : [],
     ),
-  );
+  ),
+});
 
 type Variables = Record<string, string>;
 

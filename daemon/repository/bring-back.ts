@@ -26,16 +26,14 @@ interface Stock {
 
 const safeIn = ({ disk, ticket }: Stock, clone: Clone) => safeTips(disk.ticketFolder(ticket), clone);
 
-/** A Worker may have moved to a branch of its own making, or be looking at an old commit. */
+/** A Worker may have moved to a branch of its own making, or be looking at somebody else's commit. */
 async function tipOf(clone: Clone, mirror: Mirror): Promise<string | undefined> {
   const { base, branch, gitFolder } = clone;
-  for (const name of ['HEAD', `refs/heads/${branch}`]) {
-    const tip = await commitIn(mirror.folder, name, mirror.env);
-    if (!tip || (base && (await isAncestor(mirror.folder, tip, base, mirror.env)))) continue;
-    // A submodule that was only moved to another of its source's commits needs no branch there.
-    if (!gitFolder || (await isOnlyInClone(mirror, clone, [], tip))) return tip;
-  }
-  return undefined;
+  const { folder, env } = mirror;
+  const [head, own] = [await commitIn(folder, 'HEAD', env), await commitIn(folder, `refs/heads/${branch}`, env)];
+  for (const tip of [head, own]) if (tip && (await isOnlyInClone(mirror, clone, [], tip))) return tip;
+  // Its branch may have moved on by a fast-forward alone. A submodule that has moved so needs no branch.
+  return own && !gitFolder && !(base && (await isAncestor(folder, own, base, env))) ? own : undefined;
 }
 
 async function noteOtherBranches(stock: Stock, clone: Clone, mirror: Mirror): Promise<void> {

@@ -118,6 +118,14 @@ test('what a stopped Ticket had committed still reaches the repository', async (
   expect(git(repo, 'show', `${branch}:a.txt`)).toBe('half');
 });
 
+test("a Worker that ends on one of the person's other branches still brings back its own", async () => {
+  git(repo, 'branch', 'theirs', git(repo, 'commit-tree', 'HEAD^{tree}', '-p', 'HEAD', '-m', 'Theirs'));
+  const task = await taskIn(repo, 'compare');
+  await task.run(`echo own > a.txt && ${COMMIT} && git switch -q theirs`);
+  await task.finish();
+  expect(git(repo, 'log', '--format=%s', (await task.view()).branch!)).toBe('Change\nBegin');
+});
+
 test('a folder inside a repository gets the instructions of both', async () => {
   const task = await taskIn('web', 'inner');
   expect((await task.next()).cards[0]).toMatchObject({
