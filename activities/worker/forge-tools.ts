@@ -40,7 +40,7 @@ export async function reposOf({ tx, ticket, settings }: Pick<Desk, 'tx' | 'ticke
 async function repoMeant(desk: Desk, given?: string, isChecked = false): Promise<string> {
   const { pull, workspace, place } = desk.ticket;
   const { open, own } = await reposOf(desk);
-  const sole = open.length === 1 && (isChecked || !place?.source) ? open[0] : undefined;
+  const sole = open.length === 1 && (isChecked || !place?.remotes) ? open[0] : undefined;
   const remote = place?.remotes?.find((each) => open.includes(each));
   const name = given ? parseOrRefuse(repoName, given) : (pull?.repo ?? repoIn(workspace) ?? own ?? remote ?? sole);
   if (name && open.includes(name)) return name;
@@ -75,8 +75,11 @@ const forge = defineTool(
     repo,
   }),
   async ({ action, number, check, wait, repo: given }, desk: Desk) => {
-    // A daemon that does not report remotes does not check a fetch either.
-    const name = await repoMeant(desk, given, action === 'fetch' && desk.ticket.place?.remotes !== undefined);
+    const { place, pull } = desk.ticket;
+    // A daemon of version 0.1.0 reports no remotes, and does not check what it fetches into a clone.
+    if (action === 'fetch' && place?.source && !place.remotes && !given && !pull)
+      throw new Refusal("name the repo, if you are sure that the person's checkout is a clone of it");
+    const name = await repoMeant(desk, given, action === 'fetch');
     const ask = (input: ForgeAction) => startCall(desk, { kind: 'forge', repo: name, ...input });
     if (action === 'fetch') return fetchInto(desk, name, number);
     if (action === 'list') return ask({ action });
