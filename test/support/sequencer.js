@@ -3,7 +3,18 @@ import Sequencer from '@jest/test-sequencer';
 
 /** On a fresh machine jest goes by a file's size, which would leave some of these for the end, with a core idle. */
 const SLOWEST_FIRST = [
-  ...['watchdog-faults', 'install', 'github-pulls', 'gitea', 'dashboard', 'chaos', 'start', 'joining', 'crash'],
+  ...[
+    'watchdog-faults',
+    'install',
+    'github-pulls',
+    'gitea',
+    'repositories',
+    'dashboard',
+    'chaos',
+    'start',
+    'joining',
+    'crash',
+  ],
   ...['channels', 'watchdog-workers', 'link', 'hostile-model', 'machines', 'budgets', 'router', 'mail', 'providers'],
   ...['backup', 'topology', 'first-run', 'sandbox', 'commands', 'upgrade'],
 ];
