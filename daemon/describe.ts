@@ -9,6 +9,7 @@ import { textForModel } from '../runtime/decode.js';
 import { type Files, readBytes } from './file-tools.js';
 import type { Visit } from './policy/reach.js';
 import { isRegistry } from './policy/schema.js';
+import { describeRegistries } from './registries/access.js';
 import { remotesOf } from './repository/settings.js';
 import { listSkills } from './skills.js';
 
@@ -41,13 +42,20 @@ function pullTemplate(files: Files, root: string): string | undefined {
   return (file && readGuide(files, file)[0]?.trim()) || undefined;
 }
 
-function allowances({ policy, who }: Visit, { reach }: Files): Place['allowed'] {
+function allowances(visit: Visit, { reach }: Files): Place['allowed'] {
+  const { policy, who } = visit;
   const hosts = [...new Set(reach.hosts.map((host) => (isRegistry(host) ? 'the common package registries' : host)))];
   if (who.origin === 'guest') return { hosts };
   const secrets = policy.secrets.map(
     ({ name, hosts: at, ask }) => `${name}, at ${at.join(', ')}${ask ? ', on request' : ''}`,
   );
-  const all = { read: policy.read, write: policy.write, hosts, secrets: who.origin === 'requested' ? secrets : [] };
+  const all = {
+    read: policy.read,
+    write: policy.write,
+    hosts,
+    registries: describeRegistries(visit),
+    secrets: who.origin === 'requested' ? secrets : [],
+  };
   return Object.fromEntries(Object.entries(all).filter(([, items]) => items.length > 0));
 }
 

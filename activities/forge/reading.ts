@@ -3,6 +3,7 @@ import { withoutMarker } from '../../channels/github/forge.js';
 import { reviewing, topicOf } from '../../channels/github/happenings.js';
 import { isPull } from '../../channels/github/shapes.js';
 import { type Card, renderCards } from '../../domain/transcript.js';
+import { textForModel } from '../../runtime/decode.js';
 import { readablePull, screenOf, WITHHELD } from './guests.js';
 import type { ForgeJob } from './job.js';
 
@@ -66,7 +67,7 @@ export async function readDiff(job: ForgeJob, number: number): Promise<string> {
   for await (const chunk of await job.repository.diff(number)) {
     diff = Buffer.concat([diff, chunk]);
     if (diff.length > MAX_DIFF_BYTES)
-      return `${diff.toString('utf8', 0, MAX_DIFF_BYTES)}\n[The rest was not kept. Fetch it, and use git.]`;
+      return `${textForModel(diff.subarray(0, diff.lastIndexOf('\n', MAX_DIFF_BYTES) + 1 || MAX_DIFF_BYTES))}\n[The rest was not kept. Fetch it, and use git.]`;
   }
-  return diff.toString() || '(no changes)';
+  return textForModel(diff) || '(no changes)';
 }
