@@ -46,7 +46,7 @@ const throughSockets: Start = (args, options, _stdout, stdin) => {
       env: { ...options.env, SHLVL: '2' },
       stdio: [typed?.stdout ?? 'ignore', 'pipe', 'ignore'],
     });
-    return { child, output: child.stdout! };
+    return { child, output: child.stdout };
   } finally {
     typed?.stdout?.destroy();
   }

@@ -161,7 +161,8 @@ export async function openSandbox(network: Confinement, secrets: Secrets): Promi
     ];
 
     const { blocked, unsubscribe } = watchBlockedHosts(commandId);
-    const [events, released] = [new EventEmitter() as Confined['events'], new AbortController()];
+    const events: Confined['events'] = new EventEmitter();
+    const released = new AbortController();
     running.add(events);
     if (ports?.open === 'any')
       void untilTemporalMoves(ports, released.signal)
