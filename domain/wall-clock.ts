@@ -5,7 +5,7 @@
  * Luxon is not asked for this, because it picks between the two readings of a repeated hour by today's offset.
  */
 import { IANAZone } from 'luxon';
-import { DAY_MS, MINUTE_MS } from './time.js';
+import { DAY_MS, HOUR_MS, MINUTE_MS } from './time.js';
 
 /** A zone's offset from UTC at an instant, in milliseconds. */
 export type Offsets = (instant: number) => number;
@@ -17,9 +17,19 @@ export interface ClockChange {
   after: number;
 }
 
+/** Asking the zone database is slow, and nearly always one answer holds for a whole day, or else for a whole hour. */
 export function offsetsOf(name: string): Offsets {
   const zone = IANAZone.create(name);
-  return (instant) => Math.round(zone.offset(instant) * MINUTE_MS);
+  const known = new Map<number, number>();
+  const at = (instant: number) =>
+    known.get(instant) ?? known.set(instant, Math.round(zone.offset(instant) * MINUTE_MS)).get(instant)!;
+  return (instant) => {
+    for (const length of [DAY_MS, HOUR_MS]) {
+      const start = Math.floor(instant / length) * length;
+      if (at(start) === at(start + length - 1000)) return at(start);
+    }
+    return at(instant);
+  };
 }
 
 export const wallTimeOf = (instant: number, offsets: Offsets): number => instant + offsets(instant);

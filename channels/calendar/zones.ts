@@ -1,10 +1,10 @@
 /** What a calendar's TZID means. */
 import { findIana } from 'windows-iana';
-import { DAY_MS, HOUR_MS, isTimeZone, MINUTE_MS } from '../../domain/time.js';
+import { HOUR_MS, isTimeZone, MINUTE_MS } from '../../domain/time.js';
 import { type Offsets, offsetsOf } from '../../domain/wall-clock.js';
 import type { Component } from './components.js';
 import { parseRule, wallTimesOf } from './rules.js';
-import { instantOf, midnightOf, parseTime } from './times.js';
+import { instantOf, parseTime } from './times.js';
 
 export interface Zones {
   /** The zone of the calendar's owner, on whose days all-day events fall. */
@@ -19,17 +19,6 @@ export interface Zones {
 /** Outlook's definitions begin in 1601. Only these years are worked out. */
 const [DEFINED_FROM, DEFINED_TO] = [Date.UTC(1970, 0), Date.UTC(2100, 0)];
 const MAX_LIKELY_ZONES = 20;
-
-/** Asking the zone database is slow, and on nearly every day one answer holds for the whole of it. */
-function knownZone(name: string): Offsets {
-  const offsets = offsetsOf(name);
-  const known = new Map<number, number>();
-  const at = (midnight: number) => known.get(midnight) ?? known.set(midnight, offsets(midnight)).get(midnight)!;
-  return (instant) => {
-    const day = midnightOf(instant);
-    return at(day) === at(day + DAY_MS) ? at(day) : offsets(instant);
-  };
-}
 
 function parseOffset(text: string): number | undefined {
   const [, sign, hours, minutes = 0] = /([+-])(\d\d?)[:.]?(\d\d)?/.exec(text) ?? [];
@@ -82,7 +71,7 @@ function labelledName(id: string): string | undefined {
  */
 export function zoneFinder(ownZone: string): (calendar: Component) => Zones {
   const known = new Map<string, Offsets>();
-  const byName = (name: string) => known.get(name) ?? known.set(name, knownZone(name)).get(name)!;
+  const byName = (name: string) => known.get(name) ?? known.set(name, offsetsOf(name)).get(name)!;
   const owner = byName(ownZone);
 
   return (calendar) => {

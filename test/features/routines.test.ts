@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { describe, expect, test } from '@jest/globals';
 import { DateTime } from 'luxon';
 import { deleteSchedule, writeSchedule } from '../../activities/routine-schedules.js';
@@ -120,8 +121,11 @@ describe('a Schedule acts at the times that code confirms', () => {
     const times = await matchingTimes(id, from, to);
     await deleteSchedule(agent.temporal, id);
     const confirmed: string[] = [];
-    for (let at = nextTime(timing, new Date(from)); at <= new Date(to); at = nextTime(timing, at))
+    for (let at = nextTime(timing, new Date(from)); at <= new Date(to); at = nextTime(timing, at)) {
       confirmed.push(at.toISOString());
+      // A process that is busy for long does not notice that the API has closed an idle connection.
+      await setImmediate();
+    }
     expect(times).toEqual(confirmed);
     return times;
   }
