@@ -1,5 +1,5 @@
 import type { IncomingMessage } from 'node:http';
-import { Agent, request } from 'node:https';
+import { request } from 'node:https';
 import type { Readable } from 'node:stream';
 import { text as readAll } from 'node:stream/consumers';
 import { z } from 'zod';
@@ -11,6 +11,7 @@ import { type Look, type LookAnswer, openLooks } from '../domain/looks.js';
 import type { Presence } from '../domain/machines.js';
 import { type Redact, redactWithin } from '../domain/secrets.js';
 import { oneLine } from '../domain/text.js';
+import { gatewayAgent } from '../runtime/http-agents.js';
 
 const TIMEOUT_MS = 30_000;
 
@@ -39,7 +40,7 @@ export function createServerLink(
   { url, token, certificate }: Pick<Credential, 'url' | 'token' | 'certificate'>,
   redact: Redact = (text) => text,
 ): ServerLink {
-  const agent = new Agent({ keepAlive: true, ...(certificate && { ca: certificate, servername: PINNED_NAME }) });
+  const agent = gatewayAgent({ keepAlive: true, ...(certificate && { ca: certificate, servername: PINNED_NAME }) });
 
   async function send<T>(schema: z.ZodType<T>, method: string, path: string, body: object): Promise<T> {
     const options = {
