@@ -11,6 +11,8 @@ const AFFORDABLE_SHARE = 0.9;
 const OUTPUT_LIMIT =
   /max_(?:completion_|output_)?tokens\b(?:: \d+ > |.{0,80}?(?:at most|less than or equal to|\[1,|<=) ?[`"]?)(\d+)/i;
 const UNKNOWN_FIELD = /unknown|unrecogni[sz]ed|unsupported|unexpected|not (supported|permitted|allowed)|extra/i;
+const NO_RESPONSES =
+  /not implemented|(not support\w*|unsupported|invalid|unknown).{0,30}(\/responses|responses API|endpoint)/i;
 const BAD_REASONING = /signature|encrypted.content|thinking|reasoning(_content|_details|['"` ])/i;
 
 const isRefusal = ({ status }: Failure) => status === 400 || status === 422;
@@ -30,7 +32,8 @@ export function amendmentFor(failure: Failure, dialect: Dialect, profile?: Profi
   const affordable = Math.floor(Number(/can only afford (\d+)/i.exec(details)?.[1]) * AFFORDABLE_SHARE);
   if (isLower(affordable)) return { change: { maxOutput: affordable }, lasting: false };
 
-  if (!profile?.api && dialect.api === 'responses' && [404, 405, 501].includes(status)) return lasting({ api: 'chat' });
+  const lacksRoute = [404, 405, 501].includes(status) || (failure.isPage && status < 300) || NO_RESPONSES.test(details);
+  if (!profile?.api && dialect.api === 'responses' && lacksRoute) return lasting({ api: 'chat' });
   const wantsResponses = (isRefusal(failure) || status === 404) && /v1\/responses|responses API/i.test(failure.message);
   if (!profile?.api && dialect.api === 'chat' && wantsResponses) return lasting({ api: 'responses' });
   if (!isRefusal(failure)) return undefined;

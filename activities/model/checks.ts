@@ -44,13 +44,13 @@ export async function problemAt(endpoint: Endpoint, timeoutMs = CHECK_TIMEOUT_MS
   if (!fault) return undefined;
   if (fault.fault === 'busy' || refusesKey(fault, endpoint)) return fault.message;
 
-  const { status = 0, isPage = false, message = '' } = fault.failure ?? {};
+  const { status = 0, isPage = false, withStatus = '' } = fault.failure ?? {};
   if (fault instanceof WrongAddress && isPage && status < 300) return fault.message;
   // A provider may simply have no list, so a missing version is named only where the list is found with it.
   const baseUrl = withVersion(endpoint.baseUrl);
   if (!baseUrl || status !== 404 || targetOf(endpoint).dialect.api === 'messages') return undefined;
   const there = await faultAt({ ...endpoint, baseUrl });
   return !there || there instanceof KeyRefused
-    ? lacksVersion(endpoint, quoted(`404 ${message}`, endpoint)).message
+    ? lacksVersion(endpoint, quoted(withStatus, endpoint)).message
     : undefined;
 }

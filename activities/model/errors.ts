@@ -72,7 +72,7 @@ function judge(failure: Failure, endpoint: Endpoint): ModelError {
   const { status, details, isPage, retryAfterMs: wait } = failure;
   const { baseUrl, apiKey, variables, source, api } = endpoint;
   const { host } = new URL(baseUrl);
-  const said = quoted(`${status >= 300 ? status : ''} ${failure.message}`, endpoint);
+  const said = quoted(failure.withStatus, endpoint);
   // The Messages API is found with or without the version.
   const better = api === 'messages' ? undefined : withVersion(baseUrl);
 

@@ -23,6 +23,8 @@ export interface Facts {
   costOf(tokens: CallTokens): number | undefined;
 }
 
+/** A name and a tag. Bedrock's names, which end like -v1:0, only look so. */
+const OLLAMA_NAME = /^[^:]+:(?!\d$)[^:]+$/;
 const USUAL_WINDOW = 128_000;
 /** Compaction leaves this much of the window free, and many providers refuse an output limit that does not fit. */
 const OUTPUT_SHARE = 0.2;
@@ -63,7 +65,7 @@ function toldOf(target: Target, saidToBeOllama: boolean): Promise<Told> {
       models?.find(({ id }) => id.replace(/-20\d{6}$/, '') === model || id.toLowerCase() === withTag(model));
     // Ollama's names always end in a tag, and it tells nothing else of a model.
     const isOllama =
-      saidToBeOllama || (/^[^:]+:[^:]+$/.test(listed?.id ?? '') && !listed?.window && !providerAt(endpoint.baseUrl));
+      saidToBeOllama || (OLLAMA_NAME.test(listed?.id ?? '') && !listed?.window && !providerAt(endpoint.baseUrl));
     return { listed, isOllama, catalogued: isOllama ? undefined : await lookUp(endpoint.baseUrl, model) };
   }
   const entry = { told: ask(), until: Date.now() + KEPT_MS };
@@ -86,12 +88,14 @@ export async function factsOf(endpoint: Endpoint, profile?: Profile, signal?: Ab
   const known = profile?.window ?? cutsAt ?? listed?.window ?? catalogued?.window;
   const window = Math.min(known ?? USUAL_WINDOW, cutsAt ?? Infinity);
   const { api, maxOutput: usual = api === 'messages' ? USUAL_MAX_OUTPUT : undefined } = target.dialect;
+  // A limit among a profile's extra fields must not be replaced by a default.
+  const own = Number(profile?.extra?.max_tokens) || undefined;
   const room = Math.floor((listed?.window ?? cutsAt ?? catalogued?.window ?? known ?? Infinity) * OUTPUT_SHARE);
   return {
     window,
     windowIsKnown: known !== undefined,
     cutsAt,
-    maxOutput: profile?.maxOutput ?? (usual && Math.min(usual, listed?.maxOutput ?? Infinity, room)),
+    maxOutput: profile?.maxOutput ?? (usual && (own ?? Math.min(usual, listed?.maxOutput ?? Infinity, room))),
     price: profile?.price ?? listed?.price ?? catalogued?.price,
     costOf(tokens) {
       if (profile?.price) return costOf(tokens, profile.price);

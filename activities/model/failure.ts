@@ -102,6 +102,11 @@ export class Failure extends Error {
     this.details = isHtml && !isJson ? title : `${this.message} ${raw}`;
     this.retryAfterMs = retryAfterMs(http?.headers, this.details);
   }
+
+  get withStatus(): string {
+    const { status, message } = this;
+    return status < 300 || message.startsWith(`${status} `) ? message : `${status} ${message}`;
+  }
 }
 
 /** No answer came at all. */

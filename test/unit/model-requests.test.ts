@@ -47,6 +47,8 @@ describe('a refusal that says how to put the request', () => {
   const has = (field: string) => (ask: Ask) => JSON.stringify(ask.raw).includes(`"${field}":`);
   test.each([
     [404, 'Not Found', has('input'), { endpoint: { model: 'gpt-5.5' } }],
+    [500, 'not implemented', has('input'), { endpoint: { model: 'gpt-5.5' } }],
+    [400, 'This model does not support Responses API.', has('input'), { endpoint: { model: 'gpt-5.5' } }],
     [
       400,
       'Function tools with reasoning_effort are not supported in /v1/chat/completions. Please use /v1/responses instead.',
@@ -99,6 +101,11 @@ describe('a refusal that says how to put the request', () => {
     await expect(failing).rejects.toMatchObject({ fault: 'setup' });
     expect(client.server.asks).toHaveLength(1);
   });
+});
+
+test("a provider's usual output limit does not replace one among the extra fields", async () => {
+  await client.call(hi, { profile: { provider: 'openrouter', extra: { max_tokens: 5000 } } });
+  expect(client.lastAsk.body.max_tokens).toBe(5000);
 });
 
 test("Claude's reasoning through OpenRouter is bound to the prompt too", async () => {
