@@ -1,4 +1,4 @@
-// Builds the command into dist/cli. Node would otherwise find and read some thousand files at every start of every part.
+// Builds the command into the given folder. Node would otherwise find and read some thousand files at every start of every part.
 import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
@@ -14,6 +14,7 @@ const BUNDLED = [
   ...['ms', 'openai', 'p-map', 'p-retry', 'p-timeout', 'pg', 'pino', 'undici', 'yaml', 'zod', 'zod-openapi'],
 ];
 
+const [out] = process.argv.slice(2);
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 const external = Object.keys(dependencies).filter((name) => !BUNDLED.includes(name));
 const inWorker = (file) => resolve(createRequire(import.meta.url).resolve('@temporalio/worker'), '..', file);
@@ -51,7 +52,7 @@ await build({
   external: [...[...external, 'pg-native'].map((name) => new RegExp(`^${name}(/|$)`)), 'webpack', 'memfs', 'unionfs'],
   plugins: [temporalFiles],
   output: {
-    dir: 'dist/cli',
+    dir: `${out}/cli`,
     sourcemap: true,
     sourcemapExcludeSources: true,
     comments: false,
@@ -60,7 +61,7 @@ await build({
     charset: 'ascii',
   },
 });
-copyFileSync(createRequire(inWorker('worker.js')).resolve('source-map/lib/mappings.wasm'), 'dist/cli/mappings.wasm');
+copyFileSync(createRequire(inWorker('worker.js')).resolve('source-map/lib/mappings.wasm'), `${out}/cli/mappings.wasm`);
 
 // Bundling these now keeps webpack out of the Temporal worker's start and out of its memory.
 const { code } = await bundleWorkflowCode({
@@ -70,4 +71,4 @@ const { code } = await bundleWorkflowCode({
   // The sources would be half of the bundle, of which every Temporal worker holds several copies.
   webpackConfigHook: (config) => ({ ...config, devtool: 'inline-nosources-source-map' }),
 });
-writeFileSync('dist/workflow-bundle.js', code);
+writeFileSync(`${out}/workflow-bundle.js`, code);

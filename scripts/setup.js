@@ -1,40 +1,21 @@
 // Installs dependencies and builds dist/, each only when its inputs changed. It runs before anything is installed, so
 // it uses Node's own modules alone.
 import { spawnSync } from 'node:child_process';
-import { createHash } from 'node:crypto';
-import { cpSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { cpSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { install, isInstalled } from './dependencies.js';
+import { digestOf, readIfThere } from './files.js';
+import { takeLock } from './lock.js';
+import { publish } from './publish.js';
 
 const ASSETS = ['prompts', 'store/migrations'];
+/** Beside dist/, so that the paths in source maps hold for both. */
+const NEXT = 'dist.next';
 
 function fail(message) {
   console.error(message);
   process.exit(1);
-}
-
-function run(command, ...args) {
-  const { status, error } = spawnSync(command, args, { stdio: 'inherit' });
-  if (status !== 0)
-    fail(`Set-up stopped at "${command} ${args.join(' ')}". ${error?.message ?? 'See its output above.'}`);
-}
-
-function filesIn(path) {
-  if (!statSync(path).isDirectory()) return [path];
-  return readdirSync(path)
-    .sort()
-    .flatMap((name) => filesIn(join(path, name)));
-}
-
-/** The stamp is written last, so an interrupted step is done again. */
-function whenChanged(stamp, inputs, announcement, action) {
-  const hash = createHash('sha256');
-  for (const file of inputs.flatMap(filesIn)) hash.update(file).update(readFileSync(file));
-  const digest = hash.digest('hex');
-  if (existsSync(stamp) && readFileSync(stamp, 'utf8') === digest) return;
-  console.error(announcement);
-  action();
-  writeFileSync(stamp, digest);
 }
 
 const [major, minor] = process.versions.node.split('.').map(Number);
@@ -43,29 +24,71 @@ if (major < 20 || (major === 20 && minor < 19))
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 
+const sources = JSON.parse(readFileSync('tsconfig.json', 'utf8')).include;
+const BUILDS = [
+  {
+    announcement: 'Building…',
+    stamp: 'dist/.built',
+    inputs: ['package-lock.json', 'tsconfig.json', 'scripts', 'prompts', ...sources],
+    outputs: ['cli', ...ASSETS],
+    build(run) {
+      for (const folder of ASSETS) cpSync(folder, join(NEXT, folder), { recursive: true });
+      run(process.execPath, 'scripts/bundle.js', NEXT);
+    },
+  },
+  {
+    announcement: 'Building the dashboard…',
+    stamp: 'dist/web/.built',
+    // It takes only types from the rest, so a change there leaves it as it is.
+    inputs: ['package-lock.json', 'web'],
+    outputs: ['web'],
+    build(run) {
+      const options = ['--logLevel', 'warn', '--outDir', resolve(NEXT, 'web')];
+      run(process.execPath, 'node_modules/vite/bin/vite.js', 'build', 'web', ...options);
+    },
+  },
+];
+
 // npm runs "prepare" before it packs, and after it has installed a checkout's or a git dependency's own dependencies.
-const justInstalled = process.argv.includes('--prepare') && existsSync('node_modules/typescript');
-if (!justInstalled) {
-  whenChanged('node_modules/.installed', ['package-lock.json'], 'Installing dependencies…', () =>
-    // Every native part comes prebuilt, so no package needs its install script. A global install's flags are inherited.
-    run('npm', 'ci', '--include=dev', '--ignore-scripts', '--no-audit', '--global=false', '--prefix=.'),
+const isPrepare = process.argv.includes('--prepare');
+const onlyRuns = isPrepare || ['start', 'daemon'].includes(process.env.npm_lifecycle_event);
+
+function whatIsDue() {
+  const builds = BUILDS.map((each) => ({ ...each, digest: digestOf(each.inputs) })).filter(
+    ({ stamp, digest }) => readIfThere(stamp) !== digest,
   );
+  // Another package manager keeps no record that can be read here, and its work is not undone on the spot.
+  const justInstalled =
+    isPrepare && existsSync('node_modules/typescript') && !existsSync('node_modules/.package-lock.json');
+  return { builds, mustInstall: !justInstalled && !isInstalled({ withDev: builds.length > 0 || !onlyRuns }) };
 }
 
-const sources = JSON.parse(readFileSync('tsconfig.json', 'utf8')).include;
-whenChanged(
-  'dist/.built',
-  ['package-lock.json', 'tsconfig.json', 'scripts', 'prompts', ...sources],
-  'Building…',
-  () => {
-    for (const name of existsSync('dist') ? readdirSync('dist') : [])
-      if (name !== 'web') rmSync(join('dist', name), { recursive: true });
-    for (const folder of ASSETS) cpSync(folder, join('dist', folder), { recursive: true });
-    run(process.execPath, 'scripts/bundle.js');
-  },
-);
+async function setUp() {
+  const lock = await takeLock();
+  function run(command, ...args) {
+    const { status, error } = spawnSync(command, args, { stdio: ['inherit', 'inherit', 'inherit', lock] });
+    if (status === 0) return;
+    rmSync(NEXT, { recursive: true, force: true });
+    fail(`Set-up stopped at "${command} ${args.join(' ')}". ${error?.message ?? 'See its output above.'}`);
+  }
 
-// It takes only types from the rest, so a change there leaves it as it is.
-whenChanged('dist/web/.built', ['package-lock.json', 'web'], 'Building the dashboard…', () =>
-  run(process.execPath, 'node_modules/vite/bin/vite.js', 'build', 'web', '--logLevel', 'warn'),
-);
+  // Whoever had the lock before may have done it all.
+  const { builds, mustInstall } = whatIsDue();
+  if (mustInstall) {
+    console.error('Installing dependencies…');
+    install(run);
+  }
+  for (const { announcement, stamp, digest, outputs, build } of builds) {
+    console.error(announcement);
+    rmSync(NEXT, { recursive: true, force: true });
+    build(run);
+    // The stamp is absent while the files are moved, so an interrupted step is done again.
+    rmSync(stamp, { force: true });
+    publish(NEXT, outputs);
+    writeFileSync(stamp, digest);
+    rmSync(NEXT, { recursive: true });
+  }
+}
+
+const { builds, mustInstall } = whatIsDue();
+if (mustInstall || builds.length > 0) await setUp();
