@@ -8,11 +8,44 @@ x-part: &part
   init: true
   restart: unless-stopped
 
+# Docker on Linux knows the host by this name only when told. The daemon, where commands run, is not.
+x-server: &server
+  <<: *part
+  extra_hosts: ['host.docker.internal:host-gateway']
+  # For other providers, channels and MCP servers. The API needs them too, to keep them out of what it stores.
+  env_file: [{ path: .env, required: false }]
+
+x-prepared: &prepared
+  prepare: { condition: service_completed_successfully }
+
+x-after-stores: &after-stores
+  <<: *prepared
+  postgres: { condition: service_started }
+  temporal: { condition: service_started }
+
 x-stores: &stores
   DATABASE_URL: postgres://agent:${POSTGRES_PASSWORD:-agent}@postgres/agent
   TEMPORAL_ADDRESS: temporal:7233
+  # What "localhost" stands for in the address of a model or a proxy.
+  LOOPBACK_HOST: host.docker.internal
 
 services:
+  # It hands a new workspace to the parts' user, copies the keys that .env gives as paths, and exits.
+  prepare:
+    build: .
+    entrypoint: [super-agent-prepare]
+    user: root
+    network_mode: none
+    env_file: [{ path: .env, required: false }]
+    environment:
+      HOST_HOME: ${HOME:-}
+      KEYS_FOLDER: ${KEYS_FOLDER:-${HOME:-.}}
+    volumes:
+      - keys:/keys
+      - .:/host/project:ro
+      - ${KEYS_FOLDER:-${HOME:-.}}:/host/keys:ro
+      - ${WORKSPACE:-./workspace}:/host/workspace
+
   postgres:
     image: postgres:17
     restart: unless-stopped
@@ -52,7 +85,7 @@ services:
     depends_on: [temporal]
 
   api:
-    <<: *part
+    <<: *server
     command: [api]
     environment:
       <<: *stores
@@ -61,45 +94,44 @@ services:
       SUPER_AGENT_HOME: /data
       SUPER_AGENT_TOKEN: ${SUPER_AGENT_TOKEN:-}
       SUPER_AGENT_GATEWAY_URL: ${SUPER_AGENT_GATEWAY_URL:-https://127.0.0.1:7403}
-    # It must know the other parts' secrets to keep them out of what it stores.
-    env_file: [{ path: .env, required: false }]
     ports:
       # Plain HTTP: put a proxy with TLS in front before you open it to others.
       - 127.0.0.1:7400:7400
       # The gateway has TLS of its own. Set GATEWAY_BIND=0.0.0.0 to let laptops join.
       - ${GATEWAY_BIND:-127.0.0.1}:7403:7403
-    volumes: [api:/data, machine-token:/data/machine]
+    volumes: [api:/data, machine-token:/data/machine, keys:/keys:ro]
     networks: [default, store, machines]
-    depends_on: [postgres, temporal]
+    depends_on: *after-stores
 
   worker:
-    <<: *part
+    <<: *server
     command: [worker]
     environment: &models
       <<: *stores
       SUPER_AGENT_HOME: /data
       OPENAI_BASE_URL: ${OPENAI_BASE_URL:-}
       OPENAI_API_KEY: ${OPENAI_API_KEY:-}
+      ANTHROPIC_BASE_URL: ${ANTHROPIC_BASE_URL:-}
+      ANTHROPIC_API_KEY: ${ANTHROPIC_API_KEY:-}
       SUPER_AGENT_MODEL: ${SUPER_AGENT_MODEL:-}
       SUPER_AGENT_ROUTER_MODEL: ${SUPER_AGENT_ROUTER_MODEL:-}
       SUPER_AGENT_WORKER_MODEL: ${SUPER_AGENT_WORKER_MODEL:-}
-    # For other providers, fallbacks and MCP servers.
-    env_file: [{ path: .env, required: false }]
+    volumes: [keys:/keys:ro]
     networks: [default, store]
-    depends_on: [postgres, temporal]
+    depends_on: *after-stores
 
-  # It depends on nothing, because it is what tells you that the others are down.
+  # It depends on no other part, because it is what tells you that the others are down.
   watchdog:
-    <<: *part
+    <<: *server
     command: [watchdog]
     environment:
       <<: *models
       SUPER_AGENT_URL: http://api:7400
       SUPER_AGENT_WATCHDOG_MODEL: ${SUPER_AGENT_WATCHDOG_MODEL:-}
       SUPER_AGENT_ALARM_URL: ${SUPER_AGENT_ALARM_URL:-}
-    env_file: [{ path: .env, required: false }]
-    volumes: [watchdog:/data]
+    volumes: [watchdog:/data, keys:/keys:ro]
     networks: [default, store]
+    depends_on: *prepared
 
   # Commands run here, so it gets no secrets and no way to PostgreSQL or Temporal. The container is their sandbox.
   daemon:
@@ -124,3 +156,4 @@ volumes:
   watchdog:
   daemon:
   machine-token:
+  keys:

@@ -1,16 +1,28 @@
 import { execFileSync } from 'node:child_process';
+import { chmodSync, mkdirSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { userInfo } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { expect, test } from '@jest/globals';
+import { execaSync } from 'execa';
+import { scratch } from '../support/files.js';
+import { unprivileged } from '../support/processes.js';
+
+const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 
 interface Service {
   ports?: { host_ip?: string }[];
   environment?: Record<string, string>;
-  networks: object;
+  networks?: object;
+  extra_hosts?: string[];
+  volumes?: { source: string; target: string; read_only?: boolean }[];
+  depends_on?: Record<string, { condition: string }>;
 }
 
 const { services } = JSON.parse(
   execFileSync('docker-compose', ['--env-file', '/dev/null', 'config', '--format', 'json'], {
-    cwd: new URL('../..', import.meta.url),
-    env: { PATH: process.env.PATH, OPENAI_API_KEY: 'sk-secret', SUPER_AGENT_TOKEN: 'owner-secret' },
+    cwd: ROOT,
+    env: { PATH: process.env.PATH, HOME: '/home/ada', OPENAI_API_KEY: 'sk-secret', SUPER_AGENT_TOKEN: 'owner-secret' },
     encoding: 'utf8',
   }),
 ) as { services: Record<string, Service> };
@@ -28,7 +40,89 @@ test('the daemon, where commands run, gets no secret', () => {
 });
 
 test('the daemon shares a network with the API alone', () => {
-  const own = Object.keys(services.daemon!.networks);
-  const neighbours = Object.entries(services).filter(([, { networks }]) => own.some((name) => name in networks));
+  const own = Object.keys(services.daemon!.networks!);
+  const neighbours = Object.entries(services).filter(([, { networks = {} }]) => own.some((name) => name in networks));
   expect(neighbours.map(([name]) => name)).toEqual(['api', 'daemon']);
+});
+
+const SERVER_PARTS = ['api', 'watchdog', 'worker'];
+const servicesThat = (has: (service: Service) => unknown) =>
+  Object.keys(services).filter((name) => has(services[name]!));
+
+test("the server's parts, and not the daemon, get the keys and know the host by name", () => {
+  const hasKeys = ({ volumes }: Service) => volumes?.some(({ source, read_only }) => source === 'keys' && read_only);
+  expect(servicesThat(hasKeys)).toEqual(SERVER_PARTS);
+  expect(servicesThat(({ depends_on }) => depends_on?.prepare?.condition.includes('completed'))).toEqual(SERVER_PARTS);
+  expect(servicesThat(({ extra_hosts }) => extra_hosts?.includes('host.docker.internal=host-gateway'))).toEqual(
+    SERVER_PARTS,
+  );
+  expect(servicesThat(({ volumes }) => volumes?.some(({ source }) => source === '/home/ada'))).toEqual(['prepare']);
+});
+
+const asRoot = process.getuid?.() === 0;
+
+/** Runs the `prepare` service's script on folders that stand for its mounts. */
+function prepare(files: Record<string, string>, variables: Record<string, string>) {
+  const [mounts, keys] = [scratch(files), scratch()];
+  mkdirSync(join(mounts, 'workspace'), { recursive: true });
+  const places = { MOUNTS: mounts, KEYS: keys, OWNER: asRoot ? 'nobody' : userInfo().username };
+  const env = { ...services.prepare!.environment, ...places, ...variables };
+  const { stderr } = execaSync(join(ROOT, 'docker/prepare.sh'), {
+    env: { PATH: process.env.PATH, ...env },
+    extendEnv: false,
+  });
+  const copies = Object.fromEntries(readdirSync(keys).map((name) => [name, readFileSync(join(keys, name), 'utf8')]));
+  return { stderr, copies, keys, workspaceOwner: statSync(join(mounts, 'workspace')).uid };
+}
+
+test.each([
+  ['app key.pem', 'project/app key.pem'],
+  ['./secrets/app.pem', 'project/secrets/app.pem'],
+  ['~/Downloads/app.pem', 'keys/Downloads/app.pem'],
+  ['/home/ada/app.pem', 'keys/app.pem'],
+])('a key given as %s is copied for the parts', (GITHUB_APP_PRIVATE_KEY, file) => {
+  expect(prepare({ [file]: 'key' }, { GITHUB_APP_PRIVATE_KEY })).toMatchObject({
+    stderr: '',
+    copies: { GITHUB_APP_PRIVATE_KEY: 'key' },
+  });
+});
+
+test('a key given as text is left alone, and one that cannot be found is named with the remedy', () => {
+  const { stderr, copies } = prepare(
+    {},
+    { GITHUB_APP_PRIVATE_KEY: '-----BEGIN\nkey', SUPER_AGENT_TLS_KEY: '/srv/tls.key' },
+  );
+  expect(copies).toEqual({});
+  expect(stderr).toMatch(/^SUPER_AGENT_TLS_KEY names no file .*KEYS_FOLDER.*$/);
+});
+
+(asRoot ? test : test.skip)("root's workspace is handed over only if it is empty", () => {
+  expect(prepare({}, {}).workspaceOwner).toBe(unprivileged()!.uid);
+  expect(prepare({ 'workspace/a.txt': '' }, {}).workspaceOwner).toBe(0);
+});
+
+test("in the image, the command takes the copied keys, and finds the host's model and proxy", () => {
+  const { keys } = prepare({ 'project/app.pem': 'key' }, { GITHUB_APP_PRIVATE_KEY: 'app.pem' });
+  const programs = scratch({ node: '#!/bin/sh\nenv\n' });
+  chmodSync(join(programs, 'node'), 0o755);
+  const env = {
+    ...{ PATH: `${programs}:${process.env.PATH}`, KEYS: keys, GITHUB_APP_PRIVATE_KEY: 'app.pem' },
+    LOOPBACK_HOST: services.worker!.environment!.LOOPBACK_HOST,
+    OPENAI_BASE_URL: 'http://localhost:11434/v1',
+    SUPER_AGENT_ROUTER_BASE_URL: 'https://localhost.example.test/v1',
+    https_proxy: 'ada:p@ss@127.0.0.1:7890',
+  };
+  expect(execaSync(join(ROOT, 'docker/super-agent.sh'), { env, extendEnv: false }).stdout.split('\n')).toEqual(
+    expect.arrayContaining([
+      `GITHUB_APP_PRIVATE_KEY=${keys}/GITHUB_APP_PRIVATE_KEY`,
+      'OPENAI_BASE_URL=http://host.docker.internal:11434/v1',
+      'SUPER_AGENT_ROUTER_BASE_URL=https://localhost.example.test/v1',
+      'https_proxy=ada:p@ss@host.docker.internal:7890',
+    ]),
+  );
+});
+
+test('the workflow for macOS and Compose passes actionlint', () => {
+  const workflow = '.github/workflows/platforms.yml';
+  expect(execaSync('actionlint', [workflow], { cwd: ROOT, reject: false })).toMatchObject({ stdout: '', exitCode: 0 });
 });
