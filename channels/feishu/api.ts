@@ -15,12 +15,14 @@ const THROTTLED = [99991400, 230020];
 const NETWORK_FAULTS = ['ECONNREFUSED', 'ENOTFOUND', 'ECONNABORTED', 'ECONNRESET', 'EAI_AGAIN', 'ETIMEDOUT'];
 const STALE_TOKEN = [99991661, 99991663, 99991664];
 
+export const AGENTS = { http: serviceAgent('http'), https: serviceAgent('https') };
+
 /** The SDK's HTTP client has rules of its own for proxies, which its long connection does not share. */
 const HTTP_OPTIONS = {
   timeout: TIMEOUT_MS,
   proxy: false,
-  httpAgent: serviceAgent('http'),
-  httpsAgent: serviceAgent('https'),
+  httpAgent: AGENTS.http,
+  httpsAgent: AGENTS.https,
 };
 
 /** The SDK logs whole requests, secrets included. Its errors reach us as exceptions too. */

@@ -6,12 +6,11 @@ import { raw, type IRouter, type Request } from 'express';
 import { z } from 'zod';
 import { messageOf, Problem, proxyErrorIn, Unavailable } from '../../domain/errors.js';
 import type { Environment } from '../../runtime/environment.js';
-import { serviceAgent } from '../../runtime/http-agents.js';
 import type { Intake } from '../channel.js';
 import type { Connection } from '../common/connection.js';
 import { watchSignatures } from '../common/webhook-health.js';
 import { hasSignature, isFresh, rawBody } from '../common/webhook-request.js';
-import { clientOptions, FeishuApi } from './api.js';
+import { AGENTS, clientOptions, FeishuApi } from './api.js';
 
 const MESSAGE_EVENT = 'im.message.receive_v1';
 const MAX_BODY_BYTES = 2 * 1024 * 1024;
@@ -86,7 +85,7 @@ export async function openLongConnection(env: Environment, api: FeishuApi, intak
   let ended!: (error?: Error) => void;
   const ready = new Promise<void>((resolve) => (opened = resolve));
   const closed = new Promise<Error | undefined>((resolve) => (ended = resolve));
-  const agent = serviceAgent(env.FEISHU_DOMAIN?.startsWith('http:') ? 'http' : 'https');
+  const agent = env.FEISHU_DOMAIN?.startsWith('http:') ? AGENTS.http : AGENTS.https;
   agent.on('proxyError', ended);
   const client = new lark.WSClient({
     ...options,
@@ -110,6 +109,7 @@ export async function openLongConnection(env: Environment, api: FeishuApi, intak
     closed.then((error) => error ?? 'it closed at once'),
     sleep(CONNECT_MS, 'no answer'),
   ]);
+  agent.off('proxyError', ended);
   if (!problem) return { closed, close };
   close();
   if (proxyErrorIn(problem)) throw new Unavailable(`Cannot open the long connection: ${messageOf(problem)}.`);

@@ -35,6 +35,7 @@ async function start(cwd: string): Promise<string> {
 
 const template = scratch({
   'package.json': JSON.stringify({
+    name: 'tiny',
     type: 'module',
     scripts: { prepare: 'node scripts/setup.js --prepare' },
     dependencies: { library: 'file:library.tgz' },
@@ -101,7 +102,9 @@ test('an interrupted installation is done again, and a new lock file adds only w
     expect(await start(folder)).toContain(INSTALLING);
   }
   const born = birthOfLibrary(folder);
-  await npm(folder, 'install', '--package-lock-only', '--ignore-scripts', './extra.tgz');
+  const upstream = checkout();
+  await npm(upstream, 'install', '--package-lock-only', '--ignore-scripts', './extra.tgz');
+  for (const name of ['package.json', 'package-lock.json']) cpSync(join(upstream, name), join(folder, name));
   await start(folder);
   expect([existsSync(join(folder, 'node_modules/extra')), birthOfLibrary(folder)]).toEqual([true, born]);
 });

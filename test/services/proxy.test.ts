@@ -132,7 +132,7 @@ test('mail is read and sent', async () => {
 
 test("a calendar is read, and a channel's problem names the proxy where that is the cause", async () => {
   await agent.listensTo('calendar/work');
-  proxy.refused.add('slack.example.test').add('feishu.example.test');
+  proxy.refused.add('CONNECT slack.example.test').add('CONNECT feishu.example.test');
   await slack.disconnect();
   feishu.sockets.clients.forEach((socket) => socket.terminate());
   for (const host of ['slack', 'feishu']) expect(await agent.problem(`${host}.example.test`)).toContain(proxy.address);

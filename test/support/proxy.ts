@@ -12,14 +12,17 @@ export const toLoopback: LookupFunction = (_host, { all }, done) =>
 export async function startProxy() {
   /** Such as "CONNECT mail.example.test". */
   const asked = new Set<string>();
+  /** Hosts, or lines like those of `asked`. */
   const refused = new Set<string>();
   const server = new Server({
     host: '127.0.0.1',
     port: 0,
     prepareRequestFunction({ request, hostname, username, password }) {
-      asked.add(`${request.method} ${hostname}`);
+      const line = `${request.method} ${hostname}`;
+      asked.add(line);
       if (username !== 'ada' || password !== PROXY_PASSWORD) return { requestAuthentication: true };
-      if (refused.has(hostname) || !hostname.endsWith('.example.test')) throw new RequestError('Not allowed', 403);
+      if (refused.has(hostname) || refused.has(line) || !hostname.endsWith('.example.test'))
+        throw new RequestError('Not allowed', 403);
       return { dnsLookup: toLoopback as never };
     },
   });
