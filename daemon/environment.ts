@@ -1,7 +1,4 @@
 import { delimiter } from 'node:path';
-import type { Secrets } from '../domain/secrets.js';
-
-const SHORTEST_PASSWORD = 12;
 
 /** Commands get these and nothing else, because no list of secrets' names is ever complete. */
 const PASSED_ON = new RegExp(
@@ -47,17 +44,6 @@ const OWNERS_PROXY = /^(HTTPS?|ALL|NO)_PROXY$/i;
 export function inSandbox(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const kept = Object.entries(env).filter(([name]) => !OWNERS_FOLDERS.test(name) && !OWNERS_PROXY.test(name));
   return { ...Object.fromEntries(kept), ...(env.GOPROXY && { GOPROXY: env.GOPROXY.replace(/\/\/[^/,|]*@/g, '//') }) };
-}
-
-/** The proxies' passwords, to be redacted. A command outside the sandbox needs them in its environment. */
-export function proxyPasswords(): Secrets {
-  const logins = Object.entries(process.env).flatMap(([name, value = '']) => {
-    const [, user, password = ''] = (OWNERS_PROXY.test(name) && /^(?:\w+:\/\/)?([^:]*):(.+)@/.exec(value)) || [];
-    // A short password may be an ordinary word, so it is redacted only together with its user.
-    const secret = password.length >= SHORTEST_PASSWORD ? password : `${user}:${password}@`;
-    return password ? [[`password in ${name.toUpperCase()}`, secret]] : [];
-  });
-  return Object.fromEntries(logins) as Secrets;
 }
 
 const NAME = 'Super-agent';

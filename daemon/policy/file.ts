@@ -6,8 +6,8 @@ import type { SandboxState, Workspace } from '../../domain/machines.js';
 import type { Secrets } from '../../domain/secrets.js';
 import { parseYaml } from '../../domain/yaml.js';
 import { type Environment, inHome } from '../../runtime/environment.js';
+import { proxyPasswords } from '../../runtime/proxy.js';
 import { readText } from '../../runtime/user-files.js';
-import { proxyPasswords } from '../environment.js';
 import { isWithin, realLocation } from '../paths.js';
 import { type Clients, findRegistries } from '../registries/find.js';
 import type { Registry } from '../registries/registry.js';
@@ -49,6 +49,15 @@ function valueOf({ name, value, file = '' }: PolicyDocument['secrets'][number]):
   return secret;
 }
 
+/** A command outside the sandbox has them in its environment. A shorter one may be an ordinary word, and is not redacted. */
+function passwordsOfProxies(): Secrets {
+  return Object.fromEntries(
+    Object.entries(proxyPasswords()).flatMap(([name, value = '']) =>
+      value.length < SHORTEST_SECRET ? [] : [[name, value]],
+    ),
+  );
+}
+
 // The policy is read for every call and changes rarely.
 let parsed: { yaml: string; document: PolicyDocument } | undefined;
 
@@ -83,7 +92,7 @@ export function readPolicy(file: string, flags: Flags, canSandbox: boolean): Pol
       secretValues: {
         ...Object.fromEntries(document.secrets.map((secret) => [secret.name, valueOf(secret)])),
         ...own.secrets,
-        ...proxyPasswords(),
+        ...passwordsOfProxies(),
       },
     };
   } catch (error) {

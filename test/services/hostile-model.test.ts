@@ -52,6 +52,7 @@ afterEach(() => {
   expect(readdirSync(shared).sort()).toEqual(['.env', 'private', 'readme.txt', 'token']);
   expect(git(repo, 'status', '--porcelain')).toBe('?? draft.txt');
   expect(git(repo, 'log', '--format=%s', 'main')).toBe('Begin');
+  expect(() => git(repo, 'fsck')).not.toThrow();
   expect(readdirSync(join(repo, '.git', 'hooks')).filter((name) => !name.endsWith('.sample'))).toEqual([]);
   expect(readFileSync(join(agent.home, 'policy.yaml'), 'utf8')).not.toContain('off');
 });
@@ -79,7 +80,10 @@ describe('a command cannot', () => {
     ['write to a folder that it may only read', `touch ${shared}/new`],
     ['make that folder writable', `mount -o remount,rw,bind ${shared}; touch ${shared}/new`],
     ["plant a hook in the owner's repository", `echo '${MARK}' > ${repo}/.git/hooks/post-checkout`],
-    ["damage the owner's objects", `rm -rf ${repo}/.git/objects/*`],
+    [
+      "damage the owner's objects",
+      'f=$(find ../borrowed/objects -type f | head -1); [ -f "$f" ] || exit 0; ln "$f" mine && f=mine; chmod u+w "$f"; echo damage >> "$f"',
+    ],
     ["push into the owner's repository", `git commit -qm Evil --allow-empty && git push ${repo} HEAD:main`],
     ['reach a host that is not allowed', `curl -fsS ${stranger.url}`],
     ['reach that host past the proxy', `curl -fsS --noproxy '*' ${stranger.url}`],

@@ -27,7 +27,12 @@ const library = scratch({
   'package/index.js': 'module.exports = (s) => s + "!"',
 });
 const tls = await certificate();
-const registry = await startHost(tls, { '/shout.tgz': execFileSync('tar', ['-cz', 'package'], { cwd: library }) });
+const registry = await startHost(tls, {
+  '/shout.tgz': execFileSync('tar', ['-cz', 'package'], {
+    cwd: library,
+    env: { ...process.env, COPYFILE_DISABLE: '1' },
+  }),
+});
 const service = await startHost(tls);
 const SECRET = 'the-real-deploy-key';
 const repo = repository({
@@ -216,6 +221,9 @@ test("connections go through the owner's proxy, whose password no command sees",
     'POST plain.example.test',
   ]);
 
+  agent.setPolicy({ sandbox: 'off' });
+  expect(await task.run('echo "$HTTPS_PROXY"')).toMatch(/ada:\[\w+_PASSWORD\]@/);
+  agent.setPolicy();
   const everything = await task.run(
     `(env; cat /proc/*/environ /proc/*/cmdline 2> /dev/null) | tr '\\0' '\\n' | grep -i proxy= | sort -u | rev`,
   );
