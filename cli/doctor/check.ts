@@ -1,6 +1,6 @@
-import { once } from 'node:events';
-import { connect } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../domain/errors.js';
+import { targetOfAddress } from '../../runtime/proxy.js';
 
 /** Gives what is wrong, each with its remedy. What it throws counts as one more. */
 export type Check = () => string[] | Promise<string[]>;
@@ -23,14 +23,9 @@ export const patienceMs = (): number => Math.max(1, msLeft() - 150);
 /** Timers may fire a moment early. */
 export const isOutOfPatience = (): boolean => patienceMs() < 20;
 
-/** Why nothing accepts a connection at host:port, or undefined if something does. */
+/** Why nothing accepts a connection at host:port, through the proxy if there is one. Undefined if something does. */
 export async function whyClosed(address: string, usualPort: number): Promise<string | undefined> {
-  const { hostname, port } = new URL(`tcp://${address}`);
-  const socket = connect({ host: hostname.replace(/[[\]]/g, ''), port: Number(port) || usualPort });
-  return once(socket, 'connect', { signal: AbortSignal.timeout(patienceMs()) })
-    .then(
-      () => undefined,
-      (error: Error) => (error.name === 'AbortError' ? 'no answer' : messageOf(error)),
-    )
-    .finally(() => socket.destroy());
+  const { connectTo } = await import('../../runtime/tunnel.js');
+  const attempt = connectTo(targetOfAddress(address, usualPort)).then((socket) => void socket.destroy(), messageOf);
+  return Promise.race([attempt, sleep(patienceMs(), 'no answer')]);
 }

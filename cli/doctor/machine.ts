@@ -1,13 +1,14 @@
 /** The checks of this machine itself. */
 import { execFile } from 'node:child_process';
 import { accessSync, constants, existsSync, statfsSync, statSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { closest, distance } from 'fastest-levenshtein';
 import { policyAsWritten, policyFile } from '../../daemon/policy/file.js';
 import { messageOf } from '../../domain/errors.js';
 import { choosesProvider, KEYS_FILE, OF_SERVICES } from '../../runtime/env-file.js';
 import { type Environment, givenVariables, inHome, readEnvFile, VARIABLE_NAMES } from '../../runtime/environment.js';
+import { readIfThere } from '../../runtime/files.js';
 
 const LEAST_FREE_BYTES = 500_000_000;
 const MAX_TYPOS = 2;
@@ -15,18 +16,21 @@ const MAX_TYPOS = 2;
 const isShared = (path: string) => existsSync(path) && (statSync(path).mode & 0o077) !== 0;
 const fileMode = (path: string, mode: string) => `Other users can read ${path}; run: chmod ${mode} ${path}`;
 
+/** Compares the first two numbers in what a program says of its version. */
+function isOlder(said: string, least: string): boolean {
+  const version = /\d+\.\d+/.exec(said)?.[0] ?? least;
+  return version.localeCompare(least, 'en', { numeric: true }) < 0;
+}
+
 export async function checkPrograms(): Promise<string[]> {
-  const [major = 0, minor = 0] = process.versions.node.split('.').map(Number);
-  const missing = (name: string) =>
+  const check = (name: string, least = '0.0') =>
     promisify(execFile)(name, ['--version']).then(
-      () => [],
+      ({ stdout }) => (isOlder(stdout, least) ? [`This is ${stdout.trim()}; install ${least} or later.`] : []),
       () => [`${name} does not run; install it, and put it on the PATH.`],
     );
   return [
-    ...(major > 20 || (major === 20 && minor >= 19)
-      ? []
-      : [`This is Node ${process.version}; install 20.19 or later.`]),
-    ...(await Promise.all(['git', 'bash'].map(missing))).flat(),
+    ...(isOlder(process.version, '20.19') ? [`This is Node ${process.version}; install 20.19 or later.`] : []),
+    ...(await Promise.all([check('git', '2.31'), check('bash')])).flat(),
   ];
 }
 
@@ -80,6 +84,15 @@ export function checkHome({ SUPER_AGENT_HOME: home }: Environment): string[] {
   ];
 }
 
+/** Only the attributes at a workspace's top are read, which is where `git lfs track` writes them. */
+async function checkLfs(folders: string[]): Promise<string[]> {
+  const using = folders.filter((folder) =>
+    /^[^#\n]*\sfilter=lfs\b/m.test(readIfThere(join(folder, '.gitattributes')) ?? ''),
+  );
+  if (using.length === 0 || (await import('../../daemon/repository/settings.js')).hasGitLfs()) return [];
+  return using.map((folder) => `${folder} uses Git LFS; install git-lfs, and put it on the PATH.`);
+}
+
 export async function checkPolicy(env: Environment, trySandbox: boolean): Promise<string[]> {
   const file = policyFile(env);
   const policy = existsSync(file) ? policyAsWritten(file) : undefined;
@@ -87,6 +100,7 @@ export async function checkPolicy(env: Environment, trySandbox: boolean): Promis
   const noSandbox = trySandbox && policy?.sandbox !== 'off' && (await probe());
   return [
     ...(policy?.absent ?? []).map((path) => `${file} names ${path}, which is not there; correct it or take it out.`),
+    ...(await checkLfs(policy?.workspaces.map(({ path }) => path) ?? [])),
     ...(noSandbox ? [`There is no sandbox, so every command needs approval: ${noSandbox}.`] : []),
   ];
 }

@@ -36,26 +36,20 @@ export async function checkModels(env: Environment, served: boolean): Promise<st
   const all = Object.values(endpointsOf(env)).flatMap((own) => [own, ...(own.fallback ? [own.fallback] : [])]);
   // An instance may have variables that this shell lacks, and says itself if it has no model.
   if (served && all.every(({ model }) => !model)) return [];
-  const [{ listModels, refusesKey }, { classify, NO_MODEL }] = await Promise.all([
+  const [{ problemAt }, { NO_MODEL }] = await Promise.all([
     import('../../activities/model/client.js'),
     import('../../activities/model/errors.js'),
   ]);
   const distinct = new Map(all.map((endpoint) => [`${endpoint.baseUrl} ${endpoint.apiKey}`, endpoint]));
   if (all.some(({ model }) => !model)) return [NO_MODEL];
   return problemsOf(
-    [...distinct.values()].map((endpoint) =>
-      listModels(endpoint, patienceMs()).then(
-        () => [],
-        (error: unknown) => {
-          if (isOutOfPatience())
-            return [
-              `${new URL(endpoint.baseUrl).host} has not answered in time; if that lasts, check the network and ${endpoint.variables.baseUrl}.`,
-            ];
-          const { fault, message } = classify(error, endpoint);
-          return fault === 'busy' || refusesKey(error, endpoint) ? [message] : [];
-        },
-      ),
-    ),
+    [...distinct.values()].map(async (endpoint) => {
+      const problem = await problemAt(endpoint, patienceMs());
+      if (!isOutOfPatience()) return problem ? [problem] : [];
+      return [
+        `${new URL(endpoint.baseUrl).host} has not answered in time; if that lasts, check the network and ${endpoint.variables.baseUrl}.`,
+      ];
+    }),
   );
 }
 
