@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander';
 import { loadEnvironment } from '../../runtime/environment.js';
+import { userPath } from '../../runtime/user-files.js';
 import type { OutputOptions } from '../client/output.js';
 import type { DoctorOptions } from '../doctor/index.js';
 import { client, configOption, sandboxOption, workspaceOption } from './shared.js';
@@ -58,7 +59,11 @@ export function addStartingCommands(program: Command): void {
   program
     .command('doctor')
     .description('check everything, and print what is wrong and how to mend it; exit 1 if anything is')
-    .option('--wait <duration>', 'how long the checks may take on a slow machine or network, such as 30s (3s)')
+    .option('--wait <duration>', 'how long the checks may take, such as 30s (3s; with --live, 10m)')
+    .option('--live', 'run one small real Ticket and try each channel; says first what that will cost')
+    .option('--yes', 'with --live: agree to the cost without being asked')
+    .option('--config <file>', 'with --live: these settings in place of the stored ones', (file) => userPath(file))
+    .addOption(sandboxOption())
     .option('--json', 'print JSON')
     .action(async (options: DoctorOptions) => (await import('../doctor/index.js')).doctor(options));
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
-import { messageOf, parseOrRefuse } from '../../domain/errors.js';
+import { messageOf, parseOrRefuse, Refusal } from '../../domain/errors.js';
 import { LOCAL_MACHINE } from '../../domain/machines.js';
 import { duration } from '../../domain/settings-fields.js';
 import { type Environment, loadEnvironment } from '../../runtime/environment.js';
@@ -13,7 +13,13 @@ import { checkGateway, checkInstance, checkModels, isServed } from './services.j
 
 export interface DoctorOptions extends OutputOptions {
   wait?: string;
+  live?: boolean;
+  yes?: boolean;
+  config?: string;
+  sandbox?: 'off';
 }
+
+const LIVE_MS = 600_000;
 
 interface Finding {
   check: string;
@@ -64,8 +70,14 @@ async function examine(): Promise<Finding[]> {
   return all.filter(({ problem }, index) => all.findIndex((each) => each.problem === problem) === index);
 }
 
-export async function doctor({ json, wait }: DoctorOptions): Promise<void> {
-  if (wait !== undefined) giveChecks(parseOrRefuse(z.object({ '--wait': duration }), { '--wait': wait })['--wait']);
+export async function doctor({ json = false, wait, live, yes = false, config, sandbox }: DoctorOptions): Promise<void> {
+  const waitMs = parseOrRefuse(z.object({ '--wait': duration.optional() }), { '--wait': wait })['--wait'];
+  if (live) {
+    const { doctorLive } = await import('./live/index.js');
+    process.exit(await doctorLive({ json, yes, config, sandboxOff: sandbox === 'off', waitMs: waitMs ?? LIVE_MS }));
+  }
+  if (yes || config || sandbox) throw new Refusal('--yes, --config and --sandbox go with --live.');
+  if (waitMs !== undefined) giveChecks(waitMs);
   const findings = await examine();
   const lines = findings.map(({ check, problem }) => `${check}: ${problem.replaceAll('\n', '\n    ')}`);
   const text = json ? JSON.stringify(findings) : inert(lines.join('\n')) || 'Nothing is wrong.';

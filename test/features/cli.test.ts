@@ -1,13 +1,17 @@
-import { chmodSync, readFileSync, writeFileSync } from 'node:fs';
+import { chmodSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
+import type { Report } from '../../cli/doctor/live/report.js';
 import { useAgent } from '../support/agent.js';
+import { playDoctorsTicket } from '../support/doctor.js';
 import { Gate, scratch } from '../support/files.js';
 import { bash, report } from '../support/model.js';
-import { BIN, freePorts, type Variables } from '../support/processes.js';
+import { allProcesses, BIN, freePorts, type Variables } from '../support/processes.js';
+import { FakeSlack } from '../support/slack.js';
 import { until } from '../support/wait.js';
 
 const agent = useAgent();
+const slack = await FakeSlack.start();
 
 const openTicket = () =>
   until('a Ticket', async () => (await agent.list<{ id: string }>('/tickets?status=open'))[0]?.id);
@@ -214,6 +218,35 @@ test('doctor prints only what is wrong with a running instance', async () => {
   expect(output).not.toContain('sk-mistyped');
 });
 
+test('doctor --live says the cost and asks, then runs a real Ticket beside the instance and leaves nothing', async () => {
+  await agent.configure({ models: { profiles: [{ name: 'scripted', price: { input: 2, output: 10 } }] } });
+  const [asked, tickets] = [agent.model.asks.length, await agent.tickets()];
+  const temporary = scratch();
+  const env = { ...slack.env, TMPDIR: temporary, SUPER_AGENT_FALLBACK_MODEL: 'chatty' };
+  const declined = await agent.cli(['doctor', '--live'], { env, input: 'n\n' });
+  expect(declined.output).toMatch(/only in the sandbox[^]*costs about 0\.12 [^]*Go on\?[^]*Nothing was run/);
+  expect([declined.code, agent.model.asks.length, slack.calls]).toEqual([1, asked, []]);
+
+  agent.model.intercept = playDoctorsTicket;
+  const { code, output } = await agent.cli(['doctor', '--live', '--yes', '--json', '--sandbox', 'off'], { env });
+  const { checks, spent } = JSON.parse(output.slice(output.indexOf('{"version"'))) as Report;
+  expect(checks.map(({ check, outcome, detail }) => `${check}: ${outcome}. ${detail}`)).toEqual(
+    [
+      ...['Router', 'Worker', 'Optional fields', 'Parallel calls', 'Long prompt', 'Image'].map((it) => `${it}: ok`),
+      'Cache: ok. 40%',
+      'Sandbox: warning. It is turned off',
+      'Git: ok',
+      "Router's fallback: failed. chatty .* did not call the tool",
+      'Slack: untried. Slack takes both tokens',
+    ].map((line) => expect.stringMatching(`^${line}`)),
+  );
+  expect([code, spent?.calls]).toEqual([1, agent.model.asks.length - asked - 1]);
+  expect(new Set(slack.calls.map(({ method }) => method))).toEqual(new Set(['auth.test', 'apps.connections.open']));
+  expect(await agent.tickets()).toEqual(tickets);
+  expect(readdirSync(temporary)).toEqual([]);
+  await until('its processes to end', () => !allProcesses().some(({ command }) => command.includes(temporary)));
+});
+
 test('doctor finds what would keep another instance from starting', async () => {
   const home = scratch({ 'policy.yaml': 'sandbox: of', 'keys.env': 'SUPER_AGENT_MODLE=x' });
   chmodSync(home, 0o755);
@@ -243,6 +276,16 @@ test('doctor finds what would keep another instance from starting', async () => 
     env: { SUPER_AGENT_PORT: 'eighty' },
   });
   expect([code, JSON.parse(found)]).toEqual([1, [{ check: 'Variables', problem: expect.stringContaining('PORT') }]]);
+});
+
+test('doctor finds a git that is too old, and a workspace whose Git LFS is not installed', async () => {
+  const programs = scratch({ git: '#!/bin/sh\necho git version 2.9.5' });
+  chmodSync(join(programs, 'git'), 0o755);
+  const workspaces = [scratch({ '.gitattributes': '*.psd filter=lfs -text\r\n' }), scratch()];
+  const home = scratch({ 'policy.yaml': JSON.stringify({ sandbox: 'off', workspaces }) });
+  const { output } = await diagnose({ SUPER_AGENT_HOME: home, PATH: programs });
+  expect(output).toContain('Programs: This is git version 2.9.5; install 2.31 or later.');
+  expect(output.match(/^Machine: .* uses Git LFS; install git-lfs/gm)).toHaveLength(1);
 });
 
 test('doctor never takes an instance that does not answer for a sound one', async () => {
