@@ -127,7 +127,12 @@ export function reachOf(visit: Visit, granted: Needs[] = []): Reach {
     ...credentialsAmong(toolchains).filter((path) => !within(write, realLocation(path))),
     ...filesWithLogins(policy.registries),
   ]);
-  const discreet = real([...CREDENTIALS_IN_THE_HOME.map((each) => join(home, each)), ...SYSTEM_CREDENTIALS, ...blank]);
+  const discreet = real([
+    ...CREDENTIALS_IN_THE_HOME.map((each) => join(home, each)),
+    ...SYSTEM_CREDENTIALS,
+    ...blank,
+    ...[...named, ...workspaces].map((root) => join(root, '.env')),
+  ]);
   const own = disk.space(ticket);
   const borrowed = readableFor(site.clone);
   const versions = versionFilesAbove(site.clone?.root ?? site.folder).filter(
