@@ -30,6 +30,9 @@ export const shownAction = z
     secrets: names,
     sockets: z.boolean(),
     unsandboxed: z.boolean(),
+    registries: names
+      .optional()
+      .describe("The owner's package registries that an approval opens for every member's Ticket."),
   })
   .meta({ id: 'Action' });
 

@@ -108,6 +108,9 @@ test('after one confirmation, npm and pip install from the registry in this Tick
   expect(await agent.hears(first.thread, id)).toContain(
     `from now on, every member's task may install from "http://${NPM} with the owner's login"`,
   );
+  expect(await agent.api('GET', `/approvals/${id}`)).toMatchObject({
+    action: { registries: expect.arrayContaining([expect.stringContaining(NPM)]) },
+  });
   await first.say('approve');
   expect(await first.outcome()).toBe('Exit code 0.\nhi!\n');
 
