@@ -81,7 +81,7 @@ export function runTicket(env: Environment, task: Task, signal: AbortSignal): Pr
       routing: (await client.trigger(trigger)).outcome ?? '',
       said: messages.filter(({ from }) => from === AGENT).map(({ text }) => text),
       ticket,
-      transcript: transcript as Entry[],
+      transcript,
       changed: typeof diff === 'string' ? diff.split('\n').filter(Boolean) : undefined,
       spent,
     };
