@@ -16,7 +16,7 @@ const SLOWEST_FIRST = [
     'crash',
   ],
   ...['channels', 'watchdog-workers', 'link', 'hostile-model', 'machines', 'budgets', 'router', 'mail', 'providers'],
-  ...['backup', 'topology', 'first-run', 'sandbox', 'commands', 'upgrade'],
+  ...['backup', 'topology', 'first-run', 'sandbox', 'registries', 'proxy', 'commands', 'upgrade'],
 ];
 
 function rank({ path }) {
