@@ -29,13 +29,15 @@ async function withSmtp<T>(
 }
 
 function transportFor({ mustUpgrade, ...options }: ReturnType<typeof serverOptions>, bridge?: Bridge) {
-  return createTransport({
+  // As a literal argument, "proxy" would select the overload whose results have no types.
+  const settings = {
     ...options,
     proxy: bridge?.url,
     requireTLS: mustUpgrade,
     connectionTimeout: TIMEOUT_MS,
     socketTimeout: TIMEOUT_MS,
-  });
+  };
+  return createTransport(settings);
 }
 
 /** So that a mistake shows before there is a mail to send. */

@@ -256,8 +256,9 @@ describe('other connections', () => {
 
   test("Node's own client goes through a tunnel", async () => {
     process.env.HTTP_PROXY = proxy.url;
-    const [answer] = await once(get(behindProxy('plain', plain.url), { agent: serviceAgent('http') }), 'response');
-    expect(await text(answer as Socket)).toBe('you are nobody\n');
+    const request = get(behindProxy('plain', plain.url), { agent: serviceAgent('http') });
+    const [answer] = (await once(request, 'response')) as [Socket];
+    expect(await text(answer)).toBe('you are nobody\n');
   });
 
   test('they use the proxy, go directly where it declines, and name it where neither works', async () => {
