@@ -120,10 +120,14 @@ function keepNewest(newest: Map<string, Entry>, entry: Entry): void {
   if (!other || compareVersions(event, other) >= 0) newest.set(idOf(event), entry);
 }
 
-/** Each event is read by itself, so that a bad one costs only itself, and is named in `unreadable`. */
-export async function readCalendar(ics: string, zone: string, within: Span): Promise<Reading> {
+/**
+ * Each event is read by itself, so that a bad one costs only itself, and is named in `unreadable`. So are the events
+ * that are left when `signal` ends the reading.
+ */
+export async function readCalendar(ics: string, zone: string, within: Span, signal?: AbortSignal): Promise<Reading> {
   const unreadable: Reading['unreadable'] = [];
   async function attempt(uid: string, work: () => void): Promise<void> {
+    if (signal?.aborted) return void unreadable.push({ uid, why: 'the events before it took too long to work out' });
     await breathe();
     try {
       inTime(work);

@@ -10,6 +10,8 @@ import { answerOf, type CalendarEvent, idOf, readCalendar } from './events.js';
 import type { Span } from './series.js';
 
 export const HORIZON_MS = 400 * DAY_MS;
+/** Anyone can mail thousands of slow events, and the mailbox's other mail waits meanwhile. */
+const INVITATION_PATIENCE_MS = 10_000;
 
 export type News = 'invitation' | 'change' | 'cancellation' | 'upcoming';
 
@@ -116,10 +118,15 @@ export async function tellEvent(
 
 /** False if the attachment of a mail is no invitation. */
 export async function tellInvitation(telling: Telling, ics: string, sender: string): Promise<boolean> {
-  const { method, events } = await readCalendar(ics, timeZoneOf(telling.settings, telling.person), {
-    start: Date.now(),
-    end: Date.now() + HORIZON_MS,
-  });
+  const { method, events } = await readCalendar(
+    ics,
+    timeZoneOf(telling.settings, telling.person),
+    {
+      start: Date.now(),
+      end: Date.now() + HORIZON_MS,
+    },
+    AbortSignal.timeout(INVITATION_PATIENCE_MS),
+  );
   const event = events.find(({ replaces }) => replaces === undefined) ?? events[0];
   if (!event || (method !== 'REQUEST' && method !== 'CANCEL')) return false;
   const cancelled = event.cancelled || method === 'CANCEL';

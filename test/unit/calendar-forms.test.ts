@@ -344,4 +344,14 @@ describe('bounds', () => {
     const { unreadable } = await readCalendar(event(`${AT_NINE} | RRULE:${rule}`), BERLIN, YEAR);
     expect(unreadable).toEqual([{ uid: 'one', why: 'its repetition takes too long to work out' }]);
   });
+
+  test('the events that are left when a reading is ended are reported', async () => {
+    const ending = new AbortController();
+    const reading = readCalendar(calendar(event(ALL_DAY), event(AT_NINE, 'two')), BERLIN, YEAR, ending.signal);
+    ending.abort();
+    expect(await reading).toMatchObject({
+      events: [{ uid: 'one' }],
+      unreadable: [{ uid: 'two', why: 'the events before it took too long to work out' }],
+    });
+  });
 });
