@@ -3,6 +3,11 @@ import { compile, type FormatCallback } from 'html-to-text';
 import { head } from '../../domain/text.js';
 
 const MAX_HTML_CHARS = 1_000_000;
+/** The parser's time grows with the square of the tags left open. A table with this many fills a message. */
+const MAX_TAGS = 50_000;
+/** Each level of a list indents every line in it again. */
+const MAX_LINES = 50_000;
+const CUT = '[The rest of this mail is too long to read.]';
 /** Anyone can send a mail, and the patterns below are slow on a long attribute. */
 const MAX_ATTRIBUTE_CHARS = 500;
 
@@ -96,4 +101,12 @@ const convert = compile({
   ],
 });
 
-export const htmlToText = (html: string): string => convert(head(html, MAX_HTML_CHARS)).trim();
+const upTo = (text: string, mark: string, count: number) => text.split(mark, count + 1).join(mark);
+
+export function htmlToText(html: string): string {
+  // A pasted screenshot would use up the limit, and cost the words below it.
+  const whole = html.replace(/data:image\/[\w+.-]{1,20};base64,[\w+/=\r\n]*/g, '');
+  const read = upTo(upTo(head(whole, MAX_HTML_CHARS), '<', MAX_TAGS), '\n', MAX_LINES);
+  const text = convert(read).trim();
+  return read.length < whole.length ? `${text}\n${CUT}` : text;
+}
