@@ -38,13 +38,18 @@ const MAX_PHONE_LINE_CHARS = 60;
 const AFTERTHOUGHT = new RegExp(
   `(?<!\\p{L})(${anyOf(`
     p\\.?s, but, not?, don.?t, never, wait, hold, stop, cancel, only, if, unless, after, before, until, later, first, instead,
-    change, add, remove, use, also, to, b?cc, tomorrow, tonight, (mon|tues|wednes|thurs|fri|satur|sun)day,
+    actually, oh, sorry, except, without, change, add, remove, use, also, to, b?cc,
+    next, week, month, today, tomorrow, tonight, morning, afternoon, evening, noon, (mon|tues|wednes|thurs|fri|satur|sun)day,
     aber, nicht, erst, morgen, mais, pas, demain, pero, mañana, но, не, завтра
   `)})(?!\\p{L})|[但别不先改等再后]|明天|周[一二三四五六日末]|\\?`,
   'iu',
 );
 /** Each word has a capital, but for the small ones in "Head of Sales" or "Ada van Dijk". */
 const CAPITALISED = /^(?=\p{Lu})(?:(?:[\p{Lu}\d]\S*|of|and|at|for|the|v[ao]n|de[rnl]?|[&|/·•,-])(?: |$)){1,10}$/u;
+/** A title in small letters, as in "Software engineer". "Ask my manager" is none. */
+const JOB_TITLE =
+  /^((senior|junior|staff|principal|lead|software|product|project|program|engineering|data|sales|marketing|account|office|research|technical|tech|team|backend|frontend|security) ){0,3}(engineer|developer|manager|designer|director|lead|analyst|scientist|consultant|assistant|architect)$/i;
+const PRONOUNS = / ?\(?\b(she|he|they) ?\/ ?(her|him|them)(\/\w+)?\)?/gi;
 const CHINESE_NAME =
   /^[小老王李张刘陈杨黄赵吴周徐孙马朱胡郭何高林罗郑梁谢宋唐许韩冯邓曹彭曾肖田董袁潘蒋蔡]\p{sc=Han}{1,2}$/u;
 const CHINESE_TITLE = /^[\p{L} |/]{0,30}(公司|集团|部|中心|经理|总监|工程师|株式会社)$/u;
@@ -83,16 +88,24 @@ function isDetail(line: string): boolean {
       (isContact ||
         CAPITALISED.test(line) ||
         /^\d+ \p{Lu}/u.test(line) ||
+        JOB_TITLE.test(line) ||
         CHINESE_TITLE.test(line) ||
         /^\[(cid|image):/.test(line)))
   );
 }
 
+/** Mail programs put "--" above a signature, which can say anything. People also type it, above a postscript. */
+function isPostscript(lines: string[], names: string[]): boolean {
+  const [first = ''] = lines;
+  const startsInMidSentence =
+    /^\p{Ll}+ \p{Ll}/u.test(first) && !isKnownName(first, names) && !SIGN_OFF.test(first) && !isPhoneLine(first);
+  return startsInMidSentence || lines.some((line) => AFTERTHOUGHT.exec(line)?.index === 0);
+}
+
 function isSignature(lines: string[], names: string[]): boolean {
   let [signedOff, named] = [false, false];
   for (const [index, line] of lines.entries()) {
-    // Mail programs put this line above a signature, which can say anything. People also type it, above a postscript.
-    if (line === '--') return !lines.slice(index + 1).some((below) => AFTERTHOUGHT.exec(below)?.index === 0);
+    if (line === '--') return !isPostscript(lines.slice(index + 1), names);
     if (isPhoneLine(line) || !/[\p{L}\p{N}?]/u.test(line)) continue;
     const signOff = SIGN_OFF.exec(line);
     signedOff ||= signOff !== null;
@@ -111,6 +124,7 @@ export function withoutSignature(words: string, names: string[]): string {
   const lines = words
     .normalize('NFKC')
     .replace(/\p{Cf}|&nbsp;/gu, ' ')
+    .replace(PRONOUNS, '')
     .split('\n')
     .map((line) => line.replace(/\s+/g, ' ').trim())
     .filter(Boolean);
