@@ -1,28 +1,22 @@
 /**
  * Recognises the lines that mail programs put above an earlier mail. Their shape decides, since it is the same in every
- * language. The lists of words only add the cases that have too little shape, such as a sender with no address.
+ * language. The lists of words settle the cases that have too little shape, such as a sender with no address, and
+ * those in which a member's own text has the same shape.
  */
+import {
+  FORWARD_INTRO,
+  FROM_LABEL,
+  HAS_VERB,
+  HEADING_BEFORE_DATE,
+  MAIL_LABEL,
+  NAMES_MAIL,
+  NOBODY_ELSE_WROTE,
+  ORDINARY_LABEL,
+  SENDER_LABEL,
+  WROTE,
+} from './quote-words.js';
 
-const anyOf = (words: string) => words.trim().split(/\s+/).join('|').replaceAll('_', ' ');
-
-const SENDER_LABEL = new RegExp(
-  `^(${anyOf(`
-    from sender von de da van från fra frá od lähettäjä saatja feladó kimden gönderen de_la nuo no dari daripada từ
-    от от_кого отправитель від від_кого од από מאת من از प्रेषक จาก 发件人 發件人 寄件者 寄件人 差出人 送信者 送信元 보낸_?사람
-  `)})$`,
-  'iu',
-);
-const VERBS = anyOf(`
-  wrote writes schrieb écrit escribió escriure escreveu scritto schreef skrev skrifaði kirjoitti kirjutas napsal napísal
-  napisał pisze napisao napisala írta yazdı scris menulis viết написал написав написа пишет пише έγραψε כתב كتب نوشت
-  लिखा เขียนว่า 写道 寫道 のメッセージ 書きました 작성
-`);
-/** "napsal(a):" and "написала:" have an ending after the verb. */
-const WROTE = new RegExp(`(${VERBS})[\\p{L}()/]{0,4}\\s*[:：]`, 'iu');
-const HAS_VERB = new RegExp(VERBS, 'iu');
-const FORWARD_INTRO =
-  /^((begin )?forwarded message|anfang der weitergeleiteten (nachricht|e-mail)|début du message (transféré|réexpédié)|inicio del mensaje reenviado|下面是被转发的邮件)\s*[:：]$/i;
-
+const UP_TO_VERB = new RegExp(`^.*${WROTE.source}`, 'iu');
 const OLD_GMAIL = /^\d{4}[/-]\d\d?[/-]\d\d? (\d\d:\d\d GMT\S* \p{Lu}|[^<]*<\S+@\S+>$)/u;
 
 const ADDRESS = /[\w.+-]@[\w-]+\.\w/;
@@ -77,15 +71,27 @@ export function nextFilled(lines: string[], from: number): number {
 
 const isSender = ({ label }: Field) => SENDER_LABEL.test(label.replace(/(?<=\p{sc=Han}) /gu, ''));
 
+const mayBeSender = (field: Field) => isSender(field) || !ORDINARY_LABEL.test(field.label);
+
+/** A journey, a period, or the `from:` of a program's settings. */
+function isOtherFrom(first: Field, others: Field[]): boolean {
+  if (!FROM_LABEL.test(first.label)) return false;
+  if (first.label === 'from')
+    return !first.value.includes('<') && !others.some(({ value }) => YEAR.test(value) || TIME.test(value));
+  return ![first, ...others].some(({ label, value }) => MAIL_LABEL.test(label) || ADDRESS.test(value));
+}
+
 /** Such as "From: …", "Sent: …", "Subject: …". A member's own "To: …" and "Subject: …" for a draft are not. */
 function isHeaderBlock(lines: string[], start: number): boolean {
   const [first, ...others] = fieldsAt(lines, start);
   if (!first) return false;
   const hasDate = others.some(({ value }) => isDated(value));
-  if (isSender(first)) return ADDRESS.test(first.value) || hasDate || others.length >= 2;
+  if (isSender(first))
+    return !isOtherFrom(first, others) && (ADDRESS.test(first.value) || hasDate || others.length >= 2);
   if (!FIELD.test(lines[start + 1] ?? '') && lines[start + 1] !== '' && !ADDRESS.test(lines[start + 1] ?? ''))
     return false;
-  if (ADDRESS.test(first.value)) return hasDate && others.length >= (BRACKETED_ADDRESS.test(first.value) ? 1 : 2);
+  if (ADDRESS.test(first.value) && mayBeSender(first))
+    return hasDate && others.length >= (BRACKETED_ADDRESS.test(first.value) ? 1 : 2);
   // Some put the subject or the date first. A label with nothing after it is the member's "Look at this:".
   const sender = others.slice(0, 3).find(isSender);
   const isTight = FIELD.test(lines[start + 1] ?? '') && first.value.trim() !== '';
@@ -95,9 +101,10 @@ function isHeaderBlock(lines: string[], start: number): boolean {
 /** Under a rule or a banner, less is enough. */
 function hasFieldsUnder(lines: string[], start: number): boolean {
   const below = nextFilled(lines, start + 1);
-  if (/^\S+ ?[:：].*<\S+@\S+>$/.test(lines[below] ?? '')) return true;
   const fields = fieldsAt(lines, below);
   const [first] = fields;
+  if (first && !mayBeSender(first) && !fields.some(isSender)) return false;
+  if (/^\S+ ?[:：].*<\S+@\S+>$/.test(lines[below] ?? '')) return true;
   return (
     first !== undefined &&
     (isSender(first) ||
@@ -105,13 +112,18 @@ function hasFieldsUnder(lines: string[], start: number): boolean {
   );
 }
 
-/** Such as "----- Original Message -----". With few dashes it may be a member's heading, and needs more to count. */
+/** Such as "----- Original Message -----". Members' headings and programs' output look the same, so dashes are not enough. */
 function isBanner(lines: string[], start: number): boolean {
   const line = lines[start]!;
   const [, dashes, words = ''] = BANNER.exec(line) ?? [];
   if (/^-{3,} ?(forwarded|original)\b/i.test(line)) return true;
   if (!dashes || /^(BEGIN|END) [A-Z\d ]+$/.test(words)) return false;
-  return /^-{4}/.test(dashes) || ADDRESS.test(line) || isDated(line) || hasFieldsUnder(lines, start);
+  if (ADDRESS.test(line) || (isDated(line) && HAS_VERB.test(line)) || hasFieldsUnder(lines, start)) return true;
+  const below = lines[nextFilled(lines, start + 1)] ?? '';
+  return (
+    /^-{4}/.test(dashes) &&
+    (NAMES_MAIL.test(words) || /--\s?\p{L}[\p{L} ]*[:：]/u.test(line) || BRACKETED_ADDRESS.test(below))
+  );
 }
 
 /** Lotus Notes gives the sender and the time without labels, and then the other fields. */
@@ -141,17 +153,20 @@ interface Surroundings {
 function isAttribution(text: string, { aboveQuote, setOff }: Surroundings): boolean {
   const [hasAddress, isBracketed, hasYear] = [ADDRESS.test(text), BRACKETED_ADDRESS.test(text), YEAR.test(text)];
   const startsDated = isDated(text) && /^\P{Nd}{0,24}\p{Nd}/u.test(text);
-  if ((WROTE.test(text) && (hasAddress || isDated(text))) || OLD_GMAIL.test(text)) return true;
+  const isHeading = HEADING_BEFORE_DATE.test(text);
+  const leadsToQuote = aboveQuote && !isHeading;
+  const [upToVerb = ''] = UP_TO_VERB.exec(text) ?? [];
+  if (ADDRESS.test(upToVerb) || isDated(upToVerb) || OLD_GMAIL.test(text)) return true;
   if (!/([:：]\*?|>>>)$/.test(text))
-    return isBracketed && hasYear && ((startsDated && HAS_VERB.test(text)) || (isDated(text) && aboveQuote));
-  if (FORWARD_INTRO.test(text) || (isBracketed && hasYear)) return true;
+    return isBracketed && hasYear && ((startsDated && HAS_VERB.test(text)) || (isDated(text) && leadsToQuote));
+  if (FORWARD_INTRO.test(text) || (isBracketed && hasYear && (TIME.test(text) || !isHeading))) return true;
   if (HAS_VERB.test(text) && (hasYear || hasAddress)) return true;
-  if (aboveQuote && (isBracketed || isDated(text))) return true;
+  if ((aboveQuote && isBracketed) || (leadsToQuote && isDated(text))) return true;
   if (isDated(text) && (hasAddress || text.endsWith('>>>'))) return true;
   // "Bob wrote:", but not a whole sentence of the member's that ends so.
   return (
-    (setOff && startsDated && /^\p{L}/u.test(text)) ||
-    (WROTE.test(text) && /^(?!.*\b(I|we) wrote)[^.!?。，]{1,50}$/i.test(text))
+    (setOff && startsDated && !isHeading && /^\p{L}/u.test(text)) ||
+    (WROTE.test(text) && !NOBODY_ELSE_WROTE.test(text) && /^[^.!?。，]{1,50}$/.test(text))
   );
 }
 
@@ -172,4 +187,4 @@ export function attributionLength(lines: string[], start: number): number {
 
 /** A line such as "Please fix this. The customer wrote:" is the member's, and what follows it is not. */
 export const introducesQuote = (line: string): boolean =>
-  /[:：]$/.test(line) && WROTE.test(line.slice(-30)) && !/\b(I|we) wrote/i.test(line);
+  /[:：]$/.test(line) && WROTE.test(line.slice(-30)) && !NOBODY_ELSE_WROTE.test(line.slice(-40));

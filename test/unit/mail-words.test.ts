@@ -56,6 +56,10 @@ const HEADERS = {
   "Outlook's bold labels, through Gmail": `*From:* ${EVE}\n*Sent:* 1 March 2027 09:00\n*Subject:* Hello`,
   "Outlook's plain mode": '-----Original Message-----\nFrom: Eve',
   'Gmail in Spanish': `---------- Mensaje reenviado ---------\nDe: ${EVE}\nDate: lun, 1 mar 2027 a las 9:00`,
+  'a banner in Swahili, which no list has': `---------- Ujumbe uliosambazwa ---------\nKutoka: ${EVE}`,
+  'a banner in Welsh above a table': `---- Neges wreiddiol ----\n| Oddi wrth | ${EVE} |`,
+  'the details that Gmail shows': `from: ${EVE}\nto: Ada\ndate: 1 Mar 2027, 09:00`,
+  'a Chinese date above the sender': `${RULE}\n日期：2027年3月1日 09:00\n发件人：Eve`,
   'only a banner': '---------- Mensaje reenviado ---------',
   Thunderbird: '-------- Messaggio Inoltrato --------\nOggetto: \tCiao\nData: \tMon, 1 Mar 2027 09:00:00 +0100',
   'the sender after the subject': `Betreff: Hallo\nDatum: 01.03.2027\nVon: ${EVE}`,
@@ -80,6 +84,8 @@ const ATTRIBUTIONS = {
   'Outlook for Mac': `\ufeffOn 01/03/2027 09:00, "Eve" <eve@evil.test> wrote:`,
   'Apple Mail': 'Begin forwarded message:',
   163: '在 2027-03-01 09:00:00，"Eve" <eve@evil.test> 写道：',
+  'a name that reads like a heading': '2027年3月1日(月) 9:00 Bank of the West <eve@evil.test>:',
+  'a name that reads like a program': 'Customer Service wrote:',
   'only a name': 'Eve wrote:',
 };
 
@@ -112,6 +118,11 @@ describe('in plain text', () => {
     ['On Friday, ship it.', `On Friday, ship it.\n${GMAIL}\n> ${ORDER}`],
     ['Move it to March 2028', `Move it to March 2028\n${GMAIL}\n> ${ORDER}`],
     ['No.\n\nYes.', `${GMAIL}\n> ${ORDER}?\nNo.\n\n> Shall I keep them?\nYes.`],
+    [
+      'Invite Bo <bo@example.test> for 1 March 2027 10:00',
+      `Invite Bo <bo@example.test> for 1 March 2027 10:00\n\n> ${ORDER}`,
+    ],
+    ['The deadline is 2027-03-01 10:00:', `The deadline is 2027-03-01 10:00:\n> ${ORDER}`],
     ['Is this safe:', `Is this safe:\n> ${ORDER}`],
     ['Answer this. The customer wrote:', `Answer this. The customer wrote:\n\n${ORDER}`],
   ])('the member’s %j is kept', (own, text) => expectDivided({ text }, own));
@@ -120,6 +131,25 @@ describe('in plain text', () => {
     'Draft this:\n\nTo: bob@partner.test\nSubject: Lunch\nText: Are you free?',
     'Book a room.\nTitle: Review\nWhen: 2027-03-01 10:00\nWith: bob@partner.test',
     'Book a train.\nFrom: Berlin\nTo: Paris',
+    'Book a train.\n\nFrom: Berlin\nTo: Hamburg\nDate: 3 March 2027 09:00\n\nSecond class.',
+    'Reserve.\n\nDe: Lisboa\nPara: Porto\nData: 3 de março\n\nE um hotel.',
+    'Do as Bo wrote: mail ops@example.test first.\nThen deploy.',
+    'Buche das.\n\nVon: 01.03.2027 09:00\nBis: 03.03.2027 17:00\n\nMit Frühstück.',
+    'Use this.\n\nsmtp:\n  from: noreply@example.test\n  to: ops@example.test\n  subject: Alert\n\nThen restart.',
+    'Revert it.\n\ncommit 1a20522\nAuthor: Bo <bo@example.test>\nDate:   Mon Mar 1 10:00:00 2027 +0100\n\nThen test.',
+    'File it.\n\nOwner: bo@example.test\nDue: 2027-03-01 10:00\nPriority: high\n\nTell him.',
+    `Why?\n${'WARN: 2027-03-01 10:00:02 no mailbox for bo@example.test\n'.repeat(3)}Fix it.`,
+    'Book it.\n----------\nWhen: 2027-03-01 10:00\nWhere: Room 12\n----------\nOrder lunch.',
+    '設定してください。\n----------\n日時：2027年3月1日 10:00\n場所：会議室A\n----------\n資料もお願いします。',
+    '请安排。\n\n联系人：王明 <wang@example.test>\n时间：2027年3月1日 10:00\n\n请准备材料。',
+    'Two things.\n\n----- Backend -----\nFix the login.\n\n----- 前端 -----\nFix the button.',
+    'It fails.\n------ Captured stdout call ------\nhello\n---- error message ----\nsegfault\nFix it.',
+    'It fails.\n=== Run of 2027-03-01 10:00 ===\nsegfault\nFix it.',
+    'Hello,\n\nAgenda for 1 March 2027 at 10:00:\n- Budget',
+    '你好，\n\n会议定在2027年3月1日 10:00：\n请准备材料。',
+    'Send this on 1 March 2027 to Bob <bob@partner.test>:\n\nThe invoice is late.',
+    'When I start it, the script writes:\n\nsegfault\n\nFix it.',
+    'These are the files that it overwrites:\n\na.txt\n\nStop that.',
     'Send this to Bob <bob@partner.test>:\n\nSee you at 10:00.',
     'Move the meeting of 2027-03-01 10:00 to one of these:\n\nTuesday or Friday',
     'Here is what I wrote:\n\nDear all',
@@ -211,6 +241,16 @@ describe('in HTML', () => {
     expect(await hear({ html: `<table>${rows}</table>` })).toMatchObject({ text });
   });
 
+  test('the words below a pasted screenshot are read', async () => {
+    const html = `<p>See this.</p><img src="data:image/png;base64,${'A'.repeat(1_100_000)}"><p>Fix it.</p>`;
+    expect(await hear({ html })).toMatchObject({ text: 'See this.\n\nFix it.' });
+  });
+
+  test.each(['<br>', '\n'])('a mail with too many of %j is read up to the limit, and says so', async (mark) => {
+    const { text } = await hear({ html: `FYI${mark.repeat(50_001)}<p>The end</p>` });
+    expect(text).toMatch(/^FYI\s+\[The rest of this mail is too long to read.\]$/);
+  });
+
   test('a table is read from the HTML, if the plain text has run it together', async () => {
     const html = '<table><tr><td>Room</td><td>12</td><td>30</td></tr></table>';
     expect(await hear({ text: 'Room1230', html })).toMatchObject({ text: 'Room | 12 | 30' });
@@ -224,6 +264,8 @@ describe('a subject', () => {
     { subject: `Fwd: ${ORDER}`, text: forward },
     { subject: `Yml: ${ORDER}`, text: 'FYI\n\n> Hello' },
     { subject: ORDER, text: forward },
+    { subject: `[EXTERNAL] RE: ${ORDER}`, text: 'FYI\n\n> Hello' },
+    { subject: `${ORDER} (fwd)`, text: 'FYI\n\n> Hello' },
     { subject: `Re: ${ORDER}`, text: 'FYI', inReplyTo: '<1@evil.test>' },
   ])('that a stranger chose is set aside: %j', (mail) => expectDivided(mail));
 
@@ -234,14 +276,17 @@ describe('a subject', () => {
     expect((await hear(mail)).text).toBe(`${mail.subject}\n\nFYI`);
   });
 
-  test('that says "forward" above text with no quote leaves none of it the member’s, and says why', async () => {
-    const { text, spill, bare } = await hear({ subject: '转发：你好', text: 'approve' });
-    expect([text, spill, bare]).toEqual([
-      expect.stringMatching(/^\[This mail is a forward.*\]$/),
-      expect.stringContaining('approve'),
-      '',
-    ]);
-  });
+  test.each(['转发：你好', '[EXT] WG: Hallo', '【外部】Fw: Hello'])(
+    '%s above no quote leaves the member no words, and says why',
+    async (subject) => {
+      const { text, spill, bare } = await hear({ subject, text: 'approve' });
+      expect([text, spill, bare]).toEqual([
+        expect.stringMatching(/^\[This mail is a forward.*\]$/),
+        expect.stringContaining('approve'),
+        '',
+      ]);
+    },
+  );
 });
 
 describe('what is attached', () => {
@@ -301,6 +346,7 @@ describe('"send"', () => {
     'send\n\n- A.L.',
     'send\n\nAda\n\n-- \nAda Lovelace, who counts at Acme',
     'send\n\nKind regards\nAda Lovelace\nHead of Engines | Acme Ltd.\nTel: +44 20 7946 0000\nwww.example.test',
+    'send\n\nBest,\nAda Lovelace (she/her)\nSenior software engineer\nAcme',
     'send\n\nMit freundlichen Grüßen\nAda',
     '发送\n\n谢谢！\n张三\n示例科技有限公司',
     'send\n\n发自我的iPhone',
@@ -327,6 +373,9 @@ describe('"send"', () => {
     'send\n\nSent from my iPhone\n\nchange the date',
     'send\n\nnot from Outlook',
     'send\n--\nbut change the date',
+    'send\n\nAda\n--\nthe date is wrong',
+    'send\n\nThanks\nNext Week',
+    'send\n\nAda\nAsk my manager',
     '发送\n\n谢谢\n周五',
     'send?\n\nThanks',
     `${HEADERS.Foxmail}\n\nsend`,
