@@ -8,6 +8,9 @@ const PACKAGE_FILE = /\/-\/.+\.tgz$|\.whl(\.metadata)?$|\/(pypi|packages|\+f)\/.
 /** npm's pages of an account, and the one at which Artifactory prints the caller's own login. */
 const ACCOUNT =
   /\/-\/(npm\/v1\/(tokens|user)|user|v1\/login)(\/|$)|\/api\/(npm\/([^/]+\/)?auth(\/[^/]*)?\/?$|security\/)/i;
+/** People file a login under all of GitLab's projects, whose API also has their code and their CI variables. */
+const GITLAB_API = '/api/v4/';
+const GITLAB_PACKAGES = /^(\/[\w-]+)?\/api\/v4\/(projects\/[^/]+\/|groups\/[^/]+\/-\/)?packages\//;
 /** A server may read such a path as another than the one that is judged here. */
 const AMBIGUOUS = /(^|\/)\.\.?(\/|$)|\/\/|[;\\%]/;
 const SPELT_OUT = /(_auth|_authToken|_password)\s*=\s*["']?[^\s"'$]|:\/\/[^/\s$]+@/i;
@@ -27,6 +30,7 @@ export function loginFor(registries: Registry[], { method, origin, target }: Wan
   const path = unescape(target.replace(/\?.*/s, ''));
   const onlyReads = method === 'GET' || method === 'HEAD' || (method === 'POST' && AUDIT.test(path));
   if (!onlyReads || AMBIGUOUS.test(path) || ACCOUNT.test(path)) return undefined;
+  if (path.includes(GITLAB_API) && !GITLAB_PACKAGES.test(target)) return undefined;
   const here = registries
     .filter(({ url, hasLogin }) => hasLogin && url.startsWith(`${origin}/`))
     .sort((a, b) => b.url.length - a.url.length);

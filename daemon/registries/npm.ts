@@ -1,7 +1,7 @@
 /** The registries in npm's configuration, which pnpm and Yarn 1 share. */
 import { dirname, join } from 'node:path';
 import { parse } from 'ini';
-import { type ConfigReader, type Found, type Login, parseAddress, referencesIn } from './registry.js';
+import { type Address, type ConfigReader, type Found, type Login, parseAddress, referencesIn } from './registry.js';
 
 interface Setting {
   value: string;
@@ -13,6 +13,8 @@ const PUBLIC = 'https://registry.npmjs.org/';
 const ADDRESS = /^(@[\w.~-]+:)?registry$/;
 /** npm files a login under the registry's address without its scheme. Older versions took one with no address too. */
 export const LOGIN = /^(?:(\/\/.+):)?(_authToken|_auth|username|_password)$/i;
+/** The addresses of GitLab, Gitea, Forgejo, Artifactory and Nexus. */
+const ONE_OF_SEVERAL_SERVICES = /\/(api|repository)\/./;
 const isWanted = (key: string) => ADDRESS.test(key) || LOGIN.test(key) || key === 'cafile';
 
 export const parseNpmrc = (text: string): [key: string, value: string][] =>
@@ -90,6 +92,21 @@ function addressesOf(settings: Settings, workspace?: string): Found['addresses']
   });
 }
 
+/**
+ * People file a login under a whole host so that npm sends it for files too. On a forge, it would then open the
+ * repositories as well, so there it is kept for the registries that are named.
+ */
+function narrowed(registries: Found['registries'], addresses: Address[]): Found['registries'] {
+  const named = [...new Set(addresses.map(({ url }) => url))];
+  return registries.flatMap((registry) => {
+    const below = named.filter((url) => url.startsWith(registry.url));
+    if (!registry.login || !below.some((url) => ONE_OF_SEVERAL_SERVICES.test(url))) return registry;
+    const hasNearerLogin = (url: string) =>
+      registries.some((each) => each.login && url.startsWith(each.url) && each.url.length > registry.url.length);
+    return below.filter((url) => !hasNearerLogin(url)).map((url) => ({ ...registry, url }));
+  });
+}
+
 export function findForNpm(reader: ConfigReader, workspaces: string[]): Found {
   const pathIn = (name: string) => reader.variables(new RegExp(`^npm_config_${name}$`, 'i'))[0]?.[1];
   const prefix = pathIn('prefix') ?? dirname(dirname(process.execPath));
@@ -100,11 +117,11 @@ export function findForNpm(reader: ConfigReader, workspaces: string[]): Found {
   const variables = settingsInVariables(reader);
   const own = new Map([...files, ...variables]);
   const projects = workspaces.map((folder) => ({ folder, settings: settingsIn(reader, join(folder, '.npmrc'), true) }));
+  const merged = [own, ...projects.map(({ settings }) => new Map([...files, ...settings, ...variables]))];
+  const addresses = [...addressesOf(own), ...projects.flatMap(({ folder, settings }) => addressesOf(settings, folder))];
   return {
-    registries: [own, ...projects.map(({ settings }) => new Map([...files, ...settings, ...variables]))].flatMap(
-      registriesOf,
-    ),
+    registries: narrowed(merged.flatMap(registriesOf), addresses),
     authority: own.get('cafile')?.value,
-    addresses: [...addressesOf(own), ...projects.flatMap(({ folder, settings }) => addressesOf(settings, folder))],
+    addresses,
   };
 }

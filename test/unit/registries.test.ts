@@ -65,6 +65,15 @@ test.each<[string, Texts, Texts, Record<string, string | undefined>]>([
     { CI_TOKEN: 'abc' },
     { [NPM]: 'Bearer abc' },
   ],
+  [
+    'a login for the whole of a forge, which is kept for its registries',
+    {
+      'shop/.npmrc': `@acme:registry=${NPM}api/packages/acme/npm/`,
+      '.npmrc': `//npm.acme.test/:_authToken=abc\n@own:registry=${NPM}api/packages/own/npm/\n//npm.acme.test/api/packages/own/npm/:_authToken=def`,
+    },
+    {},
+    { [`${NPM}api/packages/acme/npm/`]: 'Bearer abc', [`${NPM}api/packages/own/npm/`]: 'Bearer def' },
+  ],
   ["a project's address that would show a variable", { 'shop/.npmrc': `registry=${NPM}\${KEY}` }, { KEY: 'abc' }, {}],
   ["npm's global file", { 'etc/npmrc': '//npm.acme.test/:_authToken=abc' }, {}, { [NPM]: 'Bearer abc' }],
   ['a mirror, in a variable', {}, { NPM_CONFIG_REGISTRY: NPM }, { [NPM]: undefined }],
@@ -138,7 +147,7 @@ test('a variable that is not set and a broken file are named, and the rest is us
 
 describe('the login', () => {
   const origin = 'https://forge.test';
-  const registries = ['/api/v4/packages/npm/', '/artifactory/api/npm/npm/'].map((path) => ({
+  const registries = ['/api/v4/packages/npm/', '/api/v4/projects/', '/artifactory/api/npm/npm/'].map((path) => ({
     url: origin + path,
     source: '',
     hasLogin: true,
@@ -153,6 +162,7 @@ describe('the login', () => {
     'GET /artifactory/api/npm/npm/@acme/auth/-/auth-1.0.0.tgz',
     'HEAD /api/v4/projects/7/packages/npm/@acme/shout/-/@acme/shout-1.0.0.tgz',
     'GET /api/v4/projects/7/packages/pypi/files/0a1b/shout-1.0.tar.gz',
+    'GET /api/v4/projects/acme%2Fshop/packages/npm/@acme%2fshout',
     'POST /api/v4/packages/npm/-/npm/v1/security/advisories/bulk',
   ])('goes with %s', (request) => expect(goesWith(request)).toBe(true));
 
@@ -161,6 +171,7 @@ describe('the login', () => {
     'DELETE /api/v4/packages/npm/shout/-/shout-1.0.0.tgz',
     'GET /api/v4/projects/7/variables',
     'GET /api/v4/projects/7/variables?x=/-/a.tgz',
+    'GET /api/v4/projects/7/repository/files/packages%2Fnpm%2Fa/raw',
     'GET /acme/payroll/-/archive/main/payroll-main.tar.gz',
     'GET /api/v4/packages/npm-other/x',
     'GET /api/v4/packages/npm/../../user',
