@@ -24,6 +24,15 @@ const SETTINGS_OF_THE_SYSTEM = [
 /** A proxy of its own would also take a tool past the sandbox's, and so nowhere. */
 const LOGIN_OR_PROXY = /^[^#;\n]*(_auth|password|token|\/t\/|:\/\/[^/\s]+@|proxy(_servers)?\s*[=:])/im;
 
+/** conda writes down each command line as it was typed, with any channel's login. */
+const CONDA_HISTORY = 'conda-meta/history';
+const CHANNEL_LOGIN = /\/t\/|:\/\/[^/\s]+@/;
+/** Whoever has the token of the owner's Jupyter server can run code as the owner. */
+const JUPYTER_SETTINGS = /^jupyter\w*_config\.(json|py)$/;
+/** Packages put their own scripts there, and people put theirs beside them under any name. */
+const CONDA_ACTIVATION = 'etc/conda/activate.d';
+const SETS_A_KEY = /^\s*(export\s+)?\w*(KEY|TOKEN|SECRET|PASSWORD)\w*=["']?[^\s"'$]|:\/\/[^/\s:]+:\S+@/m;
+
 /** Where a machine's proxy is set for everyone. */
 const PROXY_FILES = ['/etc/environment', '/etc/wgetrc', '/etc/apt/apt.conf', '/etc/dnf/dnf.conf', '/etc/yum.conf'];
 const PROXY_FOLDERS = [
@@ -45,8 +54,14 @@ export function credentialsAmong({ prefixes, homebrew }: Toolchains): string[] {
     ...holding(LOGIN_OR_PROXY, [
       ...within(prefixes, SETTINGS_IN_A_PREFIX),
       ...conda.flatMap((prefix) => entriesOf(join(prefix, 'condarc.d'))),
+      ...within(prefixes, ['etc/jupyter']).flatMap((folder) => entriesOf(folder, JUPYTER_SETTINGS)),
       ...SETTINGS_OF_THE_SYSTEM,
     ]),
+    ...holding(CHANNEL_LOGIN, within(conda, [CONDA_HISTORY])),
+    ...holding(
+      SETS_A_KEY,
+      within(conda, [CONDA_ACTIVATION]).flatMap((folder) => entriesOf(folder)),
+    ),
     ...holding(PASSWORD, [...PROXY_FILES, ...PROXY_FOLDERS.flatMap((folder) => entriesOf(folder))]),
   ];
 }
