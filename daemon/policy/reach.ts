@@ -8,10 +8,11 @@ import { built } from '../../runtime/installation.js';
 import type { Disk } from '../disk.js';
 import { isWithin, realLocation } from '../paths.js';
 import type { Site } from '../places.js';
-import { usableRegistries } from '../registries/access.js';
+import { unconfirmedRegistries, usableRegistries } from '../registries/access.js';
 import { hostAndPortOf, hostOf } from '../registries/registry.js';
 import { filesWithLogins } from '../registries/logins.js';
 import { readableFor } from '../repository/clone.js';
+import { localPortOf } from '../sandbox/loopback.js';
 import { credentialsAmong } from '../toolchains/credentials.js';
 import { findToolchains } from '../toolchains/locations.js';
 import { versionFilesAbove } from '../toolchains/versions.js';
@@ -28,6 +29,8 @@ export interface Reach {
   /** Within `write`, and yet not to be changed. */
   frozen: string[];
   hosts: string[];
+  /** The owner's registries on this machine that are yet to be confirmed, each as host:port. */
+  localRegistries?: string[];
   secrets: string[];
   sockets: boolean;
 }
@@ -156,6 +159,9 @@ export function reachOf(visit: Visit, granted: Needs[] = []): Reach {
       ...write.map((root) => join(root, '.git')).filter((path) => existsSync(path)),
     ],
     hosts: guest ? policy.hosts.filter(isRegistry) : [...hosts, ...new Set(registries.map(hostAndPortOf))],
+    localRegistries: unconfirmedRegistries(visit)
+      .map(hostAndPortOf)
+      .filter((host) => localPortOf(host) !== undefined && !hosts.includes(host)),
     secrets: guest
       ? []
       : [

@@ -16,12 +16,32 @@ const NO_DNS = /EAI_AGAIN|Temporary failure in name resolution/;
 const NO_DNS_ON_MACOS = /getaddrinfo ENOTFOUND|nodename nor servname provided/;
 /** How bash starts a complaint about a line of the command. */
 const OWN_SCRIPT = /^\S+\/job_\w+\.sh: /gm;
+const REFUSED = /ECONNREFUSED|Connection refused|Failed to connect/i;
+/** A Worker that is told only the path asks to change the owner's environment, which its task seldom needs. */
+const WAYS_AROUND: [RegExp, string][] = [
+  [
+    /\/(site|dist)-packages(\/|$)/,
+    "the machine's Python: make a virtualenv, or use pip install --target DIR and add DIR to PYTHONPATH",
+  ],
+  [/\/lib\/node_modules(\/|$)/, "the machine's Node: use npx, or npm install --global --prefix DIR"],
+];
 const MAX_PATHS = 50;
 
 const pathsIn = (text: string) => [...new Set(text.match(PATH))].slice(0, MAX_PATHS).map((path) => resolve(path));
 
 /** Tells a file's name from a route's, without giving away whether any hidden file exists. */
 const looksReal = (path: string) => existsSync(path.split('/').slice(0, 3).join('/'));
+
+function describeWriting(path: string): string {
+  const around = WAYS_AROUND.find(([place]) => place.test(path))?.[1];
+  return `writing to ${path}${around ? ` (it belongs to ${around})` : ''}`;
+}
+
+/** A command calls localhost directly, so the proxy, which names other hosts, never hears of these. */
+function closedRegistries({ localRegistries = [] }: Reach, output: string): string[] {
+  const failed = REFUSED.test(output) || NO_PORT.test(output);
+  return localRegistries.filter((host) => failed && new RegExp(`\\b${host.split(':').at(-1)}\\b`).test(output));
+}
 
 export function blockedPaths(reach: Reach, command: string, output: string): string[] {
   const onMacos = process.platform === 'darwin';
@@ -41,7 +61,8 @@ export function blockedPaths(reach: Reach, command: string, output: string): str
     ...pathsIn(`${command}\n${mentioned(NOT_READ)}`).filter(isHidden),
     ...[...pathsIn(mentioned(NOT_WRITTEN)), ...notPermitted.filter((path) => mayRead(reach, realLocation(path)))]
       .filter((path) => !mayWrite(reach, path) && !mayWrite(reach, realLocation(path)))
-      .map((path) => `writing to ${path}`),
+      .map(describeWriting),
+    ...closedRegistries(reach, output),
     ...(notPermitted.some((path) => isWithin('/tmp', path) && !looksReal(path)) ? ['/tmp (use $TMPDIR)'] : []),
     ...(noPort ? ['ports on localhost other than $SUPER_AGENT_PORTS (the host "localhost" opens the rest)'] : []),
     ...(!reach.sockets && !noPort && NO_SOCKET.test(output) ? ['Unix sockets'] : []),

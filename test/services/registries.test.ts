@@ -104,6 +104,7 @@ test('after one confirmation, npm and pip install from the registry in this Tick
   const first = await agent.task('install');
   expect(JSON.stringify((await first.next()).cards[0])).toContain(`on request (needs.hosts: ${host})`);
   expect(await first.run(statusOf(METADATA, "--noproxy ''"))).toContain(`The sandbox does not allow: ${host}`);
+  expect(await first.run(`curl -sS ${origin}`)).toContain(`The sandbox does not allow: ${host}`);
   const id = await first.ask(INSTALL, { hosts: [host] });
   expect(await agent.hears(first.thread, id)).toContain(
     `from now on, every member's task may install from "http://${NPM} with the owner's login"`,

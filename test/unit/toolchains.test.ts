@@ -1,6 +1,7 @@
 /** What a command is kept from in the owner's environments, and what it is told. test/services/sandbox.test.ts runs them. */
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
+import { blockedPaths } from '../../daemon/sandbox/blocked.js';
 import { credentialsAmong } from '../../daemon/toolchains/credentials.js';
 import { scratch } from '../support/files.js';
 
@@ -16,4 +17,16 @@ test.each([
 ])('%s with %j is hidden: %s', (file, text, hidden) => {
   const prefix = scratch({ 'conda-meta/history': '', [file]: text });
   expect(credentialsAmong({ paths: [], prefixes: [prefix], homebrew: [] }).includes(join(prefix, file))).toBe(hidden);
+});
+
+test.each([
+  ["OSError: [Errno 30] Read-only file system: '/usr/venv/lib/python3.11/site-packages/idna'", ['--target DIR']],
+  ["npm error EROFS: read-only file system, mkdir '/usr/lib/node_modules/is-odd'", ['--prefix DIR']],
+  ["npm error   code: 'ECONNREFUSED',\nnpm error   port: 4873,", ['localhost:4873']],
+  ['Error: connect ECONNREFUSED 127.0.0.1:48730', []],
+])('the Worker is told what to do about %j', (output, advice) => {
+  const reach = { read: ['/usr'], write: [], hidden: [], frozen: [], hosts: [], secrets: [], sockets: false };
+  expect(blockedPaths({ ...reach, localRegistries: ['localhost:4873'] }, 'true', output)).toEqual(
+    advice.map((each) => expect.stringContaining(each)),
+  );
 });
