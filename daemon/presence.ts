@@ -4,6 +4,7 @@ import { log } from '../runtime/log.js';
 import { VERSION } from '../runtime/version.js';
 import type { Disk } from './disk.js';
 import type { LivePolicy } from './policy/live.js';
+import { settleConfirmed } from './policy/permit.js';
 import { requestsOn } from './policy/requests.js';
 import { NotAdmitted, type ServerLink } from './server-link.js';
 
@@ -16,11 +17,14 @@ export async function announce(
   policy: LivePolicy,
   returning: boolean,
 ): Promise<number> {
+  const terms = { ...policy.terms(), version: VERSION };
+  const inForce = policy.lastRead();
+  if (inForce) settleConfirmed(disk, inForce);
   const requests = requestsOn(disk);
   const verdicts = requests
     .current()
     .flatMap(({ id, verdict, unreported }) => (verdict && unreported ? { id, verdict } : []));
-  const { againInMs } = await server.announce({ terms: { ...policy.terms(), version: VERSION }, verdicts, returning });
+  const { againInMs } = await server.announce({ terms, verdicts, returning });
   for (const request of verdicts.flatMap(({ id }) => requests.find(id) ?? []))
     requests.save({ ...request, unreported: false });
   return againInMs;

@@ -58,6 +58,9 @@ export function livePolicy(disk: Disk, file: string, flags: Flags, token: string
       return last;
     },
 
+    /** As of the last call or terms. Undefined while the file has a mistake. */
+    lastRead: (): Policy | undefined => (mistake ? undefined : last),
+
     terms(): Terms {
       refresh();
       const { workspaces, repos, labels, people, approvers, speculation, guests, sandbox } = last;

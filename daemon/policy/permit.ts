@@ -8,10 +8,13 @@ import type { ClaimedCall } from '../../domain/calls.js';
 import { Refusal } from '../../domain/errors.js';
 import { tellOperator } from '../../runtime/part.js';
 import { audit } from '../audit.js';
+import type { Disk } from '../disk.js';
 import { isWithin, realLocation } from '../paths.js';
 import { isAt, registriesToConfirm, usableRegistries } from '../registries/access.js';
 import { confirmedOn } from '../registries/confirmed.js';
+import { labelOf } from '../registries/registry.js';
 import { localPortOf } from '../sandbox/loopback.js';
+import type { Policy } from './file.js';
 import { isForbidden, mayRead, mayWrite, type Reach, reachOf, type Visit } from './reach.js';
 import { type Request, requestsOn } from './requests.js';
 
@@ -73,10 +76,23 @@ function actionOf(visit: Visit, { command, needs = {} }: InputOf<'bash'>): Actio
   return action;
 }
 
-function needsApproval({ policy: { ask } }: Visit, action: Action): boolean {
+function needsApproval({ ask }: Policy, action: Action): boolean {
   const words = action.command.replace(/\s+/g, ' ');
   const asked = ask === 'always' || ask.some((phrase) => words.includes(phrase));
   return asked || action.unsandboxed || gainsAccess(action);
+}
+
+/** A registry is confirmed once, so the requests that waited for nothing else are settled with it. */
+export function settleConfirmed(disk: Disk, policy: Policy): void {
+  const [requests, confirmed] = [requestsOn(disk), confirmedOn(disk)];
+  for (const request of requests.current()) {
+    const { registries, ...action } = request.action;
+    if (request.verdict || !registries?.every((label) => confirmed.labels().includes(label))) continue;
+    const opened = policy.registries.filter((each) => registries.includes(labelOf(each)));
+    const hosts = action.hosts.filter((host) => !opened.some((each) => isAt(each, host)));
+    if (!needsApproval(policy, { ...action, hosts }))
+      requests.decide(request, 'once', { by: 'owner', lifeMs: policy.approvalTime });
+  }
 }
 
 function newRequest(
@@ -122,7 +138,7 @@ export function permit(visit: Visit, call: ClaimedCall, input: InputOf<'bash'>):
     kind: 'permit',
     reach: policy.sandbox === 'on' && !action.unsandboxed ? reachOf(visit, [...grants, action]) : undefined,
   });
-  if (!needsApproval(visit, action) || (!input.interactive && grants.some((grant) => covers(grant, action))))
+  if (!needsApproval(policy, action) || (!input.interactive && grants.some((grant) => covers(grant, action))))
     return allow();
 
   const requests = requestsOn(disk);

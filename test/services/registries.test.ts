@@ -112,8 +112,13 @@ test('after one confirmation, npm and pip install from the registry in this Tick
   expect(await agent.api('GET', `/approvals/${id}`)).toMatchObject({
     action: { registries: expect.arrayContaining([expect.stringContaining(NPM)]) },
   });
+  const [waiting, wantsMore] = [await agent.task('wait too'), await agent.task('want more')];
+  const more = await wantsMore.ask('true', { hosts: [host, 'other.example.test'] });
+  await waiting.ask(statusOf(METADATA), { hosts: [host] });
   await first.say('approve');
   expect(await first.outcome()).toBe('Exit code 0.\nhi!\n');
+  expect(await waiting.outcome()).toBe('Exit code 0.\n200\n');
+  expect(await agent.api('GET', `/approvals/${more}`)).toMatchObject({ state: 'pending' });
 
   const next = await agent.task('install again');
   const pip = `python3 -m pip install -q --target . whisper 2> pip.log && python3 -c 'import whisper; print(whisper.WORD)'`;
