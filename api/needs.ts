@@ -44,6 +44,7 @@ async function ofApproval(read: Slice<NeedTables>, approval: Approval, person: s
       ...action,
       command: legible(action.command),
       ...Object.fromEntries(ACCESS.map((kind) => [kind, action[kind].map(legible)])),
+      ...(action.registries && { registries: action.registries.map(legible) }),
     },
     why: command?.why ? legible(command.why) : null,
     rest: command ? describeRestOfTicket(action) : null,

@@ -1,5 +1,5 @@
 /** How a request for approval is put to a person. Code writes all of it, so that no model can misdescribe one. */
-import { type Action, type Approval, gainsAccess } from './approvals.js';
+import { type Action, type Approval, gainsAccess, type Verdict } from './approvals.js';
 import { fenced, oneLine, visible } from './text.js';
 
 export const VERDICT_WORDS: Record<Exclude<Approval['state'], 'pending'>, string> = {
@@ -9,6 +9,12 @@ export const VERDICT_WORDS: Record<Exclude<Approval['state'], 'pending'>, string
   expired: 'not answered in time',
   withdrawn: 'withdrawn',
 };
+
+/** A confirmation of a registry outlasts the command, whatever the verdict. */
+export function describeVerdict(verdict: Verdict, { registries }: Action): string {
+  const lasting = registries && verdict !== 'denied';
+  return `${VERDICT_WORDS[verdict]}${lasting ? '; the registry stays allowed until "super-agent registry forget" is run on its machine' : ''}`;
+}
 
 export function describeAction(action: Action): string {
   const { command, read, write, hosts, secrets, sockets, unsandboxed, registries = [] } = action;

@@ -4,7 +4,7 @@ import { createInterface } from 'node:readline/promises';
 import { openDisk } from '../../daemon/disk.js';
 import { policyAsWritten, policyFile } from '../../daemon/policy/file.js';
 import { type Request, requestsOn } from '../../daemon/policy/requests.js';
-import { describeAction, describeRestOfTicket, VERDICT_WORDS } from '../../domain/approval-texts.js';
+import { describeAction, describeRestOfTicket, describeVerdict } from '../../domain/approval-texts.js';
 import { type Action, approvalId, type Verdict } from '../../domain/approvals.js';
 import { parseOrRefuse, Refusal } from '../../domain/errors.js';
 import { LOCAL_MACHINE } from '../../domain/machines.js';
@@ -62,7 +62,7 @@ async function confirm(shown: string, action: Action, verdict: Verdict, { yes, j
     throw new Refusal('Nothing was approved. If you have read this, run the command again with --yes.');
   const terminal = createInterface({ input: process.stdin, output });
   const answer = await terminal.question(
-    `Allow ${verdict === 'once' ? 'this once' : `this, and ${describeRestOfTicket(action)}, until the Ticket ends`}? [y/N] `,
+    `Allow ${verdict === 'once' ? 'this once' : `this, and ${describeRestOfTicket(action)}, until the Ticket ends`}${action.registries ? ', and the registry from now on' : ''}? [y/N] `,
   );
   terminal.close();
   if (!/^y(es)?$/i.test(answer.trim())) throw new Refusal('Nothing was approved.');
@@ -72,8 +72,10 @@ export async function decide(env: Environment, id: string, verdict: Verdict, opt
   parseOrRefuse(approvalId, id);
   const record = ownRecord(env);
   const own = record?.pending.find((request) => request.id === id);
+  let action: Action;
   if (record && own) {
-    await confirm(describe(own), own.action, verdict, options);
+    action = own.action;
+    await confirm(describe(own), action, verdict, options);
     record.decide(own, verdict);
   } else if (record && !knownToken(env)) {
     throw new Refusal(
@@ -82,8 +84,9 @@ export async function decide(env: Environment, id: string, verdict: Verdict, opt
   } else {
     const client = createClient(env);
     const approval = await client.approval(id);
-    await confirm(describe(approval), approval.action, verdict, options);
+    action = approval.action;
+    await confirm(describe(approval), action, verdict, options);
     await client.decide(id, verdict);
   }
-  console.log(options.json ? JSON.stringify({ id, verdict }) : `${id} is ${VERDICT_WORDS[verdict]}.`);
+  console.log(options.json ? JSON.stringify({ id, verdict }) : `${id} is ${describeVerdict(verdict, action)}.`);
 }

@@ -1,4 +1,4 @@
-import { VERDICT_WORDS } from '../../domain/approval-texts.js';
+import { describeVerdict, VERDICT_WORDS } from '../../domain/approval-texts.js';
 import type { Approval } from '../../domain/approvals.js';
 import type { BareCommand, Circumstances } from '../../domain/bare-commands.js';
 import { Refusal } from '../../domain/errors.js';
@@ -37,7 +37,7 @@ export async function obeyVerdict(
     }
     const verdict = verb === 'deny' ? 'denied' : always ? 'ticket' : 'once';
     await tx.approvals.decide(approval, verdict, author, text);
-    await tx.outbox.say(thread, `${approval.id} is ${VERDICT_WORDS[verdict]}.`);
+    await tx.outbox.say(thread, `${approval.id} is ${describeVerdict(verdict, approval.action)}.`);
     return `${approval.id} was ${VERDICT_WORDS[verdict]}`;
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;

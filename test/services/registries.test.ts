@@ -117,6 +117,7 @@ test('after one confirmation, npm and pip install from the registry in this Tick
   await waiting.ask(statusOf(METADATA), { hosts: [host] });
   await first.say('approve');
   expect(await first.outcome()).toBe('Exit code 0.\nhi!\n');
+  expect(await agent.hears(first.thread, 'is approved')).toContain('the registry stays allowed');
   expect(await waiting.outcome()).toBe('Exit code 0.\n200\n');
   expect(await agent.api('GET', `/approvals/${more}`)).toMatchObject({ state: 'pending' });
 

@@ -18,7 +18,7 @@ export function Approval({ need: { id, machine, action, why, rest, obstacle, exp
     ...action.write.map((path) => ['Change', path]),
     ...action.hosts.map((host) => ['Reach', host]),
     ...action.secrets.map((name) => ['Use secret', name]),
-    ...(action.registries ?? []).map((registry) => ['From now on, let every member’s task install from', registry]),
+    ...(action.registries ?? []).map((registry) => ['Install from', registry]),
     ...(action.sockets ? [['Use', 'Unix sockets']] : []),
   ];
   return (
@@ -46,6 +46,7 @@ export function Approval({ need: { id, machine, action, why, rest, obstacle, exp
           ])}
         </dl>
       )}
+      {action.registries && <Notice>From now on, every member’s Ticket on this machine may install from there.</Notice>}
       {obstacle && <Text text={obstacle} />}
       <footer>
         {!obstacle && (
@@ -53,7 +54,7 @@ export function Approval({ need: { id, machine, action, why, rest, obstacle, exp
             Approve
           </Action>
         )}
-        {!obstacle && rest && (
+        {!obstacle && rest && !action.registries && (
           <Action
             act={decide('ticket')}
             done="Approved until the Ticket ends"
