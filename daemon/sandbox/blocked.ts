@@ -6,7 +6,8 @@ import { KERNEL_FOLDERS, mayRead, mayWrite, type Reach } from '../policy/reach.j
 
 const PATH = /(?<![\w./:~}$*-])\/[\w.@+-][\w./@+-]{0,500}/g;
 const NOT_READ = /No such file|ENOENT|Permission denied|EACCES|not permitted|EPERM/i;
-const NOT_WRITTEN = /Read-only file system|EROFS/i;
+/** npm reports a global folder that it cannot make as one that is missing. */
+const NOT_WRITTEN = /Read-only file system|EROFS|ENOENT.* mkdir .*\/lib\/node_modules/i;
 /** Seatbelt has this one answer for reading, writing and connecting alike. */
 const NOT_PERMITTED = /not permitted|EPERM/i;
 const NO_SOCKET = /(listen|connect) EPERM(?![^/\n]*:\d)|(AF_UNIX|socket)[^]{0,300}not permitted/i;

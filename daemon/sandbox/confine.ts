@@ -181,7 +181,7 @@ export async function openSandbox(network: Confinement, secrets: Secrets): Promi
     };
   }
 
-  /** The relay cannot tell whose connection failed, so only a command that runs alone is told why. */
+  /** The proxies cannot tell whose connection failed, so only a command that runs alone is told why. */
   function tellOfFailure(why: string): void {
     console.error(why);
     if (running.size === 1) [...running][0]!.emit('notice', why);
@@ -202,7 +202,14 @@ export async function openSandbox(network: Confinement, secrets: Secrets): Promi
       relay = await openRelay(own, lookupFor, tellOfFailure);
     process.env.TMPDIR = own;
     if (Object.keys(network.secretHosts).length > 0 || network.registries.length > 0) {
-      const surroundings = { privateFolder: own, sharedFolder: shared, gate, lookupFor, relay };
+      const surroundings = {
+        privateFolder: own,
+        sharedFolder: shared,
+        gate,
+        lookupFor,
+        relay,
+        onFailure: tellOfFailure,
+      };
       credentials = await openCredentialProxy(network, secrets, surroundings);
     }
     process.env.TMPDIR = shared;

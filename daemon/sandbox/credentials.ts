@@ -50,6 +50,7 @@ export interface Surroundings {
   gate: Gate;
   lookupFor: (port: number) => LookupFunction;
   relay?: Relay;
+  onFailure: (why: string) => void;
 }
 
 export interface CredentialProxy {
@@ -86,7 +87,11 @@ function placeholders({ secretHosts }: Credentials, secrets: Secrets) {
   return { variables, substitution };
 }
 
-function judge({ secretHosts, registries }: Credentials, secrets: Secrets, gate: Gate): FilterRequestCallback {
+function judge(
+  { secretHosts, registries }: Credentials,
+  secrets: Secrets,
+  { gate, onFailure }: Pick<Surroundings, 'gate' | 'onFailure'>,
+): FilterRequestCallback {
   return (request, info) => {
     const url = new URL(request.url);
     const { host, port } = targetOf(url);
@@ -105,7 +110,11 @@ function judge({ secretHosts, registries }: Credentials, secrets: Secrets, gate:
     return Promise.resolve({
       action: 'allow',
       ...(registry && !ownLogin && { setHeaders: [['authorization', secrets[secretOf(registry)]!]] }),
-      onResponse(_status, { location }) {
+      onResponse(status, { location }) {
+        if (status === 401 && registry && !ownLogin)
+          onFailure(
+            `${registry.url} refused the owner's login, which may have expired. Only they can renew it (${registry.source}).`,
+          );
         const to = isRegistry && isPackageFile(target) && typeof location === 'string' && URL.parse(location, url.href);
         if (to) gate.followDownload(url, to);
       },
@@ -128,7 +137,7 @@ function servePlain(proxy: Server, authority: string, socket: Duplex): void {
 export async function openCredentialProxy(
   credentials: Credentials,
   secrets: Secrets,
-  { privateFolder, sharedFolder, gate, lookupFor, relay }: Surroundings,
+  { privateFolder, sharedFolder, gate, lookupFor, relay, onFailure }: Surroundings,
 ): Promise<CredentialProxy> {
   const { secretHosts, registries } = credentials;
   const secretNames = Object.values(secretHosts).flat().map(stripDomainPatternPort);
@@ -144,7 +153,7 @@ export async function openCredentialProxy(
   const options: HttpProxyServerOptions = {
     // The sandbox's own proxy has judged the host.
     filter: () => true,
-    filterRequest: judge(credentials, secrets, gate),
+    filterRequest: judge(credentials, secrets, { gate, onFailure }),
     ...substitution,
     mitmCA,
     shouldTerminateTLS: (host, port) =>

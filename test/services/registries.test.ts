@@ -142,6 +142,14 @@ test('a command cannot see the login, nor use it to change a package or to read 
   ).toContain('=yrtsiger:tluav@');
 });
 
+test('a login that the registry refuses is named as the cause', async () => {
+  const netrc = join(agent.folder, '.netrc');
+  writeFileSync(netrc, 'machine 127.0.0.1 login ada password an-expired-password\n');
+  const result = await (await agent.task('expired')).run(statusOf('/api/packages/vault/pypi/simple/whisper/'));
+  writeFileSync(netrc, `machine 127.0.0.1 login ada password ${PASSWORD}\n`);
+  expect(result).toContain(`${origin}/api/packages/vault/pypi/ refused the owner's login`);
+});
+
 test('a registry on this machine does not keep a command from its own servers', async () => {
   const server = `http.createServer((_, r) => r.end('up', process.exit)).listen(8080, '127.0.0.1')`;
   const call = 'curl -s --retry 20 --retry-delay 1 --retry-connrefused http://127.0.0.1:8080';

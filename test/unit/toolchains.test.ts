@@ -21,7 +21,7 @@ test.each([
 
 test.each([
   ["OSError: [Errno 30] Read-only file system: '/usr/venv/lib/python3.11/site-packages/idna'", ['--target DIR']],
-  ["npm error EROFS: read-only file system, mkdir '/usr/lib/node_modules/is-odd'", ['--prefix DIR']],
+  ["npm error enoent ENOENT: no such file or directory, mkdir '/usr/lib/node_modules/is-odd'", ['--prefix DIR']],
   ["npm error   code: 'ECONNREFUSED',\nnpm error   port: 4873,", ['localhost:4873']],
   ['Error: connect ECONNREFUSED 127.0.0.1:48730', []],
 ])('the Worker is told what to do about %j', (output, advice) => {
