@@ -84,7 +84,7 @@ function filesystem({ read, write, hidden, frozen }: Reach, alsoRead: string[]):
  */
 function withBlankFiles(wrapped: string, { blank = [] }: Reach, folder: string): string {
   return blank.reduce((text, path) => {
-    const cover = join(folder, path.endsWith('/conda-meta/state') ? 'blank.json' : 'blank');
+    const cover = join(folder, /\/conda-meta\/state$|\.json$/.test(path) ? 'blank.json' : 'blank');
     const mount = (source: string) => ` ${quote(['--ro-bind', source, path])} `;
     return text.replaceAll(mount('/dev/null'), () => mount(cover));
   }, wrapped);
