@@ -152,6 +152,8 @@ test('with the sweep gone, lost signals are made up for: a Trigger, a reply, a s
   await agent.configure(watching({ ladder: ['retry'] }));
   await until('the sweep to have heard of that', async () => (await pending('sweep')).pendingActivities?.length === 0);
   await workflow('sweep').terminate();
+  // A sweep may have woken the routine's workflow a second time, and that would make the Schedule again.
+  await workflow(`routine-${routine}`).result();
   await agent.temporal.schedule.getHandle(routine).delete();
   await withSql(
     agent,
