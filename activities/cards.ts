@@ -1,4 +1,5 @@
 /** Every object has one card, in prompts and in recall alike: its id, a bounded excerpt, and the ids around it. */
+import { withoutCaveats } from '../domain/branch-facts.js';
 import type { Place } from '../domain/call-results.js';
 import { type Call, commandOf, jobState } from '../domain/calls.js';
 import { spill } from '../domain/card-budget.js';
@@ -31,7 +32,8 @@ export interface View {
 }
 
 export function triggerCard(trigger: Trigger, maxChars: number, { offset, guests }: View = {}): Card {
-  const { id, kind, event, thread, author, role, text, images, about, report, at } = trigger;
+  const { id, kind, event, thread, author, role, images, about, report, at } = trigger;
+  const text = report ? withoutCaveats(trigger.text, report) : trigger.text;
   if (role === 'guest' && !guests) return { id, kind, thread, ...WITHHELD };
   return {
     id,
@@ -126,7 +128,7 @@ export function jobCard(job: Call, maxChars: number, offset?: number): Card {
   };
 }
 
-export function workspaceCard(machine: string | null, place: Place): Card {
+export function workspaceCard(machine: string | null, { remotes, ...place }: Place): Card {
   return { kind: 'workspace', machine, ...place, now: minute(new Date()) };
 }
 

@@ -10,6 +10,10 @@ function withCaveats(report: Report, caveats: string[]): Report {
   return caveats.length > 0 ? { ...report, caveats, text: [report.text, ...caveats].join('\n\n') } : report;
 }
 
+/** A report's text, or a wording of it, without what code has added. */
+export const withoutCaveats = (text: string, { caveats = [] }: Pick<Report, 'caveats'>): string =>
+  caveats.reduce((rest, caveat) => rest.replace(`\n\n${caveat}`, ''), text);
+
 function caveatsOf({ uncommitted, unpushed, caveats = [] }: ResultOf<'broughtBack'>, { place, machine }: Ticket) {
   const names = uncommitted.slice(0, FILES_NAMED).join(', ');
   const rest = uncommitted.length > FILES_NAMED ? ` and ${count(uncommitted.length - FILES_NAMED, 'more file')}` : '';

@@ -1,3 +1,4 @@
+import { withoutCaveats } from '../../domain/branch-facts.js';
 import { traitsOf } from '../../domain/channels.js';
 import { isGuests, type Report, type Ticket } from '../../domain/tickets.js';
 import type { Trigger } from '../../domain/triggers.js';
@@ -8,8 +9,10 @@ import type { RouterTables } from './tables.js';
 /** Neither what code knows of the work, nor its pull request or branch, is ever left out. */
 function withPlace(wording: string, { pull, branch, machine, caveats = [] }: Omit<Report, 'text'>): string {
   const words = [wording, ...caveats.filter((caveat) => !wording.includes(caveat))].join('\n\n');
-  if (pull) return words.includes(pull) ? words : `${words}\n\nPull request: ${pull}`;
-  return branch && !words.includes(branch)
+  // A caveat may name the branch in passing, or a submodule's branch of the same name.
+  const own = withoutCaveats(wording, { caveats });
+  if (pull) return own.includes(pull) ? words : `${words}\n\nPull request: ${pull}`;
+  return branch && !own.includes(branch)
     ? `${words}\n\nBranch: \`${branch}\`${machine ? ` on ${machine}` : ''}`
     : words;
 }
