@@ -4,7 +4,7 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import type { Disk } from './disk.js';
-import { hasFiles, headOf, uncommittedFiles, withMirror } from './mirror.js';
+import { detachedTips, hasFiles, headOf, uncommittedFiles, withMirror } from './mirror.js';
 import { findSite, saveSite, type Site } from './places.js';
 import { dropUnusedCopies } from './repository/borrow.js';
 import { gitFolderOf, withSubmodules } from './repository/clone.js';
@@ -22,7 +22,13 @@ async function holdsWork(disk: Disk, ticket: string, { clone }: Site): Promise<b
   if (!clone) return readdirSync(disk.space(ticket).work).length > 0;
   for (const each of withSubmodules(clone).filter((inner) => inner === clone || existsSync(gitFolderOf(inner)))) {
     const holds = await withMirror(each, async (mirror) => {
-      const unsaved = await isOnlyInClone(mirror, each, safeTips(disk.ticketFolder(ticket), each), '--all');
+      const unsaved = await isOnlyInClone(
+        mirror,
+        each,
+        safeTips(disk.ticketFolder(ticket), each),
+        '--all',
+        ...detachedTips(mirror),
+      );
       return unsaved || (hasFiles(each) && (await uncommittedFiles(mirror, await headOf(mirror))).length > 0);
     });
     if (holds) return true;

@@ -19,16 +19,17 @@ import { rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { Refusal } from '../domain/errors.js';
-import { privateFolder } from '../runtime/files.js';
+import { privateFolder, readIfThere } from '../runtime/files.js';
 import { askGit, git, linesOf, PLAIN_GIT } from './git.js';
 import { openRegularFile, realLocation } from './paths.js';
 import { type Clone, gitFolderOf, scratchFor } from './repository/clone.js';
 import { configText, INFO_FILES } from './repository/settings.js';
 
-const FOLDERS = /^(refs(\/.+)?|objects(\/([\da-f]{2}|pack))?)$/;
+const FOLDERS = /^(logs|refs(\/.+)?|objects(\/([\da-f]{2}|pack))?)$/;
 const FILES =
-  /^(HEAD|packed-refs|shallow|index|sharedindex\.\w+|refs\/.+(?<!\.lock)|objects\/([\da-f]{2}\/[\da-f]+|pack\/pack-\w+\.(pack|idx)))$/;
+  /^((logs\/)?HEAD|packed-refs|shallow|index|sharedindex\.\w+|refs\/.+(?<!\.lock)|objects\/([\da-f]{2}\/[\da-f]+|pack\/pack-\w+\.(pack|idx)))$/;
 const MAX_FILES_LISTED = 200;
+const MAX_DETACHED_TIPS = 200;
 
 function* plainFiles(root: string, folder = ''): Generator<string> {
   // Refs before objects, so that a commit made meanwhile cannot be named without being there.
@@ -93,6 +94,15 @@ export async function withMirror<T>(clone: Clone, use: (mirror: Mirror) => Promi
 /** Undefined in a repository without commits. */
 export const headOf = async (mirror: Mirror): Promise<string | undefined> =>
   (await mirror.git('rev-list', '--max-count=1', '--ignore-missing', 'HEAD', '--')) || undefined;
+
+/** The commits at which a detached HEAD stood when something else was checked out. No ref may lead to them. */
+export function detachedTips({ folder }: Mirror): string[] {
+  const reflog = readIfThere(join(folder, 'logs', 'HEAD')) ?? '';
+  const moves = reflog.matchAll(/^(\w+) .*\tcheckout: moving from [\da-f]{40,64} to /gm);
+  return [...new Set(Array.from(moves, ([, commit = '']) => commit))]
+    .filter((id) => /^[\da-f]+$/.test(id))
+    .slice(-MAX_DETACHED_TIPS);
+}
 
 export async function uncommittedFiles(mirror: Mirror, head: string | undefined): Promise<string[]> {
   const changed = head

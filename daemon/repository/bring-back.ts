@@ -5,7 +5,7 @@ import type { ResultOf } from '../../domain/call-results.js';
 import { Refusal } from '../../domain/errors.js';
 import type { Disk } from '../disk.js';
 import { commitIn, git, isAncestor, linesOf } from '../git.js';
-import { hasFiles, headOf, type Mirror, uncommittedFiles, withMirror } from '../mirror.js';
+import { detachedTips, hasFiles, headOf, type Mirror, uncommittedFiles, withMirror } from '../mirror.js';
 import { type Clone, gitFolderOf } from './clone.js';
 import { deliver } from './deliver.js';
 import { whetherHooksRan } from './hooks.js';
@@ -44,6 +44,7 @@ async function noteOtherBranches(stock: Stock, clone: Clone, mirror: Mirror): Pr
     '--ignore-missing',
     '--branches',
     '--glob=refs/stas[h]',
+    ...detachedTips(mirror),
     ...safe,
     '--',
   );
@@ -100,7 +101,7 @@ async function bringBackOne(stock: Stock, clone: Clone, wanted?: string): Promis
     if (clone.repo) stock.unpushed ||= await isOnlyInClone(mirror, clone, safeIn(stock, clone), 'HEAD');
     if (branch && clone !== top)
       stock.caveats.push(
-        `The commits in the submodule ${prefix} are on its own branch ${branch}, which needs pushing too.`,
+        `The commits in the submodule ${prefix} are on its own branch ${branch}. Push that before you share the change.`,
       );
     if (branch && clone === top) await noteLostBase(stock, clone, branch);
     await noteOtherBranches(stock, clone, mirror);

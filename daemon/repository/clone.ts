@@ -3,7 +3,7 @@ import { join } from 'node:path';
 
 export interface Clone {
   root: string;
-  /** The top of the person's checkout, or the machine's copy of `repo`. */
+  /** The top of the person's checkout, their repository of a submodule, or the machine's copy of `repo`. */
   source: string;
   repo?: string;
   branch: string;

@@ -1,7 +1,9 @@
 /** Puts one commit of a clone, with all that it needs, on a branch of the person's repository. */
+import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { Refusal } from '../../domain/errors.js';
 import type { Disk } from '../disk.js';
-import { asOwner, git, isAncestor } from '../git.js';
+import { askGit, asOwner, git, isAncestor } from '../git.js';
 import type { Mirror } from '../mirror.js';
 import type { Clone } from './clone.js';
 import { saveLargeFiles } from './large-files.js';
@@ -52,8 +54,17 @@ async function pointBranch({ source, branch }: Clone, tip: string, ours: string[
   throw new Refusal(`${branch} and its numbered successors are all in use`);
 }
 
+/** In a folder that has lost its repository, git would find one further up, and the branch would land there. */
+async function requireSource({ source, gitFolder }: Clone): Promise<void> {
+  const env = { ...asOwner(), GIT_CEILING_DIRECTORIES: dirname(source) };
+  if (existsSync(source) && (await askGit(source, ['rev-parse', '--git-dir'], /not a git repository/, env))) return;
+  const remedy = gitFolder ? 'run "git submodule update --init" in the checkout' : 'put the checkout back there';
+  throw new Refusal(`${source} is no git repository any more; ${remedy}`);
+}
+
 /** Returns the branch's name. */
 export async function deliver(disk: Disk, ticket: string, clone: Clone, mirror: Mirror, tip: string): Promise<string> {
+  await requireSource(clone);
   await fetchFromMirror(disk, clone, mirror, tip);
   await saveLargeFiles(clone, mirror, [tip, ...withoutSafe(clone, [])]);
   const folder = disk.ticketFolder(ticket);

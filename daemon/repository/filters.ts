@@ -3,23 +3,35 @@
  * filter that only cleans can run on what the Worker changes, and one that converts both ways cannot.
  */
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { askGit, linesOf, PLAIN_GIT } from '../git.js';
 import { type Config, hasGitLfs, helperCommand } from './settings.js';
 
 const ATTRIBUTE_FILES = ':(glob)**/.gitattributes';
 
-/** The names of the filters that the clone's attributes ask for. */
-export async function filtersIn(root: string, borrowed: string): Promise<string[]> {
-  const tracked = await askGit(
-    root,
-    ['grep', '-h', '-I', '-e', 'filter=', '--', ATTRIBUTE_FILES],
-    undefined,
-    PLAIN_GIT,
+/** A line of attributes that asks for a filter. Its pattern is spelled as from the top of the clone. */
+export interface FilterRule {
+  pattern: string;
+  name: string;
+}
+
+function rulesIn(line: string, folder = '.'): FilterRule[] {
+  const [, quote = '', given = '', name] =
+    /^\s*("?)(?!#)((?<=")(?:\\.|[^"\\])*"|\S+)\s(?:.*\s)?filter=(\S+)/.exec(line) ?? [];
+  const within = given.includes('/') ? `${folder}/${given.replace(/^\//, '')}` : `${folder}/**/${given}`;
+  return name ? [{ pattern: quote + (folder === '.' ? given : within), name }] : [];
+}
+
+export async function filterRules(root: string, borrowed: string): Promise<FilterRule[]> {
+  const found = await askGit(root, ['grep', '-z', '-I', '-e', 'filter=', '--', ATTRIBUTE_FILES], undefined, PLAIN_GIT);
+  const tracked = linesOf(found ?? '').map((line) => line.split('\0'));
+  const owners = ['attributes', 'info/attributes'].flatMap((name) =>
+    linesOf(readFileSync(join(borrowed, name), 'utf8')),
   );
-  const owners = ['attributes', 'info/attributes'].map((name) => readFileSync(join(borrowed, name), 'utf8'));
-  const lines = linesOf([tracked ?? '', ...owners].join('\n')).filter((line) => !line.trimStart().startsWith('#'));
-  return [...new Set(lines.flatMap((line) => /\sfilter=(\S+)/.exec(line)?.[1] ?? []))];
+  return [
+    ...tracked.flatMap(([file = '', ...rest]) => rulesIn(rest.at(-1) ?? '', dirname(file))),
+    ...owners.flatMap((line) => rulesIn(line)),
+  ];
 }
 
 type Treatment = { clean: string; required: string } | 'refused' | 'absent';
@@ -33,8 +45,10 @@ function treatmentOf(name: string, owners: Config): Treatment {
   return clean ? { clean, required: required ?? 'false' } : 'absent';
 }
 
-/** The clone's settings for these filters, and what the Worker must know of them. */
-export function planFilters(names: string[], owners: Config, borrowed: string, requests: string) {
+/** The clone's settings and attributes for these filters, and what the Worker must know of them. */
+export function planFilters(rules: FilterRule[], owners: Config) {
+  const names = [...new Set(rules.map(({ name }) => name))];
+  const attributes: string[] = [];
   const config: Config = {};
   const notes: string[] = [];
   for (const name of names.filter((each) => each !== 'lfs' || !hasGitLfs())) {
@@ -48,11 +62,15 @@ export function planFilters(names: string[], owners: Config, borrowed: string, r
     const { clean = '', required = 'true' } = treatment === 'refused' ? {} : treatment;
     // Git puts the file's path in place of %f, and a single % in place of two.
     const escaped = (text: string) => text.replaceAll('%', '%%');
-    const command = escaped(helperCommand(borrowed, requests, 'clean', name, clean));
+    const command = escaped(helperCommand('clean', name, clean));
+    // A clone cannot unset a `process` that it inherits, which would take the place of `clean`. So the files get another filter.
+    const own = owners[`filter.${name}.process`] ? `${name}-as-stored` : name;
+    if (own !== name)
+      attributes.push(...rules.flatMap((rule) => (rule.name === name ? `${rule.pattern} filter=${own}` : [])));
     Object.assign(config, {
-      [`filter.${name}.clean`]: `${command} %f`,
-      [`filter.${name}.smudge`]: 'cat',
-      [`filter.${name}.required`]: required,
+      [`filter.${own}.clean`]: `${command} %f`,
+      [`filter.${own}.smudge`]: 'cat',
+      [`filter.${own}.required`]: required,
     });
     if (treatment !== 'refused') continue;
     notes.push(
@@ -61,5 +79,5 @@ export function planFilters(names: string[], owners: Config, borrowed: string, r
         : `Files with the attribute filter=${name} are here as they are stored, since that filter cannot run in a clone. Changes to them cannot be committed.`,
     );
   }
-  return { config, notes };
+  return { config, attributes, notes };
 }

@@ -5,7 +5,7 @@
 export const HELPER_SCRIPT =
   String.raw`# Written by Super-agent. Git runs this for objects and large files that the clone lacks, and as a filter.
 borrowed=$(dirname "$0")
-verb=$1 requests=$2
+requests=$(git config super-agent.requests)
 
 # Sends the lines on its input to the daemon, which answers with nothing or with what went wrong.
 ask() {
@@ -79,6 +79,9 @@ clean() {
     cat "$content"
   elif [ -n "$command" ]; then
     sh -c "@{command//%f/\"\$1\"}" sh "$path" <"$content"
+  elif git ls-files --stage | grep -q " $(git hash-object --no-filters "$content") "; then
+    # It is a stored file under a new name.
+    cat "$content"
   else
     echo "$path needs the filter \"$name\", which cannot run in this clone. A change to it cannot be committed: undo it, and tell the person." >&2
     false
@@ -88,6 +91,5 @@ clean() {
   return $status
 }
 
-shift 2
-"$verb" "$@"
+"$@"
 `.replaceAll('@{', '${');

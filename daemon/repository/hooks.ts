@@ -88,5 +88,5 @@ export async function whetherHooksRan({ trace, root }: Clone): Promise<string | 
   const hooked = commits.filter(Boolean).length;
   if (hooked === 0) return "The project's commit hooks did not run.";
   if (hooked === commits.length) return "The project's commit hooks ran.";
-  return `The project's commit hooks ran for only ${hooked} of ${commits.length} commits.`;
+  return `The project's commit hooks ran only ${hooked} of the ${commits.length} times that it committed.`;
 }

@@ -10,7 +10,7 @@ import type { Bench } from '../bench.js';
 import { askGit, git, gitPath, linesOf, PLAIN_GIT } from '../git.js';
 import { borrowObjects, objectFolders } from './borrow.js';
 import { type Clone, gitFolderOf } from './clone.js';
-import { filtersIn, planFilters } from './filters.js';
+import { filterRules, planFilters } from './filters.js';
 import { findHooks } from './hooks.js';
 import { promisorOf } from './missing-objects.js';
 import { servingRequests } from './requests.js';
@@ -130,11 +130,12 @@ async function settleFalseChanges(clone: Clone, borrowed: string): Promise<void>
 /** Filters and hooks are set up after the checkout, so that none of them runs outside the sandbox. */
 async function adoptConventions({ bench, ticket, notes }: Making, clone: Clone, owners: Config, borrowed: string) {
   const { tmp } = bench.disk.space(ticket);
-  const names = await filtersIn(clone.root, borrowed);
-  const filters = planFilters(names, owners, borrowed, tmp);
+  const rules = await filterRules(clone.root, borrowed);
+  const filters = planFilters(rules, owners);
   const hooks = await findHooks(clone, owners);
   configure(clone, { ...filters.config, ...(hooks?.folder && { 'core.hookspath': hooks.folder }) });
-  if (names.includes('lfs')) {
+  addInfo([gitFolderOf(clone)], 'attributes', filters.attributes);
+  if (rules.some(({ name }) => name === 'lfs')) {
     const folders = new Set([hooks?.folder ?? '.githooks', '.githooks', '.husky']);
     const lines = [...folders].flatMap((folder) => LFS_HOOKS.map((name) => `/${folder}/${name}`));
     addInfo([gitFolderOf(clone), borrowed], 'exclude', lines);

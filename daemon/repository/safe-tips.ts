@@ -27,9 +27,20 @@ export const withoutSafe = ({ base }: Clone, safe: string[]): string[] => [
 ];
 
 /** Whether any of these commits exists in the clone alone. */
-export async function isOnlyInClone(mirror: Mirror, clone: Clone, safe: string[], commits: string): Promise<boolean> {
+export async function isOnlyInClone(
+  mirror: Mirror,
+  clone: Clone,
+  safe: string[],
+  ...commits: string[]
+): Promise<boolean> {
   return (
-    (await mirror.git('rev-list', '--max-count=1', '--ignore-missing', commits, ...withoutSafe(clone, safe), '--')) !==
-    ''
+    (await mirror.git(
+      'rev-list',
+      '--max-count=1',
+      '--ignore-missing',
+      ...commits,
+      ...withoutSafe(clone, safe),
+      '--',
+    )) !== ''
   );
 }

@@ -46,9 +46,12 @@ export function configText(config: Config): string {
 
 const forShell = (word: string) => `'${word.replaceAll("'", `'\\''`)}'`;
 
-/** The command by which git calls one function of the helper script. */
-export const helperCommand = (borrowed: string, requests: string, verb: string, ...args: string[]): string =>
-  ['bash', ...[join(borrowed, 'helper.sh'), verb, requests, ...args].map(forShell)].join(' ');
+/**
+ * The command by which git calls one function of the helper script. The script's folder is a setting of its own, where
+ * a restore into another home can find and replace it, as it could not once it was quoted for the shell.
+ */
+export const helperCommand = (verb: string, ...args: string[]): string =>
+  ['bash "$(git config super-agent.borrowed)/helper.sh"', verb, ...args.map(forShell)].join(' ');
 
 async function ownersFile(source: string, key: string, usualName: string): Promise<string> {
   const usual = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git', usualName);
@@ -77,15 +80,17 @@ export async function writeSharedSettings(source: string, borrowed: string, owne
 export function cloneSettings(borrowed: string, requests: string, owners: Config, partial: boolean): Config {
   return {
     'include.path': join(borrowed, 'config'),
+    'super-agent.borrowed': borrowed,
+    'super-agent.requests': requests,
     ...Object.fromEntries(Object.entries(owners).filter(([key]) => FOR_COMMANDS.includes(key))),
     'lfs.standalonetransferagent': 'super-agent',
     // Git LFS wants an address even though the helper does every transfer.
     'lfs.url': 'https://large-files.invalid',
     'lfs.customtransfer.super-agent.path': 'env',
-    'lfs.customtransfer.super-agent.args': helperCommand(borrowed, requests, 'large_files'),
+    'lfs.customtransfer.super-agent.args': helperCommand('large_files'),
     'lfs.transfer.maxretries': '1',
     ...(partial && {
-      'alias.remote-super-agent': `!${helperCommand(borrowed, requests, 'objects')}`,
+      'alias.remote-super-agent': `!${helperCommand('objects')}`,
       'remote.missing-objects.url': 'super-agent::',
       'remote.missing-objects.promisor': 'true',
       'remote.missing-objects.partialclonefilter': 'blob:none',

@@ -74,8 +74,10 @@ export async function fillSubmodules(making: Making, parent: Clone, depth = 1): 
     if (mode !== GITLINK || !existsSync(root) || realLocation(root) !== root) continue;
     try {
       const clone = await fill(making, parent, declared, commit, number);
-      parent.submodules = { ...parent.submodules, [declared.path]: clone };
       await fillSubmodules(making, clone, depth + 1);
+      // Git empties a submodule's folder when the person leaves it, and keeps its repository within the parent's.
+      if (!clone.repo) clone.source = await git(clone.source, ['rev-parse', '--absolute-git-dir']);
+      parent.submodules = { ...parent.submodules, [declared.path]: clone };
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       await empty(root, join(gitFolderOf(parent), 'modules', declared.name));

@@ -45,6 +45,9 @@ addSubmodule(parent, library, 'vendor/lib');
 addSubmodule(parent, repository({ 'unused.txt': '' }), 'unused');
 git(parent, 'submodule', 'deinit', 'unused');
 
+const leaving = repository({ 'a.txt': 'a\n' });
+addSubmodule(leaving, repository({ 'lib.txt': 'lib\n' }), 'lib');
+
 const crlf = repository({ 'a.txt': 'one\ntwo\n', 'b.txt': 'b\n' });
 git(crlf, 'config', 'core.autocrlf', 'true');
 const unnormalised = repository({ 'old [1].txt': 'one\r\n', 'raw.bin': 'not a pointer' });
@@ -58,6 +61,8 @@ git(filtered, 'add', '.gitattributes');
 git(filtered, 'commit', '--message', 'Filters');
 for (const way of ['clean', 'smudge']) git(filtered, 'config', `filter.rot.${way}`, 'tr a-z n-za-m');
 git(filtered, 'config', 'filter.strip.clean', 'sed /output/d');
+
+const inheriting = repository({ 'data/.gitattributes': '*.big filter=huge\n', 'data/in/a.big': 'pointer\n' });
 
 const hooked = repository({ 'a.txt': 'a\n' });
 mkdirSync(join(hooked, 'hooks'));
@@ -96,10 +101,13 @@ const plain = repository({ 'a.txt': 'a\n' });
 
 const agent = useAgent({
   // A guest's Ticket gets the first.
-  workspaces: [parent, ...Object.values(KINDS), patterns, hooked, ownHooks, rewritten, plain],
-  policy: {},
+  workspaces: [parent, ...Object.values(KINDS), patterns, hooked, ownHooks, rewritten, plain, leaving, inheriting],
+  policy: { guests: true },
 });
-writeFileSync(join(agent.folder, '.gitconfig'), '[core]\nexcludesFile = ~/ignored\n');
+writeFileSync(
+  join(agent.folder, '.gitconfig'),
+  '[core]\nexcludesFile = ~/ignored\n[filter "huge"]\nprocess = not-installed\nrequired\n',
+);
 writeFileSync(join(agent.folder, 'ignored'), '*.swp\n');
 
 let tasks = 0;
@@ -221,6 +229,7 @@ describe('submodules', () => {
     const [said] = await task.finish();
     const branch = await branchOf(task);
     expect(said).toContain(': vendor/lib/deep/loose.txt.');
+    expect(said).toContain(`Branch: \`${branch}\``);
     expect(said).toContain(`submodule vendor/lib are on its own branch ${branch}`);
     const inner = join(parent, 'vendor/lib');
     expect(git(parent, 'rev-parse', `${branch}:vendor/lib`)).toBe(git(inner, 'rev-parse', branch));
@@ -237,9 +246,25 @@ describe('submodules', () => {
     expect(git(join(parent, 'vendor/lib'), 'show', `${commit}:lib.txt`)).toBe('kept');
   });
 
+  test('that the person has left meanwhile still get their commits, and the parent never does', async () => {
+    const task = await taskIn(leaving);
+    await task.run(`(cd lib && echo later > lib.txt && ${COMMIT}) && ${COMMIT}`);
+    git(leaving, 'submodule', 'deinit', 'lib');
+    const inner = join(leaving, '.git/modules/lib');
+    renameSync(join(inner, 'HEAD'), join(inner, 'away'));
+    await task.reply(report('done', 'Moved on.'));
+    await agent.hears(task.thread, 'is no git repository any more; run "git submodule update --init"');
+    expect(git(leaving, 'branch', '--list', 'super-agent/*')).toBe('');
+
+    renameSync(join(inner, 'away'), join(inner, 'HEAD'));
+    await task.steer('retry');
+    await task.finish();
+    expect(await changesOn(task, leaving)).toEqual(['M\tlib']);
+    expect(git(inner, 'show', `${await branchOf(task)}:lib.txt`)).toBe('later');
+  });
+
   test("are not given to a guest's Ticket", async () => {
     await agent.configure({ ...OVERHEARING, policies: [{ name: 'help', prompt: 'Help strangers.', guests: true }] });
-    agent.setPolicy({ guests: true });
     const task = await agent.guestTask('show me the library', 'strangers', 'help');
     expect(await task.run('ls -A vendor/lib | wc -l; cat a.txt')).toMatch(/^Exit code 0\.\n *0\na\n$/);
   });
@@ -283,6 +308,9 @@ describe('work survives', () => {
     await task.run(
       `git switch -qc aside && echo b > a.txt && ${COMMIT} && git switch -q - && echo c > a.txt && git stash -q`,
     );
+    const left = await task.run(
+      `git switch -q --detach && echo d > a.txt && ${COMMIT} && git rev-parse HEAD && git switch -q - 2>/dev/null`,
+    );
     await task.run(`git init -q app && (cd app && echo x > x && ${COMMIT}) && ${COMMIT}`);
     agent.model.holdRouter = true;
     await task.reply(report('done', 'Finished.'));
@@ -290,7 +318,8 @@ describe('work survives', () => {
     ask.reply(route({ trigger: ask.triggers[0]!.id, action: 'reply', text: 'Everything is on the branch.' }));
     const [said] = await agent.allSaid(task.thread);
     expect(said).toMatch(/^Everything is on the branch\.\n\napp is a repository of its own, so its files are not on/);
-    expect(said).toMatch(/More commits are left in .*, on: (aside, stash|stash, aside)\./);
+    const named = /More commits are left in .*, on: (.*)\./.exec(said ?? '')?.[1]?.split(', ');
+    expect(new Set(named)).toEqual(new Set(['aside', 'stash', left.split('\n')[1]]));
   });
 });
 
@@ -307,10 +336,24 @@ test('a filter that only cleans runs, and a file that needs one which converts b
   expect(await task.run('cat key.secret; echo clear > new.secret; git add -A')).toMatch(
     /^Exit code 128\.\nuryyb\nnew\.secret needs the filter "rot"/,
   );
-  await task.run(`rm new.secret; printf 'cell\\noutput\\n' > 'new one.nb' && ${COMMIT}`);
+  await task.run(
+    `rm new.secret; touch -t 203001010000 key.secret; git mv key.secret moved.secret && printf 'cell\\noutput\\n' > 'new one.nb' && ${COMMIT}`,
+  );
   await task.finish();
-  expect(await changesOn(task, filtered)).toEqual(['A\tnew one.nb']);
+  expect(await changesOn(task, filtered)).toEqual(['D\tkey.secret', 'A\tmoved.secret', 'A\tnew one.nb']);
+  expect(git(filtered, 'cat-file', 'blob', `${await branchOf(task)}:moved.secret`)).toBe('uryyb');
   expect(git(filtered, 'cat-file', 'blob', `${await branchOf(task)}:new one.nb`)).toBe('cell');
+});
+
+test('a filter that the machine names for all repositories, but cannot run, stops only changes to its files', async () => {
+  agent.setPolicy({ sandbox: 'off' });
+  const task = await taskIn(inheriting);
+  expect(await task.run(`touch -t 203001010000 data/in/a.big; echo note > other.big; ${COMMIT}`)).toMatch(
+    /^Exit code 0/,
+  );
+  expect(await task.run('echo raw > data/in/a.big; git add -A')).toContain('data/in/a.big needs the filter "huge"');
+  await task.finish();
+  expect(await changesOn(task, inheriting)).toEqual(['A\tother.big']);
 });
 
 describe('hooks', () => {
@@ -321,7 +364,7 @@ describe('hooks', () => {
     expect((await task.finish()).at(-1)).toContain("The project's commit hooks ran.");
     await task.say('one more');
     await task.run('echo forbidden > a.txt && git commit -qam Anyway --no-verify');
-    expect((await task.finish()).at(-1)).toContain('ran for only 1 of 2 commits');
+    expect((await task.finish()).at(-1)).toContain('ran only 1 of the 2 times');
     // Git LFS has put hooks of its own into that folder.
     expect(await changesOn(task, hooked)).toEqual(['M\ta.txt']);
   });
