@@ -1,5 +1,5 @@
 /** Which model each role calls, and where. */
-import { ANTHROPIC_URL, type Api, OPENAI_URL } from '../domain/providers.js';
+import { ANTHROPIC_URL, type Api, OPENAI_URL, providerAt } from '../domain/providers.js';
 import { KEYS_FILE } from './env-file.js';
 import { type Environment, inHome, readEnvFile } from './environment.js';
 
@@ -13,7 +13,7 @@ export interface Endpoint {
   source?: 'saved' | 'typed';
   /** Set where the variables themselves imply an API. */
   api?: Api;
-  /** Takes this one's place when the model is called by the Messages API. */
+  /** Takes this one's place when settings choose the Messages API for the model. */
   viaMessages?: Endpoint;
   fallback?: Endpoint;
 }
@@ -47,9 +47,10 @@ function over(base: Endpoint, env: Environment, name: Role | 'FALLBACK' | `${Rol
 
 /**
  * Many shells hold an ANTHROPIC_API_KEY for other programs. So it goes only to Anthropic's address, and to an address
- * that has no key of its own and that settings declare to speak the Messages API.
+ * that has no key of its own and that settings declare to speak the Messages API. A key with which some role calls
+ * Anthropic was given for that, and goes nowhere else.
  */
-function withAnthropic(own: Endpoint, env: Environment): Endpoint {
+function withAnthropic(own: Endpoint, env: Environment, isInUse: boolean): Endpoint {
   const { ANTHROPIC_API_KEY: key, ANTHROPIC_BASE_URL: named } = env;
   const address = named ?? ANTHROPIC_URL;
   const withKey = (endpoint: Endpoint): Endpoint => ({
@@ -70,11 +71,21 @@ function withAnthropic(own: Endpoint, env: Environment): Endpoint {
   if (hasRolesKey || own.source === 'saved') return own;
   if (sameOrigin(own.baseUrl, ANTHROPIC_URL) && sameOrigin(own.baseUrl, address))
     return own.apiKey && (!key || own.apiKey.startsWith('sk-ant-')) ? own : withKey(own);
-  const lends = key && !own.apiKey && (!named || sameOrigin(named, own.baseUrl));
-  return lends ? { ...own, viaMessages: withKey(own) } : own;
+  if (!key || own.apiKey) return own;
+  const isNamed = named !== undefined && sameOrigin(named, own.baseUrl);
+  if (isNamed && providerAt(own.baseUrl) === 'anthropic') return withKey(own);
+  return isNamed || (!named && !isInUse) ? { ...own, viaMessages: withKey(own) } : own;
 }
 
 export function endpointsOf(env: Environment): Endpoints {
+  const endpoints = resolveEndpoints(env, false);
+  const isInUse = Object.values(endpoints)
+    .flatMap((endpoint) => [endpoint, endpoint.fallback])
+    .some((endpoint) => endpoint?.variables.apiKey === 'ANTHROPIC_API_KEY');
+  return isInUse ? resolveEndpoints(env, true) : endpoints;
+}
+
+function resolveEndpoints(env: Environment, anthropicKeyIsInUse: boolean): Endpoints {
   const saved = readEnvFile(inHome(env, KEYS_FILE));
   function finish(own: Endpoint): Endpoint {
     // A part inherits the saved values as plain variables, so only the values themselves can tell.
@@ -82,7 +93,7 @@ export function endpointsOf(env: Environment): Endpoints {
       own.variables.apiKey === 'OPENAI_API_KEY' &&
       own.baseUrl === saved.OPENAI_BASE_URL &&
       own.apiKey === saved.OPENAI_API_KEY;
-    return withAnthropic(isSaved ? { ...own, source: 'saved' } : own, env);
+    return withAnthropic(isSaved ? { ...own, source: 'saved' } : own, env, anthropicKeyIsInUse);
   }
 
   const usual: Endpoint = {

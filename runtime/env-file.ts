@@ -1,6 +1,7 @@
 /** Files of variables: a person's `.env`, and the one in the home to which the first run and `init` save. */
 import { parse } from 'dotenv';
 import { Refusal } from '../domain/errors.js';
+import { ANTHROPIC_URL } from '../domain/providers.js';
 
 export type Variables = Record<string, string>;
 
@@ -50,9 +51,13 @@ export function formatEnvFile(variables: Variables): string {
 }
 
 /** Whether the given variables choose a provider, and so take the place of the saved one. */
-export const choosesProvider = (given: Variables): boolean =>
-  Boolean(given.SUPER_AGENT_MODEL && (given.OPENAI_BASE_URL ?? given.OPENAI_API_KEY)) ||
-  Boolean(given.ANTHROPIC_API_KEY && given.SUPER_AGENT_MODEL?.startsWith('claude-'));
+export function choosesProvider(given: Variables, saved: Variables): boolean {
+  if (given.SUPER_AGENT_MODEL && (given.OPENAI_BASE_URL ?? given.OPENAI_API_KEY)) return true;
+  const namesClaude = ({ SUPER_AGENT_MODEL: model }: Variables) => model?.startsWith('claude-') === true;
+  // Whoever has saved a gateway to Claude may name another Claude, and hold Anthropic's key for other programs.
+  const hasGateway = namesClaude(saved) && !saved.OPENAI_BASE_URL?.startsWith(ANTHROPIC_URL);
+  return Boolean(given.ANTHROPIC_API_KEY) && namesClaude(given) && !hasGateway;
+}
 
 /**
  * A provider's address and its key are only ever taken together. Many shells hold an OPENAI_API_KEY for other programs,
@@ -62,7 +67,7 @@ export function overSaved(given: Variables, saved: Variables): Variables {
   const withoutProvider = ({ OPENAI_BASE_URL, OPENAI_API_KEY, ...rest }: Variables) => rest;
   const services = Object.fromEntries(Object.entries(saved).filter(([name]) => OF_SERVICES.test(name)));
   if (!services.OPENAI_BASE_URL) return { ...services, ...given };
-  return choosesProvider(given)
+  return choosesProvider(given, saved)
     ? { ...withoutProvider(services), ...given }
     : { ...services, ...withoutProvider(given) };
 }

@@ -133,9 +133,22 @@ export function loadEnvironment(): Environment {
   return parseEnvironment(overSaved(own, saved));
 }
 
+/** Anthropic's variables may be there for other programs. A fault in them stops only those who call Claude with them. */
+function withoutUnusedFaults(given: Variables): Variables {
+  const { ANTHROPIC_API_KEY, ANTHROPIC_BASE_URL, ...rest } = given;
+  const areSound = variables.pick({ ANTHROPIC_API_KEY: true, ANTHROPIC_BASE_URL: true }).safeParse(given).success;
+  const callsClaude = Object.entries(given).some(
+    ([name, value]) =>
+      /^SUPER_AGENT_(\w+_)?MODEL$/.test(name) &&
+      value.startsWith('claude-') &&
+      (given[name.replace(/MODEL$/, 'BASE_URL')] ?? given.OPENAI_BASE_URL ?? OPENAI_URL) === OPENAI_URL,
+  );
+  return areSound || callsClaude ? given : rest;
+}
+
 export function parseEnvironment(given: Variables): Environment {
   // Named even when it is unset, so that no part inherits a key that was set aside.
-  const env = { OPENAI_API_KEY: undefined, ...parseOrRefuse(variables, given) };
+  const env = { OPENAI_API_KEY: undefined, ...parseOrRefuse(variables, withoutUnusedFaults(given)) };
   const named = Object.fromEntries(Object.entries(given).filter(([name]) => NAMED_IN_SETTINGS.test(name)));
   if (!env.FEISHU_APP_ID !== !env.FEISHU_APP_SECRET)
     throw new Refusal('Set both FEISHU_APP_ID and FEISHU_APP_SECRET, or neither.');

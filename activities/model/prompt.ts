@@ -50,6 +50,8 @@ export function targetOf(given: Endpoint, profile?: Profile): Target {
   const model = given.model ?? '';
   const dialectAt = ({ baseUrl, api }: Endpoint) =>
     dialectOf(baseUrl, model, { provider: profile?.provider, api: profile?.api ?? api });
-  const endpoint = (dialectAt(given).api === 'messages' && given.viaMessages) || given;
+  // An address that only looks like one of this API, such as a reseller's, has no claim to Anthropic's key.
+  const isChosen = Boolean(profile?.api ?? profile?.provider) && dialectAt(given).api === 'messages';
+  const endpoint = (isChosen && given.viaMessages) || given;
   return { endpoint, model, dialect: dialectAt(endpoint) };
 }

@@ -50,7 +50,7 @@ export function checkVariables(env: Environment): string[] {
   const [written, saved] = [readEnvFile(own), readEnvFile(keys)];
   const holdsKeys = Object.keys(written).some((name) => /_(KEY|TOKEN|SECRET)$|^MAILBOX_/.test(name));
   const setAside =
-    saved.OPENAI_BASE_URL && !choosesProvider(givenVariables()) ? ['OPENAI_BASE_URL', 'OPENAI_API_KEY'] : [];
+    saved.OPENAI_BASE_URL && !choosesProvider(givenVariables(), saved) ? ['OPENAI_BASE_URL', 'OPENAI_API_KEY'] : [];
   return [
     ...[own, keys].flatMap(misspelt),
     ...(holdsKeys && isShared(own) ? [fileMode(own, '600')] : []),
