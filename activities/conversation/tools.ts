@@ -3,6 +3,7 @@ import { messageOf, parseOrRefuse, Refusal } from '../../domain/errors.js';
 import type { JsonObject } from '../../domain/json-schema.js';
 import { fitArguments } from '../../domain/tool-arguments.js';
 import type { Entry, ModelResponse, ToolCall } from '../../domain/transcript.js';
+import { withoutLeadingReasoning } from '../model/answer.js';
 import type { ToolDefinition } from '../model/prompt.js';
 
 export interface Tool<Context, Result> {
@@ -39,10 +40,21 @@ export function defineTool<Args, Context, Result>(
 
 const MAX_CALLS_PER_RESPONSE = 25;
 
+/** The built-in tools' fields that people read. Files, commands and what is typed into a Job stay as they are written. */
+const FOR_PEOPLE = ['text', 'body', 'title', 'subject', 'goal', 'reminder', 'fact', 'why', 'reason'];
+
+function withoutReasoningForPeople(args: JsonObject): JsonObject {
+  return JSON.parse(JSON.stringify(args), (field, value: unknown) =>
+    typeof value === 'string' && FOR_PEOPLE.includes(field) ? withoutLeadingReasoning(value) : value,
+  ) as JsonObject;
+}
+
 /** What a call means, in the shape of its tool's schema. */
 export function argumentsFor(tool: Pick<Tool<never, unknown>, 'definition' | 'fit'>, call: ToolCall): JsonObject {
   const given = JSON.parse(call.arguments) as JsonObject;
-  return tool.fit?.(given) ?? fitArguments(given, tool.definition.parameters, 'built-in');
+  if (tool.fit) return tool.fit(given);
+  const fitted = fitArguments(given, tool.definition.parameters, 'built-in');
+  return tool.definition.name === 'job' ? fitted : withoutReasoningForPeople(fitted);
 }
 
 function requireWellFormed(call: ToolCall, { cutOff }: ModelResponse): void {

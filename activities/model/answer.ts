@@ -79,6 +79,11 @@ export function withoutReasoning(content: string): string {
   return from === 0 && !startsLine ? content : (kept + content.slice(from, startsLine ? opened : undefined)).trim();
 }
 
+const LEADING = new RegExp(String.raw`^\s*(?:${OPENING})[^]*?(?:${CLOSING})\s*`, 'i');
+
+/** For a text that the model has written for people, in which marks further on are more likely its subject. */
+export const withoutLeadingReasoning = (text: string): string => text.replace(LEADING, '');
+
 const part = z.object({ type: fragment, text: fragment, refusal: fragment, thought: ifReadable(z.boolean()) });
 
 /** The text for people in a content that is a string, a part or a list of either. Parts of other types are left out. */

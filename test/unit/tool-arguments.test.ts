@@ -123,3 +123,13 @@ test('a reply that is too long for its chat is noticed inside JSON text too', ()
   const batch = [{ id: 'trg_1', channel: 'slack' } as Trigger];
   expect(tooLong({ role: 'assistant', model: 'm', content: '', toolCalls }, batch)).toContain('has 1000 words');
 });
+
+test('reasoning at the start of a text for people is left out, and stays in files and in what a Job is sent', async () => {
+  const text = '<think>\nThey seem confused.\n</think>\nThe parser drops </think>.';
+  const reply = { trigger: 'trg_1', action: 'reply' };
+  expect(await received('route', { decisions: [{ ...reply, text }] })).toEqual({
+    decisions: [{ ...reply, text: 'The parser drops </think>.' }],
+  });
+  expect(await received('write', { path: 'f', content: text })).toMatchObject({ content: text });
+  expect(await received('job', { job: 'job_1', action: 'input', text })).toMatchObject({ text });
+});
