@@ -7,7 +7,7 @@ const baseUrl = z
   .trim()
   .max(500)
   .transform((given) =>
-    given.includes('://')
+    given.includes('://') || /^[/~.]/.test(given)
       ? given
       : `${/^(localhost|[\d.]+|\[.*\])(:|\/|$)|:\d+/.test(given) ? 'http' : 'https'}://${given}`,
   )

@@ -26,6 +26,10 @@ test.each([
   expect(modelChoice.parse({ baseUrl, model: 'm' }).baseUrl).toBe(meant);
 });
 
+test.each(['/srv/models', '~/models', './models'])('the path %s is not taken for a host', (baseUrl) => {
+  expect(modelChoice.safeParse({ baseUrl, model: 'm' }).error?.message).toContain('expected an address');
+});
+
 test("a new calendar takes neither another's name nor its variable", () => {
   const yaml = `
 people: [{ name: Ada, role: owner }]
