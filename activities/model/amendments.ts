@@ -1,7 +1,9 @@
 /** No table knows every gateway. Some refusals say how the request should have been put, and it is then put so. */
-import { type Dialect, OPTIONAL_FIELDS } from '../../domain/providers.js';
+import { ANTHROPIC_URL, type Dialect, OPTIONAL_FIELDS, providerAt } from '../../domain/providers.js';
 import type { Profile } from '../../domain/settings.js';
 import type { Failure } from './failure.js';
+import type { ModelError } from './model-error.js';
+import type { Target } from './prompt.js';
 
 /** With less room than this, a model would only be cut off. */
 const SMALLEST_OUTPUT = 2000;
@@ -51,3 +53,23 @@ export function amendmentFor(failure: Failure, dialect: Dialect, profile?: Profi
 /** As after a change of the key to another account's, whose signatures differ. */
 export const refusesReasoning = (failure: Failure): boolean =>
   isRefusal(failure) && BAD_REASONING.test(failure.details);
+
+/** The statuses with which gateways answer a route that they lack or forbid, or a field that is meant for another API. */
+const MAY_MEAN_OTHER_API = [400, 401, 403, 404, 405, 415, 422, 500, 502];
+
+/**
+ * A model's name or an address's path can suggest Responses or Messages where only Chat Completions is served, or where
+ * the profile's `extra` and `reasoning` were written for that. Refusals say so in too many ways to list.
+ */
+export function mayNeedChat({ failure, fault }: ModelError, { endpoint, dialect }: Target, profile?: Profile): boolean {
+  const isGuess = dialect.api !== 'chat' && !(profile?.api ?? profile?.provider ?? endpoint.api);
+  if (!isGuess || !failure || failure.isInAnswer || fault === 'overflow') return false;
+  if (providerAt(endpoint.baseUrl) === 'openai') return false;
+  // Anthropic itself serves every request by its own API, except for the fields that a profile adds.
+  const isAnthropic = endpoint.baseUrl.startsWith(ANTHROPIC_URL);
+  if (isAnthropic) return isRefusal(failure) && Boolean(profile?.extra ?? profile?.reasoning);
+  return MAY_MEAN_OTHER_API.includes(failure.status);
+}
+
+/** Chat Completions is not served there, or not for this model. */
+export const lacksChat = (failure: Failure): boolean => [404, 405].includes(failure.status) || failure.isPage;

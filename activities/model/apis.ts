@@ -1,6 +1,6 @@
 /** One streamed call by each of the three APIs, on its provider's SDK. */
 import OpenAI from 'openai';
-import type { Api } from '../../domain/providers.js';
+import { ANTHROPIC_URL, type Api } from '../../domain/providers.js';
 import type { Answer } from './answer.js';
 import { chatRequest } from './chat-request.js';
 import { gatherChat } from './chat-stream.js';
@@ -23,6 +23,16 @@ export const withoutVersion = (baseUrl: string): string => baseUrl.replace(/(\/v
 const openAi = ({ endpoint: { baseUrl, apiKey = NO_KEY } }: Target, { fetch }: Transport) =>
   new OpenAI({ ...SDK_OPTIONS, baseURL: baseUrl, apiKey, fetch });
 
+/**
+ * Anthropic's SDK adds the headers in ANTHROPIC_CUSTOM_HEADERS to every request. They often hold a gateway's key, so
+ * they are unset for any address but the one that the same environment names.
+ */
+function unsetForeignHeaders(baseUrl: string): Record<string, null> {
+  const { ANTHROPIC_CUSTOM_HEADERS: lines = '', ANTHROPIC_BASE_URL: named } = process.env;
+  if (`${named || ANTHROPIC_URL}/`.startsWith(`${new URL(baseUrl).origin}/`)) return {};
+  return Object.fromEntries([...lines.matchAll(/^\s*([\w-]+)\s*:/gm)].map(([, name]) => [name!.toLowerCase(), null]));
+}
+
 export const CALL_BY: Record<Api, (target: Target, prompt: Prompt, transport: Transport) => Promise<Answer>> = {
   async chat(target, prompt, transport) {
     const { completions } = openAi(target, transport).chat;
@@ -43,10 +53,14 @@ export const CALL_BY: Record<Api, (target: Target, prompt: Prompt, transport: Tr
       baseURL: withoutVersion(baseUrl),
       apiKey,
       fetch,
-      // The SDK sends the key as a bearer token, and many other servers of this API read only this header.
-      defaultHeaders: { 'x-api-key': apiKey },
       streamIdleTimeout: null,
     });
-    return gatherMessage(await client.messages.create(messagesRequest(target, prompt), { signal }));
+    const headers = {
+      ...unsetForeignHeaders(baseUrl),
+      // Servers of this API differ in which of these two they read.
+      authorization: `Bearer ${apiKey}`,
+      'x-api-key': apiKey,
+    };
+    return gatherMessage(await client.messages.create(messagesRequest(target, prompt), { signal, headers }));
   },
 };

@@ -5,7 +5,7 @@ import { estimateTokens, type ModelResponse } from '../../domain/transcript.js';
 import type { Endpoint } from '../../runtime/endpoints.js';
 import { log } from '../../runtime/log.js';
 import type { Usage } from '../../store/usage.js';
-import { amendmentFor, refusesReasoning } from './amendments.js';
+import { amendmentFor, lacksChat, mayNeedChat, refusesReasoning } from './amendments.js';
 import type { Answer } from './answer.js';
 import { CALL_BY } from './apis.js';
 import { classify, ModelError, NO_MODEL, Overflow } from './errors.js';
@@ -47,18 +47,20 @@ async function send(target: Target, prompt: Prompt, withReasoning: boolean, opti
 }
 
 /** Sends the request again in another form for as long as the provider's refusal says how. */
-async function sendAmending(target: Target, prompt: Prompt, options: CallOptions): Promise<Outcome> {
-  const { endpoint, model } = target;
-  const key = JSON.stringify([endpoint.baseUrl, model, prompt.profile]);
-  const lasting = [...(learned.get(key) ?? [])];
+async function sendAmending(
+  target: Target,
+  prompt: Prompt,
+  options: CallOptions,
+  known: Partial<Dialect>[],
+): Promise<{ outcome: Outcome; lasting: Partial<Dialect>[] }> {
+  const { model } = target;
+  const lasting = [...known];
   let dialect = lasting.reduce(amended, target.dialect);
   let withReasoning = true;
 
   for (let amendments = 0; ; amendments++) {
     try {
-      const outcome = await send({ ...target, dialect }, prompt, withReasoning, options);
-      if (amendments > 0) learned.set(key, lasting);
-      return outcome;
+      return { outcome: await send({ ...target, dialect }, prompt, withReasoning, options), lasting };
     } catch (error) {
       if (!(error instanceof ModelError) || !error.failure || amendments === MAX_AMENDMENTS) throw error;
       const amendment = amendmentFor(error.failure, dialect, prompt.profile);
@@ -72,6 +74,28 @@ async function sendAmending(target: Target, prompt: Prompt, options: CallOptions
         `Amending the request. ${error.message}`,
       );
     }
+  }
+}
+
+/** Until a call has worked, an API that is only a guess gives way to Chat Completions, which nearly every address serves. */
+async function sendLearning(target: Target, prompt: Prompt, options: CallOptions): Promise<Outcome> {
+  const key = JSON.stringify([target.endpoint.baseUrl, target.model, prompt.profile]);
+  const known = learned.get(key);
+  try {
+    const { outcome, lasting } = await sendAmending(target, prompt, options, known ?? []);
+    learned.set(key, lasting);
+    return outcome;
+  } catch (first) {
+    if (known || !(first instanceof ModelError && mayNeedChat(first, target, prompt.profile))) throw first;
+    log.info({ model: target.model }, `Trying Chat Completions. ${first.message}`);
+    const { outcome, lasting } = await sendAmending(target, prompt, options, [{ api: 'chat' }]).catch(
+      (second: unknown) => {
+        throw second instanceof ModelError && second.failure && lacksChat(second.failure) ? first : second;
+      },
+    );
+    // A server's own failure may pass, so the better API gets another chance at the next call.
+    if (first.failure!.status < 500) learned.set(key, lasting);
+    return outcome;
   }
 }
 
@@ -100,7 +124,7 @@ export async function callModel(
 
   const began = Date.now();
   const dialect = { ...target.dialect, maxOutput: facts.maxOutput };
-  const { content, calls, usage, ...rest } = await sendAmending({ ...target, dialect }, prompt, options);
+  const { content, calls, usage, ...rest } = await sendLearning({ ...target, dialect }, prompt, options);
   const usedIds = new Set(
     prompt.entries.flatMap((entry) => (entry.role === 'assistant' ? entry.toolCalls.map(({ id }) => id) : [])),
   );

@@ -89,7 +89,7 @@ export async function factsOf(endpoint: Endpoint, profile?: Profile, signal?: Ab
   const window = Math.min(known ?? USUAL_WINDOW, cutsAt ?? Infinity);
   const { api, maxOutput: usual = api === 'messages' ? USUAL_MAX_OUTPUT : undefined } = target.dialect;
   // A limit among a profile's extra fields must not be replaced by a default.
-  const own = Number(profile?.extra?.max_tokens) || undefined;
+  const own = Number(profile?.extra?.max_tokens ?? profile?.extra?.max_completion_tokens) || undefined;
   const room = Math.floor((listed?.window ?? cutsAt ?? catalogued?.window ?? known ?? Infinity) * OUTPUT_SHARE);
   return {
     window,

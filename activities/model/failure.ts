@@ -82,6 +82,8 @@ export class Failure extends Error {
   readonly retryAfterMs?: number;
   /** The answer is a page for people, or other text that no API would send. */
   readonly isPage: boolean;
+  /** The request was taken, and the failure came as part of the answer. */
+  readonly isInAnswer: boolean;
 
   /** The message is the provider's own words. `http` is absent for a failure inside a stream. */
   constructor(body: unknown, http?: { status?: number; headers?: Headers }) {
@@ -98,6 +100,7 @@ export class Failure extends Error {
       STATUS_OF_CODE.find(([pattern]) => pattern.test(codes.join(' ')))?.[1];
     const succeeded = http?.status === undefined || http.status < 300;
     this.isPage = !isJson && (isHtml || (succeeded && http?.status !== undefined && raw.trim() !== ''));
+    this.isInAnswer = succeeded && !this.isPage;
     this.status = http?.status !== undefined && (!succeeded || this.isPage) ? http.status : (implied ?? 500);
     this.details = isHtml && !isJson ? title : `${this.message} ${raw}`;
     this.retryAfterMs = retryAfterMs(http?.headers, this.details);

@@ -19,8 +19,9 @@ export const withTag = (model: string): string => (model.includes(':') ? model :
 export async function ollamaWindow({ endpoint, model }: Target, signal: AbortSignal): Promise<number | undefined> {
   const ask = (path: string, init?: RequestInit) =>
     requestJson(`${withoutVersion(endpoint.baseUrl)}/api/${path}`, { ...init, headers: bearer(endpoint), signal });
+  // Another kind of server on Ollama's port fails here, and so is never asked to load anything.
   const findLoaded = async () =>
-    running.safeParse(await ask('ps')).data?.models.find(({ name }) => withTag(name) === withTag(model));
+    running.parse(await ask('ps')).models.find(({ name }) => withTag(name) === withTag(model));
 
   const loaded = await findLoaded();
   if (loaded) return loaded.context_length;
