@@ -4,7 +4,7 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import type { Disk } from './disk.js';
-import { detachedTips, hasFiles, headOf, uncommittedFiles, withMirror } from './mirror.js';
+import { detachedTips, hasFiles, headOf, uncommittedFiles, withMirror } from './repository/mirror.js';
 import { findSite, saveSite, type Site } from './places.js';
 import { dropUnusedCopies } from './repository/borrow.js';
 import { gitFolderOf, withSubmodules } from './repository/clone.js';

@@ -5,7 +5,7 @@ import type { CallResult } from '../domain/call-results.js';
 import type { ClaimedCall } from '../domain/calls.js';
 import { audit } from './audit.js';
 import { letIn, type Bench } from './bench.js';
-import { writeChanges } from './changes.js';
+import { writeChanges } from './repository/changes.js';
 import { copyToFetchFrom } from './forge/fetch.js';
 import { Job } from './jobs/job.js';
 import type { Site } from './places.js';

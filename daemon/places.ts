@@ -11,7 +11,7 @@ import type { Principal, Workspace } from '../domain/machines.js';
 import { privateFolder, readRecord, writeRecord } from '../runtime/files.js';
 import type { Bench } from './bench.js';
 import type { Disk } from './disk.js';
-import { askGit, commitIn } from './git.js';
+import { askGit, commitIn } from './repository/git.js';
 import { isWithin, realLocation } from './paths.js';
 import type { Clone } from './repository/clone.js';
 import { makeClone, type Making } from './repository/make.js';

@@ -3,7 +3,7 @@ import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { openDisk } from '../../daemon/disk.js';
-import { git } from '../../daemon/git.js';
+import { git } from '../../daemon/repository/git.js';
 import { Job } from '../../daemon/jobs/job.js';
 import { Refusal } from '../../domain/errors.js';
 import { AGENT } from '../../domain/triggers.js';

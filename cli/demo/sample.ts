@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { git } from '../../daemon/git.js';
+import { git } from '../../daemon/repository/git.js';
 
 const FILES = {
   'package.json': `{ "name": "sample-shop", "type": "module", "scripts": { "test": "node --test" } }\n`,

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { privateFolder } from '../../runtime/files.js';
 import { requireRepo, type Bench } from '../bench.js';
 import type { Disk } from '../disk.js';
-import { git, PLAIN_GIT } from '../git.js';
+import { git, PLAIN_GIT } from '../repository/git.js';
 import { inTurn } from '../turns.js';
 import { withForge } from './relay.js';
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { messageOf, Refusal } from '../../domain/errors.js';
 import { log } from '../../runtime/log.js';
 import type { Bench } from '../bench.js';
-import { askGit, commitIn, git, linesOf, PLAIN_GIT } from '../git.js';
+import { askGit, commitIn, git, linesOf, PLAIN_GIT } from '../repository/git.js';
 import { type Clone, withSubmodules } from '../repository/clone.js';
 import { remotesOf } from '../repository/settings.js';
 import { updateCopy } from './copies.js';

@@ -11,7 +11,7 @@ import { HOST_HEADER, REPOSITORY_HEADER } from '../../domain/gateway.js';
 import type { Remote } from '../../domain/remotes.js';
 import { log } from '../../runtime/log.js';
 import type { Bench } from '../bench.js';
-import { PLAIN_GIT } from '../git.js';
+import { PLAIN_GIT } from '../repository/git.js';
 
 /** `use` gets the environment in which git knows the forge as the remote "forge". */
 export async function withForge<T>(

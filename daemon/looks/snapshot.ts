@@ -18,9 +18,9 @@ import { pipeline } from 'node:stream/promises';
 import { hasCode, Refusal } from '../../domain/errors.js';
 import type { Mark } from '../../domain/looks.js';
 import { privateFolder } from '../../runtime/files.js';
-import { SECRET_FILES } from '../changes.js';
-import { git } from '../git.js';
-import { headOf, type Mirror, withMirror } from '../mirror.js';
+import { SECRET_FILES } from '../repository/changes.js';
+import { git } from '../repository/git.js';
+import { headOf, type Mirror, withMirror } from '../repository/mirror.js';
 import { openRegularFile, realLocation } from '../paths.js';
 import type { Clone } from '../repository/clone.js';
 

@@ -8,7 +8,7 @@ import { copyFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { hasCode } from '../../domain/errors.js';
 import type { Disk } from '../disk.js';
-import { git, gitPath } from '../git.js';
+import { git, gitPath } from './git.js';
 import { realLocation } from '../paths.js';
 import { inTurn } from '../turns.js';
 import { type Clone, withSubmodules } from './clone.js';

@@ -4,7 +4,7 @@
  */
 import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { askGit, linesOf, PLAIN_GIT } from '../git.js';
+import { askGit, linesOf, PLAIN_GIT } from './git.js';
 import { type Config, hasGitLfs, helperCommand } from './settings.js';
 
 const ATTRIBUTE_FILES = ':(glob)**/.gitattributes';

@@ -4,7 +4,7 @@ import { homedir } from 'node:os';
 import { join, relative, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import { z } from 'zod';
-import { git } from '../git.js';
+import { git } from './git.js';
 import { isWithin, openRegularFile } from '../paths.js';
 import type { Clone } from './clone.js';
 import type { Config } from './settings.js';

@@ -7,7 +7,7 @@ import { dirname, join, relative } from 'node:path';
 import type { LargeFile } from '../../domain/forge.js';
 import { count } from '../../domain/text.js';
 import type { Bench } from '../bench.js';
-import { askGit, git, gitPath, linesOf, PLAIN_GIT } from '../git.js';
+import { askGit, git, gitPath, linesOf, PLAIN_GIT } from './git.js';
 import { borrowObjects, objectFolders } from './borrow.js';
 import { type Clone, gitFolderOf } from './clone.js';
 import { filterRules, planFilters } from './filters.js';

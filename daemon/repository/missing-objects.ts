@@ -1,7 +1,7 @@
 /** A partial clone lacks objects until they are needed. The person's own git fetches them, as it would for the person. */
 import { Refusal } from '../../domain/errors.js';
 import type { Disk } from '../disk.js';
-import { asOwner, git } from '../git.js';
+import { asOwner, git } from './git.js';
 import { inTurn } from '../turns.js';
 import { borrowObjects } from './borrow.js';
 import type { Clone } from './clone.js';

@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { join, relative } from 'node:path';
 import { readRecord, writeRecord } from '../../runtime/files.js';
-import type { Mirror } from '../mirror.js';
+import type { Mirror } from './mirror.js';
 import type { Clone } from './clone.js';
 
 function recordIn(ticketFolder: string, { gitFolder }: Clone): string {

@@ -8,7 +8,7 @@ import { delimiter, join, resolve } from 'node:path';
 import { repoAt } from '../../domain/remotes.js';
 import { readIfThere } from '../../runtime/files.js';
 import { inheritedEnvironment } from '../environment.js';
-import { askGit, asOwner, git, gitPath } from '../git.js';
+import { askGit, asOwner, git, gitPath } from './git.js';
 import { HELPER_SCRIPT } from './helper-script.js';
 
 /** Keys as `git config --list` spells them. */

@@ -3,7 +3,7 @@ import { randomInt } from 'node:crypto';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { crc32, deflateSync } from 'node:zlib';
-import { git } from '../../../daemon/git.js';
+import { git } from '../../../daemon/repository/git.js';
 
 export const FILES = { long: 'long.txt', picture: 'picture.png', answers: 'answers.txt', script: 'check.sh' };
 

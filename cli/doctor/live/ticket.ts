@@ -1,7 +1,7 @@
 /** Sends the request to the scratch instance, and gathers what came of it. */
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { git } from '../../../daemon/git.js';
+import { git } from '../../../daemon/repository/git.js';
 import type { AnswerOf } from '../../../domain/api/operation.js';
 import { TICKETS } from '../../../domain/api/tickets.js';
 import type { Tokens } from '../../../domain/budgets.js';

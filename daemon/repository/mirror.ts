@@ -18,12 +18,12 @@ import {
 import { rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { Refusal } from '../domain/errors.js';
-import { privateFolder, readIfThere } from '../runtime/files.js';
+import { Refusal } from '../../domain/errors.js';
+import { privateFolder, readIfThere } from '../../runtime/files.js';
 import { askGit, git, linesOf, PLAIN_GIT } from './git.js';
-import { openRegularFile, realLocation } from './paths.js';
-import { type Clone, gitFolderOf, scratchFor } from './repository/clone.js';
-import { configText, INFO_FILES } from './repository/settings.js';
+import { openRegularFile, realLocation } from '../paths.js';
+import { type Clone, gitFolderOf, scratchFor } from './clone.js';
+import { configText, INFO_FILES } from './settings.js';
 
 const FOLDERS = /^(logs|refs(\/.+)?|objects(\/([\da-f]{2}|pack))?)$/;
 const FILES =

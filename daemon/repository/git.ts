@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
 import { execa } from 'execa';
-import { Refusal } from '../domain/errors.js';
-import { oneLine } from '../domain/text.js';
-import { commandEnvironment } from './environment.js';
+import { Refusal } from '../../domain/errors.js';
+import { oneLine } from '../../domain/text.js';
+import { commandEnvironment } from '../environment.js';
 
 /** The first fetch or checkout of a very large repository takes this long. */
 const TIMEOUT_MS = 3_600_000;

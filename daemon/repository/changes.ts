@@ -1,13 +1,13 @@
 /** The owner's uncommitted changes, as a patch. Their checkout, index and objects stay as they are. */
 import { cpSync, existsSync, mkdirSync, rmSync, statSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { Refusal } from '../domain/errors.js';
-import { admits } from '../domain/machines.js';
+import { Refusal } from '../../domain/errors.js';
+import { admits } from '../../domain/machines.js';
 import { asOwner, emptyTreeIn, git, gitPath } from './git.js';
-import { isWithin } from './paths.js';
-import { forbiddenPaths, type Visit } from './policy/reach.js';
-import { objectFolders } from './repository/borrow.js';
-import { scratchFor } from './repository/clone.js';
+import { isWithin } from '../paths.js';
+import { forbiddenPaths, type Visit } from '../policy/reach.js';
+import { objectFolders } from './borrow.js';
+import { scratchFor } from './clone.js';
 
 /** Left out even where someone has forgotten to have git ignore them. */
 export const SECRET_FILES = [':(exclude,glob)**/.env', ':(exclude,glob)**/.env.*local'];
