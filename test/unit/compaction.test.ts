@@ -1,11 +1,17 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { chatRequest } from '../../activities/model/chat-request.js';
+import { targetOf } from '../../activities/model/prompt.js';
 import { compact } from '../../domain/compaction.js';
 import { type Card, type Entry, estimateTokens } from '../../domain/transcript.js';
 import { findViolation, type WireRequest } from '../support/conversation-rules.js';
 import { check, prose } from '../support/property.js';
 
+const TARGET = targetOf({
+  baseUrl: 'http://127.0.0.1',
+  model: 'm',
+  variables: { baseUrl: 'URL', apiKey: 'KEY', model: 'MODEL' },
+});
 const STANDING = "Don't merge until I say so.";
 const OPENING: Entry & { role: 'user' } = {
   role: 'user',
@@ -56,7 +62,7 @@ test('however long it runs, the context is within its limit, is one that provide
       for (const { entries, news } of play(steps, limitTokens)) {
         expect(estimateTokens(entries)).toBeLessThanOrEqual(limitTokens);
         expect(entries.slice(-news.length)).toEqual(news);
-        const request = chatRequest('http://127.0.0.1', 'm', { conversation: 'c', system: 's', tools: [], entries });
+        const request = chatRequest(TARGET, { conversation: 'c', system: 's', tools: [], entries });
         expect(findViolation(request as unknown as WireRequest)).toBeUndefined();
       }
     }),

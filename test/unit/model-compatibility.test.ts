@@ -17,7 +17,7 @@ const onlyChat = (status: number, message: string) => (ask: Ask) =>
 function answerForEveryHost(): void {
   const { fetch } = globalThis;
   jest.spyOn(globalThis, 'fetch').mockImplementation((url, init) => {
-    const { pathname, search } = new URL(url as string);
+    const { pathname, search } = new URL(url);
     return fetch(new URL(pathname + search, client.server.url), init);
   });
 }
