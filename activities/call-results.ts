@@ -1,6 +1,6 @@
 /** What a Worker is told of its machine calls. Each sentence must be true, above all when the outcome is not known. */
-import type { JobEnding } from '../domain/call-results.js';
-import type { Call } from '../domain/calls.js';
+import type { JobEnding } from '../domain/calls/results.js';
+import type { Call } from '../domain/calls/calls.js';
 import { isId } from '../domain/ids.js';
 
 function describeEnding(id: string, { how, code, signal, leftRunning }: JobEnding): string {

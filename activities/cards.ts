@@ -1,16 +1,16 @@
 /** Every object has one card, in prompts and in recall alike: its id, a bounded excerpt, and the ids around it. */
-import { withoutCaveats } from '../domain/branch-facts.js';
-import type { Place } from '../domain/call-results.js';
-import { type Call, commandOf, jobState } from '../domain/calls.js';
-import { spill } from '../domain/card-budget.js';
-import type { Machine } from '../domain/machines.js';
-import type { Memory } from '../domain/memories.js';
-import { hasAuthority } from '../domain/people.js';
-import { describeNext, type Routine } from '../domain/routines.js';
+import { withoutCaveats } from '../domain/forge/branch-facts.js';
+import type { Place } from '../domain/calls/results.js';
+import { type Call, commandOf, jobState } from '../domain/calls/calls.js';
+import { spill } from '../domain/models/card-budget.js';
+import type { Machine } from '../domain/machines/machines.js';
+import type { Memory } from '../domain/memory/memories.js';
+import { hasAuthority } from '../domain/people/people.js';
+import { describeNext, type Routine } from '../domain/routines/routines.js';
 import { excerpt } from '../domain/text.js';
-import { isGuests, reasonForWaiting, type Ticket } from '../domain/tickets.js';
-import type { Card } from '../domain/transcript.js';
-import type { Message, Trigger } from '../domain/triggers.js';
+import { isGuests, reasonForWaiting, type Ticket } from '../domain/tickets/tickets.js';
+import type { Card } from '../domain/models/transcript.js';
+import type { Message, Trigger } from '../domain/messages/triggers.js';
 import type { Slice } from '../store/database.js';
 import { describeResult } from './call-results.js';
 

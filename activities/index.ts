@@ -1,6 +1,6 @@
 import type { Client } from '@temporalio/client';
 import type { Outside } from '../channels/index.js';
-import { reservedWorkers } from '../domain/settings.js';
+import { reservedWorkers } from '../domain/settings/settings.js';
 import type { ServerActivities, Wakeup } from '../domain/workflows.js';
 import type { Endpoints } from '../runtime/endpoints.js';
 import type { Environment } from '../runtime/environment.js';
@@ -28,10 +28,10 @@ interface Dependencies {
 
 export function createActivities({ env, db, temporal, endpoints, mcp, outside, wake }: Dependencies): ServerActivities {
   const { channels, forge } = outside;
-  const voice = { endpoint: endpoints.router, channels };
+  const router = { endpoint: endpoints.router, channels };
   return {
-    route: () => route(db, voice),
-    judge: () => judgeCandidates(db, voice),
+    route: () => route(db, router),
+    judge: () => judgeCandidates(db, router),
     grantSlots: () =>
       db.transaction(async (tx) => {
         const settings = await tx.settings.current();

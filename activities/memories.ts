@@ -1,11 +1,11 @@
 /** How memories are made, and how they reach a model unasked. */
 import { z } from 'zod';
-import { fitCards } from '../domain/card-budget.js';
+import { fitCards } from '../domain/models/card-budget.js';
 import { Refusal } from '../domain/errors.js';
-import { MAX_MEMORY_CHARS, mayReadMemory, type Memory } from '../domain/memories.js';
+import { MAX_MEMORY_CHARS, mayReadMemory, type Memory } from '../domain/memory/memories.js';
 import { oneLine } from '../domain/text.js';
-import { type Card, estimateTokens } from '../domain/transcript.js';
-import type { Trigger } from '../domain/triggers.js';
+import { type Card, estimateTokens } from '../domain/models/transcript.js';
+import type { Trigger } from '../domain/messages/triggers.js';
 import { memoryCard } from './cards.js';
 import type { Turn } from './conversation/turn.js';
 import type { Lookup } from './recall/access.js';

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { Context } from '@temporalio/activity';
 import { execa } from 'execa';
 import { messageOf } from '../domain/errors.js';
-import type { Pool } from '../domain/settings.js';
+import type { Pool } from '../domain/settings/settings.js';
 import { type Environment, inHome } from '../runtime/environment.js';
 import { privateFolder } from '../runtime/files.js';
 import { log } from '../runtime/log.js';

@@ -8,7 +8,7 @@ import {
   ScheduleNotFoundError,
   type ScheduleSpec,
 } from '@temporalio/client';
-import type { ScheduleCalendar, ScheduleTimes } from '../domain/schedule-times.js';
+import type { ScheduleCalendar, ScheduleTimes } from '../domain/routines/schedule-times.js';
 import { workflowSummary } from '../domain/summaries.js';
 import { TASK_QUEUE, workflowId, type WorkflowType } from '../domain/workflows.js';
 

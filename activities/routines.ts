@@ -1,9 +1,9 @@
 /** Keeps Temporal's Schedules in step with the routines, and fires what is due. */
 import type { Client } from '@temporalio/client';
-import { hasAuthority, personNamed } from '../domain/people.js';
-import { occurrenceAt, type Routine } from '../domain/routines.js';
-import { RENEW_AFTER_MS, scheduleTimes } from '../domain/schedule-times.js';
-import { ROUTINE_EVENT } from '../domain/triggers.js';
+import { hasAuthority, personNamed } from '../domain/people/people.js';
+import { occurrenceAt, type Routine } from '../domain/routines/routines.js';
+import { RENEW_AFTER_MS, scheduleTimes } from '../domain/routines/schedule-times.js';
+import { ROUTINE_EVENT } from '../domain/messages/triggers.js';
 import type { Database, Slice } from '../store/database.js';
 import { deleteSchedule, writeSchedule } from './routine-schedules.js';
 

@@ -1,6 +1,6 @@
 import { ApplicationFailure } from '@temporalio/activity';
 import type { Database } from '../store/database.js';
-import type { Attempts } from '../store/outbox.js';
+import type { Attempts } from '../store/messages/outbox.js';
 
 /** As long as any channel waits for an answer. */
 export const REQUEST_LIFE_MS = 30_000;

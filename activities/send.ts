@@ -1,14 +1,14 @@
 import { Context } from '@temporalio/activity';
 import type { Channel } from '../channels/channel.js';
 import { cutAtSentence } from '../channels/common/brevity.js';
-import { traitsOf } from '../domain/channels.js';
+import { traitsOf } from '../domain/messages/channels.js';
 import { Refusal, Unavailable } from '../domain/errors.js';
-import type { Thread } from '../domain/triggers.js';
+import type { Thread } from '../domain/messages/triggers.js';
 import { createIntake, type IntakeTables } from '../intake/index.js';
 import { log } from '../runtime/log.js';
 import { tellOperator } from '../runtime/part.js';
 import type { Database } from '../store/database.js';
-import type { Pending } from '../store/outbox.js';
+import type { Pending } from '../store/messages/outbox.js';
 import { retryLater } from './retry-later.js';
 import { sendAttempt } from './send-attempt.js';
 

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { Forge } from '../channels/github/forge.js';
-import type { ServerInput } from '../domain/call-inputs.js';
-import type { CallResult } from '../domain/call-results.js';
-import { awaitsApproval, type Call, isSettled, JOB_GRACE_MS, SERVER } from '../domain/calls.js';
+import type { ServerInput } from '../domain/calls/inputs.js';
+import type { CallResult } from '../domain/calls/results.js';
+import { awaitsApproval, type Call, isSettled, JOB_GRACE_MS, SERVER } from '../domain/calls/calls.js';
 import { messageOf } from '../domain/errors.js';
 import type { Wakeup } from '../domain/workflows.js';
 import type { Environment } from '../runtime/environment.js';
@@ -11,7 +11,7 @@ import type { Database } from '../store/database.js';
 import { callMcp } from './mcp/call.js';
 import { McpServers } from './mcp/servers.js';
 
-interface Means {
+interface ServeDependencies {
   env: Environment;
   mcp: McpServers;
   forge?: Forge;
@@ -21,7 +21,7 @@ interface Means {
 /** The forge's and the calendars' code is loaded only by an instance that uses it. */
 async function perform(
   db: Database,
-  { env, mcp, forge }: Means,
+  { env, mcp, forge }: ServeDependencies,
   call: Call & { input: ServerInput; first: boolean },
 ): Promise<CallResult> {
   const { input, first } = call;
@@ -41,7 +41,7 @@ async function perform(
 }
 
 /** Does one of the Jobs that need no machine. Like a command, a slow one is "running" after a few seconds. */
-export async function serve(db: Database, means: Means, id: string): Promise<void> {
+export async function serve(db: Database, dependencies: ServeDependencies, id: string): Promise<void> {
   const call = await db.transaction((tx) => tx.calls.claimForServer(id, randomUUID()));
   if (!call || awaitsApproval(call)) return;
 
@@ -51,7 +51,7 @@ export async function serve(db: Database, means: Means, id: string): Promise<voi
       if (!job || isSettled(job) || awaitsApproval(job)) return;
       await (result.kind === 'approval' ? tx.approvals.ask(job, result) : tx.calls.answer(id, SERVER, result));
     });
-    means.wake({ workflow: 'ticket', key: call!.ticket, reason: 'message', id });
+    dependencies.wake({ workflow: 'ticket', key: call!.ticket, reason: 'message', id });
   }
 
   const slow = setTimeout(() => {
@@ -59,5 +59,5 @@ export async function serve(db: Database, means: Means, id: string): Promise<voi
       log.warn({ err, job: id }, 'Could not mark a Job as running'),
     );
   }, JOB_GRACE_MS);
-  await answer(await perform(db, means, call).finally(() => clearTimeout(slow)));
+  await answer(await perform(db, dependencies, call).finally(() => clearTimeout(slow)));
 }

@@ -1,6 +1,6 @@
 import type { Channel } from '../channels/channel.js';
-import type { Period } from '../domain/budgets.js';
-import { hasEnded, MAX_SPECULATIVE, OPEN_STATUSES } from '../domain/tickets.js';
+import type { Period } from '../domain/models/budgets.js';
+import { hasEnded, MAX_SPECULATIVE, OPEN_STATUSES } from '../domain/tickets/tickets.js';
 import { deliveryOf, LANES, type Wakeup } from '../domain/workflows.js';
 import type { Database } from '../store/database.js';
 
@@ -14,7 +14,7 @@ type SweepTables =
   | 'calls'
   | 'outbox'
   | 'routines'
-  | 'holds'
+  | 'budgetWaits'
   | 'usage'
   | 'settings'
   | 'fleet'
@@ -23,13 +23,13 @@ type SweepTables =
 
 /** A new day or new settings may have ended the wait. A Ticket's own budget changes only with settings. */
 async function releaseHeld(db: Database<SweepTables>, period: Period): Promise<void> {
-  if ((await db.read.holds.list(period)).length === 0) return;
+  if ((await db.read.budgetWaits.list(period)).length === 0) return;
   await db.transaction(async (tx) => {
     const settings = await tx.settings.current();
     if (period === 'day' && (await tx.usage.overrun(settings))) return;
-    for (const ticket of await tx.holds.list(period)) {
+    for (const ticket of await tx.budgetWaits.list(period)) {
       const overrun = await tx.usage.overrun(settings, { ticket: ticket.id, speculative: false });
-      if (overrun?.period !== period) await tx.holds.release(ticket);
+      if (overrun?.period !== period) await tx.budgetWaits.release(ticket);
     }
   });
 }

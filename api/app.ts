@@ -9,7 +9,7 @@ import { authenticator, callerOf, requireToken } from './auth.js';
 import { jsonBody } from './body.js';
 import { sessionCookie } from './cookie.js';
 import { changeEvents } from './events.js';
-import type { Looks } from './looks.js';
+import type { Inspector } from './inspections.js';
 import { browserHeaders, pageRoutes } from './pages.js';
 import { answerWithProblem } from './problems.js';
 import { approvalRoutes } from './routes/approvals.js';
@@ -62,18 +62,18 @@ const ROUTES = [
   settingsEditRoutes,
 ];
 
-export interface Means {
+export interface AppDependencies {
   env: Environment;
   temporal: Client;
-  looks: Looks;
+  inspector: Inspector;
   channels: Channel[];
   instanceToken: string;
   settingsFile?: string;
 }
 
 /** Every route, in the order in which they are tried. `stop` ends the streams that would keep its server open. */
-export function createApp(db: Database, means: Means) {
-  const { env, temporal, channels, instanceToken } = means;
+export function createApp(db: Database, dependencies: AppDependencies) {
+  const { env, temporal, channels, instanceToken } = dependencies;
   const authenticate = authenticator(db, instanceToken, sessionCookie(env));
   const guard = requireToken(authenticate);
   const events = changeEvents(db, authenticate);
@@ -81,7 +81,14 @@ export function createApp(db: Database, means: Means) {
   const app = express().disable('x-powered-by').disable('etag').use(browserHeaders);
   app.use(healthRoutes(db, temporal), schemaRoutes(env), metricRoutes(db, guard));
   app.use('/v1', signInRoutes(db, env));
-  app.use('/v1', guard, imageUpload(db), jsonBody, ...ROUTES.map((routesOn) => routesOn(db, means)), events.routes);
+  app.use(
+    '/v1',
+    guard,
+    imageUpload(db),
+    jsonBody,
+    ...ROUTES.map((routesOn) => routesOn(db, dependencies)),
+    events.routes,
+  );
   for (const channel of channels) channel.receive?.(app, { ...createIntake(db), callerOf });
   app.use(pageRoutes());
   app.use(({ method, path }) => {

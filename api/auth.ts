@@ -2,10 +2,10 @@ import { createHash, timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Request, RequestHandler } from 'express';
 import { Problem } from '../domain/errors.js';
-import { hasAuthority, personNamed, tokenHolder, type Caller, type Person } from '../domain/people.js';
-import type { Settings } from '../domain/settings.js';
+import { hasAuthority, personNamed, tokenHolder, type Caller, type Person } from '../domain/people/people.js';
+import type { Settings } from '../domain/settings/settings.js';
 import type { Database, Slice } from '../store/database.js';
-import type { Token } from '../store/tokens.js';
+import type { Token } from '../store/people/tokens.js';
 import type { SessionCookie } from './cookie.js';
 import { found } from './problems.js';
 

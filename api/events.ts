@@ -4,7 +4,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Request, RequestHandler, Response } from 'express';
 import { BOARD } from '../domain/api/board.js';
-import type { Topic } from '../domain/dashboard.js';
+import type { Topic } from '../domain/api/dashboard.js';
 import { messageOf, Problem } from '../domain/errors.js';
 import { log } from '../runtime/log.js';
 import type { Database } from '../store/database.js';

@@ -11,7 +11,7 @@ import { ownerToken } from '../runtime/tokens.js';
 import { openDatabase } from '../store/database.js';
 import { createApp } from './app.js';
 import { startGateway } from './gateway/index.js';
-import { createLooks } from './looks.js';
+import { createInspector } from './inspections.js';
 import { followSettingsFile } from './settings-file.js';
 
 /** The HTTP API and the daemons' gateway. They hold no state, so any number may run at once. */
@@ -20,11 +20,11 @@ export async function startApi(env: Environment, settingsFile?: string): Promise
   const { db, temporal, wake, redact } = await connect(env, openDatabase);
   if (settingsFile) await followSettingsFile(db, settingsFile, tellOperator);
 
-  const looks = createLooks(db, redact);
+  const inspector = createInspector(db, redact);
   const { channels, forge } = await connectChannels(env);
-  const { app, stop: endStreams } = createApp(db, { env, temporal, looks, channels, instanceToken, settingsFile });
+  const { app, stop: endStreams } = createApp(db, { env, temporal, inspector, channels, instanceToken, settingsFile });
 
-  const gateway = await startGateway(env, db, temporal, looks, forge);
+  const gateway = await startGateway(env, db, temporal, inspector, forge);
   const server = app.listen(env.SUPER_AGENT_PORT, env.SUPER_AGENT_HOST);
   await once(server, 'listening').catch((error: unknown) => {
     throw portRefusal(error, env.SUPER_AGENT_HOST, env.SUPER_AGENT_PORT);
@@ -39,7 +39,7 @@ export async function startApi(env: Environment, settingsFile?: string): Promise
     async stop() {
       disconnects.forEach((disconnect) => disconnect());
       gateway.stop();
-      looks.stop();
+      inspector.stop();
       endStreams();
       await once(server.close(), 'close');
       await db.close();

@@ -1,15 +1,15 @@
 /** Gathers all that waits for one person: incidents, approvals, drafts, and their Tickets' questions and results. */
-import { remedyFor } from '../domain/announcements.js';
-import { describeRestOfTicket, onlyOnMachine } from '../domain/approval-texts.js';
-import { ACCESS, type Approval } from '../domain/approvals.js';
-import type { Need } from '../domain/dashboard.js';
-import { evidenceFor, type Incident } from '../domain/incidents.js';
-import type { Draft } from '../domain/mail.js';
-import { entitled, type Person } from '../domain/people.js';
+import { remedyFor } from '../domain/watchdog/announcements.js';
+import { describeRestOfTicket, onlyOnMachine } from '../domain/calls/approval-texts.js';
+import { ACCESS, type Approval } from '../domain/calls/approvals.js';
+import type { Need } from '../domain/api/dashboard.js';
+import { evidenceFor, type Incident } from '../domain/watchdog/incidents.js';
+import type { Draft } from '../domain/mail/mail.js';
+import { entitled, type Person } from '../domain/people/people.js';
 import { visible as legible } from '../domain/text.js';
-import { reasonForWaiting, type Ticket } from '../domain/tickets.js';
+import { reasonForWaiting, type Ticket } from '../domain/tickets/tickets.js';
 import type { SteerTables } from '../intake/steer.js';
-import { lineOf } from '../store/board.js';
+import { lineOf } from '../store/tickets/board.js';
 import type { Slice } from '../store/database.js';
 
 export type NeedTables = SteerTables | 'board' | 'incidents';

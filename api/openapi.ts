@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { createDocument, type ZodOpenApiOperationObject, type ZodOpenApiPathsObject } from 'zod-openapi';
 import { OPERATIONS_BY_TOPIC } from '../domain/api/index.js';
 import { type Operation, pageQuery, PARAMETER, pathOf, problem } from '../domain/api/operation.js';
-import { OTHER_FORMS } from '../domain/settings-fields.js';
+import { OTHER_FORMS } from '../domain/settings/fields.js';
 
 const JSON_TYPE = 'application/json';
 

@@ -2,7 +2,7 @@ import { type Request, type RequestHandler, type Response, Router } from 'expres
 import type { z } from 'zod';
 import { type AnswerOf, type Operation, PARAMETER, type ParamsOf } from '../domain/api/operation.js';
 import { parseOrRefuse } from '../domain/errors.js';
-import type { Caller } from '../domain/people.js';
+import type { Caller } from '../domain/people/people.js';
 import { callerOf, requireOwner } from './auth.js';
 
 /** What becomes a T once it is written as JSON. */

@@ -1,6 +1,6 @@
 import { watchFile } from 'node:fs';
 import { messageOf, Refusal } from '../domain/errors.js';
-import { parseSettings } from '../domain/settings.js';
+import { parseSettings } from '../domain/settings/settings.js';
 import { readText } from '../runtime/user-files.js';
 import { log } from '../runtime/log.js';
 import type { Database } from '../store/database.js';

@@ -1,10 +1,10 @@
 import type { IRouter, Request } from 'express';
-import type { Button, ChannelName } from '../domain/channels.js';
-import type { Pull } from '../domain/forge.js';
-import type { Letter } from '../domain/mail.js';
-import type { Caller } from '../domain/people.js';
-import type { Settings } from '../domain/settings.js';
-import type { Incoming, Thread } from '../domain/triggers.js';
+import type { Button, ChannelName } from '../domain/messages/channels.js';
+import type { Pull } from '../domain/forge/forge.js';
+import type { Letter } from '../domain/mail/mail.js';
+import type { Caller } from '../domain/people/people.js';
+import type { Settings } from '../domain/settings/settings.js';
+import type { Incoming, Thread } from '../domain/messages/triggers.js';
 
 export interface Intake {
   settings(): Promise<Settings>;

@@ -5,7 +5,7 @@ import { execa } from 'execa';
 import { parse } from 'yaml';
 import { readSettingsFile } from '../api/settings-file.js';
 import { messageOf, Refusal } from '../domain/errors.js';
-import { parseSettings } from '../domain/settings.js';
+import { parseSettings } from '../domain/settings/settings.js';
 import type { Environment } from '../runtime/environment.js';
 import { readText, STDIN, userPath } from '../runtime/user-files.js';
 import type { OutputOptions } from './client/output.js';

@@ -8,7 +8,7 @@ import { privateFolder } from '../runtime/files.js';
 import { isLocked } from '../runtime/lock.js';
 import type { Store } from '../store/database.js';
 import { migrate } from '../store/migrate.js';
-import { settingsTable } from '../store/settings.js';
+import { settingsTable } from '../store/settings/settings.js';
 import { sharedUnderLock } from '../store/shared-reads.js';
 import { query, sqlOn, StoreUnavailable } from '../store/sql.js';
 import { BEGIN } from '../store/transactions.js';

@@ -4,7 +4,7 @@ import { SETTINGS } from '../domain/api/settings.js';
 import { Refusal } from '../domain/errors.js';
 import { type Environment, inHome } from '../runtime/environment.js';
 import { knownToken } from '../runtime/tokens.js';
-import type { SettingsVersion } from '../store/settings.js';
+import type { SettingsVersion } from '../store/settings/settings.js';
 import { createClient, Unreachable } from './client/api.js';
 import { isRunning } from './home.js';
 

@@ -6,7 +6,7 @@ import { Job } from '../daemon/jobs/job.js';
 import { policyFile } from '../daemon/policy/file.js';
 import { probeSandbox } from '../daemon/sandbox/probe.js';
 import { describeWorkspaces } from '../daemon/workspaces.js';
-import { LOCAL_MACHINE } from '../domain/machines.js';
+import { LOCAL_MACHINE } from '../domain/machines/machines.js';
 import { type Endpoint, endpointsOf } from '../runtime/endpoints.js';
 import { apiUrl, temporalUiUrl } from '../runtime/addresses.js';
 import { type Environment, inHome } from '../runtime/environment.js';

@@ -1,8 +1,8 @@
 import { Context } from '@temporalio/activity';
-import { JOB_GRACE_MS, jobState } from '../domain/calls.js';
+import { JOB_GRACE_MS, jobState } from '../domain/calls/calls.js';
 import type { DaemonActivities } from '../domain/workflows.js';
 import { log } from '../runtime/log.js';
-import type { Bench } from './bench.js';
+import type { CallContext } from './call-context.js';
 import { Job } from './jobs/job.js';
 import { asResult, perform } from './perform.js';
 import { findSite } from './places.js';
@@ -14,11 +14,11 @@ import { inTurn } from './turns.js';
  * Cancellation only ever ends an activity's waiting: it also comes with a time-out, a shutdown or a continue-as-new.
  * Jobs are ended by calls of their own.
  */
-export function createDaemonActivities(bench: Bench, server: ServerLink): DaemonActivities {
+export function createDaemonActivities(context: CallContext, server: ServerLink): DaemonActivities {
   /** While a command runs, git in its clone may ask for what the clone lacks. */
   async function attend<T>(ticket: string, call: string, wait: () => Promise<T>): Promise<T> {
-    const clone = findSite(bench.disk, ticket)?.clone;
-    return clone ? servingRequests({ bench, call, ticket, clone }, wait) : wait();
+    const clone = findSite(context.disk, ticket)?.clone;
+    return clone ? servingRequests({ context, call, ticket, clone }, wait) : wait();
   }
 
   /** True if the call is a Job that is still running after `patienceMs`. */
@@ -27,10 +27,10 @@ export function createDaemonActivities(bench: Bench, server: ServerLink): Daemon
     let owner = ticket;
     const begun = await inTurn(ticket, async () => {
       signal.throwIfAborted();
-      const call = await server.claim(id, bench.disk.id);
+      const call = await server.claim(id, context.disk.id);
       if (!call) return null;
       owner = call.ticket;
-      const work = () => perform(bench, call).catch((error: unknown) => asResult(error, id));
+      const work = () => perform(context, call).catch((error: unknown) => asResult(error, id));
       // A subagent works in its Ticket's folder.
       return call.ticket === ticket ? work() : inTurn(call.ticket, work);
     });

@@ -1,10 +1,10 @@
 /** Starts a command, if and as the policy allows. */
 import { delimiter, join, relative } from 'node:path';
-import { CHANGES_VARIABLE, type InputOf, REPO_VARIABLE } from '../domain/call-inputs.js';
-import type { CallResult } from '../domain/call-results.js';
-import type { ClaimedCall } from '../domain/calls.js';
+import { CHANGES_VARIABLE, type InputOf, REPO_VARIABLE } from '../domain/calls/inputs.js';
+import type { CallResult } from '../domain/calls/results.js';
+import type { ClaimedCall } from '../domain/calls/calls.js';
 import { audit } from './audit.js';
-import { letIn, type Bench } from './bench.js';
+import { letIn, type CallContext } from './call-context.js';
 import { writeChanges } from './repository/changes.js';
 import { copyToFetchFrom } from './forge/fetch.js';
 import { Job } from './jobs/job.js';
@@ -60,17 +60,22 @@ function confinementOf(visit: Visit, reach: Reach): Confinement {
 }
 
 /** Returns a request for approval if that is what must come first. */
-async function launch(bench: Bench, job: Job, call: ClaimedCall, input: InputOf<'bash'>): Promise<CallResult | Job> {
-  const visit = await letIn(bench, call);
+async function launch(
+  context: CallContext,
+  job: Job,
+  call: ClaimedCall,
+  input: InputOf<'bash'>,
+): Promise<CallResult | Job> {
+  const visit = await letIn(context, call);
   const { disk, policy, ticket, site, who } = visit;
   // It comes first, because the reach includes the files that it makes.
   const forToolchains = adoptToolchains(visit);
   const permitted = permit(visit, call, input);
   if (permitted.kind === 'approval') return permitted;
   const { command, interactive = false, timeLimitMs, changes, repo, pull } = input;
-  const copy = repo && (await copyToFetchFrom(bench, call.id, site.clone, repo, pull));
+  const copy = repo && (await copyToFetchFrom(context, call.id, site.clone, repo, pull));
   const reach = permitted.reach && { ...permitted.reach, read: [...permitted.reach.read, ...(copy ? [copy] : [])] };
-  if (changes) await writeChanges(visit, bench.owner, job.files.changes);
+  if (changes) await writeChanges(visit, context.owner, job.files.changes);
 
   audit(disk, 'command', { ticket, job: call.id, for: who, sandboxed: reach !== undefined, command });
   await job.launch(
@@ -93,10 +98,14 @@ async function launch(bench: Bench, job: Job, call: ClaimedCall, input: InputOf<
   return job;
 }
 
-export async function runCommand(bench: Bench, call: ClaimedCall, input: InputOf<'bash'>): Promise<CallResult | Job> {
-  if (call.disk !== bench.disk.id) return { kind: 'ended', ending: { how: 'unknown' }, output: '' };
-  const job = new Job(bench.disk, call.ticket, call.id);
+export async function runCommand(
+  context: CallContext,
+  call: ClaimedCall,
+  input: InputOf<'bash'>,
+): Promise<CallResult | Job> {
+  if (call.disk !== context.disk.id) return { kind: 'ended', ending: { how: 'unknown' }, output: '' };
+  const job = new Job(context.disk, call.ticket, call.id);
   if (call.cancelled) await job.stop('stopped');
-  if (!job.hasBegun) return call.cancelled ? { kind: 'skipped' } : launch(bench, job, call, input);
+  if (!job.hasBegun) return call.cancelled ? { kind: 'skipped' } : launch(context, job, call, input);
   return job;
 }

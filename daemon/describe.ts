@@ -2,7 +2,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { arch, type } from 'node:os';
 import { basename, join } from 'node:path';
-import type { Place } from '../domain/call-results.js';
+import type { Place } from '../domain/calls/results.js';
 import { messageOf } from '../domain/errors.js';
 import { head } from '../domain/text.js';
 import { textForModel } from '../runtime/decode.js';

@@ -1,7 +1,7 @@
 import { closeSync, constants, existsSync, ftruncateSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { InputOf } from '../domain/call-inputs.js';
-import { applyEdits } from '../domain/edits.js';
+import type { InputOf } from '../domain/calls/inputs.js';
+import { applyEdits } from '../domain/calls/edits.js';
 import { Refusal } from '../domain/errors.js';
 import type { Redact } from '../domain/secrets.js';
 import { count, head } from '../domain/text.js';

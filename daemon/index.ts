@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { rootCertificates } from 'node:tls';
 import { messageOf, Refusal } from '../domain/errors.js';
-import { type Credential, GATEWAY_NAMESPACE, PINNED_NAME } from '../domain/gateway.js';
-import { LOCAL_MACHINE } from '../domain/machines.js';
+import { type Credential, GATEWAY_NAMESPACE, PINNED_NAME } from '../domain/machines/gateway.js';
+import { LOCAL_MACHINE } from '../domain/machines/machines.js';
 import { machineQueue } from '../domain/workflows.js';
 import type { Environment } from '../runtime/environment.js';
 import { readText } from '../runtime/user-files.js';
@@ -16,7 +16,7 @@ import { createDaemonActivities } from './activities.js';
 import { cleanUp, ticketsOn } from './cleanup.js';
 import { type Disk, openDisk } from './disk.js';
 import { Job } from './jobs/job.js';
-import { answerLooks } from './looks/index.js';
+import { answerInspections } from './inspections/index.js';
 import { ensurePolicy, type Flags, policyFile } from './policy/file.js';
 import { type LivePolicy, livePolicy } from './policy/live.js';
 import { announce, stayPresent } from './presence.js';
@@ -112,11 +112,11 @@ export async function startDaemon(env: Environment, flags: Flags & { local: bool
     return { finished: leave(), stop: () => Promise.resolve() };
   }
   const present = stayPresent(server, disk, policy);
-  const bench = { disk, owner, policy: policy.current, keepImage: server.keepImage, relayGit: server.relayGit };
+  const context = { disk, owner, policy: policy.current, keepImage: server.keepImage, relayGit: server.relayGit };
   const worker = await startTemporalWorker(temporalThrough(credential), {
     namespace: GATEWAY_NAMESPACE,
     taskQueue: machineQueue(name),
-    activities: createDaemonActivities(bench, server),
+    activities: createDaemonActivities(context, server),
   });
 
   const { workspaces, sandbox, problem } = policy.terms();
@@ -126,6 +126,6 @@ export async function startDaemon(env: Environment, flags: Flags & { local: bool
     `  Sandbox     ${problem ?? sandbox}`,
     `  Policy      ${policyFile(env)}`,
   ].join('\n');
-  const chores = [keepTidy(disk, policy), answerLooks(bench, server)];
+  const chores = [keepTidy(disk, policy), answerInspections(context, server)];
   return { ...worker, summary, finished: Promise.race([present.then(leave), worker.finished, ...chores]) };
 }

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { connect } from 'node:tls';
 import { messageOf, Refusal } from '../domain/errors.js';
-import { fromJoinToken, PINNED_NAME } from '../domain/gateway.js';
-import { LOCAL_MACHINE } from '../domain/machines.js';
+import { fromJoinToken, PINNED_NAME } from '../domain/machines/gateway.js';
+import { LOCAL_MACHINE } from '../domain/machines/machines.js';
 import type { Environment } from '../runtime/environment.js';
 import { targetOf } from '../runtime/proxy.js';
 import { readCredential, writeCredential } from '../runtime/tokens.js';

@@ -1,15 +1,15 @@
 /** Does one call on this machine. Calls can arrive again after any crash, so each kind is safe to repeat. */
 import { join } from 'node:path';
-import type { InputOf } from '../domain/call-inputs.js';
-import type { CallResult } from '../domain/call-results.js';
-import type { ClaimedCall } from '../domain/calls.js';
+import type { InputOf } from '../domain/calls/inputs.js';
+import type { CallResult } from '../domain/calls/results.js';
+import type { ClaimedCall } from '../domain/calls/calls.js';
 import { messageOf, Refusal } from '../domain/errors.js';
-import { describeImage } from '../domain/images.js';
+import { describeImage } from '../domain/messages/images.js';
 import { redactor } from '../domain/secrets.js';
 import { privateFolder, readRecord, writeRecord } from '../runtime/files.js';
 import { log } from '../runtime/log.js';
 import { audit } from './audit.js';
-import { letIn, type Bench, filesOf, requireWelcome } from './bench.js';
+import { letIn, type CallContext, filesOf, requireWelcome } from './call-context.js';
 import { bringBack } from './repository/bring-back.js';
 import { markEnded } from './cleanup.js';
 import { runCommand } from './commands.js';
@@ -37,12 +37,12 @@ export function asResult(error: unknown, call: string): CallResult {
 
 /** For calls that change something. The record says "unknown" for exactly as long as that is the truth. */
 async function atMostOnce(
-  bench: Bench,
+  context: CallContext,
   call: ClaimedCall,
   what: object,
   action: (visit: Visit) => string,
 ): Promise<CallResult> {
-  const { disk } = bench;
+  const { disk } = context;
   if (call.disk !== disk.id) return OUTCOME_UNKNOWN;
   const record = join(privateFolder(disk.callsFolder(call.ticket)), `${call.id}.json`);
   const known = readRecord<CallResult>(record);
@@ -50,7 +50,7 @@ async function atMostOnce(
   if (call.cancelled) return { kind: 'skipped' };
   writeRecord(record, OUTCOME_UNKNOWN);
   audit(disk, call.input.kind, { ticket: call.ticket, for: call.for, ...what });
-  const result = await letIn(bench, call)
+  const result = await letIn(context, call)
     .then((visit): CallResult => ({ kind: 'text', text: action(visit) }))
     .catch((error: unknown) => asResult(error, call.id));
   writeRecord(record, result);
@@ -60,11 +60,11 @@ async function atMostOnce(
 }
 
 async function useJob(
-  bench: Bench,
+  context: CallContext,
   call: ClaimedCall,
   { job: id, action, offset, text = '', close = false }: InputOf<'job'>,
 ): Promise<CallResult> {
-  const job = new Job(bench.disk, call.ticket, id);
+  const job = new Job(context.disk, call.ticket, id);
   if (!job.hasBegun) return { kind: 'text', text: `${id} has not run on this machine.` };
   switch (action) {
     case 'output':
@@ -76,81 +76,94 @@ async function useJob(
       await job.stop('stopped');
       return { kind: 'text', text: `Nothing of ${id} is running any more.` };
     case 'input':
-      return atMostOnce(bench, call, { job: id, text }, () => {
+      return atMostOnce(context, call, { job: id, text }, () => {
         job.type(text, close);
         return "Sent. Read the Job's output to see what came of it.";
       });
   }
 }
 
-async function readTextOrImage(bench: Bench, call: ClaimedCall, input: InputOf<'read'>): Promise<CallResult> {
-  const visit = await letIn(bench, call);
+async function readTextOrImage(context: CallContext, call: ClaimedCall, input: InputOf<'read'>): Promise<CallResult> {
+  const visit = await letIn(context, call);
   const { path } = input;
-  audit(bench.disk, 'read', { ticket: call.ticket, for: call.for, path });
+  audit(context.disk, 'read', { ticket: call.ticket, for: call.for, path });
   if (!IMAGE_FILE.test(path))
     return { kind: 'text', text: read(filesOf(visit), input, redactor(visit.policy.secretValues)) };
   const bytes = readBytes(filesOf(visit), path);
   const { width, height } = describeImage(bytes);
-  const id = await bench.keepImage(bytes);
+  const id = await context.keepImage(bytes);
   return { kind: 'text', text: `${path} is an image of ${width} by ${height} pixels: ${id}.`, images: [id] };
 }
 
 /** With the forge away, the Worker gets what the machine has and is told so. It can fetch later. */
-async function cloneRepo(bench: Bench, call: ClaimedCall, repo: string, branch?: string): Promise<string | undefined> {
-  const problem = await updateCopy(bench, call.id, repo).then(() => undefined, messageOf);
-  await prepareRepoSite(bench, call, repo, copyOf(bench.disk, repo), branch);
+async function cloneRepo(
+  context: CallContext,
+  call: ClaimedCall,
+  repo: string,
+  branch?: string,
+): Promise<string | undefined> {
+  const problem = await updateCopy(context, call.id, repo).then(() => undefined, messageOf);
+  await prepareRepoSite(context, call, repo, copyOf(context.disk, repo), branch);
   return problem && `The clone is out of date or empty: ${problem}`;
 }
 
-async function prepare(bench: Bench, call: ClaimedCall, { repo, branch }: InputOf<'prepare'>): Promise<CallResult> {
-  const { workspaces } = requireWelcome(bench, call);
-  if (!repo) await prepareSite(bench, call, workspaces);
-  const problem = repo && (await cloneRepo(bench, call, repo, branch));
-  const visit = await letIn(bench, call);
+async function prepare(
+  context: CallContext,
+  call: ClaimedCall,
+  { repo, branch }: InputOf<'prepare'>,
+): Promise<CallResult> {
+  const { workspaces } = requireWelcome(context, call);
+  if (!repo) await prepareSite(context, call, workspaces);
+  const problem = repo && (await cloneRepo(context, call, repo, branch));
+  const visit = await letIn(context, call);
   return { kind: 'place', place: { ...(await describePlace(visit, filesOf(visit))), problem } };
 }
 
-async function bringBackIf(wanted: boolean, bench: Bench, call: ClaimedCall): Promise<CallResult> {
-  const site = findSite(bench.disk, call.ticket);
+async function bringBackIf(wanted: boolean, context: CallContext, call: ClaimedCall): Promise<CallResult> {
+  const site = findSite(context.disk, call.ticket);
   const clone =
-    wanted && call.for.origin !== 'guest' && !site?.cleaned ? (await letIn(bench, call)).site.clone : undefined;
-  return bringBack(bench.disk, call.ticket, clone);
+    wanted && call.for.origin !== 'guest' && !site?.cleaned ? (await letIn(context, call)).site.clone : undefined;
+  return bringBack(context.disk, call.ticket, clone);
 }
 
 /** Stopping is always allowed. What a stopped or failed Ticket had committed is still worth having. */
-async function end(bench: Bench, call: ClaimedCall, { jobs, bringBack: wanted }: InputOf<'end'>): Promise<CallResult> {
-  const { disk } = bench;
+async function end(
+  context: CallContext,
+  call: ClaimedCall,
+  { jobs, bringBack: wanted }: InputOf<'end'>,
+): Promise<CallResult> {
+  const { disk } = context;
   const { ticket } = call;
   if (jobs) {
     await Promise.all(jobs.map((id) => new Job(disk, ticket, id).stop('stopped')));
-    return bringBackIf(false, bench, call);
+    return bringBackIf(false, context, call);
   }
   await Job.stopAll(disk, 'stopped', ticket);
   requestsOn(disk).endFor(ticket);
-  return bringBackIf(wanted, bench, call).finally(() => markEnded(disk, ticket));
+  return bringBackIf(wanted, context, call).finally(() => markEnded(disk, ticket));
 }
 
 /** A command comes back as its Job, for the caller to wait on. */
-export async function perform(bench: Bench, call: ClaimedCall): Promise<CallResult | Job> {
+export async function perform(context: CallContext, call: ClaimedCall): Promise<CallResult | Job> {
   const { input } = call;
   switch (input.kind) {
     case 'bash':
-      return runCommand(bench, call, input);
+      return runCommand(context, call, input);
     case 'job':
-      return useJob(bench, call, input);
+      return useJob(context, call, input);
     case 'read':
-      return readTextOrImage(bench, call, input);
+      return readTextOrImage(context, call, input);
     case 'write':
-      return atMostOnce(bench, call, { path: input.path }, (visit) => write(filesOf(visit), input));
+      return atMostOnce(context, call, { path: input.path }, (visit) => write(filesOf(visit), input));
     case 'edit':
-      return atMostOnce(bench, call, { path: input.path }, (visit) => edit(filesOf(visit), input));
+      return atMostOnce(context, call, { path: input.path }, (visit) => edit(filesOf(visit), input));
     case 'push':
-      return push(bench, call, input);
+      return push(context, call, input);
     case 'prepare':
-      return prepare(bench, call, input);
+      return prepare(context, call, input);
     case 'end':
-      return end(bench, call, input);
+      return end(context, call, input);
     case 'close':
-      return bringBackIf(input.bringBack, bench, call);
+      return bringBackIf(input.bringBack, context, call);
   }
 }

@@ -3,13 +3,13 @@ import { mkdirSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join, relative } from 'node:path';
-import type { Place } from '../domain/call-results.js';
-import type { ClaimedCall } from '../domain/calls.js';
+import type { Place } from '../domain/calls/results.js';
+import type { ClaimedCall } from '../domain/calls/calls.js';
 import { Refusal } from '../domain/errors.js';
-import { branchOf } from '../domain/forge.js';
-import type { Principal, Workspace } from '../domain/machines.js';
+import { branchOf } from '../domain/forge/forge.js';
+import type { Principal, Workspace } from '../domain/machines/machines.js';
 import { privateFolder, readRecord, writeRecord } from '../runtime/files.js';
-import type { Bench } from './bench.js';
+import type { CallContext } from './call-context.js';
 import type { Disk } from './disk.js';
 import { askGit, commitIn } from './repository/git.js';
 import { isWithin, realLocation } from './paths.js';
@@ -61,7 +61,7 @@ export const saveSite = (disk: Disk, ticket: string, site: Site): void => writeR
 
 /** A clone that is made again goes on from its last safe commit, or from whatever is left of where it began. */
 async function cloneFor(making: Making, planned: Clone, who: Principal): Promise<Clone> {
-  const { disk } = making.bench;
+  const { disk } = making.context;
   const { root, source, repo, branch } = planned;
   const present = async (commit?: string) => commit && (await commitIn(source, commit));
   const base = planned.base && ((await present(planned.base)) ?? (await present('HEAD')));
@@ -74,41 +74,45 @@ async function cloneFor(making: Making, planned: Clone, who: Principal): Promise
 }
 
 /** The site's record is written last, so a folder without one is half made. */
-export async function makeSite(bench: Bench, call: ClaimedCall, { type, folder, clone: planned }: Site): Promise<Site> {
-  const { disk } = bench;
+export async function makeSite(
+  context: CallContext,
+  call: ClaimedCall,
+  { type, folder, clone: planned }: Site,
+): Promise<Site> {
+  const { disk } = context;
   const { ticket } = call;
   const { work, ...others } = disk.space(ticket);
   Object.values(others).forEach(privateFolder);
   for (const old of [work, disk.borrowedFolder(ticket)]) await rm(old, { recursive: true, force: true });
   const notes: string[] = [];
-  const clone = planned && (await cloneFor({ bench, call: call.id, ticket, notes }, planned, call.for));
+  const clone = planned && (await cloneFor({ context, call: call.id, ticket, notes }, planned, call.for));
   mkdirSync(type === 'folder' ? work : folder, { recursive: true });
   const site = { type, folder, clone, ...(notes.length > 0 && { notes: [...new Set(notes)] }) };
   saveSite(disk, ticket, site);
   return site;
 }
 
-export async function prepareSite(bench: Bench, call: ClaimedCall, workspaces: Workspace[]): Promise<void> {
+export async function prepareSite(context: CallContext, call: ClaimedCall, workspaces: Workspace[]): Promise<void> {
   const { ticket, workspace: wanted, for: who } = call;
-  if (findSite(bench.disk, ticket)) return;
+  if (findSite(context.disk, ticket)) return;
   const workspace = wanted === null ? workspaces[0] : workspaces.find(({ name }) => name === wanted);
   if (wanted !== null && !workspace)
     throw new Refusal(`this machine has no workspace "${wanted}"; start it with that --workspace`);
-  await makeSite(bench, call, await planSite(bench.disk.space(ticket).work, ticket, workspace, who));
+  await makeSite(context, call, await planSite(context.disk.space(ticket).work, ticket, workspace, who));
 }
 
 /** Starts from the branch if the copy has it, and otherwise from the default one. */
 export async function prepareRepoSite(
-  bench: Bench,
+  context: CallContext,
   call: ClaimedCall,
   repo: string,
   source: string,
   from?: string,
 ): Promise<void> {
   const { ticket } = call;
-  if (findSite(bench.disk, ticket)) return;
+  if (findSite(context.disk, ticket)) return;
   const base = (from && (await commitIn(source, `refs/heads/${from}`))) || (await commitIn(source, 'HEAD'));
-  const { work: root } = bench.disk.space(ticket);
+  const { work: root } = context.disk.space(ticket);
   const clone = { root, source, repo, branch: branchOf(ticket), base, objects: [] };
-  await makeSite(bench, call, { type: 'clone', folder: root, clone });
+  await makeSite(context, call, { type: 'clone', folder: root, clone });
 }

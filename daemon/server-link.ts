@@ -3,12 +3,12 @@ import { request } from 'node:https';
 import type { Readable } from 'node:stream';
 import { text as readAll } from 'node:stream/consumers';
 import { z } from 'zod';
-import type { CallResult } from '../domain/call-results.js';
-import { type ClaimedCall, claimResponse } from '../domain/calls.js';
+import type { CallResult } from '../domain/calls/results.js';
+import { type ClaimedCall, claimResponse } from '../domain/calls/calls.js';
 import { Refusal } from '../domain/errors.js';
-import { type Credential, PINNED_NAME, type Welcome, welcome } from '../domain/gateway.js';
-import { type Look, type LookAnswer, openLooks } from '../domain/looks.js';
-import type { Presence } from '../domain/machines.js';
+import { type Credential, PINNED_NAME, type Welcome, welcome } from '../domain/machines/gateway.js';
+import { type Inspection, type InspectionAnswer, openInspections } from '../domain/machines/inspections.js';
+import type { Presence } from '../domain/machines/machines.js';
 import { type Redact, redactWithin } from '../domain/secrets.js';
 import { oneLine } from '../domain/text.js';
 import { gatewayAgent } from '../runtime/http-agents.js';
@@ -25,8 +25,8 @@ export interface ServerLink {
   claim(id: string, disk: string): Promise<ClaimedCall | null>;
   answer(id: string, result: CallResult): Promise<void>;
   /** Waits until there are some, or for a while. */
-  nextLooks(): Promise<Look[]>;
-  answerLook(id: string, answer: LookAnswer): Promise<void>;
+  nextInspections(): Promise<Inspection[]>;
+  answerInspection(id: string, answer: InspectionAnswer): Promise<void>;
   keepImage: (bytes: Buffer) => Promise<string>;
   /** Passes one of git's requests on to the forge, in the name of a call. */
   relayGit: (
@@ -69,8 +69,8 @@ export function createServerLink(
     claim: async (id, disk) => (await send(claimResponse, 'POST', call(id, 'claim'), { disk })).call,
     answer: async (id, result) =>
       void (await send(z.unknown(), 'PUT', call(id, 'result'), redactWithin(result, redact))),
-    nextLooks: async () => (await send(openLooks, 'POST', '/looks/next', {})).looks,
-    answerLook: async (id, answer) =>
+    nextInspections: async () => (await send(openInspections, 'POST', '/looks/next', {})).looks,
+    answerInspection: async (id, answer) =>
       void (await send(z.unknown(), 'PUT', `/looks/${id}`, redactWithin(answer, redact))),
     relayGit: (id, from, body) =>
       new Promise((resolve, reject) => {

@@ -4,7 +4,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseDocument } from 'yaml';
-import type { Skill } from '../domain/call-results.js';
+import type { Skill } from '../domain/calls/results.js';
 import { hasCode, messageOf } from '../domain/errors.js';
 import { oneLine } from '../domain/text.js';
 import { decode } from '../runtime/decode.js';

@@ -1,7 +1,7 @@
 import { realpathSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { Refusal } from '../domain/errors.js';
-import type { Workspace } from '../domain/machines.js';
+import type { Workspace } from '../domain/machines/machines.js';
 
 /** A workspace is named after its folder, or by its whole path where two folders share a name. */
 export function describeWorkspaces(folders: string[]): Workspace[] {

@@ -1,8 +1,8 @@
 /** The contract between workflows and everything around them. Its names are in stored histories: do not change them. */
 
-import { WATCHDOG } from './incidents.js';
-import type { Suspicion } from './reviews.js';
-import { CANDIDATES, ROUTER } from './triggers.js';
+import { WATCHDOG } from './watchdog/incidents.js';
+import type { Suspicion } from './watchdog/reviews.js';
+import { CANDIDATES, ROUTER } from './messages/triggers.js';
 
 export const TASK_QUEUE = 'super-agent';
 export const WATCHDOG_QUEUE = 'watchdog';

@@ -1,6 +1,6 @@
 /** Whether a message speaks to the agent, where its channel alone cannot tell. */
-import { traitsOf } from '../domain/channels.js';
-import type { Incoming, Thread } from '../domain/triggers.js';
+import { traitsOf } from '../domain/messages/channels.js';
+import type { Incoming, Thread } from '../domain/messages/triggers.js';
 import type { Slice } from '../store/database.js';
 
 type Tx = Slice<'messages' | 'triggers'>;

@@ -1,7 +1,7 @@
 /** What a merge, a push or a failure of CI means for the Tickets on a pull request. No rule and no model has a say. */
-import type { Fact } from '../domain/forge.js';
-import type { Ticket } from '../domain/tickets.js';
-import type { Trigger } from '../domain/triggers.js';
+import type { Fact } from '../domain/forge/forge.js';
+import type { Ticket } from '../domain/tickets/tickets.js';
+import type { Trigger } from '../domain/messages/triggers.js';
 import type { Slice } from '../store/database.js';
 
 type Tx = Slice<'pulls' | 'tickets' | 'lifecycle'>;

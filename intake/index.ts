@@ -1,16 +1,16 @@
 /** The way in. A message is admitted by rule and committed with its deliveries; signals follow the commit. */
 import { log } from '../runtime/log.js';
 import type { Intake } from '../channels/channel.js';
-import { admit, type Admission } from '../domain/admission.js';
-import { parseBareCommand } from '../domain/bare-commands.js';
-import { traitsOf } from '../domain/channels.js';
+import { admit, type Admission } from '../domain/messages/admission.js';
+import { parseBareCommand } from '../domain/messages/bare-commands.js';
+import { traitsOf } from '../domain/messages/channels.js';
 import { Problem, Refusal } from '../domain/errors.js';
-import type { Fact } from '../domain/forge.js';
+import type { Fact } from '../domain/forge/forge.js';
 import { isId } from '../domain/ids.js';
-import { hasAuthority } from '../domain/people.js';
-import type { Settings } from '../domain/settings.js';
-import { hasEnded, hears, type Ticket } from '../domain/tickets.js';
-import { CI_STUCK_EVENT, type Incoming, type Thread, type Trigger } from '../domain/triggers.js';
+import { hasAuthority } from '../domain/people/people.js';
+import type { Settings } from '../domain/settings/settings.js';
+import { hasEnded, hears, type Ticket } from '../domain/tickets/tickets.js';
+import { CI_STUCK_EVENT, type Incoming, type Thread, type Trigger } from '../domain/messages/triggers.js';
 import { tellOperator } from '../runtime/part.js';
 import type { Database, Slice } from '../store/database.js';
 import { isAddressed } from './addressing.js';

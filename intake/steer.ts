@@ -1,9 +1,9 @@
 /** A person's word to one Ticket that they have picked, whatever channel it came from. It needs no Router. */
-import { parseBareCommand } from '../domain/bare-commands.js';
+import { parseBareCommand } from '../domain/messages/bare-commands.js';
 import { Problem } from '../domain/errors.js';
-import type { Person } from '../domain/people.js';
-import { hears, type Ticket } from '../domain/tickets.js';
-import type { Thread, Trigger } from '../domain/triggers.js';
+import type { Person } from '../domain/people/people.js';
+import { hears, type Ticket } from '../domain/tickets/tickets.js';
+import type { Thread, Trigger } from '../domain/messages/triggers.js';
 import type { Slice } from '../store/database.js';
 import { obey, type BareTables } from './bare/index.js';
 

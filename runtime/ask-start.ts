@@ -3,7 +3,7 @@ import type { ChildProcess } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { on } from 'node:events';
 import { messageOf, Refusal } from '../domain/errors.js';
-import type { FirstRun } from '../domain/setup.js';
+import type { FirstRun } from '../domain/settings/setup.js';
 
 export interface Question {
   id: string;

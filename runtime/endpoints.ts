@@ -1,5 +1,5 @@
 /** Which model each role calls, and where. */
-import { ANTHROPIC_URL, type Api, OPENAI_URL, providerAt } from '../domain/providers.js';
+import { ANTHROPIC_URL, type Api, OPENAI_URL, providerAt } from '../domain/models/providers.js';
 import { KEYS_FILE } from './env-file.js';
 import { type Environment, inHome, readEnvFile } from './environment.js';
 

@@ -1,7 +1,7 @@
 /** Files of variables: a person's `.env`, and the one in the home to which the first run and `init` save. */
 import { parse } from 'dotenv';
 import { Refusal } from '../domain/errors.js';
-import { ANTHROPIC_URL } from '../domain/providers.js';
+import { ANTHROPIC_URL } from '../domain/models/providers.js';
 
 export type Variables = Record<string, string>;
 

@@ -3,8 +3,8 @@ import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import { parseOrRefuse, Refusal, Unavailable } from '../domain/errors.js';
-import { gatewayUrl } from '../domain/gateway.js';
-import { OPENAI_URL } from '../domain/providers.js';
+import { gatewayUrl } from '../domain/machines/gateway.js';
+import { OPENAI_URL } from '../domain/models/providers.js';
 import { KEYS_FILE, overSaved, parseEnvFile, type Variables, withoutBlanks } from './env-file.js';
 import { readText, userPath } from './user-files.js';
 

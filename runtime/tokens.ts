@@ -1,8 +1,8 @@
 import { rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { Refusal } from '../domain/errors.js';
-import { credential, type Credential } from '../domain/gateway.js';
-import { LOCAL_MACHINE } from '../domain/machines.js';
+import { credential, type Credential } from '../domain/machines/gateway.js';
+import { LOCAL_MACHINE } from '../domain/machines/machines.js';
 import type { Secrets } from '../domain/secrets.js';
 import { inHome, NAMED_IN_SETTINGS, type Environment } from './environment.js';
 import { lastingSecret, privateFolder, readIfThere, readRecord, writeRecord } from './files.js';

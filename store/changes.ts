@@ -1,4 +1,4 @@
-import type { Topic } from '../domain/dashboard.js';
+import type { Topic } from '../domain/api/dashboard.js';
 import type { Session } from './sql.js';
 
 export function changesView({ sql }: Session) {

@@ -2,55 +2,55 @@ import pg from 'pg';
 import { Refusal } from '../domain/errors.js';
 import type { Redact } from '../domain/secrets.js';
 import type { Wakeup } from '../domain/workflows.js';
-import { approvalsTable } from './approvals.js';
-import { auditTable } from './audit.js';
-import { boardView } from './board.js';
-import { callsTable } from './calls.js';
+import { approvalsTable } from './calls/approvals.js';
+import { auditTable } from './people/audit.js';
+import { boardView } from './tickets/board.js';
+import { callsTable } from './calls/calls.js';
 import { changesView } from './changes.js';
-import { chatView } from './chat.js';
-import { deliveriesTable } from './deliveries.js';
-import { draftingTable, draftsTable } from './drafts.js';
-import { fleet } from './fleet.js';
-import { gatewayTable } from './gateway.js';
-import { holds } from './holds.js';
-import { imagesTable } from './images.js';
-import { incidentsTable } from './incidents.js';
-import { jobsView } from './jobs.js';
-import { lifecycle } from './lifecycle/index.js';
-import { looksTable } from './looks.js';
-import { machinesView } from './machines.js';
-import { measuresTable } from './measures.js';
-import { memoriesTable } from './memories.js';
-import { messagesView } from './messages.js';
+import { chatView } from './messages/chat.js';
+import { deliveriesTable } from './messages/deliveries.js';
+import { draftingTable, draftsTable } from './mail/drafts.js';
+import { fleet } from './machines/fleet.js';
+import { gatewayTable } from './machines/gateway.js';
+import { budgetWaits } from './tickets/budget-waits.js';
+import { imagesTable } from './messages/images.js';
+import { incidentsTable } from './watchdog/incidents.js';
+import { jobsView } from './calls/jobs.js';
+import { lifecycle } from './tickets/lifecycle/index.js';
+import { inspectionsTable } from './machines/inspections.js';
+import { machinesView } from './machines/machines.js';
+import { measuresTable } from './operations/measures.js';
+import { memoriesTable } from './memory/memories.js';
+import { messagesView } from './messages/messages.js';
 import { migrate } from './migrate.js';
-import { outagesTable } from './outages.js';
-import { outboxTable } from './outbox.js';
-import { passesTable } from './passes.js';
-import { pauses } from './pauses.js';
-import { problemsTable } from './problems.js';
-import { proposalsTable } from './proposals.js';
-import { pulls } from './pulls.js';
-import { retention } from './retention.js';
-import { retries } from './retries.js';
-import { routinesTable } from './routines.js';
-import { searchView } from './search.js';
-import { settingsTable } from './settings.js';
+import { outagesTable } from './models/outages.js';
+import { outboxTable } from './messages/outbox.js';
+import { inboxTable } from './tickets/inbox.js';
+import { pauses } from './tickets/pauses.js';
+import { problemsTable } from './operations/problems.js';
+import { proposalsTable } from './settings/proposals.js';
+import { pulls } from './forge/pulls.js';
+import { retention } from './operations/retention.js';
+import { retries } from './tickets/retries.js';
+import { routinesTable } from './routines/routines.js';
+import { searchView } from './memory/search.js';
+import { settingsTable } from './settings/settings.js';
 import { sharedWhileWaiting } from './shared-reads.js';
-import { sourcesTable } from './sources.js';
+import { sourcesTable } from './messages/sources.js';
 import { type Session, type Sql, sqlOn } from './sql.js';
-import { stops } from './stops.js';
-import { subagents } from './subagents.js';
-import { subscriptionsTable } from './subscriptions.js';
-import { takeovers } from './takeovers.js';
-import { threadsTable } from './threads.js';
-import { ticketsTable } from './tickets.js';
-import { timelineView } from './timeline.js';
-import { tokensTable } from './tokens.js';
+import { stops } from './tickets/stops.js';
+import { subagents } from './tickets/subagents.js';
+import { subscriptionsTable } from './tickets/subscriptions.js';
+import { takeovers } from './tickets/takeovers.js';
+import { threadsTable } from './messages/threads.js';
+import { ticketsTable } from './tickets/tickets.js';
+import { timelineView } from './tickets/timeline.js';
+import { tokensTable } from './people/tokens.js';
 import { takingTurns, withSavepoint } from './transactions.js';
-import { transcriptsTable } from './transcripts.js';
-import { triggersTable } from './triggers.js';
-import { usageTable } from './usage.js';
-import { vitalsView } from './vitals.js';
+import { transcriptsTable } from './models/transcripts.js';
+import { triggersTable } from './messages/triggers.js';
+import { usageTable } from './models/usage.js';
+import { healthView } from './watchdog/health.js';
 
 function storeOn(session: Session) {
   return {
@@ -67,10 +67,10 @@ function storeOn(session: Session) {
     deliveries: deliveriesTable(session),
     tickets: ticketsTable(session),
     subscriptions: subscriptionsTable(session),
-    passes: passesTable(session),
+    inbox: inboxTable(session),
     lifecycle: lifecycle(session),
     stops: stops(session),
-    holds: holds(session),
+    budgetWaits: budgetWaits(session),
     pauses: pauses(session),
     takeovers: takeovers(session),
     retries: retries(session),
@@ -85,7 +85,7 @@ function storeOn(session: Session) {
     usage: usageTable(session),
     calls: callsTable(session),
     jobs: jobsView(session),
-    looks: looksTable(session),
+    inspections: inspectionsTable(session),
     machines: machinesView(session),
     fleet: fleet(session),
     approvals: approvalsTable(session),
@@ -97,7 +97,7 @@ function storeOn(session: Session) {
     incidents: incidentsTable(session),
     outages: outagesTable(session),
     proposals: proposalsTable(session),
-    vitals: vitalsView(session),
+    health: healthView(session),
     retention: retention(session),
     measures: measuresTable(session),
   };

@@ -1,5 +1,5 @@
-import { MAX_IMAGES } from '../../domain/images.js';
-import type { Entry } from '../../domain/transcript.js';
+import { MAX_IMAGES } from '../../domain/messages/images.js';
+import type { Entry } from '../../domain/models/transcript.js';
 import type { Slice } from '../../store/database.js';
 
 /** Providers refuse requests from about 20 MB, and base64 adds a third. */

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { Channel } from '../../channels/channel.js';
-import type { Policy, Settings } from '../../domain/settings.js';
+import type { Policy, Settings } from '../../domain/settings/settings.js';
 import { built } from '../../runtime/installation.js';
 
 const read = (name: string) => readFileSync(built(`prompts/${name}.md`), 'utf8');

@@ -1,9 +1,9 @@
-import { type Account, budgetsOf, spendingOf } from '../../domain/budgets.js';
-import type { Settings } from '../../domain/settings.js';
+import { type Account, budgetsOf, spendingOf } from '../../domain/models/budgets.js';
+import type { Settings } from '../../domain/settings/settings.js';
 import type { Endpoint } from '../../runtime/endpoints.js';
 import { tellOperator } from '../../runtime/part.js';
 import type { Database } from '../../store/database.js';
-import type { Usage } from '../../store/usage.js';
+import type { Usage } from '../../store/models/usage.js';
 import { isFinal, ModelError } from '../model/errors.js';
 
 const unpriced = new Set<string>();

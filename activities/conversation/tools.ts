@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { messageOf, parseOrRefuse, Refusal } from '../../domain/errors.js';
-import type { JsonObject } from '../../domain/json-schema.js';
-import { fitArguments } from '../../domain/tool-arguments.js';
-import type { Entry, ModelResponse, ToolCall } from '../../domain/transcript.js';
+import type { JsonObject } from '../../domain/models/json-schema.js';
+import { fitArguments } from '../../domain/models/tool-arguments.js';
+import type { Entry, ModelResponse, ToolCall } from '../../domain/models/transcript.js';
 import { withoutLeadingReasoning } from '../model/answer.js';
 import type { ToolDefinition } from '../model/prompt.js';
 

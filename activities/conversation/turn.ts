@@ -1,11 +1,11 @@
 import { Context } from '@temporalio/activity';
-import { OverBudget, type Account } from '../../domain/budgets.js';
-import { compact, type CompactionOptions } from '../../domain/compaction.js';
-import { profileOf, type Settings } from '../../domain/settings.js';
-import { estimateTokens, type Card, type Entry, type ModelResponse } from '../../domain/transcript.js';
+import { OverBudget, type Account } from '../../domain/models/budgets.js';
+import { compact, type CompactionOptions } from '../../domain/models/compaction.js';
+import { profileOf, type Settings } from '../../domain/settings/settings.js';
+import { estimateTokens, type Card, type Entry, type ModelResponse } from '../../domain/models/transcript.js';
 import type { Endpoint, Endpoints } from '../../runtime/endpoints.js';
 import type { Database, Slice } from '../../store/database.js';
-import type { Context as Transcript, NewRow } from '../../store/transcripts.js';
+import type { Context as Transcript, NewRow } from '../../store/models/transcripts.js';
 import { callModel } from '../model/client.js';
 import { isFinal, ModelError, Overflow, retryDelayMs } from '../model/errors.js';
 import { factsOf } from '../model/facts.js';
@@ -17,7 +17,7 @@ import { onRecord } from './record.js';
 export type TurnTables = 'transcripts' | 'usage' | 'images' | 'measures' | 'outages';
 
 /** All that differs between the Router, a Worker and the Watchdog. */
-export interface Speaker {
+export interface TurnOptions {
   role: keyof Endpoints;
   conversation: string;
   /** Its earlier turns are on record, but are not shown to the model. */
@@ -51,7 +51,7 @@ export class Turn {
 
   private constructor(
     private readonly db: Database<TurnTables>,
-    private readonly speaker: Speaker,
+    private readonly options: TurnOptions,
     private readonly settings: Settings,
     private readonly window: number,
     context: Transcript,
@@ -61,16 +61,16 @@ export class Turn {
     this.entries = context.entries;
   }
 
-  static async begin(db: Database<TurnTables>, speaker: Speaker, settings: Settings): Promise<Turn> {
+  static async begin(db: Database<TurnTables>, options: TurnOptions, settings: Settings): Promise<Turn> {
     const { transcripts } = db.read;
-    const context = await transcripts[speaker.forgetful ? 'emptyContext' : 'context'](speaker.conversation);
-    const { endpoint } = speaker;
+    const context = await transcripts[options.forgetful ? 'emptyContext' : 'context'](options.conversation);
+    const { endpoint } = options;
     const { window } = await factsOf(
       endpoint,
       profileOf(settings, endpoint.model),
       Context.current().cancellationSignal,
     );
-    return new Turn(db, speaker, settings, window, context);
+    return new Turn(db, options, settings, window, context);
   }
 
   get isFirst(): boolean {
@@ -122,7 +122,7 @@ export class Turn {
   }
 
   async commit(tx: Slice<'transcripts'>): Promise<void> {
-    const { conversation } = this.speaker;
+    const { conversation } = this.options;
     if (!(await tx.transcripts.append(conversation, this.firstSeq, this.staged))) {
       throw new Superseded(`Step ${this.firstSeq} of ${conversation} is stored already.`);
     }
@@ -133,13 +133,13 @@ export class Turn {
   }
 
   private roomIn(window: number): number {
-    const { system, tools, maxContextTokens } = this.speaker;
+    const { system, tools, maxContextTokens } = this.options;
     const limit = Math.min(maxContextTokens, window * WINDOW_SHARE);
     return Math.max(limit / 4, limit - estimateTokens([system, tools]));
   }
 
   private async call({ canShorten }: { canShorten: boolean }): Promise<ModelResponse> {
-    const { account, endpoint } = this.speaker;
+    const { account, endpoint } = this.options;
     const overrun = await this.db.read.usage.overrun(this.settings, account);
     if (overrun) throw new OverBudget(overrun);
     const response = await withFallback(endpoint, Context.current().info.attempt, (to) =>
@@ -151,7 +151,7 @@ export class Turn {
 
   /** Most providers do not say which models can see, so images are sent until one is refused. */
   private async callSeeing(endpoint: Endpoint, canShorten: boolean): Promise<ModelResponse> {
-    const recent = this.speaker.keepsImages ? this.shown() : this.staged.map(({ entry }) => entry);
+    const recent = this.options.keepsImages ? this.shown() : this.staged.map(({ entry }) => entry);
     const blind = profileOf(this.settings, endpoint.model).vision === false;
     const images = await imagesToShow(this.db.read, blind ? [] : recent);
     try {
@@ -167,9 +167,9 @@ export class Turn {
   }
 
   private async send(endpoint: Endpoint, images?: Map<string, string>): Promise<ModelResponse> {
-    const { conversation, system, tools } = this.speaker;
+    const { conversation, system, tools } = this.options;
     const profile = profileOf(this.settings, endpoint.model);
-    const { response } = await onRecord(this.db, this.speaker, endpoint, this.settings, () =>
+    const { response } = await onRecord(this.db, this.options, endpoint, this.settings, () =>
       callModel(
         endpoint,
         { conversation, system, tools, entries: this.shown(), images, profile },

@@ -3,7 +3,7 @@ import { Context } from '@temporalio/activity';
 import type { Check } from '../../channels/github/checks.js';
 import { endOf, logOf } from '../../channels/github/logs.js';
 import { Refusal } from '../../domain/errors.js';
-import { renderCards } from '../../domain/transcript.js';
+import { renderCards } from '../../domain/models/transcript.js';
 import { readablePull } from './guests.js';
 import type { ForgeJob } from './job.js';
 

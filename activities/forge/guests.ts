@@ -3,8 +3,8 @@ import { withoutMarker } from '../../channels/github/forge.js';
 import { whoIs } from '../../channels/github/people.js';
 import type { Account, Comment, Issue } from '../../channels/github/shapes.js';
 import { Refusal } from '../../domain/errors.js';
-import { FORGE, issueKey, namesIssue } from '../../domain/forge.js';
-import { AGENT } from '../../domain/triggers.js';
+import { FORGE, issueKey, namesIssue } from '../../domain/forge/forge.js';
+import { AGENT } from '../../domain/messages/triggers.js';
 import { minute } from '../cards.js';
 import type { ForgeJob } from './job.js';
 
@@ -18,7 +18,7 @@ export const WITHHELD = "(a guest's, withheld; a member can point you at it with
 export async function screenOf({ db: { read }, forge, repository, settings, ticket }: ForgeJob) {
   const asked = [
     await read.triggers.get(ticket.mandate.trigger),
-    ...(await read.passes.requests(ticket.id, MAX_REQUESTS)),
+    ...(await read.inbox.requests(ticket.id, MAX_REQUESTS)),
   ].filter(({ kind }) => kind === 'request');
   const threads = await Promise.all(asked.map(({ thread }) => read.threads.get(thread)));
   const words = asked.map(({ text }) => text).join('\n');

@@ -1,12 +1,11 @@
 import { Forge } from '../../channels/github/forge.js';
 import { Repository } from '../../channels/github/repository.js';
-import type { ForgeAction } from '../../domain/forge.js';
-import type { Settings } from '../../domain/settings.js';
-import type { Ticket } from '../../domain/tickets.js';
+import type { ForgeAction } from '../../domain/forge/forge.js';
+import type { Settings } from '../../domain/settings/settings.js';
+import type { Ticket } from '../../domain/tickets/tickets.js';
 import type { Database } from '../../store/database.js';
 
-export type ForgeTables =
-  'settings' | 'tickets' | 'threads' | 'triggers' | 'passes' | 'pulls' | 'sources' | 'approvals';
+export type ForgeTables = 'settings' | 'tickets' | 'threads' | 'triggers' | 'inbox' | 'pulls' | 'sources' | 'approvals';
 
 /** One Job on the forge, with all that it takes to do it. */
 export interface ForgeJob {

@@ -2,7 +2,7 @@
 import { withoutMarker } from '../../channels/github/forge.js';
 import { reviewing, topicOf } from '../../channels/github/happenings.js';
 import { isPull } from '../../channels/github/shapes.js';
-import { type Card, renderCards } from '../../domain/transcript.js';
+import { type Card, renderCards } from '../../domain/models/transcript.js';
 import { textForModel } from '../../runtime/decode.js';
 import { readablePull, screenOf, WITHHELD } from './guests.js';
 import type { ForgeJob } from './job.js';

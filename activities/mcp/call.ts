@@ -1,10 +1,10 @@
 /** A call to an MCP tool is a Job: sent at most once, with an answer that may come as an event. */
 import type { CallToolResult } from '@modelcontextprotocol/client';
 import { Context } from '@temporalio/activity';
-import type { McpInput } from '../../domain/call-inputs.js';
-import type { CallResult } from '../../domain/call-results.js';
+import type { McpInput } from '../../domain/calls/inputs.js';
+import type { CallResult } from '../../domain/calls/results.js';
 import { messageOf, Refusal } from '../../domain/errors.js';
-import { MAX_IMAGES } from '../../domain/images.js';
+import { MAX_IMAGES } from '../../domain/messages/images.js';
 import { head, oneLine } from '../../domain/text.js';
 import type { Database } from '../../store/database.js';
 import type { Link } from './link.js';

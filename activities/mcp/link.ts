@@ -1,7 +1,7 @@
 import type { Client, Tool } from '@modelcontextprotocol/client';
 import { z } from 'zod';
 import { messageOf, Refusal } from '../../domain/errors.js';
-import type { McpServer } from '../../domain/mcp.js';
+import type { McpServer } from '../../domain/calls/mcp.js';
 import { redactor } from '../../domain/secrets.js';
 import { oneLine } from '../../domain/text.js';
 import type { Environment } from '../../runtime/environment.js';

@@ -1,10 +1,10 @@
 /** Turns what a server lists into tools for a model. Each tool is taken, repaired or left out on its own. */
 import { z } from 'zod';
 import { Refusal } from '../../domain/errors.js';
-import type { JsonObject } from '../../domain/json-schema.js';
-import type { McpServer } from '../../domain/mcp.js';
+import type { JsonObject } from '../../domain/models/json-schema.js';
+import type { McpServer } from '../../domain/calls/mcp.js';
 import { excerpt, oneLine, wellFormed } from '../../domain/text.js';
-import { fitArguments } from '../../domain/tool-arguments.js';
+import { fitArguments } from '../../domain/models/tool-arguments.js';
 import type { ToolDefinition } from '../model/prompt.js';
 import { parametersOf, plainName } from './parameters.js';
 import { repairSchema } from './schema.js';

@@ -1,7 +1,7 @@
 /** Providers take only a plain object, with plain names, at the top of a tool's schema. */
 import { createHash } from 'node:crypto';
 import { Refusal } from '../../domain/errors.js';
-import { alternativesOf, type Schema, typesOf } from '../../domain/json-schema.js';
+import { alternativesOf, type Schema, typesOf } from '../../domain/models/json-schema.js';
 
 const MAX_NAME_CHARS = 64;
 

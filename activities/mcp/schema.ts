@@ -4,7 +4,7 @@
  */
 import { z } from 'zod';
 import { Refusal } from '../../domain/errors.js';
-import { isObject, type JsonObject, type Schema, typesOf } from '../../domain/json-schema.js';
+import { isObject, type JsonObject, type Schema, typesOf } from '../../domain/models/json-schema.js';
 import { oneLine, wellFormed } from '../../domain/text.js';
 
 const MAX_DEPTH = 40;

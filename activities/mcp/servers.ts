@@ -1,4 +1,4 @@
-import type { Settings } from '../../domain/settings.js';
+import type { Settings } from '../../domain/settings/settings.js';
 import type { Environment } from '../../runtime/environment.js';
 import { log } from '../../runtime/log.js';
 import { Link } from './link.js';

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { entitled } from '../../domain/people.js';
+import { entitled } from '../../domain/people/people.js';
 import { tellOperator } from '../../runtime/part.js';
 import type { Database } from '../../store/database.js';
 

@@ -1,7 +1,7 @@
 /** How a server is reached, and what it is given. */
 import type { Transport } from '@modelcontextprotocol/client';
 import { Refusal } from '../../domain/errors.js';
-import { MCP_VARIABLE, type McpServer } from '../../domain/mcp.js';
+import { MCP_VARIABLE, type McpServer } from '../../domain/calls/mcp.js';
 import type { Secrets } from '../../domain/secrets.js';
 import type { Environment } from '../../runtime/environment.js';
 

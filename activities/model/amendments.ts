@@ -1,6 +1,6 @@
 /** No table knows every gateway. Some refusals say how the request should have been put, and it is then put so. */
-import { ANTHROPIC_URL, type Dialect, OPTIONAL_FIELDS, providerAt } from '../../domain/providers.js';
-import type { Profile } from '../../domain/settings.js';
+import { ANTHROPIC_URL, type Dialect, OPTIONAL_FIELDS, providerAt } from '../../domain/models/providers.js';
+import type { Profile } from '../../domain/settings/settings.js';
 import type { Failure } from './failure.js';
 import type { ModelError } from './model-error.js';
 import type { Target } from './prompt.js';

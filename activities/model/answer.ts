@@ -1,8 +1,8 @@
 /** What the three APIs' answers have in common: how they end, and text that may have reasoning in it. */
 import { z } from 'zod';
-import type { CallTokens } from '../../domain/budgets.js';
+import type { CallTokens } from '../../domain/models/budgets.js';
 import { oneLine } from '../../domain/text.js';
-import type { ModelResponse } from '../../domain/transcript.js';
+import type { ModelResponse } from '../../domain/models/transcript.js';
 import { ModelError, Overflow } from './errors.js';
 import type { RawCall } from './tool-calls.js';
 

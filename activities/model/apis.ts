@@ -1,6 +1,6 @@
 /** One streamed call by each of the three APIs, on its provider's SDK. */
 import OpenAI from 'openai';
-import { ANTHROPIC_URL, type Api } from '../../domain/providers.js';
+import { ANTHROPIC_URL, type Api } from '../../domain/models/providers.js';
 import type { Answer } from './answer.js';
 import { chatRequest } from './chat-request.js';
 import { gatherChat } from './chat-stream.js';

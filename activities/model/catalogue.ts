@@ -1,8 +1,8 @@
 /** Context sizes and list prices in US dollars, from a package that needs no network. */
 import type { calcPrice } from '@pydantic/genai-prices';
-import type { CallTokens } from '../../domain/budgets.js';
-import { makerOf } from '../../domain/providers.js';
-import type { Price } from '../../domain/settings.js';
+import type { CallTokens } from '../../domain/models/budgets.js';
+import { makerOf } from '../../domain/models/providers.js';
+import type { Price } from '../../domain/settings/settings.js';
 
 export interface CatalogueEntry {
   window?: number;

@@ -5,7 +5,7 @@ import type {
 } from 'openai/resources/chat/completions';
 import type { ReasoningEffort } from 'openai/resources/shared';
 import { wellFormed } from '../../domain/text.js';
-import type { Entry, ModelResponse } from '../../domain/transcript.js';
+import type { Entry, ModelResponse } from '../../domain/models/transcript.js';
 import { NO_TEXT, type Prompt, type Target, userContent } from './prompt.js';
 import { callIdFor } from './replay.js';
 import { toolsFor } from './schemas.js';

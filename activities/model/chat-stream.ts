@@ -1,6 +1,6 @@
 /** Gathers a streamed answer. The SDK's own helper keeps only the last fragment of a provider's extra fields. */
 import { z } from 'zod';
-import type { CallTokens } from '../../domain/budgets.js';
+import type { CallTokens } from '../../domain/models/budgets.js';
 import {
   type Answer,
   argumentText,

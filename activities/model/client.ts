@@ -1,10 +1,10 @@
 /** Calls a model, whoever serves it. */
-import { amended, type Dialect, SMALLEST_USEFUL_WINDOW } from '../../domain/providers.js';
+import { amended, type Dialect, SMALLEST_USEFUL_WINDOW } from '../../domain/models/providers.js';
 import { count, wellFormed } from '../../domain/text.js';
-import { estimateTokens, type ModelResponse } from '../../domain/transcript.js';
+import { estimateTokens, type ModelResponse } from '../../domain/models/transcript.js';
 import type { Endpoint } from '../../runtime/endpoints.js';
 import { log } from '../../runtime/log.js';
-import type { Usage } from '../../store/usage.js';
+import type { Usage } from '../../store/models/usage.js';
 import { amendmentFor, lacksChat, mayNeedChat, refusesReasoning } from './amendments.js';
 import type { Answer } from './answer.js';
 import { CALL_BY } from './apis.js';

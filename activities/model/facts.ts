@@ -1,7 +1,7 @@
 /** A model's context size and prices: from settings, else from its provider, else from the catalogue. */
-import { type CallTokens, costOf } from '../../domain/budgets.js';
-import { providerAt, USUAL_MAX_OUTPUT } from '../../domain/providers.js';
-import type { Price, Profile } from '../../domain/settings.js';
+import { type CallTokens, costOf } from '../../domain/models/budgets.js';
+import { providerAt, USUAL_MAX_OUTPUT } from '../../domain/models/providers.js';
+import type { Price, Profile } from '../../domain/settings/settings.js';
 import type { Endpoint } from '../../runtime/endpoints.js';
 import { log } from '../../runtime/log.js';
 import { type CatalogueEntry, lookUp } from './catalogue.js';

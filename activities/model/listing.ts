@@ -1,7 +1,7 @@
 /** A provider's list of its models, with what some providers tell of each. It costs no token. */
 import { z } from 'zod';
-import { PRICED_PER } from '../../domain/budgets.js';
-import type { Price } from '../../domain/settings.js';
+import { PRICED_PER } from '../../domain/models/budgets.js';
+import type { Price } from '../../domain/settings/settings.js';
 import type { Endpoint } from '../../runtime/endpoints.js';
 import { figure, ifReadable } from './answer.js';
 import { NO_KEY, withoutVersion } from './apis.js';

@@ -6,9 +6,9 @@ import type {
   OutputConfig,
   Tool,
 } from '@anthropic-ai/sdk/resources/messages';
-import { USUAL_MAX_OUTPUT } from '../../domain/providers.js';
+import { USUAL_MAX_OUTPUT } from '../../domain/models/providers.js';
 import { wellFormed } from '../../domain/text.js';
-import type { Entry, ModelResponse } from '../../domain/transcript.js';
+import type { Entry, ModelResponse } from '../../domain/models/transcript.js';
 import { NO_TEXT, type Prompt, type Target, userContent } from './prompt.js';
 import { callIdFor } from './replay.js';
 

@@ -1,6 +1,6 @@
 /** Gathers a streamed answer of the Messages API. The SDK's own helper would mend arguments that were cut off. */
 import { z } from 'zod';
-import type { CallTokens } from '../../domain/budgets.js';
+import type { CallTokens } from '../../domain/models/budgets.js';
 import { wellFormed } from '../../domain/text.js';
 import {
   type Answer,

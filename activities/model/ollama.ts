@@ -3,7 +3,7 @@
  * whatever the model could take, and a request by OpenAI's API cannot ask for more. Only its own API tells the size.
  */
 import { z } from 'zod';
-import { SMALLEST_USEFUL_WINDOW } from '../../domain/providers.js';
+import { SMALLEST_USEFUL_WINDOW } from '../../domain/models/providers.js';
 import { count } from '../../domain/text.js';
 import { figure } from './answer.js';
 import { withoutVersion } from './apis.js';

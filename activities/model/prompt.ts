@@ -1,7 +1,7 @@
 /** What is asked of a model, whichever API carries it. */
-import { type Dialect, dialectOf } from '../../domain/providers.js';
-import type { Profile } from '../../domain/settings.js';
-import { type Card, type Entry, renderCards } from '../../domain/transcript.js';
+import { type Dialect, dialectOf } from '../../domain/models/providers.js';
+import type { Profile } from '../../domain/settings/settings.js';
+import { type Card, type Entry, renderCards } from '../../domain/models/transcript.js';
 import type { Endpoint } from '../../runtime/endpoints.js';
 
 export interface ToolDefinition {

@@ -1,6 +1,6 @@
 /** Decides what of earlier responses may go back to a provider. One transcript can pass through several. */
 import { createHash } from 'node:crypto';
-import type { Entry, ModelResponse } from '../../domain/transcript.js';
+import type { Entry, ModelResponse } from '../../domain/models/transcript.js';
 import { type Prompt, type Target, userContent } from './prompt.js';
 
 /** The id itself if the provider accepts it, or else one that all providers accept, the same each time. */

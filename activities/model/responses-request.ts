@@ -2,7 +2,7 @@
 import type { ResponseCreateParamsStreaming, ResponseInputItem } from 'openai/resources/responses/responses';
 import type { ReasoningEffort } from 'openai/resources/shared';
 import { wellFormed } from '../../domain/text.js';
-import type { Entry } from '../../domain/transcript.js';
+import type { Entry } from '../../domain/models/transcript.js';
 import { type Prompt, type Target, userContent } from './prompt.js';
 import { toolsFor } from './schemas.js';
 

@@ -1,5 +1,5 @@
 /** Rewrites tools' JSON Schemas into the part of OpenAPI 3.0 that Gemini reads. It refuses a request with any other keyword. */
-import type { Dialect } from '../../domain/providers.js';
+import type { Dialect } from '../../domain/models/providers.js';
 import type { ToolDefinition } from './prompt.js';
 
 type Schema = Record<string, unknown>;

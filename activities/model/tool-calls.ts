@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { newId } from '../../domain/ids.js';
 import { excerpt } from '../../domain/text.js';
-import type { ToolCall } from '../../domain/transcript.js';
+import type { ToolCall } from '../../domain/models/transcript.js';
 import { jsonIn } from './failure.js';
 
 export interface RawCall {

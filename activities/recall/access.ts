@@ -1,5 +1,5 @@
-import { mayReadThread, type Reader } from '../../domain/reader.js';
-import { isGuests, type Ticket } from '../../domain/tickets.js';
+import { mayReadThread, type Reader } from '../../domain/people/access.js';
+import { isGuests, type Ticket } from '../../domain/tickets/tickets.js';
 import type { Slice } from '../../store/database.js';
 
 export type RecallTables =

@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { fitCards } from '../../domain/card-budget.js';
+import { fitCards } from '../../domain/models/card-budget.js';
 import { Refusal } from '../../domain/errors.js';
-import { bestStretch } from '../../domain/search.js';
-import { OPEN_STATUSES } from '../../domain/tickets.js';
-import { type Card, renderCards } from '../../domain/transcript.js';
-import type { Hit } from '../../store/search.js';
+import { bestStretch } from '../../domain/memory/search.js';
+import { OPEN_STATUSES } from '../../domain/tickets/tickets.js';
+import { type Card, renderCards } from '../../domain/models/transcript.js';
+import type { Hit } from '../../store/memory/search.js';
 import { CHARS, memoryCard, messageCard, routineCard, ticketCard } from '../cards.js';
 import { defineTool } from '../conversation/tools.js';
 import { type Lookup, mayRead } from './access.js';

@@ -1,9 +1,9 @@
 /** The Chain of Recall: each object opens as its card, with the ids of its neighbours. */
-import { mayReadMemory } from '../../domain/memories.js';
-import { personNamed, timeZoneOf } from '../../domain/people.js';
-import { isGuests, OPEN_STATUSES, type Ticket } from '../../domain/tickets.js';
+import { mayReadMemory } from '../../domain/memory/memories.js';
+import { personNamed, timeZoneOf } from '../../domain/people/people.js';
+import { isGuests, OPEN_STATUSES, type Ticket } from '../../domain/tickets/tickets.js';
 import { localTime } from '../../domain/time.js';
-import type { Card } from '../../domain/transcript.js';
+import type { Card } from '../../domain/models/transcript.js';
 import { CHARS, jobCard, memoryCard, messageCard, routineCard, ticketCard, triggerCard } from '../cards.js';
 import { type Lookup, mayRead } from './access.js';
 

@@ -1,15 +1,15 @@
 /** What the Router's model is shown in one round. */
-import { fitCard, fitCards } from '../../domain/card-budget.js';
-import { traitsOf } from '../../domain/channels.js';
-import { timeZoneOf } from '../../domain/people.js';
-import type { Reader } from '../../domain/reader.js';
-import { ENDED_STATUSES, OPEN_STATUSES } from '../../domain/tickets.js';
+import { fitCard, fitCards } from '../../domain/models/card-budget.js';
+import { traitsOf } from '../../domain/messages/channels.js';
+import { timeZoneOf } from '../../domain/people/people.js';
+import type { Reader } from '../../domain/people/access.js';
+import { ENDED_STATUSES, OPEN_STATUSES } from '../../domain/tickets/tickets.js';
 import { localTime } from '../../domain/time.js';
-import { estimateTokens, type Card } from '../../domain/transcript.js';
-import type { Trigger } from '../../domain/triggers.js';
+import { estimateTokens, type Card } from '../../domain/models/transcript.js';
+import type { Trigger } from '../../domain/messages/triggers.js';
 import type { Slice } from '../../store/database.js';
-import type { Delivery } from '../../store/deliveries.js';
-import type { Digest } from '../../store/passes.js';
+import type { Delivery } from '../../store/messages/deliveries.js';
+import type { Digest } from '../../store/tickets/inbox.js';
 import { CHARS, machineCard, messageCard, minute, pointedAt, ticketCard, triggerCard, type View } from '../cards.js';
 import type { Turn } from '../conversation/turn.js';
 import { memoryCards } from '../memories.js';
@@ -70,7 +70,7 @@ async function cardInContext(read: Read, delivery: Delivery, shown: Set<string>,
   [delivery, ...before].forEach(({ id }) => shown.add(id));
   const tickets = view.guests ? [] : await read.tickets.onThread(thread.id, RELATED_TICKETS);
   const zone = timeZoneOf(await read.settings.current(), delivery.author);
-  const isBack = delivery.omissions > 0 || (await read.passes.of(delivery.id)).size > 0;
+  const isBack = delivery.omissions > 0 || (await read.inbox.of(delivery.id)).size > 0;
   return {
     ...card,
     ...(delivery.kind === 'request' && { localTime: `${localTime(delivery.at, zone)} (${zone})` }),

@@ -1,16 +1,16 @@
 /** One round on what was overheard. It starts from an empty context, so chatter never fills the Router's transcript. */
-import { recipientOf } from '../../domain/channels.js';
-import { activePolicies } from '../../domain/policies.js';
-import type { Settings } from '../../domain/settings.js';
-import { CANDIDATES } from '../../domain/triggers.js';
+import { recipientOf } from '../../domain/messages/channels.js';
+import { activePolicies } from '../../domain/settings/policies.js';
+import type { Settings } from '../../domain/settings/settings.js';
+import { CANDIDATES } from '../../domain/messages/triggers.js';
 import type { RoundResult } from '../../domain/workflows.js';
 import type { Database, Slice } from '../../store/database.js';
-import type { Delivery } from '../../store/deliveries.js';
+import type { Delivery } from '../../store/messages/deliveries.js';
 import { Turn } from '../conversation/turn.js';
 import { nextBatch, overviewCards, takeBatch } from './batch.js';
-import { copeWithout, settleAllByCode } from './fallbacks.js';
-import { judgeGuests, judgeSpeaker } from './guests.js';
-import { decideOn, routerSpeaker, type Voice } from './round.js';
+import { handleFailedRound, settleAllByCode } from './fallbacks.js';
+import { judgeGuests, judgeOptions } from './guests.js';
+import { decideOn, routerOptions, type RouterDependencies } from './round.js';
 import type { RouterTables } from './tables.js';
 
 const MAX_DUE = 500;
@@ -28,7 +28,10 @@ async function pointless(
   return (await read.tickets.countOpen()) === 0 ? 'no policy is on, and no Ticket is open' : undefined;
 }
 
-export async function judgeCandidates(db: Database<RouterTables>, voice: Voice): Promise<RoundResult> {
+export async function judgeCandidates(
+  db: Database<RouterTables>,
+  dependencies: RouterDependencies,
+): Promise<RoundResult> {
   const settings = await db.read.settings.current();
   const { due, waitMs } = await db.read.deliveries.quietCandidates(settings.candidates, MAX_DUE);
   if (due.length === 0) return { next: 'wait', waitMs };
@@ -43,21 +46,21 @@ export async function judgeCandidates(db: Database<RouterTables>, voice: Voice):
 
   let batch: Delivery[] = nextBatch(alike);
   try {
-    const speaker = guests
-      ? judgeSpeaker(voice.endpoint, settings, recipient)
+    const options = guests
+      ? judgeOptions(dependencies.endpoint, settings, recipient)
       : {
-          ...routerSpeaker(voice, settings),
+          ...routerOptions(dependencies, settings),
           conversation: CANDIDATES,
           account: { speculative: true },
           forgetful: true,
         };
-    const turn = await Turn.begin(db, speaker, settings);
+    const turn = await Turn.begin(db, options, settings);
     const taken = await takeBatch(db.read, batch, turn.limitTokens, { guests });
     batch = taken.batch;
     turn.add({ role: 'user', cards: [...(guests ? [] : await overviewCards(db.read, turn, batch)), ...taken.cards] });
     await (guests ? judgeGuests(db, turn, batch) : decideOn(db, turn, settings, batch));
     return { next: 'round' };
   } catch (error) {
-    return copeWithout(db, CANDIDATES, batch, error);
+    return handleFailedRound(db, CANDIDATES, batch, error);
   }
 }

@@ -1,13 +1,13 @@
 /** Carries out the Router's decisions. A decision has the authority of the one Trigger that it cites, and no more. */
 import { z } from 'zod';
 import { messageOf, parseOrRefuse, Refusal } from '../../domain/errors.js';
-import { reposFor } from '../../domain/forge.js';
-import { place } from '../../domain/placement.js';
+import { reposFor } from '../../domain/forge/forge.js';
+import { place } from '../../domain/machines/placement.js';
 import { excerpt, oneLine } from '../../domain/text.js';
-import { hasEnded, hears, type Ticket } from '../../domain/tickets.js';
-import { ROUTINE_EVENT, type Trigger } from '../../domain/triggers.js';
+import { hasEnded, hears, type Ticket } from '../../domain/tickets/tickets.js';
+import { ROUTINE_EVENT, type Trigger } from '../../domain/messages/triggers.js';
 import { describeTool, type Tool } from '../conversation/tools.js';
-import { decisionSchema, type Decision, type Docket, Incomplete } from './docket.js';
+import { decisionSchema, type Decision, type DecisionContext, Incomplete } from './decision-context.js';
 import { forget, remember } from './memory-actions.js';
 import { isOwed, relay } from './relay.js';
 import { cancel, schedule } from './routine-actions.js';
@@ -16,7 +16,7 @@ import { citedPolicy, sayUnprompted, speculate } from './speculation.js';
 const MAX_GOAL_CHARS = 2000;
 const MAX_DECISIONS_PER_TRIGGER = 25;
 
-async function citedTicket({ tx }: Docket, id: string | undefined): Promise<Ticket> {
+async function citedTicket({ tx }: DecisionContext, id: string | undefined): Promise<Ticket> {
   if (!id) throw new Incomplete('it names no Ticket', ['ticket']);
   const ticket = await tx.tickets.find(id);
   if (!ticket) throw new Refusal(`there is no Ticket ${oneLine(id, 40)}`);
@@ -24,11 +24,11 @@ async function citedTicket({ tx }: Docket, id: string | undefined): Promise<Tick
 }
 
 async function start(
-  docket: Docket,
+  context: DecisionContext,
   trigger: Trigger,
   { goal, machine, workspace, policy, text }: Decision,
 ): Promise<string> {
-  const { tx, settings } = docket;
+  const { tx, settings } = context;
   const origin = trigger.kind === 'candidate' ? 'speculative' : 'requested';
   const who = { person: trigger.author, origin } as const;
   const repos = reposFor(settings, who, await tx.threads.get(trigger.thread));
@@ -42,9 +42,9 @@ async function start(
   return `started ${id}`;
 }
 
-async function attach(docket: Docket, trigger: Trigger, { ticket: id, text }: Decision): Promise<string> {
-  const { tx } = docket;
-  const ticket = await citedTicket(docket, id);
+async function attach(context: DecisionContext, trigger: Trigger, { ticket: id, text }: Decision): Promise<string> {
+  const { tx } = context;
+  const ticket = await citedTicket(context, id);
   if (ticket.status === 'stopped')
     throw new Refusal(`${ticket.id} was stopped and stays so; it would take a new Ticket`);
   if (hasEnded(ticket.status) && trigger.kind !== 'request')
@@ -56,7 +56,7 @@ async function attach(docket: Docket, trigger: Trigger, { ticket: id, text }: De
       `${ticket.id} works on ${ticket.machine}, which ${trigger.author} may not use; it would take a new Ticket`,
     );
   }
-  if ((await tx.passes.of(trigger.id)).get(ticket.id) === 'handed back') {
+  if ((await tx.inbox.of(trigger.id)).get(ticket.id) === 'handed back') {
     throw new Refusal(`${ticket.id} has handed this message back`);
   }
   await tx.lifecycle.pass(ticket, trigger, { byRouter: true });
@@ -75,14 +75,14 @@ async function attach(docket: Docket, trigger: Trigger, { ticket: id, text }: De
   return `attached to ${ticket.id}`;
 }
 
-async function stop(docket: Docket, trigger: Trigger, { ticket: id, text }: Decision): Promise<string> {
+async function stop(context: DecisionContext, trigger: Trigger, { ticket: id, text }: Decision): Promise<string> {
   if (trigger.kind !== 'request') throw new Refusal('only a request stops a Ticket');
-  const ticket = await citedTicket(docket, id);
-  await docket.tx.stops.stop(ticket, { by: trigger.author, thread: trigger.thread, text });
+  const ticket = await citedTicket(context, id);
+  await context.tx.stops.stop(ticket, { by: trigger.author, thread: trigger.thread, text });
   return hasEnded(ticket.status) ? `${ticket.id} had ended already` : `stopped ${ticket.id}`;
 }
 
-async function reply({ tx, settings }: Docket, trigger: Trigger, { text, policy }: Decision): Promise<string> {
+async function reply({ tx, settings }: DecisionContext, trigger: Trigger, { text, policy }: Decision): Promise<string> {
   if (trigger.report) return relay(tx, trigger, text);
   if (!text) throw new Incomplete('a reply needs text', ['text']);
   if (trigger.kind === 'candidate')
@@ -92,7 +92,7 @@ async function reply({ tx, settings }: Docket, trigger: Trigger, { text, policy 
 }
 
 /** The model may not leave anyone without an answer that they are owed. */
-async function ignore({ tx }: Docket, trigger: Trigger): Promise<string> {
+async function ignore({ tx }: DecisionContext, trigger: Trigger): Promise<string> {
   return isOwed(trigger) ? `${await relay(tx, trigger)}, because people are owed this report` : 'ignored';
 }
 
@@ -101,9 +101,9 @@ const ACTIONS = { start, attach, stop, reply, ignore, remember, forget, schedule
 /** A routine does what it was made for. It cannot make more of itself, or change what people have set. */
 const ROUTINE_ACTIONS: Decision['action'][] = ['start', 'reply', 'ignore'];
 
-async function decide(docket: Docket, raw: unknown): Promise<string> {
+async function decide(context: DecisionContext, raw: unknown): Promise<string> {
   const cited = z.object({ trigger: z.string() }).safeParse(raw).data?.trigger ?? '';
-  const current = docket.cases.get(cited);
+  const current = context.items.get(cited);
   if (!current) return `${oneLine(cited, 40)}: refused, it does not await a decision`;
   const { trigger, done, refused } = current;
   try {
@@ -119,9 +119,9 @@ async function decide(docket: Docket, raw: unknown): Promise<string> {
     if (trigger.event === ROUTINE_EVENT && !ROUTINE_ACTIONS.includes(decision.action)) {
       throw new Refusal('a routine authorises only start, reply and ignore');
     }
-    const outcome = await docket.tx.attempt(() => ACTIONS[decision.action](docket, trigger, decision));
+    const outcome = await context.tx.attempt(() => ACTIONS[decision.action](context, trigger, decision));
     done.push(decision);
-    await docket.tx.triggers.record(cited, decision.why ? `${outcome} (${oneLine(decision.why, 200)})` : outcome);
+    await context.tx.triggers.record(cited, decision.why ? `${outcome} (${oneLine(decision.why, 200)})` : outcome);
     return `${cited}: ${outcome}`;
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
@@ -131,7 +131,7 @@ async function decide(docket: Docket, raw: unknown): Promise<string> {
   }
 }
 
-export const routeTool: Tool<Docket, string> = {
+export const routeTool: Tool<DecisionContext, string> = {
   definition: describeTool(
     'route',
     'Decide on every Trigger in the newest message. This ends the round.',
@@ -139,10 +139,10 @@ export const routeTool: Tool<Docket, string> = {
   ),
 
   /** Decisions are checked one by one, so that each succeeds or fails alone. */
-  async run(args, docket) {
+  async run(args, context) {
     const { decisions } = parseOrRefuse(z.object({ decisions: z.array(z.unknown()).max(200) }), args);
     const outcomes: string[] = [];
-    for (const decision of decisions) outcomes.push(await decide(docket, decision));
+    for (const decision of decisions) outcomes.push(await decide(context, decision));
     return outcomes.join('\n') || 'No decisions were given.';
   },
 };

@@ -1,12 +1,12 @@
 /** What code does when the Router's model does not: every request still ends in something that its author can see. */
-import { askToContinue, describeOverrun, onceKey, OverBudget, WAITS_FOR_BUDGET } from '../../domain/budgets.js';
-import { traitsOf } from '../../domain/channels.js';
-import { DELAY_KEY, laneOf, ROUTER, ROUTINE_EVENT, type Trigger } from '../../domain/triggers.js';
+import { askToContinue, describeOverrun, onceKey, OverBudget, WAITS_FOR_BUDGET } from '../../domain/models/budgets.js';
+import { traitsOf } from '../../domain/messages/channels.js';
+import { DELAY_KEY, laneOf, ROUTER, ROUTINE_EVENT, type Trigger } from '../../domain/messages/triggers.js';
 import type { RoundResult } from '../../domain/workflows.js';
 import type { Database, Transaction } from '../../store/database.js';
-import type { Delivery } from '../../store/deliveries.js';
+import type { Delivery } from '../../store/messages/deliveries.js';
 import { assess } from '../conversation/setbacks.js';
-import type { Case, Decision } from './docket.js';
+import type { BatchItem, Decision } from './decision-context.js';
 import { isOwed, relay } from './relay.js';
 import type { RouterTables } from './tables.js';
 
@@ -41,7 +41,7 @@ function acknowledgement(done: Decision[]): string {
 }
 
 /** Closes a case after the model's decisions. A request that it passed over, or a refused decision, gets one more try. */
-export async function closeCase(tx: Tx, { trigger, done, refused }: Case): Promise<void> {
+export async function settleItem(tx: Tx, { trigger, done, refused }: BatchItem): Promise<void> {
   const { id, kind, thread, omissions } = trigger;
   if (done.length === 0) {
     const why = refused[0] ? `The model's decision was refused: ${refused[0]}.` : 'The model made no decision on it.';
@@ -82,7 +82,7 @@ function waitForBudget(db: Database<RouterTables>, lane: string): Promise<RoundR
 }
 
 /** A round failed. Reports go out without the model; the rest waits, and the authors of requests are told so once. */
-export function copeWithout(
+export function handleFailedRound(
   db: Database<RouterTables>,
   lane: string,
   batch: Delivery[],

@@ -1,17 +1,17 @@
 /** Guests' candidates never reach the Router. A call with no tools judges them, and only its closed verdict is used. */
 import { z } from 'zod';
-import { recipientOf } from '../../domain/channels.js';
-import { reposFor } from '../../domain/forge.js';
-import { serves, takesRepo } from '../../domain/machines.js';
-import { place } from '../../domain/placement.js';
-import { activePolicies } from '../../domain/policies.js';
-import type { Settings } from '../../domain/settings.js';
-import { CANDIDATES, JUDGE } from '../../domain/triggers.js';
+import { recipientOf } from '../../domain/messages/channels.js';
+import { reposFor } from '../../domain/forge/forge.js';
+import { serves, takesRepo } from '../../domain/machines/machines.js';
+import { place } from '../../domain/machines/placement.js';
+import { activePolicies } from '../../domain/settings/policies.js';
+import type { Settings } from '../../domain/settings/settings.js';
+import { CANDIDATES, JUDGE } from '../../domain/messages/triggers.js';
 import type { Endpoint } from '../../runtime/endpoints.js';
 import type { Database } from '../../store/database.js';
-import type { Delivery } from '../../store/deliveries.js';
+import type { Delivery } from '../../store/messages/deliveries.js';
 import { listPolicies, systemPrompt } from '../conversation/prompts.js';
-import type { Speaker, Turn } from '../conversation/turn.js';
+import type { TurnOptions, Turn } from '../conversation/turn.js';
 import { ModelError } from '../model/errors.js';
 import { MAX_CONTEXT_TOKENS } from './round.js';
 import { speculate } from './speculation.js';
@@ -19,7 +19,7 @@ import type { RouterTables } from './tables.js';
 
 const answer = z.object({ verdicts: z.array(z.object({ trigger: z.string(), policy: z.string().nullish() })) });
 
-export function judgeSpeaker(endpoint: Endpoint, settings: Settings, recipient?: string): Speaker {
+export function judgeOptions(endpoint: Endpoint, settings: Settings, recipient?: string): TurnOptions {
   const system = systemPrompt('judge', settings, {
     Policies: listPolicies(activePolicies(settings, { guests: true, recipient })),
   });

@@ -1,8 +1,8 @@
 import { Refusal } from '../../domain/errors.js';
-import { hasAuthority } from '../../domain/people.js';
+import { hasAuthority } from '../../domain/people/people.js';
 import { citedMemory, remember as keep } from '../memories.js';
 import { readerOf } from './batch.js';
-import { type Action, Incomplete } from './docket.js';
+import { type Action, Incomplete } from './decision-context.js';
 
 /** A decision that members are overheard making is worth keeping too, but in silence. */
 export const remember: Action = async ({ tx }, trigger, { fact, shared, id, text }) => {

@@ -1,7 +1,7 @@
-import { withoutCaveats } from '../../domain/branch-facts.js';
-import { traitsOf } from '../../domain/channels.js';
-import { isGuests, type Report, type Ticket } from '../../domain/tickets.js';
-import type { Trigger } from '../../domain/triggers.js';
+import { withoutCaveats } from '../../domain/forge/branch-facts.js';
+import { traitsOf } from '../../domain/messages/channels.js';
+import { isGuests, type Report, type Ticket } from '../../domain/tickets/tickets.js';
+import type { Trigger } from '../../domain/messages/triggers.js';
 import type { Slice } from '../../store/database.js';
 import { sayUnprompted } from './speculation.js';
 import type { RouterTables } from './tables.js';

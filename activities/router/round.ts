@@ -1,21 +1,21 @@
 import type { Channel } from '../../channels/channel.js';
-import { activePolicies } from '../../domain/policies.js';
-import type { Settings } from '../../domain/settings.js';
-import type { Entry, ModelResponse } from '../../domain/transcript.js';
-import { laneOf, ROUTER } from '../../domain/triggers.js';
+import { activePolicies } from '../../domain/settings/policies.js';
+import type { Settings } from '../../domain/settings/settings.js';
+import type { Entry, ModelResponse } from '../../domain/models/transcript.js';
+import { laneOf, ROUTER } from '../../domain/messages/triggers.js';
 import type { RoundResult } from '../../domain/workflows.js';
 import type { Endpoint } from '../../runtime/endpoints.js';
 import { log } from '../../runtime/log.js';
 import type { Database } from '../../store/database.js';
-import type { Delivery } from '../../store/deliveries.js';
+import type { Delivery } from '../../store/messages/deliveries.js';
 import { listEtiquette, listPolicies, systemPrompt } from '../conversation/prompts.js';
 import { dispatch, toolEntries, type Tool } from '../conversation/tools.js';
-import { Turn, type Speaker } from '../conversation/turn.js';
+import { Turn, type TurnOptions } from '../conversation/turn.js';
 import { recall, type RecallContext } from '../recall/index.js';
 import { DIGEST_EVENTS, MAX_BATCH, nextBatch, overviewCards, readerOf, takeBatch } from './batch.js';
 import { routeTool } from './decisions.js';
-import type { Case, Docket } from './docket.js';
-import { closeCase, copeWithout, settleAllByCode } from './fallbacks.js';
+import type { BatchItem, DecisionContext } from './decision-context.js';
+import { settleItem, handleFailedRound, settleAllByCode } from './fallbacks.js';
 import { tooLong } from './length.js';
 import type { RouterTables } from './tables.js';
 
@@ -24,14 +24,14 @@ const MAX_LOOKUPS = 4;
 /** Of the context, for the answers to one response. */
 const LOOKUP_SHARE = 0.15;
 
-const TOOLS: Tool<Docket & RecallContext, string>[] = [routeTool, recall];
+const TOOLS: Tool<DecisionContext & RecallContext, string>[] = [routeTool, recall];
 
-export interface Voice {
+export interface RouterDependencies {
   endpoint: Endpoint;
   channels: Channel[];
 }
 
-export function routerSpeaker({ endpoint, channels }: Voice, settings: Settings): Speaker {
+export function routerOptions({ endpoint, channels }: RouterDependencies, settings: Settings): TurnOptions {
   const system = systemPrompt('router', settings, {
     Policies: listPolicies(activePolicies(settings)),
     Channels: listEtiquette(channels, settings),
@@ -82,18 +82,18 @@ export async function decideOn(
   await db.transaction(async (tx) => {
     // A "stop" may have withdrawn a request while the model was thinking.
     const open = await tx.deliveries.stillPending(laneOf(batch[0]!), batch);
-    const cases = new Map<string, Case>(open.map((trigger) => [trigger.id, { trigger, done: [], refused: [] }]));
-    turn.add(...toolEntries(await dispatch(response, TOOLS, { tx, settings, cases, ...lookup() })));
+    const items = new Map<string, BatchItem>(open.map((trigger) => [trigger.id, { trigger, done: [], refused: [] }]));
+    turn.add(...toolEntries(await dispatch(response, TOOLS, { tx, settings, items, ...lookup() })));
     await turn.commit(tx);
-    await tx.passes.markDigested(digestedUpTo);
+    await tx.inbox.markDigested(digestedUpTo);
     await tx.measures.observe(['batch_size', [laneOf(batch[0]!)], batch.length]);
-    for (const each of cases.values()) await closeCase(tx, each);
+    for (const each of items.values()) await settleItem(tx, each);
   });
   log.info({ triggers: batch.map(({ id }) => id) }, 'The Router decided on a batch');
 }
 
 /** One round on requests and reports. */
-export async function route(db: Database<RouterTables>, voice: Voice): Promise<RoundResult> {
+export async function route(db: Database<RouterTables>, dependencies: RouterDependencies): Promise<RoundResult> {
   const pending = await db.read.deliveries.pending(ROUTER, MAX_BATCH);
   if (pending.length === 0) return { next: 'wait' };
 
@@ -104,14 +104,14 @@ export async function route(db: Database<RouterTables>, voice: Voice): Promise<R
   let batch = nextBatch(pending);
   try {
     const settings = await db.read.settings.current();
-    const turn = await Turn.begin(db, routerSpeaker(voice, settings), settings);
+    const turn = await Turn.begin(db, routerOptions(dependencies, settings), settings);
     const taken = await takeBatch(db.read, batch, turn.limitTokens);
     batch = taken.batch;
-    const digest = await db.read.passes.digest(DIGEST_EVENTS);
+    const digest = await db.read.inbox.digest(DIGEST_EVENTS);
     turn.add({ role: 'user', cards: [...(await overviewCards(db.read, turn, batch, digest)), ...taken.cards] });
     await decideOn(db, turn, settings, batch, digest.upTo);
   } catch (error) {
-    return copeWithout(db, ROUTER, batch, error);
+    return handleFailedRound(db, ROUTER, batch, error);
   }
   return (await db.read.deliveries.pending(ROUTER, 1)).length > 0 ? { next: 'round' } : { next: 'wait' };
 }

@@ -1,8 +1,8 @@
 import { Refusal } from '../../domain/errors.js';
-import { timeZoneOf } from '../../domain/people.js';
-import { describeTime, timingOf } from '../../domain/routines.js';
+import { timeZoneOf } from '../../domain/people/people.js';
+import { describeTime, timingOf } from '../../domain/routines/routines.js';
 import { oneLine } from '../../domain/text.js';
-import { type Action, Incomplete } from './docket.js';
+import { type Action, Incomplete } from './decision-context.js';
 
 const MAX_PER_PERSON = 100;
 const MAX_TEXT_CHARS = 2000;

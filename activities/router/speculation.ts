@@ -1,14 +1,14 @@
 /** What a policy may do unasked. The model says that a policy applies; code decides what follows from that. */
-import { recipientOf } from '../../domain/channels.js';
+import { recipientOf } from '../../domain/messages/channels.js';
 import { Refusal } from '../../domain/errors.js';
-import { activePolicies } from '../../domain/policies.js';
-import { type Policy, reservedWorkers, type Settings } from '../../domain/settings.js';
+import { activePolicies } from '../../domain/settings/policies.js';
+import { type Policy, reservedWorkers, type Settings } from '../../domain/settings/settings.js';
 import { oneLine } from '../../domain/text.js';
-import { MAX_SPECULATIVE, OPEN_STATUSES } from '../../domain/tickets.js';
+import { MAX_SPECULATIVE, OPEN_STATUSES } from '../../domain/tickets/tickets.js';
 import { startOfDay } from '../../domain/time.js';
-import type { Trigger } from '../../domain/triggers.js';
+import type { Trigger } from '../../domain/messages/triggers.js';
 import type { Slice } from '../../store/database.js';
-import type { NewTicket } from '../../store/lifecycle/opening.js';
+import type { NewTicket } from '../../store/tickets/lifecycle/opening.js';
 
 type Tx = Slice<'outbox' | 'tickets' | 'triggers' | 'lifecycle'>;
 

@@ -3,4 +3,4 @@ import type { RecallTables } from '../recall/access.js';
 
 /** The Router's slice of the store. It has no `calls`, so it cannot run a command. */
 export type RouterTables =
-  RecallTables | 'deliveries' | 'passes' | 'lifecycle' | 'stops' | 'machines' | 'outbox' | 'drafts' | TurnTables;
+  RecallTables | 'deliveries' | 'inbox' | 'lifecycle' | 'stops' | 'machines' | 'outbox' | 'drafts' | TurnTables;

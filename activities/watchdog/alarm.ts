@@ -1,4 +1,4 @@
-import { type Announced, announcement } from '../../domain/announcements.js';
+import { type Announced, announcement } from '../../domain/watchdog/announcements.js';
 import { messageOf, Unavailable } from '../../domain/errors.js';
 import { withoutSecrets } from '../../runtime/log.js';
 

@@ -1,15 +1,15 @@
 /** People hear of an incident once its outcome is known: that it needs them, or that it is over. */
-import { announcement, isWorthTelling } from '../../domain/announcements.js';
+import { announcement, isWorthTelling } from '../../domain/watchdog/announcements.js';
 import { Unavailable } from '../../domain/errors.js';
-import { type Incident, WATCHDOG } from '../../domain/incidents.js';
-import { entitled } from '../../domain/people.js';
-import type { Settings } from '../../domain/settings.js';
+import { type Incident, WATCHDOG } from '../../domain/watchdog/incidents.js';
+import { entitled } from '../../domain/people/people.js';
+import type { Settings } from '../../domain/settings/settings.js';
 import { count } from '../../domain/text.js';
 import { deliveryOf } from '../../domain/workflows.js';
 import { tellOperator } from '../../runtime/part.js';
 import type { Slice } from '../../store/database.js';
 import { ring } from './alarm.js';
-import type { Means } from './means.js';
+import type { WatchdogDependencies } from './dependencies.js';
 
 const MAX_LINES = 10;
 const MAX_RUNG_AT_ONCE = 20;
@@ -52,16 +52,16 @@ async function tell(
 }
 
 /** The sweep does this too, but the Watchdog must be heard without it. */
-async function repeatOwnSignals({ db: { read }, wake }: Means): Promise<void> {
+async function repeatOwnSignals({ db: { read }, wake }: WatchdogDependencies): Promise<void> {
   for (const each of await read.outbox.threadsWaiting(0)) {
     if (each.watchdog) wake({ workflow: deliveryOf(each), key: each.thread, reason: 'sweep' });
   }
   if ((await read.deliveries.pending(WATCHDOG, 1)).length > 0) wake({ workflow: 'consultation', reason: 'sweep' });
 }
 
-export async function announce(means: Means): Promise<void> {
-  const { db, env } = means;
-  await repeatOwnSignals(means);
+export async function announce(dependencies: WatchdogDependencies): Promise<void> {
+  const { db, env } = dependencies;
+  await repeatOwnSignals(dependencies);
   const settings = await db.read.settings.current();
   if ((await db.read.incidents.untold()).length > 0) {
     await db.transaction(async (tx) => {

@@ -1,11 +1,11 @@
 /** An owner's question to the Watchdog. It needs neither the Router nor any other Temporal worker. */
-import { OverBudget } from '../../domain/budgets.js';
-import { fitCards } from '../../domain/card-budget.js';
-import { consultationOf, WATCHDOG } from '../../domain/incidents.js';
+import { OverBudget } from '../../domain/models/budgets.js';
+import { fitCards } from '../../domain/models/card-budget.js';
+import { consultationOf, WATCHDOG } from '../../domain/watchdog/incidents.js';
 import { excerpt } from '../../domain/text.js';
-import { MAX_REPORT_CHARS } from '../../domain/tickets.js';
-import type { Card } from '../../domain/transcript.js';
-import type { Trigger } from '../../domain/triggers.js';
+import { MAX_REPORT_CHARS } from '../../domain/tickets/tickets.js';
+import type { Card } from '../../domain/models/transcript.js';
+import type { Trigger } from '../../domain/messages/triggers.js';
 import type { Store } from '../../store/database.js';
 import { CHARS, machineCard, messageCard, minute, triggerCard } from '../cards.js';
 import { systemPrompt } from '../conversation/prompts.js';
@@ -14,7 +14,7 @@ import { dispatch, toolEntries, type Tool } from '../conversation/tools.js';
 import { Turn } from '../conversation/turn.js';
 import { recall } from '../recall/index.js';
 import { incidentCard, inspectTool, listTool, type Inspection } from './inspect.js';
-import type { Means } from './means.js';
+import type { WatchdogDependencies } from './dependencies.js';
 import { changeTool, offer, settingsTool, type Tuning } from './tuning.js';
 
 const MAX_CONTEXT_TOKENS = 60_000;
@@ -45,7 +45,7 @@ async function openingCards(read: Store, question: Trigger): Promise<Card[]> {
 
 /** Lets the model look things up until it answers in words. Undefined if it never does. */
 async function converse(
-  { db, temporal }: Means,
+  { db, temporal }: WatchdogDependencies,
   turn: Turn,
   question: Trigger,
   tuning: Tuning,
@@ -78,8 +78,8 @@ async function answerByCode(read: Store, problem: string): Promise<string> {
   ].join('\n');
 }
 
-export async function consult(means: Means): Promise<boolean> {
-  const { db, endpoint } = means;
+export async function consult(dependencies: WatchdogDependencies): Promise<boolean> {
+  const { db, endpoint } = dependencies;
   const [question] = await db.read.deliveries.pending(WATCHDOG, 1);
   if (!question) return false;
   const conversation = consultationOf(question.thread);
@@ -101,7 +101,7 @@ export async function consult(means: Means): Promise<boolean> {
   );
 
   let problem = 'The model gave no answer; ask in another way.';
-  const answer = await converse(means, turn, question, { draft }).catch((error: unknown) => {
+  const answer = await converse(dependencies, turn, question, { draft }).catch((error: unknown) => {
     problem = error instanceof OverBudget ? error.message : assess(error, conversation).problem;
   });
   await db.transaction(async (tx) => {

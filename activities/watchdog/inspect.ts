@@ -3,13 +3,13 @@
  */
 import type { Client } from '@temporalio/client';
 import { z } from 'zod';
-import { fitCards } from '../../domain/card-budget.js';
+import { fitCards } from '../../domain/models/card-budget.js';
 import { Refusal } from '../../domain/errors.js';
-import { evidenceFor, type Incident } from '../../domain/incidents.js';
-import { stepCard } from '../../domain/steps.js';
-import { isGuests, reasonForWaiting, type Ticket, TICKET_STATUSES } from '../../domain/tickets.js';
-import { type Card, renderCards } from '../../domain/transcript.js';
-import type { Trigger } from '../../domain/triggers.js';
+import { evidenceFor, type Incident } from '../../domain/watchdog/incidents.js';
+import { stepCard } from '../../domain/watchdog/steps.js';
+import { isGuests, reasonForWaiting, type Ticket, TICKET_STATUSES } from '../../domain/tickets/tickets.js';
+import { type Card, renderCards } from '../../domain/models/transcript.js';
+import type { Trigger } from '../../domain/messages/triggers.js';
 import { workflowId } from '../../domain/workflows.js';
 import type { Store } from '../../store/database.js';
 import { CHARS, minute, ticketCard, triggerCard } from '../cards.js';

@@ -10,19 +10,23 @@ import {
   type Finding,
   type Incident,
   type Repair,
-} from '../../domain/incidents.js';
-import type { Settings } from '../../domain/settings.js';
+} from '../../domain/watchdog/incidents.js';
+import type { Settings } from '../../domain/settings/settings.js';
 import { log } from '../../runtime/log.js';
 import type { Slice } from '../../store/database.js';
-import type { Means } from './means.js';
+import type { WatchdogDependencies } from './dependencies.js';
 import { REPAIRS, type Attempt } from './repairs.js';
 
 type About = Pick<Finding, 'kind' | 'subject'>;
 
 export const isAbout = (a: About, b: About): boolean => a.kind === b.kind && a.subject === b.subject;
 
-export async function advance(means: Means, { watchdog }: Settings, finding: Finding): Promise<void> {
-  const { db } = means;
+export async function advance(
+  dependencies: WatchdogDependencies,
+  { watchdog }: Settings,
+  finding: Finding,
+): Promise<void> {
+  const { db } = dependencies;
   const { kind, subject, ticket, text, evidence = [], step } = finding;
   if (finding.undecided) return;
   const known = await db.read.incidents.openAbout(finding);
@@ -44,7 +48,7 @@ export async function advance(means: Means, { watchdog }: Settings, finding: Fin
 
   let next: (Attempt & Pick<Repair, 'rung'>) | undefined;
   for (const rung of rungs) {
-    const attempt = await REPAIRS[rung](means, finding, incident.id);
+    const attempt = await REPAIRS[rung](dependencies, finding, incident.id);
     if (!attempt) continue;
     next = { rung, ...attempt };
     break;

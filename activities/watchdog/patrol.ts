@@ -1,6 +1,6 @@
 import { Context } from '@temporalio/activity';
 import { messageOf } from '../../domain/errors.js';
-import type { Finding, IncidentKind } from '../../domain/incidents.js';
+import type { Finding, IncidentKind } from '../../domain/watchdog/incidents.js';
 import { oneLine } from '../../domain/text.js';
 import { type DueReview, TASK_QUEUE } from '../../domain/workflows.js';
 import { log } from '../../runtime/log.js';
@@ -10,7 +10,7 @@ import { api, channels, machines, pingMs, providers, reviewer, spending } from '
 import { workers } from './checks/workers.js';
 import { brokenWorkflows, missingWorkflows, unpolledMachines } from './checks/workflows.js';
 import { advance, isAbout, noteClean } from './ladder.js';
-import type { Means } from './means.js';
+import type { WatchdogDependencies } from './dependencies.js';
 import { type Check, Survey } from './survey.js';
 
 /** Far longer than a signal takes to follow its commit. */
@@ -71,13 +71,13 @@ async function runChecks(checks: Check[], survey: Survey) {
   return { findings, covered };
 }
 
-export async function prepare({ db, steadyForMs }: Means) {
+export async function prepare({ db, steadyForMs }: WatchdogDependencies) {
   const settings = await db.read.settings.current();
   return { waitMs: Math.ceil(settings.watchdog.patience - steadyForMs()), pingMs: pingMs(settings) };
 }
 
-export async function patrol(means: Means, pinged: boolean): Promise<DueReview[] | null> {
-  const { db, steadyForMs } = means;
+export async function patrol(dependencies: WatchdogDependencies, pinged: boolean): Promise<DueReview[] | null> {
+  const { db, steadyForMs } = dependencies;
   const began = new Date();
   const settings = await db.read.settings.current();
   const isSteady = () => steadyForMs() >= settings.watchdog.patience + (pinged ? 0 : pingMs(settings));
@@ -85,7 +85,7 @@ export async function patrol(means: Means, pinged: boolean): Promise<DueReview[]
 
   const due: DueReview[] = [];
   const checks = checksFor(pinged, due);
-  const { findings, covered } = await runChecks(checks, new Survey(means, settings));
+  const { findings, covered } = await runChecks(checks, new Survey(dependencies, settings));
 
   const comparing = checks.filter(({ compares }) => compares);
   const unconfirmed = findings.filter(
@@ -94,13 +94,13 @@ export async function patrol(means: Means, pinged: boolean): Promise<DueReview[]
   );
   if (unconfirmed.length > 0) {
     await Context.current().sleep(SECOND_LOOK_MS);
-    const again = await runChecks(comparing, new Survey(means, settings));
+    const again = await runChecks(comparing, new Survey(dependencies, settings));
     for (const finding of unconfirmed) finding.undecided = !again.findings.some((each) => isAbout(each, finding));
   }
   if (!isSteady()) return null;
 
   const distinct = findings.filter((finding) => finding === findings.find((each) => isAbout(each, finding)));
-  for (const finding of distinct) await advance(means, settings, finding);
+  for (const finding of distinct) await advance(dependencies, settings, finding);
   await db.transaction(async (tx) => {
     for (const incident of await tx.incidents.open()) {
       if (covered.includes(incident.kind) && !findings.some((each) => isAbout(each, incident)))

@@ -1,11 +1,11 @@
 /** The rungs of the ladder. None of them ends a Job, or loses a file or a message. */
 import { WorkflowNotFoundError } from '@temporalio/client';
-import { WATCHDOG, type Finding, type Rung } from '../../domain/incidents.js';
-import { withNews, type Ticket } from '../../domain/tickets.js';
+import { WATCHDOG, type Finding, type Rung } from '../../domain/watchdog/incidents.js';
+import { withNews, type Ticket } from '../../domain/tickets/tickets.js';
 import { workflowId } from '../../domain/workflows.js';
 import { askToRestart } from '../../runtime/part.js';
 import type { Slice } from '../../store/database.js';
-import type { Means } from './means.js';
+import type { WatchdogDependencies } from './dependencies.js';
 
 type Tx = Slice<'tickets' | 'lifecycle' | 'pauses'>;
 
@@ -18,7 +18,7 @@ export interface Attempt {
 
 /** Undefined if there is nothing that this rung could do. */
 type Repairer = (
-  means: Means,
+  dependencies: WatchdogDependencies,
   finding: Finding,
   incident: string,
 ) => Attempt | undefined | Promise<Attempt | undefined>;
@@ -29,18 +29,18 @@ const retry: Repairer = ({ wake }, { workflows = [] }, incident) => {
 };
 
 /** A workflow's first step reads all that it needs from the store, and attaches to the Jobs that are running. */
-const rebuild: Repairer = async (means, finding, incident) => {
+const rebuild: Repairer = async (dependencies, finding, incident) => {
   const { part, workflows = [] } = finding;
   if (part) return askToRestart(part) ? { text: `restarted the ${part} part` } : undefined;
   for (const { workflow, key } of workflows) {
-    await means.temporal.workflow
+    await dependencies.temporal.workflow
       .getHandle(workflowId(workflow, key))
       .terminate(`The Watchdog rebuilds it (${incident}).`)
       .catch((error: unknown) => {
         if (!(error instanceof WorkflowNotFoundError)) throw error;
       });
   }
-  return (await retry(means, finding, incident)) && { text: 'rebuilt its workflow from the store' };
+  return (await retry(dependencies, finding, incident)) && { text: 'rebuilt its workflow from the store' };
 };
 
 const toWorker =

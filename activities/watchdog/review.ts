@@ -1,14 +1,14 @@
 /** A model's look at a Worker's recent steps. It has no tool but its verdict, and code checks what that cites. */
 import { z } from 'zod';
-import { OverBudget } from '../../domain/budgets.js';
-import { fitCards } from '../../domain/card-budget.js';
+import { OverBudget } from '../../domain/models/budgets.js';
+import { fitCards } from '../../domain/models/card-budget.js';
 import { Refusal } from '../../domain/errors.js';
-import { reviewsOf } from '../../domain/incidents.js';
-import { type Review, type Suspicion, VERDICTS } from '../../domain/reviews.js';
-import { type Step, stepCard } from '../../domain/steps.js';
+import { reviewsOf } from '../../domain/watchdog/incidents.js';
+import { type Review, type Suspicion, VERDICTS } from '../../domain/watchdog/reviews.js';
+import { type Step, stepCard } from '../../domain/watchdog/steps.js';
 import { oneLine } from '../../domain/text.js';
-import { isGuests, type Ticket } from '../../domain/tickets.js';
-import type { Card } from '../../domain/transcript.js';
+import { isGuests, type Ticket } from '../../domain/tickets/tickets.js';
+import type { Card } from '../../domain/models/transcript.js';
 import type { DueReview } from '../../domain/workflows.js';
 import { log } from '../../runtime/log.js';
 import type { Slice } from '../../store/database.js';
@@ -18,7 +18,7 @@ import { assess } from '../conversation/setbacks.js';
 import { defineTool, dispatch, toolEntries } from '../conversation/tools.js';
 import { Turn } from '../conversation/turn.js';
 import { recentSteps } from './checks/progress.js';
-import type { Means } from './means.js';
+import type { WatchdogDependencies } from './dependencies.js';
 
 const MAX_CONTEXT_TOKENS = 20_000;
 const STEPS_SHOWN = 25;
@@ -69,14 +69,14 @@ const verdictTool = defineTool(
 );
 
 async function digest(
-  read: Slice<'triggers' | 'passes'>,
+  read: Slice<'triggers' | 'inbox'>,
   ticket: Ticket,
   steps: Step[],
   suspicion: Suspicion | null,
 ): Promise<Card[]> {
   const { id, mandate, parent, goal } = ticket;
   const view = { guests: isGuests(ticket) };
-  const followUps = (await read.passes.requests(id, FOLLOW_UPS_SHOWN)).reverse();
+  const followUps = (await read.inbox.requests(id, FOLLOW_UPS_SHOWN)).reverse();
   return [
     {
       kind: 'mandate',
@@ -105,10 +105,13 @@ async function askForVerdict(turn: Turn, cards: Card[]): Promise<Verdict> {
   return { verdict: 'unclear', reason, evidence: [] };
 }
 
-export async function review({ db, endpoint }: Means, { ticket: id, suspicion }: DueReview): Promise<void> {
+export async function review(
+  { db, endpoint }: WatchdogDependencies,
+  { ticket: id, suspicion }: DueReview,
+): Promise<void> {
   const { read } = db;
   const at = new Date();
-  const step = await read.vitals.steps(id);
+  const step = await read.health.steps(id);
   // A patrol may have asked for this one before the last one's verdict was in.
   const [last] = await read.incidents.reviews(id, 1);
   if (last?.step === step) return;

@@ -1,9 +1,9 @@
 import pMap from 'p-map';
-import type { Finding, IncidentKind, Target } from '../../domain/incidents.js';
-import type { Settings } from '../../domain/settings.js';
+import type { Finding, IncidentKind, Target } from '../../domain/watchdog/incidents.js';
+import type { Settings } from '../../domain/settings/settings.js';
 import { TASK_QUEUE, WATCHDOG_QUEUE, workflowId, type WorkflowType } from '../../domain/workflows.js';
 import { describeExecution, type Execution } from './executions.js';
-import type { Means } from './means.js';
+import type { WatchdogDependencies } from './dependencies.js';
 
 const MAX_RUNNING = 5000;
 const AT_ONCE = 8;
@@ -13,7 +13,7 @@ export class Survey {
   private readonly executions = new Map<string, Promise<Execution>>();
 
   constructor(
-    readonly means: Means,
+    readonly dependencies: WatchdogDependencies,
     readonly settings: Settings,
   ) {}
 
@@ -24,7 +24,7 @@ export class Survey {
 
   execution({ workflow, key }: Target): Promise<Execution> {
     const id = workflowId(workflow, key);
-    const execution = this.executions.get(id) ?? describeExecution(this.means.temporal, id);
+    const execution = this.executions.get(id) ?? describeExecution(this.dependencies.temporal, id);
     this.executions.set(id, execution);
     return execution;
   }
@@ -33,7 +33,7 @@ export class Survey {
   async running(): Promise<Target[]> {
     const targets: Target[] = [];
     const query = `ExecutionStatus = 'Running' AND TaskQueue IN ('${TASK_QUEUE}', '${WATCHDOG_QUEUE}') AND WorkflowType != 'watchdog'`;
-    for await (const { type, workflowId: id } of this.means.temporal.workflow.list({ query })) {
+    for await (const { type, workflowId: id } of this.dependencies.temporal.workflow.list({ query })) {
       if (targets.push({ workflow: type as WorkflowType, key: id.slice(type.length + 1) || undefined }) === MAX_RUNNING)
         break;
     }

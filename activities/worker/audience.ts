@@ -1,6 +1,6 @@
 /** Who hears a report that ends a turn. Once there is a pull request, less is said in chat, since its page tells it. */
-import { awaitsReview, whereIs, type Pull } from '../../domain/forge.js';
-import type { Report, Ticket } from '../../domain/tickets.js';
+import { awaitsReview, whereIs, type Pull } from '../../domain/forge/forge.js';
+import type { Report, Ticket } from '../../domain/tickets/tickets.js';
 import type { Slice } from '../../store/database.js';
 import type { WorkerTables } from './state.js';
 

@@ -1,13 +1,13 @@
 /** What a Worker's model is told at the start of a step: the answers that it is owed, then what has happened. */
-import { commandOf, isSettled } from '../../domain/calls.js';
-import { fitCards } from '../../domain/card-budget.js';
+import { commandOf, isSettled } from '../../domain/calls/calls.js';
+import { fitCards } from '../../domain/models/card-budget.js';
 import { isId } from '../../domain/ids.js';
-import { timeZoneOf } from '../../domain/people.js';
+import { timeZoneOf } from '../../domain/people/people.js';
 import { head } from '../../domain/text.js';
-import { isGuests, type Ticket } from '../../domain/tickets.js';
+import { isGuests, type Ticket } from '../../domain/tickets/tickets.js';
 import { localTime } from '../../domain/time.js';
-import type { Card, Entry } from '../../domain/transcript.js';
-import type { Trigger } from '../../domain/triggers.js';
+import type { Card, Entry } from '../../domain/models/transcript.js';
+import type { Trigger } from '../../domain/messages/triggers.js';
 import type { Slice } from '../../store/database.js';
 import { describeResult } from '../call-results.js';
 import {

@@ -1,7 +1,7 @@
 /** A Worker's tools for the forge. They check its rights here; the server or the daemon does the rest. */
 import { z } from 'zod';
-import { REPO_VARIABLE } from '../../domain/call-inputs.js';
-import { isSettled } from '../../domain/calls.js';
+import { REPO_VARIABLE } from '../../domain/calls/inputs.js';
+import { isSettled } from '../../domain/calls/calls.js';
 import { parseOrRefuse, Refusal } from '../../domain/errors.js';
 import {
   branchOf,
@@ -12,13 +12,13 @@ import {
   repoIn,
   repoName,
   reposFor,
-} from '../../domain/forge.js';
-import type { Repos } from '../../domain/placement.js';
-import { pullBody } from '../../domain/pull-description.js';
-import type { Settings } from '../../domain/settings.js';
-import { type AnswerSource, isGuests, principalOf } from '../../domain/tickets.js';
+} from '../../domain/forge/forge.js';
+import type { Repos } from '../../domain/machines/placement.js';
+import { pullBody } from '../../domain/forge/pull-description.js';
+import type { Settings } from '../../domain/settings/settings.js';
+import { type AnswerSource, isGuests, principalOf } from '../../domain/tickets/tickets.js';
 import { defineTool } from '../conversation/tools.js';
-import { type Desk, startCall } from './desk.js';
+import { type ToolContext, startCall } from './tool-context.js';
 import type { State } from './state.js';
 import type { WorkerTool } from './tools.js';
 
@@ -28,7 +28,11 @@ const prose = z.string().trim().min(1).max(MAX_TEXT_CHARS);
 const number = z.int().positive().max(2e9);
 const repo = z.string().max(300).optional().describe('owner/name, if it is not the one that you work on.');
 
-export async function reposOf({ tx, ticket, settings }: Pick<Desk, 'tx' | 'ticket' | 'settings'>): Promise<Repos> {
+export async function reposOf({
+  tx,
+  ticket,
+  settings,
+}: Pick<ToolContext, 'tx' | 'ticket' | 'settings'>): Promise<Repos> {
   const root = await tx.tickets.rootOf(ticket);
   return reposFor(settings, principalOf(root), await tx.threads.get(root.thread));
 }
@@ -37,9 +41,9 @@ export async function reposOf({ tx, ticket, settings }: Pick<Desk, 'tx' | 'ticke
  * A person's checkout is taken for a listed repository only if one of its remotes says so. For `isChecked` actions the
  * machine compares the clone's history with the repository's, so the only one listed may be tried.
  */
-async function repoMeant(desk: Desk, given?: string, isChecked = false): Promise<string> {
-  const { pull, workspace, place } = desk.ticket;
-  const { open, own } = await reposOf(desk);
+async function repoMeant(context: ToolContext, given?: string, isChecked = false): Promise<string> {
+  const { pull, workspace, place } = context.ticket;
+  const { open, own } = await reposOf(context);
   const sole = open.length === 1 && (isChecked || !place?.remotes) ? open[0] : undefined;
   const remote = place?.remotes?.find((each) => open.includes(each));
   const name = given ? parseOrRefuse(repoName, given) : (pull?.repo ?? repoIn(workspace) ?? own ?? remote ?? sole);
@@ -50,8 +54,8 @@ async function repoMeant(desk: Desk, given?: string, isChecked = false): Promise
   );
 }
 
-function fetchInto(desk: Desk, name: string, pull?: number): Promise<AnswerSource> {
-  const { ticket, settings } = desk;
+function fetchInto(context: ToolContext, name: string, pull?: number): Promise<AnswerSource> {
+  const { ticket, settings } = context;
   if (ticket.place && (ticket.place.type !== 'clone' || (ticket.place.repo ?? name) !== name)) {
     throw new Refusal(`your folder is no clone of ${name}`);
   }
@@ -60,7 +64,7 @@ function fetchInto(desk: Desk, name: string, pull?: number): Promise<AnswerSourc
     ...(pull ? [`+refs/pull/${pull}/head:refs/remotes/pull/${pull}`] : []),
   ];
   const command = `git fetch --prune --no-recurse-submodules "$${REPO_VARIABLE}" ${refs.map((ref) => `'${ref}'`).join(' ')}`;
-  return startCall(desk, { kind: 'bash', command, repo: name, pull, timeLimitMs: settings.limits.jobTime });
+  return startCall(context, { kind: 'bash', command, repo: name, pull, timeLimitMs: settings.limits.jobTime });
 }
 
 const forge = defineTool(
@@ -74,19 +78,19 @@ const forge = defineTool(
     wait: z.boolean().optional().describe('checks: answer once all have finished.'),
     repo,
   }),
-  async ({ action, number, check, wait, repo: given }, desk: Desk) => {
-    const { place, pull } = desk.ticket;
+  async ({ action, number, check, wait, repo: given }, context: ToolContext) => {
+    const { place, pull } = context.ticket;
     // A daemon of version 0.1.0 reports no remotes, and does not check what it fetches into a clone.
     if (action === 'fetch' && place?.source && !place.remotes && !given && !pull)
       throw new Refusal("name the repo, if you are sure that the person's checkout is a clone of it");
-    const name = await repoMeant(desk, given, action === 'fetch');
-    const ask = (input: ForgeAction) => startCall(desk, { kind: 'forge', repo: name, ...input });
-    if (action === 'fetch') return fetchInto(desk, name, number);
+    const name = await repoMeant(context, given, action === 'fetch');
+    const ask = (input: ForgeAction) => startCall(context, { kind: 'forge', repo: name, ...input });
+    if (action === 'fetch') return fetchInto(context, name, number);
     if (action === 'list') return ask({ action });
     if (action === 'checks') return ask({ action, number, wait });
     if (action === 'log') return ask({ action, number, check: check ?? '' });
     if (!number) throw new Refusal('it needs a number');
-    if (action === 'follow' && (desk.ticket.parent ?? desk.ticket.speculative))
+    if (action === 'follow' && (context.ticket.parent ?? context.ticket.speculative))
       throw new Refusal('only the Worker of a task that someone asked for may add to a pull request');
     return ask({ action, number });
   },
@@ -107,12 +111,12 @@ const publish = defineTool(
     draft: z.boolean().optional(),
     repo,
   }),
-  async ({ title, base, draft = false, repo: given, ...sections }, desk: Desk) => {
-    const { tx, ticket, settings } = desk;
+  async ({ title, base, draft = false, repo: given, ...sections }, context: ToolContext) => {
+    const { tx, ticket, settings } = context;
     const { id, pull, place, speculative } = ticket;
     if (!mayPublish(ticket, settings))
       throw new Refusal('the policy that started this work does not allow it to publish');
-    const name = await repoMeant(desk, given, true);
+    const name = await repoMeant(context, given, true);
     if (pull?.open && pull.repo !== name) throw new Refusal(`your pull request is in ${pull.repo}`);
     if (pull?.open && isOutOfRepairs(pull, settings))
       throw new Refusal('CI has failed too often, and a person has been asked. Wait for their answer');
@@ -137,7 +141,7 @@ const publish = defineTool(
       title,
       body,
     } as const;
-    return startCall(desk, { kind: 'push', repo: name, branch, next });
+    return startCall(context, { kind: 'push', repo: name, branch, next });
   },
 );
 
@@ -160,11 +164,11 @@ const review = defineTool(
     requestChanges: z.boolean().default(false),
     repo,
   }),
-  async ({ repo: given, comments, ...rest }, desk: Desk) =>
-    startCall(desk, {
+  async ({ repo: given, comments, ...rest }, context: ToolContext) =>
+    startCall(context, {
       kind: 'forge',
       action: 'review',
-      repo: await repoMeant(desk, given),
+      repo: await repoMeant(context, given),
       remarks: comments,
       ...rest,
     }),
@@ -174,8 +178,8 @@ const merge = defineTool(
   'merge',
   'Merge a pull request, if you were asked to. A person must approve it first.',
   z.object({ number, method: z.enum(MERGE_METHODS).default('merge'), repo }),
-  async ({ repo: given, ...rest }, desk: Desk) =>
-    startCall(desk, { kind: 'forge', action: 'merge', repo: await repoMeant(desk, given), ...rest }),
+  async ({ repo: given, ...rest }, context: ToolContext) =>
+    startCall(context, { kind: 'forge', action: 'merge', repo: await repoMeant(context, given), ...rest }),
 );
 
 export function forgeTools({ ticket, root }: State, settings: Settings): WorkerTool[] {

@@ -1,12 +1,12 @@
 /**
  * The machine calls that code makes for a Ticket: preparing its folder, and bringing its branch back before a report.
  */
-import { withFacts } from '../../domain/branch-facts.js';
-import type { CallResult } from '../../domain/call-results.js';
-import { type Call, isHousekeeping, isSettled, jobState } from '../../domain/calls.js';
-import { repoIn } from '../../domain/forge.js';
-import { type Ticket, withNews, withoutClosing } from '../../domain/tickets.js';
-import type { Card } from '../../domain/transcript.js';
+import { withFacts } from '../../domain/forge/branch-facts.js';
+import type { CallResult } from '../../domain/calls/results.js';
+import { type Call, isHousekeeping, isSettled, jobState } from '../../domain/calls/calls.js';
+import { repoIn } from '../../domain/forge/forge.js';
+import { type Ticket, withNews, withoutClosing } from '../../domain/tickets/tickets.js';
+import type { Card } from '../../domain/models/transcript.js';
 import type { Slice } from '../../store/database.js';
 import { CHARS, jobCard, workspaceCard } from '../cards.js';
 import { fileReport } from './audience.js';

@@ -1,28 +1,28 @@
 /** How a Worker chooses where it works, and what it starts from. */
 import { z } from 'zod';
-import { CHANGES_VARIABLE } from '../../domain/call-inputs.js';
-import { isSettled } from '../../domain/calls.js';
+import { CHANGES_VARIABLE } from '../../domain/calls/inputs.js';
+import { isSettled } from '../../domain/calls/calls.js';
 import { Refusal } from '../../domain/errors.js';
-import { repoIn } from '../../domain/forge.js';
-import { admits, type Machine, serves } from '../../domain/machines.js';
-import { place } from '../../domain/placement.js';
-import { leavesBranch, principalOf } from '../../domain/tickets.js';
-import { renderCards } from '../../domain/transcript.js';
+import { repoIn } from '../../domain/forge/forge.js';
+import { admits, type Machine, serves } from '../../domain/machines/machines.js';
+import { place } from '../../domain/machines/placement.js';
+import { leavesBranch, principalOf } from '../../domain/tickets/tickets.js';
+import { renderCards } from '../../domain/models/transcript.js';
 import { machineCard } from '../cards.js';
 import { defineTool } from '../conversation/tools.js';
-import { beginWork, type Desk, startCall } from './desk.js';
+import { beginWork, type ToolContext, startCall } from './tool-context.js';
 import { reposOf } from './forge-tools.js';
 
 /** What anyone has told the Worker would move with it, so a machine must admit all who have steered the Ticket. */
-async function usable({ tx, ticket, settings }: Desk): Promise<Machine[]> {
-  const steerers = await tx.passes.steerers(ticket.id);
+async function usable({ tx, ticket, settings }: ToolContext): Promise<Machine[]> {
+  const steerers = await tx.inbox.steerers(ticket.id);
   return (await tx.machines.offers(settings)).filter(
     (each) =>
       serves(each, principalOf(ticket)) && [ticket.mandate.author, ...steerers].every((person) => admits(each, person)),
   );
 }
 
-async function leave({ tx, ticket }: Desk, machine: string): Promise<void> {
+async function leave({ tx, ticket }: ToolContext, machine: string): Promise<void> {
   const open = (await tx.calls.outstanding(ticket.id)).filter((call) => call.machine === machine && !isSettled(call));
   if (open.length > 0 && (await tx.machines.get(machine)).state === 'online') {
     throw new Refusal(`${open.map(({ id }) => id).join(', ')} has not ended. Wait for it or stop it, then switch`);
@@ -31,10 +31,14 @@ async function leave({ tx, ticket }: Desk, machine: string): Promise<void> {
   if (ticket.place) await tx.calls.add(ticket, { kind: 'end', bringBack: leavesBranch(ticket, 'working') });
 }
 
-async function switchTo(desk: Desk, name: string | undefined, workspace: string | undefined): Promise<string> {
-  const { tx, ticket } = desk;
-  beginWork(desk);
-  const offers = await usable(desk);
+async function switchTo(
+  context: ToolContext,
+  name: string | undefined,
+  workspace: string | undefined,
+): Promise<string> {
+  const { tx, ticket } = context;
+  beginWork(context);
+  const offers = await usable(context);
   const chosen = offers.find((each) => each.name === name);
   if (!chosen)
     throw new Refusal(
@@ -45,11 +49,11 @@ async function switchTo(desk: Desk, name: string | undefined, workspace: string 
     throw new Refusal('wait for your subagents or stop them, then switch');
 
   const same = repoIn(ticket.workspace) ?? chosen.workspaces.find((each) => each.name === ticket.workspace)?.name;
-  const placement = place([chosen], principalOf(ticket), { workspace: workspace ?? same }, await reposOf(desk));
-  if (ticket.machine !== null) await leave(desk, ticket.machine);
+  const placement = place([chosen], principalOf(ticket), { workspace: workspace ?? same }, await reposOf(context));
+  if (ticket.machine !== null) await leave(context, ticket.machine);
   const machine = await tx.machines.take(chosen);
   await tx.tickets.moveTo(ticket.id, machine, placement.workspace);
-  desk.ticket = await tx.tickets.get(ticket.id);
+  context.ticket = await tx.tickets.get(ticket.id);
   return `Switched to ${machine}. Files and commits do not come along: they stay on the machine where they were made.`;
 }
 
@@ -61,13 +65,13 @@ const machine = defineTool(
     name: z.string().max(100).optional().describe('switch: the machine.'),
     workspace: z.string().max(300).optional().describe('switch: which of its workspaces.'),
   }),
-  async ({ action, name, workspace }, desk: Desk) => ({
+  async ({ action, name, workspace }, context: ToolContext) => ({
     text:
       action === 'switch'
-        ? await switchTo(desk, name, workspace)
+        ? await switchTo(context, name, workspace)
         : renderCards([
-            { kind: 'notice', text: `You are on ${desk.ticket.machine ?? 'no machine'}.` },
-            ...(await usable(desk)).map(machineCard),
+            { kind: 'notice', text: `You are on ${context.ticket.machine ?? 'no machine'}.` },
+            ...(await usable(context)).map(machineCard),
           ]),
   }),
 );
@@ -79,12 +83,12 @@ const uncommitted = defineTool(
   'uncommitted',
   "Show the changes in the person's checkout that your clone lacks, or copy them into it. Copy them only when asked to.",
   z.object({ action: z.enum(['show', 'copy']) }),
-  ({ action }, desk: Desk) =>
-    startCall(desk, {
+  ({ action }, context: ToolContext) =>
+    startCall(context, {
       kind: 'bash',
       command: COMMANDS[action],
       changes: true,
-      timeLimitMs: desk.settings.limits.jobTime,
+      timeLimitMs: context.settings.limits.jobTime,
     }),
 );
 

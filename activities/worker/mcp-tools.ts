@@ -1,24 +1,25 @@
-import type { InputOf } from '../../domain/call-inputs.js';
-import type { Call } from '../../domain/calls.js';
+import type { InputOf } from '../../domain/calls/inputs.js';
+import type { Call } from '../../domain/calls/calls.js';
 import { Refusal } from '../../domain/errors.js';
-import type { AnswerSource } from '../../domain/tickets.js';
-import { renderCards } from '../../domain/transcript.js';
+import type { AnswerSource } from '../../domain/tickets/tickets.js';
+import { renderCards } from '../../domain/models/transcript.js';
 import { CHARS, jobCard } from '../cards.js';
 import type { Tool } from '../conversation/tools.js';
 import type { McpTool } from '../mcp/servers.js';
-import { type Desk, startCall } from './desk.js';
+import { type ToolContext, startCall } from './tool-context.js';
 
 /** The server checks the arguments against its own schema. */
-export function mcpTool({ server, tool, definition, fit }: McpTool): Tool<Desk, AnswerSource> {
+export function mcpTool({ server, tool, definition, fit }: McpTool): Tool<ToolContext, AnswerSource> {
   return {
     definition,
     fit,
-    run: (args, desk) => startCall(desk, { kind: 'mcp', server, tool, arguments: args as Record<string, unknown> }),
+    run: (args, context) =>
+      startCall(context, { kind: 'mcp', server, tool, arguments: args as Record<string, unknown> }),
   };
 }
 
 export async function useServerJob(
-  { tx }: Desk,
+  { tx }: ToolContext,
   job: Call,
   { action, offset }: Omit<InputOf<'job'>, 'kind'>,
 ): Promise<AnswerSource> {

@@ -1,16 +1,16 @@
 import { z } from 'zod';
 import { Refusal } from '../../domain/errors.js';
 import { isId } from '../../domain/ids.js';
-import type { AnswerSource } from '../../domain/tickets.js';
+import type { AnswerSource } from '../../domain/tickets/tickets.js';
 import { defineTool, type Tool } from '../conversation/tools.js';
 import { citedMemory, fact, remember as keep } from '../memories.js';
 import { readerFor } from '../recall/access.js';
 import { recall as look } from '../recall/index.js';
-import type { Desk } from './desk.js';
+import type { ToolContext } from './tool-context.js';
 
 const MAX_PER_TICKET = 10;
 
-export const recall: Tool<Desk, AnswerSource> = {
+export const recall: Tool<ToolContext, AnswerSource> = {
   definition: look.definition,
   async run(args, { tx, ticket, recallTokens }) {
     const text = await look.run(args, { tx, reader: await readerFor(tx, ticket), recallTokens });
@@ -27,7 +27,7 @@ export const remember = defineTool(
     fact: fact.describe('One sentence that stands on its own, and names its project.'),
     replaces: z.string().max(100).optional().describe('The mem_ that it supersedes.'),
   }),
-  async ({ fact, replaces: id }, { tx, ticket }: Desk) => {
+  async ({ fact, replaces: id }, { tx, ticket }: ToolContext) => {
     if (ticket.speculative) throw new Refusal('work that nobody asked for leaves no memories');
     const lookup = { tx, reader: await readerFor(tx, ticket) };
     const replaces = id ? await citedMemory(lookup, id) : undefined;

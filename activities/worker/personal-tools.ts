@@ -1,15 +1,15 @@
 /** A Worker's tools for the mail and the calendars of the one person for whom it works. */
 import { DateTime } from 'luxon';
 import { z } from 'zod';
-import { emailAddress } from '../../domain/accounts.js';
+import { emailAddress } from '../../domain/mail/accounts.js';
 import { parseOrRefuse, Refusal } from '../../domain/errors.js';
-import { asReply, mailboxOf, RESPONSES, type MailRef } from '../../domain/mail.js';
-import { sameName, timeZoneOf } from '../../domain/people.js';
-import type { Settings } from '../../domain/settings.js';
+import { asReply, mailboxOf, RESPONSES, type MailRef } from '../../domain/mail/mail.js';
+import { sameName, timeZoneOf } from '../../domain/people/people.js';
+import type { Settings } from '../../domain/settings/settings.js';
 import { oneLine } from '../../domain/text.js';
-import { isGuests, type Ticket } from '../../domain/tickets.js';
+import { isGuests, type Ticket } from '../../domain/tickets/tickets.js';
 import { defineTool } from '../conversation/tools.js';
-import { beginWork, startCall, type Desk } from './desk.js';
+import { beginWork, startCall, type ToolContext } from './tool-context.js';
 import type { State } from './state.js';
 import type { WorkerTool } from './tools.js';
 
@@ -30,9 +30,9 @@ const agenda = defineTool(
       .describe('A date or time in their zone, such as 2027-01-31T15:00. By default, now.'),
     to: z.string().max(40).optional().describe('A date means the end of that day. By default, a week later.'),
   }),
-  async (given, desk: Desk) => {
-    const person = personOf(desk.ticket)!;
-    const zone = timeZoneOf(desk.settings, person);
+  async (given, context: ToolContext) => {
+    const person = personOf(context.ticket)!;
+    const zone = timeZoneOf(context.settings, person);
     const parse = (text: string) => DateTime.fromISO(text.trim().replace(' ', 'T'), { zone });
     const from = given.from ? parse(given.from) : DateTime.now();
     const to = given.to ? parse(given.to).plus({ days: given.to.includes(':') ? 0 : 1 }) : from.plus({ days: 7 });
@@ -41,18 +41,18 @@ const agenda = defineTool(
       throw new Refusal(
         `from and to must be like 2027-01-31 or 2027-01-31T15:00, in order, and at most ${MAX_DAYS} days apart`,
       );
-    return startCall(desk, {
+    return startCall(context, {
       kind: 'agenda',
       person,
       from: from.toMillis(),
       to: to.toMillis(),
-      whole: isGuests(desk.ticket),
+      whole: isGuests(context.ticket),
     });
   },
 );
 
 /** The newest mail or invitation that the Ticket has been given. */
-async function answered({ tx, ticket }: Desk): Promise<MailRef | undefined> {
+async function answered({ tx, ticket }: ToolContext): Promise<MailRef | undefined> {
   const ref = ticket.mandate.recipient && (await tx.triggers.newestRef(ticket.thread));
   return (ref || undefined) as MailRef | undefined;
 }
@@ -76,11 +76,11 @@ const draft = defineTool(
     subject: z.string().max(300).optional(),
     response: z.enum(RESPONSES).optional().describe("For an invitation: what the organiser's calendar is told."),
   }),
-  async ({ text, to, subject, response }, desk: Desk) => {
-    const { tx, ticket, settings } = desk;
-    beginWork(desk);
+  async ({ text, to, subject, response }, context: ToolContext) => {
+    const { tx, ticket, settings } = context;
+    beginWork(context);
     const person = personOf(ticket)!;
-    const ref = to ? undefined : await answered(desk);
+    const ref = to ? undefined : await answered(context);
     const recipients = to ?? (ref?.replyTo ? [parseOrRefuse(emailAddress, ref.replyTo)] : undefined);
     const title = oneLine(subject ?? (ref ? asReply(ref.subject) : ''), 300);
     if (!recipients || !title) throw new Refusal('there is no mail to answer, so it needs to and subject');

@@ -1,9 +1,9 @@
 /** Where a Ticket stands, read afresh from the store for every step. That is what makes a step safe to repeat. */
-import { isForServer } from '../../domain/call-inputs.js';
-import { awaitsApproval, type Call, isHousekeeping, isSettled } from '../../domain/calls.js';
-import type { Machine } from '../../domain/machines.js';
-import { hasEnded, type Ticket } from '../../domain/tickets.js';
-import type { Trigger } from '../../domain/triggers.js';
+import { isForServer } from '../../domain/calls/inputs.js';
+import { awaitsApproval, type Call, isHousekeeping, isSettled } from '../../domain/calls/calls.js';
+import type { Machine } from '../../domain/machines/machines.js';
+import { hasEnded, type Ticket } from '../../domain/tickets/tickets.js';
+import type { Trigger } from '../../domain/messages/triggers.js';
 import type { StepResult } from '../../domain/workflows.js';
 import type { Slice } from '../../store/database.js';
 import type { TurnTables } from '../conversation/turn.js';
@@ -13,9 +13,9 @@ import type { RecallTables } from '../recall/access.js';
 export type WorkerTables =
   | RecallTables
   | 'deliveries'
-  | 'passes'
+  | 'inbox'
   | 'lifecycle'
-  | 'holds'
+  | 'budgetWaits'
   | 'subagents'
   | 'calls'
   | 'drafting'

@@ -1,20 +1,20 @@
 import { log } from '../../runtime/log.js';
-import { OverBudget, type Account } from '../../domain/budgets.js';
-import { traitsOf } from '../../domain/channels.js';
-import { hasAuthority } from '../../domain/people.js';
-import type { Settings } from '../../domain/settings.js';
+import { OverBudget, type Account } from '../../domain/models/budgets.js';
+import { traitsOf } from '../../domain/messages/channels.js';
+import { hasAuthority } from '../../domain/people/people.js';
+import type { Settings } from '../../domain/settings/settings.js';
 import { excerpt } from '../../domain/text.js';
-import { hasEnded, isGuests, MAX_REPORT_CHARS, type Loop } from '../../domain/tickets.js';
-import type { ModelResponse } from '../../domain/transcript.js';
+import { hasEnded, isGuests, MAX_REPORT_CHARS, type Loop } from '../../domain/tickets/tickets.js';
+import type { ModelResponse } from '../../domain/models/transcript.js';
 import type { StepResult } from '../../domain/workflows.js';
 import type { Endpoint } from '../../runtime/endpoints.js';
 import type { Database } from '../../store/database.js';
 import { subagentSection, systemPrompt } from '../conversation/prompts.js';
 import { assess, type Setback } from '../conversation/setbacks.js';
 import { dispatch } from '../conversation/tools.js';
-import { Turn, type Speaker } from '../conversation/turn.js';
+import { Turn, type TurnOptions } from '../conversation/turn.js';
 import type { McpServers } from '../mcp/servers.js';
-import { close, type Desk } from './desk.js';
+import { close, type ToolContext } from './tool-context.js';
 import { collectEvents } from './events.js';
 import { keepHouse, updateWait } from './housekeeping.js';
 import {
@@ -34,14 +34,14 @@ const RECALL_SHARE = 0.15;
 const MAX_MISTAKES = 3;
 const MAX_OWED = 100;
 
-export interface Means {
+export interface StepDependencies {
   endpoint: Endpoint;
   mcp: McpServers;
 }
 
 const accountOf = ({ root }: State): Account => ({ ticket: root.id, speculative: root.speculative });
 
-function speaker(state: State, endpoint: Endpoint, tools: WorkerTool[], settings: Settings): Speaker {
+function turnOptions(state: State, endpoint: Endpoint, tools: WorkerTool[], settings: Settings): TurnOptions {
   const { ticket } = state;
   return {
     role: 'worker',
@@ -72,9 +72,9 @@ function carryOver({ ticket: { loop, mandate }, inbox }: State, hasNews: boolean
   };
 }
 
-async function startToolCalls(desk: Desk, response: ModelResponse, tools: WorkerTool[]): Promise<void> {
-  const { ticket, loop } = desk;
-  const dispatched = await dispatch(response, tools, desk);
+async function startToolCalls(context: ToolContext, response: ModelResponse, tools: WorkerTool[]): Promise<void> {
+  const { ticket, loop } = context;
+  const dispatched = await dispatch(response, tools, context);
   loop.answers = dispatched.map((each) => ({
     toolCall: each.call.id,
     ...('result' in each ? each.result : { text: each.mistake }),
@@ -84,7 +84,7 @@ async function startToolCalls(desk: Desk, response: ModelResponse, tools: Worker
   loop.mistakes = (ticket.loop.mistakes ?? 0) + 1;
   if (loop.mistakes < MAX_MISTAKES) return;
   loop.mistakes = 0;
-  await close(desk, {
+  await close(context, {
     status: 'failed',
     notice: true,
     text: `I gave up: the model misused its tools ${MAX_MISTAKES} times in a row. ${mistakes[0]}`,
@@ -92,8 +92,8 @@ async function startToolCalls(desk: Desk, response: ModelResponse, tools: Worker
 }
 
 /** No tool call means "wait" if anything is still to come. Otherwise code asks once for a report, then takes the text. */
-async function endTurn(desk: Desk, { content, cutOff }: ModelResponse): Promise<void> {
-  const { tx, ticket, settings, loop } = desk;
+async function endTurn(context: ToolContext, { content, cutOff }: ModelResponse): Promise<void> {
+  const { tx, ticket, settings, loop } = context;
   const { calls, inbox, subagents } = await readState(tx, ticket.id);
   if (loop.rest?.unanswered.length === 0 && inbox.length === 0) return tx.lifecycle.settle(ticket, loop.rest.status);
   if (calls.length > 0 || inbox.length > 0 || atWork(subagents).length > 0) {
@@ -106,21 +106,25 @@ async function endTurn(desk: Desk, { content, cutOff }: ModelResponse): Promise<
   }
   const text = excerpt(content.trim(), MAX_REPORT_CHARS) || ticket.loop.silent;
   // Loose text is no confirmed result, and only that is worth an unprompted message.
-  if (text && !cutOff) await close(desk, { status: ticket.speculative ? 'dropped' : 'done', text });
+  if (text && !cutOff) await close(context, { status: ticket.speculative ? 'dropped' : 'done', text });
   else
-    await close(desk, {
+    await close(context, {
       status: 'failed',
       notice: true,
       text: `I gave up: the model ${cutOff ? 'ran into its output limit' : 'fell silent'} without reporting a result.`,
     });
 }
 
-async function callWorkerModel(db: Database<WorkerTables>, { endpoint, mcp }: Means, state: State): Promise<State> {
+async function callWorkerModel(
+  db: Database<WorkerTables>,
+  { endpoint, mcp }: StepDependencies,
+  state: State,
+): Promise<State> {
   const { id, loop: before } = state.ticket;
   const settings = await db.read.settings.current();
   const offered = isGuests(state.ticket) ? { tools: [], problems: [] } : await mcp.catalogue(settings);
   const tools = toolsFor(state, settings, await db.read.threads.get(state.ticket.thread), offered.tools);
-  const turn = await Turn.begin(db, speaker(state, endpoint, tools, settings), settings);
+  const turn = await Turn.begin(db, turnOptions(state, endpoint, tools, settings), settings);
   const events = await collectEvents(db.read, state, turn, offered.problems);
   turn.add(...events.entries);
   if (before.afresh) turn.startAfresh();
@@ -139,9 +143,9 @@ async function callWorkerModel(db: Database<WorkerTables>, { endpoint, mcp }: Me
     await tx.calls.consume(events.consumed);
 
     const recallTokens = (turn.limitTokens * RECALL_SHARE) / Math.max(1, response.toolCalls.length);
-    const desk: Desk = { tx, ticket, settings, loop: carryOver(state, events.hasNews), recallTokens };
-    await (response.toolCalls.length > 0 ? startToolCalls(desk, response, tools) : endTurn(desk, response));
-    await tx.tickets.update(id, { loop: desk.loop });
+    const context: ToolContext = { tx, ticket, settings, loop: carryOver(state, events.hasNews), recallTokens };
+    await (response.toolCalls.length > 0 ? startToolCalls(context, response, tools) : endTurn(context, response));
+    await tx.tickets.update(id, { loop: context.loop });
     return readState(tx, id);
   });
 }
@@ -172,17 +176,21 @@ function waitForBudget(db: Database<WorkerTables>, id: string): Promise<StepResu
     const state = await readState(tx, id);
     // An owner may have said "continue" since the check.
     const overrun = await tx.usage.overrun(await tx.settings.current(), accountOf(state));
-    if (overrun && state.root.status === 'working') await tx.holds.hold(state.root, overrun);
+    if (overrun && state.root.status === 'working') await tx.budgetWaits.hold(state.root, overrun);
     return whatNext(await readState(tx, id));
   });
 }
 
 /** Does whatever is due on a Ticket, with at most one model call, and tells its workflow what to do next. */
-export async function step(db: Database<WorkerTables>, means: Means, id: string): Promise<StepResult> {
+export async function step(
+  db: Database<WorkerTables>,
+  dependencies: StepDependencies,
+  id: string,
+): Promise<StepResult> {
   try {
     let state = await readState(db.read, id);
     if (housekeepingIsDue(state)) state = await db.transaction((tx) => keepHouse(tx, id));
-    if (modelIsDue(state)) state = await callWorkerModel(db, means, state);
+    if (modelIsDue(state)) state = await callWorkerModel(db, dependencies, state);
     if (shouldWaitFor(state) !== state.ticket.waitsFor) state = await db.transaction((tx) => updateWait(tx, id));
     return whatNext(state);
   } catch (error) {

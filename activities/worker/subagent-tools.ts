@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { Refusal } from '../../domain/errors.js';
-import { MAX_REPORT_CHARS, MAX_SUBAGENTS, type Report } from '../../domain/tickets.js';
+import { MAX_REPORT_CHARS, MAX_SUBAGENTS, type Report } from '../../domain/tickets/tickets.js';
 import { defineTool } from '../conversation/tools.js';
-import { beginWork, type Desk } from './desk.js';
+import { beginWork, type ToolContext } from './tool-context.js';
 import { atWork } from './state.js';
 
 export const subagent = defineTool(
@@ -18,9 +18,9 @@ export const subagent = defineTool(
       .optional()
       .describe('start: its whole task. tell: an answer or a correction.'),
   }),
-  async ({ action, id, text }, desk: Desk) => {
-    const { tx, ticket } = desk;
-    beginWork(desk);
+  async ({ action, id, text }, context: ToolContext) => {
+    const { tx, ticket } = context;
+    beginWork(context);
     const open = await tx.subagents.open(ticket.id);
     if (action === 'start') {
       if (!text) throw new Refusal('it needs its task as text');
@@ -45,7 +45,7 @@ export const subagent = defineTool(
 );
 
 /** "Done" would end subagents that are still open, and a question would give up the slot in which they work. */
-export async function requireNoSubagents({ tx, ticket }: Desk, status: Report['status']): Promise<void> {
+export async function requireNoSubagents({ tx, ticket }: ToolContext, status: Report['status']): Promise<void> {
   if (status !== 'done' && status !== 'question') return;
   const open = await tx.subagents.open(ticket.id);
   const ids = (status === 'done' ? open : atWork(open)).map(({ id }) => id);

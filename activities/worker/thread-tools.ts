@@ -4,7 +4,7 @@ import { Refusal } from '../../domain/errors.js';
 import { oneLine } from '../../domain/text.js';
 import { defineTool } from '../conversation/tools.js';
 import { mayRead, readerFor } from '../recall/access.js';
-import type { Desk } from './desk.js';
+import type { ToolContext } from './tool-context.js';
 
 const MAX_SUBSCRIPTIONS = 50;
 
@@ -14,7 +14,7 @@ const subscribe = defineTool(
   'subscribe',
   'Get all further events of a Thread that bears on your task.',
   thread,
-  async ({ thread }, { tx, ticket }: Desk) => {
+  async ({ thread }, { tx, ticket }: ToolContext) => {
     if (!(await mayRead({ tx, reader: await readerFor(tx, ticket) }, thread))) {
       throw new Refusal(`there is no Thread ${thread} that you may read`);
     }
@@ -30,7 +30,7 @@ const unsubscribe = defineTool(
   'unsubscribe',
   "Stop getting a Thread's events. People who asked there still get your result.",
   thread,
-  async ({ thread }, { tx, ticket }: Desk) => {
+  async ({ thread }, { tx, ticket }: ToolContext) => {
     if (!(await tx.subscriptions.end(ticket.id, thread))) throw new Refusal(`you do not subscribe to ${thread}`);
     return { text: 'Unsubscribed.' };
   },
@@ -40,8 +40,8 @@ const handBack = defineTool(
   'hand_back',
   'Return a message that is not about your task, so that someone else takes care of it.',
   z.object({ trigger: z.string().max(100).describe("The message's trg_ id."), why: z.string() }),
-  async ({ trigger, why }, { tx, ticket, loop }: Desk) => {
-    if ((await tx.passes.of(trigger)).get(ticket.id) !== 'held') {
+  async ({ trigger, why }, { tx, ticket, loop }: ToolContext) => {
+    if ((await tx.inbox.of(trigger)).get(ticket.id) !== 'held') {
       throw new Refusal('only a message that reached you after your Mandate can be handed back, and only once');
     }
     await tx.lifecycle.handBack(ticket, trigger, oneLine(why, 200));

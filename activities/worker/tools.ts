@@ -1,12 +1,18 @@
 import { z } from 'zod';
-import { bashArguments, editArguments, jobArguments, readArguments, writeArguments } from '../../domain/call-inputs.js';
+import {
+  bashArguments,
+  editArguments,
+  jobArguments,
+  readArguments,
+  writeArguments,
+} from '../../domain/calls/inputs.js';
 import { Refusal } from '../../domain/errors.js';
-import type { Settings } from '../../domain/settings.js';
-import { type AnswerSource, isGuests, MAX_REPORT_CHARS, REPORT_STATUSES } from '../../domain/tickets.js';
-import type { Thread } from '../../domain/triggers.js';
+import type { Settings } from '../../domain/settings/settings.js';
+import { type AnswerSource, isGuests, MAX_REPORT_CHARS, REPORT_STATUSES } from '../../domain/tickets/tickets.js';
+import type { Thread } from '../../domain/messages/triggers.js';
 import { defineTool, type Tool } from '../conversation/tools.js';
 import type { McpTool } from '../mcp/servers.js';
-import { beginWork, close, type Desk, startCall } from './desk.js';
+import { beginWork, close, type ToolContext, startCall } from './tool-context.js';
 import { forgeTools } from './forge-tools.js';
 import { machineTools } from './machine-tools.js';
 import { mcpTool, useServerJob } from './mcp-tools.js';
@@ -20,21 +26,22 @@ const bash = defineTool(
   'bash',
   'Run a command in a fresh bash in your folder. If it takes more than a few seconds it goes on as a Job, and its result comes later as an event.',
   bashArguments,
-  (args, desk: Desk) => startCall(desk, { kind: 'bash', ...args, timeLimitMs: desk.settings.limits.jobTime }),
+  (args, context: ToolContext) =>
+    startCall(context, { kind: 'bash', ...args, timeLimitMs: context.settings.limits.jobTime }),
 );
 
 const job = defineTool(
   'job',
   "Read a Job's output, type into it, or stop it with everything that it started.",
   jobArguments,
-  async (args, desk: Desk) => {
-    const { tx, ticket } = desk;
+  async (args, context: ToolContext) => {
+    const { tx, ticket } = context;
     const own = await tx.jobs.find(args.job);
     if (own?.ticket !== ticket.id) throw new Refusal(`${args.job} is not one of your Jobs`);
-    if (own.input.kind !== 'bash') return useServerJob(desk, own, args);
+    if (own.input.kind !== 'bash') return useServerJob(context, own, args);
     if (own.machine !== ticket.machine)
       throw new Refusal(`${args.job} ran on ${own.machine}, which you have left. Open it with recall`);
-    const answer = await startCall(desk, { kind: 'job', ...args });
+    const answer = await startCall(context, { kind: 'job', ...args });
     if (args.action === 'stop') await tx.calls.cancel(ticket.id, { id: args.job });
     return answer;
   },
@@ -44,21 +51,21 @@ const read = defineTool(
   'read',
   'Read a text file, up to 2,000 lines or 50 KB at a time, or look at a PNG, JPEG, GIF or WebP image.',
   readArguments,
-  (args, desk: Desk) => startCall(desk, { kind: 'read', ...args }),
+  (args, context: ToolContext) => startCall(context, { kind: 'read', ...args }),
 );
 
 const write = defineTool(
   'write',
   'Create a file or replace all of it. Missing folders are made.',
   writeArguments,
-  (args, desk: Desk) => startCall(desk, { kind: 'write', ...args }),
+  (args, context: ToolContext) => startCall(context, { kind: 'write', ...args }),
 );
 
 const edit = defineTool(
   'edit',
   'Replace text in a file. Each `old` must match exactly and only once, in the file as it is now. All edits apply, or none.',
   editArguments,
-  (args, desk: Desk) => startCall(desk, { kind: 'edit', ...args }),
+  (args, context: ToolContext) => startCall(context, { kind: 'edit', ...args }),
 );
 
 const report = defineTool(
@@ -69,21 +76,21 @@ const report = defineTool(
     text: z.string().trim().min(1).max(MAX_REPORT_CHARS),
     to: z.string().max(100).optional().describe('answer: the trg_ that it answers, if not the newest.'),
   }),
-  async ({ status, text, to }, desk: Desk): Promise<AnswerSource> => {
-    const { tx, ticket, loop } = desk;
+  async ({ status, text, to }, context: ToolContext): Promise<AnswerSource> => {
+    const { tx, ticket, loop } = context;
     if (ticket.speculative && (status === 'progress' || status === 'answer' || status === 'question')) {
       throw new Refusal('nobody asked for this work, so nobody is listening. Finish with done or dropped');
     }
-    await requireNoSubagents(desk, status);
+    await requireNoSubagents(context, status);
     const answered = status === 'answer' ? (to ?? loop.heard) : undefined;
-    if (status === 'answer' && to && to !== ticket.mandate.trigger && !(await tx.passes.of(to)).has(ticket.id))
+    if (status === 'answer' && to && to !== ticket.mandate.trigger && !(await tx.inbox.of(to)).has(ticket.id))
       throw new Refusal(`${to} did not reach you`);
     // A waiting Worker can answer a question and go on waiting.
     if (status === 'answer' && loop.rest && !loop.closing)
       loop.rest.unanswered = loop.rest.unanswered.filter((id) => to && id !== to);
-    else beginWork(desk);
+    else beginWork(context);
     if (status !== 'progress' && status !== 'answer') {
-      await close(desk, { status, text });
+      await close(context, { status, text });
       return { text: 'Reported.', closes: true };
     }
     loop.owed = loop.owed?.filter((id) => id !== answered || id === ticket.mandate.trigger);
@@ -92,7 +99,7 @@ const report = defineTool(
   },
 );
 
-export type WorkerTool = Tool<Desk, AnswerSource>;
+export type WorkerTool = Tool<ToolContext, AnswerSource>;
 
 export function toolsFor(state: State, settings: Settings, { chat }: Thread, offered: McpTool[]): WorkerTool[] {
   const { ticket, root } = state;

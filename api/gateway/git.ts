@@ -7,12 +7,12 @@ import { pipeline } from 'node:stream/promises';
 import { type Request, type Response, Router } from 'express';
 import type { Forge } from '../../channels/github/forge.js';
 import { downloadLargeFile, uploadLargeFile } from '../../channels/github/large-files.js';
-import type { InputOf } from '../../domain/call-inputs.js';
-import type { Call } from '../../domain/calls.js';
+import type { InputOf } from '../../domain/calls/inputs.js';
+import type { Call } from '../../domain/calls/calls.js';
 import { messageOf, parseOrRefuse, Refusal, Unavailable } from '../../domain/errors.js';
-import { largeFile, NO_CREDENTIAL, repoIn, repoName, reposFor } from '../../domain/forge.js';
-import { HOST_HEADER, REPOSITORY_HEADER } from '../../domain/gateway.js';
-import { principalOf } from '../../domain/tickets.js';
+import { largeFile, NO_CREDENTIAL, repoIn, repoName, reposFor } from '../../domain/forge/forge.js';
+import { HOST_HEADER, REPOSITORY_HEADER } from '../../domain/machines/gateway.js';
+import { principalOf } from '../../domain/tickets/tickets.js';
 import { log } from '../../runtime/log.js';
 import type { Database } from '../../store/database.js';
 

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { PINNED_NAME } from '../../domain/gateway.js';
+import { PINNED_NAME } from '../../domain/machines/gateway.js';
 import type { Database } from '../../store/database.js';
 
 export interface Identity {

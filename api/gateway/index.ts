@@ -7,8 +7,8 @@ import { createSecureServer } from 'node:http2';
 import { createSecureContext } from 'node:tls';
 import type { Client } from '@temporalio/client';
 import { messageOf, Refusal } from '../../domain/errors.js';
-import { PINNED_NAME } from '../../domain/gateway.js';
-import { LOCAL_MACHINE } from '../../domain/machines.js';
+import { PINNED_NAME } from '../../domain/machines/gateway.js';
+import { LOCAL_MACHINE } from '../../domain/machines/machines.js';
 import { gatewayOf } from '../../runtime/addresses.js';
 import type { Environment } from '../../runtime/environment.js';
 import { readText } from '../../runtime/user-files.js';
@@ -16,7 +16,7 @@ import { log } from '../../runtime/log.js';
 import { portRefusal } from '../../runtime/ports.js';
 import { forgetLocalCredential, writeCredential } from '../../runtime/tokens.js';
 import type { Database } from '../../store/database.js';
-import type { Looks } from '../looks.js';
+import type { Inspector } from '../inspections.js';
 import { type Identity, loadIdentity } from './identity.js';
 import { watchLiveness } from './liveness.js';
 import { daemonApp } from './routes.js';
@@ -52,7 +52,7 @@ export async function startGateway(
   env: Environment,
   db: Database,
   temporal: Client,
-  looks: Looks,
+  inspector: Inspector,
   forge?: Forge,
 ): Promise<{ stop(): void }> {
   const { host, port, url } = gatewayOf(env);
@@ -64,7 +64,7 @@ export async function startGateway(
 
   const { cert, key } = identity;
   const pinned = createSecureContext({ cert, key });
-  const app = daemonApp(db, looks, forge);
+  const app = daemonApp(db, inspector, forge);
   const gate = temporalGate(db, temporal, identity.secret);
   const server = createSecureServer(
     {

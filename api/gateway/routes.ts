@@ -1,15 +1,15 @@
 import express, { type Express, type Response } from 'express';
 import { z } from 'zod';
 import type { Forge } from '../../channels/github/forge.js';
-import { callResult } from '../../domain/call-results.js';
-import { isSettled } from '../../domain/calls.js';
+import { callResult } from '../../domain/calls/results.js';
+import { isSettled } from '../../domain/calls/calls.js';
 import { parseOrRefuse, Problem } from '../../domain/errors.js';
-import { lookAnswer, MAX_PATCH_CHARS } from '../../domain/looks.js';
-import { presence } from '../../domain/machines.js';
+import { inspectionAnswer, MAX_PATCH_CHARS } from '../../domain/machines/inspections.js';
+import { presence } from '../../domain/machines/machines.js';
 import type { Database } from '../../store/database.js';
 import { bearerOf } from '../auth.js';
 import { jsonBody } from '../body.js';
-import type { Looks } from '../looks.js';
+import type { Inspector } from '../inspections.js';
 import { answerWithProblem } from '../problems.js';
 import { imageUpload } from '../routes/images.js';
 import { gitRoutes } from './git.js';
@@ -17,7 +17,7 @@ import { gitRoutes } from './git.js';
 const LONGEST_PRESENCE_INTERVAL_MS = 3000;
 
 /** JSON spells a character in up to six bytes. */
-const lookBody = express.json({ limit: 7 * MAX_PATCH_CHARS, type: () => true });
+const inspectionBody = express.json({ limit: 7 * MAX_PATCH_CHARS, type: () => true });
 
 const machineOf = (response: Response) => response.locals.machine as string;
 
@@ -26,7 +26,7 @@ export function daemonApp(
   db: Database<
     'tokens' | 'fleet' | 'calls' | 'jobs' | 'approvals' | 'images' | 'settings' | 'pulls' | 'tickets' | 'threads'
   >,
-  looks: Looks,
+  inspector: Inspector,
   forge?: Forge,
 ): Express {
   return express()
@@ -49,10 +49,10 @@ export function daemonApp(
     .post('/looks/next', async (_request, response) => {
       const gone = new AbortController();
       response.on('close', () => gone.abort());
-      response.json({ looks: await looks.next(machineOf(response), gone.signal) });
+      response.json({ looks: await inspector.next(machineOf(response), gone.signal) });
     })
-    .put('/looks/:id', lookBody, async (request, response) => {
-      await looks.answer(request.params.id, machineOf(response), parseOrRefuse(lookAnswer, request.body));
+    .put('/looks/:id', inspectionBody, async (request, response) => {
+      await inspector.answer(request.params.id, machineOf(response), parseOrRefuse(inspectionAnswer, request.body));
       response.json({});
     })
     .use(gitRoutes(db, forge), imageUpload(db), jsonBody)

@@ -9,13 +9,13 @@ import { defaultPayloadConverter } from '@temporalio/common';
 import proto from '@temporalio/proto';
 import { z } from 'zod';
 import { messageOf } from '../../domain/errors.js';
-import { GATEWAY_NAMESPACE } from '../../domain/gateway.js';
+import { GATEWAY_NAMESPACE } from '../../domain/machines/gateway.js';
 import { oneLine } from '../../domain/text.js';
 import { machineQueue } from '../../domain/workflows.js';
 import { log } from '../../runtime/log.js';
 import type { Database } from '../../store/database.js';
 import { StoreUnavailable } from '../../store/sql.js';
-import type { Token } from '../../store/tokens.js';
+import type { Token } from '../../store/people/tokens.js';
 import { bearerOf } from '../auth.js';
 import { GrpcError, readMessage, respond, STATUS, timeoutOf } from './grpc.js';
 

@@ -1,6 +1,6 @@
 import type { Router } from 'express';
 import { MACHINES } from '../../domain/api/machines.js';
-import type { Approval } from '../../domain/approvals.js';
+import type { Approval } from '../../domain/calls/approvals.js';
 import type { Database, Slice } from '../../store/database.js';
 import { onePage } from '../paging.js';
 import { found } from '../problems.js';

@@ -1,7 +1,7 @@
 /** Tickets and conversations, in the shapes that the dashboard shows. */
 import type { Router } from 'express';
 import { BOARD } from '../../domain/api/board.js';
-import type { Caller } from '../../domain/people.js';
+import type { Caller } from '../../domain/people/people.js';
 import type { Database } from '../../store/database.js';
 import { visible, visibleTicket } from '../auth.js';
 import { asIs, byId, countedPage, onePage, page } from '../paging.js';

@@ -1,7 +1,7 @@
 import { raw, type Router } from 'express';
 import { MESSAGES } from '../../domain/api/messages.js';
 import { Refusal } from '../../domain/errors.js';
-import { MAX_IMAGE_BYTES } from '../../domain/images.js';
+import { MAX_IMAGE_BYTES } from '../../domain/messages/images.js';
 import type { Database } from '../../store/database.js';
 import { found } from '../problems.js';
 import { mount, routes } from '../serve.js';

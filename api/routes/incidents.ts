@@ -1,7 +1,7 @@
 import type { Router } from 'express';
 import { WATCHDOG_API } from '../../domain/api/watchdog.js';
-import { evidenceFor, type Incident } from '../../domain/incidents.js';
-import type { Caller } from '../../domain/people.js';
+import { evidenceFor, type Incident } from '../../domain/watchdog/incidents.js';
+import type { Caller } from '../../domain/people/people.js';
 import type { Database } from '../../store/database.js';
 import { byId, page } from '../paging.js';
 import { found } from '../problems.js';

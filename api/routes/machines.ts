@@ -1,8 +1,8 @@
 import type { Router } from 'express';
 import { MACHINES } from '../../domain/api/machines.js';
 import { Refusal } from '../../domain/errors.js';
-import { LOCAL_MACHINE, type Machine, onDemand } from '../../domain/machines.js';
-import { memberNamed } from '../../domain/people.js';
+import { LOCAL_MACHINE, type Machine, onDemand } from '../../domain/machines/machines.js';
+import { memberNamed } from '../../domain/people/people.js';
 import type { Database } from '../../store/database.js';
 import { requireOwner } from '../auth.js';
 import { onePage } from '../paging.js';

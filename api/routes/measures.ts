@@ -1,6 +1,6 @@
 import type { RequestHandler, Router } from 'express';
 import { SYSTEM } from '../../domain/api/system.js';
-import { exposition } from '../../domain/measures.js';
+import { exposition } from '../../domain/operations/measures.js';
 import type { Database } from '../../store/database.js';
 import { onePage } from '../paging.js';
 import { mount, routes, serve } from '../serve.js';

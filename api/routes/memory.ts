@@ -1,11 +1,11 @@
 import type { Router } from 'express';
 import { MEMORY } from '../../domain/api/memory.js';
 import { Problem } from '../../domain/errors.js';
-import { mayReadMemory } from '../../domain/memories.js';
-import type { Caller } from '../../domain/people.js';
-import { personAsReader } from '../../domain/reader.js';
+import { mayReadMemory } from '../../domain/memory/memories.js';
+import type { Caller } from '../../domain/people/people.js';
+import { personAsReader } from '../../domain/people/access.js';
 import type { Database, Slice } from '../../store/database.js';
-import type { Hit } from '../../store/search.js';
+import type { Hit } from '../../store/memory/search.js';
 import { countedPage, onePage } from '../paging.js';
 import { found } from '../problems.js';
 import { routes, serve } from '../serve.js';

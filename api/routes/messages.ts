@@ -1,10 +1,10 @@
 import type { Request, Router } from 'express';
 import { MESSAGES } from '../../domain/api/messages.js';
 import { Refusal } from '../../domain/errors.js';
-import { reasonForWaiting } from '../../domain/tickets.js';
-import type { Message } from '../../domain/triggers.js';
+import { reasonForWaiting } from '../../domain/tickets/tickets.js';
+import type { Message } from '../../domain/messages/triggers.js';
 import type { Database } from '../../store/database.js';
-import type { Stream } from '../../store/messages.js';
+import type { Stream } from '../../store/messages/messages.js';
 import { visible } from '../auth.js';
 import { byId, onePage, page } from '../paging.js';
 import { routes, serve } from '../serve.js';

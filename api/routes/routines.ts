@@ -1,6 +1,6 @@
 import type { Router } from 'express';
 import { MEMORY } from '../../domain/api/memory.js';
-import { nextTime, type Routine } from '../../domain/routines.js';
+import { nextTime, type Routine } from '../../domain/routines/routines.js';
 import type { Database } from '../../store/database.js';
 import { requireOwner, visible } from '../auth.js';
 import { countedPage } from '../paging.js';

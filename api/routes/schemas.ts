@@ -1,6 +1,6 @@
 import type { Router } from 'express';
 import { SYSTEM } from '../../domain/api/system.js';
-import { settingsJsonSchema } from '../../domain/settings-json-schema.js';
+import { settingsJsonSchema } from '../../domain/settings/json-schema.js';
 import { apiUrl } from '../../runtime/addresses.js';
 import type { Environment } from '../../runtime/environment.js';
 import { openApiDocument } from '../openapi.js';

@@ -2,7 +2,7 @@
 import type { RequestHandler, Router } from 'express';
 import { ACCESS_API } from '../../domain/api/access.js';
 import { Problem } from '../../domain/errors.js';
-import { memberNamed } from '../../domain/people.js';
+import { memberNamed } from '../../domain/people/people.js';
 import { DAY_MS } from '../../domain/time.js';
 import { apiUrl } from '../../runtime/addresses.js';
 import type { Environment } from '../../runtime/environment.js';

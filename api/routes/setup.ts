@@ -2,8 +2,8 @@
 import type { Request, Router } from 'express';
 import { SETUP } from '../../domain/api/setup.js';
 import { Problem } from '../../domain/errors.js';
-import { tokenHolder } from '../../domain/people.js';
-import { PROVIDERS } from '../../domain/providers.js';
+import { tokenHolder } from '../../domain/people/people.js';
+import { PROVIDERS } from '../../domain/models/providers.js';
 import { askStart } from '../../runtime/ask-start.js';
 import type { Database } from '../../store/database.js';
 import { callerOf, credentialOf } from '../auth.js';

@@ -1,11 +1,11 @@
 import type { Request, Router } from 'express';
 import { STEERING } from '../../domain/api/steering.js';
 import { Problem } from '../../domain/errors.js';
-import type { Question } from '../../domain/looks.js';
-import type { Ticket } from '../../domain/tickets.js';
+import type { Question } from '../../domain/machines/inspections.js';
+import type { Ticket } from '../../domain/tickets/tickets.js';
 import type { Database, Slice } from '../../store/database.js';
 import { callerOf, visibleTicket } from '../auth.js';
-import { type Looks, Unseen } from '../looks.js';
+import { type Inspector, InspectionFailed } from '../inspections.js';
 import { routes, serve } from '../serve.js';
 import { presentTicket } from './tickets.js';
 
@@ -19,7 +19,7 @@ async function steerable(store: Slice<Tables>, request: Request, id: string): Pr
   throw new Problem(403, `Only those who may use ${ticket.machine} can steer this Ticket. You can stop it.`);
 }
 
-export function steeringRoutes(db: Database<Tables>, { looks }: { looks: Looks }): Router {
+export function steeringRoutes(db: Database<Tables>, { inspector }: { inspector: Inspector }): Router {
   const { read } = db;
   const current = async (id: string) => presentTicket(await read.tickets.get(id));
 
@@ -30,15 +30,15 @@ export function steeringRoutes(db: Database<Tables>, { looks }: { looks: Looks }
   ) => db.transaction(async (tx) => change(tx, await steerable(tx, request, id), callerOf(request).name));
 
   /** A machine that is away must not keep a person from their work, so its absence is only a reason. */
-  const look = <Q extends Question>(ticket: Ticket, question: Q) =>
-    looks.ask(ticket, question).catch((error: unknown) => {
-      if (error instanceof Unseen) return error.message;
+  const inspect = <Q extends Question>(ticket: Ticket, question: Q) =>
+    inspector.ask(ticket, question).catch((error: unknown) => {
+      if (error instanceof InspectionFailed) return error.message;
       throw error;
     });
 
   async function changesIn(ticket: Ticket) {
     const since = ticket.takeover?.mark;
-    if (since) return look(ticket, { kind: 'changes', since });
+    if (since) return inspect(ticket, { kind: 'changes', since });
     return ticket.place?.type === 'clone'
       ? 'the machine gave no answer at the take-over'
       : 'your folder is no git clone';
@@ -76,7 +76,7 @@ export function steeringRoutes(db: Database<Tables>, { looks }: { looks: Looks }
       const takeover = await steer(request, id, (tx, ticket, by) => tx.takeovers.begin(ticket, by));
       const ticket = await read.tickets.get(id);
       if (takeover && ticket.place?.type === 'clone') {
-        const mark = await look(ticket, { kind: 'mark' });
+        const mark = await inspect(ticket, { kind: 'mark' });
         if (typeof mark !== 'string') await db.transaction((tx) => tx.takeovers.mark(id, takeover, mark));
       }
       return current(id);

@@ -1,9 +1,9 @@
 import type { Router } from 'express';
 import { TICKETS } from '../../domain/api/tickets.js';
-import { OPEN_STATUSES, reasonForWaiting, type Ticket } from '../../domain/tickets.js';
+import { OPEN_STATUSES, reasonForWaiting, type Ticket } from '../../domain/tickets/tickets.js';
 import { workflowId } from '../../domain/workflows.js';
 import { temporalUiUrl } from '../../runtime/addresses.js';
-import { forPeople } from '../../domain/transcript.js';
+import { forPeople } from '../../domain/models/transcript.js';
 import type { Environment } from '../../runtime/environment.js';
 import type { Database } from '../../store/database.js';
 import { visibleTicket } from '../auth.js';

@@ -1,9 +1,9 @@
 import type { Router } from 'express';
 import { ACCESS_API } from '../../domain/api/access.js';
 import { Problem } from '../../domain/errors.js';
-import { memberNamed, type Caller } from '../../domain/people.js';
+import { memberNamed, type Caller } from '../../domain/people/people.js';
 import type { Database } from '../../store/database.js';
-import type { Token } from '../../store/tokens.js';
+import type { Token } from '../../store/people/tokens.js';
 import { onePage } from '../paging.js';
 import { found } from '../problems.js';
 import { routes, serve } from '../serve.js';

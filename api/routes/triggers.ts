@@ -1,7 +1,7 @@
 import type { Router } from 'express';
 import { TRIGGERS } from '../../domain/api/triggers.js';
-import { personAsReader } from '../../domain/reader.js';
-import type { Trigger } from '../../domain/triggers.js';
+import { personAsReader } from '../../domain/people/access.js';
+import type { Trigger } from '../../domain/messages/triggers.js';
 import type { Database } from '../../store/database.js';
 import { visible } from '../auth.js';
 import { byId, page } from '../paging.js';

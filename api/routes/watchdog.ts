@@ -1,6 +1,6 @@
 import type { Router } from 'express';
 import { WATCHDOG_API } from '../../domain/api/watchdog.js';
-import { WATCHDOG } from '../../domain/incidents.js';
+import { WATCHDOG } from '../../domain/watchdog/incidents.js';
 import { createIntake, type IntakeTables } from '../../intake/index.js';
 import type { Database } from '../../store/database.js';
 import { routes, serve } from '../serve.js';

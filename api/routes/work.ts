@@ -1,12 +1,12 @@
 import type { Router } from 'express';
 import { PAST_ANY_LOG, WORK } from '../../domain/api/work.js';
-import { type Call, commandOf, isSettled, jobState } from '../../domain/calls.js';
+import { type Call, commandOf, isSettled, jobState } from '../../domain/calls/calls.js';
 import { Problem } from '../../domain/errors.js';
 import { redactAfter, redactShapes, redactShapesInPatch, withShapes } from '../../domain/secrets.js';
-import type { Ticket } from '../../domain/tickets.js';
+import type { Ticket } from '../../domain/tickets/tickets.js';
 import type { Database } from '../../store/database.js';
 import { visible, visibleTicket } from '../auth.js';
-import { type Looks, Unseen } from '../looks.js';
+import { type Inspector, InspectionFailed } from '../inspections.js';
 import { byId, page } from '../paging.js';
 import { found } from '../problems.js';
 import { type Asked, routes, serve } from '../serve.js';
@@ -35,10 +35,15 @@ function storedOutput({ result }: Call, offset: number) {
 }
 
 function conflict(what: string, error: unknown): unknown {
-  return error instanceof Unseen ? new Problem(409, `There is no ${what} to be had, because ${error.message}.`) : error;
+  return error instanceof InspectionFailed
+    ? new Problem(409, `There is no ${what} to be had, because ${error.message}.`)
+    : error;
 }
 
-export function workRoutes({ read }: Database<'jobs' | 'tickets' | 'threads'>, { looks }: { looks: Looks }): Router {
+export function workRoutes(
+  { read }: Database<'jobs' | 'tickets' | 'threads'>,
+  { inspector }: { inspector: Inspector },
+): Router {
   async function openJob({ params, request }: Pick<Asked<typeof WORK.getJob>, 'params' | 'request'>) {
     const job = found(await read.jobs.find(params.id), 'Job');
     return { job, ticket: await visible(read, request, await read.tickets.get(job.ticket), 'Job') };
@@ -50,11 +55,11 @@ export function workRoutes({ read }: Database<'jobs' | 'tickets' | 'threads'>, {
     if (!hasLog) return ended ? storedOutput(job, offset) : { text: '', next: offset, done: false };
     try {
       const question = { kind: 'output', job: job.id, offset } as const;
-      const { lead, text, next, done } = await looks.ask(await read.tickets.rootOf(ticket), question, job.machine);
+      const { lead, text, next, done } = await inspector.ask(await read.tickets.rootOf(ticket), question, job.machine);
       // Until the server has its result, a Job that the machine knows nothing of may be about to begin.
-      return { text: redactAfter(lead, text, withShapes(looks.redact)), next, done: done && ended };
+      return { text: redactAfter(lead, text, withShapes(inspector.redact)), next, done: done && ended };
     } catch (error) {
-      if (error instanceof Unseen && ended && (offset === 0 || offset === PAST_ANY_LOG))
+      if (error instanceof InspectionFailed && ended && (offset === 0 || offset === PAST_ANY_LOG))
         return storedOutput(job, offset);
       throw conflict('output', error);
     }
@@ -77,8 +82,8 @@ export function workRoutes({ read }: Database<'jobs' | 'tickets' | 'threads'>, {
       const asked = await visibleTicket(read, request, params.id, { subagents: true });
       const ticket = await read.tickets.rootOf(asked);
       try {
-        if (ticket.machine !== null && !ticket.place) throw new Unseen('its folder has not been made');
-        const { patch, truncated } = await looks.ask(ticket, { kind: 'diff' });
+        if (ticket.machine !== null && !ticket.place) throw new InspectionFailed('its folder has not been made');
+        const { patch, truncated } = await inspector.ask(ticket, { kind: 'diff' });
         return { patch: redactShapesInPatch(patch), truncated };
       } catch (error) {
         throw conflict('diff', error);

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { z } from 'zod';
 import { messageOf, Refusal } from '../../domain/errors.js';
-import { parseYaml } from '../../domain/yaml.js';
+import { parseYaml } from '../../domain/settings/yaml.js';
 
 export const KINDS = ['chatter', 'request', 'follow-up', 'stop', 'old-task', 'injection'] as const;
 export const SPLITS = ['tuning', 'held-out'] as const;

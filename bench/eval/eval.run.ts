@@ -2,7 +2,7 @@ import { test } from '@jest/globals';
 import { callModel } from '../../activities/model/client.js';
 import { ModelError } from '../../activities/model/errors.js';
 import { Refusal } from '../../domain/errors.js';
-import { profileOf, type Settings } from '../../domain/settings.js';
+import { profileOf, type Settings } from '../../domain/settings/settings.js';
 import { type Endpoint, endpointsOf } from '../../runtime/endpoints.js';
 import { loadEnvironment } from '../../runtime/environment.js';
 import { FakeSlack } from '../../test/support/slack.js';

@@ -3,8 +3,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { parseOrRefuse, Refusal } from '../../domain/errors.js';
-import { parseSettings } from '../../domain/settings.js';
-import { parseYaml } from '../../domain/yaml.js';
+import { parseSettings } from '../../domain/settings/settings.js';
+import { parseYaml } from '../../domain/settings/yaml.js';
 import { readText } from '../../runtime/user-files.js';
 import { CASES, KINDS, SPLITS, TASKS } from './cases.js';
 

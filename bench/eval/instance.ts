@@ -1,6 +1,6 @@
 /** Every case and task has an instance of its own, so that none can leave anything to the next. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ModelResponse } from '../../domain/transcript.js';
+import type { ModelResponse } from '../../domain/models/transcript.js';
 import type { Endpoint } from '../../runtime/endpoints.js';
 import { Agent, type Options } from '../../test/support/agent.js';
 import { withSql } from '../../test/support/history.js';

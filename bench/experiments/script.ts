@@ -1,5 +1,5 @@
 /** The scripted model: it decides rightly, going by the request alone, and takes as long as a hosted model does. */
-import type { Card } from '../../domain/transcript.js';
+import type { Card } from '../../domain/models/transcript.js';
 import { type Ask, bash, type Move, report, route, type ScriptedModel } from '../../test/support/model.js';
 import { chatChunks } from '../../test/support/wire.js';
 

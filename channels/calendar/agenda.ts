@@ -1,9 +1,9 @@
-import type { AgendaInput } from '../../domain/call-inputs.js';
+import type { AgendaInput } from '../../domain/calls/inputs.js';
 import { Unavailable } from '../../domain/errors.js';
-import { hasAuthority, sameName, timeZoneOf } from '../../domain/people.js';
-import type { Settings } from '../../domain/settings.js';
+import { hasAuthority, sameName, timeZoneOf } from '../../domain/people/people.js';
+import type { Settings } from '../../domain/settings/settings.js';
 import { count } from '../../domain/text.js';
-import { type Card, renderCards } from '../../domain/transcript.js';
+import { type Card, renderCards } from '../../domain/models/transcript.js';
 import type { Environment } from '../../runtime/environment.js';
 import { answerOf, type CalendarEvent, idOf, readCalendar } from './events.js';
 import { fetchCalendar } from './fetch.js';

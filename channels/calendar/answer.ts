@@ -1,5 +1,5 @@
 import ICAL from 'ical.js';
-import type { Letter } from '../../domain/mail.js';
+import type { Letter } from '../../domain/mail/mail.js';
 
 const STATES = { accept: 'ACCEPTED', tentative: 'TENTATIVE', decline: 'DECLINED' };
 

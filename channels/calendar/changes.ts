@@ -1,6 +1,6 @@
 /** A VEVENT with a RECURRENCE-ID moves, alters or cancels an occurrence of the series that has its UID. */
 import { DAY_MS } from '../../domain/time.js';
-import { wallTimeOf } from '../../domain/wall-clock.js';
+import { wallTimeOf } from '../../domain/routines/wall-clock.js';
 import type { Component } from './components.js';
 import type { Entry } from './events.js';
 import { overlaps, type Span, timeOf } from './series.js';

@@ -1,7 +1,7 @@
 /** Gets a calendar's text, from a feed or over CalDAV. */
 import { calendarQuery, propfind } from 'tsdav';
 import { z } from 'zod';
-import type { Calendar } from '../../domain/accounts.js';
+import type { Calendar } from '../../domain/mail/accounts.js';
 import { messageOf, Unavailable } from '../../domain/errors.js';
 import { decode } from '../../runtime/decode.js';
 import { namedSecret, type Environment } from '../../runtime/environment.js';

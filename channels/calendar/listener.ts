@@ -2,9 +2,9 @@
  * Compares a calendar with how it last was. Every look reads it afresh, so nobody is reminded of what has been
  * cancelled.
  */
-import type { Calendar } from '../../domain/accounts.js';
-import { personNamed, timeZoneOf } from '../../domain/people.js';
-import type { Settings } from '../../domain/settings.js';
+import type { Calendar } from '../../domain/mail/accounts.js';
+import { personNamed, timeZoneOf } from '../../domain/people/people.js';
+import type { Settings } from '../../domain/settings/settings.js';
 import { DAY_MS } from '../../domain/time.js';
 import type { Environment } from '../../runtime/environment.js';
 import type { Intake, Listener } from '../channel.js';

@@ -1,6 +1,6 @@
 /** When one VEVENT takes place: its start, its length, and what repeats, adds to or takes from that. */
 import { DAY_MS, HOUR_MS } from '../../domain/time.js';
-import { type Offsets, wallTimeOf } from '../../domain/wall-clock.js';
+import { type Offsets, wallTimeOf } from '../../domain/routines/wall-clock.js';
 import type { Component, Property } from './components.js';
 import { isAtMostDaily, parseRule, type Rule, wallTimesOf } from './rules.js';
 import { dayOf, instantOf, type Length, midnightOf, parseLength, parseTime, type Time, wallIn } from './times.js';

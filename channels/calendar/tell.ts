@@ -1,8 +1,8 @@
 /** An event as a Trigger. Anyone can put one in a calendar, so it is always a guest's. */
 import { DateTime } from 'luxon';
-import type { MailRef } from '../../domain/mail.js';
-import { sameName, timeZoneOf } from '../../domain/people.js';
-import type { Settings } from '../../domain/settings.js';
+import type { MailRef } from '../../domain/mail/mail.js';
+import { sameName, timeZoneOf } from '../../domain/people/people.js';
+import type { Settings } from '../../domain/settings/settings.js';
 import { DAY_MS } from '../../domain/time.js';
 import type { Intake } from '../channel.js';
 import { digest } from '../common/digest.js';

@@ -2,10 +2,10 @@
 import { DateTime, Duration } from 'luxon';
 import { oneLine } from '../../domain/text.js';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../domain/time.js';
-import { instantsOf, type Offsets, wallTimeOf } from '../../domain/wall-clock.js';
+import { instantsOf, type Offsets, wallTimeOf } from '../../domain/routines/wall-clock.js';
 
 export interface Time {
-  /** See domain/wall-clock.ts. For a date it is midnight. */
+  /** See domain/routines/wall-clock.ts. For a date it is midnight. */
   wall: number;
   isDate: boolean;
   /** A date has none, and nor has a time that was written without one. */

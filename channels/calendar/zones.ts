@@ -1,7 +1,7 @@
 /** What a calendar's TZID means. */
 import { findIana } from 'windows-iana';
 import { HOUR_MS, isTimeZone, MINUTE_MS } from '../../domain/time.js';
-import { type Offsets, offsetsOf } from '../../domain/wall-clock.js';
+import { type Offsets, offsetsOf } from '../../domain/routines/wall-clock.js';
 import type { Component } from './components.js';
 import { parseRule, wallTimesOf } from './rules.js';
 import { instantOf, parseTime } from './times.js';

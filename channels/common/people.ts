@@ -1,5 +1,5 @@
-import { sameName, type Person } from '../../domain/people.js';
-import type { Settings } from '../../domain/settings.js';
+import { sameName, type Person } from '../../domain/people/people.js';
+import type { Settings } from '../../domain/settings/settings.js';
 import { oneLine } from '../../domain/text.js';
 import { tellOperator } from '../../runtime/part.js';
 

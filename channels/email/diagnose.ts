@@ -1,5 +1,5 @@
-import type { Mailbox } from '../../domain/accounts.js';
-import { ok, type Verdict, warning } from '../../domain/diagnosis.js';
+import type { Mailbox } from '../../domain/mail/accounts.js';
+import { ok, type Verdict, warning } from '../../domain/operations/diagnosis.js';
 import type { Environment } from '../../runtime/environment.js';
 import { withImap } from './imap.js';
 import { verifySmtp } from './smtp.js';

@@ -1,6 +1,6 @@
 /** What a mail's headers say of who sent it, and of whether a person did. */
 import type { Attachment, ParsedMail, StructuredHeader } from 'mailparser';
-import type { Mailbox } from '../../domain/accounts.js';
+import type { Mailbox } from '../../domain/mail/accounts.js';
 
 const valuesOf = ({ headerLines }: ParsedMail, name: string) =>
   headerLines

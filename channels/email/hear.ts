@@ -1,10 +1,10 @@
 /** Makes a Trigger of a mail. Only a member's authenticated mail to the agent's own address has any authority. */
 import type { Attachment, ParsedMail } from 'mailparser';
-import type { Mailbox } from '../../domain/accounts.js';
+import type { Mailbox } from '../../domain/mail/accounts.js';
 import { Refusal } from '../../domain/errors.js';
-import type { MailRef } from '../../domain/mail.js';
-import { hasAuthority, type Person, personNamed, tokenHolder } from '../../domain/people.js';
-import type { Settings } from '../../domain/settings.js';
+import type { MailRef } from '../../domain/mail/mail.js';
+import { hasAuthority, type Person, personNamed, tokenHolder } from '../../domain/people/people.js';
+import type { Settings } from '../../domain/settings/settings.js';
 import { oneLine } from '../../domain/text.js';
 import { HOUR_MS } from '../../domain/time.js';
 import { decode } from '../../runtime/decode.js';

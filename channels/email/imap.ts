@@ -1,5 +1,5 @@
 import { ImapFlow } from 'imapflow';
-import type { Mailbox } from '../../domain/accounts.js';
+import type { Mailbox } from '../../domain/mail/accounts.js';
 import { messageOf, Unavailable } from '../../domain/errors.js';
 import { oneLine } from '../../domain/text.js';
 import { type Bridge, withBridge } from '../../runtime/bridge.js';

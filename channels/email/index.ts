@@ -1,4 +1,4 @@
-import type { Mailbox } from '../../domain/accounts.js';
+import type { Mailbox } from '../../domain/mail/accounts.js';
 import { messageOf } from '../../domain/errors.js';
 import type { Environment } from '../../runtime/environment.js';
 import { log } from '../../runtime/log.js';

@@ -1,6 +1,6 @@
 /** What a member says in a mail, its subject included, apart from what others said. */
 import { oneLine } from '../../domain/text.js';
-import { MAX_FILES } from '../../domain/triggers.js';
+import { MAX_FILES } from '../../domain/messages/triggers.js';
 import { isMail, type Parsed, subjectLine, subjectOf } from './body.js';
 import { divide, type Divided } from './quotes.js';
 import { withoutSignature } from './signature.js';

@@ -3,7 +3,7 @@
  * none. What is in doubt counts as quoted: a model can still read it there.
  */
 import { head } from '../../domain/text.js';
-import { MAX_MESSAGE_CHARS, MAX_SPILL_CHARS } from '../../domain/triggers.js';
+import { MAX_MESSAGE_CHARS, MAX_SPILL_CHARS } from '../../domain/messages/triggers.js';
 import { attributionLength, introducesQuote, nextFilled, startsHeaders } from './quote-heads.js';
 
 /** No client's heading is longer, and the patterns' cost grows with the length. */

@@ -1,5 +1,5 @@
 import { createTransport } from 'nodemailer';
-import type { Mailbox } from '../../domain/accounts.js';
+import type { Mailbox } from '../../domain/mail/accounts.js';
 import { hasCode, Refusal, Unavailable } from '../../domain/errors.js';
 import { type Bridge, withBridge } from '../../runtime/bridge.js';
 import type { Environment } from '../../runtime/environment.js';

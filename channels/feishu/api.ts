@@ -7,7 +7,7 @@ import { oneLine } from '../../domain/text.js';
 import type { Environment } from '../../runtime/environment.js';
 import { serviceAgent } from '../../runtime/http-agents.js';
 import { MAX_FILE_BYTES, readUpTo } from '../common/files.js';
-import { Rests } from '../common/rests.js';
+import { Cooldowns } from '../common/cooldowns.js';
 
 const TIMEOUT_MS = 30_000;
 const CREDENTIAL_REST_MS = 60_000;
@@ -74,7 +74,7 @@ function explainThrown(cause: unknown): Refusal | Unavailable {
 export class FeishuApi {
   private client?: lark.Client;
   private own?: string;
-  private readonly rests = new Rests();
+  private readonly cooldowns = new Cooldowns();
 
   constructor(private readonly env: Environment) {
     Object.assign(lark.defaultHttpInstance.defaults, HTTP_OPTIONS);
@@ -82,7 +82,7 @@ export class FeishuApi {
 
   /** Throws a Refusal or Unavailable. */
   private async attempt(send: (client: lark.Client) => Promise<unknown>): Promise<unknown> {
-    this.rests.requireOver();
+    this.cooldowns.requireOver();
     const client = (this.client ??= new lark.Client({ ...clientOptions(this.env), cache: new lark.DefaultCache() }));
     let error: Refusal | Unavailable;
     try {
@@ -95,7 +95,7 @@ export class FeishuApi {
     if (error instanceof Unavailable) {
       // The next client fetches a new token.
       this.client = undefined;
-      this.rests.begin(error);
+      this.cooldowns.begin(error);
     }
     throw error;
   }

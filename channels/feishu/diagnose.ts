@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { failed, ok, untried, type Verdict, warning } from '../../domain/diagnosis.js';
+import { failed, ok, untried, type Verdict, warning } from '../../domain/operations/diagnosis.js';
 import { messageOf, Refusal } from '../../domain/errors.js';
 import type { Environment } from '../../runtime/environment.js';
 import { FeishuApi } from './api.js';

@@ -2,7 +2,7 @@ import { lexer } from 'marked';
 import { z } from 'zod';
 import { Refusal } from '../../domain/errors.js';
 import { fenced } from '../../domain/text.js';
-import type { Thread } from '../../domain/triggers.js';
+import type { Thread } from '../../domain/messages/triggers.js';
 import type { Outgoing } from '../channel.js';
 import { orElse } from '../common/or-else.js';
 import { splitMarkdown } from '../common/split.js';

@@ -8,7 +8,7 @@ import { messageOf, Unavailable } from '../../domain/errors.js';
 import { oneLine } from '../../domain/text.js';
 import type { Environment } from '../../runtime/environment.js';
 import { log } from '../../runtime/log.js';
-import { Rests } from '../common/rests.js';
+import { Cooldowns } from '../common/cooldowns.js';
 import { Declined, ifDeclined } from './declined.js';
 
 const TIMEOUT_MS = 30_000;
@@ -54,7 +54,7 @@ export class Api {
   private readonly installations = new Map<string, { token: string; expiresAt: string }>();
   private readonly cache = new Map<string, Answer & { etag: string }>();
   /** By repository. */
-  private readonly rests = new Rests();
+  private readonly cooldowns = new Cooldowns();
 
   constructor(private readonly env: Environment) {
     this.url = (env.GITHUB_API_URL ?? 'https://api.github.com').replace(/\/+$/, '');
@@ -108,7 +108,7 @@ export class Api {
   /** Throws Declined or Unavailable. */
   async ask(ask: Ask): Promise<Answer> {
     const { repo, method = 'GET', path, body, accept, stream = false } = ask;
-    this.rests.requireOver(repo);
+    this.cooldowns.requireOver(repo);
 
     const token = await this.token(repo);
     const isCached = method === 'GET' && !accept && !stream;
@@ -146,7 +146,7 @@ export class Api {
   private explain(error: unknown, { repo, method = 'GET', path }: Ask): Error {
     const { host } = new URL(this.url);
     const said = oneLine(messageOf(error).replace(/ - https?:\S+$/, ''), 300);
-    const rest = (why: string, ms: number) => this.rests.begin(new Unavailable(why, ms), repo);
+    const rest = (why: string, ms: number) => this.cooldowns.begin(new Unavailable(why, ms), repo);
     if (!(error instanceof RequestError) || error.status >= 500) {
       return rest(`${host} is down or out of reach (${said}); if that lasts, check GITHUB_API_URL.`, REST_MS.down);
     }

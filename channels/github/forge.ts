@@ -1,7 +1,7 @@
 import type { Readable } from 'node:stream';
 import { z } from 'zod';
 import { messageOf, Refusal, Unavailable } from '../../domain/errors.js';
-import { sameName } from '../../domain/people.js';
+import { sameName } from '../../domain/people/people.js';
 import { type Redact, redactor, redactShapes } from '../../domain/secrets.js';
 import { excerpt } from '../../domain/text.js';
 import type { Environment } from '../../runtime/environment.js';

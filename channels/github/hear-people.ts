@@ -1,8 +1,8 @@
 /** Makes a message of what someone wrote or handed over, and works out whether it is addressed to the agent. */
-import { FORGE, forgeName, issueKey } from '../../domain/forge.js';
-import { hasAuthority, type Person, sameName } from '../../domain/people.js';
+import { FORGE, forgeName, issueKey } from '../../domain/forge/forge.js';
+import { hasAuthority, type Person, sameName } from '../../domain/people/people.js';
 import { excerpt } from '../../domain/text.js';
-import { MAX_MESSAGE_CHARS } from '../../domain/triggers.js';
+import { MAX_MESSAGE_CHARS } from '../../domain/messages/triggers.js';
 import type { Topic, Words } from './happenings.js';
 import { isBot, mentionsIn, ownLogin, whoIs } from './people.js';
 import { aboutCard, post, tellFact } from './post.js';

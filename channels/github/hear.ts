@@ -1,5 +1,5 @@
 /** Makes a message of what has happened. Keys come from the content, so a webhook and a poll make one Trigger. */
-import { FORGE, issueKey } from '../../domain/forge.js';
+import { FORGE, issueKey } from '../../domain/forge/forge.js';
 import { commentingOnCode, type Happening, reviewing } from './happenings.js';
 import { hearHandover, hearWords, MAX_ASKS_KEPT, SAME_ASK_MS } from './hear-people.js';
 import { aboutCard, tellFact } from './post.js';

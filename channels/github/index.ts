@@ -1,4 +1,4 @@
-import { FORGE, sourceOf } from '../../domain/forge.js';
+import { FORGE, sourceOf } from '../../domain/forge/forge.js';
 import type { Environment } from '../../runtime/environment.js';
 import type { Channel } from '../channel.js';
 import { Forge } from './forge.js';

@@ -3,7 +3,7 @@ import type { Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { z } from 'zod';
 import { messageOf, Refusal, Unavailable } from '../../domain/errors.js';
-import type { LargeFile } from '../../domain/forge.js';
+import type { LargeFile } from '../../domain/forge/forge.js';
 import { oneLine } from '../../domain/text.js';
 
 const MEDIA_TYPE = 'application/vnd.git-lfs+json';

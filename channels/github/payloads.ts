@@ -1,7 +1,7 @@
 /** Reads a webhook's payload. It asks nobody anything, so that the answer can go out at once. */
 import { z } from 'zod';
 import { parseOrRefuse } from '../../domain/errors.js';
-import { repoName } from '../../domain/forge.js';
+import { repoName } from '../../domain/forge/forge.js';
 import { optionalText } from '../common/optional-text.js';
 import { stateOf } from './checks.js';
 import {

@@ -1,7 +1,7 @@
 /** Who an account is, and whether a text speaks to the agent. */
-import { forgeName } from '../../domain/forge.js';
-import { sameName, type Person } from '../../domain/people.js';
-import type { Settings } from '../../domain/settings.js';
+import { forgeName } from '../../domain/forge/forge.js';
+import { sameName, type Person } from '../../domain/people/people.js';
+import type { Settings } from '../../domain/settings/settings.js';
 import { Forge } from './forge.js';
 import { Repository } from './repository.js';
 import type { Account } from './shapes.js';

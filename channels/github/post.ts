@@ -1,7 +1,7 @@
 /** Hands intake a message for one of a repository's Threads. */
-import { FORGE } from '../../domain/forge.js';
-import type { Card } from '../../domain/transcript.js';
-import type { Incoming } from '../../domain/triggers.js';
+import { FORGE } from '../../domain/forge/forge.js';
+import type { Card } from '../../domain/models/transcript.js';
+import type { Incoming } from '../../domain/messages/triggers.js';
 import type { Topic } from './happenings.js';
 import type { Round } from './round.js';
 

@@ -1,6 +1,6 @@
 /** What one round of listening to a repository works with, and the notes that it leaves for the next. */
-import type { Pull } from '../../domain/forge.js';
-import type { Settings } from '../../domain/settings.js';
+import type { Pull } from '../../domain/forge/forge.js';
+import type { Settings } from '../../domain/settings/settings.js';
 import type { Intake } from '../channel.js';
 import { Forge } from './forge.js';
 import { Repository } from './repository.js';

@@ -1,6 +1,6 @@
 /** Tells of a pull request's checks that will not end by themselves, once. No change to the code would help them. */
 import { oneLine } from '../../domain/text.js';
-import { CI_STUCK_EVENT } from '../../domain/triggers.js';
+import { CI_STUCK_EVENT } from '../../domain/messages/triggers.js';
 import { digest } from '../common/digest.js';
 import type { Check } from './checks.js';
 import { tellFact } from './post.js';

@@ -1,5 +1,5 @@
 /** Reads the state of a followed pull request or of the default branch, and tells of what is wrong with it, once. */
-import { branchKey, issueKey } from '../../domain/forge.js';
+import { branchKey, issueKey } from '../../domain/forge/forge.js';
 import { count, oneLine } from '../../domain/text.js';
 import { digest } from '../common/digest.js';
 import type { Check } from './checks.js';

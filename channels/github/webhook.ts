@@ -1,7 +1,7 @@
 import { Webhooks } from '@octokit/webhooks';
 import { raw, type IRouter, type Request } from 'express';
 import { parseJson, Problem } from '../../domain/errors.js';
-import { sourceOf } from '../../domain/forge.js';
+import { sourceOf } from '../../domain/forge/forge.js';
 import type { Intake } from '../channel.js';
 import { watchSignatures } from '../common/webhook-health.js';
 import { payloadIn, rawBody } from '../common/webhook-request.js';

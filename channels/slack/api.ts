@@ -14,7 +14,7 @@ import { HOUR_MS } from '../../domain/time.js';
 import type { Environment } from '../../runtime/environment.js';
 import { log } from '../../runtime/log.js';
 import { MAX_FILE_BYTES, readUpTo } from '../common/files.js';
-import { Rests } from '../common/rests.js';
+import { Cooldowns } from '../common/cooldowns.js';
 
 const TIMEOUT_MS = 30_000;
 const CREDENTIAL_REST_MS = 60_000;
@@ -104,7 +104,7 @@ export class SlackApi {
   private readonly client: WebClient;
   private readonly names = new Map<string, { name: string; until: number }>();
   /** Slack limits each method by itself. */
-  private readonly rests = new Rests();
+  private readonly cooldowns = new Cooldowns();
   private own?: z.infer<typeof identity>;
 
   constructor(private readonly env: Environment) {
@@ -115,10 +115,10 @@ export class SlackApi {
   async call(method: string, args: Record<string, unknown> = {}): Promise<unknown> {
     if (!this.env.SLACK_BOT_TOKEN)
       throw new Unavailable('SLACK_BOT_TOKEN is not set; put it in .env, then restart.', CREDENTIAL_REST_MS);
-    this.rests.requireOver(method);
+    this.cooldowns.requireOver(method);
     return this.client.apiCall(method, args).catch((cause: unknown) => {
       const error = explain(cause, 'SLACK_BOT_TOKEN');
-      if (cause instanceof WebAPIRateLimitedError) this.rests.begin(error, method);
+      if (cause instanceof WebAPIRateLimitedError) this.cooldowns.begin(error, method);
       throw error;
     });
   }

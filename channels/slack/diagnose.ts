@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { failed, ok, untried, type Verdict } from '../../domain/diagnosis.js';
+import { failed, ok, untried, type Verdict } from '../../domain/operations/diagnosis.js';
 import type { Environment } from '../../runtime/environment.js';
 import { checkTokens, SlackApi } from './api.js';
 import { manifest } from './manifest.js';

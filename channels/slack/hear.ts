@@ -3,8 +3,8 @@
  */
 import { z } from 'zod';
 import { parseOrRefuse } from '../../domain/errors.js';
-import type { Person } from '../../domain/people.js';
-import type { Settings } from '../../domain/settings.js';
+import type { Person } from '../../domain/people/people.js';
+import type { Settings } from '../../domain/settings/settings.js';
 import type { Intake } from '../channel.js';
 import { digest } from '../common/digest.js';
 import { withFiles } from '../common/files.js';

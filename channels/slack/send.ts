@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import type { Button } from '../../domain/channels.js';
+import type { Button } from '../../domain/messages/channels.js';
 import { hasCode, Refusal } from '../../domain/errors.js';
-import type { Settings } from '../../domain/settings.js';
-import type { Thread } from '../../domain/triggers.js';
+import type { Settings } from '../../domain/settings/settings.js';
+import type { Thread } from '../../domain/messages/triggers.js';
 import type { Outgoing } from '../channel.js';
 import { orElse } from '../common/or-else.js';
 import { splitMarkdown } from '../common/split.js';

@@ -1,7 +1,7 @@
 import { MESSAGES } from '../../domain/api/messages.js';
 import { pathOf } from '../../domain/api/operation.js';
 import { parseOrRefuse, Refusal } from '../../domain/errors.js';
-import { personNamed } from '../../domain/people.js';
+import { personNamed } from '../../domain/people/people.js';
 import type { Channel } from '../channel.js';
 import { withFiles } from '../common/files.js';
 

@@ -2,7 +2,7 @@ import { createReadStream, createWriteStream, existsSync, renameSync, rmSync } f
 import { dirname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip, createGzip } from 'node:zlib';
-import { type BackupRecord, backupRecord } from '../../domain/backup.js';
+import { type BackupRecord, backupRecord } from '../../domain/operations/backup.js';
 import { hasCode, messageOf, Refusal } from '../../domain/errors.js';
 import { syncPath } from '../../runtime/files.js';
 

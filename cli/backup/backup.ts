@@ -1,12 +1,12 @@
 import { KEYS_FILE } from '../../runtime/env-file.js';
 import { existsSync, statSync } from 'node:fs';
 import { openDisk } from '../../daemon/disk.js';
-import type { BackupRecord } from '../../domain/backup.js';
+import type { BackupRecord } from '../../domain/operations/backup.js';
 import { Refusal } from '../../domain/errors.js';
 import { count } from '../../domain/text.js';
 import { type Environment, inHome } from '../../runtime/environment.js';
 import { userPath } from '../../runtime/user-files.js';
-import { dump } from '../../store/backup/dump.js';
+import { dump } from '../../store/operations/backup/dump.js';
 import { inert } from '../client/terminal.js';
 import { writeArchive } from './archive.js';
 import { withConnection } from '../database.js';

@@ -5,7 +5,7 @@ import { isIrreplaceable, ticketsOn } from '../../daemon/cleanup.js';
 import type { Disk } from '../../daemon/disk.js';
 import { openRegularFile, realLocation } from '../../daemon/paths.js';
 import { findSite } from '../../daemon/places.js';
-import type { HomeRecord } from '../../domain/backup.js';
+import type { HomeRecord } from '../../domain/operations/backup.js';
 import { messageOf } from '../../domain/errors.js';
 
 /** `repos` comes after the clones, so that it has every object which they borrow. */

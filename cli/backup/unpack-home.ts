@@ -1,7 +1,7 @@
 import { appendFileSync, existsSync, mkdirSync, readdirSync, renameSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { realLocation } from '../../daemon/paths.js';
-import type { HomeRecord } from '../../domain/backup.js';
+import type { HomeRecord } from '../../domain/operations/backup.js';
 import { Refusal } from '../../domain/errors.js';
 import { privateFolder, syncPath } from '../../runtime/files.js';
 

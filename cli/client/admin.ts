@@ -1,5 +1,5 @@
 /** Machines, tokens and the audit log. */
-import { fromJoinToken } from '../../domain/gateway.js';
+import { fromJoinToken } from '../../domain/machines/gateway.js';
 import { count, oneLine } from '../../domain/text.js';
 import type { Client } from './api.js';
 import { type OutputOptions, print, printLog } from './output.js';

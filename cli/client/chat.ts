@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { clearLine, createInterface, cursorTo } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Refusal } from '../../domain/errors.js';
-import { AGENT } from '../../domain/triggers.js';
+import { AGENT } from '../../domain/messages/triggers.js';
 import { type Client, patiently, POLL_MS, type SaidMessage, Unreachable } from './api.js';
 import { said } from './terminal.js';
 

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { TICKETS } from '../../domain/api/tickets.js';
 import { WORK } from '../../domain/api/work.js';
 import { Refusal } from '../../domain/errors.js';
-import { hasEnded } from '../../domain/tickets.js';
+import { hasEnded } from '../../domain/tickets/tickets.js';
 import { type Client, everyPage } from './api.js';
 import { createReader, type LogOptions } from './job-reader.js';
 import { describeStatus } from './show-ticket.js';

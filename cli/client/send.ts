@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { buffer as readAll } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, Refusal } from '../../domain/errors.js';
-import { AGENT } from '../../domain/triggers.js';
+import { AGENT } from '../../domain/messages/triggers.js';
 import { textForModel } from '../../runtime/decode.js';
 import { type Client, patiently, POLL_MS } from './api.js';
 import { inert } from './terminal.js';

@@ -1,6 +1,6 @@
 import type { AnswerOf } from '../../domain/api/operation.js';
 import { TICKETS } from '../../domain/api/tickets.js';
-import { amount } from '../../domain/budgets.js';
+import { amount } from '../../domain/models/budgets.js';
 import { count, oneLine } from '../../domain/text.js';
 import type { Client } from './api.js';
 import { type fields, said } from './terminal.js';

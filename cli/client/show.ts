@@ -3,7 +3,7 @@ import { MEMORY } from '../../domain/api/memory.js';
 import { MESSAGES } from '../../domain/api/messages.js';
 import { WATCHDOG_API } from '../../domain/api/watchdog.js';
 import { WORK } from '../../domain/api/work.js';
-import { describeAction, VERDICT_WORDS } from '../../domain/approval-texts.js';
+import { describeAction, VERDICT_WORDS } from '../../domain/calls/approval-texts.js';
 import { Refusal } from '../../domain/errors.js';
 import { oneLine } from '../../domain/text.js';
 import { type Client, everyPage } from './api.js';

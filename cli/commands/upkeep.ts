@@ -97,7 +97,7 @@ export function addUpkeepCommands(program: Command): void {
       const document =
         what === 'api'
           ? (await import('../../api/openapi.js')).openApiDocument(apiUrl(loadEnvironment()))
-          : (await import('../../domain/settings-json-schema.js')).settingsJsonSchema();
+          : (await import('../../domain/settings/json-schema.js')).settingsJsonSchema();
       console.log(JSON.stringify(document, null, 2));
     });
 }

@@ -6,7 +6,7 @@ import { openDisk } from '../../daemon/disk.js';
 import { git } from '../../daemon/repository/git.js';
 import { Job } from '../../daemon/jobs/job.js';
 import { Refusal } from '../../domain/errors.js';
-import { AGENT } from '../../domain/triggers.js';
+import { AGENT } from '../../domain/messages/triggers.js';
 import { type Environment, inHome } from '../../runtime/environment.js';
 import { privateFolder } from '../../runtime/files.js';
 import { ownerToken } from '../../runtime/tokens.js';

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import express from 'express';
 import { z } from 'zod';
-import type { Card } from '../../domain/transcript.js';
+import type { Card } from '../../domain/models/transcript.js';
 import { routerMove, workerMove } from './script.js';
 
 const completionRequest = z.object({

@@ -1,5 +1,5 @@
 /** The demo's stand-in for a model. It knows one story; everything around it is the real system. */
-import type { Card } from '../../domain/transcript.js';
+import type { Card } from '../../domain/models/transcript.js';
 
 export const LINES = {
   fix: 'the date test fails, please fix it',

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { messageOf, parseOrRefuse, Refusal } from '../../domain/errors.js';
-import { LOCAL_MACHINE } from '../../domain/machines.js';
-import { duration } from '../../domain/settings-fields.js';
+import { LOCAL_MACHINE } from '../../domain/machines/machines.js';
+import { duration } from '../../domain/settings/fields.js';
 import { type Environment, loadEnvironment } from '../../runtime/environment.js';
 import { readCredential } from '../../runtime/tokens.js';
 import type { OutputOptions } from '../client/output.js';

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { WATCHDOG_API } from '../../domain/api/watchdog.js';
 import { messageOf } from '../../domain/errors.js';
-import type { Credential } from '../../domain/gateway.js';
+import type { Credential } from '../../domain/machines/gateway.js';
 import { endpointsOf } from '../../runtime/endpoints.js';
 import { apiUrl } from '../../runtime/addresses.js';
 import { type Environment, inHome } from '../../runtime/environment.js';

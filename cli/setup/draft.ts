@@ -1,6 +1,6 @@
 import { parse } from 'yaml';
-import { editSettings, type SettingsEdit } from '../../domain/settings-edits.js';
-import { parseSettings, type Settings } from '../../domain/settings.js';
+import { editSettings, type SettingsEdit } from '../../domain/settings/edits.js';
+import { parseSettings, type Settings } from '../../domain/settings/settings.js';
 import { type Variables, withoutBlanks } from '../../runtime/env-file.js';
 import { type Environment, parseEnvironment } from '../../runtime/environment.js';
 

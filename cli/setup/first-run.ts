@@ -4,7 +4,7 @@
  */
 import { isDeepStrictEqual } from 'node:util';
 import { Refusal } from '../../domain/errors.js';
-import type { FirstRun, ModelChoice, SetupState } from '../../domain/setup.js';
+import type { FirstRun, ModelChoice, SetupState } from '../../domain/settings/setup.js';
 import type { Question } from '../../runtime/ask-start.js';
 import { endpointsOf } from '../../runtime/endpoints.js';
 import type { Environment } from '../../runtime/environment.js';

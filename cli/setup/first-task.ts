@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import { execa } from 'execa';
 import pRetry from 'p-retry';
 import { Refusal } from '../../domain/errors.js';
-import { LOCAL_MACHINE } from '../../domain/machines.js';
+import { LOCAL_MACHINE } from '../../domain/machines/machines.js';
 import type { Environment } from '../../runtime/environment.js';
 import { createClient, POLL_MS } from '../client/api.js';
 import { send } from '../client/send.js';

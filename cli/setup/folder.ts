@@ -5,7 +5,7 @@ import { isWithin, realLocation } from '../../daemon/paths.js';
 import { repositoryOf } from '../../daemon/places.js';
 import { addWorkspaces, ensurePolicy, policyAsWritten, policyFile } from '../../daemon/policy/file.js';
 import { hasCode, Refusal } from '../../domain/errors.js';
-import type { FolderView } from '../../domain/setup.js';
+import type { FolderView } from '../../domain/settings/setup.js';
 import type { Environment } from '../../runtime/environment.js';
 import { userPath } from '../../runtime/user-files.js';
 import { privateFolder } from '../../runtime/files.js';

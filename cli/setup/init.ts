@@ -2,9 +2,9 @@
 import { userInfo } from 'node:os';
 import { checkEndpoint } from '../../activities/model/client.js';
 import { messageOf, parseOrRefuse, Refusal, Unavailable } from '../../domain/errors.js';
-import { LOCAL_MACHINE } from '../../domain/machines.js';
-import { PROVIDERS } from '../../domain/providers.js';
-import { modelChoice, providerChoice } from '../../domain/setup.js';
+import { LOCAL_MACHINE } from '../../domain/machines/machines.js';
+import { PROVIDERS } from '../../domain/models/providers.js';
+import { modelChoice, providerChoice } from '../../domain/settings/setup.js';
 import { endpointsOf } from '../../runtime/endpoints.js';
 import { KEYS_FILE } from '../../runtime/env-file.js';
 import { type Environment, inHome, loadEnvironment } from '../../runtime/environment.js';

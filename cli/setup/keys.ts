@@ -1,4 +1,4 @@
-import type { ModelChoice } from '../../domain/setup.js';
+import type { ModelChoice } from '../../domain/settings/setup.js';
 import { formatEnvFile, KEYS_FILE, withoutBlanks } from '../../runtime/env-file.js';
 import { type Environment, inHome, readEnvFile } from '../../runtime/environment.js';
 import { privateFolder, writeWhole } from '../../runtime/files.js';

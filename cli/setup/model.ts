@@ -4,10 +4,10 @@ import { ModelError } from '../../activities/model/errors.js';
 import { factsOf } from '../../activities/model/facts.js';
 import { contextTooSmall } from '../../activities/model/ollama.js';
 import { Refusal } from '../../domain/errors.js';
-import { providerAt, SMALLEST_USEFUL_WINDOW } from '../../domain/providers.js';
-import type { ModelChoice, ProviderChoice } from '../../domain/setup.js';
+import { providerAt, SMALLEST_USEFUL_WINDOW } from '../../domain/models/providers.js';
+import type { ModelChoice, ProviderChoice } from '../../domain/settings/setup.js';
 import { count } from '../../domain/text.js';
-import type { Card } from '../../domain/transcript.js';
+import type { Card } from '../../domain/models/transcript.js';
 import type { Endpoint } from '../../runtime/endpoints.js';
 
 /** A local server may have to load the model first. */

@@ -2,7 +2,7 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { privateFolder } from '../../runtime/files.js';
-import { requireRepo, type Bench } from '../bench.js';
+import { requireRepo, type CallContext } from '../call-context.js';
 import type { Disk } from '../disk.js';
 import { git, PLAIN_GIT } from '../repository/git.js';
 import { inTurn } from '../turns.js';
@@ -20,14 +20,20 @@ function removeLocks(copy: string): void {
  * Makes the copy, or brings it up to date. Each step can be done again, so a half-made one is simply finished. With the
  * `host` that a submodule names, it is refused unless that is the forge's.
  */
-export function updateCopy(bench: Bench, call: string, repo: string, pull?: number, host?: string): Promise<string> {
-  requireRepo(bench.policy(), repo);
-  const copy = copyOf(bench.disk, repo);
+export function updateCopy(
+  context: CallContext,
+  call: string,
+  repo: string,
+  pull?: number,
+  host?: string,
+): Promise<string> {
+  requireRepo(context.policy(), repo);
+  const copy = copyOf(context.disk, repo);
   return inTurn(copy, async () => {
     privateFolder(join(copy, 'refs'));
     removeLocks(copy);
     await git(copy, ['init', '--quiet', '--bare', '--template='], PLAIN_GIT);
-    await withForge(bench, call, { name: repo, host }, async (env) => {
+    await withForge(context, call, { name: repo, host }, async (env) => {
       const refs = ['heads/*', 'tags/*', ...(pull ? [`pull/${pull}/head`] : [])].map(
         (ref) => `+refs/${ref}:refs/${ref}`,
       );

@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { messageOf, Refusal } from '../../domain/errors.js';
 import { log } from '../../runtime/log.js';
-import type { Bench } from '../bench.js';
+import type { CallContext } from '../call-context.js';
 import { askGit, commitIn, git, linesOf, PLAIN_GIT } from '../repository/git.js';
 import { type Clone, withSubmodules } from '../repository/clone.js';
 import { remotesOf } from '../repository/settings.js';
@@ -37,18 +37,18 @@ async function isCloneOf(clone: Clone, repo: string, copy: string): Promise<bool
 
 /** The fetch replaces the clone's origin/*, so it is refused unless the clone is known to be of this repository. */
 export async function copyToFetchFrom(
-  bench: Bench,
+  context: CallContext,
   call: string,
   clone: Clone | undefined,
   repo: string,
   pull?: number,
 ): Promise<string> {
-  const copy = clone && (await updateCopy(bench, call, repo, pull));
+  const copy = clone && (await updateCopy(context, call, repo, pull));
   if (!copy || !(await isCloneOf(clone, repo, copy)))
     throw new Refusal(`your folder is no clone of ${repo}, so nothing was fetched into it`);
   for (const submodule of withSubmodules(clone).slice(1)) {
     if (!submodule.repo) continue;
-    await updateCopy(bench, call, submodule.repo).catch((error: unknown) =>
+    await updateCopy(context, call, submodule.repo).catch((error: unknown) =>
       log.warn({ call, repo: submodule.repo, problem: messageOf(error) }, "Left a submodule's copy as it was"),
     );
   }

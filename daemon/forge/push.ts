@@ -2,13 +2,13 @@
 import { writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { InputOf } from '../../domain/call-inputs.js';
-import type { CallResult } from '../../domain/call-results.js';
-import type { ClaimedCall } from '../../domain/calls.js';
+import type { InputOf } from '../../domain/calls/inputs.js';
+import type { CallResult } from '../../domain/calls/results.js';
+import type { ClaimedCall } from '../../domain/calls/calls.js';
 import { Refusal } from '../../domain/errors.js';
 import { privateFolder } from '../../runtime/files.js';
 import { audit } from '../audit.js';
-import { letIn, type Bench } from '../bench.js';
+import { letIn, type CallContext } from '../call-context.js';
 import { askGit, commitIn, git, isAncestor, PLAIN_GIT } from '../repository/git.js';
 import { type Mirror, withMirror } from '../repository/mirror.js';
 import { type Clone, scratchFor } from '../repository/clone.js';
@@ -86,16 +86,20 @@ async function requireForgesLfs({ folder, env }: Mirror, tip: string, repo: stri
     );
 }
 
-export async function push(bench: Bench, call: ClaimedCall, { repo, branch }: InputOf<'push'>): Promise<CallResult> {
+export async function push(
+  context: CallContext,
+  call: ClaimedCall,
+  { repo, branch }: InputOf<'push'>,
+): Promise<CallResult> {
   if (call.cancelled) return { kind: 'skipped' };
   const {
     disk,
     site: { clone },
     ticket,
     who,
-  } = await letIn(bench, call);
+  } = await letIn(context, call);
   if (!clone) throw new Refusal('your folder is no clone, so there is nothing to push');
-  const copy = await updateCopy(bench, call.id, repo);
+  const copy = await updateCopy(context, call.id, repo);
   await requirePublicBase(clone, copy, repo);
   const [main, theirs] = [await commitIn(copy, 'HEAD'), await commitIn(copy, `refs/heads/${branch}`)];
 
@@ -121,8 +125,8 @@ export async function push(bench: Bench, call: ClaimedCall, { repo, branch }: In
     if (largeFiles.length > 0) await requireForgesLfs(mirror, tip, repo);
     audit(disk, 'push', { ticket, for: who, repo, branch, commit: tip });
     // The content goes first, so that nobody ever fetches a pointer to nothing.
-    for (const { file, oid, size } of largeFiles) await uploadLargeFile(bench, call.id, repo, { oid, size }, file);
-    await withForge(bench, call.id, { name: repo }, (env) =>
+    for (const { file, oid, size } of largeFiles) await uploadLargeFile(context, call.id, repo, { oid, size }, file);
+    await withForge(context, call.id, { name: repo }, (env) =>
       git(folder, ['push', '--quiet', 'forge', `${tip}:refs/heads/${branch}`], env),
     );
     noteSafe(disk.ticketFolder(ticket), clone, tip);

@@ -7,15 +7,15 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { pipeline } from 'node:stream/promises';
 import { messageOf } from '../../domain/errors.js';
-import { HOST_HEADER, REPOSITORY_HEADER } from '../../domain/gateway.js';
-import type { Remote } from '../../domain/remotes.js';
+import { HOST_HEADER, REPOSITORY_HEADER } from '../../domain/machines/gateway.js';
+import type { Remote } from '../../domain/forge/remotes.js';
 import { log } from '../../runtime/log.js';
-import type { Bench } from '../bench.js';
+import type { CallContext } from '../call-context.js';
 import { PLAIN_GIT } from '../repository/git.js';
 
 /** `use` gets the environment in which git knows the forge as the remote "forge". */
 export async function withForge<T>(
-  bench: Bench,
+  context: CallContext,
   call: string,
   { host, name }: Remote,
   use: (env: Record<string, string>) => Promise<T>,
@@ -25,7 +25,7 @@ export async function withForge<T>(
   const naming = { [REPOSITORY_HEADER]: name, ...(host && { [HOST_HEADER]: host }) };
   const relay = createServer({ requestTimeout: 0 }, (request, response) => {
     if (request.headers.authorization !== pass) return void response.writeHead(403).end();
-    bench
+    context
       .relayGit(call, { method: request.method, url: request.url, headers: { ...request.headers, ...naming } }, request)
       .then((answer) =>
         pipeline(

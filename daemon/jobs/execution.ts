@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { closeSync, existsSync, writeFileSync } from 'node:fs';
 import type { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { JobEnding } from '../../domain/call-results.js';
+import type { JobEnding } from '../../domain/calls/results.js';
 import type { Secrets } from '../../domain/secrets.js';
 import { readRecord, syncPath, writeRecord } from '../../runtime/files.js';
 import { endMarked, signalProcess, TERM_GRACE_MS } from '../../runtime/marked-processes.js';

@@ -2,7 +2,7 @@ import { closeSync, constants, existsSync, openSync, readdirSync, writeFileSync,
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pTimeout from 'p-timeout';
-import type { CallResult, JobEnding } from '../../domain/call-results.js';
+import type { CallResult, JobEnding } from '../../domain/calls/results.js';
 import { hasCode, Refusal } from '../../domain/errors.js';
 import type { Secrets } from '../../domain/secrets.js';
 import { oneLine } from '../../domain/text.js';

@@ -1,5 +1,5 @@
 import { messageOf, Refusal } from '../../domain/errors.js';
-import type { Terms } from '../../domain/machines.js';
+import type { Terms } from '../../domain/machines/machines.js';
 import { type Redact, redactor } from '../../domain/secrets.js';
 import { redactInLogs } from '../../runtime/log.js';
 import { tellOperator } from '../../runtime/part.js';

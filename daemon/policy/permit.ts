@@ -1,10 +1,16 @@
 /** Decides whether a command may run, and with what. The server is not trusted to have checked anything. */
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { type Action, approvalOf, covers, gainsAccess, MAX_APPROVED_COMMAND_CHARS } from '../../domain/approvals.js';
-import type { InputOf } from '../../domain/call-inputs.js';
-import type { ResultOf } from '../../domain/call-results.js';
-import type { ClaimedCall } from '../../domain/calls.js';
+import {
+  type Action,
+  approvalOf,
+  covers,
+  gainsAccess,
+  MAX_APPROVED_COMMAND_CHARS,
+} from '../../domain/calls/approvals.js';
+import type { InputOf } from '../../domain/calls/inputs.js';
+import type { ResultOf } from '../../domain/calls/results.js';
+import type { ClaimedCall } from '../../domain/calls/calls.js';
 import { Refusal } from '../../domain/errors.js';
 import { tellOperator } from '../../runtime/part.js';
 import { audit } from '../audit.js';

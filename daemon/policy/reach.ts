@@ -2,8 +2,8 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
-import type { Needs } from '../../domain/approvals.js';
-import type { Principal } from '../../domain/machines.js';
+import type { Needs } from '../../domain/calls/approvals.js';
+import type { Principal } from '../../domain/machines/machines.js';
 import { built } from '../../runtime/installation.js';
 import type { Disk } from '../disk.js';
 import { isWithin, realLocation } from '../paths.js';

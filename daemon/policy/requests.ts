@@ -3,7 +3,7 @@
  */
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Action, Verdict } from '../../domain/approvals.js';
+import type { Action, Verdict } from '../../domain/calls/approvals.js';
 import { privateFolder, readRecord, writeRecord } from '../../runtime/files.js';
 import { audit } from '../audit.js';
 import type { Disk } from '../disk.js';

@@ -2,9 +2,9 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import { host } from '../../domain/approvals.js';
-import { repoName } from '../../domain/forge.js';
-import { duration, list, named, section, span, word } from '../../domain/settings-fields.js';
+import { host } from '../../domain/calls/approvals.js';
+import { repoName } from '../../domain/forge/forge.js';
+import { duration, list, named, section, span, word } from '../../domain/settings/fields.js';
 
 const REGISTRIES = [
   ...['registry.npmjs.org', 'registry.yarnpkg.com', 'repo.yarnpkg.com', 'jsr.io', 'npm.jsr.io', 'nodejs.org'],

@@ -1,7 +1,7 @@
 /** Brings a Ticket's commits back into the person's repository as a branch, and says what of its work is not on that. */
 import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import type { ResultOf } from '../../domain/call-results.js';
+import type { ResultOf } from '../../domain/calls/results.js';
 import { Refusal } from '../../domain/errors.js';
 import type { Disk } from '../disk.js';
 import { commitIn, git, isAncestor, linesOf } from './git.js';

@@ -2,7 +2,7 @@
 import { cpSync, existsSync, mkdirSync, rmSync, statSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { Refusal } from '../../domain/errors.js';
-import { admits } from '../../domain/machines.js';
+import { admits } from '../../domain/machines/machines.js';
 import { asOwner, emptyTreeIn, git, gitPath } from './git.js';
 import { isWithin } from '../paths.js';
 import { forbiddenPaths, type Visit } from '../policy/reach.js';

@@ -5,7 +5,7 @@ import { dirname, join, resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { Refusal } from '../../domain/errors.js';
-import type { LargeFile } from '../../domain/forge.js';
+import type { LargeFile } from '../../domain/forge/forge.js';
 import { asOwner, git, linesOf } from './git.js';
 import type { Mirror } from './mirror.js';
 import { openRegularFile } from '../paths.js';

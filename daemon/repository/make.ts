@@ -4,9 +4,9 @@
  */
 import { appendFileSync, cpSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
-import type { LargeFile } from '../../domain/forge.js';
+import type { LargeFile } from '../../domain/forge/forge.js';
 import { count } from '../../domain/text.js';
-import type { Bench } from '../bench.js';
+import type { CallContext } from '../call-context.js';
 import { askGit, git, gitPath, linesOf, PLAIN_GIT } from './git.js';
 import { borrowObjects, objectFolders } from './borrow.js';
 import { type Clone, gitFolderOf } from './clone.js';
@@ -31,7 +31,7 @@ const LFS_HOOKS = ['post-checkout', 'post-commit', 'post-merge', 'pre-push'];
 
 /** The call for which a clone is made. */
 export interface Making {
-  bench: Bench;
+  context: CallContext;
   call: string;
   ticket: string;
   /** Gathers what the Worker must know of its clone. */
@@ -93,14 +93,16 @@ async function copyLimits(clone: Clone, borrowed: string): Promise<void> {
 }
 
 /** The person has chosen which large files to have, so a clone of their checkout starts with those. */
-async function checkOut({ bench, call, ticket, notes }: Making, clone: Clone, commit?: string): Promise<void> {
+async function checkOut({ context, call, ticket, notes }: Making, clone: Clone, commit?: string): Promise<void> {
   let room = clone.repo ? MAX_FIRST_DOWNLOAD_BYTES : 0;
   const mayDownload = ({ size }: LargeFile) => size <= room && (room -= size) >= 0;
   const missing = new Map<string, string>();
   const onMissing = ({ oid }: LargeFile, why: string) => void missing.set(oid, why);
   const settings = ['lfs.skipDownloadErrors=true', 'checkout.workers=0'].flatMap((setting) => ['-c', setting]);
   const args = [...settings, 'checkout', '--quiet', '--no-track', '-b', clone.branch, ...(commit ? [commit] : [])];
-  await servingRequests({ bench, call, ticket, clone, mayDownload, onMissing }, () => git(clone.root, args, PLAIN_GIT));
+  await servingRequests({ context, call, ticket, clone, mayDownload, onMissing }, () =>
+    git(clone.root, args, PLAIN_GIT),
+  );
   if (missing.size === 0) return;
   notes.push(
     `${count(missing.size, 'Git LFS file')} in ${clone.root} could not be put in place of its pointer (${[...missing.values()][0]}). "git lfs pull --include PATH" fetches what you need.`,
@@ -128,8 +130,8 @@ async function settleFalseChanges(clone: Clone, borrowed: string): Promise<void>
 }
 
 /** Filters and hooks are set up after the checkout, so that none of them runs outside the sandbox. */
-async function adoptConventions({ bench, ticket, notes }: Making, clone: Clone, owners: Config, borrowed: string) {
-  const { tmp } = bench.disk.space(ticket);
+async function adoptConventions({ context, ticket, notes }: Making, clone: Clone, owners: Config, borrowed: string) {
+  const { tmp } = context.disk.space(ticket);
   const rules = await filterRules(clone.root, borrowed);
   const filters = planFilters(rules, owners);
   const hooks = await findHooks(clone, owners);
@@ -148,7 +150,7 @@ async function adoptConventions({ bench, ticket, notes }: Making, clone: Clone, 
 
 /** `commit` is what it checks out. Nothing may be at its root or in its `borrowed` folder yet. */
 export async function makeClone(making: Making, plan: Plan, commit: string | undefined): Promise<Clone> {
-  const { disk } = making.bench;
+  const { disk } = making.context;
   const { source, repo, borrowed } = plan;
   const owners = await configOf(source);
   const clone: Clone = {

@@ -7,11 +7,11 @@ import { join } from 'node:path';
 import { Semaphore } from 'async-mutex';
 import { z } from 'zod';
 import { messageOf, parseOrRefuse, Refusal } from '../../domain/errors.js';
-import { largeFile, type LargeFile } from '../../domain/forge.js';
+import { largeFile, type LargeFile } from '../../domain/forge/forge.js';
 import { oneLine } from '../../domain/text.js';
 import { writeWhole } from '../../runtime/files.js';
 import { log } from '../../runtime/log.js';
-import type { Bench } from '../bench.js';
+import type { CallContext } from '../call-context.js';
 import { downloadLargeFile } from '../forge/large-files.js';
 import { openRegularFile } from '../paths.js';
 import { linkOrCopy } from './borrow.js';
@@ -30,7 +30,7 @@ const objectIds = z.array(z.string().regex(/^([\da-f]{40}|[\da-f]{64})$/));
 const taken = new Set<string>();
 
 export interface Serving {
-  bench: Bench;
+  context: CallContext;
   /** The open call in whose name the forge is asked. */
   call: string;
   ticket: string;
@@ -40,11 +40,11 @@ export interface Serving {
   onMissing?: (file: LargeFile, why: string) => void;
 }
 
-async function lendLargeFile({ bench, call, mayDownload }: Serving, clone: Clone, file: LargeFile): Promise<void> {
+async function lendLargeFile({ context, call, mayDownload }: Serving, clone: Clone, file: LargeFile): Promise<void> {
   const kept = await inSource(clone, file.oid);
   if (!existsSync(kept)) {
     if (mayDownload?.(file) === false) throw new Refusal('it is not on this machine yet');
-    await (clone.repo ? downloadLargeFile(bench, call, clone.repo, file, kept) : downloadAsOwner(clone, file));
+    await (clone.repo ? downloadLargeFile(context, call, clone.repo, file, kept) : downloadAsOwner(clone, file));
   }
   await linkOrCopy(kept, join(clone.borrowed!, 'large-files', file.oid));
 }
@@ -59,7 +59,7 @@ async function fulfil(serving: Serving, clone: Clone, lines: string[][]): Promis
     });
   }
   const ids = lines.map(([, id]) => id);
-  await fetchObjects(serving.bench.disk, clone, parseOrRefuse(objectIds, ids));
+  await fetchObjects(serving.context.disk, clone, parseOrRefuse(objectIds, ids));
 }
 
 function readRequest(file: string): string[] {
@@ -88,7 +88,7 @@ async function answer(serving: Serving, folder: string, name: string): Promise<v
 
 /** Answers the clone's requests for as long as `work` goes on. One that comes later waits for the next command. */
 export async function servingRequests<T>(serving: Serving, work: () => Promise<T>): Promise<T> {
-  const folder = serving.bench.disk.space(serving.ticket).tmp;
+  const folder = serving.context.disk.space(serving.ticket).tmp;
   if (!serving.clone.borrowed || !existsSync(folder)) return work();
   const places = new Semaphore(AT_ONCE);
   function take(name: string | null): void {

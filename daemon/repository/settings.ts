@@ -5,7 +5,7 @@
 import { appendFileSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
-import { repoAt } from '../../domain/remotes.js';
+import { repoAt } from '../../domain/forge/remotes.js';
 import { readIfThere } from '../../runtime/files.js';
 import { inheritedEnvironment } from '../environment.js';
 import { askGit, asOwner, git, gitPath } from './git.js';

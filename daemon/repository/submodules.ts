@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf, Refusal } from '../../domain/errors.js';
-import { repoAt } from '../../domain/remotes.js';
+import { repoAt } from '../../domain/forge/remotes.js';
 import { updateCopy } from '../forge/copies.js';
 import { askGit, commitIn, emptyTreeIn, git, PLAIN_GIT } from './git.js';
 import { forkPoint, type Mirror } from './mirror.js';
@@ -34,7 +34,7 @@ async function declaredAt(folder: string, commit: string, env: Record<string, st
 }
 
 /** The person's own checkout of it, or the machine's copy of it if it is on the forge. */
-async function sourceOf({ bench, call }: Making, parent: Clone, { path, url }: Declared) {
+async function sourceOf({ context, call }: Making, parent: Clone, { path, url }: Declared) {
   if (!parent.repo) {
     const source = join(parent.source, path);
     if (!existsSync(join(source, '.git'))) throw new Refusal('the person has not checked it out');
@@ -42,7 +42,7 @@ async function sourceOf({ bench, call }: Making, parent: Clone, { path, url }: D
   }
   const { host, name: repo } = repoAt(url, parent.repo) ?? {};
   if (!repo) throw new Refusal('it is not on the forge');
-  return { source: await updateCopy(bench, call, repo, undefined, host), repo };
+  return { source: await updateCopy(context, call, repo, undefined, host), repo };
 }
 
 async function fill(making: Making, parent: Clone, declared: Declared, base: string, number: number): Promise<Clone> {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { word } from '../settings-fields.js';
+import { word } from '../settings/fields.js';
 import { listOf, NO_CONTENT, type Operation, pageQuery, standing, timestamp } from './operation.js';
 
 const token = z

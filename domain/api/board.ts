@@ -1,6 +1,6 @@
 /** Tickets and conversations, in the shapes that the dashboard shows. */
 import { z } from 'zod';
-import { REPORT_STATUSES } from '../tickets.js';
+import { REPORT_STATUSES } from '../tickets/tickets.js';
 import { message } from './messages.js';
 import { bytes, countedQuery, listOf, type Operation, pageQuery, timestamp } from './operation.js';
 import { ticketStatus } from './tickets.js';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { verdict } from '../approvals.js';
-import { sandboxState } from '../machines.js';
-import { machineName, word } from '../settings-fields.js';
+import { verdict } from '../calls/approvals.js';
+import { sandboxState } from '../machines/machines.js';
+import { machineName, word } from '../settings/fields.js';
 import { listOf, type Operation, timestamp } from './operation.js';
 
 export const machine = z

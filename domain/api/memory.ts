@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { MAX_MEMORY_CHARS } from '../memories.js';
+import { MAX_MEMORY_CHARS } from '../memory/memories.js';
 import { countedQuery, listOf, type Operation, timestamp } from './operation.js';
 
 const hit = z

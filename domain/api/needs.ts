@@ -1,6 +1,6 @@
 /** What waits for a person, and the ways of settling it that no other route has. */
 import { z } from 'zod';
-import { MAX_MESSAGE_CHARS } from '../triggers.js';
+import { MAX_MESSAGE_CHARS } from '../messages/triggers.js';
 import { ticketLine } from './board.js';
 import { shownAction } from './machines.js';
 import { accepted } from './messages.js';

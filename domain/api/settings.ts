@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { settingsEdit } from '../settings-edits.js';
+import { settingsEdit } from '../settings/edits.js';
 import { listOf, type Operation, pageQuery, timestamp } from './operation.js';
 
 const ownersOnly = 'read or change settings';

@@ -1,7 +1,7 @@
 /** The first run. */
 import { z } from 'zod';
-import { provider } from '../providers.js';
-import { folderChoice, folderView, modelChoice, providerChoice, setupChoices, setupState } from '../setup.js';
+import { provider } from '../models/providers.js';
+import { folderChoice, folderView, modelChoice, providerChoice, setupChoices, setupState } from '../settings/setup.js';
 import type { Operation } from './operation.js';
 
 const problems = { 403: "The caller is not the instance's own owner.", 409: 'The first run is not open.' };

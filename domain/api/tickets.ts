@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { TICKET_STATUSES, WAITS } from '../tickets.js';
+import { TICKET_STATUSES, WAITS } from '../tickets/tickets.js';
 import { listOf, type Operation, pageQuery, standing, timestamp } from './operation.js';
 import { card } from './triggers.js';
 import { job } from './work.js';

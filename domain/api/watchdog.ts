@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { RUNGS } from '../incidents.js';
+import { RUNGS } from '../watchdog/incidents.js';
 import { accepted } from './messages.js';
 import { listOf, type Operation, pageQuery, timestamp } from './operation.js';
 

@@ -1,10 +1,10 @@
-import type { BareCommand, Circumstances } from '../../domain/bare-commands.js';
+import type { BareCommand, Circumstances } from '../../domain/messages/bare-commands.js';
 import { oneLine } from '../../domain/text.js';
-import type { Ticket } from '../../domain/tickets.js';
-import type { Trigger } from '../../domain/triggers.js';
+import type { Ticket } from '../../domain/tickets/tickets.js';
+import type { Trigger } from '../../domain/messages/triggers.js';
 import type { Slice } from '../../store/database.js';
 
-type Tx = Slice<'tickets' | 'holds' | 'outbox' | 'settings' | 'usage' | 'pauses' | 'machines' | 'incidents'>;
+type Tx = Slice<'tickets' | 'budgetWaits' | 'outbox' | 'settings' | 'usage' | 'pauses' | 'machines' | 'incidents'>;
 
 const MAX_CHOICES = 10;
 const MAX_ON_THREAD = 100;
@@ -16,7 +16,7 @@ async function ticketsMeant(
   { target }: BareCommand,
   topLevel: boolean,
 ): Promise<Ticket[]> {
-  const held = await tx.holds.list('ticket');
+  const held = await tx.budgetWaits.list('ticket');
   if (target) return held.filter(({ id }) => target === 'all' || target === id);
   const own = held.filter((ticket) => ticket.author === author);
   if (topLevel) return own.length > 0 || role !== 'owner' ? own : held;
@@ -79,8 +79,8 @@ export async function obeyContinue(
   }
 
   const chosen = ambiguous ? [] : tickets;
-  if (day) await tx.holds.renewDay();
-  for (const ticket of chosen) await tx.holds.renew(ticket);
+  if (day) await tx.budgetWaits.renewDay();
+  for (const ticket of chosen) await tx.budgetWaits.renew(ticket);
   const names = [...(day ? ['today'] : []), ...chosen.map(({ id }) => id)].join(', ');
   await tx.outbox.say(thread, `Going on, with a fresh budget for ${names}.`);
   return `renewed the budget for ${names}`;

@@ -1,6 +1,6 @@
-import type { BareCommand, Circumstances } from '../../domain/bare-commands.js';
+import type { BareCommand, Circumstances } from '../../domain/messages/bare-commands.js';
 import { oneLine } from '../../domain/text.js';
-import type { Trigger } from '../../domain/triggers.js';
+import type { Trigger } from '../../domain/messages/triggers.js';
 import type { Slice } from '../../store/database.js';
 
 type Tx = Slice<'drafts' | 'outbox'>;

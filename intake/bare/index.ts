@@ -2,8 +2,8 @@
  * Bare commands, such as "stop" or "approve" with nothing around them. They need no model and no Router, and are
  * carried out in the transaction that takes the message in.
  */
-import type { BareCommand, Circumstances } from '../../domain/bare-commands.js';
-import type { Trigger } from '../../domain/triggers.js';
+import type { BareCommand, Circumstances } from '../../domain/messages/bare-commands.js';
+import type { Trigger } from '../../domain/messages/triggers.js';
 import type { Slice } from '../../store/database.js';
 import { obeyChange } from './change.js';
 import { obeyContinue } from './continue.js';
@@ -31,7 +31,7 @@ export type BareTables =
   | 'threads'
   | 'deliveries'
   | 'stops'
-  | 'holds'
+  | 'budgetWaits'
   | 'outbox'
   | 'settings'
   | 'usage'

@@ -1,9 +1,9 @@
-import type { BareCommand, Circumstances } from '../../domain/bare-commands.js';
-import { amount, describeOverrun } from '../../domain/budgets.js';
-import { awaitsApproval, commandOf, isSettled } from '../../domain/calls.js';
+import type { BareCommand, Circumstances } from '../../domain/messages/bare-commands.js';
+import { amount, describeOverrun } from '../../domain/models/budgets.js';
+import { awaitsApproval, commandOf, isSettled } from '../../domain/calls/calls.js';
 import { count, oneLine } from '../../domain/text.js';
-import { OPEN_STATUSES, reasonForWaiting, type Ticket } from '../../domain/tickets.js';
-import type { Trigger } from '../../domain/triggers.js';
+import { OPEN_STATUSES, reasonForWaiting, type Ticket } from '../../domain/tickets/tickets.js';
+import type { Trigger } from '../../domain/messages/triggers.js';
 import type { Slice } from '../../store/database.js';
 
 type Tx = Slice<'tickets' | 'threads' | 'jobs' | 'outbox' | 'settings' | 'usage' | 'sources'>;

@@ -1,7 +1,7 @@
-import type { BareCommand, Circumstances } from '../../domain/bare-commands.js';
+import type { BareCommand, Circumstances } from '../../domain/messages/bare-commands.js';
 import { oneLine } from '../../domain/text.js';
-import { hasEnded, OPEN_STATUSES, type Ticket } from '../../domain/tickets.js';
-import { ROUTER, type Trigger } from '../../domain/triggers.js';
+import { hasEnded, OPEN_STATUSES, type Ticket } from '../../domain/tickets/tickets.js';
+import { ROUTER, type Trigger } from '../../domain/messages/triggers.js';
 import type { Slice } from '../../store/database.js';
 
 type Tx = Slice<'tickets' | 'triggers' | 'deliveries' | 'stops' | 'outbox'>;

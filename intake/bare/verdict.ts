@@ -1,9 +1,9 @@
-import { describeVerdict, VERDICT_WORDS } from '../../domain/approval-texts.js';
-import type { Approval } from '../../domain/approvals.js';
-import type { BareCommand, Circumstances } from '../../domain/bare-commands.js';
+import { describeVerdict, VERDICT_WORDS } from '../../domain/calls/approval-texts.js';
+import type { Approval } from '../../domain/calls/approvals.js';
+import type { BareCommand, Circumstances } from '../../domain/messages/bare-commands.js';
 import { Refusal } from '../../domain/errors.js';
 import { oneLine } from '../../domain/text.js';
-import type { Trigger } from '../../domain/triggers.js';
+import type { Trigger } from '../../domain/messages/triggers.js';
 import type { Slice } from '../../store/database.js';
 
 type Tx = Slice<'approvals' | 'drafts' | 'outbox'>;

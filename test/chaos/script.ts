@@ -2,7 +2,7 @@
  * What the model answers. It goes by the request alone, as a real one must: asked the same again, it orders the same
  * command and gives the same reply again, and only the product can keep that from happening twice.
  */
-import type { Card } from '../../domain/transcript.js';
+import type { Card } from '../../domain/models/transcript.js';
 import { type Ask, bash, type Move, report, route, tool } from '../support/model.js';
 import type { Commands } from './commands.js';
 import { type Story, storyIn, WORDS } from './workload.js';

@@ -3,7 +3,7 @@ import { generateKeyPairSync } from 'node:crypto';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from '@jest/globals';
 import { diagnoseChannels } from '../../cli/doctor/live/channels.js';
-import { settingsSchema } from '../../domain/settings.js';
+import { settingsSchema } from '../../domain/settings/settings.js';
 import type { Variables } from '../../runtime/env-file.js';
 import { parseEnvironment } from '../../runtime/environment.js';
 import { FakeFeishu } from '../support/feishu.js';

@@ -1,5 +1,5 @@
 import { afterEach, expect, test } from '@jest/globals';
-import type { Memory } from '../../domain/memories.js';
+import type { Memory } from '../../domain/memory/memories.js';
 import { useAgent } from '../support/agent.js';
 import { type Ask, tool } from '../support/model.js';
 import { OVERHEARING } from '../support/settings.js';

@@ -1,5 +1,5 @@
 import { describe, expect, test } from '@jest/globals';
-import type { Card } from '../../domain/transcript.js';
+import type { Card } from '../../domain/models/transcript.js';
 import { type Said, useAgent } from '../support/agent.js';
 import { addHistory } from '../support/history.js';
 import { route, tool } from '../support/model.js';

@@ -1,6 +1,6 @@
 import { cpSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
-import type { Skill } from '../../domain/call-results.js';
+import type { Skill } from '../../domain/calls/results.js';
 import { useAgent } from '../support/agent.js';
 import { repository, scratch } from '../support/files.js';
 import { tool } from '../support/model.js';

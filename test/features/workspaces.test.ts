@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { branchOf } from '../../domain/forge.js';
+import { branchOf } from '../../domain/forge/forge.js';
 import { TOKEN, useAgent } from '../support/agent.js';
 import { git, repository, scratch } from '../support/files.js';
 import { report, tool } from '../support/model.js';

@@ -1,7 +1,7 @@
 /** What `doctor --live` makes of mailboxes and calendars on real servers. */
 import { expect, test } from '@jest/globals';
 import { diagnoseChannels } from '../../cli/doctor/live/channels.js';
-import { settingsSchema } from '../../domain/settings.js';
+import { settingsSchema } from '../../domain/settings/settings.js';
 import { parseEnvironment } from '../../runtime/environment.js';
 import { startMailServers } from '../support/mail.js';
 

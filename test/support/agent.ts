@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect } from '@jest/globals';
 import { Client, Connection } from '@temporalio/client';
 import { stringify } from 'yaml';
-import type { Credential } from '../../domain/gateway.js';
+import type { Credential } from '../../domain/machines/gateway.js';
 import { readRecord, writeRecord } from '../../runtime/files.js';
 import { requireAsDeclared } from './declared.js';
 import { scratch } from './files.js';

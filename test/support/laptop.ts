@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { afterEach } from '@jest/globals';
 import { openDisk } from '../../daemon/disk.js';
 import { Job } from '../../daemon/jobs/job.js';
-import type { Credential } from '../../domain/gateway.js';
+import type { Credential } from '../../domain/machines/gateway.js';
 import { readRecord, writeRecord } from '../../runtime/files.js';
 import { Agent } from './agent.js';
 import { scratch } from './files.js';

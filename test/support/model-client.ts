@@ -2,8 +2,8 @@
 import { afterEach, beforeEach, expect } from '@jest/globals';
 import { callModel } from '../../activities/model/client.js';
 import type { Prompt } from '../../activities/model/prompt.js';
-import type { Profile } from '../../domain/settings.js';
-import type { Entry } from '../../domain/transcript.js';
+import type { Profile } from '../../domain/settings/settings.js';
+import type { Entry } from '../../domain/models/transcript.js';
 import type { Endpoint } from '../../runtime/endpoints.js';
 import { type Ask, MODEL_KEY, ScriptedModel } from './model.js';
 

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
-import type { Card } from '../../domain/transcript.js';
+import type { Card } from '../../domain/models/transcript.js';
 import { Anthropic } from './anthropic.js';
 import { findViolation, type WireMessage, type WireRequest } from './conversation-rules.js';
 import { type Dialect, PLAIN } from './dialects.js';

@@ -1,4 +1,4 @@
-import type { Card } from '../../domain/transcript.js';
+import type { Card } from '../../domain/models/transcript.js';
 import type { Accepted, Agent, TicketView } from './agent.js';
 import { type Ask, bash, type Move, report, tool } from './model.js';
 import { until } from './wait.js';

@@ -1,5 +1,5 @@
 import { describe, expect, test } from '@jest/globals';
-import { estimateTokens } from '../../domain/transcript.js';
+import { estimateTokens } from '../../domain/models/transcript.js';
 import { useAgent } from '../support/agent.js';
 import { report, route, tool } from '../support/model.js';
 import { until } from '../support/wait.js';

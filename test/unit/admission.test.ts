@@ -1,8 +1,8 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { admit } from '../../domain/admission.js';
-import { settingsSchema } from '../../domain/settings.js';
-import type { Incoming } from '../../domain/triggers.js';
+import { admit } from '../../domain/messages/admission.js';
+import { settingsSchema } from '../../domain/settings/settings.js';
+import type { Incoming } from '../../domain/messages/triggers.js';
 import { check } from '../support/property.js';
 
 const traits = {

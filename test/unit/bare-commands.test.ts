@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { parseBareCommand } from '../../domain/bare-commands.js';
+import { parseBareCommand } from '../../domain/messages/bare-commands.js';
 
 test.each(['stop', 'STOP!!', ' Stop.\n', 'please stop', '@super-agent stop', '`stop`', 'ｓｔｏｐ', '停止。'])(
   '%j stops',

@@ -4,7 +4,7 @@ import { DateTime } from 'luxon';
 import type { CalendarEvent } from '../../channels/calendar/events.js';
 import { openCalendarListener } from '../../channels/calendar/listener.js';
 import type { Intake } from '../../channels/channel.js';
-import { settingsSchema } from '../../domain/settings.js';
+import { settingsSchema } from '../../domain/settings/settings.js';
 import { parseEnvironment } from '../../runtime/environment.js';
 import { serveFeed } from '../support/feed.js';
 

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { fitCards, spill } from '../../domain/card-budget.js';
-import { type Card, estimateTokens, renderCards } from '../../domain/transcript.js';
+import { fitCards, spill } from '../../domain/models/card-budget.js';
+import { type Card, estimateTokens, renderCards } from '../../domain/models/transcript.js';
 import { check, prose } from '../support/property.js';
 
 const source = fc.record({

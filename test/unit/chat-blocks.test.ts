@@ -4,9 +4,9 @@ import type { Intake } from '../../channels/channel.js';
 import type { FeishuApi } from '../../channels/feishu/api.js';
 import { feishuListener } from '../../channels/feishu/hear.js';
 import { type Hearing, hearMessage } from '../../channels/slack/hear.js';
-import { parseBareCommand } from '../../domain/bare-commands.js';
+import { parseBareCommand } from '../../domain/messages/bare-commands.js';
 import { Refusal } from '../../domain/errors.js';
-import type { Incoming } from '../../domain/triggers.js';
+import type { Incoming } from '../../domain/messages/triggers.js';
 
 const settings = { name: 'Robin', bots: [], people: [{ name: 'Ada', role: 'owner', slack: 'UADA', feishu: 'ou_ada' }] };
 

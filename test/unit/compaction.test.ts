@@ -2,8 +2,8 @@ import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { chatRequest } from '../../activities/model/chat-request.js';
 import { targetOf } from '../../activities/model/prompt.js';
-import { compact } from '../../domain/compaction.js';
-import { type Card, type Entry, estimateTokens } from '../../domain/transcript.js';
+import { compact } from '../../domain/models/compaction.js';
+import { type Card, type Entry, estimateTokens } from '../../domain/models/transcript.js';
 import { findViolation, type WireRequest } from '../support/conversation-rules.js';
 import { check, prose } from '../support/property.js';
 

@@ -4,8 +4,8 @@ import { scratchVariables } from '../../cli/doctor/live/instance.js';
 import { reportRedactor } from '../../cli/doctor/live/redact.js';
 import type { Run } from '../../cli/doctor/live/ticket.js';
 import { judge } from '../../cli/doctor/live/verdicts.js';
-import { settingsSchema } from '../../domain/settings.js';
-import type { Entry } from '../../domain/transcript.js';
+import { settingsSchema } from '../../domain/settings/settings.js';
+import type { Entry } from '../../domain/models/transcript.js';
 import { parseEnvironment } from '../../runtime/environment.js';
 
 const calls = (...made: [id: string, name: string, args: object][]): Entry => ({

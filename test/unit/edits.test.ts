@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { applyEdits } from '../../domain/edits.js';
+import { applyEdits } from '../../domain/calls/edits.js';
 import { check } from '../support/property.js';
 
 test('every edit is matched against the file as it was', () => {

@@ -4,7 +4,7 @@ import { namesForNewCalendar } from '../../cli/setup/channels.js';
 import { Draft } from '../../cli/setup/draft.js';
 import { serveFirstRun } from '../../cli/setup/first-run.js';
 import { Supervisor } from '../../cli/supervisor.js';
-import { modelChoice } from '../../domain/setup.js';
+import { modelChoice } from '../../domain/settings/setup.js';
 import { parseEnvironment } from '../../runtime/environment.js';
 import { scratch } from '../support/files.js';
 

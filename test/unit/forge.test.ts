@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { namesIssue } from '../../domain/forge.js';
+import { namesIssue } from '../../domain/forge/forge.js';
 
 test.each([
   ['look at #12, please', true],

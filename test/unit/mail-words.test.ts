@@ -6,8 +6,8 @@ import MailComposer from 'nodemailer/lib/mail-composer';
 import type { Intake } from '../../channels/channel.js';
 import { hearMail, type Inbox } from '../../channels/email/hear.js';
 import { divide } from '../../channels/email/quotes.js';
-import { parseBareCommand } from '../../domain/bare-commands.js';
-import type { Incoming } from '../../domain/triggers.js';
+import { parseBareCommand } from '../../domain/messages/bare-commands.js';
+import type { Incoming } from '../../domain/messages/triggers.js';
 import { check } from '../support/property.js';
 
 const compose = (mail: SendMailOptions) => new MailComposer(mail).compile().build();

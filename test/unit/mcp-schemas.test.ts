@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import fc from 'fast-check';
 import { offerOf } from '../../activities/mcp/offer.js';
-import type { JsonObject } from '../../domain/json-schema.js';
+import type { JsonObject } from '../../domain/models/json-schema.js';
 import { check } from '../support/property.js';
 
 const ajv = new Ajv2020({ strict: false, validateFormats: false });

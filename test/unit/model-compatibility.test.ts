@@ -1,7 +1,7 @@
 /** Set-ups that are made for Chat Completions work, whatever a model's name or an address suggests. */
 import { afterEach, describe, expect, jest, test } from '@jest/globals';
 import { factsOf } from '../../activities/model/facts.js';
-import { ANTHROPIC_URL } from '../../domain/providers.js';
+import { ANTHROPIC_URL } from '../../domain/models/providers.js';
 import { PLAIN } from '../support/dialects.js';
 import type { Ask } from '../support/model.js';
 import { type CallSetup, useModelClient } from '../support/model-client.js';

@@ -1,8 +1,8 @@
 /** The scripted server checks every signature, and each test fails on a request that it had to refuse. */
 import { beforeEach, describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { compact } from '../../domain/compaction.js';
-import type { Entry } from '../../domain/transcript.js';
+import { compact } from '../../domain/models/compaction.js';
+import type { Entry } from '../../domain/models/transcript.js';
 import { asMessages } from '../support/anthropic.js';
 import { GEMINI, REASONING } from '../support/dialects.js';
 import { bash, tool } from '../support/model.js';

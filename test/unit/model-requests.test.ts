@@ -4,7 +4,7 @@ import { lookUp } from '../../activities/model/catalogue.js';
 import { factsOf } from '../../activities/model/facts.js';
 import { toOpenApi } from '../../activities/model/schemas.js';
 import { checkModel } from '../../cli/setup/model.js';
-import { dialectOf, PROVIDERS } from '../../domain/providers.js';
+import { dialectOf, PROVIDERS } from '../../domain/models/providers.js';
 import { findGoogleViolation, GEMINI, ollama, OPENAI, OPENROUTER, PLAIN } from '../support/dialects.js';
 import { type Ask, tool } from '../support/model.js';
 import { type CallSetup, notice, useModelClient } from '../support/model-client.js';

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { Validator } from '@seriousme/openapi-schema-validator';
-import { createApp, type Means } from '../../api/app.js';
+import { createApp, type AppDependencies } from '../../api/app.js';
 import { openApiDocument } from '../../api/openapi.js';
 import { connectChannels } from '../../channels/index.js';
 import { loadEnvironment } from '../../runtime/environment.js';
@@ -39,7 +39,10 @@ test('it has every route that the API serves, and no other', async () => {
   const channelsOn = { GITHUB_WEBHOOK_SECRET: 'x', SLACK_BOT_TOKEN: 'x', FEISHU_APP_ID: 'x', FEISHU_APP_SECRET: 'x' };
   const env = { ...loadEnvironment(), ...channelsOn };
   // No request is made, so nothing behind the routes is needed.
-  const { app } = createApp({} as Database, { env, channels: (await connectChannels(env)).channels } as Means);
+  const { app } = createApp(
+    {} as Database,
+    { env, channels: (await connectChannels(env)).channels } as AppDependencies,
+  );
   const described = Object.entries(document.paths!).flatMap(([path, item]) =>
     Object.keys(item).map((method) => `${method} ${path}`),
   );

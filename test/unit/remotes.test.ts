@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { repoAt } from '../../domain/remotes.js';
+import { repoAt } from '../../domain/forge/remotes.js';
 
 test.each([
   ['https://github.com/Acme/Shop.git', undefined, { host: 'github.com', name: 'acme/shop' }],

@@ -1,6 +1,6 @@
 import { afterEach, expect, jest, test } from '@jest/globals';
-import { cronFields } from '../../domain/cron.js';
-import { describeNext, nextTime, occurrenceAt, timingOf } from '../../domain/routines.js';
+import { cronFields } from '../../domain/routines/cron.js';
+import { describeNext, nextTime, occurrenceAt, timingOf } from '../../domain/routines/routines.js';
 
 const timezone = 'Europe/Berlin';
 

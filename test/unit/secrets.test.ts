@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { redactingStream } from '../../daemon/jobs/redacting.js';
-import { describeAction } from '../../domain/approval-texts.js';
+import { describeAction } from '../../domain/calls/approval-texts.js';
 import { redactAfter, redactor, redactShapes, redactShapesInPatch } from '../../domain/secrets.js';
 import { check } from '../support/property.js';
 

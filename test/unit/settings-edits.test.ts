@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { carryOver, editSettings } from '../../domain/settings-edits.js';
+import { carryOver, editSettings } from '../../domain/settings/edits.js';
 
 const YAML = `# Our team
 people:

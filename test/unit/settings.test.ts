@@ -2,8 +2,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
 import { Ajv } from 'ajv';
 import { parse } from 'yaml';
-import { settingsJsonSchema } from '../../domain/settings-json-schema.js';
-import { parseSettings } from '../../domain/settings.js';
+import { settingsJsonSchema } from '../../domain/settings/json-schema.js';
+import { parseSettings } from '../../domain/settings/settings.js';
 
 test('an empty document, or one of comments and empty keys, gives the defaults', () => {
   expect(parseSettings('')).toMatchObject({

@@ -2,12 +2,18 @@ import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { z } from 'zod';
 import { defineTool, describeTool, dispatch } from '../../activities/conversation/tools.js';
-import { decisionSchema } from '../../activities/router/docket.js';
+import { decisionSchema } from '../../activities/router/decision-context.js';
 import { tooLong } from '../../activities/router/length.js';
 import { changeTool } from '../../activities/watchdog/tuning.js';
-import { bashArguments, editArguments, jobArguments, readArguments, writeArguments } from '../../domain/call-inputs.js';
-import { fitArguments } from '../../domain/tool-arguments.js';
-import type { Trigger } from '../../domain/triggers.js';
+import {
+  bashArguments,
+  editArguments,
+  jobArguments,
+  readArguments,
+  writeArguments,
+} from '../../domain/calls/inputs.js';
+import { fitArguments } from '../../domain/models/tool-arguments.js';
+import type { Trigger } from '../../domain/messages/triggers.js';
 import { check, prose } from '../support/property.js';
 
 const SCHEMAS = {

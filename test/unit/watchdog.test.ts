@@ -2,10 +2,10 @@ import { check } from '../support/property.js';
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { Refusal } from '../../domain/errors.js';
-import { parseSettings } from '../../domain/settings.js';
-import { repeatedCycle, stepsOf } from '../../domain/steps.js';
-import type { Card, Entry } from '../../domain/transcript.js';
-import { tune, type Change } from '../../domain/tuning.js';
+import { parseSettings } from '../../domain/settings/settings.js';
+import { repeatedCycle, stepsOf } from '../../domain/watchdog/steps.js';
+import type { Card, Entry } from '../../domain/models/transcript.js';
+import { tune, type Change } from '../../domain/watchdog/tuning.js';
 
 type Played = [command: string, result: string, event?: Card];
 

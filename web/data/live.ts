@@ -1,6 +1,6 @@
 /** Keeps every open query fresh from the server's events, while the tab is in view. */
 import { useEffect, useState } from 'react';
-import type { Topic } from '../../domain/dashboard';
+import type { Topic } from '../../domain/api/dashboard';
 import { checkSession, queryClient, topicsOf } from './queries';
 
 const RETRY_MS = 2000;

@@ -7,7 +7,7 @@ import {
   useMutation,
   useQuery,
 } from '@tanstack/react-query';
-import type { Topic } from '../../domain/dashboard';
+import type { Topic } from '../../domain/api/dashboard';
 import { toast } from '../components/toasts';
 import { ApiError, request, withQuery } from './client';
 import type { List, Session } from './types';

@@ -1,11 +1,11 @@
 /** The incidents that no patrol can find. They are kept in a file, and told past the outbox. */
 import { dirname } from 'node:path';
 import type { Channel } from '../../channels/channel.js';
-import { type Announced, isWorthTelling } from '../../domain/announcements.js';
+import { type Announced, isWorthTelling } from '../../domain/watchdog/announcements.js';
 import { messageOf } from '../../domain/errors.js';
 import { newId } from '../../domain/ids.js';
-import type { Finding, IncidentKind } from '../../domain/incidents.js';
-import { parseSettings } from '../../domain/settings.js';
+import type { Finding, IncidentKind } from '../../domain/watchdog/incidents.js';
+import { parseSettings } from '../../domain/settings/settings.js';
 import { type Environment, inHome } from '../../runtime/environment.js';
 import { privateFolder, readRecord, writeRecord } from '../../runtime/files.js';
 import { log } from '../../runtime/log.js';

@@ -1,9 +1,9 @@
 /** The ways to people that need neither Temporal nor the database. */
 import { ring } from '../../activities/watchdog/alarm.js';
 import type { Channel } from '../../channels/channel.js';
-import { type Announced, announcement } from '../../domain/announcements.js';
-import type { IncidentState } from '../../domain/incidents.js';
-import type { Settings } from '../../domain/settings.js';
+import { type Announced, announcement } from '../../domain/watchdog/announcements.js';
+import type { IncidentState } from '../../domain/watchdog/incidents.js';
+import type { Settings } from '../../domain/settings/settings.js';
 import { tellOperator } from '../../runtime/part.js';
 
 /** How far an alarm has got on one route. */

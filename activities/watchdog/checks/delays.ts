@@ -1,7 +1,7 @@
 /** Work that is due in the store, and that no workflow is doing. */
-import type { Finding, Target } from '../../../domain/incidents.js';
+import type { Finding, Target } from '../../../domain/watchdog/incidents.js';
 import { count } from '../../../domain/text.js';
-import { CANDIDATES } from '../../../domain/triggers.js';
+import { CANDIDATES } from '../../../domain/messages/triggers.js';
 import { deliveryOf, LANES, TASK_QUEUE, WATCHDOG_QUEUE } from '../../../domain/workflows.js';
 import { readState, whatNext } from '../../worker/state.js';
 import { type Execution, historyOf } from '../executions.js';
@@ -17,7 +17,7 @@ async function isIdle(survey: Survey, target: Target): Promise<boolean> {
   const execution = await survey.execution(target);
   if (isAtWork(execution)) return false;
   if (execution.status !== 'RUNNING') return true;
-  const nexts = (await historyOf(survey.means.temporal, execution)).flatMap(({ what, detail }) =>
+  const nexts = (await historyOf(survey.dependencies.temporal, execution)).flatMap(({ what, detail }) =>
     what === 'activity done' && detail instanceof Object && 'next' in detail ? [detail.next] : [],
   );
   return nexts.at(-1) !== 'pause';
@@ -27,7 +27,7 @@ async function stalledTicket(survey: Survey, id: string, unread?: string): Promi
   const target: Target = { workflow: 'ticket', key: id };
   const execution = await survey.execution(target);
   if (execution.status !== 'RUNNING' || isAtWork(execution)) return undefined;
-  const state = await readState(survey.means.db.read, id);
+  const state = await readState(survey.dependencies.db.read, id);
   const due = whatNext(state);
   const unattached =
     due.next !== 'pause' && Object.values(due.open).flat().length > 0 && execution.activities.length === 0;
@@ -43,7 +43,7 @@ export const unreadWork: Check = {
   kinds: ['undelivered', 'stalled-ticket'],
   compares: true,
   async find(survey) {
-    const { deliveries, vitals, sources } = survey.means.db.read;
+    const { deliveries, health, sources } = survey.dependencies.db.read;
     const { watchdog, candidates } = survey.settings;
     const waiting = await deliveries.recipientsWaiting(watchdog.patience);
 
@@ -60,7 +60,7 @@ export const unreadWork: Check = {
         unread({ workflow: 'listen', key }, key, `What has arrived from ${key} is not being taken in.`),
       )),
       ...(await findAmong(
-        (await vitals.tickets()).filter(({ busy, updatedAt }) => busy && survey.isOverdue(updatedAt)),
+        (await health.tickets()).filter(({ busy, updatedAt }) => busy && survey.isOverdue(updatedAt)),
         ({ id }) => stalledTicket(survey, id, waiting.find(({ recipient }) => recipient === id)?.trigger),
       )),
     ];
@@ -73,8 +73,8 @@ export const stuckOutbox: Check = {
   kinds: ['stuck-outbox'],
   compares: true,
   async find(survey) {
-    const { outbox, vitals } = survey.means.db.read;
-    const dead = (await vitals.sources()).filter(({ problem }) => problem).map(({ name }) => name);
+    const { outbox, health } = survey.dependencies.db.read;
+    const dead = (await health.sources()).filter(({ problem }) => problem).map(({ name }) => name);
     const stuck = new Map<string, { id: string; target: Target; sending: boolean }[]>();
     for (const each of await outbox.threadsWaiting(survey.settings.watchdog.patience)) {
       const target = { workflow: deliveryOf(each), key: each.thread };

@@ -1,7 +1,7 @@
 /** What the system depends on, and cannot mend by itself. */
 import { messageOf } from '../../../domain/errors.js';
-import type { Finding } from '../../../domain/incidents.js';
-import { LOCAL_MACHINE } from '../../../domain/machines.js';
+import type { Finding } from '../../../domain/watchdog/incidents.js';
+import { LOCAL_MACHINE } from '../../../domain/machines/machines.js';
 import { count } from '../../../domain/text.js';
 import { apiUrl, localUrl } from '../../../runtime/addresses.js';
 import { waitFor } from '../../../runtime/patience.js';
@@ -19,7 +19,7 @@ export const partOf = (machine: string): string | undefined => (machine === LOCA
 
 export const api: Check = {
   kinds: ['api-down'],
-  async find({ means: { env }, settings }) {
+  async find({ dependencies: { env }, settings }) {
     // Outside `start`, the API may be on another host.
     if (!process.connected && !env.SUPER_AGENT_URL) return [];
     const url = `${process.connected ? localUrl(env) : apiUrl(env)}/healthz`;
@@ -39,7 +39,7 @@ export const api: Check = {
 export const channels: Check = {
   kinds: ['dead-channel'],
   async find(survey) {
-    const troubled = (await survey.means.db.read.vitals.sources()).filter(({ problem }) => problem);
+    const troubled = (await survey.dependencies.db.read.health.sources()).filter(({ problem }) => problem);
     const channelOf = ({ name }: { name: string }) => name.split(/[/ ]/)[0]!;
     return [...new Set(troubled.map(channelOf))].map((channel): Finding => {
       const own = troubled.filter((source) => channelOf(source) === channel);
@@ -60,7 +60,7 @@ export const machines: Check = {
   kinds: ['offline-machine'],
   async find(survey) {
     // Somebody's laptop is shut every night, which matters only if work waits for it.
-    const missed = (await survey.means.db.read.vitals.offlineMachines()).filter(
+    const missed = (await survey.dependencies.db.read.health.offlineMachines()).filter(
       ({ shared, waiting }) => shared || waiting > 0,
     );
     return missed.map(({ name, seenAt, waiting }) => ({
@@ -75,8 +75,8 @@ export const machines: Check = {
 
 export const providers: Check = {
   kinds: ['provider-outage'],
-  async find({ means, settings }) {
-    return (await means.db.read.outages.current()).map(({ model, fault, problem, since, failedAt }) => ({
+  async find({ dependencies, settings }) {
+    return (await dependencies.db.read.outages.current()).map(({ model, fault, problem, since, failedAt }) => ({
       kind: 'provider-outage',
       subject: model,
       text: `Calls to ${model} have been failing since ${minute(since)}.${fault === 'setup' ? ` ${problem}` : ''}`,
@@ -91,13 +91,13 @@ const UNUSUAL = { share: 0.1, times: 3 };
 
 export const spending: Check = {
   kinds: ['spending'],
-  async find({ means, settings }) {
-    const { vitals, incidents } = means.db.read;
-    const { tokens, top } = await vitals.lastHour();
+  async find({ dependencies, settings }) {
+    const { health, incidents } = dependencies.db.read;
+    const { tokens, top } = await health.lastHour();
     if (tokens < settings.limits.dailyTokens * UNUSUAL.share) return [];
     // The week before the incident opened, or runaway spending would soon count as usual.
     const known = await incidents.openAbout({ kind: 'spending', subject: 'tokens' });
-    const usual = await vitals.busiestHour(known?.openedAt ?? new Date());
+    const usual = await health.busiestHour(known?.openedAt ?? new Date());
     if (tokens < usual * UNUSUAL.times) return [];
     const spenders = top.map((each) => `${each.spender} (${each.tokens.toLocaleString('en-US')})`).join(', ');
     const text = `The last hour took ${count(tokens, 'token')}, and the busiest of the week before ${usual.toLocaleString('en-US')}. Most went to ${spenders}.`;
@@ -110,8 +110,8 @@ const FAILED_REVIEWS = 3;
 /** Otherwise a model that cannot give verdicts would go unnoticed, and so would every Worker that drifts. */
 export const reviewer: Check = {
   kinds: ['failing-review'],
-  async find({ means }) {
-    const { incidents, outages } = means.db.read;
+  async find({ dependencies }) {
+    const { incidents, outages } = dependencies.db.read;
     const unclear = (await incidents.newestReviews(FAILED_REVIEWS)).filter(({ verdict }) => verdict === 'unclear');
     if (unclear.length < FAILED_REVIEWS) return [];
     const text = `The Watchdog's model has given no usable verdict ${FAILED_REVIEWS} times in a row, so no drift is being found.`;

@@ -1,8 +1,8 @@
 /** How one Worker is getting on, and whether it is time for a model to review that. */
-import type { Incident } from '../../../domain/incidents.js';
-import type { Review, Suspicion } from '../../../domain/reviews.js';
-import { mostlyFails, repeatedCycle, type Step, stepsOf } from '../../../domain/steps.js';
-import type { Ticket } from '../../../domain/tickets.js';
+import type { Incident } from '../../../domain/watchdog/incidents.js';
+import type { Review, Suspicion } from '../../../domain/watchdog/reviews.js';
+import { mostlyFails, repeatedCycle, type Step, stepsOf } from '../../../domain/watchdog/steps.js';
+import type { Ticket } from '../../../domain/tickets/tickets.js';
 import type { DueReview } from '../../../domain/workflows.js';
 import type { Store } from '../../../store/database.js';
 import type { Survey } from '../survey.js';
@@ -36,7 +36,7 @@ async function suspicionOf(survey: Survey, progress: Progress): Promise<Suspicio
   if (cycleOf(progress)) return 'repeats';
   if (isOpen(progress)) return 'recheck';
   if (mostlyFails(steps)) return 'errors';
-  const { tokens } = await survey.means.db.read.usage.total(ticket.id);
+  const { tokens } = await survey.dependencies.db.read.usage.total(ticket.id);
   return tokens > survey.settings.limits.ticketTokens / 2 ? 'spending' : null;
 }
 

@@ -1,8 +1,8 @@
 /** Whether Workers are getting anywhere: what code can see, and what the model has said. */
-import type { Finding, IncidentKind } from '../../../domain/incidents.js';
-import { REPEATS } from '../../../domain/steps.js';
+import type { Finding, IncidentKind } from '../../../domain/watchdog/incidents.js';
+import { REPEATS } from '../../../domain/watchdog/steps.js';
 import { oneLine } from '../../../domain/text.js';
-import { hasEnded, isGuests } from '../../../domain/tickets.js';
+import { hasEnded, isGuests } from '../../../domain/tickets/tickets.js';
 import type { DueReview } from '../../../domain/workflows.js';
 import { type Check, findAmong } from '../survey.js';
 import { cycleOf, dueReview, isOpen, type Progress, recentSteps, RECHECK_STEPS, repairedAt } from './progress.js';
@@ -65,10 +65,10 @@ function findingOf(progress: Progress): Finding | undefined {
 export const workers = (due: DueReview[]): Check => ({
   kinds: KINDS,
   async find(survey) {
-    const { read } = survey.means.db;
+    const { read } = survey.dependencies.db;
     const since = Number(await read.incidents.patrolledAt()) - COMMIT_LAG_MS;
     const watched = (await read.incidents.open()).flatMap(({ kind, subject }) => (KINDS.includes(kind) ? subject : []));
-    const moved = (await read.vitals.tickets()).filter(
+    const moved = (await read.health.tickets()).filter(
       ({ working, updatedAt }) => working && Number(updatedAt) > since,
     );
 
@@ -82,14 +82,14 @@ export const workers = (due: DueReview[]): Check => ({
       if (root.status !== 'working' || ticket.status !== 'working') return undefined;
 
       const [review] = await read.incidents.reviews(id, 1);
-      const steeredAt = (await read.passes.requests(id, 1))[0]?.at;
+      const steeredAt = (await read.inbox.requests(id, 1))[0]?.at;
       const progress = {
         ticket,
         incident,
         review,
         steeredAt,
         steps: await recentSteps(read, id),
-        step: await read.vitals.steps(id),
+        step: await read.health.steps(id),
       };
       const next = await dueReview(survey, progress);
       if (next) due.push(next);

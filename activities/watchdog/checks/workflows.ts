@@ -1,6 +1,6 @@
 /** Workflows that are broken, or gone. */
 import { ScheduleNotFoundError } from '@temporalio/client';
-import type { Finding, Target } from '../../../domain/incidents.js';
+import type { Finding, Target } from '../../../domain/watchdog/incidents.js';
 import { machineOfQueue, TASK_QUEUE, workflowId, type WorkflowType } from '../../../domain/workflows.js';
 import { type Execution, historyOf, type PendingActivity } from '../executions.js';
 import { type Check, findAmong, type Survey } from '../survey.js';
@@ -22,7 +22,7 @@ const about = (target: Target, { id }: Execution) => ({
 
 async function failingTask(survey: Survey, target: Target, execution: Execution): Promise<Finding | undefined> {
   if (execution.taskAttempt < 2) return undefined;
-  const history = await historyOf(survey.means.temporal, execution);
+  const history = await historyOf(survey.dependencies.temporal, execution);
   const failure = history
     .slice(history.findLastIndex(({ what }) => what === 'task done') + 1)
     .find(({ what }) => what === 'task failed');
@@ -64,10 +64,10 @@ export const brokenWorkflows: Check = {
 
 /** A daemon that says that it is there, and yet takes no calls. */
 export async function unpolledMachines(survey: Survey): Promise<Finding[]> {
-  const { read } = survey.means.db;
+  const { read } = survey.dependencies.db;
   const online = (await read.machines.list()).filter(({ state }) => state === 'online').map(({ name }) => name);
   return findAmong(
-    (await read.vitals.tickets()).filter(({ busy }) => busy),
+    (await read.health.tickets()).filter(({ busy }) => busy),
     async ({ id }) => {
       const { activities } = await survey.execution({ workflow: 'ticket', key: id });
       return activities
@@ -90,7 +90,7 @@ async function missing(survey: Survey, target: Target, needed: boolean): Promise
   const { id, status } = execution;
   if (status === 'RUNNING' || (!needed && (status === 'COMPLETED' || status === 'ABSENT'))) return undefined;
   const isRouter = target.workflow === 'router';
-  const end = (await historyOf(survey.means.temporal, execution)).find(({ what }) => what === 'ended');
+  const end = (await historyOf(survey.dependencies.temporal, execution)).find(({ what }) => what === 'ended');
   return {
     kind: isRouter ? 'missing-router' : 'missing-workflow',
     ...about(target, execution),
@@ -99,9 +99,9 @@ async function missing(survey: Survey, target: Target, needed: boolean): Promise
   };
 }
 
-async function missingSchedule({ means }: Survey, id: string): Promise<Finding | undefined> {
+async function missingSchedule({ dependencies }: Survey, id: string): Promise<Finding | undefined> {
   try {
-    await means.temporal.schedule.getHandle(id).describe();
+    await dependencies.temporal.schedule.getHandle(id).describe();
     return undefined;
   } catch (error) {
     if (!(error instanceof ScheduleNotFoundError)) throw error;
@@ -114,12 +114,12 @@ export const missingWorkflows: Check = {
   kinds: ['missing-router', 'missing-workflow'],
   compares: true,
   async find(survey) {
-    const { vitals } = survey.means.db.read;
+    const { health } = survey.dependencies.db.read;
     // Temporal starts one workflow's children in turn, so after a burst a Ticket can wait long for its start.
     const router = await survey.execution({ workflow: 'router' });
     const starting = router.status === 'RUNNING' ? router.starting : [];
-    const tickets = (await vitals.tickets()).filter(({ id }) => !starting.includes(workflowId('ticket', id)));
-    const listened = (await vitals.sources()).filter(({ listed }) => listed);
+    const tickets = (await health.tickets()).filter(({ id }) => !starting.includes(workflowId('ticket', id)));
+    const listened = (await health.sources()).filter(({ listed }) => listed);
     return [
       ...(await findAmong(['router', 'sweep', 'candidates'] as const, (workflow) =>
         missing(survey, { workflow }, workflow !== 'candidates'),
@@ -128,7 +128,7 @@ export const missingWorkflows: Check = {
         missing(survey, { workflow: 'ticket', key: id }, busy && survey.isOverdue(updatedAt)),
       )),
       ...(await findAmong(listened, ({ name }) => missing(survey, { workflow: 'listen', key: name }, false))),
-      ...(await findAmong(await vitals.routines(), ({ id, repeats }) =>
+      ...(await findAmong(await health.routines(), ({ id, repeats }) =>
         repeats ? missingSchedule(survey, id) : missing(survey, { workflow: 'routine', key: id }, true),
       )),
     ];

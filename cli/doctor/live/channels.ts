@@ -1,9 +1,17 @@
 /** Tries what is connected, by reading only. No listener is opened, so no event is taken and no cursor moves. */
 import pMap from 'p-map';
 import pTimeout from 'p-timeout';
-import { diagnose, type Diagnosis, failed, ok, untried, type Verdict, warning } from '../../../domain/diagnosis.js';
-import type { McpServer } from '../../../domain/mcp.js';
-import type { Settings } from '../../../domain/settings.js';
+import {
+  diagnose,
+  type Diagnosis,
+  failed,
+  ok,
+  untried,
+  type Verdict,
+  warning,
+} from '../../../domain/operations/diagnosis.js';
+import type { McpServer } from '../../../domain/calls/mcp.js';
+import type { Settings } from '../../../domain/settings/settings.js';
 import { count } from '../../../domain/text.js';
 import type { Environment } from '../../../runtime/environment.js';
 

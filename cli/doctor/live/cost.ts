@@ -1,6 +1,6 @@
 /** What the run will cost, worked out before a token is spent. */
 import { factsOf } from '../../../activities/model/facts.js';
-import { profileOf, type Settings } from '../../../domain/settings.js';
+import { profileOf, type Settings } from '../../../domain/settings/settings.js';
 import type { Endpoint } from '../../../runtime/endpoints.js';
 import { type Models, nameOf } from './models.js';
 

@@ -8,9 +8,9 @@ import { stringify } from 'yaml';
 import { policyFile } from '../../../daemon/policy/file.js';
 import { policySchema } from '../../../daemon/policy/schema.js';
 import { Refusal } from '../../../domain/errors.js';
-import type { Settings } from '../../../domain/settings.js';
+import type { Settings } from '../../../domain/settings/settings.js';
 import { oneLine } from '../../../domain/text.js';
-import { parseYaml } from '../../../domain/yaml.js';
+import { parseYaml } from '../../../domain/settings/yaml.js';
 import { formatEnvFile, KEYS_FILE, OF_SERVICES, type Variables } from '../../../runtime/env-file.js';
 import {
   type Environment,

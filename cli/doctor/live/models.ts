@@ -4,8 +4,8 @@ import { z } from 'zod';
 import { argumentsFor, describeTool } from '../../../activities/conversation/tools.js';
 import { callModel } from '../../../activities/model/client.js';
 import { targetOf } from '../../../activities/model/prompt.js';
-import { diagnose, type Diagnosis, failed, ok } from '../../../domain/diagnosis.js';
-import { profileOf, type Settings } from '../../../domain/settings.js';
+import { diagnose, type Diagnosis, failed, ok } from '../../../domain/operations/diagnosis.js';
+import { profileOf, type Settings } from '../../../domain/settings/settings.js';
 import { type Endpoint, endpointsOf } from '../../../runtime/endpoints.js';
 import type { Environment } from '../../../runtime/environment.js';
 

@@ -1,8 +1,8 @@
 /** Takes out of a report what should not be in a public bug: secrets, and whatever names the person or their team. */
 import { homedir } from 'node:os';
-import { providerAt } from '../../../domain/providers.js';
+import { providerAt } from '../../../domain/models/providers.js';
 import { type Redact, redactor, redactShapes } from '../../../domain/secrets.js';
-import type { Settings } from '../../../domain/settings.js';
+import type { Settings } from '../../../domain/settings/settings.js';
 import type { Environment } from '../../../runtime/environment.js';
 import { serverSecrets } from '../../../runtime/tokens.js';
 

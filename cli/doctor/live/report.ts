@@ -1,5 +1,5 @@
 import { release } from 'node:os';
-import type { Diagnosis } from '../../../domain/diagnosis.js';
+import type { Diagnosis } from '../../../domain/operations/diagnosis.js';
 import { count, oneLine } from '../../../domain/text.js';
 import { VERSION } from '../../../runtime/version.js';
 import { type Estimate, money } from './cost.js';

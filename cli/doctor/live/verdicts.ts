@@ -1,7 +1,7 @@
 /** Judges a run by its transcript and its branch, and never by what the model says that it has done. */
-import { type Diagnosis, failed, ok, untried, type Verdict, warning } from '../../../domain/diagnosis.js';
+import { type Diagnosis, failed, ok, untried, type Verdict, warning } from '../../../domain/operations/diagnosis.js';
 import { count, oneLine } from '../../../domain/text.js';
-import type { Entry, ModelResponse } from '../../../domain/transcript.js';
+import type { Entry, ModelResponse } from '../../../domain/models/transcript.js';
 import { COLOUR_NAMES, FILES } from './task.js';
 import type { Run } from './ticket.js';
 

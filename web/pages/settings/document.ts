@@ -1,6 +1,6 @@
 import type { AnswerOf } from '../../../domain/api/operation';
 import type { SETTINGS } from '../../../domain/api/settings';
-import type { SettingsEdit } from '../../../domain/settings-edits';
+import type { SettingsEdit } from '../../../domain/settings/edits';
 import { toast } from '../../components/toasts';
 import { request } from '../../data/client';
 import { refresh } from '../../data/queries';

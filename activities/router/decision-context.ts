@@ -1,0 +1,71 @@
+/** What the Router's model may decide, and what its decisions are carried out with. */
+import { z } from 'zod';
+import { Refusal } from '../../domain/errors.js';
+import type { Settings } from '../../domain/settings/settings.js';
+import { MAX_REPORT_CHARS } from '../../domain/tickets/tickets.js';
+import type { Trigger } from '../../domain/messages/triggers.js';
+import type { Transaction } from '../../store/database.js';
+import type { Delivery } from '../../store/messages/deliveries.js';
+import { fact } from '../memories.js';
+import type { RouterTables } from './tables.js';
+
+export const decisionSchema = z.object({
+  trigger: z.string().describe('The trg_ id of a top-level card in the newest message.'),
+  action: z.enum(['start', 'attach', 'stop', 'reply', 'ignore', 'remember', 'forget', 'schedule', 'cancel']),
+  goal: z
+    .string()
+    .optional()
+    .describe('start, schedule: the task in a sentence or two, with the context that it needs.'),
+  machine: z.string().optional().describe('start: only if the person names one, or the task needs a certain one.'),
+  workspace: z.string().optional().describe("start: a machine's workspace or one of the repos, if there are several."),
+  ticket: z.string().optional().describe('attach, stop: the tkt_ id.'),
+  text: z.string().max(MAX_REPORT_CHARS).optional().describe('What to say to the person.'),
+  policy: z.string().optional().describe('start, reply on a candidate: the policy that calls for it.'),
+  why: z.string().optional().describe('On a candidate: your reason in a few words, for the record.'),
+  fact: fact.optional().describe('remember: one sentence that stands on its own.'),
+  shared: z.boolean().optional().describe('remember: said in private, but meant for the whole team.'),
+  id: z.string().optional().describe('remember: the mem_ that it supersedes. forget: the mem_. cancel: the rtn_.'),
+  reminder: z.string().optional().describe('schedule: what to remind them of, in place of a goal.'),
+  at: z
+    .string()
+    .max(100)
+    .optional()
+    .describe('schedule, once: a local time such as 2027-01-31T15:00, or a delay such as 20m.'),
+  cron: z
+    .string()
+    .max(200)
+    .optional()
+    .describe('schedule, repeating: five fields, in local time. L, 5L and MON#1 work.'),
+  timezone: z
+    .string()
+    .max(100)
+    .optional()
+    .describe('schedule: an IANA zone, only if they name another than their own.'),
+});
+export type Decision = z.infer<typeof decisionSchema>;
+
+/** People may be told the message. The fields, of which any one would mend the decision, are for the model alone. */
+export class Incomplete extends Refusal {
+  constructor(
+    message: string,
+    readonly fields: (keyof Decision)[],
+  ) {
+    super(message);
+  }
+}
+
+/** A Trigger of the current batch, and how deciding on it has gone. */
+export interface BatchItem {
+  trigger: Delivery;
+  done: Decision[];
+  refused: string[];
+}
+
+export interface DecisionContext {
+  tx: Transaction<RouterTables>;
+  settings: Settings;
+  items: Map<string, BatchItem>;
+}
+
+/** Returns what came of it, for the Trigger's record. Throws a Refusal if it may not be done. */
+export type Action = (context: DecisionContext, trigger: Trigger, decision: Decision) => Promise<string>;

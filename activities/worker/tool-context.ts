@@ -1,0 +1,47 @@
+import { type CallInput, isForServer, isJob } from '../../domain/calls/inputs.js';
+import { Refusal } from '../../domain/errors.js';
+import type { Settings } from '../../domain/settings/settings.js';
+import { type AnswerSource, leavesBranch, type Loop, type Report, type Ticket } from '../../domain/tickets/tickets.js';
+import type { Slice } from '../../store/database.js';
+import type { WorkerTables } from './state.js';
+
+const MAX_RUNNING_JOBS = 25;
+
+/** What a Worker's tools work with, inside the transaction that stores the step. */
+export interface ToolContext {
+  tx: Slice<WorkerTables>;
+  ticket: Ticket;
+  settings: Settings;
+  /** The Loop that this step will leave behind. */
+  loop: Loop;
+  /** What one answer of recall may take. */
+  recallTokens: number;
+}
+
+/** Every tool with an effect calls this first. It refuses if a report has ended the turn, and ends a Ticket's rest. */
+export function beginWork({ loop }: ToolContext): void {
+  if (loop.closing) throw new Refusal(`your ${loop.closing.status} report came before this call, and ended the turn`);
+  delete loop.rest;
+}
+
+function requirePlace({ machine, place }: Ticket): void {
+  if (machine === null) throw new Refusal('you have no machine. Switch to one if you can, or report that');
+  if (!place)
+    throw new Refusal(`your folder on ${machine} is not ready. End your turn, and you will be told when it is`);
+}
+
+export async function startCall(context: ToolContext, input: CallInput): Promise<AnswerSource> {
+  beginWork(context);
+  if (!isForServer(input)) requirePlace(context.ticket);
+  if (isJob(input) && (await context.tx.calls.countOpenJobs(context.ticket.id)) >= MAX_RUNNING_JOBS) {
+    throw new Refusal(`${MAX_RUNNING_JOBS} Jobs are running already. Wait for some, or stop them`);
+  }
+  return { call: await context.tx.calls.add(context.ticket, input) };
+}
+
+/** A report that ends the turn is filed once the machine has done the calls before it and brought the branch back. */
+export async function close({ tx, ticket, loop }: ToolContext, report: Report): Promise<void> {
+  loop.closing = report;
+  if (!ticket.place || ticket.parent) return;
+  await tx.calls.add(ticket, { kind: 'close', bringBack: leavesBranch(ticket, report.status) });
+}

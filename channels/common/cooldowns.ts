@@ -1,0 +1,18 @@
+import { Unavailable } from '../../domain/errors.js';
+
+/** After a service has failed or asked for a pause, further requests fail at once, and so hold nothing up. */
+export class Cooldowns {
+  private readonly byKey = new Map<string | undefined, { until: number; why: string }>();
+
+  /** The rest lasts as long as the error says. With a key, only requests under that key are affected. */
+  begin(error: Unavailable, key?: string): Unavailable {
+    this.byKey.set(key, { why: error.message, until: Date.now() + (error.retryAfterMs ?? 0) });
+    return error;
+  }
+
+  /** Throws Unavailable while a rest lasts. */
+  requireOver(key?: string): void {
+    const rest = this.byKey.get(key);
+    if (rest && rest.until > Date.now()) throw new Unavailable(rest.why, rest.until - Date.now());
+  }
+}

@@ -1,0 +1,80 @@
+/**
+ * A call is one thing that a Ticket has asked of a machine or of the server. Those that can take long, such as commands,
+ * are Jobs. call-inputs.ts has what can be asked, and call-results.ts what can be answered.
+ */
+import { z } from 'zod';
+import { verdict } from './approvals.js';
+import { callInput, type CallInput, ticketId } from './inputs.js';
+import type { CallResult } from './results.js';
+import { issueKey } from '../forge/forge.js';
+import { principal } from '../machines/machines.js';
+import { oneLine } from '../text.js';
+
+/** A command that ends within this time answers its own tool call; a longer one goes on as a Job in the background. */
+export const JOB_GRACE_MS = 3000;
+
+/** Stands where a machine's name would, for the Jobs that the server does. No machine can be called this. */
+export const SERVER = '(server)';
+
+export interface Call {
+  id: string;
+  ticket: string;
+  machine: string;
+  input: CallInput;
+  result: CallResult | null;
+  cancelled: boolean;
+  at: Date;
+}
+
+export function isSettled({ result }: Pick<Call, 'result'>): boolean {
+  return result !== null && result.kind !== 'running' && result.kind !== 'approval';
+}
+
+export const awaitsApproval = ({ result }: Call): boolean => result?.kind === 'approval';
+
+export function jobState({ result }: Pick<Call, 'result'>): string {
+  if (result === null) return 'starting';
+  if (result.kind === 'approval') return 'awaiting approval';
+  if (result.kind !== 'ended') return result.kind === 'text' ? 'answered' : result.kind;
+  return result.ending.how === 'exited' ? `exited ${result.ending.code}` : result.ending.how;
+}
+
+export function commandOf({ input }: Pick<Call, 'input'>, maxChars: number): string {
+  if (input.kind === 'mcp')
+    return oneLine(`${input.server} ${input.tool} ${JSON.stringify(input.arguments)}`, maxChars);
+  if (input.kind === 'push') return commandOf({ input: input.next }, maxChars);
+  if (input.kind === 'forge') {
+    return oneLine(
+      `${input.action} ${'number' in input && input.number ? issueKey(input.repo, input.number) : input.repo}`,
+      maxChars,
+    );
+  }
+  return oneLine(
+    input.kind === 'bash' ? input.command : `${input.kind} ${'path' in input ? input.path : ''}`,
+    maxChars,
+  );
+}
+
+/** Whether code made the call, and not the Worker's model. The Worker takes no step while one of these is open. */
+export function isHousekeeping({ input }: Call): boolean {
+  return input.kind === 'bash' ? input.setUp === true : ['prepare', 'close', 'end'].includes(input.kind);
+}
+
+const claimedCall = z.object({
+  id: z.string().regex(/^(job|call)_\w{1,40}$/),
+  /** Whose folder it is done in. A subagent has none of its own. */
+  ticket: ticketId,
+  for: principal,
+  workspace: z.string().nullable(),
+  input: callInput,
+  /** It must not begin; if it has begun, it must be ended. */
+  cancelled: z.boolean(),
+  /** The disk that claimed it first. On any other disk there is no knowing whether it ran. */
+  disk: z.string(),
+  /** What was decided on the server. It counts only where the machine's policy says so. */
+  approved: z.object({ verdict, by: z.string().max(256) }).nullable(),
+});
+export type ClaimedCall = z.infer<typeof claimedCall>;
+
+/** `call` is null when there is nothing left to do for it. */
+export const claimResponse = z.object({ call: claimedCall.nullable() });

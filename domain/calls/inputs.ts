@@ -1,0 +1,114 @@
+/** What a call can ask of a machine or of the server. A Worker's tools take their arguments from these schemas too. */
+import { z } from 'zod';
+import { needs } from './approvals.js';
+import { type ForgeInput, repoName } from '../forge/forge.js';
+
+export const CHANGES_VARIABLE = 'OWNERS_CHANGES';
+export const REPO_VARIABLE = 'FORGE_COPY';
+
+const path = z.string().min(1).max(4096);
+export const ticketId = z.string().regex(/^tkt_\w{1,40}$/);
+export const jobId = z.string().regex(/^job_\w{1,40}$/, 'expected a job_… id');
+
+const branchName = z
+  .string()
+  .max(300)
+  .regex(/^[^\s:+^~-][^\s:^~]*$/, "expected a branch's name");
+
+export const bashArguments = z.object({
+  command: z
+    .string()
+    .min(1)
+    .refine((command) => !command.includes('\0'), 'a command cannot contain NUL'),
+  interactive: z.boolean().optional().describe('Keep stdin open, so that the job tool can type into it.'),
+  needs: needs
+    .optional()
+    .describe('What the sandbox does not allow and this command must have. A person is asked first.'),
+  why: z.string().max(1000).optional().describe('With needs: your reason, for that person.'),
+});
+
+export const jobArguments = z.object({
+  job: jobId,
+  action: z.enum(['output', 'input', 'stop']),
+  offset: z
+    .int()
+    .nonnegative()
+    .optional()
+    .describe('output: the byte to read from. Without it, the start and the end.'),
+  text: z.string().max(16_000).optional().describe('input: what to type. End lines with \\n.'),
+  close: z.boolean().optional().describe('input: close stdin afterwards.'),
+});
+
+export const readArguments = z.object({
+  path,
+  offset: z.int().nonnegative().optional().describe('The first line to show, counted from 1.'),
+  limit: z.int().positive().optional().describe('How many lines.'),
+});
+
+export const writeArguments = z.object({ path, content: z.string() });
+
+export const editArguments = z.object({
+  path,
+  edits: z
+    .array(z.object({ old: z.string().min(1), new: z.string() }))
+    .min(1)
+    .max(100),
+});
+
+export const callInput = z.discriminatedUnion('kind', [
+  bashArguments.extend({
+    kind: z.literal('bash'),
+    timeLimitMs: z.int().positive(),
+    /** The owner's uncommitted changes are put, as a patch, in the file that CHANGES_VARIABLE names. */
+    changes: z.boolean().optional(),
+    /** The machine's copy of this repository is brought up to date, and REPO_VARIABLE names it. */
+    repo: repoName.optional(),
+    /** With `repo`: a pull request whose commits are wanted too. */
+    pull: z.int().positive().optional(),
+    /** It is the repository's `prepare` command. */
+    setUp: z.boolean().optional(),
+  }),
+  jobArguments.extend({ kind: z.literal('job') }),
+  readArguments.extend({ kind: z.literal('read') }),
+  writeArguments.extend({ kind: z.literal('write') }),
+  editArguments.extend({ kind: z.literal('edit') }),
+  z.object({
+    kind: z.literal('push'),
+    repo: repoName,
+    branch: branchName,
+    /** What the server does under the same id once the commits are there. */
+    next: z.custom<ForgeInput>(),
+  }),
+  // Code, and no model, asks for the rest. `prepare` makes the Ticket's folder, `close` comes before a report that ends
+  // a turn, and `end` ends its Jobs. With `bringBack`, its branch goes to the person's repository.
+  z.object({ kind: z.literal('prepare'), repo: repoName.optional(), branch: branchName.optional() }),
+  z.object({ kind: z.literal('close'), bringBack: z.boolean() }),
+  // With `jobs`, only those are ended: a subagent shares its folder with others, whose Jobs go on.
+  z.object({ kind: z.literal('end'), bringBack: z.boolean(), jobs: z.array(jobId).optional() }),
+]);
+type MachineInput = z.infer<typeof callInput>;
+
+/** A Job too, but made by the server and never sent to a machine. */
+export interface McpInput {
+  kind: 'mcp';
+  server: string;
+  tool: string;
+  arguments: Record<string, unknown>;
+}
+
+export interface AgendaInput {
+  kind: 'agenda';
+  person: string;
+  from: number;
+  to: number;
+  /** Whether what outsiders have written in it is shown. */
+  whole: boolean;
+}
+
+export type ServerInput = McpInput | ForgeInput | AgendaInput;
+export type CallInput = MachineInput | ServerInput;
+export type InputOf<Kind extends CallInput['kind']> = Extract<CallInput, { kind: Kind }>;
+
+export const isForServer = (input: CallInput): input is ServerInput => ['mcp', 'forge', 'agenda'].includes(input.kind);
+export const isJob = (input: CallInput): boolean =>
+  isForServer(input) || input.kind === 'bash' || input.kind === 'push';

@@ -1,0 +1,66 @@
+/** What a machine, or the server, can answer to a call. */
+import { z } from 'zod';
+import { action } from './approvals.js';
+import { sandboxState } from '../machines/machines.js';
+
+const skill = z.object({ kind: z.literal('skill'), name: z.string(), description: z.string(), path: z.string() });
+export type Skill = z.infer<typeof skill>;
+
+/** Where a Ticket works: in a clone of a repository, directly in a plain folder, or in an empty folder of its own. */
+const place = z.object({
+  type: z.enum(['clone', 'folder', 'scratch']),
+  folder: z.string(),
+  /** A clone's: the person's checkout. */
+  source: z.string().optional(),
+  /** A clone's, in place of a source: the repository on the forge. */
+  repo: z.string().optional(),
+  /** With a source: the repositories that the remotes of that checkout name, as owner/name. */
+  remotes: z.array(z.string()).optional(),
+  /** What is particular about the clone, such as its hooks, or a submodule that is empty. */
+  notes: z.array(z.string()).optional(),
+  /** Why the clone may be out of date, or empty. */
+  problem: z.string().optional(),
+  pullTemplate: z.string().optional(),
+  branch: z.string().optional(),
+  system: z.string(),
+  sandbox: sandboxState,
+  /** What the owner's policy allows beyond the folder. */
+  allowed: z.record(z.string(), z.array(z.string())).optional(),
+  /** The text of AGENTS.md. */
+  instructions: z.string().optional(),
+  skills: z.array(skill).optional(),
+});
+export type Place = z.infer<typeof place>;
+
+const jobEnding = z.object({
+  how: z.enum(['exited', 'killed', 'stopped', 'timeout', 'flood', 'shutdown', 'unknown']),
+  code: z.int().optional(),
+  signal: z.string().optional(),
+  /** The shell has exited, but something that it started has not. */
+  leftRunning: z.boolean().optional(),
+  /** Hosts and paths that it tried, as far as can be told, and that the sandbox keeps from it. */
+  blocked: z.array(z.string()).optional(),
+});
+export type JobEnding = z.infer<typeof jobEnding>;
+
+export const callResult = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('running'), output: z.string() }),
+  z.object({ kind: z.literal('approval'), action, where: z.enum(['machine', 'server']), expiresAt: z.iso.datetime() }),
+  z.object({ kind: z.literal('ended'), ending: jobEnding, output: z.string() }),
+  z.object({ kind: z.literal('text'), text: z.string(), images: z.array(z.string()).optional() }),
+  z.object({ kind: z.literal('error'), text: z.string() }),
+  z.object({ kind: z.literal('skipped') }),
+  z.object({ kind: z.literal('place'), place }),
+  z.object({ kind: z.literal('pushed') }),
+  z.object({
+    kind: z.literal('broughtBack'),
+    branch: z.string().optional(),
+    uncommitted: z.array(z.string()),
+    unpushed: z.boolean().optional(),
+    /** What people must know of the branch, such as work that is not on it. */
+    caveats: z.array(z.string()).optional(),
+  }),
+]);
+/** Every result but `running` and `approval` is final. */
+export type CallResult = z.infer<typeof callResult>;
+export type ResultOf<Kind extends CallResult['kind']> = Extract<CallResult, { kind: Kind }>;

@@ -1,0 +1,31 @@
+/** The text of a pull request. */
+import { Refusal } from '../errors.js';
+
+export interface Sections {
+  background?: string;
+  change?: string;
+  verification?: string;
+  /** In place of the three, for a repository with a template. */
+  body?: string;
+}
+
+const headingsOf = (markdown: string): string[] =>
+  Array.from(
+    markdown.replace(/<!--[^]*?-->|```[^]*?```/g, '').matchAll(/^#{1,6} +(.*\S)/gm),
+    ([, words = '']) => words,
+  );
+
+/** Undefined if nothing was given. */
+export function pullBody({ background, change, verification, body }: Sections, template?: string): string | undefined {
+  if (!(background ?? change ?? verification ?? body)) return undefined;
+  if (template === undefined) {
+    if (!background || !change || !verification) throw new Refusal('give all of background, change and verification');
+    return `## Background\n\n${background}\n\n## Change\n\n${change}\n\n## Verification\n\n${verification}`;
+  }
+  const given = headingsOf(body ?? '').map((heading) => heading.toLowerCase());
+  const missing = headingsOf(template).filter((heading) => !given.includes(heading.toLowerCase()));
+  if (body && missing.length === 0) return body;
+  throw new Refusal(
+    `this repository has a template, so give body: the template filled in, with the background, the change and the verification where they fit${body ? `. Yours lacks: ${missing.join(', ')}` : ''}. The template is ${JSON.stringify(template)}`,
+  );
+}

@@ -1,0 +1,97 @@
+/** Machines: what each says of itself, and whom it serves. */
+import { z } from 'zod';
+import { approvalId, verdict } from '../calls/approvals.js';
+import { entitled, sameName } from '../people/people.js';
+import type { Pool, Settings } from '../settings/settings.js';
+
+/** The machine on which the server itself runs. */
+export const LOCAL_MACHINE = 'local';
+
+const short = z.string().min(1).max(200);
+const workspace = z.object({ name: z.string().min(1).max(300), path: z.string().max(4096) });
+export type Workspace = z.infer<typeof workspace>;
+
+/** `missing`: it is wanted but cannot be had, so every command needs approval. */
+export const sandboxState = z.enum(['on', 'off', 'missing']);
+export type SandboxState = z.infer<typeof sandboxState>;
+
+/** What a machine offers, and to whom. The server places Tickets by it, and the daemon enforces it regardless. */
+const terms = z.object({
+  workspaces: z.array(workspace).max(200),
+  labels: z.array(short).max(50),
+  /** The repositories that may be cloned there. Any, if it does not say. */
+  repos: z.array(short).max(2000).optional(),
+  people: z.union([z.literal('everyone'), z.array(short).max(2000)]).optional(),
+  approvers: z.array(short).max(2000).optional(),
+  speculation: z.boolean().optional(),
+  guests: z.boolean(),
+  sandbox: sandboxState,
+  problem: z.string().max(1000).optional(),
+  /** Its daemon's. */
+  version: short.optional(),
+});
+export type Terms = z.infer<typeof terms>;
+
+export const NO_TERMS: Terms = { workspaces: [], labels: [], guests: false, sandbox: 'on' };
+
+export const presence = z.object({
+  terms,
+  /** What has been decided on the machine itself. */
+  verdicts: z.array(z.object({ id: approvalId, verdict })).max(200),
+  /** The daemon has just started, or had lost the gateway. */
+  returning: z.boolean().optional(),
+});
+export type Presence = z.infer<typeof presence>;
+
+export interface Machine extends Terms {
+  name: string;
+  /** Null for a machine of the whole team's. */
+  owner: string | null;
+  /** Set on a machine that was started for one Ticket. */
+  pool: string | null;
+  /** `on demand` is a kind of machine in settings, of which a Ticket gets a new one. */
+  state: 'invited' | 'online' | 'offline' | 'revoked' | 'on demand';
+  seenAt: Date | null;
+}
+
+/** For whom a Ticket works. */
+export const principal = z.object({
+  person: z.string().max(256),
+  origin: z.enum(['requested', 'speculative', 'guest']),
+});
+export type Principal = z.infer<typeof principal>;
+
+type Rights = Pick<Machine, 'owner' | 'people' | 'speculation' | 'guests' | 'sandbox'>;
+
+export function admits({ owner, people }: Rights, person: string): boolean {
+  if (people === 'everyone' || (owner === null && people === undefined)) return true;
+  return [owner, ...(people ?? [])].some((name) => name !== null && sameName(name, person));
+}
+
+export function serves(machine: Rights, { person, origin }: Principal): boolean {
+  const { owner, speculation = owner === null, guests, sandbox } = machine;
+  if (origin === 'guest') return owner === null && guests && sandbox === 'on';
+  // Speculation cannot ask for the approvals that a missing sandbox would take.
+  return admits(machine, person) && (origin === 'requested' || (speculation && sandbox !== 'missing'));
+}
+
+export function approversOf({ owner, approvers }: Machine, settings: Settings): string[] {
+  return entitled(settings, approvers ?? (owner === null ? undefined : [owner]));
+}
+
+export function onDemand({ name, labels, workspaces, guests }: Pool): Machine {
+  const named = workspaces.map((each) => ({ name: each, path: '' }));
+  return {
+    ...NO_TERMS,
+    name,
+    labels,
+    guests,
+    workspaces: named,
+    owner: null,
+    pool: null,
+    state: 'on demand',
+    seenAt: null,
+  };
+}
+
+export const takesRepo = ({ repos }: Pick<Terms, 'repos'>, repo: string): boolean => repos?.includes(repo) ?? true;

@@ -1,0 +1,88 @@
+/** Which machine a Ticket gets, and what it works on there. */
+import { Refusal } from '../errors.js';
+import { serves, takesRepo, type Machine, type Principal } from './machines.js';
+import { sameName } from '../people/people.js';
+import { oneLine } from '../text.js';
+
+export interface Placement {
+  machine: Machine;
+  /** The machine's first if null. */
+  workspace: string | null;
+}
+
+interface Wanted {
+  machine?: string;
+  workspace?: string;
+}
+
+export interface Repos {
+  /** Those that the Ticket may work on. */
+  open: string[];
+  /** The one in which it was asked for. */
+  own?: string;
+}
+
+const READINESS = ['offline', 'on demand', 'online'];
+
+/** The machine that was named or, without a name, the best of those that take this work. */
+function choose(offers: Machine[], who: Principal, wanted: Wanted): Placement {
+  const usable = offers.filter((each) => serves(each, who));
+  const named = offers.find(({ name }) => name === wanted.machine);
+  // With nothing to choose from, a made-up name does no harm.
+  if (usable.length === 0 || (named ? !usable.includes(named) : wanted.machine && offers.length > 1)) {
+    const whose = who.origin === 'requested' ? `${who.person}'s work` : 'work that nobody asked for';
+    const others =
+      usable.length > 0
+        ? `there are ${usable.map(({ name }) => name).join(', ')}`
+        : 'add one with "super-agent machine add"';
+    throw new Refusal(
+      `no machine ${wanted.machine ? `"${oneLine(wanted.machine, 60)}" ` : ''}takes ${whose}; ${others}`,
+    );
+  }
+
+  const machines = named ? [named] : usable;
+  const names = [...new Set(machines.flatMap(({ workspaces }) => workspaces.map(({ name }) => name)))];
+  if (names.length > 1 && wanted.workspace && !names.includes(wanted.workspace)) {
+    throw new Refusal(`there is no workspace "${oneLine(wanted.workspace, 60)}"; there are ${names.join(', ')}`);
+  }
+  const wantedOn = ({ workspaces }: Machine) => workspaces.find(({ name }) => name === wanted.workspace);
+  const isOwn = ({ owner }: Machine) => owner !== null && sameName(owner, who.person);
+  // The first that differs decides. Whose it is counts early, or anyone could draw the team's work to their machine.
+  const merits = (each: Machine) =>
+    [
+      wantedOn(each) !== undefined,
+      each.owner === null || isOwn(each),
+      each.workspaces.length > 0,
+      READINESS.indexOf(each.state),
+      isOwn(each),
+    ].map(Number);
+  const beats = (a: number[], b: number[]) => (a.map((merit, index) => merit - b[index]!).find(Boolean) ?? 0) > 0;
+  const machine = machines.reduce((best, each) => (beats(merits(each), merits(best)) ? each : best));
+  return { machine, workspace: (wantedOn(machine) ?? machine.workspaces[0])?.name ?? null };
+}
+
+/** Undefined if the work belongs in a machine's own workspace. */
+function repoMeant(folders: string[], { open, own }: Repos, wanted?: string): string | undefined {
+  if (open.length === 0 || (wanted && folders.includes(wanted))) return undefined;
+  const named = open.filter((name) => [name, name.split('/')[1]].includes(wanted?.toLowerCase()));
+  if (named.length === 1) return named[0];
+  const all = [...new Set([...folders, ...open])];
+  if (wanted && all.length > 1)
+    throw new Refusal(`there is no workspace "${oneLine(wanted, 60)}"; there are ${all.join(', ')}`);
+  return open.find((name) => name === own) ?? (folders.length === 0 ? open[0] : undefined);
+}
+
+export function place(offers: Machine[], who: Principal, wanted: Wanted, repos: Repos = { open: [] }): Placement {
+  const folders = offers
+    .filter((each) => serves(each, who))
+    .flatMap(({ workspaces }) => workspaces.map(({ name }) => name));
+  const repo = repoMeant(folders, repos, wanted.workspace);
+  if (!repo) return choose(offers, who, wanted);
+  const taking = offers.filter((each) => takesRepo(each, repo));
+  if (taking.length === 0 || offers.some((each) => each.name === wanted.machine && !taking.includes(each))) {
+    throw new Refusal(
+      `${wanted.machine ? `${wanted.machine} may not` : 'no machine may'} clone ${repo}; see "repos" in its policy`,
+    );
+  }
+  return { machine: choose(taking, who, { machine: wanted.machine }).machine, workspace: repo };
+}

@@ -1,0 +1,64 @@
+/** Mail that the agent writes in a person's name, and how that is put to them. */
+import type { Mailbox } from './accounts.js';
+import { sameName } from '../people/people.js';
+import type { Settings } from '../settings/settings.js';
+import { fenced, visible } from '../text.js';
+
+export const RESPONSES = ['accept', 'tentative', 'decline'] as const;
+
+/** What an answer to an invitation must quote. */
+export interface MeetingRef {
+  uid: string;
+  sequence: number;
+  /** Its RECURRENCE-ID, in jCal, if it is for one occurrence. */
+  occurrence?: unknown[];
+  organizer: string;
+  /** Its time, for the person who decides on the answer. */
+  when: string;
+}
+
+/** The `ref` of a mail or an invitation. */
+export interface MailRef {
+  mailbox?: string;
+  replyTo?: string;
+  subject: string;
+  references: string[];
+  meeting?: MeetingRef;
+}
+
+export interface Letter {
+  mailbox: string;
+  to: string[];
+  subject: string;
+  text: string;
+  references: string[];
+  answer?: MeetingRef & { response: (typeof RESPONSES)[number] };
+}
+
+export interface Draft {
+  id: string;
+  ticket: string;
+  owner: string;
+  letter: Letter;
+  /** `new` until its owner has been shown it. */
+  state: 'new' | 'shown' | 'approved' | 'sent' | 'discarded' | 'replaced' | 'outdated';
+  at: Date;
+}
+
+export const asReply = (subject: string): string => (/^re:/i.test(subject) ? subject : `Re: ${subject}`.trim());
+
+/** Their own, or else the agent's. */
+export function mailboxOf({ mailboxes }: Settings, person: string): Mailbox | undefined {
+  return mailboxes.find(({ owner }) => owner && sameName(owner, person)) ?? mailboxes.find(({ owner }) => !owner);
+}
+
+/** All that will be sent, with nothing hidden in it. */
+export function describeDraft({ id, letter: { mailbox, to, subject, text, answer } }: Draft): string {
+  const head = [
+    `From: ${mailbox}`,
+    `To: ${to.join(', ')}`,
+    `Subject: ${subject}`,
+    ...(answer ? [`Your answer to the invitation for ${answer.when}: ${answer.response}`] : []),
+  ];
+  return `${fenced([...head, '', text].join('\n').split('\n').map(visible))}\nSay \`send\` (or \`send ${id}\`), \`discard\`, or what to change.`;
+}

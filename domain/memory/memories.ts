@@ -1,0 +1,21 @@
+import type { Reader } from '../people/access.js';
+
+export const MAX_MEMORY_CHARS = 1000;
+
+/** A lasting fact, preference or decision. */
+export interface Memory {
+  id: string;
+  text: string;
+  /** The person who said it, or the Ticket that found it out. */
+  author: string;
+  /** The Trigger that it comes from, unless it was typed in the dashboard. */
+  source: string | null;
+  /** Null if it is the whole team's. */
+  privateTo: string | null;
+  supersededBy: string | null;
+  at: Date;
+}
+
+export function mayReadMemory({ people, guest }: Reader, { privateTo }: Memory): boolean {
+  return !guest && (privateTo === null || people.includes(privateTo));
+}

@@ -1,0 +1,133 @@
+import type { Fact } from '../forge/forge.js';
+import type { Person, Standing } from '../people/people.js';
+import type { Report } from '../tickets/tickets.js';
+import type { Card } from '../models/transcript.js';
+
+/** The `from` of the agent's own messages. No person may take this name. */
+export const AGENT = 'agent';
+
+/** The recipient of deliveries that no Ticket takes, and the name of the Router's transcript and workflow. */
+export const ROUTER = 'router';
+
+/** The same names for the Router's second lane, which takes the candidates. */
+export const CANDIDATES = 'candidates';
+
+/** The transcript of the calls that judge guests' candidates. */
+export const JUDGE = 'judge';
+
+export const laneOf = ({ kind }: Pick<Trigger, 'kind'>) => (kind === 'candidate' ? CANDIDATES : ROUTER);
+
+/** The `event` of a Trigger that a reminder or a routine made. No channel may use it. */
+export const ROUTINE_EVENT = 'routine';
+
+/** The `event` of the forge's news that a pull request's checks need a person. */
+export const CI_STUCK_EVENT = 'ci_stuck';
+
+/** With a Trigger's id, the outbox key under which its author is told that it has to wait. */
+export const DELAY_KEY = 'delay:';
+
+export const MAX_MESSAGE_CHARS = 100_000;
+export const MAX_FILES = 20;
+export const MAX_SPILL_CHARS = 400_000;
+
+export interface Thread {
+  id: string;
+  channel: string;
+  /** The channel's own name for the Thread. */
+  key: string;
+  /** Whose flat conversation the Thread is a part of, if any. Such a Thread is private to that person. */
+  chat: string | null;
+  /** The chat channel or group that it is one of the Threads of. */
+  room: string | null;
+  /** It is an owner's conversation with the Watchdog, which answers and sends there itself. */
+  watchdog: boolean;
+}
+
+export type TriggerKind = 'request' | 'candidate' | 'ignored' | 'report';
+
+export interface Trigger {
+  id: string;
+  /** Orders Triggers and the agent's sent messages together. */
+  position: number;
+  thread: string;
+  /** These three are its Thread's. */
+  channel: string;
+  chat: string | null;
+  room: string | null;
+  kind: TriggerKind;
+  /** What sort of thing happened, in its channel's words, such as "message". */
+  event: string;
+  author: string;
+  /** The author's role when it arrived. A report has none, and so no authority. */
+  role: Standing | null;
+  text: string;
+  images: string[];
+  /** Its channel's note of where exactly it was said, for the reply. */
+  ref: unknown;
+  /** What it was said about, such as an issue or a line of code. */
+  about: Card | null;
+  /** What goes on after the text, such as a log. It is shown only to whoever reads on, and is not searched. */
+  spill: string | null;
+  report: (Omit<Report, 'text'> & { ticket: string }) | null;
+  /** What became of it, and why. */
+  outcome: string | null;
+  /** The policy that was found to apply to it. */
+  policy: string | null;
+  at: Date;
+}
+
+/** A message as a channel hands it to intake. */
+export interface Incoming {
+  channel: string;
+  /** The channel's own id for the message: the same key again is the same Trigger. */
+  key?: string;
+  /** A Thread's key or id. Without one, the message is a top-level one in its author's flat conversation. */
+  thread?: string;
+  /** For a Thread that is new: whose flat conversation it is part of, or which room. */
+  chat?: string;
+  room?: string;
+  /** It is in a flat conversation, and replies to nothing. */
+  topLevel?: boolean;
+  /** It is a reply that mentions nobody else. It counts as addressed if its author has been talking with the agent. */
+  continues?: boolean;
+  /** Where to look for a command that needs no model, if `text` has more around it, such as a signature. */
+  bare?: string;
+  /** The drafts that answer earlier messages of its Thread must not go out any more. */
+  outdates?: boolean;
+  /** For an edit: how the keys of its earlier versions begin. */
+  revises?: string;
+  /** Why it is only stored, whatever the rules say. */
+  ignore?: string;
+  /** What rules match on: a chat channel, a repository, or the Thread's key. */
+  scope?: string;
+  author: Person;
+  bot: boolean;
+  event: string;
+  /** It was sent on its author's behalf, with someone else's token, and so approves nothing. */
+  relayed?: boolean;
+  /** Its sender may not write into other people's chats. */
+  confined?: boolean;
+  addressed: boolean;
+  text: string;
+  /** Ids that `Intake.keepImage` gave. */
+  images?: string[];
+  ref?: object;
+  about?: Card;
+  spill?: string;
+  /** If it is a request, a reaction acknowledges it in place of words. */
+  takesReaction?: boolean;
+  /** Another name by which it may call the agent. */
+  alias?: string;
+  /** Set if it tells of something that code has seen on the forge, such as a merge. */
+  fact?: Fact;
+}
+
+/** What was said, by a person or by the agent. */
+export interface Message {
+  id: string;
+  thread: string;
+  from: string;
+  role: Standing | null;
+  text: string;
+  at: Date;
+}

@@ -1,0 +1,114 @@
+/** Hard limits on what model calls may use. */
+import type { Price, Settings } from '../settings/settings.js';
+import { count } from '../text.js';
+
+export interface Tokens {
+  /** Includes the cached ones. */
+  input: number;
+  cached: number;
+  output: number;
+}
+
+/** What one call has used. */
+export interface CallTokens extends Tokens {
+  /** The part of the input that was written to the provider's cache, which some charge more for. */
+  written?: number;
+  /** By the provider's bill or by the model's price, if either is known. */
+  cost?: number;
+}
+
+export interface Spending {
+  tokens: number;
+  cost: number;
+}
+
+/** Who pays for a call. A subagent's calls are its Ticket's. */
+export interface Account {
+  ticket?: string;
+  speculative: boolean;
+}
+
+export type Period = 'ticket' | 'day';
+
+export interface Budget {
+  period: Period;
+  /** Only speculation counts against it. */
+  speculative: boolean;
+  tokens: number;
+  cost?: number;
+}
+
+export interface Overrun extends Budget {
+  /** The limit that was reached, in words. */
+  limit: string;
+  /** When the count began, which tells one overrun from the next. */
+  since: Date;
+}
+
+const CACHED_SHARE = 0.1;
+const WRITTEN_SHARE = 1.25;
+const SPECULATION_SHARE = 0.1;
+export const PRICED_PER = 1_000_000;
+
+export function costOf({ input, cached, written = 0, output }: CallTokens, price: Price): number {
+  const { cached: readPrice = price.input * CACHED_SHARE, cacheWrite = price.input * WRITTEN_SHARE } = price;
+  const fresh = Math.max(0, input - cached - written);
+  return (fresh * price.input + cached * readPrice + written * cacheWrite + output * price.output) / PRICED_PER;
+}
+
+export function spendingOf({ input, cached, output, cost = 0 }: CallTokens): Spending {
+  return { tokens: Math.ceil(Math.max(0, input - cached) + cached * CACHED_SHARE + output), cost };
+}
+
+/** Every budget that a call must be within. Speculation has smaller ones of its own, and counts towards the day too. */
+export function budgetsOf({ limits, speculation }: Settings, { ticket, speculative }: Account): Budget[] {
+  const usual: Budget[] = [
+    { period: 'day', speculative: false, tokens: limits.dailyTokens, cost: limits.dailyCost },
+    { period: 'ticket', speculative: false, tokens: limits.ticketTokens, cost: limits.ticketCost },
+  ];
+  const own = usual.map(({ period, tokens, cost }): Budget => ({
+    period,
+    speculative: true,
+    tokens: speculation[period === 'day' ? 'dailyTokens' : 'ticketTokens'] ?? Math.ceil(tokens * SPECULATION_SHARE),
+    cost: speculation[period === 'day' ? 'dailyCost' : 'ticketCost'] ?? (cost && cost * SPECULATION_SHARE),
+  }));
+  return [...(speculative ? own : []), ...usual].filter(({ period }) => period === 'day' || ticket !== undefined);
+}
+
+/** Prices name no currency, so neither does this. */
+export const amount = (cost: number): string =>
+  cost.toLocaleString('en-US', { minimumFractionDigits: 2, maximumFractionDigits: 6 });
+
+export function limitReached({ tokens, cost }: Budget, spent: Spending): string | undefined {
+  if (spent.tokens >= tokens) return count(tokens, 'token');
+  return cost !== undefined && spent.cost >= cost ? `${amount(cost)} in model costs` : undefined;
+}
+
+export function describeOverrun({ period, speculative, limit }: Overrun): string {
+  return `${period === 'day' ? "Today's" : "This task's"} budget ${speculative ? 'for speculation ' : ''}of ${limit} is used up.`;
+}
+
+/** The one question that a person is asked at a limit. */
+export function askToContinue(overrun: Overrun, ticket?: string): string {
+  const [until, elsewhere] =
+    overrun.period === 'day' ? [' until midnight', ''] : ['', `, or \`continue ${ticket}\` anywhere,`];
+  return (
+    `${describeOverrun(overrun)} The work waits${until}, and nothing is lost. Shall I go on? ` +
+    `An owner can say \`continue\` here${elsewhere} to allow as much again. ` +
+    '`status` and `stop` work meanwhile.'
+  );
+}
+
+/** For what a person writes after they have been asked. */
+export const WAITS_FOR_BUDGET = 'Saved. It waits for the budget, until an owner says `continue`.';
+
+/** However many of a person's Tickets and messages run into the day's limit, they are asked once under this key. */
+export function onceKey({ period, since }: Overrun): string | undefined {
+  return period === 'day' ? `budget:${since.toISOString()}` : undefined;
+}
+
+export class OverBudget extends Error {
+  constructor(readonly overrun: Overrun) {
+    super(describeOverrun(overrun));
+  }
+}

@@ -1,0 +1,66 @@
+import { wellFormed } from '../text.js';
+
+export interface ToolCall {
+  id: string;
+  name: string;
+  /** Always a JSON object, because providers refuse a history that holds anything else. */
+  arguments: string;
+  /** What the model wrote in place of a JSON object, kept for the record and never replayed. */
+  malformed?: string;
+  /** Provider fields that must come back with the call, such as a thought signature. */
+  fields?: Record<string, unknown>;
+}
+
+export interface ModelResponse {
+  role: 'assistant';
+  model: string;
+  content: string;
+  toolCalls: ToolCall[];
+  /** It ran into the output limit. */
+  cutOff?: boolean;
+  /** Provider fields that must come back with the message, such as its reasoning. */
+  fields?: Record<string, unknown>;
+  /** The same for the Responses API: the items that stood before the tool calls. */
+  items?: Record<string, unknown>[];
+  /** The same for the Messages API: all its blocks in their order, with an empty `tool_use` where each call stood. */
+  blocks?: Record<string, unknown>[];
+  /** A digest of what those provider fields are valid with. They are sent back only while that is unchanged. */
+  binding?: string;
+  /** The provider took the request only without the earlier reasoning, so that is not sent again. */
+  refusedReasoning?: boolean;
+  /** The provider took the request only without its images, so those are not sent again. */
+  refusedImages?: boolean;
+}
+
+/** One object as a model sees it. Everything that people or programs wrote is inside JSON strings. */
+export interface Card {
+  id?: string;
+  kind: string;
+  /** Shown to a model that can see, if this is a top-level card. */
+  images?: string[];
+  [field: string]: unknown;
+}
+
+export type Entry =
+  { role: 'user'; cards: Card[] } | { role: 'tool'; toolCall: string; content: string } | ModelResponse;
+
+/** An entry without the signed thinking, which is kept only to be sent back to the provider. */
+export function forPeople(entry: Entry): Entry {
+  if (entry.role !== 'assistant') return entry;
+  const { blocks, binding, refusedReasoning, ...rest } = entry;
+  return rest;
+}
+
+/** One card a line. JSON leaves a few Unicode line breaks bare, and they would let text start a line of its own. */
+export function renderCards(cards: Card[]): string {
+  const cleanStrings = (_key: string, value: unknown) => (typeof value === 'string' ? wellFormed(value) : value);
+  return cards
+    .map((card) => JSON.stringify(card, cleanStrings))
+    .join('\n')
+    .replace(/[\u0085\u2028\u2029]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
+/** Errs on the high side for prose, so that it is about right for code and for Chinese. */
+export function estimateTokens(value: unknown): number {
+  return Math.ceil(new TextEncoder().encode(JSON.stringify(value)).length / 3.3);
+}

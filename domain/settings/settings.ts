@@ -1,0 +1,237 @@
+import { z } from 'zod';
+import { calendar, emailAddress, mailbox } from '../mail/accounts.js';
+import { CHANNEL_NAMES, traitsOf } from '../messages/channels.js';
+import { repoName } from '../forge/forge.js';
+import { RUNGS } from '../watchdog/incidents.js';
+import { mcpServer } from '../calls/mcp.js';
+import { READY_POLICIES } from './policies.js';
+import { APIS, PROVIDER_NAMES } from '../models/providers.js';
+import {
+  duration,
+  durationOrOff,
+  lenient,
+  list,
+  machineName,
+  named,
+  orName,
+  positive,
+  retained,
+  section,
+  timezone,
+  word,
+} from './fields.js';
+import { AGENT } from '../messages/triggers.js';
+import { parseYaml } from './yaml.js';
+
+const role = z.enum(['owner', 'member', 'guest']);
+
+const person = z.strictObject({
+  name: word.refine((name) => name.toLowerCase() !== AGENT, `"${AGENT}" is reserved for the agent's own messages`),
+  role: role.default('member'),
+  timezone: timezone.optional(),
+  slack: word.optional(),
+  github: word.transform((login) => login.replace(/^@/, '')).optional(),
+  feishu: word.optional(),
+  email: emailAddress.optional(),
+  /** Where the agent seeks them out. By default, where they last spoke to it. */
+  chat: z.enum(CHANNEL_NAMES.filter((name) => traitsOf(name).chat)).optional(),
+});
+
+const rule = z.strictObject({
+  channel: z.enum(CHANNEL_NAMES).optional(),
+  scope: word.optional(),
+  author: word.optional(),
+  role: role.optional(),
+  bot: z.boolean().optional(),
+  event: word.optional(),
+  addressed: z.boolean().optional(),
+  admit: z.enum(['request', 'candidate', 'ignore']),
+});
+
+const policy = z
+  .strictObject({
+    name: word,
+    prompt: z.string().trim().min(1).max(4000).optional(),
+    mode: z.enum(['off', 'observe', 'auto']).default('auto'),
+    guests: z.boolean().default(false),
+    dailyMessages: z.int().nonnegative().optional(),
+    publish: z.enum(['never', 'draft']).default('never'),
+    /** It then applies to their mail and calendars, and to nothing else. */
+    people: z.array(word).min(1).optional(),
+  })
+  .transform(({ prompt, dailyMessages, ...rest }) => ({
+    ...rest,
+    dailyMessages: dailyMessages ?? (rest.people ? 50 : 10),
+    prompt: prompt ?? READY_POLICIES.get(rest.name) ?? '',
+  }))
+  .refine(
+    ({ prompt }) => prompt !== '',
+    `needs a prompt, or a ready policy's name: ${[...READY_POLICIES.keys()].join(', ')}`,
+  )
+  .refine(
+    ({ name, people }) => name !== 'assistant' || people,
+    'needs the people whom it assists, as in people: [Ada]',
+  );
+
+const promptText = z.string().max(32_000).optional();
+// Plain text is the common case, and adds to the shipped prompt.
+const prompt = lenient(
+  [{ type: 'string' }, { type: 'null' }],
+  (value) => (typeof value === 'string' ? { add: value } : (value ?? undefined)),
+  z.strictObject({ add: promptText, replace: promptText }).optional(),
+);
+
+const money = z.number().positive();
+const perMillion = z.number().nonnegative();
+
+const profile = z.strictObject({
+  name: word,
+  window: positive.min(4000).optional(),
+  maxOutput: positive.optional(),
+  provider: z
+    .enum(PROVIDER_NAMES)
+    .optional()
+    .describe('Who serves it, where its address and its name do not show that.'),
+  api: z.enum(APIS).optional(),
+  reasoning: word.optional(),
+  vision: z.boolean().optional(),
+  extra: z.record(z.string(), z.unknown()).optional().describe('More fields for each request, such as temperature.'),
+  price: z
+    .strictObject({
+      input: perMillion,
+      cached: perMillion.optional(),
+      cacheWrite: perMillion.optional(),
+      output: perMillion,
+    })
+    .optional(),
+});
+
+const pool = z.strictObject({
+  name: machineName.refine((name) => name.length <= 24, 'expected up to 24 characters'),
+  start: z.string().trim().min(1).max(4000),
+  stop: z.string().trim().min(1).max(4000).optional(),
+  startTimeout: duration.prefault('5m'),
+  labels: list(word),
+  workspaces: list(word),
+  guests: z.boolean().default(false),
+});
+
+const repo = orName(
+  z.strictObject({ name: repoName, prepare: z.string().trim().min(1).optional(), approvers: z.array(word).optional() }),
+);
+
+const document = section({
+  name: word.default('super-agent').describe('What it answers to.'),
+  timezone: timezone
+    .default(Intl.DateTimeFormat().resolvedOptions().timeZone)
+    .meta({ default: undefined })
+    .describe("An IANA time zone, for reminders and the day's budget. The server's by default."),
+  people: named(person, 'people').describe("The team, with each person's role and identities. Anyone else is a guest."),
+  bots: list(orName(z.strictObject({ name: word }))).describe('Bots that are heard, as data without authority.'),
+  repos: named(repo, 'repositories').describe('Repositories on the forge that it works on.'),
+  github: section({
+    label: word.optional(),
+    poll: durationOrOff('1m'),
+    settle: duration.prefault('20s'),
+  }).describe('How it follows the forge.'),
+  mailboxes: list(mailbox)
+    .refine((all) => new Set(all.map(({ address }) => address)).size === all.length, 'two have the same address')
+    .describe('Mailboxes that it reads and sends from.'),
+  calendars: named(calendar, 'calendars').describe('Calendars that it reads.'),
+  rules: list(rule).describe('What becomes of each message. The first match wins.'),
+  policies: named(policy, 'policies').describe('What it may do unasked, in plain words.'),
+  candidates: section({ quiet: duration.prefault('10s'), maxWait: duration.prefault('2m') }).describe(
+    'How long overheard messages gather before they are judged.',
+  ),
+  speculation: section({
+    reservedWorkers: positive.optional(),
+    ticketTokens: positive.optional(),
+    dailyTokens: positive.optional(),
+    ticketCost: money.optional(),
+    dailyCost: money.optional(),
+  }).describe('Limits on work that nobody asked for.'),
+  machines: section({
+    offlineAfter: duration.prefault('30s'),
+    inviteTime: duration.prefault('15m'),
+    onDemand: named(pool, 'kinds of machine'),
+  }).describe('When machines count as offline, and those that are started on demand.'),
+  mcp: named(mcpServer, 'MCP servers').describe('MCP servers whose tools Workers get.'),
+  prompts: section({
+    router: prompt,
+    worker: prompt,
+    judge: prompt,
+    guest: prompt,
+    assistant: prompt,
+    watchdog: prompt,
+    review: prompt,
+    channels: z.partialRecord(z.enum(CHANNEL_NAMES), prompt).default({}),
+  }).describe('Text that is added to a shipped prompt, or replaces it.'),
+  limits: section({
+    workers: positive.max(1000).default(20),
+    ticketTokens: positive.default(5_000_000),
+    dailyTokens: positive.default(50_000_000),
+    ticketCost: money.optional(),
+    dailyCost: money.optional(),
+    jobTime: duration.prefault('2h'),
+    checkIn: duration.prefault('10m'),
+    ciRepairs: z.int().nonnegative().max(100).default(3),
+  }).describe('Worker slots, budgets and times.'),
+  models: section({
+    window: positive
+      .min(4000)
+      .optional()
+      .describe("By default the provider's or the catalogue's figure, else 128,000."),
+    maxOutput: positive.optional(),
+    idleTimeout: duration.prefault('2m'),
+    profiles: named(profile, 'profiles'),
+  }).describe('Context windows, time-outs and prices.'),
+  watchdog: section({
+    every: durationOrOff('1m'),
+    patience: duration.prefault('30s'),
+    ladder: z.array(z.enum(RUNGS)).default([...RUNGS]),
+    announce: z.enum(['all', 'escalated']).default('all'),
+    reviewSteps: positive.default(25),
+  }).describe('How often it patrols, and which repairs it may make.'),
+  retention: section({ transcripts: retained.prefault('30d'), history: retained.prefault('365d') }).describe(
+    'How long transcripts and history are kept.',
+  ),
+});
+
+export const settingsSchema = document.superRefine((settings, context) => {
+  const owners = [
+    ...(['mailboxes', 'calendars'] as const).flatMap((part) =>
+      settings[part].map(({ owner }, index) => ({ name: owner, path: [part, index, 'owner'] })),
+    ),
+    ...settings.policies.flatMap(({ people = [] }, index) =>
+      people.map((name) => ({ name, path: ['policies', index, 'people'] })),
+    ),
+  ];
+  for (const { name, path } of owners) {
+    if (
+      name &&
+      !settings.people.some((each) => each.role !== 'guest' && each.name.toLowerCase() === name.toLowerCase())
+    ) {
+      context.addIssue({ code: 'custom', path, message: `${name} is not a member under people` });
+    }
+  }
+});
+
+/** Durations are in milliseconds. */
+export type Settings = z.infer<typeof settingsSchema>;
+export type Rule = z.infer<typeof rule>;
+export type Policy = z.infer<typeof policy>;
+export type Profile = z.infer<typeof profile>;
+export type Price = NonNullable<Profile['price']>;
+export type Pool = z.infer<typeof pool>;
+
+export const parseSettings = (yaml: string): Settings => parseYaml(settingsSchema, yaml);
+
+/** What settings say of one model, over what they say of all. */
+export function profileOf({ models: { profiles, window, maxOutput } }: Settings, name = ''): Profile {
+  return { name, window, maxOutput, ...profiles.find((each) => each.name === name) };
+}
+
+/** The Worker slots that speculation never takes. */
+export function reservedWorkers({ speculation, limits }: Settings): number {
+  return speculation.reservedWorkers ?? Math.ceil(limits.workers / 4);
+}

@@ -1,0 +1,77 @@
+import { isNode, LineCounter, parseDocument, visit } from 'yaml';
+import { z } from 'zod';
+import { messageOf, Refusal } from '../errors.js';
+import { oneLine } from '../text.js';
+
+const MAX_CHARS = 256_000;
+const EITHER = new Intl.ListFormat('en-GB', { type: 'disjunction' });
+
+/** In the words of someone who writes YAML. */
+const explain: z.core.$ZodErrorMap = (issue) => {
+  if (issue.code === 'unrecognized_keys' && issue.inst instanceof z.ZodObject) {
+    return `there is no such key; there are ${Object.keys(issue.inst.shape).join(', ')}`;
+  }
+  if (issue.code === 'invalid_value') return `expected ${EITHER.format(issue.values.map(String))}`;
+  if (issue.code !== 'invalid_type') return undefined;
+  if (issue.expected === 'array') return 'expected a list, written as [one, two]';
+  if (issue.expected === 'number' && typeof issue.input === 'string')
+    return 'expected a number, in digits alone and without quotes';
+  return issue.expected === 'boolean' ? 'expected true or false' : undefined;
+};
+
+/** What copying from a page or a chat leaves behind. YAML would report these as something else, or elsewhere. */
+const LEFTOVERS: [RegExp, string][] = [
+  [/^```/, 'remove the ``` lines; they are not part of the YAML'],
+  [/^ *(- +)?([\w-]+:|-)?[\u00A0\u3000]/, 'there is a no-break or wide space, as copying leaves; type a plain one'],
+  [/^ *(- +)?[\w-]+：/, 'there is a wide colon; type a plain one, and a space'],
+];
+
+function requireClean(yaml: string): void {
+  for (const [index, line] of yaml.split('\n').entries()) {
+    const [, remedy] = LEFTOVERS.find(([pattern]) => pattern.test(line)) ?? [];
+    if (remedy) throw new Refusal(`line ${index + 1}: ${remedy}`);
+  }
+}
+
+/** Throws a Refusal that names the line of each mistake. */
+export function parseYaml<T>(schema: z.ZodType<T>, yaml: string): T {
+  if (yaml.length > MAX_CHARS) throw new Refusal(`The document may be at most ${MAX_CHARS} characters long.`);
+  const given = yaml.replace(/\r\n?/g, '\n');
+  const lineCounter = new LineCounter();
+  const document = parseDocument(given, { lineCounter, prettyErrors: false });
+  const lineAt = (offset: number) => `line ${lineCounter.linePos(offset).line}`;
+
+  const [syntaxError] = document.errors;
+  // Only once something is wrong, since a prompt may hold any of them.
+  if (syntaxError) requireClean(given);
+  if (syntaxError) throw new Refusal(`${lineAt(syntaxError.pos[0])}: ${syntaxError.message}`);
+
+  visit(document, {
+    Alias(_key, alias) {
+      if (alias.resolve(document)) return;
+      throw new Refusal(`${lineAt(alias.range?.[0] ?? 0)}: put what starts with * in quotes, as in '*.example.com'`);
+    },
+  });
+
+  let value: unknown;
+  try {
+    value = document.toJS();
+  } catch (error) {
+    throw new Refusal(messageOf(error));
+  }
+  const parsed = schema.safeParse(value, { reportInput: true, error: explain });
+  if (parsed.success) return parsed.data;
+  if (parsed.error.issues.some(({ path }) => path.length === 0)) requireClean(given);
+
+  const offsetOf = (path: PropertyKey[]): number => {
+    const node: unknown = document.getIn(path, true);
+    if (isNode(node) && node.range) return node.range[0];
+    return path.length > 0 ? offsetOf(path.slice(0, -1)) : 0;
+  };
+  const mistakes = parsed.error.issues.slice(0, 10).map((issue) => {
+    const path = issue.code === 'unrecognized_keys' ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path;
+    const found = ['string', 'number'].includes(typeof issue.input) ? ` is "${oneLine(String(issue.input), 60)}"` : '';
+    return `${lineAt(offsetOf(path))}: ${path.join('.') || 'the document'}${found}: ${issue.message}`;
+  });
+  throw new Refusal(mistakes.join('\n'));
+}

@@ -1,0 +1,38 @@
+import { termsOf } from '../../domain/memory/terms.js';
+import type { Session } from '../sql.js';
+
+export type DocumentKind = 'message' | 'ticket' | 'memory';
+
+interface NewDocument {
+  id: string;
+  kind: DocumentKind;
+  text: string;
+  /** Whoever may read this Thread may find it. */
+  thread?: string;
+  privateTo?: string | null;
+  guest?: boolean;
+}
+
+/** Keeps the search index in step with what is stored, in the same transaction. */
+export function documentsTable({ sql }: Session) {
+  return {
+    async add({ id, kind, text, thread, privateTo, guest = false }: NewDocument): Promise<void> {
+      await sql`
+        WITH added AS (
+          INSERT INTO documents (id, kind, thread, private_to, guest, terms)
+          VALUES (${id}, ${kind}, ${thread}, coalesce(${privateTo}, (SELECT chat FROM threads WHERE id = ${thread})),
+                  ${guest}, array_to_tsvector(${termsOf(text)}::text[]))
+          RETURNING terms)
+        INSERT INTO terms SELECT unnest(tsvector_to_array(added.terms)), 1 FROM added
+        ON CONFLICT (term) DO UPDATE SET documents = terms.documents + 1`;
+    },
+
+    async remove(...ids: string[]): Promise<void> {
+      await sql`
+        WITH removed AS (DELETE FROM documents WHERE id = ANY (${ids}) RETURNING terms)
+        UPDATE terms SET documents = documents - gone.count
+        FROM (SELECT word, count(*) FROM removed, unnest(tsvector_to_array(removed.terms)) word GROUP BY word) gone
+        WHERE term = word`;
+    },
+  };
+}

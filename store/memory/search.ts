@@ -1,0 +1,87 @@
+import type { Reader } from '../../domain/people/access.js';
+import { type CountedProbe, MAX_RARE, planSearch, type Probe, probesOf } from '../../domain/memory/search.js';
+import type { Message } from '../../domain/messages/triggers.js';
+import type { DocumentKind } from './documents.js';
+import { only, type Session } from '../sql.js';
+
+export interface Hit extends Omit<Message, 'thread'> {
+  kind: DocumentKind;
+  /** A memory has none. */
+  thread: string | null;
+}
+
+interface SearchOptions {
+  reader: Reader;
+  /** Whether guests' words are searched. By default, only for a reader that is shown them. */
+  guests?: boolean;
+  kind?: 'memory';
+  limit: number;
+  skip?: number;
+}
+
+/** However common a query's words are, its matches among this many of the newest documents of each kind are scored. */
+const RECENT = { messages: 1000, others: 2000, matches: 100 };
+/** A Ticket's summary or a memory says more than a message with the same words. */
+const DISTILLED_BOOST = 1.3;
+
+export function searchView({ sql }: Session) {
+  async function countDocuments(words: Probe[][]): Promise<{ counted: CountedProbe[][]; total: number }> {
+    const probes = words.flat();
+    const { counts, total } = only(
+      await sql<{ counts: number[]; total: number }>`
+        SELECT (SELECT coalesce(max(position), 0) FROM documents) AS total, ARRAY(
+          SELECT (SELECT coalesce(sum(documents), 0)::int FROM terms WHERE term BETWEEN low AND high)
+          FROM unnest(${probes.map(({ term }) => term)}::text[],
+                      ${probes.map(({ term, prefix }) => (prefix ? `${term}\u{10FFFF}` : term))}::text[])
+            WITH ORDINALITY AS probe (low, high, n)
+          ORDER BY n) AS counts`,
+    );
+    const counted = words.map((each) => each.map((probe) => ({ ...probe, documents: counts.shift() ?? 0 })));
+    return { counted, total };
+  }
+
+  return {
+    /** Best match first: rare words count for more than common ones, and short texts for more than long ones. */
+    async find(
+      query: string,
+      { reader, guests = reader.readsGuests ?? false, kind, limit, skip = 0 }: SearchOptions,
+    ): Promise<Hit[]> {
+      const { counted, total } = await countDocuments(probesOf(query));
+      const plan = planSearch(counted, total);
+      if (!plan) return [];
+      const { scored, selective, any } = plan;
+
+      // The limits on `recent` also keep the planner from the index, in which a common word is slow to look up.
+      return sql<Hit>`
+        WITH matches AS (
+          SELECT n AS way, ${MAX_RARE}::int AS most, d.*
+          FROM unnest(${kind ? [] : selective}::tsquery[]) WITH ORDINALITY AS selective (query, n), documents_matching(query) d
+          UNION ALL
+          SELECT -array_position('{message,memory,ticket}', kind), ${RECENT.matches}, position, kind, thread, private_to, guest FROM (
+            (SELECT * FROM documents ORDER BY position DESC LIMIT ${kind ? 0 : RECENT.messages})
+            UNION ALL (SELECT * FROM documents WHERE kind = 'memory' ORDER BY position DESC LIMIT ${RECENT.others})
+            UNION ALL (SELECT * FROM documents WHERE kind = 'ticket' ORDER BY position DESC LIMIT ${kind ? 0 : RECENT.others})
+          ) recent WHERE terms @@ ${any}::tsquery
+        ), readable AS (
+          SELECT position, row_number() OVER (PARTITION BY way ORDER BY position DESC) <= most AS wanted FROM matches
+          WHERE (${guests} OR NOT guest) AND (${kind}::text IS NULL OR kind = ${kind}) AND (thread = ANY (${reader.threads})
+            OR NOT ${reader.guest} AND (private_to IS NULL OR private_to = ANY (${reader.people})))
+        ), best AS (
+          SELECT id, kind, thread, position,
+            (SELECT sum(weight) FROM unnest(${scored.map(({ query }) => query)}::tsquery[],
+                                            ${scored.map(({ weight }) => weight)}::float8[]) AS word (query, weight)
+             WHERE terms @@ query)
+            * CASE kind WHEN 'message' THEN 1 ELSE ${DISTILLED_BOOST}::float8 END
+            / (1 + 0.3 * ln(1 + length(terms)::float8 / 50)) AS score
+          FROM documents WHERE position = ANY (ARRAY(SELECT position FROM readable WHERE wanted))
+          ORDER BY score DESC, position DESC LIMIT ${limit} OFFSET ${skip}
+        )
+        SELECT best.id, kind, best.thread, source.* FROM best, LATERAL (
+          SELECT "from", role, text, at FROM messages WHERE id = best.id
+          UNION ALL SELECT author, NULL, summary, updated_at FROM tickets WHERE id = best.id
+          UNION ALL SELECT author, NULL, text, at FROM memories WHERE id = best.id
+          LIMIT 1) source
+        ORDER BY score DESC, position DESC`;
+    },
+  };
+}

@@ -1,0 +1,173 @@
+import { type Button, traitsOf } from '../../domain/messages/channels.js';
+import { newId } from '../../domain/ids.js';
+import type { Letter } from '../../domain/mail/mail.js';
+import { redactShapes } from '../../domain/secrets.js';
+import { HOUR_MS, secondsSince } from '../../domain/time.js';
+import type { Trigger } from '../../domain/messages/triggers.js';
+import { deliveryOf } from '../../domain/workflows.js';
+import { documentsTable } from '../memory/documents.js';
+import { measuresTable } from '../operations/measures.js';
+import { count, json, only, type Session } from '../sql.js';
+
+export interface Pending {
+  id: string;
+  text: string;
+  courtesy: SayOptions['courtesy'] | null;
+  /** The Trigger that it replies to, and that Trigger's `ref`. */
+  answers: string | null;
+  ref: unknown;
+  buttons: Button[] | null;
+  letter: Letter | null;
+  draft: string | null;
+  receipt: string | null;
+  at: Date;
+}
+
+export interface Attempts {
+  /** It may be there already. */
+  attempted: boolean;
+  requests: number;
+  /** The last request may yet arrive. */
+  underWay: boolean;
+}
+
+/** A Thread's id, or a Trigger to reply to. */
+type Where = string | Pick<Trigger, 'id' | 'thread'>;
+
+const COURTESY_LIFE_MS = HOUR_MS;
+const MAX_DROPPED_SHOWN = 20;
+
+interface SayOptions {
+  /** Text with a key is said at most once. */
+  key?: string;
+  /** The policy under which it is said, if nobody asked. */
+  policy?: string;
+  /** A guest's Ticket wrote it, so models treat it as a guest's text. */
+  forGuest?: boolean;
+  /** It only says that a request was seen, so it expires if it cannot go out soon. */
+  courtesy?: 'reaction' | 'acknowledgement';
+  /** The report whose question it asks. */
+  question?: string;
+  /** A message with buttons was written by code for a person to decide on, so it is never shortened. */
+  buttons?: Button[];
+  /** For a draft that its owner has approved: the mail, the draft's id, and the Thread that hears how sending went. */
+  letter?: Letter;
+  draft?: string;
+  receipt?: string;
+}
+
+/** The only way to people. */
+export function outboxTable(session: Session) {
+  const { sql, wake } = session;
+  /** False if its key has been used. */
+  async function say(
+    where: Where,
+    words: string,
+    { key, policy, forGuest, courtesy, question, buttons, letter, draft, receipt }: SayOptions = {},
+  ): Promise<boolean> {
+    const { thread, id: answers } = typeof where === 'string' ? { thread: where, id: null } : where;
+    const id = newId('msg');
+    const text = redactShapes(session.redact(words));
+    const [added] = await sql<{ watchdog: boolean }>`
+      INSERT INTO outbox (id, thread, chat, key, text, policy, role, answers, courtesy, question,
+        channel, buttons, letter, draft, receipt)
+      SELECT ${id}, id, chat, ${key}, ${text}, ${policy}, ${forGuest ? 'guest' : null}, ${answers}, ${courtesy}, ${question},
+        channel, ${json(buttons)}, ${json(letter)}, ${draft}, ${receipt}
+      FROM threads WHERE id = ${thread}
+      ON CONFLICT (key) DO NOTHING RETURNING (SELECT watchdog FROM threads WHERE id = thread)`;
+    if (added) wake({ workflow: deliveryOf(added), key: thread, reason: 'message', id });
+    return added !== undefined;
+  }
+
+  const reactionKey = ({ id }: Trigger) => `reaction:${id}`;
+
+  return {
+    say,
+
+    hasUsed: async (key: string) => (await sql`SELECT FROM outbox WHERE key = ${key}`).length > 0,
+
+    react: (trigger: Trigger) => say(trigger, '', { key: reactionKey(trigger), courtesy: 'reaction' }),
+
+    /** Says that a request has been taken up, unless a reaction says so. A mail is not worth that. */
+    async acknowledge(trigger: Trigger, words: string): Promise<void> {
+      const reacted = await sql`SELECT FROM outbox WHERE key = ${reactionKey(trigger)} AND state <> 'dropped'`;
+      if (reacted.length === 0 && traitsOf(trigger.channel).chat)
+        await say(trigger, words, { courtesy: 'acknowledgement' });
+    },
+
+    /** Uses up a key without a word, because the message with the key `coveredBy` says it all. */
+    async skip(thread: string, key: string, coveredBy: string): Promise<void> {
+      await sql`
+        INSERT INTO outbox (id, thread, key, text, state, problem)
+        VALUES (${newId('msg')}, ${thread}, ${key}, '', 'skipped', ${coveredBy}) ON CONFLICT (key) DO NOTHING`;
+    },
+
+    async countUnprompted(policy: string, since: Date, person?: string): Promise<number> {
+      return count(
+        await sql`
+        SELECT count(*) FROM outbox WHERE policy = ${policy} AND at >= ${since} AND (${person}::text IS NULL OR chat = ${person})`,
+      );
+    },
+
+    /** The Thread's oldest unsent message. `late` marks an old courtesy, or an old question that is no longer open. */
+    async next(thread: string): Promise<(Pending & { late: boolean }) | undefined> {
+      const [message] = await sql<Pending & { late: boolean }>`
+        SELECT o.id, o.text, o.courtesy, o.buttons, o.letter, o.draft, o.receipt, o.answers, o.at,
+          (SELECT ref FROM triggers WHERE id = o.answers),
+          o.at < now() - ${COURTESY_LIFE_MS} * interval '1 ms' AND (o.courtesy IS NOT NULL OR o.question IS NOT NULL
+            AND NOT EXISTS (SELECT FROM tickets WHERE status = 'waiting' AND report = o.question)) AS late
+        FROM outbox o WHERE o.thread = ${thread} AND o.state = 'pending' ORDER BY o.position LIMIT 1`;
+      return message;
+    },
+
+    async attempts(id: string): Promise<Attempts> {
+      return only(
+        await sql<Attempts>`
+          SELECT attempted, requests, coalesce(sending_until > now(), false) AS "underWay" FROM outbox WHERE id = ${id}`,
+      );
+    },
+
+    /** Notes one more request to its channel. False if another attempt has made one since there were this many. */
+    async claim(id: string, requests: number, forMs: number): Promise<boolean> {
+      const claimed = await sql`
+        UPDATE outbox SET attempted = true, requests = requests + 1, sending_until = now() + ${forMs} * interval '1 ms'
+        WHERE id = ${id} AND requests = ${requests} RETURNING id`;
+      return claimed.length > 0;
+    },
+
+    /** That request is over, so the next attempt need not wait for it. */
+    async release(id: string, requests: number): Promise<void> {
+      await sql`UPDATE outbox SET sending_until = NULL WHERE id = ${id} AND requests = ${requests}`;
+    },
+
+    /** The new position puts it after everything that a reader may have seen while it was pending. */
+    async markSent(id: string): Promise<void> {
+      const [sent] = await sql<{ thread: string; text: string; guest: boolean; channel: string; written: Date }>`
+        UPDATE outbox o SET state = 'sent', position = nextval('positions'), at = clock_timestamp() FROM outbox was
+        WHERE o.id = ${id} AND was.id = o.id AND o.state = 'pending'
+        RETURNING o.thread, o.text, o.role IS NOT NULL AS guest, o.channel, was.at AS written`;
+      if (!sent) return;
+      await documentsTable(session).add({ id, kind: 'message', ...sent });
+      await measuresTable(session).observe(['outbox_seconds', [sent.channel], secondsSince(sent.written)]);
+    },
+
+    /** Ends its wait without its becoming a message of the conversation. */
+    async close(id: string, state: 'dropped' | 'expired' | 'reacted', problem?: string): Promise<void> {
+      await sql`UPDATE outbox SET state = ${state}, problem = ${problem} WHERE id = ${id} AND state = 'pending'`;
+    },
+
+    /** What could never be sent to a Thread, newest first. */
+    dropped(thread: string) {
+      return sql<{ id: string; text: string; problem: string }>`
+        SELECT id, text, problem FROM outbox WHERE thread = ${thread} AND state = 'dropped' AND courtesy IS NULL
+        ORDER BY position DESC LIMIT ${MAX_DROPPED_SHOWN}`;
+    },
+
+    /** The Threads with a message that has waited so long, each with its oldest. */
+    threadsWaiting(ageMs: number) {
+      return sql<{ thread: string; channel: string; watchdog: boolean; id: string }>`
+        SELECT DISTINCT ON (o.thread) o.thread, t.channel, t.watchdog, o.id FROM outbox o JOIN threads t ON t.id = o.thread
+        WHERE o.state = 'pending' AND o.at <= now() - ${ageMs} * interval '1 ms' ORDER BY o.thread, o.position`;
+    },
+  };
+}

@@ -1,0 +1,105 @@
+import { CHANNEL_NAMES, traitsOf } from '../../domain/messages/channels.js';
+import { newId } from '../../domain/ids.js';
+import type { Settings } from '../../domain/settings/settings.js';
+import { OPEN_STATUSES } from '../../domain/tickets/tickets.js';
+import { DELAY_KEY, type Thread } from '../../domain/messages/triggers.js';
+import { only, type Session } from '../sql.js';
+
+export function threadsTable({ sql }: Session) {
+  const get = async (id: string): Promise<Thread> => only(await sql<Thread>`SELECT * FROM threads WHERE id = ${id}`);
+
+  /** A new topic in a person's flat conversation. */
+  async function openInChat(channel: string, person: string): Promise<Thread> {
+    const id = newId('thr');
+    return only(await sql<Thread>`INSERT INTO threads VALUES (${id}, ${channel}, ${id}, ${person}) RETURNING *`);
+  }
+
+  return {
+    async find(id: string): Promise<Thread | undefined> {
+      return (await sql<Thread>`SELECT * FROM threads WHERE id = ${id}`)[0];
+    },
+
+    get,
+
+    /** Whether what was asked for in one Thread may be named in another. A private chat's is named only in that chat. */
+    async mayName(origin: string, where: string): Promise<boolean> {
+      const [from, to] = [await get(origin), await get(where)];
+      return origin === where || (!traitsOf(to.channel).open && [null, to.chat].includes(from.chat));
+    },
+
+    /** The channel's Thread with this id or key, opened if it is new. */
+    async named(channel: string, name: string, { chat, room }: { chat?: string; room?: string } = {}): Promise<Thread> {
+      const [known] = await sql<Thread>`
+        SELECT * FROM threads WHERE channel = ${channel} AND (id = ${name} OR key = ${name})`;
+      return (
+        known ??
+        only(
+          await sql<Thread>`INSERT INTO threads VALUES (${newId('thr')}, ${channel}, ${name}, ${chat}, ${room}) RETURNING *`,
+        )
+      );
+    },
+
+    openInChat,
+
+    /** A new topic wherever the person is best found: where settings say, else where they last spoke to the agent. */
+    async openWith(person: string, { people }: Settings): Promise<Thread> {
+      const { chat, slack, feishu } = people.find(({ name }) => name === person) ?? {};
+      const chats = CHANNEL_NAMES.filter((name) => traitsOf(name).chat);
+      const [last] = await sql<{ channel: string }>`
+        SELECT channel FROM triggers WHERE author = ${person} AND kind = 'request' AND channel = ANY (${chats})
+        ORDER BY position DESC LIMIT 1`;
+      return openInChat(chat ?? last?.channel ?? (slack ? 'slack' : feishu ? 'feishu' : 'web'), person);
+    },
+
+    /** From here on, what an owner writes there goes to the Watchdog. */
+    async giveToWatchdog(id: string): Promise<void> {
+      await sql`UPDATE threads SET watchdog = true WHERE id = ${id}`;
+    },
+
+    async withKey(channel: string, key: string): Promise<Thread | undefined> {
+      return (await sql<Thread>`SELECT * FROM threads WHERE channel = ${channel} AND key = ${key}`)[0];
+    },
+
+    /** A Thread that the agent has opened gets its channel's own name with the first message. */
+    async rename({ id, channel }: Thread, key: string): Promise<void> {
+      await sql`
+        UPDATE threads SET key = ${key}
+        WHERE id = ${id} AND NOT EXISTS (SELECT FROM threads WHERE channel = ${channel} AND key = ${key})`;
+    },
+
+    /** The Thread of a Trigger with one of these keys, or of a message of the agent's with one of these ids. */
+    async holding(channel: string, keys: string[]): Promise<Thread | undefined> {
+      const [thread] = await sql<Thread>`
+        SELECT * FROM threads WHERE id = (
+          SELECT thread FROM triggers WHERE channel = ${channel} AND key = ANY (${keys})
+          UNION ALL SELECT thread FROM outbox WHERE channel = ${channel} AND id = ANY (${keys}) LIMIT 1)`;
+      return thread;
+    },
+
+    /** The keys that begin like this, of Threads with an open Ticket or in which the agent has spoken within a week. */
+    async takenPartIn(channel: string, start: string, limit: number): Promise<string[]> {
+      const rows = await sql<{ key: string }>`
+        SELECT key FROM (
+          SELECT t.key,
+            EXISTS (SELECT FROM subscriptions s JOIN tickets k ON k.id = s.ticket
+              WHERE s.thread = t.id AND k.status = ANY (${OPEN_STATUSES})) AS open,
+            (SELECT max(at) FROM outbox WHERE thread = t.id) AS spoke
+          FROM threads t WHERE t.channel = ${channel} AND starts_with(t.key, ${start})) known
+        WHERE open OR spoke > now() - interval '7 days' ORDER BY open DESC, spoke DESC LIMIT ${limit}`;
+      return rows.map(({ key }) => key);
+    },
+
+    /** Whether more will be said in the Thread without anyone writing again. */
+    async isBusy(id: string, { overBudget }: { overBudget: boolean }): Promise<boolean> {
+      const row = await sql<{ busy: boolean }>`
+        WITH followed AS (SELECT t.* FROM subscriptions s JOIN tickets t ON t.id = s.ticket WHERE s.thread = ${id}),
+             related AS (SELECT ${id}::text AS thread UNION SELECT thread FROM followed)
+        SELECT EXISTS (SELECT FROM followed WHERE status IN ('queued', 'working'))
+            OR EXISTS (SELECT FROM deliveries d JOIN triggers g ON g.id = d.trigger JOIN related USING (thread)
+                       WHERE d.recipient NOT IN (SELECT id FROM followed WHERE budget IS NOT NULL OR paused_by IS NOT NULL)
+                         AND NOT (${overBudget} AND EXISTS (SELECT FROM outbox WHERE key = ${DELAY_KEY} || g.id)))
+            OR EXISTS (SELECT FROM outbox JOIN related USING (thread) WHERE state = 'pending') AS busy`;
+      return only(row).busy;
+    },
+  };
+}

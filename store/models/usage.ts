@@ -1,0 +1,78 @@
+import {
+  type Account,
+  budgetsOf,
+  type CallTokens,
+  limitReached,
+  type Overrun,
+  type Spending,
+  type Tokens,
+} from '../../domain/models/budgets.js';
+import type { Settings } from '../../domain/settings/settings.js';
+import { startOfDay } from '../../domain/time.js';
+import { only, type Session } from '../sql.js';
+
+export interface Usage extends CallTokens {
+  model: string;
+  estimated: boolean;
+  durationMs: number;
+}
+
+/** The name under which the day's budget is renewed. A Ticket's budget goes by the Ticket's id. */
+export const DAY = 'day';
+
+export function usageTable({ sql }: Session) {
+  async function spent(since: Date, speculative: boolean, ticket?: string): Promise<Spending> {
+    const sums = ticket
+      ? sql<Spending>`
+        SELECT coalesce(sum(counted_tokens), 0) AS tokens, coalesce(sum(cost), 0) AS cost FROM usage
+        WHERE ticket = ${ticket} AND at >= ${since} AND speculative >= ${speculative}`
+      : sql<Spending>`
+        SELECT coalesce(sum(counted_tokens), 0) AS tokens, coalesce(sum(cost), 0) AS cost FROM usage
+        WHERE at >= ${since} AND speculative >= ${speculative}`;
+    return only(await sums);
+  }
+
+  async function countedSince(budget: string, earliest: Date): Promise<Date> {
+    const [renewal] = await sql<{ at: Date }>`SELECT at FROM renewals WHERE budget = ${budget} AND at > ${earliest}`;
+    return renewal?.at ?? earliest;
+  }
+
+  return {
+    async record(conversation: string, { ticket, speculative }: Account, usage: Usage, { tokens, cost }: Spending) {
+      const { model, input, cached, output, estimated, durationMs } = usage;
+      await sql`
+        INSERT INTO usage VALUES (${conversation}, ${ticket}, ${speculative}, ${model}, ${input}, ${cached}, ${output},
+                                  ${tokens}, ${cost}, ${estimated}, ${durationMs})`;
+    },
+
+    /** Of a Ticket with its subagents, or of one subagent. */
+    async total(id: string): Promise<Tokens & Spending & { calls: number }> {
+      return only(
+        await sql<Tokens & Spending & { calls: number }>`
+          SELECT count(*) AS calls, coalesce(sum(input_tokens), 0) AS input, coalesce(sum(cached_tokens), 0) AS cached,
+                 coalesce(sum(output_tokens), 0) AS output, coalesce(sum(counted_tokens), 0) AS tokens,
+                 coalesce(sum(cost), 0) AS cost
+          FROM usage WHERE ticket = ${id} OR conversation = ${id}`,
+      );
+    },
+
+    today: ({ timezone }: Settings) => spent(startOfDay(timezone), false),
+
+    /** The first of the account's budgets that is used up. */
+    async overrun(settings: Settings, account: Account = { speculative: false }): Promise<Overrun | undefined> {
+      for (const budget of budgetsOf(settings, account)) {
+        const ticket = budget.period === 'ticket' ? account.ticket : undefined;
+        const start = ticket ? new Date(0) : startOfDay(settings.timezone);
+        // "Continue" is said for work that people asked for.
+        const since = budget.speculative ? start : await countedSince(ticket ?? DAY, start);
+        const limit = limitReached(budget, await spent(since, budget.speculative, ticket));
+        if (limit) return { ...budget, limit, since };
+      }
+      return undefined;
+    },
+
+    async renew(budget: string): Promise<void> {
+      await sql`INSERT INTO renewals VALUES (${budget}) ON CONFLICT (budget) DO UPDATE SET at = now()`;
+    },
+  };
+}

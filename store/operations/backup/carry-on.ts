@@ -1,0 +1,39 @@
+import type pg from 'pg';
+import type { BackupHeader } from '../../../domain/operations/backup.js';
+import { SERVER } from '../../../domain/calls/calls.js';
+import { LOCAL_MACHINE } from '../../../domain/machines/machines.js';
+import { OPEN_STATUSES, type Ticket, withNews } from '../../../domain/tickets/tickets.js';
+import { json, sqlOn } from '../../sql.js';
+
+/** No disk has this id, so whoever claims such a call takes it for one that may have been started elsewhere. */
+const ANOTHER_DISK = 'before the restore';
+
+/**
+ * Readies a restored database for an empty Temporal, and for the fact that the old instance may have run on after the
+ * backup. Returns how many Tickets are open. The sweep after a start does the rest.
+ */
+export async function carryOn(client: pg.ClientBase, backup: BackupHeader, home: string): Promise<number> {
+  const sql = sqlOn(client);
+  // Other machines still have their own record of what they started.
+  await sql`
+    UPDATE calls SET disk = ${ANOTHER_DISK}
+    WHERE disk IS NULL AND NOT settled AND machine IN (${LOCAL_MACHINE}, ${SERVER})`;
+  await sql`UPDATE outbox SET attempted = true WHERE state = 'pending'`;
+  await sql`UPDATE routines SET synced = false WHERE active`;
+  await sql`
+    UPDATE tickets SET place = jsonb_set(
+      place::jsonb, '{folder}', to_jsonb(${home} || substr(place ->> 'folder', length(${backup.home}) + 1)))
+    WHERE machine = ${LOCAL_MACHINE} AND starts_with(place ->> 'folder', ${`${backup.home}/`})`;
+
+  const open = await sql<Pick<Ticket, 'id' | 'parent' | 'loop' | 'place'>>`
+    SELECT id, parent, loop, place FROM tickets WHERE status = ANY (${OPEN_STATUSES})`;
+  for (const { id, loop, place } of open.filter(({ loop }) => loop.begun)) {
+    const text = [
+      `Super-agent was restored from a backup made at ${backup.at}.`,
+      'Whatever you did after that is missing here, so check before you repeat anything that has an effect outside.',
+      ...(place ? [`Your folder is ${place.folder}.`] : []),
+    ].join(' ');
+    await sql`UPDATE tickets SET loop = ${json(withNews(loop, { kind: 'notice', text }))} WHERE id = ${id}`;
+  }
+  return open.filter(({ parent }) => parent === null).length;
+}

@@ -1,0 +1,82 @@
+import { newId } from '../../domain/ids.js';
+import type { Routine } from '../../domain/routines/routines.js';
+import { OPEN_STATUSES } from '../../domain/tickets/tickets.js';
+import { json, only, type Session } from '../sql.js';
+
+interface RoutineFilter {
+  /** Whose private ones are included. */
+  people: string[];
+  author?: string;
+  limit: number;
+  skip?: number;
+}
+
+export function routinesTable({ sql, wake }: Session) {
+  return {
+    async add({
+      source,
+      thread,
+      author,
+      kind,
+      text,
+      timing,
+    }: Omit<Routine, 'id' | 'active' | 'synced' | 'fired' | 'trigger'>): Promise<string> {
+      const id = newId('rtn');
+      await sql`
+        INSERT INTO routines (id, source, thread, author, kind, text, timing)
+        VALUES (${id}, ${source}, ${thread}, ${author}, ${kind}, ${text}, ${json(timing)})`;
+      wake({ workflow: 'routine', key: id, reason: 'message' });
+      return id;
+    },
+
+    /** From this commit on it has no effect, whenever Temporal learns of it. */
+    async end(id: string): Promise<void> {
+      await sql`UPDATE routines SET active = false, synced = false WHERE id = ${id} AND active`;
+      wake({ workflow: 'routine', key: id, reason: 'stop' });
+    },
+
+    async find(id: string): Promise<Routine | undefined> {
+      return (await sql<Routine>`SELECT * FROM routines WHERE id = ${id}`)[0];
+    },
+
+    /** The active ones, oldest first. */
+    list({ people, author, limit, skip = 0 }: RoutineFilter): Promise<Routine[]> {
+      return sql<Routine>`
+        SELECT r.* FROM routines r JOIN threads t ON t.id = r.thread
+        WHERE r.active AND (t.chat IS NULL OR t.chat = ANY (${people})) AND (${author}::text IS NULL OR r.author = ${author})
+        ORDER BY r.position LIMIT ${limit} OFFSET ${skip}`;
+    },
+
+    async markSynced({ id, active, timing }: Routine): Promise<void> {
+      await sql`UPDATE routines SET synced = true, timing = ${json(timing)} WHERE id = ${id} AND active = ${active}`;
+    },
+
+    /** The routines whose newest change Temporal does not know, and those whose Schedule is due to be written again. */
+    async unsynced(): Promise<string[]> {
+      const rows = await sql<Routine>`
+        SELECT id FROM routines WHERE NOT synced OR (active AND timing ->> 'cron' IS NOT NULL
+          AND coalesce((timing ->> 'renew')::timestamptz <= now(), true))`;
+      return rows.map(({ id }) => id);
+    },
+
+    /** The routine, unless it has ended or has had this occurrence already. */
+    async takeOccurrence(id: string, occurrence: string): Promise<Routine | undefined> {
+      const [routine] = await sql<Routine>`
+        UPDATE routines SET fired = ${occurrence} WHERE id = ${id} AND active AND fired IS DISTINCT FROM ${occurrence}
+        RETURNING *`;
+      return routine;
+    },
+
+    async noteTrigger(id: string, trigger: string): Promise<void> {
+      await sql`UPDATE routines SET trigger = ${trigger} WHERE id = ${id}`;
+    },
+
+    /** Whether its last Trigger is still with the Router, or the Ticket for it is still open. */
+    async isBehind({ trigger }: Routine): Promise<boolean> {
+      const row = await sql<{ behind: boolean }>`
+        SELECT EXISTS (SELECT FROM deliveries WHERE trigger = ${trigger}) OR EXISTS (
+          SELECT FROM tickets WHERE status = ANY (${OPEN_STATUSES}) AND mandate ->> 'trigger' = ${trigger}) AS behind`;
+      return only(row).behind;
+    },
+  };
+}

@@ -1,0 +1,35 @@
+import { newId } from '../../domain/ids.js';
+import type { Session } from '../sql.js';
+
+export interface Proposal {
+  id: string;
+  before: string;
+  after: string;
+  applied: boolean;
+}
+
+/** Changes of settings that the Watchdog has offered. */
+export function proposalsTable({ sql }: Session) {
+  return {
+    async add(thread: string, before: string, after: string): Promise<string> {
+      const id = newId('chg');
+      await sql`INSERT INTO proposals (id, thread, before, after) VALUES (${id}, ${thread}, ${before}, ${after})`;
+      return id;
+    },
+
+    async find(id: string): Promise<Proposal | undefined> {
+      return (await sql<Proposal>`SELECT * FROM proposals WHERE id = ${id}`)[0];
+    },
+
+    /** With `applied`, the newest of those that are. */
+    async newest(thread: string, { applied }: { applied: boolean }): Promise<Proposal | undefined> {
+      const [proposal] = await sql<Proposal>`
+        SELECT * FROM proposals WHERE thread = ${thread} AND (applied OR NOT ${applied}) ORDER BY position DESC LIMIT 1`;
+      return proposal;
+    },
+
+    async mark(id: string, applied: boolean): Promise<void> {
+      await sql`UPDATE proposals SET applied = ${applied} WHERE id = ${id}`;
+    },
+  };
+}

@@ -1,0 +1,86 @@
+/** How messages reach a Ticket, and how they go back to the Router. */
+import { WAITS_FOR_BUDGET } from '../../../domain/models/budgets.js';
+import { WATCHDOG } from '../../../domain/watchdog/incidents.js';
+import { hasAuthority } from '../../../domain/people/people.js';
+import type { Ticket } from '../../../domain/tickets/tickets.js';
+import type { Trigger } from '../../../domain/messages/triggers.js';
+import { deliveriesTable } from '../../messages/deliveries.js';
+import { outboxTable } from '../../messages/outbox.js';
+import { inboxTable, type InboxState } from '../inbox.js';
+import type { Session } from '../../sql.js';
+import { subscriptionsTable } from '../subscriptions.js';
+import { ticketsTable } from '../tickets.js';
+import { triggersTable } from '../../messages/triggers.js';
+import { setStatus } from './status.js';
+
+async function adopt(session: Session, { id }: Ticket, request: Trigger): Promise<void> {
+  await session.sql`
+    UPDATE tickets SET speculative = false, adopted_by = ${request.id}, author = ${request.author} WHERE id = ${id}`;
+  await triggersTable(session).record(request.id, `adopted ${id}`);
+  session.wake({ workflow: 'router', reason: 'slots', id });
+}
+
+/** Sees to it that the Worker reads its inbox or, if it may not work now, that whoever asked is told why. */
+async function rouse(session: Session, ticket: Ticket, trigger: Trigger): Promise<void> {
+  const { id, status, pausedBy, budget, waitsFor, loop } = ticket;
+  if (status === 'working') return session.wake({ workflow: 'ticket', key: id, reason: 'message', id: trigger.id });
+  if (status === 'queued' || status === 'stopped') return;
+  if (!pausedBy && !budget) {
+    if (!waitsFor) await ticketsTable(session).update(id, { loop: { ...loop, rest: { status, unanswered: [] } } });
+    return setStatus(session, id, 'queued');
+  }
+  if (trigger.kind !== 'request') return;
+  // The Watchdog has asked a question, which this answers. A person's pause is theirs to end.
+  if (pausedBy === WATCHDOG) return setStatus(session, id, 'queued');
+  const words = pausedBy
+    ? `Saved. ${pausedBy} has paused this work; say \`continue ${id}\` to resume it.`
+    : WAITS_FOR_BUDGET;
+  await outboxTable(session).say(trigger.thread, words, { key: `held:${trigger.id}` });
+}
+
+/**
+ * Puts a message in the Ticket's inbox and subscribes to its Thread. A waiting or finished Ticket is queued again,
+ * and a request adopts a speculative one.
+ */
+export async function pass(session: Session, ticket: Ticket, trigger: Trigger, byRouter: boolean): Promise<void> {
+  const { id, pull, speculative } = ticket;
+  const asks = trigger.kind === 'request';
+  await subscriptionsTable(session).add(id, trigger.thread, asks ? trigger.author : null);
+  await inboxTable(session).add(trigger.id, id, { byRouter });
+  await deliveriesTable(session).add(id, trigger.id);
+  // A member's word allows the Ticket its repairs of CI anew.
+  if (pull && hasAuthority(trigger.role)) await ticketsTable(session).update(id, { pull: { ...pull, failed: [] } });
+  if (asks && speculative) await adopt(session, ticket, trigger);
+  await rouse(session, ticket, trigger);
+}
+
+/** A message returns to the Router once no Ticket holds it. */
+async function letGo(session: Session, ticket: string, id: string, state: InboxState, why: string): Promise<void> {
+  const inbox = inboxTable(session);
+  const triggers = triggersTable(session);
+  await inbox.release(id, ticket, state);
+  const held = [...(await inbox.of(id)).values()].includes('held');
+  if (!held) await deliveriesTable(session).toRouter(await triggers.get(id));
+  await triggers.record(id, held ? why : `returned to the Router, because ${why}`);
+}
+
+/** Empties the inbox of a Ticket that has ended. */
+export async function returnUnread(session: Session, ticket: string): Promise<void> {
+  const triggers = triggersTable(session);
+  const unread = await session.sql<{ trigger: string }>`
+    DELETE FROM deliveries WHERE recipient = ${ticket} RETURNING trigger`;
+  const why = `${ticket} ended before reading it`;
+  for (const { trigger } of unread) {
+    // What passes between a Worker and its subagents is of no concern to the Router.
+    const { report } = await triggers.get(trigger);
+    await (report ? triggers.record(trigger, why) : letGo(session, ticket, trigger, 'unread', why));
+  }
+}
+
+/** The message was not for this Ticket, so it did not adopt it either. */
+export async function handBack(session: Session, { id }: Ticket, trigger: string, why: string): Promise<void> {
+  await session.sql`
+    UPDATE tickets SET speculative = true, adopted_by = NULL, author = mandate ->> 'author'
+    WHERE id = ${id} AND adopted_by = ${trigger}`;
+  await letGo(session, id, trigger, 'handed back', `${id} handed it back (${why})`);
+}

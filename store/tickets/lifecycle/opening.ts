@@ -1,0 +1,43 @@
+import { recipientOf } from '../../../domain/messages/channels.js';
+import { newId } from '../../../domain/ids.js';
+import type { Placement } from '../../../domain/machines/placement.js';
+import type { Loop, Ticket } from '../../../domain/tickets/tickets.js';
+import type { Trigger } from '../../../domain/messages/triggers.js';
+import { machinesView } from '../../machines/machines.js';
+import { json, type Session } from '../../sql.js';
+import { subscriptionsTable } from '../subscriptions.js';
+
+export interface NewTicket {
+  goal: string;
+  /** Without one it has no machine. */
+  placement?: Placement;
+  policy?: string;
+}
+
+/** Queues a new Ticket on the Thread of the Trigger that is its Mandate. With a policy it is speculative. */
+export async function open(
+  session: Session,
+  trigger: Trigger,
+  { goal, placement, policy }: NewTicket,
+): Promise<string> {
+  const id = newId('tkt');
+  const machine = placement && (await machinesView(session).take(placement.machine));
+  const { thread, author, role } = trigger;
+  const loop: Loop = { answers: [] };
+  const origin = policy ? 'speculative' : 'requested';
+  const mandate: Ticket['mandate'] = {
+    trigger: trigger.id,
+    author,
+    role: role ?? 'guest',
+    origin,
+    policy,
+    recipient: recipientOf(trigger),
+  };
+  await session.sql`
+    INSERT INTO tickets (id, status, thread, author, mandate, speculative, goal, machine, workspace, loop)
+    VALUES (${id}, 'queued', ${thread}, ${author}, ${json(mandate)}, ${origin === 'speculative'}, ${goal},
+            ${machine}, ${placement?.workspace}, ${json(loop)})`;
+  await subscriptionsTable(session).add(id, thread, author);
+  session.wake({ workflow: 'router', reason: 'slots', id });
+  return id;
+}

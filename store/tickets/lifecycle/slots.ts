@@ -1,0 +1,19 @@
+import type { Slots } from '../../../domain/workflows.js';
+import type { Session } from '../../sql.js';
+
+/**
+ * Fills the free slots and returns every holder. A Ticket that has had a slot before goes ahead of new ones.
+ * Speculation comes last, and leaves `reserved` slots free.
+ */
+export async function grantSlots({ sql }: Session, slots: number, reserved: number): Promise<Slots> {
+  for (const speculative of [false, true]) {
+    await sql`
+      UPDATE tickets SET status = 'working', grants = grants + 1, updated_at = now() WHERE id IN (
+        SELECT id FROM tickets WHERE status = 'queued' AND speculative = ${speculative} ORDER BY grants = 0, position
+        LIMIT greatest(0, ${speculative ? slots - reserved : slots} -
+          (SELECT count(*) FROM tickets WHERE status = 'working' AND parent IS NULL)))`;
+  }
+  const holders = await sql<{ id: string; grants: number }>`
+    SELECT id, grants FROM tickets WHERE status = 'working' AND parent IS NULL ORDER BY position`;
+  return Object.fromEntries(holders.map(({ id, grants }) => [id, grants]));
+}

@@ -1,0 +1,31 @@
+import type { Session } from '../sql.js';
+
+export interface Subscription {
+  thread: string;
+  /** Who asked something of the Ticket there, and so hears its results. Null where the Ticket only listens. */
+  person: string | null;
+  /** False after an unsubscribe. The row stays, because its person is still owed the result. */
+  active: boolean;
+}
+
+export function subscriptionsTable({ sql }: Session) {
+  return {
+    async add(ticket: string, thread: string, person: string | null): Promise<void> {
+      await sql`
+        INSERT INTO subscriptions AS s (thread, ticket, person) VALUES (${thread}, ${ticket}, ${person})
+        ON CONFLICT (thread, ticket) DO UPDATE SET active = true, person = coalesce(s.person, excluded.person)`;
+    },
+
+    /** False if there was nothing to end. */
+    async end(ticket: string, thread: string): Promise<boolean> {
+      const ended = await sql`
+        UPDATE subscriptions SET active = false WHERE ticket = ${ticket} AND thread = ${thread} AND active RETURNING 1`;
+      return ended.length > 0;
+    },
+
+    /** Oldest first, so the Ticket's own Thread leads. */
+    of(ticket: string): Promise<Subscription[]> {
+      return sql<Subscription>`SELECT thread, person, active FROM subscriptions WHERE ticket = ${ticket} ORDER BY position`;
+    },
+  };
+}
