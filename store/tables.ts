@@ -1,0 +1,98 @@
+import { approvalsTable } from './calls/approvals.js';
+import { callsTable } from './calls/calls.js';
+import { jobsView } from './calls/jobs.js';
+import { changesView } from './changes.js';
+import { pulls } from './forge/pulls.js';
+import { fleet } from './machines/fleet.js';
+import { gatewayTable } from './machines/gateway.js';
+import { inspectionsTable } from './machines/inspections.js';
+import { machinesView } from './machines/machines.js';
+import { draftingTable, draftsTable } from './mail/drafts.js';
+import { memoriesTable } from './memory/memories.js';
+import { searchView } from './memory/search.js';
+import { chatView } from './messages/chat.js';
+import { deliveriesTable } from './messages/deliveries.js';
+import { imagesTable } from './messages/images.js';
+import { messagesView } from './messages/messages.js';
+import { outboxTable } from './messages/outbox.js';
+import { sourcesTable } from './messages/sources.js';
+import { threadsTable } from './messages/threads.js';
+import { triggersTable } from './messages/triggers.js';
+import { outagesTable } from './models/outages.js';
+import { transcriptsTable } from './models/transcripts.js';
+import { usageTable } from './models/usage.js';
+import { measuresTable } from './operations/measures.js';
+import { problemsTable } from './operations/problems.js';
+import { retention } from './operations/retention.js';
+import { auditTable } from './people/audit.js';
+import { tokensTable } from './people/tokens.js';
+import { routinesTable } from './routines/routines.js';
+import { proposalsTable } from './settings/proposals.js';
+import { settingsTable } from './settings/settings.js';
+import type { Session } from './sql.js';
+import { boardView } from './tickets/board.js';
+import { budgetWaits } from './tickets/budget-waits.js';
+import { inboxTable } from './tickets/inbox.js';
+import { lifecycle } from './tickets/lifecycle/index.js';
+import { pauses } from './tickets/pauses.js';
+import { retries } from './tickets/retries.js';
+import { stops } from './tickets/stops.js';
+import { subagents } from './tickets/subagents.js';
+import { subscriptionsTable } from './tickets/subscriptions.js';
+import { takeovers } from './tickets/takeovers.js';
+import { ticketsTable } from './tickets/tickets.js';
+import { timelineView } from './tickets/timeline.js';
+import { healthView } from './watchdog/health.js';
+import { incidentsTable } from './watchdog/incidents.js';
+
+/** Every table and view of the store, bound to one connection or transaction. */
+export function storeOn(session: Session) {
+  return {
+    settings: settingsTable(session),
+    threads: threadsTable(session),
+    triggers: triggersTable(session),
+    messages: messagesView(session),
+    chat: chatView(session),
+    board: boardView(session),
+    timeline: timelineView(session),
+    changes: changesView(session),
+    search: searchView(session),
+    memories: memoriesTable(session),
+    deliveries: deliveriesTable(session),
+    tickets: ticketsTable(session),
+    subscriptions: subscriptionsTable(session),
+    inbox: inboxTable(session),
+    lifecycle: lifecycle(session),
+    stops: stops(session),
+    budgetWaits: budgetWaits(session),
+    pauses: pauses(session),
+    takeovers: takeovers(session),
+    retries: retries(session),
+    pulls: pulls(session),
+    drafting: draftingTable(session),
+    drafts: draftsTable(session),
+    sources: sourcesTable(session),
+    subagents: subagents(session),
+    routines: routinesTable(session),
+    images: imagesTable(session),
+    transcripts: transcriptsTable(session),
+    usage: usageTable(session),
+    calls: callsTable(session),
+    jobs: jobsView(session),
+    inspections: inspectionsTable(session),
+    machines: machinesView(session),
+    fleet: fleet(session),
+    approvals: approvalsTable(session),
+    tokens: tokensTable(session),
+    gateway: gatewayTable(session),
+    audit: auditTable(session),
+    outbox: outboxTable(session),
+    problems: problemsTable(session),
+    incidents: incidentsTable(session),
+    outages: outagesTable(session),
+    proposals: proposalsTable(session),
+    health: healthView(session),
+    retention: retention(session),
+    measures: measuresTable(session),
+  };
+}
