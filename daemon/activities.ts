@@ -5,10 +5,10 @@ import { log } from '../runtime/log.js';
 import type { CallContext } from './call-context.js';
 import { Job } from './jobs/job.js';
 import { asResult, perform } from './perform.js';
-import { findSite } from './places.js';
 import { servingRequests } from './repository/requests.js';
 import type { ServerLink } from './server-link.js';
 import { inTurn } from './turns.js';
+import { findSite } from './workdir.js';
 
 /**
  * Cancellation only ever ends an activity's waiting: it also comes with a time-out, a shutdown or a continue-as-new.

@@ -5,10 +5,10 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import type { Disk } from './disk.js';
 import { detachedTips, hasFiles, headOf, uncommittedFiles, withMirror } from './repository/mirror.js';
-import { findSite, saveSite, type Site } from './places.js';
 import { dropUnusedCopies } from './repository/borrow.js';
 import { gitFolderOf, withSubmodules } from './repository/clone.js';
 import { isOnlyInClone, safeTips } from './repository/safe-tips.js';
+import { findSite, saveSite, type Site } from './workdir.js';
 
 const endedFile = (disk: Disk, ticket: string) => join(disk.ticketFolder(ticket), 'ended');
 

@@ -4,21 +4,23 @@ import { CHANGES_VARIABLE, type InputOf, REPO_VARIABLE } from '../domain/calls/i
 import type { CallResult } from '../domain/calls/results.js';
 import type { ClaimedCall } from '../domain/calls/calls.js';
 import { audit } from './audit.js';
-import { letIn, type CallContext } from './call-context.js';
+import { letIn } from './authorize.js';
+import type { CallContext } from './call-context.js';
 import { writeChanges } from './repository/changes.js';
 import { copyToFetchFrom } from './forge/fetch.js';
 import { Job } from './jobs/job.js';
-import type { Site } from './places.js';
 import { permit } from './policy/permit.js';
-import type { Reach, Visit } from './policy/reach.js';
+import type { Reach } from './policy/reach.js';
 import { usableRegistries } from './registries/access.js';
 import { registryFiles, registryVariables } from './registries/clients.js';
 import { variablesFor } from './repository/clone.js';
 import type { Confinement } from './sandbox/confine.js';
+import type { Visit } from './ticket-context.js';
 import { editableVariables } from './toolchains/editable.js';
 import { placeInHome } from './toolchains/home.js';
 import { findToolchains, toolchainVariables } from './toolchains/locations.js';
 import { copyVersionFiles, versionFilesInHome } from './toolchains/versions.js';
+import type { Site } from './workdir.js';
 
 /** The owner's own folder that the Ticket works in, or on a clone of. */
 function workspaceOf({ type, folder, clone }: Site): string | undefined {

@@ -7,11 +7,11 @@ import { messageOf } from '../domain/errors.js';
 import { head } from '../domain/text.js';
 import { textForModel } from '../runtime/decode.js';
 import { type Files, readBytes } from './file-tools.js';
-import type { Visit } from './policy/reach.js';
 import { isRegistry } from './policy/schema.js';
 import { describeRegistries } from './registries/access.js';
 import { remotesOf } from './repository/settings.js';
 import { listSkills } from './skills.js';
+import type { Visit } from './ticket-context.js';
 
 const MAX_INSTRUCTION_CHARS = 24_000;
 

@@ -7,8 +7,8 @@ import type { Redact } from '../domain/secrets.js';
 import { count, head } from '../domain/text.js';
 import { decode, type Decoded, encodeLike, NOT_UTF8_WARNING } from '../runtime/decode.js';
 import { isWithin, openRegularFile, realLocation } from './paths.js';
-import type { Site } from './places.js';
 import { mayRead, mayWrite, type Reach } from './policy/reach.js';
+import type { Site } from './workdir.js';
 
 const MAX_FILE_BYTES = 20 * 1024 * 1024;
 const MAX_LINES = 2000;

@@ -9,7 +9,9 @@ import { redactor } from '../domain/secrets.js';
 import { privateFolder, readRecord, writeRecord } from '../runtime/files.js';
 import { log } from '../runtime/log.js';
 import { audit } from './audit.js';
-import { letIn, type CallContext, filesOf, requireWelcome } from './call-context.js';
+import { letIn, filesOf } from './authorize.js';
+import type { CallContext } from './call-context.js';
+import { requireWelcome } from './policy/checks.js';
 import { bringBack } from './repository/bring-back.js';
 import { markEnded } from './cleanup.js';
 import { runCommand } from './commands.js';
@@ -19,9 +21,10 @@ import { copyOf, updateCopy } from './forge/copies.js';
 import { push } from './forge/push.js';
 import { Job } from './jobs/job.js';
 import { pageOfOutput, summariseOutput } from './jobs/output.js';
-import { findSite, prepareRepoSite, prepareSite } from './places.js';
-import type { Visit } from './policy/reach.js';
+import { prepareRepoSite, prepareSite } from './places.js';
 import { requestsOn } from './policy/requests.js';
+import type { Visit } from './ticket-context.js';
+import { findSite } from './workdir.js';
 
 const IMAGE_FILE = /\.(png|jpe?g|gif|webp)$/i;
 

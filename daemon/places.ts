@@ -3,31 +3,19 @@ import { mkdirSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join, relative } from 'node:path';
-import type { Place } from '../domain/calls/results.js';
 import type { ClaimedCall } from '../domain/calls/calls.js';
 import { Refusal } from '../domain/errors.js';
 import { branchOf } from '../domain/forge/forge.js';
 import type { Principal, Workspace } from '../domain/machines/machines.js';
-import { privateFolder, readRecord, writeRecord } from '../runtime/files.js';
+import { privateFolder } from '../runtime/files.js';
 import type { CallContext } from './call-context.js';
-import type { Disk } from './disk.js';
 import { askGit, commitIn } from './repository/git.js';
 import { isWithin, realLocation } from './paths.js';
 import type { Clone } from './repository/clone.js';
 import { makeClone, type Making } from './repository/make.js';
 import { safeTips } from './repository/safe-tips.js';
 import { fillSubmodules } from './repository/submodules.js';
-
-/** The daemon's own record of a Ticket's folder. */
-export interface Site {
-  type: Place['type'];
-  folder: string;
-  clone?: Clone;
-  /** What the Worker must know of its clone. */
-  notes?: string[];
-  /** Its files were cleaned up, and are made again if the Ticket resumes. */
-  cleaned?: boolean;
-}
+import { findSite, saveSite, type Site } from './workdir.js';
 
 /** A folder inside a repository counts as part of it only if it is tracked there. */
 export async function repositoryOf(path: string): Promise<string | undefined> {
@@ -52,12 +40,6 @@ async function planSite(work: string, ticket: string, workspace: Workspace | und
   const clone = { root: work, source, branch, base, objects: [] };
   return { type: 'clone', folder: join(work, relative(source, workspace.path)), clone };
 }
-
-const recordFile = (disk: Disk, ticket: string) => join(disk.ticketFolder(ticket), 'site.json');
-
-export const findSite = (disk: Disk, ticket: string): Site | undefined => readRecord<Site>(recordFile(disk, ticket));
-
-export const saveSite = (disk: Disk, ticket: string, site: Site): void => writeRecord(recordFile(disk, ticket), site);
 
 /** A clone that is made again goes on from its last safe commit, or from whatever is left of where it began. */
 async function cloneFor(making: Making, planned: Clone, who: Principal): Promise<Clone> {

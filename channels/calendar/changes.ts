@@ -1,9 +1,9 @@
 /** A VEVENT with a RECURRENCE-ID moves, alters or cancels an occurrence of the series that has its UID. */
 import { DAY_MS } from '../../domain/time.js';
 import { wallTimeOf } from '../../domain/routines/wall-clock.js';
+import type { CalendarEvent } from './calendar-event.js';
 import type { Component } from './components.js';
-import type { Entry } from './events.js';
-import { overlaps, type Span, timeOf } from './series.js';
+import { overlaps, type Series, type Span, timeOf } from './series.js';
 import { midnightOf, type Time, UTC } from './times.js';
 import type { Zones } from './zones.js';
 
@@ -14,6 +14,14 @@ export interface Change {
   andLater: boolean;
   /** The RECURRENCE-ID in jCal. */
   property: unknown[];
+}
+
+/** An event with what it takes to work out its occurrences. */
+export interface Entry {
+  event: CalendarEvent;
+  series: Series;
+  /** Present if it changes an occurrence of another entry. */
+  change?: Change;
 }
 
 export function changeOf(component: Component, zones: Zones): Change | undefined {

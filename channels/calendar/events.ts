@@ -4,53 +4,24 @@ import { createContext, runInContext } from 'node:vm';
 import { hasCode } from '../../domain/errors.js';
 import { excerpt, oneLine } from '../../domain/text.js';
 import { digest } from '../common/digest.js';
-import { applyChanges, type Change, changeOf } from './changes.js';
+import type { CalendarEvent } from './calendar-event.js';
+import { applyChanges, changeOf, type Entry } from './changes.js';
 import { type Component, parseCalendars } from './components.js';
 import { Series, type Span } from './series.js';
 import { instantOf, parseTime, UTC } from './times.js';
 import { zoneFinder, type Zones } from './zones.js';
 
+export type { CalendarEvent };
+
 /** Expanding a rule has a limit on its steps. This limit stands behind that one, since anyone can send an event. */
 const PATIENCE_MS = 3000;
 const MAX_ATTENDEES = 50;
-
-/** One VEVENT: a single event, a series, or one changed occurrence of a series. */
-export interface CalendarEvent extends Span {
-  uid: string;
-  /** The original start of the occurrence that it replaces. */
-  replaces?: number;
-  /** Its RECURRENCE-ID in jCal, for an answer to repeat. */
-  occurrenceId?: unknown[];
-  sequence: number;
-  stamp: number;
-  allDay: boolean;
-  title: string;
-  location: string;
-  description: string;
-  organizer?: string;
-  attendees: { address: string; answer: string }[];
-  cancelled: boolean;
-  /** It takes up no time. */
-  free: boolean;
-  rule?: string;
-  excluded: number[];
-  /** Those within the span that was asked for. */
-  occurrences: Span[];
-}
 
 export interface Reading {
   events: CalendarEvent[];
   unreadable: { uid: string; why: string }[];
   /** An invitation's METHOD, such as REQUEST. */
   method?: string;
-}
-
-/** An event with what it takes to work out its occurrences. */
-export interface Entry {
-  event: CalendarEvent;
-  series: Series;
-  /** Present if it changes an occurrence of another entry. */
-  change?: Change;
 }
 
 const guard = createContext();

@@ -4,7 +4,7 @@ import { join, relative } from 'node:path';
 import { isIrreplaceable, ticketsOn } from '../../daemon/cleanup.js';
 import type { Disk } from '../../daemon/disk.js';
 import { openRegularFile, realLocation } from '../../daemon/paths.js';
-import { findSite } from '../../daemon/places.js';
+import { findSite } from '../../daemon/workdir.js';
 import type { HomeRecord } from '../../domain/operations/backup.js';
 import { messageOf } from '../../domain/errors.js';
 

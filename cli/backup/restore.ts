@@ -3,7 +3,7 @@ import { existsSync, realpathSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { ticketsOn } from '../../daemon/cleanup.js';
 import { openDisk } from '../../daemon/disk.js';
-import { findSite } from '../../daemon/places.js';
+import { findSite } from '../../daemon/workdir.js';
 import type { BackupHeader, DatabaseRecord } from '../../domain/operations/backup.js';
 import { Refusal } from '../../domain/errors.js';
 import { count } from '../../domain/text.js';

@@ -2,8 +2,9 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { privateFolder } from '../../runtime/files.js';
-import { requireRepo, type CallContext } from '../call-context.js';
+import type { CallContext } from '../call-context.js';
 import type { Disk } from '../disk.js';
+import { requireRepo } from '../policy/checks.js';
 import { git, PLAIN_GIT } from '../repository/git.js';
 import { inTurn } from '../turns.js';
 import { withForge } from './relay.js';

@@ -7,15 +7,16 @@ import { messageOf, Refusal } from '../../domain/errors.js';
 import type { Inspection, InspectionAnswer, InspectionResult } from '../../domain/machines/inspections.js';
 import { oneLine } from '../../domain/text.js';
 import { log } from '../../runtime/log.js';
-import { type CallContext, requireOffered, requireWelcome } from '../call-context.js';
+import type { CallContext } from '../call-context.js';
 import { Job } from '../jobs/job.js';
-import { findSite } from '../places.js';
+import { requireOffered, requireWelcome } from '../policy/checks.js';
 import type { Clone } from '../repository/clone.js';
 import type { ServerLink } from '../server-link.js';
 import { inTurn } from '../turns.js';
 import { outputFrom } from './output.js';
 import { withSnapshot } from './snapshot.js';
 import { changesSince, diffOf } from './work.js';
+import { findSite } from '../workdir.js';
 
 const RETRY_MS = 1000;
 const MAX_AT_ONCE = 16;

@@ -21,8 +21,9 @@ import { confirmedOn } from '../registries/confirmed.js';
 import { labelOf } from '../registries/registry.js';
 import { localPortOf } from '../sandbox/loopback.js';
 import type { Policy } from './file.js';
-import { isForbidden, mayRead, mayWrite, type Reach, reachOf, type Visit } from './reach.js';
+import { isForbidden, mayRead, mayWrite, type Reach, reachOf } from './reach.js';
 import { type Request, requestsOn } from './requests.js';
+import type { Visit } from '../ticket-context.js';
 
 const MAX_PENDING = 100;
 

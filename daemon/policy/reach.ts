@@ -3,16 +3,15 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Needs } from '../../domain/calls/approvals.js';
-import type { Principal } from '../../domain/machines/machines.js';
 import { built } from '../../runtime/installation.js';
 import type { Disk } from '../disk.js';
 import { isWithin, realLocation } from '../paths.js';
-import type { Site } from '../places.js';
 import { unconfirmedRegistries, usableRegistries } from '../registries/access.js';
 import { hostAndPortOf, hostOf } from '../registries/registry.js';
 import { filesWithLogins } from '../registries/logins.js';
 import { readableFor } from '../repository/clone.js';
 import { localPortOf } from '../sandbox/loopback.js';
+import type { Visit } from '../ticket-context.js';
 import { credentialsAmong } from '../toolchains/credentials.js';
 import { findToolchains } from '../toolchains/locations.js';
 import { versionFilesAbove } from '../toolchains/versions.js';
@@ -91,15 +90,6 @@ export function forbiddenPaths(disk: Disk, { deny, secrets, file }: Policy): str
 
 export const isForbidden = (disk: Disk, policy: Policy, path: string): boolean =>
   within([...forbiddenPaths(disk, policy), ...KERNEL_FOLDERS], path);
-
-/** A Ticket that has been let in on this machine: whom it works for, where, and under what policy. */
-export interface Visit {
-  disk: Disk;
-  policy: Policy;
-  ticket: string;
-  site: Site;
-  who: Principal;
-}
 
 /** `granted` is what has been approved, with paths that were real then. A guest gets nothing beyond the least. */
 export function reachOf(visit: Visit, granted: Needs[] = []): Reach {

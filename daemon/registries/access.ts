@@ -1,7 +1,7 @@
 /** Which of the owner's registries a Ticket may use, and which it may ask for. */
-import type { Visit } from '../policy/reach.js';
 import { confirmedOn } from './confirmed.js';
 import { hostAndPortOf, hostOf, labelOf, type Registry } from './registry.js';
+import type { Visit } from '../ticket-context.js';
 
 /** As with secrets, only work that a member asked for has any. */
 export function usableRegistries({ disk, policy, who }: Visit): Registry[] {

@@ -1,7 +1,7 @@
 /** What sends a Ticket's package managers to the owner's registries. None of it holds a login. */
 import { join } from 'node:path';
 import { stringify } from 'smol-toml';
-import type { Visit } from '../policy/reach.js';
+import type { Visit } from '../ticket-context.js';
 import { textOf } from '../toolchains/folders.js';
 import { approvesAsOwner, isAt, unconfirmedRegistries, usableRegistries } from './access.js';
 import { LOGIN, parseNpmrc } from './npm.js';

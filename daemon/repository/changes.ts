@@ -5,9 +5,10 @@ import { Refusal } from '../../domain/errors.js';
 import { admits } from '../../domain/machines/machines.js';
 import { asOwner, emptyTreeIn, git, gitPath } from './git.js';
 import { isWithin } from '../paths.js';
-import { forbiddenPaths, type Visit } from '../policy/reach.js';
+import { forbiddenPaths } from '../policy/reach.js';
 import { objectFolders } from './borrow.js';
 import { scratchFor } from './clone.js';
+import type { Visit } from '../ticket-context.js';
 
 /** Left out even where someone has forgotten to have git ignore them. */
 export const SECRET_FILES = [':(exclude,glob)**/.env', ':(exclude,glob)**/.env.*local'];

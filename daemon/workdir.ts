@@ -1,0 +1,22 @@
+import { join } from 'node:path';
+import type { Place } from '../domain/calls/results.js';
+import { readRecord, writeRecord } from '../runtime/files.js';
+import type { Disk } from './disk.js';
+import type { Clone } from './repository/clone.js';
+
+/** The daemon's own record of a Ticket's folder. */
+export interface Site {
+  type: Place['type'];
+  folder: string;
+  clone?: Clone;
+  /** What the Worker must know of its clone. */
+  notes?: string[];
+  /** Its files were cleaned up, and are made again if the Ticket resumes. */
+  cleaned?: boolean;
+}
+
+const recordFile = (disk: Disk, ticket: string) => join(disk.ticketFolder(ticket), 'site.json');
+
+export const findSite = (disk: Disk, ticket: string): Site | undefined => readRecord<Site>(recordFile(disk, ticket));
+
+export const saveSite = (disk: Disk, ticket: string, site: Site): void => writeRecord(recordFile(disk, ticket), site);
