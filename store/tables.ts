@@ -7,6 +7,7 @@ import { fleet } from './machines/fleet.js';
 import { gatewayTable } from './machines/gateway.js';
 import { inspectionsTable } from './machines/inspections.js';
 import { machinesView } from './machines/machines.js';
+import { presenceTable } from './machines/presence.js';
 import { draftingTable, draftsTable } from './mail/drafts.js';
 import { memoriesTable } from './memory/memories.js';
 import { searchView } from './memory/search.js';
@@ -82,6 +83,7 @@ export function storeOn(session: Session) {
     inspections: inspectionsTable(session),
     machines: machinesView(session),
     fleet: fleet(session),
+    presence: presenceTable(session),
     approvals: approvalsTable(session),
     tokens: tokensTable(session),
     gateway: gatewayTable(session),

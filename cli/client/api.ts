@@ -113,6 +113,9 @@ export function createClient(env: Environment) {
 
   return {
     call,
+    /** For an answer that is read as it comes. The caller checks its status, and sets its time limit. */
+    stream: (operation: Operation, signal: AbortSignal) =>
+      fetch(url + addressOf(operation), { headers: { authorization: `Bearer ${knownToken(env)}` }, signal }),
     send: (body: Outgoing) => call(MESSAGES.sendMessage, { body }),
     thread: (id: string) => call(MESSAGES.getThread, { params: { id } }),
     threadMessages: (id: string, after: string) =>
