@@ -5,10 +5,10 @@ import { log } from '../runtime/log.js';
 import type { CallContext } from './call-context.js';
 import { Job } from './jobs/job.js';
 import { asResult, perform } from './perform.js';
-import { servingRequests } from './repository/requests.js';
+import { whileServingRequests } from './repository/requests.js';
 import type { ServerLink } from './server-link.js';
-import { inTurn } from './turns.js';
-import { findSite } from './workdir.js';
+import { withMutex } from './mutexes.js';
+import { findWorkdir } from './workdir.js';
 
 /**
  * Cancellation only ever ends an activity's waiting: it also comes with a time-out, a shutdown or a continue-as-new.
@@ -16,28 +16,28 @@ import { findSite } from './workdir.js';
  */
 export function createDaemonActivities(context: CallContext, server: ServerLink): DaemonActivities {
   /** While a command runs, git in its clone may ask for what the clone lacks. */
-  async function attend<T>(ticket: string, call: string, wait: () => Promise<T>): Promise<T> {
-    const clone = findSite(context.disk, ticket)?.clone;
-    return clone ? servingRequests({ context, call, ticket, clone }, wait) : wait();
+  async function waitServingGit<T>(ticket: string, call: string, wait: () => Promise<T>): Promise<T> {
+    const clone = findWorkdir(context.disk, ticket)?.clone;
+    return clone ? whileServingRequests({ context, call, ticket, clone }, wait) : wait();
   }
 
   /** True if the call is a Job that is still running after `patienceMs`. */
-  async function run(ticket: string, id: string, patienceMs: number): Promise<boolean> {
+  async function run(ticket: string, id: string, timeoutMs: number): Promise<boolean> {
     const signal = Context.current().cancellationSignal;
     let owner = ticket;
-    const begun = await inTurn(ticket, async () => {
+    const begun = await withMutex(ticket, async () => {
       signal.throwIfAborted();
       const call = await server.claim(id, context.disk.id);
       if (!call) return null;
       owner = call.ticket;
       const work = () => perform(context, call).catch((error: unknown) => asResult(error, id));
       // A subagent works in its Ticket's folder.
-      return call.ticket === ticket ? work() : inTurn(call.ticket, work);
+      return call.ticket === ticket ? work() : withMutex(call.ticket, work);
     });
     if (!begun) return false;
     const result =
       begun instanceof Job
-        ? await attend(owner, id, () => begun.result(patienceMs, signal)).catch((error: unknown) => {
+        ? await waitServingGit(owner, id, () => begun.result(timeoutMs, signal)).catch((error: unknown) => {
             signal.throwIfAborted();
             return asResult(error, id);
           })

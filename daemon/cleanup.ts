@@ -8,7 +8,7 @@ import { detachedTips, hasFiles, headOf, uncommittedFiles, withMirror } from './
 import { dropUnusedCopies } from './repository/borrow.js';
 import { gitFolderOf, withSubmodules } from './repository/clone.js';
 import { isOnlyInClone, safeTips } from './repository/safe-tips.js';
-import { findSite, saveSite, type Site } from './workdir.js';
+import { findWorkdir, saveWorkdir, type Workdir } from './workdir.js';
 
 const endedFile = (disk: Disk, ticket: string) => join(disk.ticketFolder(ticket), 'ended');
 
@@ -18,7 +18,7 @@ export function markEnded(disk: Disk, ticket: string): void {
 
 export const markOpen = (disk: Disk, ticket: string): void => rmSync(endedFile(disk, ticket), { force: true });
 
-async function holdsWork(disk: Disk, ticket: string, { clone }: Site): Promise<boolean> {
+async function holdsWork(disk: Disk, ticket: string, { clone }: Workdir): Promise<boolean> {
   if (!clone) return readdirSync(disk.space(ticket).work).length > 0;
   for (const each of withSubmodules(clone).filter((inner) => inner === clone || existsSync(gitFolderOf(inner)))) {
     const holds = await withMirror(each, async (mirror) => {
@@ -37,9 +37,9 @@ async function holdsWork(disk: Disk, ticket: string, { clone }: Site): Promise<b
 }
 
 /** Whether its folder is in use, or holds work that exists nowhere else. */
-export async function isIrreplaceable(disk: Disk, ticket: string, site: Site): Promise<boolean> {
-  if (site.cleaned || !existsSync(disk.space(ticket).work)) return false;
-  return !existsSync(endedFile(disk, ticket)) || holdsWork(disk, ticket, site);
+export async function isIrreplaceable(disk: Disk, ticket: string, workdir: Workdir): Promise<boolean> {
+  if (workdir.cleaned || !existsSync(disk.space(ticket).work)) return false;
+  return !existsSync(endedFile(disk, ticket)) || holdsWork(disk, ticket, workdir);
 }
 
 /** Go leaves its cache read-only. Neither program follows links, and nothing of the Ticket is running. */
@@ -55,12 +55,12 @@ export const ticketsOn = (disk: Disk): string[] =>
 /** The small records of what was started stay, so that nothing can ever start twice. */
 export async function cleanUp(disk: Disk, ticket: string, keepMs: number): Promise<void> {
   const endedAt = statSync(endedFile(disk, ticket), { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
-  const site = Date.now() - endedAt > keepMs ? findSite(disk, ticket) : undefined;
-  if (!site) return;
+  const workdir = Date.now() - endedAt > keepMs ? findWorkdir(disk, ticket) : undefined;
+  if (!workdir) return;
   const { work, home, tmp, jobs } = disk.space(ticket);
   await remove(home, tmp, jobs, disk.marksFolder(ticket));
-  if (!site.cleaned && (await holdsWork(disk, ticket, site))) return;
-  saveSite(disk, ticket, { ...site, cleaned: true });
+  if (!workdir.cleaned && (await holdsWork(disk, ticket, workdir))) return;
+  saveWorkdir(disk, ticket, { ...workdir, cleaned: true });
   await remove(work);
   // These are links to the person's files, whose permissions must stay as they are.
   await rm(disk.borrowedFolder(ticket), { recursive: true, force: true });

@@ -4,7 +4,7 @@ import { CHANGES_VARIABLE, type InputOf, REPO_VARIABLE } from '../domain/calls/i
 import type { CallResult } from '../domain/calls/results.js';
 import type { ClaimedCall } from '../domain/calls/calls.js';
 import { audit } from './audit.js';
-import { letIn } from './authorize.js';
+import { authorizeCall } from './authorize.js';
 import type { CallContext } from './call-context.js';
 import { writeChanges } from './repository/changes.js';
 import { copyToFetchFrom } from './forge/fetch.js';
@@ -15,47 +15,50 @@ import { usableRegistries } from './registries/access.js';
 import { registryFiles, registryVariables } from './registries/clients.js';
 import { variablesFor } from './repository/clone.js';
 import type { Confinement } from './sandbox/confine.js';
-import type { Visit } from './ticket-context.js';
+import type { TicketContext } from './ticket-context.js';
 import { editableVariables } from './toolchains/editable.js';
 import { placeInHome } from './toolchains/home.js';
 import { findToolchains, toolchainVariables } from './toolchains/locations.js';
 import { copyVersionFiles, versionFilesInHome } from './toolchains/versions.js';
-import type { Site } from './workdir.js';
+import type { Workdir } from './workdir.js';
 
 /** The owner's own folder that the Ticket works in, or on a clone of. */
-function workspaceOf({ type, folder, clone }: Site): string | undefined {
+function workspaceOf({ type, folder, clone }: Workdir): string | undefined {
   if (!clone) return type === 'folder' ? folder : undefined;
   return clone.repo ? undefined : join(clone.source, relative(clone.root, folder));
 }
 
 /** Makes the owner's tools treat the clone as they treat the checkout, with the sandbox or without. */
-function adoptToolchains({ disk, ticket, site }: Visit): Record<string, string> {
-  const workspace = workspaceOf(site);
-  if (site.clone && workspace) copyVersionFiles(workspace, disk.ticketFolder(ticket));
-  return editableVariables(findToolchains().prefixes, site.clone, join(disk.space(ticket).jobs, 'python'));
+function setUpToolchains({ disk, ticket, workdir }: TicketContext): Record<string, string> {
+  const workspace = workspaceOf(workdir);
+  if (workdir.clone && workspace) copyVersionFiles(workspace, disk.ticketFolder(ticket));
+  return editableVariables(findToolchains().prefixes, workdir.clone, join(disk.space(ticket).jobs, 'python'));
 }
 
 /** Also puts the settings that go with it into the Ticket's home. */
-function confinementOf(visit: Visit, reach: Reach): Confinement {
-  const { disk, policy, ticket, site, who } = visit;
+function confinementOf(ticketContext: TicketContext, reach: Reach): Confinement {
+  const { disk, policy, ticket, workdir, who } = ticketContext;
   const { home, tmp } = disk.space(ticket);
   const given = policy.secrets.filter(({ name }) => reach.secrets.includes(name));
-  const workspace = workspaceOf(site);
-  placeInHome(disk, ticket, { ...versionFilesInHome(workspace), ...registryFiles(visit, workspace, reach.hosts) });
+  const workspace = workspaceOf(workdir);
+  placeInHome(disk, ticket, {
+    ...versionFilesInHome(workspace),
+    ...registryFiles(ticketContext, workspace, reach.hosts),
+  });
   return {
     reach,
     guest: who.origin === 'guest' ? ticket : undefined,
     closedPorts: policy.closedPorts,
     secretHosts: Object.fromEntries(given.map(({ name, hosts }) => [name, hosts])),
-    registries: usableRegistries(visit),
+    registries: usableRegistries(ticketContext),
     variables: {
-      ...registryVariables(visit, workspace),
+      ...registryVariables(ticketContext, workspace),
       ...toolchainVariables(),
       HOME: home,
       TMPDIR: tmp,
       NODE_USE_ENV_PROXY: '1',
       // mise asks before it runs what a project's configuration says. In the sandbox that can do no harm.
-      MISE_TRUSTED_CONFIG_PATHS: [disk.ticketFolder(ticket), site.folder].join(delimiter),
+      MISE_TRUSTED_CONFIG_PATHS: [disk.ticketFolder(ticket), workdir.folder].join(delimiter),
       ...(who.origin !== 'guest' && policy.env),
     },
   };
@@ -68,32 +71,32 @@ async function launch(
   call: ClaimedCall,
   input: InputOf<'bash'>,
 ): Promise<CallResult | Job> {
-  const visit = await letIn(context, call);
-  const { disk, policy, ticket, site, who } = visit;
+  const ticketContext = await authorizeCall(context, call);
+  const { disk, policy, ticket, workdir, who } = ticketContext;
   // It comes first, because the reach includes the files that it makes.
-  const forToolchains = adoptToolchains(visit);
-  const permitted = permit(visit, call, input);
+  const forToolchains = setUpToolchains(ticketContext);
+  const permitted = permit(ticketContext, call, input);
   if (permitted.kind === 'approval') return permitted;
   const { command, interactive = false, timeLimitMs, changes, repo, pull } = input;
-  const copy = repo && (await copyToFetchFrom(context, call.id, site.clone, repo, pull));
+  const copy = repo && (await copyToFetchFrom(context, call.id, workdir.clone, repo, pull));
   const reach = permitted.reach && { ...permitted.reach, read: [...permitted.reach.read, ...(copy ? [copy] : [])] };
-  if (changes) await writeChanges(visit, context.owner, job.files.changes);
+  if (changes) await writeChanges(ticketContext, context.owner, job.files.changes);
 
   audit(disk, 'command', { ticket, job: call.id, for: who, sandboxed: reach !== undefined, command });
   await job.launch(
     command,
     {
-      cwd: site.folder,
+      cwd: workdir.folder,
       interactive,
       timeLimitMs: Math.min(timeLimitMs, policy.jobTime),
       variables: {
         ...forToolchains,
         ...(!reach && policy.env),
-        ...variablesFor(site.clone),
+        ...variablesFor(workdir.clone),
         ...(changes && { [CHANGES_VARIABLE]: job.files.changes }),
         ...(copy && { [REPO_VARIABLE]: copy }),
       },
-      confinement: reach && confinementOf(visit, reach),
+      confinement: reach && confinementOf(ticketContext, reach),
     },
     policy.secretValues,
   );

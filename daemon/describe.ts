@@ -11,7 +11,7 @@ import { isRegistry } from './policy/schema.js';
 import { describeRegistries } from './registries/access.js';
 import { remotesOf } from './repository/settings.js';
 import { listSkills } from './skills.js';
-import type { Visit } from './ticket-context.js';
+import type { TicketContext } from './ticket-context.js';
 
 const MAX_INSTRUCTION_CHARS = 24_000;
 
@@ -42,8 +42,8 @@ function pullTemplate(files: Files, root: string): string | undefined {
   return (file && readGuide(files, file)[0]?.trim()) || undefined;
 }
 
-function allowances(visit: Visit, { reach }: Files): Place['allowed'] {
-  const { policy, who } = visit;
+function allowances(ticketContext: TicketContext, { reach }: Files): Place['allowed'] {
+  const { policy, who } = ticketContext;
   const hosts = [...new Set(reach.hosts.map((host) => (isRegistry(host) ? 'the common package registries' : host)))];
   if (who.origin === 'guest') return { hosts };
   const secrets = policy.secrets.map(
@@ -53,28 +53,28 @@ function allowances(visit: Visit, { reach }: Files): Place['allowed'] {
     read: policy.read,
     write: policy.write,
     hosts,
-    registries: describeRegistries(visit),
+    registries: describeRegistries(ticketContext),
     secrets: who.origin === 'requested' ? secrets : [],
   };
   return Object.fromEntries(Object.entries(all).filter(([, items]) => items.length > 0));
 }
 
-export async function describePlace(visit: Visit, files: Files): Promise<Place> {
-  const { disk, policy, site } = visit;
-  const { folder, clone } = site;
+export async function describePlace(ticketContext: TicketContext, files: Files): Promise<Place> {
+  const { disk, policy, workdir } = ticketContext;
+  const { folder, clone } = workdir;
   const projects = [...new Set([clone?.root ?? folder, folder])];
   const instructions = projects.flatMap((project) => readGuide(files, join(project, 'AGENTS.md'))).join('\n\n');
   const skills = listSkills(files, projects.toReversed(), disk.skillsFolder);
   return {
-    type: site.type,
+    type: workdir.type,
     folder,
     ...(clone?.repo ? { repo: clone.repo } : { source: clone?.source }),
     remotes: clone && !clone.repo ? await remotesOf(clone.source) : undefined,
     branch: clone?.branch,
-    notes: site.notes,
+    notes: workdir.notes,
     system: `${type()} ${arch()}`,
     sandbox: policy.sandbox,
-    allowed: policy.sandbox === 'on' ? allowances(visit, files) : undefined,
+    allowed: policy.sandbox === 'on' ? allowances(ticketContext, files) : undefined,
     instructions: instructions || undefined,
     pullTemplate: clone && pullTemplate(files, clone.root),
     skills: skills.length > 0 ? skills : undefined,

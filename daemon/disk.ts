@@ -1,7 +1,7 @@
 /** What the daemon keeps on disk. It is the machine's memory of what has been started, and outlives every process. */
 import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
-import { lastingSecret, privateFolder } from '../runtime/files.js';
+import { persistentSecret, privateFolder } from '../runtime/files.js';
 
 export interface Disk {
   /** Tells this disk from a wiped or a different one that answers to the same machine name. */
@@ -25,7 +25,7 @@ export function openDisk(given: string): Disk {
   const home = realpathSync.native(privateFolder(given));
   const ticketsFolder = privateFolder(join(home, 'tickets'));
   return {
-    id: lastingSecret(join(ticketsFolder, '.disk-id')).slice(0, 16),
+    id: persistentSecret(join(ticketsFolder, '.disk-id')).slice(0, 16),
     home,
     lockFile: join(ticketsFolder, '.daemon.lock'),
     ticketsFolder,

@@ -1,7 +1,7 @@
 import { delimiter } from 'node:path';
 
 /** Commands get these and nothing else, because no list of secrets' names is ever complete. */
-const PASSED_ON = new RegExp(
+const INHERITED_VARIABLES = new RegExp(
   `^(${[
     'PATH|HOME|USER|LOGNAME|SHELL|TMPDIR|TZ|LANG|LANGUAGE|LC_[A-Z]+|XDG_(CACHE|CONFIG|DATA|STATE)_HOME',
     // Where toolchains are installed.
@@ -24,7 +24,8 @@ function pointsIntoConda(value: string): boolean {
 
 export function inheritedEnvironment(): Record<string, string> {
   const entries = Object.entries(process.env).flatMap(([name, value]) =>
-    value !== undefined && (PASSED_ON.test(name) || (pointsIntoConda(value) && !/^(npm_|_$|(OLD)?PWD$)/.test(name)))
+    value !== undefined &&
+    (INHERITED_VARIABLES.test(name) || (pointsIntoConda(value) && !/^(npm_|_$|(OLD)?PWD$)/.test(name)))
       ? [[name, value]]
       : [],
   );

@@ -8,7 +8,7 @@ import { count, head } from '../domain/text.js';
 import { decode, type Decoded, encodeLike, NOT_UTF8_WARNING } from '../runtime/decode.js';
 import { isWithin, openRegularFile, realLocation } from './paths.js';
 import { mayRead, mayWrite, type Reach } from './policy/reach.js';
-import type { Site } from './workdir.js';
+import type { Workdir } from './workdir.js';
 
 const MAX_FILE_BYTES = 20 * 1024 * 1024;
 const MAX_LINES = 2000;
@@ -16,7 +16,7 @@ const MAX_PAGE_BYTES = 50_000;
 const MAX_LINE_CHARS = 4000;
 
 export interface Files {
-  site: Site;
+  workdir: Workdir;
   reach: Reach;
   /** What `~` stands for in commands. */
   home: string;
@@ -24,10 +24,10 @@ export interface Files {
 
 const HOW_TO_ASK = 'If the task needs it, use bash with "needs" and "why", and a person will be asked';
 
-const locate = ({ site, home }: Files, path: string) =>
+const locate = ({ workdir, home }: Files, path: string) =>
   realLocation(
     resolve(
-      site.folder,
+      workdir.folder,
       path.replace(/^~(?=$|\/)/, () => home),
     ),
   );
@@ -51,7 +51,7 @@ export function readBytes(files: Files, path: string, maxBytes = MAX_FILE_BYTES)
 
 function writeBytes(files: Files, path: string, content: Buffer): void {
   const file = locate(files, path);
-  const { clone, folder } = files.site;
+  const { clone, folder } = files.workdir;
   if (!mayWrite(files.reach, file)) {
     throw new Refusal(
       clone && isWithin(clone.source, file)

@@ -19,11 +19,11 @@ import { Job } from './jobs/job.js';
 import { answerInspections } from './inspections/index.js';
 import { ensurePolicy, type Flags, policyFile } from './policy/file.js';
 import { type LivePolicy, livePolicy } from './policy/live.js';
-import { announce, stayPresent } from './presence.js';
+import { announce, keepAnnouncing } from './presence.js';
 import { configuredPorts } from './sandbox/loopback.js';
 import { probeSandbox } from './sandbox/probe.js';
 import { createServerLink, NotAdmitted } from './server-link.js';
-import { inTurn } from './turns.js';
+import { withMutex } from './mutexes.js';
 import { describeWorkspaces } from './workspaces.js';
 
 const CLEANUP_INTERVAL_MS = 3_600_000;
@@ -59,10 +59,10 @@ function temporalThrough({ url, token, certificate }: Credential) {
   };
 }
 
-async function keepTidy(disk: Disk, policy: LivePolicy): Promise<never> {
+async function cleanUpPeriodically(disk: Disk, policy: LivePolicy): Promise<never> {
   for (; ; await sleep(Math.min(CLEANUP_INTERVAL_MS, policy.keepMs()))) {
     for (const ticket of ticketsOn(disk)) {
-      await inTurn(ticket, () => cleanUp(disk, ticket, policy.current().keep)).catch((error: unknown) =>
+      await withMutex(ticket, () => cleanUp(disk, ticket, policy.current().keep)).catch((error: unknown) =>
         log.warn({ ticket, problem: messageOf(error) }, "Left a Ticket's folder as it is"),
       );
     }
@@ -94,7 +94,7 @@ export async function startDaemon(env: Environment, flags: Flags & { local: bool
   );
   const server = createServerLink(credential, policy.redact);
 
-  async function leave(): Promise<void> {
+  async function shutDownRevoked(): Promise<void> {
     await Job.stopAll(disk, 'shutdown');
     tellOperator(REVOKED);
   }
@@ -109,9 +109,9 @@ export async function startDaemon(env: Environment, flags: Flags & { local: bool
     );
   } catch (error) {
     if (!(error instanceof NotAdmitted) || name === LOCAL_MACHINE) throw error;
-    return { finished: leave(), stop: () => Promise.resolve() };
+    return { finished: shutDownRevoked(), stop: () => Promise.resolve() };
   }
-  const present = stayPresent(server, disk, policy);
+  const untilRevoked = keepAnnouncing(server, disk, policy);
   const context = { disk, owner, policy: policy.current, keepImage: server.keepImage, relayGit: server.relayGit };
   const worker = await startTemporalWorker(temporalThrough(credential), {
     namespace: GATEWAY_NAMESPACE,
@@ -126,6 +126,10 @@ export async function startDaemon(env: Environment, flags: Flags & { local: bool
     `  Sandbox     ${problem ?? sandbox}`,
     `  Policy      ${policyFile(env)}`,
   ].join('\n');
-  const chores = [keepTidy(disk, policy), answerInspections(context, server)];
-  return { ...worker, summary, finished: Promise.race([present.then(leave), worker.finished, ...chores]) };
+  const loops = [cleanUpPeriodically(disk, policy), answerInspections(context, server)];
+  return {
+    ...worker,
+    summary,
+    finished: Promise.race([untilRevoked.then(shutDownRevoked), worker.finished, ...loops]),
+  };
 }

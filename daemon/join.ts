@@ -43,8 +43,8 @@ export async function join(env: Environment, token: string): Promise<boolean> {
   const url = env.SUPER_AGENT_GATEWAY_URL ?? advertised;
   try {
     const certificate = pin && (await pinnedCertificate(url, pin));
-    const welcome = await createServerLink({ url, certificate, token: secret }).join();
-    writeCredential(env, { ...welcome, url, certificate, joinedWith: token });
+    const granted = await createServerLink({ url, certificate, token: secret }).join();
+    writeCredential(env, { ...granted, url, certificate, joinedWith: token });
     return true;
   } catch (error) {
     if (error instanceof NotAdmitted)

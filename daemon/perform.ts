@@ -9,9 +9,9 @@ import { redactor } from '../domain/secrets.js';
 import { privateFolder, readRecord, writeRecord } from '../runtime/files.js';
 import { log } from '../runtime/log.js';
 import { audit } from './audit.js';
-import { letIn, filesOf } from './authorize.js';
+import { authorizeCall, filesOf } from './authorize.js';
 import type { CallContext } from './call-context.js';
-import { requireWelcome } from './policy/checks.js';
+import { requirePersonAllowed } from './policy/checks.js';
 import { bringBack } from './repository/bring-back.js';
 import { markEnded } from './cleanup.js';
 import { runCommand } from './commands.js';
@@ -21,10 +21,10 @@ import { copyOf, updateCopy } from './forge/copies.js';
 import { push } from './forge/push.js';
 import { Job } from './jobs/job.js';
 import { pageOfOutput, summariseOutput } from './jobs/output.js';
-import { prepareRepoSite, prepareSite } from './places.js';
+import { prepareRepoWorkdir, prepareWorkdir } from './places.js';
 import { requestsOn } from './policy/requests.js';
-import type { Visit } from './ticket-context.js';
-import { findSite } from './workdir.js';
+import type { TicketContext } from './ticket-context.js';
+import { findWorkdir } from './workdir.js';
 
 const IMAGE_FILE = /\.(png|jpe?g|gif|webp)$/i;
 
@@ -43,7 +43,7 @@ async function atMostOnce(
   context: CallContext,
   call: ClaimedCall,
   what: object,
-  action: (visit: Visit) => string,
+  action: (ticketContext: TicketContext) => string,
 ): Promise<CallResult> {
   const { disk } = context;
   if (call.disk !== disk.id) return OUTCOME_UNKNOWN;
@@ -53,8 +53,8 @@ async function atMostOnce(
   if (call.cancelled) return { kind: 'skipped' };
   writeRecord(record, OUTCOME_UNKNOWN);
   audit(disk, call.input.kind, { ticket: call.ticket, for: call.for, ...what });
-  const result = await letIn(context, call)
-    .then((visit): CallResult => ({ kind: 'text', text: action(visit) }))
+  const result = await authorizeCall(context, call)
+    .then((ticketContext): CallResult => ({ kind: 'text', text: action(ticketContext) }))
     .catch((error: unknown) => asResult(error, call.id));
   writeRecord(record, result);
   if (result.kind === 'error')
@@ -87,12 +87,12 @@ async function useJob(
 }
 
 async function readTextOrImage(context: CallContext, call: ClaimedCall, input: InputOf<'read'>): Promise<CallResult> {
-  const visit = await letIn(context, call);
+  const ticketContext = await authorizeCall(context, call);
   const { path } = input;
   audit(context.disk, 'read', { ticket: call.ticket, for: call.for, path });
   if (!IMAGE_FILE.test(path))
-    return { kind: 'text', text: read(filesOf(visit), input, redactor(visit.policy.secretValues)) };
-  const bytes = readBytes(filesOf(visit), path);
+    return { kind: 'text', text: read(filesOf(ticketContext), input, redactor(ticketContext.policy.secretValues)) };
+  const bytes = readBytes(filesOf(ticketContext), path);
   const { width, height } = describeImage(bytes);
   const id = await context.keepImage(bytes);
   return { kind: 'text', text: `${path} is an image of ${width} by ${height} pixels: ${id}.`, images: [id] };
@@ -106,7 +106,7 @@ async function cloneRepo(
   branch?: string,
 ): Promise<string | undefined> {
   const problem = await updateCopy(context, call.id, repo).then(() => undefined, messageOf);
-  await prepareRepoSite(context, call, repo, copyOf(context.disk, repo), branch);
+  await prepareRepoWorkdir(context, call, repo, copyOf(context.disk, repo), branch);
   return problem && `The clone is out of date or empty: ${problem}`;
 }
 
@@ -115,17 +115,19 @@ async function prepare(
   call: ClaimedCall,
   { repo, branch }: InputOf<'prepare'>,
 ): Promise<CallResult> {
-  const { workspaces } = requireWelcome(context, call);
-  if (!repo) await prepareSite(context, call, workspaces);
+  const { workspaces } = requirePersonAllowed(context, call);
+  if (!repo) await prepareWorkdir(context, call, workspaces);
   const problem = repo && (await cloneRepo(context, call, repo, branch));
-  const visit = await letIn(context, call);
-  return { kind: 'place', place: { ...(await describePlace(visit, filesOf(visit))), problem } };
+  const ticketContext = await authorizeCall(context, call);
+  return { kind: 'place', place: { ...(await describePlace(ticketContext, filesOf(ticketContext))), problem } };
 }
 
 async function bringBackIf(wanted: boolean, context: CallContext, call: ClaimedCall): Promise<CallResult> {
-  const site = findSite(context.disk, call.ticket);
+  const workdir = findWorkdir(context.disk, call.ticket);
   const clone =
-    wanted && call.for.origin !== 'guest' && !site?.cleaned ? (await letIn(context, call)).site.clone : undefined;
+    wanted && call.for.origin !== 'guest' && !workdir?.cleaned
+      ? (await authorizeCall(context, call)).workdir.clone
+      : undefined;
   return bringBack(context.disk, call.ticket, clone);
 }
 
@@ -157,9 +159,9 @@ export async function perform(context: CallContext, call: ClaimedCall): Promise<
     case 'read':
       return readTextOrImage(context, call, input);
     case 'write':
-      return atMostOnce(context, call, { path: input.path }, (visit) => write(filesOf(visit), input));
+      return atMostOnce(context, call, { path: input.path }, (ticketContext) => write(filesOf(ticketContext), input));
     case 'edit':
-      return atMostOnce(context, call, { path: input.path }, (visit) => edit(filesOf(visit), input));
+      return atMostOnce(context, call, { path: input.path }, (ticketContext) => edit(filesOf(ticketContext), input));
     case 'push':
       return push(context, call, input);
     case 'prepare':

@@ -9,22 +9,27 @@ import { branchOf } from '../domain/forge/forge.js';
 import type { Principal, Workspace } from '../domain/machines/machines.js';
 import { privateFolder } from '../runtime/files.js';
 import type { CallContext } from './call-context.js';
-import { askGit, commitIn } from './repository/git.js';
+import { queryGit, commitIn } from './repository/git.js';
 import { isWithin, realLocation } from './paths.js';
 import type { Clone } from './repository/clone.js';
-import { makeClone, type Making } from './repository/make.js';
+import { makeClone, type CloneContext } from './repository/make.js';
 import { safeTips } from './repository/safe-tips.js';
 import { fillSubmodules } from './repository/submodules.js';
-import { findSite, saveSite, type Site } from './workdir.js';
+import { findWorkdir, saveWorkdir, type Workdir } from './workdir.js';
 
 /** A folder inside a repository counts as part of it only if it is tracked there. */
 export async function repositoryOf(path: string): Promise<string | undefined> {
-  const top = await askGit(path, ['rev-parse', '--show-toplevel'], /not a git repository/);
+  const top = await queryGit(path, ['rev-parse', '--show-toplevel'], /not a git repository/);
   if (top === undefined || top === path) return top;
-  return (await askGit(path, ['ls-tree', '--name-only', 'HEAD'], /Not a valid object name/)) ? top : undefined;
+  return (await queryGit(path, ['ls-tree', '--name-only', 'HEAD'], /Not a valid object name/)) ? top : undefined;
 }
 
-async function planSite(work: string, ticket: string, workspace: Workspace | undefined, who: Principal): Promise<Site> {
+async function planWorkdir(
+  work: string,
+  ticket: string,
+  workspace: Workspace | undefined,
+  who: Principal,
+): Promise<Workdir> {
   const source = workspace && (await repositoryOf(workspace.path));
   if (!workspace || (!source && who.origin === 'guest')) return { type: 'scratch', folder: work };
   if (!source) {
@@ -42,25 +47,25 @@ async function planSite(work: string, ticket: string, workspace: Workspace | und
 }
 
 /** A clone that is made again goes on from its last safe commit, or from whatever is left of where it began. */
-async function cloneFor(making: Making, planned: Clone, who: Principal): Promise<Clone> {
-  const { disk } = making.context;
+async function cloneFor(cloneContext: CloneContext, planned: Clone, who: Principal): Promise<Clone> {
+  const { disk } = cloneContext.context;
   const { root, source, repo, branch } = planned;
   const present = async (commit?: string) => commit && (await commitIn(source, commit));
   const base = planned.base && ((await present(planned.base)) ?? (await present('HEAD')));
-  const tip = await present(safeTips(disk.ticketFolder(making.ticket), planned).at(-1));
-  const borrowed = disk.borrowedFolder(making.ticket);
-  const clone = await makeClone(making, { root, source, repo, branch, base, borrowed }, tip ?? base);
+  const tip = await present(safeTips(disk.ticketFolder(cloneContext.ticket), planned).at(-1));
+  const borrowed = disk.borrowedFolder(cloneContext.ticket);
+  const clone = await makeClone(cloneContext, { root, source, repo, branch, base, borrowed }, tip ?? base);
   // The person may have checked out a private submodule of a public project. On the forge, the gateway sees to that.
-  if (repo || who.origin !== 'guest') await fillSubmodules(making, clone);
+  if (repo || who.origin !== 'guest') await fillSubmodules(cloneContext, clone);
   return clone;
 }
 
 /** The site's record is written last, so a folder without one is half made. */
-export async function makeSite(
+export async function makeWorkdir(
   context: CallContext,
   call: ClaimedCall,
-  { type, folder, clone: planned }: Site,
-): Promise<Site> {
+  { type, folder, clone: planned }: Workdir,
+): Promise<Workdir> {
   const { disk } = context;
   const { ticket } = call;
   const { work, ...others } = disk.space(ticket);
@@ -69,22 +74,22 @@ export async function makeSite(
   const notes: string[] = [];
   const clone = planned && (await cloneFor({ context, call: call.id, ticket, notes }, planned, call.for));
   mkdirSync(type === 'folder' ? work : folder, { recursive: true });
-  const site = { type, folder, clone, ...(notes.length > 0 && { notes: [...new Set(notes)] }) };
-  saveSite(disk, ticket, site);
-  return site;
+  const workdir = { type, folder, clone, ...(notes.length > 0 && { notes: [...new Set(notes)] }) };
+  saveWorkdir(disk, ticket, workdir);
+  return workdir;
 }
 
-export async function prepareSite(context: CallContext, call: ClaimedCall, workspaces: Workspace[]): Promise<void> {
+export async function prepareWorkdir(context: CallContext, call: ClaimedCall, workspaces: Workspace[]): Promise<void> {
   const { ticket, workspace: wanted, for: who } = call;
-  if (findSite(context.disk, ticket)) return;
+  if (findWorkdir(context.disk, ticket)) return;
   const workspace = wanted === null ? workspaces[0] : workspaces.find(({ name }) => name === wanted);
   if (wanted !== null && !workspace)
     throw new Refusal(`this machine has no workspace "${wanted}"; start it with that --workspace`);
-  await makeSite(context, call, await planSite(context.disk.space(ticket).work, ticket, workspace, who));
+  await makeWorkdir(context, call, await planWorkdir(context.disk.space(ticket).work, ticket, workspace, who));
 }
 
 /** Starts from the branch if the copy has it, and otherwise from the default one. */
-export async function prepareRepoSite(
+export async function prepareRepoWorkdir(
   context: CallContext,
   call: ClaimedCall,
   repo: string,
@@ -92,9 +97,9 @@ export async function prepareRepoSite(
   from?: string,
 ): Promise<void> {
   const { ticket } = call;
-  if (findSite(context.disk, ticket)) return;
+  if (findWorkdir(context.disk, ticket)) return;
   const base = (from && (await commitIn(source, `refs/heads/${from}`))) || (await commitIn(source, 'HEAD'));
   const { work: root } = context.disk.space(ticket);
   const clone = { root, source, repo, branch: branchOf(ticket), base, objects: [] };
-  await makeSite(context, call, { type: 'clone', folder: root, clone });
+  await makeWorkdir(context, call, { type: 'clone', folder: root, clone });
 }

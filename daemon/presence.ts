@@ -31,7 +31,7 @@ export async function announce(
 }
 
 /** Returns once the machine has been revoked. Temporal's worker would only go on polling. */
-export async function stayPresent(server: ServerLink, disk: Disk, policy: LivePolicy): Promise<void> {
+export async function keepAnnouncing(server: ServerLink, disk: Disk, policy: LivePolicy): Promise<void> {
   for (let lost = false; ;) {
     try {
       const againInMs = await announce(server, disk, policy, lost);

@@ -1,13 +1,13 @@
 import type { Principal } from '../domain/machines/machines.js';
 import type { Disk } from './disk.js';
 import type { Policy } from './policy/file.js';
-import type { Site } from './workdir.js';
+import type { Workdir } from './workdir.js';
 
 /** A Ticket that has been let in on this machine: whom it works for, where, and under what policy. */
-export interface Visit {
+export interface TicketContext {
   disk: Disk;
   policy: Policy;
   ticket: string;
-  site: Site;
+  workdir: Workdir;
   who: Principal;
 }

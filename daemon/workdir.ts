@@ -5,7 +5,7 @@ import type { Disk } from './disk.js';
 import type { Clone } from './repository/clone.js';
 
 /** The daemon's own record of a Ticket's folder. */
-export interface Site {
+export interface Workdir {
   type: Place['type'];
   folder: string;
   clone?: Clone;
@@ -17,6 +17,8 @@ export interface Site {
 
 const recordFile = (disk: Disk, ticket: string) => join(disk.ticketFolder(ticket), 'site.json');
 
-export const findSite = (disk: Disk, ticket: string): Site | undefined => readRecord<Site>(recordFile(disk, ticket));
+export const findWorkdir = (disk: Disk, ticket: string): Workdir | undefined =>
+  readRecord<Workdir>(recordFile(disk, ticket));
 
-export const saveSite = (disk: Disk, ticket: string, site: Site): void => writeRecord(recordFile(disk, ticket), site);
+export const saveWorkdir = (disk: Disk, ticket: string, workdir: Workdir): void =>
+  writeRecord(recordFile(disk, ticket), workdir);

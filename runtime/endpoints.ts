@@ -25,7 +25,7 @@ type Role = 'ROUTER' | 'WORKER' | 'WATCHDOG';
 const sameOrigin = (a: string, b: string) => new URL(a).origin === new URL(b).origin;
 
 /** A key is never sent to another address than the one that it was given for. */
-function over(base: Endpoint, env: Environment, name: Role | 'FALLBACK' | `${Role}_FALLBACK`): Endpoint {
+function withOverrides(base: Endpoint, env: Environment, name: Role | 'FALLBACK' | `${Role}_FALLBACK`): Endpoint {
   const own = {
     baseUrl: `SUPER_AGENT_${name}_BASE_URL`,
     apiKey: `SUPER_AGENT_${name}_API_KEY`,
@@ -103,9 +103,11 @@ function resolveEndpoints(env: Environment, anthropicKeyIsInUse: boolean): Endpo
     variables: { baseUrl: 'OPENAI_BASE_URL', apiKey: 'OPENAI_API_KEY', model: 'SUPER_AGENT_MODEL' },
   };
   function forRole(role: Role): Endpoint {
-    const own = over(usual, env, role);
+    const own = withOverrides(usual, env, role);
     const fallbackOver = (base: Endpoint, name: 'FALLBACK' | `${Role}_FALLBACK`) =>
-      (env[`SUPER_AGENT_${name}_MODEL`] ?? env[`SUPER_AGENT_${name}_BASE_URL`]) ? over(base, env, name) : undefined;
+      (env[`SUPER_AGENT_${name}_MODEL`] ?? env[`SUPER_AGENT_${name}_BASE_URL`])
+        ? withOverrides(base, env, name)
+        : undefined;
     const fallback = fallbackOver(own, `${role}_FALLBACK`) ?? fallbackOver({ ...usual, model: own.model }, 'FALLBACK');
     return { ...finish(own), fallback: fallback && finish(fallback) };
   }

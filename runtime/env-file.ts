@@ -22,7 +22,7 @@ const OUR_LINE =
   /^\s*(?:export\s+|set\s+|\$env:)?((?:SUPER_AGENT|OPENAI|GITHUB|SLACK|FEISHU|MAILBOX|CALENDAR|MCP|TEMPORAL)_\w+|ANTHROPIC_(?:API_KEY|BASE_URL)\w*|DATABASE_URL)(.*)/;
 
 /** What dotenv would pass over or cut short without a word. No value is quoted, since most are secrets. */
-function doubtAbout(line: string): string | undefined {
+function mistakeIn(line: string): string | undefined {
   const [, name, rest = ''] = OUR_LINE.exec(line) ?? [];
   if (!name) return undefined;
   if (!(name in parse(line))) return `write it as ${name}=value`;
@@ -33,8 +33,8 @@ function doubtAbout(line: string): string | undefined {
 
 export function parseEnvFile(text: string, file: string): Variables {
   for (const [index, line] of text.split(/\r\n?|\n/).entries()) {
-    const doubt = doubtAbout(line);
-    if (doubt) throw new Refusal(`${file}, line ${index + 1}: ${doubt}.`);
+    const mistake = mistakeIn(line);
+    if (mistake) throw new Refusal(`${file}, line ${index + 1}: ${mistake}.`);
   }
   return withoutBlanks(parse(text));
 }

@@ -63,7 +63,7 @@ export function writeRecord(file: string, record: unknown): void {
 }
 
 /** A random value that is made once. Processes that race to make it all get the same one. */
-export function lastingSecret(file: string): string {
+export function persistentSecret(file: string): string {
   if (readIfThere(file) === undefined) {
     privateFolder(dirname(file));
     try {

@@ -29,7 +29,7 @@ export function askToRestart(part: string): boolean {
 }
 
 /** Every part survives `kill -9`, so one that is slow to stop is simply left. */
-const STOP_PATIENCE_MS = 3000;
+const STOP_TIMEOUT_MS = 3000;
 
 /** Runs a part as this process's whole life: until a signal, or until the `start` that forked it is gone. */
 export async function runPart(start: () => Promise<Part>): Promise<void> {
@@ -38,7 +38,7 @@ export async function runPart(start: () => Promise<Part>): Promise<void> {
   const stop = () => {
     if (stopping) return;
     stopping = true;
-    setTimeout(() => process.exit(), STOP_PATIENCE_MS);
+    setTimeout(() => process.exit(), STOP_TIMEOUT_MS);
     void Promise.resolve(part?.stop()).then(() => process.exit());
   };
   for (const event of ['SIGINT', 'SIGTERM', 'disconnect']) process.on(event, stop);

@@ -2,14 +2,14 @@ import pRetry from 'p-retry';
 import { messageOf, Refusal } from '../domain/errors.js';
 import { log } from './log.js';
 
-const PATIENCE_MS = 60_000;
+const TIMEOUT_MS = 60_000;
 
 /** Parts start in any order, so each waits a while for what it needs. A Refusal is final and ends the wait. */
 export async function waitFor<T>(
   what: string,
   remedy: string,
   connect: () => Promise<T>,
-  patienceMs = PATIENCE_MS,
+  timeoutMs = TIMEOUT_MS,
 ): Promise<T> {
   try {
     return await pRetry(connect, {
@@ -17,7 +17,7 @@ export async function waitFor<T>(
       minTimeout: 100,
       maxTimeout: 1000,
       factor: 1.15,
-      maxRetryTime: patienceMs,
+      maxRetryTime: timeoutMs,
       shouldRetry: (error) => !(error instanceof Refusal),
       onFailedAttempt: (error) => {
         if (error.attemptNumber % 20 === 0) log.warn({ problem: error.message }, `Waiting for ${what}`);

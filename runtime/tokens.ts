@@ -5,7 +5,7 @@ import { credential, type Credential } from '../domain/machines/gateway.js';
 import { LOCAL_MACHINE } from '../domain/machines/machines.js';
 import type { Secrets } from '../domain/secrets.js';
 import { inHome, NAMED_IN_SETTINGS, type Environment } from './environment.js';
-import { lastingSecret, privateFolder, readIfThere, readRecord, writeRecord } from './files.js';
+import { persistentSecret, privateFolder, readIfThere, readRecord, writeRecord } from './files.js';
 import { proxyPasswords } from './proxy.js';
 
 export const ownerTokenFile = (env: Environment): string => inHome(env, 'token');
@@ -16,7 +16,7 @@ export function knownToken(env: Environment): string | undefined {
 }
 
 export function ownerToken(env: Environment): string {
-  return env.SUPER_AGENT_TOKEN ?? lastingSecret(ownerTokenFile(env));
+  return env.SUPER_AGENT_TOKEN ?? persistentSecret(ownerTokenFile(env));
 }
 
 /** It has a folder to itself, so that a daemon's container can be given this and nothing else of the home. */

@@ -1,5 +1,5 @@
 /** Reads iCalendar text into events and their occurrences. */
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { createContext, runInContext } from 'node:vm';
 import { hasCode } from '../../domain/errors.js';
 import { excerpt, oneLine } from '../../domain/text.js';
@@ -14,10 +14,10 @@ import { zoneFinder, type Zones } from './zones.js';
 export type { CalendarEvent };
 
 /** Expanding a rule has a limit on its steps. This limit stands behind that one, since anyone can send an event. */
-const PATIENCE_MS = 3000;
+const TIMEOUT_MS = 3000;
 const MAX_ATTENDEES = 50;
 
-export interface Reading {
+export interface CalendarContents {
   events: CalendarEvent[];
   unreadable: { uid: string; why: string }[];
   /** An invitation's METHOD, such as REQUEST. */
@@ -25,8 +25,8 @@ export interface Reading {
 }
 
 const guard = createContext();
-const inTime = <T>(work: () => T): T =>
-  runInContext('work()', Object.assign(guard, { work }), { timeout: PATIENCE_MS }) as T;
+const withTimeout = <T>(work: () => T): T =>
+  runInContext('work()', Object.assign(guard, { work }), { timeout: TIMEOUT_MS }) as T;
 
 function reasonFor(error: Error): string {
   const isPastLimit = hasCode(error, 'ERR_SCRIPT_EXECUTION_TIMEOUT') || /^Maximum .* exceeded/.test(error.message);
@@ -95,13 +95,18 @@ function keepNewest(newest: Map<string, Entry>, entry: Entry): void {
  * Each event is read by itself, so that a bad one costs only itself, and is named in `unreadable`. So are the events
  * that are left when `signal` ends the reading.
  */
-export async function readCalendar(ics: string, zone: string, within: Span, signal?: AbortSignal): Promise<Reading> {
-  const unreadable: Reading['unreadable'] = [];
+export async function readCalendar(
+  ics: string,
+  zone: string,
+  within: Span,
+  signal?: AbortSignal,
+): Promise<CalendarContents> {
+  const unreadable: CalendarContents['unreadable'] = [];
   async function attempt(uid: string, work: () => void): Promise<void> {
     if (signal?.aborted) return void unreadable.push({ uid, why: 'the events before it took too long to work out' });
-    await breathe();
+    await yieldToEventLoop();
     try {
-      inTime(work);
+      withTimeout(work);
     } catch (error) {
       unreadable.push({ uid, why: reasonFor(error as Error) });
     }

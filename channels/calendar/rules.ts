@@ -12,7 +12,7 @@ import { parseTime, type Time } from './times.js';
 const MAX_STEPS = 100_000;
 
 /** Very frequent rules are expanded a little at a time, so that the caller can stop once it has enough. */
-const STRETCH_MS: Record<string, number> = { SECONDLY: HOUR_MS, MINUTELY: DAY_MS, HOURLY: 50 * DAY_MS };
+const WINDOW_MS: Record<string, number> = { SECONDLY: HOUR_MS, MINUTELY: DAY_MS, HOURLY: 50 * DAY_MS };
 
 const listOf = <T>(item: z.ZodType<T, string>) =>
   z
@@ -57,7 +57,7 @@ export interface Rule {
   until?: Time;
 }
 
-function spell(parts: string[]): string {
+function canonicalText(parts: string[]): string {
   const rank = (part: string) =>
     ['FREQ', 'COUNT', 'INTERVAL', 'BY', 'UNTIL', 'WKST'].findIndex((name) => part.startsWith(name));
   const saysSomething = (part: string) => !/^(INTERVAL=[01]|COUNT=(0|-1)|WKST=MO)$/.test(part);
@@ -77,11 +77,11 @@ export function parseRule(written: string): Rule | undefined {
   if (parts.length === 0) return undefined;
   const entries = parts.map((part): [string, string] => [part.split('=', 1)[0]!, part.slice(part.indexOf('=') + 1)]);
   const checked = parseOrRefuse(z.object({ RRULE: partsSchema }), { RRULE: Object.fromEntries(entries) }).RRULE;
-  return { text: spell(parts), parts: checked, until: checked.UNTIL ? parseTime(checked.UNTIL) : undefined };
+  return { text: canonicalText(parts), parts: checked, until: checked.UNTIL ? parseTime(checked.UNTIL) : undefined };
 }
 
 export const isAtMostDaily = ({ parts }: Rule): boolean =>
-  !(parts.FREQ in STRETCH_MS) && [parts.BYHOUR, parts.BYMINUTE].every((values) => (values?.length ?? 0) <= 1);
+  !(parts.FREQ in WINDOW_MS) && [parts.BYHOUR, parts.BYMINUTE].every((values) => (values?.length ?? 0) <= 1);
 
 const inUtc = (wall: number) => ({ timeZoneId: 'UTC', toString: () => `${new Date(wall).toISOString()}[UTC]` });
 
@@ -123,9 +123,9 @@ export function* wallTimesOf(rule: Rule, start: Time, from: number, to: number):
     if (count === 1) return;
     expansion = expansion.with({ count: count - 1 });
   }
-  const stretch = STRETCH_MS[frequency] ?? Infinity;
-  for (let low = Math.max(from, start.wall); low <= to; low += stretch) {
-    const high = Math.min(to, low + stretch - 1);
+  const windowMs = WINDOW_MS[frequency] ?? Infinity;
+  for (let low = Math.max(from, start.wall); low <= to; low += windowMs) {
+    const high = Math.min(to, low + windowMs - 1);
     const found = expansion.between(new Date(low), new Date(high), true);
     yield* found.map(({ epochMilliseconds }) => epochMilliseconds);
     // Without this, a frequent rule that has run out would be counted through again for each stretch.

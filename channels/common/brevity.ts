@@ -8,7 +8,7 @@ const SENTENCES = new Intl.Segmenter(undefined, { granularity: 'sentence' });
 const UNCOUNTED = /(`{3,})[^]*?(\1|$)|`[^`\n]*`|\[[^\]\n]*\]\([^)\s]*\)|\bhttps?:\/\/[!-~]+/g;
 const JOINED = /(?<=\w)[-/](?=\w)/g;
 /** Code adds this, and it is the one thing that the person must have. */
-const PLACE = /\n\n(Pull request|Branch): .+$/;
+const RESULT_LINE = /\n\n(Pull request|Branch): .+$/;
 
 export function countWords(markdown: string): number {
   return [...WORDS.segment(markdown.replace(UNCOUNTED, ' ').replace(JOINED, ''))].filter(({ isWordLike }) => isWordLike)
@@ -39,14 +39,14 @@ function firstWords(text: string, maxWords: number): string {
 /** Undefined if it is short enough as it is. */
 export function cutAtSentence(markdown: string, maxWords: number): string | undefined {
   if (countWords(markdown) <= maxWords) return undefined;
-  const [place = ''] = PLACE.exec(markdown) ?? [];
-  const room = maxWords - countWords(place);
+  const [resultLine = ''] = RESULT_LINE.exec(markdown) ?? [];
+  const room = maxWords - countWords(resultLine);
   let kept = '';
   let words = 0;
-  for (const piece of lexer(markdown.slice(0, markdown.length - place.length)).flatMap(piecesOf)) {
+  for (const piece of lexer(markdown.slice(0, markdown.length - resultLine.length)).flatMap(piecesOf)) {
     if ((words += countWords(piece)) > room)
-      return `${kept.trim() ? `${kept.trimEnd()}\n\n` : firstWords(piece, room).trimEnd()}…${place}`;
+      return `${kept.trim() ? `${kept.trimEnd()}\n\n` : firstWords(piece, room).trimEnd()}…${resultLine}`;
     kept += piece;
   }
-  return kept + place;
+  return kept + resultLine;
 }

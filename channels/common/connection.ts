@@ -26,7 +26,7 @@ export function keepConnected(name: string, intake: Intake, open: () => Promise<
   void (async () => {
     for (let failures = 0; !stopped; failures++) {
       const began = Date.now();
-      let restMs = 0;
+      let cooldownMs = 0;
       try {
         connection = await open();
         await setHealth(null);
@@ -34,11 +34,11 @@ export function keepConnected(name: string, intake: Intake, open: () => Promise<
         connection.close();
       } catch (error) {
         // Wrong logins in quick succession get an account locked.
-        if (error instanceof Unavailable) restMs = error.retryAfterMs ?? 0;
+        if (error instanceof Unavailable) cooldownMs = error.retryAfterMs ?? 0;
         if (!stopped) await setHealth(oneLine(messageOf(error), 500));
       }
       if (Date.now() - began > STABLE_MS) failures = 0;
-      await sleep(Math.max(restMs, Math.min(FIRST_RETRY_MS * 2 ** failures, LONGEST_RETRY_MS)));
+      await sleep(Math.max(cooldownMs, Math.min(FIRST_RETRY_MS * 2 ** failures, LONGEST_RETRY_MS)));
     }
   })();
 

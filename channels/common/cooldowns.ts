@@ -12,7 +12,7 @@ export class Cooldowns {
 
   /** Throws Unavailable while a rest lasts. */
   requireOver(key?: string): void {
-    const rest = this.byKey.get(key);
-    if (rest && rest.until > Date.now()) throw new Unavailable(rest.why, rest.until - Date.now());
+    const cooldown = this.byKey.get(key);
+    if (cooldown && cooldown.until > Date.now()) throw new Unavailable(cooldown.why, cooldown.until - Date.now());
   }
 }

@@ -13,7 +13,7 @@ const valuesOf = ({ headerLines }: ParsedMail, name: string) =>
     );
 
 /** Comments and quoted strings repeat what the sender wrote, such as an address that reads "dmarc=pass". */
-function withoutAsides(header: string): string {
+function withoutCommentsAndQuotes(header: string): string {
   let [kept, depth, quoted] = ['', 0, false];
   for (const char of header.replace(/\\./g, '')) {
     if (char === '"' && depth === 0) quoted = !quoted;
@@ -31,7 +31,7 @@ export function senderOf(mail: ParsedMail): string | undefined {
 }
 
 const topResults = (mail: ParsedMail) =>
-  withoutAsides(valuesOf(mail, 'authentication-results')[0] ?? '')
+  withoutCommentsAndQuotes(valuesOf(mail, 'authentication-results')[0] ?? '')
     .toLowerCase()
     .split(';');
 

@@ -143,14 +143,14 @@ export function startsHeaders(lines: string[], start: number): boolean {
   );
 }
 
-interface Surroundings {
+interface LineContext {
   /** A line that starts with ">" comes next. */
   aboveQuote: boolean;
   /** There is text above it, and then a blank line. */
   setOff: boolean;
 }
 
-function isAttribution(text: string, { aboveQuote, setOff }: Surroundings): boolean {
+function isAttribution(text: string, { aboveQuote, setOff }: LineContext): boolean {
   const [hasAddress, isBracketed, hasYear] = [ADDRESS.test(text), BRACKETED_ADDRESS.test(text), YEAR.test(text)];
   const startsDated = isDated(text) && /^\P{Nd}{0,24}\p{Nd}/u.test(text);
   const isHeading = HEADING_BEFORE_DATE.test(text);

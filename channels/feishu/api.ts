@@ -10,7 +10,7 @@ import { MAX_FILE_BYTES, readUpTo } from '../common/files.js';
 import { Cooldowns } from '../common/cooldowns.js';
 
 const TIMEOUT_MS = 30_000;
-const CREDENTIAL_REST_MS = 60_000;
+const CREDENTIAL_COOLDOWN_MS = 60_000;
 const THROTTLED = [99991400, 230020];
 const NETWORK_FAULTS = ['ECONNREFUSED', 'ENOTFOUND', 'ECONNABORTED', 'ECONNRESET', 'EAI_AGAIN', 'ETIMEDOUT'];
 const STALE_TOKEN = [99991661, 99991663, 99991664];
@@ -63,7 +63,7 @@ function explainThrown(cause: unknown): Refusal | Unavailable {
   if (isAboutToken && isRefused) {
     return new Unavailable(
       'Feishu refused the app: check FEISHU_APP_ID, FEISHU_APP_SECRET and, for Lark, FEISHU_DOMAIN=lark in .env, then restart.',
-      CREDENTIAL_REST_MS,
+      CREDENTIAL_COOLDOWN_MS,
     );
   }
   return response
@@ -109,7 +109,7 @@ export class FeishuApi {
     const info = async () =>
       this.call('GET', 'bot/v3/info').catch((error: unknown) => {
         throw error instanceof Refusal
-          ? new Unavailable(`${error.message}; turn on the app's bot, and publish a version.`, CREDENTIAL_REST_MS)
+          ? new Unavailable(`${error.message}; turn on the app's bot, and publish a version.`, CREDENTIAL_COOLDOWN_MS)
           : error;
       });
     return (this.own ??= z.object({ bot: z.object({ open_id: z.string() }) }).parse(await info()).bot.open_id);

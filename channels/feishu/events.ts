@@ -15,7 +15,7 @@ import { AGENTS, clientOptions, FeishuApi } from './api.js';
 const MESSAGE_EVENT = 'im.message.receive_v1';
 const MAX_BODY_BYTES = 2 * 1024 * 1024;
 const CONNECT_MS = 20_000;
-const PONG_PATIENCE_S = 30;
+const PONG_TIMEOUT_S = 30;
 
 const inChat = z.object({
   sender: z.unknown(),
@@ -90,7 +90,7 @@ export async function openLongConnection(env: Environment, api: FeishuApi, intak
   const client = new lark.WSClient({
     ...options,
     agent,
-    wsConfig: { pingTimeout: PONG_PATIENCE_S },
+    wsConfig: { pingTimeout: PONG_TIMEOUT_S },
     onReady: opened,
     onError: ended,
     onReconnecting: () => ended(),

@@ -13,7 +13,7 @@ import { Declined, ifDeclined } from './declined.js';
 
 const TIMEOUT_MS = 30_000;
 
-const REST_MS = { down: 2000, credential: 60_000, rateLimit: 60_000 };
+const COOLDOWN_MS = { down: 2000, credential: 60_000, rateLimit: 60_000 };
 const LONGEST_QUIET_RETRY_S = 10;
 const RENEW_AHEAD_MS = 300_000;
 const MAX_CACHED = 2000;
@@ -42,7 +42,7 @@ function rateLimitMs({ status, message, response }: RequestError): number | unde
     return undefined;
   return Math.max(
     1000,
-    Number(after) * 1000 || (left === '0' && Number(reset) * 1000 - Date.now()) || REST_MS.rateLimit,
+    Number(after) * 1000 || (left === '0' && Number(reset) * 1000 - Date.now()) || COOLDOWN_MS.rateLimit,
   );
 }
 
@@ -146,18 +146,24 @@ export class Api {
   private explain(error: unknown, { repo, method = 'GET', path }: Ask): Error {
     const { host } = new URL(this.url);
     const said = oneLine(messageOf(error).replace(/ - https?:\S+$/, ''), 300);
-    const rest = (why: string, ms: number) => this.cooldowns.begin(new Unavailable(why, ms), repo);
+    const coolDown = (why: string, ms: number) => this.cooldowns.begin(new Unavailable(why, ms), repo);
     if (!(error instanceof RequestError) || error.status >= 500) {
-      return rest(`${host} is down or out of reach (${said}); if that lasts, check GITHUB_API_URL.`, REST_MS.down);
+      return coolDown(
+        `${host} is down or out of reach (${said}); if that lasts, check GITHUB_API_URL.`,
+        COOLDOWN_MS.down,
+      );
     }
     const limitMs = rateLimitMs(error);
     if (limitMs)
-      return rest(`${host} has had too many requests, and is asked again once its rate limit allows.`, limitMs);
+      return coolDown(`${host} has had too many requests, and is asked again once its rate limit allows.`, limitMs);
     if (error.status === 401) {
       if (repo && this.installations.delete(repo))
         return new Unavailable(`${host} has withdrawn the App's token; a new one is fetched.`);
       const variables = this.app ? 'GITHUB_APP_ID and GITHUB_APP_PRIVATE_KEY' : 'GITHUB_TOKEN';
-      return rest(`${host} refused the credential: check ${variables} in .env, then restart.`, REST_MS.credential);
+      return coolDown(
+        `${host} refused the credential: check ${variables} in .env, then restart.`,
+        COOLDOWN_MS.credential,
+      );
     }
     const missing =
       path === `/repos/${repo}`

@@ -86,12 +86,12 @@ const GITEA_BLOCKED = 'Blocked by required conditions';
  * Gitea calls a job pending whether it is under way or held back. A job is also held back by the ones that it needs, so
  * only a run in which all are held back cannot start by itself.
  */
-export function withHeldRuns(checks: Check[]): Check[] {
+export function withBlockedRuns(checks: Check[]): Check[] {
   const runOf = ({ url }: Check) => /\/actions\/runs\/(\d+)/.exec(url)?.[1];
-  const isHeld = ({ state, summary }: Check) => state === 'pending' && summary === GITEA_BLOCKED;
-  const moving = new Set(checks.filter((check) => !isHeld(check)).map(runOf));
+  const isBlocked = ({ state, summary }: Check) => state === 'pending' && summary === GITEA_BLOCKED;
+  const moving = new Set(checks.filter((check) => !isBlocked(check)).map(runOf));
   return checks.map((check) =>
-    isHeld(check) && !moving.has(runOf(check))
+    isBlocked(check) && !moving.has(runOf(check))
       ? { ...check, state: 'needs a person', needs: 'is held back, most likely until someone approves its run' }
       : check,
   );

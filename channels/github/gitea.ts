@@ -1,7 +1,7 @@
 /** Gitea, and Forgejo, which has its API. */
 import { z } from 'zod';
 import { optionalText } from '../common/optional-text.js';
-import { type Check, withHeldRuns } from './checks.js';
+import { type Check, withBlockedRuns } from './checks.js';
 import { ifDeclined } from './declined.js';
 import { type Handover, type NewReview, Repository } from './repository.js';
 import { account, type CodeRef, inlineComment, type InlineComment, pull, type PullRequest, time } from './shapes.js';
@@ -55,7 +55,7 @@ export class GiteaRepository extends Repository {
 
   /** Its Actions report as statuses, which link to their job's page. */
   async checks(commit: string): Promise<Check[]> {
-    const checks = withHeldRuns(await this.statuses(commit));
+    const checks = withBlockedRuns(await this.statuses(commit));
     const hasLogs = checks.some(({ state, url }) => state === 'failed' && url.includes('/actions/runs/'));
     const jobs = hasLogs ? await this.actionsJobs(commit).catch(ifDeclined([])) : [];
     return checks.map((check) => ({

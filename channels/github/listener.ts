@@ -37,10 +37,10 @@ async function watchDue(round: Round, repository: Repository): Promise<void> {
 
   let declined: Error | undefined;
   for (const name of [...wanted].filter((each) => (dueAt[each] ?? Infinity) <= Date.now())) {
-    const look =
+    const checking =
       name === DEFAULT_BRANCH ? watchDefaultBranch(round, repository) : watchPull(round, repository, Number(name));
     // One that has been deleted must not keep the others from being looked at.
-    const waitMs = await look.catch((error: unknown) => {
+    const waitMs = await checking.catch((error: unknown) => {
       if (!(error instanceof Declined)) throw error;
       declined = error;
       return Infinity;
@@ -51,7 +51,7 @@ async function watchDue(round: Round, repository: Repository): Promise<void> {
   if (declined) throw declined;
 }
 
-async function look(round: Round): Promise<number | null> {
+async function pollAndWatch(round: Round): Promise<number | null> {
   const { notes, listed, settings } = round;
   if (!listed) {
     // If it is listed again, what happened in between is history.
@@ -96,6 +96,6 @@ export async function openListener(
       if (happening.type === 'changed') markDue(round, happening.commit);
       else await hear(round, happening);
     },
-    look: () => look(round),
+    look: () => pollAndWatch(round),
   };
 }

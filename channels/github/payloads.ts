@@ -30,7 +30,7 @@ const given = z.object({
 });
 
 /** Of an edit, only a change of the text is news, and it is the editor's. */
-function written({ action, sender, changes }: Common, said: Words[]): Happening[] {
+function newOrEdited({ action, sender, changes }: Common, said: Words[]): Happening[] {
   if (action === 'edited') return changes?.body ? said.map((each) => ({ ...each, editor: sender })) : [];
   return ['opened', 'created', 'submitted'].includes(action) ? said : [];
 }
@@ -62,7 +62,7 @@ function onTopic(event: Common, subject: Issue, payload: unknown): Happening[] {
     case 'label_updated':
       return [{ type: 'handovers', topic }];
     default:
-      return written(event, [opening(subject)]);
+      return newOrEdited(event, [opening(subject)]);
   }
 }
 
@@ -87,13 +87,13 @@ const READERS: Record<string, (payload: unknown) => Happening[]> = {
   issues: reader({ issue }, (event, payload) => onTopic(event, event.issue, payload)),
   pull_request: reader({ pull_request: issue }, (event, payload) => onTopic(event, event.pull_request, payload)),
   issue_comment: reader({ issue, comment }, (event) =>
-    written(event, [commenting(topicOf(event.issue), event.comment)]),
+    newOrEdited(event, [commenting(topicOf(event.issue), event.comment)]),
   ),
   pull_request_review: reader({ pull_request: issue, review }, (event) =>
-    written(event, reviewing(topicOf(event.pull_request), event.review)),
+    newOrEdited(event, reviewing(topicOf(event.pull_request), event.review)),
   ),
   pull_request_review_comment: reader({ pull_request: issue, comment: inlineComment }, (event) =>
-    written(event, [commentingOnCode(topicOf(event.pull_request), event.comment)]),
+    newOrEdited(event, [commentingOnCode(topicOf(event.pull_request), event.comment)]),
   ),
   push: () => [{ type: 'changed' }],
   check_run: reader({ check_run: finished }, (event) => ci(event.action, event.check_run)),
@@ -109,7 +109,7 @@ const READERS: Record<string, (payload: unknown) => Happening[]> = {
 };
 
 /** What Gitea's webhooks leave unsaid: that a comment is a reply on code, or that a new issue came with a label. */
-function lookups(happening: Happening): Happening[] {
+function withGiteaLookups(happening: Happening): Happening[] {
   if (happening.type !== 'words' || happening.editor !== undefined) return [happening];
   const { topic, event } = happening;
   if (event !== 'comment') return [happening, { type: 'handovers', topic }];
@@ -127,5 +127,5 @@ export function readPayload(
   const happenings = read?.(payload) ?? [];
   if (happenings.length === 0) return undefined;
   const { repository } = parseOrRefuse(z.object({ repository: z.object({ full_name: repoName }) }), payload);
-  return { repo: repository.full_name, happenings: isGitea ? happenings.flatMap(lookups) : happenings };
+  return { repo: repository.full_name, happenings: isGitea ? happenings.flatMap(withGiteaLookups) : happenings };
 }

@@ -17,13 +17,13 @@ import { MAX_FILE_BYTES, readUpTo } from '../common/files.js';
 import { Cooldowns } from '../common/cooldowns.js';
 
 const TIMEOUT_MS = 30_000;
-const CREDENTIAL_REST_MS = 60_000;
+const CREDENTIAL_COOLDOWN_MS = 60_000;
 const NAME_LIFE_MS = HOUR_MS;
 const MAX_NAMES = 5000;
 const MAX_PAGES = 25;
 
 const BAD_TOKEN = /^(invalid_auth|not_authed|account_inactive|token_(revoked|expired)|not_allowed_token_type)$/;
-const PASSING = /^(rate_?limited|internal_error|fatal_error|service_unavailable|request_timeout)$/;
+const TRANSIENT = /^(rate_?limited|internal_error|fatal_error|service_unavailable|request_timeout)$/;
 
 const debug = (...words: unknown[]) => log.debug(oneLine(words.map(String).join(' '), 200));
 /** Its errors reach us as exceptions too, and its debug lines hold whole messages. */
@@ -62,7 +62,7 @@ export function explain(error: unknown, variable: string): Refusal | Unavailable
       'Slack has had too many requests, and is asked again once it allows.',
       error.retryAfter * 1000,
     );
-  if (!(error instanceof WebAPIPlatformError) || PASSING.test(error.data.error)) {
+  if (!(error instanceof WebAPIPlatformError) || TRANSIENT.test(error.data.error)) {
     return new Unavailable(
       `Slack is down or out of reach (${oneLine(messageOf(error), 200)}); if that lasts, check the network.`,
     );
@@ -71,7 +71,7 @@ export function explain(error: unknown, variable: string): Refusal | Unavailable
   if (BAD_TOKEN.test(code))
     return new Unavailable(
       `Slack refused ${variable} (${code}); put the right one in .env, then restart.`,
-      CREDENTIAL_REST_MS,
+      CREDENTIAL_COOLDOWN_MS,
     );
   return new Declined(
     code,
@@ -114,7 +114,7 @@ export class SlackApi {
   /** Throws a Refusal or Unavailable. */
   async call(method: string, args: Record<string, unknown> = {}): Promise<unknown> {
     if (!this.env.SLACK_BOT_TOKEN)
-      throw new Unavailable('SLACK_BOT_TOKEN is not set; put it in .env, then restart.', CREDENTIAL_REST_MS);
+      throw new Unavailable('SLACK_BOT_TOKEN is not set; put it in .env, then restart.', CREDENTIAL_COOLDOWN_MS);
     this.cooldowns.requireOver(method);
     return this.client.apiCall(method, args).catch((cause: unknown) => {
       const error = explain(cause, 'SLACK_BOT_TOKEN');
@@ -138,7 +138,7 @@ export class SlackApi {
     this.own ??= identity.parse(
       await this.call('auth.test').catch((error: unknown) => {
         throw error instanceof Refusal
-          ? new Unavailable(`${error.message}; check the app's installation.`, CREDENTIAL_REST_MS)
+          ? new Unavailable(`${error.message}; check the app's installation.`, CREDENTIAL_COOLDOWN_MS)
           : error;
       }),
     );

@@ -20,8 +20,8 @@ interface Notes {
 }
 
 /** Each thread is an arrival of its own, so that a rate limit in the middle does not start it all again. */
-async function catchUp(hearing: Hearing, since: number, root?: string): Promise<void> {
-  const { api, intake, conversation: channel } = hearing;
+async function catchUp(context: Hearing, since: number, root?: string): Promise<void> {
+  const { api, intake, conversation: channel } = context;
   const oldest = (since / 1000).toFixed(6);
   const listed = await api
     .list(root ? 'conversations.replies' : 'conversations.history', 'messages', { channel, oldest, ts: root })
@@ -29,7 +29,7 @@ async function catchUp(hearing: Hearing, since: number, root?: string): Promise<
   const messages = listed
     .flatMap((raw) => slackMessage.safeParse(raw).data ?? [])
     .filter(({ ts }) => Number(ts) >= Number(oldest));
-  for (const message of messages.sort((a, b) => Number(a.ts) - Number(b.ts))) await hearMessage(hearing, message);
+  for (const message of messages.sort((a, b) => Number(a.ts) - Number(b.ts))) await hearMessage(context, message);
   if (root) return;
 
   const known = (await intake.takenPartIn('slack', `${channel}/`, MAX_THREADS)).map((key) =>
@@ -73,13 +73,13 @@ export async function openSlackListener(
   intake: Intake,
 ): Promise<Listener> {
   if (source === WORKSPACE) return workspaceListener(api, notes ?? {}, intake);
-  const hearing = { api, intake, settings: await intake.settings(), conversation: source.slice('slack/'.length) };
+  const context = { api, intake, settings: await intake.settings(), conversation: source.slice('slack/'.length) };
   return {
     notes: {},
     take(given) {
       const arrival = given as Arrival;
-      if (arrival.type === 'catchUp') return catchUp(hearing, arrival.since ?? Date.now(), arrival.root);
-      return arrival.type === 'button' ? hearButton(hearing, arrival) : hearMessage(hearing, arrival.message);
+      if (arrival.type === 'catchUp') return catchUp(context, arrival.since ?? Date.now(), arrival.root);
+      return arrival.type === 'button' ? hearButton(context, arrival) : hearMessage(context, arrival.message);
     },
     look: () => Promise.resolve(null),
   };

@@ -4,7 +4,7 @@ import { join, relative } from 'node:path';
 import { isIrreplaceable, ticketsOn } from '../../daemon/cleanup.js';
 import type { Disk } from '../../daemon/disk.js';
 import { openRegularFile, realLocation } from '../../daemon/paths.js';
-import { findSite } from '../../daemon/workdir.js';
+import { findWorkdir } from '../../daemon/workdir.js';
 import type { HomeRecord } from '../../domain/operations/backup.js';
 import { messageOf } from '../../domain/errors.js';
 
@@ -40,17 +40,17 @@ async function* pack(source: string, path: string, warn: (text: string) => void)
 }
 
 async function* packTicket(disk: Disk, ticket: string, warn: (text: string) => void): AsyncGenerator<HomeRecord> {
-  const site = findSite(disk, ticket);
-  if (!site) return;
+  const workdir = findWorkdir(disk, ticket);
+  if (!workdir) return;
   const folder = disk.ticketFolder(ticket);
   const path = relative(disk.home, folder);
   // A clone that cannot be examined is kept.
-  const keepsWork = await isIrreplaceable(disk, ticket, site).catch(() => true);
+  const keepsWork = await isIrreplaceable(disk, ticket, workdir).catch(() => true);
   const leftOut = [...CACHES, 'site.json', ...(keepsWork ? [] : ['work', 'borrowed'])];
   yield { kind: 'folder', path };
   for (const name of readdirSync(folder).filter((each) => !leftOut.includes(each)))
     yield* pack(join(folder, name), `${path}/${name}`, warn);
-  const record = JSON.stringify(keepsWork ? site : { ...site, cleaned: true });
+  const record = JSON.stringify(keepsWork ? workdir : { ...workdir, cleaned: true });
   yield { kind: 'file', path: `${path}/site.json`, executable: false, base64: Buffer.from(record).toString('base64') };
 }
 

@@ -3,7 +3,7 @@ import { existsSync, realpathSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { ticketsOn } from '../../daemon/cleanup.js';
 import { openDisk } from '../../daemon/disk.js';
-import { findSite } from '../../daemon/workdir.js';
+import { findWorkdir } from '../../daemon/workdir.js';
 import type { BackupHeader, DatabaseRecord } from '../../domain/operations/backup.js';
 import { Refusal } from '../../domain/errors.js';
 import { count } from '../../domain/text.js';
@@ -17,7 +17,7 @@ import { query } from '../../store/sql.js';
 import { takeHome } from '../home.js';
 import { readArchive } from './archive.js';
 import { withNewDatabase } from '../database.js';
-import { Unpacking } from './unpack-home.js';
+import { HomeUnpacker } from './unpack-home.js';
 
 /** Reads the whole file, so that damage anywhere in it is found before anything is touched. */
 async function verify(file: string): Promise<BackupHeader> {
@@ -35,9 +35,9 @@ async function verify(file: string): Promise<BackupHeader> {
   return header;
 }
 
-async function unpack(file: string, unpacking: Unpacking): Promise<void> {
-  for await (const record of readArchive(file)) if ('path' in record) unpacking.add(record);
-  unpacking.finish();
+async function unpack(file: string, unpacker: HomeUnpacker): Promise<void> {
+  for await (const record of readArchive(file)) if ('path' in record) unpacker.add(record);
+  unpacker.finish();
 }
 
 async function* databaseRecords(file: string): AsyncGenerator<DatabaseRecord> {
@@ -50,8 +50,8 @@ async function* databaseRecords(file: string): AsyncGenerator<DatabaseRecord> {
 /** The repositories and folders that Tickets were working on, and that this machine lacks. */
 function missingWorkspaces(home: string): string[] {
   const disk = openDisk(home);
-  const sites = ticketsOn(disk).flatMap((ticket) => findSite(disk, ticket) ?? []);
-  const needed = sites.filter(({ cleaned }) => !cleaned).map(({ clone, folder }) => clone?.source ?? folder);
+  const workdirs = ticketsOn(disk).flatMap((ticket) => findWorkdir(disk, ticket) ?? []);
+  const needed = workdirs.filter(({ cleaned }) => !cleaned).map(({ clone, folder }) => clone?.source ?? folder);
   return [...new Set(needed)].filter((path) => !existsSync(path));
 }
 
@@ -64,13 +64,13 @@ export async function restore(env: Environment, given: string, { json }: { json?
   const clear = () => rmSync(staging, { recursive: true, force: true });
   clear();
 
-  const unpacking = new Unpacking(privateFolder(staging), header.home, home);
-  const { openTickets, kept } = await unpack(file, unpacking)
+  const unpacker = new HomeUnpacker(privateFolder(staging), header.home, home);
+  const { openTickets, kept } = await unpack(file, unpacker)
     .then(() =>
       withNewDatabase(env, async (client) => {
         await load(client, header.format, databaseRecords(file));
         // Files first: after a crash between the two, the database is still empty and the restore can be run again.
-        const outcome = { openTickets: await carryOn(client, header, home), kept: unpacking.moveIn() };
+        const outcome = { openTickets: await carryOn(client, header, home), kept: unpacker.moveIn() };
         await query(client, 'COMMIT');
         return outcome;
       }),

@@ -10,7 +10,7 @@ const NAMES_THE_HOME =
   /^tickets\/[^/]+\/(site\.json|borrowed\/(.+\/)?config|work\/\.git\/(modules\/.+\/)?(config|objects\/info\/alternates))$/;
 
 /** Gathers a backup's files in a folder apart, from which they go into the home only when all else has worked. */
-export class Unpacking {
+export class HomeUnpacker {
   private readonly links: Extract<HomeRecord, { kind: 'link' }>[] = [];
 
   constructor(

@@ -17,7 +17,7 @@ import { serveScriptedModel } from './model-server.js';
 import { createSampleRepository } from './sample.js';
 import { LINES, SETTINGS } from './script.js';
 
-const REPLY_PATIENCE_MS = 90_000;
+const REPLY_TIMEOUT_MS = 90_000;
 
 async function play(env: Environment, workspace: string): Promise<void> {
   const client = createClient(env);
@@ -32,8 +32,8 @@ async function play(env: Environment, workspace: string): Promise<void> {
     return client.send({ id: randomUUID(), text, thread: 'dev', author: 'Sam', addressed: false });
   }
 
-  async function hear({ thread, trigger }: { thread: string; trigger: string }): Promise<void> {
-    for (const deadline = Date.now() + REPLY_PATIENCE_MS; Date.now() < deadline; await sleep(POLL_MS)) {
+  async function printReply({ thread, trigger }: { thread: string; trigger: string }): Promise<void> {
+    for (const deadline = Date.now() + REPLY_TIMEOUT_MS; Date.now() < deadline; await sleep(POLL_MS)) {
       const reply = (await client.threadMessages(thread, trigger)).items.find(({ from }) => from === AGENT);
       if (reply) return console.log(`${said('agent (scripted)', reply.text)}\n`);
     }
@@ -42,13 +42,13 @@ async function play(env: Environment, workspace: string): Promise<void> {
 
   console.log('DEMO: the model is a script. The workflows, the database, the shell and git are real.\n');
   const fix = await say(LINES.fix);
-  await hear(fix);
+  await printReply(fix);
   const steer = await say(LINES.steer, fix.thread, ", in the fix's Thread");
   const soak = await say(LINES.soak);
-  await hear(soak);
-  await hear(await say(LINES.status));
-  await hear(await say('stop', soak.thread, ", in the soak test's Thread"));
-  await hear(steer);
+  await printReply(soak);
+  await printReply(await say(LINES.status));
+  await printReply(await say('stop', soak.thread, ", in the soak test's Thread"));
+  await printReply(steer);
 
   const branch = (await client.tickets({ status: 'done' })).items[0]?.branch;
   if (!branch) throw new Refusal(`The demo's Ticket left no branch; see the logs in ${inHome(env, 'logs')}.`);
@@ -56,7 +56,7 @@ async function play(env: Environment, workspace: string): Promise<void> {
   console.log(await git(workspace, ['show', '--format=%h %s', branch]));
   console.log('\nNow in the team\'s channel, where nobody speaks to it. The policy "silent-fix" is on.\n');
   await overhear(LINES.lunch);
-  await hear(await overhear(LINES.complaint));
+  await printReply(await overhear(LINES.complaint));
   console.log('That was the demo. Look around in the dashboard or the Temporal UI if you like; Ctrl-C stops it.');
 }
 

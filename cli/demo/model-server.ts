@@ -3,7 +3,7 @@ import type { AddressInfo } from 'node:net';
 import express from 'express';
 import { z } from 'zod';
 import type { Card } from '../../domain/models/transcript.js';
-import { routerMove, workerMove } from './script.js';
+import { routerCall, workerCall } from './script.js';
 
 const completionRequest = z.object({
   messages: z.array(z.object({ role: z.string(), content: z.string() })),
@@ -17,13 +17,15 @@ export async function serveScriptedModel(): Promise<string> {
     const contents = (role: string) =>
       messages.filter((message) => message.role === role).map(({ content }) => content);
     const batches = contents('user').map((content) => content.split('\n').map((line) => JSON.parse(line) as Card));
-    const seen = { cards: batches.flat(), newest: batches.at(-1) ?? [], toolResults: contents('tool') };
-    const move = tools.some((tool) => tool.function.name === 'route') ? routerMove(seen) : workerMove(seen);
+    const conversation = { cards: batches.flat(), newest: batches.at(-1) ?? [], toolResults: contents('tool') };
+    const call = tools.some((tool) => tool.function.name === 'route')
+      ? routerCall(conversation)
+      : workerCall(conversation);
 
-    const delta = move
-      ? { tool_calls: [{ index: 0, function: { name: move.name, arguments: JSON.stringify(move.arguments) } }] }
+    const delta = call
+      ? { tool_calls: [{ index: 0, function: { name: call.name, arguments: JSON.stringify(call.arguments) } }] }
       : { content: 'Waiting.' };
-    const chunk = { choices: [{ index: 0, delta, finish_reason: move ? 'tool_calls' : 'stop' }] };
+    const chunk = { choices: [{ index: 0, delta, finish_reason: call ? 'tool_calls' : 'stop' }] };
     response.type('text/event-stream').send(`data: ${JSON.stringify(chunk)}\n\ndata: [DONE]\n\n`);
   });
   const server = app.listen(0, '127.0.0.1');

@@ -17,14 +17,14 @@ policies: [{ name: silent-fix }]
 candidates: { quiet: 1s }
 `;
 
-export interface Seen {
+export interface Conversation {
   /** Of all user messages, and of the newest. */
   cards: Card[];
   newest: Card[];
   toolResults: string[];
 }
 
-export type Move = { name: string; arguments: object } | undefined;
+export type ToolCall = { name: string; arguments: object } | undefined;
 
 function decide(card: Card, board: Card | undefined): object {
   const trigger = card.id;
@@ -48,7 +48,7 @@ function decide(card: Card, board: Card | undefined): object {
   return { trigger, action: 'reply', text: open.length > 0 ? `Open now: ${open.join('; ')}.` : 'Nothing is open.' };
 }
 
-export function routerMove({ newest }: Seen): Move {
+export function routerCall({ newest }: Conversation): ToolCall {
   const board = newest.find(({ kind }) => kind === 'board');
   return {
     name: 'route',
@@ -56,12 +56,12 @@ export function routerMove({ newest }: Seen): Move {
   };
 }
 
-const bash = (command: string): Move => ({ name: 'bash', arguments: { command } });
-const report = (status: string, text: string): Move => ({ name: 'report', arguments: { status, text } });
+const bash = (command: string): ToolCall => ({ name: 'bash', arguments: { command } });
+const report = (status: string, text: string): ToolCall => ({ name: 'report', arguments: { status, text } });
 
 const EMPTY_CART = `node -e "import('./cart.js').then(({ total }) => console.log(total([])))"`;
 
-function silentFix({ cards, toolResults }: Omit<Seen, 'newest'>): Move {
+function silentFix({ cards, toolResults }: Omit<Conversation, 'newest'>): ToolCall {
   const exits = [...toolResults, ...cards.map(({ result }) => String(result))].filter((text) =>
     text.startsWith('Exit code'),
   );
@@ -83,7 +83,7 @@ function silentFix({ cards, toolResults }: Omit<Seen, 'newest'>): Move {
   }
 }
 
-export function workerMove({ cards, toolResults }: Seen): Move {
+export function workerCall({ cards, toolResults }: Conversation): ToolCall {
   const heard = (line: string) => cards.some(({ text }) => text === line);
   if (heard(LINES.complaint)) return silentFix({ cards, toolResults });
   if (heard(LINES.soak)) return toolResults.length === 0 ? bash('sleep 600') : undefined;

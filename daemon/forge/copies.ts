@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { privateFolder } from '../../runtime/files.js';
 import type { CallContext } from '../call-context.js';
 import type { Disk } from '../disk.js';
-import { requireRepo } from '../policy/checks.js';
+import { requireRepoAllowed } from '../policy/checks.js';
 import { git, PLAIN_GIT } from '../repository/git.js';
-import { inTurn } from '../turns.js';
+import { withMutex } from '../mutexes.js';
 import { withForge } from './relay.js';
 
 export const copyOf = (disk: Disk, repo: string): string => join(disk.home, 'repos', `${repo}.git`);
@@ -28,9 +28,9 @@ export function updateCopy(
   pull?: number,
   host?: string,
 ): Promise<string> {
-  requireRepo(context.policy(), repo);
+  requireRepoAllowed(context.policy(), repo);
   const copy = copyOf(context.disk, repo);
-  return inTurn(copy, async () => {
+  return withMutex(copy, async () => {
     privateFolder(join(copy, 'refs'));
     removeLocks(copy);
     await git(copy, ['init', '--quiet', '--bare', '--template='], PLAIN_GIT);

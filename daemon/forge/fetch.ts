@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { messageOf, Refusal } from '../../domain/errors.js';
 import { log } from '../../runtime/log.js';
 import type { CallContext } from '../call-context.js';
-import { askGit, commitIn, git, linesOf, PLAIN_GIT } from '../repository/git.js';
+import { queryGit, commitIn, git, linesOf, PLAIN_GIT } from '../repository/git.js';
 import { type Clone, withSubmodules } from '../repository/clone.js';
 import { remotesOf } from '../repository/settings.js';
 import { updateCopy } from './copies.js';
@@ -24,7 +24,7 @@ async function sharesHistory({ base, objects, borrowed }: Clone, copy: string): 
     GIT_ALTERNATE_OBJECT_DIRECTORIES: objects.map((each) => JSON.stringify(each)).join(':'),
     ...(borrowed && { GIT_SHALLOW_FILE: join(borrowed, 'shallow') }),
   };
-  return (await askGit(copy, ['merge-base', base, ...tips], undefined, env)) !== undefined;
+  return (await queryGit(copy, ['merge-base', base, ...tips], undefined, env)) !== undefined;
 }
 
 /** A name alone could be that of a repository on another host, and history alone that of a fork or a template. */

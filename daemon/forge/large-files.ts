@@ -8,7 +8,7 @@ import type { LargeFile } from '../../domain/forge/forge.js';
 import { REPOSITORY_HEADER } from '../../domain/machines/gateway.js';
 import { oneLine } from '../../domain/text.js';
 import type { CallContext } from '../call-context.js';
-import { keep } from '../repository/large-files.js';
+import { saveVerified } from '../repository/large-files.js';
 
 async function transfer(context: CallContext, call: string, repo: string, { oid, size }: LargeFile, upload?: Readable) {
   const headers = { [REPOSITORY_HEADER]: repo, ...(upload && { 'content-length': String(size) }) };
@@ -19,7 +19,7 @@ async function transfer(context: CallContext, call: string, repo: string, { oid,
 }
 
 export async function downloadLargeFile(context: CallContext, call: string, repo: string, file: LargeFile, to: string) {
-  await keep(await transfer(context, call, repo, file), file, to);
+  await saveVerified(await transfer(context, call, repo, file), file, to);
 }
 
 export async function uploadLargeFile(context: CallContext, call: string, repo: string, file: LargeFile, from: string) {

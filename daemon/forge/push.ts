@@ -8,9 +8,9 @@ import type { ClaimedCall } from '../../domain/calls/calls.js';
 import { Refusal } from '../../domain/errors.js';
 import { privateFolder } from '../../runtime/files.js';
 import { audit } from '../audit.js';
-import { letIn } from '../authorize.js';
+import { authorizeCall } from '../authorize.js';
 import type { CallContext } from '../call-context.js';
-import { askGit, commitIn, git, isAncestor, PLAIN_GIT } from '../repository/git.js';
+import { queryGit, commitIn, git, isAncestor, PLAIN_GIT } from '../repository/git.js';
 import { type Mirror, withMirror } from '../repository/mirror.js';
 import { type Clone, scratchFor } from '../repository/clone.js';
 import { saveLargeFiles } from '../repository/large-files.js';
@@ -80,7 +80,7 @@ async function requireSubmodulesPublic(clone: Clone, mirror: Mirror, tip: string
 
 /** Large files can only be sent to the forge, where people who are told to look elsewhere would not find them. */
 async function requireForgesLfs({ folder, env }: Mirror, tip: string, repo: string): Promise<void> {
-  const url = await askGit(folder, ['config', `--blob=${tip}:.lfsconfig`, 'lfs.url'], /unable to resolve/, env);
+  const url = await queryGit(folder, ['config', `--blob=${tip}:.lfsconfig`, 'lfs.url'], /unable to resolve/, env);
   if (url && !url.toLowerCase().includes(repo))
     throw new Refusal(
       '.lfsconfig names a Git LFS server apart from the forge, to which large files cannot be sent from here',
@@ -95,10 +95,10 @@ export async function push(
   if (call.cancelled) return { kind: 'skipped' };
   const {
     disk,
-    site: { clone },
+    workdir: { clone },
     ticket,
     who,
-  } = await letIn(context, call);
+  } = await authorizeCall(context, call);
   if (!clone) throw new Refusal('your folder is no clone, so there is nothing to push');
   const copy = await updateCopy(context, call.id, repo);
   await requirePublicBase(clone, copy, repo);

@@ -21,12 +21,16 @@ export async function withForge<T>(
   use: (env: Record<string, string>) => Promise<T>,
 ): Promise<T> {
   // Any user of this machine can reach the port.
-  const pass = `Bearer ${randomBytes(24).toString('hex')}`;
-  const naming = { [REPOSITORY_HEADER]: name, ...(host && { [HOST_HEADER]: host }) };
+  const authorization = `Bearer ${randomBytes(24).toString('hex')}`;
+  const repoHeaders = { [REPOSITORY_HEADER]: name, ...(host && { [HOST_HEADER]: host }) };
   const relay = createServer({ requestTimeout: 0 }, (request, response) => {
-    if (request.headers.authorization !== pass) return void response.writeHead(403).end();
+    if (request.headers.authorization !== authorization) return void response.writeHead(403).end();
     context
-      .relayGit(call, { method: request.method, url: request.url, headers: { ...request.headers, ...naming } }, request)
+      .relayGit(
+        call,
+        { method: request.method, url: request.url, headers: { ...request.headers, ...repoHeaders } },
+        request,
+      )
       .then((answer) =>
         pipeline(
           answer,
@@ -42,7 +46,7 @@ export async function withForge<T>(
 
   const config = Object.entries({
     'remote.forge.url': `http://127.0.0.1:${(relay.address() as AddressInfo).port}`,
-    'http.extraHeader': `Authorization: ${pass}`,
+    'http.extraHeader': `Authorization: ${authorization}`,
     'http.proxy': '',
     // A transfer may take an hour, so one that has stalled is told by its speed.
     'http.lowSpeedLimit': '1',

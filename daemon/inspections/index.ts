@@ -9,36 +9,37 @@ import { oneLine } from '../../domain/text.js';
 import { log } from '../../runtime/log.js';
 import type { CallContext } from '../call-context.js';
 import { Job } from '../jobs/job.js';
-import { requireOffered, requireWelcome } from '../policy/checks.js';
+import { requireWorkspaceAllowed, requirePersonAllowed } from '../policy/checks.js';
 import type { Clone } from '../repository/clone.js';
 import type { ServerLink } from '../server-link.js';
-import { inTurn } from '../turns.js';
+import { withMutex } from '../mutexes.js';
 import { outputFrom } from './output.js';
 import { withSnapshot } from './snapshot.js';
 import { changesSince, diffOf } from './work.js';
-import { findSite } from '../workdir.js';
+import { findWorkdir } from '../workdir.js';
 
 const RETRY_MS = 1000;
 const MAX_AT_ONCE = 16;
 
-function cloneOf(context: CallContext, look: Inspection): Clone {
-  const policy = requireWelcome(context, look);
-  const site = findSite(context.disk, look.ticket);
-  if (!site) throw new Refusal('its folder is not there');
-  requireOffered(policy, site);
-  if (!site.clone) throw new Refusal(`${site.folder} is not a git repository`);
-  if (site.cleaned) throw new Refusal(`its clone was cleaned up; any commits are on the branch ${site.clone.branch}`);
-  return site.clone;
+function cloneOf(context: CallContext, inspection: Inspection): Clone {
+  const policy = requirePersonAllowed(context, inspection);
+  const workdir = findWorkdir(context.disk, inspection.ticket);
+  if (!workdir) throw new Refusal('its folder is not there');
+  requireWorkspaceAllowed(policy, workdir);
+  if (!workdir.clone) throw new Refusal(`${workdir.folder} is not a git repository`);
+  if (workdir.cleaned)
+    throw new Refusal(`its clone was cleaned up; any commits are on the branch ${workdir.clone.branch}`);
+  return workdir.clone;
 }
 
-async function see(context: CallContext, look: Inspection): Promise<InspectionResult> {
-  const { ticket, question } = look;
+async function inspect(context: CallContext, inspection: Inspection): Promise<InspectionResult> {
+  const { ticket, question } = inspection;
   if (question.kind === 'output') {
-    requireWelcome(context, look);
+    requirePersonAllowed(context, inspection);
     return outputFrom(new Job(context.disk, ticket, question.job), question.offset);
   }
-  const clone = cloneOf(context, look);
-  return inTurn<InspectionResult>(`look at ${ticket}`, () =>
+  const clone = cloneOf(context, inspection);
+  return withMutex<InspectionResult>(`inspect ${ticket}`, () =>
     question.kind === 'diff'
       ? diffOf(context.disk, clone)
       : withSnapshot<InspectionResult>(clone, context.disk.marksFolder(ticket), async (snapshot) =>
@@ -47,30 +48,30 @@ async function see(context: CallContext, look: Inspection): Promise<InspectionRe
   );
 }
 
-async function answer(context: CallContext, look: Inspection): Promise<InspectionAnswer> {
+async function answer(context: CallContext, inspection: Inspection): Promise<InspectionAnswer> {
   try {
-    return { sight: await see(context, look) };
+    return { sight: await inspect(context, inspection) };
   } catch (error) {
-    if (!(error instanceof Refusal)) log.warn({ err: error, ticket: look.ticket }, 'A look failed');
+    if (!(error instanceof Refusal)) log.warn({ err: error, ticket: inspection.ticket }, 'An inspection failed');
     return { refusal: oneLine(messageOf(error), 1000) };
   }
 }
 
 export async function answerInspections(context: CallContext, server: ServerLink): Promise<never> {
-  const places = new Semaphore(MAX_AT_ONCE);
+  const semaphore = new Semaphore(MAX_AT_ONCE);
   // The daemon's presence says when the gateway is lost, and whoever asked is told that no answer came.
-  const note = (error: unknown) => log.debug({ problem: messageOf(error) }, 'Could not exchange looks');
+  const logFailure = (error: unknown) => log.debug({ problem: messageOf(error) }, 'Could not exchange inspections');
   for (;;) {
     try {
-      for (const look of await server.nextInspections()) {
-        const [, release] = await places.acquire();
-        answer(context, look)
-          .then((given) => server.answerInspection(look.id, given))
-          .catch(note)
+      for (const inspection of await server.nextInspections()) {
+        const [, release] = await semaphore.acquire();
+        answer(context, inspection)
+          .then((given) => server.answerInspection(inspection.id, given))
+          .catch(logFailure)
           .finally(release);
       }
     } catch (error) {
-      note(error);
+      logFailure(error);
       await sleep(RETRY_MS);
     }
   }

@@ -118,5 +118,5 @@ export function withSnapshot<T>(
     const branch = (await mirror.git('branch', '--show-current')) || undefined;
     return use({ mark: { head, branch, tree }, partial: taken.length < paths.length, folder, env });
   }
-  return withMirror(clone, take, 'look');
+  return withMirror(clone, take, 'snapshot');
 }

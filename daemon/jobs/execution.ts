@@ -43,7 +43,7 @@ export class Execution {
   }
 
   /** Does what the daemon has asked for in the Job's folder. */
-  look(): void {
+  applyControlFiles(): void {
     const reason = readRecord<StopReason>(this.files.stop);
     if (reason) this.kill(reason);
     if (existsSync(this.files.closeStdin)) this.closeStdin();
@@ -97,7 +97,7 @@ export class Execution {
       writeFileSync(files.started, String(process.pid), { flag: 'wx', flush: true });
       syncPath(this.folder);
       // Until now the daemon had no process to signal.
-      this.look();
+      this.applyControlFiles();
       if (this.cutShort) return undefined;
       const env = { ...(confined ? inSandbox(INHERITED) : INHERITED), ...spec.variables, [MARK_VARIABLE]: spec.mark };
       const options = { cwd: spec.cwd, env, detached: true };

@@ -60,10 +60,10 @@ export const MAX_LOG_BYTES = 32 * 1024 * 1024;
 export const HEAD_BYTES = 6000;
 export const TAIL_BYTES = 10_000;
 /** Tells a runner to look into its Jobs' folders. */
-export const LOOK_SIGNAL = 'SIGUSR2';
+export const CONTROL_SIGNAL = 'SIGUSR2';
 
 /** What the daemon sends a runner. The machine's secrets go this way, and so stay off the disk. */
-export interface Order {
+export interface JobRequest {
   folder: string;
   secrets: Secrets;
 }

@@ -11,14 +11,14 @@ import { isLocked, lock } from '../../runtime/lock.js';
 import { endMarked, signalProcess } from '../../runtime/marked-processes.js';
 import type { Disk } from '../disk.js';
 import { blockedPaths } from '../sandbox/blocked.js';
-import { jobFiles, type JobSpec, LOOK_SIGNAL, MARK_VARIABLE, markOf, type StopReason } from './folder.js';
+import { jobFiles, type JobSpec, CONTROL_SIGNAL, MARK_VARIABLE, markOf, type StopReason } from './folder.js';
 import { summariseOutput } from './output.js';
-import { endOf, handOver, runnerLog } from './runners.js';
+import { endOf, sendToRunner, runnerLog } from './runners.js';
 
 const POLL_MS = 100;
 const STOP_POLL_MS = 20;
 /** A runner lets go of a stopped Job within six seconds, unless it is frozen. */
-const STOP_PATIENCE_MS = 15_000;
+const STOP_TIMEOUT_MS = 15_000;
 const MAX_BLOCKED = 10;
 
 /** The daemon's handle on a Job. It holds no state of its own: the Job's folder says all. */
@@ -64,7 +64,7 @@ export class Job {
     } finally {
       closeSync(held);
     }
-    await handOver(this.disk, { folder: this.folder, secrets }, spec.confinement);
+    await sendToRunner(this.disk, { folder: this.folder, secrets }, spec.confinement);
   }
 
   private async ending(): Promise<JobEnding | undefined> {
@@ -84,8 +84,8 @@ export class Job {
   }
 
   /** Waits for the end, for at most `patienceMs`. Aborting ends the wait and leaves the Job alone. */
-  async result(patienceMs: number, signal?: AbortSignal): Promise<CallResult> {
-    const deadline = Date.now() + patienceMs;
+  async result(timeoutMs: number, signal?: AbortSignal): Promise<CallResult> {
+    const deadline = Date.now() + timeoutMs;
     let ending = await this.ending();
     while (!ending && Date.now() < deadline) {
       const milliseconds = Math.max(1, deadline - Date.now());
@@ -115,8 +115,8 @@ export class Job {
     if (this.mayRun) {
       // A runner that is yet to start the command finds this file, also if its Order came from an earlier daemon.
       writeRecord(this.files.stop, reason);
-      this.signalRunner(LOOK_SIGNAL);
-      const deadline = Date.now() + STOP_PATIENCE_MS;
+      this.signalRunner(CONTROL_SIGNAL);
+      const deadline = Date.now() + STOP_TIMEOUT_MS;
       while (this.hasRunner && Date.now() < deadline) await sleep(STOP_POLL_MS);
       this.signalRunner('SIGKILL');
     }
@@ -143,7 +143,7 @@ export class Job {
     }
     if (!close) return;
     writeFileSync(this.files.closeStdin, '');
-    this.signalRunner(LOOK_SIGNAL);
+    this.signalRunner(CONTROL_SIGNAL);
   }
 
   static async stopAll(disk: Disk, reason: StopReason, ticket?: string): Promise<void> {

@@ -10,12 +10,12 @@ import { readRecord } from '../../runtime/files.js';
 import { lock } from '../../runtime/lock.js';
 import type { Confinement, Sandbox } from '../sandbox/confine.js';
 import { Execution } from './execution.js';
-import { jobFiles, type JobSpec, LOOK_SIGNAL, type Order, type Progress } from './folder.js';
+import { jobFiles, type JobSpec, CONTROL_SIGNAL, type JobRequest, type Progress } from './folder.js';
 
 const LOCK_POLL_MS = 5;
 
 const executions = new Set<Execution>();
-let orders = 0;
+let openRequests = 0;
 let shuttingDown = false;
 let sandbox: Promise<Sandbox> | undefined;
 
@@ -33,11 +33,11 @@ async function lockUnstarted(files: ReturnType<typeof jobFiles>): Promise<number
   }
 }
 
-async function own({ folder, secrets }: Order, tell: (reached: Progress['reached']) => void): Promise<void> {
+async function runJob({ folder, secrets }: JobRequest, report: (reached: Progress['reached']) => void): Promise<void> {
   const files = jobFiles(folder);
   const held = await lockUnstarted(files);
   if (held === undefined) return;
-  tell('taken');
+  report('taken');
   let execution: Execution | undefined;
   try {
     const spec = readRecord<JobSpec>(files.spec)!;
@@ -47,7 +47,7 @@ async function own({ folder, secrets }: Order, tell: (reached: Progress['reached
     execution = new Execution(folder, spec, secrets, confined);
     executions.add(execution);
     if (shuttingDown) execution.kill('shutdown');
-    await execution.run(() => tell('ended'));
+    await execution.run(() => report('ended'));
   } finally {
     if (execution) executions.delete(execution);
     closeSync(held);
@@ -55,29 +55,29 @@ async function own({ folder, secrets }: Order, tell: (reached: Progress['reached
 }
 
 /** One Job's failure, such as a full disk or a folder that was removed, must not end the others. */
-async function take(order: Order): Promise<void> {
-  const { folder } = order;
+async function handleRequest(request: JobRequest): Promise<void> {
+  const { folder } = request;
   // Nothing depends on the daemon's hearing this, since the folder says it too.
-  const tell = (reached: Progress['reached']) => process.send!({ folder, reached } satisfies Progress, () => {});
-  orders++;
-  await own(order, tell)
+  const report = (reached: Progress['reached']) => process.send!({ folder, reached } satisfies Progress, () => {});
+  openRequests++;
+  await runJob(request, report)
     .catch((error: unknown) => writeFileSync(jobFiles(folder).failure, messageOf(error)))
     .catch((error: unknown) => console.error(`Could not record the failure of ${folder}: ${messageOf(error)}`));
-  tell('ended');
-  orders--;
+  report('ended');
+  openRequests--;
   await endIfDone();
 }
 
 async function endIfDone(): Promise<void> {
-  if (orders > 0 || process.connected) return;
+  if (openRequests > 0 || process.connected) return;
   // A sandbox that did not open has been reported with each of its Jobs.
   await sandbox?.then(({ close }) => close()).catch((error: unknown) => console.error(messageOf(error)));
   process.exit();
 }
 
-process.on('message', (order: Order) => void take(order));
+process.on('message', (request: JobRequest) => void handleRequest(request));
 process.on('disconnect', () => void endIfDone());
-process.on(LOOK_SIGNAL, () => executions.forEach((execution) => execution.look()));
+process.on(CONTROL_SIGNAL, () => executions.forEach((execution) => execution.applyControlFiles()));
 process.on('SIGTERM', () => {
   shuttingDown = true;
   executions.forEach((execution) => execution.kill('shutdown'));

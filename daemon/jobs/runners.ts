@@ -12,20 +12,20 @@ import { signalProcess } from '../../runtime/marked-processes.js';
 import type { Disk } from '../disk.js';
 import { commandEnvironment } from '../environment.js';
 import type { Confinement } from '../sandbox/confine.js';
-import { MARK_VARIABLE, markOf, type Order, type Progress } from './folder.js';
+import { MARK_VARIABLE, markOf, type JobRequest, type Progress } from './folder.js';
 
 const IDLE_MS = 60_000;
 /** A runner that has not taken an Order by then is frozen, and would hold up every later one. */
-const PATIENCE_MS = 30_000;
+const TIMEOUT_MS = 30_000;
 
-interface Handover {
+interface Assignment {
   runner: Runner;
   ended: Promise<void>;
-  reach(reached: Progress['reached']): void;
+  onProgress(reached: Progress['reached']): void;
 }
 
 const runners = new Map<string, Runner>();
-const handovers = new Map<string, Handover>();
+const assignments = new Map<string, Assignment>();
 
 export const runnerLog = (disk: Disk): string => join(disk.home, 'logs', 'runner.log');
 
@@ -49,65 +49,65 @@ class Runner {
     closeSync(errors);
     this.child
       .on('message', ({ folder, reached }: Progress) => {
-        if (handovers.get(folder)?.runner === this) handovers.get(folder)!.reach(reached);
+        if (assignments.get(folder)?.runner === this) assignments.get(folder)!.onProgress(reached);
       })
       .on('error', (error) => {
         log.warn({ problem: error.message }, 'Lost a runner');
-        if (this.child.pid === undefined) this.bury();
+        if (this.child.pid === undefined) this.onExit();
       })
-      .on('disconnect', () => this.retire())
-      .on('exit', () => this.bury());
+      .on('disconnect', () => this.unregister())
+      .on('exit', () => this.onExit());
   }
 
-  take(order: Order): Promise<void> {
+  assign(request: JobRequest): Promise<void> {
     clearTimeout(this.idle);
     return new Promise((onTaken) => {
-      const frozen = setTimeout(() => this.child.kill('SIGKILL'), PATIENCE_MS);
+      const frozen = setTimeout(() => this.child.kill('SIGKILL'), TIMEOUT_MS);
       let onEnded!: () => void;
       const ended = new Promise<void>((resolve) => (onEnded = resolve));
-      const reach = (reached: Progress['reached']) => {
+      const onProgress = (reached: Progress['reached']) => {
         clearTimeout(frozen);
         onTaken();
         if (reached === 'taken') return;
-        handovers.delete(order.folder);
+        assignments.delete(request.folder);
         onEnded();
-        this.restIfIdle();
+        this.disconnectWhenIdle();
       };
-      handovers.set(order.folder, { runner: this, ended, reach });
-      if (this.child.connected) this.child.send(order);
+      assignments.set(request.folder, { runner: this, ended, onProgress });
+      if (this.child.connected) this.child.send(request);
     });
   }
 
-  private get handovers(): Handover[] {
-    return [...handovers.values()].filter(({ runner }) => runner === this);
+  private get assignments(): Assignment[] {
+    return [...assignments.values()].filter(({ runner }) => runner === this);
   }
 
-  private restIfIdle(): void {
-    if (this.handovers.length === 0 && this.child.connected)
+  private disconnectWhenIdle(): void {
+    if (this.assignments.length === 0 && this.child.connected)
       this.idle = setTimeout(() => this.child.disconnect(), IDLE_MS).unref();
   }
 
-  private retire(): void {
+  private unregister(): void {
     clearTimeout(this.idle);
     if (runners.get(this.key) === this) runners.delete(this.key);
   }
 
-  private bury(): void {
-    this.retire();
+  private onExit(): void {
+    this.unregister();
     // The helpers of the sandbox's proxy are in its group.
     if (this.child.pid) signalProcess(-this.child.pid, 'SIGKILL');
-    for (const handover of this.handovers) handover.reach('ended');
+    for (const assignment of this.assignments) assignment.onProgress('ended');
   }
 }
 
 /** Resolves once a runner has the Job, or has failed to take it. */
-export function handOver(disk: Disk, order: Order, confinement?: Confinement): Promise<void> {
+export function sendToRunner(disk: Disk, request: JobRequest, confinement?: Confinement): Promise<void> {
   const { reach, secretHosts, registries, guest } = confinement ?? {};
-  const network = reach && [guest, reach.hosts, reach.sockets, secretHosts, registries, order.secrets];
+  const network = reach && [guest, reach.hosts, reach.sockets, secretHosts, registries, request.secrets];
   const key = JSON.stringify([disk.home, network]);
   if (!runners.has(key)) runners.set(key, new Runner(disk, key));
-  return runners.get(key)!.take(order);
+  return runners.get(key)!.assign(request);
 }
 
 /** Resolves when the Job has ended. Undefined unless a runner of this process has it, so others must poll its folder. */
-export const endOf = (folder: string): Promise<void> | undefined => handovers.get(folder)?.ended;
+export const endOf = (folder: string): Promise<void> | undefined => assignments.get(folder)?.ended;

@@ -4,10 +4,10 @@ import type { ClaimedCall } from '../../domain/calls/calls.js';
 import { Refusal } from '../../domain/errors.js';
 import { serves, takesRepo } from '../../domain/machines/machines.js';
 import type { CallContext } from '../call-context.js';
-import type { Site } from '../workdir.js';
+import type { Workdir } from '../workdir.js';
 import type { Policy } from './file.js';
 
-export function requireWelcome(context: CallContext, { for: who }: Pick<ClaimedCall, 'for'>): Policy {
+export function requirePersonAllowed(context: CallContext, { for: who }: Pick<ClaimedCall, 'for'>): Policy {
   const policy = context.policy();
   if (serves({ ...policy, owner: context.owner }, who)) return policy;
   throw new Refusal(
@@ -15,13 +15,13 @@ export function requireWelcome(context: CallContext, { for: who }: Pick<ClaimedC
   );
 }
 
-export function requireRepo(policy: Policy, repo: string): void {
+export function requireRepoAllowed(policy: Policy, repo: string): void {
   if (!takesRepo(policy, repo)) throw new Refusal(`this machine's owner does not allow ${repo} on it`);
 }
 
 /** The owner may have withdrawn a repository or workspace since the Ticket began. */
-export function requireOffered(policy: Policy, { type, folder, clone }: Site): void {
-  if (clone?.repo) return requireRepo(policy, clone.repo);
+export function requireWorkspaceAllowed(policy: Policy, { type, folder, clone }: Workdir): void {
+  if (clone?.repo) return requireRepoAllowed(policy, clone.repo);
   const source = clone ? join(clone.source, relative(clone.root, folder)) : folder;
   if (type === 'scratch' || policy.workspaces.some(({ path }) => path === source)) return;
   throw new Refusal(`${source} is not a workspace of this machine any more, so nothing more can be done in it`);

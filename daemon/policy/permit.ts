@@ -23,25 +23,26 @@ import { localPortOf } from '../sandbox/loopback.js';
 import type { Policy } from './file.js';
 import { isForbidden, mayRead, mayWrite, type Reach, reachOf } from './reach.js';
 import { type Request, requestsOn } from './requests.js';
-import type { Visit } from '../ticket-context.js';
+import type { TicketContext } from '../ticket-context.js';
 
 const MAX_PENDING = 100;
 
 /** Without a reach it runs outside the sandbox. */
 export type Permit = { kind: 'permit'; reach?: Reach };
 
-function lastingGrants({ disk, ticket, who }: Visit): Action[] {
+function ticketWideGrants({ disk, ticket, who }: TicketContext): Action[] {
   const own = requestsOn(disk)
     .current()
     .filter((each) => each.ticket === ticket && each.verdict === 'ticket');
   return who.origin === 'requested' ? own.map(({ action }) => action) : [];
 }
 
-export const currentReach = (visit: Visit): Reach => reachOf(visit, lastingGrants(visit));
+export const currentReach = (ticketContext: TicketContext): Reach =>
+  reachOf(ticketContext, ticketWideGrants(ticketContext));
 
 /** The command, with only those of its needs that are not met already. */
-function actionOf(visit: Visit, { command, needs = {} }: InputOf<'bash'>): Action {
-  const { disk, policy } = visit;
+function actionOf(ticketContext: TicketContext, { command, needs = {} }: InputOf<'bash'>): Action {
+  const { disk, policy } = ticketContext;
   const unsandboxed = policy.sandbox === 'missing' || (policy.sandbox === 'on' && needs.unsandboxed === true);
   const {
     read = [],
@@ -50,14 +51,14 @@ function actionOf(visit: Visit, { command, needs = {} }: InputOf<'bash'>): Actio
     secrets = [],
     sockets,
   } = policy.sandbox === 'on' && !unsandboxed ? needs : {};
-  const reach = currentReach(visit);
-  const registries = registriesToConfirm(visit, hosts, reach.hosts);
+  const reach = currentReach(ticketContext);
+  const registries = registriesToConfirm(ticketContext, hosts, reach.hosts);
   const action = {
     command,
     read: read.map(realLocation).filter((path) => !mayRead(reach, path)),
     write: write.map(realLocation).filter((path) => !mayWrite(reach, path)),
     hosts: hosts.filter(
-      (each) => !reach.hosts.includes(each) && !usableRegistries(visit).some((own) => isAt(own, each)),
+      (each) => !reach.hosts.includes(each) && !usableRegistries(ticketContext).some((own) => isAt(own, each)),
     ),
     ...(registries.length > 0 && { registries }),
     secrets: secrets.filter((each) => !reach.secrets.includes(each)),
@@ -103,7 +104,7 @@ export function settleConfirmed(disk: Disk, policy: Policy): void {
 }
 
 function newRequest(
-  { disk, policy, ticket, site, who }: Visit,
+  { disk, policy, ticket, workdir, who }: TicketContext,
   id: string,
   input: InputOf<'bash'>,
   action: Action,
@@ -125,7 +126,7 @@ function newRequest(
     id,
     ticket,
     person: who.person,
-    folder: site.folder,
+    folder: workdir.folder,
     action,
     expiresAt: Date.now() + policy.approvalTime,
   };
@@ -137,20 +138,24 @@ function newRequest(
 }
 
 /** Throws a Refusal if it may never run. */
-export function permit(visit: Visit, call: ClaimedCall, input: InputOf<'bash'>): Permit | ResultOf<'approval'> {
-  const { disk, policy, ticket } = visit;
-  const action = actionOf(visit, input);
-  const grants = lastingGrants(visit);
+export function permit(
+  ticketContext: TicketContext,
+  call: ClaimedCall,
+  input: InputOf<'bash'>,
+): Permit | ResultOf<'approval'> {
+  const { disk, policy, ticket } = ticketContext;
+  const action = actionOf(ticketContext, input);
+  const grants = ticketWideGrants(ticketContext);
   const allow = (): Permit => ({
     kind: 'permit',
-    reach: policy.sandbox === 'on' && !action.unsandboxed ? reachOf(visit, [...grants, action]) : undefined,
+    reach: policy.sandbox === 'on' && !action.unsandboxed ? reachOf(ticketContext, [...grants, action]) : undefined,
   });
   if (!needsApproval(policy, action) || (!input.interactive && grants.some((grant) => covers(grant, action))))
     return allow();
 
   const requests = requestsOn(disk);
   const id = approvalOf(call.id);
-  let request = requests.find(id) ?? newRequest(visit, id, input, action);
+  let request = requests.find(id) ?? newRequest(ticketContext, id, input, action);
   if (request.ticket !== ticket || input.interactive || !covers(request.action, action)) {
     throw new Refusal('it did not run: it is not what approval was asked for, or a path has changed since');
   }

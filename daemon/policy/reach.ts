@@ -11,7 +11,7 @@ import { hostAndPortOf, hostOf } from '../registries/registry.js';
 import { filesWithLogins } from '../registries/logins.js';
 import { readableFor } from '../repository/clone.js';
 import { localPortOf } from '../sandbox/loopback.js';
-import type { Visit } from '../ticket-context.js';
+import type { TicketContext } from '../ticket-context.js';
 import { credentialsAmong } from '../toolchains/credentials.js';
 import { findToolchains } from '../toolchains/locations.js';
 import { versionFilesAbove } from '../toolchains/versions.js';
@@ -92,8 +92,8 @@ export const isForbidden = (disk: Disk, policy: Policy, path: string): boolean =
   within([...forbiddenPaths(disk, policy), ...KERNEL_FOLDERS], path);
 
 /** `granted` is what has been approved, with paths that were real then. A guest gets nothing beyond the least. */
-export function reachOf(visit: Visit, granted: Needs[] = []): Reach {
-  const { disk, policy, ticket, site, who } = visit;
+export function reachOf(ticketContext: TicketContext, granted: Needs[] = []): Reach {
+  const { disk, policy, ticket, workdir, who } = ticketContext;
   const guest = who.origin === 'guest';
   const forbidden = forbiddenPaths(disk, policy);
   const given = (kind: 'read' | 'write') =>
@@ -102,7 +102,7 @@ export function reachOf(visit: Visit, granted: Needs[] = []): Reach {
       ...granted.flatMap((each) => each[kind] ?? []).filter((path) => realLocation(path) === path),
     ].filter((path) => !within(forbidden, path) && existsSync(path));
 
-  const inPlace = site.type === 'folder' && !within(forbidden, site.folder) ? [site.folder] : [];
+  const inPlace = workdir.type === 'folder' && !within(forbidden, workdir.folder) ? [workdir.folder] : [];
   const outside = [...inPlace, ...given('write')];
   // A path inside a writable one can be swapped for a link before it is mounted, and is allowed already.
   const isInner = (path: string) => outside.some((root) => root !== path && isWithin(root, path));
@@ -120,26 +120,26 @@ export function reachOf(visit: Visit, granted: Needs[] = []): Reach {
     ...credentialsAmong(toolchains).filter((path) => !within(write, realLocation(path))),
     ...filesWithLogins(policy.registries),
   ]);
-  const discreet = real([
+  const credentialPaths = real([
     ...CREDENTIALS_IN_THE_HOME.map((each) => join(home, each)),
     ...SYSTEM_CREDENTIALS,
     ...blank,
     ...[...named, ...workspaces].map((root) => join(root, '.env')),
   ]);
   const own = disk.space(ticket);
-  const borrowed = readableFor(site.clone);
-  const versions = versionFilesAbove(site.clone?.root ?? site.folder).filter(
+  const borrowed = readableFor(workdir.clone);
+  const versions = versionFilesAbove(workdir.clone?.root ?? workdir.folder).filter(
     (file) => dirname(file) === disk.ticketFolder(ticket) || !within([...forbidden, ...write], file),
   );
   const hosts = [...policy.hosts, ...granted.flatMap((each) => each.hosts ?? [])];
-  const registries = usableRegistries(visit).filter((each) => !hosts.includes(hostOf(each)));
+  const registries = usableRegistries(ticketContext).filter((each) => !hosts.includes(hostOf(each)));
 
   return {
     read: [...tools, ...versions, ...named, ...borrowed, own.jobs, ...(guest ? [] : real([disk.skillsFolder]))],
     write: [...write, own.work, own.home, own.tmp],
     hidden: [
       ...forbidden,
-      ...[...discreet, ...[home, ...workspaces].filter((path) => !within(named, path))].filter(
+      ...[...credentialPaths, ...[home, ...workspaces].filter((path) => !within(named, path))].filter(
         (path) => path !== '/' && !named.includes(path),
       ),
     ],
@@ -149,7 +149,7 @@ export function reachOf(visit: Visit, granted: Needs[] = []): Reach {
       ...write.map((root) => join(root, '.git')).filter((path) => existsSync(path)),
     ],
     hosts: guest ? policy.hosts.filter(isRegistry) : [...hosts, ...new Set(registries.map(hostAndPortOf))],
-    localRegistries: unconfirmedRegistries(visit)
+    localRegistries: unconfirmedRegistries(ticketContext)
       .map(hostAndPortOf)
       .filter((host) => localPortOf(host) !== undefined && !hosts.includes(host)),
     secrets: guest

@@ -1,40 +1,40 @@
 /** Which of the owner's registries a Ticket may use, and which it may ask for. */
 import { confirmedOn } from './confirmed.js';
 import { hostAndPortOf, hostOf, labelOf, type Registry } from './registry.js';
-import type { Visit } from '../ticket-context.js';
+import type { TicketContext } from '../ticket-context.js';
 
 /** As with secrets, only work that a member asked for has any. */
-export function usableRegistries({ disk, policy, who }: Visit): Registry[] {
+export function usableRegistries({ disk, policy, who }: TicketContext): Registry[] {
   return who.origin === 'requested' ? policy.registries.filter(confirmedOn(disk).has) : [];
 }
 
-export function unconfirmedRegistries({ disk, policy, who }: Visit): Registry[] {
+export function unconfirmedRegistries({ disk, policy, who }: TicketContext): Registry[] {
   return who.origin === 'requested' ? policy.registries.filter((each) => !confirmedOn(disk).has(each)) : [];
 }
 
 /** A policy's `approvers` may allow a command. They may not lend the owner's login for good. */
-export const approvesAsOwner = ({ policy }: Visit): boolean =>
+export const approvesAsOwner = ({ policy }: TicketContext): boolean =>
   policy.approvals === 'machine' || (policy.approvals === 'server' && !policy.approvers);
 
 export const isAt = (registry: Pick<Registry, 'url'>, host: string): boolean =>
   [hostOf(registry), hostAndPortOf(registry), new URL(registry.url).hostname].includes(host);
 
 /** What the owner is asked to confirm along with a command that needs these hosts. `open` are those that it has. */
-export function registriesToConfirm(visit: Visit, needed: string[], open: string[]): string[] {
-  return unconfirmedRegistries(visit)
-    .filter((each) => approvesAsOwner(visit) && needed.some((host) => isAt(each, host)))
+export function registriesToConfirm(ticketContext: TicketContext, needed: string[], open: string[]): string[] {
+  return unconfirmedRegistries(ticketContext)
+    .filter((each) => approvesAsOwner(ticketContext) && needed.some((host) => isAt(each, host)))
     .filter((each) => each.hasLogin || !open.some((host) => isAt(each, host)))
     .map(labelOf);
 }
 
 /** For the Worker, who would otherwise take a registry's 401 or 404 for a fault of the project. */
-export function describeRegistries(visit: Visit): string[] {
+export function describeRegistries(ticketContext: TicketContext): string[] {
   const how = (host: string) =>
-    approvesAsOwner(visit)
+    approvesAsOwner(ticketContext)
       ? `on request (needs.hosts: ${host})`
       : `once the machine's owner has run "super-agent registry allow ${host}"`;
   return [
-    ...usableRegistries(visit).map(labelOf),
-    ...unconfirmedRegistries(visit).map((each) => `${labelOf(each)}, ${how(hostOf(each))}`),
+    ...usableRegistries(ticketContext).map(labelOf),
+    ...unconfirmedRegistries(ticketContext).map((each) => `${labelOf(each)}, ${how(hostOf(each))}`),
   ];
 }

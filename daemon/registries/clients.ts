@@ -1,7 +1,7 @@
 /** What sends a Ticket's package managers to the owner's registries. None of it holds a login. */
 import { join } from 'node:path';
 import { stringify } from 'smol-toml';
-import type { Visit } from '../ticket-context.js';
+import type { TicketContext } from '../ticket-context.js';
 import { textOf } from '../toolchains/folders.js';
 import { approvesAsOwner, isAt, unconfirmedRegistries, usableRegistries } from './access.js';
 import { LOGIN, parseNpmrc } from './npm.js';
@@ -50,12 +50,12 @@ const TOOLS = [
  * A registry that is not confirmed yet is among them, since a package manager would otherwise look for the team's private
  * names on a public one, where anybody can claim them. Only a mirror gives way, where nobody can be asked for it.
  */
-function addressesFor(visit: Visit, workspace: string | undefined, hosts: string[]): Address[] {
-  if (visit.who.origin !== 'requested') return [];
-  const closedMirrors = unconfirmedRegistries(visit).filter(
-    (each) => !approvesAsOwner(visit) && !each.hasLogin && !hosts.some((host) => isAt(each, host)),
+function addressesFor(ticketContext: TicketContext, workspace: string | undefined, hosts: string[]): Address[] {
+  if (ticketContext.who.origin !== 'requested') return [];
+  const closedMirrors = unconfirmedRegistries(ticketContext).filter(
+    (each) => !approvesAsOwner(ticketContext) && !each.hasLogin && !hosts.some((host) => isAt(each, host)),
   );
-  return visit.policy.registryClients.addresses
+  return ticketContext.policy.registryClients.addresses
     .filter((each) => each.workspace === undefined || each.workspace === workspace)
     .filter(({ setting, url }) => setting.startsWith('@') || !closedMirrors.some((each) => url.startsWith(each.url)));
 }
@@ -65,29 +65,36 @@ const certificatesIn = (file: string) =>
   lines(textOf(file).match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? []);
 
 /** By their path in the Ticket's home. */
-export function registryFiles(visit: Visit, workspace: string | undefined, hosts: string[]): Record<string, string> {
-  const addresses = addressesFor(visit, workspace, hosts);
+export function registryFiles(
+  ticketContext: TicketContext,
+  workspace: string | undefined,
+  hosts: string[],
+): Record<string, string> {
+  const addresses = addressesFor(ticketContext, workspace, hosts);
   const files: Record<string, string> = {};
   for (const { tool, file, render } of TOOLS) {
     const own = addresses.filter((each) => each.tool === tool);
-    const authority = tool !== 'uv' && visit.policy.registryClients.authorities[tool];
+    const authority = tool !== 'uv' && ticketContext.policy.registryClients.authorities[tool];
     const [copy, certificates] = [`.config/${tool}-authorities.pem`, authority && certificatesIn(authority)];
     if (certificates) files[copy] = certificates;
     if (certificates || own.length > 0)
-      files[file] = render(own, certificates ? join(visit.disk.space(visit.ticket).home, copy) : undefined);
+      files[file] = render(
+        own,
+        certificates ? join(ticketContext.disk.space(ticketContext.ticket).home, copy) : undefined,
+      );
   }
   return files;
 }
 
 /** For a project's own `.npmrc`, which pnpm and Yarn refuse if a variable in it is not set. */
-export function registryVariables(visit: Visit, workspace: string | undefined): Record<string, string> {
-  if (!workspace || usableRegistries(visit).length === 0) return {};
+export function registryVariables(ticketContext: TicketContext, workspace: string | undefined): Record<string, string> {
+  if (!workspace || usableRegistries(ticketContext).length === 0) return {};
   const settings = new ConfigReader({}).file(join(workspace, '.npmrc'), parseNpmrc) ?? [];
   return Object.fromEntries(
     settings
       .filter(([key]) => LOGIN.test(key))
       .flatMap(([, value]) => referencesIn(value))
-      .filter((name) => !(name in visit.policy.secretValues))
+      .filter((name) => !(name in ticketContext.policy.secretValues))
       .map((name) => [name, PLACEHOLDER]),
   );
 }

@@ -13,10 +13,10 @@ const GITLAB_API = '/api/v4/';
 const GITLAB_PACKAGES = /^(\/[\w-]+)?\/api\/v4\/(projects\/[^/]+\/|groups\/[^/]+\/-\/)?packages\//;
 /** A server may read such a path as another than the one that is judged here. */
 const AMBIGUOUS = /(^|\/)\.\.?(\/|$)|\/\/|[;\\%]/;
-const SPELT_OUT = /(_auth|_authToken|_password)\s*=\s*["']?[^\s"'$]|:\/\/[^/\s$]+@/i;
+const LITERAL_LOGIN = /(_auth|_authToken|_password)\s*=\s*["']?[^\s"'$]|:\/\/[^/\s$]+@/i;
 const AUDIT = /\/-\/npm\/v1\/security\/(advisories\/bulk|audits(\/quick)?)$/;
 
-export interface Wanted {
+export interface RegistryRequest {
   method: string;
   origin: string;
   /** As the command spelled it, with its query. */
@@ -26,7 +26,7 @@ export interface Wanted {
 export const isPackageFile = (target: string): boolean => PACKAGE_FILE.test(target) && !target.includes('?');
 
 /** The registry, if any, whose login goes with this request. */
-export function loginFor(registries: Registry[], { method, origin, target }: Wanted): Registry | undefined {
+export function loginFor(registries: Registry[], { method, origin, target }: RegistryRequest): Registry | undefined {
   const path = unescape(target.replace(/\?.*/s, ''));
   const onlyReads = method === 'GET' || method === 'HEAD' || (method === 'POST' && AUDIT.test(path));
   if (!onlyReads || AMBIGUOUS.test(path) || ACCOUNT.test(path)) return undefined;
@@ -41,5 +41,5 @@ export function loginFor(registries: Registry[], { method, origin, target }: Wan
 /** The proxy puts a login in, so no command needs a file that spells one out. One that names a variable does no harm. */
 export function filesWithLogins(registries: Registry[]): string[] {
   const files = registries.flatMap(({ source, hasLogin }) => (hasLogin && source.startsWith('/') ? source : []));
-  return files.filter((file) => SPELT_OUT.test(textOf(file)));
+  return files.filter((file) => LITERAL_LOGIN.test(textOf(file)));
 }

@@ -1,7 +1,14 @@
 /** The registries in npm's configuration, which pnpm and Yarn 1 share. */
 import { dirname, join } from 'node:path';
 import { parse } from 'ini';
-import { type Address, type ConfigReader, type Found, type Login, parseAddress, referencesIn } from './registry.js';
+import {
+  type Address,
+  type ConfigReader,
+  type ToolConfig,
+  type Login,
+  parseAddress,
+  referencesIn,
+} from './registry.js';
 
 interface Setting {
   value: string;
@@ -56,7 +63,7 @@ function loginOf(fields: Record<string, string>): Login | undefined {
 
 const withoutScheme = (url: string) => url.replace(/^https?:/, '');
 
-function registriesOf(settings: Settings): Found['registries'] {
+function registriesOf(settings: Settings): ToolConfig['registries'] {
   const authority = settings.get('cafile')?.value;
   const named = [...settings].flatMap(([key, { value, source }]) => {
     const address = ADDRESS.test(key) && parseAddress(value);
@@ -85,7 +92,7 @@ function registriesOf(settings: Settings): Found['registries'] {
   return [...logins, ...others];
 }
 
-function addressesOf(settings: Settings, workspace?: string): Found['addresses'] {
+function addressesOf(settings: Settings, workspace?: string): ToolConfig['addresses'] {
   return [...settings].flatMap(([setting, { value }]) => {
     const url = ADDRESS.test(setting) && parseAddress(value)?.url;
     return url ? { tool: 'npm' as const, setting, url, workspace } : [];
@@ -96,7 +103,7 @@ function addressesOf(settings: Settings, workspace?: string): Found['addresses']
  * People file a login under a whole host so that npm sends it for files too. On a forge, it would then open the
  * repositories as well, so there it is kept for the registries that are named.
  */
-function narrowed(registries: Found['registries'], addresses: Address[]): Found['registries'] {
+function narrowed(registries: ToolConfig['registries'], addresses: Address[]): ToolConfig['registries'] {
   const named = [...new Set(addresses.map(({ url }) => url))];
   return registries.flatMap((registry) => {
     const below = named.filter((url) => url.startsWith(registry.url));
@@ -107,7 +114,7 @@ function narrowed(registries: Found['registries'], addresses: Address[]): Found[
   });
 }
 
-export function findForNpm(reader: ConfigReader, workspaces: string[]): Found {
+export function findForNpm(reader: ConfigReader, workspaces: string[]): ToolConfig {
   const pathIn = (name: string) => reader.variables(new RegExp(`^npm_config_${name}$`, 'i'))[0]?.[1];
   const prefix = pathIn('prefix') ?? dirname(dirname(process.execPath));
   const files = [

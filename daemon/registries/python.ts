@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { parse as parseToml } from 'smol-toml';
 import { z } from 'zod';
-import { type Address, type ConfigReader, type Found, type Login, parseAddress } from './registry.js';
+import { type Address, type ConfigReader, type ToolConfig, type Login, parseAddress } from './registry.js';
 
 interface Index extends Pick<Address, 'tool' | 'setting'> {
   given: string;
@@ -107,7 +107,7 @@ function parseNetrc(text: string): Map<string, Login> {
   return logins;
 }
 
-export function findForPython(reader: ConfigReader): Found {
+export function findForPython(reader: ConfigReader): ToolConfig {
   const pip = pipSettings(reader);
   const indexes: Index[] = [
     ...['index-url', 'extra-index-url'].flatMap((setting) => {
@@ -119,7 +119,7 @@ export function findForPython(reader: ConfigReader): Found {
   const netrc = indexes.length > 0 && reader.file(reader.variable('NETRC') ?? reader.path('~/.netrc'), parseNetrc);
   const authority = pip.has('cert') ? reader.path(pip.get('cert')!.value) : undefined;
 
-  const found: Found = { registries: [], addresses: [], authority };
+  const found: ToolConfig = { registries: [], addresses: [], authority };
   for (const { tool, setting, given, source, login: byName } of indexes) {
     const address = parseAddress(reader.expand(given, source) ?? '');
     if (!address) continue;

@@ -29,7 +29,7 @@ export interface Address {
 }
 
 /** What one tool's configuration says. */
-export interface Found {
+export interface ToolConfig {
   registries: (Omit<Registry, 'hasLogin'> & { login?: Login })[];
   addresses: Address[];
   /** A file with the certificate authorities that the tool trusts for every registry. */

@@ -10,7 +10,7 @@ import { hasCode } from '../../domain/errors.js';
 import type { Disk } from '../disk.js';
 import { git, gitPath } from './git.js';
 import { realLocation } from '../paths.js';
-import { inTurn } from '../turns.js';
+import { withMutex } from '../mutexes.js';
 import { type Clone, withSubmodules } from './clone.js';
 
 const OBJECT_FILE = /^([\da-f]{2}\/[\da-f]+|pack\/[^./][^/]*\.(pack|idx|rev|promisor))$/;
@@ -66,7 +66,7 @@ export const copiesFolder = (disk: Disk): string => join(disk.home, 'objects');
 
 async function borrowFolder(disk: Disk, from: string, to: string): Promise<void> {
   const copies = join(copiesFolder(disk), createHash('sha256').update(from).digest('hex').slice(0, 16));
-  await inTurn(copies, async () => {
+  await withMutex(copies, async () => {
     // The person's git may repack meanwhile, so the folder is listed until it shows nothing new.
     for (const seen = new Set<string>(); ;) {
       const fresh = objectFiles(from).filter((file) => !seen.has(file));
@@ -105,7 +105,7 @@ export async function dropUnusedCopies(disk: Disk): Promise<void> {
   if (!existsSync(copiesFolder(disk))) return;
   for (const name of readdirSync(copiesFolder(disk))) {
     const copies = join(copiesFolder(disk), name);
-    await inTurn(copies, () => {
+    await withMutex(copies, () => {
       for (const entry of readdirSync(copies, { recursive: true, encoding: 'utf8' })) {
         const info = statSync(join(copies, entry));
         if (info.isFile() && info.nlink === 1) rmSync(join(copies, entry));

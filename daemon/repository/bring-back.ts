@@ -15,7 +15,7 @@ import { movedSubmodules } from './submodules.js';
 const MAX_BRANCHES_NAMED = 5;
 
 /** What is found in a clone and in its submodules. */
-interface Stock {
+interface Findings {
   disk: Disk;
   ticket: string;
   top: Clone;
@@ -24,7 +24,7 @@ interface Stock {
   unpushed: boolean;
 }
 
-const safeIn = ({ disk, ticket }: Stock, clone: Clone) => safeTips(disk.ticketFolder(ticket), clone);
+const safeIn = ({ disk, ticket }: Findings, clone: Clone) => safeTips(disk.ticketFolder(ticket), clone);
 
 /** A Worker may have moved to a branch of its own making, or be looking at somebody else's commit. */
 async function tipOf(clone: Clone, mirror: Mirror): Promise<string | undefined> {
@@ -36,8 +36,8 @@ async function tipOf(clone: Clone, mirror: Mirror): Promise<string | undefined> 
   return own && !gitFolder && !(base && (await isAncestor(folder, own, base, env))) ? own : undefined;
 }
 
-async function noteOtherBranches(stock: Stock, clone: Clone, mirror: Mirror): Promise<void> {
-  const safe = withoutSafe(clone, ['HEAD', ...safeIn(stock, clone)]);
+async function noteOtherBranches(findings: Findings, clone: Clone, mirror: Mirror): Promise<void> {
+  const safe = withoutSafe(clone, ['HEAD', ...safeIn(findings, clone)]);
   const sources = await mirror.git(
     'log',
     '--format=%S',
@@ -51,11 +51,11 @@ async function noteOtherBranches(stock: Stock, clone: Clone, mirror: Mirror): Pr
   const names = [...new Set(linesOf(sources))].slice(0, MAX_BRANCHES_NAMED);
   if (names.length === 0) return;
   const listed = names.map((name) => name.replace(/^refs\/(heads\/)?/, '')).join(', ');
-  stock.caveats.push(`More commits are left in ${clone.root}, on: ${listed}.`);
+  findings.caveats.push(`More commits are left in ${clone.root}, on: ${listed}.`);
 }
 
 /** The person has rewritten their history meanwhile, so the branch also holds their own commits as they were. */
-async function noteLostBase({ caveats }: Stock, { source, base }: Clone, branch: string): Promise<void> {
+async function noteLostBase({ caveats }: Findings, { source, base }: Clone, branch: string): Promise<void> {
   if (!base || !(await commitIn(source, base))) return;
   const others = ['--exclude=super-agent/*', '--branches', '--remotes', '--tags', 'HEAD'];
   if ((await git(source, ['rev-list', '--max-count=1', '--ignore-missing', base, '--not', ...others, '--'])) === '')
@@ -67,13 +67,17 @@ async function noteLostBase({ caveats }: Stock, { source, base }: Clone, branch:
 }
 
 /** `wanted` is the commit at which the parent's branch has this submodule, which must arrive whatever is checked out. */
-async function bringBackOne(stock: Stock, clone: Clone, wanted?: string): Promise<{ branch?: string; tip?: string }> {
-  const { disk, ticket, top } = stock;
+async function bringBackOne(
+  findings: Findings,
+  clone: Clone,
+  wanted?: string,
+): Promise<{ branch?: string; tip?: string }> {
+  const { disk, ticket, top } = findings;
   const prefix = relative(top.root, clone.root);
   return withMirror(clone, async (mirror) => {
     const { folder, env } = mirror;
     if (clone === top || hasFiles(clone))
-      stock.uncommitted.push(
+      findings.uncommitted.push(
         ...(await uncommittedFiles(mirror, await headOf(mirror))).map((path) => join(prefix, path)),
       );
     if (wanted && !(await commitIn(folder, wanted, env)))
@@ -86,10 +90,10 @@ async function bringBackOne(stock: Stock, clone: Clone, wanted?: string): Promis
     const moved = tip ? await movedSubmodules(clone, mirror, tip) : [];
     for (const [path, submodule] of Object.entries(clone.submodules ?? {})) {
       const commit = moved.find((each) => each.path === path)?.commit;
-      if (commit ?? existsSync(gitFolderOf(submodule))) await bringBackOne(stock, submodule, commit);
+      if (commit ?? existsSync(gitFolderOf(submodule))) await bringBackOne(findings, submodule, commit);
     }
     for (const { path, isDeclared } of clone.repo ? [] : moved.filter((each) => !clone.submodules?.[each.path])) {
-      stock.caveats.push(
+      findings.caveats.push(
         isDeclared
           ? `The branch moves the submodule ${join(prefix, path)}. Any commits made inside it are left in ${join(clone.root, path)}.`
           : `${join(prefix, path)} is a repository of its own, so its files are not on the branch. They are left in ${join(clone.root, path)}.`,
@@ -98,22 +102,22 @@ async function bringBackOne(stock: Stock, clone: Clone, wanted?: string): Promis
 
     // Other Tickets read the machine's copy of a repository, so nothing is brought back into it.
     const branch = tip && !clone.repo ? await deliver(disk, ticket, clone, mirror, tip) : undefined;
-    if (clone.repo) stock.unpushed ||= await isOnlyInClone(mirror, clone, safeIn(stock, clone), 'HEAD');
+    if (clone.repo) findings.unpushed ||= await isOnlyInClone(mirror, clone, safeIn(findings, clone), 'HEAD');
     if (branch && clone !== top)
-      stock.caveats.push(
+      findings.caveats.push(
         `The commits in the submodule ${prefix} are on its own branch ${branch}. Push that before you share the change.`,
       );
-    if (branch && clone === top) await noteLostBase(stock, clone, branch);
-    await noteOtherBranches(stock, clone, mirror);
+    if (branch && clone === top) await noteLostBase(findings, clone, branch);
+    await noteOtherBranches(findings, clone, mirror);
     return { branch, tip };
   });
 }
 
 export async function bringBack(disk: Disk, ticket: string, top: Clone | undefined): Promise<ResultOf<'broughtBack'>> {
   if (!top) return { kind: 'broughtBack', uncommitted: [] };
-  const stock: Stock = { disk, ticket, top, uncommitted: [], caveats: [], unpushed: false };
-  const { branch, tip } = await bringBackOne(stock, top);
+  const findings: Findings = { disk, ticket, top, uncommitted: [], caveats: [], unpushed: false };
+  const { branch, tip } = await bringBackOne(findings, top);
   const hooks = tip && (await whetherHooksRan(top));
-  const { uncommitted, caveats, unpushed } = stock;
+  const { uncommitted, caveats, unpushed } = findings;
   return { kind: 'broughtBack', branch, uncommitted, unpushed, caveats: hooks ? [...caveats, hooks] : caveats };
 }

@@ -8,17 +8,17 @@ import { isWithin } from '../paths.js';
 import { forbiddenPaths } from '../policy/reach.js';
 import { objectFolders } from './borrow.js';
 import { scratchFor } from './clone.js';
-import type { Visit } from '../ticket-context.js';
+import type { TicketContext } from '../ticket-context.js';
 
 /** Left out even where someone has forgotten to have git ignore them. */
 export const SECRET_FILES = [':(exclude,glob)**/.env', ':(exclude,glob)**/.env.*local'];
 
 export async function writeChanges(
-  { disk, policy, site, who }: Visit,
+  { disk, policy, workdir, who }: TicketContext,
   owner: string | null,
   patch: string,
 ): Promise<void> {
-  const { clone } = site;
+  const { clone } = workdir;
   if (!clone || clone.repo)
     throw new Refusal('your folder was not made from a checkout, so there is no other checkout with changes');
   if (
@@ -30,7 +30,7 @@ export async function writeChanges(
   }
 
   const { source, root, base, objects } = clone;
-  const folder = join(source, relative(root, site.folder));
+  const folder = join(source, relative(root, workdir.folder));
   const closed = forbiddenPaths(disk, policy).filter((path) => isWithin(folder, path));
   const paths = ['--', '.', ...SECRET_FILES, ...closed.map((path) => `:(exclude,literal)${relative(folder, path)}`)];
   const scratch = scratchFor(clone, 'changes');

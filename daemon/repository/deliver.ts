@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { Refusal } from '../../domain/errors.js';
 import type { Disk } from '../disk.js';
-import { askGit, asOwner, git, isAncestor } from './git.js';
+import { queryGit, asOwner, git, isAncestor } from './git.js';
 import type { Mirror } from './mirror.js';
 import type { Clone } from './clone.js';
 import { saveLargeFiles } from './large-files.js';
@@ -16,7 +16,7 @@ const MAX_BRANCH_NAMES = 20;
  * The check that a fetch makes of its objects fails in a partial clone, on any tree that names a missing file. This one
  * checks the objects themselves, and the fetch still sees to it that whatever is missing can be had.
  */
-async function checkApart(disk: Disk, clone: Clone, mirror: Mirror, tip: string): Promise<void> {
+async function checkPartialClone(disk: Disk, clone: Clone, mirror: Mirror, tip: string): Promise<void> {
   const { folder, env } = mirror;
   const commits = [tip, ...(clone.base ? [`^${clone.base}`] : [])];
   const listing = await mirror.git('rev-list', '--objects', '--missing=print', ...commits);
@@ -28,7 +28,7 @@ async function checkApart(disk: Disk, clone: Clone, mirror: Mirror, tip: string)
 
 async function fetchFromMirror(disk: Disk, clone: Clone, mirror: Mirror, tip: string): Promise<void> {
   const { source, partial, borrowed } = clone;
-  if (partial) await checkApart(disk, clone, mirror, tip);
+  if (partial) await checkPartialClone(disk, clone, mirror, tip);
   const options = [
     ...['--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules'],
     // The person's shallow history may have moved on. Only the daemon's own record of the old limit may be added to it.
@@ -57,7 +57,7 @@ async function pointBranch({ source, branch }: Clone, tip: string, ours: string[
 /** In a folder that has lost its repository, git would find one further up, and the branch would land there. */
 async function requireSource({ source, gitFolder }: Clone): Promise<void> {
   const env = { ...asOwner(), GIT_CEILING_DIRECTORIES: dirname(source) };
-  if (existsSync(source) && (await askGit(source, ['rev-parse', '--git-dir'], /not a git repository/, env))) return;
+  if (existsSync(source) && (await queryGit(source, ['rev-parse', '--git-dir'], /not a git repository/, env))) return;
   const remedy = gitFolder ? 'run "git submodule update --init" in the checkout' : 'put the checkout back there';
   throw new Refusal(`${source} is no git repository any more; ${remedy}`);
 }

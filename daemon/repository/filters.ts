@@ -4,7 +4,7 @@
  */
 import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { askGit, linesOf, PLAIN_GIT } from './git.js';
+import { queryGit, linesOf, PLAIN_GIT } from './git.js';
 import { type Config, hasGitLfs, helperCommand } from './settings.js';
 
 const ATTRIBUTE_FILES = ':(glob)**/.gitattributes';
@@ -23,22 +23,27 @@ function rulesIn(line: string, folder = '.'): FilterRule[] {
 }
 
 export async function filterRules(root: string, borrowed: string): Promise<FilterRule[]> {
-  const found = await askGit(root, ['grep', '-z', '-I', '-e', 'filter=', '--', ATTRIBUTE_FILES], undefined, PLAIN_GIT);
+  const found = await queryGit(
+    root,
+    ['grep', '-z', '-I', '-e', 'filter=', '--', ATTRIBUTE_FILES],
+    undefined,
+    PLAIN_GIT,
+  );
   const tracked = linesOf(found ?? '').map((line) => line.split('\0'));
-  const owners = ['attributes', 'info/attributes'].flatMap((name) =>
+  const ownerRules = ['attributes', 'info/attributes'].flatMap((name) =>
     linesOf(readFileSync(join(borrowed, name), 'utf8')),
   );
   return [
     ...tracked.flatMap(([file = '', ...rest]) => rulesIn(rest.at(-1) ?? '', dirname(file))),
-    ...owners.flatMap((line) => rulesIn(line)),
+    ...ownerRules.flatMap((line) => rulesIn(line)),
   ];
 }
 
 type Treatment = { clean: string; required: string } | 'refused' | 'absent';
 
-function treatmentOf(name: string, owners: Config): Treatment {
+function treatmentOf(name: string, ownerConfig: Config): Treatment {
   const [clean, smudge = 'cat', process, required] = ['clean', 'smudge', 'process', 'required'].map(
-    (key) => owners[`filter.${name}.${key}`],
+    (key) => ownerConfig[`filter.${name}.${key}`],
   );
   // Without these filters, a file would be committed raw or in the clear even where the owner has not set them up.
   if (name === 'lfs' || name.includes('crypt') || process || smudge !== 'cat') return 'refused';
@@ -46,13 +51,13 @@ function treatmentOf(name: string, owners: Config): Treatment {
 }
 
 /** The clone's settings and attributes for these filters, and what the Worker must know of them. */
-export function planFilters(rules: FilterRule[], owners: Config) {
+export function planFilters(rules: FilterRule[], ownerConfig: Config) {
   const names = [...new Set(rules.map(({ name }) => name))];
   const attributes: string[] = [];
   const config: Config = {};
   const notes: string[] = [];
   for (const name of names.filter((each) => each !== 'lfs' || !hasGitLfs())) {
-    const treatment = treatmentOf(name, owners);
+    const treatment = treatmentOf(name, ownerConfig);
     if (treatment === 'absent') {
       notes.push(
         `The filter "${name}" is not set up on this machine, so files that ask for it are committed as they are.`,
@@ -64,7 +69,7 @@ export function planFilters(rules: FilterRule[], owners: Config) {
     const escaped = (text: string) => text.replaceAll('%', '%%');
     const command = escaped(helperCommand('clean', name, clean));
     // A clone cannot unset a `process` that it inherits, which would take the place of `clean`. So the files get another filter.
-    const own = owners[`filter.${name}.process`] ? `${name}-as-stored` : name;
+    const own = ownerConfig[`filter.${name}.process`] ? `${name}-as-stored` : name;
     if (own !== name)
       attributes.push(...rules.flatMap((rule) => (rule.name === name ? `${rule.pattern} filter=${own}` : [])));
     Object.assign(config, {

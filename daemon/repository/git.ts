@@ -8,9 +8,12 @@ import { commandEnvironment } from '../environment.js';
 const TIMEOUT_MS = 3_600_000;
 const MAX_OUTPUT_CHARS = 100_000_000;
 /** The daemon's own git runs no hook and starts nothing in the background. */
-const INERT = ['core.hooksPath=/dev/null', 'core.fsmonitor=false', 'gc.auto=0', 'maintenance.auto=false'].flatMap(
-  (setting) => ['-c', setting],
-);
+const NO_SIDE_EFFECTS = [
+  'core.hooksPath=/dev/null',
+  'core.fsmonitor=false',
+  'gc.auto=0',
+  'maintenance.auto=false',
+].flatMap((setting) => ['-c', setting]);
 
 /** The owner's filters would be set off by the clone's .gitattributes. */
 export const PLAIN_GIT = { GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1', GIT_DEFAULT_REF_FORMAT: 'files' };
@@ -33,7 +36,7 @@ export const asOwner = (): Record<string, string> => ({
 type Variables = Record<string, string>;
 
 function run(cwd: string, args: string[], env?: Variables, { maxBuffer = MAX_OUTPUT_CHARS, input = '' } = {}) {
-  return execa('git', [...INERT, ...args], {
+  return execa('git', [...NO_SIDE_EFFECTS, ...args], {
     cwd,
     env: { ...commandEnvironment(), LC_ALL: 'C', ...env },
     extendEnv: false,
@@ -63,7 +66,7 @@ export async function gitHead(cwd: string, args: string[], env: Variables, maxCh
 }
 
 /** For questions that git answers with exit code 1, or with `no` in its error, when the answer is no. */
-export async function askGit(cwd: string, args: string[], no?: RegExp, env?: Variables): Promise<string | undefined> {
+export async function queryGit(cwd: string, args: string[], no?: RegExp, env?: Variables): Promise<string | undefined> {
   const result = await run(cwd, args, env);
   if (!result.failed) return result.stdout;
   if (result.exitCode === 1 || no?.test(result.stderr ?? '')) return undefined;
@@ -83,7 +86,7 @@ export const gitPath = async (repository: string, name: string): Promise<string>
   resolve(repository, await git(repository, ['rev-parse', '--git-path', name]));
 
 export async function isAncestor(repository: string, older: string, newer: string, env?: Variables): Promise<boolean> {
-  return (await askGit(repository, ['merge-base', '--is-ancestor', older, newer], undefined, env)) !== undefined;
+  return (await queryGit(repository, ['merge-base', '--is-ancestor', older, newer], undefined, env)) !== undefined;
 }
 
 /** What to compare with where there is no commit yet. */

@@ -15,7 +15,7 @@ const COMMIT_HOOKS = ['pre-commit', 'commit-msg'];
 const HOOK_TOOLS =
   /^(\.pre-commit-config\.ya?ml|\.husky|\.?lefthook\.(ya?ml|toml|json)|\.githooks|\.?simple-git-hooks\..+|\.overcommit\.yml)$/;
 const MAX_TRACE_BYTES = 200_000_000;
-const TOLD = 'People are told whether git ran them.';
+const HOOKS_ARE_REPORTED = 'People are told whether git ran them.';
 
 const holdsHooks = (folder: string) =>
   COMMIT_HOOKS.some((name) => (statSync(join(folder, name), { throwIfNoEntry: false })?.mode ?? 0) & constants.S_IXUSR);
@@ -28,14 +28,17 @@ export interface Hooks {
 }
 
 /** Hooks that the project tracks run in the clone. Those in the person's .git are their own, and may hold anything. */
-export async function findHooks({ root, source, repo }: Clone, owners: Config): Promise<Hooks | undefined> {
-  const setting = owners['core.hookspath']?.replace(/^~(?=\/)/, homedir());
+export async function findHooks({ root, source, repo }: Clone, ownerConfig: Config): Promise<Hooks | undefined> {
+  const setting = ownerConfig['core.hookspath']?.replace(/^~(?=\/)/, homedir());
   const theirs = resolve(source, setting ?? join(await git(source, ['rev-parse', '--git-common-dir']), 'hooks'));
   const folder = isWithin(source, theirs) ? relative(source, theirs) : undefined;
   if (folder && !repo && !isWithin('.git', folder) && holdsHooks(join(root, folder)))
-    return { folder, note: `The project's hooks in ${folder} run when you commit. ${TOLD}` };
+    return { folder, note: `The project's hooks in ${folder} run when you commit. ${HOOKS_ARE_REPORTED}` };
   const sign = readdirSync(root).find((name) => HOOK_TOOLS.test(name));
-  if (sign) return { note: `The project has commit hooks (${sign}), which a new clone must install first. ${TOLD}` };
+  if (sign)
+    return {
+      note: `The project has commit hooks (${sign}), which a new clone must install first. ${HOOKS_ARE_REPORTED}`,
+    };
   if (!repo && existsSync(theirs) && statSync(theirs).isDirectory() && holdsHooks(theirs))
     return { note: "The person's checkout has commit hooks of its own, which are not in your clone." };
   return undefined;

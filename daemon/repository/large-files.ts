@@ -37,7 +37,7 @@ export async function downloadAsOwner({ source }: Clone, { oid, size }: LargeFil
 }
 
 /** Content is kept only under its true name, and appears whole or not at all. */
-export async function keep(content: Readable, { oid }: LargeFile, file: string): Promise<void> {
+export async function saveVerified(content: Readable, { oid }: LargeFile, file: string): Promise<void> {
   mkdirSync(dirname(file), { recursive: true });
   const [draft, hash] = [`${file}.${randomUUID()}.tmp`, createHash('sha256')];
   try {
@@ -98,7 +98,7 @@ export async function saveLargeFiles(clone: Clone, mirror: Mirror, commits: stri
       (each) => existsSync(each),
     );
     if (found && found !== file)
-      await keep(createReadStream('', { fd: openRegularFile(found, constants.O_RDONLY).fd }), pointer, file);
+      await saveVerified(createReadStream('', { fd: openRegularFile(found, constants.O_RDONLY).fd }), pointer, file);
     if (found) saved.push({ ...pointer, file });
     // Elsewhere a pointer is only text, such as a sample in a test.
     else if ((await mirror.git('check-attr', '--cached', 'filter', '--', pointer.path)).endsWith(': lfs'))

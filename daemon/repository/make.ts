@@ -7,13 +7,13 @@ import { dirname, join, relative } from 'node:path';
 import type { LargeFile } from '../../domain/forge/forge.js';
 import { count } from '../../domain/text.js';
 import type { CallContext } from '../call-context.js';
-import { askGit, git, gitPath, linesOf, PLAIN_GIT } from './git.js';
+import { queryGit, git, gitPath, linesOf, PLAIN_GIT } from './git.js';
 import { borrowObjects, objectFolders } from './borrow.js';
 import { type Clone, gitFolderOf } from './clone.js';
 import { filterRules, planFilters } from './filters.js';
 import { findHooks } from './hooks.js';
 import { promisorOf } from './missing-objects.js';
-import { servingRequests } from './requests.js';
+import { whileServingRequests } from './requests.js';
 import {
   addInfo,
   cloneSettings,
@@ -30,7 +30,7 @@ const MAX_FIRST_DOWNLOAD_BYTES = 2 * 1024 ** 3;
 const LFS_HOOKS = ['post-checkout', 'post-commit', 'post-merge', 'pre-push'];
 
 /** The call for which a clone is made. */
-export interface Making {
+export interface CloneContext {
   context: CallContext;
   call: string;
   ticket: string;
@@ -62,7 +62,7 @@ async function copyRefs(clone: Clone): Promise<void> {
   const refs = linesOf(
     await git(source, ['for-each-ref', '--format=%(objectname) %(refname)', 'refs/heads', 'refs/tags']),
   );
-  const head = await askGit(source, ['symbolic-ref', '--quiet', 'HEAD']);
+  const head = await queryGit(source, ['symbolic-ref', '--quiet', 'HEAD']);
   const own = refs.filter((line) => line.endsWith(` ${head}`) && head !== `refs/heads/${clone.branch}`);
   const lines = [...own, ...refs.map((line) => line.replace(' refs/heads/', ' refs/remotes/origin/'))];
   writeFileSync(join(folder, 'packed-refs'), lines.map((line) => `${line}\n`).join(''));
@@ -93,14 +93,14 @@ async function copyLimits(clone: Clone, borrowed: string): Promise<void> {
 }
 
 /** The person has chosen which large files to have, so a clone of their checkout starts with those. */
-async function checkOut({ context, call, ticket, notes }: Making, clone: Clone, commit?: string): Promise<void> {
+async function checkOut({ context, call, ticket, notes }: CloneContext, clone: Clone, commit?: string): Promise<void> {
   let room = clone.repo ? MAX_FIRST_DOWNLOAD_BYTES : 0;
   const mayDownload = ({ size }: LargeFile) => size <= room && (room -= size) >= 0;
   const missing = new Map<string, string>();
   const onMissing = ({ oid }: LargeFile, why: string) => void missing.set(oid, why);
   const settings = ['lfs.skipDownloadErrors=true', 'checkout.workers=0'].flatMap((setting) => ['-c', setting]);
   const args = [...settings, 'checkout', '--quiet', '--no-track', '-b', clone.branch, ...(commit ? [commit] : [])];
-  await servingRequests({ context, call, ticket, clone, mayDownload, onMissing }, () =>
+  await whileServingRequests({ context, call, ticket, clone, mayDownload, onMissing }, () =>
     git(clone.root, args, PLAIN_GIT),
   );
   if (missing.size === 0) return;
@@ -115,7 +115,7 @@ const asPattern = (path: string) => JSON.stringify(`/${path.replace(/[\\*?[]/g, 
  * A file that was committed against its own attributes, such as with CRLF where they say `text`, counts as changed from
  * the start, and `git add -A` would commit it. Such files are taken as they are stored.
  */
-async function settleFalseChanges(clone: Clone, borrowed: string): Promise<void> {
+async function ignoreFalseChanges(clone: Clone, borrowed: string): Promise<void> {
   const run = (args: string[], paths: string[] = []) =>
     git(clone.root, args, PLAIN_GIT, paths.map((path) => `${path}\0`).join(''));
   const changed = async () => linesOf(await run(['diff', '--name-only', '-z', '--ignore-submodules']), '\0');
@@ -130,11 +130,16 @@ async function settleFalseChanges(clone: Clone, borrowed: string): Promise<void>
 }
 
 /** Filters and hooks are set up after the checkout, so that none of them runs outside the sandbox. */
-async function adoptConventions({ context, ticket, notes }: Making, clone: Clone, owners: Config, borrowed: string) {
+async function setUpFiltersAndHooks(
+  { context, ticket, notes }: CloneContext,
+  clone: Clone,
+  ownerConfig: Config,
+  borrowed: string,
+) {
   const { tmp } = context.disk.space(ticket);
   const rules = await filterRules(clone.root, borrowed);
-  const filters = planFilters(rules, owners);
-  const hooks = await findHooks(clone, owners);
+  const filters = planFilters(rules, ownerConfig);
+  const hooks = await findHooks(clone, ownerConfig);
   configure(clone, { ...filters.config, ...(hooks?.folder && { 'core.hookspath': hooks.folder }) });
   addInfo([gitFolderOf(clone)], 'attributes', filters.attributes);
   if (rules.some(({ name }) => name === 'lfs')) {
@@ -149,32 +154,34 @@ async function adoptConventions({ context, ticket, notes }: Making, clone: Clone
 }
 
 /** `commit` is what it checks out. Nothing may be at its root or in its `borrowed` folder yet. */
-export async function makeClone(making: Making, plan: Plan, commit: string | undefined): Promise<Clone> {
-  const { disk } = making.context;
+export async function makeClone(cloneContext: CloneContext, plan: Plan, commit: string | undefined): Promise<Clone> {
+  const { disk } = cloneContext.context;
   const { source, repo, borrowed } = plan;
-  const owners = await configOf(source);
+  const ownerConfig = await configOf(source);
   const clone: Clone = {
     ...plan,
     objects: repo ? await objectFolders(source) : [join(borrowed, 'objects')],
     format: await git(source, ['rev-parse', '--show-object-format']),
-    partial: promisorOf(owners) !== undefined,
+    partial: promisorOf(ownerConfig) !== undefined,
   };
-  await writeSharedSettings(source, borrowed, owners);
+  await writeSharedSettings(source, borrowed, ownerConfig);
   await createRepository(clone);
   // Refs come before objects, so that a commit which the person makes meanwhile is not named without being there.
   await copyRefs(clone);
   await copyLimits(clone, borrowed);
   await borrowObjects(disk, clone);
   writeFileSync(join(gitFolderOf(clone), 'objects/info/alternates'), `${clone.objects.join('\n')}\n`);
-  configure(clone, cloneSettings(borrowed, disk.space(making.ticket).tmp, owners, clone.partial === true));
-  await checkOut(making, clone, commit);
-  await settleFalseChanges(clone, borrowed);
-  await adoptConventions(making, clone, owners, borrowed);
+  configure(clone, cloneSettings(borrowed, disk.space(cloneContext.ticket).tmp, ownerConfig, clone.partial === true));
+  await checkOut(cloneContext, clone, commit);
+  await ignoreFalseChanges(clone, borrowed);
+  await setUpFiltersAndHooks(cloneContext, clone, ownerConfig, borrowed);
 
   if (clone.gitFolder) return clone;
-  if (owners['core.sparsecheckout'] === 'true')
-    making.notes.push('The checkout is sparse, as the person\'s is. "git sparse-checkout add" brings in more of it.');
+  if (ownerConfig['core.sparsecheckout'] === 'true')
+    cloneContext.notes.push(
+      'The checkout is sparse, as the person\'s is. "git sparse-checkout add" brings in more of it.',
+    );
   if (existsSync(join(borrowed, 'shallow')))
-    making.notes.push("The history is shallow, as the person's is, and cannot be deepened from here.");
+    cloneContext.notes.push("The history is shallow, as the person's is, and cannot be deepened from here.");
   return clone;
 }

@@ -20,7 +20,7 @@ import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { Refusal } from '../../domain/errors.js';
 import { privateFolder, readIfThere } from '../../runtime/files.js';
-import { askGit, git, linesOf, PLAIN_GIT } from './git.js';
+import { queryGit, git, linesOf, PLAIN_GIT } from './git.js';
 import { openRegularFile, realLocation } from '../paths.js';
 import { type Clone, gitFolderOf, scratchFor } from './clone.js';
 import { configText, INFO_FILES } from './settings.js';
@@ -118,7 +118,7 @@ export async function uncommittedFiles(mirror: Mirror, head: string | undefined)
  * from its pull request's branch has some of its work in its base.
  */
 export async function forkPoint({ base, repo, gitFolder }: Clone, folder: string, env: Mirror['env'], tip?: string) {
-  const ask = (...args: string[]) => askGit(folder, args, undefined, env);
+  const ask = (...args: string[]) => queryGit(folder, args, undefined, env);
   const upstream = await ask('rev-parse', '--quiet', '--verify', 'refs/remotes/origin/HEAD^{commit}');
   const others = [upstream, repo && !gitFolder ? undefined : base].filter((commit) => commit !== undefined);
   return (tip && others.length > 0 ? await ask('merge-base', tip, ...others) : undefined) ?? base;

@@ -2,7 +2,7 @@
 import { Refusal } from '../../domain/errors.js';
 import type { Disk } from '../disk.js';
 import { asOwner, git } from './git.js';
-import { inTurn } from '../turns.js';
+import { withMutex } from '../mutexes.js';
 import { borrowObjects } from './borrow.js';
 import type { Clone } from './clone.js';
 import { type Config, configOf } from './settings.js';
@@ -23,6 +23,6 @@ export async function fetchObjects(disk: Disk, clone: Clone, ids: string[]): Pro
   if (!remote) throw new Refusal(`${source} has no remote from which to fetch the objects that it lacks`);
   const options = ['--quiet', '--no-tags', '--no-write-fetch-head', '--recurse-submodules=no', '--filter=blob:none'];
   const args = ['-c', 'fetch.negotiationAlgorithm=noop', 'fetch', ...options, '--stdin', '--', remote];
-  await inTurn(`fetch in ${source}`, () => git(source, args, asOwner(), ids.join('\n')));
+  await withMutex(`fetch in ${source}`, () => git(source, args, asOwner(), ids.join('\n')));
   await borrowObjects(disk, clone);
 }

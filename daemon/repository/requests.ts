@@ -29,7 +29,7 @@ const objectIds = z.array(z.string().regex(/^([\da-f]{40}|[\da-f]{64})$/));
 /** The requests being answered, so that two commands of one Ticket do not both take the same. */
 const taken = new Set<string>();
 
-export interface Serving {
+export interface RequestContext {
   context: CallContext;
   /** The open call in whose name the forge is asked. */
   call: string;
@@ -40,7 +40,11 @@ export interface Serving {
   onMissing?: (file: LargeFile, why: string) => void;
 }
 
-async function lendLargeFile({ context, call, mayDownload }: Serving, clone: Clone, file: LargeFile): Promise<void> {
+async function provideLargeFile(
+  { context, call, mayDownload }: RequestContext,
+  clone: Clone,
+  file: LargeFile,
+): Promise<void> {
   const kept = await inSource(clone, file.oid);
   if (!existsSync(kept)) {
     if (mayDownload?.(file) === false) throw new Refusal('it is not on this machine yet');
@@ -49,17 +53,17 @@ async function lendLargeFile({ context, call, mayDownload }: Serving, clone: Clo
   await linkOrCopy(kept, join(clone.borrowed!, 'large-files', file.oid));
 }
 
-async function fulfil(serving: Serving, clone: Clone, lines: string[][]): Promise<void> {
+async function fulfil(requestContext: RequestContext, clone: Clone, lines: string[][]): Promise<void> {
   const [kind, oid, size] = lines[0] ?? [];
   if (kind === 'large-file') {
     const file = parseOrRefuse(largeFile, { oid, size: Number(size) });
-    return lendLargeFile(serving, clone, file).catch((error: unknown) => {
-      serving.onMissing?.(file, messageOf(error));
+    return provideLargeFile(requestContext, clone, file).catch((error: unknown) => {
+      requestContext.onMissing?.(file, messageOf(error));
       throw error;
     });
   }
   const ids = lines.map(([, id]) => id);
-  await fetchObjects(serving.context.disk, clone, parseOrRefuse(objectIds, ids));
+  await fetchObjects(requestContext.context.disk, clone, parseOrRefuse(objectIds, ids));
 }
 
 function readRequest(file: string): string[] {
@@ -72,30 +76,30 @@ function readRequest(file: string): string[] {
   }
 }
 
-async function answer(serving: Serving, folder: string, name: string): Promise<void> {
+async function answer(requestContext: RequestContext, folder: string, name: string): Promise<void> {
   const [borrowed, ...lines] = readRequest(join(folder, name));
-  const clone = withSubmodules(serving.clone).find((each) => each.borrowed === borrowed);
+  const clone = withSubmodules(requestContext.clone).find((each) => each.borrowed === borrowed);
   if (!clone?.borrowed) return;
   const file = join(clone.borrowed, 'answers', name);
   if (existsSync(file)) return;
   mkdirSync(join(clone.borrowed, 'answers'), { recursive: true });
   writeFileSync(`${file}.taken`, '');
   const words = lines.map((line) => line.split(' '));
-  const problem = await fulfil(serving, clone, words).then(() => '', messageOf);
+  const problem = await fulfil(requestContext, clone, words).then(() => '', messageOf);
   // Git shows a remote's address, which may hold the person's password.
   writeWhole(file, oneLine(problem.replace(/(\w:\/\/)[^/\s]*@/g, '$1'), 600));
 }
 
 /** Answers the clone's requests for as long as `work` goes on. One that comes later waits for the next command. */
-export async function servingRequests<T>(serving: Serving, work: () => Promise<T>): Promise<T> {
-  const folder = serving.context.disk.space(serving.ticket).tmp;
-  if (!serving.clone.borrowed || !existsSync(folder)) return work();
-  const places = new Semaphore(AT_ONCE);
+export async function whileServingRequests<T>(requestContext: RequestContext, work: () => Promise<T>): Promise<T> {
+  const folder = requestContext.context.disk.space(requestContext.ticket).tmp;
+  if (!requestContext.clone.borrowed || !existsSync(folder)) return work();
+  const semaphore = new Semaphore(AT_ONCE);
   function take(name: string | null): void {
     if (!name || !REQUEST_NAME.test(name) || taken.has(name) || !existsSync(join(folder, name))) return;
     taken.add(name);
-    places
-      .runExclusive(() => answer(serving, folder, name))
+    semaphore
+      .runExclusive(() => answer(requestContext, folder, name))
       .catch((error: unknown) => log.warn({ problem: messageOf(error) }, "Could not read a request of a clone's git"))
       .finally(() => taken.delete(name));
   }

@@ -8,7 +8,7 @@ import { delimiter, join, resolve } from 'node:path';
 import { repoAt } from '../../domain/forge/remotes.js';
 import { readIfThere } from '../../runtime/files.js';
 import { inheritedEnvironment } from '../environment.js';
-import { askGit, asOwner, git, gitPath } from './git.js';
+import { queryGit, asOwner, git, gitPath } from './git.js';
 import { HELPER_SCRIPT } from './helper-script.js';
 
 /** Keys as `git config --list` spells them. */
@@ -30,8 +30,8 @@ export async function configOf(repository: string): Promise<Config> {
   const listing = await git(repository, ['config', '--list', '--show-scope', '-z'], asOwner());
   const entries = Array.from(listing.matchAll(/(\w+)\0([^\n\0]+)(?:\n([^\0]*))?\0/g));
   // The scope "command" holds what the daemon itself passes to git.
-  const owners = entries.filter(([, scope]) => scope !== 'command');
-  return Object.fromEntries(owners.map(([, , key = '', value = 'true']) => [key, value]));
+  const own = entries.filter(([, scope]) => scope !== 'command');
+  return Object.fromEntries(own.map(([, , key = '', value = 'true']) => [key, value]));
 }
 
 const quoted = (text: string) => `"${text.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
@@ -55,12 +55,12 @@ export const helperCommand = (verb: string, ...args: string[]): string =>
 
 async function ownersFile(source: string, key: string, usualName: string): Promise<string> {
   const usual = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git', usualName);
-  const file = (await askGit(source, ['config', '--type=path', key], undefined, asOwner())) ?? usual;
+  const file = (await queryGit(source, ['config', '--type=path', key], undefined, asOwner())) ?? usual;
   return (file && readIfThere(resolve(source, file))) ?? '';
 }
 
 /** Writes the settings that the clone and its mirrors share into `borrowed`, where no command can change them. */
-export async function writeSharedSettings(source: string, borrowed: string, owners: Config): Promise<void> {
+export async function writeSharedSettings(source: string, borrowed: string, ownerConfig: Config): Promise<void> {
   mkdirSync(join(borrowed, 'info'), { recursive: true });
   writeFileSync(join(borrowed, 'helper.sh'), HELPER_SCRIPT);
   writeFileSync(join(borrowed, 'ignore'), await ownersFile(source, 'core.excludesFile', 'ignore'));
@@ -68,7 +68,7 @@ export async function writeSharedSettings(source: string, borrowed: string, owne
   for (const name of INFO_FILES)
     writeFileSync(join(borrowed, 'info', name), readIfThere(await gitPath(source, `info/${name}`)) ?? '');
   const config = {
-    ...Object.fromEntries(Object.entries(LINE_ENDS).map(([key, usual]) => [key, owners[key] ?? usual])),
+    ...Object.fromEntries(Object.entries(LINE_ENDS).map(([key, usual]) => [key, ownerConfig[key] ?? usual])),
     'core.excludesfile': join(borrowed, 'ignore'),
     'core.attributesfile': join(borrowed, 'attributes'),
     ...(hasGitLfs() && LFS_FILTER),
@@ -77,12 +77,12 @@ export async function writeSharedSettings(source: string, borrowed: string, owne
 }
 
 /** What only the clone itself is set up with. */
-export function cloneSettings(borrowed: string, requests: string, owners: Config, partial: boolean): Config {
+export function cloneSettings(borrowed: string, requests: string, ownerConfig: Config, partial: boolean): Config {
   return {
     'include.path': join(borrowed, 'config'),
     'super-agent.borrowed': borrowed,
     'super-agent.requests': requests,
-    ...Object.fromEntries(Object.entries(owners).filter(([key]) => FOR_COMMANDS.includes(key))),
+    ...Object.fromEntries(Object.entries(ownerConfig).filter(([key]) => FOR_COMMANDS.includes(key))),
     'lfs.standalonetransferagent': 'super-agent',
     // Git LFS wants an address even though the helper does every transfer.
     'lfs.url': 'https://large-files.invalid',

@@ -5,11 +5,11 @@ import { join } from 'node:path';
 import { messageOf, Refusal } from '../../domain/errors.js';
 import { repoAt } from '../../domain/forge/remotes.js';
 import { updateCopy } from '../forge/copies.js';
-import { askGit, commitIn, emptyTreeIn, git, PLAIN_GIT } from './git.js';
+import { queryGit, commitIn, emptyTreeIn, git, PLAIN_GIT } from './git.js';
 import { forkPoint, type Mirror } from './mirror.js';
 import { realLocation } from '../paths.js';
 import { type Clone, gitFolderOf } from './clone.js';
-import { makeClone, type Making } from './make.js';
+import { makeClone, type CloneContext } from './make.js';
 
 const MAX_DEPTH = 5;
 const GITLINK = '160000';
@@ -25,7 +25,7 @@ const isPlainPath = (path: string) => path.split(/[/\\]/).every((part) => !/^(|\
 
 async function declaredAt(folder: string, commit: string, env: Record<string, string>): Promise<Declared[]> {
   const args = ['config', `--blob=${commit}:.gitmodules`, '-z', '--get-regexp', '^submodule\\..*\\.(path|url)$'];
-  const listing = (await askGit(folder, args, /unable to resolve|bad config line/, env)) ?? '';
+  const listing = (await queryGit(folder, args, /unable to resolve|bad config line/, env)) ?? '';
   const entries = Array.from(listing.matchAll(/submodule\.([^\n]+)\.(path|url)\n([^\0]*)\0/g));
   const valueOf = (name: string, key: string) => entries.find((each) => each[1] === name && each[2] === key)?.[3] ?? '';
   return [...new Set(entries.map(([, name = '']) => name))]
@@ -34,7 +34,7 @@ async function declaredAt(folder: string, commit: string, env: Record<string, st
 }
 
 /** The person's own checkout of it, or the machine's copy of it if it is on the forge. */
-async function sourceOf({ context, call }: Making, parent: Clone, { path, url }: Declared) {
+async function sourceOf({ context, call }: CloneContext, parent: Clone, { path, url }: Declared) {
   if (!parent.repo) {
     const source = join(parent.source, path);
     if (!existsSync(join(source, '.git'))) throw new Refusal('the person has not checked it out');
@@ -45,9 +45,15 @@ async function sourceOf({ context, call }: Making, parent: Clone, { path, url }:
   return { source: await updateCopy(context, call, repo, undefined, host), repo };
 }
 
-async function fill(making: Making, parent: Clone, declared: Declared, base: string, number: number): Promise<Clone> {
+async function fill(
+  cloneContext: CloneContext,
+  parent: Clone,
+  declared: Declared,
+  base: string,
+  number: number,
+): Promise<Clone> {
   const { name, path } = declared;
-  const origin = await sourceOf(making, parent, declared);
+  const origin = await sourceOf(cloneContext, parent, declared);
   if (!(await commitIn(origin.source, base))) throw new Refusal(`its source lacks the commit ${base}`);
   const plan = {
     ...origin,
@@ -57,14 +63,14 @@ async function fill(making: Making, parent: Clone, declared: Declared, base: str
     branch: parent.branch,
     base,
   };
-  const clone = await makeClone(making, plan, base);
+  const clone = await makeClone(cloneContext, plan, base);
   await git(parent.root, ['config', `submodule.${name}.url`, origin.source], PLAIN_GIT);
   await git(parent.root, ['config', `submodule.${name}.active`, 'true'], PLAIN_GIT);
   return clone;
 }
 
 /** One that cannot be filled stays empty, which changes nothing on the branch, and the Worker is told why. */
-export async function fillSubmodules(making: Making, parent: Clone, depth = 1): Promise<void> {
+export async function fillSubmodules(cloneContext: CloneContext, parent: Clone, depth = 1): Promise<void> {
   if (depth > MAX_DEPTH || !existsSync(join(parent.root, '.gitmodules'))) return;
   for (const [number, declared] of (await declaredAt(parent.root, 'HEAD', PLAIN_GIT)).entries()) {
     const root = join(parent.root, declared.path);
@@ -73,15 +79,15 @@ export async function fillSubmodules(making: Making, parent: Clone, depth = 1): 
     // A sparse checkout has no folder for one that it leaves out.
     if (mode !== GITLINK || !existsSync(root) || realLocation(root) !== root) continue;
     try {
-      const clone = await fill(making, parent, declared, commit, number);
-      await fillSubmodules(making, clone, depth + 1);
+      const clone = await fill(cloneContext, parent, declared, commit, number);
+      await fillSubmodules(cloneContext, clone, depth + 1);
       // Git empties a submodule's folder when the person leaves it, and keeps its repository within the parent's.
       if (!clone.repo) clone.source = await git(clone.source, ['rev-parse', '--absolute-git-dir']);
       parent.submodules = { ...parent.submodules, [declared.path]: clone };
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       await empty(root, join(gitFolderOf(parent), 'modules', declared.name));
-      making.notes.push(
+      cloneContext.notes.push(
         `The submodule at ${root} is empty: ${messageOf(error)}. If you need it, run "git submodule update --init", which must reach its host.`,
       );
     }

@@ -19,7 +19,7 @@ const NO_DNS_ON_MACOS = /getaddrinfo ENOTFOUND|nodename nor servname provided/;
 const OWN_SCRIPT = /^\S+\/job_\w+\.sh: /gm;
 const REFUSED = /ECONNREFUSED|Connection refused|Failed to connect/i;
 /** A Worker that is told only the path asks to change the owner's environment, which its task seldom needs. */
-const WAYS_AROUND: [RegExp, string][] = [
+const WORKAROUNDS: [RegExp, string][] = [
   [
     /\/(site|dist)-packages(\/|$)/,
     "the machine's Python: make a virtualenv, or use pip install --target DIR and add DIR to PYTHONPATH",
@@ -34,7 +34,7 @@ const pathsIn = (text: string) => [...new Set(text.match(PATH))].slice(0, MAX_PA
 const looksReal = (path: string) => existsSync(path.split('/').slice(0, 3).join('/'));
 
 function describeWriting(path: string): string {
-  const around = WAYS_AROUND.find(([place]) => place.test(path))?.[1];
+  const around = WORKAROUNDS.find(([place]) => place.test(path))?.[1];
   return `writing to ${path}${around ? ` (it belongs to ${around})` : ''}`;
 }
 

@@ -182,7 +182,7 @@ export async function openSandbox(network: Confinement, secrets: Secrets): Promi
   }
 
   /** The proxies cannot tell whose connection failed, so only a command that runs alone is told why. */
-  function tellOfFailure(why: string): void {
+  function reportFailure(why: string): void {
     console.error(why);
     if (running.size === 1) [...running][0]!.emit('notice', why);
   }
@@ -199,18 +199,18 @@ export async function openSandbox(network: Confinement, secrets: Secrets): Promi
     const guard = createResolvedAddressGuard({ allowedDomains: gate.allowed });
     const lookupFor = (port: number) => guard.lookupFor(port);
     if (['HTTPS_PROXY', 'HTTP_PROXY', 'ALL_PROXY'].some((name) => setName(process.env, name)))
-      relay = await openRelay(own, lookupFor, tellOfFailure);
+      relay = await openRelay(own, lookupFor, reportFailure);
     process.env.TMPDIR = own;
     if (Object.keys(network.secretHosts).length > 0 || network.registries.length > 0) {
-      const surroundings = {
+      const dependencies = {
         privateFolder: own,
         sharedFolder: shared,
         gate,
         lookupFor,
         relay,
-        onFailure: tellOfFailure,
+        onFailure: reportFailure,
       };
-      credentials = await openCredentialProxy(network, secrets, surroundings);
+      credentials = await openCredentialProxy(network, secrets, dependencies);
     }
     process.env.TMPDIR = shared;
     if (onMacos) installPrograms(shared);

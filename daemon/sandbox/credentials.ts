@@ -42,7 +42,7 @@ export interface Credentials {
   registries: Registry[];
 }
 
-export interface Surroundings {
+export interface ProxyDependencies {
   /** Out of commands' reach. */
   privateFolder: string;
   /** Commands can read it. */
@@ -87,10 +87,10 @@ function placeholders({ secretHosts }: Credentials, secrets: Secrets) {
   return { variables, substitution };
 }
 
-function judge(
+function requestFilter(
   { secretHosts, registries }: Credentials,
   secrets: Secrets,
-  { gate, onFailure }: Pick<Surroundings, 'gate' | 'onFailure'>,
+  { gate, onFailure }: Pick<ProxyDependencies, 'gate' | 'onFailure'>,
 ): FilterRequestCallback {
   return (request, info) => {
     const url = new URL(request.url);
@@ -137,7 +137,7 @@ function servePlain(proxy: Server, authority: string, socket: Duplex): void {
 export async function openCredentialProxy(
   credentials: Credentials,
   secrets: Secrets,
-  { privateFolder, sharedFolder, gate, lookupFor, relay, onFailure }: Surroundings,
+  { privateFolder, sharedFolder, gate, lookupFor, relay, onFailure }: ProxyDependencies,
 ): Promise<CredentialProxy> {
   const { secretHosts, registries } = credentials;
   const secretNames = Object.values(secretHosts).flat().map(stripDomainPatternPort);
@@ -153,7 +153,7 @@ export async function openCredentialProxy(
   const options: HttpProxyServerOptions = {
     // The sandbox's own proxy has judged the host.
     filter: () => true,
-    filterRequest: judge(credentials, secrets, { gate, onFailure }),
+    filterRequest: requestFilter(credentials, secrets, { gate, onFailure }),
     ...substitution,
     mitmCA,
     shouldTerminateTLS: (host, port) =>

@@ -14,7 +14,7 @@ import { Job } from '../jobs/job.js';
 import { realLocation } from '../paths.js';
 import { findToolchains, toolchainVariables } from '../toolchains/locations.js';
 
-const PATIENCE_MS = 30_000;
+const TIMEOUT_MS = 30_000;
 const LINUX_PROGRAMS = { bwrap: 'bubblewrap', socat: 'socat', rg: 'ripgrep' };
 
 function missingPackages(): string[] {
@@ -61,7 +61,7 @@ export async function probeSandbox(): Promise<string | undefined> {
       {
         cwd: work,
         interactive: false,
-        timeLimitMs: PATIENCE_MS,
+        timeLimitMs: TIMEOUT_MS,
         variables: {},
         confinement: { reach, closedPorts: [], secretHosts: {}, registries: [], variables: toolchainVariables() },
       },

@@ -12,7 +12,7 @@ import { check } from '../support/property.js';
 
 const folder = scratch();
 const files = {
-  site: { folder },
+  workdir: { folder },
   home: folder,
   reach: { read: [], write: [folder], hidden: [], frozen: [] },
 } as unknown as Files;

@@ -261,7 +261,7 @@ describe('a Job that is started as on macOS', () => {
     const job = start('[ -p /dev/stdin ] || tr a-z A-Z', true);
     writeFileSync(job.files.stdin, 'typed\n');
     writeFileSync(job.files.closeStdin, '');
-    job.execution.look();
+    job.execution.applyControlFiles();
     await job.over;
     expect(job.log()).toBe('TYPED\n');
   });

@@ -26,7 +26,7 @@ export class Sentinel {
   private readonly alarms: Alarms;
   private readonly silentSince = new Map<StoreName, number>();
   private steadySince = Date.now();
-  private lookedAt = Date.now();
+  private checkedAt = Date.now();
   private patrolledAt = 0;
   private scheduled = { every: null as number | null, since: 0 };
 
@@ -45,7 +45,7 @@ export class Sentinel {
 
   watch(): Promise<never> {
     // Apart, so that a slow chat service delays no look.
-    return Promise.race([this.every(() => this.look()), this.every(() => this.alarms.raise())]);
+    return Promise.race([this.every(() => this.check()), this.every(() => this.alarms.raise())]);
   }
 
   private async every(work: () => Promise<void>): Promise<never> {
@@ -53,14 +53,14 @@ export class Sentinel {
   }
 
   private noticeSleep(): void {
-    if (Date.now() - this.lookedAt < LONGEST_INTERVAL_MS + SLEEP_MS) return;
-    this.lookedAt = this.steadySince = Date.now();
+    if (Date.now() - this.checkedAt < LONGEST_INTERVAL_MS + SLEEP_MS) return;
+    this.checkedAt = this.steadySince = Date.now();
     this.silentSince.clear();
   }
 
-  private async look(): Promise<void> {
+  private async check(): Promise<void> {
     this.noticeSleep();
-    this.lookedAt = Date.now();
+    this.checkedAt = Date.now();
     await this.probe('database', async () => {
       const db = await this.stores.db;
       // One whose disk is full still answers every read.

@@ -1,17 +1,17 @@
 import { Mutex } from 'async-mutex';
 
-const turns = new Map<string, Mutex>();
+const mutexes = new Map<string, Mutex>();
 
 /**
  * All that is done for one Ticket, or to one copy of a repository, takes turns. So neither a stop nor a clean-up can
  * slip into the middle of a call.
  */
-export async function inTurn<T>(subject: string, work: () => Promise<T>): Promise<T> {
-  const mutex = turns.get(subject) ?? new Mutex();
-  turns.set(subject, mutex);
+export async function withMutex<T>(subject: string, work: () => Promise<T>): Promise<T> {
+  const mutex = mutexes.get(subject) ?? new Mutex();
+  mutexes.set(subject, mutex);
   try {
     return await mutex.runExclusive(work);
   } finally {
-    if (!mutex.isLocked()) turns.delete(subject);
+    if (!mutex.isLocked()) mutexes.delete(subject);
   }
 }
