@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { messageOf, Refusal } from '../../domain/errors.js';
 import { log } from '../../runtime/log.js';
 import type { CallContext } from '../call-context.js';
-import { queryGit, commitIn, git, linesOf, PLAIN_GIT } from '../repository/git.js';
+import { queryGit, commitIn, git, linesOf, PLAIN_GIT, withAlternates } from '../repository/git.js';
 import { type Clone, withSubmodules } from '../repository/clone.js';
 import { remotesOf } from '../repository/settings.js';
 import { updateCopy } from './copies.js';
@@ -21,7 +21,7 @@ async function sharesHistory({ base, objects, borrowed }: Clone, copy: string): 
   if (!base || tips.length === 0) return true;
   const env = {
     ...PLAIN_GIT,
-    GIT_ALTERNATE_OBJECT_DIRECTORIES: objects.map((each) => JSON.stringify(each)).join(':'),
+    ...withAlternates(objects),
     ...(borrowed && { GIT_SHALLOW_FILE: join(borrowed, 'shallow') }),
   };
   return (await queryGit(copy, ['merge-base', base, ...tips], undefined, env)) !== undefined;

@@ -19,7 +19,7 @@ import { hasCode, Refusal } from '../../domain/errors.js';
 import type { Mark } from '../../domain/machines/inspections.js';
 import { privateFolder } from '../../runtime/files.js';
 import { SECRET_FILES } from '../repository/changes.js';
-import { git } from '../repository/git.js';
+import { git, withAlternates } from '../repository/git.js';
 import { headOf, type Mirror, withMirror } from '../repository/mirror.js';
 import { openRegularFile, realLocation } from '../paths.js';
 import type { Clone } from '../repository/clone.js';
@@ -105,7 +105,7 @@ export function withSnapshot<T>(
       GIT_INDEX_FILE: join(mirror.folder, 'copies.index'),
       ...(keepIn && {
         GIT_OBJECT_DIRECTORY: privateFolder(keepIn),
-        GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(mirror.folder, 'objects')),
+        ...withAlternates([join(mirror.folder, 'objects')]),
       }),
     };
     await git(folder, ['read-tree', head ?? '--empty'], env);

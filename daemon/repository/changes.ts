@@ -3,7 +3,7 @@ import { cpSync, existsSync, mkdirSync, rmSync, statSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { Refusal } from '../../domain/errors.js';
 import { admits } from '../../domain/machines/machines.js';
-import { asOwner, emptyTreeIn, git, gitPath } from './git.js';
+import { asOwner, emptyTreeIn, git, gitPath, withAlternates } from './git.js';
 import { isWithin } from '../paths.js';
 import { forbiddenPaths } from '../policy/reach.js';
 import { objectFolders } from './borrow.js';
@@ -38,9 +38,7 @@ export async function writeChanges(
     ...asOwner(),
     GIT_INDEX_FILE: join(scratch, 'index'),
     GIT_OBJECT_DIRECTORY: scratch,
-    GIT_ALTERNATE_OBJECT_DIRECTORIES: [...objects, ...(await objectFolders(source))]
-      .map((each) => JSON.stringify(each))
-      .join(':'),
+    ...withAlternates([...objects, ...(await objectFolders(source))]),
   };
   rmSync(scratch, { recursive: true, force: true });
   mkdirSync(scratch);

@@ -33,6 +33,11 @@ export const asOwner = (): Record<string, string> => ({
   ),
 });
 
+/** The variable that makes git also read objects from these folders. Each is quoted, since a path may hold a colon. */
+export const withAlternates = (folders: string[]) => ({
+  GIT_ALTERNATE_OBJECT_DIRECTORIES: folders.map((folder) => JSON.stringify(folder)).join(':'),
+});
+
 type Variables = Record<string, string>;
 
 function run(cwd: string, args: string[], env?: Variables, { maxBuffer = MAX_OUTPUT_CHARS, input = '' } = {}) {

@@ -19,14 +19,15 @@ const POINTER =
 
 type Origin = Pick<Clone, 'source' | 'repo'>;
 
-const within = (store: string, oid: string) => join(store, 'objects', oid.slice(0, 2), oid.slice(2, 4), oid);
+export const pathInStore = (store: string, oid: string): string =>
+  join(store, 'objects', oid.slice(0, 2), oid.slice(2, 4), oid);
 
-/** Where the clone's source keeps this content. */
-export async function inSource({ source, repo }: Origin, oid: string): Promise<string> {
+/** The folder in which the clone's source keeps large files. For a checkout this starts git twice, so keep the result. */
+export async function largeFileStoreOf({ source, repo }: Origin): Promise<string> {
   // Git LFS looks in a folder named "lfs" beside borrowed objects, and would give a command a writable link to the file.
-  if (repo) return within(join(source, 'large-files'), oid);
+  if (repo) return join(source, 'large-files');
   const common = resolve(source, await git(source, ['rev-parse', '--git-common-dir']));
-  return within(resolve(common, (await configOf(source))['lfs.storage'] ?? 'lfs'), oid);
+  return resolve(common, (await configOf(source))['lfs.storage'] ?? 'lfs');
 }
 
 /** The person's own Git LFS downloads the content into their repository, as it would for them. */
@@ -62,8 +63,7 @@ type Pointer = LargeFile & { path: string };
 
 /** The pointers that some commits add. `commits` are arguments for rev-list. */
 async function newPointers({ folder, env }: Mirror, commits: string[]): Promise<Pointer[]> {
-  const ask = (args: string[], lines: string[], end = '\n') =>
-    git(folder, args, env, lines.map((line) => line + end).join(''));
+  const ask = (args: string[], lines: string[]) => git(folder, args, env, lines.map((line) => `${line}\n`).join(''));
   const listed = linesOf(
     await ask(['rev-list', '--objects', '--missing=allow-any', '--ignore-missing', ...commits], []),
   );
@@ -87,16 +87,19 @@ async function newPointers({ folder, env }: Mirror, commits: string[]): Promise<
 }
 
 /**
- * Puts the content of every large file that these commits add where `target` keeps such content, and returns those
- * files. It refuses if one has been lost, because the commits would then be of no use.
+ * Copies the content of every large file that these commits add into the store of `target` (by default the clone's
+ * source), and returns those files. It refuses if one has been lost, because the commits would then be of no use.
  */
-export async function saveLargeFiles(clone: Clone, mirror: Mirror, commits: string[], target: Origin = clone) {
+export async function saveLargeFiles(clone: Clone, mirror: Mirror, commits: string[], target?: Origin) {
+  const pointers = await newPointers(mirror, commits);
+  if (pointers.length === 0) return [];
+  const sourceStore = await largeFileStoreOf(clone);
+  const targetStore = target ? await largeFileStoreOf(target) : sourceStore;
+  const stores = [targetStore, join(gitFolderOf(clone), 'lfs'), sourceStore];
   const saved: (Pointer & { file: string })[] = [];
-  for (const pointer of await newPointers(mirror, commits)) {
-    const file = await inSource(target, pointer.oid);
-    const found = [file, within(join(gitFolderOf(clone), 'lfs'), pointer.oid), await inSource(clone, pointer.oid)].find(
-      (each) => existsSync(each),
-    );
+  for (const pointer of pointers) {
+    const file = pathInStore(targetStore, pointer.oid);
+    const found = stores.map((store) => pathInStore(store, pointer.oid)).find((each) => existsSync(each));
     if (found && found !== file)
       await saveVerified(createReadStream('', { fd: openRegularFile(found, constants.O_RDONLY).fd }), pointer, file);
     if (found) saved.push({ ...pointer, file });

@@ -2,7 +2,7 @@
  * Fetches objects and large files for git in a clone, which has no way to a remote and no credential. The helper script
  * leaves a request in the Ticket's temporary folder, and waits for an answer in the folder that the clone borrows from.
  */
-import { closeSync, constants, existsSync, mkdirSync, readdirSync, readFileSync, watch, writeFileSync } from 'node:fs';
+import { closeSync, constants, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Semaphore } from 'async-mutex';
 import { z } from 'zod';
@@ -14,9 +14,10 @@ import { log } from '../../runtime/log.js';
 import type { CallContext } from '../call-context.js';
 import { downloadLargeFile } from '../forge/large-files.js';
 import { openRegularFile } from '../paths.js';
+import { watchFolder } from '../watch-folder.js';
 import { linkOrCopy } from './borrow.js';
 import { type Clone, withSubmodules } from './clone.js';
-import { downloadAsOwner, inSource } from './large-files.js';
+import { downloadAsOwner, largeFileStoreOf, pathInStore } from './large-files.js';
 import { fetchObjects } from './missing-objects.js';
 
 const REQUEST_NAME = /^git-request-[\d-]{1,40}$/;
@@ -40,12 +41,26 @@ export interface RequestContext {
   onMissing?: (file: LargeFile, why: string) => void;
 }
 
-async function provideLargeFile(
-  { context, call, mayDownload }: RequestContext,
-  clone: Clone,
-  file: LargeFile,
-): Promise<void> {
-  const kept = await inSource(clone, file.oid);
+interface Session extends RequestContext {
+  /** Each clone's store of large files, which is looked up once for all the requests of a command. */
+  stores: Map<Clone, Promise<string>>;
+}
+
+function storeOf({ stores }: Session, clone: Clone): Promise<string> {
+  const store =
+    stores.get(clone) ??
+    largeFileStoreOf(clone).catch((error: unknown) => {
+      // The person may put their checkout back while the command runs, so the next request tries again.
+      stores.delete(clone);
+      throw error;
+    });
+  stores.set(clone, store);
+  return store;
+}
+
+async function provideLargeFile(session: Session, clone: Clone, file: LargeFile): Promise<void> {
+  const { context, call, mayDownload } = session;
+  const kept = pathInStore(await storeOf(session, clone), file.oid);
   if (!existsSync(kept)) {
     if (mayDownload?.(file) === false) throw new Refusal('it is not on this machine yet');
     await (clone.repo ? downloadLargeFile(context, call, clone.repo, file, kept) : downloadAsOwner(clone, file));
@@ -53,17 +68,17 @@ async function provideLargeFile(
   await linkOrCopy(kept, join(clone.borrowed!, 'large-files', file.oid));
 }
 
-async function fulfil(requestContext: RequestContext, clone: Clone, lines: string[][]): Promise<void> {
+async function fulfil(session: Session, clone: Clone, lines: string[][]): Promise<void> {
   const [kind, oid, size] = lines[0] ?? [];
   if (kind === 'large-file') {
     const file = parseOrRefuse(largeFile, { oid, size: Number(size) });
-    return provideLargeFile(requestContext, clone, file).catch((error: unknown) => {
-      requestContext.onMissing?.(file, messageOf(error));
+    return provideLargeFile(session, clone, file).catch((error: unknown) => {
+      session.onMissing?.(file, messageOf(error));
       throw error;
     });
   }
   const ids = lines.map(([, id]) => id);
-  await fetchObjects(requestContext.context.disk, clone, parseOrRefuse(objectIds, ids));
+  await fetchObjects(session.context.disk, clone, parseOrRefuse(objectIds, ids));
 }
 
 function readRequest(file: string): string[] {
@@ -76,16 +91,16 @@ function readRequest(file: string): string[] {
   }
 }
 
-async function answer(requestContext: RequestContext, folder: string, name: string): Promise<void> {
+async function answer(session: Session, folder: string, name: string): Promise<void> {
   const [borrowed, ...lines] = readRequest(join(folder, name));
-  const clone = withSubmodules(requestContext.clone).find((each) => each.borrowed === borrowed);
+  const clone = withSubmodules(session.clone).find((each) => each.borrowed === borrowed);
   if (!clone?.borrowed) return;
   const file = join(clone.borrowed, 'answers', name);
   if (existsSync(file)) return;
   mkdirSync(join(clone.borrowed, 'answers'), { recursive: true });
   writeFileSync(`${file}.taken`, '');
   const words = lines.map((line) => line.split(' '));
-  const problem = await fulfil(requestContext, clone, words).then(() => '', messageOf);
+  const problem = await fulfil(session, clone, words).then(() => '', messageOf);
   // Git shows a remote's address, which may hold the person's password.
   writeWhole(file, oneLine(problem.replace(/(\w:\/\/)[^/\s]*@/g, '$1'), 600));
 }
@@ -94,22 +109,20 @@ async function answer(requestContext: RequestContext, folder: string, name: stri
 export async function whileServingRequests<T>(requestContext: RequestContext, work: () => Promise<T>): Promise<T> {
   const folder = requestContext.context.disk.space(requestContext.ticket).tmp;
   if (!requestContext.clone.borrowed || !existsSync(folder)) return work();
+  const session: Session = { ...requestContext, stores: new Map() };
   const semaphore = new Semaphore(AT_ONCE);
-  function take(name: string | null): void {
-    if (!name || !REQUEST_NAME.test(name) || taken.has(name) || !existsSync(join(folder, name))) return;
+  function take(name: string): void {
+    if (!REQUEST_NAME.test(name) || taken.has(name) || !existsSync(join(folder, name))) return;
     taken.add(name);
     semaphore
-      .runExclusive(() => answer(requestContext, folder, name))
+      .runExclusive(() => answer(session, folder, name))
       .catch((error: unknown) => log.warn({ problem: messageOf(error) }, "Could not read a request of a clone's git"))
       .finally(() => taken.delete(name));
   }
-  const watcher = watch(folder, (_event, name) => take(name)).on('error', (error) =>
-    log.warn({ problem: error.message }, "Lost sight of the requests of a clone's git"),
-  );
+  const stopWatching = watchFolder(folder, take);
   try {
-    readdirSync(folder).forEach(take);
     return await work();
   } finally {
-    watcher.close();
+    stopWatching();
   }
 }
