@@ -4,6 +4,7 @@ import { reservedWorkers } from '../domain/settings/settings.js';
 import type { ServerActivities, Wakeup } from '../domain/workflows.js';
 import type { Endpoints } from '../runtime/endpoints.js';
 import type { Environment } from '../runtime/environment.js';
+import type { SearchAttributes } from '../runtime/search-attributes.js';
 import type { Database } from '../store/database.js';
 import { listen } from './listen.js';
 import type { McpServers } from './mcp/servers.js';
@@ -14,21 +15,26 @@ import { fireRoutine, tendRoutine } from './routines.js';
 import { sendNext } from './send.js';
 import { serve } from './serve.js';
 import { sweep } from './sweep.js';
+import { expireApprovals, releaseBudgets } from './timers.js';
+import { TicketDisplays } from './ticket-displays.js';
 import { step } from './worker/step.js';
 
 interface Dependencies {
   env: Environment;
   db: Database;
   temporal: Client;
+  searchAttributes: SearchAttributes;
   endpoints: Endpoints;
   mcp: McpServers;
   outside: Outside;
   wake: (wakeup: Wakeup) => void;
 }
 
-export function createActivities({ env, db, temporal, endpoints, mcp, outside, wake }: Dependencies): ServerActivities {
+export function createActivities(dependencies: Dependencies): ServerActivities {
+  const { env, db, temporal, searchAttributes, endpoints, mcp, outside, wake } = dependencies;
   const { channels, forge } = outside;
   const router = { endpoint: endpoints.router, channels };
+  const displays = new TicketDisplays(db.read, searchAttributes);
   return {
     route: () => route(db, router),
     judge: () => judgeCandidates(db, router),
@@ -37,14 +43,20 @@ export function createActivities({ env, db, temporal, endpoints, mcp, outside, w
         const settings = await tx.settings.current();
         return tx.lifecycle.grantSlots(settings.limits.workers, reservedWorkers(settings));
       }),
-    step: (ticket) => step(db, { endpoint: endpoints.worker, mcp }, ticket),
+    step: (ticket, shown) =>
+      displays.describeStep(ticket, shown, () => step(db, { endpoint: endpoints.worker, mcp }, ticket)),
     serve: (job) => serve(db, { env, mcp, forge, wake }, job),
     listen: (source) => listen(db, channels, source),
     tendRoutine: (routine) => tendRoutine(db, temporal, routine),
     fireRoutine: (routine, nowMs) => fireRoutine(db, routine, nowMs),
     tendMachine: (machine) => tendMachine(db, env, machine),
     sendNext: (thread) => sendNext(db, channels, thread),
-    sweep: (afterRestart) => sweep(db, channels, wake, afterRestart),
+    expireApprovals: () => expireApprovals(db),
+    releaseBudgets: (newDay) => releaseBudgets(db, wake, newDay),
+    async sweep(afterRestart) {
+      await sweep(db, channels, wake, afterRestart);
+      await displays.wakeOutdated(temporal, wake, afterRestart);
+    },
     ping: () => Promise.resolve(),
   };
 }

@@ -1,8 +1,8 @@
 import type { Channel } from '../channels/channel.js';
-import type { Period } from '../domain/models/budgets.js';
 import { hasEnded, MAX_SPECULATIVE, OPEN_STATUSES } from '../domain/tickets/tickets.js';
 import { deliveryOf, LANES, type Wakeup } from '../domain/workflows.js';
 import type { Database } from '../store/database.js';
+import { overdueTimers, TIMER_WORKFLOWS } from './timers.js';
 
 /** Younger work is most likely being signalled or handled right now. */
 const OLD_MS = 5000;
@@ -21,21 +21,8 @@ type SweepTables =
   | 'approvals'
   | 'sources';
 
-/** A new day or new settings may have ended the wait. A Ticket's own budget changes only with settings. */
-async function releaseHeld(db: Database<SweepTables>, period: Period): Promise<void> {
-  if ((await db.read.budgetWaits.list(period)).length === 0) return;
-  await db.transaction(async (tx) => {
-    const settings = await tx.settings.current();
-    if (period === 'day' && (await tx.usage.overrun(settings))) return;
-    for (const ticket of await tx.budgetWaits.list(period)) {
-      const overrun = await tx.usage.overrun(settings, { ticket: ticket.id, speculative: false });
-      if (overrun?.period !== period) await tx.budgetWaits.release(ticket);
-    }
-  });
-}
-
-/** A policy that is switched off takes its unasked work with it. */
-function stopUnwanted(db: Database<SweepTables>): Promise<void> {
+/** Stops the speculative Tickets whose policy has been switched off. */
+function stopSpeculationWithoutPolicy(db: Database<SweepTables>): Promise<void> {
   return db.transaction(async (tx) => {
     const { policies } = await tx.settings.current();
     for (const ticket of await tx.tickets.list({
@@ -70,12 +57,9 @@ export async function sweep(
   const listened = afterRestart ? channels.flatMap(({ listening }) => listening?.sources(settings) ?? []) : [];
   for (const key of [...listened, ...(await db.read.sources.waiting(ageMs))]) wake({ workflow: 'listen', key, reason });
   await db.read.fleet.wakeAffected();
-  if ((await db.read.approvals.pending()).length > 0) await db.transaction((tx) => tx.approvals.expire());
-  await releaseHeld(db, 'day');
-  if (afterRestart) {
-    await releaseHeld(db, 'ticket');
-    await stopUnwanted(db);
-  }
+  const timers = afterRestart ? TIMER_WORKFLOWS : await overdueTimers(db, OLD_MS);
+  for (const workflow of timers) wake({ workflow, reason });
+  if (afterRestart) await stopSpeculationWithoutPolicy(db);
 
   for (const { recipient } of await deliveries.recipientsWaiting(ageMs)) {
     const workflow = LANES.get(recipient);

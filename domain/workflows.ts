@@ -1,5 +1,7 @@
 /** The contract between workflows and everything around them. Its names are in stored histories: do not change them. */
 
+import type { CallInput } from './calls/inputs.js';
+import type { TicketDisplay } from './visibility.js';
 import { WATCHDOG } from './watchdog/incidents.js';
 import type { Suspicion } from './watchdog/reviews.js';
 import { CANDIDATES, ROUTER } from './messages/triggers.js';
@@ -20,9 +22,11 @@ export type WorkflowType =
   | 'routine'
   | 'occurrence'
   | 'machine'
+  | 'approvalExpiry'
+  | 'budgetRelease'
   | WatchdogWorkflow;
 
-/** These run on the Watchdog's own task queue, so that they need no other process. */
+/** The Watchdog's workflows run on its own task queue, so that they need no other process. */
 const WATCHDOG_WORKFLOWS = ['watchdog', 'review', 'consultation', 'watchdogDelivery', 'retention'] as const;
 type WatchdogWorkflow = (typeof WATCHDOG_WORKFLOWS)[number];
 
@@ -36,24 +40,40 @@ export const LANES = new Map<string, WorkflowType>([
   [WATCHDOG, 'consultation'],
 ]);
 
-/** What empties a Thread's outbox. */
+/** The type of the workflow that empties a Thread's outbox. */
 export const deliveryOf = ({ watchdog }: { watchdog: boolean }): WorkflowType =>
   watchdog ? 'watchdogDelivery' : 'delivery';
 
-/**
- * One that exists only once has no key. The others have that of their Ticket, Thread, Job, source, routine or machine.
- */
+/** The key names the workflow's Ticket, Thread, Job, source, routine or machine. A workflow that exists once has none. */
 export const workflowId = (type: WorkflowType, key?: string): string => (key ? `${type}-${key}` : type);
 
-/** `reattach`: a daemon is back, and may know nothing of the activities that it had. */
-export type WakeReason = 'message' | 'slots' | 'stop' | 'sweep' | 'restart' | 'reattach';
+export type WakeReason =
+  /** The store has something new for the workflow: a Trigger, an answer, a call or a message to send. */
+  | 'message'
+  /** To the Router: a Worker slot may be free or wanted. To a Ticket: it has been granted a slot. */
+  | 'slots'
+  /** The activity in flight is of no more use, and is to be cancelled. */
+  | 'stop'
+  /** The sweep has found work that has waited too long. */
+  | 'sweep'
+  /** A process has started, the settings have changed or the Watchdog is repairing, so any wait may be over. */
+  | 'restart'
+  /** A daemon is back, and may know nothing of the activities that it had. */
+  | 'reattach'
+  /** A Ticket's status or origin has changed. This reason alone never starts a workflow. */
+  | 'status'
+  /** A new day has begun, with a new budget. */
+  | 'midnight';
 
-/** "Look in the store." Losing or repeating one does no harm: the store has the work, and the sweep repeats it. */
+/**
+ * Tells a workflow to look in the store. Losing or repeating a wake-up does no harm, because the store has the work and
+ * the sweep repeats the wake-up.
+ */
 export interface Wakeup {
   workflow: WorkflowType;
   key?: string;
   reason: WakeReason;
-  /** What caused it, for people who read histories. */
+  /** The id of what caused the wake-up, for people who read histories. */
   id?: string;
 }
 
@@ -64,6 +84,7 @@ export interface Wake {
 }
 
 export const SLOTS_QUERY = 'slots';
+export const STATE_QUERY = 'state';
 
 /** The Tickets that hold a Worker slot, each with the number of slots that it has been granted so far. */
 export type Slots = Record<string, number>;
@@ -82,11 +103,19 @@ export type StepResult =
       next: 'step' | 'wait' | 'end';
       /** For each machine, in order, the calls that it has yet to finish. */
       open: Record<string, string[]>;
-      /** Those that are at work. */
+      /** The Ticket's subagents that are working. */
       subagents: string[];
       /** Step again after this long even if nothing happens. */
       waitMs?: number;
     };
+
+/** A step's result, with what Temporal's Web UI is to show. Histories of format 8 have neither field. */
+export type DescribedStep = StepResult & {
+  /** Absent if the workflow shows the Ticket as it is. */
+  display?: TicketDisplay;
+  /** The kind of each open call, by its id. */
+  kinds?: Record<string, CallInput['kind']>;
+};
 
 export interface ServerActivities {
   /** Decides on one batch of the Router's deliveries. */
@@ -95,13 +124,13 @@ export interface ServerActivities {
   judge: () => Promise<RoundResult>;
   /** Gives free slots to queued Tickets, and returns every holder. */
   grantSlots: () => Promise<Slots>;
-  /** Does the next thing that is due on a Ticket: at most one model call. */
-  step: (ticket: string) => Promise<StepResult>;
+  /** Does the next thing that is due on a Ticket: at most one model call. `shown` is what its workflow displays. */
+  step: (ticket: string, shown?: TicketDisplay | null) => Promise<DescribedStep>;
   /** Does a Job for an MCP server, the forge or a calendar, and stores its result. */
   serve: (job: string) => Promise<void>;
-  /** Takes in what has arrived from a source, and looks for more if that is due. Returns the wait for the next look. */
+  /** Takes in what has arrived from a source, and polls it if that is due. Returns the wait until the next poll. */
   listen: (source: string) => Promise<number | null>;
-  /** Brings Temporal in step with a routine, and fires a one-off that is due. Returns how long until it will be. */
+  /** Brings Temporal in step with a routine, and fires a one-off that is due. Returns the wait until it is due. */
   tendRoutine: (routine: string) => Promise<number | null>;
   /** Fires a repeating routine's newest occurrence up to that time. */
   fireRoutine: (routine: string, nowMs: number) => Promise<void>;
@@ -109,7 +138,11 @@ export interface ServerActivities {
   tendMachine: (machine: string) => Promise<void>;
   /** Sends a Thread's oldest unsent message. True if there are more. */
   sendNext: (thread: string) => Promise<boolean>;
-  /** Wakes the workflows whose work has lain too long or, after a restart, all that have work. */
+  /** Closes the approvals whose time is up. Returns the wait until the next expiry, or null if none is pending. */
+  expireApprovals: () => Promise<number | null>;
+  /** Queues the Tickets whose budget allows work again. Returns the wait until midnight. */
+  releaseBudgets: (newDay: boolean) => Promise<number>;
+  /** Wakes the workflows whose work has waited too long or, after a restart, all that have work. */
   sweep: (afterRestart: boolean) => Promise<void>;
   /** Does nothing, which shows the Watchdog that a Temporal worker takes tasks. */
   ping: () => Promise<void>;
@@ -124,7 +157,7 @@ export interface DueReview {
 export interface WatchdogActivities extends Pick<ServerActivities, 'sendNext'> {
   /** How long until delays mean something again after a sleep or an outage, and how long to wait for a ping. */
   prepare: () => Promise<{ waitMs: number; pingMs: number }>;
-  /** Runs every check, and moves each incident on. Null if a sleep or an outage has come between. */
+  /** Runs every check, and moves each incident on. Null if a sleep or an outage has interrupted the patrol. */
   patrol: (pinged: boolean) => Promise<DueReview[] | null>;
   /** Tells the owners of the incidents that need them or are over. */
   announce: () => Promise<void>;
@@ -132,7 +165,7 @@ export interface WatchdogActivities extends Pick<ServerActivities, 'sendNext'> {
   review: (due: DueReview) => Promise<void>;
   /** Answers the oldest question to the Watchdog. True if there are more. */
   consult: () => Promise<boolean>;
-  /** Deletes one batch of what is past its time. True if there may be more. */
+  /** Deletes one batch of the rows that are past their retention. True if there may be more. */
   prune: () => Promise<boolean>;
 }
 

@@ -1,7 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Client } from '@temporalio/client';
+import { type Client, WorkflowNotFoundError } from '@temporalio/client';
 import { workflowSummary } from '../domain/summaries.js';
-import { queueOf, WAKE_SIGNAL, workflowId, type Wake, type Wakeup, type WorkflowType } from '../domain/workflows.js';
+import {
+  queueOf,
+  WAKE_SIGNAL,
+  workflowId,
+  type Wake,
+  type WakeReason,
+  type Wakeup,
+  type WorkflowType,
+} from '../domain/workflows.js';
 import { log } from './log.js';
 
 /** One workflow takes about a hundred signals a second. */
@@ -10,37 +18,48 @@ const DEADLINE_MS = 10_000;
 const MAX_IDS = 20;
 
 /**
- * One of these may sit for days in one activity that is being retried, and cannot continue as new meanwhile. A
- * signal from every sweep would fill its history, so the sweep only starts it.
+ * A workflow of these types may sit for days in one activity that is being retried, and cannot continue as new
+ * meanwhile. A signal from every sweep would fill its history, so the sweep only starts it.
  */
 const ENDS_WHEN_DONE: WorkflowType[] = ['delivery', 'watchdogDelivery', 'consultation', 'serverCall', 'machine'];
 
+async function send(client: Client, { workflow, key }: Wakeup, wake: Wake): Promise<void> {
+  const options = {
+    workflowId: workflowId(workflow, key),
+    taskQueue: queueOf(workflow),
+    staticSummary: workflowSummary(workflow, key),
+    args: key ? [key] : [],
+  };
+  const isOnly = (reason: WakeReason) => wake.reasons.every((each) => each === reason);
+  if (isOnly('status')) {
+    // A queued Ticket may have no workflow, and it is for the Router to start one, as its child.
+    await client.workflow
+      .getHandle(options.workflowId)
+      .signal(WAKE_SIGNAL, wake)
+      .catch((error: unknown) => {
+        if (!(error instanceof WorkflowNotFoundError)) throw error;
+      });
+  } else if (isOnly('sweep') && ENDS_WHEN_DONE.includes(workflow)) {
+    await client.workflow.start(workflow, { ...options, workflowIdConflictPolicy: 'USE_EXISTING' });
+  } else {
+    await client.workflow.signalWithStart(workflow, { ...options, signal: WAKE_SIGNAL, signalArgs: [wake] });
+  }
+}
+
 /**
  * Turns wake-ups into signals, starting the workflow if need be. Each workflow has at most one signal in flight from
- * this process; what comes meanwhile is merged into the next.
+ * this process; wake-ups that come meanwhile are merged into the next signal.
  */
 export function createSender(connecting: Promise<Client>): (wakeup: Wakeup) => void {
   const waiting = new Map<string, Wake>();
 
-  async function drain(id: string, { workflow, key }: Wakeup): Promise<void> {
-    // Lets the rest of the same transaction's wake-ups join the first signal.
+  async function drain(id: string, target: Wakeup): Promise<void> {
+    // This wait lets the rest of the same transaction's wake-ups join the first signal.
     const client = await connecting;
     for (let wake = waiting.get(id); wake?.reasons.length; wake = waiting.get(id)) {
       waiting.set(id, { reasons: [], ids: [] });
-      const options = {
-        workflowId: id,
-        taskQueue: queueOf(workflow),
-        staticSummary: workflowSummary(workflow, key),
-        args: key ? [key] : [],
-      };
-      const onlyStarts = ENDS_WHEN_DONE.includes(workflow) && wake.reasons.every((reason) => reason === 'sweep');
-      const signalArgs = [wake];
-      const send = (): Promise<unknown> =>
-        onlyStarts
-          ? client.workflow.start(workflow, { ...options, workflowIdConflictPolicy: 'USE_EXISTING' })
-          : client.workflow.signalWithStart(workflow, { ...options, signal: WAKE_SIGNAL, signalArgs });
       try {
-        await client.withDeadline(Date.now() + DEADLINE_MS, send);
+        await client.withDeadline(Date.now() + DEADLINE_MS, () => send(client, target, wake));
       } catch (err) {
         log.warn({ err, workflow: id, ids: wake.ids }, 'A signal was not delivered; the sweep will repeat it');
       }

@@ -44,7 +44,7 @@ export async function connectClient(env: Environment, patienceMs?: number): Prom
 
 const QUERY_DEADLINE_MS = 3000;
 
-/** Only a running Temporal, with a live Temporal worker and a Router workflow, can answer this. */
+/** Only a running Temporal, with a live Temporal worker and a Router workflow, can answer this query. */
 export async function askRouter(temporal: Client): Promise<void> {
   await temporal.withDeadline(Date.now() + QUERY_DEADLINE_MS, () =>
     temporal.workflow.getHandle(workflowId('router')).query(SLOTS_QUERY),

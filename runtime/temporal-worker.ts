@@ -15,9 +15,9 @@ import type { Part } from './part.js';
 import { waitFor } from './patience.js';
 import { targetOfAddress } from './proxy.js';
 
-/** So that two may be late. */
+/** An activity sends this many heartbeats in each time-out, so that two of them may be late. */
 const HEARTBEATS_PER_TIMEOUT = 3;
-/** Activities mostly wait, for a model or a command. Real limits are the Worker slots. */
+/** Activities mostly wait, for a model or a command. The Worker slots are the real limit. */
 const MAX_ACTIVITIES = 2000;
 
 const heartbeating: ActivityInterceptorsFactory = (context: Context) => ({

@@ -11,6 +11,7 @@ import type { Environment } from '../runtime/environment.js';
 import { log } from '../runtime/log.js';
 import { tellOperator, type Part } from '../runtime/part.js';
 import { waitFor } from '../runtime/patience.js';
+import { SearchAttributes } from '../runtime/search-attributes.js';
 import { askRouter } from '../runtime/temporal-client.js';
 import { openDatabase } from '../store/database.js';
 import { startWorkflowWorker } from './workflow-worker.js';
@@ -18,7 +19,7 @@ import { startWorkflowWorker } from './workflow-worker.js';
 /** A role can work as long as either of its models can. */
 const checkRole = (own: Endpoint) => Promise.all([own, ...(own.fallback ? [own.fallback] : [])].map(checkEndpoint));
 
-/** The Temporal worker that runs all that is neither a daemon's nor the Watchdog's. Any number may run at once. */
+/** The Temporal worker for every workflow and activity but the daemons' and the Watchdog's. Any number may run at once. */
 export async function startWorker(env: Environment): Promise<Part> {
   const endpoints = endpointsOf(env);
   const [{ db, temporal, wake }, problems] = await Promise.all([
@@ -29,6 +30,9 @@ export async function startWorker(env: Environment): Promise<Part> {
   const blocking = problems.find((ofRole) => ofRole.every(Boolean))?.[0];
   await db.transaction((tx) => tx.problems.set('model', blocking));
 
+  const searchAttributes = new SearchAttributes(temporal, tellOperator);
+  await searchAttributes.register();
+
   const worker = await startWorkflowWorker(
     env,
     TASK_QUEUE,
@@ -36,6 +40,7 @@ export async function startWorker(env: Environment): Promise<Part> {
       env,
       db,
       temporal,
+      searchAttributes,
       endpoints,
       mcp: new McpServers(env, (note) => tellOwners(db, note)),
       outside: await connectChannels(env),

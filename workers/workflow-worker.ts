@@ -4,7 +4,7 @@ import { built } from '../runtime/installation.js';
 import type { Part } from '../runtime/part.js';
 import { startTemporalWorker } from '../runtime/temporal-worker.js';
 
-/** Most open Tickets wait for people. One that has left the cache replays a short history when it wakes. */
+/** Most open Tickets wait for people. A workflow that has left the cache replays a short history when it wakes. */
 const MAX_CACHED_WORKFLOWS = 300;
 
 export function startWorkflowWorker(env: Environment, taskQueue: string, activities: object): Promise<Part> {

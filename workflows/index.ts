@@ -1,3 +1,5 @@
+export { approvalExpiry } from './approval-expiry.js';
+export { budgetRelease } from './budget-release.js';
 export { candidates } from './candidates.js';
 export { delivery, delivery as watchdogDelivery } from './delivery.js';
 export { listen } from './listen.js';

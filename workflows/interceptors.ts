@@ -2,7 +2,10 @@ import { setCurrentDetails, workflowInfo, type WorkflowInterceptorsFactory } fro
 import { activitySummary, workflowSummary } from '../domain/summaries.js';
 import type { WorkflowType } from '../domain/workflows.js';
 
-/** Gives every activity its summary, and every run its details: a run that continues as new cannot be given a summary. */
+/**
+ * Gives a summary to every activity that has none. Every run also gets its workflow's summary as its details, because a
+ * run that has continued as new cannot be given a summary.
+ */
 export const interceptors: WorkflowInterceptorsFactory = () => ({
   inbound: [
     {
@@ -16,7 +19,13 @@ export const interceptors: WorkflowInterceptorsFactory = () => ({
   outbound: [
     {
       scheduleActivity: (input, next) =>
-        next({ ...input, options: { ...input.options, summary: activitySummary(input.activityType, input.args) } }),
+        next({
+          ...input,
+          options: {
+            ...input.options,
+            summary: input.options.summary ?? activitySummary(input.activityType, input.args),
+          },
+        }),
     },
   ],
 });

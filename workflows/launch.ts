@@ -3,7 +3,7 @@ import { workflowSummary } from '../domain/summaries.js';
 import { workflowId } from '../domain/workflows.js';
 import { wakeSignal } from './shared.js';
 
-/** Starts a Ticket's or a subagent's workflow, or wakes it if it is there. It may be ending just now, hence the loop. */
+/** Starts a Ticket's or a subagent's workflow, or wakes it if it runs. The loop covers a workflow that is just ending. */
 export async function launch(id: string): Promise<boolean> {
   const child = workflowId('ticket', id);
   for (let tries = 0; tries < 3; tries++) {

@@ -12,6 +12,6 @@ export async function listen(source: string): Promise<void> {
     if (historyIsLong()) await continueAsNew<typeof listen>(source);
     woken = false;
     waitMs = await server.listen(source);
-    if (waitMs !== null) await condition(() => woken, waitMs);
+    if (waitMs !== null) await condition(() => woken, waitMs, { summary: 'Wait until the next poll' });
   }
 }

@@ -1,7 +1,7 @@
 import { setHandler } from '@temporalio/workflow';
 import { server, wakeSignal } from './shared.js';
 
-/** Starts or tears down one machine on demand. Being one workflow, it never does both at once. */
+/** Starts or tears down one machine on demand. One workflow does both, so that they never overlap. */
 export async function machine(name: string): Promise<void> {
   let due = true;
   setHandler(wakeSignal, () => {

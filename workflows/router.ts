@@ -1,11 +1,22 @@
 import { condition, continueAsNew, defineQuery, setHandler } from '@temporalio/workflow';
-import { SLOTS_QUERY, type Slots } from '../domain/workflows.js';
+import { roundSummary } from '../domain/summaries.js';
+import { SLOTS_QUERY, type Slots, STATE_QUERY } from '../domain/workflows.js';
+import { Causes } from './causes.js';
 import { launch } from './launch.js';
 import { AWAITS_MODEL, historyIsLong, isNews, pauseMs, server, wakeSignal } from './shared.js';
 
 const slotsQuery = defineQuery<string[]>(SLOTS_QUERY);
+const stateQuery = defineQuery<RouterState>(STATE_QUERY);
 
-/** Waiting Triggers are in the store, so this is all that one run hands to the next. */
+interface RouterState {
+  doing: 'deciding' | 'pausing' | 'idle';
+  /** The number of rounds in a row that the model or the budget has held up. */
+  pauses: number;
+  /** The Tickets that hold a Worker slot. */
+  slots: string[];
+}
+
+/** Waiting Triggers are in the store, so one run hands only these fields to the next. */
 interface Carried {
   slots: Slots;
   pauses: number;
@@ -13,14 +24,18 @@ interface Carried {
 
 /** The one resident coordinator. Rounds and slots run side by side, so a slow model never delays a grant. */
 export async function router({ slots, pauses }: Carried = { slots: {}, pauses: 0 }): Promise<void> {
-  // Both are due at first, which covers whatever arrived while the last run was closing.
+  // A round and a grant are due at first, which covers whatever arrived while the last run was closing.
   let roundDue = true;
   let slotsDue = true;
   let news = false;
   let closing = false;
+  let doing: RouterState['doing'] = 'idle';
+  const causes = new Causes();
 
   setHandler(slotsQuery, () => Object.keys(slots));
+  setHandler(stateQuery, () => ({ doing, pauses, slots: Object.keys(slots) }));
   setHandler(wakeSignal, (wake) => {
+    causes.add(...wake.reasons.filter((reason) => reason !== 'slots'));
     slotsDue ||= wake.reasons.includes('slots');
     roundDue ||= wake.reasons.some((reason) => reason !== 'slots');
     news ||= isNews(wake);
@@ -31,7 +46,9 @@ export async function router({ slots, pauses }: Carried = { slots: {}, pauses: 0
       await condition(() => roundDue || historyIsLong());
       if (historyIsLong()) break;
       roundDue = news = false;
-      const result = await server.route();
+      doing = 'deciding';
+      const result = await server.route.executeWithOptions({ summary: roundSummary(causes.take()) }, []);
+      doing = result.next === 'pause' ? 'pausing' : 'idle';
       roundDue ||= result.next !== 'wait';
       if (result.next === 'pause') await condition(() => news, pauseMs(result, pauses++), AWAITS_MODEL);
       else pauses = 0;

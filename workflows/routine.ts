@@ -1,7 +1,7 @@
 import { condition, setHandler } from '@temporalio/workflow';
 import { server, wakeSignal } from './shared.js';
 
-/** Waits for a one-off's time. For a repeating routine it only writes or deletes the Schedule. */
+/** Waits until a one-off routine is due. For a repeating routine, this workflow only writes or deletes the Schedule. */
 export async function routine(id: string): Promise<void> {
   let woken = true;
   setHandler(wakeSignal, () => {
@@ -10,11 +10,11 @@ export async function routine(id: string): Promise<void> {
   for (let waitMs: number | null = null; woken || waitMs !== null;) {
     woken = false;
     waitMs = await server.tendRoutine(id);
-    if (waitMs !== null) await condition(() => woken, waitMs);
+    if (waitMs !== null) await condition(() => woken, waitMs, { summary: 'Wait until the routine is due' });
   }
 }
 
-/** What a routine's Schedule starts. */
+/** Fires a repeating routine once. The routine's Schedule starts this workflow. */
 export async function occurrence(id: string): Promise<void> {
   await server.fireRoutine(id, Date.now());
 }

@@ -4,7 +4,10 @@ import { LONGEST_JOB, RETRIED_WHILE_AWAY, wakeSignal } from './shared.js';
 
 const { serve } = proxyActivities<ServerActivities>({ ...RETRIED_WHILE_AWAY, startToCloseTimeout: LONGEST_JOB });
 
-/** A workflow of its own, because a call cannot be attached to again when its Ticket continues as new. */
+/**
+ * Does one Job on the server. The Job has a workflow of its own, because its Ticket could not attach to it again after
+ * continuing as new.
+ */
 export async function serverCall(job: string): Promise<void> {
   const scope = new CancellationScope();
   let due = true;

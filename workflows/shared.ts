@@ -12,7 +12,7 @@ export const RETRIED_WHILE_AWAY = {
   retry: { initialInterval: '500ms', maximumInterval: '5s' },
 } satisfies ActivityOptions;
 
-/** Above any time limit that settings can give a Job. */
+/** This time-out is above any time limit that settings can give a Job. */
 export const LONGEST_JOB = '25h';
 
 export const server = proxyActivities<ServerActivities>({
@@ -40,7 +40,7 @@ export function pauseMs({ retryAfterMs = 0 }: Paused, pausesSoFar: number): numb
   return Math.max(retryAfterMs, Math.min(FIRST_PAUSE_MS * 2 ** pausesSoFar, LONGEST_PAUSE_MS));
 }
 
-/** The sweep only repeats what was said before, which is no reason to cut a pause short. */
+/** Whether a signal cuts a pause short. The sweep only repeats earlier signals, and a slot does not mend a model. */
 export function isNews({ reasons }: Wake): boolean {
   return reasons.some((reason) => reason !== 'sweep' && reason !== 'slots');
 }

@@ -10,7 +10,7 @@ export async function sweep(): Promise<void> {
     restarted = true;
   });
   while (restarted || !historyIsLong()) {
-    const afterRestart = await condition(() => restarted, INTERVAL);
+    const afterRestart = await condition(() => restarted, INTERVAL, { summary: 'Wait until the next sweep' });
     restarted = false;
     await server.sweep(afterRestart);
   }

@@ -20,7 +20,7 @@ import { historyIsLong, RETRIED_WHILE_AWAY, wakeSignal } from './shared.js';
 
 const own = proxyActivities<WatchdogActivities>({ ...RETRIED_WHILE_AWAY, startToCloseTimeout: '30m' });
 
-/** A list of pollers would not do: it keeps a dead one for minutes, and a frozen one for longer. */
+/** Whether a Temporal worker takes tasks. Temporal's list of pollers would not do: it keeps a dead poller for minutes. */
 async function ping(timeoutMs: number): Promise<boolean> {
   const server = proxyActivities<ServerActivities>({
     ...RETRIED_WHILE_AWAY,
@@ -37,7 +37,7 @@ async function ping(timeoutMs: number): Promise<boolean> {
   }
 }
 
-/** One patrol. A Schedule starts it, and skips a turn while the last one runs. */
+/** One patrol. A Schedule starts it, and skips a turn while the last patrol still runs. */
 export async function watchdog(): Promise<void> {
   let due: DueReview[] | null = null;
   while (!due) {
@@ -56,7 +56,7 @@ export async function watchdog(): Promise<void> {
   await own.announce();
 }
 
-/** A workflow of its own, so that a slow model never delays a patrol. The next patrol acts on the verdict. */
+/** A review is a workflow of its own, so that a slow model never delays a patrol. The next patrol acts on the verdict. */
 export async function review(due: DueReview): Promise<void> {
   await own.review(due);
 }

@@ -24,7 +24,7 @@ const api = proto.temporal.api.workflowservice.v1;
 const SERVICE = '/temporal.api.workflowservice.v1.WorkflowService/';
 const SIGNATURE_BYTES = 32;
 
-/** Anything else would be read by the Ticket's workflow, which could then never get past it. */
+/** The Ticket's workflow reads this result, and would fail for ever on a result of another shape. */
 const activityResult = z.array(z.string().max(100)).max(1000).optional();
 
 type Method = (message: Buffer, machine: Token) => Promise<Uint8Array>;
@@ -47,7 +47,7 @@ function methodsOn({ workflowService: upstream, options: { namespace } }: Client
   const signature = (taskToken: Uint8Array, { id }: Token) =>
     createHmac('sha256', secret).update(id).update(taskToken).digest();
 
-  /** The start of an answer to a task that the gateway gave to this very credential. */
+  /** Checks that the gateway gave the task to this very credential, and returns the fields that every answer has. */
   function ownTask({ taskToken: signed }: { taskToken: Uint8Array }, machine: Token) {
     const taskToken = signed.subarray(SIGNATURE_BYTES);
     if (

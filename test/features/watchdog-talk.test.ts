@@ -165,7 +165,7 @@ describe('what it leaves to look at', () => {
     const summaries = (await handle.fetchHistory())
       .events!.filter((event) => event.activityTaskScheduledEventAttributes)
       .map(({ userMetadata }) => JSON.parse(Buffer.from(userMetadata!.summary!.data!).toString()) as string);
-    expect(summaries).toEqual(expect.arrayContaining([`Next step of ${task.id}`, `Run ${job}`]));
+    expect(summaries).toEqual(expect.arrayContaining(['Next step', `Run a command (${job})`]));
   });
 
   test('retention deletes what is old, and keeps what open work, a memory or a counter stands on', async () => {

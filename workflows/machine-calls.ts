@@ -1,27 +1,28 @@
 import { CancellationScope, isCancellation, log, proxyActivities } from '@temporalio/workflow';
-import { type DaemonActivities, machineQueue } from '../domain/workflows.js';
+import { callsSummary } from '../domain/summaries.js';
+import { type DaemonActivities, type DescribedStep, machineQueue } from '../domain/workflows.js';
 import { LONGEST_JOB, RETRIED_WHILE_AWAY } from './shared.js';
 
 /** Hundreds of Jobs may run for hours, and a heartbeat costs as much as a tenth of a step. */
 const JOB_HEARTBEAT_TIMEOUT = '30s';
 
-/** A Ticket's activities on machines. Ending one never ends a command, and another attaches to it again. */
-export class Attachments {
+/** A Ticket's activities on machines. Ending an activity never ends its command, and a later one attaches to it again. */
+export class MachineCalls {
   private readonly scopes = new Map<string, CancellationScope>();
 
   constructor(
     private readonly ticket: string,
-    private readonly onReleased: () => void,
+    private readonly onAnswered: () => void,
   ) {}
 
-  /** Starts an activity for those of the machine's open calls that have none. */
-  attach(machine: string, open: string[]): void {
+  /** Starts an activity for the machine's open calls that have no activity yet. */
+  attach(machine: string, open: string[], kinds: DescribedStep['kinds']): void {
     const calls = open.filter((call) => !this.scopes.has(call));
     if (calls.length === 0) return;
     const scope = new CancellationScope();
     for (const call of calls) this.scopes.set(call, scope);
     scope
-      .run(() => this.follow(machine, calls, scope))
+      .run(() => this.follow(machine, calls, callsSummary(calls, kinds), scope))
       .catch((error: unknown) => {
         if (!isCancellation(error))
           log.warn('Lost track of machine calls; the next step attaches again', { calls, error });
@@ -29,23 +30,28 @@ export class Attachments {
       });
   }
 
-  dropAll(): void {
+  cancelAll(): void {
     for (const scope of this.scopes.values()) scope.cancel();
     this.scopes.clear();
   }
 
-  private async follow(machine: string, calls: string[], scope: CancellationScope): Promise<void> {
+  /** The calls that an activity is following. */
+  get open(): string[] {
+    return [...this.scopes.keys()];
+  }
+
+  private async follow(machine: string, calls: string[], summary: string, scope: CancellationScope): Promise<void> {
     const options = {
       ...RETRIED_WHILE_AWAY,
       taskQueue: machineQueue(machine),
       startToCloseTimeout: LONGEST_JOB,
       cancellationType: 'TRY_CANCEL',
     } as const;
-    const { runCalls } = proxyActivities<DaemonActivities>(options);
+    const { runCalls } = proxyActivities<DaemonActivities>({ ...options, summary });
     const { awaitJob } = proxyActivities<DaemonActivities>({ ...options, heartbeatTimeout: JOB_HEARTBEAT_TIMEOUT });
     const release = (ids: string[]) => {
       this.forget(ids, scope);
-      this.onReleased();
+      this.onAnswered();
     };
 
     const running = await runCalls(this.ticket, calls);

@@ -1,0 +1,62 @@
+/** What is done when the timer for an approval or for midnight fires. */
+import { DateTime } from 'luxon';
+import { DAY_MS } from '../domain/time.js';
+import { type Wakeup, type WorkflowType } from '../domain/workflows.js';
+import type { Database } from '../store/database.js';
+
+type BudgetTables = 'budgetWaits' | 'usage' | 'settings';
+
+export const TIMER_WORKFLOWS: WorkflowType[] = ['approvalExpiry', 'budgetRelease'];
+
+/** A machine says when its approvals expire, and may name a time beyond Temporal's longest timer. */
+const LONGEST_WAIT_MS = 365 * DAY_MS;
+
+const msUntilFirstExpiry = (pending: { expiresAt: Date }[]): number | null =>
+  pending.length === 0 ? null : Math.min(...pending.map(({ expiresAt }) => expiresAt.getTime())) - Date.now();
+
+export function expireApprovals(db: Database<'approvals'>): Promise<number | null> {
+  return db.transaction(async ({ approvals }) => {
+    await approvals.expire();
+    const waitMs = msUntilFirstExpiry(await approvals.pending());
+    return waitMs === null ? null : Math.min(Math.max(1, waitMs), LONGEST_WAIT_MS);
+  });
+}
+
+/** The day on which the clocks change is not 24 hours long, and may begin at one o'clock. */
+export function nextMidnight(zone: string, nowMs: number): number {
+  return DateTime.fromMillis(nowMs, { zone }).endOf('day').toMillis() + 1;
+}
+
+export async function releaseBudgets(
+  db: Database<BudgetTables>,
+  wake: (wakeup: Wakeup) => void,
+  newDay: boolean,
+): Promise<number> {
+  const midnight = await db.transaction(async (tx) => {
+    const settings = await tx.settings.current();
+    // The time is read first, so that a midnight that passes during the release is not skipped.
+    const next = nextMidnight(settings.timezone, Date.now());
+    for (const period of ['day', 'ticket'] as const) {
+      if (period === 'day' && (await tx.usage.overrun(settings))) continue;
+      for (const ticket of await tx.budgetWaits.list(period)) {
+        const overrun = await tx.usage.overrun(settings, { ticket: ticket.id, speculative: false });
+        if (overrun?.period !== period) await tx.budgetWaits.release(ticket);
+      }
+    }
+    return next;
+  });
+  if (newDay) for (const workflow of ['router', 'candidates'] as const) wake({ workflow, reason: 'midnight' });
+  return Math.max(1, midnight - Date.now());
+}
+
+/** The workflows whose timer should have fired: one has missed a signal, or the computer has slept through its timer. */
+export async function overdueTimers(
+  { read }: Database<BudgetTables | 'approvals'>,
+  lateMs: number,
+): Promise<WorkflowType[]> {
+  const overdue: WorkflowType[] = [];
+  if ((msUntilFirstExpiry(await read.approvals.pending()) ?? 0) < -lateMs) overdue.push('approvalExpiry');
+  const dayHasWaiters = (await read.budgetWaits.list('day')).length > 0;
+  if (dayHasWaiters && !(await read.usage.overrun(await read.settings.current()))) overdue.push('budgetRelease');
+  return overdue;
+}
