@@ -1,8 +1,13 @@
-const shared = {
+const base = {
   extensionsToTreatAsEsm: ['.ts'],
   moduleNameMapper: { '^(\\.{1,2}/.*)\\.js$': '$1' },
   transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2022' } }] },
   globalSetup: '<rootDir>/test/support/global-setup.js',
+};
+const suites = {
+  ...base,
+  globalSetup: '<rootDir>/test/support/shared-servers.js',
+  globalTeardown: '<rootDir>/test/support/stop-shared-servers.js',
 };
 
 export default {
@@ -11,13 +16,13 @@ export default {
   maxWorkers: 4,
   testSequencer: '<rootDir>/test/support/sequencer.js',
   projects: [
-    { ...shared, displayName: 'core', roots: ['<rootDir>/test/unit', '<rootDir>/test/system'] },
-    { ...shared, displayName: 'features', roots: ['<rootDir>/test/features'] },
-    { ...shared, displayName: 'services', roots: ['<rootDir>/test/services'] },
-    { ...shared, displayName: 'bench', roots: ['<rootDir>/bench'], testRegex: '\\.bench\\.ts$' },
-    { ...shared, displayName: 'record', roots: ['<rootDir>/test/stored'], testRegex: '\\.record\\.ts$' },
-    { ...shared, displayName: 'chaos', roots: ['<rootDir>/test/chaos'], testRegex: '\\.run\\.ts$' },
-    { ...shared, displayName: 'eval', roots: ['<rootDir>/bench/eval'], testRegex: '\\.run\\.ts$' },
-    { ...shared, displayName: 'experiments', roots: ['<rootDir>/bench/experiments'], testRegex: '\\.run\\.ts$' },
+    { ...suites, displayName: 'core', roots: ['<rootDir>/test/unit', '<rootDir>/test/system'] },
+    { ...suites, displayName: 'features', roots: ['<rootDir>/test/features'] },
+    { ...suites, displayName: 'services', roots: ['<rootDir>/test/services'] },
+    { ...base, displayName: 'bench', roots: ['<rootDir>/bench'], testRegex: '\\.bench\\.ts$' },
+    { ...base, displayName: 'record', roots: ['<rootDir>/test/stored'], testRegex: '\\.record\\.ts$' },
+    { ...base, displayName: 'chaos', roots: ['<rootDir>/test/chaos'], testRegex: '\\.run\\.ts$' },
+    { ...base, displayName: 'eval', roots: ['<rootDir>/bench/eval'], testRegex: '\\.run\\.ts$' },
+    { ...base, displayName: 'experiments', roots: ['<rootDir>/bench/experiments'], testRegex: '\\.run\\.ts$' },
   ],
 };

@@ -60,7 +60,13 @@ export async function runChaos(options: Options, slack: FakeSlack, tell: (line: 
   const waves = planWaves(seed, stories, options.kills, options.parts);
   const repo = repository({ 'README.md': 'Chaos' });
   const bin = copyOfBuild(options.without);
-  const agent = await new Agent({ bin, workspaces: [repo], env: slack.env, settings: SETTINGS }).prepare();
+  const agent = await new Agent({
+    embedded: true,
+    bin,
+    workspaces: [repo],
+    env: slack.env,
+    settings: SETTINGS,
+  }).prepare();
   // Without durable commits the first crash would take the tables too, and leave nothing to check.
   if (options.without?.keeps === 'lost') await (await agent.start()).process.stop();
 

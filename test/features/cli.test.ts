@@ -253,7 +253,7 @@ test('doctor finds what would keep another instance from starting', async () => 
   const closed = `127.0.0.1:${await freePorts()}`;
   const { output } = await diagnose({
     SUPER_AGENT_HOME: home,
-    SUPER_AGENT_PORT: String(agent.port + 1),
+    SUPER_AGENT_PORT: String(agent.port + 3),
     PATH: scratch(),
     OPENAI_BASE_URL: `http://${closed}/v1`,
     DATABASE_URL: `postgres://${closed}/db`,
@@ -269,7 +269,7 @@ test('doctor finds what would keep another instance from starting', async () => 
       'Model: .*cannot be reached; check the network and OPENAI_BASE_URL',
       'Instance: Cannot reach Temporal .* TEMPORAL_ADDRESS',
       'Instance: Cannot use PostgreSQL .* DATABASE_URL',
-      `Instance: Port ${agent.port + 1} is taken`,
+      `Instance: Port ${agent.port + 3} is taken`,
     ].map((line) => expect.stringMatching(`^${line}`)),
   );
   const { code, output: found } = await agent.cli(['doctor', '--wait', '2m', '--json'], {

@@ -17,6 +17,7 @@ const [github, slack, feishu] = await Promise.all([FakeGitHub.start(), FakeSlack
 /** As a shell holds one for other programs. */
 const OTHER_KEY = 'sk-meant-for-another-provider';
 const agent = new Agent({
+  embedded: true,
   env: { ...NO_MODEL, OPENAI_API_KEY: OTHER_KEY, SLACK_API_URL: slack.env.SLACK_API_URL },
   policy: { sandbox: 'off' },
 });

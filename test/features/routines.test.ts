@@ -47,7 +47,7 @@ async function occur(id: string): Promise<void> {
 async function matchingTimes(scheduleId: string, from: string, to: string): Promise<string[]> {
   const at = (time: string) => ({ seconds: Date.parse(time) / 1000 }) as never;
   const { startTime } = await agent.temporal.workflowService.listScheduleMatchingTimes({
-    namespace: 'default',
+    namespace: agent.namespace,
     scheduleId,
     startTime: at(from),
     endTime: at(to),

@@ -8,7 +8,7 @@ import { Gate, isAlive } from '../support/files.js';
 import { bash, MODEL_KEY } from '../support/model.js';
 import { descendants } from '../support/processes.js';
 
-const newAgent = useAgents();
+const newAgent = useAgents({ embedded: true });
 const sentence = (text: string) => ({ code: 1, output: expect.stringMatching(`^.*${text}.*\n$`) });
 
 test('the demo plays the whole story from an empty home, and says that its model is scripted', async () => {

@@ -16,6 +16,7 @@ import { alarmReceiver, PATIENCE_MS, Patrols, rungs, watching } from '../support
 const slack = await FakeSlack.start();
 const receiver = await alarmReceiver();
 const agent = useAgent({
+  embedded: true,
   env: { ...slack.env, SUPER_AGENT_ALARM_URL: receiver.url },
   settings: { ...watching(), people: EVERYWHERE.map((person) => ({ ...person, chat: 'web' })) },
 });

@@ -43,7 +43,7 @@ const rowsIn = (backup: string) =>
     .flatMap(({ table, rows }) => rows.map((row) => JSON.stringify([table, row])));
 
 beforeAll(async () => {
-  [postgres, old] = await Promise.all([startPostgres(), new Agent({ workspaces: [repo] }).prepare()]);
+  [postgres, old] = await Promise.all([startPostgres(), new Agent({ embedded: true, workspaces: [repo] }).prepare()]);
   writeFileSync(join(old.home, 'token'), TOKEN);
   await old.start();
   await addHistory(old, 500);

@@ -12,7 +12,7 @@ import { Task } from '../support/task.js';
 import { until } from '../support/wait.js';
 
 const people = ['Ada', 'Cy'].map((name) => ({ name, role: 'owner' }));
-const agent = new Agent({ env: NO_MODEL, settings: { people } });
+const agent = new Agent({ embedded: true, env: NO_MODEL, settings: { people } });
 const repo = join(agent.folder, 'code', 'shop');
 const policy = () => readFileSync(join(agent.home, 'policy.yaml'), 'utf8');
 const choices = () => ({ baseUrl: agent.model.url, key: MODEL_KEY, model: 'scripted', folder: repo });

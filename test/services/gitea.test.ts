@@ -9,6 +9,7 @@ import { startGitea } from '../support/gitea.js';
 import { withSql } from '../support/history.js';
 import { report, tool } from '../support/model.js';
 import { binary, commitFiles, commitLargeFiles } from '../support/repositories.js';
+import { tablesHolding } from '../support/sql.js';
 import { until } from '../support/wait.js';
 
 const gitea = await startGitea();
@@ -246,12 +247,13 @@ test("the forge's credential is nowhere on the machine or in a transcript, and a
   expect(await task.run('env; git config --list')).toMatch(/^Exit code 0/);
   expect(shop.tipOf('main')).toBe(main);
 
-  const holders = spawnSync(
-    'grep',
-    ['-rlF', '-D', 'skip', gitea.token, 'tickets', 'repos', 'logs', 'audit.log', 'database'],
-    { cwd: agent.home, encoding: 'utf8' },
-  );
+  const holders = spawnSync('grep', ['-rlF', '-D', 'skip', gitea.token, 'tickets', 'repos', 'logs', 'audit.log'], {
+    cwd: agent.home,
+    encoding: 'utf8',
+  });
   expect(holders).toMatchObject({ status: 1, stdout: '' });
+  expect(await tablesHolding(agent.databaseUrl, gitea.token)).toEqual([]);
+  expect(await tablesHolding(agent.databaseUrl, 'look for the token')).toContain('triggers');
   expect(JSON.stringify(agent.model.asks.map(({ body }) => body))).not.toMatch(
     new RegExp(`${gitea.token}|\\[GITHUB_TOKEN\\]`),
   );

@@ -12,7 +12,7 @@ import { Process } from '../support/processes.js';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 const INSTALL_MS = 600_000;
-const newAgent = useAgents();
+const newAgent = useAgents({ embedded: true });
 
 /** Without what `npm test` has put there, which includes the checkout's own programs. */
 const env = {

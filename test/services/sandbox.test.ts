@@ -77,6 +77,7 @@ writeFileSync(join(repo, '.tool-versions'), 'nodejs 20.1.0\n');
 symlinkSync(join(tools, 'asdf/shims'), join(tools, 'current'));
 
 const agent = useAgent({
+  embedded: true,
   workspaces: [repo],
   env: {
     NODE_EXTRA_CA_CERTS: tls.certFile,

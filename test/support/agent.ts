@@ -1,5 +1,5 @@
 /** A whole Super-agent, run as people run it and driven from outside. */
-import { cpSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect } from '@jest/globals';
 import { Client, Connection } from '@temporalio/client';
@@ -7,11 +7,14 @@ import { stringify } from 'yaml';
 import type { Credential } from '../../domain/machines/gateway.js';
 import { readRecord, writeRecord } from '../../runtime/files.js';
 import { requireAsDeclared } from './declared.js';
+import { copyEmptyDatabase, embeddedUrl } from './embedded.js';
 import { scratch } from './files.js';
-import { withSql } from './history.js';
 import { MODEL_KEY, ScriptedModel } from './model.js';
 import { BIN, descendants, freePorts, NODE, Process, type Variables } from './processes.js';
+import { hasSharedPostgres, hasSharedTemporal, type Lease, leaseDatabase, leaseNamespace } from './shared.js';
+import { runSql } from './sql.js';
 import { Task } from './task.js';
+import type { Accepted, Said, TicketView, TriggerView } from './views.js';
 import { until } from './wait.js';
 
 export const TOKEN = 'owners-secret-token';
@@ -20,44 +23,13 @@ export const PEOPLE = [
   { name: 'Bo', role: 'member' },
 ];
 
-export interface Accepted {
-  trigger: string;
-  thread: string;
-}
-
-export interface Said {
-  id: string;
-  thread: string;
-  from: string;
-  text: string;
-}
-
-export interface TicketView {
-  id: string;
-  status: string;
-  thread: string;
-  mandate: Record<string, string>;
-  branch: string | null;
-  folder: string;
-  jobs: { id: string; command: string; state: string }[];
-  [field: string]: unknown;
-}
-
-export interface TriggerView {
-  id: string;
-  thread: string;
-  kind: string;
-  event: string;
-  author: string;
-  role: string;
-  text: string;
-  about: Record<string, unknown> | null;
-  outcome: string;
-}
+export type { Accepted, Said, TicketView, TriggerView };
 
 export interface Options {
   /** The command of another build than this checkout's. */
   bin?: string;
+  /** Runs its own database and Temporal, as `start` does by default. Tests of starts and crashes need that. */
+  embedded?: boolean;
   workspaces?: string[];
   env?: Variables;
   settings?: object;
@@ -73,6 +45,7 @@ export class Agent {
   port!: number;
   process!: Process;
   private connection?: Connection;
+  private readonly leases: Lease[] = [];
 
   constructor(readonly options: Options = {}) {}
 
@@ -80,10 +53,19 @@ export class Agent {
   async prepare(): Promise<this> {
     this.model = await ScriptedModel.start();
     this.port = await freePorts();
-    cpSync(join(process.env.TEST_ROOT!, 'database'), join(this.home, 'database'), { recursive: true });
+    mkdirSync(this.home);
+    await this.prepareServers();
     writeFileSync(this.settingsFile, this.yaml());
     this.setPolicy();
     return this;
+  }
+
+  /** A server that the options name is used as it is. */
+  private async prepareServers(): Promise<void> {
+    const { embedded, env = {} } = this.options;
+    if (!env.TEMPORAL_ADDRESS && !embedded && hasSharedTemporal) this.leases.push(await leaseNamespace());
+    if (!env.DATABASE_URL && !embedded && hasSharedPostgres) this.leases.push(await leaseDatabase());
+    if (!this.env.DATABASE_URL) await copyEmptyDatabase(this.home);
   }
 
   /** HOME is empty, so git has no identity and no settings. */
@@ -98,8 +80,17 @@ export class Agent {
       OPENAI_BASE_URL: this.model.url,
       OPENAI_API_KEY: MODEL_KEY,
       TEMPORAL_CLI: process.env.TEST_TEMPORAL_CLI,
+      ...Object.fromEntries(this.leases.flatMap(({ env }) => Object.entries(env))),
       ...this.options.env,
     };
+  }
+
+  get databaseUrl(): string {
+    return this.env.DATABASE_URL ?? embeddedUrl(this.home);
+  }
+
+  get namespace(): string {
+    return this.env.TEMPORAL_NAMESPACE ?? 'default';
   }
 
   spawn(args: string[], env: Variables = {}): Process {
@@ -137,11 +128,15 @@ export class Agent {
     await this.connection?.close();
     await this.process?.stop();
     this.model.close();
+    await Promise.all(this.leases.splice(0).map((lease) => lease.release()));
   }
 
   /** The process id of a part that `start` runs. */
   pidOf(part: string): number {
-    return this.pidsOf(part)[0]!;
+    const [pid] = this.pidsOf(part);
+    if (!pid)
+      throw new Error(`No ${part} part is running. Only an embedded instance has a database and a temporal part.`);
+    return pid;
   }
 
   /** Empty while the part is being restarted. */
@@ -155,7 +150,7 @@ export class Agent {
 
   get temporal(): Client {
     this.connection ??= Connection.lazy({ address: this.env.TEMPORAL_ADDRESS ?? `127.0.0.1:${this.port + 1}` });
-    return new Client({ connection: this.connection });
+    return new Client({ connection: this.connection, namespace: this.namespace });
   }
 
   request(path: string, init: RequestInit = {}, token = TOKEN): Promise<Response> {
@@ -275,7 +270,7 @@ export class Agent {
   /** Resolves once a source has had its first look, so that what comes from here on is no history. */
   async listensTo(source: string): Promise<void> {
     const looked = `SELECT FROM sources WHERE name = '${source}' AND notes::text ~ '"(began|known)"'`;
-    await until(`the agent to listen to ${source}`, async () => (await withSql(this, looked)).length > 0);
+    await until(`the agent to listen to ${source}`, async () => (await runSql(this.databaseUrl, looked)).length > 0);
   }
 
   tickets(): Promise<TicketView[]> {
@@ -324,8 +319,8 @@ export function useAgent(options?: Options): Agent {
   return agent;
 }
 
-/** An instance for each test that asks for one, not yet started. */
-export function useAgents(): (options?: Options) => Promise<Agent> {
+/** An instance for each test that asks for one, not yet started. Each has the common options, and then its own. */
+export function useAgents(common: Options = {}): (options?: Options) => Promise<Agent> {
   const agents: Agent[] = [];
   afterEach(async () => {
     const used = agents.splice(0);
@@ -333,7 +328,7 @@ export function useAgents(): (options?: Options) => Promise<Agent> {
     expect(used.flatMap(({ model }) => model.violations)).toEqual([]);
   });
   return (options) => {
-    const agent = new Agent(options);
+    const agent = new Agent({ ...common, ...options });
     agents.push(agent);
     return agent.prepare();
   };

@@ -1,21 +1,21 @@
-// Does once what every instance would otherwise do at its first start: find Temporal, and create an empty database.
-import { execFileSync } from 'node:child_process';
-import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+// Runs before every jest run. It makes the folder for scratch files, and finds the programs that tests start.
+import { existsSync, mkdtempSync, readdirSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { delimiter, join } from 'node:path';
 import { findTemporalCli } from '../../dist/cli/temporal-cli.js';
+
+const DEBIAN = '/usr/lib/postgresql';
+
+function findPostgres() {
+  const debian = existsSync(DEBIAN) ? readdirSync(DEBIAN).map((version) => join(DEBIAN, version, 'bin')) : [];
+  const programs = (folder) => ['initdb', 'postgres'].map((name) => join(folder, name));
+  return [...process.env.PATH.split(delimiter), ...debian].find((folder) => programs(folder).every(existsSync));
+}
 
 export default async function setUp() {
   const root = realpathSync(mkdtempSync(join(tmpdir(), 'sa-')));
   process.on('exit', () => rmSync(root, { recursive: true, force: true }));
   process.env.TEST_ROOT = root;
   process.env.TEST_TEMPORAL_CLI = await findTemporalCli(process.env.TEMPORAL_CLI, console.error);
-  execFileSync(
-    process.execPath,
-    ['--liftoff-only', join(process.cwd(), 'bin/super-agent.js'), 'database', '--create'],
-    {
-      cwd: root,
-      env: { SUPER_AGENT_HOME: root },
-    },
-  );
+  process.env.TEST_POSTGRES_BIN = findPostgres() ?? '';
 }

@@ -1,10 +1,7 @@
 /** Long histories, written through the store's own code, because HTTP would take minutes. */
-import { join } from 'node:path';
 import fc from 'fast-check';
-import pg from 'pg';
-import type { Wakeup } from '../../domain/workflows.js';
-import { openDatabase } from '../../store/database.js';
-import type { Agent } from './agent.js';
+import { runSql } from './sql.js';
+import { openStore } from './store.js';
 
 const COMMON =
   'the to a is it and we that of in for on this you with can not be have but are do was what when build test deploy fix error ' +
@@ -32,33 +29,19 @@ export function chatter(seed: number): () => string {
   };
 }
 
-const databaseOf = ({ env, home }: Agent) =>
-  env.DATABASE_URL ?? `postgres://postgres@/postgres?host=${join(home, 'run')}`;
+/** An instance, as far as its database goes. */
+interface HasDatabase {
+  databaseUrl: string;
+}
 
 /** For what no route can do, such as making a day pass. */
-export async function withSql<Row extends object>(agent: Agent, statement: string): Promise<Row[]> {
-  const client = new pg.Client(databaseOf(agent));
-  await client.connect();
-  const { rows } = await client.query<Row>(statement);
-  await client.end();
-  return rows;
-}
-
-export function openStore(agent: Agent, onWakeup: (wakeup: Wakeup) => void = () => {}) {
-  return openDatabase({
-    url: databaseOf(agent),
-    redact: (text) => text,
-    onWakeup,
-    onConnectionLost(error) {
-      throw error;
-    },
-  });
-}
+export const withSql = <Row extends object>(agent: HasDatabase, statement: string): Promise<Row[]> =>
+  runSql(agent.databaseUrl, statement);
 
 const PER_TRANSACTION = 250;
 
-export async function addHistory(agent: Agent, messages: number, nextText = chatter(1)): Promise<void> {
-  const db = await openStore(agent);
+export async function addHistory(agent: HasDatabase, messages: number, nextText = chatter(1)): Promise<void> {
+  const db = await openStore(agent.databaseUrl);
   for (let added = 0; added < messages; added += PER_TRANSACTION) {
     await db.transaction(async (tx) => {
       const { id: thread } = await tx.threads.named('web', `chatter-${added}`);

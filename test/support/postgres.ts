@@ -1,21 +1,13 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { delimiter, join } from 'node:path';
+import { join } from 'node:path';
 import { freePorts, Process, unprivileged } from './processes.js';
-
-const DEBIAN = '/usr/lib/postgresql';
-
-function binFolder(): string {
-  const debian = existsSync(DEBIAN) ? readdirSync(DEBIAN).map((version) => join(DEBIAN, version, 'bin')) : [];
-  const found = [...process.env.PATH!.split(delimiter), ...debian].find((folder) => existsSync(join(folder, 'initdb')));
-  if (!found) throw new Error('This suite needs PostgreSQL: install it, and put initdb on the PATH.');
-  return found;
-}
 
 /** A real PostgreSQL server of the test's own, on loopback, not yet started. */
 export async function createPostgres() {
-  const bin = binFolder();
+  const bin = process.env.TEST_POSTGRES_BIN;
+  if (!bin) throw new Error('This suite needs PostgreSQL: install it, and put initdb on the PATH.');
   const folder = mkdtempSync(join(tmpdir(), 'sa-pg-'));
   const user = unprivileged(folder);
   const options = { cwd: folder, env: { PATH: process.env.PATH }, ...user };

@@ -1,14 +1,23 @@
 import type { Card } from '../../domain/models/transcript.js';
-import type { Accepted, Agent, TicketView } from './agent.js';
-import { type Ask, bash, type Move, report, tool } from './model.js';
+import { type Ask, bash, type Move, report, type ScriptedModel, tool } from './model.js';
+import type { Accepted, TicketView } from './views.js';
 import { until } from './wait.js';
 
 export const jobIn = (text: string | undefined): string => /job_\w+/.exec(text ?? '')![0];
 
+/** What a Task uses of the Agent that has its Ticket. */
+interface Instance {
+  model: ScriptedModel;
+  request(path: string, init?: RequestInit, token?: string): Promise<Response>;
+  api<T>(method: string, path: string, body?: object, token?: string): Promise<T>;
+  say(text: string, more?: object): Promise<Accepted>;
+  allSaid(thread: string): Promise<string[]>;
+}
+
 /** A Ticket, with the test playing its Worker's model. */
 export class Task {
   constructor(
-    private readonly agent: Agent,
+    private readonly agent: Instance,
     readonly id: string,
     readonly thread: string,
     readonly trigger: string,

@@ -8,7 +8,7 @@ import { descendants } from '../support/processes.js';
 import type { Task } from '../support/task.js';
 import { until } from '../support/wait.js';
 
-const newAgent = useAgents();
+const newAgent = useAgents({ embedded: true });
 
 async function kill(pids: number[]): Promise<void> {
   // Frozen first, so that none of them can react to another's death.

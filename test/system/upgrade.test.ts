@@ -12,7 +12,7 @@ import { Process } from '../support/processes.js';
 import { migrations, newestFormat, STORED, storedFormats, type Expected } from '../support/stored.js';
 import { Task } from '../support/task.js';
 
-const newAgent = useAgents();
+const newAgent = useAgents({ embedded: true });
 
 async function replay(histories: string): Promise<{ types: string[]; failures: string[] }> {
   const script = join(STORED, 'replay.js');

@@ -1,19 +1,19 @@
 import { execFileSync } from 'node:child_process';
-import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import pg from 'pg';
 import { Refusal } from '../../domain/errors.js';
 import type { Wakeup } from '../../domain/workflows.js';
-import { Agent } from '../support/agent.js';
+import { copyEmptyDatabase } from '../support/embedded.js';
 import { scratch } from '../support/files.js';
-import { openStore, withSql } from '../support/history.js';
-import { until } from '../support/wait.js';
+import { runSql } from '../support/sql.js';
+import { openStore, serveEmbeddedDatabase } from '../support/store.js';
 
 /** What a program prints that has the embedded database as `db`, and the number of its syncs as `syncs`. */
-function printedBy(body: string): number {
-  const folder = join(scratch(), 'database');
-  cpSync(join(process.env.TEST_ROOT!, 'database'), folder, { recursive: true });
+async function printedBy(body: string): Promise<number> {
+  const home = scratch();
+  await copyEmptyDatabase(home);
+  const folder = join(home, 'database');
   const built = (name: string) => new URL(`../../dist/cli/${name}.js`, import.meta.url).href;
   const program = `
     import { readdirSync } from 'node:fs';
@@ -27,16 +27,16 @@ function printedBy(body: string): number {
   return Number(execFileSync(process.execPath, ['--liftoff-only', '--input-type=module', '-e', program, folder]));
 }
 
-test('every commit is synced to disk', () => {
-  const syncs = printedBy(`
+test('every commit is synced to disk', async () => {
+  const syncs = await printedBy(`
     syncs = 0;
     for (let n = 0; n < 20; n++) await db.exec('INSERT INTO t VALUES (1)');
     console.log(String(syncs));`);
   expect(syncs).toBeGreaterThanOrEqual(20);
 });
 
-test('its log does not grow for ever', () => {
-  const segments = printedBy(`
+test('its log does not grow for ever', async () => {
+  const segments = await printedBy(`
     const server = servePglite(db, { CHECKPOINT: 20 });
     for (let n = 0; n < 12; n++) await db.exec('INSERT INTO t VALUES (1); SELECT pg_switch_wal()');
     const count = () => readdirSync(process.argv[1] + '/pg_wal').filter((name) => /^[0-9A-F]{24}$/.test(name)).length;
@@ -47,11 +47,10 @@ test('its log does not grow for ever', () => {
 });
 
 test("connections never see one another's queries, errors or unfinished transactions", async () => {
-  const agent = await new Agent().prepare();
-  agent.process = agent.spawn(['database']);
-  const pool = new pg.Pool({ host: join(agent.home, 'run'), user: 'postgres' });
+  const database = await serveEmbeddedDatabase();
+  const pool = new pg.Pool({ connectionString: database.url });
   try {
-    await until('the database', () => pool.query('CREATE TABLE t (n int)').catch(() => undefined));
+    await pool.query('CREATE TABLE t (n int)');
     const work = Array.from({ length: 60 }, async (_, n) => {
       const client = await pool.connect();
       await client.query('BEGIN');
@@ -64,15 +63,14 @@ test("connections never see one another's queries, errors or unfinished transact
     expect((await pool.query('SELECT count(*)::int, max(n % 3) FROM t')).rows).toEqual([{ count: 20, max: 0 }]);
   } finally {
     await pool.end();
-    await agent.close();
+    await database.remove();
   }
 });
 
 test('transactions that wait together share a commit, and each succeeds or fails alone', async () => {
-  const agent = await new Agent().prepare();
-  agent.process = agent.spawn(['database']);
+  const database = await serveEmbeddedDatabase();
   const wakeups: Wakeup[] = [];
-  const open = () => until('the database', () => openStore(agent, (each) => wakeups.push(each)).catch(() => undefined));
+  const open = () => openStore(database.url, (each) => wakeups.push(each));
   // Two, as two processes prepare the same statements in the one session.
   const stores = [await open(), await open()];
   try {
@@ -91,8 +89,8 @@ test('transactions that wait together share a commit, and each succeeds or fails
     );
     expect(outcomes).toEqual(work.map((_, n) => [n, 'refused', 'foreign key', n, n][n % 5]));
 
-    const stored = await withSql<{ id: string; text: string; at: Date }>(
-      agent,
+    const stored = await runSql<{ id: string; text: string; at: Date }>(
+      database.url,
       // A delivery's time is that of its transaction, so those of one commit share it.
       'SELECT t.id, t.text, d.at FROM triggers t LEFT JOIN deliveries d ON d.trigger = t.id ORDER BY t.text::int',
     );
@@ -102,6 +100,6 @@ test('transactions that wait together share a commit, and each succeeds or fails
     expect(new Set(stored.map(({ at }) => Number(at))).size).toBeLessThanOrEqual(4);
   } finally {
     await Promise.all(stores.map((store) => store.close()));
-    await agent.close();
+    await database.remove();
   }
 });

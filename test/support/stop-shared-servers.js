@@ -1,0 +1,3 @@
+export default async function stopSharedServers() {
+  await Promise.all(globalThis.sharedServerStops.map((stop) => stop()));
+}

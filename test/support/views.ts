@@ -1,0 +1,36 @@
+/** What the API answers, as far as tests read it. */
+
+export interface Accepted {
+  trigger: string;
+  thread: string;
+}
+
+export interface Said {
+  id: string;
+  thread: string;
+  from: string;
+  text: string;
+}
+
+export interface TicketView {
+  id: string;
+  status: string;
+  thread: string;
+  mandate: Record<string, string>;
+  branch: string | null;
+  folder: string;
+  jobs: { id: string; command: string; state: string }[];
+  [field: string]: unknown;
+}
+
+export interface TriggerView {
+  id: string;
+  thread: string;
+  kind: string;
+  event: string;
+  author: string;
+  role: string;
+  text: string;
+  about: Record<string, unknown> | null;
+  outcome: string;
+}
