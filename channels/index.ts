@@ -11,7 +11,9 @@ export interface Outside {
   forge?: Forge;
 }
 
-/** A channel's libraries are loaded only once it is set up: by its variables or, for the last two, in settings. */
+/**
+ * A channel's libraries are loaded only once it is set up: by its variables or, for mail and calendars, in settings.
+ */
 export async function connectChannels(env: Environment): Promise<Outside> {
   const has = (prefix: string) =>
     Object.entries(env).some(([name, value]) => name.startsWith(prefix) && value && !/_(URL|DOMAIN)$/.test(name));

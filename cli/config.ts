@@ -42,7 +42,7 @@ export async function apply(
 ): Promise<void> {
   const yaml = given === '-' ? readText(STDIN) : readSettingsFile(userPath(given));
   const settings = parseSettings(yaml);
-  // This is what a failed command before a pipe leaves.
+  // Empty input is refused, because it is what a command that fails before a pipe produces.
   if (yaml.trim() === '')
     throw new Refusal('That is empty, so nothing was changed. To return to the defaults, apply a file that holds {}.');
   if (options.check) return console.log(options.json ? JSON.stringify(settings) : 'There is no mistake in it.');
@@ -52,7 +52,7 @@ export async function apply(
 async function editUntilValid(file: string): Promise<string> {
   const editor = process.env.VISUAL || process.env.EDITOR || 'vi';
   for (;;) {
-    // Through the shell, because editors are named with their options, as in "code --wait".
+    // The editor runs through the shell, because people name it with options, as in "code --wait".
     const { failed } = await execa('sh', ['-c', `${editor} "$1"`, 'sh', file], { stdio: 'inherit', reject: false });
     if (failed) throw new Refusal(`The editor "${editor}" failed; name another in EDITOR.`);
     try {

@@ -21,7 +21,7 @@ async function serveIfStopped(env: Environment) {
   return (await import('./embedded/database.js')).startDatabase(env);
 }
 
-/** One connection, on which nothing has been migrated. */
+/** Runs `work` on one connection, without migrating the database. */
 export async function withConnection<T>(env: Environment, work: (client: pg.Client) => Promise<T>): Promise<T> {
   const served = await serveIfStopped(env);
   const client = new pg.Client({ connectionString: databaseUrl(env), connectionTimeoutMillis: CONNECT_TIMEOUT_MS });

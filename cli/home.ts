@@ -9,7 +9,7 @@ import type { Plan } from './parts.js';
 
 const MARK_VARIABLE = 'SUPER_AGENT_PART_OF';
 
-/** Takes the home for this process, and ends whatever an instance that was killed has left of its parts. */
+/** Locks the home for this process, and ends any parts that a killed instance has left running. */
 export async function takeHome(env: Environment): Promise<Plan['mark']> {
   const home = env.SUPER_AGENT_HOME;
   try {

@@ -36,7 +36,7 @@ function openQuestions() {
   const text = async (question: string, usual = '') =>
     (await line(`${question}${usual ? ` [${inert(usual)}]` : ''}: `)) || usual;
 
-  /** Does the step again for as long as it is refused. */
+  /** Repeats the step until it is no longer refused, and prints each refusal. */
   async function until<T>(step: () => Promise<T>): Promise<T> {
     for (;;) {
       try {
@@ -60,7 +60,7 @@ function openQuestions() {
         return answer ? /^y/i.test(answer) : usual;
       }),
 
-    /** By its number or its name. An empty answer takes the first. */
+    /** Asks for one of the choices, by its number or its name. An empty answer takes the first. */
     choose<T extends { name: string }>(question: string, choices: readonly T[]): Promise<T> {
       choices.forEach(({ name }, index) => console.log(`  ${index + 1}  ${name}`));
       return until(async () => {

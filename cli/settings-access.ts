@@ -43,14 +43,17 @@ async function fromDatabase(env: Environment): Promise<SettingsAccess> {
 export async function openSettings(env: Environment, { create = false } = {}): Promise<SettingsAccess> {
   if (isRunning(env)) return throughApi(env);
   if (!env.DATABASE_URL && (create || existsSync(inHome(env, 'database')))) return fromDatabase(env);
-  // Its parts may run apart, or on another machine.
+  // The instance may still be up, with its parts started separately or on another machine.
   return throughApi(env).catch((error: unknown) => {
     if (env.DATABASE_URL && (error instanceof Unreachable || !knownToken(env))) return fromDatabase(env);
     throw error;
   });
 }
 
-/** For a text that was made from `current`, perhaps minutes ago. */
+/**
+ * Refuses if the settings have changed since `current` was read. Call it before saving an edit that may have taken
+ * minutes.
+ */
 export async function requireUnchanged(access: SettingsAccess): Promise<void> {
   if ((await access.reread()).version !== access.current.version)
     throw new Refusal('Someone else has changed the settings meanwhile; start again from theirs.');

@@ -11,8 +11,8 @@ import { withMutex } from './mutexes.js';
 import { findWorkdir } from './workdir.js';
 
 /**
- * Cancellation only ever ends an activity's waiting: it also comes with a time-out, a shutdown or a continue-as-new.
- * Jobs are ended by calls of their own.
+ * Cancelling an activity only stops it from waiting, and never ends a Job, because a time-out, a shutdown and a
+ * continue-as-new cancel it too. The server ends a Job with a separate call.
  */
 export function createDaemonActivities(context: CallContext, server: ServerLink): DaemonActivities {
   /** While a command runs, git in its clone may ask for what the clone lacks. */
@@ -21,7 +21,7 @@ export function createDaemonActivities(context: CallContext, server: ServerLink)
     return clone ? whileServingRequests({ context, call, ticket, clone }, wait) : wait();
   }
 
-  /** True if the call is a Job that is still running after `patienceMs`. */
+  /** True if the call is a Job that is still running after `timeoutMs`. */
   async function run(ticket: string, id: string, timeoutMs: number): Promise<boolean> {
     const signal = Context.current().cancellationSignal;
     let owner = ticket;
@@ -31,7 +31,7 @@ export function createDaemonActivities(context: CallContext, server: ServerLink)
       if (!call) return null;
       owner = call.ticket;
       const work = () => perform(context, call).catch((error: unknown) => asResult(error, id));
-      // A subagent works in its Ticket's folder.
+      // A subagent works in its Ticket's folder, so its call also needs that Ticket's mutex.
       return call.ticket === ticket ? work() : withMutex(call.ticket, work);
     });
     if (!begun) return false;
@@ -43,7 +43,7 @@ export function createDaemonActivities(context: CallContext, server: ServerLink)
           })
         : begun;
     await server.answer(id, result);
-    // On a laptop the log is its owner's terminal, and audit.log has all of this.
+    // A daemon that was started by hand logs to its owner's terminal, so there this line is left to audit.log.
     log[process.connected ? 'info' : 'debug']({ call: id, state: jobState({ result }) }, 'Answered a call');
     return result.kind === 'running';
   }

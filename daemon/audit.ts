@@ -5,12 +5,12 @@ import type { Disk } from './disk.js';
 const MAX_BYTES = 100 * 1024 * 1024;
 
 /**
- * The machine's own account of what was done on it, which holds even if the server's does not. One JSON object a line.
+ * Appends one JSON line to the machine's audit log, which the owner can trust even if the server's records are wrong.
  */
 export function audit({ home }: Disk, event: string, details: object): void {
   const file = join(home, 'audit.log');
   const at = new Date().toISOString();
-  // Moved aside and never deleted, so that a flood of calls cannot push anything out.
+  // A full log is renamed and never deleted, so that a flood of calls cannot erase earlier entries.
   if ((statSync(file, { throwIfNoEntry: false })?.size ?? 0) > MAX_BYTES) renameSync(file, `${file}.${at}`);
   appendFileSync(file, `${JSON.stringify({ at, event, ...details })}\n`, { mode: 0o600 });
 }

@@ -13,7 +13,10 @@ import { borrowAgainIfLost } from './repository/borrow.js';
 import type { TicketContext } from './ticket-context.js';
 import { findWorkdir } from './workdir.js';
 
-/** Every call that could reveal or change anything starts here. */
+/**
+ * Checks a call against the policy, and makes the Ticket's folders ready for it. Every call that could reveal or change
+ * anything must start here.
+ */
 export async function authorizeCall(context: CallContext, call: ClaimedCall): Promise<TicketContext> {
   const { disk } = context;
   const { ticket } = call;

@@ -6,7 +6,7 @@ import type { ServerLink } from './server-link.js';
 export interface CallContext {
   disk: Disk;
   owner: string | null;
-  /** Read afresh for every call. Throws a Refusal if it cannot be. */
+  /** Reads the policy file again for every call. Throws a Refusal if the file is missing or has a mistake. */
   policy(): Policy;
   /** Sends an image to the server, and returns its id. */
   keepImage(bytes: Buffer): Promise<string>;

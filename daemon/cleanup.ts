@@ -36,13 +36,16 @@ async function holdsWork(disk: Disk, ticket: string, { clone }: Workdir): Promis
   return false;
 }
 
-/** Whether its folder is in use, or holds work that exists nowhere else. */
+/** Whether the Ticket's folder is in use, or holds work that exists nowhere else. */
 export async function isIrreplaceable(disk: Disk, ticket: string, workdir: Workdir): Promise<boolean> {
   if (workdir.cleaned || !existsSync(disk.space(ticket).work)) return false;
   return !existsSync(endedFile(disk, ticket)) || holdsWork(disk, ticket, workdir);
 }
 
-/** Go leaves its cache read-only. Neither program follows links, and nothing of the Ticket is running. */
+/**
+ * Makes the folders writable first, because Go leaves its cache read-only. That is safe: neither chmod nor rm follows
+ * links, and no process of the Ticket is running.
+ */
 async function remove(...folders: string[]): Promise<void> {
   const present = folders.filter((folder) => existsSync(folder));
   if (present.length > 0) await execa('chmod', ['-R', 'u+rwX', ...present]);
@@ -52,7 +55,10 @@ async function remove(...folders: string[]): Promise<void> {
 export const ticketsOn = (disk: Disk): string[] =>
   readdirSync(disk.ticketsFolder).filter((name) => name.startsWith('tkt_'));
 
-/** The small records of what was started stay, so that nothing can ever start twice. */
+/**
+ * Removes the files of a Ticket that ended over `keepMs` ago. The small records of its calls stay, so that no command
+ * can start twice.
+ */
 export async function cleanUp(disk: Disk, ticket: string, keepMs: number): Promise<void> {
   const endedAt = statSync(endedFile(disk, ticket), { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
   const workdir = Date.now() - endedAt > keepMs ? findWorkdir(disk, ticket) : undefined;
@@ -62,7 +68,7 @@ export async function cleanUp(disk: Disk, ticket: string, keepMs: number): Promi
   if (!workdir.cleaned && (await holdsWork(disk, ticket, workdir))) return;
   saveWorkdir(disk, ticket, { ...workdir, cleaned: true });
   await remove(work);
-  // These are links to the person's files, whose permissions must stay as they are.
+  // The borrowed files are hard links to the person's own, so they are removed without the chmod in `remove`.
   await rm(disk.borrowedFolder(ticket), { recursive: true, force: true });
   await dropUnusedCopies(disk);
   markOpen(disk, ticket);

@@ -35,7 +35,7 @@ function setUpToolchains({ disk, ticket, workdir }: TicketContext): Record<strin
   return editableVariables(findToolchains().prefixes, workdir.clone, join(disk.space(ticket).jobs, 'python'));
 }
 
-/** Also puts the settings that go with it into the Ticket's home. */
+/** Builds a command's sandbox settings, and writes the tools' configuration files into the Ticket's home. */
 function confinementOf(ticketContext: TicketContext, reach: Reach): Confinement {
   const { disk, policy, ticket, workdir, who } = ticketContext;
   const { home, tmp } = disk.space(ticket);
@@ -64,7 +64,7 @@ function confinementOf(ticketContext: TicketContext, reach: Reach): Confinement 
   };
 }
 
-/** Returns a request for approval if that is what must come first. */
+/** Starts the Job, or returns a request for approval if the command needs one first. */
 async function launch(
   context: CallContext,
   job: Job,
@@ -73,7 +73,7 @@ async function launch(
 ): Promise<CallResult | Job> {
   const ticketContext = await authorizeCall(context, call);
   const { disk, policy, ticket, workdir, who } = ticketContext;
-  // It comes first, because the reach includes the files that it makes.
+  // The toolchains are set up before `permit`, which lets the command read the files that this step writes.
   const forToolchains = setUpToolchains(ticketContext);
   const permitted = permit(ticketContext, call, input);
   if (permitted.kind === 'approval') return permitted;

@@ -15,7 +15,9 @@ import type { TicketContext } from './ticket-context.js';
 
 const MAX_INSTRUCTION_CHARS = 24_000;
 
-/** Read like any file, because a repository can make it a link to anything. */
+/**
+ * Reads AGENTS.md or a template under the policy's limits, because a repository can make the file a link to anything.
+ */
 function readGuide(files: Files, file: string): string[] {
   if (!existsSync(file)) return [];
   try {

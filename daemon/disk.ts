@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { persistentSecret, privateFolder } from '../runtime/files.js';
 
 export interface Disk {
-  /** Tells this disk from a wiped or a different one that answers to the same machine name. */
+  /** Distinguishes this disk from a wiped or different one that uses the same machine name. */
   id: string;
   home: string;
   lockFile: string;
@@ -13,7 +13,7 @@ export interface Disk {
   skillsFolder: string;
   ticketFolder(ticket: string): string;
   callsFolder(ticket: string): string;
-  /** Git's objects for the clone as it was when a person took it over. */
+  /** Holds the git objects of the snapshot that is taken when a person takes the Ticket over. */
   marksFolder(ticket: string): string;
   /** What the Ticket's clone borrows from its source. Commands may read it. */
   borrowedFolder(ticket: string): string;

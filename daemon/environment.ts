@@ -1,6 +1,6 @@
 import { delimiter } from 'node:path';
 
-/** Commands get these and nothing else, because no list of secrets' names is ever complete. */
+/** Commands inherit only these variables. It is an allowlist, because no list of secrets' names is ever complete. */
 const INHERITED_VARIABLES = new RegExp(
   `^(${[
     'PATH|HOME|USER|LOGNAME|SHELL|TMPDIR|TZ|LANG|LANGUAGE|LC_[A-Z]+|XDG_(CACHE|CONFIG|DATA|STATE)_HOME',
@@ -16,7 +16,10 @@ const INHERITED_VARIABLES = new RegExp(
   ].join('|')})$`,
 );
 
-/** Activating a conda environment sets variables such as CC and GDAL_DATA. One that names a path in it is no secret. */
+/**
+ * Activating a conda environment sets variables such as CC and GDAL_DATA. A variable that names a path in it is no
+ * secret.
+ */
 function pointsIntoConda(value: string): boolean {
   const prefix = process.env.CONDA_PREFIX;
   return prefix !== undefined && prefix.length > 1 && value.startsWith(`${prefix}/`) && !/[\s:]/.test(value);
@@ -37,9 +40,15 @@ export function inheritedEnvironment(): Record<string, string> {
   return { ...(Object.fromEntries(entries) as Record<string, string>), PATH: path.join(delimiter) };
 }
 
-/** Tools keep their caches and settings in the Ticket's own home, so that no Ticket can poison another's. */
+/**
+ * Sandboxed commands do not get these variables, so tools keep their caches and settings in the Ticket's own home, and
+ * no Ticket can poison another's.
+ */
 const OWNERS_FOLDERS = /^(XDG_\w+|(CARGO|GRADLE_USER)_HOME|GOPATH|MISE_(CONFIG_DIR|GLOBAL_CONFIG_FILE))$/;
-/** Setting these anew is not enough: a command can read the environment with which the sandbox itself was started. */
+/**
+ * The owner's proxy variables are removed, not just overridden, because a command can read the environment with which
+ * the sandbox itself was started.
+ */
 const OWNERS_PROXY = /^(HTTPS?|ALL|NO)_PROXY$/i;
 
 export function inSandbox(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
@@ -51,7 +60,8 @@ const NAME = 'Super-agent';
 const EMAIL = 'super-agent@localhost';
 
 /**
- * Nothing pages, colours, prompts or opens an editor, and git can commit with no set-up and without the person's key.
+ * The environment of every command. No program pages, colours, prompts or opens an editor, and git can commit with no
+ * set-up and without the person's signing key.
  */
 export function commandEnvironment(): Record<string, string> {
   return {

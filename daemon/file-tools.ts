@@ -32,7 +32,10 @@ const locate = ({ workdir, home }: Files, path: string) =>
     ),
   );
 
-/** Links are resolved for the check, and none is followed after it. */
+/**
+ * Reads a file if the policy allows it. Links are resolved before the check and none is followed after it, so a command
+ * cannot swap one in.
+ */
 export function readBytes(files: Files, path: string, maxBytes = MAX_FILE_BYTES): Buffer {
   const file = locate(files, path);
   if (!mayRead(files.reach, file))
@@ -78,7 +81,7 @@ function readContent(files: Files, path: string): Decoded & { bytes: Buffer } {
   return { ...decoded, bytes };
 }
 
-/** What a write is about to replace. It is empty if the model cannot have read it. */
+/** The bytes that a write is about to replace, or none if the model cannot have read the file. */
 function bytesBefore(files: Files, path: string): Buffer {
   const file = locate(files, path);
   const isReadable = mayRead(files.reach, file) && existsSync(file) && statSync(file).size <= MAX_FILE_BYTES;
@@ -88,7 +91,10 @@ function bytesBefore(files: Files, path: string): Buffer {
 const wouldDamage = (path: string) =>
   new Refusal(`${path} is not UTF-8, and this would damage it. Change it with bash, through iconv if need be`);
 
-/** Secrets are taken out first, because a page or a cut line could end in the middle of one. */
+/**
+ * Returns one page of a text file. Secrets are redacted first, because a page or a cut line could end in the middle of
+ * one.
+ */
 export function read(files: Files, { path, offset = 1, limit = MAX_LINES }: InputOf<'read'>, redact: Redact): string {
   const content = readContent(files, path);
   const text = redact(content.text);
@@ -118,7 +124,7 @@ export function read(files: Files, { path, offset = 1, limit = MAX_LINES }: Inpu
 /** A model never sees a byte-order mark, so a file that it writes again keeps its mark and its encoding. */
 export function write(files: Files, { path, content }: InputOf<'write'>): string {
   const before = bytesBefore(files, path);
-  // These stand for the bytes that `read` could not show.
+  // `read` shows U+FFFD for bytes that it cannot decode, and writing that back would destroy them.
   if (content.includes('\uFFFD') && !decode(before).isSound) throw wouldDamage(path);
   const plain = Buffer.from(content);
   const bytes = content.startsWith('\uFEFF') ? plain : encodeLike(before, content);

@@ -29,7 +29,10 @@ import { describeWorkspaces } from './workspaces.js';
 const CLEANUP_INTERVAL_MS = 3_600_000;
 const REVOKED = 'This machine has been revoked, and its Jobs are stopped. To come back, join again with a new token.';
 
-/** The local machine's is written by the API, which may be starting at the same moment. */
+/**
+ * Reads the daemon's credential. A local daemon waits for it, because the API that writes it may be starting at the
+ * same moment.
+ */
 function awaitCredential(env: Environment, local: boolean): Promise<Credential> {
   return waitFor("the API's credential for this daemon", 'give both the folder "machine" of one home', () => {
     const credential = readCredential(env);
@@ -44,7 +47,8 @@ function awaitCredential(env: Environment, local: boolean): Promise<Credential> 
 
 function temporalThrough({ url, token, certificate }: Credential) {
   const { hostname, port } = new URL(url);
-  // Temporal's client is not Node's, and must be told to trust what the daemon's other requests trust.
+  // Temporal's client does not use Node's TLS settings, so it is given the certificates that the daemon's other
+  // requests trust.
   const extra = process.env.NODE_EXTRA_CA_CERTS;
   const tls = certificate
     ? { serverRootCACertificate: Buffer.from(certificate), serverNameOverride: PINNED_NAME }
@@ -69,7 +73,10 @@ async function cleanUpPeriodically(disk: Disk, policy: LivePolicy): Promise<neve
   }
 }
 
-/** A Temporal activity worker on its machine's own task queue. Jobs go on when it stops, and it finds them again. */
+/**
+ * Starts the daemon, a Temporal activity worker on its machine's own task queue. Jobs keep running when the daemon
+ * stops, and the next daemon finds them again.
+ */
 export async function startDaemon(env: Environment, flags: Flags & { local: boolean }): Promise<Part> {
   describeWorkspaces(flags.workspaces);
   const disk = openDisk(env.SUPER_AGENT_HOME);
@@ -78,7 +85,7 @@ export async function startDaemon(env: Environment, flags: Flags & { local: bool
       `Another daemon is using ${env.SUPER_AGENT_HOME}; stop it, or set SUPER_AGENT_HOME to another folder.`,
     );
   }
-  // It may be turned on later, so the sandbox is tried unless a flag rules it out.
+  // The owner may turn the sandbox on in the policy later, so it is probed now unless a flag rules it out.
   const [credential, noSandbox] = await Promise.all([
     awaitCredential(env, flags.local),
     flags.sandboxOff ? undefined : probeSandbox(),
@@ -100,7 +107,7 @@ export async function startDaemon(env: Environment, flags: Flags & { local: bool
   }
 
   try {
-    // A laptop may be off the network for days.
+    // A laptop may be off the network for days, so a joined machine waits without a limit.
     await waitFor(
       `the gateway at ${url}`,
       'check its address',

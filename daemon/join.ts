@@ -11,7 +11,10 @@ import { createServerLink, NotAdmitted } from './server-link.js';
 
 const CONNECT_MS = 15_000;
 
-/** Nothing is sent on this connection. The secret goes out only on the next, which trusts this certificate alone. */
+/**
+ * Fetches the gateway's certificate, and checks it against the token's pin. Nothing is sent on this connection: the
+ * secret goes out only on the next, which trusts this certificate alone.
+ */
 async function pinnedCertificate(url: string, pin: string): Promise<string> {
   const socket = connect({
     socket: await connectTo(targetOf(new URL(url))),

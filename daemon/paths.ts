@@ -1,10 +1,10 @@
-/** Paths as they really are. A command can swap any folder of its own for a link at any moment. */
+/** Resolves and opens paths safely, although a command can swap any folder of its own for a link at any moment. */
 import { closeSync, constants, existsSync, fstatSync, mkdirSync, openSync, realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { hasCode, Refusal } from '../domain/errors.js';
 
 const { O_CREAT, O_DIRECTORY, O_NOFOLLOW, O_NONBLOCK } = constants;
-/** Node does not name these two. The first is Linux's and the second macOS's. */
+/** Node has no constants for these two flags. The first is Linux's and the second macOS's. */
 const O_PATH = 0o10000000;
 const O_NOFOLLOW_ANY = 0x20000000;
 
@@ -12,7 +12,7 @@ export function isWithin(folder: string, path: string): boolean {
   return path === folder || path.startsWith(folder === '/' ? folder : `${folder}/`);
 }
 
-/** With every link resolved, as far as the path exists. */
+/** The path with every link resolved, as far as the path exists. */
 export function realLocation(path: string): string {
   return existsSync(path) ? realpathSync.native(path) : join(realLocation(dirname(path)), basename(path));
 }

@@ -38,7 +38,10 @@ export function asResult(error: unknown, call: string): CallResult {
   return { kind: 'error', text: messageOf(error) };
 }
 
-/** For calls that change something. The record says "unknown" for exactly as long as that is the truth. */
+/**
+ * Runs a call that changes something, at most once. "Unknown" is recorded before the action and replaced after it, so a
+ * retry after a crash in between reports just that.
+ */
 async function atMostOnce(
   context: CallContext,
   call: ClaimedCall,
@@ -98,7 +101,10 @@ async function readTextOrImage(context: CallContext, call: ClaimedCall, input: I
   return { kind: 'text', text: `${path} is an image of ${width} by ${height} pixels: ${id}.`, images: [id] };
 }
 
-/** With the forge away, the Worker gets what the machine has and is told so. It can fetch later. */
+/**
+ * Clones a repository of the forge. If the forge is out of reach, the Worker gets the machine's last copy and is told
+ * so. It can fetch later.
+ */
 async function cloneRepo(
   context: CallContext,
   call: ClaimedCall,
@@ -131,7 +137,10 @@ async function bringBackIf(wanted: boolean, context: CallContext, call: ClaimedC
   return bringBack(context.disk, call.ticket, clone);
 }
 
-/** Stopping is always allowed. What a stopped or failed Ticket had committed is still worth having. */
+/**
+ * Stops some of a Ticket's Jobs, or all of them, which the policy never prevents. The commits of a stopped or failed
+ * Ticket are still worth bringing back.
+ */
 async function end(
   context: CallContext,
   call: ClaimedCall,
@@ -148,7 +157,7 @@ async function end(
   return bringBackIf(wanted, context, call).finally(() => markEnded(disk, ticket));
 }
 
-/** A command comes back as its Job, for the caller to wait on. */
+/** Returns the call's result or, for a command, its Job for the caller to wait on. */
 export async function perform(context: CallContext, call: ClaimedCall): Promise<CallResult | Job> {
   const { input } = call;
   switch (input.kind) {

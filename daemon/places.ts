@@ -55,12 +55,13 @@ async function cloneFor(cloneContext: CloneContext, planned: Clone, who: Princip
   const tip = await present(safeTips(disk.ticketFolder(cloneContext.ticket), planned).at(-1));
   const borrowed = disk.borrowedFolder(cloneContext.ticket);
   const clone = await makeClone(cloneContext, { root, source, repo, branch, base, borrowed }, tip ?? base);
-  // The person may have checked out a private submodule of a public project. On the forge, the gateway sees to that.
+  // A guest gets no submodules from a checkout, because the person may have checked out a private submodule of a public
+  // project. For a repository of the forge, the gateway decides.
   if (repo || who.origin !== 'guest') await fillSubmodules(cloneContext, clone);
   return clone;
 }
 
-/** The site's record is written last, so a folder without one is half made. */
+/** Makes the Ticket's folder. Its record is written last, so a folder without a record is only half made. */
 export async function makeWorkdir(
   context: CallContext,
   call: ClaimedCall,
@@ -88,7 +89,10 @@ export async function prepareWorkdir(context: CallContext, call: ClaimedCall, wo
   await makeWorkdir(context, call, await planWorkdir(context.disk.space(ticket).work, ticket, workspace, who));
 }
 
-/** Starts from the branch if the copy has it, and otherwise from the default one. */
+/**
+ * Clones the machine's copy of a repository, at the branch `from` if the copy has it, and otherwise at the default
+ * branch.
+ */
 export async function prepareRepoWorkdir(
   context: CallContext,
   call: ClaimedCall,

@@ -10,7 +10,10 @@ import { NotAdmitted, type ServerLink } from './server-link.js';
 
 const RETRY_MS = 2000;
 
-/** Says that the machine is there, on what terms, and what its owner has decided. Returns when to say it again. */
+/**
+ * Tells the server that the machine is online, its terms, and its owner's new verdicts. Returns the milliseconds until
+ * the next announcement.
+ */
 export async function announce(
   server: ServerLink,
   disk: Disk,
@@ -30,7 +33,10 @@ export async function announce(
   return againInMs;
 }
 
-/** Returns once the machine has been revoked. Temporal's worker would only go on polling. */
+/**
+ * Announces the machine until it is revoked. This is how the daemon learns of that, because Temporal's worker would
+ * just go on polling.
+ */
 export async function keepAnnouncing(server: ServerLink, disk: Disk, policy: LivePolicy): Promise<void> {
   for (let lost = false; ;) {
     try {

@@ -24,7 +24,7 @@ export interface ServerLink {
   /** Null if the call is settled: it has been answered, or was cancelled before it began. */
   claim(id: string, disk: string): Promise<ClaimedCall | null>;
   answer(id: string, result: CallResult): Promise<void>;
-  /** Waits until there are some, or for a while. */
+  /** Long-polls the gateway for inspections. Returns none if the poll ends before any has come. */
   nextInspections(): Promise<Inspection[]>;
   answerInspection(id: string, answer: InspectionAnswer): Promise<void>;
   keepImage: (bytes: Buffer) => Promise<string>;

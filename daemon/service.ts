@@ -13,7 +13,10 @@ export interface Service {
   logFile: string;
 }
 
-/** A clean exit means that the machine was revoked. Jobs outlive the daemon, so only its own process is stopped. */
+/**
+ * The unit restarts the daemon only on failure, because a clean exit means that the machine was revoked. It stops only
+ * the daemon's own process, because Jobs must outlive it.
+ */
 export function systemdUnit({ name, command, variables }: Service): string {
   const quote = (text: string) => JSON.stringify(text).replaceAll('%', '%%');
   return [

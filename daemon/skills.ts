@@ -54,7 +54,7 @@ function readSkill(files: Files, parent: string, folder: string): Skill[] {
   }
 }
 
-/** Of two with one name, the earlier project's wins, and the machine's own come last. */
+/** If two skills have the same name, the earlier project's wins, and the machine's own skills come last. */
 export function listSkills(files: Files, projects: string[], machinesOwn: string): Skill[] {
   const parents = [...projects.flatMap((project) => IN_A_PROJECT.map((each) => join(project, each))), machinesOwn];
   const skills = parents

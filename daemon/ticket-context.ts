@@ -3,7 +3,7 @@ import type { Disk } from './disk.js';
 import type { Policy } from './policy/file.js';
 import type { Workdir } from './workdir.js';
 
-/** A Ticket that has been let in on this machine: whom it works for, where, and under what policy. */
+/** What a call works with once the policy has allowed it: the Ticket, whom it works for, its folder and that policy. */
 export interface TicketContext {
   disk: Disk;
   policy: Policy;

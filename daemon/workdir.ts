@@ -4,14 +4,14 @@ import { readRecord, writeRecord } from '../runtime/files.js';
 import type { Disk } from './disk.js';
 import type { Clone } from './repository/clone.js';
 
-/** The daemon's own record of a Ticket's folder. */
+/** The daemon's record of the folder in which a Ticket works. It is stored as site.json. */
 export interface Workdir {
   type: Place['type'];
   folder: string;
   clone?: Clone;
   /** What the Worker must know of its clone. */
   notes?: string[];
-  /** Its files were cleaned up, and are made again if the Ticket resumes. */
+  /** The folder's files were cleaned up. They are made again if the Ticket resumes. */
   cleaned?: boolean;
 }
 

@@ -14,7 +14,7 @@ export function localUrl(env: Environment): string {
   return `http://${hostFromHere(env.SUPER_AGENT_HOST)}:${env.SUPER_AGENT_PORT}`;
 }
 
-/** `localUrl` is how its own machine reaches it, and `url` how others do. */
+/** The gateway's addresses. `localUrl` is how its own machine reaches it, and `url` how other machines do. */
 export function gatewayOf(env: Environment) {
   const host = env.SUPER_AGENT_GATEWAY_HOST ?? env.SUPER_AGENT_HOST;
   const port = env.SUPER_AGENT_PORT + 3;

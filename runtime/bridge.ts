@@ -38,7 +38,7 @@ async function openBridge(target: Target): Promise<Bridge> {
       const far = await connectTo(target);
       bridge.problem = undefined;
       near.write('HTTP/1.1 200 OK\r\n\r\n');
-      // The client sees a broken connection as the end of its own, and reports that.
+      // Errors are ignored here, because the client sees its own connection end, and reports that.
       pipeline(near.unref(), far.unref(), near, () => {});
     } catch (error) {
       if (messageOf(error) !== bridge.problem?.message) log.warn({ problem: messageOf(error) }, 'Could not connect');

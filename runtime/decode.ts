@@ -3,7 +3,10 @@ import { isUtf8 } from 'node:buffer';
 // Node 20's own TextDecoder reads Windows-1252 as Latin-1, and so loses "€" and curly quotes.
 import { getBOMEncoding, legacyHookDecode, normalizeEncoding } from '@exodus/bytes/encoding.js';
 
-/** Programs write this label on whatever they have not looked at, and UTF-8 includes it. */
+/**
+ * A declared charset of ASCII is read as UTF-8. Programs give that label to text that they have not examined, and UTF-8
+ * includes ASCII.
+ */
 const ASCII = /^(us-)?ascii$/i;
 
 export interface Decoded {

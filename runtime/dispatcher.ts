@@ -74,7 +74,10 @@ export function createDispatcher(): Dispatcher {
   });
 }
 
-/** For one WebSocket, which needs a tunnel also without TLS. Its client gives out neither its socket nor why it failed. */
+/**
+ * The connection for one WebSocket, which needs a tunnel even without TLS. It keeps the socket and the error, because
+ * the WebSocket client exposes neither.
+ */
 export class WebSocketRoute {
   problem?: Error;
   private socket?: Socket;
@@ -88,7 +91,7 @@ export class WebSocketRoute {
     ),
   });
 
-  /** A peer that has gone silent never completes the closing handshake. */
+  /** Closes the socket by force, because a peer that has gone silent never completes the closing handshake. */
   destroy(): void {
     this.socket?.destroy();
   }

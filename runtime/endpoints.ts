@@ -13,7 +13,7 @@ export interface Endpoint {
   source?: 'saved' | 'typed';
   /** Set where the variables themselves imply an API. */
   api?: Api;
-  /** Takes this one's place when settings choose the Messages API for the model. */
+  /** The endpoint to use instead when settings choose the Messages API for the model. */
   viaMessages?: Endpoint;
   fallback?: Endpoint;
 }
@@ -24,7 +24,9 @@ type Role = 'ROUTER' | 'WORKER' | 'WATCHDOG';
 
 const sameOrigin = (a: string, b: string) => new URL(a).origin === new URL(b).origin;
 
-/** A key is never sent to another address than the one that it was given for. */
+/**
+ * Applies a role's own variables to `base`. A key is never sent to another address than the one that it was given for.
+ */
 function withOverrides(base: Endpoint, env: Environment, name: Role | 'FALLBACK' | `${Role}_FALLBACK`): Endpoint {
   const own = {
     baseUrl: `SUPER_AGENT_${name}_BASE_URL`,
@@ -88,7 +90,7 @@ export function endpointsOf(env: Environment): Endpoints {
 function resolveEndpoints(env: Environment, anthropicKeyIsInUse: boolean): Endpoints {
   const saved = readEnvFile(inHome(env, KEYS_FILE));
   function finish(own: Endpoint): Endpoint {
-    // A part inherits the saved values as plain variables, so only the values themselves can tell.
+    // A part inherits the saved values as plain variables, so only comparing the values shows whether they were saved.
     const isSaved =
       own.variables.apiKey === 'OPENAI_API_KEY' &&
       own.baseUrl === saved.OPENAI_BASE_URL &&
@@ -113,6 +115,6 @@ function resolveEndpoints(env: Environment, anthropicKeyIsInUse: boolean): Endpo
   }
   const router = forRole('ROUTER');
   const watchdog = forRole('WATCHDOG');
-  // Whoever has named only the other two models still gets a Watchdog that can think.
+  // If only the Router's and the Worker's models are named, the Watchdog uses the Router's.
   return { router, worker: forRole('WORKER'), watchdog: watchdog.model ? watchdog : router };
 }

@@ -7,7 +7,10 @@ export type Variables = Record<string, string>;
 
 export const KEYS_FILE = 'keys.env';
 
-/** Those of models and channels. Only the server's parts read them, so they can change while the rest runs on. */
+/**
+ * Matches the variables of models and channels. Only the server's parts read them, so they can change while the other
+ * parts keep running.
+ */
 export const OF_SERVICES =
   /^(OPENAI|ANTHROPIC|GITHUB|SLACK|FEISHU|MAILBOX|CALENDAR|MCP)_|^SUPER_AGENT_(\w+_)?(MODEL|API_KEY|BASE_URL)$/;
 
@@ -17,11 +20,17 @@ export function withoutBlanks(given: Record<string, string | undefined>): Variab
   );
 }
 
-/** The file may serve other programs too, whose lines are none of our business. */
+/**
+ * Matches a line that sets one of Super-agent's variables. The file may serve other programs too, whose lines are not
+ * checked.
+ */
 const OUR_LINE =
   /^\s*(?:export\s+|set\s+|\$env:)?((?:SUPER_AGENT|OPENAI|GITHUB|SLACK|FEISHU|MAILBOX|CALENDAR|MCP|TEMPORAL)_\w+|ANTHROPIC_(?:API_KEY|BASE_URL)\w*|DATABASE_URL)(.*)/;
 
-/** What dotenv would pass over or cut short without a word. No value is quoted, since most are secrets. */
+/**
+ * Describes a mistake for which dotenv would silently skip or truncate the line. The message quotes no value, since
+ * most are secrets.
+ */
 function mistakeIn(line: string): string | undefined {
   const [, name, rest = ''] = OUR_LINE.exec(line) ?? [];
   if (!name) return undefined;

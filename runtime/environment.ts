@@ -147,7 +147,7 @@ function withoutUnusedFaults(given: Variables): Variables {
 }
 
 export function parseEnvironment(given: Variables): Environment {
-  // Named even when it is unset, so that no part inherits a key that was set aside.
+  // The key is listed even when it is unset, so that no part inherits a key that `overSaved` has dropped.
   const env = { OPENAI_API_KEY: undefined, ...parseOrRefuse(variables, withoutUnusedFaults(given)) };
   const named = Object.fromEntries(Object.entries(given).filter(([name]) => NAMED_IN_SETTINGS.test(name)));
   if (!env.FEISHU_APP_ID !== !env.FEISHU_APP_SECRET)

@@ -27,7 +27,7 @@ export function readIfThere(file: string): string | undefined {
   }
 }
 
-/** For records that this program wrote itself. */
+/** Reads JSON without checking its shape, so it is only for records that this program wrote itself. */
 export function readRecord<T>(file: string): T | undefined {
   const text = readIfThere(file);
   return text === undefined ? undefined : (JSON.parse(text) as T);

@@ -1,4 +1,6 @@
-/** For the clients that are built on Node's `http` and `https`, and not on `fetch`. */
+/**
+ * HTTP agents that honour the proxy, for the clients that are built on Node's `http` and `https` and not on `fetch`.
+ */
 import { Agent as HttpAgent, type ClientRequestArgs } from 'node:http';
 import { Agent as HttpsAgent, type AgentOptions } from 'node:https';
 import type { Socket } from 'node:net';
@@ -33,7 +35,9 @@ function throughProxy<Agent extends HttpAgent>(agent: Agent, open: Open): Agent 
   return agent;
 }
 
-/** For a hosted service. As with `fetch`, the proxy has the last word. */
+/**
+ * The agent for a hosted service. As with `fetch`, a request that the proxy declines fails, and is not tried directly.
+ */
 export function serviceAgent(protocol: 'http' | 'https'): HttpAgent {
   const options = { keepAlive: true, timeout: 5000 };
   return throughProxy(protocol === 'https' ? new HttpsAgent(options) : new HttpAgent(options), openTunnel);

@@ -40,7 +40,10 @@ function findMarked(mark: string): number[] {
     .map((line) => parseInt(line, 10));
 }
 
-/** Ends them by the mark and not by a stored id, which after a crash may be someone else's. */
+/**
+ * Ends every process that carries the mark. It does not use stored process ids, which after a crash may belong to other
+ * programs.
+ */
 export async function endMarked(mark: string): Promise<void> {
   const began = Date.now();
   let pids = findMarked(mark);

@@ -14,7 +14,7 @@ export interface Part {
 export type PartMessage =
   { ready: true } | { refusal: string } | { notice: string } | { question: Question } | { restart: string };
 
-/** For what the person at the terminal of `start` should see, and not only its log. */
+/** Shows a notice to the person at the terminal of `start`, as well as in the part's log. */
 export function tellOperator(text: string): void {
   const notice = withoutSecrets(text);
   if (process.stderr.isTTY) console.error(notice);
@@ -28,7 +28,7 @@ export function askToRestart(part: string): boolean {
   return process.connected === true;
 }
 
-/** Every part survives `kill -9`, so one that is slow to stop is simply left. */
+/** Every part survives `kill -9`, so the process exits after this long even if the part has not finished stopping. */
 const STOP_TIMEOUT_MS = 3000;
 
 /** Runs a part as this process's whole life: until a signal, or until the `start` that forked it is gone. */

@@ -4,7 +4,7 @@ import { unescape } from 'node:querystring';
 import { ProxyError } from '../domain/errors.js';
 
 export interface Proxy {
-  /** How errors speak of it. This never holds the login. */
+  /** The proxy's name in error messages. It never holds the login. */
   name: string;
   kind: 'http' | 'https' | 'socks';
   host: string;
@@ -28,7 +28,7 @@ const SCHEMES: Record<string, Pick<Proxy, 'kind' | 'port'>> = {
   socks5h: { kind: 'socks', port: 1080 },
 };
 
-/** To a proxy these would mean its own machine, or nothing. */
+/** These hosts are always reached directly, because to a proxy they would mean its own machine, or nothing. */
 const THIS_MACHINE = [
   ...['localhost', '127.0.0.0/8', '::1', '0.0.0.0', '::'],
   ...['host.docker.internal', 'host.containers.internal'],
@@ -51,7 +51,7 @@ export const targetOfAddress = (address: string, usualPort: number): Target =>
 
 const PARTS = /^(?:(\w+):\/\/)?(?:(.*)@)?(.*)$/s;
 
-/** As they are written in the variables, which is how they would show in a command's output. */
+/** The proxies' passwords as they are written in the variables, which is how they would show in a command's output. */
 export function proxyPasswords(variables: NodeJS.ProcessEnv = process.env): Record<string, string | undefined> {
   const passwordIn = (value = '') => /:(.+)/s.exec(PARTS.exec(value)![2] ?? '')?.[1];
   return Object.fromEntries(PROXY_VARIABLES.map((name) => [`${name}_PASSWORD`, passwordIn(variables[name])]));

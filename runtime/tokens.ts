@@ -10,7 +10,7 @@ import { proxyPasswords } from './proxy.js';
 
 export const ownerTokenFile = (env: Environment): string => inHome(env, 'token');
 
-/** Unlike `ownerToken`, it never makes one. */
+/** The instance's token, if there is one. Unlike `ownerToken`, this never creates it. */
 export function knownToken(env: Environment): string | undefined {
   return env.SUPER_AGENT_TOKEN ?? readIfThere(ownerTokenFile(env))?.trim();
 }
@@ -19,7 +19,9 @@ export function ownerToken(env: Environment): string {
   return env.SUPER_AGENT_TOKEN ?? persistentSecret(ownerTokenFile(env));
 }
 
-/** It has a folder to itself, so that a daemon's container can be given this and nothing else of the home. */
+/**
+ * The credential has a folder to itself, so that a daemon's container can be given that and nothing else of the home.
+ */
 const credentialFile = (env: Environment) => inHome(env, 'machine', 'credential.json');
 
 export function readCredential(env: Environment): Credential | undefined {
@@ -31,7 +33,10 @@ export function writeCredential(env: Environment, given: Credential): void {
   writeRecord(credentialFile(env), given);
 }
 
-/** The API writes it anew at each start. An old one may name another port, or be from another database. */
+/**
+ * Removes the local daemon's credential, which the API writes anew at each start. An old one may name another port, or
+ * be from another database.
+ */
 export function forgetLocalCredential(env: Environment): void {
   const { name = LOCAL_MACHINE } = readCredential(env) ?? {};
   if (name !== LOCAL_MACHINE) {
@@ -42,7 +47,7 @@ export function forgetLocalCredential(env: Environment): void {
   rmSync(credentialFile(env), { force: true });
 }
 
-/** Shorter ones are mostly placeholders, such as "ollama", that would match ordinary words. */
+/** Shorter values are not redacted: they are mostly placeholders, such as "ollama", that would match ordinary words. */
 const SHORTEST_SECRET = 12;
 
 export function serverSecrets(env: Environment): Secrets {

@@ -6,7 +6,7 @@ import { connect as connectTls, type ConnectionOptions, type TLSSocket } from 'n
 import { hasCode, messageOf, ProxyError } from '../domain/errors.js';
 import { hostAndPort, loginHeader, type Proxy, proxyFor, type Target } from './proxy.js';
 
-/** Below the deadlines of the callers, whose own time-outs would not name the proxy. */
+/** The time limit of each step. It is shorter than the callers' own, whose errors would not name the proxy. */
 const STEP_MS = 10_000;
 
 /** The proxy is there and takes the login, but will not or cannot go to that address. */
@@ -27,7 +27,8 @@ export function declined(proxy: Proxy, target: Target, answer: number | string):
 async function connected<Kind extends Socket>(socket: Kind, event: 'connect' | 'secureConnect'): Promise<Kind> {
   try {
     await once(socket, event, { signal: AbortSignal.timeout(STEP_MS) });
-    // A reset before the next owner listens would end the process. That owner finds the socket closed.
+    // Without a listener, a reset that comes before the caller adds its own would crash the process. The caller then
+    // finds the socket closed.
     socket.on('error', () => socket.destroy());
     return socket.setNoDelay().setKeepAlive(true, 60_000);
   } catch (error) {
@@ -59,7 +60,7 @@ async function askHttp(socket: Socket, proxy: Proxy, target: Target): Promise<vo
   }).end();
   const [{ statusCode = 0 }, , early] = (await once(asking, 'connect', { signal: AbortSignal.timeout(STEP_MS) }).catch(
     (error: unknown) => {
-      // Its socket is about to be closed, which the request would report once more.
+      // The request's socket is about to be closed, which the request would report as a second error.
       asking.on('error', () => {});
       throw declined(proxy, target, hasCode(error, 'ABORT_ERR') ? 'no answer' : messageOf(error));
     },
@@ -96,8 +97,9 @@ export async function openTunnel(proxy: Proxy, target: Target): Promise<Socket> 
 }
 
 /**
- * For mail, Temporal and a daemon's gateway. Most proxies open tunnels only to port 443, and none to a private network
- * that they are not on. So where the proxy declines, this connects directly, if the network allows that.
+ * Opens a connection for mail, Temporal or a daemon's gateway. Most proxies open tunnels only to port 443, and none to
+ * a private network that they are not on. So where the proxy declines, this connects directly, if the network allows
+ * that.
  */
 export async function connectTo(target: Target): Promise<Socket> {
   const directly = () => connected(connect(target), 'connect');
@@ -113,7 +115,10 @@ export async function connectTo(target: Target): Promise<Socket> {
   }
 }
 
-/** For a failed TLS handshake inside a tunnel. Many company proxies answer it themselves, with their own certificate. */
+/**
+ * The error for a failed TLS handshake inside a tunnel. Many company proxies answer it themselves, with their own
+ * certificate.
+ */
 export function failedHandshake(proxy: Proxy, { host }: Target, cause: Error): ProxyError {
   const remedy = /self.signed|issuer|unable to verify/.test(cause.message)
     ? "; if it inspects TLS, set NODE_EXTRA_CA_CERTS to its authority's certificate"

@@ -1,5 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { built } from './installation.js';
 
-/** Read at once, so that a process that outlives an update still says what it runs. */
+/**
+ * The version is read when the module loads, so that a process that outlives an update still reports the code that it
+ * runs.
+ */
 export const VERSION = (JSON.parse(readFileSync(built('../package.json'), 'utf8')) as { version: string }).version;

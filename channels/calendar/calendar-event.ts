@@ -5,7 +5,7 @@ export interface CalendarEvent extends Span {
   uid: string;
   /** The original start of the occurrence that it replaces. */
   replaces?: number;
-  /** Its RECURRENCE-ID in jCal, for an answer to repeat. */
+  /** The event's RECURRENCE-ID in jCal, which a reply to the invitation must repeat. */
   occurrenceId?: unknown[];
   sequence: number;
   stamp: number;
@@ -16,10 +16,10 @@ export interface CalendarEvent extends Span {
   organizer?: string;
   attendees: { address: string; answer: string }[];
   cancelled: boolean;
-  /** It takes up no time. */
+  /** The event is marked as free, so it blocks no time. */
   free: boolean;
   rule?: string;
   excluded: number[];
-  /** Those within the span that was asked for. */
+  /** The occurrences within the span that was asked for. */
   occurrences: Span[];
 }

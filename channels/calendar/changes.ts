@@ -51,7 +51,7 @@ function movedLikewise({ series }: Entry, entry: Entry, until: number, within: S
     .map(({ wall }) => moved.occurrenceAt(moved.allDay ? midnightOf(wall + shift) : wall + shift));
 }
 
-/** Takes the changed occurrences out of the series, and gives each change those that it stands for. */
+/** Takes the changed occurrences out of the series, and gives each change the occurrences that it replaces. */
 export function applyChanges(master: Entry, entries: Entry[], within: Span): void {
   const series = master.event;
   const excluded = new Set(series.excluded);

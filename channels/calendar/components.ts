@@ -1,6 +1,6 @@
 /**
- * Splits iCalendar text into components. ical.js parses each line by itself, and only when it is asked for, so a torn
- * line costs nothing unless the event depends on it.
+ * Splits iCalendar text into components. ical.js parses each line by itself, and only when it is asked for, so a
+ * malformed line does no harm unless the event depends on it.
  */
 import ICAL from 'ical.js';
 import { oneLine } from '../../domain/text.js';
@@ -48,12 +48,14 @@ export class Component {
     this.lines.set(name, lines);
   }
 
-  /** Throws if one of them is torn. */
+  /** All properties of this name. Throws if the line of one is malformed. */
   properties(name: string): Property[] {
     return (this.lines.get(name) ?? []).map(parseLine);
   }
 
-  /** For what an event can do without: a torn line gives what follows its last colon. */
+  /**
+   * Like `properties`, for those that an event can do without: a malformed line gives the text after its last colon.
+   */
   descriptive(name: string, limit: number): Property[] {
     return (this.lines.get(name) ?? []).slice(0, limit).map((line) => {
       try {
@@ -73,7 +75,7 @@ export class Component {
   }
 }
 
-/** These belong directly to a calendar, so the start of one also ends a component that lacks its END. */
+/** These components belong directly to a calendar, so the start of one also ends a component that lacks its END. */
 const TOP_LEVEL = ['VEVENT', 'VTIMEZONE', 'VTODO', 'VJOURNAL', 'VFREEBUSY'];
 
 /** A feed is one calendar. A CalDAV server gives one for each event, with zones of its own. */

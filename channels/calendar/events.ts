@@ -13,7 +13,7 @@ import { zoneFinder, type Zones } from './zones.js';
 
 export type { CalendarEvent };
 
-/** Expanding a rule has a limit on its steps. This limit stands behind that one, since anyone can send an event. */
+/** A second guard behind the limit on a rule's steps, because anyone can send an event that is slow to expand. */
 const TIMEOUT_MS = 3000;
 const MAX_ATTENDEES = 50;
 
@@ -92,8 +92,8 @@ function keepNewest(newest: Map<string, Entry>, entry: Entry): void {
 }
 
 /**
- * Each event is read by itself, so that a bad one costs only itself, and is named in `unreadable`. So are the events
- * that are left when `signal` ends the reading.
+ * Reads each event separately, so that a bad one loses no other. `unreadable` lists the bad events, and those that were
+ * not yet read when `signal` aborted.
  */
 export async function readCalendar(
   ics: string,

@@ -13,7 +13,7 @@ const RETRY_MS = 60_000;
 
 const calendarData = z.union([z.string(), z.object({ _cdata: z.string() }).transform(({ _cdata: text }) => text)]);
 
-/** An empty answer would read as every event being cancelled, so nothing but a whole calendar passes. */
+/** Throws unless a whole calendar arrives, because an empty answer would look as if every event were cancelled. */
 export async function fetchCalendar(
   env: Environment,
   { name, ics, caldav, user, password, poll }: Calendar,

@@ -4,7 +4,10 @@ import type { Channel } from '../channel.js';
 
 const PREFIX = 'calendar/';
 
-/** Calendars are only read. What is said of an event goes to its person's chat, and an answer to it by mail. */
+/**
+ * The calendar channel only reads. Messages about an event go to its person's chat, and a reply to an invitation goes
+ * by mail.
+ */
 export function calendars(env: Environment): Channel {
   return {
     name: 'calendar',

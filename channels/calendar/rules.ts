@@ -30,7 +30,7 @@ const position = (max: number) =>
 /** Some programs write 0 or -1 for "not set". */
 const ifPositive = integer.transform((value) => (value > 0 ? value : undefined)).optional();
 
-/** Strict, because a misspelt UNTIL would otherwise make a series endless. */
+/** The schema is strict, because a misspelt UNTIL would otherwise make a series endless. */
 const partsSchema = z.strictObject({
   FREQ: z.enum(allowedFreq),
   INTERVAL: ifPositive,
@@ -51,7 +51,7 @@ const partsSchema = z.strictObject({
 });
 
 export interface Rule {
-  /** In one spelling, so that a server which rewrites a rule has not changed the event. */
+  /** The rule in a canonical spelling, so that a server which rewrites the rule does not seem to change the event. */
   text: string;
   parts: z.infer<typeof partsSchema>;
   until?: Time;
@@ -67,7 +67,7 @@ function canonicalText(parts: string[]): string {
     .join(';');
 }
 
-/** An empty rule is none. */
+/** Returns undefined for an empty rule. */
 export function parseRule(written: string): Rule | undefined {
   const parts = written
     .toUpperCase()
@@ -128,7 +128,7 @@ export function* wallTimesOf(rule: Rule, start: Time, from: number, to: number):
     const high = Math.min(to, low + windowMs - 1);
     const found = expansion.between(new Date(low), new Date(high), true);
     yield* found.map(({ epochMilliseconds }) => epochMilliseconds);
-    // Without this, a frequent rule that has run out would be counted through again for each stretch.
+    // Without this, a frequent rule that has run out would be counted through again for each window.
     if (count && found.length === 0 && high < to && !expansion.next(new Date(high))) return;
   }
 }

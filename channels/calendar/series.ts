@@ -32,9 +32,9 @@ const isWritten = (value: string) => value.trim() !== '';
 export class Series {
   readonly allDay: boolean;
   readonly rules: Rule[];
-  /** The clock by which it repeats. For an all-day event that is its reader's. */
+  /** The zone in which the series repeats. For an all-day event, that is the zone of the calendar's owner. */
   readonly zone: Offsets;
-  /** Its start on that clock. */
+  /** The series' start, as a wall time in that zone. */
   readonly wall: number;
   private readonly length: Length;
   private readonly exclusions: Time[];
@@ -85,7 +85,7 @@ export class Series {
     return { wall, start, end: (days ? instantOf({ wall: wall + days * DAY_MS }, this.zone) : start) + ms };
   }
 
-  /** Those that overlap the span, in order. */
+  /** The occurrences that overlap the span, in order. */
   occurrences(within: Span): Occurrence[] {
     const { days, ms } = this.length;
     const from = wallTimeOf(within.start, this.zone) - days * DAY_MS - ms - CLOCK_CHANGE_MS;
@@ -135,7 +135,10 @@ export class Series {
     );
   }
 
-  /** Outlook has named an occurrence by the midnight before it. */
+  /**
+   * Whether an EXDATE or a RECURRENCE-ID means a day and not an instant. Outlook has been seen to name an occurrence by
+   * the midnight before it.
+   */
   private namesDay(time: Time): boolean {
     if (time.isDate) return true;
     const isLocalMidnight = time.wall === midnightOf(time.wall) && (time.zone ?? this.zone) === this.zone;

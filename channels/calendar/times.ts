@@ -5,10 +5,10 @@ import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../domain/time.js';
 import { instantsOf, type Offsets, wallTimeOf } from '../../domain/routines/wall-clock.js';
 
 export interface Time {
-  /** See domain/routines/wall-clock.ts. For a date it is midnight. */
+  /** A wall time, as domain/routines/wall-clock.ts defines it. For a date it is midnight. */
   wall: number;
   isDate: boolean;
-  /** A date has none, and nor has a time that was written without one. */
+  /** A date has no zone, and nor has a time that was written without one. */
   zone?: Offsets;
 }
 

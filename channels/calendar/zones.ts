@@ -47,14 +47,17 @@ function definedZone(definition: Component): Offsets {
   return (instant) => changes.findLast(({ at }) => at <= instant)?.after ?? changes[0]!.before;
 }
 
-/** An IANA name, before which some programs put a path, or one of Outlook's. */
+/** The IANA name for a TZID. The TZID may be such a name, perhaps with a path before it, or one of Outlook's names. */
 function ianaName(id: string): string | undefined {
   const path = id.split('/');
   const tails = path.length > 1 ? [3, 2].map((length) => path.slice(-length).join('/')) : [];
   return [...tails, ...findIana(id, '001')].find(isTimeZone);
 }
 
-/** An abbreviation, or a label from Windows' settings, such as `(UTC+01:00) Amsterdam, Berlin` or `Eastern Time`. */
+/**
+ * The zone for an abbreviation or for a label from Windows' settings, such as `(UTC+01:00) Amsterdam, Berlin` or
+ * `Eastern Time`.
+ */
 function labelledName(id: string): string | undefined {
   const label = id.replace(/^\(.*?\)/, '').trim();
   const cities = label.split(',').map((city) => `/${city.trim().replaceAll(' ', '_')}`);

@@ -7,7 +7,9 @@ const SENTENCES = new Intl.Segmenter(undefined, { granularity: 'sentence' });
 
 const UNCOUNTED = /(`{3,})[^]*?(\1|$)|`[^`\n]*`|\[[^\]\n]*\]\([^)\s]*\)|\bhttps?:\/\/[!-~]+/g;
 const JOINED = /(?<=\w)[-/](?=\w)/g;
-/** Code adds this, and it is the one thing that the person must have. */
+/**
+ * The line that code appends to name the pull request or the branch. It is never cut, because the person needs it most.
+ */
 const RESULT_LINE = /\n\n(Pull request|Branch): .+$/;
 
 export function countWords(markdown: string): number {
@@ -15,7 +17,10 @@ export function countWords(markdown: string): number {
     .length;
 }
 
-/** A block in the pieces after which it may end: its sentences or its items. Code, links and emphasis stay whole. */
+/**
+ * Splits a block at the places where a reply may end: after a sentence or a list item. Code, links and emphasis stay
+ * whole.
+ */
 function piecesOf(block: Token): string[] {
   if (block.type === 'list') return (block as Tokens.List).items.map(({ raw }) => raw.replace(/\n?$/, '\n'));
   if (block.type !== 'paragraph') return [block.raw];
@@ -36,7 +41,10 @@ function firstWords(text: string, maxWords: number): string {
   return endsInCode ? start.slice(0, start.lastIndexOf('`')) : start;
 }
 
-/** Undefined if it is short enough as it is. */
+/**
+ * Cuts a reply to `maxWords`, at the end of a sentence if it can. Returns undefined if the reply is short enough as it
+ * is.
+ */
 export function cutAtSentence(markdown: string, maxWords: number): string | undefined {
   if (countWords(markdown) <= maxWords) return undefined;
   const [resultLine = ''] = RESULT_LINE.exec(markdown) ?? [];

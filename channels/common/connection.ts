@@ -6,7 +6,7 @@ import type { Intake } from '../channel.js';
 
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 30_000;
-/** One that has lasted this long is opened again at once. */
+/** A connection that has lasted this long resets the back-off. */
 const STABLE_MS = 30_000;
 
 export interface Connection {
@@ -14,7 +14,7 @@ export interface Connection {
   close(): void;
 }
 
-/** Opens a connection again whenever it ends, and keeps its health. Returns how to stop. */
+/** Opens a connection again whenever it ends, and records its health. Returns how to stop. */
 export function keepConnected(name: string, intake: Intake, open: () => Promise<Connection>): () => void {
   let stopped = false;
   let connection: Connection | undefined;

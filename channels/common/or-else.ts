@@ -1,7 +1,7 @@
 import { Refusal } from '../../domain/errors.js';
 import { log } from '../../runtime/log.js';
 
-/** For a `catch` where doing without is better than failing. */
+/** Makes a `catch` handler that logs a Refusal and returns `instead`. Other errors are thrown again. */
 export const orElse =
   <T>(instead: T) =>
   (error: unknown): T => {

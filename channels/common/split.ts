@@ -3,12 +3,12 @@ import { lexer, type Token, type Tokens } from 'marked';
 import { fenced, oneLine } from '../../domain/text.js';
 
 const GRAPHEMES = new Intl.Segmenter(undefined, { granularity: 'grapheme' });
-/** Small enough to fit any limit however it is escaped. */
+/** A run of this length fits any channel's limit, however it is escaped. */
 const RUN_CHARS = 100;
 
 type Fits = (markdown: string) => boolean;
 
-/** As few groups of the pieces as fit, each once it is wrapped. */
+/** Joins the pieces into as few groups as possible, each of which fits after `wrap`. */
 function pack(pieces: string[], fits: Fits, wrap = (text: string) => text): string[] {
   const groups: string[] = [];
   for (const piece of pieces) {
@@ -19,7 +19,10 @@ function pack(pieces: string[], fits: Fits, wrap = (text: string) => text): stri
   return groups.map(wrap);
 }
 
-/** Lines; of one that is too long, runs of words; of a word that is, runs of whole characters. */
+/**
+ * Splits text into lines. A line that is too long is split between words, and a word that is too long between
+ * characters.
+ */
 function breakable(text: string, fits: Fits): string[] {
   const isShort = (run: string) => run.length <= RUN_CHARS;
   const ofWord = (word: string) =>

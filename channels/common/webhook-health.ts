@@ -2,8 +2,8 @@ import { messageOf } from '../../domain/errors.js';
 import type { Intake } from '../channel.js';
 
 /**
- * Shows a wrong secret in the channel's health, until a webhook passes. Anyone can send a bad one, so only a change is
- * stored.
+ * Shows a failed signature in the channel's health until a webhook passes again. Anyone can send a bad webhook, so the
+ * health is written only when it changes.
  */
 export function watchSignatures(name: string, intake: Intake) {
   let last: string | null = null;

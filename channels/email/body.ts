@@ -56,7 +56,7 @@ async function withOneBody(source: Buffer): Promise<Buffer> {
   return joined;
 }
 
-/** Throws a Refusal whatever a parser makes of it, so that no mail can hold the cursor up. */
+/** Turns every error of the parsers into a Refusal, so that a bad mail is skipped and cannot block the inbox. */
 export async function parseMail(source: Buffer): Promise<Parsed> {
   try {
     const mail = await simpleParser(await withOneBody(source), {
@@ -79,7 +79,10 @@ export const isMail = ({ contentType }: Attachment): boolean => /^message\/(rfc8
 
 export const subjectLine = ({ subject = '' }: ParsedMail): string => oneLine(subject, MAX_SUBJECT_CHARS);
 
-/** Of an attached mail. That it cannot be read is said where its text is taken. */
+/**
+ * The subject of an attached mail, or undefined if it cannot be parsed. That failure is reported where the mail's text
+ * is read.
+ */
 export const subjectOf = ({ content }: Attachment): Promise<string | undefined> =>
   parseMail(content).then(
     ({ mail }) => subjectLine(mail),

@@ -12,7 +12,10 @@ const valuesOf = ({ headerLines }: ParsedMail, name: string) =>
         .trim(),
     );
 
-/** Comments and quoted strings repeat what the sender wrote, such as an address that reads "dmarc=pass". */
+/**
+ * Removes a header's comments and quoted strings. They repeat what the sender wrote, which could be an address that
+ * reads "dmarc=pass".
+ */
 function withoutCommentsAndQuotes(header: string): string {
   let [kept, depth, quoted] = ['', 0, false];
   for (const char of header.replace(/\\./g, '')) {
@@ -24,7 +27,7 @@ function withoutCommentsAndQuotes(header: string): string {
   return kept;
 }
 
-/** The one address that it claims to be from. */
+/** The address in From, or undefined unless there is exactly one. */
 export function senderOf(mail: ParsedMail): string | undefined {
   const [first, another] = mail.from?.value ?? [];
   return valuesOf(mail, 'from').length === 1 && !another ? first?.address?.toLowerCase() : undefined;
@@ -38,8 +41,8 @@ const topResults = (mail: ParsedMail) =>
 export const vouchedBy = (mail: ParsedMail): string => topResults(mail)[0]!.trim().split(' ')[0]!;
 
 /**
- * Anyone can write such a header, but only the provider's comes first. It must say that DMARC passed for this very
- * domain.
+ * Anyone can write an Authentication-Results header, but the provider's own comes first. That one must say that DMARC
+ * passed for the sender's exact domain.
  */
 export function isAuthentic(mail: ParsedMail, provider: string | undefined): boolean {
   const [, ...results] = topResults(mail);
@@ -56,7 +59,7 @@ export function isAuthentic(mail: ParsedMail, provider: string | undefined): boo
   );
 }
 
-/** Why no person wrote it to this reader, if none did. */
+/** Says whether the mail is a bounce, from a list or automatic. Undefined if a person wrote it to this reader. */
 export function automaticKind(mail: ParsedMail): string | undefined {
   const has = (name: string, pattern = /^/) => valuesOf(mail, name).some((value) => pattern.test(value));
   if (
@@ -81,7 +84,7 @@ export const charsetOf = ({ headers }: Attachment): string | undefined =>
 
 const MAX_REFERENCES = 20;
 
-/** The first of the chain, and the newest. */
+/** The message ids that a reply refers to: the thread's first, and its newest. */
 export function referencesOf({ references = [], inReplyTo = '', messageId = '' }: ParsedMail): string[] {
   const all = [
     ...new Set(

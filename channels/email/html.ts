@@ -3,7 +3,10 @@ import { compile, type FormatCallback } from 'html-to-text';
 import { head } from '../../domain/text.js';
 
 const MAX_HTML_CHARS = 1_000_000;
-/** The parser's time grows with the square of the tags left open. A table with this many fills a message. */
+/**
+ * The parser's time grows with the square of the tags left open. A table with this many tags already fills a whole
+ * message.
+ */
 const MAX_TAGS = 50_000;
 /** Each level of a list indents every line in it again. */
 const MAX_LINES = 50_000;
@@ -47,7 +50,10 @@ function startsEarlierMail(element: Element): boolean {
   return isGmailForward || EARLIER_MAIL.test(names);
 }
 
-/** One mark is enough at any depth, and a mark for each would let a small mail grow a hundredfold. */
+/**
+ * Marks text as quoted with a single ">" at any depth, because a mark for each level would let a small mail grow a
+ * hundredfold.
+ */
 const quote = (text: string) => text.replace(/^\n+|(?<!\n)\n+$/g, '').replace(/^(?!> )/gm, '> ');
 
 const container: FormatCallback = (element, walk, builder) => {

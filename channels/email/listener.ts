@@ -10,10 +10,10 @@ import { hearMail, type Inbox, keeperOf } from './hear.js';
 import { withImap } from './imap.js';
 import { verifySmtp } from './smtp.js';
 
-/** In case IDLE has gone silent. */
+/** The inbox is also polled this often, in case IMAP's IDLE has stopped reporting. */
 const POLL_MS = 300_000;
 const MAX_PER_ROUND = 50;
-/** Providers take about 35 MB. Of a larger one the start is read. */
+/** Providers accept mails of about 35 MB. Only the start of a larger mail is read. */
 const MAX_MAIL_BYTES = 40 * 1024 * 1024;
 
 interface Notes {
@@ -25,7 +25,10 @@ interface Notes {
   asked: Inbox['asked'];
 }
 
-/** After a renumbering it goes back by date, and keys keep what is known from being taken twice. */
+/**
+ * Returns the cursor. If the server has renumbered the inbox, it is reset by date, and the mails' keys keep known ones
+ * from being taken twice.
+ */
 async function cursorFor(client: ImapFlow, notes: Notes): Promise<NonNullable<Notes['cursor']>> {
   const { uidValidity, uidNext } = await client.mailboxOpen('INBOX', { readOnly: true });
   const validity = String(uidValidity);

@@ -16,7 +16,10 @@ const UNDIVIDED =
   "[This mail is a forward with no sign of where the sender's own words end, so all its text counts as quoted. If they want something done, ask them to say it in a reply.]";
 
 export interface OwnWords extends Pick<Divided, 'words' | 'quoted'> {
-  /** Where to look for a command. What only looks like a signature may be an instruction, so `words` keeps it. */
+  /**
+   * The sender's words without the signature, in which a bare command is looked for. `words` keeps the signature,
+   * because what looks like one may be an instruction.
+   */
   bare: string;
 }
 
@@ -39,7 +42,8 @@ export async function ownWords({ mail, body, alternative }: Parsed, subject: str
   return {
     words: join(isTaken ? '' : subject, words),
     quoted: join(isTaken ? asField : '', quoted),
-    // A line in doubt could be the "but change the date" of a command.
+    // If a line may be the sender's or quoted, no command is read: that line could be a condition, such as "but change
+    // the date".
     bare: inDoubt ? '' : withoutSignature(words, [name, mail.from?.value[0]?.name ?? '']),
   };
 }

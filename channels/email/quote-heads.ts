@@ -73,7 +73,7 @@ const isSender = ({ label }: Field) => SENDER_LABEL.test(label.replace(/(?<=\p{s
 
 const mayBeSender = (field: Field) => isSender(field) || !ORDINARY_LABEL.test(field.label);
 
-/** A journey, a period, or the `from:` of a program's settings. */
+/** Whether a "From" starts something other than a mail: a journey, a period, or the `from:` of a program's settings. */
 function isOtherFrom(first: Field, others: Field[]): boolean {
   if (!FROM_LABEL.test(first.label)) return false;
   if (first.label === 'from')
@@ -81,7 +81,10 @@ function isOtherFrom(first: Field, others: Field[]): boolean {
   return ![first, ...others].some(({ label, value }) => MAIL_LABEL.test(label) || ADDRESS.test(value));
 }
 
-/** Such as "From: …", "Sent: …", "Subject: …". A member's own "To: …" and "Subject: …" for a draft are not. */
+/**
+ * Whether a block of headers starts here, such as "From: …", "Sent: …", "Subject: …". A member's own "To: …" and
+ * "Subject: …" for a draft do not count.
+ */
 function isHeaderBlock(lines: string[], start: number): boolean {
   const [first, ...others] = fieldsAt(lines, start);
   if (!first) return false;
@@ -98,7 +101,9 @@ function isHeaderBlock(lines: string[], start: number): boolean {
   return isTight && sender !== undefined && sender !== others[0] && ADDRESS.test(sender.value);
 }
 
-/** Under a rule or a banner, less is enough. */
+/**
+ * Whether headers follow a horizontal rule or a banner. There, fewer fields are enough than `isHeaderBlock` asks for.
+ */
 function hasFieldsUnder(lines: string[], start: number): boolean {
   const below = nextFilled(lines, start + 1);
   const fields = fieldsAt(lines, below);
@@ -112,7 +117,10 @@ function hasFieldsUnder(lines: string[], start: number): boolean {
   );
 }
 
-/** Such as "----- Original Message -----". Members' headings and programs' output look the same, so dashes are not enough. */
+/**
+ * Whether the line is a banner such as "----- Original Message -----". Members' headings and programs' output look the
+ * same, so dashes are not enough.
+ */
 function isBanner(lines: string[], start: number): boolean {
   const line = lines[start]!;
   const [, dashes, words = ''] = BANNER.exec(line) ?? [];
@@ -146,7 +154,7 @@ export function startsHeaders(lines: string[], start: number): boolean {
 interface LineContext {
   /** A line that starts with ">" comes next. */
   aboveQuote: boolean;
-  /** There is text above it, and then a blank line. */
+  /** There is text above the line, with a blank line in between. */
   setOff: boolean;
 }
 
@@ -163,7 +171,7 @@ function isAttribution(text: string, { aboveQuote, setOff }: LineContext): boole
   if (HAS_VERB.test(text) && (hasYear || hasAddress)) return true;
   if ((aboveQuote && isBracketed) || (leadsToQuote && isDated(text))) return true;
   if (isDated(text) && (hasAddress || text.endsWith('>>>'))) return true;
-  // "Bob wrote:", but not a whole sentence of the member's that ends so.
+  // This accepts "Bob wrote:", but not a whole sentence of the member's that ends in that way.
   return (
     (setOff && startsDated && !isHeading && /^\p{L}/u.test(text)) ||
     (WROTE.test(text) && !NOBODY_ELSE_WROTE.test(text) && /^[^.!?。，]{1,50}$/.test(text))

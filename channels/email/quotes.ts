@@ -16,7 +16,7 @@ const RUN_ON_BANNER = /^([^>\n][^\n]{0,2000}?[^-\n])(?=-{5,30} ?\p{L}[^-\n]{3,40
 
 export interface Divided {
   words: string;
-  /** All from the first quoted line on, so that answers between quotes can be read beside what they answer. */
+  /** Everything from the first quoted line on, so that answers between quotes can be read beside what they answer. */
   quoted: string;
   /** Some of what counts as quoted may be the sender's after all. */
   inDoubt: boolean;
@@ -29,7 +29,7 @@ interface Line {
   kind: Kind;
 }
 
-/** Without what clients add unseen: direction marks, odd spaces, and the entities that QQ leaves in plain text. */
+/** Removes what clients add invisibly: direction marks, odd spaces, and the entities that QQ leaves in plain text. */
 const tidy = (line: string) =>
   head(
     line
@@ -44,7 +44,7 @@ const isMarked = (line = '') => line.startsWith('>') && !line.startsWith('>From 
 
 /**
  * A program that wraps a quoted line may leave the rest of it without a mark. Returns how many lines from here are such
- * a rest, and not an answer typed right under the quote.
+ * a continuation, and not an answer typed right under the quote.
  */
 function wrappedLength(lines: string[], start: number): number {
   const above = lines[start - 1]!;
@@ -113,8 +113,9 @@ const lettersOf = (text: string) =>
   text.replace(/\b(https?|mailto|cid):\S+|&nbsp;|\[image:[^\]\n]{0,200}\]|\P{L}/gu, '').toLowerCase();
 
 /**
- * Either form may show a quote that the other hides, and a stranger can shape their text to seem to end a quote in
- * one. So below the start of a quote, a line is the sender's only if both forms say so.
+ * Compares a mail's plain text with its HTML. Either form may show a quote that the other hides, and a stranger can
+ * shape their text to seem to end a quote in one. So below the start of a quote, a line is the sender's only if both
+ * forms say so.
  */
 function compare(lines: Line[], others: Line[]): Line[] {
   const letters = (some: Line[]) => head(some.map(({ text }) => lettersOf(text)).join(''), MAX_MESSAGE_CHARS);

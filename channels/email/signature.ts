@@ -1,6 +1,7 @@
 /**
  * Takes the greeting and the signature off a mail, so that a command in it can be read. "send" cannot be taken back, so
- * only what is known to be a signature goes. Any other line leaves the mail for a model to read.
+ * only what is known to be a signature is removed. If any other line remains, the mail is no bare command, and a model
+ * reads it.
  */
 
 const anyOf = (phrases: string) => phrases.trim().replace(/\s*,\s*/g, '|');
@@ -34,7 +35,7 @@ const DEVICE =
   /iphone|ipad|android|ios|outlook|galaxy|samsung|huawei|xiaomi|pixel|blackberry|windows|mail|phone|mobile|superhuman|spark|手机|手機|邮箱|华为|小米|飞书|企业微信/i;
 const MAX_PHONE_LINE_CHARS = 60;
 
-/** Words with which a line that looks like a name or a title is an afterthought. */
+/** Words that make a line an afterthought, even if it looks like a name or a title. */
 const AFTERTHOUGHT = new RegExp(
   `(?<!\\p{L})(${anyOf(`
     p\\.?s, but, not?, don.?t, never, wait, hold, stop, cancel, only, if, unless, after, before, until, later, first, instead,
@@ -46,7 +47,7 @@ const AFTERTHOUGHT = new RegExp(
 );
 /** Each word has a capital, but for the small ones in "Head of Sales" or "Ada van Dijk". */
 const CAPITALISED = /^(?=\p{Lu})(?:(?:[\p{Lu}\d]\S*|of|and|at|for|the|v[ao]n|de[rnl]?|[&|/·•,-])(?: |$)){1,10}$/u;
-/** A title in small letters, as in "Software engineer". "Ask my manager" is none. */
+/** A title in small letters, as in "Software engineer". "Ask my manager" does not match. */
 const JOB_TITLE =
   /^((senior|junior|staff|principal|lead|software|product|project|program|engineering|data|sales|marketing|account|office|research|technical|tech|team|backend|frontend|security) ){0,3}(engineer|developer|manager|designer|director|lead|analyst|scientist|consultant|assistant|architect)$/i;
 const PRONOUNS = / ?\(?\b(she|he|they) ?\/ ?(her|him|them)(\/\w+)?\)?/gi;

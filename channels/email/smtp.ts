@@ -7,7 +7,7 @@ import { inPlainWords, refusedLogin, serverOptions } from './imap.js';
 
 const TIMEOUT_MS = 30_000;
 
-/** Those that have worked once in this process. */
+/** The mailboxes whose SMTP login has worked once in this process. */
 const verified = new Set<string>();
 
 async function withSmtp<T>(
@@ -40,7 +40,7 @@ function transportFor({ mustUpgrade, ...options }: ReturnType<typeof serverOptio
   return createTransport(settings);
 }
 
-/** So that a mistake shows before there is a mail to send. */
+/** Tries the SMTP login, so that a mistake shows before there is a mail to send. */
 export async function verifySmtp(env: Environment, mailbox: Mailbox): Promise<void> {
   if (!verified.has(JSON.stringify(mailbox))) await withSmtp(env, mailbox, (transport) => transport.verify());
   verified.add(JSON.stringify(mailbox));

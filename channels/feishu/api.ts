@@ -54,7 +54,7 @@ function explain(status: number, data: unknown, headers?: unknown): Refusal | Un
   return new Refusal(`Feishu refused (${code} ${oneLine(msg, 300)})`);
 }
 
-/** What the SDK throws, whether at the request itself or while it fetches a token for it. */
+/** Explains an error that the SDK throws, whether at the request itself or while it fetches a token for it. */
 function explainThrown(cause: unknown): Refusal | Unavailable {
   const { response } = failure.safeParse(cause).data ?? {};
   const url = (cause as { config?: { url?: string } }).config?.url;
@@ -104,7 +104,10 @@ export class FeishuApi {
     return this.attempt((client) => client.request({ method, url: `/open-apis/${path}`, data }));
   }
 
-  /** The bot's own open_id. A refusal here is no fault of the message that needs it, which must wait. */
+  /**
+   * The bot's own open_id. A refusal becomes Unavailable, so that the message which needs the id waits and is not
+   * dropped.
+   */
   async self(): Promise<string> {
     const info = async () =>
       this.call('GET', 'bot/v3/info').catch((error: unknown) => {

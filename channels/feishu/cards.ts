@@ -40,7 +40,7 @@ function renderNode(node: Node, inner: (value: unknown) => string): string {
     inner([...SHOWN.map((name) => inner(node[name])), inner(firstOf(node.i18n_elements))]) || inner(firstOf(node.i18n));
   const url = node.href ?? node.url;
   if (typeof url === 'string' && url) return `[${words}](${url})`;
-  // A button that leads nowhere is for a person to press, and says nothing.
+  // A button without a link holds no information, and is left out.
   return node.tag === 'button' ? '' : words;
 }
 

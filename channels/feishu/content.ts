@@ -15,7 +15,7 @@ export interface Message {
 
 export interface Content {
   text: string;
-  /** The words of others that it carries. */
+  /** Other people's words that the message forwards. */
   quoted?: string;
   files: Attached[];
 }
@@ -38,7 +38,7 @@ const content = z.object({
   file_name: optionalText,
 });
 
-/** A mention stays its key, as it is in plain text. */
+/** The text of one element of a post. A mention is left as its key, such as @_user_1, as it is in plain text. */
 function textOf({ tag, text, href, user_id: mention, language, emoji_type: emoji }: z.infer<typeof element>): string {
   if (tag === 'code_block') return fenced([text.trimEnd()], language.toLowerCase());
   return { a: text === href ? href : `[${text}](${href})`, at: mention, emotion: `:${emoji}:`, hr: '---' }[tag] ?? text;
@@ -70,7 +70,10 @@ const forwardedItem = z.object({
 });
 const forwarded = z.object({ data: z.object({ items: z.array(forwardedItem) }) });
 
-/** The event has only a placeholder. The API lists the bundle itself, and then every message in it. */
+/**
+ * Fetches forwarded messages, for which the event has only a placeholder. The API lists the bundle itself, and then
+ * every message in it.
+ */
 async function readForwarded(api: FeishuApi, id: string, nameOf: (openId: string) => string): Promise<Content> {
   // Without this parameter, a card of the second version only asks for a newer client.
   const path = `im/v1/messages/${encodeURIComponent(id)}?card_msg_content_type=user_card_content`;

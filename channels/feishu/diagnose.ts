@@ -17,7 +17,10 @@ const GRANTED = 1;
 const scope = z.object({ scope_name: z.string(), grant_status: z.number(), scope_type: z.string().optional() });
 const listing = z.object({ data: z.object({ scopes: z.array(scope).default([]) }) });
 
-/** It opens no long connection: Feishu would give that one a share of a running instance's events. */
+/**
+ * This check opens no long connection, because Feishu would send that connection a share of a running instance's
+ * events.
+ */
 export async function diagnoseFeishu(env: Environment): Promise<Verdict> {
   const api = new FeishuApi(env);
   await api.self();

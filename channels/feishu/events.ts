@@ -1,4 +1,7 @@
-/** The two ways in, the long connection and encrypted webhooks. Both only store what comes. */
+/**
+ * Receives Feishu's events, over the long connection or as encrypted webhooks. Both only store each event for the
+ * listener.
+ */
 import * as lark from '@larksuiteoapi/node-sdk';
 import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -39,7 +42,7 @@ function decrypt(body: Buffer, key: string): z.infer<typeof payload> | undefined
     const { encrypt } = z.object({ encrypt: z.string() }).parse(JSON.parse(body.toString()));
     return payload.parse(JSON.parse(new lark.AESCipher(key).decrypt(encrypt)));
   } catch {
-    // Which step failed would tell a stranger something of the key.
+    // The caller is not told which step failed, because that would tell a stranger something about the key.
     return undefined;
   }
 }
@@ -53,14 +56,17 @@ function isSigned(request: Request, body: Buffer, key: string): boolean {
   return hasSignature(request, 'x-lark-signature', digest) && isFresh(timestamp);
 }
 
-/** The SDK's own check signs the parsed body, and passes everything if there is no key. */
+/**
+ * The signature is checked here, because the SDK's own check signs the parsed body, and passes everything if there is
+ * no key.
+ */
 export function receiveFeishu(app: IRouter, intake: Intake, key: string | undefined): void {
   const watched = watchSignatures('feishu webhook', intake);
   app.post('/webhooks/feishu', raw({ limit: MAX_BODY_BYTES, type: () => true }), async (request, response) => {
     if (!key) throw new Problem(404, 'Webhooks are off; set FEISHU_ENCRYPT_KEY in .env, then restart.');
     const body = rawBody(request);
     const opened = decrypt(body, key);
-    // This one comes unsigned.
+    // Feishu sends its URL verification without a signature.
     if (opened?.type === 'url_verification') return void response.json({ challenge: opened.challenge });
     const { header, event } = await watched(() => {
       if (opened && isSigned(request, body, key)) return opened;
@@ -75,8 +81,8 @@ export function receiveFeishu(app: IRouter, intake: Intake, key: string | undefi
 }
 
 /**
- * The SDK acknowledges an event once it is stored. It would give up on some failures, so reconnecting is not left to
- * it.
+ * The SDK acknowledges an event once our handler has stored it. Reconnecting is left to `keepConnected`, because the
+ * SDK gives up after some failures.
  */
 export async function openLongConnection(env: Environment, api: FeishuApi, intake: Intake): Promise<Connection> {
   await api.self();

@@ -19,20 +19,20 @@ const RENEW_AHEAD_MS = 300_000;
 const MAX_CACHED = 2000;
 
 export interface Ask {
-  /** Whose credential is used. An App asks as itself without one. */
+  /** The repository whose installation token is used. Without one, an App authenticates as itself. */
   repo?: string;
   method?: 'GET' | 'POST' | 'PATCH' | 'PUT';
   path: string;
   body?: object;
   accept?: string;
-  /** The answer's `data` is then its stream of bytes. */
+  /** If true, the answer's `data` is a stream of bytes. */
   stream?: boolean;
 }
 
 export interface Answer {
   data: unknown;
   hasMore: boolean;
-  /** By the forge's clock. */
+  /** When the forge answered, by its own clock. */
   at: number;
 }
 
@@ -53,13 +53,13 @@ export class Api {
   private readonly app?: ReturnType<typeof createAppAuth>;
   private readonly installations = new Map<string, { token: string; expiresAt: string }>();
   private readonly cache = new Map<string, Answer & { etag: string }>();
-  /** By repository. */
+  /** Cooldowns are kept for each repository. */
   private readonly cooldowns = new Cooldowns();
 
   constructor(private readonly env: Environment) {
     this.url = (env.GITHUB_API_URL ?? 'https://api.github.com').replace(/\/+$/, '');
     this.isGitea = this.url.endsWith('/api/v1');
-    // A longer wait is Temporal's.
+    // Octokit retries once, and only after a short wait. Longer waits are left to Temporal's retries.
     const retryOnce = (seconds: number, _options: object, _octokit: object, retries: number) =>
       retries === 0 && seconds <= LONGEST_QUIET_RETRY_S;
     const debug = (message: string) => log.debug(message);
@@ -69,7 +69,7 @@ export class Api {
       log: { debug, info: debug, warn: debug, error: debug },
       throttle: this.isGitea ? { enabled: false } : { onRateLimit: retryOnce, onSecondaryRateLimit: retryOnce },
       request: {
-        // Counted from here, because a request may first wait its turn for longer than that.
+        // The time limit starts here, because throttling may first queue a request for longer than the limit.
         fetch: (url: string, init: RequestInit) => fetch(url, { ...init, signal: AbortSignal.timeout(TIMEOUT_MS) }),
       },
     });
@@ -81,7 +81,7 @@ export class Api {
     return this.app !== undefined;
   }
 
-  /** An App's is good for the one repository, and is renewed before it runs out. */
+  /** The token for a request. An App's token is valid for the one repository, and is renewed before it expires. */
   async token(repo?: string): Promise<string> {
     if (!this.app) return this.env.GITHUB_TOKEN ?? '';
     if (!repo) return (await this.app({ type: 'app' })).token;

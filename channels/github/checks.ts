@@ -83,8 +83,8 @@ export function checkOfEmptyRun(given: WorkflowRun): Check[] {
 const GITEA_BLOCKED = 'Blocked by required conditions';
 
 /**
- * Gitea calls a job pending whether it is under way or held back. A job is also held back by the ones that it needs, so
- * only a run in which all are held back cannot start by itself.
+ * Gitea calls a job pending whether it is running or blocked. A job is also blocked by the jobs that it needs, so only
+ * a run whose jobs are all blocked needs a person.
  */
 export function withBlockedRuns(checks: Check[]): Check[] {
   const runOf = ({ url }: Check) => /\/actions\/runs\/(\d+)/.exec(url)?.[1];

@@ -10,7 +10,10 @@ export class Declined extends Refusal {
   }
 }
 
-/** For a `catch` in which some of the forge's refusals are an answer. */
+/**
+ * Makes a `catch` handler that returns `answer` if the forge declined with one of these statuses, or with any if none
+ * is given.
+ */
 export const ifDeclined =
   <T>(answer: T, ...statuses: number[]) =>
   (error: unknown): T => {

@@ -59,13 +59,17 @@ export class Forge {
   clean = (text: string): string => redactShapes(this.redact(text));
 
   /**
-   * All that the agent writes ends in an unseen marker, by which it is found after a crash and known when it echoes.
+   * Prepares a text for posting. It ends in an invisible marker, by which the agent finds the post after a crash, and
+   * recognises it when a webhook brings it back.
    */
   signed(text: string, id: string): string {
     return `${excerpt(withoutTeamMentions(this.clean(text)), MAX_BODY_CHARS)}\n\n<!-- super-agent:${id} -->`;
   }
 
-  /** Whether the agent wrote it. That takes its marker, since the agent may be using a person's account. */
+  /**
+   * Whether the agent wrote this comment. The login alone does not tell, since the agent may be using a person's
+   * account, so the marker must be there too.
+   */
   async wrote({ body, user }: { body: string; user: Account | null }, id?: string): Promise<boolean> {
     const marker = markerIn(body);
     if (!marker || (id && marker !== id)) return false;
@@ -98,7 +102,8 @@ export class Forge {
       signal: access.signal,
       duplex: 'half' as const,
     };
-    // A request that might have to be repeated elsewhere would be kept in memory whole.
+    // A request with a body follows no redirect, because fetch would have to keep the whole body in memory to repeat
+    // it.
     const answer = await fetch(`${access.url}/${path}`, { ...init, redirect: body ? 'error' : 'follow' }).catch(
       (error: unknown) => {
         throw new Unavailable(`${site} is down or out of reach (${messageOf(error)}).`);

@@ -28,7 +28,7 @@ const HANDOVERS: Record<string, Handover['how'] | undefined> = {
 
 export class GiteaRepository extends Repository {
   protected readonly paging = { limit: '50' };
-  /** It also calls a pull request unmergeable while it checks, after each push. */
+  /** Gitea also calls a pull request unmergeable while it is checking it, after each push. */
   readonly conflictDoubtMs = 20_000;
 
   async inlineComments(number: number): Promise<InlineComment[]> {
@@ -53,7 +53,7 @@ export class GiteaRepository extends Repository {
     });
   }
 
-  /** Its Actions report as statuses, which link to their job's page. */
+  /** Gitea's Actions report as commit statuses, each of which links to its job's page. */
   async checks(commit: string): Promise<Check[]> {
     const checks = withBlockedRuns(await this.statuses(commit));
     const hasLogs = checks.some(({ state, url }) => state === 'failed' && url.includes('/actions/runs/'));
@@ -68,7 +68,7 @@ export class GiteaRepository extends Repository {
     return this.download(`/pulls/${number}.diff`);
   }
 
-  /** A draft is never mergeable, so nothing can be told of one. */
+  /** Gitea never calls a draft mergeable, so a draft's conflicts cannot be detected. */
   conflicts({ mergeable, title }: PullRequest): boolean {
     return !mergeable && !DRAFT.test(title);
   }
@@ -86,7 +86,10 @@ export class GiteaRepository extends Repository {
     return `/issues/comments/${id}/reactions`;
   }
 
-  /** There is no route for it. Comments on one line are shown as one conversation. */
+  /**
+   * Gitea has no route for a reply. It shows comments on the same line as one conversation, so this posts a review
+   * comment there.
+   */
   reply(number: number, { path, line, removed }: CodeRef, body: string): Promise<void> {
     const comments = [{ path, body, [removed ? 'old_position' : 'new_position']: line }];
     return this.post(`/pulls/${number}/reviews`, { event: 'COMMENT', comments });

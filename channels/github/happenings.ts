@@ -18,7 +18,7 @@ export interface Words {
   type: 'words';
   event: 'issue' | 'pull_request' | 'comment' | 'review' | 'review_comment';
   topic: Topic;
-  /** Together these are its key: what it is, and which version of its text. */
+  /** `id` says which text this is and `version` which edit of it. Together they make the Trigger's key. */
   id: string;
   version: string;
   user: Account | null;
@@ -30,7 +30,7 @@ export interface Words {
   code?: { path: string; line?: number; hunk: string };
   /** Null if it is not known who changed the text. */
   editor?: Account | null;
-  /** Its issue was closed before it was heard of. */
+  /** The issue was already closed when a poll found this text. */
   isMoot?: boolean;
 }
 
@@ -40,7 +40,7 @@ export type Happening =
   | { type: 'closed'; topic: Topic; merged: boolean; by?: string; at?: number }
   | { type: 'pushed'; topic: Topic; commit: string; by?: string }
   | { type: 'reopened'; topic: Topic }
-  // Gitea's webhooks say only that there are new ones.
+  // Gitea's webhooks say only that there are new handovers or reviews, which must then be fetched.
   | { type: 'handovers' | 'reviews'; topic: Topic }
   // CI, or what can be merged, may have changed. What is true now is read from the API, so the order does not matter.
   | { type: 'changed'; commit?: string };
@@ -96,7 +96,7 @@ export function commentingOnCode(topic: Topic, comment: InlineComment): Words {
   };
 }
 
-/** A review that only holds inline comments is nothing of its own. */
+/** A review with only inline comments gives nothing here, because those comments arrive by themselves. */
 export function reviewing(topic: Topic, review: Review): Words[] {
   const { id, verdict, body } = review;
   return verdict && (verdict !== 'commented' || body.trim())

@@ -1,4 +1,7 @@
-/** Makes a message of what has happened. Keys come from the content, so a webhook and a poll make one Trigger. */
+/**
+ * Turns a repository's events into messages for intake. Keys come from the content, so a webhook and a poll of the same
+ * event make one Trigger.
+ */
 import { FORGE, issueKey } from '../../domain/forge/forge.js';
 import { commentingOnCode, type Happening, reviewing } from './happenings.js';
 import { hearHandover, hearWords, MAX_ASKS_KEPT, SAME_ASK_MS } from './hear-people.js';

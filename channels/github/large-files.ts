@@ -27,7 +27,7 @@ export interface GitAccess {
 }
 
 async function send(url: string, init: RequestInit & { duplex?: 'half' }): Promise<Response> {
-  // The rest of a transfer's address is a signature.
+  // Errors name only the origin, because the rest of a transfer's address holds a signature.
   const { origin } = new URL(url);
   const answer = await fetch(url, init).catch((error: unknown) => {
     throw new Unavailable(`${origin} is down or out of reach (${messageOf(error)}).`);
@@ -71,7 +71,7 @@ export async function downloadLargeFile(access: GitAccess, file: LargeFile): Pro
 export async function uploadLargeFile(access: GitAccess, file: LargeFile, body: Readable): Promise<void> {
   const { signal } = access;
   const { upload, verify } = await actionsFor(access, 'upload', file);
-  // The forge has it already.
+  // Without an upload action, the forge has the file already.
   if (!upload) return finished(body.resume());
   const described = { 'content-type': 'application/octet-stream', 'content-length': String(file.size) };
   const headers = headersFor(access, upload, described);

@@ -1,4 +1,7 @@
-/** One round on a repository: take in what webhooks have brought, poll if it is time, and look at what is watched. */
+/**
+ * One round on a repository: take in what webhooks have brought, poll if it is time, and check the watched pull
+ * requests and branch.
+ */
 import type { Intake, Listener } from '../channel.js';
 import { Declined } from './declined.js';
 import { Forge } from './forge.js';
@@ -14,7 +17,7 @@ const NO_LOGIN =
 
 function markDue({ notes, followed }: Round, commit?: string): void {
   for (const name of [DEFAULT_BRANCH, ...followed.map(({ number }) => String(number))]) {
-    // The branch may have moved to a commit that no note knows yet.
+    // A commit that no note knows yet may be any branch's new tip, so then everything is checked.
     const isOthers =
       commit && Object.entries(notes.watched).some(([other, each]) => other !== name && each.commit === commit);
     if (!isOthers || notes.watched[name]?.commit === commit) notes.dueAt[name] = 0;
@@ -39,7 +42,7 @@ async function watchDue(round: Round, repository: Repository): Promise<void> {
   for (const name of [...wanted].filter((each) => (dueAt[each] ?? Infinity) <= Date.now())) {
     const checking =
       name === DEFAULT_BRANCH ? watchDefaultBranch(round, repository) : watchPull(round, repository, Number(name));
-    // One that has been deleted must not keep the others from being looked at.
+    // A pull request that has been deleted must not keep the others from being checked.
     const waitMs = await checking.catch((error: unknown) => {
       if (!(error instanceof Declined)) throw error;
       declined = error;
@@ -54,11 +57,12 @@ async function watchDue(round: Round, repository: Repository): Promise<void> {
 async function pollAndWatch(round: Round): Promise<number | null> {
   const { notes, listed, settings } = round;
   if (!listed) {
-    // If it is listed again, what happened in between is history.
+    // The cursors are reset, so that if the repository is listed again, what happened in between is not taken in.
     Object.assign(notes, { listedAt: undefined, began: undefined, seen: undefined, dueAt: {} });
     return null;
   }
-  // Noted before the first request, so that what people ask while the credential is still wrong is heard later.
+  // This time is noted before the first request, so that what people ask while the credential is still wrong is taken
+  // in later.
   const listedAt = (notes.listedAt ??= Date.now());
   if (notes.began === undefined) {
     const sinceMs = Date.now() - listedAt;

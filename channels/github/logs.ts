@@ -15,21 +15,24 @@ function upToFailure(log: string): string {
   return (end === -1 ? plain : plain.slice(0, end)).trimEnd();
 }
 
-/** From the start of a line, unless the last line alone is too long. */
+/** The last `maxChars` of a log, from the start of a line unless the last line alone is too long. */
 export function endOf(log: string, maxChars: number): string {
   if (log.length <= maxChars) return log;
   const end = log.slice(-maxChars);
   return end.slice(end.indexOf('\n') + 1);
 }
 
-/** Other services keep their logs to themselves, and say in the check what they see fit. */
+/**
+ * The log of an Actions job. Other CI services do not offer their logs through the forge, so the check's summary stands
+ * in.
+ */
 export async function logOf(repository: Repository, { job, summary }: Check): Promise<string> {
   if (job === undefined) return summary;
   let end = Buffer.alloc(0);
   try {
     for await (const chunk of await repository.log(job)) end = Buffer.concat([end, chunk]).subarray(-MAX_LOG_BYTES);
   } catch (error) {
-    // That it failed is worth telling even so.
+    // The check's failure is worth reporting even without its log.
     return `${summary}\n[The log could not be read: ${messageOf(error)}]`.trim();
   }
   return upToFailure(end.toString());

@@ -1,4 +1,4 @@
-/** Reads a webhook's payload. It asks nobody anything, so that the answer can go out at once. */
+/** Reads a webhook's payload. It makes no requests, so that the webhook can be answered at once. */
 import { z } from 'zod';
 import { parseOrRefuse } from '../../domain/errors.js';
 import { repoName } from '../../domain/forge/forge.js';
@@ -29,7 +29,7 @@ const given = z.object({
   requested_reviewer: account,
 });
 
-/** Of an edit, only a change of the text is news, and it is the editor's. */
+/** An edit counts only if it changed the text, and the new text is attributed to the editor. */
 function newOrEdited({ action, sender, changes }: Common, said: Words[]): Happening[] {
   if (action === 'edited') return changes?.body ? said.map((each) => ({ ...each, editor: sender })) : [];
   return ['opened', 'created', 'submitted'].includes(action) ? said : [];
@@ -108,12 +108,16 @@ const READERS: Record<string, (payload: unknown) => Happening[]> = {
   pull_request_comment: giteaReview,
 };
 
-/** What Gitea's webhooks leave unsaid: that a comment is a reply on code, or that a new issue came with a label. */
+/**
+ * Adds lookups for what Gitea's webhooks leave out: that a comment is a reply on code, or that a new issue came with a
+ * label.
+ */
 function withGiteaLookups(happening: Happening): Happening[] {
   if (happening.type !== 'words' || happening.editor !== undefined) return [happening];
   const { topic, event } = happening;
   if (event !== 'comment') return [happening, { type: 'handovers', topic }];
-  // It has the same key either way, and the first to be taken stands.
+  // Reviews are looked up first. A reply on code has the same key as the plain comment, and the first of the two to be
+  // taken in wins.
   return topic.kind === 'pull request' ? [{ type: 'reviews', topic }, happening] : [happening];
 }
 

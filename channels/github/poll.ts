@@ -1,4 +1,7 @@
-/** Finds what no webhook has brought. While nothing changes its addresses stay the same, and so cost no quota. */
+/**
+ * Finds what no webhook has brought. While nothing changes, the requests' URLs stay the same, so the ETag cache answers
+ * them and they cost no quota.
+ */
 import { ifDeclined } from './declined.js';
 import { closing, commenting, opening, topicOf } from './happenings.js';
 import { hear } from './hear.js';

@@ -131,7 +131,10 @@ export abstract class Repository {
     return found && (found.commit.sha || found.commit.id);
   }
 
-  /** Gitea tells only a repository's administrators, and the rest are refused. */
+  /**
+   * Whether this account can write to the repository. Gitea answers only a repository's administrators, and refuses
+   * other tokens.
+   */
   async mayWrite(login: string): Promise<boolean> {
     const known = this.writers.get(login);
     if (known && known.until > Date.now()) return known.mayWrite;
@@ -158,7 +161,10 @@ export abstract class Repository {
   log = (job: number) => this.download(`/actions/jobs/${job}/logs`);
   openIssues = (): Promise<Issue[]> => this.list(shapes.issue, '/issues', { state: 'open' }, { pages: 1 });
 
-  /** Newest first: one that changes between two pages then pushes another into view twice, and none out of it. */
+  /**
+   * Lists the newest first. An issue that changes between two pages then makes another appear twice, but makes none
+   * disappear.
+   */
   changedSince(since: number): Promise<Issue[]> {
     return this.list(shapes.issue, '/issues', {
       state: 'all',

@@ -11,17 +11,20 @@ export interface Watched {
   failing: string[];
   /** When `failing` last grew. */
   since: number;
-  /** The failures that a Trigger has told of. */
+  /** The failed checks that a Trigger has already reported. */
   told: string[];
   /** Since when some check has been pending, or none has started. */
   pendingSince?: number;
-  /** When to look again even if the forge has said nothing, to see whether that is still so. */
+  /** When the pending checks become overdue. They are read again then, even if the forge has sent nothing. */
   overdueAt?: number;
-  /** Since when a check has needed a person who has not been told, and the checks of which they have been. */
+  /**
+   * Since when some check has needed a person, and that has not been reported. `toldStuck` lists the checks that have
+   * been.
+   */
   stuckSince?: number;
   toldStuck?: string[];
   conflictSince?: number;
-  /** Looks in a row at which the forge did not know whether it can be merged. */
+  /** How many times in a row the forge did not know whether the pull request can be merged. */
   unsure?: number;
 }
 
@@ -35,7 +38,7 @@ export interface Notes {
   /** By the pull request's number, or DEFAULT_BRANCH. */
   watched: Record<string, Watched>;
   dueAt: Record<string, number>;
-  /** The newest requests on issues. A mention, a label and an assignment that come together are only one. */
+  /** The newest requests on issues. A mention, a label and an assignment that come together count as one request. */
   asked: { number: number; login: string; at: number; key: string }[];
 }
 

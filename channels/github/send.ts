@@ -26,7 +26,10 @@ async function isThere(
   return false;
 }
 
-/** A locked issue stays locked, but a credential that may only read can be mended. */
+/**
+ * Turns a 403 into Unavailable, so that the reply waits until someone gives the credential write access. A locked or
+ * archived issue stays a Refusal.
+ */
 function waitForPermission(error: unknown): never {
   if (!(error instanceof Declined) || error.status !== 403 || /lock|archived/i.test(error.message)) throw error;
   throw new Unavailable(`${error.message}. Replies wait until it may write to issues and pull requests.`);

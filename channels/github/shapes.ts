@@ -76,7 +76,7 @@ export const inlineComment = comment.extend({
   original_line: line,
 });
 export type InlineComment = z.infer<typeof inlineComment> & {
-  /** Gitea's: the line is one of the old text. */
+  /** Set by Gitea if the comment is on a line of the old text. */
   removed?: boolean;
 };
 
@@ -88,7 +88,7 @@ const VERDICTS: Record<string, 'approved' | 'changes requested' | 'commented' | 
   comment: 'commented',
 };
 
-/** Without a verdict it is pending, dismissed, or only asked for. */
+/** A review without a verdict is pending, dismissed, or only requested. */
 export const review = z
   .object({
     id: z.number(),

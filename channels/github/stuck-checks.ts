@@ -1,4 +1,6 @@
-/** Tells of a pull request's checks that will not end by themselves, once. No change to the code would help them. */
+/**
+ * Reports, once each, a pull request's checks that will not end by themselves. No change to the code would help them.
+ */
 import { oneLine } from '../../domain/text.js';
 import { CI_STUCK_EVENT } from '../../domain/messages/triggers.js';
 import { digest } from '../common/digest.js';
@@ -30,7 +32,7 @@ function describe({ name, needs, summary, url }: Check): string {
   return `- ${asCode(name, 60)} ${needs}.${said} ${/^https?:\/\/\S+$/.test(url) ? url : ''}`.trimEnd();
 }
 
-/** Returns how long until it should look again. */
+/** Returns the milliseconds until the checks should be read again. */
 export async function watchStuck(
   round: Round,
   thread: string,

@@ -1,4 +1,4 @@
-/** Reads the state of a followed pull request or of the default branch, and tells of what is wrong with it, once. */
+/** Reads the state of a followed pull request or of the default branch, and reports each problem with it once. */
 import { branchKey, issueKey } from '../../domain/forge/forge.js';
 import { count, oneLine } from '../../domain/text.js';
 import { digest } from '../common/digest.js';
@@ -33,7 +33,10 @@ async function describeFailure(repository: Repository, commit: string, failed: C
   };
 }
 
-/** Failures are gathered until none has come for a while. Returns how long until it should look again. */
+/**
+ * Gathers failures until none has come for a while, and then reports them. Returns the milliseconds until the next
+ * check.
+ */
 async function watchChecks(
   round: Round,
   repository: Repository,
@@ -52,7 +55,8 @@ async function watchChecks(
   );
 
   const fresh = failed.filter(({ name }) => !watched.told.includes(name));
-  // Whoever has been woken once is busy with it, so stragglers come together at the end.
+  // After the first report the Worker is busy with it, so later failures are reported together once no check is
+  // pending.
   if (fresh.length === 0 || (!isBranch && watched.told.length > 0 && checks.some(({ state }) => state === 'pending')))
     return Infinity;
   const waitMs = watched.since + round.settings.github.settle - Date.now();
@@ -90,7 +94,10 @@ async function watchConflicts(
   return Infinity;
 }
 
-/** Returns how long until it should look again, as all of these do. Infinity means not until something changes. */
+/**
+ * Returns the milliseconds until the next check, as every `watch…` function does. Infinity means not until something
+ * changes.
+ */
 export async function watchPull(round: Round, repository: Repository, number: number): Promise<number> {
   const { watched } = round.notes;
   const pull = await repository.pull(number);
@@ -110,7 +117,10 @@ export async function watchPull(round: Round, repository: Repository, number: nu
   );
 }
 
-/** What has been told outlasts a new commit here, so a branch that stays red for one reason makes one Trigger. */
+/**
+ * Here the list of reported failures is kept across commits, so a branch that stays red for one reason makes one
+ * Trigger.
+ */
 export async function watchDefaultBranch(round: Round, repository: Repository): Promise<number> {
   const { watched } = round.notes;
   const { defaultBranch } = await repository.describe();

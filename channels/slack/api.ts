@@ -26,7 +26,10 @@ const BAD_TOKEN = /^(invalid_auth|not_authed|account_inactive|token_(revoked|exp
 const TRANSIENT = /^(rate_?limited|internal_error|fatal_error|service_unavailable|request_timeout)$/;
 
 const debug = (...words: unknown[]) => log.debug(oneLine(words.map(String).join(' '), 200));
-/** Its errors reach us as exceptions too, and its debug lines hold whole messages. */
+/**
+ * The SDK's logger. Errors are logged only at debug level, since they reach us as exceptions too. Debug lines are
+ * dropped, because they hold whole messages.
+ */
 export const logger: Logger = {
   debug() {},
   info: debug,
@@ -103,7 +106,7 @@ export async function checkTokens(env: Environment): Promise<void> {
 export class SlackApi {
   private readonly client: WebClient;
   private readonly names = new Map<string, { name: string; until: number }>();
-  /** Slack limits each method by itself. */
+  /** Slack has a rate limit for each method, so cooldowns are kept for each method. */
   private readonly cooldowns = new Cooldowns();
   private own?: z.infer<typeof identity>;
 
@@ -133,7 +136,10 @@ export class SlackApi {
     return items;
   }
 
-  /** The agent's own ids. A refusal here is no fault of the message that needs them, which must wait. */
+  /**
+   * The agent's own ids. A refusal becomes Unavailable, so that the message which needs the ids waits and is not
+   * dropped.
+   */
   async self(): Promise<z.infer<typeof identity>> {
     this.own ??= identity.parse(
       await this.call('auth.test').catch((error: unknown) => {
@@ -145,7 +151,9 @@ export class SlackApi {
     return this.own;
   }
 
-  /** A name is not worth holding a message up for, so without one this gives the id. */
+  /**
+   * A user's display name. If the lookup fails this returns the id, because a name is not worth delaying a message for.
+   */
   async nameOf(id: string): Promise<string> {
     const known = this.names.get(id);
     if (known && known.until > Date.now()) return known.name;

@@ -98,7 +98,7 @@ function renderNode(node: Node, inner: (value: unknown) => string): string {
     case 'context':
       return children().filter(Boolean).join(' ');
     case 'button':
-      // One that leads nowhere is for a person to press, and says nothing.
+      // A button without a link holds no information, and is left out.
       return node.url ? link(stringOf(node.url), inner(node.text)) : '';
   }
   // An attachment's field.

@@ -7,7 +7,10 @@ import { manifest } from './manifest.js';
 /** The SDK copies the header `x-oauth-scopes` here. */
 const withScopes = z.object({ response_metadata: z.object({ scopes: z.array(z.string()) }) });
 
-/** It asks for a socket's address and opens none: Slack would give that socket a share of a running instance's events. */
+/**
+ * This check asks for a socket's address but opens no socket, because Slack would send that socket a share of a running
+ * instance's events.
+ */
 export async function diagnoseSlack(env: Environment): Promise<Verdict> {
   const answer = await new SlackApi(env).call('auth.test');
   if (env.SLACK_APP_TOKEN) await checkTokens(env);

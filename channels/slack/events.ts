@@ -1,4 +1,7 @@
-/** The two ways in, Socket Mode and the Events API. Both only store what comes, so that they can answer at once. */
+/**
+ * Receives Slack's events, by Socket Mode or the Events API. Both only store each event, so that they can acknowledge
+ * it at once.
+ */
 import { createHmac } from 'node:crypto';
 import { SocketModeClient } from '@slack/socket-mode';
 import { raw, type IRouter, type Request } from 'express';
@@ -71,7 +74,10 @@ export function receiveEvents(app: IRouter, intake: Intake, secret: string | und
   });
 }
 
-/** What is not acknowledged, Slack sends again. What came while there was no socket, it does not. */
+/**
+ * Slack sends an unacknowledged event again, but not one that came while no socket was open. So each new socket starts
+ * a catch-up.
+ */
 export async function openSocket(env: Environment, appToken: string, intake: Intake): Promise<Connection> {
   const route = new WebSocketRoute();
   const client = new SocketModeClient({

@@ -1,4 +1,7 @@
-/** Takes in one conversation's events; and for the workspace, has every conversation catch up on what was missed. */
+/**
+ * The listeners for Slack. A conversation's listener takes in its events, and the workspace's has every conversation
+ * catch up on what was missed.
+ */
 import { z } from 'zod';
 import { HOUR_MS } from '../../domain/time.js';
 import type { Intake, Listener } from '../channel.js';
@@ -7,13 +10,13 @@ import { SlackApi } from './api.js';
 import { type Arrival, WORKSPACE } from './events.js';
 import { hearButton, type Hearing, hearMessage, slackMessage } from './hear.js';
 
-/** The Events API gives no sign that anything was missed. */
+/** The Events API gives no sign that anything was missed, so a catch-up also runs at this interval. */
 const CATCH_UP_EVERY_MS = HOUR_MS;
 const OVERLAP_MS = 60_000;
 const MAX_THREADS = 50;
 
 interface Notes {
-  /** Nothing older is taken in. */
+  /** When listening began. Older messages are not taken in. */
   began?: number;
   caughtUpAt?: number;
   due?: boolean;

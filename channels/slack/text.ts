@@ -1,4 +1,4 @@
-/** Between Slack's mrkdwn and everyone else's Markdown. */
+/** Converts between Slack's mrkdwn and Markdown. */
 import { lexer, type MarkedToken, type Token } from 'marked';
 
 /** With these three escaped, no text can mention or link to anything. */
@@ -13,7 +13,7 @@ const indent = (text: string, first: string, rest: string) => first + text.trimE
 const isPartOfWord = ({ type, raw }: Token, before?: Token) =>
   (type === 'em' || type === 'strong') && (/^__\w+__$/.test(raw) || /[A-Za-z\d]$/.test(before?.raw ?? ''));
 
-/** Each keeps the line ends that followed it. */
+/** Renders tokens as mrkdwn. Each token keeps the line ends that followed it. */
 function render(tokens: Token[] = []): string {
   const rendered = (tokens as MarkedToken[]).map((token, index) => {
     const text = isPartOfWord(token, tokens[index - 1]) ? escape(token.raw) : renderToken(token);

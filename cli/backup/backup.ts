@@ -34,7 +34,7 @@ export async function backup(env: Environment, given: string | undefined, option
         if (record.kind === 'rows') rows += record.rows.length;
         yield record;
       }
-      // After the database, so that no Ticket in it is ahead of its folder.
+      // The home is packed after the database, so that no Ticket's rows are newer than its folder.
       if (!options.databaseOnly) yield* packHome(disk, (warning) => warnings.push(warning));
     }
     await writeArchive(file, everything());

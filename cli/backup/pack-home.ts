@@ -11,11 +11,13 @@ import { messageOf } from '../../domain/errors.js';
 /** `repos` comes after the clones, so that it has every object which they borrow. */
 const KEPT = ['token', 'policy.yaml', 'audit.log', 'approvals', 'skills', 'repos'];
 const CACHES = ['home', 'tmp'];
-/** A clone takes these from its source again. */
+/** These folders are left out, because a clone gets their content from its source again. */
 const BORROWED_CONTENT = /^tickets\/[^/]+\/borrowed\/(modules\/\d+\/)*(objects|large-files|answers)$/;
 const CHUNK_BYTES = 1024 * 1024;
 
-/** Commands may be changing these folders, so no link is ever followed, and what has gone meanwhile is not missed. */
+/**
+ * Commands may be changing these folders, so no link is ever followed, and a file that has gone meanwhile is skipped.
+ */
 async function* pack(source: string, path: string, warn: (text: string) => void): AsyncGenerator<HomeRecord> {
   if (BORROWED_CONTENT.test(path)) return;
   try {
@@ -54,7 +56,10 @@ async function* packTicket(disk: Disk, ticket: string, warn: (text: string) => v
   yield { kind: 'file', path: `${path}/site.json`, executable: false, base64: Buffer.from(record).toString('base64') };
 }
 
-/** The disk's id stays behind: a restored disk has not seen what was started after the backup. */
+/**
+ * The disk's id is left out, so that a restored home counts as another disk: it has no record of commands that started
+ * after the backup.
+ */
 export async function* packHome(disk: Disk, warn: (text: string) => void): AsyncGenerator<HomeRecord> {
   for (const ticket of ticketsOn(disk)) yield* packTicket(disk, ticket, warn);
   for (const name of KEPT) yield* pack(realLocation(join(disk.home, name)), name, warn);

@@ -69,7 +69,8 @@ export async function restore(env: Environment, given: string, { json }: { json?
     .then(() =>
       withNewDatabase(env, async (client) => {
         await load(client, header.format, databaseRecords(file));
-        // Files first: after a crash between the two, the database is still empty and the restore can be run again.
+        // The files are moved in before the commit. After a crash between the two, the database is still empty and the
+        // restore can be run again.
         const outcome = { openTickets: await carryOn(client, header, home), kept: unpacker.moveIn() };
         await query(client, 'COMMIT');
         return outcome;

@@ -9,7 +9,7 @@ import { privateFolder, syncPath } from '../../runtime/files.js';
 const NAMES_THE_HOME =
   /^tickets\/[^/]+\/(site\.json|borrowed\/(.+\/)?config|work\/\.git\/(modules\/.+\/)?(config|objects\/info\/alternates))$/;
 
-/** Gathers a backup's files in a folder apart, from which they go into the home only when all else has worked. */
+/** Gathers a backup's files in a staging folder, from which they go into the home only when all else has worked. */
 export class HomeUnpacker {
   private readonly links: Extract<HomeRecord, { kind: 'link' }>[] = [];
 
@@ -38,7 +38,10 @@ export class HomeUnpacker {
     }
   }
 
-  /** What the home has already is newer than the backup, and stays. Returns those paths. */
+  /**
+   * Moves the files into the home. A path that the home has already is newer than the backup, and is kept. Returns
+   * those paths.
+   */
   moveIn(): string[] {
     const tickets = privateFolder(join(this.folder, 'tickets'));
     const paths = [

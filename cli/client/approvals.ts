@@ -15,7 +15,10 @@ import { createClient } from './api.js';
 import { type OutputOptions, print } from './output.js';
 import { inert } from './terminal.js';
 
-/** Undefined where there is no daemon, or the server's own daemon leaves approvals to the server. */
+/**
+ * The daemon's record of requests for approval. Undefined if there is no daemon here, or the server's own daemon leaves
+ * approvals to the server.
+ */
 function ownRecord(env: Environment) {
   const credential = readCredential(env);
   if (!credential || !existsSync(policyFile(env))) return undefined;

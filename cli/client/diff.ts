@@ -8,7 +8,7 @@ export async function diff(client: Client, id: string, { json }: OutputOptions):
   const { patch, truncated } = answer;
   endWithReader();
   if (json) console.log(JSON.stringify(answer));
-  // In a pipe it stays as it is, for `git apply`.
+  // In a pipe the patch is left unchanged, so that `git apply` can use it.
   else if (patch) process.stdout.write(process.stdout.isTTY ? inert(patch) : patch);
   else if (!truncated) console.error(`${id} has changed nothing.`);
   if (!truncated) return;

@@ -8,6 +8,9 @@ export function print<T>(items: T[], { json }: OutputOptions, ifNone: string, li
   console.log(json ? JSON.stringify(items) : inert(items.map(line).join('\n')) || ifNone);
 }
 
-/** For a list that comes newest first. A person reads the newest just above their prompt; JSON keeps the API's order. */
+/**
+ * Prints a list that comes newest first. As text it is reversed, so that the newest is just above the prompt. JSON
+ * keeps the API's order.
+ */
 export const printLog: typeof print = (items, options, ...rest) =>
   print(options.json ? items : items.toReversed(), options, ...rest);

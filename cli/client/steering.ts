@@ -59,6 +59,6 @@ export async function steer(
   const words =
     before?.pausedBy === null ? `There was nothing to resume: ${id} is ${ticket.status}.` : describe(action, ticket);
   console.log(json ? JSON.stringify(ticket) : inert(words));
-  // Whoever resumes wants the work to go on.
+  // Resuming a Ticket that has ended counts as a failure, because its work will not go on.
   if (action === 'resume' && hasEnded(ticket.status)) process.exitCode = 1;
 }

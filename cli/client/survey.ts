@@ -18,7 +18,7 @@ export async function whyNotReady(env: Environment, timeoutMs: number): Promise<
   return 'detail' in data ? data.detail : undefined;
 }
 
-/** Null for a member, who is not told. */
+/** Returns the answer of a request that only owners may make, or null if the caller is no owner. */
 export function ifOwner<T>(asked: Promise<T>): Promise<T | null> {
   return asked.catch((error: unknown) => {
     if (error instanceof Forbidden) return null;

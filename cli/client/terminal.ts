@@ -1,7 +1,9 @@
 import { stripVTControlCharacters } from 'node:util';
 import { hasCode } from '../../domain/errors.js';
 
-/** Text from models and commands must not be able to drive the terminal. */
+/**
+ * Removes escape sequences and control characters, because text from models and commands must not drive the terminal.
+ */
 export function inert(text: string): string {
   return stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]/gu, '');
 }
@@ -11,7 +13,7 @@ export function said(label: string, text: string): string {
   return `${inert(label)}: ${inert(text).trim().replaceAll('\n', '\n    ')}`;
 }
 
-/** Named values, one under the other. Those that are empty are left out, and later lines of one stay in its column. */
+/** Named values, one under the other. Empty values are left out, and a value's later lines stay in its column. */
 export function fields(values: Record<string, string | string[] | null | undefined | false>): string {
   const shown = Object.entries(values).flatMap(([name, value]) => {
     const text = inert([value || []].flat().join('\n')).trim();
@@ -23,7 +25,7 @@ export function fields(values: Record<string, string | string[] | null | undefin
     .join('\n');
 }
 
-/** For long output, whose reader may be `head` and go away when it has had enough. */
+/** Exits quietly when the reader of standard output, such as `head`, closes the pipe. */
 export function endWithReader(): void {
   process.stdout.on('error', (error) => {
     if (!hasCode(error, 'EPIPE')) throw error;

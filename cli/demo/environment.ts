@@ -11,7 +11,7 @@ export function demoEnvironment(
   const services = Object.keys(real).filter((name) => OF_SERVICES.test(name));
   return {
     ...real,
-    // Present and undefined, so that the parts do not inherit them from this process either.
+    // The variables are set to undefined and not removed, so that the parts do not inherit them from this process.
     ...Object.fromEntries(services.map((name) => [name, undefined])),
     SUPER_AGENT_HOME: own.home,
     SUPER_AGENT_TOKEN: own.token,

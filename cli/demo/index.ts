@@ -70,7 +70,7 @@ export async function setUpDemo(real: Environment) {
   const settingsFile = join(home, 'settings.yaml');
   writeFileSync(settingsFile, SETTINGS);
 
-  // The usual token, so that `super-agent chat` works with the demo too.
+  // The demo uses the real home's token, so that `super-agent chat` works with it too.
   const env = demoEnvironment(real, { home, token: ownerToken(real), modelUrl: await serveScriptedModel() });
   return { env, workspace, settingsFile, play: () => play(env, workspace) };
 }

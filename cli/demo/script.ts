@@ -18,7 +18,7 @@ candidates: { quiet: 1s }
 `;
 
 export interface Conversation {
-  /** Of all user messages, and of the newest. */
+  /** The cards of all user messages. `newest` has those of the last one. */
   cards: Card[];
   newest: Card[];
   toolResults: string[];

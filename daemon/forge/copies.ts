@@ -11,15 +11,15 @@ import { withForge } from './relay.js';
 
 export const copyOf = (disk: Disk, repo: string): string => join(disk.home, 'repos', `${repo}.git`);
 
-/** A git that was killed leaves its locks, and none can be running now. */
+/** Removes the lock files that a killed git has left. The caller holds the copy's mutex, so no git is running in it. */
 function removeLocks(copy: string): void {
   const refs = readdirSync(join(copy, 'refs'), { recursive: true, encoding: 'utf8' }).map((name) => join('refs', name));
   for (const name of [...readdirSync(copy), ...refs]) if (name.endsWith('.lock')) rmSync(join(copy, name));
 }
 
 /**
- * Makes the copy, or brings it up to date. Each step can be done again, so a half-made one is simply finished. With the
- * `host` that a submodule names, it is refused unless that is the forge's.
+ * Makes the copy, or brings it up to date. Each step can be repeated, so a half-made copy is simply finished. `host` is
+ * the one that a submodule's address names: the gateway refuses any but the forge's.
  */
 export function updateCopy(
   context: CallContext,

@@ -27,7 +27,10 @@ async function sharesHistory({ base, objects, borrowed }: Clone, copy: string): 
   return (await queryGit(copy, ['merge-base', base, ...tips], undefined, env)) !== undefined;
 }
 
-/** A name alone could be that of a repository on another host, and history alone that of a fork or a template. */
+/**
+ * Whether the clone is of `repo`. A remote's name is not enough, since another host may have a repository of that name.
+ * Nor is shared history, which a fork or a template has too.
+ */
 async function isCloneOf(clone: Clone, repo: string, copy: string): Promise<boolean> {
   if (clone.repo) return clone.repo === repo;
   const remotes = await remotesOf(clone.source);

@@ -21,7 +21,7 @@ import { beganOnForge } from './fetch.js';
 import { uploadLargeFile } from './large-files.js';
 import { withForge } from './relay.js';
 
-/** CI would run what is in these with the repository's secrets, before anyone has read it. */
+/** CI would run the workflows in these folders with the repository's secrets, before anyone has read them. */
 const CI_FOLDERS = ['.github', '.gitea', '.forgejo'].map((folder) => `:(icase)${folder}`);
 
 /** A clone of the person's checkout starts from their last commit, which they may not have meant to publish. */
@@ -33,8 +33,8 @@ async function requirePublicBase(clone: Clone, copy: string, repo: string): Prom
 }
 
 /**
- * A command can file any object under any name, and so make a rewrite look like a fast-forward. Fetching the commits
- * into a repository of the daemon's own gives each its true name.
+ * A command can store any object under any hash, and so make a rewrite look like a fast-forward. Fetching the commits
+ * into a temporary repository makes git compute each hash again.
  */
 async function withCheckedCommits<T>(
   clone: Clone,
@@ -78,7 +78,9 @@ async function requireSubmodulesPublic(clone: Clone, mirror: Mirror, tip: string
   }
 }
 
-/** Large files can only be sent to the forge, where people who are told to look elsewhere would not find them. */
+/**
+ * The daemon can upload large files only to the forge. If .lfsconfig names another server, people would not find them.
+ */
 async function requireForgesLfs({ folder, env }: Mirror, tip: string, repo: string): Promise<void> {
   const url = await queryGit(folder, ['config', `--blob=${tip}:.lfsconfig`, 'lfs.url'], /unable to resolve/, env);
   if (url && !url.toLowerCase().includes(repo))

@@ -1,5 +1,6 @@
 /**
- * Git cannot be told to trust the gateway as the daemon does, so it talks to a port of the daemon's for one command.
+ * Git cannot pin the gateway's certificate as the daemon does. So for each git command, the daemon opens a loopback
+ * port and relays git's requests to the gateway.
  */
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
@@ -20,7 +21,7 @@ export async function withForge<T>(
   { host, name }: Remote,
   use: (env: Record<string, string>) => Promise<T>,
 ): Promise<T> {
-  // Any user of this machine can reach the port.
+  // Any user of this machine can reach the port, so git must present a one-time token.
   const authorization = `Bearer ${randomBytes(24).toString('hex')}`;
   const repoHeaders = { [REPOSITORY_HEADER]: name, ...(host && { [HOST_HEADER]: host }) };
   const relay = createServer({ requestTimeout: 0 }, (request, response) => {
@@ -48,7 +49,7 @@ export async function withForge<T>(
     'remote.forge.url': `http://127.0.0.1:${(relay.address() as AddressInfo).port}`,
     'http.extraHeader': `Authorization: ${authorization}`,
     'http.proxy': '',
-    // A transfer may take an hour, so one that has stalled is told by its speed.
+    // A transfer may take an hour, so git detects a stalled one by its speed and not by a time limit.
     'http.lowSpeedLimit': '1',
     'http.lowSpeedTime': '300',
   });

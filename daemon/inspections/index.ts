@@ -1,5 +1,6 @@
 /**
- * Answers what people who are watching want to see. It takes no turn with a Ticket's calls, and so never delays one.
+ * Answers inspections, the read-only requests for a Job's log or a Ticket's diff. They do not take the Ticket's mutex,
+ * and so never delay its calls.
  */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Semaphore } from 'async-mutex';
@@ -59,7 +60,8 @@ async function answer(context: CallContext, inspection: Inspection): Promise<Ins
 
 export async function answerInspections(context: CallContext, server: ServerLink): Promise<never> {
   const semaphore = new Semaphore(MAX_AT_ONCE);
-  // The daemon's presence says when the gateway is lost, and whoever asked is told that no answer came.
+  // A debug line is enough: presence.ts logs that the gateway is lost, and the server tells whoever asked that no
+  // answer came.
   const logFailure = (error: unknown) => log.debug({ problem: messageOf(error) }, 'Could not exchange inspections');
   for (;;) {
     try {

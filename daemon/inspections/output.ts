@@ -23,7 +23,10 @@ async function bytesOf(file: string, from: number, to: number): Promise<Buffer> 
   }
 }
 
-/** Whole lines, so that no escape sequence or secret is cut in two. Failing that, whole characters. */
+/**
+ * How many of these bytes to return: whole lines, so that no escape sequence or secret is cut in two, or else whole
+ * characters.
+ */
 function wholeLength(bytes: Buffer): number {
   const lines = bytes.lastIndexOf(NEWLINE) + 1;
   if (lines > 0) return lines;
@@ -41,7 +44,7 @@ function pastTheLimit(job: Job, size: number): string {
 }
 
 export async function outputFrom(job: Job, offset: number): Promise<InspectionResult<'output'>> {
-  // Asked before the size, since the runner writes its last byte before it ends.
+  // This is read before the log's size, because the runner writes its last byte before it ends.
   const growing = job.hasRunner;
   if (!existsSync(job.files.log)) {
     if (growing || !job.hasBegun) return { lead: '', text: '', next: offset, done: !growing };
@@ -58,7 +61,7 @@ export async function outputFrom(job: Job, offset: number): Promise<InspectionRe
   return {
     lead: printable(before.subarray(before.lastIndexOf(NEWLINE) + 1)),
     text: printable(page.subarray(0, length)) + end,
-    // Past the log, so that asking again does not repeat its end.
+    // After the overflow text, `next` points past the log, so that asking again does not repeat that text.
     next: offset + length + (end ? 1 : 0),
     done,
   };

@@ -1,5 +1,5 @@
 /**
- * A clone's files as a git tree, made while its commands may be running. One of them can swap a folder for a link at any
+ * A clone's files as a git tree, made while its commands may be running. A command can swap a folder for a link at any
  * moment, or put any path in the index. So git only names the files that differ; they are read without following links,
  * and git hashes the copies.
  */
@@ -39,7 +39,10 @@ export interface Snapshot {
   env: Record<string, string>;
 }
 
-/** Git would refuse to track any other. A nested repository is listed with a slash at its end. */
+/**
+ * Git refuses to track a path with an empty part, ".", ".." or ".git". That leaves out nested repositories, which it
+ * lists with a slash at the end.
+ */
 const isTrackable = (path: string) => path.split('/').every((part) => !/^(|\.|\.\.|\.git)$/i.test(part));
 
 async function pathsThatDiffer(mirror: Mirror, head: string | undefined): Promise<string[]> {
@@ -54,8 +57,8 @@ async function pathsThatDiffer(mirror: Mirror, head: string | undefined): Promis
 }
 
 /**
- * Returns the bytes copied, or undefined if there is no room. What is not copied for any other reason counts as
- * deleted.
+ * Copies one file and returns its size, or undefined if it does not fit in `room` or may not be opened. A file that is
+ * not copied for any other reason counts as deleted.
  */
 async function copy(from: string, to: string, room: number): Promise<number | undefined> {
   try {

@@ -1,4 +1,4 @@
-/** What has been done in a clone: in all, or since a mark. */
+/** Describes what has changed in a clone, either in all or since an earlier snapshot. */
 import { relative } from 'node:path';
 import {
   type Mark,
@@ -41,12 +41,12 @@ async function ownDiff(disk: Disk, clone: Clone, snapshot: Snapshot, prefix: str
   if (clone.partial) await fetchCompared(disk, clone, snapshot, from);
   const args = [...DIFF, '--patch', `--src-prefix=a/${prefix}`, `--dst-prefix=b/${prefix}`, from, mark.tree];
   const { text, truncated } = await gitHead(folder, args, env, room);
-  // Half a line might be half a secret.
+  // A truncated patch ends at a whole line, because half a secret would not be redacted.
   const patch = truncated ? text.slice(0, text.lastIndexOf('\n') + 1) : text && `${text}\n`;
   return { patch, truncated: truncated || partial };
 }
 
-/** The changes in its submodules follow its own, under their paths in the clone. */
+/** The clone's whole diff. Its submodules' changes follow its own, under their paths in the clone. */
 export async function diffOf(disk: Disk, clone: Clone): Promise<InspectionResult<'diff'>> {
   const whole = { patch: '', truncated: false };
   for (const each of withSubmodules(clone).filter((inner) => inner === clone || hasFiles(inner))) {

@@ -20,13 +20,13 @@ const FLOOD_BYTES = 2 ** 30;
 const DRAIN_MS = 200;
 const LEFTOVER_POLL_MS = 250;
 
-/** Taken before the sandbox changes the runner's own. */
+/** The runner's environment, copied before the sandbox's library changes it. */
 const INHERITED = { ...process.env };
 
 export class Execution {
   private readonly files: ReturnType<typeof jobFiles>;
   private shell?: ChildProcess;
-  /** The end that keeps an interactive command's stdin open. */
+  /** The FIFO's write end, which keeps an interactive command's stdin open. */
   private stdin?: number;
   private guard?: Writable;
   private cutShort?: JobEnding['how'];
@@ -42,14 +42,17 @@ export class Execution {
     this.files = jobFiles(folder);
   }
 
-  /** Does what the daemon has asked for in the Job's folder. */
+  /** Stops the command or closes its stdin, if the daemon has left a file that asks for it in the Job's folder. */
   applyControlFiles(): void {
     const reason = readRecord<StopReason>(this.files.stop);
     if (reason) this.kill(reason);
     if (existsSync(this.files.closeStdin)) this.closeStdin();
   }
 
-  /** The group catches processes that cleared their environment, and the mark those that left the group. */
+  /**
+   * Ends all of the command's processes. Signalling the process group catches those that cleared their environment, and
+   * MARK_VARIABLE finds those that left the group.
+   */
   kill(how: JobEnding['how']): void {
     this.cutShort ??= how;
     this.killed ??= (async () => {
@@ -96,7 +99,7 @@ export class Execution {
     try {
       writeFileSync(files.started, String(process.pid), { flag: 'wx', flush: true });
       syncPath(this.folder);
-      // Until now the daemon had no process to signal.
+      // Before `started` was written the daemon had no process to signal, so a stop may be waiting already.
       this.applyControlFiles();
       if (this.cutShort) return undefined;
       const env = { ...(confined ? inSandbox(INHERITED) : INHERITED), ...spec.variables, [MARK_VARIABLE]: spec.mark };

@@ -6,7 +6,7 @@ import type { Confinement } from '../sandbox/confine.js';
 
 export function jobFiles(folder: string) {
   const file = (name: string) => join(folder, name);
-  // These are all that a sandboxed command sees of its Job.
+  // A sandboxed command can read only these files of its Job.
   const shown = (suffix: string) => join(folder, '..', '..', 'jobs', basename(folder) + suffix);
   return {
     /** A JobSpec. */
@@ -21,7 +21,7 @@ export function jobFiles(folder: string) {
     ending: file('ending.json'),
     /** A StopReason, written before the runner is signalled. */
     stop: file('stop.json'),
-    /** Made before the runner is signalled. */
+    /** Asks the runner to close the command's stdin. It is written before the runner is signalled. */
     closeStdin: file('close-stdin'),
     log: shown('.log'),
     /** An Overflow. */
@@ -38,7 +38,7 @@ export interface JobSpec {
   interactive: boolean;
   timeLimitMs: number;
   variables: Record<string, string>;
-  /** Without it, the command runs with the owner's rights. */
+  /** Without a confinement, the command runs outside the sandbox with the owner's rights. */
   confinement?: Confinement;
   /** The value of MARK_VARIABLE in every process of the Job. */
   mark: string;
@@ -46,29 +46,34 @@ export interface JobSpec {
 
 export type StopReason = 'stopped' | 'shutdown';
 
-/** What came after the log was full: how much in all, and its end. */
+/** Recorded once the log is full: the size of the whole output, and its last bytes. */
 export interface Overflow {
   totalBytes: number;
   tailBase64: string;
 }
 
 export const MARK_VARIABLE = 'SUPER_AGENT_JOB';
-/** Every process of a Job carries this in its environment. Any start of it stands for all the Jobs below. */
+/**
+ * The mark that every process of a Job carries in its environment. A prefix of it matches all Jobs of a Ticket, or of
+ * the disk.
+ */
 export const markOf = (disk: Disk, ...parts: string[]): string => [disk.id, ...parts, ''].join('/');
 
 export const MAX_LOG_BYTES = 32 * 1024 * 1024;
 export const HEAD_BYTES = 6000;
 export const TAIL_BYTES = 10_000;
-/** Tells a runner to look into its Jobs' folders. */
+/** Tells a runner to check its Jobs' folders for the files `stop` and `closeStdin`. */
 export const CONTROL_SIGNAL = 'SIGUSR2';
 
-/** What the daemon sends a runner. The machine's secrets go this way, and so stay off the disk. */
+/** What the daemon sends a runner. The machine's secrets travel in this IPC message, and so stay off the disk. */
 export interface JobRequest {
   folder: string;
   secrets: Secrets;
 }
 
-/** A runner answers each Order twice: once nothing can start the Job again, and once its folder says how it went. */
+/**
+ * A runner answers each JobRequest twice: once nothing can start the Job again, and once its folder says how it went.
+ */
 export interface Progress {
   folder: string;
   reached: 'taken' | 'ended';

@@ -17,7 +17,7 @@ import { endOf, sendToRunner, runnerLog } from './runners.js';
 
 const POLL_MS = 100;
 const STOP_POLL_MS = 20;
-/** A runner lets go of a stopped Job within six seconds, unless it is frozen. */
+/** A runner releases a stopped Job's lock within six seconds, unless it is frozen. */
 const STOP_TIMEOUT_MS = 15_000;
 const MAX_BLOCKED = 10;
 
@@ -37,7 +37,7 @@ export class Job {
     this.mark = markOf(disk, ticket, id);
   }
 
-  /** For as long as it does, the log may grow. */
+  /** Whether a runner holds the Job's lock. While one does, the log may grow. */
   get hasRunner(): boolean {
     return existsSync(this.files.lock) && isLocked(this.files.lock);
   }
@@ -68,7 +68,7 @@ export class Job {
   }
 
   private async ending(): Promise<JobEnding | undefined> {
-    // In this order, because the runner writes its ending before it lets go of the lock.
+    // The lock is checked before the ending is read, because the runner writes the ending before it releases the lock.
     const alive = this.hasRunner;
     const ending = readRecord<JobEnding>(this.files.ending);
     if (ending || alive) return ending;
@@ -83,7 +83,7 @@ export class Job {
     return { how: 'unknown' };
   }
 
-  /** Waits for the end, for at most `patienceMs`. Aborting ends the wait and leaves the Job alone. */
+  /** Waits for the end, for at most `timeoutMs`. Aborting ends the wait and leaves the Job alone. */
   async result(timeoutMs: number, signal?: AbortSignal): Promise<CallResult> {
     const deadline = Date.now() + timeoutMs;
     let ending = await this.ending();
@@ -104,7 +104,10 @@ export class Job {
     return { ...ending, blocked: [...new Set([...(ending.blocked ?? []), ...paths])].slice(0, MAX_BLOCKED) };
   }
 
-  /** The id is safe to use only while the lock shows that the runner has the Job. */
+  /**
+   * The stored process id may have been reused, so it is signalled only while the lock shows that the runner has the
+   * Job.
+   */
   private signalRunner(signal: NodeJS.Signals): void {
     const pid = Number(readIfThere(this.files.started));
     if (pid > 0 && this.hasRunner) signalProcess(pid, signal);
@@ -113,7 +116,7 @@ export class Job {
   /** Ends the command and everything that it started. */
   async stop(reason: StopReason): Promise<void> {
     if (this.mayRun) {
-      // A runner that is yet to start the command finds this file, also if its Order came from an earlier daemon.
+      // A runner that is yet to start the command finds this file, even if its JobRequest came from an earlier daemon.
       writeRecord(this.files.stop, reason);
       this.signalRunner(CONTROL_SIGNAL);
       const deadline = Date.now() + STOP_TIMEOUT_MS;

@@ -12,7 +12,7 @@ export class LogWriter {
   private tail = Buffer.alloc(0);
   private saving?: NodeJS.Timeout;
 
-  /** Writing never throws, since the runner has other Jobs. */
+  /** A failed write calls `onFailure` and never throws, because an exception would end the runner's other Jobs too. */
   constructor(
     private readonly files: ReturnType<typeof jobFiles>,
     private readonly onFailure: () => void,

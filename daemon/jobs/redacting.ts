@@ -1,8 +1,8 @@
 import { type Secrets, spellings } from '../../domain/secrets.js';
 
 /**
- * Redacts output on its way into the log, where reading it in pages could otherwise split a secret in two. What may be
- * the start of one is held back until the rest has come; `last` lets it go.
+ * Redacts output on its way into the log, where reading it in pages could otherwise split a secret in two. Bytes that
+ * may be the start of a secret are held back until the rest has come, or until `last` is true.
  */
 export function redactingStream(secrets: Secrets): (chunk: Buffer, last?: boolean) => Buffer {
   // As latin1 every byte is one character, so nothing else in the output is changed.

@@ -1,6 +1,6 @@
 /**
  * The process that owns Jobs. It is detached from the daemon, so commands, their logs and their time limits all outlive
- * the daemon and the server. It ends once the daemon has let go of it and its last Job is over.
+ * the daemon and the server. It ends once the daemon has disconnected from it and its last Job is over.
  */
 import { closeSync, existsSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -19,12 +19,15 @@ let openRequests = 0;
 let shuttingDown = false;
 let sandbox: Promise<Sandbox> | undefined;
 
-/** All of a runner's Jobs have the same network, so the first one's serves. */
+/** All of a runner's Jobs have the same network rules, so the sandbox that is opened for the first serves the rest. */
 function sandboxFor(confinement: Confinement, secrets: Secrets): Promise<Sandbox> {
   return (sandbox ??= import('../sandbox/confine.js').then(({ openSandbox }) => openSandbox(confinement, secrets)));
 }
 
-/** Undefined if the Job has been started before. Whoever only looks at a Job also holds its lock for a moment. */
+/**
+ * Takes the Job's lock, or returns undefined if the Job has been started before. It retries, because the daemon holds
+ * the lock for a moment whenever it checks on the Job.
+ */
 async function lockUnstarted(files: ReturnType<typeof jobFiles>): Promise<number | undefined> {
   for (; ; await sleep(LOCK_POLL_MS)) {
     const held = lock(files.lock);
@@ -57,7 +60,7 @@ async function runJob({ folder, secrets }: JobRequest, report: (reached: Progres
 /** One Job's failure, such as a full disk or a folder that was removed, must not end the others. */
 async function handleRequest(request: JobRequest): Promise<void> {
   const { folder } = request;
-  // Nothing depends on the daemon's hearing this, since the folder says it too.
+  // A failure to send is ignored, because the daemon can read the same from the Job's folder.
   const report = (reached: Progress['reached']) => process.send!({ folder, reached } satisfies Progress, () => {});
   openRequests++;
   await runJob(request, report)

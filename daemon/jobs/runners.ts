@@ -15,7 +15,10 @@ import type { Confinement } from '../sandbox/confine.js';
 import { MARK_VARIABLE, markOf, type JobRequest, type Progress } from './folder.js';
 
 const IDLE_MS = 60_000;
-/** A runner that has not taken an Order by then is frozen, and would hold up every later one. */
+/**
+ * A runner that has not taken a JobRequest within this time is frozen. It is killed, or it would hold up every later
+ * Job.
+ */
 const TIMEOUT_MS = 30_000;
 
 interface Assignment {
@@ -94,7 +97,7 @@ class Runner {
 
   private onExit(): void {
     this.unregister();
-    // The helpers of the sandbox's proxy are in its group.
+    // Killing the runner's process group also ends the helper processes of the sandbox's proxy.
     if (this.child.pid) signalProcess(-this.child.pid, 'SIGKILL');
     for (const assignment of this.assignments) assignment.onProgress('ended');
   }
@@ -109,5 +112,8 @@ export function sendToRunner(disk: Disk, request: JobRequest, confinement?: Conf
   return runners.get(key)!.assign(request);
 }
 
-/** Resolves when the Job has ended. Undefined unless a runner of this process has it, so others must poll its folder. */
+/**
+ * Resolves when the Job has ended. It is undefined if no runner of this process has the Job, and the caller must then
+ * poll the Job's folder.
+ */
 export const endOf = (folder: string): Promise<void> | undefined => assignments.get(folder)?.ended;

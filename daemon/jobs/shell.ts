@@ -12,7 +12,7 @@ export function openFifo(path: string): { read: number; write: number } {
 
 export interface Shell {
   child: ChildProcess;
-  /** Both streams share it, to keep their order. It closes once no process holds it. */
+  /** The command's stdout and stderr, in one stream to keep their order. It closes once no process holds it. */
   output: Readable;
 }
 
@@ -52,12 +52,16 @@ const throughSockets: Start = (args, options, _stdout, stdin) => {
   }
 };
 
-/** `stdout` is a place for a FIFO. Without `stdin` the input is empty, so a command that reads it by surprise goes on. */
+/**
+ * `stdout` is the path at which a FIFO may be made. Without `stdin` the input is empty, so a command that unexpectedly
+ * reads it does not hang.
+ */
 export const startShell: Start = (...given) => (process.platform === 'linux' ? throughFifo : throughSockets)(...given);
 
 /**
- * Kills a process group if its input closes before a line has come, as it does when this process is killed. On macOS
- * nothing else would: a command does not die with its sandbox's owner, and the mark of Apple's own programs cannot be read.
+ * Starts a shell that kills the process group if its input closes before a line has come, as happens when the runner is
+ * killed. macOS needs this: there a command does not die with the sandbox's owner, and the environment of Apple's own
+ * programs cannot be searched for the Job's mark.
  */
 export function guardGroup(group: number): Writable {
   const script = 'read -r _ || kill -s KILL -- "-$0"';

@@ -22,7 +22,7 @@ export const policyFile = (env: Environment): string => inHome(env, 'policy.yaml
 export interface Flags {
   workspaces: string[];
   sandboxOff: boolean;
-  /** Temporal's, from the variables. */
+  /** Temporal's ports, as the environment variables give them. */
   closedPorts?: number[];
 }
 
@@ -30,14 +30,14 @@ export interface Policy extends Omit<PolicyDocument, 'workspaces' | 'sandbox'> {
   file: string;
   workspaces: Workspace[];
   sandbox: SandboxState;
-  /** Its own secrets, and the logins that the owner's configuration has for registries and proxies. */
+  /** The policy's own secrets, and the logins that the owner's configuration has for registries and proxies. */
   secretValues: Secrets;
   registries: Registry[];
   registryClients: Clients;
-  /** What is wrong with that configuration. It stops nothing else. */
+  /** Mistakes in the owner's configuration of registries. They are reported, and stop nothing else. */
   registryProblems: string[];
   closedPorts: number[];
-  /** What it names and is not there: on a disk that is unplugged, or misspelt. */
+  /** Paths that the policy names and that do not exist, because they are misspelt or on a disk that is unplugged. */
   absent: string[];
 }
 
@@ -49,7 +49,10 @@ function valueOf({ name, value, file = '' }: PolicyDocument['secrets'][number]):
   return secret;
 }
 
-/** A command outside the sandbox has them in its environment. A shorter one may be an ordinary word, and is not redacted. */
+/**
+ * The proxies' passwords must be redacted, because a command outside the sandbox has them in its environment. A short
+ * one may be an ordinary word, and is left alone.
+ */
 function passwordsOfProxies(): Secrets {
   return Object.fromEntries(
     Object.entries(proxyPasswords()).flatMap(([name, value = '']) =>
@@ -58,7 +61,7 @@ function passwordsOfProxies(): Secrets {
   );
 }
 
-// The policy is read for every call and changes rarely.
+// The last parse is cached, because the policy is read for every call and changes rarely.
 let parsed: { yaml: string; document: PolicyDocument } | undefined;
 
 /** A file that is missing or has a mistake allows nothing: it never stands for the defaults. */
@@ -72,7 +75,7 @@ export function readPolicy(file: string, flags: Flags, canSandbox: boolean): Pol
       throw new Refusal(
         `write: ${everything} holds your shell's start-up files, and so would open everything; name folders within it`,
       );
-    // One on a disk that is unplugged is simply not on offer.
+    // A workspace that is missing, such as one on an unplugged disk, is left out and is no error.
     const workspaces = describeWorkspaces(
       [...flags.workspaces, ...document.workspaces].filter((folder) => existsSync(folder)),
     );
@@ -100,10 +103,14 @@ export function readPolicy(file: string, flags: Flags, canSandbox: boolean): Pol
   }
 }
 
-/** The file alone, with nothing added by flags. Its `sandbox` says only whether that is `off`: none has been tried. */
+/**
+ * The policy with nothing added by flags. The sandbox has not been probed, so `sandbox` only tells whether it is `off`.
+ */
 export const policyAsWritten = (file: string): Policy => readPolicy(file, { workspaces: [], sandboxOff: false }, false);
 
-/** None if the file has a mistake, which the daemon tells the owner of. */
+/**
+ * The paths of the policy's workspaces, or none if the file has a mistake. The daemon reports the mistake to the owner.
+ */
 export function workspacesIn(file: string): string[] {
   try {
     return policyAsWritten(file).workspaces.map(({ path }) => path);
@@ -136,7 +143,7 @@ export function ensurePolicy(
   writeFileSync(file, `${lines.join('\n')}\n`, { mode: 0o600 });
 }
 
-/** Keeps the owner's comments. */
+/** Adds folders to the policy's workspaces, and keeps the owner's comments in the file. */
 export function addWorkspaces(file: string, folders: string[]): void {
   const document = parseDocument(readText(file));
   const listed = parseYaml(policySchema, readText(file)).workspaces.map(realLocation);

@@ -33,7 +33,10 @@ export function livePolicy(disk: Disk, file: string, flags: Flags, token: string
       tellOperator(`To let Tickets install from your registry at ${host}, run "super-agent registry allow ${host}".`);
   }
 
-  /** The mistake itself may quote a secret, so it is told only here. */
+  /**
+   * Reads the policy again. The text of a mistake may quote a secret, so only the operator sees it, and the server gets
+   * BROKEN.
+   */
   function refresh(): void {
     try {
       last = readPolicy(file, flags, !noSandbox);
@@ -58,7 +61,7 @@ export function livePolicy(disk: Disk, file: string, flags: Flags, token: string
       return last;
     },
 
-    /** As of the last call or terms. Undefined while the file has a mistake. */
+    /** The policy as `current` or `terms` last read it. Undefined while the file has a mistake. */
     lastRead: (): Policy | undefined => (mistake ? undefined : last),
 
     terms(): Terms {

@@ -27,7 +27,7 @@ import type { TicketContext } from '../ticket-context.js';
 
 const MAX_PENDING = 100;
 
-/** Without a reach it runs outside the sandbox. */
+/** Permission to run a command. Without `reach`, the command runs outside the sandbox. */
 export type Permit = { kind: 'permit'; reach?: Reach };
 
 function ticketWideGrants({ disk, ticket, who }: TicketContext): Action[] {
@@ -90,7 +90,7 @@ function needsApproval({ ask }: Policy, action: Action): boolean {
   return asked || action.unsandboxed || gainsAccess(action);
 }
 
-/** A registry is confirmed once, so the requests that waited for nothing else are settled with it. */
+/** The owner confirms a registry once for all Tickets, so this approves the requests that waited for nothing else. */
 export function settleConfirmed(disk: Disk, policy: Policy): void {
   const [requests, confirmed] = [requestsOn(disk), confirmedOn(disk)];
   for (const request of requests.current()) {
@@ -114,7 +114,7 @@ function newRequest(
     throw new Refusal('that needs approval, and work that no member asked for cannot ask for any');
   if (policy.approvals === 'never')
     throw new Refusal("that goes beyond this machine's policy, and its owner allows no exceptions");
-  // What is typed later would be no part of what was approved.
+  // Input that is typed into the command later would not be part of what was approved.
   if (input.interactive) throw new Refusal('a command that needs approval cannot be interactive');
   if (input.command.length > MAX_APPROVED_COMMAND_CHARS) {
     throw new Refusal(`a command that needs approval may be at most ${MAX_APPROVED_COMMAND_CHARS} characters long`);
@@ -137,7 +137,10 @@ function newRequest(
   return request;
 }
 
-/** Throws a Refusal if it may never run. */
+/**
+ * Returns a permit, or the request for approval that must be answered first. Throws a Refusal if the command may never
+ * run.
+ */
 export function permit(
   ticketContext: TicketContext,
   call: ClaimedCall,

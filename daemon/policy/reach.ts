@@ -18,14 +18,14 @@ import { versionFilesAbove } from '../toolchains/versions.js';
 import type { Policy } from './file.js';
 import { isRegistry } from './schema.js';
 
-/** All paths are real ones. For reading, the most specific entry decides. */
+/** Every path has its links resolved. For reading, the most specific entry decides. */
 export interface Reach {
   read: string[];
   write: string[];
   hidden: string[];
-  /** Within `hidden`: the settings of tools that would stop at a file which they may not open. */
+  /** Hidden settings files that are shown as empty, because their tools would fail on a file that they may not open. */
   blank?: string[];
-  /** Within `write`, and yet not to be changed. */
+  /** Paths inside `write` that still may not be changed. */
   frozen: string[];
   hosts: string[];
   /** The owner's registries on this machine that are yet to be confirmed, each as host:port. */
@@ -64,10 +64,13 @@ const SYSTEM_CREDENTIALS = [
   '/etc/homebrew/brew.env',
   '/Library/Keychains',
 ];
-/** The sandbox has its own of the first two. The real ones would show the file tools every process's secrets. */
+/**
+ * The sandbox mounts its own /proc and /dev. The file tools run outside it, where these folders would show every
+ * process's secrets.
+ */
 export const KERNEL_FOLDERS = ['/proc', '/dev', '/sys'];
 
-/** Whoever could change the daemon's code would be outside the sandbox at its next start. */
+/** The daemon's code is never writable, because a change to it would run outside the sandbox at the next start. */
 const OWN_CODE = built('..');
 
 const real = (paths: string[]) => [...new Set(paths.map(realLocation))];
@@ -83,7 +86,7 @@ export function mayWrite(reach: Reach, path: string): boolean {
   return depth(reach.write, path) > depth(reach.hidden, path) && mayRead(reach, path) && !within(reach.frozen, path);
 }
 
-/** No approval opens these. */
+/** The paths that no approval can open. */
 export function forbiddenPaths(disk: Disk, { deny, secrets, file }: Policy): string[] {
   return real([disk.home, file, join(OWN_CODE, '.env'), ...deny, ...secrets.flatMap((secret) => secret.file ?? [])]);
 }
@@ -91,7 +94,9 @@ export function forbiddenPaths(disk: Disk, { deny, secrets, file }: Policy): str
 export const isForbidden = (disk: Disk, policy: Policy, path: string): boolean =>
   within([...forbiddenPaths(disk, policy), ...KERNEL_FOLDERS], path);
 
-/** `granted` is what has been approved, with paths that were real then. A guest gets nothing beyond the least. */
+/**
+ * `granted` holds the approved needs, whose paths were resolved at the time of approval. A guest gets only the minimum.
+ */
 export function reachOf(ticketContext: TicketContext, granted: Needs[] = []): Reach {
   const { disk, policy, ticket, workdir, who } = ticketContext;
   const guest = who.origin === 'guest';
@@ -116,7 +121,7 @@ export function reachOf(ticketContext: TicketContext, granted: Needs[] = []): Re
     (path) => !isWithin(path, home) && !within([...forbidden, ...write], path),
   );
   const blank = real([
-    // In a folder that the owner has given for work, these are files like any other.
+    // In a folder that the owner has given for work, files with credentials are not hidden.
     ...credentialsAmong(toolchains).filter((path) => !within(write, realLocation(path))),
     ...filesWithLogins(policy.registries),
   ]);

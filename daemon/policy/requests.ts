@@ -1,5 +1,5 @@
 /**
- * This machine's own record of what was asked of its owner, and of their answer. It is kept where no command reaches.
+ * The machine's record of requests for approval, and of the owner's answers. It is kept where no command can reach it.
  */
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
@@ -11,13 +11,13 @@ import type { Disk } from '../disk.js';
 export interface Request {
   id: string;
   ticket: string;
-  /** As the server says. */
+  /** The name of whoever asked, as the server gives it. */
   person: string;
   folder: string;
   action: Action;
   expiresAt: number;
   verdict?: Verdict;
-  /** It was decided here, and the server has yet to hear of it. */
+  /** The request was decided on this machine, and the server has not been told yet. */
   unreported?: boolean;
 }
 
@@ -37,7 +37,7 @@ export function requestsOn(disk: Disk) {
     current,
     find: (id: string) => readRecord<Request>(fileOf(id)),
 
-    /** An approval lasts as long again as the request did. */
+    /** Records the verdict. The expiry starts again, so an approval lasts as long as a request may wait. */
     decide(
       request: Request,
       verdict: Verdict,
@@ -49,7 +49,7 @@ export function requestsOn(disk: Disk) {
       return decided;
     },
 
-    /** Also clears away whatever has expired. */
+    /** Removes a Ticket's requests, and any others that have expired. */
     endFor(ticket: string): void {
       for (const each of stored()) if (each.ticket === ticket || each.expiresAt <= Date.now()) remove(each.id);
     },

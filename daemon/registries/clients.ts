@@ -1,4 +1,6 @@
-/** What sends a Ticket's package managers to the owner's registries. None of it holds a login. */
+/**
+ * The files and variables that point a Ticket's package managers at the owner's registries. None of them holds a login.
+ */
 import { join } from 'node:path';
 import { stringify } from 'smol-toml';
 import type { TicketContext } from '../ticket-context.js';
@@ -47,8 +49,9 @@ const TOOLS = [
 ] as const;
 
 /**
- * A registry that is not confirmed yet is among them, since a package manager would otherwise look for the team's private
- * names on a public one, where anybody can claim them. Only a mirror gives way, where nobody can be asked for it.
+ * The addresses for a Ticket's package managers. Unconfirmed registries are included, or a package manager would look
+ * for the team's private names on a public registry, where anybody can claim them. Only a mirror without a login is
+ * left out, and only if the Ticket cannot ask the owner for it.
  */
 function addressesFor(ticketContext: TicketContext, workspace: string | undefined, hosts: string[]): Address[] {
   if (ticketContext.who.origin !== 'requested') return [];
@@ -60,11 +63,11 @@ function addressesFor(ticketContext: TicketContext, workspace: string | undefine
     .filter(({ setting, url }) => setting.startsWith('@') || !closedMirrors.some((each) => url.startsWith(each.url)));
 }
 
-/** The owner's file may hold a private key too. */
+/** Only the certificates are copied, because the owner's file may hold a private key too. */
 const certificatesIn = (file: string) =>
   lines(textOf(file).match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? []);
 
-/** By their path in the Ticket's home. */
+/** The package managers' configuration files, by their path in the Ticket's home. */
 export function registryFiles(
   ticketContext: TicketContext,
   workspace: string | undefined,
@@ -86,7 +89,10 @@ export function registryFiles(
   return files;
 }
 
-/** For a project's own `.npmrc`, which pnpm and Yarn refuse if a variable in it is not set. */
+/**
+ * Placeholders for the login variables in a project's own `.npmrc`, which pnpm and Yarn refuse if a variable in it is
+ * not set.
+ */
 export function registryVariables(ticketContext: TicketContext, workspace: string | undefined): Record<string, string> {
   if (!workspace || usableRegistries(ticketContext).length === 0) return {};
   const settings = new ConfigReader({}).file(join(workspace, '.npmrc'), parseNpmrc) ?? [];

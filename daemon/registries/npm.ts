@@ -18,7 +18,7 @@ type Settings = Map<string, Setting>;
 
 const PUBLIC = 'https://registry.npmjs.org/';
 const ADDRESS = /^(@[\w.~-]+:)?registry$/;
-/** npm files a login under the registry's address without its scheme. Older versions took one with no address too. */
+/** npm stores a login under the registry's address without its scheme. Older versions took one with no address too. */
 export const LOGIN = /^(?:(\/\/.+):)?(_authToken|_auth|username|_password)$/i;
 /** The addresses of GitLab, Gitea, Forgejo, Artifactory and Nexus. */
 const ONE_OF_SEVERAL_SERVICES = /\/(api|repository)\/./;
@@ -27,7 +27,10 @@ const isWanted = (key: string) => ADDRESS.test(key) || LOGIN.test(key) || key ==
 export const parseNpmrc = (text: string): [key: string, value: string][] =>
   Object.entries(parse(text)).filter((entry): entry is [string, string] => typeof entry[1] === 'string');
 
-/** A project's file is not the owner's own word. It could show a command any variable by putting it in an address. */
+/**
+ * Reads one .npmrc. In a project's file, variables are expanded only in a login's value, because the project could
+ * otherwise show a command any variable by putting it in an address.
+ */
 function settingsIn(reader: ConfigReader, source: string, isProjects = false): Settings {
   const settings: Settings = new Map();
   for (const [written, text] of reader.file(source, parseNpmrc) ?? []) {
@@ -100,8 +103,8 @@ function addressesOf(settings: Settings, workspace?: string): ToolConfig['addres
 }
 
 /**
- * People file a login under a whole host so that npm sends it for files too. On a forge, it would then open the
- * repositories as well, so there it is kept for the registries that are named.
+ * People configure a login for a whole host so that npm sends it for files too. On a forge it would then open the
+ * repositories as well, so there it is limited to the registries that the configuration names.
  */
 function narrowed(registries: ToolConfig['registries'], addresses: Address[]): ToolConfig['registries'] {
   const named = [...new Set(addresses.map(({ url }) => url))];

@@ -25,7 +25,7 @@ function parsePipConf(text: string): [key: string, value: string][] {
     .map(([, key = '', value = '']) => [key.toLowerCase().replaceAll('_', '-'), value.trim()]);
 }
 
-/** In pip's order, in which a later file wins, and variables win over all. */
+/** Reads pip's settings in pip's own order: a later file wins, and variables win over all files. */
 function pipSettings(reader: ConfigReader): Map<string, { value: string; source: string }> {
   const folders = [
     ...['/etc/xdg/pip', '/etc', '/Library/Application Support/pip', reader.path('~/.pip')],
@@ -59,7 +59,7 @@ const uvToml = uvIndexes.extend({
     .default([]),
 });
 
-/** In uv's order, in which the first wins. */
+/** Lists uv's indexes in uv's own order, in which the first wins. */
 function indexesOfUv(reader: ConfigReader): Index[] {
   function index(setting: string, given: string, source: string, name?: string): Index {
     const part = (which: string) =>

@@ -5,9 +5,9 @@ import { unescape } from 'node:querystring';
 import { messageOf } from '../../domain/errors.js';
 import { readText } from '../../runtime/user-files.js';
 
-/** It holds no credential, and so may be written down. */
+/** A Registry holds no credential, and so may be written to disk and to logs. */
 export interface Registry {
-  /** It ends in a slash. The login is for what lies below it. */
+  /** The address, which ends in a slash. The login applies to the paths below it. */
   url: string;
   /** The file or the variable that names it. */
   source: string;
@@ -22,7 +22,7 @@ export type Login = { token: string } | { username: string; password: string };
 export interface Address {
   tool: 'npm' | 'pip' | 'uv';
   setting: string;
-  /** Without any login. */
+  /** The registry's address, without any login. */
   url: string;
   /** Set if only this workspace's configuration has the setting. */
   workspace?: string;

@@ -14,7 +14,9 @@ import { withMutex } from '../mutexes.js';
 import { type Clone, withSubmodules } from './clone.js';
 
 const OBJECT_FILE = /^([\da-f]{2}\/[\da-f]+|pack\/[^./][^/]*\.(pack|idx|rev|promisor))$/;
-/** This folder, which git expects among objects, is made last, and so marks a borrowing that was not cut short. */
+/**
+ * Git expects this folder among its objects. It is made last, so its presence shows that the borrowing was finished.
+ */
 const COMPLETE = 'info';
 
 /** A repository's own folder of objects, then those from which it borrows. */
@@ -41,7 +43,7 @@ function objectFiles(folder: string): string[] {
   return files.filter((file) => OBJECT_FILE.test(file)).sort((a, b) => isIndex(a) - isIndex(b));
 }
 
-/** False if the system will not link them, as between two disks. */
+/** Makes a hard link. Returns false if the system will not, as between two disks. */
 function link(from: string, to: string): boolean {
   mkdirSync(dirname(to), { recursive: true });
   try {
@@ -85,7 +87,10 @@ async function borrowFolder(disk: Disk, from: string, to: string): Promise<void>
   });
 }
 
-/** Adds all that the source has now. The machine's copy of a repository is never pruned, and is borrowed as it is. */
+/**
+ * Links all the objects that the source has now. The machine's copy of a forge repository needs no links: it is never
+ * pruned, so a clone reads it directly.
+ */
 export async function borrowObjects(disk: Disk, { source, repo, borrowed }: Clone): Promise<void> {
   if (repo || !borrowed) return;
   const into = join(borrowed, 'objects');
@@ -94,7 +99,7 @@ export async function borrowObjects(disk: Disk, { source, repo, borrowed }: Clon
   mkdirSync(join(into, COMPLETE), { recursive: true });
 }
 
-/** A backup leaves borrowed objects out, since they are the workspace's. */
+/** Borrows the objects again after a restore. A backup leaves them out, since they belong to the workspace. */
 export async function borrowAgainIfLost(disk: Disk, clone: Clone): Promise<void> {
   for (const each of withSubmodules(clone))
     if (each.borrowed && !existsSync(join(each.borrowed, 'objects', COMPLETE))) await borrowObjects(disk, each);

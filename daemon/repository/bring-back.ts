@@ -1,4 +1,7 @@
-/** Brings a Ticket's commits back into the person's repository as a branch, and says what of its work is not on that. */
+/**
+ * Brings a Ticket's commits back into the person's repository as a branch, and says which of its work is not on that
+ * branch.
+ */
 import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import type { ResultOf } from '../../domain/calls/results.js';
@@ -26,13 +29,17 @@ interface Findings {
 
 const safeIn = ({ disk, ticket }: Findings, clone: Clone) => safeTips(disk.ticketFolder(ticket), clone);
 
-/** A Worker may have moved to a branch of its own making, or be looking at somebody else's commit. */
+/**
+ * Chooses the commit to bring back. HEAD may not be it: a Worker may have moved to a branch of its own making, or have
+ * checked out somebody else's commit.
+ */
 async function tipOf(clone: Clone, mirror: Mirror): Promise<string | undefined> {
   const { base, branch, gitFolder } = clone;
   const { folder, env } = mirror;
   const [head, own] = [await commitIn(folder, 'HEAD', env), await commitIn(folder, `refs/heads/${branch}`, env)];
   for (const tip of [head, own]) if (tip && (await isOnlyInClone(mirror, clone, [], tip))) return tip;
-  // Its branch may have moved on by a fast-forward alone. A submodule that has moved so needs no branch.
+  // The Ticket's branch may only have been fast-forwarded, which still counts. A submodule that has only been
+  // fast-forwarded needs no branch.
   return own && !gitFolder && !(base && (await isAncestor(folder, own, base, env))) ? own : undefined;
 }
 
@@ -54,7 +61,10 @@ async function noteOtherBranches(findings: Findings, clone: Clone, mirror: Mirro
   findings.caveats.push(`More commits are left in ${clone.root}, on: ${listed}.`);
 }
 
-/** The person has rewritten their history meanwhile, so the branch also holds their own commits as they were. */
+/**
+ * Warns if the person has rewritten their history meanwhile, because the branch then also holds the old versions of
+ * their commits.
+ */
 async function noteLostBase({ caveats }: Findings, { source, base }: Clone, branch: string): Promise<void> {
   if (!base || !(await commitIn(source, base))) return;
   const others = ['--exclude=super-agent/*', '--branches', '--remotes', '--tags', 'HEAD'];

@@ -10,7 +10,7 @@ import { objectFolders } from './borrow.js';
 import { scratchFor } from './clone.js';
 import type { TicketContext } from '../ticket-context.js';
 
-/** Left out even where someone has forgotten to have git ignore them. */
+/** These files are left out of patches and snapshots, even where someone has forgotten to have git ignore them. */
 export const SECRET_FILES = [':(exclude,glob)**/.env', ':(exclude,glob)**/.env.*local'];
 
 export async function writeChanges(

@@ -12,19 +12,22 @@ export interface Clone {
   /** The folders from which it borrows objects. */
   objects: string[];
   /**
-   * The folder with what the clone borrows from its source: objects, settings and large files. Commands can read it, and
-   * only the daemon writes there. A clone that version 0.1.0 made has none of this and the fields below.
+   * The folder with what the clone borrows from its source: objects, settings and large files. Commands can read it,
+   * and only the daemon writes there. A clone that version 0.1.0 made lacks this field and those below.
    */
   borrowed?: string;
   /** The hash function that names its objects. */
   format?: string;
-  /** A submodule's, within its parent's. */
+  /** A submodule's git folder, which lies within its parent's. Not set for the top clone. */
   gitFolder?: string;
   /** The source lacks some of its own objects, and fetches them when they are needed. */
   partial?: boolean;
-  /** Where git logs what it does in commands, which shows whether it ran the project's hooks. Only set if there are any. */
+  /**
+   * Where git logs what it does in commands, which shows whether it ran the project's hooks. It is set only if the
+   * project has hooks.
+   */
   trace?: string;
-  /** Those that were filled, by their path. */
+  /** The submodules that were checked out, by their path. */
   submodules?: Record<string, Clone>;
 }
 

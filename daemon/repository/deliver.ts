@@ -13,8 +13,8 @@ import { noteSafe, safeTips, withoutSafe } from './safe-tips.js';
 const MAX_BRANCH_NAMES = 20;
 
 /**
- * The check that a fetch makes of its objects fails in a partial clone, on any tree that names a missing file. This one
- * checks the objects themselves, and the fetch still sees to it that whatever is missing can be had.
+ * Checks the new objects of a partial clone. Git's own check during a fetch fails there, on any tree that names a
+ * missing file. This checks only the objects themselves, and the fetch still makes sure that missing ones can be had.
  */
 async function checkPartialClone(disk: Disk, clone: Clone, mirror: Mirror, tip: string): Promise<void> {
   const { folder, env } = mirror;
@@ -62,7 +62,9 @@ async function requireSource({ source, gitFolder }: Clone): Promise<void> {
   throw new Refusal(`${source} is no git repository any more; ${remedy}`);
 }
 
-/** Returns the branch's name. */
+/**
+ * Fetches `tip` and its large files into the person's repository, and returns the name of the branch that points at it.
+ */
 export async function deliver(disk: Disk, ticket: string, clone: Clone, mirror: Mirror, tip: string): Promise<string> {
   await requireSource(clone);
   await fetchFromMirror(disk, clone, mirror, tip);

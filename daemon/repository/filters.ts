@@ -45,7 +45,8 @@ function treatmentOf(name: string, ownerConfig: Config): Treatment {
   const [clean, smudge = 'cat', process, required] = ['clean', 'smudge', 'process', 'required'].map(
     (key) => ownerConfig[`filter.${name}.${key}`],
   );
-  // Without these filters, a file would be committed raw or in the clear even where the owner has not set them up.
+  // Git LFS and encrypting filters are refused even where the owner has not set them up, because without them a file
+  // would be committed raw or in the clear.
   if (name === 'lfs' || name.includes('crypt') || process || smudge !== 'cat') return 'refused';
   return clean ? { clean, required: required ?? 'false' } : 'absent';
 }

@@ -4,7 +4,7 @@ import { Refusal } from '../../domain/errors.js';
 import { oneLine } from '../../domain/text.js';
 import { commandEnvironment } from '../environment.js';
 
-/** The first fetch or checkout of a very large repository takes this long. */
+/** The first fetch or checkout of a very large repository can take this long. */
 const TIMEOUT_MS = 3_600_000;
 const MAX_OUTPUT_CHARS = 100_000_000;
 /** The daemon's own git runs no hook and starts nothing in the background. */
@@ -15,7 +15,7 @@ const NO_SIDE_EFFECTS = [
   'maintenance.auto=false',
 ].flatMap((setting) => ['-c', setting]);
 
-/** The owner's filters would be set off by the clone's .gitattributes. */
+/** Makes git ignore the owner's configuration, whose filters the clone's .gitattributes could otherwise run. */
 export const PLAIN_GIT = { GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1', GIT_DEFAULT_REF_FORMAT: 'files' };
 
 const OWNERS_VARIABLES =
@@ -63,14 +63,17 @@ export async function git(cwd: string, args: string[], env?: Variables, input?: 
   return result.stdout;
 }
 
-/** The start of what git prints. It is not left to print the rest. */
+/** The first `maxChars` of git's output. Git is stopped once it has printed that much. */
 export async function gitHead(cwd: string, args: string[], env: Variables, maxChars: number) {
   const result = await run(cwd, args, env, { maxBuffer: maxChars });
   if (result.failed && !result.isMaxBuffer) throw failure(args, result);
   return { text: result.stdout, truncated: result.isMaxBuffer };
 }
 
-/** For questions that git answers with exit code 1, or with `no` in its error, when the answer is no. */
+/**
+ * Runs a git command that may answer "no", by exit code 1 or by an error that matches `no`. Returns undefined for that
+ * answer.
+ */
 export async function queryGit(cwd: string, args: string[], no?: RegExp, env?: Variables): Promise<string | undefined> {
   const result = await run(cwd, args, env);
   if (!result.failed) return result.stdout;

@@ -21,13 +21,16 @@ const holdsHooks = (folder: string) =>
   COMMIT_HOOKS.some((name) => (statSync(join(folder, name), { throwIfNoEntry: false })?.mode ?? 0) & constants.S_IXUSR);
 
 export interface Hooks {
-  /** The tracked folder from which git runs them in the clone, as it does for the person. */
+  /** The tracked folder from which git runs the hooks in the clone, as it does for the person. */
   folder?: string;
-  /** For the Worker. */
+  /** What the Worker is told about the hooks. */
   note: string;
 }
 
-/** Hooks that the project tracks run in the clone. Those in the person's .git are their own, and may hold anything. */
+/**
+ * Hooks that the project tracks run in the clone. Hooks in the person's .git do not, because they are private and may
+ * hold anything.
+ */
 export async function findHooks({ root, source, repo }: Clone, ownerConfig: Config): Promise<Hooks | undefined> {
   const setting = ownerConfig['core.hookspath']?.replace(/^~(?=\/)/, homedir());
   const theirs = resolve(source, setting ?? join(await git(source, ['rev-parse', '--git-common-dir']), 'hooks'));
@@ -84,7 +87,7 @@ async function commitsIn(trace: string, root: string): Promise<boolean[]> {
   return made;
 }
 
-/** What people are told, if the project has hooks. */
+/** The sentence that tells people whether the hooks ran. Undefined if the project has no hooks. */
 export async function whetherHooksRan({ trace, root }: Clone): Promise<string | undefined> {
   if (!trace) return undefined;
   const commits = await commitsIn(trace, root);

@@ -37,7 +37,7 @@ export async function downloadAsOwner({ source }: Clone, { oid, size }: LargeFil
   await git(source, [...settings.flatMap((setting) => ['-c', setting]), 'download'], asOwner(), pointer);
 }
 
-/** Content is kept only under its true name, and appears whole or not at all. */
+/** Writes a large file's content. The file appears only if its hash matches `oid`, and appears whole or not at all. */
 export async function saveVerified(content: Readable, { oid }: LargeFile, file: string): Promise<void> {
   mkdirSync(dirname(file), { recursive: true });
   const [draft, hash] = [`${file}.${randomUUID()}.tmp`, createHash('sha256')];
@@ -103,7 +103,8 @@ export async function saveLargeFiles(clone: Clone, mirror: Mirror, commits: stri
     if (found && found !== file)
       await saveVerified(createReadStream('', { fd: openRegularFile(found, constants.O_RDONLY).fd }), pointer, file);
     if (found) saved.push({ ...pointer, file });
-    // Elsewhere a pointer is only text, such as a sample in a test.
+    // Missing content matters only in a path that Git LFS tracks. Elsewhere a pointer is just text, such as a sample in
+    // a test.
     else if ((await mirror.git('check-attr', '--cached', 'filter', '--', pointer.path)).endsWith(': lfs'))
       throw new Refusal(`${pointer.path} points to Git LFS content that is not in the clone; add the file again`);
   }

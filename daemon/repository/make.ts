@@ -55,7 +55,10 @@ async function createRepository({ root, gitFolder, format }: Clone): Promise<voi
   await git(root, ['config', 'core.worktree', relative(gitFolder, root)], PLAIN_GIT);
 }
 
-/** The source's branches become origin's, as in any clone. One file takes any number of them at once. */
+/**
+ * The source's branches become origin's, as in any clone. They are written straight to packed-refs, which takes any
+ * number of them at once.
+ */
 async function copyRefs(clone: Clone): Promise<void> {
   const { source, repo } = clone;
   const folder = gitFolderOf(clone);
@@ -82,7 +85,7 @@ async function copyRefs(clone: Clone): Promise<void> {
   });
 }
 
-/** Says where the clone's history ends and which of its files it has, as the source does. */
+/** Copies the source's shallow boundary, sparse-checkout patterns and `info` files into the clone. */
 async function copyLimits(clone: Clone, borrowed: string): Promise<void> {
   const folder = gitFolderOf(clone);
   for (const name of INFO_FILES) cpSync(join(borrowed, 'info', name), join(folder, 'info', name));
@@ -92,7 +95,10 @@ async function copyLimits(clone: Clone, borrowed: string): Promise<void> {
   }
 }
 
-/** The person has chosen which large files to have, so a clone of their checkout starts with those. */
+/**
+ * Checks out the Ticket's branch. A clone of a checkout downloads no large files here: it starts with those that the
+ * person has chosen to have.
+ */
 async function checkOut({ context, call, ticket, notes }: CloneContext, clone: Clone, commit?: string): Promise<void> {
   let room = clone.repo ? MAX_FIRST_DOWNLOAD_BYTES : 0;
   const mayDownload = ({ size }: LargeFile) => size <= room && (room -= size) >= 0;
@@ -125,7 +131,7 @@ async function ignoreFalseChanges(clone: Clone, borrowed: string): Promise<void>
   addInfo([gitFolderOf(clone), borrowed], 'attributes', lines);
   for (const path of paths) rmSync(join(clone.root, path), { force: true });
   await run(['checkout-index', '--force', '--index', '-z', '--stdin'], paths);
-  // What is left differs only in case from another file, on a disk that cannot hold both.
+  // A file that still counts as changed differs only in case from another, on a disk that cannot hold both.
   await run(['update-index', '--assume-unchanged', '-z', '--stdin'], await changed());
 }
 
@@ -153,7 +159,7 @@ async function setUpFiltersAndHooks(
   clone.trace = join(tmp, 'git-trace.jsonl');
 }
 
-/** `commit` is what it checks out. Nothing may be at its root or in its `borrowed` folder yet. */
+/** Makes the clone and checks out `commit`. Nothing may exist at the plan's root or in its `borrowed` folder yet. */
 export async function makeClone(cloneContext: CloneContext, plan: Plan, commit: string | undefined): Promise<Clone> {
   const { disk } = cloneContext.context;
   const { source, repo, borrowed } = plan;
@@ -166,7 +172,8 @@ export async function makeClone(cloneContext: CloneContext, plan: Plan, commit: 
   };
   await writeSharedSettings(source, borrowed, ownerConfig);
   await createRepository(clone);
-  // Refs come before objects, so that a commit which the person makes meanwhile is not named without being there.
+  // Refs are copied before objects, so that if the person commits meanwhile, no ref names a commit that the clone
+  // lacks.
   await copyRefs(clone);
   await copyLimits(clone, borrowed);
   await borrowObjects(disk, clone);

@@ -32,7 +32,8 @@ const MAX_FILES_LISTED = 200;
 const MAX_DETACHED_TIPS = 200;
 
 function* plainFiles(root: string, folder = ''): Generator<string> {
-  // Refs before objects, so that a commit made meanwhile cannot be named without being there.
+  // Refs are copied before objects, so that if a command commits meanwhile, no ref names a commit that the mirror
+  // lacks.
   for (const entry of readdirSync(join(root, folder), { withFileTypes: true }).sort(
     (a, b) => Number(a.name === 'objects') - Number(b.name === 'objects'),
   )) {
@@ -46,7 +47,7 @@ export const hasFiles = ({ root }: Clone): boolean => existsSync(join(root, '.gi
 
 export interface Mirror {
   folder: string;
-  /** What makes git use it. */
+  /** The variables that point git at the mirror. */
   env: Record<string, string>;
   git(...args: string[]): Promise<string>;
 }
@@ -78,7 +79,7 @@ export async function withMirror<T>(clone: Clone, use: (mirror: Mirror) => Promi
       const { fd } = openRegularFile(join(original, path), constants.O_RDONLY);
       const { mtime } = fstatSync(fd);
       await pipeline(createReadStream('', { fd }), createWriteStream(join(folder, path)));
-      // By the index's time, git knows which files may have changed without showing it.
+      // The time is kept, because git compares it with the files' times to know which may have changed unnoticed.
       utimesSync(join(folder, path), mtime, mtime);
     }
     if (borrowed) applySettings(folder, borrowed);
@@ -95,7 +96,9 @@ export async function withMirror<T>(clone: Clone, use: (mirror: Mirror) => Promi
 export const headOf = async (mirror: Mirror): Promise<string | undefined> =>
   (await mirror.git('rev-list', '--max-count=1', '--ignore-missing', 'HEAD', '--')) || undefined;
 
-/** The commits at which a detached HEAD stood when something else was checked out. No ref may lead to them. */
+/**
+ * The commits at which a detached HEAD stood when something else was checked out. It may be that no ref leads to them.
+ */
 export function detachedTips({ folder }: Mirror): string[] {
   const reflog = readIfThere(join(folder, 'logs', 'HEAD')) ?? '';
   const moves = reflog.matchAll(/^(\w+) .*\tcheckout: moving from [\da-f]{40,64} to /gm);
@@ -114,8 +117,9 @@ export async function uncommittedFiles(mirror: Mirror, head: string | undefined)
 }
 
 /**
- * Where the work up to `tip` begins. What it has merged from upstream since is not its own, and a clone that was made
- * from its pull request's branch has some of its work in its base.
+ * The commit at which the Ticket's own work, up to `tip`, begins. That is not always the clone's base: commits merged
+ * from upstream are not the Ticket's, and a clone that was made from its pull request's branch has some of its work in
+ * its base.
  */
 export async function forkPoint({ base, repo, gitFolder }: Clone, folder: string, env: Mirror['env'], tip?: string) {
   const ask = (...args: string[]) => queryGit(folder, args, undefined, env);

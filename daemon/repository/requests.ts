@@ -36,7 +36,7 @@ export interface RequestContext {
   call: string;
   ticket: string;
   clone: Clone;
-  /** Whether a large file that is not on this machine is downloaded. Without this, all are. */
+  /** Whether a large file that is not on this machine is downloaded. By default all are. */
   mayDownload?: (file: LargeFile) => boolean;
   onMissing?: (file: LargeFile, why: string) => void;
 }
@@ -105,7 +105,9 @@ async function answer(session: Session, folder: string, name: string): Promise<v
   writeWhole(file, oneLine(problem.replace(/(\w:\/\/)[^/\s]*@/g, '$1'), 600));
 }
 
-/** Answers the clone's requests for as long as `work` goes on. One that comes later waits for the next command. */
+/**
+ * Answers the clone's requests for as long as `work` goes on. A request that comes later waits for the next command.
+ */
 export async function whileServingRequests<T>(requestContext: RequestContext, work: () => Promise<T>): Promise<T> {
   const folder = requestContext.context.disk.space(requestContext.ticket).tmp;
   if (!requestContext.clone.borrowed || !existsSync(folder)) return work();

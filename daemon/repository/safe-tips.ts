@@ -10,7 +10,7 @@ function recordIn(ticketFolder: string, { gitFolder }: Clone): string {
   return join(ticketFolder, submodule ? `safe-tips-${submodule.slice(0, 16)}.json` : 'safe-tips.json');
 }
 
-/** Oldest first. */
+/** The clone's commits that are known to be safe, oldest first. */
 export const safeTips = (ticketFolder: string, clone: Clone): string[] =>
   readRecord<string[]>(recordIn(ticketFolder, clone)) ?? [];
 

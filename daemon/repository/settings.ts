@@ -1,6 +1,6 @@
 /**
  * The settings that decide what git makes of a clone's files. They are fixed when the clone is made, so that its
- * checkout, its commands in or out of the sandbox, and the daemon's look at it all agree on what has changed.
+ * checkout, its commands in or out of the sandbox, and the daemon's mirror of it all agree on what has changed.
  */
 import { appendFileSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
@@ -14,7 +14,10 @@ import { HELPER_SCRIPT } from './helper-script.js';
 /** Keys as `git config --list` spells them. */
 export type Config = Record<string, string>;
 
-/** No others are taken from the owner's, which may hold credentials and name programs. */
+/**
+ * The settings for line ends, with their defaults. Beyond these lists nothing is copied from the owner's configuration,
+ * which may hold credentials and name programs.
+ */
 const LINE_ENDS: Config = { 'core.autocrlf': 'false', 'core.eol': 'native' };
 const FOR_COMMANDS = ['core.sparsecheckout', 'core.sparsecheckoutcone', 'lfs.fetchinclude', 'lfs.fetchexclude'];
 const LFS_FILTER: Config = { 'filter.lfs.process': 'git-lfs filter-process', 'filter.lfs.required': 'true' };
@@ -25,7 +28,7 @@ export const INFO_FILES = ['attributes', 'exclude'];
 export const hasGitLfs = (): boolean =>
   (inheritedEnvironment().PATH ?? '').split(delimiter).some((folder) => existsSync(join(folder, 'git-lfs')));
 
-/** All that git goes by in a repository when its owner runs it. */
+/** The whole configuration that git uses in a repository when its owner runs it. */
 export async function configOf(repository: string): Promise<Config> {
   const listing = await git(repository, ['config', '--list', '--show-scope', '-z'], asOwner());
   const entries = Array.from(listing.matchAll(/(\w+)\0([^\n\0]+)(?:\n([^\0]*))?\0/g));
@@ -76,7 +79,7 @@ export async function writeSharedSettings(source: string, borrowed: string, owne
   writeFileSync(join(borrowed, 'config'), configText(config));
 }
 
-/** What only the clone itself is set up with. */
+/** The settings that the clone has and its mirrors do not. */
 export function cloneSettings(borrowed: string, requests: string, ownerConfig: Config, partial: boolean): Config {
   return {
     'include.path': join(borrowed, 'config'),

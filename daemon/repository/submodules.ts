@@ -33,7 +33,10 @@ async function declaredAt(folder: string, commit: string, env: Record<string, st
     .filter(({ name, path }) => isPlainPath(name) && isPlainPath(path));
 }
 
-/** The person's own checkout of it, or the machine's copy of it if it is on the forge. */
+/**
+ * Where a submodule is cloned from: the person's own checkout of it, or the machine's copy if the parent came from the
+ * forge.
+ */
 async function sourceOf({ context, call }: CloneContext, parent: Clone, { path, url }: Declared) {
   if (!parent.repo) {
     const source = join(parent.source, path);
@@ -69,14 +72,17 @@ async function fill(
   return clone;
 }
 
-/** One that cannot be filled stays empty, which changes nothing on the branch, and the Worker is told why. */
+/**
+ * Checks out a clone's submodules. One that cannot be checked out stays empty, which changes nothing on the branch, and
+ * the Worker is told why.
+ */
 export async function fillSubmodules(cloneContext: CloneContext, parent: Clone, depth = 1): Promise<void> {
   if (depth > MAX_DEPTH || !existsSync(join(parent.root, '.gitmodules'))) return;
   for (const [number, declared] of (await declaredAt(parent.root, 'HEAD', PLAIN_GIT)).entries()) {
     const root = join(parent.root, declared.path);
     const entry = await git(parent.root, ['--literal-pathspecs', 'ls-tree', 'HEAD', '--', declared.path], PLAIN_GIT);
     const [mode, , commit = ''] = entry.split(/\s/);
-    // A sparse checkout has no folder for one that it leaves out.
+    // A sparse checkout has no folder for a submodule that it leaves out.
     if (mode !== GITLINK || !existsSync(root) || realLocation(root) !== root) continue;
     try {
       const clone = await fill(cloneContext, parent, declared, commit, number);
@@ -103,7 +109,10 @@ async function empty(root: string, gitFolder: string): Promise<void> {
 export interface Moved {
   path: string;
   commit: string;
-  /** Without this, it is a repository that someone has made inside the clone and added by mistake. */
+  /**
+   * Whether .gitmodules lists it. If not, it is a repository that someone has made inside the clone and added by
+   * mistake.
+   */
   isDeclared: boolean;
 }
 

@@ -1,4 +1,7 @@
-/** The OS does not say which files the sandbox kept from a command, so this goes by the paths that were mentioned. */
+/**
+ * The OS does not say which files the sandbox kept from a command, so this module infers them from the paths in the
+ * command and its output.
+ */
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { isWithin, realLocation } from '../paths.js';
@@ -18,7 +21,10 @@ const NO_DNS_ON_MACOS = /getaddrinfo ENOTFOUND|nodename nor servname provided/;
 /** How bash starts a complaint about a line of the command. */
 const OWN_SCRIPT = /^\S+\/job_\w+\.sh: /gm;
 const REFUSED = /ECONNREFUSED|Connection refused|Failed to connect/i;
-/** A Worker that is told only the path asks to change the owner's environment, which its task seldom needs. */
+/**
+ * Hints for installs that were blocked. Told only the path, a Worker asks to change the owner's environment, which its
+ * task seldom needs.
+ */
 const WORKAROUNDS: [RegExp, string][] = [
   [
     /\/(site|dist)-packages(\/|$)/,
@@ -30,7 +36,9 @@ const MAX_PATHS = 50;
 
 const pathsIn = (text: string) => [...new Set(text.match(PATH))].slice(0, MAX_PATHS).map((path) => resolve(path));
 
-/** Tells a file's name from a route's, without giving away whether any hidden file exists. */
+/**
+ * Distinguishes a file's path from a URL's by its first two parts, and so does not reveal whether a hidden file exists.
+ */
 const looksReal = (path: string) => existsSync(path.split('/').slice(0, 3).join('/'));
 
 function describeWriting(path: string): string {
@@ -38,7 +46,10 @@ function describeWriting(path: string): string {
   return `writing to ${path}${around ? ` (it belongs to ${around})` : ''}`;
 }
 
-/** A command calls localhost directly, so the proxy, which names other hosts, never hears of these. */
+/**
+ * The unconfirmed local registries that the command failed to reach. The proxy reports other blocked hosts, but a
+ * command calls localhost directly.
+ */
 function closedRegistries({ localRegistries = [] }: Reach, output: string): string[] {
   const failed = REFUSED.test(output) || NO_PORT.test(output);
   return localRegistries.filter((host) => failed && new RegExp(`\\b${host.split(':').at(-1)}\\b`).test(output));

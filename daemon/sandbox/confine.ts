@@ -24,18 +24,22 @@ import { checkOfPorts, installPrograms, macosVariables, OUTER_SHELL, type Ports,
 
 export interface Confinement extends Credentials {
   reach: Reach;
-  /** A guest's Ticket. It has a proxy of its own, so that it cannot slow anyone else's. */
+  /**
+   * The Ticket's id, if it is a guest's. Such a Ticket has a proxy of its own, so that it cannot slow anyone else's.
+   */
   guest?: string;
-  /** Temporal's, as far as they are known beforehand. */
+  /** Temporal's ports, as far as they are known beforehand. */
   closedPorts: number[];
   variables: Record<string, string>;
 }
 
 export interface Confined {
-  /** For bash. */
+  /** The arguments with which bash runs the command in the sandbox. */
   args: string[];
   blockedHosts(): string[];
-  /** A `notice` is a line for the command's log. After a `breach`, which is one too, the command must be ended. */
+  /**
+   * A `notice` is a line for the command's log. A `breach` is such a line too, and after it the command must be ended.
+   */
   events: EventEmitter<{ notice: [string]; breach: [string] }>;
   /** To be called once nothing of the command runs. */
   release(): void;
@@ -53,7 +57,7 @@ const LOOPBACK = ['localhost', '127.0.0.1', '::1'];
 const PORT_WATCH_MS = 1000;
 /** The library lets every command on a Mac write there, so Tickets could pass files to each other. */
 const LIBRARY_TMP = '/private/tmp/claude';
-/** For a guest's commands, which have no trustd. */
+/** The certificate authorities for a guest's commands on macOS, which may not use trustd. */
 const MACOS_AUTHORITIES = '/etc/ssl/cert.pem';
 
 const literal = (paths: string[]) => [...new Set(paths)].map((path) => ({ path, literal: true as const }));
@@ -80,7 +84,8 @@ function filesystem({ read, write, hidden, frozen }: Reach, alsoRead: string[]):
 
 /**
  * On Linux the library covers a hidden file with a device that cannot be opened, at which Yarn and conda stop. So their
- * settings are covered with an empty file. To them, a file that Seatbelt hides does not exist.
+ * settings are covered with an empty file. macOS needs none of this, because to those tools a file that Seatbelt hides
+ * does not exist.
  */
 function withBlankFiles(wrapped: string, { blank = [] }: Reach, folder: string): string {
   return blank.reduce((text, path) => {
@@ -97,13 +102,19 @@ async function portsOf({ reach, closedPorts: configured }: Confinement): Promise
     : { open: await freePorts(configured), closed: configured };
 }
 
-/** A profile cannot be changed, so this resolves when Temporal has taken a port that the profile leaves open. */
+/**
+ * Resolves when Temporal has taken a port that the command's Seatbelt profile leaves open. A profile cannot be changed,
+ * so the command must then be ended.
+ */
 async function untilTemporalMoves({ closed }: Ports, signal: AbortSignal): Promise<void> {
   do await sleep(PORT_WATCH_MS, undefined, { signal, ref: false });
   while ((await closedPorts([])).every((port) => closed.includes(port)));
 }
 
-/** The library keeps only the newest violations, of all commands together. */
+/**
+ * Collects a command's blocked hosts as they occur, because the library keeps only the newest violations of all
+ * commands together.
+ */
 function watchBlockedHosts(commandId: string) {
   const [violations, blocked] = [SandboxManager.getSandboxViolationStore(), new Set<string>()];
   const unsubscribe = violations.subscribe(() => {
@@ -115,10 +126,13 @@ function watchBlockedHosts(commandId: string) {
   return { blocked, unsubscribe };
 }
 
-/** Once for each process, in an empty folder, where the library puts placeholders. */
+/**
+ * Opens the sandbox. Call it once for each process, with an empty current folder, because the library puts placeholder
+ * files there.
+ */
 export async function openSandbox(network: Confinement, secrets: Secrets): Promise<Sandbox> {
   const onMacos = process.platform === 'darwin';
-  // Short, because the proxies' sockets go here, and macOS allows their paths only 104 bytes.
+  // This path is short because the proxies' sockets go here, and macOS allows their paths only 104 bytes.
   const scratch = realpathSync(mkdtempSync('/tmp/sa-job-'));
   const [own, shared] = [privateFolder(join(scratch, 'own')), privateFolder(join(scratch, 'shared'))];
   const alsoRead = [shared, realpathSync(HELPERS)];

@@ -1,7 +1,7 @@
 /**
- * The second proxy, to which the sandbox's own hands the connections that need a secret or a registry's login. It opens
- * their TLS and puts the credential in. It is made of the library's parts, because the library's ready-made one cannot
- * go on through the owner's proxy.
+ * The second proxy, to which the sandbox's own proxy hands the connections that need a secret or a registry's login. It
+ * opens their TLS and puts the credential in. It is made of the library's parts, because the library's ready-made one
+ * cannot go on through the owner's proxy.
  */
 import { once } from 'node:events';
 import { copyFileSync, readFileSync } from 'node:fs';
@@ -37,15 +37,17 @@ import type { Gate } from './gate.js';
 import type { Relay } from './relay.js';
 
 export interface Credentials {
-  /** For each secret that commands are given, where the real value takes the placeholder's place. */
+  /**
+   * For each secret that commands are given, the hosts at which the proxy replaces its placeholder with the real value.
+   */
   secretHosts: Record<string, string[]>;
   registries: Registry[];
 }
 
 export interface ProxyDependencies {
-  /** Out of commands' reach. */
+  /** A folder that commands cannot read. */
   privateFolder: string;
-  /** Commands can read it. */
+  /** A folder that commands can read. */
   sharedFolder: string;
   gate: Gate;
   lookupFor: (port: number) => LookupFunction;
@@ -61,9 +63,15 @@ export interface CredentialProxy {
   close(): void;
 }
 
-/** Beside the library's list, these win over a `cafile` in npm's or conda's own configuration. */
+/**
+ * The variables that name trusted certificates: the library's list, and those that override a `cafile` in npm's or
+ * conda's own configuration.
+ */
 const TRUST_VARIABLES = [...CA_TRUST_VARS, 'npm_config_cafile', 'CONDA_SSL_VERIFY', 'MAMBA_SSL_VERIFY'];
-/** A company's own authority is often installed only there. Those that do not exist are skipped. */
+/**
+ * The system's certificate bundles, often the only place where a company's own authority is installed. Those that do
+ * not exist are skipped.
+ */
 const SYSTEM_AUTHORITIES = [
   '/etc/ssl/certs/ca-certificates.crt',
   '/etc/pki/tls/certs/ca-bundle.crt',
@@ -105,7 +113,7 @@ function requestFilter(
 
     const target = info?.requestTarget ?? url.pathname + url.search;
     const registry = loginFor(registries, { method: request.method, origin: url.origin, target });
-    // A command that sends a secret of the policy's has chosen that one.
+    // If the command sends one of the policy's secrets as its login, the proxy does not replace it with the owner's.
     const ownLogin = request.headers.get('authorization')?.includes(SENTINEL_PREFIX);
     return Promise.resolve({
       action: 'allow',
@@ -133,7 +141,7 @@ function servePlain(proxy: Server, authority: string, socket: Duplex): void {
   inner.emit('connection', socket);
 }
 
-/** The library makes its authority's files in TMPDIR, which must be the private folder for now. */
+/** The library makes its authority's files in TMPDIR, which must be the private folder during this call. */
 export async function openCredentialProxy(
   credentials: Credentials,
   secrets: Secrets,
@@ -151,7 +159,7 @@ export async function openCredentialProxy(
 
   const { variables, substitution } = placeholders(credentials, secrets);
   const options: HttpProxyServerOptions = {
-    // The sandbox's own proxy has judged the host.
+    // The sandbox's own proxy has already checked the host.
     filter: () => true,
     filterRequest: requestFilter(credentials, secrets, { gate, onFailure }),
     ...substitution,
@@ -160,15 +168,16 @@ export async function openCredentialProxy(
       secretNames.some((each) => matchesDomainPattern(host, each)) || at('https:').includes(`${host}:${port}`),
     tlsTerminateUpstreamCA: readFileSync(bundle),
     plaintextHeaderSet: true,
-    // Or a Host header could take the secret to another site behind the same address.
+    // Without this check, a Host header could take the secret to another site behind the same address.
     requireHostMatch: true,
     ambiguousRequestTarget: 'asSpelled',
-    // A session that the login has opened would be a credential in the command's hands.
+    // Cookies are removed, because a session that the login has opened would be a credential in the command's hands.
     stripResponseHeaders: registries.some(({ hasLogin }) => hasLogin) ? ['set-cookie'] : undefined,
     lookupFor,
     parentProxy: relay && resolveParentProxy(relay.proxy),
   };
-  // One that has a parent for opened TLS refuses plain requests, so there are two.
+  // The library's proxy refuses plain requests once it has a `parentTunnel`, so plain requests and tunnels each get
+  // their own.
   const forRequests = createHttpProxyServer(options);
   const forTunnels = createHttpProxyServer({ ...options, parentTunnel: relay?.tunnel });
   const server = createServer({ requestTimeout: 0 }, (...args) => void forRequests.emit('request', ...args)).on(

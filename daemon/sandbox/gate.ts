@@ -7,18 +7,18 @@ import { closedPorts, isThisMachine, localPortOf } from './loopback.js';
 const MAX_DOWNLOAD_HOSTS = 50;
 
 export interface Gate {
-  /** These are let through without a further look. */
+  /** The hosts that the proxy lets through without asking `admits`. */
   allowed: string[];
-  /** Judges a connection to any other. */
+  /** Decides on a connection to a host that is not in `allowed`. */
   admits: (target: { host: string; port?: number }) => Promise<boolean>;
-  /** Opens the host to which a registry has sent a command for a package's file, as most hosted ones do. */
+  /** Opens the host to which a registry has sent a command for a package's file, as most hosted registries do. */
   followDownload: (from: URL, to: URL) => void;
 }
 
 export async function openGate(hosts: string[], configuredPorts: number[]): Promise<Gate> {
   const namesPort = hosts.some((entry) => typeof localPortOf(entry) === 'number');
   const closed = namesPort ? await closedPorts(configuredPorts) : [];
-  // A Temporal that starts again takes other ports, so `localhost` without one is judged at every connection.
+  // A Temporal that starts again takes other ports, so `localhost` without a port is checked at every connection.
   const anyPort = hosts.filter((entry) => localPortOf(entry) === 'any');
   const downloads = new Set<string>();
   return {

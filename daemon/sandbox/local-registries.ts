@@ -11,17 +11,20 @@ const MAX_WAITS = 500;
 
 const portOf = (host: string) => Number(host.split(':')[1]);
 
-/** Each as host:port. */
+/** The registries on this machine whose ports are forwarded into the sandbox, each as host:port. */
 export function forwardedHosts(registries: Registry[]): string[] {
   const hosts = process.platform === 'linux' ? registries.map(hostAndPortOf) : [];
   const local = hosts.filter(
     (host) => /^(localhost|127\.0\.0\.1):/.test(host) && portOf(host) >= FIRST_UNPRIVILEGED_PORT,
   );
-  // A port can lead to only one of its two names. The other is left to the proxy.
+  // A port can be forwarded for only one of "localhost" and "127.0.0.1". The other name is left to the proxy.
   return [...new Map(local.map((host) => [portOf(host), host])).values()];
 }
 
-/** To be run before the command. The forwarders end with it, as everything in its sandbox does. */
+/**
+ * The shell code that starts the forwarders before the command. They end with the command, as everything in its sandbox
+ * does.
+ */
 export function forwardingScript(hosts: string[], proxyToken: string): string {
   return hosts
     .flatMap((host) => [

@@ -12,11 +12,13 @@ import { hasCode } from '../../domain/errors.js';
 import { temporalAddress, temporalUiUrl } from '../../runtime/addresses.js';
 import type { Environment } from '../../runtime/environment.js';
 
-/** Those of Temporal's server and of its Web UI, unless they are told otherwise. */
+/** The default ports of Temporal's server and of its Web UI. */
 const USUAL_PORTS = [7233, 8233];
 const PROGRAM = 'temporal';
 const OWN_PORTS = 10;
-/** Above the ports that servers are usually given, and below those that macOS hands out itself. */
+/**
+ * A command's own ports lie above those that servers are usually given, and below those that macOS hands out itself.
+ */
 const [FIRST_OWN_PORT, LAST_OWN_PORT] = [40_000, 49_000];
 
 export function isThisMachine(given: string): boolean {
@@ -29,13 +31,19 @@ export function isThisMachine(given: string): boolean {
   );
 }
 
-/** For an entry of `hosts`. Undefined if it names another machine, and `any` if it names no port. */
+/**
+ * The port on this machine that an entry of `hosts` names. Undefined if it names another machine, and `any` if it names
+ * no port.
+ */
 export function localPortOf(entry: string): number | 'any' | undefined {
   const { hostPattern, port } = splitDomainPatternPort(entry);
   return isThisMachine(hostPattern) ? (port ?? 'any') : undefined;
 }
 
-/** They stay closed while Temporal is down, and where a container or another user runs it. */
+/**
+ * Temporal's ports according to the variables. These stay closed even when no Temporal process can be found: while it
+ * is down, or if a container or another user runs it.
+ */
 export function configuredPorts(env: Environment): number[] {
   const urls = [`http://${temporalAddress(env)}`, temporalUiUrl(env) ?? ''].flatMap((url) => URL.parse(url) ?? []);
   return [
@@ -77,7 +85,10 @@ async function listeningOnMacos(): Promise<number[]> {
   return [...found.stdout.matchAll(/^n.*:(\d+)$/gm)].map(([, port]) => Number(port));
 }
 
-/** Temporal's inner services, its metrics and its HTTP API each take a random port at every start. */
+/**
+ * The configured ports, and all on which Temporal listens now. Its inner services, its metrics and its HTTP API each
+ * take a random port at every start.
+ */
 export async function closedPorts(configured: number[]): Promise<number[]> {
   return [...configured, ...(await (process.platform === 'linux' ? listeningOnLinux() : listeningOnMacos()))];
 }

@@ -33,7 +33,7 @@ export function probeScript(hiddenFile: string, port: number): string {
   ].join('\n');
 }
 
-/** Undefined if it works; otherwise how to get it. */
+/** Returns undefined if the sandbox works, and otherwise tells the owner how to make it work. */
 export async function probeSandbox(): Promise<string | undefined> {
   const missing = missingPackages();
   if (missing.length > 0)

@@ -18,9 +18,9 @@ import { loginHeader, proxyFor, proxyForUrl, type Target, targetOf } from '../..
 import { connectToProxy, declined, openTunnel } from '../../runtime/tunnel.js';
 
 export interface Relay {
-  /** With its login, in the form of the library's `parentProxy`. */
+  /** The relay's address with its login, in the form of the library's `parentProxy`. */
   proxy: { http: string; https: string; noProxy: '' };
-  /** The same, in the form of its `parentTunnel`. */
+  /** The relay's address and token, in the form of the library's `parentTunnel`. */
   tunnel: { url: URL; tokenFile: string };
   close(): void;
 }
@@ -41,7 +41,7 @@ async function tunnel({ url }: IncomingMessage, client: Duplex, lookupFor: Looku
 }
 
 async function forward(asked: IncomingMessage, response: ServerResponse, lookupFor: LookupFor): Promise<void> {
-  // The answer to it repeats the request, with the proxy's login.
+  // The answer to TRACE repeats the request, with the proxy's login.
   if (asked.method === 'TRACE') throw new Error('TRACE is not forwarded');
   const url = new URL(asked.url!);
   const [target, proxy] = [targetOf(url), proxyForUrl(url)];

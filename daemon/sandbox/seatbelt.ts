@@ -10,7 +10,7 @@ import type { Reach } from '../policy/reach.js';
 
 /** Seatbelt cannot tell a command's own server from the machine's, and knows no ranges of ports. */
 export interface Ports {
-  /** Those that a command may connect to directly. */
+  /** The ports that a command may connect to directly. */
   open: number[] | 'any';
   closed: number[];
 }
@@ -31,7 +31,8 @@ function nested(allowed: string[], hidden: string[]): [verdict: 'allow' | 'deny'
 
 function fileRules(allowed: string[], hidden: string[]): string[] {
   return [
-    // The library ends with the hidden folders, which would take a Ticket's own away where the machine's home is one.
+    // The library's profile ends by denying the hidden folders. The machine's home is one of them, so the Ticket's own
+    // folders inside it must be allowed again.
     ...nested(allowed, hidden).map(([verdict, path]) => `(${verdict} file-read* ${subpath(path)})`),
     // The way to an allowed path may lead through a hidden folder, or a link in one.
     '(allow file-read-metadata (vnode-type DIRECTORY) (vnode-type SYMLINK))',
@@ -47,7 +48,7 @@ function portRules({ open, closed }: Ports): string[] {
     ...(open === 'any' ? ['*'] : open).map((port) => `(allow network-outbound (remote ip "localhost:${port}"))`),
     ...closed.flatMap((port) => [
       `(deny network-outbound (remote ip "localhost:${port}"))`,
-      // Or a command could pose as Temporal.
+      // Without this rule, a command could listen on the port and pose as Temporal.
       `(deny network-bind network-inbound (local ip "*:${port}"))`,
     ]),
   ];
@@ -65,7 +66,10 @@ function socketRules({ read, write, hidden }: Reach): string[] {
   ];
 }
 
-/** `(deny default)` leaves these open, and with them the keys in the environment of the owner's other processes. */
+/**
+ * `(deny default)` still allows reading about other processes, and with that the keys in the environment of the owner's
+ * other processes.
+ */
 const PROCESS_RULES = ['(deny process-info*)', '(allow process-info* (target self) (target same-sandbox))'];
 
 /** Exceptions to `localhost:*` rest on the order of rules, so they are tried before each command that depends on them. */
@@ -103,7 +107,7 @@ done
 exec /usr/bin/mktemp $flags "\${TMPDIR:-/tmp}/$prefix.XXXXXXXXXX"
 `;
 
-/** Once for each sandbox. */
+/** Installs the replacement for mktemp. Call it once for each sandbox. */
 export function installPrograms(sharedFolder: string): void {
   mkdirSync(join(sharedFolder, 'bin'));
   writeFileSync(join(sharedFolder, 'bin', 'mktemp'), MKTEMP, { mode: 0o755 });

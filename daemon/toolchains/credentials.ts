@@ -15,13 +15,16 @@ const IN_HOMEBREW = [
   ),
 ];
 
-/** These also hold settings that commands need, such as a certificate's path, so they are hidden only with cause. */
+/**
+ * These files also hold settings that commands need, such as a certificate's path, so they are hidden only if they
+ * match LOGIN_OR_PROXY.
+ */
 const SETTINGS_IN_A_PREFIX = ['etc/npmrc', 'lib/node_modules/npm/npmrc', 'pip.conf', '.condarc', 'condarc', '.mambarc'];
 const SETTINGS_OF_THE_SYSTEM = [
   ...['/etc/npmrc', '/etc/pip.conf', '/etc/xdg/pip/pip.conf', '/Library/Application Support/pip/pip.conf'],
   ...['/etc/uv/uv.toml', '/etc/conda/.condarc', '/etc/conda/condarc', '/etc/mise/config.toml'],
 ];
-/** A proxy of its own would also take a tool past the sandbox's, and so nowhere. */
+/** A proxy setting counts too: it would make the tool bypass the sandbox's proxy, and so reach nothing. */
 const LOGIN_OR_PROXY = /^[^#;\n]*(_auth|password|token|\/t\/|:\/\/[^/\s]+@|proxy(_servers)?\s*[=:])/im;
 
 /** conda writes down each command line as it was typed, with any channel's login. */
@@ -29,7 +32,7 @@ const CONDA_HISTORY = 'conda-meta/history';
 const CHANNEL_LOGIN = /\/t\/|:\/\/[^/\s]+@/;
 /** Whoever has the token of the owner's Jupyter server can run code as the owner. */
 const JUPYTER_SETTINGS = /^jupyter\w*_config\.(json|py)$/;
-/** Packages put their own scripts there, and people put theirs beside them under any name. */
+/** Packages put their activation scripts in this folder, and people add their own under any name. */
 const CONDA_ACTIVATION = 'etc/conda/activate.d';
 const SETS_A_KEY = /^\s*(export\s+)?\w*(KEY|TOKEN|SECRET|PASSWORD)\w*=["']?[^\s"'$]|:\/\/[^/\s:]+:\S+@/m;
 

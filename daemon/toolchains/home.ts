@@ -7,7 +7,7 @@ import { log } from '../../runtime/log.js';
 import type { Disk } from '../disk.js';
 import { openRegularFile } from '../paths.js';
 
-/** A command may have put a link in the file's place, which is not followed. */
+/** A command may have put a link in the file's place, so the file is opened without following links. */
 function write(file: string, text: string): void {
   try {
     const { fd } = openRegularFile(file, constants.O_WRONLY | constants.O_CREAT | constants.O_TRUNC);

@@ -42,9 +42,15 @@ const linkedTo = () => [
 const NAMES_A_PATH =
   /^((JAVA|ANDROID|MAVEN|PNPM)_HOME|GOROOT|DOTNET_ROOT|ASDF_DIR|UV_TOOL_DIR|HOMEBREW_CELLAR|(CONDA|MAMBA)_EXE)$/;
 const NAMES_AUTHORITIES = /^(SSL_CERT_\w+|\w+_CA_(CERTS|BUNDLE)|\w+_CAINFO|PIP_CERT)$/;
-/** Beside a folder of programs. Not all that is beside it: that may be ~/.local or ~/.cargo, with their credentials. */
+/**
+ * The folders beside a `bin` that commands may read. Its whole parent is not opened, because that may be ~/.local or
+ * ~/.cargo, with their credentials.
+ */
 const BESIDE_BIN = ['lib', 'lib64', 'libexec', 'include'];
-/** Not the whole of a virtualenv either, since `python -m venv .` makes one of a project's own folder. */
+/**
+ * What else commands may read in a virtualenv. The whole of it is not opened, because `python -m venv .` makes a
+ * project's own folder a virtualenv.
+ */
 const IN_A_VIRTUALENV = ['pyvenv.cfg', 'share', 'etc/jupyter'];
 
 export const isVirtualenv = (prefix: string): boolean => existsSync(join(prefix, 'pyvenv.cfg'));
@@ -54,7 +60,8 @@ export const isConda = (prefix: string): boolean => existsSync(join(prefix, 'con
 function basesOf(prefix: string): string[] {
   const named = /^home\s*=\s*(\/.*?)\s*$/m.exec(textOf(join(prefix, 'pyvenv.cfg')))?.[1];
   const bases = named ? [named, dirname(realLocation(join(prefix, 'bin', 'python')))] : [];
-  // A Ticket that works in place can rewrite the virtualenv of its folder, and must open nothing else by that.
+  // A Ticket that works in place can rewrite its folder's pyvenv.cfg, so only a `bin` folder with a Python in it is
+  // accepted.
   return bases
     .map(realLocation)
     .filter((folder) => basename(folder) === 'bin' && entriesOf(folder, /^(python|pypy)/).length > 0);
@@ -68,7 +75,7 @@ function managerFolders(): Record<string, string> {
 }
 
 export interface Toolchains {
-  /** What is to be readable. */
+  /** The paths that commands may read. */
   paths: string[];
   /** Each folder that has a `bin` with programs, whether they are on the PATH or behind a shim. */
   prefixes: string[];

@@ -14,24 +14,30 @@ import { entriesOf, textOf } from './folders.js';
 
 const TOOL_VERSIONS = '.tool-versions';
 const VERSION_FILES = [TOOL_VERSIONS, '.python-version', '.nvmrc', '.node-version', '.ruby-version'];
-/** A later one wins. */
+/** mise's configuration files. A later one overrides an earlier one. */
 const MISE_FILES = ['.config/mise.toml', 'mise.toml', '.mise.toml', 'mise.local.toml', '.mise.local.toml'];
 
 const upFrom = (folder: string): string[] => (folder === '/' ? [] : [folder, ...upFrom(dirname(folder))]);
 const isRegular = (file: string) => lstatSync(file, { throwIfNoEntry: false })?.isFile() === true;
 
-/** A repository could make one a link to anything. In the home, links are the work of the owner's dotfiles manager. */
+/**
+ * Reads a version file only if it is no link, since a repository could point one at anything. Links in the home are
+ * followed, because the owner's dotfiles manager makes them.
+ */
 function textIn(folder: string, name: string): string {
   const file = join(folder, name);
   const isOwn = folder === realLocation(homedir()) || (existsSync(file) && isRegular(file));
   return isOwn ? textOf(file) : '';
 }
 
-/** They hold names and numbers only, so a command may read them wherever they are. */
+/**
+ * The version files in the folders above this one. They hold only names and numbers, so a command may read them
+ * wherever they are.
+ */
 export const versionFilesAbove = (folder: string): string[] =>
   upFrom(dirname(folder)).flatMap((each) => VERSION_FILES.map((name) => join(each, name)).filter(isRegular));
 
-/** Each tool's nearest line. */
+/** Merges .tool-versions files, nearest first, and keeps the first line for each tool. */
 function mergedToolVersions(texts: string[]): string {
   const lines = texts.flatMap((text) => text.match(/^[^#\s].*/gm) ?? []);
   const tools = lines.map((line) => line.split(/\s/)[0]);
@@ -49,7 +55,9 @@ export function copyVersionFiles(checkout: string, above: string): void {
 }
 
 const version = z.union([z.string(), z.object({ version: z.string() }).transform((each) => each.version)]);
-/** Only what chooses versions. The same files hold `[env]`, where people keep their keys. */
+/**
+ * Only the settings that choose versions are copied, because the same files hold `[env]`, where people keep their keys.
+ */
 const miseChoices = z.object({
   tools: z.record(z.string(), z.union([version, z.array(version)]).catch([])).catch({}),
   settings: z.object({ idiomatic_version_file_enable_tools: z.array(z.string()).optional() }).catch({}),
@@ -77,7 +85,7 @@ function miseConfig(checkout: string | undefined): string {
   return choices.length > 0 ? stringify({ tools: merged('tools'), settings: merged('settings') }) : '';
 }
 
-/** By their path in the Ticket's home. */
+/** The owner's files that choose versions, by their path in the Ticket's home. */
 export function versionFilesInHome(checkout: string | undefined): Record<string, string> {
   const files = {
     ...Object.fromEntries([TOOL_VERSIONS, '.asdfrc'].map((name) => [name, textOf(join(homedir(), name))])),

@@ -1,4 +1,7 @@
-/** The incidents that no patrol can find. They are kept in a file, and told past the outbox. */
+/**
+ * Alarms are the incidents that no patrol can find, such as a database that is down. They are kept in a file, and sent
+ * directly instead of through the outbox.
+ */
 import { dirname } from 'node:path';
 import type { Channel } from '../../channels/channel.js';
 import { type Announced, isWorthTelling } from '../../domain/watchdog/announcements.js';
@@ -17,15 +20,15 @@ interface Alarm extends Announced {
   evidence: string[];
   openedAt: string;
   closedAt?: string;
-  /** By name. */
+  /** How far each route has been told, by the route's name. */
   routes: Record<string, Progress>;
 }
 
-/** After that, a route that still fails is not told that an alarm is over. */
+/** How long after an alarm has closed a failing route is still retried, to tell it that the alarm is over. */
 const LINGER_MS = 3_600_000;
 
 export class Alarms {
-  /** As last read, so that the owners are known while the database is down. */
+  /** The settings as they were last read, so that the owners are known while the database is down. */
   settings = parseSettings('');
   private readonly file: string;
   private readonly kept: { yaml: string; alarms: Alarm[] } = { yaml: '', alarms: [] };
@@ -45,7 +48,10 @@ export class Alarms {
     }
   }
 
-  /** Under `start`, a store that it runs is restarted once, and a person is told only if that has not helped. */
+  /**
+   * Opens or escalates an alarm. If `start` runs the failed store, it is restarted once, and a person is told only if
+   * that has not helped.
+   */
   noteDown({ kind, subject, text, evidence = [], part }: Finding): void {
     const { every, ladder, patience } = this.settings.watchdog;
     const known = this.open(kind);
@@ -105,7 +111,10 @@ export class Alarms {
     }
   }
 
-  /** Tells every route what it has yet to hear. One that fails is tried again the next time. */
+  /**
+   * Sends each alarm's present state on every route that has not had it. A route that fails is tried again at the next
+   * call.
+   */
   async raise(): Promise<void> {
     for (const alarm of this.kept.alarms) {
       const told = this.untold(alarm).map(async (route) => {

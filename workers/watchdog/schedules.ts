@@ -11,7 +11,7 @@ export const RETENTION_EVERY_MS = 3_600_000;
 
 /**
  * Makes the Schedule, named as its workflow is, or brings it up to date. Without an interval it runs only when it is
- * triggered. One that an operator has paused stays paused.
+ * triggered. A Schedule that an operator has paused stays paused.
  */
 export async function keepSchedule(
   temporal: Client,

@@ -14,10 +14,10 @@ import { keepSchedule, RETENTION_EVERY_MS } from './schedules.js';
 
 const LONGEST_INTERVAL_MS = 10_000;
 const PROBE_MS = 5000;
-/** A look that comes this much later than planned means that the machine has slept. */
+/** A check that comes this much later than planned means that the machine has slept. */
 const SLEEP_MS = 30_000;
 
-/** A patrol that hangs would otherwise have all later ones skipped. */
+/** The time limit of a patrol. Without it, one that hangs would make the Schedule skip all later ones. */
 const LONGEST_PATROL_MS = 600_000;
 
 type StoreName = 'database' | 'temporal';
@@ -44,7 +44,7 @@ export class Sentinel {
   }
 
   watch(): Promise<never> {
-    // Apart, so that a slow chat service delays no look.
+    // The two loops are separate, so that a slow chat service delays no check.
     return Promise.race([this.every(() => this.check()), this.every(() => this.alarms.raise())]);
   }
 
@@ -63,7 +63,7 @@ export class Sentinel {
     this.checkedAt = Date.now();
     await this.probe('database', async () => {
       const db = await this.stores.db;
-      // One whose disk is full still answers every read.
+      // The probe writes, because a database whose disk is full still answers every read.
       await db.transaction((tx) => tx.incidents.probe());
       await this.alarms.exchange(db);
       this.patrolledAt = Number(await db.read.incidents.patrolledAt());
@@ -99,7 +99,8 @@ export class Sentinel {
     try {
       await pTimeout(use(), { milliseconds: PROBE_MS, message: `no answer within ${PROBE_MS / 1000} s` });
       if (this.silentSince.delete(store)) this.steadySince = Date.now();
-      // A store that comes and goes is one incident.
+      // The alarm closes only once the store has been up for a while, so that one which comes and goes makes one
+      // incident.
       if (Date.now() - this.steadySince >= this.alarms.settings.watchdog.patience) this.alarms.noteUp(`${store}-down`);
     } catch (error) {
       this.noticeSleep();
@@ -112,7 +113,8 @@ export class Sentinel {
         subject: store,
         text: `${store === 'database' ? 'The database' : 'Temporal'} has not been working since ${minute(new Date(since))}.`,
         evidence: [oneLine(messageOf(error), 200)],
-        // One that answers with an error is not mended by a restart, and may not survive it.
+        // A database that answers with an error is not restarted: that would not mend it, and it may not survive the
+        // restart.
         part: isEmbedded && (error instanceof TimeoutError || store === 'temporal') ? store : undefined,
       });
     }
