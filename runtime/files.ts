@@ -44,8 +44,8 @@ export function syncPath(path: string): void {
 
 function writeThen(file: string, content: string, place: (from: string, to: string) => void): void {
   const draft = `${file}.${process.pid}.tmp`;
-  writeFileSync(draft, content, { mode: 0o600, flush: true });
   try {
+    writeFileSync(draft, content, { mode: 0o600, flush: true });
     place(draft, file);
   } finally {
     rmSync(draft, { force: true });

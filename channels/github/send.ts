@@ -36,7 +36,7 @@ function waitForPermission(error: unknown): never {
 }
 
 export async function send(forge: Forge | undefined, thread: Thread, message: Outgoing): Promise<void> {
-  if (!forge) throw new Refusal(NO_CREDENTIAL);
+  if (!forge) throw new Unavailable(NO_CREDENTIAL);
   const { repo = '', number } = whereIs(thread) ?? {};
   if (!number)
     throw new Refusal('A branch has no place for comments. Let the policy publish a draft, which people will see.');

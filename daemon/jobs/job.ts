@@ -8,6 +8,7 @@ import type { Secrets } from '../../domain/secrets.js';
 import { oneLine } from '../../domain/text.js';
 import { privateFolder, readIfThere, readRecord, writeRecord } from '../../runtime/files.js';
 import { isLocked, lock } from '../../runtime/lock.js';
+import { log } from '../../runtime/log.js';
 import { endMarked, signalProcess } from '../../runtime/marked-processes.js';
 import type { Disk } from '../disk.js';
 import { blockedPaths } from '../sandbox/blocked.js';
@@ -115,13 +116,19 @@ export class Job {
 
   /** Ends the command and everything that it started. */
   async stop(reason: StopReason): Promise<void> {
-    if (this.mayRun) {
-      // A runner that is yet to start the command finds this file, even if its JobRequest came from an earlier daemon.
-      writeRecord(this.files.stop, reason);
-      this.signalRunner(CONTROL_SIGNAL);
-      const deadline = Date.now() + STOP_TIMEOUT_MS;
-      while (this.hasRunner && Date.now() < deadline) await sleep(STOP_POLL_MS);
-      this.signalRunner('SIGKILL');
+    try {
+      if (this.mayRun) {
+        // A runner that is yet to start the command finds this file, even if its JobRequest came from an earlier daemon.
+        writeRecord(this.files.stop, reason);
+        this.signalRunner(CONTROL_SIGNAL);
+        const deadline = Date.now() + STOP_TIMEOUT_MS;
+        while (this.hasRunner && Date.now() < deadline) await sleep(STOP_POLL_MS);
+        this.signalRunner('SIGKILL');
+      }
+    } catch (error) {
+      // A full disk cannot hold the reason, but must not keep alive the command that may be filling it.
+      if (!hasCode(error, 'ENOSPC', 'EDQUOT')) throw error;
+      log.warn({ job: this.folder }, 'The disk is full, so the Job is killed without a record of why');
     }
     await endMarked(`${MARK_VARIABLE}=${this.mark}`);
   }
