@@ -71,7 +71,7 @@ export interface AppDependencies {
   settingsFile?: string;
 }
 
-/** Every route, in the order in which they are tried. `stop` ends the streams that would keep its server open. */
+/** Mounts every route, in the order in which they are tried. `stop` ends the event streams, which would keep the server open. */
 export function createApp(db: Database, dependencies: AppDependencies) {
   const { env, temporal, channels, instanceToken } = dependencies;
   const authenticate = authenticator(db, instanceToken, sessionCookie(env));

@@ -1,76 +1,75 @@
 /**
- * Server-sent events. They name the topics that have changed and hold no data, so each page reads with its own rights.
+ * Server-sent events. They name the topics that have changed and hold no data, so each client reads with its own rights.
  */
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Request, RequestHandler, Response } from 'express';
 import { BOARD } from '../domain/api/board.js';
-import type { Topic } from '../domain/api/dashboard.js';
-import { messageOf, Problem } from '../domain/errors.js';
-import { log } from '../runtime/log.js';
+import { EVENTS_HEARTBEAT_MS, type FeedTopic, PUBLIC_TOPICS } from '../domain/changes.js';
+import { Problem } from '../domain/errors.js';
 import type { Database } from '../store/database.js';
 import { mount, routes } from './serve.js';
 
-/** The embedded database has no LISTEN. One loop asks for all of a process's pages, and only while one is open. */
-const POLL_MS = 400;
-/** Keeps proxies from closing a quiet stream, and lets a page tell quiet from gone. */
-const HEARTBEAT_MS = 15_000;
+/** Each event makes its clients read again, so under a flood the changes of this long share one. */
+const EVENT_GAP_MS = 250;
 const MAX_STREAMS = 1000;
 
-export function changeEvents(db: Database<'changes'>, authenticate: (request: Request) => Promise<unknown>) {
-  /** Each with the counters that it has been told of. */
-  const streams = new Map<Response, Map<Topic, number | null>>();
-  let polling = false;
+const send = (stream: Response, topics: readonly FeedTopic[]) => stream.write(`data: ${JSON.stringify(topics)}\n\n`);
 
-  const send = (stream: Response, topics: Topic[]) => stream.write(`data: ${JSON.stringify(topics)}\n\n`);
+export function changeEvents({ feed }: Pick<Database, 'feed'>, authenticate: (request: Request) => Promise<unknown>) {
+  const streams = new Set<Response>();
+  const unsent = new Set<FeedTopic>();
+  let gap: NodeJS.Timeout | undefined;
+  let unsubscribe: (() => void) | undefined;
+
+  function flush(): void {
+    const topics = PUBLIC_TOPICS.filter((topic) => unsent.has(topic));
+    unsent.clear();
+    gap = undefined;
+    if (topics.length === 0) return;
+    for (const stream of streams) send(stream, topics);
+    gap = setTimeout(flush, EVENT_GAP_MS);
+  }
+
+  function onChange(topics: readonly FeedTopic[]): void {
+    for (const topic of topics) unsent.add(topic);
+    // The topics of one commit arrive together, and belong in one event.
+    gap ??= setTimeout(flush);
+  }
+
   function end(stream: Response): void {
     streams.delete(stream);
     stream.end();
   }
 
-  async function poll(): Promise<void> {
-    for (polling = true; streams.size > 0; await sleep(POLL_MS)) {
-      const counters = await db.transaction((tx) => tx.changes.counters());
-      for (const [stream, told] of streams) {
-        const changed = counters.filter(({ topic, count }) => told.get(topic) !== count);
-        for (const { topic, count } of changed) told.set(topic, count);
-        if (changed.length > 0)
-          send(
-            stream,
-            changed.map(({ topic }) => topic),
-          );
-      }
-    }
-    polling = false;
-  }
-
-  /** Pages then show that they are reconnecting, and do. */
-  const endAll = () => [...streams.keys()].forEach(end);
+  /** Pages whose stream has ended show that they are reconnecting, and do. */
+  const endAll = () => streams.forEach(end);
 
   const follow: RequestHandler = (request, response) => {
     if (streams.size >= MAX_STREAMS) throw new Problem(503, `${MAX_STREAMS} pages are open already; close some.`);
     response.writeHead(200, { 'Content-Type': 'text/event-stream', Connection: 'close', 'X-Accel-Buffering': 'no' });
-    response.flushHeaders();
-    streams.set(response, new Map());
+    unsubscribe ??= feed.subscribe({ onChange, onOutage: endAll });
+    streams.add(response);
+    // The client cannot know what it has missed.
+    send(response, PUBLIC_TOPICS);
+    // The heartbeat keeps proxies from closing a quiet stream, and lets a client tell a quiet server from a lost one.
     const heartbeat = setInterval(() => {
       authenticate(request).then(
         () => streams.has(response) && send(response, []),
         () => end(response),
       );
-    }, HEARTBEAT_MS);
+    }, EVENTS_HEARTBEAT_MS);
     const forget = () => {
       clearInterval(heartbeat);
       streams.delete(response);
     };
-    // It may have gone while its token was looked up.
+    // The client may have left while its token was looked up.
     if (request.socket.destroyed) forget();
     response.on('close', forget);
-    if (polling) return;
-    poll().catch((error: unknown) => {
-      log.warn({ problem: messageOf(error) }, 'Cannot follow changes for the dashboard');
-      polling = false;
-      endAll();
-    });
   };
 
-  return { routes: routes(mount(BOARD.followChanges, follow)), stop: endAll };
+  function stop(): void {
+    unsubscribe?.();
+    endAll();
+  }
+
+  return { routes: routes(mount(BOARD.followChanges, follow)), stop };
 }

@@ -1,10 +1,9 @@
 /**
- * Puts looks to machines. A daemon only dials out, so it keeps a request open at the gateway, and gets looks as the
- * answer.
+ * Asks machines for read-only inspections, such as a log or a diff. A daemon only dials out, so it long-polls the gateway
+ * for them, and uploads each result.
  */
 import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
-import { messageOf } from '../domain/errors.js';
 import {
   type Inspection,
   INSPECTION_POLL_MS,
@@ -15,49 +14,51 @@ import {
 } from '../domain/machines/inspections.js';
 import { type Redact, redactWithin } from '../domain/secrets.js';
 import { principalOf, type Ticket } from '../domain/tickets/tickets.js';
-import { log } from '../runtime/log.js';
+import { followChanges } from '../runtime/follow-changes.js';
 import type { Database } from '../store/database.js';
 
-/** Within what the command line waits for an answer. */
-const PATIENCE_MS = 12_000;
-/** How soon an API learns of what another has put in the table. */
-const CHECK_MS = 500;
+/** Shorter than the command line's own time limit, so that it gets the reason. */
+const ANSWER_TIMEOUT_MS = 12_000;
 
 /** The machine cannot show what was asked for. The message is a reason, to follow "because". */
 export class InspectionFailed extends Error {}
 
 const AWAY = { invited: 'has not joined yet', offline: 'is offline', revoked: 'is gone', 'on demand': 'is gone' };
 
-export function createInspector({ read }: Database<'inspections' | 'machines'>, redact: Redact) {
-  const bell = new EventEmitter().setMaxListeners(0);
+export function createInspector({ read, feed }: Database<'inspections' | 'machines'>, redact: Redact) {
+  /** Emits `due:<machine>` when a machine has inspections to take, and `due:<id>` when an inspection has its answer. */
+  const events = new EventEmitter().setMaxListeners(0);
 
-  const check = setInterval(() => {
-    if (bell.eventNames().length === 0) return;
-    read.inspections.due().then(
-      (keys) => keys.forEach((key) => bell.emit(`due:${key}`)),
-      (error: unknown) => log.debug({ problem: messageOf(error) }, 'Could not check for looks'),
-    );
-  }, CHECK_MS).unref();
+  // The feed tells of what other APIs put in the table. This one emits its own events directly.
+  const stop = followChanges(feed, {
+    topics: ['inspections'],
+    failure: 'Could not check for inspections',
+    async update() {
+      if (events.eventNames().length === 0) return;
+      for (const key of await read.inspections.due()) events.emit(`due:${key}`);
+    },
+  });
 
-  /** Resolves when something is due under that key, or when the wait is over. */
-  function ring(key: string, waitMs: number, signal?: AbortSignal): Promise<void> {
-    return new Promise((resolve) => {
-      const end = () => {
+  /** `over` resolves when something is due under the key, when the time is up, or when `cancel` is called. */
+  function waitUntilDue(key: string, waitMs: number) {
+    let cancel!: () => void;
+    const over = new Promise<void>((resolve) => {
+      cancel = () => {
         clearTimeout(timer);
-        bell.off(`due:${key}`, end);
+        events.off(`due:${key}`, cancel);
         resolve();
       };
-      const timer = setTimeout(end, waitMs);
-      bell.on(`due:${key}`, end);
-      signal?.addEventListener('abort', end);
+      const timer = setTimeout(cancel, waitMs);
+      events.on(`due:${key}`, cancel);
     });
+    return { over, cancel };
   }
 
   return {
-    /** The server's secrets are taken out of what is seen, and this does the same for text from elsewhere. */
+    /** Answers have the server's secrets taken out. This does the same for text from elsewhere. */
     redact,
 
-    /** Asks about the folder of a Ticket that is no subagent. Throws Unseen. */
+    /** Asks about the folder of a Ticket that is no subagent. Throws InspectionFailed. */
     async ask<Q extends Question>(
       ticket: Ticket,
       question: Q,
@@ -68,10 +69,10 @@ export function createInspector({ read }: Database<'inspections' | 'machines'>, 
       if (state !== 'online') throw new InspectionFailed(`${machine} ${AWAY[state]}`);
 
       const id = randomUUID();
-      const answered = ring(id, PATIENCE_MS);
+      const answered = waitUntilDue(id, ANSWER_TIMEOUT_MS);
       await read.inspections.add(machine, { id, ticket: ticket.id, for: principalOf(ticket), question });
-      bell.emit(`due:${machine}`);
-      await answered;
+      events.emit(`due:${machine}`);
+      await answered.over;
       const answer = await read.inspections.remove(id);
       if (!answer) throw new InspectionFailed(`${machine} did not answer in time`);
       if ('refusal' in answer) throw new InspectionFailed(`${machine} says: ${answer.refusal}`);
@@ -80,19 +81,26 @@ export function createInspector({ read }: Database<'inspections' | 'machines'>, 
       return data as InspectionResult<Q['kind']>;
     },
 
-    /** For the gateway. A request whose daemon has gone takes nothing. */
+    /** Answers a daemon's long poll. If the daemon has disconnected meanwhile, the inspections stay for its next one. */
     async next(machine: string, gone: AbortSignal): Promise<Inspection[]> {
-      const waiting = await read.inspections.take(machine);
-      if (waiting.length > 0) return waiting;
-      await ring(machine, INSPECTION_POLL_MS, gone);
-      return gone.aborted ? [] : read.inspections.take(machine);
+      // The wait begins before the first read, so that an inspection which arrives during that read is not missed.
+      const due = waitUntilDue(machine, INSPECTION_POLL_MS);
+      gone.addEventListener('abort', due.cancel);
+      try {
+        const waiting = await read.inspections.take(machine);
+        if (waiting.length > 0) return waiting;
+        await due.over;
+        return gone.aborted ? [] : await read.inspections.take(machine);
+      } finally {
+        due.cancel();
+      }
     },
 
     async answer(id: string, machine: string, answer: InspectionAnswer): Promise<void> {
-      if (await read.inspections.answer(id, machine, redactWithin(answer, redact))) bell.emit(`due:${id}`);
+      if (await read.inspections.answer(id, machine, redactWithin(answer, redact))) events.emit(`due:${id}`);
     },
 
-    stop: () => clearInterval(check),
+    stop,
   };
 }
 

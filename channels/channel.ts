@@ -1,4 +1,5 @@
 import type { IRouter, Request } from 'express';
+import type { ChangeFeed } from '../domain/changes.js';
 import type { Button, ChannelName } from '../domain/messages/channels.js';
 import type { Pull } from '../domain/forge/forge.js';
 import type { Letter } from '../domain/mail/mail.js';
@@ -13,18 +14,19 @@ export interface Intake {
   /** Resolves once the message is safe in the store. Acknowledge it to its sender only then. */
   accept(message: Incoming): Promise<{ trigger: string; thread: string }>;
   /**
-   * Like `accept`, for what needs lookups before it is a message. It is stored, and handed to the source's Listener.
+   * Like `accept`, for events that need lookups before they are messages. They are stored, and handed to the source's
+   * Listener.
    */
   defer(source: string, arrivals: object[]): Promise<void>;
-  /** What `defer` would make of this text, which takes secrets out. A key made of text must be the same either way. */
+  /** The text as `defer` would store it, without secrets. A key that is made of text must be the same either way. */
   asDeferred(text: string): string;
-  /** Which keys that begin like this are known in a Thread. */
+  /** The keys of a Thread's Triggers that begin with `start`. */
   keysLike(channel: string, thread: string, start: string): Promise<string[]>;
   /** The open pull requests that Tickets push to. */
   followed(repo: string): Promise<Pull[]>;
-  /** The Thread of a message with one of these keys, or of one of the agent's with one of these ids. */
+  /** The Thread of a message with one of these keys, or of a message of the agent's with one of these ids. */
   threadHolding(channel: string, keys: string[]): Promise<Thread | undefined>;
-  /** The keys that begin like this, of Threads with an open Ticket or in which the agent has lately spoken. */
+  /** The keys that begin with `start`, of Threads that have an open Ticket or in which the agent has lately spoken. */
   takenPartIn(channel: string, start: string, limit: number): Promise<string[]>;
   /** Notes what is wrong with a source or a connection, and what to do about it. Null says that all is well. */
   setHealth(name: string, problem: string | null): Promise<void>;
@@ -35,53 +37,53 @@ export interface ApiIntake extends Intake {
   callerOf(request: Request): Caller;
 }
 
-/** One round on a source. Whatever it does may be done again after a crash. */
+/** Does one round of listening to a source. Whatever it does may be done again after a crash. */
 export interface Listener {
-  /** Stored as they change, and handed to the next round. */
+  /** The Listener's record of how far it has got. It is stored as it changes, and handed to the next round. */
   notes: object;
   /**
-   * Throw a Refusal if nothing can ever be made of it: it is recorded and skipped. After any other error it comes
-   * again.
+   * Makes Triggers of one arrival. Throw a Refusal if the arrival can never be read: it is then recorded and skipped.
+   * After any other error it is offered again.
    */
   take(arrival: unknown): Promise<void>;
-  /** Looks for what has not arrived by itself, and returns how long until it wants to again. */
+  /** Polls the source for what no webhook has brought. Returns the milliseconds until the next poll, or null for none. */
   look(): Promise<number | null>;
 }
 
 export interface Outgoing {
   id: string;
   text: string;
-  /** It has no text: it only shows that the message which it answers was seen. */
+  /** A reaction has no text. It only shows that the message which it answers was seen. */
   reaction: boolean;
   /** The `ref` that the channel gave to the message which this answers, if any. */
   ref: unknown;
   /** The `ref` of the Thread's newest message. */
   newestRef(): Promise<unknown>;
-  /** To be attached, because `text` was cut from it. */
+  /** The whole text, if `text` is only a part of it. The channel attaches it. */
   whole?: string;
   buttons: Button[] | null;
   /** Set on a draft that its owner has approved. */
   letter: Letter | null;
   settings: Settings;
-  /** When it was written. */
+  /** When the message was written. */
   at: Date;
-  /** Call this first. True if an earlier attempt may have put it there already, so that it must be looked for. */
+  /** Call this first. True if an earlier attempt may have posted the message, so that the channel must look for it. */
   begin(): Promise<boolean>;
-  /** Call this right before each request that would show something. It throws while another attempt's may arrive. */
+  /** Call this right before each request that would show something. It throws while another attempt's request may arrive. */
   claim(): Promise<void>;
 }
 
 export interface Channel {
   name: ChannelName;
-  /** Whether the Router may have to write for it. By default it may. */
+  /** Whether the Router may have to write for this channel. By default it may. */
   inUse?(settings: Settings): boolean;
   /** Called once in each API process. Routes under /v1 are behind the bearer token and get their JSON parsed. */
   receive?(app: IRouter, intake: ApiIntake): void;
-  /** Called once in each API process, to keep a connection open. Returns how to close it. */
-  connect?(intake: Intake): () => void;
+  /** Called once in each API process, to keep a connection open. Returns a function that closes it. */
+  connect?(intake: Intake, feed: ChangeFeed): () => void;
   /** For a channel that defers or polls. Each source has one round at a time. */
   listening?: {
-    /** Those that need a round even if nothing arrives. */
+    /** The sources that need a round even if nothing arrives. */
     sources(settings: Settings): string[];
     open(source: string, notes: unknown, intake: Intake): Promise<Listener>;
   };

@@ -13,7 +13,13 @@ type Open<Db> = (options: {
   redact: Redact;
   onWakeup: (wakeup: Wakeup) => void;
   onConnectionLost: (error: Error) => void;
+  onPooler: () => void;
 }) => Promise<Db>;
+
+const onPooler = () =>
+  log.warn(
+    'DATABASE_URL leads to a connection pooler, which may not pass notifications on, so changes are polled. To have them at once, give the API the address of PostgreSQL itself.',
+  );
 
 /**
  * Starts to connect to Temporal and the database, each by itself, and joins them: what a transaction wakes is signalled
@@ -26,7 +32,7 @@ export function beginConnecting<Db>(env: Environment, openDatabase: Open<Db>, pa
   const wake = createSender(temporal);
   const url = databaseUrl(env);
   const onConnectionLost = (error: Error) => log.warn({ problem: error.message }, 'Lost a database connection');
-  const open = () => openDatabase({ url, redact, onWakeup: wake, onConnectionLost });
+  const open = () => openDatabase({ url, redact, onWakeup: wake, onConnectionLost, onPooler });
   return { temporal, db: waitFor('the database', 'check DATABASE_URL', open, patienceMs), wake, redact };
 }
 

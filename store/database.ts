@@ -1,10 +1,12 @@
 import pg from 'pg';
+import type { ChangeFeed } from '../domain/changes.js';
 import { Refusal } from '../domain/errors.js';
 import type { Redact } from '../domain/secrets.js';
 import type { Wakeup } from '../domain/workflows.js';
+import { createChangeFeed, type FeedOptions } from './change-feed.js';
 import { migrate } from './migrate.js';
 import { sharedWhileWaiting } from './shared-reads.js';
-import { type Sql, sqlOn } from './sql.js';
+import { query, type Sql, sqlOn } from './sql.js';
 import { storeOn } from './tables.js';
 import { takingTurns, withSavepoint } from './transactions.js';
 
@@ -19,30 +21,32 @@ export type Transaction<Tables extends keyof Store> = Slice<Tables> & {
 };
 
 export interface Database<Tables extends keyof Store = keyof Store> {
-  /** Outside any transaction. Never use it inside one: the embedded database serves one session at a time. */
+  /**
+   * Runs each statement alone, without the write lock. Never use it inside a transaction: the embedded database serves
+   * one session at a time.
+   */
   read: Slice<Tables>;
   transaction<T>(work: (tx: Transaction<Tables>) => Promise<T>): Promise<T>;
+  feed: ChangeFeed;
 }
 
-export interface DatabaseOptions {
-  url: string;
+export interface DatabaseOptions extends FeedOptions {
   redact: Redact;
   onWakeup: (wakeup: Wakeup) => void;
-  /** A connection broke between queries. The pool replaces it. */
-  onConnectionLost: (error: Error) => void;
 }
 
-/** Keeps a frozen process from holding up the others. */
+/** This limit keeps a frozen process from holding the write lock. */
 const IDLE_IN_TRANSACTION_MS = 30_000;
 const CONNECT_TIMEOUT_MS = 10_000;
 const QUERY_TIMEOUT_MS = 60_000;
-/** A new connection has to prepare its statements again. */
+/** Idle connections are kept, because a new one has to prepare its statements again. */
 const KEEP_CONNECTION_MS = 300_000;
 
 const types = new pg.TypeOverrides();
 types.setTypeParser(pg.types.builtins.INT8, Number);
 
-export async function openDatabase({ url, redact, onWakeup, onConnectionLost }: DatabaseOptions) {
+export async function openDatabase(options: DatabaseOptions) {
+  const { url, redact, onWakeup, onConnectionLost } = options;
   const pool = new pg.Pool({
     connectionString: url,
     types,
@@ -55,23 +59,28 @@ export async function openDatabase({ url, redact, onWakeup, onConnectionLost }: 
   pool.on('error', onConnectionLost);
 
   const inTransaction = takingTurns(pool);
+  const read = storeOn({ sql: sqlOn(pool), redact, wake: onWakeup, newestSettings: sharedWhileWaiting() });
+  const feed = createChangeFeed(read.changes, options);
 
   const database: Database = {
-    read: storeOn({ sql: sqlOn(pool), redact, wake: onWakeup, newestSettings: sharedWhileWaiting() }),
+    read,
+    feed,
 
     async transaction(work) {
       const wakeups: Wakeup[] = [];
       const result = await inTransaction(async ({ client, newestSettings }) => {
         let over = false;
-        // What a failed transaction had begun beside its failure must not run on in the next one.
-        const sql: Sql = (...statement) =>
-          over ? Promise.reject(new Error('Its transaction is over.')) : sqlOn(client)(...statement);
+        // Work that outlives its failed transaction must not reach the next one on the same connection.
+        const unlessOver = <T>(run: () => Promise<T>) =>
+          over ? Promise.reject(new Error('Its transaction is over.')) : run();
+        const sql: Sql = (...statement) => unlessOver(() => sqlOn(client)(...statement));
+        const execute = (statement: string) => unlessOver(() => query(client, statement));
         try {
           return await work({
             ...storeOn({ sql, redact, newestSettings, wake: (wakeup) => wakeups.push(wakeup) }),
             attempt(part) {
               const before = wakeups.length;
-              return withSavepoint(client, 'attempt', part).catch((error: unknown) => {
+              return withSavepoint(execute, 'attempt', part).catch((error: unknown) => {
                 wakeups.length = before;
                 throw error;
               });
@@ -93,5 +102,11 @@ export async function openDatabase({ url, redact, onWakeup, onConnectionLost }: 
     if (!(error instanceof pg.DatabaseError)) throw error;
     throw new Refusal(`PostgreSQL refused (${error.message}); check the user, password and database in DATABASE_URL.`);
   }
-  return { ...database, close: () => pool.end() };
+  return {
+    ...database,
+    close() {
+      feed.close();
+      return pool.end();
+    },
+  };
 }

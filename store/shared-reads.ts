@@ -1,7 +1,7 @@
 /** Every request and every message reads the settings. Under load, one read can serve many without being out of date. */
 export interface SharedRead<T> {
   get(read: () => Promise<T>): Promise<T>;
-  /** To be called before writing what is read. */
+  /** Call this before writing the value that is shared. */
   end(): void;
 }
 
@@ -21,7 +21,7 @@ export function sharedWhileWaiting<T>(): SharedRead<T> {
   };
 }
 
-/** For as long as the writers' lock is held. A write ends the sharing for good, because it may yet be undone. */
+/** Shares one read for as long as the write lock is held. A write ends the sharing for good, because it may yet be undone. */
 export function sharedUnderLock<T>(): SharedRead<T> {
   let known: T | undefined;
   let written = false;

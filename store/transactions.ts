@@ -1,16 +1,17 @@
 /**
  * Transactions take turns. PGlite cannot do otherwise, and with one lock PostgreSQL behaves the same: no deadlocks, no
  * message slipping past a Ticket as it ends, and positions that commit in order. So a transaction waits for nothing but
- * the database. Those of one process that are waiting together share a commit, and so the wait for the disk.
+ * the database. A process's transactions that wait together share a commit, and so one wait for the disk.
  */
 import { AsyncResource } from 'node:async_hooks';
 import type pg from 'pg';
 import { sharedUnderLock } from './shared-reads.js';
 import { classify, query, type Session, StoreUnavailable } from './sql.js';
 
-export const BEGIN = `BEGIN; SELECT pg_advisory_xact_lock(7400)`;
+export const WRITE_LOCK = 7400;
+export const BEGIN = `BEGIN; SELECT pg_advisory_xact_lock(${WRITE_LOCK})`;
 
-/** A group keeps other processes waiting. */
+/** Groups are bounded, because other processes wait for the lock while one runs. */
 const MAX_GROUP = 16;
 
 /** What the transactions that share a commit have in common. */
@@ -25,14 +26,28 @@ interface Waiting {
 }
 
 /** If the work throws, its own changes are undone and the transaction goes on. */
-export async function withSavepoint<T>(client: pg.ClientBase, name: string, work: () => Promise<T>): Promise<T> {
-  await query(client, `SAVEPOINT ${name}`);
+export async function withSavepoint<T>(
+  execute: (statement: string) => Promise<unknown>,
+  name: string,
+  work: () => Promise<T>,
+): Promise<T> {
+  await execute(`SAVEPOINT ${name}`);
   try {
     return await work();
   } catch (error) {
-    await query(client, `ROLLBACK TO ${name}`);
+    await execute(`ROLLBACK TO ${name}`);
     throw error;
   }
+}
+
+/** Ends a failed transaction. Its connection stays in the pool, with its prepared statements, unless it is what failed. */
+async function rollBack(client: pg.PoolClient, cause: unknown): Promise<void> {
+  // Closing a connection rolls its transaction back too.
+  if (cause instanceof StoreUnavailable) return client.release(true);
+  await client.query('ROLLBACK').then(
+    () => client.release(),
+    (error: Error) => client.release(error),
+  );
 }
 
 /** Each transaction succeeds or fails alone, and none is resolved before its commit. */
@@ -42,10 +57,11 @@ export function takingTurns(pool: pg.Pool): <T>(work: (group: Group) => Promise<
 
   async function runGroup(client: pg.ClientBase, members: Waiting[]): Promise<void> {
     const group: Group = { client, newestSettings: sharedUnderLock() };
+    const execute = (statement: string) => query(client, statement);
     const outcomes = [];
     for (const { work, resolve, reject } of members) {
       try {
-        const result = await (members.length > 1 ? withSavepoint(client, 'member', () => work(group)) : work(group));
+        const result = await (members.length > 1 ? withSavepoint(execute, 'member', () => work(group)) : work(group));
         outcomes.push(() => resolve(result));
       } catch (error) {
         if (members.length === 1 || error instanceof StoreUnavailable) throw error;
@@ -72,9 +88,9 @@ export function takingTurns(pool: pg.Pool): <T>(work: (group: Group) => Promise<
       await runGroup(client, members);
       client.release();
     } catch (error) {
-      // Closing the connection rolls back, and also works when the connection is what failed.
-      client?.release(true);
-      for (const { reject } of members ?? waiting.splice(0)) reject(error);
+      const failed = members ?? waiting.splice(0);
+      if (client) await rollBack(client, error);
+      for (const { reject } of failed) reject(error);
     }
   }
 

@@ -24,7 +24,7 @@ import { temporalGate } from './temporal.js';
 
 const MAX_STREAMS = 200;
 const HANDSHAKE_MS = 10_000;
-/** Longer than a poll. */
+/** A connection may be idle for longer than a long poll lasts. */
 const IDLE_MS = 120_000;
 
 function operatorsCertificate({ SUPER_AGENT_TLS_CERT: certFile, SUPER_AGENT_TLS_KEY: keyFile }: Environment) {

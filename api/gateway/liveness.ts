@@ -1,33 +1,51 @@
-import { messageOf } from '../../domain/errors.js';
-import { log } from '../../runtime/log.js';
+import { followChanges } from '../../runtime/follow-changes.js';
 import type { Database } from '../../store/database.js';
 
-const INTERVAL_MS = 1000;
-const LONGEST_GAP_MS = 5000;
+/** A check that ends this much later than planned means that the server slept, or that the database was away. */
+const LATE_MS = 5000;
 
 /**
  * Marks silent machines as offline. That is the gateway's job and not a workflow's, because silence means something
- * only while it has been listening: not after a restart, an outage of the database or the server's own sleep.
+ * only while the gateway has been listening: not after a restart, an outage of the database or the server's own sleep.
+ *
+ * An outage between two checks can go unnoticed. So a machine first becomes a suspect, after half of `offlineAfter`,
+ * and has the other half to speak from the moment at which a check found that.
  */
-export function watchLiveness(db: Database<'fleet' | 'machines' | 'settings'>): () => void {
+export function watchLiveness(db: Database<'fleet' | 'presence' | 'settings'>): () => void {
   let listeningSince = Date.now();
-  let lastLook = Date.now();
+  let plannedAt = Infinity;
+  /** When each suspect was found, by its name and the start of its silence. */
+  let suspects = new Map<string, number>();
 
-  async function look(): Promise<void> {
+  /** Returns the time until the next deadline, unless no machine is online. */
+  async function check(): Promise<number | undefined> {
     const { offlineAfter } = (await db.read.settings.current()).machines;
-    const machines = await db.read.machines.list();
+    const online = await db.read.presence.online();
     const now = Date.now();
-    if (now - lastLook > LONGEST_GAP_MS) listeningSince = now;
-    lastLook = now;
-    const silent = machines.some(({ state, seenAt }) => state === 'online' && now - Number(seenAt) > offlineAfter);
-    if (silent && now - listeningSince > offlineAfter)
-      await db.transaction((tx) => tx.fleet.markSilentOffline(offlineAfter));
+    if (now - plannedAt > LATE_MS) listeningSince = now;
+
+    const half = offlineAfter / 2;
+    const earlier = suspects;
+    suspects = new Map();
+    const deadlines = online.map(({ name, seenAt, silentMs }) => {
+      if (silentMs < half) return { silentMs, at: now + half - silentMs };
+      const key = `${name} ${seenAt.getTime()}`;
+      const foundAt = earlier.get(key) ?? now;
+      suspects.set(key, foundAt);
+      return { silentMs, at: Math.max(foundAt + half, now + offlineAfter - silentMs, listeningSince + offlineAfter) };
+    });
+
+    const overdue = deadlines.filter(({ at }) => at <= now).map(({ silentMs }) => silentMs);
+    // A machine that fell silent later than these keeps the rest of its time.
+    if (overdue.length > 0) await db.transaction((tx) => tx.fleet.markSilentOffline(Math.min(...overdue)));
+    plannedAt = Math.min(...deadlines.map(({ at }) => at));
+    return online.length > 0 ? Math.max(0, plannedAt - Date.now()) : undefined;
   }
 
-  const timer = setInterval(() => {
-    look().catch((error: unknown) =>
-      log.warn({ problem: messageOf(error) }, 'Could not check which machines are online'),
-    );
-  }, INTERVAL_MS);
-  return () => clearInterval(timer);
+  // New settings may move the deadlines, and a machine that comes online adds one.
+  return followChanges(db.feed, {
+    topics: ['settings', 'system'],
+    failure: 'Could not check which machines are online',
+    update: check,
+  });
 }

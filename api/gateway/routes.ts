@@ -21,10 +21,20 @@ const inspectionBody = express.json({ limit: 7 * MAX_PATCH_CHARS, type: () => tr
 
 const machineOf = (response: Response) => response.locals.machine as string;
 
-/** All that a machine's credential is good for here: saying that it is there, and taking and answering its own calls and looks. */
+/** The routes for daemons. A machine's credential lets it announce itself, and take and answer its own calls and inspections. */
 export function daemonApp(
   db: Database<
-    'tokens' | 'fleet' | 'calls' | 'jobs' | 'approvals' | 'images' | 'settings' | 'pulls' | 'tickets' | 'threads'
+    | 'tokens'
+    | 'fleet'
+    | 'presence'
+    | 'calls'
+    | 'jobs'
+    | 'approvals'
+    | 'images'
+    | 'settings'
+    | 'pulls'
+    | 'tickets'
+    | 'threads'
   >,
   inspector: Inspector,
   forge?: Forge,
@@ -33,7 +43,7 @@ export function daemonApp(
     .disable('x-powered-by')
     .post('/join', async (request, response) => {
       const secret = bearerOf(request.headers);
-      // Looked up first, so that strangers never make the database's writers wait.
+      // The token is looked up first, so that a wrong one never takes the write lock.
       const welcome =
         (await db.read.tokens.find(secret, 'join')) && (await db.transaction((tx) => tx.fleet.join(secret)));
       if (!welcome)
@@ -58,12 +68,17 @@ export function daemonApp(
     .use(gitRoutes(db, forge), imageUpload(db), jsonBody)
     .put('/presence', async (request, response) => {
       const { terms, verdicts, returning } = parseOrRefuse(presence, request.body);
-      const { offlineAfter } = await db.transaction(async (tx) => {
-        await tx.fleet.announce(machineOf(response), terms);
-        if (returning) await tx.fleet.welcomeBack(machineOf(response));
-        for (const { id, verdict } of verdicts) await tx.approvals.record(machineOf(response), id, verdict);
-        return (await tx.settings.current()).machines;
-      });
+      const machine = machineOf(response);
+      const hasNews = returning || verdicts.length > 0;
+      // Most announcements change only the time, which needs no write lock.
+      if (hasNews || !(await db.read.presence.renew(machine, terms))) {
+        await db.transaction(async (tx) => {
+          await tx.fleet.announce(machine, terms);
+          if (returning) await tx.fleet.welcomeBack(machine);
+          for (const { id, verdict } of verdicts) await tx.approvals.record(machine, id, verdict);
+        });
+      }
+      const { offlineAfter } = (await db.read.settings.current()).machines;
       response.json({ againInMs: Math.min(LONGEST_PRESENCE_INTERVAL_MS, offlineAfter / 5) });
     })
     .post('/calls/:id/claim', async (request, response) => {

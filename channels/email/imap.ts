@@ -9,9 +9,9 @@ import { targetOf } from '../../runtime/proxy.js';
 import type { Connection } from '../common/connection.js';
 
 const CONNECT_MS = 30_000;
-/** A dead connection shows only when something is sent on it. */
+/** IDLE is renewed this often, because a dead connection shows only when something is sent on it. */
 const IDLE_MS = 240_000;
-const CREDENTIAL_REST_MS = 300_000;
+const REFUSED_LOGIN_RETRY_MS = 300_000;
 const USUAL_PORTS: Record<string, number> = { 'imap:': 143, 'imaps:': 993, 'smtp:': 587, 'smtps:': 465 };
 
 /** A password crosses the network only inside TLS. */
@@ -32,7 +32,7 @@ export function serverOptions(env: Environment, { address, user = address, passw
 export const refusedLogin = ({ address, password }: Mailbox, host: string) =>
   new Unavailable(
     `${host} refused the login of ${address}; check its user and ${password} (many providers want an app password), then restart.`,
-    CREDENTIAL_REST_MS,
+    REFUSED_LOGIN_RETRY_MS,
   );
 
 export function inPlainWords(error: unknown, scheme: 'imap' | 'smtp'): string {
@@ -87,7 +87,7 @@ export async function withImap<T>(
   return use(client).finally(() => client.close());
 }
 
-/** Only a hint that there is mail. What is new is found from the cursor. */
+/** The IDLE connection only hints that there is mail. The Listener finds the new messages from its cursor. */
 export async function openIdle(env: Environment, mailbox: Mailbox, hint: () => Promise<void>): Promise<Connection> {
   const client = await openImap(env, mailbox);
   const closed = new Promise<void>((resolve) => client.once('close', resolve));

@@ -1,15 +1,14 @@
+import type { ChangeFeed } from '../../domain/changes.js';
 import type { Mailbox } from '../../domain/mail/accounts.js';
-import { messageOf } from '../../domain/errors.js';
 import type { Environment } from '../../runtime/environment.js';
-import { log } from '../../runtime/log.js';
+import { followChanges } from '../../runtime/follow-changes.js';
 import type { Channel, Intake } from '../channel.js';
 import { keepConnected } from '../common/connection.js';
 
 const PREFIX = 'email/';
-const SETTINGS_POLL_MS = 2000;
 
 /** Keeps one IDLE connection for each mailbox that settings have at the moment. */
-function followMailboxes(env: Environment, intake: Intake): () => void {
+function followMailboxes(env: Environment, intake: Intake, feed: ChangeFeed): () => void {
   const stops = new Map<string, () => Promise<void>>();
 
   function watch(mailbox: Mailbox): () => Promise<void> {
@@ -28,20 +27,15 @@ function followMailboxes(env: Environment, intake: Intake): () => void {
     for (const [key, mailbox] of wanted) if (!stops.has(key)) stops.set(key, watch(mailbox));
   }
 
-  const timer = setInterval(() => {
-    update().catch((error: unknown) =>
-      log.warn({ problem: messageOf(error) }, 'Could not see which mailboxes there are'),
-    );
-  }, SETTINGS_POLL_MS);
   // The connections end with the process.
-  return () => clearInterval(timer);
+  return followChanges(feed, { topics: ['settings'], failure: 'Could not see which mailboxes there are', update });
 }
 
 export function email(env: Environment): Channel {
   return {
     name: 'email',
     inUse: ({ mailboxes }) => mailboxes.length > 0,
-    connect: (intake) => followMailboxes(env, intake),
+    connect: (intake, feed) => followMailboxes(env, intake, feed),
     listening: {
       sources: ({ mailboxes }) => mailboxes.map(({ address }) => PREFIX + address),
       open: async (source, notes, intake) =>

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { PGlite } from '@electric-sql/pglite';
 import { syncPath } from '../../runtime/files.js';
 
-/** The corner of Emscripten's file system that is reached into below. */
+/** The part of Emscripten's file system that `openPglite` uses. */
 interface NodeFs {
   lookupPath(
     path: string,

@@ -4,20 +4,20 @@ import type { Topic } from '../../domain/api/dashboard';
 import { checkSession, queryClient, topicsOf } from './queries';
 
 const RETRY_MS = 2000;
-/** The server speaks at least every 15 s. A link that a sleeping phone has left behind says nothing at all. */
+/** The server speaks at least every 15 s. After a phone has slept, its connection may be dead without an error. */
 const SILENCE_MS = 40_000;
 
 const changed = new Set<Topic>();
 let reading = false;
 
-/** One round at a time, so that a busy server is asked no faster than it answers. */
+/** Reads the topics' queries again, one round at a time, so that a busy server is asked no faster than it answers. */
 async function readAgain(topics: Topic[]): Promise<void> {
   for (const topic of topics) changed.add(topic);
   if (reading) return;
   for (reading = true; changed.size > 0;) {
     const due = [...changed];
     const predicate = (query: Parameters<typeof topicsOf>[0]) => topicsOf(query).some((topic) => due.includes(topic));
-    // What is on its way may be from before the change, and then it takes another round.
+    // A request that is under way may predate the change, so its topics stay for another round.
     if (queryClient.isFetching({ predicate }) === 0) changed.clear();
     await queryClient.invalidateQueries({ predicate }, { cancelRefetch: false });
     await new Promise((resolve) => setTimeout(resolve, 100));
@@ -25,7 +25,7 @@ async function readAgain(topics: Topic[]): Promise<void> {
   reading = false;
 }
 
-/** False while the link is lost. */
+/** Follows the server's events. Returns false while the connection is lost. */
 export function useLive(): boolean {
   const [connected, setConnected] = useState(true);
 

@@ -3,16 +3,17 @@ import { request } from '../../data/client';
 import { queryClient } from '../../data/queries';
 import type { JobOutput } from '../../data/types';
 
-/** Of a longer log, the end is kept. */
+/** Only the end of a longer log is kept. */
 const MAX_CHARS = 200_000;
-const QUIET_MS = 1000;
-const BEHIND_MS = 50;
+/** A log grows on its machine without the server's knowing, so no event tells of new output. */
+const POLL_MS = 1000;
+const CATCH_UP_MS = 50;
 const FULL_PAGE_CHARS = 16_000;
 
 interface Log extends JobOutput {
   /** The last page was a full one, so more is waiting. */
   behind?: boolean;
-  /** Its start is no longer kept. */
+  /** The start of the log has been dropped. */
   cut?: boolean;
 }
 
@@ -27,7 +28,7 @@ export function Output({ job }: { job: string }) {
       const cut = before?.cut || text.length > MAX_CHARS;
       return { ...page, text: text.slice(-MAX_CHARS), cut, behind: page.text.length > FULL_PAGE_CHARS };
     },
-    refetchInterval: ({ state }) => !state.data?.done && (state.data?.behind && !state.error ? BEHIND_MS : QUIET_MS),
+    refetchInterval: ({ state }) => !state.data?.done && (state.data?.behind && !state.error ? CATCH_UP_MS : POLL_MS),
   });
   const text = data?.text.trimEnd() ?? '';
   return (
