@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { clearLine, createInterface, cursorTo } from 'node:readline';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Refusal } from '../../domain/errors.js';
 import { AGENT } from '../../domain/messages/triggers.js';
 import { type Client, patiently, POLL_MS, type SaidMessage, Unreachable } from './api.js';
+import { type Changes, THREAD_RECHECK_MS, THREAD_TOPICS, withChanges } from './changes.js';
 import { said } from './terminal.js';
 
 const HISTORY = '10';
@@ -13,7 +13,11 @@ const HELP =
   'Write as many things as you like, without waiting. "#2 text" replies in topic 2; "stop" stops; Ctrl-D leaves, and work goes on.';
 
 /** One window for every topic. Each line opens a new Thread, unless it names one by its number. */
-export async function chat(client: Client): Promise<void> {
+export function chat(client: Client): Promise<void> {
+  return withChanges(client, THREAD_TOPICS, (changes) => converse(client, changes));
+}
+
+async function converse(client: Client, changes: Changes): Promise<void> {
   const { stdin: input, stdout: output } = process;
   const history = await client.chatMessages({ last: HISTORY });
   const lines = createInterface({ input, output: input.isTTY ? output : undefined, prompt: '> ' });
@@ -70,9 +74,10 @@ export async function chat(client: Client): Promise<void> {
   lines.on('close', () => {
     reading = false;
     flush();
+    changes.wake();
   });
 
-  /** Piped input ends at once, and whoever piped it wants the answers. */
+  /** Piped input ends at once, but whoever piped it wants the answers, so the chat goes on until its Threads are quiet. */
   async function isOver(): Promise<boolean> {
     if (reading) return false;
     await posting;
@@ -85,7 +90,7 @@ export async function chat(client: Client): Promise<void> {
     print(HELP);
     history.items.forEach(show);
   }
-  for (let over = false, lost = false; !over; await sleep(POLL_MS)) {
+  for (let lost = false; ;) {
     try {
       const quiet = await isOver();
       const { items, next } = await client.chatMessages({ after });
@@ -93,11 +98,14 @@ export async function chat(client: Client): Promise<void> {
       items.filter(({ id, from }) => from === AGENT || !own.has(id)).forEach(show);
       after = items.at(-1)?.id ?? after;
       if (lost) print('Connected again.');
-      [over, lost] = [quiet && !next, false];
+      lost = false;
+      if (next) continue;
+      if (quiet) return;
     } catch (error) {
       if (!(error instanceof Unreachable) || !reading) throw error;
       if (!lost) print('Lost the connection; trying again…');
       lost = true;
     }
+    await changes.next(lost ? POLL_MS : reading ? undefined : THREAD_RECHECK_MS);
   }
 }

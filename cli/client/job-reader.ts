@@ -36,7 +36,7 @@ export function createReader(client: Client, { json, follow, headed }: LogOption
     else if (headed) line(`[${event.state}]`);
   }
 
-  async function readOn(id: string): Promise<void> {
+  async function readMore(id: string): Promise<void> {
     const reading = open.get(id)!;
     const params = { id };
     for (const deadline = Date.now() + TURN_MS; ;) {
@@ -57,14 +57,14 @@ export function createReader(client: Client, { json, follow, headed }: LogOption
   return {
     patient,
 
-    /** Those whose output has not all been read, and whether that is for a problem. */
+    /** The Jobs whose output has not all been read, each with the problem that kept it from being read, if any. */
     unread: () => [...open.values()],
 
-    /** Reads all that there is now, of the Jobs that are open and of these new ones. */
+    /** Prints the output that there is so far, of the unread Jobs and of these new ones. */
     async read(jobs: Job[]): Promise<void> {
       for (const job of jobs) open.set(job.id, { job, offset: 0 });
       for (const [id, reading] of open) {
-        await readOn(id).catch((error: unknown) => {
+        await readMore(id).catch((error: unknown) => {
           if (!(error instanceof Conflict)) throw error;
           if (reading.problem !== error.message) console.error(inert(`${id}: ${error.message}`));
           reading.problem = error.message;

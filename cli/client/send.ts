@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { buffer as readAll } from 'node:stream/consumers';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, Refusal } from '../../domain/errors.js';
 import { AGENT } from '../../domain/messages/triggers.js';
 import { textForModel } from '../../runtime/decode.js';
-import { type Client, patiently, POLL_MS } from './api.js';
+import { type Client, patiently } from './api.js';
+import { THREAD_RECHECK_MS, THREAD_TOPICS, withChanges } from './changes.js';
 import { inert } from './terminal.js';
 
 export interface SendOptions {
@@ -18,19 +18,24 @@ export interface SendOptions {
   json?: boolean;
 }
 
-/** Prints the agent's messages after `trigger` until the Thread is quiet. False if its newest Ticket ended badly. */
-export async function followThread(client: Client, thread: string, trigger: string, json: boolean): Promise<boolean> {
-  for (let after = trigger; ; await sleep(POLL_MS)) {
-    // In this order, so that nothing said before the Thread fell quiet is missed.
-    const { busy, tickets } = await patiently(() => client.thread(thread));
-    const { items, next } = await patiently(() => client.threadMessages(thread, after));
-    for (const message of items.filter(({ from }) => from === AGENT))
-      console.log(json ? JSON.stringify(message) : inert(message.text));
-    after = items.at(-1)?.id ?? after;
-    if (busy || next) continue;
-    if (tickets[0]?.review) console.error(inert(`It waits for a review of ${tickets[0].review}`));
-    return tickets[0]?.status !== 'failed';
-  }
+/** Prints the agent's messages after `trigger` until the Thread is quiet. Returns false if its newest Ticket has failed. */
+export function followThread(client: Client, thread: string, trigger: string, json: boolean): Promise<boolean> {
+  return withChanges(client, THREAD_TOPICS, async (changes) => {
+    for (let after = trigger; ;) {
+      // The Thread is read before its messages, so that nothing said before it fell quiet is missed.
+      const { busy, tickets } = await patiently(() => client.thread(thread));
+      const { items, next } = await patiently(() => client.threadMessages(thread, after));
+      for (const message of items.filter(({ from }) => from === AGENT))
+        console.log(json ? JSON.stringify(message) : inert(message.text));
+      after = items.at(-1)?.id ?? after;
+      if (next) continue;
+      if (!busy) {
+        if (tickets[0]?.review) console.error(inert(`It waits for a review of ${tickets[0].review}`));
+        return tickets[0]?.status !== 'failed';
+      }
+      await changes.next(THREAD_RECHECK_MS);
+    }
+  });
 }
 
 export async function textFrom(words: string[]): Promise<string> {
