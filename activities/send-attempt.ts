@@ -2,7 +2,7 @@ import { ApplicationFailure } from '@temporalio/activity';
 import type { Database } from '../store/database.js';
 import type { Attempts } from '../store/messages/outbox.js';
 
-/** As long as any channel waits for an answer. */
+/** The longest that any channel waits for the answer to a request. */
 export const REQUEST_LIFE_MS = 30_000;
 export const LOOK_AGAIN_MS = 5000;
 
@@ -30,7 +30,7 @@ export function sendAttempt(db: Database<'outbox'>, id: string) {
       claimed = true;
     },
 
-    /** For when the channel has turned the request down. */
+    /** Says that the channel has turned the request down, so that the next attempt need not wait for it. */
     async release(): Promise<void> {
       if (claimed) await db.transaction((tx) => tx.outbox.release(id, seen!.requests));
     },

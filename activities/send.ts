@@ -14,6 +14,18 @@ import { sendAttempt } from './send-attempt.js';
 
 type Db = Database<IntakeTables>;
 
+const setHealth = (db: Db, { channel }: Thread, problem: string | null) =>
+  createIntake(db).setHealth(`${channel} sending`, problem);
+
+/** A channel whose variables are missing may be back at the next start, so its messages wait as in any outage. */
+function channelOf(channels: Channel[], thread: Thread): Channel {
+  const channel = channels.find(({ name }) => name === thread.channel);
+  if (channel) return channel;
+  throw new Unavailable(
+    'Replies wait, because this channel is not set up. Set its variables for every part, and restart.',
+  );
+}
+
 async function sendOne(
   db: Db,
   channels: Channel[],
@@ -24,13 +36,10 @@ async function sendOne(
   const reaction = courtesy === 'reaction';
   const { maxWords } = traitsOf(thread.channel);
   const cut = maxWords && !buttons ? cutAtSentence(text, maxWords) : undefined;
-  const setHealth = (problem: string | null) => createIntake(db).setHealth(`${thread.channel} sending`, problem);
   const to = letter?.to.join(', ');
   const attempt = sendAttempt(db, id);
   try {
-    const channel = channels.find(({ name }) => name === thread.channel);
-    if (!channel) throw new Refusal(`The channel "${thread.channel}" is not set up.`);
-    const key = await channel.send(thread, {
+    const key = await channelOf(channels, thread).send(thread, {
       ...message,
       ...(cut && { text: cut, whole: text }),
       reaction,
@@ -49,7 +58,7 @@ async function sendOne(
   } catch (error) {
     if (error instanceof Unavailable) {
       await attempt.release();
-      await setHealth(error.message);
+      await setHealth(db, thread, error.message);
       if (receipt)
         await db.transaction((tx) =>
           tx.outbox.say(receipt, `The mail to ${to} waits, and goes by itself when it can. ${error.message}`, {
@@ -69,14 +78,16 @@ async function sendOne(
         await tx.outbox.say(receipt, `The mail to ${to} failed: ${error.message}.`, { key: `receipt:${id}` });
     });
   }
-  if (Context.current().info.attempt > 1) await setHealth(null);
 }
 
 /** Sends a Thread's oldest unsent message, and says whether there are more. */
-export async function sendNext(db: Db, channels: Channel[], thread: string): Promise<boolean> {
-  const message = await db.read.outbox.next(thread);
+export async function sendNext(db: Db, channels: Channel[], threadId: string): Promise<boolean> {
+  const message = await db.read.outbox.next(threadId);
   if (!message) return false;
+  const thread = await db.read.threads.get(threadId);
   if (message.late) await db.transaction((tx) => tx.outbox.close(message.id, 'expired'));
-  else await sendOne(db, channels, await db.read.threads.get(thread), message);
-  return (await db.read.outbox.next(thread)) !== undefined;
+  else await sendOne(db, channels, thread, message);
+  // An earlier attempt may have noted a problem. If another message still has it, that one notes it again.
+  if (Context.current().info.attempt > 1) await setHealth(db, thread, null);
+  return (await db.read.outbox.next(threadId)) !== undefined;
 }
