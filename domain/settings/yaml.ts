@@ -1,12 +1,13 @@
-import { isNode, LineCounter, parseDocument, visit } from 'yaml';
+/** Checks YAML against a schema, and explains its mistakes. */
+import { isNode } from 'yaml';
 import { z } from 'zod';
-import { messageOf, Refusal } from '../errors.js';
+import { Refusal } from '../errors.js';
 import { oneLine } from '../text.js';
+import { openYaml, valueOf, type YamlDocument, YamlMistake } from './yaml-document.js';
 
-const MAX_CHARS = 256_000;
 const EITHER = new Intl.ListFormat('en-GB', { type: 'disjunction' });
 
-/** In the words of someone who writes YAML. */
+/** Puts zod's messages in the words of someone who writes YAML. */
 const explain: z.core.$ZodErrorMap = (issue) => {
   if (issue.code === 'unrecognized_keys' && issue.inst instanceof z.ZodObject) {
     return `there is no such key; there are ${Object.keys(issue.inst.shape).join(', ')}`;
@@ -26,42 +27,30 @@ const LEFTOVERS: [RegExp, string][] = [
   [/^ *(- +)?[\w-]+：/, 'there is a wide colon; type a plain one, and a space'],
 ];
 
-function requireClean(yaml: string): void {
-  for (const [index, line] of yaml.split('\n').entries()) {
+function refuseLeftovers(yaml: string): void {
+  for (const [index, line] of yaml.split(/\r\n?|\n/).entries()) {
     const [, remedy] = LEFTOVERS.find(([pattern]) => pattern.test(line)) ?? [];
     if (remedy) throw new Refusal(`line ${index + 1}: ${remedy}`);
   }
 }
 
-/** Throws a Refusal that names the line of each mistake. */
-export function parseYaml<T>(schema: z.ZodType<T>, yaml: string): T {
-  if (yaml.length > MAX_CHARS) throw new Refusal(`The document may be at most ${MAX_CHARS} characters long.`);
-  const given = yaml.replace(/\r\n?/g, '\n');
-  const lineCounter = new LineCounter();
-  const document = parseDocument(given, { lineCounter, prettyErrors: false });
-  const lineAt = (offset: number) => `line ${lineCounter.linePos(offset).line}`;
-
-  const [syntaxError] = document.errors;
-  // Only once something is wrong, since a prompt may hold any of them.
-  if (syntaxError) requireClean(given);
-  if (syntaxError) throw new Refusal(`${lineAt(syntaxError.pos[0])}: ${syntaxError.message}`);
-
-  visit(document, {
-    Alias(_key, alias) {
-      if (alias.resolve(document)) return;
-      throw new Refusal(`${lineAt(alias.range?.[0] ?? 0)}: put what starts with * in quotes, as in '*.example.com'`);
-    },
-  });
-
-  let value: unknown;
+/** Leftovers are looked for only once something is wrong, since a prompt may hold any of them. */
+function open(yaml: string, options?: { stored: boolean }): YamlDocument {
   try {
-    value = document.toJS();
+    return openYaml(yaml, options);
   } catch (error) {
-    throw new Refusal(messageOf(error));
+    if (error instanceof YamlMistake) refuseLeftovers(yaml);
+    throw error;
   }
+}
+
+/** Throws a Refusal that names the line of each mistake. The options are those of `openYaml`. */
+export function parseYaml<T>(schema: z.ZodType<T>, yaml: string, options?: { stored: boolean }): T {
+  const { document, lineAt } = open(yaml, options);
+  const value = valueOf(document);
   const parsed = schema.safeParse(value, { reportInput: true, error: explain });
   if (parsed.success) return parsed.data;
-  if (parsed.error.issues.some(({ path }) => path.length === 0)) requireClean(given);
+  if (parsed.error.issues.some(({ path }) => path.length === 0)) refuseLeftovers(yaml);
 
   const offsetOf = (path: PropertyKey[]): number => {
     const node: unknown = document.getIn(path, true);
