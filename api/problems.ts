@@ -1,9 +1,10 @@
 import { STATUS_CODES } from 'node:http';
 import type { ErrorRequestHandler } from 'express';
 import { z } from 'zod';
-import { Problem, Refusal } from '../domain/errors.js';
+import { hasCode, Problem, Refusal } from '../domain/errors.js';
+import { embeddedDisk, isDiskFull, isDiskNearlyFull } from '../runtime/disk-space.js';
 import { log } from '../runtime/log.js';
-import { StoreUnavailable } from '../store/sql.js';
+import { DiskFull, StoreUnavailable } from '../store/sql.js';
 
 export function found<T>(thing: T | undefined, what: string): T {
   if (thing === undefined) throw new Problem(404, `There is no such ${what}.`);
@@ -18,7 +19,21 @@ const requestError = z.object({
   limit: z.number().optional(),
 });
 
+const DISK_FULL =
+  "The server's disk is full, so nothing can be stored. Free some space there; work then goes on by itself, and this request can be sent again.";
+
+/** Reads go on working on a full disk, so a readiness check has to ask. */
+export function requireDiskSpace(): void {
+  if (embeddedDisk(isDiskFull)) throw new Problem(503, DISK_FULL);
+}
+
+function isCausedByFullDisk(error: unknown): boolean {
+  if (error instanceof DiskFull || hasCode(error, 'ENOSPC', 'EDQUOT')) return true;
+  return error instanceof StoreUnavailable && embeddedDisk(isDiskNearlyFull);
+}
+
 function toProblem(error: unknown): Problem {
+  if (isCausedByFullDisk(error)) return new Problem(503, DISK_FULL);
   if (error instanceof Problem) return error;
   if (error instanceof Refusal) return new Problem(400, error.message);
   if (error instanceof StoreUnavailable)

@@ -8,8 +8,15 @@ import type { SharedRead } from './shared-reads.js';
 
 /** The database could not be reached. The same work will succeed once it is back. */
 export class StoreUnavailable extends Error {
-  constructor(cause: unknown) {
-    super(`The database is not answering (${messageOf(cause)}).`, { cause });
+  constructor(cause: unknown, message = `The database is not answering (${messageOf(cause)}).`) {
+    super(message, { cause });
+  }
+}
+
+/** The database has no room to write. The same work will succeed once some is freed. */
+export class DiskFull extends StoreUnavailable {
+  constructor(cause?: unknown) {
+    super(cause, 'The disk is full, so nothing can be stored. Free some space on the server.');
   }
 }
 
@@ -29,8 +36,10 @@ export interface Session {
 const PASSING_CODES = /^(08|40|53|57|58|25P03)/;
 /** A newer process has migrated a table under a prepared statement. Another connection prepares it anew. */
 const OUTDATED_STATEMENT = 'RevalidateCachedQuery';
+const DISK_FULL = '53100';
 
 export function classify(error: unknown): unknown {
+  if (error instanceof pg.DatabaseError && error.code === DISK_FULL) return new DiskFull(error);
   const refused =
     error instanceof pg.DatabaseError && !PASSING_CODES.test(error.code ?? '') && error.routine !== OUTDATED_STATEMENT;
   return refused ? error : new StoreUnavailable(error);
@@ -53,7 +62,7 @@ function storable(value: unknown): unknown {
   return typeof value === 'string' ? wellFormed(value) : value;
 }
 
-/** As in `$1::text IS NULL OR …`. One plan for all its uses could walk a whole table. */
+/** Matches a filter such as `$1::text IS NULL OR …`. One plan for all uses of such a statement could walk a whole table. */
 const OPTIONAL_FILTER = /\$\d+(::\S+)? IS NULL|NOT \$\d/;
 
 const statements = new WeakMap<TemplateStringsArray, pg.QueryConfig>();

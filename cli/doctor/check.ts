@@ -2,10 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../domain/errors.js';
 import { targetOfAddress } from '../../runtime/proxy.js';
 
-/** Gives what is wrong, each with its remedy. What it throws counts as one more. */
+/** A check returns the problems that it finds, each with its remedy. An error that it throws counts as a problem. */
 export type Check = () => string[] | Promise<string[]>;
 
-/** From the start of the process, which is when a person begins to wait. */
+/** The time for all checks, from the start of the process, which is when a person begins to wait. */
 const DEADLINE_MS = 2800;
 /** On a machine so busy that starting took most of that, the checks still get a fair chance. */
 const LEAST_MS = 2000;
@@ -17,7 +17,7 @@ export function giveChecks(millis: number): void {
 
 export const msLeft = (): number => Math.max(1, Math.round(deadline - performance.now()));
 
-/** For a check's own time-outs, so that it can still say what did not answer. */
+/** A check's own time-out. It ends before the deadline, so that the check can still say what did not answer. */
 export const patienceMs = (): number => Math.max(1, msLeft() - 150);
 
 /** Timers may fire a moment early. */

@@ -1,19 +1,21 @@
 /** The checks of this machine itself. */
 import { execFile } from 'node:child_process';
-import { accessSync, constants, existsSync, statfsSync, statSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { accessSync, constants, existsSync, statSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { closest, distance } from 'fastest-levenshtein';
 import { policyAsWritten, policyFile } from '../../daemon/policy/file.js';
 import { messageOf } from '../../domain/errors.js';
+import { freeBytes, isDiskNearlyFull, nearestExisting } from '../../runtime/disk-space.js';
 import { choosesProvider, KEYS_FILE, OF_SERVICES } from '../../runtime/env-file.js';
 import { type Environment, givenVariables, inHome, readEnvFile, VARIABLE_NAMES } from '../../runtime/environment.js';
 import { readIfThere } from '../../runtime/files.js';
+import { describeFullDisk } from '../full-disk.js';
 
 const LEAST_FREE_BYTES = 500_000_000;
 const MAX_TYPOS = 2;
 
-const isShared = (path: string) => existsSync(path) && (statSync(path).mode & 0o077) !== 0;
+const isReadableByOthers = (path: string) => existsSync(path) && (statSync(path).mode & 0o077) !== 0;
 const fileMode = (path: string, mode: string) => `Other users can read ${path}; run: chmod ${mode} ${path}`;
 
 /** Compares the first two numbers in what a program says of its version. */
@@ -53,7 +55,7 @@ export function checkVariables(env: Environment): string[] {
     saved.OPENAI_BASE_URL && !choosesProvider(givenVariables(), saved) ? ['OPENAI_BASE_URL', 'OPENAI_API_KEY'] : [];
   return [
     ...[own, keys].flatMap(misspelt),
-    ...(holdsKeys && isShared(own) ? [fileMode(own, '600')] : []),
+    ...(holdsKeys && isReadableByOthers(own) ? [fileMode(own, '600')] : []),
     ...setAside
       .filter((name) => written[name])
       .map(
@@ -66,22 +68,21 @@ export function checkVariables(env: Environment): string[] {
   ];
 }
 
-const nearest = (path: string): string => (existsSync(path) ? path : nearest(dirname(path)));
+function checkDiskSpace(home: string): string[] {
+  if (isDiskNearlyFull(home)) return [`${describeFullDisk(home)}.`];
+  const free = freeBytes(home);
+  return free < LEAST_FREE_BYTES ? [`The disk of ${home} has ${Math.round(free / 1e6)} MB left; free some space.`] : [];
+}
 
 export function checkHome({ SUPER_AGENT_HOME: home }: Environment): string[] {
-  const there = nearest(home);
+  const there = nearestExisting(home);
   try {
     if (!statSync(there).isDirectory()) throw new Error(`${there} is a file`);
     accessSync(there, constants.W_OK);
   } catch (error) {
     return [`Cannot use ${home} (${messageOf(error)}); set SUPER_AGENT_HOME to a folder that you can write to.`];
   }
-  const { bavail, bsize } = statfsSync(there);
-  const free = bavail * bsize;
-  return [
-    ...(isShared(home) ? [fileMode(home, '700')] : []),
-    ...(free < LEAST_FREE_BYTES ? [`The disk of ${home} has ${Math.round(free / 1e6)} MB left; free some space.`] : []),
-  ];
+  return [...(isReadableByOthers(home) ? [fileMode(home, '700')] : []), ...checkDiskSpace(home)];
 }
 
 /** Only the attributes at a workspace's top are read, which is where `git lfs track` writes them. */

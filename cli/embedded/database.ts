@@ -3,8 +3,10 @@ import { closeSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { Refusal } from '../../domain/errors.js';
 import { SOCKET_NAME, socketFolder } from '../../runtime/database-address.js';
+import { isDiskNearlyFull } from '../../runtime/disk-space.js';
 import { type Environment, inHome } from '../../runtime/environment.js';
 import { lock } from '../../runtime/lock.js';
+import { log } from '../../runtime/log.js';
 import type { Part } from '../../runtime/part.js';
 import { createPglite, openPglite } from './pglite.js';
 import { servePglite } from './pglite-server.js';
@@ -25,9 +27,20 @@ export function createDatabase(env: Environment): Promise<void> {
   return createPglite(lockFolder(env).folder);
 }
 
+/**
+ * PostgreSQL aborts when it cannot write its log or a checkpoint, and recovers at its next start. PGlite swallows the
+ * abort and then hangs, so the process has to end on the spot.
+ */
+function exitOnAbort(folder: string): never {
+  const cause = isDiskNearlyFull(folder) ? 'its disk is full' : 'it could not go on safely';
+  log.fatal({ folder }, `The database has stopped, because ${cause}. What it had committed is kept.`);
+  process.exit(1);
+}
+
 export async function startDatabase(env: Environment): Promise<Part> {
   const { folder, held } = lockFolder(env);
   const db = await openPglite(folder);
+  db.Module.onAbort = () => exitOnAbort(folder);
   const socket = join(socketFolder(env), SOCKET_NAME);
   rmSync(socket, { force: true });
   const server = servePglite(db).listen(socket);
