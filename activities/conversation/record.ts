@@ -1,10 +1,14 @@
+import { createHash } from 'node:crypto';
 import { type Account, budgetsOf, spendingOf } from '../../domain/models/budgets.js';
-import type { Settings } from '../../domain/settings/settings.js';
+import { profileOf, type Settings } from '../../domain/settings/settings.js';
+import { embeddedDisk, isDiskFull } from '../../runtime/disk-space.js';
 import type { Endpoint } from '../../runtime/endpoints.js';
 import { tellOperator } from '../../runtime/part.js';
 import type { Database } from '../../store/database.js';
 import type { Usage } from '../../store/models/usage.js';
+import { DiskFull } from '../../store/sql.js';
 import { isFinal, ModelError } from '../model/errors.js';
+import { targetOf } from '../model/prompt.js';
 
 const unpriced = new Set<string>();
 
@@ -16,7 +20,18 @@ function warnOfMissingPrice(model: string): void {
   );
 }
 
-/** Makes a model call, and stores how it went. That is apart from its step, because tokens are spent even if that is never stored. */
+/** A provider limits a model for one account, so a wait holds for all who call it with that API key, and for no other. */
+function waitKeyOf(endpoint: Endpoint, settings: Settings): string {
+  const { baseUrl, apiKey } = targetOf(endpoint, profileOf(settings, endpoint.model)).endpoint;
+  return createHash('sha256')
+    .update(JSON.stringify([new URL(baseUrl).host, endpoint.model, apiKey]))
+    .digest('base64url');
+}
+
+/**
+ * Makes a model call unless its provider has asked to wait, and stores how it went. The usage is stored apart from the
+ * step, because the tokens are spent even if the step is never stored.
+ */
 export async function onRecord<T extends { usage: Usage }>(
   db: Database<'usage' | 'measures' | 'outages'>,
   { role, conversation, account }: { role: string; conversation: string; account: Account },
@@ -25,12 +40,22 @@ export async function onRecord<T extends { usage: Usage }>(
   call: () => Promise<T>,
 ): Promise<T> {
   const model = `${endpoint.model ?? 'no model'} at ${new URL(endpoint.baseUrl).host}`;
+  const waitKey = waitKeyOf(endpoint, settings);
+
+  const wait = await db.read.outages.waitOf(waitKey);
+  if (wait) throw new ModelError('busy', wait.problem, wait.leftMs);
+  // An answer that cannot be stored would be paid for again at every retry.
+  if (embeddedDisk(isDiskFull)) throw new DiskFull();
 
   const answer = await call().catch(async (error: unknown) => {
     if (!(error instanceof ModelError)) throw error;
     await db.transaction(async (tx) => {
       await tx.measures.observe(['model_errors_total', [role, error.fault], 1]);
-      if (!isFinal(error)) await tx.outages.note(model, error.fault, error.message, error.retryAfterMs);
+      if (isFinal(error)) return;
+      // A used-up quota is a fault of the set-up, but may also come with a time to wait.
+      const waitMs = error.failure?.retryAfterMs;
+      await tx.outages.note(model, error.fault, error.message, waitMs);
+      if (waitMs) await tx.outages.beginWait(waitKey, error.message, waitMs);
     });
     throw error;
   });

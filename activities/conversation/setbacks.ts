@@ -1,31 +1,39 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
-import { messageOf } from '../../domain/errors.js';
+import { messageOf, Unavailable } from '../../domain/errors.js';
 import { oneLine } from '../../domain/text.js';
 import { log } from '../../runtime/log.js';
-import { StoreUnavailable } from '../../store/sql.js';
+import { DiskFull, StoreUnavailable } from '../../store/sql.js';
 import { isFinal, ModelError, retryDelayMs } from '../model/errors.js';
+import { retryLater } from '../retry-later.js';
 import { Superseded } from './turn.js';
 
-const ATTEMPTS_AT_OWN_FAULT = 4;
+const ATTEMPTS_AT_INTERNAL_ERROR = 4;
 
 export interface Setback {
   /** One sentence for the person. */
   problem: string;
   /** Trying again would fail again. Otherwise the work should wait. */
   final: boolean;
-  /** What was sent may be the cause. */
+  /** The request's own content may have caused the failure. */
   suspect: boolean;
   retryAfterMs?: number;
+}
+
+/** With a fallback, the work can go on as soon as either model allows it. */
+function soonestRetryMs({ retryAfterMs, inPlaceOf }: ModelError): number | undefined {
+  return inPlaceOf ? Math.min(retryAfterMs ?? 0, inPlaceOf.retryAfterMs ?? 0) : retryAfterMs;
 }
 
 /** Throws if Temporal should simply try the activity again; otherwise says what the failure amounts to. */
 export function assess(error: unknown, conversation: string, { retry = true } = {}): Setback {
   const { info, cancellationSignal } = Context.current();
   cancellationSignal.throwIfAborted();
+  // A PostgreSQL server with a full disk answers reads, so each attempt gets as far as paying for a model call.
+  if (error instanceof DiskFull) throw retryLater(new Unavailable(error.message));
   if (error instanceof StoreUnavailable || error instanceof Superseded) throw error;
 
   if (!(error instanceof ModelError)) {
-    if (info.attempt < ATTEMPTS_AT_OWN_FAULT) throw error;
+    if (info.attempt < ATTEMPTS_AT_INTERNAL_ERROR) throw error;
     log.error({ err: error, conversation }, 'Gave up on a step');
     const problem = `Super-agent ran into a fault of its own (${oneLine(messageOf(error), 200)}); the Temporal worker's log has the details.`;
     return { problem, final: true, suspect: true };
@@ -36,9 +44,10 @@ export function assess(error: unknown, conversation: string, { retry = true } = 
     throw ApplicationFailure.create({ type: `model-${error.fault}`, message: error.message, nextRetryDelay: delayMs });
   }
   log.warn({ conversation, fault: error.fault }, error.message);
-  // What only the fallback cannot take is no reason to give up: the work waits for the model of choice.
+  // A request that only the fallback refuses is not given up: it waits for the first model.
   const cause = (isFinal(error) && error.inPlaceOf) || error;
-  const { fault, message, retryAfterMs } = cause;
+  const { fault, message } = cause;
+  const retryAfterMs = soonestRetryMs(cause);
   const final = isFinal(cause);
   return { problem: message, final, suspect: final || fault === 'broken' || fault === 'stalled', retryAfterMs };
 }

@@ -61,10 +61,15 @@ const MAY_MEAN_OTHER_API = [400, 401, 403, 404, 405, 415, 422, 500, 502];
  * A model's name or an address's path can suggest Responses or Messages where only Chat Completions is served, or where
  * the profile's `extra` and `reasoning` were written for that. Refusals say so in too many ways to list.
  */
-export function mayNeedChat({ failure, fault }: ModelError, { endpoint, dialect }: Target, profile?: Profile): boolean {
+export function mayNeedChat(
+  { failure, fault, retryAfterMs }: ModelError,
+  { endpoint, dialect }: Target,
+  profile?: Profile,
+): boolean {
   const isGuess = dialect.api !== 'chat' && !(profile?.api ?? profile?.provider ?? endpoint.api);
   if (!isGuess || !failure || failure.isInAnswer || fault === 'overflow') return false;
-  if (providerAt(endpoint.baseUrl) === 'openai') return false;
+  // A server that asks to wait must not be called again at once, by any API.
+  if (retryAfterMs || providerAt(endpoint.baseUrl) === 'openai') return false;
   // Anthropic itself serves every request by its own API, except for the fields that a profile adds.
   const isAnthropic = endpoint.baseUrl.startsWith(ANTHROPIC_URL);
   if (isAnthropic) return isRefusal(failure) && Boolean(profile?.extra ?? profile?.reasoning);

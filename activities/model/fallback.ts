@@ -2,9 +2,9 @@ import type { Endpoint } from '../../runtime/endpoints.js';
 import { log } from '../../runtime/log.js';
 import { isFinal, ModelError, retryDelayMs } from './errors.js';
 
-const REST_MS = 60_000;
+const COOLDOWN_MS = 60_000;
 
-/** Only a hint, which saves every step its own retries. A process that starts without it finds out for itself. */
+/** The models that this process has found to be down. Knowing that saves each step its own retries, and nothing more. */
 const outages = new WeakMap<Endpoint, { error: ModelError; until: number }>();
 
 /** Calls the fallback once the retries on a model are spent, and tries that model again once a minute. */
@@ -25,7 +25,7 @@ export async function withFallback<T>(
       if (!(error instanceof ModelError) || isFinal(error)) throw error;
       if (!outage && retryDelayMs(error, attempt) !== undefined) throw error;
       log.warn({ model: first.model, fallback: first.fallback.model }, `Using the fallback. ${error.message}`);
-      outage = { error, until: Date.now() + Math.max(REST_MS, error.retryAfterMs ?? 0) };
+      outage = { error, until: Date.now() + Math.max(COOLDOWN_MS, error.retryAfterMs ?? 0) };
       outages.set(first, outage);
     }
   }
