@@ -37,7 +37,7 @@ function variables(env: Environment, wanted: RegExp): Record<string, string> {
   return Object.fromEntries(entries.map(([name, value]) => [name, String(value)]));
 }
 
-/** For the parts that have no use for secrets. A command can read its ancestors' environment, so the daemon is one. */
+/** The environment of the parts that have no use for secrets. A command can read its ancestors' environment, so the daemon is one. */
 export function plainEnvironment({ env, mark }: Plan): Record<string, string> {
   return {
     ...inheritedEnvironment(),
@@ -52,9 +52,9 @@ function fullEnvironment({ env, mark }: Plan): NodeJS.ProcessEnv {
   return { ...Object.fromEntries(others), ...mark, ...variables(env, /./) };
 }
 
-/** It starts once the others are ready, which it would otherwise slow down and then find fault with. */
+/** The Watchdog starts once the other parts are ready, which it would otherwise slow down and then find fault with. */
 export function watchdogOf(plan: Plan): PartSpec {
-  return { name: 'watchdog', command: partCommand('watchdog'), env: fullEnvironment(plan), speaks: true };
+  return { name: 'watchdog', command: partCommand('watchdog'), env: fullEnvironment(plan), usesIpc: true };
 }
 
 export function partsOf(plan: Plan): PartSpec[] {
@@ -67,14 +67,14 @@ export function partsOf(plan: Plan): PartSpec[] {
       name: 'api',
       command: partCommand('api', ...(settingsFile ? ['--config', settingsFile] : [])),
       env: full,
-      speaks: true,
+      usesIpc: true,
     },
-    { name: 'worker', command: partCommand('worker'), env: full, speaks: true },
+    { name: 'worker', command: partCommand('worker'), env: full, usesIpc: true },
     {
       name: 'daemon',
       command: partCommand('daemon', '--local', ...daemonArguments(workspaces, sandboxOff)),
       env: { ...plain, ...daemonVariables(env, workspaces) },
-      speaks: true,
+      usesIpc: true,
     },
   ];
   // Without the optimising compiler PGlite starts faster and takes a fraction of the memory.
@@ -83,9 +83,9 @@ export function partsOf(plan: Plan): PartSpec[] {
       name: 'database',
       command: partCommand('database').toSpliced(1, 0, '--liftoff-only'),
       env: plain,
-      speaks: true,
+      usesIpc: true,
     });
   if (temporalCli)
-    parts.unshift({ name: 'temporal', command: temporalCommand(temporalCli, env), env: plain, speaks: false });
+    parts.unshift({ name: 'temporal', command: temporalCommand(temporalCli, env), env: plain, usesIpc: false });
   return parts;
 }

@@ -6,15 +6,20 @@ import { Job } from '../daemon/jobs/job.js';
 import { policyFile } from '../daemon/policy/file.js';
 import { probeSandbox } from '../daemon/sandbox/probe.js';
 import { describeWorkspaces } from '../daemon/workspaces.js';
+import { messageOf, Refusal } from '../domain/errors.js';
 import { LOCAL_MACHINE } from '../domain/machines/machines.js';
+import { oneLine } from '../domain/text.js';
 import { type Endpoint, endpointsOf } from '../runtime/endpoints.js';
 import { apiUrl, temporalUiUrl } from '../runtime/addresses.js';
+import { isDiskNearlyFull } from '../runtime/disk-space.js';
 import { type Environment, inHome } from '../runtime/environment.js';
 import { privateFolder } from '../runtime/files.js';
 import { requireFreePorts } from '../runtime/ports.js';
 import { forgetLocalCredential, ownerTokenFile } from '../runtime/tokens.js';
 import { createClient, type ListedMachine } from './client/api.js';
 import { findTemporalCli } from './embedded/temporal-cli.js';
+import { TemporalRecovery } from './embedded/temporal-recovery.js';
+import { describeFullDisk, waitForDiskSpace, watchDiskSpace } from './full-disk.js';
 import { takeHome } from './home.js';
 import { ownCommand, partsOf, plainEnvironment, watchdogOf, type Plan } from './parts.js';
 import { serveFirstRun } from './setup/first-run.js';
@@ -86,10 +91,10 @@ async function shutDown(supervisor: Supervisor, env: Environment, endJobs: boole
   await supervisor.stop('database', 'temporal');
 }
 
-/** Runs everything on this machine, until a signal. */
-export async function start(given: Environment, options: StartOptions): Promise<void> {
+async function runInstance(given: Environment, options: StartOptions): Promise<void> {
   const folders = describeWorkspaces(options.workspaces).map(({ path }) => path);
   if (options.settingsFile) readSettingsFile(options.settingsFile);
+  await waitForDiskSpace(given.SUPER_AGENT_HOME);
   const mark = await takeHome(given);
   const demo = options.demo ? await (await import('./demo/index.js')).setUpDemo(given) : undefined;
   const env = demo?.env ?? given;
@@ -120,18 +125,38 @@ export async function start(given: Environment, options: StartOptions): Promise<
   );
   const answer = serveFirstRun(plan, supervisor, tell);
   if (!demo) followKeys(plan, supervisor, tell);
+  const recovery = temporalCli ? new TemporalRecovery(env, supervisor, tell) : undefined;
+  if (recovery) supervisor.setHooks('temporal', recovery);
 
   let asked = false;
   void interrupted.then(() => (asked = true));
   try {
     if ((await Promise.race([interrupted, supervisor.start(partsOf(plan))])) === 'interrupted') return;
+    await recovery?.afterReady();
     console.log([await banner(plan, options.demo), ...heldBack].join('\n'));
     heldBack = undefined;
+    watchDiskSpace(env.SUPER_AGENT_HOME, tell, () => {
+      supervisor.endPauses();
+      // Temporal has backed off from what it could not store, for up to minutes. A restart takes it all up at once.
+      void supervisor.restart('temporal');
+    });
     if (options.watchdog) supervisor.add(watchdogOf(plan));
     await Promise.race([interrupted, demo?.play().then(() => interrupted) ?? interrupted]);
     console.log('\nStopping…');
   } finally {
     // A start that merely failed leaves the Jobs of an earlier instance to the next one.
     await shutDown(supervisor, env, asked);
+  }
+}
+
+/** Runs everything on this machine, until a signal. */
+export async function start(env: Environment, options: StartOptions): Promise<void> {
+  try {
+    await runInstance(env, options);
+  } catch (cause) {
+    // Whichever part was the first to fail, it had no way to say why: its log could not be written.
+    if (!isDiskNearlyFull(env.SUPER_AGENT_HOME)) throw cause;
+    const advice = `${describeFullDisk(env.SUPER_AGENT_HOME)}, and start again.`;
+    throw new Refusal(`${advice} ${oneLine(messageOf(cause), 300)}`, { cause });
   }
 }

@@ -2,8 +2,9 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { EventEmitter, once } from 'node:events';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Refusal } from '../domain/errors.js';
+import { messageOf, Refusal } from '../domain/errors.js';
 import { type Question, reply } from '../runtime/ask-start.js';
+import { isDiskNearlyFull } from '../runtime/disk-space.js';
 import { signalProcess } from '../runtime/marked-processes.js';
 import type { PartMessage } from '../runtime/part.js';
 import { rollingLog } from './rolling-log.js';
@@ -12,8 +13,25 @@ export interface PartSpec {
   name: string;
   command: string[];
   env: NodeJS.ProcessEnv;
-  /** Whether it is one of ours, which says over IPC when it is ready. Others are taken as ready at once. */
-  speaks: boolean;
+  /** Whether the part is one of ours, which says over IPC when it is ready. Others are taken as ready at once. */
+  usesIpc: boolean;
+}
+
+/** What the supervisor does for a program that cannot look after itself. */
+export interface PartHooks {
+  /** Runs before each start. If it throws, that counts as a failed start. */
+  beforeStart(): Promise<void>;
+  /** Whether this piece of its output shows that the part must be restarted. */
+  isBroken(output: string): boolean;
+  /** A sentence for the operator, if the part keeps failing to start. */
+  advice: string;
+}
+
+/** How one run of a part ended. */
+interface Exit {
+  how: string;
+  /** The part's own reason for not starting. */
+  refusal?: string;
 }
 
 const FIRST_RESTART_MS = 100;
@@ -27,9 +45,11 @@ const STOP_PATIENCE_MS = 5000;
 export class Supervisor {
   private readonly children = new Map<string, ChildProcess>();
   private readonly specs = new Map<string, PartSpec>();
-  /** Those that have been told to stop, so as to start again. */
+  private readonly hooks = new Map<string, PartHooks>();
+  /** The parts that have been told to stop, so as to start again. */
   private readonly renewing = new Set<string>();
   private readonly readiness = new EventEmitter();
+  private pauses = new AbortController();
   private stopping = false;
   private started = false;
   private giveUp!: (reason: Error) => void;
@@ -55,7 +75,22 @@ export class Supervisor {
     void this.keepRunning(part.name);
   }
 
-  /** Starts those of these parts that it runs again, as they are now given, and resolves once they are ready. */
+  setHooks(name: string, hooks: PartHooks): void {
+    this.hooks.set(name, hooks);
+  }
+
+  /** Restarts a part, if it is one of those that were started, and resolves once it is ready. */
+  restart(name: string): Promise<void> {
+    return this.renew([...this.specs.values()].filter((part) => part.name === name));
+  }
+
+  /** Ends the pauses of the parts that are waiting to be restarted. */
+  endPauses(): void {
+    this.pauses.abort();
+    this.pauses = new AbortController();
+  }
+
+  /** Restarts these parts as they are now given, and resolves once they are ready. A part that was never started is left out. */
   async renew(parts: PartSpec[]): Promise<void> {
     const started = parts.filter(({ name }) => this.specs.has(name));
     for (const part of started) this.specs.set(part.name, part);
@@ -67,6 +102,7 @@ export class Supervisor {
   /** Stops the named parts together. After the first call nothing is restarted. */
   stop(...names: string[]): Promise<void> {
     this.stopping = true;
+    this.endPauses();
     return this.end(names);
   }
 
@@ -82,52 +118,69 @@ export class Supervisor {
     );
   }
 
+  /** Runs a part once, until it exits. */
+  private async run(name: string, writeLog: (chunk: Buffer) => void): Promise<Exit> {
+    const hooks = this.hooks.get(name);
+    await hooks?.beforeStart();
+    if (this.stopping) return { how: 'not started' };
+
+    const { command, env, usesIpc } = this.specs.get(name)!;
+    const [program = '', ...args] = command;
+    const child = spawn(program, args, {
+      env,
+      cwd: this.logFolder,
+      detached: true,
+      stdio: ['pipe', 'pipe', 'pipe', usesIpc ? 'ipc' : 'ignore'],
+    });
+    this.children.set(name, child);
+    for (const stream of [child.stdout, child.stderr])
+      stream?.on('data', (chunk: Buffer) => {
+        writeLog(chunk);
+        if (hooks?.isBroken(chunk.toString())) child.kill('SIGKILL');
+      });
+
+    let refusal: string | undefined;
+    child.on('message', (message: PartMessage) => {
+      if ('ready' in message) this.readiness.emit(name);
+      else if ('refusal' in message) refusal = message.refusal;
+      else if ('restart' in message) this.children.get(message.restart)?.kill('SIGKILL');
+      else if ('question' in message) void reply(child, message.question, this.answer);
+      else this.tell(message.notice);
+    });
+    if (!usesIpc) this.readiness.emit(name);
+
+    try {
+      const [code, signal] = (await once(child, 'exit')) as [number | null, string | null];
+      return { how: signal ?? `exit code ${code}`, refusal };
+    } finally {
+      this.children.delete(name);
+      // Whatever the part had started, such as a git, must not run on beside its successor.
+      if (child.pid) signalProcess(-child.pid, 'SIGKILL');
+    }
+  }
+
   private async keepRunning(name: string): Promise<void> {
     const logFile = join(this.logFolder, `${name}.log`);
-    const writeLog = rollingLog(logFile);
-    const ready = () => this.readiness.emit(name);
+    const writeLog = rollingLog(logFile, this.tell);
 
     for (let deaths = 0; !this.stopping; deaths++) {
-      const { command, env, speaks } = this.specs.get(name)!;
-      const [program = '', ...args] = command;
       const began = Date.now();
-      let refusal: string | undefined;
-      const child = spawn(program, args, {
-        env,
-        cwd: this.logFolder,
-        detached: true,
-        stdio: ['pipe', 'pipe', 'pipe', speaks ? 'ipc' : 'ignore'],
-      });
-      this.children.set(name, child);
-      child.stdout?.on('data', writeLog);
-      child.stderr?.on('data', writeLog);
-      child.on('message', (message: PartMessage) => {
-        if ('ready' in message) ready();
-        else if ('refusal' in message) refusal = message.refusal;
-        else if ('restart' in message) this.children.get(message.restart)?.kill('SIGKILL');
-        else if ('question' in message) void reply(child, message.question, this.answer);
-        else this.tell(message.notice);
-      });
-      if (!speaks) ready();
-
-      const how = await once(child, 'exit').then(
-        ([code, signal]) => (signal ? String(signal) : `exit code ${code}`),
-        (error: Error) => error.message,
-      );
-      this.children.delete(name);
-      // Whatever it had started, such as a git, must not run on beside its successor.
-      if (child.pid) signalProcess(-child.pid, 'SIGKILL');
+      const { how, refusal } = await this.run(name, writeLog).catch((error: unknown): Exit => ({
+        how: messageOf(error),
+      }));
       if (this.stopping) return;
       if (this.renewing.delete(name)) continue;
 
       if (!this.started && (refusal || deaths + 1 >= DEATHS_BEFORE_GIVING_UP_AT_START)) {
-        return this.giveUp(
-          new Refusal(refusal ?? `The ${name} part keeps failing to start (${how}); see ${logFile} for the cause.`),
-        );
+        const failing = `The ${name} part keeps failing to start (${how}); see ${logFile} for the cause.`;
+        return this.giveUp(new Refusal(refusal ?? `${failing} ${this.hooks.get(name)?.advice ?? ''}`.trim()));
       }
       if (Date.now() - began > STABLE_MS) deaths = 0;
-      this.tell(`The ${name} part stopped (${refusal ?? how}) and is being restarted. Its log is ${logFile}.`);
-      await sleep(Math.min(FIRST_RESTART_MS * 2 ** deaths, LONGEST_RESTART_MS));
+      const cause = isDiskNearlyFull(this.logFolder) ? 'The disk is full.' : `Its log is ${logFile}.`;
+      this.tell(`The ${name} part stopped (${refusal ?? how}) and is being restarted. ${cause}`);
+      const pauseMs = Math.min(FIRST_RESTART_MS * 2 ** deaths, LONGEST_RESTART_MS);
+      // The only rejection is that of a pause which was ended early.
+      await sleep(pauseMs, undefined, { signal: this.pauses.signal }).catch(() => undefined);
     }
   }
 }

@@ -1,4 +1,4 @@
-/** The checks of what it talks to, and of the instance itself. */
+/** The checks of the services that Super-agent uses, and of the instance itself. */
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { WATCHDOG_API } from '../../domain/api/watchdog.js';
@@ -11,6 +11,7 @@ import { isLocked } from '../../runtime/lock.js';
 import { requireFreePorts } from '../../runtime/ports.js';
 import { createClient } from '../client/api.js';
 import { ifOwner, survey, whyNotReady } from '../client/survey.js';
+import { findDamage, temporalFile } from '../embedded/temporal-file.js';
 import { isRunning } from '../home.js';
 import { isOutOfPatience, patienceMs, whyClosed } from './check.js';
 
@@ -31,7 +32,7 @@ export async function isServed(env: Environment): Promise<boolean> {
   return health.then(async (response) => (await response.text()) === '{"status":"ok"}').catch(() => false);
 }
 
-/** It spends no token, and so cannot tell whether a model calls tools or has credit. */
+/** This check spends no token, and so cannot tell whether a model calls tools or has credit. */
 export async function checkModels(env: Environment, served: boolean): Promise<string[]> {
   const all = Object.values(endpointsOf(env)).flatMap((own) => [own, ...(own.fallback ? [own.fallback] : [])]);
   // An instance may have variables that this shell lacks, and says itself if it has no model.
@@ -111,8 +112,23 @@ async function checkTemporal({ TEMPORAL_ADDRESS: address, TEMPORAL_CLI: program 
   return why ? [`Cannot reach Temporal at ${address} (${why}); start it, or correct TEMPORAL_ADDRESS.`] : [];
 }
 
+async function checkTemporalFile(env: Environment): Promise<string[]> {
+  const file = temporalFile(env);
+  try {
+    const damage = await findDamage(file);
+    const remedy = `${isRunning(env) ? 'restart' : 'start'} Super-agent, which sets it aside and rebuilds it from the database`;
+    return damage ? [`${file} is damaged (${damage}); ${remedy}.`] : [];
+  } catch (error) {
+    return [`Cannot check ${file} (${messageOf(error)}); it must be a file that you can read and write.`];
+  }
+}
+
 export async function checkInstance(env: Environment, served: boolean): Promise<string[]> {
-  const stores = [checkTemporal(env), ...(env.DATABASE_URL ? [checkPostgres(env.DATABASE_URL)] : [])];
+  const stores = [
+    checkTemporal(env),
+    ...(env.TEMPORAL_ADDRESS ? [] : [checkTemporalFile(env)]),
+    ...(env.DATABASE_URL ? [checkPostgres(env.DATABASE_URL)] : []),
+  ];
   if (!served) return problemsOf([...stores, requireFreePorts(env)]);
   const stuck = `It takes too long to say whether it is ready; see the logs in ${inHome(env, 'logs')}, and "super-agent status".`;
   const readiness = whyNotReady(env, patienceMs()).then(
@@ -123,7 +139,7 @@ export async function checkInstance(env: Environment, served: boolean): Promise<
   return problemsOf([...stores, readiness, inTime(checkParts(env)), inTime(checkWatchdog(env))]);
 }
 
-/** On a machine that has joined a server. */
+/** The checks for a machine that has joined a server. */
 export async function checkGateway(env: Environment, { url: joined }: Credential): Promise<string[]> {
   const url = env.SUPER_AGENT_GATEWAY_URL ?? joined;
   const why = await whyClosed(new URL(url).host, 443);

@@ -1,0 +1,10 @@
+/** Prints what is wrong with Temporal's file. It is a program of its own so that `start` does not keep SQLite in memory. */
+import { messageOf } from '../../domain/errors.js';
+import { findDamage } from './temporal-file.js';
+
+try {
+  process.stdout.write((await findDamage(process.argv[2]!)) ?? '');
+} catch (error) {
+  console.error(messageOf(error));
+  process.exitCode = 1;
+}
