@@ -15,12 +15,13 @@ import {
   type Node,
   parseDocument,
   type Tags,
+  visit,
   type YAMLMap,
 } from 'yaml';
 import { messageOf, Refusal } from '../errors.js';
 
 const MAX_CHARS = 256_000;
-export const MAX_DEPTH = 50;
+const MAX_DEPTH = 50;
 
 interface Limits {
   aliases: number;
@@ -170,3 +171,26 @@ export function valueOf(document: Document, node: Node | null = document.content
 /** What a text says, with no schema. */
 export const readYaml = (yaml: string, options?: { stored: boolean }): unknown =>
   valueOf(openYaml(yaml, options).document);
+
+/** The first alias whose anchor an edit has taken away. */
+export function danglingAlias(document: Document): Alias | undefined {
+  const anchors = new Set<string | undefined>();
+  const dangling: Alias[] = [];
+  visit(document, {
+    Alias: (_key, alias) => void (anchors.has(alias.source) || dangling.push(alias)),
+    Value: (_key, node) => void anchors.add(node.anchor),
+  });
+  return dangling[0];
+}
+
+/** An edit sets a map key by key, and the library searches the whole map for each. */
+const MAX_KEYS = 2000;
+
+/** Why a value from JSON is too large to be written into a document, if it is. */
+export function whyTooLarge(value: unknown, depth = 0): string | undefined {
+  if (typeof value !== 'object' || value === null) return undefined;
+  if (depth >= MAX_DEPTH) return TOO_DEEP;
+  const items = Object.values(value);
+  if (!Array.isArray(value) && items.length > MAX_KEYS) return `a map may have at most ${MAX_KEYS} keys`;
+  return items.map((item) => whyTooLarge(item, depth + 1)).find(Boolean);
+}

@@ -8,6 +8,7 @@ import { messageOf, Refusal } from '../../../domain/errors.js';
 import { LOCAL_MACHINE } from '../../../domain/machines/machines.js';
 import { redactWithin } from '../../../domain/secrets.js';
 import { parseSettings, profileOf, type Settings } from '../../../domain/settings/settings.js';
+import { parseStoredSettings } from '../../../domain/settings/stored.js';
 import { type Environment, loadEnvironment } from '../../../runtime/environment.js';
 import { log } from '../../../runtime/log.js';
 import { readCredential } from '../../../runtime/tokens.js';
@@ -39,7 +40,7 @@ export interface LiveOptions {
 async function settingsOf(env: Environment, file?: string): Promise<{ settings: Settings; served: boolean }> {
   if (file) return { settings: parseSettings(readText(file)), served: isRunning(env) || Boolean(env.DATABASE_URL) };
   const { current, live } = await openSettings(env, { create: !env.SUPER_AGENT_URL });
-  return { settings: parseSettings(current.yaml), served: live };
+  return { settings: parseStoredSettings(current.yaml), served: live };
 }
 
 function describePlan({ router, worker, others }: Models, sandboxOff: boolean): string {
