@@ -1,7 +1,9 @@
 import { existsSync, fsyncSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { PGlite } from '@electric-sql/pglite';
+import { messageOf } from '../../domain/errors.js';
 import { syncPath } from '../../runtime/files.js';
+import { log } from '../../runtime/log.js';
 
 /** The part of Emscripten's file system that `openPglite` uses. */
 interface NodeFs {
@@ -15,6 +17,8 @@ interface NodeFsStream {
   path: string;
 }
 
+/** The number that WASI gives to an input/output error. */
+const EIO = 29;
 const MOUNT_POINT = '/pglite/data';
 const SETTINGS = ['fsync=on', 'wal_sync_method=fsync', 'shared_buffers=16MB', 'min_wal_size=32MB', 'max_wal_size=64MB'];
 
@@ -31,8 +35,14 @@ export async function openPglite(folder: string, onSync: () => void = () => {}):
   const db = await PGlite.create({ dataDir: folder, startParams });
   const { node } = (db.Module.FS as unknown as NodeFs).lookupPath(MOUNT_POINT, { follow: true });
   node.stream_ops.fsync = ({ nfd, path }) => {
-    if (nfd === undefined) syncPath(join(folder, path.slice(MOUNT_POINT.length)));
-    else fsyncSync(nfd);
+    try {
+      if (nfd === undefined) syncPath(join(folder, path.slice(MOUNT_POINT.length)));
+      else fsyncSync(nfd);
+    } catch (error) {
+      // PGlite would swallow an exception, in the middle of a commit. An error number makes PostgreSQL abort.
+      log.error({ problem: messageOf(error), path }, 'Could not sync the database to disk');
+      return EIO;
+    }
     onSync();
     return 0;
   };

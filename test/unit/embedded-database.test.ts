@@ -35,6 +35,17 @@ test('every commit is synced to disk', async () => {
   expect(syncs).toBeGreaterThanOrEqual(20);
 });
 
+test('a commit that cannot be synced aborts the database, and is never acknowledged', async () => {
+  const aborted = await printedBy(`
+    const fs = (await import('node:fs')).default;
+    fs.fsyncSync = () => { throw new Error('no space left on device'); };
+    (await import('node:module')).syncBuiltinESMExports();
+    const exit = (number) => { fs.writeSync(1, number); process.exit(0); };
+    db.Module.onAbort = () => exit('1');
+    await db.exec('INSERT INTO t VALUES (1)').finally(() => exit('0'));`);
+  expect(aborted).toBe(1);
+});
+
 test('its log does not grow for ever', async () => {
   const segments = await printedBy(`
     const server = servePglite(db, { CHECKPOINT: 20 });
