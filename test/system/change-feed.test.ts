@@ -1,32 +1,31 @@
 import { once } from 'node:events';
-import { cpSync } from 'node:fs';
-import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { EventSourceParserStream } from 'eventsource-parser/stream';
 import express, { type RequestHandler } from 'express';
 import { changeEvents } from '../../api/events.js';
 import { createClient } from '../../cli/client/api.js';
 import { type Changes, withChanges } from '../../cli/client/changes.js';
-import { databaseUrl } from '../../runtime/database-address.js';
 import { parseEnvironment } from '../../runtime/environment.js';
 import { followChanges } from '../../runtime/follow-changes.js';
+import { copyEmptyDatabase, embeddedUrl } from '../support/embedded.js';
 import { scratch } from '../support/files.js';
 import { BIN, Process } from '../support/processes.js';
 import { until } from '../support/wait.js';
 import { changeSettings, feedCases } from './change-feed/cases.js';
 import { record, useDatabase } from './change-feed/database.js';
 
-const database = useDatabase(() => {
-  const env = { SUPER_AGENT_HOME: scratch() };
-  cpSync(join(process.env.TEST_ROOT!, 'database'), join(env.SUPER_AGENT_HOME, 'database'), { recursive: true });
-  const spawn = () => new Process([process.execPath, '--liftoff-only', BIN, 'database'], { cwd: scratch(), env });
+const database = useDatabase(async () => {
+  const home = scratch();
+  await copyEmptyDatabase(home);
+  const options = { cwd: home, env: { SUPER_AGENT_HOME: home } };
+  const spawn = () => new Process([process.execPath, '--liftoff-only', BIN, 'database'], options);
   let server = spawn();
-  return Promise.resolve({
-    url: databaseUrl(parseEnvironment(env)),
+  return {
+    url: embeddedUrl(home),
     crash: () => server.stop('SIGKILL'),
     recover: () => Promise.resolve((server = spawn())),
     close: () => server.stop(),
-  });
+  };
 });
 
 describe('on the embedded database', () => {
