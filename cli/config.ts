@@ -2,10 +2,10 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import { execa } from 'execa';
-import { parse } from 'yaml';
 import { readSettingsFile } from '../api/settings-file.js';
 import { messageOf, Refusal } from '../domain/errors.js';
 import { parseSettings } from '../domain/settings/settings.js';
+import { storedValues } from '../domain/settings/stored.js';
 import type { Environment } from '../runtime/environment.js';
 import { readText, STDIN, userPath } from '../runtime/user-files.js';
 import type { OutputOptions } from './client/output.js';
@@ -30,7 +30,7 @@ async function save(access: SettingsAccess, yaml: string, { json }: OutputOption
 
 export async function get(env: Environment, { json }: OutputOptions): Promise<void> {
   const { version, yaml } = (await openSettings(env)).current;
-  if (json) console.log(JSON.stringify({ version, yaml, values: (parse(yaml) as unknown) ?? {} }));
+  if (json) console.log(JSON.stringify({ version, yaml, values: storedValues(yaml) }));
   else if (yaml) process.stdout.write(yaml);
   else console.error('Nothing is set, so the defaults apply. "super-agent config edit" changes them.');
 }

@@ -3,9 +3,10 @@
  */
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { parseDocument } from 'yaml';
+import type { Document } from 'yaml';
 import type { Skill } from '../domain/calls/results.js';
-import { hasCode, messageOf } from '../domain/errors.js';
+import { hasCode, messageOf, Refusal } from '../domain/errors.js';
+import { openYaml } from '../domain/settings/yaml-document.js';
 import { oneLine } from '../domain/text.js';
 import { decode } from '../runtime/decode.js';
 import { type Files, readBytes } from './file-tools.js';
@@ -27,12 +28,22 @@ function foldersIn(parent: string): string[] {
   }
 }
 
+/** Undefined if the header is no YAML, or is past the limits on YAML. */
+function openHeader(header: string): Document | undefined {
+  try {
+    return openYaml(header).document;
+  } catch (error) {
+    if (error instanceof Refusal) return undefined;
+    throw error;
+  }
+}
+
 function describe(text: string, folder: string): Pick<Skill, 'name' | 'description'> {
   const [, header = '', body = text] = /^\s*---[ \t]*\r?\n([^]*?)\r?\n---([^]*)$/.exec(text) ?? [];
-  const document = parseDocument(header);
+  const document = openHeader(header);
   const field = (name: string) => {
     // "description: Use when: …" is no YAML, but it is what people write.
-    const value = document.errors.length > 0 ? new RegExp(`^${name}:(.*)`, 'm').exec(header)?.[1] : document.get(name);
+    const value = document ? document.get(name) : new RegExp(`^${name}:(.*)`, 'm').exec(header)?.[1];
     return typeof value === 'string' ? value.trim() : '';
   };
   return {

@@ -1,9 +1,10 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { isSeq, parseDocument } from 'yaml';
+import { isSeq } from 'yaml';
 import { messageOf, Refusal } from '../../domain/errors.js';
 import type { SandboxState, Workspace } from '../../domain/machines/machines.js';
 import type { Secrets } from '../../domain/secrets.js';
+import { openYaml } from '../../domain/settings/yaml-document.js';
 import { parseYaml } from '../../domain/settings/yaml.js';
 import { type Environment, inHome } from '../../runtime/environment.js';
 import { proxyPasswords } from '../../runtime/proxy.js';
@@ -145,7 +146,7 @@ export function ensurePolicy(
 
 /** Adds folders to the policy's workspaces, and keeps the owner's comments in the file. */
 export function addWorkspaces(file: string, folders: string[]): void {
-  const document = parseDocument(readText(file));
+  const { document } = openYaml(readText(file));
   const listed = parseYaml(policySchema, readText(file)).workspaces.map(realLocation);
   const added = folders.filter((folder) => !listed.includes(folder));
   if (added.length === 0) return;

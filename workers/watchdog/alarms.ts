@@ -8,7 +8,7 @@ import { type Announced, isWorthTelling } from '../../domain/watchdog/announceme
 import { messageOf } from '../../domain/errors.js';
 import { newId } from '../../domain/ids.js';
 import type { Finding, IncidentKind } from '../../domain/watchdog/incidents.js';
-import { parseSettings } from '../../domain/settings/settings.js';
+import { parseStoredSettings } from '../../domain/settings/stored.js';
 import { type Environment, inHome } from '../../runtime/environment.js';
 import { privateFolder, readRecord, writeRecord } from '../../runtime/files.js';
 import { log } from '../../runtime/log.js';
@@ -29,7 +29,7 @@ const LINGER_MS = 3_600_000;
 
 export class Alarms {
   /** The settings as they were last read, so that the owners are known while the database is down. */
-  settings = parseSettings('');
+  settings = parseStoredSettings('');
   private readonly file: string;
   private readonly kept: { yaml: string; alarms: Alarm[] } = { yaml: '', alarms: [] };
 
@@ -41,7 +41,7 @@ export class Alarms {
     privateFolder(dirname(this.file));
     try {
       this.kept = readRecord(this.file) ?? this.kept;
-      this.settings = parseSettings(this.kept.yaml);
+      this.settings = parseStoredSettings(this.kept.yaml);
     } catch (error) {
       this.kept = { yaml: '', alarms: [] };
       tellOperator(`${this.file} is damaged (${messageOf(error)}), and is made anew. An alarm may be repeated.`);
@@ -89,7 +89,7 @@ export class Alarms {
   async exchange(db: Database<'settings' | 'incidents'>): Promise<void> {
     const { yaml } = await db.read.settings.newest();
     if (yaml !== this.kept.yaml) {
-      [this.kept.yaml, this.settings] = [yaml, parseSettings(yaml)];
+      [this.kept.yaml, this.settings] = [yaml, parseStoredSettings(yaml)];
       this.save();
     }
     for (const alarm of [...this.kept.alarms]) {

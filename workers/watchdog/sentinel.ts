@@ -7,8 +7,10 @@ import pTimeout, { TimeoutError } from 'p-timeout';
 import type { Channel } from '../../channels/channel.js';
 import { messageOf } from '../../domain/errors.js';
 import { oneLine } from '../../domain/text.js';
+import { isDiskNearlyFull } from '../../runtime/disk-space.js';
 import type { Environment } from '../../runtime/environment.js';
 import type { Database } from '../../store/database.js';
+import { DiskFull } from '../../store/sql.js';
 import { Alarms } from './alarms.js';
 import { keepSchedule, RETENTION_EVERY_MS } from './schedules.js';
 
@@ -108,14 +110,15 @@ export class Sentinel {
       this.silentSince.set(store, since);
       if (Date.now() - since < this.alarms.settings.watchdog.patience) return;
       const isEmbedded = !this.env[store === 'database' ? 'DATABASE_URL' : 'TEMPORAL_ADDRESS'];
+      const isFull = error instanceof DiskFull || (isEmbedded && isDiskNearlyFull(this.env.SUPER_AGENT_HOME));
+      const remedy = isFull ? ' The disk is full: free some space on it, and work goes on by itself.' : '';
       this.alarms.noteDown({
         kind: `${store}-down`,
         subject: store,
-        text: `${store === 'database' ? 'The database' : 'Temporal'} has not been working since ${minute(new Date(since))}.`,
+        text: `${store === 'database' ? 'The database' : 'Temporal'} has not been working since ${minute(new Date(since))}.${remedy}`,
         evidence: [oneLine(messageOf(error), 200)],
-        // A database that answers with an error is not restarted: that would not mend it, and it may not survive the
-        // restart.
-        part: isEmbedded && (error instanceof TimeoutError || store === 'temporal') ? store : undefined,
+        // A restart cannot mend a full disk, nor a database that answers with an error, which may not even survive it.
+        part: isEmbedded && !isFull && (error instanceof TimeoutError || store === 'temporal') ? store : undefined,
       });
     }
   }
