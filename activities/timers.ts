@@ -11,13 +11,10 @@ export const TIMER_WORKFLOWS: WorkflowType[] = ['approvalExpiry', 'budgetRelease
 /** A machine says when its approvals expire, and may name a time beyond Temporal's longest timer. */
 const LONGEST_WAIT_MS = 365 * DAY_MS;
 
-const msUntilFirstExpiry = (pending: { expiresAt: Date }[]): number | null =>
-  pending.length === 0 ? null : Math.min(...pending.map(({ expiresAt }) => expiresAt.getTime())) - Date.now();
-
 export function expireApprovals(db: Database<'approvals'>): Promise<number | null> {
   return db.transaction(async ({ approvals }) => {
     await approvals.expire();
-    const waitMs = msUntilFirstExpiry(await approvals.pending());
+    const waitMs = await approvals.msUntilNextExpiry();
     return waitMs === null ? null : Math.min(Math.max(1, waitMs), LONGEST_WAIT_MS);
   });
 }
@@ -55,7 +52,7 @@ export async function overdueTimers(
   lateMs: number,
 ): Promise<WorkflowType[]> {
   const overdue: WorkflowType[] = [];
-  if ((msUntilFirstExpiry(await read.approvals.pending()) ?? 0) < -lateMs) overdue.push('approvalExpiry');
+  if (((await read.approvals.msUntilNextExpiry()) ?? 0) < -lateMs) overdue.push('approvalExpiry');
   const dayHasWaiters = (await read.budgetWaits.list('day')).length > 0;
   if (dayHasWaiters && !(await read.usage.overrun(await read.settings.current()))) overdue.push('budgetRelease');
   return overdue;

@@ -106,6 +106,7 @@ export function approvalsTable(session: Session) {
         INSERT INTO approvals (id, job, ticket, machine, action, "where", threads, "expiresAt")
         VALUES (${id}, ${jobId}, ${job.ticket}, ${machine}, ${json(action)}, ${where}, ${askedIn}, ${expiresAt}) RETURNING *`,
       );
+      wake({ workflow: 'approvalExpiry', reason: 'message', id });
       await calls.answer(jobId, machine, request);
       await audit.add(author, 'approval asked for', id, { job: jobId, machine, action });
 
@@ -142,6 +143,13 @@ export function approvalsTable(session: Session) {
     async record(machine: string, id: string, verdict: Verdict): Promise<void> {
       const approval = await find(id);
       if (approval?.machine === machine && approval.state === 'pending') await close(approval, verdict, null);
+    },
+
+    /** Null if no approval is pending. The time goes by the database's clock, as `expire` does. */
+    async msUntilNextExpiry(): Promise<number | null> {
+      const next = await sql<{ ms: number | null }>`
+        SELECT ceil(extract(epoch FROM min("expiresAt") - now()) * 1000)::float8 AS ms FROM approvals WHERE state = 'pending'`;
+      return only(next).ms;
     },
 
     async expire(): Promise<void> {

@@ -114,16 +114,21 @@ export const missingWorkflows: Check = {
   kinds: ['missing-router', 'missing-workflow'],
   compares: true,
   async find(survey) {
-    const { health } = survey.dependencies.db.read;
+    const { health, approvals } = survey.dependencies.db.read;
     // Temporal starts one workflow's children in turn, so after a burst a Ticket can wait long for its start.
     const router = await survey.execution({ workflow: 'router' });
     const starting = router.status === 'RUNNING' ? router.starting : [];
     const tickets = (await health.tickets()).filter(({ id }) => !starting.includes(workflowId('ticket', id)));
     const listened = (await health.sources()).filter(({ listed }) => listed);
+    const singletons: [WorkflowType, needed: boolean][] = [
+      ['router', true],
+      ['sweep', true],
+      ['budgetRelease', true],
+      ['approvalExpiry', (await approvals.pending()).length > 0],
+      ['candidates', false],
+    ];
     return [
-      ...(await findAmong(['router', 'sweep', 'candidates'] as const, (workflow) =>
-        missing(survey, { workflow }, workflow !== 'candidates'),
-      )),
+      ...(await findAmong(singletons, ([workflow, needed]) => missing(survey, { workflow }, needed))),
       ...(await findAmong(tickets, ({ id, busy, updatedAt }) =>
         missing(survey, { workflow: 'ticket', key: id }, busy && survey.isOverdue(updatedAt)),
       )),

@@ -18,6 +18,7 @@ async function adopt(session: Session, { id }: Ticket, request: Trigger): Promis
     UPDATE tickets SET speculative = false, adopted_by = ${request.id}, author = ${request.author} WHERE id = ${id}`;
   await triggersTable(session).record(request.id, `adopted ${id}`);
   session.wake({ workflow: 'router', reason: 'slots', id });
+  session.wake({ workflow: 'ticket', key: id, reason: 'status' });
 }
 
 /** Sees to it that the Worker reads its inbox or, if it may not work now, that whoever asked is told why. */

@@ -12,4 +12,5 @@ export async function setStatus(
     UPDATE tickets SET status = ${status}, budget = ${budget}, waits_for = ${waitsFor}, paused_by = ${pausedBy},
       takeover = CASE WHEN ${pausedBy}::text IS NOT NULL THEN takeover END, updated_at = now() WHERE id = ${id}`;
   session.wake({ workflow: 'router', reason: 'slots', id });
+  session.wake({ workflow: 'ticket', key: id, reason: 'status' });
 }
