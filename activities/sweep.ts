@@ -19,6 +19,7 @@ type SweepTables =
   | 'settings'
   | 'fleet'
   | 'approvals'
+  | 'outages'
   | 'sources';
 
 /** Stops the speculative Tickets whose policy has been switched off. */
@@ -57,6 +58,7 @@ export async function sweep(
   const listened = afterRestart ? channels.flatMap(({ listening }) => listening?.sources(settings) ?? []) : [];
   for (const key of [...listened, ...(await db.read.sources.waiting(ageMs))]) wake({ workflow: 'listen', key, reason });
   await db.read.fleet.wakeAffected();
+  await db.read.outages.endWaits();
   const timers = afterRestart ? TIMER_WORKFLOWS : await overdueTimers(db, OLD_MS);
   for (const workflow of timers) wake({ workflow, reason });
   if (afterRestart) await stopSpeculationWithoutPolicy(db);
