@@ -6,9 +6,8 @@ import { Job } from '../daemon/jobs/job.js';
 import { policyFile } from '../daemon/policy/file.js';
 import { probeSandbox } from '../daemon/sandbox/probe.js';
 import { describeWorkspaces } from '../daemon/workspaces.js';
-import { messageOf, Refusal } from '../domain/errors.js';
+import { Refusal } from '../domain/errors.js';
 import { LOCAL_MACHINE } from '../domain/machines/machines.js';
-import { oneLine } from '../domain/text.js';
 import { type Endpoint, endpointsOf } from '../runtime/endpoints.js';
 import { apiUrl, temporalUiUrl } from '../runtime/addresses.js';
 import { isDiskNearlyFull } from '../runtime/disk-space.js';
@@ -157,6 +156,6 @@ export async function start(env: Environment, options: StartOptions): Promise<vo
     // Whichever part was the first to fail, it had no way to say why: its log could not be written.
     if (!isDiskNearlyFull(env.SUPER_AGENT_HOME)) throw cause;
     const advice = `${describeFullDisk(env.SUPER_AGENT_HOME)}, and start again.`;
-    throw new Refusal(`${advice} ${oneLine(messageOf(cause), 300)}`, { cause });
+    throw new Refusal(cause instanceof Refusal ? `${advice} ${cause.message}` : advice, { cause });
   }
 }

@@ -39,7 +39,10 @@ function exitOnAbort(folder: string): never {
 
 export async function startDatabase(env: Environment): Promise<Part> {
   const { folder, held } = lockFolder(env);
-  const db = await openPglite(folder);
+  const db = await openPglite(folder).catch((cause: unknown) => {
+    if (!isDiskNearlyFull(folder)) throw cause;
+    throw new Refusal(`The database cannot open, because the disk of ${folder} is full; free some space.`, { cause });
+  });
   db.Module.onAbort = () => exitOnAbort(folder);
   const socket = join(socketFolder(env), SOCKET_NAME);
   rmSync(socket, { force: true });
