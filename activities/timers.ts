@@ -19,9 +19,9 @@ export function expireApprovals(db: Database<'approvals'>): Promise<number | nul
   });
 }
 
-/** The day on which the clocks change is not 24 hours long, and may begin at one o'clock. */
+/** The day on which the clocks change is not 24 hours long, and may have no midnight, or two. */
 export function nextMidnight(zone: string, nowMs: number): number {
-  return DateTime.fromMillis(nowMs, { zone }).endOf('day').toMillis() + 1;
+  return DateTime.fromMillis(nowMs, { zone }).startOf('day').plus({ days: 1 }).startOf('day').toMillis();
 }
 
 export async function releaseBudgets(

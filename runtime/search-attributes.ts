@@ -13,6 +13,9 @@ const SOON_MS = 15_000;
 /** gRPC's codes for an answer that asking again will not change: invalid, denied, unimplemented and unauthenticated. */
 const REFUSALS = [3, 7, 12, 16];
 
+/** gRPC's codes for a fault that passes: deadline exceeded, resource exhausted and unavailable. */
+const OUTAGES = [4, 8, 14];
+
 function grpcErrorIn(error: unknown) {
   return [error, (error as Error).cause].find(isGrpcServiceError);
 }
@@ -55,10 +58,13 @@ export class SearchAttributes {
     if (!refusal) return;
     if (addedBefore) return this.giveNotice(refusal);
     // Another Temporal worker may be adding them at this moment, so a failure counts only if they are still absent.
-    const failure = await this.add().then(() => undefined, reasonOf);
+    const failure = await this.add().catch((error: unknown) => {
+      if (OUTAGES.includes(grpcErrorIn(error)?.code ?? NaN)) throw error;
+      return error;
+    });
     if (!(await this.check())) return;
-    if (failure) this.giveNotice(failure);
-    else this.justAdded = true;
+    if (!failure) this.justAdded = true;
+    else this.giveNotice(reasonOf(failure));
   }
 
   /**

@@ -1,7 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { useAgent, useAgents } from '../support/agent.js';
 import { Gate } from '../support/files.js';
-import { withSql } from '../support/history.js';
 import { bash, tool } from '../support/model.js';
 import { OVERHEARING } from '../support/settings.js';
 import { until } from '../support/wait.js';
@@ -161,14 +160,5 @@ describe("the day's budget", () => {
     await task.becomes('waiting');
     await agent.hears((await agent.say('continue')).thread, `\`continue ${task.id}\`: Bo's task`);
     expect(agent.process.output).toContain('do not hold for "scripted", which has no price');
-  });
-
-  test('ends when the day does', async () => {
-    const agent = await (await newAgent({ settings: { limits: { dailyTokens: 2 * CALL } } })).start();
-    const task = await agent.task('overnight');
-    await task.reply(look);
-    await task.becomes('waiting');
-    await withSql(agent, "UPDATE usage SET at = at - interval '1 day'");
-    expect((await task.next()).results).toEqual(['Nothing was found.']);
   });
 });

@@ -10,6 +10,7 @@ import { withSql } from '../support/history.js';
 import { bash } from '../support/model.js';
 import { EVERYWHERE } from '../support/settings.js';
 import { FakeSlack } from '../support/slack.js';
+import { timerOf } from '../support/temporal.js';
 import { until } from '../support/wait.js';
 import { alarmReceiver, PATIENCE_MS, Patrols, rungs, watching } from '../support/watchdog.js';
 
@@ -100,6 +101,16 @@ test('a terminated Router and Ticket are rebuilt from the store, and the command
   expect((await task.next()).cards).toMatchObject([{ kind: 'job', result: 'Exit code 0.\npassed\n' }]);
   expect(await task.finish()).toEqual(['Done.']);
   expect(gate.starts).toHaveLength(1);
+});
+
+test('the timers for midnight and for an approval are rebuilt', async () => {
+  agent.setPolicy({ ask: ['echo deploy'] });
+  await (await agent.task('wait for an approval')).ask('echo deploy');
+  const timers = ['budgetRelease', 'approvalExpiry'];
+  for (const id of timers) await until(`the timer of ${id}`, () => timerOf(agent.temporal, id));
+  for (const id of timers) await workflow(id).terminate();
+  for (const id of timers) expect(rungs(await patrols.find('missing-workflow', id))).toEqual(['rebuild']);
+  for (const id of timers) await until(`a new timer of ${id}`, () => timerOf(agent.temporal, id));
 });
 
 test('a workflow whose task keeps failing is replaced', async () => {

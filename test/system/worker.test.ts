@@ -3,6 +3,7 @@ import { useAgent } from '../support/agent.js';
 import { Gate } from '../support/files.js';
 import { bash, MODEL_KEY, tool } from '../support/model.js';
 import { jobIn } from '../support/task.js';
+import { foundBy } from '../support/temporal.js';
 
 const agent = useAgent();
 
@@ -134,6 +135,8 @@ test("a long Ticket stays bounded, keeps people's words, and finds its Job again
     expect(JSON.stringify((await task.step(tool('read', { path: 'page' }))).body).length).toBeLessThan(8000 * 4);
   }
   expect((await workflow.describe()).runId).not.toBe(runId);
+  await foundBy(agent.temporal, task, `TicketStatus = 'working' AND TicketMachine = 'local' AND RunId != '${runId}'`);
+  await foundBy(agent.temporal, task, `TicketStatus IS NULL AND TicketMachine = 'local' AND RunId = '${runId}'`);
   const asks = agent.model.asksOf(task.id);
   const compactions = asks.filter(
     ({ body }, index) => body.messages.length < (asks[index - 1]?.body.messages.length ?? 0),
