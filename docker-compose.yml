@@ -8,11 +8,11 @@ x-part: &part
   init: true
   restart: unless-stopped
 
-# Docker on Linux knows the host by this name only when told. The daemon, where commands run, is not.
+# Docker on Linux resolves host.docker.internal only with this entry. The daemon does not get it, because commands run there.
 x-server: &server
   <<: *part
   extra_hosts: ['host.docker.internal:host-gateway']
-  # For other providers, channels and MCP servers. The API needs them too, to keep them out of what it stores.
+  # .env holds the secrets of providers, channels and MCP servers. The API needs them too, to redact them from what it stores.
   env_file: [{ path: .env, required: false }]
 
 x-prepared: &prepared
@@ -30,7 +30,7 @@ x-stores: &stores
   LOOPBACK_HOST: host.docker.internal
 
 services:
-  # It hands a new workspace to the parts' user, copies the keys that .env gives as paths, and exits.
+  # This service hands a new workspace to the parts' user, copies the keys that .env gives as paths, and exits.
   prepare:
     build: .
     entrypoint: [super-agent-prepare]
@@ -120,7 +120,7 @@ services:
     networks: [default, store]
     depends_on: *after-stores
 
-  # It depends on no other part, because it is what tells you that the others are down.
+  # The Watchdog depends on no other part, because it has to tell you that the others are down.
   watchdog:
     <<: *server
     command: [watchdog]
@@ -133,7 +133,7 @@ services:
     networks: [default, store]
     depends_on: *prepared
 
-  # Commands run here, so it gets no secrets and no way to PostgreSQL or Temporal. The container is their sandbox.
+  # Commands run here, so the daemon gets no secrets and no way to PostgreSQL or Temporal. The container is their sandbox.
   daemon:
     <<: *part
     command: [daemon, --local, --sandbox, 'off', --workspace, /workspace]

@@ -4,7 +4,7 @@ import { deliveryOf, LANES, type Wakeup } from '../domain/workflows.js';
 import type { Database } from '../store/database.js';
 import { overdueTimers, TIMER_WORKFLOWS } from './timers.js';
 
-/** Younger work is most likely being signalled or handled right now. */
+/** The sweep leaves alone work that is younger than this, because it is most likely being signalled or handled. */
 const OLD_MS = 5000;
 
 type SweepTables =

@@ -1,9 +1,9 @@
 #!/bin/sh
-# Runs once, as root, before Compose starts the parts. They run as user 1000, who may not be the owner of the host's files.
+# Runs once, as root, before Compose starts the parts. The parts run as user 1000, who may not be the owner of the host's files.
 set -eu
 : "${KEYS:=/keys}" "${MOUNTS:=/host}" "${OWNER:=node}"
 
-# Docker makes a missing folder as root. One that holds anything is the person's own, and stays as it is.
+# Docker makes a missing folder as root. A folder that holds anything is the person's own, and stays as it is.
 if [ "$(stat -c %u "$MOUNTS/workspace")" = 0 ] && [ -z "$(ls -A "$MOUNTS/workspace")" ]; then
   chown "$OWNER:" "$MOUNTS/workspace"
 fi
@@ -25,7 +25,7 @@ for name in GITHUB_APP_PRIVATE_KEY SUPER_AGENT_TLS_CERT SUPER_AGENT_TLS_KEY NODE
   if [ -f "$file" ]; then
     install -o "$OWNER" -m 400 "$file" "$KEYS/$name"
   else
-    # This is no error, because the person may have mounted the file by themselves.
+    # A missing file is no error, because the person may have mounted the file by themselves.
     echo "$name names no file below $KEYS_FOLDER or beside docker-compose.yml; move it, or set KEYS_FOLDER to its folder." >&2
   fi
 done

@@ -2,8 +2,8 @@ import { condition, continueAsNew, setHandler } from '@temporalio/workflow';
 import { historyIsLong, server, wakeSignal } from './shared.js';
 
 /**
- * Keeps a timer for midnight, whether or not anything waits, so that whatever runs into the day's budget has nobody to
- * tell. New settings wake this workflow, because they may bring a larger budget or another time zone.
+ * Keeps a timer for midnight even while nothing waits, so a Ticket or the Router need not signal when it runs into the
+ * day's budget. New settings wake this workflow, because they may bring a larger budget or another time zone.
  */
 export async function budgetRelease(newDay = false): Promise<void> {
   let woken = false;
