@@ -45,6 +45,7 @@ export class Agent {
   port!: number;
   process!: Process;
   private connection?: Connection;
+  private lastChecked?: string;
   private readonly leases: Lease[] = [];
 
   constructor(readonly options: Options = {}) {}
@@ -160,8 +161,12 @@ export class Agent {
   async api<T>(method: string, path: string, body?: object, token?: string): Promise<T> {
     const response = await this.request(`/v1${path}`, { method, body: body && JSON.stringify(body) }, token);
     if (!response.ok) throw new Error(`${method} ${path} answered ${response.status}: ${await response.text()}`);
-    const answer = response.status === 204 ? undefined : await response.json();
-    requireAsDeclared(method, `/v1${path}`, response.status, answer);
+    const text = await response.text();
+    const answer: unknown = response.status === 204 ? undefined : JSON.parse(text);
+    // A test that polls gets the same answer many times, and checking it costs more than fetching it.
+    const exchange = `${method} ${path} ${response.status} ${text}`;
+    if (exchange !== this.lastChecked) requireAsDeclared(method, `/v1${path}`, response.status, answer);
+    this.lastChecked = exchange;
     return answer as T;
   }
 

@@ -36,15 +36,17 @@ export async function startGitea() {
     ],
     ...['[database]', 'DB_TYPE = sqlite3', 'SQLITE_JOURNAL_MODE = WAL', 'SQLITE_TIMEOUT = 20000'],
     ...['[security]', 'INSTALL_LOCK = true', '[log]', 'LEVEL = Warn'],
+    ...['[indexer]', 'ISSUE_INDEXER_TYPE = db'],
     ...['[picture]', 'DISABLE_GRAVATAR = true', 'ENABLE_FEDERATED_AVATAR = false'],
     ...['[cron.update_checker]', 'ENABLED = false', '[webhook]', 'ALLOWED_HOST_LIST = loopback'],
   ];
   const config = join(folder, 'app.ini');
   writeFileSync(config, settings.join('\n'));
   const user = unprivileged(folder, config);
+  // Each push starts the program three more times as a hook, and a fifth of each start would go to collecting garbage.
   const options = {
     cwd: folder,
-    env: { PATH: process.env.PATH, HOME: folder, USER: user ? 'nobody' : process.env.USER },
+    env: { PATH: process.env.PATH, HOME: folder, USER: user ? 'nobody' : process.env.USER, GOGC: '400' },
     ...user,
   };
   const command = ['--work-path', folder, '--config', config];

@@ -29,6 +29,8 @@ export async function leaseDatabase(): Promise<Lease<'DATABASE_URL'>> {
 }
 
 const ONE_DAY_S = 86_400;
+/** NAMESPACE_STATE_DELETED in Temporal's API. */
+const DELETED = 3;
 
 export async function leaseNamespace(): Promise<Lease<'TEMPORAL_ADDRESS' | 'TEMPORAL_NAMESPACE'>> {
   const [address, namespace] = [TEST_TEMPORAL_ADDRESS!, newName()];
@@ -39,9 +41,9 @@ export async function leaseNamespace(): Promise<Lease<'TEMPORAL_ADDRESS' | 'TEMP
   });
   return {
     env: { TEMPORAL_ADDRESS: address, TEMPORAL_NAMESPACE: namespace },
-    // A namespace that stayed would keep its Schedules firing, and the server's own workers polling, to the end of the run.
+    // The mark ends the server's own workers, which would keep the Schedules firing. Erasing the histories would only cost time.
     async release() {
-      await connection.operatorService.deleteNamespace({ namespace });
+      await connection.workflowService.updateNamespace({ namespace, updateInfo: { state: DELETED } });
       await connection.close();
     },
   };

@@ -1,8 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
 const PATIENCE_MS = 90_000;
-/** Asking often for long would take the processor from what is awaited. */
-const pollMs = (waitedMs: number) => Math.min(25 + waitedMs / 5, 250);
+const LONGEST_PAUSE_MS = 400;
+
+/**
+ * Asking often takes the processor from what is awaited. An asynchronous condition asks another process, which costs
+ * milliseconds each time, so it is asked less often than one that looks at this process's memory.
+ */
+const pauseMs = (waitedMs: number, isAsync: boolean) =>
+  Math.min(isAsync ? 60 + waitedMs / 3 : 20 + waitedMs / 8, LONGEST_PAUSE_MS);
 
 type Nothing = undefined | null | false | 0 | '';
 
@@ -12,9 +18,11 @@ export async function until<T>(
   condition: () => T | Nothing | Promise<T | Nothing>,
   patienceMs = PATIENCE_MS,
 ): Promise<T> {
-  for (const began = Date.now(); Date.now() - began < patienceMs; await sleep(pollMs(Date.now() - began))) {
-    const value = await condition();
+  for (const began = Date.now(); Date.now() - began < patienceMs;) {
+    const asked = condition();
+    const value = await asked;
     if (value) return value;
+    await sleep(pauseMs(Date.now() - began, value !== asked));
   }
   throw new Error(`Gave up waiting for ${what}.`);
 }
