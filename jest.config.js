@@ -12,8 +12,8 @@ const suites = {
 
 export default {
   testTimeout: 240_000,
-  // Each system suite runs half a dozen processes of its own, but also waits a lot. Four keep two cores busy.
-  maxWorkers: 4,
+  // Each system suite runs half a dozen processes of its own, but also waits a lot. Five keep two cores busy.
+  maxWorkers: 5,
   testSequencer: '<rootDir>/test/support/sequencer.js',
   projects: [
     { ...suites, displayName: 'core', roots: ['<rootDir>/test/unit', '<rootDir>/test/system'] },

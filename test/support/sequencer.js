@@ -15,8 +15,31 @@ const SLOWEST_FIRST = [
     'joining',
     'crash',
   ],
-  ...['channels', 'watchdog-workers', 'link', 'hostile-model', 'machines', 'budgets', 'router', 'mail', 'providers'],
-  ...['backup', 'topology', 'first-run', 'sandbox', 'registries', 'proxy', 'commands', 'upgrade'],
+  ...[
+    'channels',
+    'watchdog-workers',
+    'link',
+    'cli',
+    'machines',
+    'hostile-model',
+    'budgets',
+    'router',
+    'mail',
+    'providers',
+  ],
+  ...[
+    'backup',
+    'topology',
+    'first-run',
+    'sandbox',
+    'registries',
+    'proxy',
+    'commands',
+    'upgrade',
+    'temporal',
+    'temporal-damage',
+    'full-disk',
+  ],
 ];
 
 function rank({ path }) {
