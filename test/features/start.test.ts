@@ -26,6 +26,7 @@ test('the demo plays the whole story from an empty home, and says that its model
   expect(output).toMatch(/Branch: `super-agent\/\w+`[^]*Count months from one[^]*^\+.*getUTCMonth\(\) \+ 1/m);
   expect(output).toMatch(/lunch\?\nSam.*empty\nagent \(scripted\): About the empty cart.*\s+Branch: /);
   expect(agent.model.asks).toEqual([]);
+  expect(output).toContain(`Temporal UI  http://127.0.0.1:${agent.port + 2}\n`);
   expect((await fetch(`http://127.0.0.1:${agent.port + 2}`)).status).toBe(200);
   expect((await agent.cli(['tickets', '--all'])).output).toContain('done');
   expect(statSync(join(agent.home, 'token')).mode & 0o077).toBe(0);

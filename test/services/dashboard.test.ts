@@ -14,7 +14,7 @@ import { bash, report, tool } from '../support/model.js';
 import { until } from '../support/wait.js';
 
 const build = new Gate();
-const agent = new Agent(shop(build));
+const agent = new Agent({ ...shop(build), env: { TEMPORAL_UI_URL: 'https://temporal.example.test' } });
 beforeAll(async () => void (await (await agent.prepare()).start()));
 afterAll(() => agent.close());
 const { open, signIn, inspect } = useBrowser(agent);
