@@ -66,7 +66,7 @@ test.each([
 });
 
 test('a server that asks to wait is not tried by another API', async () => {
-  await expect(call(limit(600, 502), { model: 'claude-sonnet-4-5' })).rejects.toThrow('Slow down');
+  await expect(call(limit(600, 502), { model: 'gpt-5.5' })).rejects.toThrow('Slow down');
   expect(client.server.asks).toHaveLength(1);
 });
 
