@@ -2,6 +2,7 @@ import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
 import { useAgent, useAgents } from '../support/agent.js';
 import { DEEPSEEK, GEMINI, MISTRAL, ollama, OPENAI, OPENROUTER, PLAIN, REASONING } from '../support/dialects.js';
 import { git, PIXEL, repository } from '../support/files.js';
+import { withSql } from '../support/history.js';
 import { ScriptedModel, tool } from '../support/model.js';
 import type { Item } from '../support/wire.js';
 
@@ -175,6 +176,27 @@ describe('one instance', () => {
     await agent.configure({ models: { profiles: [{ name: 'scripted', api, extra }] } });
     const { body } = await (await agent.task(`tuned by ${api}`)).next();
     expect(body).toMatchObject({ ...extra, model: 'scripted', stream: true });
+  });
+
+  test('nothing is called before Retry-After, a stop works meanwhile, and the work goes on when it is over', async () => {
+    const task = await agent.task('in the way');
+    await task.next();
+    agent.model.intercept = (ask) => ask.fail(429, { message: 'Slow down' }, { 'retry-after': '3000' });
+    const calls = agent.model.asks.length;
+    const threads = [];
+    for (const text of ['one', 'two', 'three']) {
+      const { thread } = await agent.say(text);
+      await agent.hears(thread, 'Slow down');
+      threads.push(thread);
+    }
+    await task.say('stop');
+    await task.becomes('stopped');
+    expect(agent.model.asks).toHaveLength(calls + 1);
+
+    agent.model.intercept = undefined;
+    await withSql(agent, `UPDATE outages SET "lapsesAt" = now(), "failedAt" = "failedAt" - interval '3000 s'`);
+    for (const thread of threads)
+      expect(await agent.allSaid(thread)).toEqual([expect.stringContaining('Your message is saved'), 'ok']);
   });
 
   test('a stream that fails or breaks off is tried again', async () => {
