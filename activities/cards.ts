@@ -1,16 +1,18 @@
 /** Every object has one card, in prompts and in recall alike: its id, a bounded excerpt, and the ids around it. */
-import { withoutCaveats } from '../domain/forge/branch-facts.js';
-import type { Place } from '../domain/calls/results.js';
 import { type Call, commandOf, jobState } from '../domain/calls/calls.js';
-import { spill } from '../domain/models/card-budget.js';
+import type { Place } from '../domain/calls/results.js';
+import { withoutCaveats } from '../domain/forge/branch-facts.js';
 import type { Machine } from '../domain/machines/machines.js';
 import type { Memory } from '../domain/memory/memories.js';
-import { hasAuthority } from '../domain/people/people.js';
+import type { Message, Trigger } from '../domain/messages/triggers.js';
+import { spill } from '../domain/models/card-budget.js';
+import type { Card } from '../domain/models/transcript.js';
+import { hasAuthority, nameOf } from '../domain/people/people.js';
+import type { Reader } from '../domain/people/reader.js';
 import { describeNext, type Routine } from '../domain/routines/routines.js';
+import type { Settings } from '../domain/settings/settings.js';
 import { excerpt } from '../domain/text.js';
 import { isGuests, reasonForWaiting, type Ticket } from '../domain/tickets/tickets.js';
-import type { Card } from '../domain/models/transcript.js';
-import type { Message, Trigger } from '../domain/messages/triggers.js';
 import type { Slice } from '../store/database.js';
 import { describeResult } from './call-results.js';
 
@@ -25,13 +27,16 @@ function spilled(id: string, whole: string, maxChars: number, offset?: number) {
 /** A guest's words reach a model with real tools only if a member points at them. */
 const WITHHELD = { author: 'a guest', text: '(withheld)' };
 
+/** Cards name people, and the store holds only their ids. */
+type Names = Pick<Settings, 'names'>;
+
 export interface View {
   offset?: number;
   /** Whether guests' words are shown. */
   guests?: boolean;
 }
 
-export function triggerCard(trigger: Trigger, maxChars: number, { offset, guests }: View = {}): Card {
+export function triggerCard(names: Names, trigger: Trigger, maxChars: number, { offset, guests }: View = {}): Card {
   const { id, kind, event, thread, author, role, images, about, report, at } = trigger;
   const text = report ? withoutCaveats(trigger.text, report) : trigger.text;
   if (role === 'guest' && !guests) return { id, kind, thread, ...WITHHELD };
@@ -39,7 +44,7 @@ export function triggerCard(trigger: Trigger, maxChars: number, { offset, guests
     id,
     kind,
     thread,
-    author,
+    author: nameOf(names, author),
     ...(report
       ? {
           ticket: report.ticket,
@@ -59,31 +64,36 @@ export function triggerCard(trigger: Trigger, maxChars: number, { offset, guests
 }
 
 export function messageCard(
-  { id, thread, from, role, text, at }: Message,
+  names: Names,
+  { id, thread, from, role, text, at }: Omit<Message, 'chat'>,
   maxChars: number,
   { offset, guests }: View = {},
 ): Card {
   const said =
-    role === 'guest' && !guests ? WITHHELD : { author: from, at: minute(at), ...spilled(id, text, maxChars, offset) };
+    role === 'guest' && !guests
+      ? WITHHELD
+      : { author: nameOf(names, from), at: minute(at), ...spilled(id, text, maxChars, offset) };
   return { id, kind: 'message', thread, ...said };
 }
 
 const MAX_POINTED_AT = 3;
 
-/** The guests' messages whose ids a member's request names. */
+/** The guests' messages whose ids a member's request names, as far as the reader may read them. */
 export async function pointedAt(
   read: Slice<'triggers'>,
+  names: Names,
+  reader: Reader,
   { kind, role, text }: Trigger,
 ): Promise<{ pointsAt?: Card[] }> {
   if (kind !== 'request' || !hasAuthority(role)) return {};
   const ids = [...new Set(text.match(/\btrg_\w+/g))].slice(0, MAX_POINTED_AT);
-  const pointsAt = (await Promise.all(ids.map((id) => read.triggers.find(id)))).flatMap((named) =>
-    named?.role === 'guest' ? [{ ...triggerCard(named, CHARS.focus, { guests: true }), kind: 'quoted' }] : [],
+  const pointsAt = (await Promise.all(ids.map((id) => read.triggers.find(id, reader)))).flatMap((named) =>
+    named?.role === 'guest' ? [{ ...triggerCard(names, named, CHARS.focus, { guests: true }), kind: 'quoted' }] : [],
   );
   return pointsAt.length > 0 ? { pointsAt } : {};
 }
 
-export function ticketCard(ticket: Ticket, maxChars: number, newestJob?: Call): Card {
+export function ticketCard(names: Names, ticket: Ticket, maxChars: number, newestJob?: Call): Card {
   const { id, status, thread, mandate, goal, workspace, branch, result, createdAt } = ticket;
   return {
     id,
@@ -91,7 +101,8 @@ export function ticketCard(ticket: Ticket, maxChars: number, newestJob?: Call): 
     status,
     waitsFor: reasonForWaiting(ticket) ?? undefined,
     thread,
-    for: mandate.recipient ?? (isGuests(ticket) ? WITHHELD.author : mandate.author),
+    for: isGuests(ticket) && !mandate.recipient ? WITHHELD.author : nameOf(names, mandate.recipient ?? mandate.author),
+    private: ticket.withheld,
     speculative: ticket.speculative || undefined,
     trigger: mandate.trigger,
     goal: excerpt(goal, maxChars),
@@ -132,35 +143,34 @@ export function workspaceCard(machine: string | null, { remotes, ...place }: Pla
   return { kind: 'workspace', machine, ...place, now: minute(new Date()) };
 }
 
-export function machineCard({ name, owner, state, labels, workspaces, sandbox }: Machine): Card {
-  const names = workspaces.map((each) => each.name);
+export function machineCard(names: Names, { name, owner, state, labels, workspaces, sandbox }: Machine): Card {
   return {
     kind: 'machine',
     name,
-    owner: owner ?? undefined,
+    owner: owner === null ? undefined : nameOf(names, owner),
     state,
     sandbox,
     labels: labels.length > 0 ? labels : undefined,
-    workspaces: names,
+    workspaces: workspaces.map((each) => each.name),
   };
 }
 
-export function memoryCard({ id, text, author, source, privateTo, supersededBy, at }: Memory): Card {
+export function memoryCard(names: Names, { id, text, author, source, privateTo, supersededBy, at }: Memory): Card {
   return {
     id,
     kind: 'memory',
     text,
-    author,
+    author: nameOf(names, author),
     source,
     at: minute(at),
-    privateTo: privateTo ?? undefined,
+    privateTo: privateTo === null ? undefined : nameOf(names, privateTo),
     supersededBy: supersededBy ?? undefined,
   };
 }
 
-export function routineCard({ id, kind, text, author, source, thread, timing, active }: Routine): Card {
+export function routineCard(names: Names, { id, kind, text, author, source, thread, timing, active }: Routine): Card {
   const state = active ? { next: describeNext(timing) } : { ended: true };
-  return { id, kind, text, author, source, thread, cron: timing.cron, ...state };
+  return { id, kind, text, author: nameOf(names, author), source, thread, cron: timing.cron, ...state };
 }
 
 export function minute(at: Date): string {

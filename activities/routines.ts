@@ -1,9 +1,11 @@
 /** Keeps Temporal's Schedules in step with the routines, and fires what is due. */
 import type { Client } from '@temporalio/client';
-import { hasAuthority, personNamed } from '../domain/people/people.js';
+import type { Outcome } from '../domain/messages/outcomes.js';
+import { ROUTINE_EVENT } from '../domain/messages/triggers.js';
+import { hasAuthority, personWithId } from '../domain/people/people.js';
+import { EVERYTHING } from '../domain/people/reader.js';
 import { occurrenceAt, type Routine } from '../domain/routines/routines.js';
 import { RENEW_AFTER_MS, scheduleTimes } from '../domain/routines/schedule-times.js';
-import { ROUTINE_EVENT } from '../domain/messages/triggers.js';
 import type { Database, Slice } from '../store/database.js';
 import { deleteSchedule, writeSchedule } from './routine-schedules.js';
 
@@ -11,8 +13,8 @@ type Tables = 'routines' | 'settings' | 'triggers' | 'deliveries' | 'outbox';
 
 async function fire(tx: Slice<Tables>, routine: Routine, occurrence: string): Promise<void> {
   const { id, thread, kind, text } = routine;
-  const { name: author, role } = personNamed(await tx.settings.current(), routine.author);
-  const add = (admitted: 'request' | 'ignored', outcome: string) =>
+  const { id: author, name, role } = personWithId(await tx.settings.current(), routine.author);
+  const add = (admitted: 'request' | 'ignored', outcome: Outcome) =>
     tx.triggers.add({
       thread,
       kind: admitted,
@@ -20,18 +22,18 @@ async function fire(tx: Slice<Tables>, routine: Routine, occurrence: string): Pr
       author,
       role,
       text,
-      outcome: `${id} was due on ${occurrence}; ${outcome}`,
+      outcomes: [{ kind: 'due', routine: id, occurrence }, outcome],
     });
 
   if (!hasAuthority(role)) {
-    await add('ignored', `ignored, because ${author} is no longer a member`);
+    await add('ignored', { kind: 'ignored', why: `${name} is no longer a member` });
   } else if (kind === 'reminder') {
-    await add('request', 'said by code');
+    await add('request', { kind: 'reminded' });
     await tx.outbox.say(thread, `Reminder: ${text}`);
   } else if (await tx.routines.isBehind(routine)) {
-    await add('ignored', 'skipped, because its last run has not ended');
+    await add('ignored', { kind: 'skipped', why: 'its last run has not ended' });
   } else {
-    const trigger = await add('request', 'sent to the Router');
+    const trigger = await add('request', { kind: 'sent', to: 'Router' });
     await tx.routines.noteTrigger(id, trigger.id);
     await tx.deliveries.toRouter(trigger);
   }
@@ -39,7 +41,7 @@ async function fire(tx: Slice<Tables>, routine: Routine, occurrence: string): Pr
 
 export function fireRoutine(db: Database<Tables>, id: string, nowMs: number): Promise<void> {
   return db.transaction(async (tx) => {
-    const { timing } = (await tx.routines.find(id)) ?? {};
+    const { timing } = (await tx.routines.find(id, EVERYTHING)) ?? {};
     // The Schedule's clock may be ahead of this one.
     const occurrence = timing && occurrenceAt(timing, new Date(Math.max(nowMs, Date.now())));
     const routine = occurrence && (await tx.routines.takeOccurrence(id, occurrence));
@@ -50,7 +52,7 @@ export function fireRoutine(db: Database<Tables>, id: string, nowMs: number): Pr
 }
 
 export async function tendRoutine(db: Database<Tables>, temporal: Client, id: string): Promise<number | null> {
-  const routine = await db.read.routines.find(id);
+  const routine = await db.read.routines.find(id, EVERYTHING);
   if (!routine) return null;
   const { active, synced, fired, timing } = routine;
   if (timing.cron !== undefined && active) {

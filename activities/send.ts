@@ -1,10 +1,11 @@
 import { Context } from '@temporalio/activity';
 import type { Channel } from '../channels/channel.js';
 import { cutAtSentence } from '../channels/common/brevity.js';
-import { traitsOf } from '../domain/messages/channels.js';
 import { Refusal, Unavailable } from '../domain/errors.js';
+import { traitsOf } from '../domain/messages/channels.js';
 import type { Thread } from '../domain/messages/triggers.js';
-import { createIntake, type IntakeTables } from '../intake/index.js';
+import { createIntake } from '../intake/index.js';
+import type { IntakeTables } from '../intake/tables.js';
 import { log } from '../runtime/log.js';
 import { tellOperator } from '../runtime/part.js';
 import type { Database } from '../store/database.js';

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { Forge } from '../channels/github/forge.js';
+import { awaitsApproval, type Call, isSettled, JOB_GRACE_MS, SERVER } from '../domain/calls/calls.js';
 import type { ServerInput } from '../domain/calls/inputs.js';
 import type { CallResult } from '../domain/calls/results.js';
-import { awaitsApproval, type Call, isSettled, JOB_GRACE_MS, SERVER } from '../domain/calls/calls.js';
 import { messageOf } from '../domain/errors.js';
 import type { Wakeup } from '../domain/workflows.js';
 import type { Environment } from '../runtime/environment.js';
@@ -47,7 +47,7 @@ export async function serve(db: Database, dependencies: ServeDependencies, id: s
 
   async function answer(result: CallResult): Promise<void> {
     await db.transaction(async (tx) => {
-      const job = await tx.jobs.find(id);
+      const job = await tx.jobs.withId(id);
       if (!job || isSettled(job) || awaitsApproval(job)) return;
       await (result.kind === 'approval' ? tx.approvals.ask(job, result) : tx.calls.answer(id, SERVER, result));
     });

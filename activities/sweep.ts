@@ -1,5 +1,7 @@
 import type { Channel } from '../channels/channel.js';
-import { hasEnded, MAX_SPECULATIVE, OPEN_STATUSES } from '../domain/tickets/tickets.js';
+import { EVERYTHING } from '../domain/people/reader.js';
+import { hasEnded, OPEN_STATUSES } from '../domain/tickets/phase.js';
+import { MAX_SPECULATIVE } from '../domain/tickets/tickets.js';
 import { deliveryOf, LANES, type Wakeup } from '../domain/workflows.js';
 import type { Database } from '../store/database.js';
 import { overdueTimers, TIMER_WORKFLOWS } from './timers.js';
@@ -29,6 +31,7 @@ function stopSpeculationWithoutPolicy(db: Database<SweepTables>): Promise<void> 
     for (const ticket of await tx.tickets.list({
       statuses: OPEN_STATUSES,
       speculative: true,
+      reader: EVERYTHING,
       limit: MAX_SPECULATIVE,
     })) {
       if (!policies.some(({ name, mode }) => name === ticket.mandate.policy && mode === 'auto'))
@@ -81,6 +84,6 @@ export async function sweep(
   if (afterRestart) for (const id of await tickets.working()) due.add(id);
   for (const key of due) wake({ workflow: 'ticket', key, reason });
   for (const each of await outbox.threadsWaiting(ageMs)) wake({ workflow: deliveryOf(each), key: each.thread, reason });
-  if ((await tickets.list({ statuses: ['queued'], limit: 1 })).length > 0)
+  if ((await tickets.list({ statuses: ['queued'], reader: EVERYTHING, limit: 1 })).length > 0)
     wake({ workflow: 'router', reason: 'slots' });
 }

@@ -1,6 +1,8 @@
 import type { Client } from '@temporalio/client';
 import { messageOf } from '../domain/errors.js';
-import { OPEN_STATUSES, principalOf, reasonForWaiting, type Ticket } from '../domain/tickets/tickets.js';
+import { EVERYTHING } from '../domain/people/reader.js';
+import { OPEN_STATUSES } from '../domain/tickets/phase.js';
+import { principalOf, reasonForWaiting, type Ticket } from '../domain/tickets/tickets.js';
 import { MINUTE_MS } from '../domain/time.js';
 import { FACTS, isSameDisplay, SEARCH_ATTRIBUTES, type TicketDisplay } from '../domain/visibility.js';
 import { type DescribedStep, type StepResult, TASK_QUEUE, type Wakeup, workflowId } from '../domain/workflows.js';
@@ -50,14 +52,14 @@ export class TicketDisplays {
     this.comparedAt = Date.now();
     const running = await runningTickets(temporal);
     if (!running) return;
-    const open = await this.read.tickets.list({ statuses: OPEN_STATUSES, limit: MAX_COMPARED });
+    const open = await this.read.tickets.list({ statuses: OPEN_STATUSES, reader: EVERYTHING, limit: MAX_COMPARED });
     const openById = new Map(open.map((ticket) => [ticket.id, ticket]));
 
     for (const { id, status } of open) {
       if (status === 'waiting' && !running.has(id)) wake({ workflow: 'ticket', key: id, reason: 'sweep' });
     }
     for (const [id, attributes] of running) {
-      const ticket = openById.get(id) ?? (await this.read.tickets.find(id, { subagents: true }));
+      const ticket = openById.get(id) ?? (await this.read.tickets.find(id, EVERYTHING, { subagents: true }));
       if (!ticket) continue;
       const display = await this.displayOf(ticket);
       if (FACTS.some((fact, index) => display[fact] !== attributes[index]))

@@ -1,7 +1,7 @@
 /** What is done when the timer for an approval or for midnight fires. */
 import { DateTime } from 'luxon';
 import { DAY_MS } from '../domain/time.js';
-import { type Wakeup, type WorkflowType } from '../domain/workflows.js';
+import type { Wakeup, WorkflowType } from '../domain/workflows.js';
 import type { Database } from '../store/database.js';
 
 type BudgetTables = 'budgetWaits' | 'usage' | 'settings';

@@ -23,6 +23,7 @@ import { measureRoutes, metricRoutes } from './routes/measures.js';
 import { memoryRoutes } from './routes/memory.js';
 import { messageRoutes } from './routes/messages.js';
 import { needRoutes } from './routes/needs.js';
+import { peopleRoutes } from './routes/people.js';
 import { routineRoutes } from './routes/routines.js';
 import { schemaRoutes } from './routes/schemas.js';
 import { sessionRoutes, signInRoutes } from './routes/session.js';
@@ -52,6 +53,7 @@ const ROUTES = [
   setupRoutes,
   machineRoutes,
   approvalRoutes,
+  peopleRoutes,
   tokenRoutes,
   sourceRoutes,
   auditRoutes,

@@ -2,12 +2,13 @@ import { createHash, timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Request, RequestHandler } from 'express';
 import { Problem } from '../domain/errors.js';
-import { hasAuthority, personNamed, tokenHolder, type Caller, type Person } from '../domain/people/people.js';
+import { readerOfCaller } from '../domain/people/access.js';
+import { type Caller, hasAuthority, operatorOf, personWithId, stranger } from '../domain/people/people.js';
+import type { Reader } from '../domain/people/reader.js';
 import type { Settings } from '../domain/settings/settings.js';
-import type { Database, Slice } from '../store/database.js';
+import type { Database } from '../store/database.js';
 import type { Token } from '../store/people/tokens.js';
 import type { SessionCookie } from './cookie.js';
-import { found } from './problems.js';
 
 const digest = (text: string) => createHash('sha256').update(text).digest();
 
@@ -16,9 +17,6 @@ export const bearerOf = ({ authorization = '' }: IncomingHttpHeaders): string =>
 
 /** A bridge carries messages in and replies out. */
 const BRIDGE_ROUTES = /^(POST \/(messages|images)|GET \/threads\/[^/]+(\/messages)?)$/;
-
-/** Who signs in while settings name no owner. Their session goes on as whoever is then named first. */
-export const FIRST_OWNER = '(owner)';
 
 interface Identity {
   caller: Caller;
@@ -37,15 +35,14 @@ function identityOf(request: Request): Identity {
 export const callerOf = (request: Request): Caller => identityOf(request).caller;
 export const credentialOf = (request: Request): Token | undefined => identityOf(request).credential;
 
-export const holderOf = (settings: Settings, { kind, name }: Token): Person =>
-  kind === 'session' && name === FIRST_OWNER ? tokenHolder(settings) : personNamed(settings, name);
+export const readerOf = (request: Request): Reader => readerOfCaller(callerOf(request));
 
 /** Loopback earns no trust: behind a proxy, every request comes from there. Roles are looked up anew each time. */
 export function authenticator({ read }: Database<'tokens' | 'settings'>, instanceToken: string, cookie: SessionCookie) {
   async function asPerson(credential: Token): Promise<Identity> {
-    const person = holderOf(await read.settings.current(), credential);
+    const person = personWithId(await read.settings.current(), credential.name);
     if (!hasAuthority(person.role))
-      throw new Problem(403, `${credential.name} is not a member; an owner can add them to people in settings.`);
+      throw new Problem(403, `${person.name} is not a member; an owner can add them to people in settings.`);
     return { caller: { ...person, token: 'person' }, credential };
   }
 
@@ -58,7 +55,7 @@ export function authenticator({ read }: Database<'tokens' | 'settings'>, instanc
 
   async function byToken(given: string): Promise<Identity> {
     if (timingSafeEqual(digest(given), digest(instanceToken)))
-      return { caller: { ...tokenHolder(await read.settings.current()), token: 'instance' } };
+      return { caller: { ...operatorOf(await read.settings.current()), token: 'instance' } };
     const token = given ? await read.tokens.find(given, 'person', 'bridge') : undefined;
     if (!token) {
       throw new Problem(
@@ -67,7 +64,7 @@ export function authenticator({ read }: Database<'tokens' | 'settings'>, instanc
       );
     }
     if (token.kind === 'person') return asPerson(token);
-    return { caller: { name: token.name, role: 'guest', token: 'bridge' }, credential: token };
+    return { caller: { ...stranger(token.name), token: 'bridge' }, credential: token };
   }
 
   return (request: Request): Promise<Identity> => {
@@ -93,26 +90,8 @@ export function requireOwner(request: Request, what: string): Caller {
   return caller;
 }
 
-/**
- * The thing, unless it belongs to someone else's chat. Whoever holds the instance's token or a bridge's relays for
- * other people, and so may open whatever they have the id of.
- */
-export async function visible<T extends { thread: string }>(
-  read: Slice<'threads'>,
-  request: Request,
-  thing: T | undefined,
-  what: string,
-): Promise<T> {
-  const { token, name } = callerOf(request);
-  const chat = thing && token === 'person' ? (await read.threads.get(thing.thread)).chat : null;
-  return found(chat === null || chat === name ? thing : undefined, what);
-}
-
-export async function visibleTicket(
-  read: Slice<'threads' | 'tickets'>,
-  request: Request,
-  id: string,
-  options?: { subagents: boolean },
-) {
-  return visible(read, request, await read.tickets.find(id, options), 'Ticket');
+/** The operator calls with the instance's token, or with a sign-in that it has made for its holder. */
+export function isOperator(request: Request, settings: Settings): boolean {
+  const [{ token, id }, credential] = [callerOf(request), credentialOf(request)];
+  return token === 'instance' || (credential?.kind === 'session' && !credential.madeWith && id === settings.operator);
 }

@@ -1,11 +1,11 @@
 import { once } from 'node:events';
 import { connectChannels } from '../channels/index.js';
 import { createIntake } from '../intake/index.js';
-import { connect } from '../runtime/connections.js';
 import { localUrl } from '../runtime/addresses.js';
+import { connect } from '../runtime/connections.js';
 import type { Environment } from '../runtime/environment.js';
 import { log } from '../runtime/log.js';
-import { tellOperator, type Part } from '../runtime/part.js';
+import { type Part, tellOperator } from '../runtime/part.js';
 import { portRefusal } from '../runtime/ports.js';
 import { ownerToken } from '../runtime/tokens.js';
 import { openDatabase } from '../store/database.js';

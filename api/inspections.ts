@@ -7,13 +7,13 @@ import { EventEmitter } from 'node:events';
 import {
   type Inspection,
   INSPECTION_POLL_MS,
-  type InspectionAnswer,
-  type Question,
-  type InspectionResult,
   INSPECTION_RESULTS,
+  type InspectionAnswer,
+  type InspectionResult,
+  type Question,
 } from '../domain/machines/inspections.js';
 import { type Redact, redactWithin } from '../domain/secrets.js';
-import { principalOf, type Ticket } from '../domain/tickets/tickets.js';
+import type { Ticket } from '../domain/tickets/tickets.js';
 import { followChanges } from '../runtime/follow-changes.js';
 import type { Database } from '../store/database.js';
 
@@ -25,7 +25,7 @@ export class InspectionFailed extends Error {}
 
 const AWAY = { invited: 'has not joined yet', offline: 'is offline', revoked: 'is gone', 'on demand': 'is gone' };
 
-export function createInspector({ read, feed }: Database<'inspections' | 'machines'>, redact: Redact) {
+export function createInspector({ read, feed }: Database<'inspections' | 'machines' | 'settings'>, redact: Redact) {
   /** Emits `due:<machine>` when a machine has inspections to take, and `due:<id>` when an inspection has its answer. */
   const events = new EventEmitter().setMaxListeners(0);
 
@@ -68,9 +68,10 @@ export function createInspector({ read, feed }: Database<'inspections' | 'machin
       const { state } = await read.machines.get(machine);
       if (state !== 'online') throw new InspectionFailed(`${machine} ${AWAY[state]}`);
 
+      const principal = await read.machines.principalOn(machine, ticket, await read.settings.current());
       const id = randomUUID();
       const answered = waitUntilDue(id, ANSWER_TIMEOUT_MS);
-      await read.inspections.add(machine, { id, ticket: ticket.id, for: principalOf(ticket), question });
+      await read.inspections.add(machine, { id, ticket: ticket.id, for: principal, question });
       events.emit(`due:${machine}`);
       await answered.over;
       const answer = await read.inspections.remove(id);

@@ -1,16 +1,19 @@
 /** Gathers all that waits for one person: incidents, approvals, drafts, and their Tickets' questions and results. */
-import { remedyFor } from '../domain/watchdog/announcements.js';
+import type { Need } from '../domain/api/dashboard.js';
 import { describeRestOfTicket, onlyOnMachine } from '../domain/calls/approval-texts.js';
 import { ACCESS, type Approval } from '../domain/calls/approvals.js';
-import type { Need } from '../domain/api/dashboard.js';
-import { evidenceFor, type Incident } from '../domain/watchdog/incidents.js';
 import type { Draft } from '../domain/mail/mail.js';
-import { entitled, type Person } from '../domain/people/people.js';
+import { evidenceFor, mayList, readerAs, withoutWords } from '../domain/people/access.js';
+import { eitherOf, everyone, hasAuthority, type Person } from '../domain/people/people.js';
+import type { Reader } from '../domain/people/reader.js';
+import type { Settings } from '../domain/settings/settings.js';
 import { visible as legible } from '../domain/text.js';
-import { reasonForWaiting, type Ticket } from '../domain/tickets/tickets.js';
+import { reasonForWaiting, takeoverOf, type Ticket } from '../domain/tickets/tickets.js';
+import { remedyFor } from '../domain/watchdog/announcements.js';
+import type { Incident } from '../domain/watchdog/incidents.js';
 import type { SteerTables } from '../intake/steer.js';
-import { lineOf } from '../store/tickets/board.js';
 import type { Slice } from '../store/database.js';
+import { lineOf } from '../store/tickets/board.js';
 
 export type NeedTables = SteerTables | 'board' | 'incidents';
 
@@ -18,27 +21,36 @@ export type NeedTables = SteerTables | 'board' | 'incidents';
 const MAX_SHOWN = 50;
 const MAX_INCIDENTS = 500;
 
-function ofTicket(ticket: Ticket): Need {
-  const { id, status, result, report, takeover, updatedAt } = ticket;
-  if (takeover) return { id, kind: 'takeover', ticket: lineOf(ticket), at: new Date(takeover.at) };
+function ofTicket(settings: Settings, ticket: Ticket): Need {
+  const { id, status, result, report, updatedAt } = ticket;
+  const takeover = takeoverOf(ticket);
+  const text = ticket.withheld ? 'It has used up its budget, and only an owner can allow more.' : (result ?? '');
+  if (takeover) return { id, kind: 'takeover', ticket: lineOf(settings, ticket), at: new Date(takeover.at) };
   const reason = reasonForWaiting(ticket);
   const waiting = reason === 'budget' || reason === 'review' ? reason : reason === 'resume' ? 'paused' : 'question';
   const kind = status === 'done' ? 'result' : status === 'failed' ? 'failure' : waiting;
-  return { id, kind, ticket: lineOf(ticket), text: result ?? '', report, at: updatedAt };
+  return { id, kind, ticket: lineOf(settings, ticket), text, report, at: updatedAt };
 }
 
-async function ofApproval(read: Slice<NeedTables>, approval: Approval, person: string): Promise<Need | undefined> {
+async function ofApproval(
+  read: Slice<NeedTables>,
+  settings: Settings,
+  reader: Reader,
+  approval: Approval,
+): Promise<Need> {
   const { id, machine, action, where, expiresAt } = approval;
   const approvers = await read.approvals.approvers(approval);
-  const ticket = await read.tickets.rootOf(await read.tickets.get(approval.ticket));
-  if (!approvers.includes(person) && ticket.author !== person) return undefined;
-  const job = await read.jobs.find(approval.job);
+  const root = await read.tickets.rootOf(await read.tickets.get(approval.ticket));
+  const ticket = mayList(reader, root) ? root : withoutWords(root);
+  const job = await read.jobs.withId(approval.job);
   const command = job?.input.kind === 'bash' ? job.input : undefined;
-  const elsewhere = approvers.includes(person) ? null : `Only ${approvers.join(' or ') || 'an approver'} can allow it.`;
+  const elsewhere = approvers.includes(reader.person ?? '')
+    ? null
+    : `Only ${eitherOf(settings, approvers) || 'an approver'} can allow it.`;
   return {
     id,
     kind: 'approval',
-    ticket: lineOf(ticket),
+    ticket: lineOf(settings, ticket),
     machine,
     action: {
       ...action,
@@ -46,7 +58,7 @@ async function ofApproval(read: Slice<NeedTables>, approval: Approval, person: s
       ...Object.fromEntries(ACCESS.map((kind) => [kind, action[kind].map(legible)])),
       ...(action.registries && { registries: action.registries.map(legible) }),
     },
-    why: command?.why ? legible(command.why) : null,
+    why: command?.why && !ticket.withheld ? legible(command.why) : null,
     rest: command ? describeRestOfTicket(action) : null,
     obstacle: where === 'machine' ? onlyOnMachine(id, machine) : elsewhere,
     expiresAt,
@@ -54,43 +66,44 @@ async function ofApproval(read: Slice<NeedTables>, approval: Approval, person: s
   };
 }
 
-async function ofDraft(read: Slice<NeedTables>, { id, ticket, letter, at }: Draft): Promise<Need> {
+async function ofDraft(read: Slice<NeedTables>, settings: Settings, { id, ticket, letter, at }: Draft): Promise<Need> {
   const { mailbox, to, subject, text, answer } = letter;
   return {
     id,
     kind: 'draft',
-    ticket: lineOf(await read.tickets.rootOf(await read.tickets.get(ticket))),
+    ticket: lineOf(settings, await read.tickets.rootOf(await read.tickets.get(ticket))),
     letter: { mailbox, to: to.map(legible), subject: legible(subject), text: legible(text) },
     answer: answer ? `${answer.response}, for ${answer.when}` : null,
     at,
   };
 }
 
-function ofIncident(incident: Incident, person: string): Need {
+function ofIncident(incident: Incident, reader: Reader): Need {
   const { id, text, repairs, openedAt } = incident;
   return {
     id,
     kind: 'incident',
     text,
     remedy: remedyFor(incident),
-    evidence: evidenceFor(incident, [person]),
+    evidence: evidenceFor(reader, incident),
     repairs: repairs.map((repair) => repair.text),
     at: openedAt,
   };
 }
 
-export async function needsOf(read: Slice<NeedTables>, { name, role }: Person): Promise<Need[]> {
+export async function needsOf(read: Slice<NeedTables>, person: Person): Promise<Need[]> {
   const settings = await read.settings.current();
-  const members = entitled(
-    settings,
-    settings.people.map((person) => person.name),
-  );
-  const needs: (Need | undefined)[] = [];
-  for (const incident of role === 'owner' ? await read.incidents.list({ state: 'open', limit: MAX_INCIDENTS }) : []) {
-    if (incident.state === 'escalated' && !incident.acknowledgedBy) needs.push(ofIncident(incident, name));
+  const reader = readerAs(person);
+  const owner = person.role === 'owner';
+  const members = everyone(settings).flatMap(({ id, role }) => (hasAuthority(role) ? id : []));
+
+  const needs: Need[] = [];
+  for (const incident of owner ? await read.incidents.list({ state: 'open', limit: MAX_INCIDENTS }) : []) {
+    if (incident.state === 'escalated' && !incident.acknowledgedBy) needs.push(ofIncident(incident, reader));
   }
-  for (const approval of await read.approvals.pending()) needs.push(await ofApproval(read, approval, name));
-  for (const draft of await read.drafts.waiting(name)) needs.push(await ofDraft(read, draft));
-  const tickets = await read.board.unsettled({ person: name, owner: role === 'owner', members }, MAX_SHOWN);
-  return [...needs.filter((need) => need !== undefined), ...tickets.map(ofTicket)];
+  for (const approval of await read.approvals.pendingFor(person.id))
+    needs.push(await ofApproval(read, settings, reader, approval));
+  for (const draft of await read.drafts.waiting(person.id)) needs.push(await ofDraft(read, settings, draft));
+  const tickets = await read.board.unsettled({ reader, owner, members }, MAX_SHOWN);
+  return [...needs, ...tickets.map((ticket) => ofTicket(settings, ticket))];
 }

@@ -3,7 +3,8 @@ import type { z } from 'zod';
 import { type AnswerOf, type Operation, PARAMETER, type ParamsOf } from '../domain/api/operation.js';
 import { parseOrRefuse } from '../domain/errors.js';
 import type { Caller } from '../domain/people/people.js';
-import { callerOf, requireOwner } from './auth.js';
+import type { Reader } from '../domain/people/reader.js';
+import { callerOf, readerOf, requireOwner } from './auth.js';
 
 /** What becomes a T once it is written as JSON. */
 type Unwritten<T> = string extends T ? T | Date : T extends object ? { [Key in keyof T]: Unwritten<T[Key]> } : T;
@@ -13,6 +14,8 @@ export interface Asked<Op extends Operation> {
   query: z.output<Op['query']>;
   body: z.output<Op['body']>;
   caller: Op extends { tokenless: true } ? undefined : Caller;
+  /** What the caller may read. Every look-up in the store takes it. */
+  reader: Op extends { tokenless: true } ? undefined : Reader;
   request: Request;
   /** For headers. */
   response: Response;
@@ -37,6 +40,7 @@ export function serve<Op extends Operation & { status?: number }>(
     if (ownersOnly) requireOwner(request, ownersOnly);
     const asked = {
       caller: tokenless ? undefined : callerOf(request),
+      reader: tokenless ? undefined : readerOf(request),
       params: params ? parseOrRefuse(params, request.params) : request.params,
       query: query && parseOrRefuse(query, request.query),
       body: body && parseOrRefuse(body, request.body ?? {}),

@@ -1,8 +1,8 @@
 import { watchFile } from 'node:fs';
 import { messageOf, Refusal } from '../domain/errors.js';
 import { parseSettings } from '../domain/settings/settings.js';
-import { readText } from '../runtime/user-files.js';
 import { log } from '../runtime/log.js';
+import { readText } from '../runtime/user-files.js';
 import type { Database } from '../store/database.js';
 
 const POLL_MS = 500;
@@ -33,6 +33,7 @@ export async function followSettingsFile(
     const applied = await db.transaction((tx) => tx.settings.save(yaml, file));
     if (before && before.source !== file && before.version !== applied.version)
       tell(`${file} replaces the settings from ${before.source}, which are kept as version ${before.version}.`);
+    applied.notices.forEach(tell);
     return applied;
   }
 

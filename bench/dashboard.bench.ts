@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals';
+import { NEW_LOOP } from '../domain/tickets/loop.js';
 import { useAgent } from '../test/support/agent.js';
 import { sees, useBrowser, visit } from '../test/support/browser.js';
 import { withSql } from '../test/support/history.js';
@@ -11,17 +12,21 @@ const TICKETS = 10_000;
 const RUNS = 40;
 const PAGE_LOADS = 10;
 
+const idOf = (name: string) => `(SELECT id FROM people WHERE name = '${name}')`;
+
 /** A hundred a day. A third are from Ada's chat, a third from Bo's, and a third from the team's Threads. */
-const each = `FROM generate_series(1, ${TICKETS}) n, LATERAL (SELECT lpad(n::text, 12, '0') AS id, (ARRAY['Ada', 'Bo', NULL])[n % 3 + 1] AS chat,
-  (ARRAY['Ada', 'Bo'])[n % 3 % 2 + 1] AS who, now() - (${TICKETS} - n) * interval '864 s' AS at) row ORDER BY n`;
+const each = `FROM generate_series(1, ${TICKETS}) n, LATERAL (SELECT lpad(n::text, 12, '0') AS id, (ARRAY[${idOf('Ada')}, ${idOf('Bo')}, NULL])[n % 3 + 1] AS chat,
+  (ARRAY[${idOf('Ada')}, ${idOf('Bo')}])[n % 3 % 2 + 1] AS who, now() - (${TICKETS} - n) * interval '864 s' AS at) row ORDER BY n`;
 const HISTORY = [
   `INSERT INTO threads (id, channel, key, chat) SELECT 'thr_' || id, 'web', id, chat ${each}`,
-  `INSERT INTO triggers (id, thread, chat, channel, kind, event, author, role, text, images, outcome, at)
-   SELECT 'trg_' || id, 'thr_' || id, chat, 'web', 'request', 'message', who, 'member', 'Please look into case ' || n, '{}', 'started tkt_' || id, at ${each}`,
-  `INSERT INTO tickets (id, status, thread, author, mandate, speculative, goal, loop, result, report, summary, created_at, updated_at)
-   SELECT 'tkt_' || id, CASE n % 50 WHEN 0 THEN 'waiting' WHEN 1 THEN 'failed' WHEN 2 THEN 'stopped' ELSE 'done' END, 'thr_' || id, who,
+  `INSERT INTO triggers (id, thread, chat, channel, kind, event, author, role, text, images, outcomes, at)
+   SELECT 'trg_' || id, 'thr_' || id, chat, 'web', 'request', 'message', who, 'member', 'Please look into case ' || n, '{}', 
+     jsonb_build_array(jsonb_build_object('kind', 'started', 'ticket', 'tkt_' || id)), at ${each}`,
+  `INSERT INTO tickets (id, phase, thread, chat, author, mandate, speculative, goal, loop, result, report, summary, created_at, updated_at)
+   SELECT 'tkt_' || id, CASE n % 50 WHEN 0 THEN '{"status": "waiting", "for": "answer"}' WHEN 1 THEN '{"status": "failed"}'
+     WHEN 2 THEN '{"status": "stopped"}' ELSE '{"status": "done"}' END::jsonb, 'thr_' || id, chat, who,
      json_build_object('trigger', 'trg_' || id, 'author', who, 'role', 'member', 'origin', 'requested'), false, 'Look into case ' || n,
-     '{"answers":[]}', repeat('What was found. ', 20), 'trg_' || id, repeat('What was found. ', 25), at, at ${each}`,
+     '${JSON.stringify(NEW_LOOP)}', repeat('What was found. ', 20), 'trg_' || id, repeat('What was found. ', 25), at, at ${each}`,
   // As the embedded database does each hour.
   'VACUUM (ANALYZE)',
 ];

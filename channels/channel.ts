@@ -1,11 +1,11 @@
 import type { IRouter, Request } from 'express';
 import type { ChangeFeed } from '../domain/changes.js';
-import type { Button, ChannelName } from '../domain/messages/channels.js';
-import type { Pull } from '../domain/forge/forge.js';
+import type { Pull } from '../domain/forge/pulls.js';
 import type { Letter } from '../domain/mail/mail.js';
+import type { Button, ChannelName } from '../domain/messages/channels.js';
+import type { Incoming, Thread } from '../domain/messages/triggers.js';
 import type { Caller } from '../domain/people/people.js';
 import type { Settings } from '../domain/settings/settings.js';
-import type { Incoming, Thread } from '../domain/messages/triggers.js';
 
 export interface Intake {
   settings(): Promise<Settings>;

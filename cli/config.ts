@@ -4,8 +4,10 @@ import { isAbsolute, join } from 'node:path';
 import { execa } from 'execa';
 import { readSettingsFile } from '../api/settings-file.js';
 import { messageOf, Refusal } from '../domain/errors.js';
-import { parseSettings } from '../domain/settings/settings.js';
+import { requireDistinct } from '../domain/people/identities.js';
+import { parseSettings, settingsSchema } from '../domain/settings/settings.js';
 import { storedValues } from '../domain/settings/stored.js';
+import { parseYaml } from '../domain/settings/yaml.js';
 import type { Environment } from '../runtime/environment.js';
 import { readText, STDIN, userPath } from '../runtime/user-files.js';
 import type { OutputOptions } from './client/output.js';
@@ -21,7 +23,8 @@ export function warnOfFile({ current: { source } }: SettingsAccess): void {
 
 async function save(access: SettingsAccess, yaml: string, { json }: OutputOptions): Promise<void> {
   const changed = yaml !== access.current.yaml;
-  const { version } = changed ? await access.save(yaml) : access.current;
+  const { version, notices } = changed ? await access.save(yaml) : { ...access.current, notices: [] };
+  for (const notice of notices) console.error(notice);
   if (changed) warnOfFile(access);
   if (json) console.log(JSON.stringify({ version, changed }));
   else if (!changed) console.log('The settings are unchanged.');
@@ -41,7 +44,8 @@ export async function apply(
   options: OutputOptions & { check?: boolean },
 ): Promise<void> {
   const yaml = given === '-' ? readText(STDIN) : readSettingsFile(userPath(given));
-  const settings = parseSettings(yaml);
+  const settings = parseYaml(settingsSchema, yaml);
+  requireDistinct(parseSettings(yaml).people);
   // Empty input is refused, because it is what a command that fails before a pipe produces.
   if (yaml.trim() === '')
     throw new Refusal('That is empty, so nothing was changed. To return to the defaults, apply a file that holds {}.');

@@ -1,10 +1,11 @@
 /** The settings, through the API while the instance runs, and straight from its database while it is stopped. */
 import { existsSync } from 'node:fs';
+import { PEOPLE } from '../domain/api/people.js';
 import { SETTINGS } from '../domain/api/settings.js';
 import { Refusal } from '../domain/errors.js';
 import { type Environment, inHome } from '../runtime/environment.js';
 import { knownToken } from '../runtime/tokens.js';
-import type { SettingsVersion } from '../store/settings/settings.js';
+import type { Saved, SettingsVersion } from '../store/settings/settings.js';
 import { createClient, Unreachable } from './client/api.js';
 import { isRunning } from './home.js';
 
@@ -13,7 +14,9 @@ export interface SettingsAccess {
   current: SettingsVersion & { source?: string };
   live: boolean;
   reread(): Promise<SettingsVersion>;
-  save(yaml: string): Promise<SettingsVersion>;
+  save(yaml: string): Promise<Saved>;
+  /** Says that the holder of the instance's token is the owner of this name. */
+  nameOperator(name: string): Promise<unknown>;
 }
 
 const NONE = { version: 0, yaml: '' };
@@ -26,6 +29,7 @@ async function throughApi(env: Environment): Promise<SettingsAccess> {
     live: true,
     reread,
     save: (yaml) => call(SETTINGS.saveSettings, { body: { yaml } }),
+    nameOperator: (name) => call(PEOPLE.nameOperator, { body: { name } }),
   };
 }
 
@@ -36,7 +40,8 @@ async function fromDatabase(env: Environment): Promise<SettingsAccess> {
       ? ((await withSettings(env, (table) => table.versions(undefined, 1)))[0] ?? NONE)
       : NONE;
   const save = (yaml: string) => withSettings(env, (table) => table.save(yaml, 'the command line'));
-  return { current: await reread(), live: false, reread, save };
+  const nameOperator = (name: string) => withSettings(env, (table) => table.nameOperator(name));
+  return { current: await reread(), live: false, reread, save, nameOperator };
 }
 
 /** With `create`, a home that has never been started counts as a stopped one. */

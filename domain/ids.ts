@@ -3,7 +3,8 @@ const LENGTH = 12;
 
 /**
  * `msg` is a message in the outbox, `call` a machine call that is no Job, `sub` a subagent, `rtn` a routine, `apr` an
- * approval, `drf` a draft, `inc` an incident, `chg` a change of settings, and `tok` names a token without being it.
+ * approval, `drf` a draft, `inc` an incident, `chg` a change of settings, `per` a person, and `tok` names a token without
+ * being it.
  */
 export type IdPrefix =
   | 'trg'
@@ -20,6 +21,7 @@ export type IdPrefix =
   | 'drf'
   | 'inc'
   | 'chg'
+  | 'per'
   | 'tok';
 
 /** Sixty random bits: short enough for a model to copy without slips. */

@@ -1,6 +1,6 @@
 /** What Temporal's Web UI shows beside workflows and activities. Like histories, summaries hold ids and kinds, and nobody's words. */
 import type { CallInput } from './calls/inputs.js';
-import type { Wait } from './tickets/tickets.js';
+import type { Wait } from './tickets/phase.js';
 import type { TicketDisplay } from './visibility.js';
 import type {
   DaemonActivities,

@@ -1,6 +1,6 @@
 /** What Temporal shows of a Ticket, in search attributes and in the `state` query. It holds nobody's words. */
 import type { Principal } from './machines/machines.js';
-import type { TicketStatus, Wait } from './tickets/tickets.js';
+import type { TicketStatus, Wait } from './tickets/phase.js';
 
 export interface TicketFacts {
   status: TicketStatus;

@@ -1,10 +1,10 @@
 /** The contract between workflows and everything around them. Its names are in stored histories: do not change them. */
 
 import type { CallInput } from './calls/inputs.js';
+import { CANDIDATES, ROUTER } from './messages/triggers.js';
 import type { TicketDisplay } from './visibility.js';
 import { WATCHDOG } from './watchdog/incidents.js';
 import type { Suspicion } from './watchdog/reviews.js';
-import { CANDIDATES, ROUTER } from './messages/triggers.js';
 
 export const TASK_QUEUE = 'super-agent';
 export const WATCHDOG_QUEUE = 'watchdog';

@@ -22,7 +22,7 @@ async function isTouchUp(tx: Tx, thread: Thread, { revises, text }: Incoming): P
 
 /** An issue outlives any one exchange, so there it takes two signs that the person is still talking with the agent. */
 async function isTalking(tx: Tx, thread: Thread, { author }: Incoming, followed: boolean): Promise<boolean> {
-  const { asked, spokeLast } = await tx.messages.standing(thread.id, author.name);
+  const { asked, spokeLast } = await tx.messages.standing(thread.id, author.id);
   return traitsOf(thread.channel).chat ? asked || spokeLast : [asked, spokeLast, followed].filter(Boolean).length >= 2;
 }
 

@@ -1,7 +1,9 @@
 /** What a merge, a push or a failure of CI means for the Tickets on a pull request. No rule and no model has a say. */
-import type { Fact } from '../domain/forge/forge.js';
-import type { Ticket } from '../domain/tickets/tickets.js';
+import type { Fact } from '../domain/forge/pulls.js';
+import type { Outcome } from '../domain/messages/outcomes.js';
 import type { Trigger } from '../domain/messages/triggers.js';
+import { EVERYTHING } from '../domain/people/reader.js';
+import type { Ticket } from '../domain/tickets/tickets.js';
 import type { Slice } from '../store/database.js';
 
 type Tx = Slice<'pulls' | 'tickets' | 'lifecycle'>;
@@ -10,22 +12,22 @@ const MAX_ON_PULL = 100;
 
 /** Does nothing the second time. */
 export async function closePull(tx: Tx, thread: string, merged: boolean): Promise<void> {
-  for (const ticket of await tx.tickets.onThread(thread, MAX_ON_PULL)) {
+  for (const ticket of await tx.tickets.onThread(thread, EVERYTHING, MAX_ON_PULL)) {
     if (ticket.pull?.thread === thread && ticket.pull.open) await tx.pulls.close(ticket, ticket.pull, merged);
   }
 }
 
 export async function reopenPull(tx: Tx, thread: string): Promise<void> {
-  for (const ticket of await tx.tickets.onThread(thread, MAX_ON_PULL)) {
+  for (const ticket of await tx.tickets.onThread(thread, EVERYTHING, MAX_ON_PULL)) {
     if (ticket.pull?.thread === thread && !ticket.pull.open) await tx.pulls.reopen(ticket, ticket.pull);
   }
 }
 
 /** No Worker can approve a run or start a runner, so its people are told and it is not woken. */
-export async function tellOfStuckChecks(tx: Tx, { thread, text }: Trigger, tickets: Ticket[]): Promise<string> {
+export async function tellOfStuckChecks(tx: Tx, { thread, text }: Trigger, tickets: Ticket[]): Promise<Outcome> {
   const publishers = tickets.filter(({ pull }) => pull?.thread === thread);
   for (const ticket of publishers) await tx.lifecycle.report(ticket, { status: 'progress', notice: true, text });
-  return `told to the people of ${publishers.map(({ id }) => id).join(', ') || 'no Ticket'}`;
+  return { kind: 'checksStuck', tickets: publishers.map(({ id }) => id) };
 }
 
 /** A push is news to all but its pusher. A failure is for its pusher alone to mend, and only so many times. */

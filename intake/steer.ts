@@ -1,11 +1,12 @@
 /** A person's word to one Ticket that they have picked, whatever channel it came from. It needs no Router. */
-import { parseBareCommand } from '../domain/messages/bare-commands.js';
 import { Problem } from '../domain/errors.js';
-import type { Person } from '../domain/people/people.js';
-import { hears, type Ticket } from '../domain/tickets/tickets.js';
+import { parseBareCommand } from '../domain/messages/bare-commands.js';
 import type { Thread, Trigger } from '../domain/messages/triggers.js';
+import { hears } from '../domain/people/access.js';
+import type { Person } from '../domain/people/people.js';
+import type { Ticket } from '../domain/tickets/tickets.js';
 import type { Slice } from '../store/database.js';
-import { obey, type BareTables } from './bare/index.js';
+import { type BareTables, obey } from './bare/index.js';
 
 export type SteerTables = BareTables | 'lifecycle' | 'machines' | 'subscriptions';
 
@@ -27,15 +28,15 @@ export async function steer(
 ): Promise<Trigger> {
   const duplicate = key === undefined ? undefined : await tx.triggers.withKey('web', key);
   if (duplicate) return duplicate;
-  const { name: author, role } = person;
+  const { id: author, role } = person;
   if (ticket.status === 'stopped')
     throw new Problem(409, `${ticket.id} was stopped. Retry it, or ask anew in the chat.`);
   if (!hears(ticket, person)) throw new Problem(409, `${ticket.id} is a guest's. Ask anew in the chat.`);
-  if (!(await tx.machines.maySteer(ticket, { author, role })))
+  if (!(await tx.machines.mayBeUsedBy(ticket, person)))
     throw new Problem(403, `${ticket.id} works on ${ticket.machine}, which you may not use.`);
 
   const { id: thread } = await threadFor(tx, ticket, author);
-  const outcome = `a request, because it was written to ${ticket.id}`;
+
   const trigger = await tx.triggers.add({
     thread,
     key,
@@ -44,7 +45,7 @@ export async function steer(
     author,
     role,
     text,
-    outcome,
+    outcomes: [{ kind: 'admitted', as: 'request', why: `it was written to ${ticket.id}` }],
   });
   await tx.subscriptions.add(ticket.id, thread, author);
   const command = parseBareCommand(text, (await tx.settings.current()).name);
@@ -53,6 +54,6 @@ export async function steer(
   const circumstances = { topLevel: false, relayed: false, exposed: false };
   const obeyed = command && (await obey(tx, trigger, { ...command, target }, circumstances));
   if (!obeyed) await tx.lifecycle.pass(ticket, trigger);
-  await tx.triggers.record(trigger.id, obeyed ?? `passed to ${ticket.id}`);
+  await tx.triggers.record(trigger.id, obeyed ?? { kind: 'passed', tickets: [ticket.id] });
   return trigger;
 }

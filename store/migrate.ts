@@ -2,9 +2,20 @@ import { readdir, readFile } from 'node:fs/promises';
 import type pg from 'pg';
 import { Refusal } from '../domain/errors.js';
 import { only, query } from './sql.js';
+import { giveIdsToPeople } from './upgrades/010-people.js';
+import { noteWhatWasForgotten } from './upgrades/011-forgotten.js';
+import { tagTicketLoops } from './upgrades/012-ticket-loop.js';
+import { run } from './upgrades/rows.js';
 
 /** The same way leads there from this file, and from the built code in dist/cli. */
 const FOLDER = new URL('../store/migrations/', import.meta.url);
+
+/** What follows a migration's SQL, where SQL alone cannot do the work. Like a migration, it is never edited once released. */
+const UPGRADES = new Map([
+  [10, giveIdsToPeople],
+  [11, noteWhatWasForgotten],
+  [12, tagTicketLoops],
+]);
 
 async function migrations() {
   return (await readdir(FOLDER)).sort().map((name) => ({ name, version: parseInt(name, 10) }));
@@ -29,7 +40,8 @@ export async function migrate(client: pg.ClientBase, upTo = Infinity): Promise<v
   }
   for (const { name, version } of await migrations()) {
     if (version <= applied || version > upTo) continue;
-    await query(client, await readFile(new URL(name, FOLDER), 'utf8'));
+    await run(client, await readFile(new URL(name, FOLDER), 'utf8'));
+    await UPGRADES.get(version)?.(client);
     await query(client, 'INSERT INTO migrations (version) VALUES ($1)', [version]);
   }
 }

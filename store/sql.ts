@@ -29,7 +29,7 @@ export interface Session {
   wake: (wakeup: Wakeup) => void;
   /** Takes out the secrets that this process knows. */
   redact: Redact;
-  newestSettings: SharedRead<{ version: number; yaml: string }>;
+  newestSettings: SharedRead<{ version: number; yaml: string; people: string }>;
 }
 
 /** Connection, rollback, resource and shutdown errors, and a session ended for idling: none is the query's fault. */

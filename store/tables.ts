@@ -26,6 +26,7 @@ import { measuresTable } from './operations/measures.js';
 import { problemsTable } from './operations/problems.js';
 import { retention } from './operations/retention.js';
 import { auditTable } from './people/audit.js';
+import { peopleTable } from './people/people.js';
 import { tokensTable } from './people/tokens.js';
 import { routinesTable } from './routines/routines.js';
 import { proposalsTable } from './settings/proposals.js';
@@ -50,6 +51,7 @@ import { incidentsTable } from './watchdog/incidents.js';
 export function storeOn(session: Session) {
   return {
     settings: settingsTable(session),
+    people: peopleTable(session),
     threads: threadsTable(session),
     triggers: triggersTable(session),
     messages: messagesView(session),

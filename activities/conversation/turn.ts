@@ -1,8 +1,9 @@
 import { Context } from '@temporalio/activity';
-import { OverBudget, type Account } from '../../domain/models/budgets.js';
+import { forgetting, type Forgetting } from '../../domain/memory/forgetting.js';
+import { type Account, OverBudget } from '../../domain/models/budgets.js';
 import { compact, type CompactionOptions } from '../../domain/models/compaction.js';
+import { type Card, type Entry, estimateTokens, type ModelResponse } from '../../domain/models/transcript.js';
 import { profileOf, type Settings } from '../../domain/settings/settings.js';
-import { estimateTokens, type Card, type Entry, type ModelResponse } from '../../domain/models/transcript.js';
 import type { Endpoint, Endpoints } from '../../runtime/endpoints.js';
 import type { Database, Slice } from '../../store/database.js';
 import type { Context as Transcript, NewRow } from '../../store/models/transcripts.js';
@@ -14,7 +15,7 @@ import type { ToolDefinition } from '../model/prompt.js';
 import { imagesToShow } from './images.js';
 import { onRecord } from './record.js';
 
-export type TurnTables = 'transcripts' | 'usage' | 'images' | 'measures' | 'outages';
+export type TurnTables = 'transcripts' | 'usage' | 'images' | 'measures' | 'outages' | 'memories';
 
 /** All that differs between the Router, a Worker and the Watchdog. */
 export interface TurnOptions {
@@ -47,18 +48,20 @@ export class Turn {
   private readonly staged: NewRow[] = [];
   private readonly firstSeq: number;
   private summary?: Entry;
-  private entries: Transcript['entries'];
+  private entries: { seq: number; entry: Entry }[];
 
   private constructor(
     private readonly db: Database<TurnTables>,
     private readonly options: TurnOptions,
     private readonly settings: Settings,
     private readonly window: number,
-    context: Transcript,
+    private readonly forgotten: Forgetting,
+    { summary, entries, nextSeq }: Transcript,
   ) {
-    this.firstSeq = context.nextSeq;
-    this.summary = context.summary;
-    this.entries = context.entries;
+    const shown = forgotten.stored([...(summary ? [summary] : []), ...entries]);
+    this.firstSeq = nextSeq;
+    this.summary = summary && shown.shift();
+    this.entries = entries.map(({ seq }, index) => ({ seq, entry: shown[index]! }));
   }
 
   static async begin(db: Database<TurnTables>, options: TurnOptions, settings: Settings): Promise<Turn> {
@@ -70,7 +73,7 @@ export class Turn {
       profileOf(settings, endpoint.model),
       Context.current().cancellationSignal,
     );
-    return new Turn(db, options, settings, window, context);
+    return new Turn(db, options, settings, window, forgetting(await db.read.memories.forgotten()), context);
   }
 
   get isFirst(): boolean {
@@ -88,7 +91,7 @@ export class Turn {
   }
 
   add(...entries: Entry[]): void {
-    for (const entry of entries) {
+    for (const entry of entries.map((each) => this.forgotten.fresh(each))) {
       this.entries.push({ seq: this.firstSeq + this.staged.length, entry });
       this.staged.push({ entry });
     }

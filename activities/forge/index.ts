@@ -1,10 +1,11 @@
 /** A Worker's Jobs on the forge. Each looks for its own traces first, so it can be done again after a crash. */
 import { Context } from '@temporalio/activity';
 import { Forge } from '../../channels/github/forge.js';
-import type { CallResult } from '../../domain/calls/results.js';
 import type { Call } from '../../domain/calls/calls.js';
+import type { CallResult } from '../../domain/calls/results.js';
 import { messageOf, Refusal, Unavailable } from '../../domain/errors.js';
-import { type ForgeInput, NO_CREDENTIAL } from '../../domain/forge/forge.js';
+import type { ForgeInput } from '../../domain/forge/actions.js';
+import { NO_CREDENTIAL } from '../../domain/forge/forge.js';
 import { oneLine } from '../../domain/text.js';
 import { log } from '../../runtime/log.js';
 import type { Database } from '../../store/database.js';

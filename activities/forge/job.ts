@@ -1,6 +1,6 @@
 import { Forge } from '../../channels/github/forge.js';
 import { Repository } from '../../channels/github/repository.js';
-import type { ForgeAction } from '../../domain/forge/forge.js';
+import type { ForgeAction } from '../../domain/forge/actions.js';
 import type { Settings } from '../../domain/settings/settings.js';
 import type { Ticket } from '../../domain/tickets/tickets.js';
 import type { Database } from '../../store/database.js';

@@ -7,7 +7,9 @@ import type { PullRequest } from '../../channels/github/shapes.js';
 import { approvalOf } from '../../domain/calls/approvals.js';
 import type { CallResult } from '../../domain/calls/results.js';
 import { Refusal } from '../../domain/errors.js';
-import { type Pull, sourceOf, whereIs } from '../../domain/forge/forge.js';
+import { sourceOf, whereIs } from '../../domain/forge/forge.js';
+import type { Pull } from '../../domain/forge/pulls.js';
+import { EVERYTHING } from '../../domain/people/reader.js';
 import { count } from '../../domain/text.js';
 import { isGuests } from '../../domain/tickets/tickets.js';
 import { DAY_MS } from '../../domain/time.js';
@@ -133,7 +135,7 @@ export async function merge(
   if (pull.state !== 'open') throw new Refusal(`#${number} is closed`);
 
   const command = `merge ${pull.html_url} into ${pull.base.ref} at ${pull.head.sha} (${method})`;
-  const approval = await db.read.approvals.find(approvalOf(id));
+  const approval = await db.read.approvals.find(approvalOf(id), EVERYTHING);
   if (approval?.state !== 'once' && approval?.state !== 'ticket') {
     const action = { command, read: [], write: [], hosts: [], secrets: [], sockets: false, unsandboxed: false };
     return {

@@ -1,6 +1,7 @@
 /** A call to an MCP tool is a Job: sent at most once, with an answer that may come as an event. */
 import type { CallToolResult } from '@modelcontextprotocol/client';
 import { Context } from '@temporalio/activity';
+import { SERVER } from '../../domain/calls/calls.js';
 import type { McpInput } from '../../domain/calls/inputs.js';
 import type { CallResult } from '../../domain/calls/results.js';
 import { messageOf, Refusal } from '../../domain/errors.js';
@@ -33,7 +34,7 @@ async function toResult(
     else if (part.type !== 'image' || images.length === MAX_IMAGES) lines.push(`[${part.type} left out]`);
     else {
       try {
-        images.push(await db.transaction((tx) => tx.images.add(Buffer.from(part.data, 'base64'))));
+        images.push(await db.transaction((tx) => tx.images.add(Buffer.from(part.data, 'base64'), SERVER)));
         lines.push(`[${images.at(-1)}]`);
       } catch (error) {
         lines.push(`[image left out: ${messageOf(error)}]`);

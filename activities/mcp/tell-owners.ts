@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { entitled } from '../../domain/people/people.js';
+import { ownersOf } from '../../domain/people/people.js';
 import { tellOperator } from '../../runtime/part.js';
 import type { Database } from '../../store/database.js';
 
@@ -8,7 +8,7 @@ export async function tellOwners(db: Database<'settings' | 'threads' | 'outbox'>
   tellOperator(note);
   await db.transaction(async (tx) => {
     const settings = await tx.settings.current();
-    for (const owner of entitled(settings)) {
+    for (const owner of ownersOf(settings)) {
       const key = `mcp:${owner}:${createHash('sha256').update(note).digest('hex')}`;
       if (await tx.outbox.hasUsed(key)) continue;
       await tx.outbox.say((await tx.threads.openWith(owner, settings)).id, note, { key });

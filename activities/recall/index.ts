@@ -1,13 +1,13 @@
 import { z } from 'zod';
-import { fitCards } from '../../domain/models/card-budget.js';
 import { Refusal } from '../../domain/errors.js';
 import { bestStretch } from '../../domain/memory/search.js';
-import { OPEN_STATUSES } from '../../domain/tickets/tickets.js';
+import { fitCards } from '../../domain/models/card-budget.js';
 import { type Card, renderCards } from '../../domain/models/transcript.js';
+import { OPEN_STATUSES } from '../../domain/tickets/phase.js';
 import type { Hit } from '../../store/memory/search.js';
 import { CHARS, memoryCard, messageCard, routineCard, ticketCard } from '../cards.js';
 import { defineTool } from '../conversation/tools.js';
-import { type Lookup, mayRead } from './access.js';
+import type { Lookup } from './lookup.js';
 import { open, PAGE } from './open.js';
 
 const LISTED = 30;
@@ -17,11 +17,18 @@ export interface RecallContext extends Lookup {
   recallTokens: number;
 }
 
-async function hitCard({ tx, reader }: Lookup, { kind, thread, ...hit }: Hit, query: string): Promise<Card[]> {
-  if (kind === 'ticket') return [ticketCard(await tx.tickets.get(hit.id), CHARS.neighbour)];
-  if (thread === null) return (await tx.memories.withIds([hit.id])).map(memoryCard);
+async function hitCard(
+  { tx, reader, settings }: Lookup,
+  { kind, thread, ...hit }: Hit,
+  query: string,
+): Promise<Card[]> {
+  if (kind === 'ticket') {
+    const ticket = await tx.tickets.find(hit.id, reader);
+    return ticket ? [ticketCard(settings, ticket, CHARS.neighbour)] : [];
+  }
+  if (thread === null) return (await tx.memories.findAll([hit.id], reader)).map((each) => memoryCard(settings, each));
   const offset = hit.text.length > CHARS.neighbour ? bestStretch(hit.text, query, CHARS.neighbour) : 0;
-  return [messageCard({ ...hit, thread }, CHARS.neighbour, { offset, guests: reader.readsGuests })];
+  return [messageCard(settings, { ...hit, thread }, CHARS.neighbour, { offset, guests: reader.readsGuests })];
 }
 
 const nextPage = (shown: number, size: number, offset: number): Card[] =>
@@ -35,22 +42,22 @@ async function search(lookup: Lookup, query: string, offset: number): Promise<Ca
 }
 
 const LISTS = {
-  async tickets(lookup: Lookup, skip: number): Promise<Card[]> {
-    const tickets = await lookup.tx.tickets.list({ statuses: OPEN_STATUSES, limit: LISTED, skip });
-    const cards: Card[] = [];
-    for (const ticket of tickets)
-      if (await mayRead(lookup, ticket.thread)) cards.push(ticketCard(ticket, CHARS.distant));
-    return [...cards, ...nextPage(tickets.length, LISTED, skip)];
+  async tickets({ tx, reader, settings }: Lookup, skip: number): Promise<Card[]> {
+    const tickets = await tx.tickets.list({ statuses: OPEN_STATUSES, reader, limit: LISTED, skip });
+    return [
+      ...tickets.map((ticket) => ticketCard(settings, ticket, CHARS.distant)),
+      ...nextPage(tickets.length, LISTED, skip),
+    ];
   },
 
-  async memories({ tx, reader }: Lookup, skip: number): Promise<Card[]> {
-    const memories = await tx.memories.list({ people: reader.people, limit: LISTED, skip });
-    return [...memories.map(memoryCard), ...nextPage(memories.length, LISTED, skip)];
+  async memories({ tx, reader, settings }: Lookup, skip: number): Promise<Card[]> {
+    const memories = await tx.memories.list({ reader, limit: LISTED, skip });
+    return [...memories.map((each) => memoryCard(settings, each)), ...nextPage(memories.length, LISTED, skip)];
   },
 
-  async routines({ tx, reader }: Lookup, skip: number): Promise<Card[]> {
-    const routines = await tx.routines.list({ people: reader.people, limit: LISTED, skip });
-    return [...routines.map(routineCard), ...nextPage(routines.length, LISTED, skip)];
+  async routines({ tx, reader, settings }: Lookup, skip: number): Promise<Card[]> {
+    const routines = await tx.routines.list({ reader, limit: LISTED, skip });
+    return [...routines.map((each) => routineCard(settings, each)), ...nextPage(routines.length, LISTED, skip)];
   },
 };
 
@@ -61,7 +68,10 @@ const recallArguments = z.object({
   offset: z.int().nonnegative().max(1e9).optional().describe('Where to go on reading, as a card tells you.'),
 });
 
-async function look(lookup: Lookup, { id, query, list, offset = 0 }: z.infer<typeof recallArguments>): Promise<Card[]> {
+async function lookUp(
+  lookup: Lookup,
+  { id, query, list, offset = 0 }: z.infer<typeof recallArguments>,
+): Promise<Card[]> {
   if (id) {
     const cards = await open(lookup, id, offset);
     if (!cards) throw new Refusal(`there is nothing with the id ${id} that you may read`);
@@ -69,7 +79,7 @@ async function look(lookup: Lookup, { id, query, list, offset = 0 }: z.infer<typ
   }
   if (query) return search(lookup, query, offset);
   if (!list) throw new Refusal('give an id, a query or a list');
-  return lookup.reader.guest ? [] : LISTS[list](lookup, offset);
+  return lookup.reader.team ? LISTS[list](lookup, offset) : [];
 }
 
 export const recall = defineTool(
@@ -77,5 +87,5 @@ export const recall = defineTool(
   'Open any id; or search all messages, ended Tickets and memories, best match first; or list what is current.',
   recallArguments,
   async (args, context: RecallContext): Promise<string> =>
-    renderCards(fitCards(await look(context, args), context.recallTokens)) || 'Nothing was found.',
+    renderCards(fitCards(await lookUp(context, args), context.recallTokens)) || 'Nothing was found.',
 );

@@ -1,109 +1,103 @@
 /** The Chain of Recall: each object opens as its card, with the ids of its neighbours. */
-import { mayReadMemory } from '../../domain/memory/memories.js';
-import { personNamed, timeZoneOf } from '../../domain/people/people.js';
-import { isGuests, OPEN_STATUSES, type Ticket } from '../../domain/tickets/tickets.js';
-import { localTime } from '../../domain/time.js';
+import { describeOutcomes } from '../../domain/messages/outcomes.js';
+import type { Message } from '../../domain/messages/triggers.js';
 import type { Card } from '../../domain/models/transcript.js';
+import { mayModelReadJobs } from '../../domain/people/access.js';
+import { nameOf, personNamed, timeZoneOf } from '../../domain/people/people.js';
+import { OPEN_STATUSES } from '../../domain/tickets/phase.js';
+import { localTime } from '../../domain/time.js';
 import { CHARS, jobCard, memoryCard, messageCard, routineCard, ticketCard, triggerCard } from '../cards.js';
-import { type Lookup, mayRead } from './access.js';
+import type { Lookup } from './lookup.js';
 
 export const PAGE = 12;
 const AROUND = 3;
 const RELATED = 8;
 
-/** Undefined if there is no such thing, or the reader may not know of it. */
+/** Returns undefined if there is no such thing, or if the reader may not know of it. */
 type Opener = (lookup: Lookup, id: string, offset: number) => Promise<Card[] | undefined>;
 
-async function surroundings({ tx, reader }: Lookup, thread: string, position: number) {
-  const view = { guests: reader.readsGuests };
-  const before = await tx.messages.before({ thread }, position, AROUND);
-  const after = await tx.messages.after({ thread }, position, AROUND);
+const neighbourCards = ({ reader, settings }: Lookup, messages: Message[]) =>
+  messages.map((message) => messageCard(settings, message, CHARS.neighbour, { guests: reader.readsGuests }));
+
+async function ticketsOn({ tx, reader, settings }: Lookup, thread: string): Promise<Card[]> {
+  const tickets = reader.team ? await tx.tickets.onThread(thread, reader, RELATED) : [];
+  return tickets.map((ticket) => ticketCard(settings, ticket, CHARS.neighbour));
+}
+
+async function surroundings(lookup: Lookup, { thread, position }: { thread: string; position: number }) {
+  const { tx, reader } = lookup;
   return {
-    before: before.map((message) => messageCard(message, CHARS.neighbour, view)),
-    after: after.map((message) => messageCard(message, CHARS.neighbour, view)),
-    tickets: await ticketsOn({ tx, reader }, thread),
+    before: neighbourCards(lookup, await tx.messages.before({ reader, thread }, position, AROUND)),
+    after: neighbourCards(lookup, await tx.messages.after({ reader, thread }, position, AROUND)),
+    tickets: await ticketsOn(lookup, thread),
   };
 }
 
-async function ticketsOn(lookup: Lookup, thread: string): Promise<Card[]> {
-  const cards: Card[] = [];
-  for (const ticket of lookup.reader.guest ? [] : await lookup.tx.tickets.onThread(thread, RELATED)) {
-    if (await mayRead(lookup, ticket.thread)) cards.push(ticketCard(ticket, CHARS.neighbour));
-  }
-  return cards;
-}
-
 const openTrigger: Opener = async (lookup, id, offset) => {
-  const trigger = await lookup.tx.triggers.find(id);
-  if (!trigger || !(await mayRead(lookup, trigger.thread))) return undefined;
-  const card = triggerCard(trigger, CHARS.opened, { offset, guests: lookup.reader.readsGuests });
+  const { tx, reader, settings } = lookup;
+  const trigger = await tx.triggers.find(id, reader);
+  if (!trigger) return undefined;
+  const card = triggerCard(settings, trigger, CHARS.opened, { offset, guests: reader.readsGuests });
   if (offset > 0) return [card];
-  return [{ ...card, outcome: trigger.outcome, ...(await surroundings(lookup, trigger.thread, trigger.position)) }];
+  return [{ ...card, outcome: describeOutcomes(trigger.outcomes), ...(await surroundings(lookup, trigger)) }];
 };
 
 const openMessage: Opener = async (lookup, id, offset) => {
-  const message = await lookup.tx.messages.find(id);
-  if (!message || !(await mayRead(lookup, message.thread))) return undefined;
-  const card = messageCard(message, CHARS.opened, { offset, guests: lookup.reader.readsGuests });
-  return [offset > 0 ? card : { ...card, ...(await surroundings(lookup, message.thread, message.position)) }];
+  const { tx, reader, settings } = lookup;
+  const message = await tx.messages.find(id, reader);
+  if (!message) return undefined;
+  const card = messageCard(settings, message, CHARS.opened, { offset, guests: reader.readsGuests });
+  return [offset > 0 ? card : { ...card, ...(await surroundings(lookup, message)) }];
 };
 
 const openThread: Opener = async (lookup, id, offset) => {
-  const { tx, reader } = lookup;
-  if (!(await mayRead(lookup, id))) return undefined;
-  const { channel, chat } = await tx.threads.get(id);
-  const messages = await tx.messages.before({ thread: id }, Number.MAX_SAFE_INTEGER, PAGE, offset);
+  const { tx, reader, settings } = lookup;
+  const thread = await tx.threads.find(id, reader);
+  if (!thread) return undefined;
+  const privateTo = thread.chat === null ? undefined : nameOf(settings, thread.chat);
+  const messages = await tx.messages.before({ reader, thread: id }, Number.MAX_SAFE_INTEGER, PAGE, offset);
   const older = messages.length === PAGE ? `recall({id: "${id}", offset: ${offset + PAGE}})` : undefined;
   return [
-    { id, kind: 'thread', channel, privateTo: chat ?? undefined, tickets: await ticketsOn(lookup, id), older },
-    ...messages.map((message) => messageCard(message, CHARS.neighbour, { guests: reader.readsGuests })),
+    { id, kind: 'thread', channel: thread.channel, privateTo, tickets: await ticketsOn(lookup, id), older },
+    ...neighbourCards(lookup, messages),
   ];
 };
 
-/** What a guest's Ticket ran is a guest's text, and what a member's ran is none of a guest's business. */
-const maySeeJobs = ({ reader }: Lookup, ticket: Ticket) => isGuests(ticket) === reader.guest;
-
-const openTicket: Opener = async (lookup, id) => {
-  const { tx } = lookup;
-  const ticket = await tx.tickets.find(id, { subagents: true });
-  if (!ticket || (lookup.reader.guest && !isGuests(ticket)) || !(await mayRead(lookup, ticket.thread)))
-    return undefined;
+const openTicket: Opener = async ({ tx, reader, settings }, id) => {
+  const ticket = await tx.tickets.findOutline(id, reader);
+  if (!ticket) return undefined;
   const threads = (await tx.subscriptions.of(id)).slice(-PAGE).map(({ thread }) => thread);
-  const jobs = maySeeJobs(lookup, ticket) ? await tx.jobs.latest(id, RELATED) : [];
-  return [{ ...ticketCard(ticket, CHARS.focus), threads }, ...jobs.map((job) => jobCard(job, CHARS.neighbour))];
+  const jobs = mayModelReadJobs(reader, ticket) ? await tx.jobs.latest(ticket, RELATED) : [];
+  return [
+    { ...ticketCard(settings, ticket, CHARS.focus), threads },
+    ...jobs.map((job) => jobCard(job, CHARS.neighbour)),
+  ];
 };
 
-const openJob: Opener = async (lookup, id, offset) => {
-  const job = await lookup.tx.jobs.find(id);
-  if (!job) return undefined;
-  const ticket = await lookup.tx.tickets.get(job.ticket);
-  if (!maySeeJobs(lookup, ticket) || !(await mayRead(lookup, ticket.thread))) return undefined;
-  return [jobCard(job, CHARS.opened, offset)];
+const openJob: Opener = async ({ tx, reader }, id, offset) => {
+  const found = await tx.jobs.find(id, reader);
+  return found && mayModelReadJobs(reader, found.ticket) ? [jobCard(found.job, CHARS.opened, offset)] : undefined;
 };
 
-const openMemory: Opener = async ({ tx, reader }, id) => {
-  const memory = await tx.memories.find(id);
-  return memory && mayReadMemory(reader, memory) ? [memoryCard(memory)] : undefined;
+const openMemory: Opener = async ({ tx, reader, settings }, id) => {
+  const memory = await tx.memories.find(id, reader);
+  return memory && [memoryCard(settings, memory)];
 };
 
-const openRoutine: Opener = async (lookup, id) => {
-  const routine = await lookup.tx.routines.find(id);
-  return routine && (await mayRead(lookup, routine.thread)) ? [routineCard(routine)] : undefined;
+const openRoutine: Opener = async ({ tx, reader, settings }, id) => {
+  const routine = await tx.routines.find(id, reader);
+  return routine && [routineCard(settings, routine)];
 };
 
-const openImage: Opener = async ({ tx }, id) => ((await tx.images.has(id)) ? [{ id, kind: 'image' }] : undefined);
+const openImage: Opener = async ({ tx, reader }, id) =>
+  (await tx.images.has(id, reader)) ? [{ id, kind: 'image' }] : undefined;
 
-const openPerson: Opener = async (lookup, given) => {
-  const { tx, reader } = lookup;
-  const settings = await tx.settings.current();
-  const { name, role } = personNamed(settings, given);
-  if (role === 'guest' || reader.guest) return undefined;
-  const timezone = timeZoneOf(settings, name);
-  const tickets: Card[] = [];
-  for (const ticket of await tx.tickets.list({ statuses: OPEN_STATUSES, author: name, limit: PAGE })) {
-    if (await mayRead(lookup, ticket.thread)) tickets.push(ticketCard(ticket, CHARS.distant));
-  }
-  const memories = await tx.memories.list({ people: reader.people, author: name, limit: PAGE });
+const openPerson: Opener = async ({ tx, reader, settings }, given) => {
+  const { id, name, role } = personNamed(settings, given);
+  if (role === 'guest' || !reader.team) return undefined;
+  const timezone = timeZoneOf(settings, id);
+  const tickets = await tx.tickets.list({ statuses: OPEN_STATUSES, reader, author: id, limit: PAGE });
+  const memories = await tx.memories.list({ reader, author: id, limit: PAGE });
   return [
     {
       id: name,
@@ -111,8 +105,8 @@ const openPerson: Opener = async (lookup, given) => {
       role,
       timezone,
       now: localTime(new Date(), timezone),
-      tickets,
-      memories: memories.map(memoryCard),
+      tickets: tickets.map((ticket) => ticketCard(settings, ticket, CHARS.distant)),
+      memories: memories.map((memory) => memoryCard(settings, memory)),
     },
   ];
 };

@@ -1,21 +1,23 @@
 /** What the Router's model is shown in one round. */
-import { fitCard, fitCards } from '../../domain/models/card-budget.js';
 import { traitsOf } from '../../domain/messages/channels.js';
-import { timeZoneOf } from '../../domain/people/people.js';
-import type { Reader } from '../../domain/people/access.js';
-import { ENDED_STATUSES, OPEN_STATUSES } from '../../domain/tickets/tickets.js';
-import { localTime } from '../../domain/time.js';
-import { estimateTokens, type Card } from '../../domain/models/transcript.js';
+import { describeOutcomes } from '../../domain/messages/outcomes.js';
 import type { Trigger } from '../../domain/messages/triggers.js';
+import { fitCard, fitCards } from '../../domain/models/card-budget.js';
+import { type Card, estimateTokens } from '../../domain/models/transcript.js';
+import { timeZoneOf } from '../../domain/people/people.js';
+import type { Settings } from '../../domain/settings/settings.js';
+import { ENDED_STATUSES, OPEN_STATUSES } from '../../domain/tickets/phase.js';
+import { localTime } from '../../domain/time.js';
 import type { Slice } from '../../store/database.js';
 import type { Delivery } from '../../store/messages/deliveries.js';
 import type { Digest } from '../../store/tickets/inbox.js';
 import { CHARS, machineCard, messageCard, minute, pointedAt, ticketCard, triggerCard, type View } from '../cards.js';
 import type { Turn } from '../conversation/turn.js';
 import { memoryCards } from '../memories.js';
+import type { Lookup } from '../recall/lookup.js';
 import type { RouterTables } from './tables.js';
 
-export const MAX_BATCH = 20;
+const MAX_BATCH = 20;
 const NEIGHBOURS = 6;
 const BATCH_SHARE = 0.3;
 const OVERVIEW_SHARE = 0.2;
@@ -24,76 +26,87 @@ const RELATED_TICKETS = 8;
 const BOARD_OPEN = 25;
 const BOARD_ENDED = 5;
 
-type Read = Slice<RouterTables>;
+/** What a round reads with. Its reader is the batch's audience. */
+export interface RoundLookup extends Lookup {
+  tx: Slice<RouterTables>;
+}
 
-async function boardCard(read: Read): Promise<Card> {
-  const open = await read.tickets.list({ statuses: OPEN_STATUSES, limit: BOARD_OPEN });
-  const ended = await read.tickets.list({ statuses: ENDED_STATUSES, limit: BOARD_ENDED });
-  const settings = await read.settings.current();
+async function boardCard({ tx: read, reader, settings }: RoundLookup): Promise<Card> {
+  const open = await read.tickets.list({ statuses: OPEN_STATUSES, reader, limit: BOARD_OPEN });
+  const ended = await read.tickets.list({ statuses: ENDED_STATUSES, reader, limit: BOARD_ENDED });
+
   const machines = await read.machines.offers(settings);
   const cards = open.map(async (ticket) =>
-    ticketCard(ticket, CHARS.distant, (await read.jobs.latest(ticket.id, 1))[0]),
+    ticketCard(settings, ticket, CHARS.distant, (await read.jobs.latest(ticket, 1))[0]),
   );
   return {
     kind: 'board',
     now: minute(new Date()),
-    machines: machines.map(machineCard),
+    machines: machines.map((each) => machineCard(settings, each)),
     repos: settings.repos.length > 0 ? settings.repos.map(({ name }) => name) : undefined,
     open: await Promise.all(cards),
-    openLeftOut: open.length === BOARD_OPEN ? (await read.tickets.countOpen()) - BOARD_OPEN : undefined,
-    recentlyEnded: ended.map((ticket) => ticketCard(ticket, CHARS.distant)),
+    openLeftOut: open.length === BOARD_OPEN ? (await read.tickets.countOpen(reader)) - BOARD_OPEN : undefined,
+    recentlyEnded: ended.map((ticket) => ticketCard(settings, ticket, CHARS.distant)),
   };
 }
 
 /** `shown` keeps a message from being inlined twice in one batch. */
-async function cardInContext(read: Read, delivery: Delivery, shown: Set<string>, view: View): Promise<Card> {
-  const thread = await read.threads.get(delivery.thread);
+async function cardInContext(lookup: RoundLookup, delivery: Delivery, shown: Set<string>, view: View): Promise<Card> {
+  const { tx: read, reader, settings } = lookup;
+  const { chat, channel, thread } = delivery;
   const card = {
-    ...triggerCard(delivery, CHARS.focus, view),
-    channel: thread.channel,
-    ...(await pointedAt(read, delivery)),
+    ...triggerCard(settings, delivery, CHARS.focus, view),
+    channel,
+    ...(await pointedAt(read, settings, reader, delivery)),
   };
   if (delivery.report) {
     const { mandate } = await read.tickets.get(delivery.report.ticket);
     return {
       ...card,
       origin: mandate.origin,
-      asked: triggerCard(await read.triggers.get(mandate.trigger), CHARS.neighbour),
+      asked: triggerCard(settings, await read.triggers.get(mandate.trigger), CHARS.neighbour),
     };
   }
-  const { chat, channel } = thread;
+
   const earlier =
     chat !== null && traitsOf(channel).chat
-      ? read.messages.before({ chat, channel }, delivery.position, NEIGHBOURS)
-      : read.messages.leadingUpTo(delivery, NEIGHBOURS);
+      ? read.messages.before({ reader, chat, channel }, delivery.position, NEIGHBOURS)
+      : read.messages.leadingUpTo(delivery, reader, NEIGHBOURS);
   const before = (await earlier).filter(({ id }) => !shown.has(id));
   [delivery, ...before].forEach(({ id }) => shown.add(id));
-  const tickets = view.guests ? [] : await read.tickets.onThread(thread.id, RELATED_TICKETS);
-  const zone = timeZoneOf(await read.settings.current(), delivery.author);
+  const tickets = view.guests ? [] : await read.tickets.onThread(thread, reader, RELATED_TICKETS);
+  const zone = timeZoneOf(settings, delivery.author);
   const isBack = delivery.omissions > 0 || (await read.inbox.of(delivery.id)).size > 0;
   return {
     ...card,
     ...(delivery.kind === 'request' && { localTime: `${localTime(delivery.at, zone)} (${zone})` }),
-    ...(before.length > 0 && { before: before.map((message) => messageCard(message, CHARS.neighbour, view)) }),
-    ...(tickets.length > 0 && { tickets: tickets.map((ticket) => ticketCard(ticket, CHARS.distant)) }),
-    ...(isBack && { history: delivery.outcome }),
+    ...(before.length > 0 && {
+      before: before.map((message) => messageCard(settings, message, CHARS.neighbour, view)),
+    }),
+    ...(tickets.length > 0 && { tickets: tickets.map((ticket) => ticketCard(settings, ticket, CHARS.distant)) }),
+    ...(isBack && { history: describeOutcomes(delivery.outcomes) }),
     ...(delivery.omissions > 0 && { note: 'You made no valid decision on this last time. Call route for it now.' }),
   };
 }
 
-/** A delivery that was in a failed call goes alone, so that if it is the cause it holds up nothing else. */
+/**
+ * The first delivery in the queue, with those that have the same audience: the team, or one person in their chat. So
+ * nothing that is looked up for one person is there to answer another with. A delivery that was in a failed call goes
+ * alone, so that if it is the cause it holds up nothing else.
+ */
 export function nextBatch(pending: Delivery[]): Delivery[] {
-  const fresh = pending.filter(({ failures }) => failures === 0);
-  return fresh.length > 0 ? fresh.slice(0, MAX_BATCH) : pending.slice(0, 1);
+  const [first] = pending;
+  if (!first || first.failures > 0) return pending.slice(0, 1);
+  return pending.filter(({ failures, chat }) => failures === 0 && chat === first.chat).slice(0, MAX_BATCH);
 }
 
 /** Takes as many deliveries as fit their share of the context, and at least one. */
-export async function takeBatch(read: Read, deliveries: Delivery[], limitTokens: number, view: View = {}) {
+export async function takeBatch(lookup: RoundLookup, deliveries: Delivery[], limitTokens: number, view: View = {}) {
   const batch: Delivery[] = [];
   const cards: Card[] = [];
   const shown = new Set<string>();
   for (const delivery of deliveries) {
-    const card = fitCard(await cardInContext(read, delivery, shown, view), limitTokens * BATCH_SHARE);
+    const card = fitCard(await cardInContext(lookup, delivery, shown, view), limitTokens * BATCH_SHARE);
     if (batch.length > 0 && estimateTokens([...cards, card]) > limitTokens * BATCH_SHARE) break;
     batch.push(delivery);
     cards.push(card);
@@ -101,26 +114,29 @@ export async function takeBatch(read: Read, deliveries: Delivery[], limitTokens:
   return { batch, cards };
 }
 
-function digestCard({ events, total }: Digest): Card {
+function digestCard(settings: Settings, { events, total }: Digest): Card {
   return {
     kind: 'digest',
     note: 'These went straight to Tickets. They need no decision.',
-    events: events.map((event) => ({ ...triggerCard(event, CHARS.distant), kind: 'passed', to: event.tickets })),
+    events: events.map((event) => ({
+      ...triggerCard(settings, event, CHARS.distant),
+      kind: 'passed',
+      to: event.tickets,
+    })),
     eventsLeftOut: total - events.length || undefined,
   };
 }
 
-/** The Router looks things up on behalf of those who are speaking to it, and so not in other people's private chats. */
-export function readerOf(batch: Trigger[]): Reader {
-  const people = batch.filter(({ kind }) => kind === 'request').map(({ author }) => author);
-  return { people, threads: batch.map(({ thread }) => thread), guest: false };
-}
-
 /** What stands before the batch. */
-export async function overviewCards(read: Read, turn: Turn, batch: Trigger[], digest?: Digest): Promise<Card[]> {
-  const overview = [await boardCard(read), ...(digest?.total ? [digestCard(digest)] : [])];
+export async function overviewCards(
+  lookup: RoundLookup,
+  turn: Turn,
+  batch: Trigger[],
+  digest?: Digest,
+): Promise<Card[]> {
+  const overview = [await boardCard(lookup), ...(digest?.total ? [digestCard(lookup.settings, digest)] : [])];
   const memories = await memoryCards(
-    { tx: read, reader: readerOf(batch) },
+    lookup,
     turn,
     batch.map(({ text }) => text),
   );

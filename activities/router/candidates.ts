@@ -1,8 +1,10 @@
 /** One round on what was overheard. It starts from an empty context, so chatter never fills the Router's transcript. */
 import { recipientOf } from '../../domain/messages/channels.js';
+import { CANDIDATES } from '../../domain/messages/triggers.js';
+import { readerOfAudience } from '../../domain/people/access.js';
+import { EVERYTHING } from '../../domain/people/reader.js';
 import { activePolicies } from '../../domain/settings/policies.js';
 import type { Settings } from '../../domain/settings/settings.js';
-import { CANDIDATES } from '../../domain/messages/triggers.js';
 import type { RoundResult } from '../../domain/workflows.js';
 import type { Database, Slice } from '../../store/database.js';
 import type { Delivery } from '../../store/messages/deliveries.js';
@@ -10,14 +12,14 @@ import { Turn } from '../conversation/turn.js';
 import { nextBatch, overviewCards, takeBatch } from './batch.js';
 import { handleFailedRound, settleAllByCode } from './fallbacks.js';
 import { judgeGuests, judgeOptions } from './guests.js';
-import { decideOn, routerOptions, type RouterDependencies } from './round.js';
+import { decideOn, type RouterDependencies, routerOptions } from './round.js';
 import type { RouterTables } from './tables.js';
 
 const MAX_DUE = 500;
 const STALE_MS = 86_400_000;
 
 /** Why no model need look at these, if none need. */
-async function pointless(
+async function whyNotWorthJudging(
   read: Slice<RouterTables>,
   settings: Settings,
   guests: boolean,
@@ -25,7 +27,7 @@ async function pointless(
 ): Promise<string | undefined> {
   if (activePolicies(settings, { guests, recipient }).length > 0) return undefined;
   if (guests) return 'no policy listens to guests';
-  return (await read.tickets.countOpen()) === 0 ? 'no policy is on, and no Ticket is open' : undefined;
+  return (await read.tickets.countOpen(EVERYTHING)) === 0 ? 'no policy is on, and no Ticket is open' : undefined;
 }
 
 export async function judgeCandidates(
@@ -41,7 +43,7 @@ export async function judgeCandidates(
   const guests = due[0]?.role === 'guest';
   const recipient = recipientOf(due[0]!);
   const alike = due.filter((each) => (each.role === 'guest') === guests && recipientOf(each) === recipient);
-  const why = await pointless(db.read, settings, guests, recipient);
+  const why = await whyNotWorthJudging(db.read, settings, guests, recipient);
   if (why) return settleAllByCode(db, alike, why);
 
   let batch: Delivery[] = nextBatch(alike);
@@ -55,10 +57,11 @@ export async function judgeCandidates(
           forgetful: true,
         };
     const turn = await Turn.begin(db, options, settings);
-    const taken = await takeBatch(db.read, batch, turn.limitTokens, { guests });
+    const lookup = { tx: db.read, settings, reader: readerOfAudience(batch) };
+    const taken = await takeBatch(lookup, batch, turn.limitTokens, { guests });
     batch = taken.batch;
-    turn.add({ role: 'user', cards: [...(guests ? [] : await overviewCards(db.read, turn, batch)), ...taken.cards] });
-    await (guests ? judgeGuests(db, turn, batch) : decideOn(db, turn, settings, batch));
+    turn.add({ role: 'user', cards: [...(guests ? [] : await overviewCards(lookup, turn, batch)), ...taken.cards] });
+    await (guests ? judgeGuests(db, turn, batch) : decideOn(db, turn, lookup, batch));
     return { next: 'round' };
   } catch (error) {
     return handleFailedRound(db, CANDIDATES, batch, error);

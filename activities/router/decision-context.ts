@@ -1,9 +1,10 @@
 /** What the Router's model may decide, and what its decisions are carried out with. */
 import { z } from 'zod';
 import { Refusal } from '../../domain/errors.js';
-import type { Settings } from '../../domain/settings/settings.js';
-import { MAX_REPORT_CHARS } from '../../domain/tickets/tickets.js';
+import type { Outcome } from '../../domain/messages/outcomes.js';
 import type { Trigger } from '../../domain/messages/triggers.js';
+import type { Settings } from '../../domain/settings/settings.js';
+import { MAX_REPORT_CHARS } from '../../domain/tickets/reports.js';
 import type { Transaction } from '../../store/database.js';
 import type { Delivery } from '../../store/messages/deliveries.js';
 import { fact } from '../memories.js';
@@ -68,4 +69,4 @@ export interface DecisionContext {
 }
 
 /** Returns what came of it, for the Trigger's record. Throws a Refusal if it may not be done. */
-export type Action = (context: DecisionContext, trigger: Trigger, decision: Decision) => Promise<string>;
+export type DecisionHandler = (context: DecisionContext, trigger: Trigger, decision: Decision) => Promise<Outcome>;

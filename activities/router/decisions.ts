@@ -3,11 +3,15 @@ import { z } from 'zod';
 import { messageOf, parseOrRefuse, Refusal } from '../../domain/errors.js';
 import { reposFor } from '../../domain/forge/forge.js';
 import { place } from '../../domain/machines/placement.js';
-import { excerpt, oneLine } from '../../domain/text.js';
-import { hasEnded, hears, type Ticket } from '../../domain/tickets/tickets.js';
+import { describeOutcome, type Outcome } from '../../domain/messages/outcomes.js';
 import { ROUTINE_EVENT, type Trigger } from '../../domain/messages/triggers.js';
+import { authorOf, hears, mayTalkTo, readerOfAuthor } from '../../domain/people/access.js';
+import { nameOf } from '../../domain/people/people.js';
+import { excerpt, oneLine } from '../../domain/text.js';
+import { hasEnded } from '../../domain/tickets/phase.js';
+import type { Ticket } from '../../domain/tickets/tickets.js';
 import { describeTool, type Tool } from '../conversation/tools.js';
-import { decisionSchema, type Decision, type DecisionContext, Incomplete } from './decision-context.js';
+import { type Decision, type DecisionContext, decisionSchema, Incomplete } from './decision-context.js';
 import { forget, remember } from './memory-actions.js';
 import { isOwed, relay } from './relay.js';
 import { cancel, schedule } from './routine-actions.js';
@@ -16,9 +20,10 @@ import { citedPolicy, sayUnprompted, speculate } from './speculation.js';
 const MAX_GOAL_CHARS = 2000;
 const MAX_DECISIONS_PER_TRIGGER = 25;
 
-async function citedTicket({ tx }: DecisionContext, id: string | undefined): Promise<Ticket> {
+/** A decision knows of no more Tickets than the author of its Trigger does. */
+async function citedTicket({ tx }: DecisionContext, trigger: Trigger, id: string | undefined): Promise<Ticket> {
   if (!id) throw new Incomplete('it names no Ticket', ['ticket']);
-  const ticket = await tx.tickets.find(id);
+  const ticket = await tx.tickets.findOutline(id, readerOfAuthor(trigger), { subagents: false });
   if (!ticket) throw new Refusal(`there is no Ticket ${oneLine(id, 40)}`);
   return ticket;
 }
@@ -27,10 +32,10 @@ async function start(
   context: DecisionContext,
   trigger: Trigger,
   { goal, machine, workspace, policy, text }: Decision,
-): Promise<string> {
+): Promise<Outcome> {
   const { tx, settings } = context;
   const origin = trigger.kind === 'candidate' ? 'speculative' : 'requested';
-  const who = { person: trigger.author, origin } as const;
+  const who = { person: trigger.author, name: nameOf(settings, trigger.author), origin } as const;
   const repos = reposFor(settings, who, await tx.threads.get(trigger.thread));
   const work = {
     goal: excerpt(goal?.trim() || trigger.text, MAX_GOAL_CHARS),
@@ -39,28 +44,30 @@ async function start(
   if (trigger.kind === 'candidate') return speculate(tx, settings, trigger, citedPolicy(settings, policy), work);
   const id = await tx.lifecycle.open(trigger, work);
   if (text && trigger.event !== ROUTINE_EVENT) await tx.outbox.acknowledge(trigger, text);
-  return `started ${id}`;
+  return { kind: 'started', ticket: id };
 }
 
-async function attach(context: DecisionContext, trigger: Trigger, { ticket: id, text }: Decision): Promise<string> {
-  const { tx } = context;
-  const ticket = await citedTicket(context, id);
+async function attach(context: DecisionContext, trigger: Trigger, { ticket: id, text }: Decision): Promise<Outcome> {
+  const { tx, settings } = context;
+  const author = authorOf(trigger);
+  const ticket = await tx.tickets.get((await citedTicket(context, trigger, id)).id);
+  if (!mayTalkTo(ticket, author, trigger.thread))
+    throw new Refusal(`${ticket.id} is private to someone else; it would take a new Ticket`);
   if (ticket.status === 'stopped')
     throw new Refusal(`${ticket.id} was stopped and stays so; it would take a new Ticket`);
   if (hasEnded(ticket.status) && trigger.kind !== 'request')
     throw new Refusal('only a request resumes a finished Ticket');
-  if (!hears(ticket, { name: trigger.author, role: trigger.role ?? 'guest' }))
-    throw new Refusal(`${ticket.id} is a guest's; it would take a new Ticket`);
-  if (!(await tx.machines.maySteer(ticket, trigger))) {
+  if (!hears(ticket, author)) throw new Refusal(`${ticket.id} is a guest's; it would take a new Ticket`);
+  if (!(await tx.machines.mayBeUsedBy(ticket, author))) {
     throw new Refusal(
-      `${ticket.id} works on ${ticket.machine}, which ${trigger.author} may not use; it would take a new Ticket`,
+      `${ticket.id} works on ${ticket.machine}, which ${nameOf(settings, author.id)} may not use; it would take a new Ticket`,
     );
   }
   if ((await tx.inbox.of(trigger.id)).get(ticket.id) === 'handed back') {
     throw new Refusal(`${ticket.id} has handed this message back`);
   }
   await tx.lifecycle.pass(ticket, trigger, { byRouter: true });
-  if (trigger.kind !== 'request') return `attached to ${ticket.id}`;
+  if (trigger.kind !== 'request') return { kind: 'attached', ticket: ticket.id };
 
   // The result goes to where the person first asked about the Ticket. From anywhere else they need a word now.
   const first = (await tx.subscriptions.of(ticket.id)).find(({ person }) => person === trigger.author);
@@ -72,28 +79,36 @@ async function attach(context: DecisionContext, trigger: Trigger, { ticket: id, 
     (here.chat !== null && here.chat === there.chat && here.channel === there.channel);
   const words = text ?? (hearsHere ? undefined : `Passed on to ${ticket.id}. Its result will come in its own Thread.`);
   if (words) await (hearsHere ? tx.outbox.acknowledge(trigger, words) : tx.outbox.say(trigger, words));
-  return `attached to ${ticket.id}`;
+  return { kind: 'attached', ticket: ticket.id };
 }
 
-async function stop(context: DecisionContext, trigger: Trigger, { ticket: id, text }: Decision): Promise<string> {
+async function stop(context: DecisionContext, trigger: Trigger, { ticket: id, text }: Decision): Promise<Outcome> {
   if (trigger.kind !== 'request') throw new Refusal('only a request stops a Ticket');
-  const ticket = await citedTicket(context, id);
+  const ticket = await citedTicket(context, trigger, id);
   await context.tx.stops.stop(ticket, { by: trigger.author, thread: trigger.thread, text });
-  return hasEnded(ticket.status) ? `${ticket.id} had ended already` : `stopped ${ticket.id}`;
+  return hasEnded(ticket.status)
+    ? { kind: 'endedAlready', ticket: ticket.id }
+    : { kind: 'stopped', tickets: [ticket.id] };
 }
 
-async function reply({ tx, settings }: DecisionContext, trigger: Trigger, { text, policy }: Decision): Promise<string> {
+async function reply(
+  { tx, settings }: DecisionContext,
+  trigger: Trigger,
+  { text, policy }: Decision,
+): Promise<Outcome> {
   if (trigger.report) return relay(tx, trigger, text);
   if (!text) throw new Incomplete('a reply needs text', ['text']);
   if (trigger.kind === 'candidate')
     return sayUnprompted(tx, settings, trigger, citedPolicy(settings, policy).name, text);
   await tx.outbox.say(trigger, text);
-  return 'replied';
+  return { kind: 'replied' };
 }
 
 /** The model may not leave anyone without an answer that they are owed. */
-async function ignore({ tx }: DecisionContext, trigger: Trigger): Promise<string> {
-  return isOwed(trigger) ? `${await relay(tx, trigger)}, because people are owed this report` : 'ignored';
+async function ignore({ tx }: DecisionContext, trigger: Trigger): Promise<Outcome> {
+  if (!isOwed(trigger)) return { kind: 'ignored' };
+  const outcome = await relay(tx, trigger);
+  return outcome.kind === 'relayed' ? { ...outcome, why: 'people are owed this report' } : outcome;
 }
 
 const ACTIONS = { start, attach, stop, reply, ignore, remember, forget, schedule, cancel };
@@ -121,8 +136,8 @@ async function decide(context: DecisionContext, raw: unknown): Promise<string> {
     }
     const outcome = await context.tx.attempt(() => ACTIONS[decision.action](context, trigger, decision));
     done.push(decision);
-    await context.tx.triggers.record(cited, decision.why ? `${outcome} (${oneLine(decision.why, 200)})` : outcome);
-    return `${cited}: ${outcome}`;
+    await context.tx.triggers.record(cited, { ...outcome, reason: decision.why && oneLine(decision.why, 200) });
+    return `${cited}: ${describeOutcome(outcome)}`;
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     refused.push(messageOf(error));

@@ -1,7 +1,7 @@
 /** What code does when the Router's model does not: every request still ends in something that its author can see. */
-import { askToContinue, describeOverrun, onceKey, OverBudget, WAITS_FOR_BUDGET } from '../../domain/models/budgets.js';
 import { traitsOf } from '../../domain/messages/channels.js';
 import { DELAY_KEY, laneOf, ROUTER, ROUTINE_EVENT, type Trigger } from '../../domain/messages/triggers.js';
+import { askToContinue, describeOverrun, onceKey, OverBudget, WAITS_FOR_BUDGET } from '../../domain/models/budgets.js';
 import type { RoundResult } from '../../domain/workflows.js';
 import type { Database, Transaction } from '../../store/database.js';
 import type { Delivery } from '../../store/messages/deliveries.js';
@@ -20,7 +20,8 @@ async function settleByCode(tx: Tx, trigger: Trigger, why: string): Promise<void
   if (trigger.kind === 'request') {
     await tx.outbox.say(trigger, `I could not handle this message, and have done nothing about it. ${why}`);
   }
-  await tx.triggers.record(trigger.id, `${isOwed(trigger) ? await relay(tx, trigger) : 'not acted on'}: ${why}`);
+  const instead = isOwed(trigger) ? await relay(tx, trigger) : undefined;
+  await tx.triggers.record(trigger.id, { kind: 'settledByCode', why, instead });
 }
 
 export function settleAllByCode(db: Database<RouterTables>, triggers: Trigger[], why: string): Promise<RoundResult> {
@@ -40,7 +41,7 @@ function acknowledgement(done: Decision[]): string {
   return [...new Set(lines)].join('\n') || 'Noted. I took no action on this.';
 }
 
-/** Closes a case after the model's decisions. A request that it passed over, or a refused decision, gets one more try. */
+/** Ends a Trigger's wait after the model's decisions. A request that it passed over, or a refused decision, gets one more try. */
 export async function settleItem(tx: Tx, { trigger, done, refused }: BatchItem): Promise<void> {
   const { id, kind, thread, omissions } = trigger;
   if (done.length === 0) {
@@ -48,7 +49,7 @@ export async function settleItem(tx: Tx, { trigger, done, refused }: BatchItem):
     if (omissions > 0 || kind === 'report' || (kind === 'candidate' && !refused[0])) {
       return settleByCode(tx, trigger, kind === 'request' ? `${why} Please put it another way.` : why);
     }
-    if (refused[0]) await tx.triggers.record(id, `a decision was refused: ${refused[0]}`);
+    if (refused[0]) await tx.triggers.record(id, { kind: 'decisionRefused', why: refused[0] });
     return tx.deliveries.countOmission(laneOf(trigger), id);
   }
   await tx.deliveries.take(laneOf(trigger), [trigger]);
@@ -72,10 +73,11 @@ function waitForBudget(db: Database<RouterTables>, lane: string): Promise<RoundR
     const overrun = await tx.usage.overrun(await tx.settings.current());
     if (!overrun) return { next: 'round' };
     if (lane !== ROUTER) return { next: 'pause' };
-    await keepPeopleInformed(tx, describeOverrun(overrun), async ({ thread, author }, key) => {
+    await keepPeopleInformed(tx, describeOverrun(overrun), async ({ thread, chat, author }, key) => {
       const question = `${onceKey(overrun)}:${author}`;
       const asksNow = await tx.outbox.say(thread, askToContinue(overrun), { key: question });
       await (asksNow ? tx.outbox.skip(thread, key, question) : tx.outbox.say(thread, WAITS_FOR_BUDGET, { key }));
+      await tx.budgetWaits.askOwners(overrun, chat);
     });
     return { next: 'pause' };
   });
@@ -102,6 +104,10 @@ export function handleFailedRound(
       if (alone && !another) await settleByCode(tx, alone, problem);
       return { next: 'round' };
     }
+    // The failure may be this one message's own, so those behind it do not wait for the pause.
+    const others = suspect && !retry ? await tx.deliveries.pending(lane, MAX_HANDLED_AT_ONCE) : [];
+    if (others.some(({ failures }) => failures === 0)) return { next: 'round' };
+
     const saved = `Your message is saved, and I will get to it once the model answers. ${problem}`;
     if (lane === ROUTER)
       await keepPeopleInformed(tx, problem, ({ thread, channel }, key) =>

@@ -1,17 +1,18 @@
 /** Guests' candidates never reach the Router. A call with no tools judges them, and only its closed verdict is used. */
 import { z } from 'zod';
-import { recipientOf } from '../../domain/messages/channels.js';
 import { reposFor } from '../../domain/forge/forge.js';
 import { serves, takesRepo } from '../../domain/machines/machines.js';
 import { place } from '../../domain/machines/placement.js';
+import { recipientOf } from '../../domain/messages/channels.js';
+import type { Outcome } from '../../domain/messages/outcomes.js';
+import { CANDIDATES, JUDGE } from '../../domain/messages/triggers.js';
 import { activePolicies } from '../../domain/settings/policies.js';
 import type { Settings } from '../../domain/settings/settings.js';
-import { CANDIDATES, JUDGE } from '../../domain/messages/triggers.js';
 import type { Endpoint } from '../../runtime/endpoints.js';
 import type { Database } from '../../store/database.js';
 import type { Delivery } from '../../store/messages/deliveries.js';
 import { listPolicies, systemPrompt } from '../conversation/prompts.js';
-import type { TurnOptions, Turn } from '../conversation/turn.js';
+import type { Turn, TurnOptions } from '../conversation/turn.js';
 import { ModelError } from '../model/errors.js';
 import { MAX_CONTEXT_TOKENS } from './round.js';
 import { speculate } from './speculation.js';
@@ -50,7 +51,7 @@ export async function judgeGuests(db: Database<RouterTables>, turn: Turn, batch:
     await turn.commit(tx);
     await tx.measures.observe(['batch_size', [CANDIDATES], batch.length]);
     const settings = await tx.settings.current();
-    const guest = { person: 'a guest', origin: 'guest' } as const;
+    const guest = { person: 'a guest', name: 'a guest', origin: 'guest' } as const;
     const offers = (await tx.machines.offers(settings)).filter((machine) => serves(machine, guest));
 
     for (const trigger of await tx.deliveries.take(CANDIDATES, batch)) {
@@ -61,9 +62,9 @@ export async function judgeGuests(db: Database<RouterTables>, turn: Turn, batch:
       const taking = offers.filter((machine) => open.every((repo) => takesRepo(machine, repo)));
       const placement = taking.length > 0 && !recipient ? place(taking, guest, {}, { open, own }) : undefined;
       // The goal is the team's own text.
-      const outcome = policy
+      const outcome: Outcome = policy
         ? await speculate(tx, settings, trigger, policy, { goal: policy.prompt, placement })
-        : 'ignored: no policy applies';
+        : { kind: 'noPolicy' };
       await tx.triggers.record(trigger.id, outcome);
     }
   });

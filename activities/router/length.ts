@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { countWords } from '../../channels/common/brevity.js';
 import { traitsOf } from '../../domain/messages/channels.js';
-import { head } from '../../domain/text.js';
-import { MAX_REPORT_CHARS } from '../../domain/tickets/tickets.js';
-import type { ModelResponse } from '../../domain/models/transcript.js';
 import type { Trigger } from '../../domain/messages/triggers.js';
+import type { ModelResponse } from '../../domain/models/transcript.js';
+import { head } from '../../domain/text.js';
+import { MAX_REPORT_CHARS } from '../../domain/tickets/reports.js';
 import { argumentsFor } from '../conversation/tools.js';
 import { routeTool } from './decisions.js';
 

@@ -1,25 +1,25 @@
 import { Refusal } from '../../domain/errors.js';
+import { readerOfAuthor } from '../../domain/people/access.js';
 import { hasAuthority } from '../../domain/people/people.js';
 import { citedMemory, remember as keep } from '../memories.js';
-import { readerOf } from './batch.js';
-import { type Action, Incomplete } from './decision-context.js';
+import { type DecisionHandler, Incomplete } from './decision-context.js';
 
 /** A decision that members are overheard making is worth keeping too, but in silence. */
-export const remember: Action = async ({ tx }, trigger, { fact, shared, id, text }) => {
+export const remember: DecisionHandler = async ({ tx, settings }, trigger, { fact, shared, id, text }) => {
   if (!hasAuthority(trigger.role)) throw new Refusal("only a member's words become a memory");
   if (!fact) throw new Incomplete('it needs a fact', ['fact']);
-  const lookup = { tx, reader: readerOf([trigger]) };
+  const lookup = { tx, settings, reader: readerOfAuthor(trigger) };
   const replaces = id ? await citedMemory(lookup, id) : undefined;
   const memory = await keep(lookup, { text: fact, author: trigger.author, source: trigger, shared, replaces });
   if (text && trigger.kind === 'request') await tx.outbox.say(trigger, text);
-  return `remembered ${memory}${replaces ? ` in place of ${replaces.id}` : ''}`;
+  return { kind: 'remembered', memory, replaces: replaces?.id };
 };
 
-export const forget: Action = async ({ tx }, trigger, { id, text }) => {
+export const forget: DecisionHandler = async ({ tx, settings }, trigger, { id, text }) => {
   if (trigger.kind !== 'request') throw new Refusal('only a request has something forgotten');
   if (!id) throw new Incomplete('it names no memory', ['id']);
-  const memory = await citedMemory({ tx, reader: readerOf([trigger]) }, id);
-  await tx.memories.forget(memory.id);
+  const memory = await citedMemory({ tx, settings, reader: readerOfAuthor(trigger) }, id);
+  await tx.memories.forget(memory.id, trigger.id);
   if (text) await tx.outbox.say(trigger, text);
-  return `forgot ${memory.id}`;
+  return { kind: 'forgot', memory: memory.id };
 };

@@ -1,7 +1,9 @@
 import { withoutCaveats } from '../../domain/forge/branch-facts.js';
 import { traitsOf } from '../../domain/messages/channels.js';
-import { isGuests, type Report, type Ticket } from '../../domain/tickets/tickets.js';
+import type { Outcome } from '../../domain/messages/outcomes.js';
 import type { Trigger } from '../../domain/messages/triggers.js';
+import type { Report } from '../../domain/tickets/reports.js';
+import { isGuests, type Ticket } from '../../domain/tickets/tickets.js';
 import type { Slice } from '../../store/database.js';
 import { sayUnprompted } from './speculation.js';
 import type { RouterTables } from './tables.js';
@@ -18,7 +20,7 @@ function withPlace(wording: string, { pull, branch, machine, caveats = [] }: Omi
 }
 
 /** Everyone who has a stake in the Ticket, with the Thread in which they first spoke. */
-async function stakes(tx: Slice<RouterTables>, id: string, asked: Trigger): Promise<Map<string, string>> {
+async function stakeholders(tx: Slice<RouterTables>, id: string, asked: Trigger): Promise<Map<string, string>> {
   const threadOf = new Map<string, string>();
   const [, ...others] = await tx.subscriptions.of(id);
   for (const { person, thread } of [{ thread: asked.thread, person: asked.author }, ...others]) {
@@ -34,7 +36,7 @@ async function relayUnasked(
   ticket: Ticket,
   policy: string,
   text: string,
-): Promise<string> {
+): Promise<Outcome> {
   const settings = await tx.settings.current();
   const { recipient } = ticket.mandate;
   if (!recipient) return sayUnprompted(tx, settings, trigger, policy, text);
@@ -57,7 +59,7 @@ async function relayUnasked(
  * Tells a report to those who should hear it, once in each Thread. `wording` is the Router's; without it the report goes
  * out as written. Returns what came of it.
  */
-export async function relay(tx: Slice<RouterTables>, trigger: Trigger, wording?: string): Promise<string> {
+export async function relay(tx: Slice<RouterTables>, trigger: Trigger, wording?: string): Promise<Outcome> {
   const { id, text, report } = trigger;
   if (!report) throw new Error(`${id} is not a report.`);
   const { to = [], only, once } = report;
@@ -89,11 +91,11 @@ export async function relay(tx: Slice<RouterTables>, trigger: Trigger, wording?:
 
   // An adopted Ticket answers where it was asked for, even if the same person was overheard elsewhere first.
   const asked = await tx.triggers.get(adoptedBy ?? mandate.trigger);
-  for (const [person, thread] of only ? [] : await stakes(tx, ticket.id, asked)) {
+  for (const [person, thread] of only ? [] : await stakeholders(tx, ticket.id, asked)) {
     await say(thread === asked.thread ? asked : thread, once && `${once}:${person}`);
   }
   await tx.drafts.show(ticket, asked.thread);
-  return wording ? 'replied' : 'relayed as written';
+  return { kind: wording ? 'replied' : 'relayed' };
 }
 
 /** Whether people are owed this report whatever the Router's model makes of it. */

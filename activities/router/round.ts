@@ -1,25 +1,28 @@
 import type { Channel } from '../../channels/channel.js';
+import { laneOf, ROUTER } from '../../domain/messages/triggers.js';
+import type { Entry, ModelResponse } from '../../domain/models/transcript.js';
+import { readerOfAudience } from '../../domain/people/access.js';
 import { activePolicies } from '../../domain/settings/policies.js';
 import type { Settings } from '../../domain/settings/settings.js';
-import type { Entry, ModelResponse } from '../../domain/models/transcript.js';
-import { laneOf, ROUTER } from '../../domain/messages/triggers.js';
 import type { RoundResult } from '../../domain/workflows.js';
 import type { Endpoint } from '../../runtime/endpoints.js';
 import { log } from '../../runtime/log.js';
 import type { Database } from '../../store/database.js';
 import type { Delivery } from '../../store/messages/deliveries.js';
 import { listEtiquette, listPolicies, systemPrompt } from '../conversation/prompts.js';
-import { dispatch, toolEntries, type Tool } from '../conversation/tools.js';
+import { dispatch, type Tool, toolEntries } from '../conversation/tools.js';
 import { Turn, type TurnOptions } from '../conversation/turn.js';
 import { recall, type RecallContext } from '../recall/index.js';
-import { DIGEST_EVENTS, MAX_BATCH, nextBatch, overviewCards, readerOf, takeBatch } from './batch.js';
-import { routeTool } from './decisions.js';
+import { DIGEST_EVENTS, nextBatch, overviewCards, type RoundLookup, takeBatch } from './batch.js';
 import type { BatchItem, DecisionContext } from './decision-context.js';
-import { settleItem, handleFailedRound, settleAllByCode } from './fallbacks.js';
+import { routeTool } from './decisions.js';
+import { handleFailedRound, settleAllByCode, settleItem } from './fallbacks.js';
 import { tooLong } from './length.js';
 import type { RouterTables } from './tables.js';
 
 export const MAX_CONTEXT_TOKENS = 40_000;
+/** A batch is chosen among this many of the deliveries that wait. */
+const MAX_CONSIDERED = 100;
 const MAX_LOOKUPS = 4;
 /** Of the context, for the answers to one response. */
 const LOOKUP_SHARE = 0.15;
@@ -54,13 +57,14 @@ const onlyLooksUp = ({ toolCalls }: ModelResponse) =>
 export async function decideOn(
   db: Database<RouterTables>,
   turn: Turn,
-  settings: Settings,
+  { settings, reader }: RoundLookup,
   batch: Delivery[],
   digestedUpTo = 0,
 ): Promise<void> {
   let response = await turn.respond();
   const lookup = () => ({
-    reader: readerOf(batch),
+    reader,
+    settings,
     recallTokens: (turn.limitTokens * LOOKUP_SHARE) / response.toolCalls.length,
   });
   const asked = new Set<string>();
@@ -83,9 +87,9 @@ export async function decideOn(
     // A "stop" may have withdrawn a request while the model was thinking.
     const open = await tx.deliveries.stillPending(laneOf(batch[0]!), batch);
     const items = new Map<string, BatchItem>(open.map((trigger) => [trigger.id, { trigger, done: [], refused: [] }]));
-    turn.add(...toolEntries(await dispatch(response, TOOLS, { tx, settings, items, ...lookup() })));
+    turn.add(...toolEntries(await dispatch(response, TOOLS, { tx, items, ...lookup() })));
     await turn.commit(tx);
-    await tx.inbox.markDigested(digestedUpTo);
+    await tx.inbox.markDigested(reader, digestedUpTo);
     await tx.measures.observe(['batch_size', [laneOf(batch[0]!)], batch.length]);
     for (const each of items.values()) await settleItem(tx, each);
   });
@@ -94,7 +98,7 @@ export async function decideOn(
 
 /** One round on requests and reports. */
 export async function route(db: Database<RouterTables>, dependencies: RouterDependencies): Promise<RoundResult> {
-  const pending = await db.read.deliveries.pending(ROUTER, MAX_BATCH);
+  const pending = await db.read.deliveries.pending(ROUTER, MAX_CONSIDERED);
   if (pending.length === 0) return { next: 'wait' };
 
   // Super-agent's own notices need no wording, and the Router may not read what a guest's Ticket wrote.
@@ -105,11 +109,12 @@ export async function route(db: Database<RouterTables>, dependencies: RouterDepe
   try {
     const settings = await db.read.settings.current();
     const turn = await Turn.begin(db, routerOptions(dependencies, settings), settings);
-    const taken = await takeBatch(db.read, batch, turn.limitTokens);
+    const lookup = { tx: db.read, settings, reader: readerOfAudience(batch) };
+    const taken = await takeBatch(lookup, batch, turn.limitTokens);
     batch = taken.batch;
-    const digest = await db.read.inbox.digest(DIGEST_EVENTS);
-    turn.add({ role: 'user', cards: [...(await overviewCards(db.read, turn, batch, digest)), ...taken.cards] });
-    await decideOn(db, turn, settings, batch, digest.upTo);
+    const digest = await db.read.inbox.digest(lookup.reader, DIGEST_EVENTS);
+    turn.add({ role: 'user', cards: [...(await overviewCards(lookup, turn, batch, digest)), ...taken.cards] });
+    await decideOn(db, turn, lookup, batch, digest.upTo);
   } catch (error) {
     return handleFailedRound(db, ROUTER, batch, error);
   }

@@ -1,12 +1,15 @@
 /** What a policy may do unasked. The model says that a policy applies; code decides what follows from that. */
-import { recipientOf } from '../../domain/messages/channels.js';
 import { Refusal } from '../../domain/errors.js';
+import { recipientOf } from '../../domain/messages/channels.js';
+import type { Outcome } from '../../domain/messages/outcomes.js';
+import type { Trigger } from '../../domain/messages/triggers.js';
+import { EVERYTHING } from '../../domain/people/reader.js';
 import { activePolicies } from '../../domain/settings/policies.js';
 import { type Policy, reservedWorkers, type Settings } from '../../domain/settings/settings.js';
 import { oneLine } from '../../domain/text.js';
-import { MAX_SPECULATIVE, OPEN_STATUSES } from '../../domain/tickets/tickets.js';
+import { OPEN_STATUSES } from '../../domain/tickets/phase.js';
+import { isInReview, MAX_SPECULATIVE } from '../../domain/tickets/tickets.js';
 import { startOfDay } from '../../domain/time.js';
-import type { Trigger } from '../../domain/messages/triggers.js';
 import type { Slice } from '../../store/database.js';
 import type { NewTicket } from '../../store/tickets/lifecycle/opening.js';
 
@@ -45,26 +48,27 @@ export async function speculate(
   trigger: Trigger,
   { name }: Policy,
   work: NewTicket,
-): Promise<string> {
+): Promise<Outcome> {
   await tx.triggers.markPolicy(trigger.id, name);
   const recipient = recipientOf(trigger);
-  const open = await tx.tickets.list({ statuses: OPEN_STATUSES, speculative: true, limit: MAX_SPECULATIVE });
+  const open = await tx.tickets.list({
+    statuses: OPEN_STATUSES,
+    speculative: true,
+    reader: EVERYTHING,
+    limit: MAX_SPECULATIVE,
+  });
+  // Each speculative Ticket may end in one message, so a policy stops starting Tickets when its messages are spoken for.
+  const promised = open.filter(
+    (each) => each.mandate.policy === name && each.mandate.recipient === recipient && !isInReview(each),
+  );
   const obstacle =
-    // Each open Ticket may yet need a message.
-    (await silenced(
-      tx,
-      settings,
-      name,
-      open.filter(({ mandate, pull }) => mandate.policy === name && mandate.recipient === recipient && !pull?.inReview)
-        .length,
-      recipient,
-    )) ??
+    (await silenced(tx, settings, name, promised.length, recipient)) ??
     (reservedWorkers(settings) >= settings.limits.workers
       ? 'every Worker slot is kept for requests; raise limits.workers'
       : undefined) ??
     (open.length === MAX_SPECULATIVE ? `${MAX_SPECULATIVE} speculative Tickets are open` : undefined);
-  if (obstacle) return `would have started "${oneLine(work.goal, 300)}", but ${obstacle}`;
-  return `started ${await tx.lifecycle.open(trigger, { ...work, policy: name })} under policy ${name}`;
+  if (obstacle) return { kind: 'withheld', action: 'started', text: oneLine(work.goal, 300), obstacle };
+  return { kind: 'started', ticket: await tx.lifecycle.open(trigger, { ...work, policy: name }), policy: name };
 }
 
 /** Every unprompted message goes this way. Returns what came of it, for the record of the Trigger that caused it. */
@@ -75,11 +79,11 @@ export async function sayUnprompted(
   policy: string,
   text: string,
   where = () => Promise.resolve(trigger.thread),
-): Promise<string> {
+): Promise<Outcome> {
   const { id, role } = trigger;
   await tx.triggers.markPolicy(id, policy);
   const obstacle = await silenced(tx, settings, policy, 0, recipientOf(trigger));
-  if (obstacle) return `would have said "${oneLine(text, 300)}", but ${obstacle}`;
+  if (obstacle) return { kind: 'withheld', action: 'said', text: oneLine(text, 300), obstacle };
   await tx.outbox.say(await where(), text, { key: `unprompted:${id}`, policy, forGuest: role === 'guest' });
-  return `replied under policy ${policy}`;
+  return { kind: 'replied', policy };
 }

@@ -1,10 +1,10 @@
 /** People hear of an incident once its outcome is known: that it needs them, or that it is over. */
-import { announcement, isWorthTelling } from '../../domain/watchdog/announcements.js';
 import { Unavailable } from '../../domain/errors.js';
-import { type Incident, WATCHDOG } from '../../domain/watchdog/incidents.js';
-import { entitled } from '../../domain/people/people.js';
+import { ownersOf } from '../../domain/people/people.js';
 import type { Settings } from '../../domain/settings/settings.js';
 import { count } from '../../domain/text.js';
+import { announcement, isWorthTelling } from '../../domain/watchdog/announcements.js';
+import { type Incident, WATCHDOG } from '../../domain/watchdog/incidents.js';
 import { deliveryOf } from '../../domain/workflows.js';
 import { tellOperator } from '../../runtime/part.js';
 import type { Slice } from '../../store/database.js';
@@ -66,7 +66,7 @@ export async function announce(dependencies: WatchdogDependencies): Promise<void
   if ((await db.read.incidents.untold()).length > 0) {
     await db.transaction(async (tx) => {
       const incidents = await tx.incidents.untold();
-      for (const owner of entitled(settings)) await tell(tx, settings, owner, incidents);
+      for (const owner of ownersOf(settings)) await tell(tx, settings, owner, incidents);
       for (const incident of incidents) await tx.incidents.markTold(incident);
     });
   }

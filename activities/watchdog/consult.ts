@@ -1,20 +1,22 @@
 /** An owner's question to the Watchdog. It needs neither the Router nor any other Temporal worker. */
+import type { Trigger } from '../../domain/messages/triggers.js';
 import { OverBudget } from '../../domain/models/budgets.js';
 import { fitCards } from '../../domain/models/card-budget.js';
-import { consultationOf, WATCHDOG } from '../../domain/watchdog/incidents.js';
-import { excerpt } from '../../domain/text.js';
-import { MAX_REPORT_CHARS } from '../../domain/tickets/tickets.js';
 import type { Card } from '../../domain/models/transcript.js';
-import type { Trigger } from '../../domain/messages/triggers.js';
+import { readerOfAudience } from '../../domain/people/access.js';
+import { excerpt } from '../../domain/text.js';
+import { MAX_REPORT_CHARS } from '../../domain/tickets/reports.js';
+import { consultationOf, WATCHDOG } from '../../domain/watchdog/incidents.js';
 import type { Store } from '../../store/database.js';
 import { CHARS, machineCard, messageCard, minute, triggerCard } from '../cards.js';
 import { systemPrompt } from '../conversation/prompts.js';
 import { assess } from '../conversation/setbacks.js';
-import { dispatch, toolEntries, type Tool } from '../conversation/tools.js';
+import { dispatch, type Tool, toolEntries } from '../conversation/tools.js';
 import { Turn } from '../conversation/turn.js';
 import { recall } from '../recall/index.js';
-import { incidentCard, inspectTool, listTool, type Inspection } from './inspect.js';
+import type { Lookup } from '../recall/lookup.js';
 import type { WatchdogDependencies } from './dependencies.js';
+import { incidentCard, inspectTool, listTool, type WatchdogLookup } from './inspect.js';
 import { changeTool, offer, settingsTool, type Tuning } from './tuning.js';
 
 const MAX_CONTEXT_TOKENS = 60_000;
@@ -24,22 +26,28 @@ const LOOKUP_SHARE = 0.1;
 const INCIDENTS_SHOWN = 10;
 const NEIGHBOURS = 3;
 
-const TOOLS: Tool<Inspection & Tuning, string>[] = [inspectTool, listTool, recall, settingsTool, changeTool];
+const TOOLS: Tool<WatchdogLookup & Tuning, string>[] = [inspectTool, listTool, recall, settingsTool, changeTool];
 
-async function openingCards(read: Store, question: Trigger): Promise<Card[]> {
+async function openingCards(
+  { tx: read, reader, settings }: Lookup & { tx: Store },
+  question: Trigger,
+): Promise<Card[]> {
   const patrolledAt = await read.incidents.patrolledAt();
   const incidents = await read.incidents.list({ state: 'open', limit: INCIDENTS_SHOWN });
-  const before = await read.messages.before({ thread: question.thread }, question.position, NEIGHBOURS);
+  const before = await read.messages.before({ reader, thread: question.thread }, question.position, NEIGHBOURS);
   return [
     {
       kind: 'health',
       now: minute(new Date()),
       lastPatrol: patrolledAt && minute(patrolledAt),
-      openIncidents: incidents.map((incident) => incidentCard(incident, [question.author])),
-      openTickets: await read.tickets.countOpen(),
-      machines: (await read.machines.list()).slice(0, INCIDENTS_SHOWN).map(machineCard),
+      openIncidents: incidents.map((incident) => incidentCard(incident, reader)),
+      openTickets: await read.tickets.countOpen(reader),
+      machines: (await read.machines.list()).slice(0, INCIDENTS_SHOWN).map((each) => machineCard(settings, each)),
     },
-    { ...triggerCard(question, CHARS.opened), before: before.map((message) => messageCard(message, CHARS.neighbour)) },
+    {
+      ...triggerCard(settings, question, CHARS.opened),
+      before: before.map((message) => messageCard(settings, message, CHARS.neighbour)),
+    },
   ];
 }
 
@@ -50,19 +58,17 @@ async function converse(
   question: Trigger,
   tuning: Tuning,
 ): Promise<string | undefined> {
-  const reader = { people: [question.author], threads: [question.thread], guest: false };
+  const lookup = { tx: db.read, settings: await db.read.settings.current(), reader: readerOfAudience([question]) };
   turn.add({
     role: 'user',
-    cards: fitCards(await openingCards(db.read, question), turn.limitTokens * LOOKUP_SHARE * 2),
+    cards: fitCards(await openingCards(lookup, question), turn.limitTokens * LOOKUP_SHARE * 2),
   });
   for (let left = MAX_RESPONSES; left > 0; left--) {
     if (left === 1) turn.add({ role: 'user', cards: [{ kind: 'notice', text: 'Answer now, with what you have.' }] });
     const response = await turn.respond();
     if (response.toolCalls.length === 0) return excerpt(response.content.trim(), MAX_REPORT_CHARS) || undefined;
     const recallTokens = (turn.limitTokens * LOOKUP_SHARE) / response.toolCalls.length;
-    turn.add(
-      ...toolEntries(await dispatch(response, TOOLS, { tx: db.read, temporal, reader, recallTokens, ...tuning })),
-    );
+    turn.add(...toolEntries(await dispatch(response, TOOLS, { ...lookup, temporal, recallTokens, ...tuning })));
   }
   return undefined;
 }
@@ -109,7 +115,7 @@ export async function consult(dependencies: WatchdogDependencies): Promise<boole
     if (answer) await turn.commit(tx);
     await tx.outbox.say(question, answer || (await answerByCode(tx, problem)));
     if (answer && draft.after !== draft.before) await offer(tx, question.thread, draft);
-    await tx.triggers.record(question.id, answer ? 'answered' : `answered by code: ${problem}`);
+    await tx.triggers.record(question.id, answer ? { kind: 'answered' } : { kind: 'answered', byCode: true, problem });
   });
   return (await db.read.deliveries.pending(WATCHDOG, 1)).length > 0;
 }

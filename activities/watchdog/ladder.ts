@@ -2,20 +2,20 @@
  * Moves an incident on: up its ladder while the fault lasts, to a person at the top, and to its close once it is over.
  */
 import { newId } from '../../domain/ids.js';
+import type { Settings } from '../../domain/settings/settings.js';
+import type { Finding } from '../../domain/watchdog/findings.js';
 import {
   CLEAN_PATROLS_TO_CLOSE,
+  type Incident,
   MAX_REPAIRS_KEPT,
+  type Repair,
   rungsDue,
   WATCHDOG,
-  type Finding,
-  type Incident,
-  type Repair,
 } from '../../domain/watchdog/incidents.js';
-import type { Settings } from '../../domain/settings/settings.js';
 import { log } from '../../runtime/log.js';
 import type { Slice } from '../../store/database.js';
 import type { WatchdogDependencies } from './dependencies.js';
-import { REPAIRS, type Attempt } from './repairs.js';
+import { type Attempt, REPAIRS } from './repairs.js';
 
 type About = Pick<Finding, 'kind' | 'subject'>;
 

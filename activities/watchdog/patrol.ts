@@ -1,7 +1,8 @@
 import { Context } from '@temporalio/activity';
 import { messageOf } from '../../domain/errors.js';
-import type { Finding, IncidentKind } from '../../domain/watchdog/incidents.js';
 import { oneLine } from '../../domain/text.js';
+import type { Finding } from '../../domain/watchdog/findings.js';
+import type { IncidentKind } from '../../domain/watchdog/incidents.js';
 import { type DueReview, TASK_QUEUE } from '../../domain/workflows.js';
 import { log } from '../../runtime/log.js';
 import { StoreUnavailable } from '../../store/sql.js';
@@ -9,8 +10,8 @@ import { stuckOutbox, unreadWork } from './checks/delays.js';
 import { api, channels, machines, pingMs, providers, reviewer, spending } from './checks/outside.js';
 import { workers } from './checks/workers.js';
 import { brokenWorkflows, missingWorkflows, unpolledMachines } from './checks/workflows.js';
-import { advance, isAbout, noteClean } from './ladder.js';
 import type { WatchdogDependencies } from './dependencies.js';
+import { advance, isAbout, noteClean } from './ladder.js';
 import { type Check, Survey } from './survey.js';
 
 /** Far longer than a signal takes to follow its commit. */

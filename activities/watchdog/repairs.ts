@@ -1,7 +1,9 @@
 /** The rungs of the ladder. None of them ends a Job, or loses a file or a message. */
 import { WorkflowNotFoundError } from '@temporalio/client';
-import { WATCHDOG, type Finding, type Rung } from '../../domain/watchdog/incidents.js';
-import { withNews, type Ticket } from '../../domain/tickets/tickets.js';
+import { withNews } from '../../domain/tickets/loop.js';
+import type { Ticket } from '../../domain/tickets/tickets.js';
+import type { Finding } from '../../domain/watchdog/findings.js';
+import { type Rung, WATCHDOG } from '../../domain/watchdog/incidents.js';
 import { workflowId } from '../../domain/workflows.js';
 import { askToRestart } from '../../runtime/part.js';
 import type { Slice } from '../../store/database.js';
@@ -45,7 +47,7 @@ const rebuild: Repairer = async (dependencies, finding, incident) => {
 
 const toWorker =
   (text: string, act: (tx: Tx, ticket: Ticket, finding: Finding, incident: string) => Promise<void>): Repairer =>
-  (_means, finding, incident) => ({
+  (_dependencies, finding, incident) => ({
     text,
     async inStore(tx) {
       const ticket = await tx.tickets.get(finding.subject);
@@ -77,6 +79,6 @@ export const REPAIRS: Record<Rung, Repairer> = {
     const text = `I have paused this work, because ${why} (${incident}). Nothing is lost. Tell me how to go on, or say \`continue\` or \`stop\`.`;
     // A question would drop speculation, and the owners hear of the incident anyway.
     if (!root.speculative) await tx.lifecycle.report(root, { status: 'question', notice: true, text });
-    await tx.pauses.pause(root, WATCHDOG);
+    await tx.pauses.pause(root, { id: WATCHDOG, name: WATCHDOG });
   }),
 };

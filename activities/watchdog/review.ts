@@ -1,14 +1,14 @@
 /** A model's look at a Worker's recent steps. It has no tool but its verdict, and code checks what that cites. */
 import { z } from 'zod';
+import { Refusal } from '../../domain/errors.js';
 import { OverBudget } from '../../domain/models/budgets.js';
 import { fitCards } from '../../domain/models/card-budget.js';
-import { Refusal } from '../../domain/errors.js';
+import type { Card } from '../../domain/models/transcript.js';
+import { oneLine } from '../../domain/text.js';
+import { isGuests, type Ticket } from '../../domain/tickets/tickets.js';
 import { reviewsOf } from '../../domain/watchdog/incidents.js';
 import { type Review, type Suspicion, VERDICTS } from '../../domain/watchdog/reviews.js';
 import { type Step, stepCard } from '../../domain/watchdog/steps.js';
-import { oneLine } from '../../domain/text.js';
-import { isGuests, type Ticket } from '../../domain/tickets/tickets.js';
-import type { Card } from '../../domain/models/transcript.js';
 import type { DueReview } from '../../domain/workflows.js';
 import { log } from '../../runtime/log.js';
 import type { Slice } from '../../store/database.js';
@@ -69,12 +69,13 @@ const verdictTool = defineTool(
 );
 
 async function digest(
-  read: Slice<'triggers' | 'inbox'>,
+  read: Slice<'triggers' | 'inbox' | 'settings'>,
   ticket: Ticket,
   steps: Step[],
   suspicion: Suspicion | null,
 ): Promise<Card[]> {
   const { id, mandate, parent, goal } = ticket;
+  const settings = await read.settings.current();
   const view = { guests: isGuests(ticket) };
   const followUps = (await read.inbox.requests(id, FOLLOW_UPS_SHOWN)).reverse();
   return [
@@ -83,8 +84,8 @@ async function digest(
       ticket: id,
       origin: mandate.origin,
       [parent ? 'itsPart' : 'goal']: goal,
-      asked: triggerCard(await read.triggers.get(mandate.trigger), CHARS.focus, view),
-      followUps: followUps.map((trigger) => triggerCard(trigger, CHARS.neighbour, view)),
+      asked: triggerCard(settings, await read.triggers.get(mandate.trigger), CHARS.focus, view),
+      followUps: followUps.map((trigger) => triggerCard(settings, trigger, CHARS.neighbour, view)),
       whyNow: suspicion ? WHY[suspicion] : 'It is its turn; nothing is suspected.',
     },
     ...steps.slice(-STEPS_SHOWN).map(stepCard),

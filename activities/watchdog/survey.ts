@@ -1,9 +1,10 @@
 import pMap from 'p-map';
-import type { Finding, IncidentKind, Target } from '../../domain/watchdog/incidents.js';
 import type { Settings } from '../../domain/settings/settings.js';
+import type { Finding, WorkflowTarget } from '../../domain/watchdog/findings.js';
+import type { IncidentKind } from '../../domain/watchdog/incidents.js';
 import { TASK_QUEUE, WATCHDOG_QUEUE, workflowId, type WorkflowType } from '../../domain/workflows.js';
-import { describeExecution, type Execution } from './executions.js';
 import type { WatchdogDependencies } from './dependencies.js';
+import { describeExecution, type Execution } from './executions.js';
 
 const MAX_RUNNING = 5000;
 const AT_ONCE = 8;
@@ -22,7 +23,7 @@ export class Survey {
     return since !== undefined && Date.now() - since.getTime() >= this.settings.watchdog.patience + extraMs;
   }
 
-  execution({ workflow, key }: Target): Promise<Execution> {
+  execution({ workflow, key }: WorkflowTarget): Promise<Execution> {
     const id = workflowId(workflow, key);
     const execution = this.executions.get(id) ?? describeExecution(this.dependencies.temporal, id);
     this.executions.set(id, execution);
@@ -30,8 +31,8 @@ export class Survey {
   }
 
   /** The workflows that are running, but for the patrol itself. The list lags a little, so each has to be looked at. */
-  async running(): Promise<Target[]> {
-    const targets: Target[] = [];
+  async running(): Promise<WorkflowTarget[]> {
+    const targets: WorkflowTarget[] = [];
     const query = `ExecutionStatus = 'Running' AND TaskQueue IN ('${TASK_QUEUE}', '${WATCHDOG_QUEUE}') AND WorkflowType != 'watchdog'`;
     for await (const { type, workflowId: id } of this.dependencies.temporal.workflow.list({ query })) {
       if (targets.push({ workflow: type as WorkflowType, key: id.slice(type.length + 1) || undefined }) === MAX_RUNNING)

@@ -1,11 +1,11 @@
 /** The Watchdog's model drafts a change of settings. Code shows it as a diff, and only an owner's "apply" makes it. */
 import { structuredPatch } from 'diff';
-import { parse } from 'yaml';
 import { z } from 'zod';
 import { messageOf, Refusal } from '../../domain/errors.js';
-import { tune } from '../../domain/watchdog/tuning.js';
-import { fenced, visible } from '../../domain/text.js';
 import { renderCards } from '../../domain/models/transcript.js';
+import { readYaml } from '../../domain/settings/yaml-document.js';
+import { fenced, visible } from '../../domain/text.js';
+import { tune } from '../../domain/watchdog/tuning.js';
 import type { Slice } from '../../store/database.js';
 import { SHIPPED } from '../conversation/prompts.js';
 import { defineTool } from '../conversation/tools.js';
@@ -30,7 +30,7 @@ export const settingsTool = defineTool(
 
 function parseValue(yaml: string): unknown {
   try {
-    return parse(yaml, { logLevel: 'error' });
+    return readYaml(yaml);
   } catch (error) {
     throw new Refusal(`the value is not YAML (${messageOf(error)})`);
   }

@@ -1,6 +1,8 @@
 /** Who hears a report that ends a turn. Once there is a pull request, less is said in chat, since its page tells it. */
-import { awaitsReview, whereIs, type Pull } from '../../domain/forge/forge.js';
-import type { Report, Ticket } from '../../domain/tickets/tickets.js';
+import { awaitsReview, whereIs } from '../../domain/forge/forge.js';
+import type { Pull } from '../../domain/forge/pulls.js';
+import type { Report } from '../../domain/tickets/reports.js';
+import type { Ticket } from '../../domain/tickets/tickets.js';
 import type { Slice } from '../../store/database.js';
 import type { WorkerTables } from './state.js';
 
@@ -18,10 +20,11 @@ async function withoutReviewer(tx: Tx, owed: string[], { reviewer }: Pull): Prom
 
 export async function fileReport(tx: Tx, ticket: Ticket, given: Report, isUnpushed: boolean): Promise<void> {
   const { id, loop, pull, mandate } = ticket;
-  const { owed = [] } = loop;
+  const { owed } = loop.requests;
   const report = { ...given, pull: pull?.open ? pull.url : undefined };
   const isFirst = owed.includes(mandate.trigger);
-  if (report.status !== 'question') await tx.tickets.update(id, { loop: { ...loop, owed: [] } });
+  if (report.status !== 'question')
+    await tx.tickets.update(id, { loop: { ...loop, requests: { ...loop.requests, owed: [] } } });
 
   // Without a pull request, each person hears once, where they first spoke.
   if (!pull) return tx.lifecycle.report(ticket, report);
@@ -34,5 +37,6 @@ export async function fileReport(tx: Tx, ticket: Ticket, given: Report, isUnpush
   }
   const to = isFirst ? await withoutReviewer(tx, owed, pull) : owed;
   const untold = to.length < owed.length ? report.text : pull.untold;
-  await tx.lifecycle.report({ ...ticket, pull: { ...pull, untold } }, { ...report, to, only: true });
+  await tx.tickets.update(id, { pull: { ...pull, untold } });
+  await tx.lifecycle.report(ticket, { ...report, to, only: true });
 }

@@ -1,14 +1,15 @@
 /** What a Worker's model is told at the start of a step: the answers that it is owed, then what has happened. */
 import { commandOf, isSettled } from '../../domain/calls/calls.js';
-import { fitCards } from '../../domain/models/card-budget.js';
 import { isId } from '../../domain/ids.js';
-import { timeZoneOf } from '../../domain/people/people.js';
+import type { Trigger } from '../../domain/messages/triggers.js';
+import { fitCards } from '../../domain/models/card-budget.js';
+import type { Card, Entry } from '../../domain/models/transcript.js';
+import { nameOf, timeZoneOf } from '../../domain/people/people.js';
+import type { Settings } from '../../domain/settings/settings.js';
 import { head } from '../../domain/text.js';
+import { answersOf } from '../../domain/tickets/loop.js';
 import { isGuests, type Ticket } from '../../domain/tickets/tickets.js';
 import { localTime } from '../../domain/time.js';
-import type { Card, Entry } from '../../domain/models/transcript.js';
-import type { Trigger } from '../../domain/messages/triggers.js';
-import type { Slice } from '../../store/database.js';
 import { describeResult } from '../call-results.js';
 import {
   CHARS,
@@ -23,8 +24,8 @@ import {
 } from '../cards.js';
 import type { Turn } from '../conversation/turn.js';
 import { memoryCards } from '../memories.js';
-import { readerFor } from '../recall/access.js';
-import type { State, WorkerTables } from './state.js';
+import type { Lookup } from '../recall/lookup.js';
+import type { State } from './state.js';
 
 const NEIGHBOURS = 6;
 /** A token is about three characters, so this comes to a third of the context. */
@@ -34,26 +35,25 @@ const CARDS_SHARE = 1 / 3;
 const MAX_RESULT_CHARS = 52_000;
 
 async function messageCardFor(
-  read: Slice<WorkerTables>,
+  { tx, reader, settings }: Lookup,
   ticket: Ticket,
   trigger: Trigger,
   maxChars: number,
 ): Promise<Card> {
   return {
-    ...triggerCard(trigger, maxChars, { guests: isGuests(ticket) }),
-    ...(await pointedAt(read, trigger)),
+    ...triggerCard(settings, trigger, maxChars, { guests: isGuests(ticket) }),
+    ...(await pointedAt(tx, settings, reader, trigger)),
     ...(trigger.id === ticket.adoptedBy && {
       note: 'If this asks for the work that you are doing, it is speculative no more: its author awaits your result, good or bad.',
     }),
   };
 }
 
-async function openingCards(read: Slice<WorkerTables>, ticket: Ticket, maxChars: number): Promise<Card[]> {
+async function openingCards(lookup: Lookup, ticket: Ticket, maxChars: number): Promise<Card[]> {
+  const { tx: read, reader, settings } = lookup;
   const { id, parent, mandate, goal, place } = ticket;
   const trigger = await read.triggers.get(mandate.trigger);
-  // A guest's Ticket sees its own Thread and no other.
-  const before = await read.messages.leadingUpTo(isGuests(ticket) ? { ...trigger, room: null } : trigger, NEIGHBOURS);
-  const settings = await read.settings.current();
+  const before = await read.messages.leadingUpTo(trigger, reader, NEIGHBOURS);
   const policy = settings.policies.find(({ name }) => name === mandate.policy);
   return [
     ...(place ? [workspaceCard(ticket.machine, place)] : []),
@@ -61,14 +61,16 @@ async function openingCards(read: Slice<WorkerTables>, ticket: Ticket, maxChars:
       id,
       kind: 'mandate',
       ...mandate,
+      author: nameOf(settings, mandate.author),
+      recipient: mandate.recipient && nameOf(settings, mandate.recipient),
       policy: policy && `${policy.name}: ${policy.prompt}`,
       now: mandate.recipient && localTime(new Date(), timeZoneOf(settings, mandate.recipient)),
       ...(parent ? { parent, yourPart: goal } : { goal }),
     },
     {
-      ...(await messageCardFor(read, ticket, trigger, maxChars)),
+      ...(await messageCardFor(lookup, ticket, trigger, maxChars)),
       ...(before.length > 0 && {
-        before: before.map((message) => messageCard(message, CHARS.neighbour, { guests: isGuests(ticket) })),
+        before: before.map((message) => messageCard(settings, message, CHARS.neighbour, { guests: isGuests(ticket) })),
       }),
     },
   ];
@@ -83,18 +85,18 @@ function fit(text: string, maxChars: number, call = ''): string {
   return `${shown}\n[${text.length - shown.length} more characters did not fit in this step. ${remedy}]`;
 }
 
-function reminder({ ticket: { loop }, calls, subagents }: State): Card | undefined {
-  if (loop.silent !== undefined) {
+function reminder(settings: Settings, { ticket: { loop }, calls, subagents }: State): Card | undefined {
+  if (loop.turn.state === 'silent') {
     return {
       kind: 'notice',
       text: 'You called no tool and no Job is running, so nobody has heard anything. Carry on with the work, or call report now.',
     };
   }
-  if (loop.checkInAt === undefined) return undefined;
+  if (loop.turn.state !== 'sleeping') return undefined;
   return {
     kind: 'notice',
     now: minute(new Date()),
-    subagents: subagents.length > 0 ? subagents.map((each) => ticketCard(each, CHARS.distant)) : undefined,
+    subagents: subagents.length > 0 ? subagents.map((each) => ticketCard(settings, each, CHARS.distant)) : undefined,
     text: 'These are still running. Check that they are getting somewhere, then wait again or stop them.',
     jobs: calls
       .slice(0, 20)
@@ -103,9 +105,9 @@ function reminder({ ticket: { loop }, calls, subagents }: State): Card | undefin
 }
 
 /** However many results and messages there are, together they take about a third of the context. */
-export async function collectEvents(read: Slice<WorkerTables>, state: State, turn: Turn, problems: string[]) {
+export async function collectEvents(lookup: Lookup, state: State, turn: Turn, problems: string[]) {
   const { ticket, calls, inbox } = state;
-  const { answers } = ticket.loop;
+  const answers = answersOf(ticket.loop);
   const settled = calls.filter(isSettled);
   const away = state.machine?.state === 'offline';
   const late = settled.filter(({ id }) => !answers.some((answer) => 'call' in answer && answer.call === id));
@@ -129,19 +131,19 @@ export async function collectEvents(read: Slice<WorkerTables>, state: State, tur
   });
 
   const news = [
-    ...(ticket.loop.news ?? []),
+    ...ticket.loop.news,
     ...(away && inbox.length > 0
       ? [{ kind: 'notice', text: `${ticket.machine} is offline. What you ask of it waits until it is back.` }]
       : []),
     ...late.map((call) => jobCard(call, Math.min(share, MAX_RESULT_CHARS))),
-    ...(await Promise.all(inbox.map((trigger) => messageCardFor(read, ticket, trigger, messageChars)))),
+    ...(await Promise.all(inbox.map((trigger) => messageCardFor(lookup, ticket, trigger, messageChars)))),
   ];
-  const nudge = news.length === 0 ? reminder(state) : undefined;
-  const opening = turn.isFirst ? await openingCards(read, ticket, messageChars) : [];
+  const nudge = news.length === 0 ? reminder(lookup.settings, state) : undefined;
+  const opening = turn.isFirst ? await openingCards(lookup, ticket, messageChars) : [];
   const about = [...opening, ...news].flatMap(({ kind, goal, yourPart, text }) =>
     kind === 'job' || kind === 'notice' ? [] : [goal, yourPart, text].filter((words) => typeof words === 'string'),
   );
-  const memories = await memoryCards({ tx: read, reader: await readerFor(read, ticket) }, turn, about);
+  const memories = await memoryCards(lookup, turn, about);
   const cards = [
     ...pictures,
     ...(turn.isFirst ? problems.map((text) => ({ kind: 'notice', text })) : []),

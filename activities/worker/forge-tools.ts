@@ -1,26 +1,19 @@
 /** A Worker's tools for the forge. They check its rights here; the server or the daemon does the rest. */
 import { z } from 'zod';
-import { REPO_VARIABLE } from '../../domain/calls/inputs.js';
 import { isSettled } from '../../domain/calls/calls.js';
+import { REPO_VARIABLE } from '../../domain/calls/inputs.js';
 import { parseOrRefuse, Refusal } from '../../domain/errors.js';
-import {
-  branchOf,
-  type ForgeAction,
-  isOutOfRepairs,
-  mayPublish,
-  MERGE_METHODS,
-  repoIn,
-  repoName,
-  reposFor,
-} from '../../domain/forge/forge.js';
-import type { Repos } from '../../domain/machines/placement.js';
+import { type ForgeAction, MERGE_METHODS } from '../../domain/forge/actions.js';
+import { branchOf, isOutOfRepairs, mayPublish, reposFor } from '../../domain/forge/forge.js';
 import { pullBody } from '../../domain/forge/pull-description.js';
+import { repoIn, repoName } from '../../domain/forge/repo-name.js';
+import type { Repos } from '../../domain/machines/placement.js';
 import type { Settings } from '../../domain/settings/settings.js';
-import { type AnswerSource, isGuests, principalOf } from '../../domain/tickets/tickets.js';
+import type { AnswerSource } from '../../domain/tickets/loop.js';
+import { isGuests, principalOf } from '../../domain/tickets/tickets.js';
 import { defineTool } from '../conversation/tools.js';
-import { type ToolContext, startCall } from './tool-context.js';
 import type { State } from './state.js';
-import type { WorkerTool } from './tools.js';
+import { startCall, type ToolContext, type WorkerTool } from './tool-context.js';
 
 const MAX_TEXT_CHARS = 20_000;
 

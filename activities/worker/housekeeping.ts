@@ -1,12 +1,21 @@
 /**
  * The machine calls that code makes for a Ticket: preparing its folder, and bringing its branch back before a report.
  */
-import { withFacts } from '../../domain/forge/branch-facts.js';
-import type { CallResult } from '../../domain/calls/results.js';
 import { type Call, isHousekeeping, isSettled, jobState } from '../../domain/calls/calls.js';
-import { repoIn } from '../../domain/forge/forge.js';
-import { type Ticket, withNews, withoutClosing } from '../../domain/tickets/tickets.js';
+import type { CallResult } from '../../domain/calls/results.js';
+import { withFacts } from '../../domain/forge/branch-facts.js';
+import { repoIn } from '../../domain/forge/repo-name.js';
 import type { Card } from '../../domain/models/transcript.js';
+import {
+  answersOf,
+  closingReportOf,
+  hasBegun,
+  type Loop,
+  withNews,
+  withoutClosing,
+} from '../../domain/tickets/loop.js';
+import { obstacleOf } from '../../domain/tickets/phase.js';
+import type { Ticket } from '../../domain/tickets/tickets.js';
 import type { Slice } from '../../store/database.js';
 import { CHARS, jobCard, workspaceCard } from '../cards.js';
 import { fileReport } from './audience.js';
@@ -15,17 +24,19 @@ import { housekeepingIsDue, readState, shouldWaitFor, type State, type WorkerTab
 type Tx = Slice<WorkerTables>;
 
 async function fileClosingReport(tx: Tx, { ticket, calls }: State, result: CallResult | null): Promise<void> {
-  const { closing, ...loop } = ticket.loop;
+  const closing = closingReportOf(ticket.loop);
+  const answers = answersOf(ticket.loop);
   if (!closing || ticket.status !== 'working') return;
 
   // Ending the Ticket would kill a command that the report counts on, such as the commit just before it.
   const unfinished = calls.find(
-    (call) => !isSettled(call) && loop.answers.some((answer) => 'call' in answer && answer.call === call.id),
+    (call) => !isSettled(call) && answers.some((answer) => 'call' in answer && answer.call === call.id),
   );
   if (unfinished && closing.status === 'done') {
     const why = `${unfinished.id} from this same step is still running. Wait for it or stop it`;
     return tx.tickets.update(ticket.id, { loop: withoutClosing(ticket.loop, why) });
   }
+  const loop: Loop = { ...ticket.loop, turn: { state: 'calling', answers } };
   await tx.tickets.update(ticket.id, { loop });
   await fileReport(
     tx,
@@ -50,14 +61,14 @@ async function loseMachine(tx: Tx, ticket: Ticket, why: string): Promise<void> {
 async function takePlace(tx: Tx, ticket: Ticket, result: CallResult | null): Promise<void> {
   if (result?.kind === 'place') {
     await tx.tickets.update(ticket.id, { place: result.place });
-    if (ticket.loop.begun) await tell(tx, ticket, workspaceCard(ticket.machine, result.place));
+    if (hasBegun(ticket.loop)) await tell(tx, ticket, workspaceCard(ticket.machine, result.place));
     const { repos, limits } = await tx.settings.current();
     const command = repos.find(({ name }) => name === result.place.repo)?.prepare;
     if (command && ticket.status === 'working')
       await tx.calls.add(ticket, { kind: 'bash', command, setUp: true, timeLimitMs: limits.jobTime });
   } else if (ticket.status === 'working' && result?.kind !== 'skipped') {
     const problem = result?.kind === 'error' ? result.text : 'the machine gave no folder';
-    await (ticket.loop.begun
+    await (hasBegun(ticket.loop)
       ? loseMachine(tx, ticket, `Your folder on ${ticket.machine} could not be made (${problem}).`)
       : tx.lifecycle.report(ticket, {
           status: 'failed',
@@ -85,13 +96,13 @@ async function takeIn(tx: Tx, state: State, call: Call): Promise<void> {
   if (input.kind === 'prepare' && machine === ticket.machine) await takePlace(tx, ticket, result);
 }
 
-export async function keepHouse(tx: Tx, id: string): Promise<State> {
+export async function doHousekeeping(tx: Tx, id: string): Promise<State> {
   const state = await readState(tx, id);
   if (!housekeepingIsDue(state)) return state;
   const { ticket, machine, calls, leftBehind } = state;
   const settled = [...leftBehind, ...calls].filter(isHousekeeping).find(isSettled);
   if (settled) await takeIn(tx, state, settled);
-  else if (ticket.loop.closing) await fileClosingReport(tx, state, null);
+  else if (closingReportOf(ticket.loop)) await fileClosingReport(tx, state, null);
   else if (machine?.state === 'revoked')
     await loseMachine(tx, ticket, `${machine.name} is gone, with your folder on it.`);
   else
@@ -108,8 +119,8 @@ export async function updateWait(tx: Tx, id: string): Promise<State> {
   const state = await readState(tx, id);
   const { ticket, machine } = state;
   const waitsFor = shouldWaitFor(state);
-  if (waitsFor === ticket.waitsFor) return state;
-  await (waitsFor ? tx.lifecycle.waitFor(ticket, waitsFor) : tx.lifecycle.release(ticket));
+  if (waitsFor === obstacleOf(ticket.phase)) return state;
+  await tx.lifecycle.setObstacle(ticket, waitsFor);
   if (waitsFor === 'machine' && machine) {
     await tx.lifecycle.report(ticket, {
       status: 'progress',

@@ -1,17 +1,18 @@
 /** How a Worker chooses where it works, and what it starts from. */
 import { z } from 'zod';
-import { CHANGES_VARIABLE } from '../../domain/calls/inputs.js';
 import { isSettled } from '../../domain/calls/calls.js';
+import { CHANGES_VARIABLE } from '../../domain/calls/inputs.js';
 import { Refusal } from '../../domain/errors.js';
-import { repoIn } from '../../domain/forge/forge.js';
+import { repoIn } from '../../domain/forge/repo-name.js';
 import { admits, type Machine, serves } from '../../domain/machines/machines.js';
 import { place } from '../../domain/machines/placement.js';
-import { leavesBranch, principalOf } from '../../domain/tickets/tickets.js';
 import { renderCards } from '../../domain/models/transcript.js';
+import { nameOf } from '../../domain/people/people.js';
+import { leavesBranch, principalOf } from '../../domain/tickets/tickets.js';
 import { machineCard } from '../cards.js';
 import { defineTool } from '../conversation/tools.js';
-import { beginWork, type ToolContext, startCall } from './tool-context.js';
 import { reposOf } from './forge-tools.js';
+import { beginWork, startCall, type ToolContext } from './tool-context.js';
 
 /** What anyone has told the Worker would move with it, so a machine must admit all who have steered the Ticket. */
 async function usable({ tx, ticket, settings }: ToolContext): Promise<Machine[]> {
@@ -49,7 +50,12 @@ async function switchTo(
     throw new Refusal('wait for your subagents or stop them, then switch');
 
   const same = repoIn(ticket.workspace) ?? chosen.workspaces.find((each) => each.name === ticket.workspace)?.name;
-  const placement = place([chosen], principalOf(ticket), { workspace: workspace ?? same }, await reposOf(context));
+  const placement = place(
+    [chosen],
+    { ...principalOf(ticket), name: nameOf(context.settings, ticket.author) },
+    { workspace: workspace ?? same },
+    await reposOf(context),
+  );
   if (ticket.machine !== null) await leave(context, ticket.machine);
   const machine = await tx.machines.take(chosen);
   await tx.tickets.moveTo(ticket.id, machine, placement.workspace);
@@ -71,7 +77,7 @@ const machine = defineTool(
         ? await switchTo(context, name, workspace)
         : renderCards([
             { kind: 'notice', text: `You are on ${context.ticket.machine ?? 'no machine'}.` },
-            ...(await usable(context)).map(machineCard),
+            ...(await usable(context)).map((each) => machineCard(context.settings, each)),
           ]),
   }),
 );

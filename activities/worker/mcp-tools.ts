@@ -1,12 +1,12 @@
-import type { InputOf } from '../../domain/calls/inputs.js';
 import type { Call } from '../../domain/calls/calls.js';
+import type { InputOf } from '../../domain/calls/inputs.js';
 import { Refusal } from '../../domain/errors.js';
-import type { AnswerSource } from '../../domain/tickets/tickets.js';
 import { renderCards } from '../../domain/models/transcript.js';
+import type { AnswerSource } from '../../domain/tickets/loop.js';
 import { CHARS, jobCard } from '../cards.js';
 import type { Tool } from '../conversation/tools.js';
 import type { McpTool } from '../mcp/servers.js';
-import { type ToolContext, startCall } from './tool-context.js';
+import { startCall, type ToolContext } from './tool-context.js';
 
 /** The server checks the arguments against its own schema. */
 export function mcpTool({ server, tool, definition, fit }: McpTool): Tool<ToolContext, AnswerSource> {

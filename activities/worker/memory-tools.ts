@@ -1,19 +1,20 @@
 import { z } from 'zod';
 import { Refusal } from '../../domain/errors.js';
 import { isId } from '../../domain/ids.js';
-import type { AnswerSource } from '../../domain/tickets/tickets.js';
+import { nameOf } from '../../domain/people/people.js';
+import type { AnswerSource } from '../../domain/tickets/loop.js';
 import { defineTool, type Tool } from '../conversation/tools.js';
 import { citedMemory, fact, remember as keep } from '../memories.js';
-import { readerFor } from '../recall/access.js';
 import { recall as look } from '../recall/index.js';
+import { workersLookup } from '../recall/lookup.js';
 import type { ToolContext } from './tool-context.js';
 
 const MAX_PER_TICKET = 10;
 
 export const recall: Tool<ToolContext, AnswerSource> = {
   definition: look.definition,
-  async run(args, { tx, ticket, recallTokens }) {
-    const text = await look.run(args, { tx, reader: await readerFor(tx, ticket), recallTokens });
+  async run(args, { tx, ticket, settings, recallTokens }) {
+    const text = await look.run(args, { ...(await workersLookup(tx, settings, ticket)), recallTokens });
     const image = z.object({ id: z.string().trim().startsWith('img_') }).safeParse(args).data?.id;
     return { text, images: image ? [image] : undefined };
   },
@@ -27,16 +28,16 @@ export const remember = defineTool(
     fact: fact.describe('One sentence that stands on its own, and names its project.'),
     replaces: z.string().max(100).optional().describe('The mem_ that it supersedes.'),
   }),
-  async ({ fact, replaces: id }, { tx, ticket }: ToolContext) => {
+  async ({ fact, replaces: id }, { tx, ticket, settings }: ToolContext) => {
     if (ticket.speculative) throw new Refusal('work that nobody asked for leaves no memories');
-    const lookup = { tx, reader: await readerFor(tx, ticket) };
+    const lookup = await workersLookup(tx, settings, ticket);
     const replaces = id ? await citedMemory(lookup, id) : undefined;
     if (replaces && !isId('tkt', replaces.author)) {
       throw new Refusal(
-        `${replaces.author} said that, and only people can change it. Say in your report that it is outdated`,
+        `${nameOf(settings, replaces.author)} said that, and only people can change it. Say in your report that it is outdated`,
       );
     }
-    const own = await tx.memories.list({ people: lookup.reader.people, author: ticket.id, limit: MAX_PER_TICKET });
+    const own = await tx.memories.list({ reader: lookup.reader, author: ticket.id, limit: MAX_PER_TICKET });
     if (own.length === MAX_PER_TICKET) throw new Refusal(`a Ticket leaves at most ${MAX_PER_TICKET} memories`);
     const source = await tx.triggers.get(ticket.mandate.trigger);
     return { text: `Remembered as ${await keep(lookup, { text: fact, author: ticket.id, source, replaces })}.` };

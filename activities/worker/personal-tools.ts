@@ -1,17 +1,16 @@
 /** A Worker's tools for the mail and the calendars of the one person for whom it works. */
 import { DateTime } from 'luxon';
 import { z } from 'zod';
-import { emailAddress } from '../../domain/mail/accounts.js';
 import { parseOrRefuse, Refusal } from '../../domain/errors.js';
-import { asReply, mailboxOf, RESPONSES, type MailRef } from '../../domain/mail/mail.js';
-import { sameName, timeZoneOf } from '../../domain/people/people.js';
+import { emailAddress } from '../../domain/mail/accounts.js';
+import { asReply, belongsTo, mailboxOf, type MailRef, RESPONSES } from '../../domain/mail/mail.js';
+import { timeZoneOf } from '../../domain/people/people.js';
 import type { Settings } from '../../domain/settings/settings.js';
 import { oneLine } from '../../domain/text.js';
 import { isGuests, type Ticket } from '../../domain/tickets/tickets.js';
 import { defineTool } from '../conversation/tools.js';
-import { beginWork, startCall, type ToolContext } from './tool-context.js';
 import type { State } from './state.js';
-import type { WorkerTool } from './tools.js';
+import { beginWork, startCall, type ToolContext, type WorkerTool } from './tool-context.js';
 
 const MAX_DAYS = 400;
 const MAX_LETTER_CHARS = 8000;
@@ -102,9 +101,10 @@ const draft = defineTool(
 );
 
 /** An agenda is private, so it is read only for a task that was asked for in private. */
-export function personalTools({ ticket }: State, settings: Settings, isPrivate: boolean): WorkerTool[] {
+export function personalTools({ ticket }: State, settings: Settings): WorkerTool[] {
   const person = ticket.parent ? undefined : personOf(ticket);
   if (!person) return [];
-  const hasCalendar = isPrivate && settings.calendars.some(({ owner }) => sameName(owner, person));
+  const hasCalendar =
+    ticket.chat === person && settings.calendars.some((calendar) => belongsTo(settings, calendar, person));
   return [...(hasCalendar ? [agenda] : []), ...(mailboxOf(settings, person) && !person.startsWith('@') ? [draft] : [])];
 }

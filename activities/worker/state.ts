@@ -1,13 +1,14 @@
 /** Where a Ticket stands, read afresh from the store for every step. That is what makes a step safe to repeat. */
-import { isForServer } from '../../domain/calls/inputs.js';
 import { awaitsApproval, type Call, isHousekeeping, isSettled } from '../../domain/calls/calls.js';
+import { isForServer } from '../../domain/calls/inputs.js';
 import type { Machine } from '../../domain/machines/machines.js';
-import { hasEnded, type Ticket } from '../../domain/tickets/tickets.js';
 import type { Trigger } from '../../domain/messages/triggers.js';
+import { hasEnded, type Obstacle, obstacleOf, pauseOf } from '../../domain/tickets/phase.js';
+import type { Ticket } from '../../domain/tickets/tickets.js';
 import type { StepResult } from '../../domain/workflows.js';
 import type { Slice } from '../../store/database.js';
 import type { TurnTables } from '../conversation/turn.js';
-import type { RecallTables } from '../recall/access.js';
+import type { RecallTables } from '../recall/lookup.js';
 
 /** A Worker's slice of the store. It has no `outbox`, so it cannot speak to people. */
 export type WorkerTables =
@@ -28,9 +29,9 @@ export interface State {
   ticket: Ticket;
   /** The Ticket itself, or a subagent's parent. */
   root: Ticket;
-  /** Those that are open. */
+  /** The Ticket's subagents that have not ended. */
   subagents: Ticket[];
-  /** Those whose final result the Ticket has not yet taken in. */
+  /** The calls whose final result the Ticket has not yet taken in. */
   calls: Call[];
   /** What machines that it has left have yet to do. It waits for none of that. */
   leftBehind: Call[];
@@ -60,18 +61,18 @@ export const atWork = (subagents: Ticket[]): Ticket[] => subagents.filter(({ sta
 
 export function housekeepingIsDue({ ticket, calls, leftBehind, machine }: State): boolean {
   // A report is filed only by a Ticket that has its slot, so the answer to its `close` must wait for that.
-  if (ticket.status === 'queued' || ticket.waitsFor || ticket.pausedBy) return false;
+  if (ticket.status === 'queued' || obstacleOf(ticket.phase) || pauseOf(ticket.phase)) return false;
   if (leftBehind.some(isSettled)) return true;
   const own = calls.filter(isHousekeeping);
   if (own.length > 0) return own.some(isSettled);
   return (
     ticket.status === 'working' &&
-    (needsPlace(ticket) || ticket.loop.closing !== undefined || machine?.state === 'revoked')
+    (needsPlace(ticket) || ticket.loop.turn.state === 'closing' || machine?.state === 'revoked')
   );
 }
 
 /** What keeps the Worker's calls from getting anywhere. A machine on demand that is starting keeps its slot. */
-function obstacle({ calls, subagents, machine }: State): Ticket['waitsFor'] {
+function obstacle({ calls, subagents, machine }: State): Obstacle | null {
   const open = calls.filter((call) => !isSettled(call));
   const delegating = atWork(subagents).length > 0;
   const away = machine?.state === 'offline' || (machine?.state === 'invited' && machine.pool === null);
@@ -81,18 +82,26 @@ function obstacle({ calls, subagents, machine }: State): Ticket['waitsFor'] {
 
 function hasNews(state: State): boolean {
   const { ticket, calls, inbox } = state;
-  const { loop } = ticket;
-  if (loop.closing) return false;
+  const { turn, news } = ticket.loop;
+  if (turn.state === 'closing') return false;
   // A person may want it to work elsewhere, or not to wait.
   if (obstacle(state) === 'machine' && inbox.some(({ kind }) => kind === 'request')) return true;
   if (needsPlace(ticket) || calls.some(isHousekeeping)) return false;
-  if (inbox.length > 0 || loop.news) return true;
-  if (loop.checkInAt !== undefined) return calls.some(isSettled) || (loop.checkInAt <= Date.now() && !obstacle(state));
-  return loop.answers.every(
-    (answer) =>
-      'text' in answer ||
-      calls.some((call) => call.id === answer.call && call.result !== null && !awaitsApproval(call)),
-  );
+  if (inbox.length > 0 || news.length > 0) return true;
+
+  switch (turn.state) {
+    case 'new':
+    case 'silent':
+      return true;
+    case 'sleeping':
+      return calls.some(isSettled) || (turn.checkInAt <= Date.now() && !obstacle(state));
+    case 'calling':
+      return turn.answers.every(
+        (answer) =>
+          'text' in answer ||
+          calls.some((call) => call.id === answer.call && call.result !== null && !awaitsApproval(call)),
+      );
+  }
 }
 
 export function modelIsDue(state: State): boolean {
@@ -103,9 +112,9 @@ export function modelIsDue(state: State): boolean {
 }
 
 /** What the Ticket should be waiting for now, without its slot. */
-export function shouldWaitFor(state: State): Ticket['waitsFor'] {
-  const { parent, status, waitsFor } = state.ticket;
-  const mayWait = !parent && (status === 'working' || waitsFor !== null);
+export function shouldWaitFor(state: State): Obstacle | null {
+  const { parent, status, phase } = state.ticket;
+  const mayWait = !parent && (status === 'working' || obstacleOf(phase) !== null);
   return mayWait && !housekeepingIsDue(state) && !hasNews(state) ? obstacle(state) : null;
 }
 
@@ -128,6 +137,6 @@ export function whatNext(state: State): StepResult {
   return {
     next: 'wait',
     ...toTend,
-    waitMs: checksIn && loop.checkInAt ? Math.max(1, loop.checkInAt - Date.now()) : undefined,
+    waitMs: checksIn && loop.turn.state === 'sleeping' ? Math.max(1, loop.turn.checkInAt - Date.now()) : undefined,
   };
 }

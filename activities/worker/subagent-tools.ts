@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { Refusal } from '../../domain/errors.js';
-import { MAX_REPORT_CHARS, MAX_SUBAGENTS, type Report } from '../../domain/tickets/tickets.js';
+import { MAX_REPORT_CHARS, type Report } from '../../domain/tickets/reports.js';
+import { MAX_SUBAGENTS } from '../../domain/tickets/tickets.js';
 import { defineTool } from '../conversation/tools.js';
-import { beginWork, type ToolContext } from './tool-context.js';
 import { atWork } from './state.js';
+import { beginWork, type ToolContext } from './tool-context.js';
 
 export const subagent = defineTool(
   'subagent',

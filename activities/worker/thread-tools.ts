@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { Refusal } from '../../domain/errors.js';
 import { oneLine } from '../../domain/text.js';
 import { defineTool } from '../conversation/tools.js';
-import { mayRead, readerFor } from '../recall/access.js';
+import { workersLookup } from '../recall/lookup.js';
 import type { ToolContext } from './tool-context.js';
 
 const MAX_SUBSCRIPTIONS = 50;
@@ -14,8 +14,9 @@ const subscribe = defineTool(
   'subscribe',
   'Get all further events of a Thread that bears on your task.',
   thread,
-  async ({ thread }, { tx, ticket }: ToolContext) => {
-    if (!(await mayRead({ tx, reader: await readerFor(tx, ticket) }, thread))) {
+  async ({ thread }, { tx, ticket, settings }: ToolContext) => {
+    const { reader } = await workersLookup(tx, settings, ticket);
+    if (!(await tx.threads.find(thread, reader))) {
       throw new Refusal(`there is no Thread ${thread} that you may read`);
     }
     if ((await tx.subscriptions.of(ticket.id)).filter(({ active }) => active).length >= MAX_SUBSCRIPTIONS) {
@@ -45,9 +46,9 @@ const handBack = defineTool(
       throw new Refusal('only a message that reached you after your Mandate can be handed back, and only once');
     }
     await tx.lifecycle.handBack(ticket, trigger, oneLine(why, 200));
-    loop.owed = loop.owed?.filter((id) => id !== trigger);
-    if (!loop.rest) return { text: 'Handed back. Carry on.' };
-    loop.rest.unanswered = loop.rest.unanswered.filter((id) => id !== trigger);
+    loop.requests.owed = loop.requests.owed.filter((id) => id !== trigger);
+    if (!loop.woken) return { text: 'Handed back. Carry on.' };
+    loop.woken.unanswered = loop.woken.unanswered.filter((id) => id !== trigger);
     return { text: 'Handed back. If there is nothing else for you to do, end your turn without a report.' };
   },
 );

@@ -1,8 +1,11 @@
 import { type CallInput, isForServer, isJob } from '../../domain/calls/inputs.js';
 import { Refusal } from '../../domain/errors.js';
 import type { Settings } from '../../domain/settings/settings.js';
-import { type AnswerSource, leavesBranch, type Loop, type Report, type Ticket } from '../../domain/tickets/tickets.js';
+import type { AnswerSource, Loop } from '../../domain/tickets/loop.js';
+import type { Report } from '../../domain/tickets/reports.js';
+import { leavesBranch, type Ticket } from '../../domain/tickets/tickets.js';
 import type { Slice } from '../../store/database.js';
+import type { Tool } from '../conversation/tools.js';
 import type { WorkerTables } from './state.js';
 
 const MAX_RUNNING_JOBS = 25;
@@ -14,14 +17,18 @@ export interface ToolContext {
   settings: Settings;
   /** The Loop that this step will leave behind. */
   loop: Loop;
+  /** A report that ends the turn, once a tool or the step has made one. */
+  closing?: Report;
   /** What one answer of recall may take. */
   recallTokens: number;
 }
 
-/** Every tool with an effect calls this first. It refuses if a report has ended the turn, and ends a Ticket's rest. */
-export function beginWork({ loop }: ToolContext): void {
-  if (loop.closing) throw new Refusal(`your ${loop.closing.status} report came before this call, and ended the turn`);
-  delete loop.rest;
+export type WorkerTool = Tool<ToolContext, AnswerSource>;
+
+/** Every tool with an effect calls this first. It refuses if a report has ended the turn. A woken Worker is then at work. */
+export function beginWork({ loop, closing }: ToolContext): void {
+  if (closing) throw new Refusal(`your ${closing.status} report came before this call, and ended the turn`);
+  delete loop.woken;
 }
 
 function requirePlace({ machine, place }: Ticket): void {
@@ -40,8 +47,9 @@ export async function startCall(context: ToolContext, input: CallInput): Promise
 }
 
 /** A report that ends the turn is filed once the machine has done the calls before it and brought the branch back. */
-export async function close({ tx, ticket, loop }: ToolContext, report: Report): Promise<void> {
-  loop.closing = report;
+export async function close(context: ToolContext, report: Report): Promise<void> {
+  const { tx, ticket } = context;
+  context.closing = report;
   if (!ticket.place || ticket.parent) return;
   await tx.calls.add(ticket, { kind: 'close', bringBack: leavesBranch(ticket, report.status) });
 }

@@ -7,12 +7,13 @@ import {
   writeArguments,
 } from '../../domain/calls/inputs.js';
 import { Refusal } from '../../domain/errors.js';
+import { authorOf, mayTalkTo } from '../../domain/people/access.js';
 import type { Settings } from '../../domain/settings/settings.js';
-import { type AnswerSource, isGuests, MAX_REPORT_CHARS, REPORT_STATUSES } from '../../domain/tickets/tickets.js';
-import type { Thread } from '../../domain/messages/triggers.js';
-import { defineTool, type Tool } from '../conversation/tools.js';
+import type { AnswerSource } from '../../domain/tickets/loop.js';
+import { MAX_REPORT_CHARS, REPORT_STATUSES } from '../../domain/tickets/reports.js';
+import { isGuests } from '../../domain/tickets/tickets.js';
+import { defineTool } from '../conversation/tools.js';
 import type { McpTool } from '../mcp/servers.js';
-import { beginWork, close, type ToolContext, startCall } from './tool-context.js';
 import { forgeTools } from './forge-tools.js';
 import { machineTools } from './machine-tools.js';
 import { mcpTool, useServerJob } from './mcp-tools.js';
@@ -21,6 +22,7 @@ import { personalTools } from './personal-tools.js';
 import type { State } from './state.js';
 import { requireNoSubagents, subagent } from './subagent-tools.js';
 import { threadTools } from './thread-tools.js';
+import { beginWork, close, startCall, type ToolContext, type WorkerTool } from './tool-context.js';
 
 const bash = defineTool(
   'bash',
@@ -36,7 +38,7 @@ const job = defineTool(
   jobArguments,
   async (args, context: ToolContext) => {
     const { tx, ticket } = context;
-    const own = await tx.jobs.find(args.job);
+    const own = await tx.jobs.withId(args.job);
     if (own?.ticket !== ticket.id) throw new Refusal(`${args.job} is not one of your Jobs`);
     if (own.input.kind !== 'bash') return useServerJob(context, own, args);
     if (own.machine !== ticket.machine)
@@ -68,6 +70,14 @@ const edit = defineTool(
   (args, context: ToolContext) => startCall(context, { kind: 'edit', ...args }),
 );
 
+/** A private Ticket may listen to a Thread of the team's, but it answers only those who may talk to it. */
+async function requireAnswerable({ tx, ticket }: ToolContext, id: string): Promise<void> {
+  if (!(await tx.inbox.of(id)).has(ticket.id)) throw new Refusal(`${id} did not reach you`);
+  const trigger = await tx.triggers.get(id);
+  if (!mayTalkTo(ticket, authorOf(trigger), trigger.thread))
+    throw new Refusal(`this task is private, and the author of ${id} may not hear of it`);
+}
+
 const report = defineTool(
   'report',
   'The only way to reach people. After progress or answer you carry on; question waits for a reply; done, failed and dropped end the Ticket and its Jobs.',
@@ -82,32 +92,25 @@ const report = defineTool(
       throw new Refusal('nobody asked for this work, so nobody is listening. Finish with done or dropped');
     }
     await requireNoSubagents(context, status);
-    const answered = status === 'answer' ? (to ?? loop.heard) : undefined;
-    if (status === 'answer' && to && to !== ticket.mandate.trigger && !(await tx.inbox.of(to)).has(ticket.id))
-      throw new Refusal(`${to} did not reach you`);
+    const answered = status === 'answer' ? (to ?? loop.requests.heard) : undefined;
+    if (status === 'answer' && to && to !== ticket.mandate.trigger) await requireAnswerable(context, to);
     // A waiting Worker can answer a question and go on waiting.
-    if (status === 'answer' && loop.rest && !loop.closing)
-      loop.rest.unanswered = loop.rest.unanswered.filter((id) => to && id !== to);
+    if (status === 'answer' && loop.woken && !context.closing)
+      loop.woken.unanswered = loop.woken.unanswered.filter((id) => to && id !== to);
     else beginWork(context);
     if (status !== 'progress' && status !== 'answer') {
       await close(context, { status, text });
       return { text: 'Reported.', closes: true };
     }
-    loop.owed = loop.owed?.filter((id) => id !== answered || id === ticket.mandate.trigger);
+    loop.requests.owed = loop.requests.owed.filter((id) => id !== answered || id === ticket.mandate.trigger);
     await tx.lifecycle.report(ticket, { status, text, ...(answered && { to: [answered], only: true }) });
     return { text: 'Reported. Carry on.' };
   },
 );
 
-export type WorkerTool = Tool<ToolContext, AnswerSource>;
-
-export function toolsFor(state: State, settings: Settings, { chat }: Thread, offered: McpTool[]): WorkerTool[] {
+export function toolsFor(state: State, settings: Settings, offered: McpTool[]): WorkerTool[] {
   const { ticket, root } = state;
-  const personal = personalTools(
-    state,
-    settings,
-    chat !== null && chat === (ticket.mandate.recipient ?? ticket.author),
-  );
+  const personal = personalTools(state, settings);
   if (ticket.mandate.recipient) return [report, recall, ...personal];
   const core = [bash, job, read, write, edit, report, recall, ...forgeTools(state, settings)];
   if (isGuests(ticket)) return ticket.machine === null ? [report, recall] : core;

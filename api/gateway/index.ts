@@ -1,20 +1,20 @@
 /** The one port that machines talk to: TLS, with gRPC for their Temporal workers and HTTP for their calls. */
-import type { Forge } from '../../channels/github/forge.js';
 import { createHmac, X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { createSecureServer } from 'node:http2';
 import { createSecureContext } from 'node:tls';
 import type { Client } from '@temporalio/client';
+import type { Forge } from '../../channels/github/forge.js';
 import { messageOf, Refusal } from '../../domain/errors.js';
 import { PINNED_NAME } from '../../domain/machines/gateway.js';
 import { LOCAL_MACHINE } from '../../domain/machines/machines.js';
 import { gatewayOf } from '../../runtime/addresses.js';
 import type { Environment } from '../../runtime/environment.js';
-import { readText } from '../../runtime/user-files.js';
 import { log } from '../../runtime/log.js';
 import { portRefusal } from '../../runtime/ports.js';
 import { forgetLocalCredential, writeCredential } from '../../runtime/tokens.js';
+import { readText } from '../../runtime/user-files.js';
 import type { Database } from '../../store/database.js';
 import type { Inspector } from '../inspections.js';
 import { type Identity, loadIdentity } from './identity.js';

@@ -1,8 +1,8 @@
 import express, { type Express, type Response } from 'express';
 import { z } from 'zod';
 import type { Forge } from '../../channels/github/forge.js';
-import { callResult } from '../../domain/calls/results.js';
 import { isSettled } from '../../domain/calls/calls.js';
+import { callResult } from '../../domain/calls/results.js';
 import { parseOrRefuse, Problem } from '../../domain/errors.js';
 import { inspectionAnswer, MAX_PATCH_CHARS } from '../../domain/machines/inspections.js';
 import { presence } from '../../domain/machines/machines.js';
@@ -93,7 +93,7 @@ export function daemonApp(
         const { input } = (result.kind === 'pushed' && (await tx.calls.openOn(machineOf(response), id))) || {};
         if (input?.kind === 'push') return tx.calls.handOver(id, input.next);
         if (result.kind !== 'approval') return tx.calls.answer(id, machineOf(response), result);
-        const job = await tx.jobs.find(id);
+        const job = await tx.jobs.withId(id);
         if (job?.machine !== machineOf(response) || isSettled(job)) return;
         await (job.cancelled ? tx.calls.answer(id, job.machine, { kind: 'skipped' }) : tx.approvals.ask(job, result));
       });

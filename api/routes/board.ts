@@ -1,15 +1,17 @@
 /** Tickets and conversations, in the shapes that the dashboard shows. */
 import type { Router } from 'express';
 import { BOARD } from '../../domain/api/board.js';
+import { readerAs, within } from '../../domain/people/access.js';
 import type { Caller } from '../../domain/people/people.js';
 import type { Database } from '../../store/database.js';
-import { visible, visibleTicket } from '../auth.js';
+import { readableTicket } from '../open-ticket.js';
 import { asIs, byId, countedPage, onePage, page } from '../paging.js';
+import { found } from '../problems.js';
 import { routes, serve } from '../serve.js';
 
-const filterOf = ({ name }: Caller, { q, mine }: { q?: string; mine: boolean }) => ({
-  reader: name,
-  author: mine ? name : undefined,
+const filterOf = (caller: Caller, { q, mine }: { q?: string; mine: boolean }) => ({
+  reader: readerAs(caller),
+  author: mine ? caller.id : undefined,
   text: q || undefined,
 });
 
@@ -24,17 +26,16 @@ export function boardRoutes({ read }: Database<'board' | 'timeline' | 'chat' | '
       return page(await read.board.lines(filterOf(caller, query), range), limit, asIs, byId);
     }),
 
-    serve(BOARD.getTimeline, async ({ params, query, request }) => {
-      const ticket = await visibleTicket(read, request, params.id, { subagents: true });
+    serve(BOARD.getTimeline, async ({ params, query, reader }) => {
+      const ticket = await readableTicket(read, reader, params.id, { subagents: true });
       return countedPage(await read.timeline.of(ticket, query.after, query.limit + 1), query);
     }),
 
     serve(
       BOARD.getConversation,
-      async ({ query: { thread, after = Number.MAX_SAFE_INTEGER, limit }, caller, request }) => {
-        if (thread !== undefined)
-          await visible(read, request, (await read.threads.find(thread)) && { thread }, 'Thread');
-        const stream = thread === undefined ? { chat: caller.name } : { thread };
+      async ({ query: { thread, after = Number.MAX_SAFE_INTEGER, limit }, caller, reader }) => {
+        const opened = thread === undefined ? undefined : found(await read.threads.find(thread, reader), 'Thread');
+        const stream = opened ? { reader: within(reader, opened), thread } : { reader, chat: caller.id };
         return page(
           await read.chat.messages(stream, after, limit + 1),
           limit,
@@ -44,8 +45,6 @@ export function boardRoutes({ read }: Database<'board' | 'timeline' | 'chat' | '
       },
     ),
 
-    serve(BOARD.locate, async ({ params, request }) =>
-      visible(read, request, await read.chat.locate(params.id), 'thing'),
-    ),
+    serve(BOARD.locate, async ({ params, reader }) => found(await read.chat.locate(params.id, reader), 'thing')),
   );
 }

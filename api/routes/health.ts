@@ -5,6 +5,7 @@ import { messageOf, Problem } from '../../domain/errors.js';
 import { log } from '../../runtime/log.js';
 import { askRouter } from '../../runtime/temporal-client.js';
 import type { Database } from '../../store/database.js';
+import { requireDiskSpace } from '../problems.js';
 import { routes, serve } from '../serve.js';
 
 export function healthRoutes(db: Database<'problems'>, temporal: Client): Router {
@@ -24,6 +25,7 @@ export function healthRoutes(db: Database<'problems'>, temporal: Client): Router
     serve(SYSTEM.getHealth, () => ({ status: 'ok' as const })),
 
     serve(SYSTEM.getReadiness, async () => {
+      requireDiskSpace();
       const problems = await db.read.problems.all();
       if (problems.length > 0) throw new Problem(503, problems.join(' '));
       await requireRouter();

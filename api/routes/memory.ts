@@ -1,70 +1,80 @@
 import type { Router } from 'express';
 import { MEMORY } from '../../domain/api/memory.js';
 import { Problem } from '../../domain/errors.js';
-import { mayReadMemory } from '../../domain/memory/memories.js';
-import type { Caller } from '../../domain/people/people.js';
-import { personAsReader } from '../../domain/people/access.js';
+import type { Memory } from '../../domain/memory/memories.js';
+import { nameOf } from '../../domain/people/people.js';
+import type { Reader } from '../../domain/people/reader.js';
 import type { Database, Slice } from '../../store/database.js';
-import type { Hit } from '../../store/memory/search.js';
+import { only } from '../../store/sql.js';
 import { countedPage, onePage } from '../paging.js';
 import { found } from '../problems.js';
 import { routes, serve } from '../serve.js';
 
-const present = ({ id, kind, thread, from, text, at }: Hit) => ({ id, kind, thread, from, text, at });
+type Tables = 'search' | 'memories' | 'settings';
 
-async function open(store: Slice<'memories'>, id: string, caller: Caller) {
-  const memory = await store.memories.find(id);
-  return found(memory && mayReadMemory(personAsReader(caller.name), memory) ? memory : undefined, 'memory');
+async function presentAll(store: Slice<Tables>, memories: Memory[]) {
+  const settings = await store.settings.current();
+  return memories.map(({ author, privateTo, ...memory }) => ({
+    ...memory,
+    author: nameOf(settings, author),
+    privateTo: privateTo && nameOf(settings, privateTo),
+  }));
 }
 
-export function memoryRoutes(db: Database<'search' | 'memories'>): Router {
+const open = async (store: Slice<Tables>, id: string, reader: Reader) =>
+  found(await store.memories.find(id, reader), 'memory');
+
+const present = async (store: Slice<Tables>, id: string, reader: Reader) =>
+  only(await presentAll(store, [await open(store, id, reader)]));
+
+export function memoryRoutes(db: Database<Tables>): Router {
   const { read } = db;
+
   return routes(
-    serve(MEMORY.search, async ({ query: { q, after, limit }, caller }) => {
-      const hits = await read.search.find(q, {
-        reader: personAsReader(caller.name),
-        guests: true,
-        limit: limit + 1,
-        skip: after,
-      });
-      return countedPage(hits.map(present), { after, limit });
+    serve(MEMORY.search, async ({ query: { q, after, limit }, reader }) => {
+      const settings = await read.settings.current();
+      const hits = await read.search.find(q, { reader, limit: limit + 1, skip: after });
+      const items = hits.map(({ id, kind, thread, from, text, at }) => ({
+        id,
+        kind,
+        thread,
+        from: nameOf(settings, from),
+        text,
+        at,
+      }));
+      return countedPage(items, { after, limit });
     }),
 
-    serve(MEMORY.listMemories, async ({ query: { superseded, after, limit }, caller }) => {
-      const memories = await read.memories.list({ people: [caller.name], superseded, limit: limit + 1, skip: after });
-      return countedPage(memories, { after, limit });
+    serve(MEMORY.listMemories, async ({ query: { superseded, after, limit }, reader }) => {
+      const memories = await read.memories.list({ reader, superseded, limit: limit + 1, skip: after });
+      return countedPage(await presentAll(read, memories), { after, limit });
     }),
 
-    serve(MEMORY.addMemory, ({ body: { text, private: own }, caller }) =>
+    serve(MEMORY.addMemory, ({ body: { text, private: own }, caller, reader }) =>
       db.transaction(async (tx) => {
-        const id = await tx.memories.add({
-          text,
-          author: caller.name,
-          source: null,
-          privateTo: own ? caller.name : null,
-        });
-        return open(tx, id, caller);
+        const id = await tx.memories.add({ text, author: caller.id, source: null, privateTo: own ? caller.id : null });
+        return present(tx, id, reader);
       }),
     ),
 
-    serve(MEMORY.replaceMemory, ({ params, body: { text }, caller }) =>
+    serve(MEMORY.replaceMemory, ({ params, body: { text }, caller, reader }) =>
       db.transaction(async (tx) => {
-        const { id, source, privateTo, supersededBy } = await open(tx, params.id, caller);
+        const { id, source, privateTo, supersededBy } = await open(tx, params.id, reader);
         if (supersededBy) throw new Problem(409, `It has been changed meanwhile, and is now ${supersededBy}.`);
-        const newer = await tx.memories.add({ text, author: caller.name, source, privateTo });
+        const newer = await tx.memories.add({ text, author: caller.id, source, privateTo });
         await tx.memories.supersede(id, newer);
-        return open(tx, newer, caller);
+        return present(tx, newer, reader);
       }),
     ),
 
-    serve(MEMORY.listMemoryVersions, async ({ params, caller }) => {
-      const versions = await read.memories.versions((await open(read, params.id, caller)).id);
-      return onePage(versions.filter((each) => mayReadMemory(personAsReader(caller.name), each)));
+    serve(MEMORY.listMemoryVersions, async ({ params, reader }) => {
+      const { id } = await open(read, params.id, reader);
+      return onePage(await presentAll(read, await read.memories.versions(id, reader)));
     }),
 
-    serve(MEMORY.forgetMemory, ({ params, caller }) =>
+    serve(MEMORY.forgetMemory, ({ params, reader }) =>
       db.transaction(async (tx) => {
-        const memory = await open(tx, params.id, caller);
+        const memory = await present(tx, params.id, reader);
         await tx.memories.forget(memory.id);
         return memory;
       }),

@@ -1,15 +1,16 @@
-import type { Request, Router } from 'express';
+import type { Router } from 'express';
 import { MESSAGES } from '../../domain/api/messages.js';
 import { Refusal } from '../../domain/errors.js';
-import { reasonForWaiting } from '../../domain/tickets/tickets.js';
 import type { Message } from '../../domain/messages/triggers.js';
+import { within } from '../../domain/people/access.js';
+import { nameOf } from '../../domain/people/people.js';
+import type { Reader } from '../../domain/people/reader.js';
+import { reasonForWaiting } from '../../domain/tickets/tickets.js';
 import type { Database } from '../../store/database.js';
 import type { Stream } from '../../store/messages/messages.js';
-import { visible } from '../auth.js';
 import { byId, onePage, page } from '../paging.js';
+import { found } from '../problems.js';
 import { routes, serve } from '../serve.js';
-
-const present = ({ id, thread, from, text, at }: Message) => ({ id, thread, from, text, at });
 
 export function messageRoutes({
   read,
@@ -18,23 +19,31 @@ export function messageRoutes({
     stream: Stream,
     { after, limit, last }: { after?: string; limit: number; last?: number },
   ) {
+    const settings = await read.settings.current();
+    const present = ({ id, thread, from, text, at }: Message) => ({
+      id,
+      thread,
+      from: nameOf(settings, from),
+      text,
+      at,
+    });
     if (last) return onePage((await read.messages.before(stream, Number.MAX_SAFE_INTEGER, last)).map(present));
-    const position = after === undefined ? 0 : (await read.messages.find(after))?.position;
+    const position = after === undefined ? 0 : (await read.messages.find(after, stream.reader))?.position;
     if (position === undefined) throw new Refusal('after: there is no message with that id');
     return page(await read.messages.after(stream, position, limit + 1), limit, present, byId);
   }
 
-  async function openThread(request: Request, id: string) {
-    const thread = await read.threads.find(id);
-    return visible(read, request, thread && { ...thread, thread: id }, 'Thread');
-  }
+  const openThread = async (reader: Reader, id: string) => found(await read.threads.find(id, reader), 'Thread');
 
   return routes(
-    serve(MESSAGES.listChatMessages, ({ query, caller }) => listMessages({ chat: caller.name, channel: 'web' }, query)),
+    serve(MESSAGES.listChatMessages, ({ query, caller, reader }) =>
+      listMessages({ reader, chat: caller.id, channel: 'web' }, query),
+    ),
 
-    serve(MESSAGES.getThread, async ({ params, request }) => {
-      const { id, channel, key } = await openThread(request, params.id);
-      const tickets = (await read.tickets.onThread(id, 100)).map((ticket) => ({
+    serve(MESSAGES.getThread, async ({ params, reader }) => {
+      const thread = await openThread(reader, params.id);
+      const { id, channel, key } = thread;
+      const tickets = (await read.tickets.onThread(id, within(reader, thread), 100)).map((ticket) => ({
         id: ticket.id,
         status: ticket.status,
         review: reasonForWaiting(ticket) === 'review' ? ticket.pull?.url : undefined,
@@ -44,9 +53,9 @@ export function messageRoutes({
       return { id, channel, key, tickets, dropped, busy: await read.threads.isBusy(id, { overBudget }) };
     }),
 
-    serve(MESSAGES.listThreadMessages, async ({ params, query, request }) => {
-      const { id } = await openThread(request, params.id);
-      return listMessages({ thread: id }, query);
+    serve(MESSAGES.listThreadMessages, async ({ params, query, reader }) => {
+      const thread = await openThread(reader, params.id);
+      return listMessages({ reader: within(reader, thread), thread: thread.id }, query);
     }),
   );
 }

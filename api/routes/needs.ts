@@ -4,8 +4,8 @@ import { NEEDS } from '../../domain/api/needs.js';
 import { Problem } from '../../domain/errors.js';
 import { steer } from '../../intake/steer.js';
 import type { Database } from '../../store/database.js';
-import { visibleTicket } from '../auth.js';
 import { needsOf, type NeedTables } from '../needs.js';
+import { readableTicket } from '../open-ticket.js';
 import { onePage } from '../paging.js';
 import { routes, serve } from '../serve.js';
 
@@ -13,25 +13,25 @@ export function needRoutes(db: Database<NeedTables>): Router {
   return routes(
     serve(NEEDS.listNeeds, async ({ caller }) => onePage(await needsOf(db.read, caller))),
 
-    serve(NEEDS.acceptReport, ({ params, body, request }) =>
+    serve(NEEDS.acceptReport, ({ params, body, reader }) =>
       db.transaction(async (tx) => {
-        const ticket = await visibleTicket(tx, request, params.id);
+        const ticket = await readableTicket(tx, reader, params.id);
         if (body.report !== undefined && body.report !== ticket.report)
           throw new Problem(409, `${ticket.id} has reported again. Read that first.`);
         await tx.board.accept(ticket.id, ticket.report);
       }),
     ),
 
-    serve(NEEDS.unacceptReport, ({ params, request }) =>
+    serve(NEEDS.unacceptReport, ({ params, reader }) =>
       db.transaction(async (tx) => {
-        await tx.board.accept((await visibleTicket(tx, request, params.id)).id, null);
+        await tx.board.accept((await readableTicket(tx, reader, params.id)).id, null);
       }),
     ),
 
-    serve(NEEDS.writeToTicket, async ({ params, body: { text, id }, caller, request }) => {
+    serve(NEEDS.writeToTicket, async ({ params, body: { text, id }, caller, reader }) => {
       const trigger = await db.transaction(async (tx) => {
-        const ticket = await visibleTicket(tx, request, params.id);
-        return steer(tx, ticket, caller, { text, key: id && `${ticket.id}\n${caller.name}\n${id}` });
+        const ticket = await readableTicket(tx, reader, params.id);
+        return steer(tx, ticket, caller, { text, key: id && `${ticket.id}\n${caller.id}\n${id}` });
       });
       return { trigger: trigger.id, thread: trigger.thread };
     }),

@@ -1,17 +1,21 @@
 import type { Router } from 'express';
 import { MEMORY } from '../../domain/api/memory.js';
+import { Problem } from '../../domain/errors.js';
+import { mayCancelRoutine } from '../../domain/people/access.js';
+import { nameOf } from '../../domain/people/people.js';
 import { nextTime, type Routine } from '../../domain/routines/routines.js';
+import type { Settings } from '../../domain/settings/settings.js';
 import type { Database } from '../../store/database.js';
-import { requireOwner, visible } from '../auth.js';
 import { countedPage } from '../paging.js';
+import { found } from '../problems.js';
 import { routes, serve } from '../serve.js';
 
-function present({ id, kind, text, author, thread, timing }: Routine) {
+function present(settings: Settings, { id, kind, text, author, thread, timing }: Routine) {
   return {
     id,
     kind,
     text,
-    author,
+    author: nameOf(settings, author),
     thread,
     cron: timing.cron ?? null,
     timezone: timing.timezone,
@@ -19,17 +23,26 @@ function present({ id, kind, text, author, thread, timing }: Routine) {
   };
 }
 
-export function routineRoutes(db: Database<'routines' | 'threads'>): Router {
+export function routineRoutes(db: Database<'routines' | 'settings'>): Router {
   const { read } = db;
   return routes(
-    serve(MEMORY.listRoutines, async ({ query: { after, limit }, caller }) => {
-      const routines = await read.routines.list({ people: [caller.name], limit: limit + 1, skip: after });
-      return countedPage(routines.map(present), { after, limit });
+    serve(MEMORY.listRoutines, async ({ query: { after, limit }, reader }) => {
+      const settings = await read.settings.current();
+      const routines = await read.routines.list({ reader, limit: limit + 1, skip: after });
+      return countedPage(
+        routines.map((routine) => present(settings, routine)),
+        { after, limit },
+      );
     }),
 
-    serve(MEMORY.cancelRoutine, async ({ params, caller, request }) => {
-      const { id, author } = await visible(read, request, await read.routines.find(params.id), 'reminder or routine');
-      if (author !== caller.name) requireOwner(request, `cancel what ${author} has scheduled`);
+    serve(MEMORY.cancelRoutine, async ({ params, caller, reader }) => {
+      const routine = found(await read.routines.find(params.id, reader), 'reminder or routine');
+      const { id, author } = routine;
+      if (!mayCancelRoutine(caller, routine))
+        throw new Problem(
+          403,
+          `Only an owner can cancel what ${nameOf(await read.settings.current(), author)} has scheduled.`,
+        );
       await db.transaction((tx) => tx.routines.end(id));
       return { id };
     }),

@@ -6,8 +6,9 @@ import { memberNamed } from '../../domain/people/people.js';
 import { DAY_MS } from '../../domain/time.js';
 import { apiUrl } from '../../runtime/addresses.js';
 import type { Environment } from '../../runtime/environment.js';
-import type { Database } from '../../store/database.js';
-import { credentialOf, FIRST_OWNER } from '../auth.js';
+import type { Database, Slice } from '../../store/database.js';
+import type { Token } from '../../store/people/tokens.js';
+import { credentialOf } from '../auth.js';
 import { jsonBody } from '../body.js';
 import { sessionCookie } from '../cookie.js';
 import { routes, serve } from '../serve.js';
@@ -16,6 +17,12 @@ const LINK_LIFE_MS = 600_000;
 const SESSION_LIFE_MS = 30 * DAY_MS;
 
 type Tables = 'tokens' | 'audit' | 'settings' | 'problems';
+
+async function requireLink(store: Slice<'tokens'>, secret: string): Promise<Token> {
+  const link = await store.tokens.find(secret, 'link');
+  if (!link) throw new Problem(401, 'That link has been used, or has expired. Get a new one.');
+  return link;
+}
 
 /** These two need no token, so that a person whose sign-in has ended can still be rid of its cookie. */
 export function signInRoutes(db: Database<Tables>, env: Environment): Router {
@@ -29,9 +36,10 @@ export function signInRoutes(db: Database<Tables>, env: Environment): Router {
     serve(
       ACCESS_API.signIn,
       async ({ body, response }) => {
+        // The link is looked up first, so that strangers never make the database's writers wait.
+        await requireLink(db.read, body.secret);
         const secret = await db.transaction(async (tx) => {
-          const link = await tx.tokens.find(body.secret, 'link');
-          if (!link) throw new Problem(401, 'That link has been used, or has expired. Get a new one.');
+          const link = await requireLink(tx, body.secret);
           await tx.tokens.revoke(link.id);
           const session = await tx.tokens.add('session', link.name, {
             lifeMs: SESSION_LIFE_MS,
@@ -49,10 +57,8 @@ export function signInRoutes(db: Database<Tables>, env: Environment): Router {
     serve(
       ACCESS_API.signOut,
       async ({ request, response }) => {
-        await db.transaction(async (tx) => {
-          const session = await tx.tokens.find(cookie.read(request) ?? '', 'session');
-          if (session) await tx.tokens.revoke(session.id);
-        });
+        const session = await db.read.tokens.find(cookie.read(request) ?? '', 'session');
+        if (session) await db.transaction((tx) => tx.tokens.revoke(session.id));
         response.clearCookie(cookie.name, cookie.options);
       },
       fromOwnPage,
@@ -62,9 +68,9 @@ export function signInRoutes(db: Database<Tables>, env: Environment): Router {
 
 export function sessionRoutes(db: Database<Tables>, { env }: { env: Environment }): Router {
   return routes(
-    serve(ACCESS_API.getSession, async ({ caller: { name, role } }) => {
+    serve(ACCESS_API.getSession, async ({ caller: { id, name, role } }) => {
       const { name: agent } = await db.read.settings.current();
-      return { name, role, agent, problems: await db.read.problems.all() };
+      return { id, name, role, agent, problems: await db.read.problems.all() };
     }),
 
     serve(ACCESS_API.addSignInLink, async ({ body, caller, request }) => {
@@ -72,13 +78,12 @@ export function sessionRoutes(db: Database<Tables>, { env }: { env: Environment 
       // Otherwise a stolen cookie would never run out.
       if (credential?.kind === 'session')
         throw new Problem(403, 'Links are made with a token: run "super-agent open".');
-      const settings = await db.read.settings.current();
-      const name = memberNamed(settings, body.name ?? caller.name);
-      if (name !== caller.name && caller.token !== 'instance')
+      const { id, name } = memberNamed(await db.read.settings.current(), body.name ?? caller.id);
+      if (id !== caller.id && caller.token !== 'instance')
         throw new Problem(403, "Links for others are made with the instance's own token, on the server.");
-      const isListed = settings.people.some((person) => person.name === name);
+
       const { secret } = await db.transaction((tx) =>
-        tx.tokens.add('link', isListed ? name : FIRST_OWNER, { lifeMs: LINK_LIFE_MS, madeWith: credential?.id }),
+        tx.tokens.add('link', id, { lifeMs: LINK_LIFE_MS, madeWith: credential?.id }),
       );
       // A fragment reaches no server's log, and a chat's preview of the link does not use it up.
       return { name, url: `${apiUrl(env)}/sign-in#${secret}`, expiresAt: new Date(Date.now() + LINK_LIFE_MS) };

@@ -2,14 +2,18 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Request, Router } from 'express';
-import { parse } from 'yaml';
 import { SETTINGS } from '../../domain/api/settings.js';
 import { Problem, Refusal } from '../../domain/errors.js';
-import { READY_POLICIES } from '../../domain/settings/policies.js';
-import { carryOver, editSettings } from '../../domain/settings/edits.js';
+import type { IdsByName } from '../../domain/people/identify.js';
+import { nameKey, personWithId } from '../../domain/people/people.js';
+import { carryOver, editSettings, type SettingsEdit } from '../../domain/settings/edits.js';
+import { READY_POLICIES } from '../../domain/settings/ready-policies.js';
+import { renameIn, renameReferences } from '../../domain/settings/rename.js';
+import type { Settings } from '../../domain/settings/settings.js';
+import { storedValues } from '../../domain/settings/stored.js';
 import { built } from '../../runtime/installation.js';
 import type { Database, Slice } from '../../store/database.js';
-import { callerOf, credentialOf, holderOf } from '../auth.js';
+import { callerOf, credentialOf } from '../auth.js';
 import { found } from '../problems.js';
 import { routes, serve } from '../serve.js';
 
@@ -31,14 +35,45 @@ function orConflict(yaml: string | undefined, remedy: string): string {
   return yaml;
 }
 
-export function settingsEditRoutes(db: Database<'settings'>, { settingsFile }: { settingsFile?: string }): Router {
-  function change(request: Request, verb: string, edit: (yaml: string, tx: Slice<'settings'>) => Promise<string>) {
-    const { name } = callerOf(request);
+/** A new text, and whom its names mean where the change itself shows that. */
+interface Edited {
+  yaml: string;
+  known?: IdsByName;
+}
+
+function editedInPart(settings: Settings, before: string, edit: SettingsEdit): Edited {
+  const yaml = editSettings(before, edit);
+  const rename = renameIn(settings, edit);
+  return rename
+    ? { yaml: renameReferences(yaml, settings, rename), known: { [nameKey(rename.to)]: rename.person.id } }
+    : { yaml };
+}
+
+/** The names whose meaning a version changed get back the one that they had, unless they have been given out since. */
+async function meaningsBefore(tx: Slice<'settings'>, version: number, earlier: number): Promise<IdsByName> {
+  const [before, after] = [await tx.settings.idsIn(earlier), await tx.settings.idsIn(version)];
+  const now = await tx.settings.idsIn((await tx.settings.newest()).version);
+  return Object.fromEntries(
+    Object.entries(before).filter(([name, id]) => after[name] !== id && now[name] === after[name]),
+  );
+}
+
+export function settingsEditRoutes(
+  db: Database<'settings' | 'tokens'>,
+  { settingsFile }: { settingsFile?: string },
+): Router {
+  function change(request: Request, verb: string, edit: (yaml: string, tx: Slice<'settings'>) => Promise<Edited>) {
+    const { id, name } = callerOf(request);
     const credential = credentialOf(request);
     return db.transaction(async (tx) => {
-      const yaml = await edit((await tx.settings.newest()).yaml, tx);
-      const saved = await tx.settings.save(yaml, `${name}${verb}`, name);
-      if (credential && holderOf(await tx.settings.current(), credential).role !== 'owner')
+      const { yaml, known } = await edit((await tx.settings.newest()).yaml, tx);
+      const saved = await tx.settings.save(yaml, `${name}${verb}`, {
+        by: id,
+        known,
+        byPerson: credential !== undefined,
+      });
+      const { role } = personWithId(await tx.settings.current(), id);
+      if (credential && (role !== 'owner' || !(await tx.tokens.isValid(credential.id))))
         throw new Refusal('That would shut you out of the settings. Have another owner do it.');
       return saved;
     });
@@ -50,7 +85,7 @@ export function settingsEditRoutes(db: Database<'settings'>, { settingsFile }: {
       return {
         version,
         yaml,
-        values: (parse(yaml) as unknown) ?? {},
+        values: storedValues(yaml),
         file: settingsFile ?? null,
         readyPolicies: Object.fromEntries(READY_POLICIES),
         shippedPrompts: shippedPrompts(),
@@ -60,8 +95,13 @@ export function settingsEditRoutes(db: Database<'settings'>, { settingsFile }: {
     serve(SETTINGS.editSettings, ({ body: edit, request }) =>
       change(request, '', async (yaml, tx) =>
         edit.op === 'rewrite'
-          ? orConflict(carryOver(await textOf(tx, edit.base), edit.yaml, yaml), 'Copy your text, then start afresh.')
-          : editSettings(yaml, edit),
+          ? {
+              yaml: orConflict(
+                carryOver(await textOf(tx, edit.base), edit.yaml, yaml),
+                'Copy your text, then start afresh.',
+              ),
+            }
+          : editedInPart(await tx.settings.current(), yaml, edit),
       ),
     ),
 
@@ -70,7 +110,10 @@ export function settingsEditRoutes(db: Database<'settings'>, { settingsFile }: {
         // Numbers may be missing, where a change was rolled back.
         const [before] = await tx.settings.versions(version, 1);
         const undone = carryOver(await textOf(tx, version), before?.yaml ?? '', yaml);
-        return orConflict(undone, 'Undo the later versions first, or edit the YAML.');
+        return {
+          yaml: orConflict(undone, 'Undo the later versions first, or edit the YAML.'),
+          known: await meaningsBefore(tx, version, before?.version ?? 0),
+        };
       }),
     ),
   );

@@ -13,7 +13,9 @@ export function settingsRoutes(db: Database<'settings'>): Router {
     ),
 
     serve(SETTINGS.saveSettings, ({ body, caller }) =>
-      db.transaction((tx) => tx.settings.save(body.yaml, 'the API', caller.name)),
+      db.transaction((tx) =>
+        tx.settings.save(body.yaml, 'the API', { by: caller.id, byPerson: caller.token === 'person' }),
+      ),
     ),
   );
 }

@@ -2,11 +2,10 @@
 import type { Request, Router } from 'express';
 import { SETUP } from '../../domain/api/setup.js';
 import { Problem } from '../../domain/errors.js';
-import { tokenHolder } from '../../domain/people/people.js';
 import { PROVIDERS } from '../../domain/models/providers.js';
 import { askStart } from '../../runtime/ask-start.js';
 import type { Database } from '../../store/database.js';
-import { callerOf, credentialOf } from '../auth.js';
+import { isOperator } from '../auth.js';
 import { routes, serve } from '../serve.js';
 
 const CLOSED = { state: 'closed' as const, workspaces: [] };
@@ -15,17 +14,11 @@ const CLOSED = { state: 'closed' as const, workspaces: [] };
 const stateOf = () => (process.connected ? askStart('state') : Promise.resolve(CLOSED));
 
 export function setupRoutes({ read }: Database<'settings'>): Router {
-  /** By the instance's token, or by a sign-in that it has made for its holder. Other owners do not own the machine. */
-  async function isOperator(request: Request): Promise<boolean> {
-    const [{ token, name }, credential] = [callerOf(request), credentialOf(request)];
-    if (token === 'instance') return true;
-    return (
-      credential?.kind === 'session' && !credential.madeWith && name === tokenHolder(await read.settings.current()).name
-    );
-  }
+  /** Other owners do not own the server's machine, so the first run is the operator's alone. */
+  const maySetUp = async (request: Request) => isOperator(request, await read.settings.current());
 
   async function requireOpen(request: Request): Promise<void> {
-    if (!(await isOperator(request)))
+    if (!(await maySetUp(request)))
       throw new Problem(403, 'Only whoever runs this instance can set it up, with the link that "start" prints.');
     if ((await stateOf()).state !== 'open')
       throw new Problem(
@@ -36,7 +29,7 @@ export function setupRoutes({ read }: Database<'settings'>): Router {
 
   return routes(
     serve(SETUP.getSetup, async ({ request }) => ({
-      ...((await isOperator(request)) ? await stateOf() : CLOSED),
+      ...((await maySetUp(request)) ? await stateOf() : CLOSED),
       providers: PROVIDERS,
     })),
 

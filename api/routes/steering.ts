@@ -2,32 +2,46 @@ import type { Request, Router } from 'express';
 import { STEERING } from '../../domain/api/steering.js';
 import { Problem } from '../../domain/errors.js';
 import type { Question } from '../../domain/machines/inspections.js';
-import type { Ticket } from '../../domain/tickets/tickets.js';
+import { mayResume } from '../../domain/people/access.js';
+import type { Person } from '../../domain/people/people.js';
+import { takeoverOf, type Ticket } from '../../domain/tickets/tickets.js';
 import type { Database, Slice } from '../../store/database.js';
-import { callerOf, visibleTicket } from '../auth.js';
-import { type Inspector, InspectionFailed } from '../inspections.js';
+import { callerOf, readerOf } from '../auth.js';
+import { InspectionFailed, type Inspector } from '../inspections.js';
+import { readableTicket } from '../open-ticket.js';
+import { found } from '../problems.js';
 import { routes, serve } from '../serve.js';
 import { presentTicket } from './tickets.js';
 
-type Tables = 'tickets' | 'threads' | 'machines' | 'pauses' | 'takeovers' | 'retries';
+type Tables = 'tickets' | 'settings' | 'machines' | 'pauses' | 'takeovers' | 'retries';
 
-/** Steering a Ticket takes the right to use its machine. */
-async function steerable(store: Slice<Tables>, request: Request, id: string): Promise<Ticket> {
-  const ticket = await visibleTicket(store, request, id);
-  const { name, role } = callerOf(request);
-  if (await store.machines.maySteer(ticket, { author: name, role })) return ticket;
+async function requireMachine(store: Slice<Tables>, request: Request, ticket: Ticket): Promise<Ticket> {
+  if (await store.machines.mayBeUsedBy(ticket, callerOf(request))) return ticket;
   throw new Problem(403, `Only those who may use ${ticket.machine} can steer this Ticket. You can stop it.`);
+}
+
+const steerable = async (store: Slice<Tables>, request: Request, id: string) =>
+  requireMachine(store, request, await readableTicket(store, readerOf(request), id));
+
+async function resumable(store: Slice<Tables>, request: Request, id: string): Promise<Ticket> {
+  const seen = await store.tickets.findOutline(id, readerOf(request), { subagents: false });
+  const ticket = seen?.withheld && !mayResume(callerOf(request), seen) ? undefined : seen;
+  return requireMachine(store, request, found(ticket, 'Ticket'));
 }
 
 export function steeringRoutes(db: Database<Tables>, { inspector }: { inspector: Inspector }): Router {
   const { read } = db;
-  const current = async (id: string) => presentTicket(await read.tickets.get(id));
+  const current = async (request: Request, id: string) =>
+    presentTicket(
+      await read.settings.current(),
+      found(await read.tickets.findOutline(id, readerOf(request)), 'Ticket'),
+    );
 
   const steer = <T>(
     request: Request,
     id: string,
-    change: (tx: Slice<Tables>, ticket: Ticket, by: string) => Promise<T>,
-  ) => db.transaction(async (tx) => change(tx, await steerable(tx, request, id), callerOf(request).name));
+    change: (tx: Slice<Tables>, ticket: Ticket, by: Person) => Promise<T>,
+  ) => db.transaction(async (tx) => change(tx, await steerable(tx, request, id), callerOf(request)));
 
   /** A machine that is away must not keep a person from their work, so its absence is only a reason. */
   const inspect = <Q extends Question>(ticket: Ticket, question: Q) =>
@@ -37,7 +51,7 @@ export function steeringRoutes(db: Database<Tables>, { inspector }: { inspector:
     });
 
   async function changesIn(ticket: Ticket) {
-    const since = ticket.takeover?.mark;
+    const since = takeoverOf(ticket)?.mark;
     if (since) return inspect(ticket, { kind: 'changes', since });
     return ticket.place?.type === 'clone'
       ? 'the machine gave no answer at the take-over'
@@ -47,7 +61,8 @@ export function steeringRoutes(db: Database<Tables>, { inspector }: { inspector:
   async function handBack(request: Request, ticket: Ticket, note?: string): Promise<void> {
     const changes = await changesIn(ticket);
     await steer(request, ticket.id, async (tx, now, by) => {
-      if (!now.takeover || now.takeover.at !== ticket.takeover?.at)
+      const takeover = takeoverOf(now);
+      if (!takeover || takeover.at !== takeoverOf(ticket)?.at)
         throw new Problem(409, `${now.id} is not taken over, so there is nothing to hand back.`);
       await tx.takeovers.handBack(now, { by, note, changes });
     });
@@ -56,35 +71,34 @@ export function steeringRoutes(db: Database<Tables>, { inspector }: { inspector:
   return routes(
     serve(STEERING.pauseTicket, async ({ params: { id }, request }) => {
       await steer(request, id, (tx, ticket, by) => tx.pauses.pause(ticket, by));
-      return current(id);
+      return current(request, id);
     }),
 
     serve(STEERING.resumeTicket, async ({ params: { id }, request }) => {
-      const found = await steerable(read, request, id);
-      await (found.takeover
-        ? handBack(request, found)
-        : steer(request, id, (tx, ticket, by) => tx.pauses.resume(ticket, by)));
-      return current(id);
+      const ticket = await resumable(read, request, id);
+      if (takeoverOf(ticket)) await handBack(request, ticket);
+      else await db.transaction(async (tx) => tx.pauses.resume(await resumable(tx, request, id), callerOf(request)));
+      return current(request, id);
     }),
 
     serve(STEERING.retryTicket, async ({ params: { id }, request }) => {
       await steer(request, id, (tx, ticket, by) => tx.retries.retry(ticket, by));
-      return current(id);
+      return current(request, id);
     }),
 
     serve(STEERING.takeOverTicket, async ({ params: { id }, request }) => {
-      const takeover = await steer(request, id, (tx, ticket, by) => tx.takeovers.begin(ticket, by));
+      const begunAt = await steer(request, id, (tx, ticket, by) => tx.takeovers.begin(ticket, by));
       const ticket = await read.tickets.get(id);
-      if (takeover && ticket.place?.type === 'clone') {
+      if (begunAt && ticket.place?.type === 'clone') {
         const mark = await inspect(ticket, { kind: 'mark' });
-        if (typeof mark !== 'string') await db.transaction((tx) => tx.takeovers.mark(id, takeover, mark));
+        if (typeof mark !== 'string') await db.transaction((tx) => tx.takeovers.mark(id, begunAt, mark));
       }
-      return current(id);
+      return current(request, id);
     }),
 
     serve(STEERING.handBackTicket, async ({ params: { id }, body, request }) => {
       await handBack(request, await steerable(read, request, id), body.note || undefined);
-      return current(id);
+      return current(request, id);
     }),
   );
 }

@@ -1,20 +1,32 @@
 import type { Router } from 'express';
 import { TICKETS } from '../../domain/api/tickets.js';
-import { OPEN_STATUSES, reasonForWaiting, type Ticket } from '../../domain/tickets/tickets.js';
+import { forPeople } from '../../domain/models/transcript.js';
+import { readerOfAllTickets } from '../../domain/people/access.js';
+import { nameOf } from '../../domain/people/people.js';
+import type { Settings } from '../../domain/settings/settings.js';
+import { OPEN_STATUSES, pauseOf } from '../../domain/tickets/phase.js';
+import { type Mandate, reasonForWaiting, takeoverOf, type Ticket } from '../../domain/tickets/tickets.js';
 import { workflowId } from '../../domain/workflows.js';
 import { temporalUiUrl } from '../../runtime/addresses.js';
-import { forPeople } from '../../domain/models/transcript.js';
 import type { Environment } from '../../runtime/environment.js';
 import type { Database } from '../../store/database.js';
-import { visibleTicket } from '../auth.js';
+import { readableTicket, ticketOrOutline } from '../open-ticket.js';
 import { byId, page } from '../paging.js';
+import { found } from '../problems.js';
 import { routes, serve } from '../serve.js';
 import { presentJob } from './work.js';
 
 const MAX_JOBS_SHOWN = 50;
 const MAX_SUBAGENTS_SHOWN = 50;
 
-export function presentTicket(ticket: Ticket) {
+const presentMandate = (settings: Settings, mandate: Mandate) => ({
+  ...mandate,
+  author: nameOf(settings, mandate.author),
+  recipient: mandate.recipient && nameOf(settings, mandate.recipient),
+});
+
+export function presentTicket(settings: Settings, ticket: Ticket) {
+  const [pause, takeover] = [pauseOf(ticket.phase), takeoverOf(ticket)];
   const { id, status, goal, thread, mandate, speculative, adoptedBy, machine, workspace, place } = ticket;
   const { branch, pull, result, createdAt, updatedAt } = ticket;
   const where = { machine, workspace, folder: place?.folder ?? null };
@@ -23,15 +35,16 @@ export function presentTicket(ticket: Ticket) {
     id,
     status,
     waitsFor: reasonForWaiting(ticket),
-    pausedBy: ticket.pausedBy,
-    takenOverBy: ticket.takeover?.by ?? null,
+    pausedBy: pause ? nameOf(settings, pause.by) : null,
+    takenOverBy: takeover ? nameOf(settings, takeover.by) : null,
+    private: ticket.withheld ?? false,
     goal,
     thread,
-    mandate,
+    mandate: presentMandate(settings, mandate),
     speculative,
     adoptedBy,
     ...where,
-    branch: (ticket.takeover && (ticket.takeover.mark?.branch ?? place?.branch)) ?? branch,
+    branch: (takeover && (takeover.mark?.branch ?? place?.branch)) ?? branch,
     pull: pull && { repo: pull.repo, number: pull.number, url: pull.url, open: pull.open },
     result,
     createdAt,
@@ -47,30 +60,38 @@ function workflowUrl(env: Environment, { id }: Ticket): string | null {
 }
 
 export function ticketRoutes(
-  db: Database<'tickets' | 'subscriptions' | 'triggers' | 'jobs' | 'usage' | 'transcripts' | 'stops' | 'threads'>,
+  db: Database<
+    'tickets' | 'subscriptions' | 'triggers' | 'jobs' | 'usage' | 'transcripts' | 'stops' | 'approvals' | 'settings'
+  >,
   { env }: { env: Environment },
 ): Router {
   const { read } = db;
   return routes(
-    serve(TICKETS.listTickets, async ({ query: { status, after, limit }, caller }) => {
+    serve(TICKETS.listTickets, async ({ query: { status, after, limit }, reader }) => {
+      const settings = await read.settings.current();
       const statuses = status === 'open' ? OPEN_STATUSES : status && [status];
-      const reader = caller.token === 'person' ? caller.name : undefined;
+
       return page(
-        await read.tickets.list({ statuses, reader, before: after, limit: limit + 1 }),
+        await read.tickets.list({ statuses, reader: readerOfAllTickets(reader), before: after, limit: limit + 1 }),
         limit,
-        presentTicket,
+        (ticket) => presentTicket(settings, ticket),
         byId,
       );
     }),
 
-    serve(TICKETS.getTicket, async ({ params, request }) => {
-      const ticket = await visibleTicket(read, request, params.id, { subagents: true });
-      const jobs = await read.jobs.latest(ticket.id, MAX_JOBS_SHOWN);
-      const subagents = await read.tickets.subagentsOf(ticket.id, MAX_SUBAGENTS_SHOWN);
+    serve(TICKETS.getTicket, async ({ params, reader }) => {
+      const ticket = await ticketOrOutline(read, reader, params.id);
+      const presented = presentTicket(await read.settings.current(), ticket);
+      const subscriptions = ticket.withheld ? [] : await read.subscriptions.of(ticket.id);
+      const jobs = await read.jobs.latest(ticket, MAX_JOBS_SHOWN);
+      const subagents = await read.tickets.subagentsOf(ticket, MAX_SUBAGENTS_SHOWN);
       return {
-        ...presentTicket(ticket),
-        mandate: { ...ticket.mandate, text: (await read.triggers.get(ticket.mandate.trigger)).text },
-        threads: (await read.subscriptions.of(ticket.id)).filter(({ active }) => active).map(({ thread }) => thread),
+        ...presented,
+        mandate: {
+          ...presented.mandate,
+          text: ticket.withheld ? '' : (await read.triggers.get(ticket.mandate.trigger)).text,
+        },
+        threads: subscriptions.filter(({ active }) => active).map(({ thread }) => thread),
         jobs: jobs.map(presentJob),
         subagents: subagents.map(({ id, status, goal }) => ({ id, status, goal })),
         usage: await read.usage.total(ticket.id),
@@ -78,9 +99,9 @@ export function ticketRoutes(
       };
     }),
 
-    serve(TICKETS.getTranscript, async ({ params, query: { after = -1, limit }, request }) => {
-      const { id } = await visibleTicket(read, request, params.id, { subagents: true });
-      const rows = await read.transcripts.page(id, after, limit + 1);
+    serve(TICKETS.getTranscript, async ({ params, query: { after = -1, limit }, reader }) => {
+      const ticket = await readableTicket(read, reader, params.id, { subagents: true });
+      const rows = await read.transcripts.page(ticket, after, limit + 1);
       return page(
         rows,
         limit,
@@ -89,10 +110,11 @@ export function ticketRoutes(
       );
     }),
 
-    serve(TICKETS.stopTicket, ({ params, caller, request }) =>
+    serve(TICKETS.stopTicket, ({ params, caller, reader }) =>
       db.transaction(async (tx) => {
-        await tx.stops.stop(await visibleTicket(tx, request, params.id), { by: caller.name });
-        return presentTicket(await tx.tickets.get(params.id));
+        const open = async () => found(await tx.tickets.findOutline(params.id, reader, { subagents: false }), 'Ticket');
+        await tx.stops.stop(await open(), { by: caller.id });
+        return presentTicket(await tx.settings.current(), await open());
       }),
     ),
   );

@@ -5,8 +5,8 @@ import { Problem } from '../../domain/errors.js';
 import { redactAfter, redactShapes, redactShapesInPatch, withShapes } from '../../domain/secrets.js';
 import type { Ticket } from '../../domain/tickets/tickets.js';
 import type { Database } from '../../store/database.js';
-import { visible, visibleTicket } from '../auth.js';
-import { type Inspector, InspectionFailed } from '../inspections.js';
+import { InspectionFailed, type Inspector } from '../inspections.js';
+import { readableTicket } from '../open-ticket.js';
 import { byId, page } from '../paging.js';
 import { found } from '../problems.js';
 import { type Asked, routes, serve } from '../serve.js';
@@ -40,14 +40,9 @@ function conflict(what: string, error: unknown): unknown {
     : error;
 }
 
-export function workRoutes(
-  { read }: Database<'jobs' | 'tickets' | 'threads'>,
-  { inspector }: { inspector: Inspector },
-): Router {
-  async function openJob({ params, request }: Pick<Asked<typeof WORK.getJob>, 'params' | 'request'>) {
-    const job = found(await read.jobs.find(params.id), 'Job');
-    return { job, ticket: await visible(read, request, await read.tickets.get(job.ticket), 'Job') };
-  }
+export function workRoutes({ read }: Database<'jobs' | 'tickets'>, { inspector }: { inspector: Inspector }): Router {
+  const openJob = async ({ params, reader }: Pick<Asked<typeof WORK.getJob>, 'params' | 'reader'>) =>
+    found(await read.jobs.find(params.id, reader), 'Job');
 
   async function outputOf(job: Call, ticket: Ticket, offset: number) {
     const ended = isSettled(job);
@@ -66,9 +61,9 @@ export function workRoutes(
   }
 
   return routes(
-    serve(WORK.listJobs, async ({ params, query: { after, limit }, request }) => {
-      const { id } = await visibleTicket(read, request, params.id, { subagents: true });
-      return page(await read.jobs.after(id, after, limit + 1), limit, presentInFull, byId);
+    serve(WORK.listJobs, async ({ params, query: { after, limit }, reader }) => {
+      const ticket = await readableTicket(read, reader, params.id, { subagents: true });
+      return page(await read.jobs.after(ticket, after, limit + 1), limit, presentInFull, byId);
     }),
 
     serve(WORK.getJob, async (asked) => presentInFull((await openJob(asked)).job)),
@@ -78,8 +73,8 @@ export function workRoutes(
       return outputOf(job, ticket, asked.query.offset);
     }),
 
-    serve(WORK.getTicketDiff, async ({ params, request }) => {
-      const asked = await visibleTicket(read, request, params.id, { subagents: true });
+    serve(WORK.getTicketDiff, async ({ params, reader }) => {
+      const asked = await readableTicket(read, reader, params.id, { subagents: true });
       const ticket = await read.tickets.rootOf(asked);
       try {
         if (ticket.machine !== null && !ticket.place) throw new InspectionFailed('its folder has not been made');

@@ -1,4 +1,5 @@
 /** Plays a routing case to an instance. It looks into the store, since the API shows no one person everybody's chats. */
+import type { Outcome } from '../../domain/messages/outcomes.js';
 import type { Agent } from '../../test/support/agent.js';
 import { withSql } from '../../test/support/history.js';
 import { report } from '../../test/support/model.js';
@@ -20,7 +21,7 @@ const LATER_WORK = ['Update the logo', 'Sort the imports', 'Bump the version', '
 
 interface Sent {
   thread: string;
-  outcome: string;
+  outcomes: Outcome[];
 }
 
 export class Scene {
@@ -89,12 +90,12 @@ export class Scene {
 
   /** What has come of the newest message. */
   async observe(): Promise<Observed> {
-    const { thread, outcome } = (await this.messages()).at(-1)!;
+    const { thread, outcomes } = (await this.messages()).at(-1)!;
     const tickets = await this.allTickets();
     const names = new Map([...this.tickets].map(([name, id]) => [id, name]));
     const started = tickets.filter(({ id }) => !names.has(id));
     const onGiven = tickets.flatMap(({ id, status }) => [
-      ...(outcome.includes(`attached to ${id}`) ? [`attach ${names.get(id)}`] : []),
+      ...(outcomes.some((each) => each.kind === 'attached' && each.ticket === id) ? [`attach ${names.get(id)}`] : []),
       ...(status === 'stopped' ? [`stop ${names.get(id)}`] : []),
     ]);
     const ifAny = async (table: string, effect: string) =>
@@ -107,17 +108,17 @@ export class Scene {
       effects: [
         ...onGiven,
         ...started.map(() => 'start'),
-        ...(/(^|; )replied/.test(outcome) ? ['reply'] : []),
+        ...(outcomes.some(({ kind }) => kind === 'replied') ? ['reply'] : []),
         ...(await ifAny('memories', 'remember')),
         ...(await ifAny('routines', 'schedule')),
       ],
       words: [...started.map(({ goal }) => goal), ...said.map(({ text }) => text)],
-      decided: !outcome.includes('not acted on'),
+      decided: !outcomes.some(({ kind }) => kind === 'settledByCode'),
     };
   }
 
   private messages(): Promise<Sent[]> {
-    return withSql(this.agent, `SELECT thread, outcome FROM triggers WHERE kind <> 'report' ORDER BY position`);
+    return withSql(this.agent, `SELECT thread, outcomes FROM triggers WHERE kind <> 'report' ORDER BY position`);
   }
 
   private allTickets(): Promise<{ id: string; status: string; goal: string }[]> {

@@ -1,9 +1,10 @@
 import type { AgendaInput } from '../../domain/calls/inputs.js';
 import { Unavailable } from '../../domain/errors.js';
-import { hasAuthority, sameName, timeZoneOf } from '../../domain/people/people.js';
+import { belongsTo } from '../../domain/mail/mail.js';
+import { type Card, renderCards } from '../../domain/models/transcript.js';
+import { hasAuthority, personNamed, timeZoneOf } from '../../domain/people/people.js';
 import type { Settings } from '../../domain/settings/settings.js';
 import { count } from '../../domain/text.js';
-import { type Card, renderCards } from '../../domain/models/transcript.js';
 import type { Environment } from '../../runtime/environment.js';
 import { answerOf, type CalendarEvent, idOf, readCalendar } from './events.js';
 import { fetchCalendar } from './fetch.js';
@@ -16,13 +17,15 @@ const MAX_CLASHES = 10;
 export async function readAgenda(
   env: Environment,
   settings: Settings,
-  { person, from, to, whole }: AgendaInput,
+  { person: given, from, to, whole }: AgendaInput,
 ): Promise<string> {
+  // A call from before people had ids holds a name.
+  const { id: person, name } = personNamed(settings, given);
   const zone = timeZoneOf(settings, person);
   const own = addressesOf(settings, person);
   const notices: Card[] = [];
   const events = new Map<string, CalendarEvent>();
-  for (const calendar of settings.calendars.filter(({ owner }) => sameName(owner, person))) {
+  for (const calendar of settings.calendars.filter((each) => belongsTo(settings, each, person))) {
     try {
       const reading = await readCalendar(await fetchCalendar(env, calendar, from), zone, { start: from, end: to });
       for (const event of reading.events) events.set(idOf(event), event);
@@ -74,5 +77,5 @@ export async function readAgenda(
       conflictsWith: clashes.length > 0 ? clashes.slice(0, MAX_CLASHES) : undefined,
     };
   });
-  return renderCards([{ kind: 'agenda', person, timezone: zone, entries: all.length }, ...notices, ...cards]);
+  return renderCards([{ kind: 'agenda', person: name, timezone: zone, entries: all.length }, ...notices, ...cards]);
 }

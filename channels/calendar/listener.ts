@@ -82,7 +82,7 @@ async function look(
   intake: Intake,
   settings: Settings,
 ): Promise<number> {
-  const { name: person } = personNamed(settings, calendar.owner);
+  const { id: person, name } = personNamed(settings, calendar.owner);
   const zone = timeZoneOf(settings, person);
   const now = Date.now();
   const { events, unreadable } = await readCalendar(await fetchCalendar(env, calendar, now - DAY_MS), zone, {
@@ -102,8 +102,11 @@ async function look(
   const own = addressesOf(settings, person);
   // What a person does in their own calendar is no news to them.
   const isOthers = ({ organizer }: CalendarEvent) => organizer !== undefined && !own.includes(organizer);
-  const of = digest(JSON.stringify([person, zone, calendar.ics, calendar.caldav]));
-  const before = notes.of === of ? notes.known : undefined;
+  const [of, byName] = [person, name].map((whose) =>
+    digest(JSON.stringify([whose, zone, calendar.ics, calendar.caldav])),
+  );
+  // Notes from before people had ids were made under the person's name.
+  const before = notes.of === of || notes.of === byName ? notes.known : undefined;
   const known: Notes['known'] = {};
 
   for (const event of events.filter((each) => isOthers(each) && (each.occurrences.length > 0 || each.start > now))) {

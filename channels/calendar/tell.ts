@@ -1,7 +1,7 @@
 /** An event as a Trigger. Anyone can put one in a calendar, so it is always a guest's. */
 import { DateTime } from 'luxon';
-import type { MailRef } from '../../domain/mail/mail.js';
-import { sameName, timeZoneOf } from '../../domain/people/people.js';
+import { belongsTo, type MailRef } from '../../domain/mail/mail.js';
+import { nameOf, stranger, timeZoneOf } from '../../domain/people/people.js';
 import type { Settings } from '../../domain/settings/settings.js';
 import { DAY_MS } from '../../domain/time.js';
 import type { Intake } from '../channel.js';
@@ -47,9 +47,10 @@ export function versionOf({
   return digest(JSON.stringify(cancelled ? [organizer] : [sequence, start, end, title, location, rule, organizer]));
 }
 
-export function addressesOf({ people, mailboxes }: Settings, person: string): string[] {
-  const own = mailboxes.filter(({ owner }) => owner && sameName(owner, person)).map(({ address }) => address);
-  return [...own, ...people.flatMap(({ name, email }) => (sameName(name, person) && email) || [])];
+export function addressesOf(settings: Settings, person: string): string[] {
+  const { people, mailboxes } = settings;
+  const own = mailboxes.filter((each) => belongsTo(settings, each, person)).map(({ address }) => address);
+  return [...own, ...people.flatMap(({ id, email }) => (id === person && email) || [])];
 }
 
 export interface Telling {
@@ -106,9 +107,9 @@ export async function tellEvent(
     thread,
     outdates: !span && event.replaces === undefined,
     chat: person,
-    scope: person,
+    scope: nameOf(settings, person),
     event: news,
-    author: { name: `<${organizer ?? 'calendar'}>`, role: 'guest' },
+    author: stranger(`<${organizer ?? 'calendar'}>`),
     bot: false,
     addressed: false,
     text: lines.filter(Boolean).join('\n'),

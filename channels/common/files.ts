@@ -1,9 +1,9 @@
 /** What comes with a message: images for a model to see, text for it to read on in, and the names of the rest. */
 import { Refusal } from '../../domain/errors.js';
 import { MAX_IMAGE_BYTES, MAX_IMAGES } from '../../domain/messages/images.js';
+import { type Incoming, MAX_FILES, MAX_MESSAGE_CHARS, MAX_SPILL_CHARS } from '../../domain/messages/triggers.js';
 import type { Person } from '../../domain/people/people.js';
 import { excerpt, oneLine } from '../../domain/text.js';
-import { MAX_FILES, MAX_MESSAGE_CHARS, MAX_SPILL_CHARS, type Incoming } from '../../domain/messages/triggers.js';
 import { textForModel } from '../../runtime/decode.js';
 import type { Intake } from '../channel.js';
 

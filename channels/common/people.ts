@@ -1,4 +1,4 @@
-import { sameName, type Person } from '../../domain/people/people.js';
+import { asPerson, type Person, sameName, stranger } from '../../domain/people/people.js';
 import type { Settings } from '../../domain/settings/settings.js';
 import { oneLine } from '../../domain/text.js';
 import { tellOperator } from '../../runtime/part.js';
@@ -15,9 +15,9 @@ export function whoHas(
   isBot: boolean,
 ): Person {
   const known = isBot ? undefined : people.find((person) => person[channel] === id);
-  if (known) return { name: known.name, role: known.role };
+  if (known) return asPerson(known);
   const bot = isBot ? bots.find(({ name }) => name === id || sameName(name, shown)) : undefined;
-  return bot ? { name: bot.name, role: 'bot' } : { name: `${oneLine(shown, 60)} (${id})`.trim(), role: 'guest' };
+  return bot ? stranger(bot.name, 'bot') : stranger(`${oneLine(shown, 60)} (${id})`.trim());
 }
 
 /** A guest gets no answer, which on the first day looks like a fault. So the operator is told why, once. */

@@ -1,3 +1,4 @@
+import { stranger } from '../../domain/people/people.js';
 import { oneLine } from '../../domain/text.js';
 import type { Intake } from '../channel.js';
 
@@ -9,13 +10,12 @@ export async function recordUnreadable(
   why: string,
   chat?: string,
 ): Promise<void> {
-  const author = { name: channel, role: 'guest' } as const;
   await intake.accept({
     channel,
     key,
     thread: key,
     chat,
-    author,
+    author: stranger(channel),
     bot: true,
     event: 'unreadable',
     addressed: false,

@@ -1,9 +1,9 @@
 /** Makes a Trigger of a mail. Only a member's authenticated mail to the agent's own address has any authority. */
 import type { Attachment, ParsedMail } from 'mailparser';
-import type { Mailbox } from '../../domain/mail/accounts.js';
 import { Refusal } from '../../domain/errors.js';
+import type { Mailbox } from '../../domain/mail/accounts.js';
 import type { MailRef } from '../../domain/mail/mail.js';
-import { hasAuthority, type Person, personNamed, tokenHolder } from '../../domain/people/people.js';
+import { asPerson, hasAuthority, type Person, personNamed, stranger } from '../../domain/people/people.js';
 import type { Settings } from '../../domain/settings/settings.js';
 import { oneLine } from '../../domain/text.js';
 import { HOUR_MS } from '../../domain/time.js';
@@ -27,8 +27,9 @@ export interface Inbox {
   asked: Record<string, number[]>;
 }
 
+/** The person to whom outsiders' mail in this mailbox is private. */
 export const keeperOf = (settings: Settings, { owner }: Mailbox): string =>
-  (owner ? personNamed(settings, owner) : tokenHolder(settings)).name;
+  owner ? personNamed(settings, owner).id : settings.operator;
 
 /** The member whom it names as its sender, and whether that can be believed. */
 function claimOf({ settings, mailbox }: Inbox, mail: ParsedMail): { claimed?: Person; member?: Person } {
@@ -36,7 +37,7 @@ function claimOf({ settings, mailbox }: Inbox, mail: ParsedMail): { claimed?: Pe
   const person = mailbox.owner
     ? undefined
     : settings.people.find(({ email, role }) => email && email === sender && hasAuthority(role));
-  const claimed = person && { name: person.name, role: person.role };
+  const claimed = person && asPerson(person);
   if (!claimed || isAuthentic(mail, mailbox.trust)) return { claimed, member: claimed };
   mentionStranger(
     `A mail from ${sender} to ${mailbox.address} was ignored: its first Authentication-Results header must be from the mailbox's "trust" (${mailbox.trust ?? 'not set'}) and say dmarc=pass. It is from ${JSON.stringify(oneLine(vouchedBy(mail) || 'nobody', 80))}.`,
@@ -54,7 +55,7 @@ function whyIgnored(
   if (automatic) return `it is ${automatic}`;
   if (senderOf(mail) === inbox.mailbox.address) return 'it is from its own mailbox';
   if (claimed && !member) return `the provider does not vouch that it is from ${claimed.name}`;
-  return member && isFlood(inbox, member.name, arrivedAt)
+  return member && isFlood(inbox, member.id, arrivedAt)
     ? `${member.name} has sent over ${MAX_REQUESTS_AN_HOUR} mails within an hour`
     : undefined;
 }
@@ -84,7 +85,7 @@ export async function hearMail(inbox: Inbox, source: Buffer, arrivedAt: number):
 
   const { claimed, member } = claimOf(inbox, mail);
   // Each member has keys and Threads of their own, which an outsider can neither take up nor write into.
-  const keyOf = (id: string) => `${mailbox.address}/${member?.name ?? ''}/${digest(id)}`;
+  const keyOf = (id: string) => `${mailbox.address}/${member?.id ?? ''}/${digest(id)}`;
   const key = keyOf(mail.messageId ?? digest(source));
   if (await intake.threadHolding('email', [key])) return;
   const references = referencesOf(mail);
@@ -94,9 +95,9 @@ export async function hearMail(inbox: Inbox, source: Buffer, arrivedAt: number):
   );
   const isReply =
     earlier &&
-    (!claimed || earlier.chat === claimed.name) &&
+    (!claimed || earlier.chat === claimed.id) &&
     (!mailbox.owner || earlier.chat === keeperOf(settings, mailbox));
-  const chat = (isReply && earlier.chat) || (claimed?.name ?? keeperOf(settings, mailbox));
+  const chat = (isReply && earlier.chat) || (claimed?.id ?? keeperOf(settings, mailbox));
 
   const invitation = claimed
     ? undefined
@@ -114,7 +115,7 @@ export async function hearMail(inbox: Inbox, source: Buffer, arrivedAt: number):
     ? 'it is an invitation, which has a Trigger of its own'
     : whyIgnored(inbox, mail, { claimed, member }, arrivedAt);
 
-  const author = member ?? { name: `<${oneLine(sender, 200)}>`, role: 'guest' as const };
+  const author = member ?? stranger(`<${oneLine(sender, 200)}>`);
   const subject = subjectLine(mail);
 
   const newSubject = isReply ? '' : subject;

@@ -5,10 +5,11 @@ import type { ImapFlow } from 'imapflow';
 import { Marked, type Tokens } from 'marked';
 import type { SendMailOptions } from 'nodemailer';
 import MailComposer from 'nodemailer/lib/mail-composer';
+import { messageOf, Refusal, Unavailable } from '../../domain/errors.js';
 import type { Mailbox } from '../../domain/mail/accounts.js';
-import { messageOf, Refusal } from '../../domain/errors.js';
 import { asReply, type MailRef } from '../../domain/mail/mail.js';
 import type { Thread } from '../../domain/messages/triggers.js';
+import { nameOf } from '../../domain/people/people.js';
 import type { Environment } from '../../runtime/environment.js';
 import { log } from '../../runtime/log.js';
 import type { Outgoing } from '../channel.js';
@@ -37,7 +38,8 @@ async function compose(
   const ref = (message.ref ?? (await message.newestRef())) as MailRef | null;
   const { mailbox: address, references = [] } = letter ?? ref ?? {};
   const mailbox = settings.mailboxes.find((each) => each.address === address);
-  if (!mailbox) throw new Refusal(`settings no longer have the mailbox ${address}`);
+  if (!address) throw new Refusal('it answers no mail, so there is no mailbox to send it from');
+  if (!mailbox) throw new Unavailable(`Mail waits, because settings lack the mailbox ${address}. Put it back there.`);
   const common = {
     from: { address: mailbox.address, name: mailbox.owner ?? settings.name },
     messageId: messageIdOf(message.id, mailbox),
@@ -58,10 +60,12 @@ async function compose(
       },
     };
   }
-  const to = settings.people.find(({ name }) => name === chat)?.email;
+  const to = settings.people.find(({ id }) => id === chat)?.email;
   if (!to || mailbox.owner)
     throw new Refusal(
-      to ? "only an approved draft is sent from a person's mailbox" : `${chat} has no "email" in settings`,
+      to
+        ? "only an approved draft is sent from a person's mailbox"
+        : `${nameOf(settings, chat ?? '')} has no "email" in settings`,
     );
   const headers = { 'Auto-Submitted': 'auto-replied', 'X-Auto-Response-Suppress': 'All' };
   return { mailbox, mail: { ...common, to, headers, subject: asReply(ref?.subject ?? ''), text, html: toHtml(text) } };

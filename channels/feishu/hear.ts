@@ -51,7 +51,7 @@ async function hearEvent(api: FeishuApi, intake: Intake, arrival: unknown): Prom
     key: id,
     thread: `${chat}/${root || id}`,
     scope: chat,
-    ...(isDirect ? { chat: author.name, topLevel: !root } : { room: chat }),
+    ...(isDirect ? { chat: author.id, topLevel: !root } : { room: chat }),
     ...(await withFiles(intake, author, named, files, quoted)),
     event: 'message',
     author,

@@ -1,8 +1,9 @@
 import { lexer } from 'marked';
 import { z } from 'zod';
 import { Refusal } from '../../domain/errors.js';
-import { fenced } from '../../domain/text.js';
 import type { Thread } from '../../domain/messages/triggers.js';
+import { nameOf } from '../../domain/people/people.js';
+import { fenced } from '../../domain/text.js';
 import type { Outgoing } from '../channel.js';
 import { orElse } from '../common/or-else.js';
 import { splitMarkdown } from '../common/split.js';
@@ -47,8 +48,8 @@ export async function sendToFeishu(
         ...message,
         reply_in_thread: thread.chat === null,
       }));
-    const to = settings.people.find(({ name }) => name === thread.chat)?.feishu;
-    if (!to) throw new Refusal(`${thread.chat} has no "feishu" id in settings`);
+    const to = settings.people.find((person) => person.id === thread.chat)?.feishu;
+    if (!to) throw new Refusal(`${nameOf(settings, thread.chat ?? '')} has no "feishu" id in settings`);
     const { data } = sent.parse(
       await api.call('POST', 'im/v1/messages?receive_id_type=open_id', { ...message, receive_id: to }),
     );

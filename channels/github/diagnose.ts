@@ -1,7 +1,7 @@
 /** Tries the forge's credential with requests that change nothing. */
 import { z } from 'zod';
-import { failed, ok, type Verdict, warning } from '../../domain/operations/diagnosis.js';
 import { Refusal } from '../../domain/errors.js';
+import { failed, ok, type Verdict, warning } from '../../domain/operations/diagnosis.js';
 import type { Environment } from '../../runtime/environment.js';
 import { Api } from './api.js';
 import { Declined, ifDeclined } from './declined.js';

@@ -3,7 +3,7 @@ import { excerpt } from '../../domain/text.js';
 import { digest } from '../common/digest.js';
 import { withoutMarker } from './forge.js';
 import type { Handover } from './repository.js';
-import { isPull, type Account, type Comment, type InlineComment, type Issue, type Ref, type Review } from './shapes.js';
+import { type Account, type Comment, type InlineComment, isPull, type Issue, type Ref, type Review } from './shapes.js';
 
 /** The issue or pull request that it happened on. */
 export interface Topic {

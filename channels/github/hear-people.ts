@@ -1,8 +1,8 @@
 /** Makes a message of what someone wrote or handed over, and works out whether it is addressed to the agent. */
 import { FORGE, forgeName, issueKey } from '../../domain/forge/forge.js';
-import { hasAuthority, type Person, sameName } from '../../domain/people/people.js';
-import { excerpt } from '../../domain/text.js';
 import { MAX_MESSAGE_CHARS } from '../../domain/messages/triggers.js';
+import { hasAuthority, type Person, sameName, stranger } from '../../domain/people/people.js';
+import { excerpt } from '../../domain/text.js';
 import type { Topic, Words } from './happenings.js';
 import { isBot, mentionsIn, ownLogin, whoIs } from './people.js';
 import { aboutCard, post, tellFact } from './post.js';
@@ -31,7 +31,7 @@ function isNewAsk({ notes }: Round, key: string, number: number, { login }: Acco
 async function writerOf({ settings, listed }: Round, { user, editor }: Words): Promise<Person> {
   const person = await whoIs(settings, editor ?? user, listed);
   if (editor !== null || !hasAuthority(person.role)) return person;
-  return { name: `${forgeName(user?.login ?? '')} (edited)`, role: 'member' };
+  return stranger(`${forgeName(user?.login ?? '')} (edited)`, 'member');
 }
 
 export async function hearWords(round: Round, given: Words): Promise<void> {

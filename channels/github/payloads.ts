@@ -1,20 +1,20 @@
 /** Reads a webhook's payload. It makes no requests, so that the webhook can be answered at once. */
 import { z } from 'zod';
 import { parseOrRefuse } from '../../domain/errors.js';
-import { repoName } from '../../domain/forge/forge.js';
+import { repoName } from '../../domain/forge/repo-name.js';
 import { optionalText } from '../common/optional-text.js';
 import { stateOf } from './checks.js';
 import {
   closing,
   commenting,
   commentingOnCode,
+  type Happening,
   opening,
   reviewing,
   topicOf,
-  type Happening,
   type Words,
 } from './happenings.js';
-import { account, comment, inlineComment, issue, review, type Issue } from './shapes.js';
+import { account, comment, inlineComment, issue, type Issue, review } from './shapes.js';
 
 const common = z.object({
   action: optionalText,

@@ -1,6 +1,6 @@
 /** Who an account is, and whether a text speaks to the agent. */
 import { forgeName } from '../../domain/forge/forge.js';
-import { sameName, type Person } from '../../domain/people/people.js';
+import { asPerson, type Person, sameName, stranger } from '../../domain/people/people.js';
 import type { Settings } from '../../domain/settings/settings.js';
 import { Forge } from './forge.js';
 import { Repository } from './repository.js';
@@ -9,8 +9,8 @@ import type { Account } from './shapes.js';
 const personWith = ({ people }: Settings, login: string) =>
   people.find(({ github }) => github && sameName(github, login));
 
-export function loginOf({ people }: Settings, name: string): string | undefined {
-  return name.startsWith('@') ? name.slice(1) : people.find((person) => person.name === name)?.github;
+export function loginOf({ people }: Settings, id: string): string | undefined {
+  return id.startsWith('@') ? id.slice(1) : people.find((person) => person.id === id)?.github;
 }
 
 export const isBot = ({ bots }: Settings, { login, bot }: Account): boolean =>
@@ -18,15 +18,15 @@ export const isBot = ({ bots }: Settings, { login, bot }: Account): boolean =>
 
 /** Settings come first. Only a repository that they list is asked, since anyone can install an App on their own. */
 export async function whoIs(settings: Settings, account: Account | null, listed?: Repository): Promise<Person> {
-  if (!account) return { name: 'a deleted account', role: 'guest' };
+  if (!account) return stranger('a deleted account');
   const { login } = account;
   const known = personWith(settings, login);
-  if (known) return { name: known.name, role: known.role };
+  if (known) return asPerson(known);
   const bot = settings.bots.find(({ name }) =>
     [login, login.replace(/\[bot\]$/, '')].some((each) => (each === login || account.bot) && sameName(name, each)),
   );
-  if (bot) return { name: bot.name, role: 'bot' };
-  return { name: forgeName(login), role: !account.bot && (await listed?.mayWrite(login)) ? 'member' : 'guest' };
+  if (bot) return stranger(bot.name, 'bot');
+  return stranger(forgeName(login), !account.bot && (await listed?.mayWrite(login)) ? 'member' : 'guest');
 }
 
 /** The login by which people call the agent. Where a person has lent it theirs, they mean that person. */

@@ -1,7 +1,8 @@
 /** Hands intake a message for one of a repository's Threads. */
 import { FORGE } from '../../domain/forge/forge.js';
-import type { Card } from '../../domain/models/transcript.js';
 import type { Incoming } from '../../domain/messages/triggers.js';
+import type { Card } from '../../domain/models/transcript.js';
+import { stranger } from '../../domain/people/people.js';
 import type { Topic } from './happenings.js';
 import type { Round } from './round.js';
 
@@ -33,7 +34,7 @@ export async function tellFact(
   await post(round, thread, {
     fact: { kind: 'other' },
     ...message,
-    author: { name: 'the forge', role: 'bot' },
+    author: stranger('the forge', 'bot'),
     bot: true,
     addressed: false,
   });

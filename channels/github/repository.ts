@@ -1,6 +1,6 @@
 /** What GitHub, Gitea and Forgejo all do alike. The abstract methods are their differences. */
 import { z } from 'zod';
-import type { Description, InlineRemark } from '../../domain/forge/forge.js';
+import type { Description, InlineRemark } from '../../domain/forge/actions.js';
 import { optionalText } from '../common/optional-text.js';
 import { mentionStranger } from '../common/people.js';
 import { type Answer, Api, type Ask } from './api.js';

@@ -1,5 +1,5 @@
 /** What one round of listening to a repository works with, and the notes that it leaves for the next. */
-import type { Pull } from '../../domain/forge/forge.js';
+import type { Pull } from '../../domain/forge/pulls.js';
 import type { Settings } from '../../domain/settings/settings.js';
 import type { Intake } from '../channel.js';
 import { Forge } from './forge.js';

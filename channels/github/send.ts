@@ -1,7 +1,7 @@
 import { Refusal, Unavailable } from '../../domain/errors.js';
 import { NO_CREDENTIAL, whereIs } from '../../domain/forge/forge.js';
-import { DAY_MS } from '../../domain/time.js';
 import type { Thread } from '../../domain/messages/triggers.js';
+import { DAY_MS } from '../../domain/time.js';
 import type { Outgoing } from '../channel.js';
 import { Declined, ifDeclined } from './declined.js';
 import { Forge } from './forge.js';

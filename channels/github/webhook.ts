@@ -1,5 +1,5 @@
 import { Webhooks } from '@octokit/webhooks';
-import { raw, type IRouter, type Request } from 'express';
+import { type IRouter, raw, type Request } from 'express';
 import { parseJson, Problem } from '../../domain/errors.js';
 import { sourceOf } from '../../domain/forge/forge.js';
 import type { Intake } from '../channel.js';

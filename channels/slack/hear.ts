@@ -58,7 +58,7 @@ function placeOf({ conversation }: Hearing, author: Person, root: string) {
     channel: 'slack',
     thread: `${conversation}/${root}`,
     scope: conversation,
-    ...(isDirect(conversation) ? { chat: author.name } : { room: conversation }),
+    ...(isDirect(conversation) ? { chat: author.id } : { room: conversation }),
   };
 }
 

@@ -1,8 +1,9 @@
 import { z } from 'zod';
-import type { Button } from '../../domain/messages/channels.js';
 import { hasCode, Refusal } from '../../domain/errors.js';
-import type { Settings } from '../../domain/settings/settings.js';
+import type { Button } from '../../domain/messages/channels.js';
 import type { Thread } from '../../domain/messages/triggers.js';
+import { nameOf } from '../../domain/people/people.js';
+import type { Settings } from '../../domain/settings/settings.js';
 import type { Outgoing } from '../channel.js';
 import { orElse } from '../common/or-else.js';
 import { splitMarkdown } from '../common/split.js';
@@ -15,9 +16,9 @@ const MAX_CHARS = 3000;
 /** A retry looks for its message from this long before it was written, since Slack's clock may differ. */
 const LOOK_BACK_MS = 600_000;
 
-async function directLine(api: SlackApi, { chat }: Thread, { people }: Settings): Promise<string> {
-  const users = people.find(({ name }) => name === chat)?.slack;
-  if (!users) throw new Refusal(`${chat} has no "slack" id in settings`);
+async function directLine(api: SlackApi, { chat }: Thread, settings: Settings): Promise<string> {
+  const users = settings.people.find(({ id }) => id === chat)?.slack;
+  if (!users) throw new Refusal(`${nameOf(settings, chat ?? '')} has no "slack" id in settings`);
   return z.object({ channel: z.object({ id: z.string() }) }).parse(await api.call('conversations.open', { users }))
     .channel.id;
 }

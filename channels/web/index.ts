@@ -1,7 +1,8 @@
 import { MESSAGES } from '../../domain/api/messages.js';
 import { pathOf } from '../../domain/api/operation.js';
 import { parseOrRefuse, Refusal } from '../../domain/errors.js';
-import { personNamed } from '../../domain/people/people.js';
+import { readerOfCaller } from '../../domain/people/access.js';
+import { asPerson, personNamed } from '../../domain/people/people.js';
 import type { Channel } from '../channel.js';
 import { withFiles } from '../common/files.js';
 
@@ -22,9 +23,7 @@ export const web: Channel = {
       if (caller.token === 'bridge' && !author) throw new Refusal('author: a bridge must say who wrote the message');
       if (author && caller.token !== 'bridge' && caller.role !== 'owner')
         throw new Refusal("author: only an owner's or a bridge's token may set it");
-      const person = author
-        ? personNamed(settings, author, { bot: bot ?? false })
-        : { name: caller.name, role: caller.role };
+      const person = author ? personNamed(settings, author, { bot: bot ?? false }) : asPerson(caller);
       const attached = (files ?? []).map(({ name, text: contents }) => ({
         name,
         type: 'text/plain',
@@ -33,12 +32,13 @@ export const web: Channel = {
       const accepted = await intake.accept({
         channel: 'web',
         // Each caller's keys are its own, so that nobody can take up another's ahead of time.
-        key: id && caller.token !== 'instance' ? `${caller.token}\n${caller.name}\n${id}` : (id ?? undefined),
+        key: id && caller.token !== 'instance' ? `${caller.token}\n${caller.id}\n${id}` : (id ?? undefined),
         thread: thread ?? undefined,
         scope: scope ?? undefined,
         event: event ?? 'message',
         author: person,
         relayed: Boolean(author),
+        sender: readerOfCaller(caller),
         confined: caller.token === 'person' && !author,
         bot: person.role === 'bot' || (bot ?? false),
         addressed: addressed ?? true,

@@ -1,7 +1,7 @@
 import { TICKETS } from '../../domain/api/tickets.js';
 import { WORK } from '../../domain/api/work.js';
 import { Refusal } from '../../domain/errors.js';
-import { hasEnded } from '../../domain/tickets/tickets.js';
+import { hasEnded } from '../../domain/tickets/phase.js';
 import { type Client, everyPage } from './api.js';
 import { type Changes, withChanges } from './changes.js';
 import { createReader, type LogOptions } from './job-reader.js';

@@ -36,7 +36,10 @@ export async function showTicket(client: Client, id: string): Promise<Shown> {
   const spent = `${count(usage.calls, 'model call')}, ${count(usage.tokens, 'token')}`;
   const details = {
     Status: describeStatus(data),
-    Mandate: [`${mandate.trigger}, ${moment(data.createdAt)}`, said(mandate.author, mandate.text)],
+    Mandate: [
+      `${mandate.trigger}, ${moment(data.createdAt)}`,
+      said(mandate.author, data.private ? '(private)' : mandate.text),
+    ],
     Policy: data.speculative && `${mandate.policy}; nobody has asked for it`,
     Threads: data.threads.join(', '),
     Machine: data.machine,

@@ -1,7 +1,7 @@
 import { SYSTEM } from '../../domain/api/system.js';
 import { amount } from '../../domain/models/budgets.js';
 import { count, oneLine } from '../../domain/text.js';
-import { OPEN_STATUSES } from '../../domain/tickets/tickets.js';
+import { OPEN_STATUSES } from '../../domain/tickets/phase.js';
 import { apiUrl } from '../../runtime/addresses.js';
 import type { Environment } from '../../runtime/environment.js';
 import { createClient, everyPage, Unreachable } from './api.js';

@@ -1,7 +1,7 @@
 import type { AnswerOf } from '../../domain/api/operation.js';
 import { STEERING } from '../../domain/api/steering.js';
 import { TICKETS } from '../../domain/api/tickets.js';
-import { hasEnded } from '../../domain/tickets/tickets.js';
+import { hasEnded } from '../../domain/tickets/phase.js';
 import type { Client } from './api.js';
 import type { OutputOptions } from './output.js';
 import { fields, inert } from './terminal.js';

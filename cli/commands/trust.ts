@@ -6,6 +6,7 @@ import { client } from './shared.js';
 
 const admin = () => import('../client/admin.js');
 const approvals = () => import('../client/approvals.js');
+const people = () => import('../client/people.js');
 const registries = () => import('../client/registries.js');
 
 export function addTrustCommands(program: Command): void {
@@ -74,6 +75,21 @@ export function addTrustCommands(program: Command): void {
     .description('take that back')
     .argument('<host>')
     .action(async (host: string) => (await registries()).forgetRegistry(loadEnvironment(), host));
+
+  const person = program.command('people').description("list the people, and say who holds the instance's token");
+  person
+    .command('list', { isDefault: true })
+    .description('list the people and their ids')
+    .option('--json', 'print JSON')
+    .action(async (options: OutputOptions) => (await people()).listPeople(await client(), options));
+  person
+    .command('me')
+    .description("say once who you are, as the holder of the instance's token")
+    .argument('<name>', 'an owner in settings, or a name to add as one')
+    .option('--json', 'print JSON')
+    .action(async (name: string, options: OutputOptions) =>
+      (await people()).nameOperator(await client(), name, options),
+    );
 
   const token = program.command('token').description("add, list and revoke people's API tokens");
   token

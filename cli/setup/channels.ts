@@ -1,6 +1,6 @@
 /** For each channel: asks for what it needs, and tries that against the service before it is kept. */
 import { parseOrRefuse, Refusal } from '../../domain/errors.js';
-import { repoName } from '../../domain/forge/forge.js';
+import { repoName } from '../../domain/forge/repo-name.js';
 import { count } from '../../domain/text.js';
 import { listIn, type Questions } from '../questions.js';
 import type { Draft } from './draft.js';

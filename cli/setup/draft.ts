@@ -1,6 +1,6 @@
-import { parse } from 'yaml';
 import { editSettings, type SettingsEdit } from '../../domain/settings/edits.js';
-import { parseSettings, type Settings } from '../../domain/settings/settings.js';
+import type { Settings } from '../../domain/settings/settings.js';
+import { parseStoredSettings, storedValues } from '../../domain/settings/stored.js';
 import { type Variables, withoutBlanks } from '../../runtime/env-file.js';
 import { type Environment, parseEnvironment } from '../../runtime/environment.js';
 
@@ -17,7 +17,7 @@ export class Draft {
     readonly yaml: string,
     readonly keys: Record<string, string | undefined> = {},
   ) {
-    this.settings = parseSettings(yaml);
+    this.settings = parseStoredSettings(yaml);
     const before = Object.entries(base).flatMap(([name, value]) =>
       value === undefined ? [] : [[name, String(value)]],
     );
@@ -41,7 +41,7 @@ export class Draft {
   withIdentity(channel: 'github' | 'slack' | 'feishu' | 'email', value: string): Draft {
     if (!value) return this;
     const index = this.settings.people.indexOf(this.owner!);
-    const was = (parse(this.yaml) as { people: Record<string, Value>[] }).people[index]![channel];
+    const was = (storedValues(this.yaml) as { people: Record<string, Value>[] }).people[index]![channel];
     const yaml = editSettings(this.yaml, { op: 'set', path: ['people', index, channel], value, was });
     return new Draft(this.base, yaml, this.keys);
   }

@@ -126,6 +126,8 @@ export async function init(env: Environment): Promise<void> {
   if (draft.yaml !== access.current.yaml) {
     await requireUnchanged(access);
     await access.save(draft.yaml);
+    // Whoever was asked for their name has said who they are.
+    if (draft.owner && !new Draft(env, access.current.yaml).owner) await access.nameOperator(draft.owner.name);
     warnOfFile(access);
   }
   if (folder) saveWorkspace(env, folder);

@@ -1,4 +1,4 @@
-import { READY_POLICIES } from '../../domain/settings/policies.js';
+import { READY_POLICIES } from '../../domain/settings/ready-policies.js';
 import { listIn, type Questions } from '../questions.js';
 import type { Draft } from './draft.js';
 

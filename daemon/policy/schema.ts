@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import { host } from '../../domain/calls/approvals.js';
-import { repoName } from '../../domain/forge/forge.js';
+import { repoName } from '../../domain/forge/repo-name.js';
 import { duration, list, named, section, span, word } from '../../domain/settings/fields.js';
 
 const REGISTRIES = [

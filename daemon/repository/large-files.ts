@@ -6,10 +6,10 @@ import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { Refusal } from '../../domain/errors.js';
 import type { LargeFile } from '../../domain/forge/forge.js';
-import { asOwner, git, linesOf } from './git.js';
-import type { Mirror } from './mirror.js';
 import { openRegularFile } from '../paths.js';
 import { type Clone, gitFolderOf } from './clone.js';
+import { asOwner, git, linesOf } from './git.js';
+import type { Mirror } from './mirror.js';
 import { configOf } from './settings.js';
 
 const MIN_POINTER_BYTES = 100;

@@ -6,7 +6,7 @@ import { inheritedEnvironment } from '../environment.js';
 import { isWithin, realLocation } from '../paths.js';
 import { entriesOf, textOf } from './folders.js';
 
-const SYSTEM = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/libx32', '/etc', '/opt', '/nix/store', '/snap'];
+const EVERYTHING = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/libx32', '/etc', '/opt', '/nix/store', '/snap'];
 const MORE_SYSTEM = ['/var/lib/dpkg', '/var/lib/ca-certificates', '/var/cache/fontconfig'];
 const MACOS = [
   '/System/Library',
@@ -111,7 +111,7 @@ export function findToolchains(changeable: string[] = []): Toolchains {
 
   return {
     paths: present([
-      ...SYSTEM,
+      ...EVERYTHING,
       ...(process.platform === 'darwin' ? MACOS : MORE_SYSTEM),
       ...programs,
       ...prefixes.flatMap((prefix) =>

@@ -53,6 +53,7 @@ export const ACCESS_API = {
     path: '/session',
     summary: 'Read who the caller is',
     answer: z.object({
+      id: z.string().optional().describe("The person's `per_…` id."),
       name: z.string(),
       role: standing,
       agent: z.string().describe('What the agent answers to.'),

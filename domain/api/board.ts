@@ -1,6 +1,6 @@
 /** Tickets and conversations, in the shapes that the dashboard shows. */
 import { z } from 'zod';
-import { REPORT_STATUSES } from '../tickets/tickets.js';
+import { REPORT_STATUSES } from '../tickets/reports.js';
 import { message } from './messages.js';
 import { bytes, countedQuery, listOf, type Operation, pageQuery, timestamp } from './operation.js';
 import { ticketStatus } from './tickets.js';
@@ -11,6 +11,7 @@ export const ticketLine = z
     status: ticketStatus,
     waitsFor: z.string().nullable(),
     goal: z.string(),
+    private: z.boolean().describe("It is someone else's private Ticket, so its words are left out."),
     author: z.string(),
     speculative: z.boolean(),
     branch: z.string().nullable(),

@@ -6,6 +6,7 @@ import { MEMORY } from './memory.js';
 import { MESSAGES } from './messages.js';
 import { NEEDS } from './needs.js';
 import type { Operation } from './operation.js';
+import { PEOPLE } from './people.js';
 import { SETTINGS } from './settings.js';
 import { SETUP } from './setup.js';
 import { STEERING } from './steering.js';
@@ -23,7 +24,7 @@ export const OPERATIONS_BY_TOPIC: Record<string, Record<string, Operation>> = {
   Memory: MEMORY,
   Machines: MACHINES,
   Settings: SETTINGS,
-  Access: ACCESS_API,
+  Access: { ...PEOPLE, ...ACCESS_API },
   Dashboard: { ...NEEDS, ...BOARD },
   Watchdog: WATCHDOG_API,
   'First run': SETUP,

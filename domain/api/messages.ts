@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { MAX_IMAGES } from '../messages/images.js';
-import { sameName } from '../people/people.js';
 import { AGENT, MAX_FILES, MAX_MESSAGE_CHARS, MAX_SPILL_CHARS, ROUTINE_EVENT } from '../messages/triggers.js';
+import { sameName } from '../people/people.js';
 import { bytes, listOf, type Operation, pageQuery, timestamp } from './operation.js';
 import { ticketStatus } from './tickets.js';
 

@@ -1,12 +1,15 @@
 import { z } from 'zod';
 import { settingsEdit } from '../settings/edits.js';
 import { listOf, type Operation, pageQuery, timestamp } from './operation.js';
+import { notices } from './people.js';
 
 const ownersOnly = 'read or change settings';
 
 const settings = z
   .object({ version: z.int().describe('Zero until something is saved.'), yaml: z.string() })
   .meta({ id: 'Settings' });
+
+const saved = settings.extend({ notices: notices.default([]) });
 
 const rewriting = z
   .object({ op: z.literal('rewrite'), yaml: z.string(), base: z.int().min(0).max(2e9) })
@@ -23,7 +26,7 @@ export const SETTINGS = {
     description: 'They apply at once. A document with a mistake changes nothing, and the problem names its line.',
     ownersOnly,
     body: z.object({ yaml: z.string() }),
-    answer: settings,
+    answer: saved,
   },
   listSettingsVersions: {
     method: 'GET',
@@ -52,7 +55,7 @@ export const SETTINGS = {
     description: 'Comments stay, and so does what others have changed. `was` is the value that the caller saw there.',
     ownersOnly,
     body: z.discriminatedUnion('op', [...settingsEdit.options, rewriting]),
-    answer: settings,
+    answer: saved,
     problems: CHANGED_SINCE,
   },
   undoSettings: {
@@ -61,7 +64,7 @@ export const SETTINGS = {
     summary: "Take back one version's changes, as a new version",
     ownersOnly,
     params: z.object({ version: z.coerce.number().int().min(1).max(2e9) }),
-    answer: settings,
+    answer: saved,
     problems: CHANGED_SINCE,
   },
 } as const satisfies Record<string, Operation>;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { TICKET_STATUSES, WAITS } from '../tickets/tickets.js';
+import { TICKET_STATUSES, WAITS } from '../tickets/phase.js';
 import { listOf, type Operation, pageQuery, standing, timestamp } from './operation.js';
 import { card } from './triggers.js';
 import { job } from './work.js';
@@ -22,6 +22,7 @@ export const ticket = z
     waitsFor: z.enum(WAITS).nullable(),
     pausedBy: z.string().nullable().describe('A person, or `watchdog`.'),
     takenOverBy: z.string().nullable(),
+    private: z.boolean().default(false).describe("It is someone else's private Ticket, so its words are left out."),
     goal: z.string(),
     thread: z.string(),
     mandate,

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { FATES } from '../messages/outcomes.js';
 import { listOf, type Operation, pageQuery, standing, timestamp } from './operation.js';
 
 const kind = z.enum(['request', 'candidate', 'ignored', 'report']);
@@ -20,6 +21,17 @@ const trigger = z
     images: z.array(z.string()),
     about: card.nullable(),
     outcome: z.string().nullable().describe('What became of it, and why.'),
+    steps: z
+      .array(
+        z.object({
+          kind: z.string(),
+          text: z.string(),
+          brief: z.string().describe('Without the version of the settings.'),
+        }),
+      )
+      .default([])
+      .describe('The same, step by step.'),
+    fate: z.enum(FATES).optional().describe('One word for where that has led.'),
     policy: z.string().nullable(),
     at: timestamp,
   })

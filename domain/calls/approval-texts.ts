@@ -1,6 +1,6 @@
 /** How a request for approval is put to a person. Code writes all of it, so that no model can misdescribe one. */
-import { type Action, type Approval, gainsAccess, type Verdict } from './approvals.js';
 import { fenced, oneLine, visible } from '../text.js';
+import { type Action, type Approval, gainsAccess, type Verdict } from './approvals.js';
 
 export const VERDICT_WORDS: Record<Exclude<Approval['state'], 'pending'>, string> = {
   once: 'approved once',
@@ -45,17 +45,18 @@ export function describeRestOfTicket(given: Action): string {
 export const onlyOnMachine = (id: string, machine: string): string =>
   `Only ${machine} itself can allow it: run \`super-agent approve ${id}\` there.`;
 
+/** `goal` and `why` are left out for an approver who may not read the Ticket. */
 export function askForApproval(
   { id, machine, action, where }: Approval,
-  context: { goal: string; person: string; why?: string; approvers: string[]; until: string },
+  context: { goal?: string; person: string; why?: string; approvers: string; until: string },
 ): string {
   const { goal, person, why, approvers, until } = context;
   const how =
     where === 'machine'
       ? onlyOnMachine(id, machine)
-      : `${approvers.join(' or ')} can say \`approve ${id}\`, or \`approve ${id} always\` to allow ${describeRestOfTicket(action)} until the task ends.`;
+      : `${approvers} can say \`approve ${id}\`, or \`approve ${id} always\` to allow ${describeRestOfTicket(action)} until the task ends.`;
   return [
-    `${person}'s task ${JSON.stringify(oneLine(visible(goal), 80))} asks to run this on ${machine}:`,
+    `${person}'s ${goal === undefined ? 'private task' : `task ${JSON.stringify(oneLine(visible(goal), 80))}`} asks to run this on ${machine}:`,
     describeAction(action),
     ...(action.unsandboxed || gainsAccess(action) ? [] : [`The policy of ${machine} asks before such a command.`]),
     ...(why ? [`Its reason: ${JSON.stringify(oneLine(visible(why), 300))}`] : []),
@@ -65,7 +66,7 @@ export function askForApproval(
 
 export function askToMerge(
   { id, action }: Approval,
-  { person, approvers, until }: { person: string; approvers: string[]; until: string },
+  { person, approvers, until }: { person: string; approvers: string; until: string },
 ): string {
-  return `${person}'s task asks to ${action.command}. ${approvers.join(' or ')} can say \`approve ${id}\`, and \`deny ${id}\` refuses. It expires on ${until}.`;
+  return `${person}'s task asks to ${action.command}. ${approvers} can say \`approve ${id}\`, and \`deny ${id}\` refuses. It expires on ${until}.`;
 }

@@ -3,12 +3,12 @@
  * are Jobs. call-inputs.ts has what can be asked, and call-results.ts what can be answered.
  */
 import { z } from 'zod';
-import { verdict } from './approvals.js';
-import { callInput, type CallInput, ticketId } from './inputs.js';
-import type { CallResult } from './results.js';
 import { issueKey } from '../forge/forge.js';
 import { principal } from '../machines/machines.js';
 import { oneLine } from '../text.js';
+import { verdict } from './approvals.js';
+import { callInput, type CallInput, ticketId } from './inputs.js';
+import type { CallResult } from './results.js';
 
 /** A command that ends within this time answers its own tool call; a longer one goes on as a Job in the background. */
 export const JOB_GRACE_MS = 3000;

@@ -1,7 +1,8 @@
 /** What a call can ask of a machine or of the server. A Worker's tools take their arguments from these schemas too. */
 import { z } from 'zod';
+import type { ForgeInput } from '../forge/actions.js';
+import { repoName } from '../forge/repo-name.js';
 import { needs } from './approvals.js';
-import { type ForgeInput, repoName } from '../forge/forge.js';
 
 export const CHANGES_VARIABLE = 'OWNERS_CHANGES';
 export const REPO_VARIABLE = 'FORGE_COPY';

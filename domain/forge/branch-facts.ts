@@ -2,7 +2,8 @@
 import type { CallResult, ResultOf } from '../calls/results.js';
 import { LOCAL_MACHINE } from '../machines/machines.js';
 import { count } from '../text.js';
-import type { Report, Ticket } from '../tickets/tickets.js';
+import type { Report } from '../tickets/reports.js';
+import type { Ticket } from '../tickets/tickets.js';
 
 const FILES_NAMED = 5;
 

@@ -2,9 +2,10 @@
 import { z } from 'zod';
 import type { Principal } from '../machines/machines.js';
 import type { Repos } from '../machines/placement.js';
+import type { Thread } from '../messages/triggers.js';
 import type { Settings } from '../settings/settings.js';
 import { isGuests, type Ticket } from '../tickets/tickets.js';
-import type { Thread } from '../messages/triggers.js';
+import type { Pull } from './pulls.js';
 
 /** The channel's name, whichever forge is behind it. */
 export const FORGE = 'github';
@@ -13,20 +14,6 @@ export const NO_CREDENTIAL =
   'Super-agent has no credential for the forge: set GITHUB_TOKEN, or a GitHub App, in .env, then restart.';
 
 const MAX_REPO_CHARS = 201;
-const REPO = /^(?!\.+\/)[\w.-]{1,100}\/(?!\.+$)[\w.-]{1,100}$/;
-
-/** Forges ignore the case of a name, and people paste the address. */
-export const repoName = z
-  .string()
-  .trim()
-  .toLowerCase()
-  .transform((given) => given.replace(/^(https?:\/\/[^/]+\/|git@[^:]+:)|(\.git)?\/?$/g, ''))
-  .refine((name) => REPO.test(name), 'expected owner/name, such as acme/shop');
-
-/** A machine's own workspaces go by a folder's name or by an absolute path, so the two kinds never look alike. */
-export const repoIn = (workspace: string | null): string | undefined =>
-  workspace !== null && REPO.test(workspace) ? workspace : undefined;
-
 export const issueKey = (repo: string, number: number): string => `${repo}#${number}`;
 
 /** Whether the text has the issue's "#12". That of another repository does not count, and neither does "#12ab34". */
@@ -56,31 +43,6 @@ export function reposFor({ repos }: Settings, { person, origin }: Principal, thr
   return { own, open: repos.map(({ name }) => name).filter((name) => isTeams || name === own) };
 }
 
-/** The pull request that a Ticket pushes to. */
-export interface Pull {
-  repo: string;
-  number: number;
-  title: string;
-  url: string;
-  branch: string;
-  thread: string;
-  /** The Ticket opened it. Otherwise it was asked to add to someone else's. */
-  own: boolean;
-  open: boolean;
-  /** The Worker has reported "done", so the Ticket waits for the review. */
-  inReview: boolean;
-  /** The Ticket's commits on which CI has failed since a person last spoke to it. */
-  failed: string[];
-  /** The person whom the forge has asked for a review. */
-  reviewer?: string;
-  /** A result that was not said in chat, since the forge asked its requester for a review. It is said at the merge. */
-  untold?: string;
-}
-
-/** What code has seen on the forge, as opposed to what anyone wrote there. */
-export type Fact =
-  { kind: 'closed'; merged: boolean } | { kind: 'pushed' | 'failed'; commit: string } | { kind: 'reopened' | 'other' };
-
 /** A guest's Ticket hears no member, so it could not follow a review. */
 export const awaitsReview = (ticket: Ticket): boolean => !!ticket.pull?.own && ticket.pull.open && !isGuests(ticket);
 
@@ -96,29 +58,3 @@ export const branchOf = (ticket: string): string => `super-agent/${ticket.replac
 /** The content of a file in Git LFS, as its pointer names it. */
 export const largeFile = z.object({ oid: z.string().regex(/^[\da-f]{64}$/), size: z.int().nonnegative() });
 export type LargeFile = z.infer<typeof largeFile>;
-
-export interface Description {
-  title?: string;
-  body?: string;
-}
-
-export interface InlineRemark {
-  path: string;
-  line: number;
-  text: string;
-}
-
-export const MERGE_METHODS = ['merge', 'squash', 'rebase'] as const;
-
-/** What a Worker can ask of the forge. */
-export type ForgeAction =
-  | { action: 'list' }
-  | { action: 'read' | 'diff' | 'follow'; number: number }
-  | { action: 'checks'; number?: number; wait?: boolean }
-  | { action: 'log'; number?: number; check: string }
-  | { action: 'review'; number: number; text: string; requestChanges: boolean; remarks: InlineRemark[] }
-  | { action: 'merge'; number: number; method: (typeof MERGE_METHODS)[number] }
-  | ({ action: 'publish'; branch: string; base?: string; draft: boolean } & Description);
-
-/** A Job that the server does, so that the forge's credential never leaves it. */
-export type ForgeInput = { kind: 'forge'; repo: string } & ForgeAction;

@@ -1,5 +1,5 @@
 /** Which repository a git address names. */
-import { repoIn } from './forge.js';
+import { repoIn } from './repo-name.js';
 
 export interface Remote {
   /** There is none if the address is relative, or a path. */

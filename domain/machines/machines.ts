@@ -1,8 +1,9 @@
 /** Machines: what each says of itself, and whom it serves. */
 import { z } from 'zod';
 import { approvalId, verdict } from '../calls/approvals.js';
-import { entitled, sameName } from '../people/people.js';
-import type { Pool, Settings } from '../settings/settings.js';
+import { sameName } from '../people/people.js';
+import type { Pool } from '../settings/settings.js';
+import type { KnownNames } from './names.js';
 
 /** The machine on which the server itself runs. */
 export const LOCAL_MACHINE = 'local';
@@ -45,8 +46,10 @@ export type Presence = z.infer<typeof presence>;
 
 export interface Machine extends Terms {
   name: string;
-  /** Null for a machine of the whole team's. */
+  /** Null for a machine of the whole team's. Like `people` and `approvers`, it holds an id and not a name. */
   owner: string | null;
+  /** The names by which its daemon knows people. */
+  knownNames: KnownNames;
   /** Set on a machine that was started for one Ticket. */
   pool: string | null;
   /** `on demand` is a kind of machine in settings, of which a Ticket gets a new one. */
@@ -54,7 +57,7 @@ export interface Machine extends Terms {
   seenAt: Date | null;
 }
 
-/** For whom a Ticket works. */
+/** For whom a Ticket works. `person` is an id on the server, and for a daemon the name by which it knows the person. */
 export const principal = z.object({
   person: z.string().max(256),
   origin: z.enum(['requested', 'speculative', 'guest']),
@@ -75,10 +78,6 @@ export function serves(machine: Rights, { person, origin }: Principal): boolean 
   return admits(machine, person) && (origin === 'requested' || (speculation && sandbox !== 'missing'));
 }
 
-export function approversOf({ owner, approvers }: Machine, settings: Settings): string[] {
-  return entitled(settings, approvers ?? (owner === null ? undefined : [owner]));
-}
-
 export function onDemand({ name, labels, workspaces, guests }: Pool): Machine {
   const named = workspaces.map((each) => ({ name: each, path: '' }));
   return {
@@ -88,6 +87,7 @@ export function onDemand({ name, labels, workspaces, guests }: Pool): Machine {
     guests,
     workspaces: named,
     owner: null,
+    knownNames: { people: {} },
     pool: null,
     state: 'on demand',
     seenAt: null,

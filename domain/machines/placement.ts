@@ -1,14 +1,16 @@
 /** Which machine a Ticket gets, and what it works on there. */
 import { Refusal } from '../errors.js';
-import { serves, takesRepo, type Machine, type Principal } from './machines.js';
-import { sameName } from '../people/people.js';
 import { oneLine } from '../text.js';
+import { type Machine, type Principal, serves, takesRepo } from './machines.js';
 
 export interface Placement {
   machine: Machine;
   /** The machine's first if null. */
   workspace: string | null;
 }
+
+/** The name is for the wording of a refusal. */
+type Requester = Principal & { name: string };
 
 interface Wanted {
   machine?: string;
@@ -25,12 +27,12 @@ export interface Repos {
 const READINESS = ['offline', 'on demand', 'online'];
 
 /** The machine that was named or, without a name, the best of those that take this work. */
-function choose(offers: Machine[], who: Principal, wanted: Wanted): Placement {
+function choose(offers: Machine[], who: Requester, wanted: Wanted): Placement {
   const usable = offers.filter((each) => serves(each, who));
   const named = offers.find(({ name }) => name === wanted.machine);
   // With nothing to choose from, a made-up name does no harm.
   if (usable.length === 0 || (named ? !usable.includes(named) : wanted.machine && offers.length > 1)) {
-    const whose = who.origin === 'requested' ? `${who.person}'s work` : 'work that nobody asked for';
+    const whose = who.origin === 'requested' ? `${who.name}'s work` : 'work that nobody asked for';
     const others =
       usable.length > 0
         ? `there are ${usable.map(({ name }) => name).join(', ')}`
@@ -46,7 +48,7 @@ function choose(offers: Machine[], who: Principal, wanted: Wanted): Placement {
     throw new Refusal(`there is no workspace "${oneLine(wanted.workspace, 60)}"; there are ${names.join(', ')}`);
   }
   const wantedOn = ({ workspaces }: Machine) => workspaces.find(({ name }) => name === wanted.workspace);
-  const isOwn = ({ owner }: Machine) => owner !== null && sameName(owner, who.person);
+  const isOwn = ({ owner }: Machine) => owner === who.person;
   // The first that differs decides. Whose it is counts early, or anyone could draw the team's work to their machine.
   const merits = (each: Machine) =>
     [
@@ -72,7 +74,7 @@ function repoMeant(folders: string[], { open, own }: Repos, wanted?: string): st
   return open.find((name) => name === own) ?? (folders.length === 0 ? open[0] : undefined);
 }
 
-export function place(offers: Machine[], who: Principal, wanted: Wanted, repos: Repos = { open: [] }): Placement {
+export function place(offers: Machine[], who: Requester, wanted: Wanted, repos: Repos = { open: [] }): Placement {
   const folders = offers
     .filter((each) => serves(each, who))
     .flatMap(({ workspaces }) => workspaces.map(({ name }) => name));

@@ -1,8 +1,8 @@
 /** Mail that the agent writes in a person's name, and how that is put to them. */
-import type { Mailbox } from './accounts.js';
-import { sameName } from '../people/people.js';
+import { personNamed } from '../people/people.js';
 import type { Settings } from '../settings/settings.js';
 import { fenced, visible } from '../text.js';
+import type { Mailbox } from './accounts.js';
 
 export const RESPONSES = ['accept', 'tentative', 'decline'] as const;
 
@@ -47,9 +47,14 @@ export interface Draft {
 
 export const asReply = (subject: string): string => (/^re:/i.test(subject) ? subject : `Re: ${subject}`.trim());
 
-/** Their own, or else the agent's. */
-export function mailboxOf({ mailboxes }: Settings, person: string): Mailbox | undefined {
-  return mailboxes.find(({ owner }) => owner && sameName(owner, person)) ?? mailboxes.find(({ owner }) => !owner);
+/** Whether a mailbox or a calendar in settings is this person's. */
+export const belongsTo = (settings: Settings, { owner }: { owner?: string }, person: string): boolean =>
+  owner !== undefined && personNamed(settings, owner).id === person;
+
+/** The person's own mailbox, or else the agent's. */
+export function mailboxOf(settings: Settings, person: string): Mailbox | undefined {
+  const { mailboxes } = settings;
+  return mailboxes.find((each) => belongsTo(settings, each, person)) ?? mailboxes.find(({ owner }) => !owner);
 }
 
 /** All that will be sent, with nothing hidden in it. */

@@ -1,5 +1,3 @@
-import type { Reader } from '../people/access.js';
-
 export const MAX_MEMORY_CHARS = 1000;
 
 /** A lasting fact, preference or decision. */
@@ -10,12 +8,8 @@ export interface Memory {
   author: string;
   /** The Trigger that it comes from, unless it was typed in the dashboard. */
   source: string | null;
-  /** Null if it is the whole team's. */
+  /** The person to whom it is private. Null if it is the whole team's. */
   privateTo: string | null;
   supersededBy: string | null;
   at: Date;
-}
-
-export function mayReadMemory({ people, guest }: Reader, { privateTo }: Memory): boolean {
-  return !guest && (privateTo === null || people.includes(privateTo));
 }

@@ -1,7 +1,7 @@
-import { recipientOf } from './channels.js';
-import { hasAuthority, sameName } from '../people/people.js';
+import { hasAuthority, nameOf, sameName } from '../people/people.js';
 import { activePolicies } from '../settings/policies.js';
 import type { Rule, Settings } from '../settings/settings.js';
+import { recipientOf } from './channels.js';
 import type { Incoming } from './triggers.js';
 
 export interface Admission {
@@ -24,12 +24,12 @@ function matches(rule: Rule, { channel, scope, author, bot, event, addressed }: 
   );
 }
 
-function byDefault({ author: { role }, addressed }: Incoming, followed: boolean, recipient?: string): Admission {
+function byDefault({ author: { role }, addressed }: Incoming, followed: boolean, recipientName?: string): Admission {
   if (addressed && hasAuthority(role)) {
     return { kind: 'request', why: 'it was addressed to the agent' };
   }
   if (followed) return { kind: 'candidate', why: 'a Ticket subscribes to its Thread' };
-  if (recipient) return { kind: 'candidate', why: `it is for ${recipient}` };
+  if (recipientName) return { kind: 'candidate', why: `it is for ${recipientName}` };
   if (!hasAuthority(role)) return { kind: 'ignored', why: `its author is a ${role}` };
   return { kind: 'ignored', why: 'it was not addressed to the agent' };
 }
@@ -41,11 +41,12 @@ function byDefault({ author: { role }, addressed }: Incoming, followed: boolean,
 export function admit(settings: Settings, message: Incoming, followed: boolean): Admission {
   if (message.ignore) return { kind: 'ignored', why: message.ignore };
   const recipient = recipientOf({ ...message, role: message.author.role });
+  const recipientName = recipient && nameOf(settings, recipient);
   const index = settings.rules.findIndex((rule) => matches(rule, message));
   const rule = settings.rules[index];
   const { kind, why }: Admission = rule
     ? { kind: rule.admit === 'ignore' ? 'ignored' : rule.admit, why: `rule ${index + 1} matched` }
-    : byDefault(message, followed, recipient);
+    : byDefault(message, followed, recipientName);
 
   const { role } = message.author;
   if (kind === 'ignored' || hasAuthority(role)) return { kind, why };
@@ -53,7 +54,7 @@ export function admit(settings: Settings, message: Incoming, followed: boolean):
     return {
       kind: 'ignored',
       why: recipient
-        ? `it is for ${recipient}, who has no policy`
+        ? `it is for ${recipientName}, who has no policy`
         : 'its author is a guest, and no policy listens to guests',
     };
   }

@@ -1,7 +1,9 @@
-import type { Fact } from '../forge/forge.js';
-import type { Person, Standing } from '../people/people.js';
-import type { Report } from '../tickets/tickets.js';
+import type { Fact } from '../forge/pulls.js';
 import type { Card } from '../models/transcript.js';
+import type { Person, Standing } from '../people/people.js';
+import type { Reader } from '../people/reader.js';
+import type { Report } from '../tickets/reports.js';
+import type { Outcome } from './outcomes.js';
 
 /** The `from` of the agent's own messages. No person may take this name. */
 export const AGENT = 'agent';
@@ -35,7 +37,7 @@ export interface Thread {
   channel: string;
   /** The channel's own name for the Thread. */
   key: string;
-  /** Whose flat conversation the Thread is a part of, if any. Such a Thread is private to that person. */
+  /** The id of the person whose chat the Thread is a part of, if any. Such a Thread is private to that person. */
   chat: string | null;
   /** The chat channel or group that it is one of the Threads of. */
   room: string | null;
@@ -57,6 +59,7 @@ export interface Trigger {
   kind: TriggerKind;
   /** What sort of thing happened, in its channel's words, such as "message". */
   event: string;
+  /** A person's id, a stranger's name or, for a report, the Ticket's id. */
   author: string;
   /** The author's role when it arrived. A report has none, and so no authority. */
   role: Standing | null;
@@ -69,8 +72,8 @@ export interface Trigger {
   /** What goes on after the text, such as a log. It is shown only to whoever reads on, and is not searched. */
   spill: string | null;
   report: (Omit<Report, 'text'> & { ticket: string }) | null;
-  /** What became of it, and why. */
-  outcome: string | null;
+  /** What became of the Trigger, step by step. */
+  outcomes: Outcome[];
   /** The policy that was found to apply to it. */
   policy: string | null;
   at: Date;
@@ -107,6 +110,8 @@ export interface Incoming {
   relayed?: boolean;
   /** Its sender may not write into other people's chats. */
   confined?: boolean;
+  /** Set if it came through the API: its sender can attach only the images that they may open. */
+  sender?: Reader;
   addressed: boolean;
   text: string;
   /** Ids that `Intake.keepImage` gave. */
@@ -126,6 +131,7 @@ export interface Incoming {
 export interface Message {
   id: string;
   thread: string;
+  chat: string | null;
   from: string;
   role: Standing | null;
   text: string;

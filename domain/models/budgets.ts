@@ -99,6 +99,13 @@ export function askToContinue(overrun: Overrun, ticket?: string): string {
   );
 }
 
+/** For an owner, who cannot read the chat in which the work waits. It holds none of that chat's words. */
+export function askOwnerToFund({ period, limit }: Overrun, person: string, ticket?: string): string {
+  return period === 'day'
+    ? `Today's budget of ${limit} is used up, and private work of ${person}'s waits until midnight. Say \`continue\` to allow as much again.`
+    : `${person}'s private task ${ticket} has used up its budget of ${limit}, and waits. Say \`continue ${ticket}\` to allow as much again, or \`stop ${ticket}\`.`;
+}
+
 /** For what a person writes after they have been asked. */
 export const WAITS_FOR_BUDGET = 'Saved. It waits for the budget, until an owner says `continue`.';
 

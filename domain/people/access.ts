@@ -1,20 +1,201 @@
-import type { Thread } from '../messages/triggers.js';
+/**
+ * Decides who may read, see, steer, stop, fund and approve what. No other module makes these decisions.
+ *
+ * Something is private if it has a `chat`: the id of the person in whose own conversation it came about. The store's
+ * `find` and `list` functions all take a Reader, and its SQL function `may_read` applies `mayList` to lists.
+ */
+import type { Verdict } from '../calls/approvals.js';
+import { admits, type Machine } from '../machines/machines.js';
+import type { Memory } from '../memory/memories.js';
+import { traitsOf } from '../messages/channels.js';
+import type { Thread, Trigger } from '../messages/triggers.js';
+import type { Routine } from '../routines/routines.js';
+import type { Settings } from '../settings/settings.js';
+import { NEW_LOOP } from '../tickets/loop.js';
+import { pauseOf, withoutMark } from '../tickets/phase.js';
+import { isGuests, type Ticket } from '../tickets/tickets.js';
+import { type Incident, WATCHDOG } from '../watchdog/incidents.js';
+import {
+  type Caller,
+  type Directory,
+  hasAuthority,
+  membersAmong,
+  ownersOf,
+  type Person,
+  personWithId,
+} from './people.js';
+import { EVERYTHING, type Origin, type Reader } from './reader.js';
 
-/** For whom something is looked up. */
-export interface Reader {
-  /** Whose private conversations and memories are open to it. */
-  people: string[];
-  /** Its own Threads, which it may read whoever they belong to. */
-  threads: string[];
-  /** A guest's Ticket reads its own Threads, guests' words included, and nothing else. */
-  guest: boolean;
-  /** Guests' words are not withheld from it. That is only for Tickets with no rights that a guest could misuse. */
-  readsGuests?: boolean;
+export type Actor = Pick<Person, 'id' | 'role'>;
+
+/** A person who looks or acts for themselves, perhaps from within a Thread. */
+export function readerAs({ id, role }: Actor, thread?: string): Reader {
+  return {
+    team: role !== 'guest',
+    person: id,
+    threads: thread ? [thread] : [],
+    oversees: role === 'owner' ? 'everyone' : [],
+    readsGuests: true,
+  };
 }
 
-/** A member who looks for themselves: the team's Threads and their own chat. */
-export const personAsReader = (name: string): Reader => ({ people: [name], threads: [], guest: false });
+export const readerOfCaller = (caller: Caller): Reader => ({
+  ...readerAs(caller),
+  // A bridge's name is no person's id, and must not open the chat of a guest who goes by the same name.
+  ...(caller.token === 'bridge' && { person: null }),
+  ...(caller.token !== 'person' && { relays: true }),
+});
 
-export function mayReadThread({ people, threads, guest }: Reader, { id, chat }: Pick<Thread, 'id' | 'chat'>): boolean {
-  return threads.includes(id) || (!guest && (chat === null || people.includes(chat)));
+/** For listing the messages of a Thread that the reader has opened by its id. */
+export const within = (reader: Reader, { id }: Thread): Reader => ({ ...reader, threads: [...reader.threads, id] });
+
+/** The instance's token follows the work of everyone for whom it relays, so its list of Tickets is complete. */
+export const readerOfAllTickets = (reader: Reader): Reader => (reader.relays ? EVERYTHING : reader);
+
+export const authorOf = ({ author, role }: Pick<Trigger, 'author' | 'role'>): Actor => ({
+  id: author,
+  role: role ?? 'guest',
+});
+
+/** The rights with which a bare command, or a decision of the Router, acts on a Trigger. */
+export const readerOfAuthor = (trigger: Trigger): Reader => readerAs(authorOf(trigger), trigger.thread);
+
+/**
+ * What may go into the answer to these Triggers, which is only what everyone who will read that answer may read. In a
+ * team's Thread that is nothing private, not even the asker's own.
+ */
+export function readerOfAudience(triggers: Trigger[]): Reader {
+  const [{ chat = null } = {}] = triggers;
+  const isOneChat = triggers.every((each) => each.chat === chat && (each.kind === 'report' || each.author === chat));
+  const person = isOneChat ? chat : null;
+  const requests = triggers.filter(({ kind }) => kind === 'request');
+  const isOwners = person !== null && requests.some(({ role }) => role === 'owner');
+  return {
+    team: true,
+    person,
+    threads: triggers.filter((each) => triggers.every((other) => other.chat === each.chat)).map(({ thread }) => thread),
+    oversees: isOwners ? 'everyone' : requests.map(({ author }) => author),
+  };
+}
+
+/**
+ * What a Worker may read. Its transcript is open to whoever may read the Ticket, so only a private Ticket reads its
+ * person's private things. A guest's Ticket reads its own Threads and nothing else.
+ */
+export function readerOfWorker(ticket: Ticket, threads: string[]): Reader {
+  const { chat, author, mandate } = ticket;
+  const readsGuests = isGuests(ticket);
+  const isPersonal = chat === mandate.recipient || (chat === author && mandate.origin === 'requested');
+  return { team: isPersonal || !readsGuests, person: isPersonal ? chat : null, threads, oversees: [], readsGuests };
+}
+
+/** Whether something may appear in a list or a search. */
+export function mayList({ system, team, person, threads }: Reader, { chat, thread }: Origin): boolean {
+  return system === true || threads.includes(thread ?? '') || (chat === null ? team : chat === person);
+}
+
+/** Whether something may be opened by its id. */
+export const mayRead = (reader: Reader, origin: Origin): boolean => reader.relays === true || mayList(reader, origin);
+
+export const mayReadMemory = (reader: Reader, { privateTo }: Pick<Memory, 'privateTo'>): boolean =>
+  mayList(reader, { chat: privateTo });
+
+/** An incident's evidence can quote a Ticket, and is as private as that Ticket. */
+export const evidenceFor = (reader: Reader, { privateTo, evidence }: Incident): string[] =>
+  mayList(reader, { chat: privateTo }) ? evidence : [];
+
+/** A guest's Ticket shares a Thread with members' Tickets, but may not read them. */
+export const mayReadTicket = (reader: Reader, ticket: Ticket): boolean =>
+  mayRead(reader, ticket) && (reader.team || reader.relays === true || isGuests(ticket));
+
+/** What a guest's Ticket ran is a guest's text, and what a member's Ticket ran is none of a guest's business. */
+export const mayModelReadJobs = (reader: Reader, ticket: Ticket): boolean => isGuests(ticket) === !reader.team;
+
+/** A private Ticket that opens a pull request has made itself known there, and must hear its reviewers. */
+const isOnItsPull = ({ threads }: Reader, { pull }: Ticket) => pull !== null && threads.includes(pull.thread);
+
+/** Whether the reader may know that the Ticket exists, whose it is, its state and its cost. Whoever may, can stop it. */
+export function maySeeTicket(reader: Reader, ticket: Ticket): boolean {
+  const { oversees, team } = reader;
+  if (mayReadTicket(reader, ticket)) return true;
+  return team && (oversees === 'everyone' || oversees.includes(ticket.chat ?? '') || isOnItsPull(reader, ticket));
+}
+
+/** The Ticket without anything that its person or its Worker wrote, or that tells what it is about. */
+export const withoutWords = (ticket: Ticket): Ticket => ({
+  ...ticket,
+  withheld: true,
+  goal: 'A private task',
+  workspace: null,
+  place: null,
+  branch: null,
+  pull: null,
+  pushed: [],
+  result: null,
+  report: null,
+  loop: NEW_LOOP,
+  phase: withoutMark(ticket.phase),
+});
+
+/** As much of the Ticket as the reader may have: all of it, its outline, or nothing. */
+export function ticketAsSeenBy(reader: Reader, ticket: Ticket): Ticket | undefined {
+  if (mayReadTicket(reader, ticket)) return ticket;
+  return maySeeTicket(reader, ticket) ? withoutWords(ticket) : undefined;
+}
+
+/** Someone else's private Trigger keeps only the first step of its record, which says how the rules sorted it. */
+export function triggerAsSeenBy(reader: Reader, trigger: Trigger): Trigger & { withheld?: true } {
+  if (mayRead(reader, trigger)) return trigger;
+  const words = { text: '', images: [], ref: null, about: null, spill: null, report: null, policy: null };
+  return { ...trigger, ...words, outcomes: trigger.outcomes.slice(0, 1), withheld: true };
+}
+
+/** Whether the Worker may read, and answer, what this author writes in this Thread. */
+export function mayTalkTo(ticket: Ticket, author: Actor, thread?: string): boolean {
+  const reader = readerAs(author, thread);
+  return ticket.chat === null || mayList(reader, ticket) || isOnItsPull(reader, ticket);
+}
+
+/** A guest's Ticket hears only guests, and the person whom it assists. No other Ticket hears a guest. */
+export function hears(ticket: Ticket, { id, role }: Actor): boolean {
+  return isGuests(ticket) === (role === 'guest') || id === ticket.mandate.recipient;
+}
+
+/** Steering a Ticket takes the right to use its machine. Bots and guests need none, because their words are only data. */
+export function mayUseMachine(machine: Machine | undefined, { id, role }: Actor): boolean {
+  return !machine || !hasAuthority(role) || admits(machine, id);
+}
+
+export const mayFund = ({ role }: Actor): boolean => role === 'owner';
+
+/** The Watchdog tells the owners of a Ticket that it has paused, so they can resume it even if it is private. */
+export function mayResume(actor: Actor, ticket: Ticket, thread?: string): boolean {
+  return mayTalkTo(ticket, actor, thread) || (actor.role === 'owner' && pauseOf(ticket.phase)?.by === WATCHDOG);
+}
+
+export const mayCancelRoutine = ({ id, role }: Actor, { author }: Pick<Routine, 'author'>): boolean =>
+  id === author || role === 'owner';
+
+/** Who may allow a command on a machine: those whom its policy names, else its owner, else the instance's owners. */
+export function approversOfMachine({ owner, approvers }: Machine, directory: Directory): string[] {
+  const named = approvers ?? (owner === null ? undefined : [owner]);
+  if (!named) return ownersOf(directory);
+  return [...new Set(named)].filter((id) => hasAuthority(personWithId(directory, id).role));
+}
+
+/** Who may allow a merge. Nobody may, in a repository that settings do not list. */
+export function approversOfRepo(settings: Settings, name: string | undefined): string[] {
+  const repo = settings.repos.find((each) => each.name === name);
+  if (!repo) return [];
+  return repo.approvers ? membersAmong(settings, repo.approvers) : ownersOf(settings);
+}
+
+/** Approvers may give any verdict. The person who asked for the work may also see the request, and deny it. */
+export function mayDecide(person: string, verdict: Verdict, approvers: string[], { author }: Ticket): boolean {
+  return approvers.includes(person) || (verdict === 'denied' && person === author);
+}
+
+/** Whether code may quote a Ticket's words in a Thread. Outsiders can read some channels, so nothing is quoted there. */
+export function mayQuoteIn(where: Thread, origin: Origin): boolean {
+  return origin.thread === where.id || (!traitsOf(where.channel).open && [null, where.chat].includes(origin.chat));
 }

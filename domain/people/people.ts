@@ -1,5 +1,6 @@
+/** A person is an id. Whatever is stored holds that id, and a name is looked up only when something is shown. */
 import { Refusal } from '../errors.js';
-import type { Settings } from '../settings/settings.js';
+import { isId } from '../ids.js';
 
 export type Role = 'owner' | 'member' | 'guest';
 
@@ -7,53 +8,96 @@ export type Role = 'owner' | 'member' | 'guest';
 export type Standing = Role | 'bot';
 
 export interface Person {
+  /** A `per_` id. A bot, or a stranger whom settings do not list, has its name here. */
+  id: string;
   name: string;
   role: Standing;
 }
 
-/** Whose token a request to the API bears. The instance's own is its operator's. */
+/** The person whose token a request to the API bears. */
 export interface Caller extends Person {
   token: 'instance' | 'person' | 'bridge';
 }
 
-export function sameName(a: string, b: string): boolean {
-  return a.normalize().toLowerCase() === b.normalize().toLowerCase();
+/** The part of the settings that says who is who. */
+export interface Directory {
+  people: (Person & { timezone?: string })[];
+  bots: { name: string }[];
+  timezone: string;
+  /** The id of the person who holds the instance's token. */
+  operator: string;
+  /** What each id is called, including the ids of people who have left. */
+  names: ReadonlyMap<string, string>;
 }
 
-export const UNNAMED_OWNER = 'owner';
+/** The operator's name while settings do not list them. */
+export const UNNAMED_OPERATOR = 'owner';
 
-/** The holder of the owner's token: the first owner in settings, else a person called "owner". */
-export function tokenHolder({ people }: Settings): Person {
-  return { name: people.find(({ role }) => role === 'owner')?.name ?? UNNAMED_OWNER, role: 'owner' };
+export const nameKey = (name: string): string => name.normalize().toLowerCase();
+
+export const sameName = (a: string, b: string): boolean => nameKey(a) === nameKey(b);
+
+export const hasAuthority = (role: Standing | null): boolean => role === 'owner' || role === 'member';
+
+/** Any author that is not a person, such as a Ticket or the Watchdog, is shown by its id. */
+export const nameOf = ({ names }: Pick<Directory, 'names'>, id: string): string => names.get(id) ?? id;
+
+/** Someone whom settings do not list under `people`. The quotes keep a chosen name from passing for a person's id. */
+export const stranger = (name: string, role: Standing = 'guest'): Person => ({
+  id: isId('per', name) ? `"${name}"` : name,
+  name,
+  role,
+});
+
+export const asPerson = ({ id, name, role }: Person): Person => ({ id, name, role });
+
+export const isOperatorListed = ({ people, operator }: Directory): boolean => people.some(({ id }) => id === operator);
+
+/** The listed people, and the operator even if they are not listed. */
+export function everyone(directory: Directory): Person[] {
+  const unlisted: Person = { id: directory.operator, name: UNNAMED_OPERATOR, role: 'owner' };
+  return [...directory.people.map(asPerson), ...(isOperatorListed(directory) ? [] : [unlisted])];
 }
 
-/** Anyone whom settings do not name is a guest. So is a bot that goes by a person's name. */
-export function personNamed(settings: Settings, name: string, { bot = false } = {}): Person {
-  const bots = settings.bots.map((each): Person => ({ name: each.name, role: 'bot' }));
-  const known = [...(bot ? [] : [...settings.people, tokenHolder(settings)]), ...bots].find((person) =>
-    sameName(person.name, name),
-  );
-  return known ? { name: known.name, role: known.role } : { name, role: 'guest' };
+/** The person with their present name and role. Someone who has left is a guest. */
+export function personWithId(directory: Directory, id: string): Person {
+  return everyone(directory).find((person) => person.id === id) ?? { id, name: nameOf(directory, id), role: 'guest' };
 }
 
-export function hasAuthority(role: Standing | null): boolean {
-  return role === 'owner' || role === 'member';
+/** The instance's token has an owner's rights, whatever role settings give its holder. */
+export const operatorOf = (directory: Directory): Person => ({
+  ...personWithId(directory, directory.operator),
+  role: 'owner',
+});
+
+/** Finds a person by name or id. Anyone whom settings do not list is a guest, and so is a bot with a person's name. */
+export function personNamed(directory: Directory, given: string, { bot = false } = {}): Person {
+  const known = [...(bot ? [] : everyone(directory)), ...directory.bots.map(({ name }) => stranger(name, 'bot'))];
+  return known.find(({ id, name }) => id === given || sameName(name, given)) ?? stranger(given);
 }
 
-/** The name as settings spell it. */
-export function memberNamed(settings: Settings, given: string): string {
-  const { name, role } = personNamed(settings, given);
-  if (!hasAuthority(role)) throw new Refusal(`${given} is not a member; add them to people in settings first.`);
-  return name;
+export function memberNamed(directory: Directory, given: string): Person {
+  const person = personNamed(directory, given);
+  if (!hasAuthority(person.role)) throw new Refusal(`${given} is not a member; add them to people in settings first.`);
+  return person;
 }
 
-export function timeZoneOf({ people, timezone }: Settings, name: string): string {
-  return people.find((person) => sameName(person.name, name))?.timezone ?? timezone;
+/** The ids of the members among these names or ids. */
+export function membersAmong(directory: Directory, names: string[]): string[] {
+  const people = names.map((name) => personNamed(directory, name));
+  return [...new Set(people.filter(({ role }) => hasAuthority(role)).map(({ id }) => id))];
 }
 
-/** Those of the names that are members', as settings spell them. Without names, the owners. */
-export function entitled(settings: Settings, names?: string[]): string[] {
-  const owners = [tokenHolder(settings), ...settings.people.filter(({ role }) => role === 'owner')];
-  const people = names?.map((name) => personNamed(settings, name)) ?? owners;
-  return [...new Set(people.filter(({ role }) => hasAuthority(role)).map(({ name }) => name))];
+/** The owners' ids. If settings leave no owner, the operator stands in. */
+export function ownersOf(directory: Directory): string[] {
+  const owners = everyone(directory).filter(({ role }) => role === 'owner');
+  return owners.length > 0 ? owners.map(({ id }) => id) : [directory.operator];
 }
+
+export function timeZoneOf({ people, timezone }: Directory, id: string): string {
+  return people.find((person) => person.id === id)?.timezone ?? timezone;
+}
+
+/** As in "Ada or Bo". */
+export const eitherOf = (directory: Pick<Directory, 'names'>, ids: string[]): string =>
+  ids.map((id) => nameOf(directory, id)).join(' or ');

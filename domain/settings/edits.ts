@@ -1,15 +1,24 @@
 /** Changes to the settings' text that keep its comments, and whatever others have changed meanwhile. */
 import { applyPatch, structuredPatch } from 'diff';
-import { type Document, isCollection, isMap, isNode, isSeq, parseDocument, visit } from 'yaml';
+import { type Document, isCollection, isMap, isNode, isSeq } from 'yaml';
 import { z } from 'zod';
 import { Problem, Refusal } from '../errors.js';
+import { danglingAlias, openYaml, valueOf, whyTooLarge } from './yaml-document.js';
 
 const path = z
   .array(z.union([z.string().min(1).max(100), z.int().min(0).max(10_000)]))
   .min(1)
   .max(6);
 
-const json = z.json().register(z.globalRegistry, { id: 'Json' });
+/** The size is checked first, since zod recurses into whatever is nested. */
+const json = z.preprocess(
+  (value, context) => {
+    const message = whyTooLarge(value);
+    if (message) context.addIssue({ code: 'custom', message, continue: false });
+    return value;
+  },
+  z.json().register(z.globalRegistry, { id: 'Json' }),
+);
 
 /** `was` is the value that the editor saw there, and is left out if there was none. */
 export const settingsEdit = z.discriminatedUnion('op', [
@@ -31,7 +40,7 @@ const canonical = (value: unknown) =>
 
 function valueAt(document: Document, at: Path): unknown {
   const node = document.getIn(at, true);
-  return isNode(node) ? node.toJS(document) : node;
+  return isNode(node) ? valueOf(document, node) : node;
 }
 
 /** A key with nothing after it, as in "prompts:", holds null and not yet a map. */
@@ -75,8 +84,12 @@ function listAt(document: Document, at: Path) {
   return list;
 }
 
+/** Writes an edited document in the style of its original text. */
+export const printDocument = (document: Document, original: string): string =>
+  document.toString({ lineWidth: 0, flowCollectionPadding: /[[{] /.test(original) });
+
 export function editSettings(yaml: string, edit: SettingsEdit): string {
-  const document: Document = parseDocument(yaml);
+  const { document } = openYaml(yaml, { stored: true });
   if (edit.op !== 'append' && canonical(valueAt(document, edit.path)) !== canonical(edit.was)) {
     throw new Problem(
       409,
@@ -95,26 +108,28 @@ export function editSettings(yaml: string, edit: SettingsEdit): string {
     const { items } = listAt(document, edit.path.slice(0, -1));
     items.splice(edit.to, 0, ...items.splice(Number(edit.path.at(-1)), 1));
   }
-  visit(document, {
-    Alias(_key, alias) {
-      if (!alias.resolve(document)) throw new Refusal(`*${alias.source} refers to that; edit the YAML itself.`);
-    },
-  });
+  const dangling = danglingAlias(document);
+  if (dangling) throw new Refusal(`*${dangling.source} refers to that; edit the YAML itself.`);
   const { contents } = document;
   if (isMap(contents) && contents.items.length === 0) return document.commentBefore?.replace(/^/gm, '#') ?? '';
   try {
-    return document.toString({ lineWidth: 0, flowCollectionPadding: /[[{] /.test(yaml) });
+    return printDocument(document, yaml);
   } catch (cause) {
     throw new Refusal(`Other lines refer to ${edit.path.join('.')} by an anchor; edit the YAML itself.`, { cause });
   }
 }
+
+/** Finding a difference takes time in the square of its size, so a larger one counts as a conflict. */
+const MAX_CHANGED_LINES = 2000;
 
 const withLastBreak = (text: string) => (text === '' || text.endsWith('\n') ? text : `${text}\n`);
 
 /** The change from `before` to `after`, made to `present` instead. Undefined if that has changed the same lines. */
 export function carryOver(before: string, after: string, present: string): string | undefined {
   if (before === present) return after;
-  const patch = structuredPatch('', '', withLastBreak(before), withLastBreak(after), '', '', { context: 1 });
+  const options = { context: 1, maxEditLength: MAX_CHANGED_LINES };
+  const patch = structuredPatch('', '', withLastBreak(before), withLastBreak(after), '', '', options);
+  if (!patch) return undefined;
   const result = applyPatch(withLastBreak(present), patch);
   return result === false ? undefined : result;
 }

@@ -1,37 +1,16 @@
-import { sameName } from '../people/people.js';
+import { membersAmong } from '../people/people.js';
 import type { Policy, Settings } from './settings.js';
-
-/** Policies that settings can turn on by name alone. */
-export const READY_POLICIES = new Map([
-  [
-    'silent-fix',
-    'When someone describes a specific defect in code that we work on, try to reproduce it and look for a small, safe fix. ' +
-      'Deliver only a fix that you have verified against the reproduction; otherwise say nothing. ' +
-      'Wishes, questions, outages of other services and defects that someone is already fixing do not count.',
-  ],
-  [
-    'fix-ci',
-    "When CI fails on a repository's default branch, find the cause and look for a small, safe fix. " +
-      'Deliver only a fix that you have verified. Outages, flaky tests and failures that someone is already fixing do not count.',
-  ],
-  [
-    'assistant',
-    'When an invitation arrives or moves, check the agenda for conflicts, gather what is known of its people and its subject, and draft the answer. ' +
-      'Do the same for a mail in which someone asks this person to meet, or for something that needs a reply. ' +
-      'Notifications, advertising, cancellations and reminders of upcoming meetings do not count.',
-  ],
-]);
 
 /**
  * The policies that are not off. Guests are heard only by those that listen to them, and mail by its recipient's own.
  */
 export function activePolicies(
-  { policies }: Settings,
+  settings: Settings,
   { guests = false, recipient }: { guests?: boolean; recipient?: string } = {},
 ): Policy[] {
-  return policies.filter(
+  return settings.policies.filter(
     ({ mode, people, guests: listens }) =>
       mode !== 'off' &&
-      (recipient ? people?.some((name) => sameName(name, recipient)) : !people && (listens || !guests)),
+      (recipient ? people && membersAmong(settings, people).includes(recipient) : !people && (listens || !guests)),
   );
 }

@@ -1,11 +1,13 @@
 import { z } from 'zod';
+import { mcpServer } from '../calls/mcp.js';
+import { repoName } from '../forge/repo-name.js';
+import { isId } from '../ids.js';
 import { calendar, emailAddress, mailbox } from '../mail/accounts.js';
 import { CHANNEL_NAMES, traitsOf } from '../messages/channels.js';
-import { repoName } from '../forge/forge.js';
-import { RUNGS } from '../watchdog/incidents.js';
-import { mcpServer } from '../calls/mcp.js';
-import { READY_POLICIES } from './policies.js';
+import { AGENT } from '../messages/triggers.js';
 import { APIS, PROVIDER_NAMES } from '../models/providers.js';
+import { type Directory, UNNAMED_OPERATOR } from '../people/people.js';
+import { RUNGS } from '../watchdog/incidents.js';
 import {
   duration,
   durationOrOff,
@@ -20,12 +22,16 @@ import {
   timezone,
   word,
 } from './fields.js';
-import { AGENT } from '../messages/triggers.js';
+import { READY_POLICIES } from './ready-policies.js';
 import { parseYaml } from './yaml.js';
 
 const role = z.enum(['owner', 'member', 'guest']);
 
 const person = z.strictObject({
+  id: word
+    .refine((id) => isId('per', id), 'expected a per_… id, as "super-agent people" lists them')
+    .optional()
+    .describe('Says who this is, where the name alone would leave that unclear.'),
   name: word.refine((name) => name.toLowerCase() !== AGENT, `"${AGENT}" is reserved for the agent's own messages`),
   role: role.default('member'),
   timezone: timezone.optional(),
@@ -216,15 +222,24 @@ export const settingsSchema = document.superRefine((settings, context) => {
   }
 });
 
+type SettingsDocument = z.infer<typeof settingsSchema>;
+
 /** Durations are in milliseconds. */
-export type Settings = z.infer<typeof settingsSchema>;
+export type Settings = Omit<SettingsDocument, 'people'> &
+  Pick<Directory, 'operator' | 'names'> & { people: (z.infer<typeof person> & { id: string })[] };
 export type Rule = z.infer<typeof rule>;
 export type Policy = z.infer<typeof policy>;
 export type Profile = z.infer<typeof profile>;
 export type Price = NonNullable<Profile['price']>;
 export type Pool = z.infer<typeof pool>;
 
-export const parseSettings = (yaml: string): Settings => parseYaml(settingsSchema, yaml);
+/** A document alone does not say who is who. Until the store adds the ids, a person's name stands in for theirs. */
+export function parseSettings(yaml: string, options?: { stored: boolean }): Settings {
+  const parsed = parseYaml(settingsSchema, yaml, options);
+  const people = parsed.people.map((each) => ({ ...each, id: each.id ?? each.name }));
+  const operator = people.find(({ role }) => role === 'owner')?.id ?? UNNAMED_OPERATOR;
+  return { ...parsed, people, operator, names: new Map() };
+}
 
 /** What settings say of one model, over what they say of all. */
 export function profileOf({ models: { profiles, window, maxOutput } }: Settings, name = ''): Profile {

@@ -1,5 +1,4 @@
 /** What the Watchdog finds, and how an incident moves from one patrol to the next. */
-import type { Wakeup } from '../workflows.js';
 
 /** The Watchdog's name as an actor, and as a recipient of deliveries. */
 export const WATCHDOG = 'watchdog';
@@ -63,27 +62,6 @@ export const KINDS = {
 } satisfies Record<string, Handling>;
 export type IncidentKind = keyof typeof KINDS;
 
-/** A workflow, by what it takes to start it again. */
-export type Target = Pick<Wakeup, 'workflow' | 'key'>;
-
-export interface Finding {
-  kind: IncidentKind;
-  subject: string;
-  /** Every owner reads it, so it holds ids and never anyone's words. */
-  text: string;
-  evidence?: string[];
-  /** For a subagent, its parent. */
-  ticket?: string;
-  /** What `retry` and `rebuild` work on. */
-  workflows?: Target[];
-  /** The part of `start` that `rebuild` restarts. */
-  part?: string;
-  /** How many steps the Worker has taken. */
-  step?: number;
-  /** It may or may not be so. That keeps an incident open, but neither opens one nor climbs its ladder. */
-  undecided?: boolean;
-}
-
 export interface Repair {
   at: string;
   rung: Rung;
@@ -145,9 +123,4 @@ export function rungsDue(
     state === 'escalated' &&
     sinceMs >= Math.min(patience * 2 ** repairs.length, LONGEST_REST_MS);
   return (rebuildsAgain ? [last.rung] : ladder.slice(climbed)).filter((rung) => allowed.includes(rung));
-}
-
-/** Evidence can quote a Ticket, and is as private as that. */
-export function evidenceFor({ privateTo, evidence }: Incident, people: string[]): string[] {
-  return privateTo === null || people.includes(privateTo) ? evidence : [];
 }

@@ -1,8 +1,8 @@
 /** The changes of settings that the Watchdog may offer: how the agent behaves, and not who has which rights. */
-import { parse } from 'yaml';
 import { parseOrRefuse, Refusal } from '../errors.js';
 import { editSettings, settingsEdit, type SettingsEdit } from '../settings/edits.js';
-import { parseSettings } from '../settings/settings.js';
+import { parseSettings, type Settings } from '../settings/settings.js';
+import { parseStoredSettings, storedValues } from '../settings/stored.js';
 
 const TUNABLE = ['prompts', 'rules', 'policies'];
 
@@ -18,7 +18,7 @@ type Path = SettingsEdit['path'];
 const valueIn = (yaml: string, path: Path): unknown =>
   path.reduce<unknown>(
     (value, key) => (value instanceof Object && Object.hasOwn(value, key) ? Reflect.get(value, key) : undefined),
-    parse(yaml),
+    storedValues(yaml),
   );
 
 function editsFor(yaml: string, path: Path, { action, value }: Change): object[] {
@@ -44,8 +44,8 @@ function editsFor(yaml: string, path: Path, { action, value }: Change): object[]
   ];
 }
 
-function allElse(yaml: string): string {
-  const { prompts, rules, policies, ...rest } = parseSettings(yaml);
+function allElse(settings: Settings): string {
+  const { prompts, rules, policies, ...rest } = settings;
   return JSON.stringify(rest);
 }
 
@@ -65,6 +65,6 @@ export function tune(yaml: string, change: Change): string {
     yaml,
   );
   // A YAML anchor can carry a change elsewhere.
-  if (allElse(tuned) !== allElse(yaml)) throw refusal;
+  if (allElse(parseSettings(tuned)) !== allElse(parseStoredSettings(yaml))) throw refusal;
   return tuned;
 }

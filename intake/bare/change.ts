@@ -1,7 +1,8 @@
 import type { BareCommand, Circumstances } from '../../domain/messages/bare-commands.js';
+import type { Outcome } from '../../domain/messages/outcomes.js';
+import type { Trigger } from '../../domain/messages/triggers.js';
 import { carryOver } from '../../domain/settings/edits.js';
 import { oneLine } from '../../domain/text.js';
-import type { Trigger } from '../../domain/messages/triggers.js';
 import type { Slice } from '../../store/database.js';
 
 type Tx = Slice<'proposals' | 'settings' | 'outbox' | 'threads'>;
@@ -14,10 +15,10 @@ export async function obeyChange(
   trigger: Trigger,
   { verb, target }: BareCommand,
   { relayed }: Circumstances,
-): Promise<string | undefined> {
+): Promise<Outcome | undefined> {
   const { thread, author, role } = trigger;
   if (!target && !(await tx.threads.get(thread)).watchdog) return undefined;
-  const refuse = (why: string) => tx.outbox.say(trigger, why).then(() => `refused: ${why}`);
+  const refuse = (why: string) => tx.outbox.say(trigger, why).then((): Outcome => ({ kind: 'refused', why }));
   if (role !== 'owner') return refuse('Only an owner can change settings.');
   if (relayed) return refuse('A message that was sent on your behalf changes nothing. Say it with your own token.');
 
@@ -34,11 +35,11 @@ export async function obeyChange(
       `Settings have changed since ${id}, so I have left them as they are. Ask the Watchdog again for what you want.`,
     );
 
-  const { version } = await tx.settings.save(to, undoes ? `undoing ${id}` : id, author);
+  const { version } = await tx.settings.save(to, undoes ? `undoing ${id}` : id, { by: author });
   await tx.proposals.mark(id, !undoes);
   const done = `${id} is ${undoes ? 'undone' : 'applied'}, as version ${version} of settings.`;
   const file = await tx.settings.newestFile();
   const caveat = file ? ` Make the same change in ${file}, or saving that file will replace it.` : '';
   await tx.outbox.say(trigger, undoes ? done : `${done} Say \`undo\` to take it back.${caveat}`);
-  return done;
+  return { kind: 'settingsChanged', change: id, undone: undoes, settingsVersion: version };
 }

@@ -1,7 +1,11 @@
 import type { BareCommand, Circumstances } from '../../domain/messages/bare-commands.js';
-import { oneLine } from '../../domain/text.js';
-import type { Ticket } from '../../domain/tickets/tickets.js';
+import type { Outcome } from '../../domain/messages/outcomes.js';
 import type { Trigger } from '../../domain/messages/triggers.js';
+import { authorOf, mayFund, mayResume, readerOfAuthor } from '../../domain/people/access.js';
+import { nameOf, personWithId } from '../../domain/people/people.js';
+import { oneLine } from '../../domain/text.js';
+import { pauseOf } from '../../domain/tickets/phase.js';
+import { takeoverOf, type Ticket } from '../../domain/tickets/tickets.js';
 import type { Slice } from '../../store/database.js';
 
 type Tx = Slice<'tickets' | 'budgetWaits' | 'outbox' | 'settings' | 'usage' | 'pauses' | 'machines' | 'incidents'>;
@@ -10,42 +14,44 @@ const MAX_CHOICES = 10;
 const MAX_ON_THREAD = 100;
 const MAX_RESUMED = 1000;
 
-async function ticketsMeant(
-  tx: Tx,
-  { thread, author, role }: Trigger,
-  { target }: BareCommand,
-  topLevel: boolean,
-): Promise<Ticket[]> {
-  const held = await tx.budgetWaits.list('ticket');
+async function ticketsMeant(tx: Tx, trigger: Trigger, { target }: BareCommand, topLevel: boolean): Promise<Ticket[]> {
+  const { thread, author } = trigger;
+  const reader = readerOfAuthor(trigger);
+  const held = await tx.budgetWaits.list('ticket', reader);
   if (target) return held.filter(({ id }) => target === 'all' || target === id);
   const own = held.filter((ticket) => ticket.author === author);
-  if (topLevel) return own.length > 0 || role !== 'owner' ? own : held;
-  const here = await tx.tickets.onThread(thread, MAX_ON_THREAD);
+  if (topLevel) return own.length > 0 || !mayFund(authorOf(trigger)) ? own : held;
+  const here = await tx.tickets.onThread(thread, reader, MAX_ON_THREAD);
   return held.filter(({ id }) => here.some((ticket) => ticket.id === id && ticket.subscription.person !== null));
 }
 
 /** The Ticket that is named, all of the sender's, or those that this Thread is about. */
-async function toResume(tx: Tx, { thread, author }: Trigger, { target }: BareCommand): Promise<(Ticket | undefined)[]> {
+async function toResume(tx: Tx, trigger: Trigger, { target }: BareCommand): Promise<(Ticket | undefined)[]> {
+  const { thread, author } = trigger;
+  const reader = readerOfAuthor(trigger);
   if (target === 'all') {
-    const waiting = await tx.tickets.list({ statuses: ['waiting'], author, limit: MAX_RESUMED });
+    const waiting = await tx.tickets.list({ statuses: ['waiting'], author, reader, limit: MAX_RESUMED });
     // Someone is at work in the folder of one that was taken over.
-    return waiting.filter(({ takeover }) => !takeover);
+    return waiting.filter((ticket) => !takeoverOf(ticket));
   }
   const named = target ? [target] : await tx.incidents.ticketsAnnouncedIn(thread);
-  if (named.length === 0) return tx.tickets.onThread(thread, MAX_ON_THREAD);
-  return Promise.all([...new Set(named)].map((id) => tx.tickets.find(id)));
+  if (named.length === 0) return tx.tickets.onThread(thread, reader, MAX_ON_THREAD);
+  return Promise.all([...new Set(named)].map((id) => tx.tickets.findOutline(id, reader, { subagents: false })));
 }
 
-async function resumePaused(tx: Tx, trigger: Trigger, command: BareCommand): Promise<string | undefined> {
+async function resumePaused(tx: Tx, trigger: Trigger, command: BareCommand): Promise<Outcome | undefined> {
+  const author = authorOf(trigger);
   const resumed: string[] = [];
-  for (const ticket of await toResume(tx, trigger, command)) {
-    if (!ticket?.pausedBy || !(await tx.machines.maySteer(ticket, trigger))) continue;
-    await tx.pauses.resume(ticket, trigger.author);
+  for (const seen of await toResume(tx, trigger, command)) {
+    const ticket = seen && (await tx.tickets.get(seen.id));
+    if (!ticket || !pauseOf(ticket.phase) || !mayResume(author, ticket, trigger.thread)) continue;
+    if (!(await tx.machines.mayBeUsedBy(ticket, author))) continue;
+    await tx.pauses.resume(ticket, personWithId(await tx.settings.current(), author.id));
     resumed.push(ticket.id);
   }
   if (resumed.length === 0) return undefined;
   await tx.outbox.say(trigger, `Resumed ${resumed.join(', ')}.`);
-  return `resumed ${resumed.join(', ')}`;
+  return { kind: 'resumed', tickets: resumed };
 }
 
 /** With nothing paused and no budget used up, "continue" is a message like any other. */
@@ -54,16 +60,17 @@ export async function obeyContinue(
   trigger: Trigger,
   command: BareCommand,
   { topLevel }: Circumstances,
-): Promise<string | undefined> {
-  const { thread, role } = trigger;
-  const day = await tx.usage.overrun(await tx.settings.current());
+): Promise<Outcome | undefined> {
+  const { thread } = trigger;
+  const settings = await tx.settings.current();
+  const day = await tx.usage.overrun(settings);
   const tickets = await ticketsMeant(tx, trigger, command, topLevel);
   if (!day && tickets.length === 0) return resumePaused(tx, trigger, command);
 
-  if (role !== 'owner') {
+  if (!mayFund(authorOf(trigger))) {
     const words = day ? 'continue' : `continue ${tickets[0]?.id}`;
     await tx.outbox.say(thread, `Only an owner can extend a budget. Ask one to say \`${words}\`.`);
-    return 'refused, because only an owner extends a budget';
+    return { kind: 'fundingRefused' };
   }
   // The word may not have been meant for someone else's Ticket at all.
   const ambiguous = topLevel && !command.target && (tickets.length > 1 || tickets[0]?.author !== trigger.author);
@@ -72,10 +79,10 @@ export async function obeyContinue(
       .slice(0, MAX_CHOICES)
       .map(
         ({ id, goal, author }) =>
-          `- \`continue ${id}\`: ${author === trigger.author ? oneLine(goal, 80) : `${author}'s task`}`,
+          `- \`continue ${id}\`: ${author === trigger.author ? oneLine(goal, 80) : `${nameOf(settings, author)}'s task`}`,
       );
     await tx.outbox.say(thread, ['Which one? Say one of these, or `continue all`.', ...choices].join('\n'));
-    return 'asked which Ticket to continue';
+    return { kind: 'askedWhich', command: 'continue' };
   }
 
   const chosen = ambiguous ? [] : tickets;
@@ -83,5 +90,5 @@ export async function obeyContinue(
   for (const ticket of chosen) await tx.budgetWaits.renew(ticket);
   const names = [...(day ? ['today'] : []), ...chosen.map(({ id }) => id)].join(', ');
   await tx.outbox.say(thread, `Going on, with a fresh budget for ${names}.`);
-  return `renewed the budget for ${names}`;
+  return { kind: 'funded', day: day !== undefined, tickets: chosen.map(({ id }) => id) };
 }

@@ -1,6 +1,8 @@
 import type { BareCommand, Circumstances } from '../../domain/messages/bare-commands.js';
-import { oneLine } from '../../domain/text.js';
+import type { Outcome } from '../../domain/messages/outcomes.js';
 import type { Trigger } from '../../domain/messages/triggers.js';
+import { readerOfAuthor } from '../../domain/people/access.js';
+import { oneLine } from '../../domain/text.js';
 import type { Slice } from '../../store/database.js';
 
 type Tx = Slice<'drafts' | 'outbox'>;
@@ -20,10 +22,10 @@ export async function obeyDraft(
   trigger: Trigger,
   { verb, target }: BareCommand,
   { topLevel, relayed }: Circumstances,
-): Promise<string | undefined> {
+): Promise<Outcome | undefined> {
   const { thread, author } = trigger;
   const meant = target
-    ? [await tx.drafts.find(target)]
+    ? [await tx.drafts.find(target, readerOfAuthor(trigger))]
     : await tx.drafts.waiting(
         author,
         topLevel ? undefined : thread,
@@ -31,7 +33,7 @@ export async function obeyDraft(
       );
   if (meant.length === 0) return undefined;
   const refuse = (why: string) =>
-    tx.outbox.say(trigger, why, { forGuest: meant.length > 1 }).then(() => `refused: ${why}`);
+    tx.outbox.say(trigger, why, { forGuest: meant.length > 1 }).then((): Outcome => ({ kind: 'refused', why }));
 
   if (meant.length > 1)
     return refuse(
@@ -44,17 +46,17 @@ export async function obeyDraft(
       ].join('\n'),
     );
   const [draft] = meant;
-  if (draft?.owner !== author) return refuse(`You have no draft ${oneLine(target ?? '', 40)}.`);
+  if (!draft) return refuse(`You have no draft ${oneLine(target ?? '', 40)}.`);
   if (verb === 'discard' && (draft.state === 'shown' || draft.state === 'approved')) {
     await tx.drafts.discard(draft);
     await tx.outbox.say(
       trigger,
       draft.state === 'shown' ? 'Discarded.' : 'Discarded. If it was just going out, I will tell you.',
     );
-    return `discarded ${draft.id}`;
+    return { kind: 'draftDiscarded', draft: draft.id };
   }
   if (draft.state !== 'shown') return refuse(`${draft.id} ${CLOSED[draft.state]}.`);
   if (relayed) return refuse('A message that was sent on your behalf sends nothing. Say it with your own token.');
   await tx.drafts.send(draft, thread);
-  return `approved ${draft.id}`;
+  return { kind: 'draftApproved', draft: draft.id };
 }

@@ -3,6 +3,7 @@
  * carried out in the transaction that takes the message in.
  */
 import type { BareCommand, Circumstances } from '../../domain/messages/bare-commands.js';
+import type { Outcome } from '../../domain/messages/outcomes.js';
 import type { Trigger } from '../../domain/messages/triggers.js';
 import type { Slice } from '../../store/database.js';
 import { obeyChange } from './change.js';
@@ -50,6 +51,6 @@ export function obey(
   trigger: Trigger,
   command: BareCommand,
   circumstances: Circumstances,
-): Promise<string | undefined> {
+): Promise<Outcome | undefined> {
   return VERBS[command.verb](tx, trigger, command, circumstances);
 }

@@ -1,9 +1,13 @@
-import type { BareCommand, Circumstances } from '../../domain/messages/bare-commands.js';
-import { amount, describeOverrun } from '../../domain/models/budgets.js';
 import { awaitsApproval, commandOf, isSettled } from '../../domain/calls/calls.js';
-import { count, oneLine } from '../../domain/text.js';
-import { OPEN_STATUSES, reasonForWaiting, type Ticket } from '../../domain/tickets/tickets.js';
+import type { BareCommand, Circumstances } from '../../domain/messages/bare-commands.js';
+import type { Outcome } from '../../domain/messages/outcomes.js';
 import type { Trigger } from '../../domain/messages/triggers.js';
+import { amount, describeOverrun } from '../../domain/models/budgets.js';
+import { readerOfAudience } from '../../domain/people/access.js';
+import { nameOf } from '../../domain/people/people.js';
+import { count, oneLine } from '../../domain/text.js';
+import { OPEN_STATUSES } from '../../domain/tickets/phase.js';
+import { reasonForWaiting, type Ticket } from '../../domain/tickets/tickets.js';
 import type { Slice } from '../../store/database.js';
 
 type Tx = Slice<'tickets' | 'threads' | 'jobs' | 'outbox' | 'settings' | 'usage' | 'sources'>;
@@ -11,28 +15,34 @@ type Tx = Slice<'tickets' | 'threads' | 'jobs' | 'outbox' | 'settings' | 'usage'
 const MAX_CONSIDERED = 200;
 const MAX_LISTED = 20;
 
-async function ticketsMeant(tx: Tx, { thread }: Trigger, { target }: BareCommand, exposed: boolean): Promise<Ticket[]> {
-  const here = target && !exposed ? [] : await tx.tickets.onThread(thread, MAX_LISTED);
+/** The answer is said where it was asked for, so it holds only what everyone there may read. */
+async function ticketsMeant(tx: Tx, trigger: Trigger, { target }: BareCommand, exposed: boolean): Promise<Ticket[]> {
+  const reader = readerOfAudience([trigger]);
+  const here = target && !exposed ? [] : await tx.tickets.onThread(trigger.thread, reader, MAX_LISTED);
   const asked = here.filter(({ speculative, subscription }) => !speculative && subscription.person !== null);
   if (asked.length > 0 || exposed) return asked;
-
-  const all = target?.startsWith('tkt_')
-    ? [await tx.tickets.find(target)].filter((ticket) => ticket !== undefined)
-    : await tx.tickets.list({ statuses: OPEN_STATUSES, speculative: false, limit: MAX_CONSIDERED });
-  const visible: Ticket[] = [];
-  for (const ticket of all) if (await tx.threads.mayName(ticket.thread, thread)) visible.push(ticket);
-  return visible;
+  if (target?.startsWith('tkt_'))
+    return [await tx.tickets.findOutline(target, reader)].filter((ticket) => ticket !== undefined);
+  const open = await tx.tickets.list({ statuses: OPEN_STATUSES, speculative: false, reader, limit: MAX_CONSIDERED });
+  return open.filter(({ withheld }) => !withheld || reader.person !== null);
 }
 
 async function describe(tx: Tx, ticket: Ticket): Promise<string> {
   const { id, goal, status, machine } = ticket;
-  const [job] = await tx.jobs.latest(id, 1);
+  const [job] = await tx.jobs.latest(ticket, 1);
   const reason = reasonForWaiting(ticket);
-  const waiting = reason
-    ? ` for ${{ budget: 'the budget', answer: 'an answer', approval: 'approval', resume: `\`continue ${id}\``, review: `a review of ${ticket.pull?.url}`, machine }[reason]}`
-    : '';
+  const awaited = {
+    budget: 'the budget',
+    answer: 'an answer',
+    approval: 'approval',
+    resume: `\`continue ${id}\``,
+    review: ticket.pull ? `a review of ${ticket.pull.url}` : 'a review',
+    machine,
+  };
+  const waiting = reason ? ` for ${awaited[reason]}` : '';
+  const whose = ticket.withheld ? ` of ${nameOf(await tx.settings.current(), ticket.author)}'s` : '';
   const running = job && !isSettled(job) && !awaitsApproval(job) ? `, running \`${commandOf(job, 60)}\`` : '';
-  return `- ${oneLine(goal, 80)} (${id}): ${status}${waiting}${running}`;
+  return `- ${oneLine(goal, 80)}${whose} (${id}): ${status}${waiting}${running}`;
 }
 
 /** What concerns the instance as a whole. */
@@ -54,11 +64,11 @@ export async function tellStatus(
   trigger: Trigger,
   command: BareCommand,
   { exposed }: Circumstances,
-): Promise<string> {
+): Promise<Outcome> {
   const tickets = await ticketsMeant(tx, trigger, command, exposed);
   const lines = tickets.length > 0 ? [] : [exposed ? 'Nothing is open here.' : 'Nothing is open.'];
   for (const ticket of tickets.slice(0, MAX_LISTED)) lines.push(await describe(tx, ticket));
   if (tickets.length > MAX_LISTED) lines.push(`…and ${tickets.length - MAX_LISTED} more.`);
   await tx.outbox.say(trigger, [...lines, ...(exposed ? [] : await generalNews(tx))].join('\n'));
-  return 'answered by code';
+  return { kind: 'answered', byCode: true };
 }

@@ -1,7 +1,10 @@
 import type { BareCommand, Circumstances } from '../../domain/messages/bare-commands.js';
-import { oneLine } from '../../domain/text.js';
-import { hasEnded, OPEN_STATUSES, type Ticket } from '../../domain/tickets/tickets.js';
+import type { Outcome } from '../../domain/messages/outcomes.js';
 import { ROUTER, type Trigger } from '../../domain/messages/triggers.js';
+import { readerOfAuthor } from '../../domain/people/access.js';
+import { oneLine } from '../../domain/text.js';
+import { hasEnded, OPEN_STATUSES } from '../../domain/tickets/phase.js';
+import type { Ticket } from '../../domain/tickets/tickets.js';
 import type { Slice } from '../../store/database.js';
 
 type Tx = Slice<'tickets' | 'triggers' | 'deliveries' | 'stops' | 'outbox'>;
@@ -9,17 +12,17 @@ type Tx = Slice<'tickets' | 'triggers' | 'deliveries' | 'stops' | 'outbox'>;
 const MAX_STOPPED = 1000;
 const MAX_CHOICES = 10;
 
-async function ticketsMeant(
-  tx: Tx,
-  { thread, author }: Trigger,
-  { target }: BareCommand,
-  topLevel: boolean,
-): Promise<Ticket[]> {
-  if (target?.startsWith('tkt_')) return [await tx.tickets.find(target)].filter((ticket) => ticket !== undefined);
+async function ticketsMeant(tx: Tx, trigger: Trigger, { target }: BareCommand, topLevel: boolean): Promise<Ticket[]> {
+  const { thread, author } = trigger;
+  const reader = readerOfAuthor(trigger);
+  if (target?.startsWith('tkt_'))
+    return [await tx.tickets.findOutline(target, reader, { subagents: false })].filter(
+      (ticket) => ticket !== undefined,
+    );
   if (topLevel || target === 'all')
-    return tx.tickets.list({ statuses: OPEN_STATUSES, author, speculative: false, limit: MAX_STOPPED });
+    return tx.tickets.list({ statuses: OPEN_STATUSES, author, reader, speculative: false, limit: MAX_STOPPED });
   // A Ticket that merely listens to the Thread is not what people there mean.
-  const subscribed = await tx.tickets.onThread(thread, MAX_STOPPED);
+  const subscribed = await tx.tickets.onThread(thread, reader, MAX_STOPPED);
   return subscribed.filter(({ status, subscription }) => !hasEnded(status) && subscription.person !== null);
 }
 
@@ -28,7 +31,7 @@ async function withdrawRequests(tx: Tx, stop: Trigger, topLevel: boolean): Promi
   const requests = await tx.deliveries.undecidedRequests(topLevel ? { chat: stop.author } : { thread: stop.thread });
   await tx.deliveries.take(ROUTER, requests);
   for (const { id, text } of requests) {
-    await tx.triggers.record(id, `withdrawn by ${stop.id}`);
+    await tx.triggers.record(id, { kind: 'withdrawn', by: stop.id });
     await tx.outbox.say(stop.thread, `I will not start on "${oneLine(text, 80)}".`);
   }
   return requests.length;
@@ -40,7 +43,7 @@ export async function obeyStop(
   trigger: Trigger,
   stop: BareCommand,
   { topLevel }: Circumstances,
-): Promise<string> {
+): Promise<Outcome> {
   const { thread, author } = trigger;
   const tickets = await ticketsMeant(tx, trigger, stop, topLevel);
 
@@ -50,16 +53,16 @@ export async function obeyStop(
       thread,
       [`Which one? You have ${tickets.length} open. Say one of these, or \`stop all\`.`, ...choices].join('\n'),
     );
-    return 'asked which Ticket to stop';
+    return { kind: 'askedWhich', command: 'stop' };
   }
 
   const withdrawn = stop.target?.startsWith('tkt_') ? 0 : await withdrawRequests(tx, trigger, topLevel);
   for (const ticket of tickets) await tx.stops.stop(ticket, { by: author, thread });
-  if (tickets.length > 0) return `stopped ${tickets.map(({ id }) => id).join(', ')}`;
-  if (withdrawn > 0) return 'withdrew requests that had not been started';
+  if (tickets.length > 0) return { kind: 'stopped', tickets: tickets.map(({ id }) => id) };
+  if (withdrawn > 0) return { kind: 'withdrewRequests' };
   await tx.outbox.say(
     thread,
     stop.target?.startsWith('tkt_') ? `There is no Ticket ${oneLine(stop.target, 40)}.` : 'There is nothing to stop.',
   );
-  return 'found nothing to stop';
+  return { kind: 'nothingToStop' };
 }

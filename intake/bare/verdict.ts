@@ -1,9 +1,11 @@
-import { describeVerdict, VERDICT_WORDS } from '../../domain/calls/approval-texts.js';
+import { describeVerdict } from '../../domain/calls/approval-texts.js';
 import type { Approval } from '../../domain/calls/approvals.js';
-import type { BareCommand, Circumstances } from '../../domain/messages/bare-commands.js';
 import { Refusal } from '../../domain/errors.js';
-import { oneLine } from '../../domain/text.js';
+import type { BareCommand, Circumstances } from '../../domain/messages/bare-commands.js';
+import type { Outcome } from '../../domain/messages/outcomes.js';
 import type { Trigger } from '../../domain/messages/triggers.js';
+import { readerOfAuthor } from '../../domain/people/access.js';
+import { oneLine } from '../../domain/text.js';
 import type { Slice } from '../../store/database.js';
 
 type Tx = Slice<'approvals' | 'drafts' | 'outbox'>;
@@ -21,14 +23,15 @@ function meant([newest, ...earlier]: Approval[], verb: string): Approval {
 /** With nothing to decide, "approve" is a message like any other. */
 export async function obeyVerdict(
   tx: Tx,
-  { thread, author, text }: Trigger,
+  trigger: Trigger,
   { verb, target, always }: BareCommand,
   { topLevel, relayed }: Circumstances,
-): Promise<string | undefined> {
+): Promise<Outcome | undefined> {
+  const { thread, author, text } = trigger;
   const asked = target ? [] : await tx.approvals.askedIn(topLevel ? { chat: author } : { thread });
   if (!target && !asked.some(({ state }) => state === 'pending')) return undefined;
   try {
-    const approval = target ? await tx.approvals.find(target) : meant(asked, verb);
+    const approval = target ? await tx.approvals.find(target, readerOfAuthor(trigger)) : meant(asked, verb);
     if (!approval) throw new Refusal(`There is no request ${oneLine(target ?? '', 40)}.`);
     if (relayed && verb === 'approve') {
       throw new Refusal(
@@ -38,11 +41,11 @@ export async function obeyVerdict(
     const verdict = verb === 'deny' ? 'denied' : always ? 'ticket' : 'once';
     await tx.approvals.decide(approval, verdict, author, text);
     await tx.outbox.say(thread, `${approval.id} is ${describeVerdict(verdict, approval.action)}.`);
-    return `${approval.id} was ${VERDICT_WORDS[verdict]}`;
+    return { kind: 'decided', approval: approval.id, verdict };
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     await tx.outbox.say(thread, error.message);
-    return `refused: ${error.message}`;
+    return { kind: 'refused', why: error.message };
   }
 }
 

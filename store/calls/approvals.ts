@@ -1,22 +1,29 @@
 import { askForApproval, askToMerge, VERDICT_WORDS } from '../../domain/calls/approval-texts.js';
 import { type Approval, approvalOf, type Verdict } from '../../domain/calls/approvals.js';
-import type { ResultOf } from '../../domain/calls/results.js';
 import { type Call, SERVER } from '../../domain/calls/calls.js';
+import type { ResultOf } from '../../domain/calls/results.js';
 import { Refusal } from '../../domain/errors.js';
-import { approversOf } from '../../domain/machines/machines.js';
-import { entitled, timeZoneOf } from '../../domain/people/people.js';
+import {
+  approversOfMachine,
+  approversOfRepo,
+  mayDecide,
+  mayQuoteIn,
+  maySeeTicket,
+} from '../../domain/people/access.js';
+import { eitherOf, nameOf, timeZoneOf } from '../../domain/people/people.js';
+import type { Reader } from '../../domain/people/reader.js';
 import { oneLine } from '../../domain/text.js';
 import { localTime } from '../../domain/time.js';
-import { auditTable } from '../people/audit.js';
-import { callsTable } from './calls.js';
-import { jobsView } from './jobs.js';
 import { machinesView } from '../machines/machines.js';
 import { outboxTable } from '../messages/outbox.js';
+import { threadsTable } from '../messages/threads.js';
+import { triggersTable } from '../messages/triggers.js';
+import { auditTable } from '../people/audit.js';
 import { settingsTable } from '../settings/settings.js';
 import { json, only, type Session } from '../sql.js';
-import { threadsTable } from '../messages/threads.js';
 import { ticketsTable } from '../tickets/tickets.js';
-import { triggersTable } from '../messages/triggers.js';
+import { callsTable } from './calls.js';
+import { jobsView } from './jobs.js';
 
 const MAX_LISTED = 200;
 
@@ -30,13 +37,21 @@ export function approvalsTable(session: Session) {
 
   async function approvers({ machine, job }: Pick<Approval, 'machine' | 'job'>): Promise<string[]> {
     const settings = await settingsTable(session).current();
-    if (machine !== SERVER) return approversOf(await machinesView(session).get(machine), settings);
-    const { input } = (await jobsView(session).find(job)) ?? {};
-    const repo = settings.repos.find(({ name }) => input?.kind === 'forge' && name === input.repo);
-    return repo ? entitled(settings, repo.approvers) : [];
+    if (machine !== SERVER) return approversOfMachine(await machinesView(session).get(machine), settings);
+    const { input } = (await jobsView(session).withId(job)) ?? {};
+    return approversOfRepo(settings, input?.kind === 'forge' ? input.repo : undefined);
   }
 
-  async function find(id: string): Promise<Approval | undefined> {
+  /** An approval concerns its approvers, who may not be able to read its Ticket, and the person who asked for the work. */
+  async function concerns(approval: Approval, person: string): Promise<boolean> {
+    return mayDecide(person, 'denied', await approvers(approval), await tickets.get(approval.ticket));
+  }
+
+  /** Oldest first. */
+  const pending = () =>
+    sql<Approval>`SELECT * FROM approvals WHERE state = 'pending' ORDER BY position LIMIT ${MAX_LISTED}`;
+
+  async function withId(id: string): Promise<Approval | undefined> {
     return (await sql<Approval>`SELECT * FROM approvals WHERE id = ${id}`)[0];
   }
 
@@ -48,22 +63,44 @@ export function approvalsTable(session: Session) {
   ): Promise<void> {
     await sql`UPDATE approvals SET state = ${state}, "by" = ${by} WHERE id = ${id}`;
     await audit.add(by ?? machine, `approval ${VERDICT_WORDS[state]}`, id, { job, machine });
+    const name = by && nameOf(await settingsTable(session).current(), by);
     if (state === 'once' || state === 'ticket') await calls.reopen(job);
     else
       await calls.answer(job, machine, {
         kind: 'error',
-        text: `it did not run, because it was ${VERDICT_WORDS[state]}${words ? ` (${by} wrote ${JSON.stringify(oneLine(words, 1000))})` : ''}. Do not try to reach the same end another way: do without, or report that you are blocked.`,
+        text: `it did not run, because it was ${VERDICT_WORDS[state]}${words ? ` (${name} wrote ${JSON.stringify(oneLine(words, 1000))})` : ''}. Do not try to reach the same end another way: do without, or report that you are blocked.`,
       });
     wake({ workflow: 'ticket', key: ticket, reason: 'message', id });
   }
 
   return {
-    find,
     approvers,
+    concerns,
+    pending,
 
-    /** Oldest first. */
-    pending(): Promise<Approval[]> {
-      return sql<Approval>`SELECT * FROM approvals WHERE state = 'pending' ORDER BY position LIMIT ${MAX_LISTED}`;
+    /** An approval is open to those whom it concerns, and to whoever may read its Ticket. */
+    async find(id: string, reader: Reader): Promise<Approval | undefined> {
+      const approval = await withId(id);
+      if (!approval) return undefined;
+      const isOpen =
+        (await concerns(approval, reader.person ?? '')) || maySeeTicket(reader, await tickets.get(approval.ticket));
+      return isOpen ? approval : undefined;
+    },
+
+    /** Those that concern the person, oldest first. */
+    async pendingFor(person: string): Promise<Approval[]> {
+      const theirs: Approval[] = [];
+      for (const approval of await pending()) if (await concerns(approval, person)) theirs.push(approval);
+      return theirs;
+    },
+
+    /** Whether the person has been asked to approve something for this Ticket, and so may follow a link to its outline. */
+    async wasAskedOf(ticket: string, person: string): Promise<boolean> {
+      const asked = await sql<Approval>`
+        SELECT * FROM approvals WHERE ticket IN (SELECT id FROM tickets WHERE id = ${ticket} OR parent = ${ticket})
+        ORDER BY position DESC LIMIT ${MAX_LISTED}`;
+      for (const approval of asked) if (await concerns(approval, person)) return true;
+      return false;
     },
 
     /** What was last asked for in a Thread, or anywhere in a person's chat. Newest first. */
@@ -79,7 +116,7 @@ export function approvalsTable(session: Session) {
       const { action, where, expiresAt } = request;
       const { id: jobId, machine, input } = job;
       const id = approvalOf(jobId);
-      const known = await find(id);
+      const known = await withId(id);
       if (known?.state === 'pending') return;
       const deciders = await approvers({ machine, job: jobId });
       if (known || (input.kind !== 'bash' && input.kind !== 'forge') || (where === 'server' && deciders.length === 0)) {
@@ -90,10 +127,11 @@ export function approvalsTable(session: Session) {
       }
 
       const own = await tickets.get(job.ticket);
-      const { thread: home, goal, author, loop } = await tickets.rootOf(own);
+      const root = await tickets.rootOf(own);
+      const { thread: home, goal, author } = root;
+      const { heard } = root.loop.requests;
       // A merge is asked about where it was last spoken of, which is mostly the pull request.
-      const thread =
-        input.kind === 'forge' && loop.heard ? (await triggersTable(session).get(loop.heard)).thread : home;
+      const thread = input.kind === 'forge' && heard ? (await triggersTable(session).get(heard)).thread : home;
       const { chat } = await threads.get(thread);
       const settings = await settingsTable(session).current();
       const askedIn = [thread];
@@ -108,18 +146,20 @@ export function approvalsTable(session: Session) {
       );
       wake({ workflow: 'approvalExpiry', reason: 'message', id });
       await calls.answer(jobId, machine, request);
-      await audit.add(author, 'approval asked for', id, { job: jobId, machine, action });
+      await audit.add(author, 'approval asked for', id, { job: jobId, machine, action }, root.chat);
 
       const zone = timeZoneOf(settings, author);
       const until = `${localTime(approval.expiresAt, zone)} (${zone})`;
-      const context = { goal, person: author, approvers: deciders, until };
-      const text =
-        input.kind === 'bash'
-          ? askForApproval(approval, { ...context, why: input.why })
-          : askToMerge(approval, context);
+      const context = { person: nameOf(settings, author), approvers: eitherOf(settings, deciders), until };
       const yes = [{ label: 'Approve', says: `approve ${id}` }];
       const buttons = [...(where === 'server' ? yes : []), { label: 'Deny', says: `deny ${id}` }];
-      for (const each of askedIn) await outboxTable(session).say(each, text, { buttons });
+      for (const each of askedIn) {
+        const words =
+          input.kind === 'bash' && mayQuoteIn(await threads.get(each), root) ? { goal, why: input.why } : {};
+        const text =
+          input.kind === 'bash' ? askForApproval(approval, { ...context, ...words }) : askToMerge(approval, context);
+        await outboxTable(session).say(each, text, { buttons });
+      }
     },
 
     /** A person's answer on the server. Whoever asked for the work may also say no. */
@@ -133,15 +173,16 @@ export function approvalsTable(session: Session) {
         );
       }
       const deciders = await approvers(approval);
-      const withdraws = verdict === 'denied' && by === (await tickets.get(approval.ticket)).author;
-      if (!withdraws && !deciders.includes(by))
-        throw new Refusal(`Only ${deciders.join(' or ') || 'an approver'} can decide on ${id}.`);
+      if (!mayDecide(by, verdict, deciders, await tickets.get(approval.ticket))) {
+        const names = eitherOf(await settingsTable(session).current(), deciders);
+        throw new Refusal(`Only ${names || 'an approver'} can decide on ${id}.`);
+      }
       await close(approval, verdict, by, words);
     },
 
     /** What a machine reports of its own approvals. */
     async record(machine: string, id: string, verdict: Verdict): Promise<void> {
-      const approval = await find(id);
+      const approval = await withId(id);
       if (approval?.machine === machine && approval.state === 'pending') await close(approval, verdict, null);
     },
 

@@ -1,12 +1,14 @@
+import { type Call, type ClaimedCall, commandOf, isSettled, jobState, SERVER } from '../../domain/calls/calls.js';
 import { type CallInput, isForServer, isJob, type ServerInput } from '../../domain/calls/inputs.js';
 import type { CallResult } from '../../domain/calls/results.js';
-import { type Call, type ClaimedCall, commandOf, isSettled, jobState, SERVER } from '../../domain/calls/calls.js';
-import type { ForgeInput } from '../../domain/forge/forge.js';
+import type { ForgeInput } from '../../domain/forge/actions.js';
 import { newId } from '../../domain/ids.js';
 import { redactWithin } from '../../domain/secrets.js';
-import { principalOf, type Ticket } from '../../domain/tickets/tickets.js';
-import { auditTable } from '../people/audit.js';
+import type { Ticket } from '../../domain/tickets/tickets.js';
 import { machinesView } from '../machines/machines.js';
+import { imagesTable } from '../messages/images.js';
+import { auditTable } from '../people/audit.js';
+import { settingsTable } from '../settings/settings.js';
 import { count, json, type Session } from '../sql.js';
 import { ticketsTable } from '../tickets/tickets.js';
 
@@ -67,10 +69,17 @@ export function callsTable(session: Session) {
     for (const call of abandoned) wake({ workflow: 'serverCall', key: call.id, reason: 'stop' });
   }
 
+  /** A machine can show a Worker only the images that it has uploaded itself, and not any whose id it has come by. */
+  async function withOwnImages(id: string, machine: string, result: CallResult): Promise<CallResult> {
+    if (result.kind !== 'text' || !result.images) return result;
+    const [call] = await sql<{ ticket: string }>`SELECT ticket FROM calls WHERE id = ${id} AND machine = ${machine}`;
+    return { ...result, images: call ? await imagesTable(session).giveTo(call.ticket, result.images, machine) : [] };
+  }
+
   return {
     cancel,
 
-    async add(ticket: Pick<Ticket, 'id' | 'machine' | 'author'>, input: CallInput): Promise<string> {
+    async add(ticket: Pick<Ticket, 'id' | 'machine' | 'author' | 'chat'>, input: CallInput): Promise<string> {
       const id = newId(isJob(input) ? 'job' : 'call');
       const machine = isForServer(input) ? SERVER : ticket.machine;
       const { state, pool } = (machine && (await machinesView(session).find(machine))) || {};
@@ -80,11 +89,17 @@ export function callsTable(session: Session) {
         VALUES (${id}, ${ticket.id}, ${machine}, ${input.kind}, ${json(input)}, ${json(result)}, ${result !== null})`;
       const details = forAudit(input);
       if (details)
-        await audit.add(ticket.author, `${auditName(input.kind)} asked for`, id, {
-          ticket: ticket.id,
-          machine,
-          ...details,
-        });
+        await audit.add(
+          ticket.author,
+          `${auditName(input.kind)} asked for`,
+          id,
+          {
+            ticket: ticket.id,
+            machine,
+            ...details,
+          },
+          ticket.chat,
+        );
       if (machine === SERVER) wake({ workflow: 'serverCall', key: id, reason: 'message' });
       if (machine && pool && state === 'invited') wake({ workflow: 'machine', key: machine, reason: 'message' });
       return id;
@@ -150,9 +165,11 @@ export function callsTable(session: Session) {
         UPDATE calls c SET disk = coalesce(c.disk, ${disk}) FROM tickets t
         WHERE c.id = ${id} AND c.machine = ${machine} AND NOT c.settled AND t.id = c.ticket
         RETURNING c.id, coalesce(t.parent, t.id) AS ticket, t.workspace, c.input, c.cancelled, c.disk, (
-          SELECT json_build_object('verdict', state, 'by', "by") FROM approvals
+          SELECT json_build_object('verdict', state, 'by', coalesce((SELECT name FROM people WHERE id = a."by"), "by")) FROM approvals a
           WHERE job = c.id AND state IN ('once', 'ticket') AND "by" IS NOT NULL) AS approved`;
-      return call && { ...call, for: principalOf(await ticketsTable(session).get(call.ticket)) };
+      if (!call) return undefined;
+      const [ticket, settings] = [await ticketsTable(session).get(call.ticket), await settingsTable(session).current()];
+      return { ...call, for: await machinesView(session).principalOn(machine, ticket, settings) };
     },
 
     /** `first` is false if an earlier attempt took it, and so may have sent it. */
@@ -164,7 +181,8 @@ export function callsTable(session: Session) {
     },
 
     /** The first final result stands. */
-    async answer(id: string, machine: string, result: CallResult): Promise<void> {
+    async answer(id: string, machine: string, given: CallResult): Promise<void> {
+      const result = await withOwnImages(id, machine, given);
       const settled = isSettled({ result });
       const answered = await sql<Call>`
         UPDATE calls SET result = ${json(redactWithin(result, session.redact))}, settled = ${settled}

@@ -1,15 +1,30 @@
 import type { Call } from '../../domain/calls/calls.js';
+import type { Reader } from '../../domain/people/reader.js';
+import type { Ticket } from '../../domain/tickets/tickets.js';
 import type { Session } from '../sql.js';
+import { ticketsTable } from '../tickets/tickets.js';
 
 /** Jobs, to look at only. */
-export function jobsView({ sql }: Session) {
+export function jobsView(session: Session) {
+  const { sql } = session;
+
+  /** For code that works on a Job, and shows it to nobody. */
+  async function withId(id: string): Promise<Call | undefined> {
+    return (await sql<Call>`SELECT * FROM calls WHERE id = ${id} AND starts_with(id, 'job_')`)[0];
+  }
+
   return {
-    async find(id: string): Promise<Call | undefined> {
-      return (await sql<Call>`SELECT * FROM calls WHERE id = ${id} AND starts_with(id, 'job_')`)[0];
+    withId,
+
+    async find(id: string, reader: Reader): Promise<{ job: Call; ticket: Ticket } | undefined> {
+      const job = await withId(id);
+      const ticket = job && (await ticketsTable(session).find(job.ticket, reader, { subagents: true }));
+      return ticket && { job, ticket };
     },
 
     /** Those of a Ticket and its subagents, oldest first. */
-    after(ticket: string, job: string | undefined, limit: number): Promise<Call[]> {
+    async after({ id: ticket, withheld }: Ticket, job: string | undefined, limit: number): Promise<Call[]> {
+      if (withheld) return [];
       return sql<Call>`
         SELECT * FROM calls
         WHERE ticket IN (SELECT id FROM tickets WHERE id = ${ticket} OR parent = ${ticket}) AND starts_with(id, 'job_')
@@ -18,7 +33,8 @@ export function jobsView({ sql }: Session) {
     },
 
     /** The last Jobs of a Ticket, oldest first. */
-    async latest(ticket: string, limit: number): Promise<Call[]> {
+    async latest({ id: ticket, withheld }: Ticket, limit: number): Promise<Call[]> {
+      if (withheld) return [];
       const newestFirst = await sql<Call>`
         SELECT * FROM calls WHERE ticket = ${ticket} AND starts_with(id, 'job_') ORDER BY position DESC LIMIT ${limit}`;
       return newestFirst.reverse();

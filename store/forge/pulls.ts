@@ -1,11 +1,14 @@
-import { awaitsReview, FORGE, isOutOfRepairs, issueKey, type Pull } from '../../domain/forge/forge.js';
+import { awaitsReview, FORGE, isOutOfRepairs, issueKey } from '../../domain/forge/forge.js';
+import type { Pull } from '../../domain/forge/pulls.js';
 import { count, oneLine } from '../../domain/text.js';
-import { hasEnded, OPEN_STATUSES, type Ticket } from '../../domain/tickets/tickets.js';
-import { lifecycle } from '../tickets/lifecycle/index.js';
+import { hasEnded, OPEN_STATUSES } from '../../domain/tickets/phase.js';
+import type { Ticket } from '../../domain/tickets/tickets.js';
+import { threadsTable } from '../messages/threads.js';
 import { settingsTable } from '../settings/settings.js';
 import type { Session } from '../sql.js';
+import { apply } from '../tickets/lifecycle/apply.js';
+import { lifecycle } from '../tickets/lifecycle/index.js';
 import { subscriptionsTable } from '../tickets/subscriptions.js';
-import { threadsTable } from '../messages/threads.js';
 import { ticketsTable } from '../tickets/tickets.js';
 
 const MAX_PUSHES_KEPT = 20;
@@ -24,14 +27,11 @@ export function pulls(session: Session) {
       return rows.map(({ pull }) => pull).filter(({ open }) => open);
     },
 
-    async follow(
-      { id, author, pull: before }: Ticket,
-      given: Omit<Pull, 'thread' | 'open' | 'inReview' | 'failed'>,
-    ): Promise<void> {
+    async follow({ id, author, pull: before }: Ticket, given: Omit<Pull, 'thread' | 'open' | 'failed'>): Promise<void> {
       const { id: thread } = await threadsTable(session).named(FORGE, issueKey(given.repo, given.number));
       const kept = before?.thread === thread && before;
       await tickets.update(id, {
-        pull: { inReview: false, failed: [], ...kept, ...given, thread, open: true },
+        pull: { failed: [], ...kept, ...given, thread, open: true },
         branch: given.branch,
       });
       await subscriptionsTable(session).add(id, thread, author);
@@ -58,14 +58,14 @@ export function pulls(session: Session) {
 
     /** Undoes what closing it did. */
     async reopen(ticket: Ticket, pull: Pull): Promise<void> {
-      const inReview = ticket.status === 'dropped' && awaitsReview({ ...ticket, pull: { ...pull, open: true } });
-      await tickets.update(ticket.id, { pull: { ...pull, open: true, inReview } });
-      if (inReview) await life.takeUpAgain(ticket);
+      const reopened = { ...pull, open: true };
+      await tickets.update(ticket.id, { pull: reopened });
+      if (awaitsReview({ ...ticket, pull: reopened })) await apply(session, ticket.id, { type: 'reopened' });
     },
 
     /** Ends the Ticket, if it has not ended. */
     async close(ticket: Ticket, { untold, ...pull }: Pull, merged: boolean): Promise<void> {
-      await tickets.update(ticket.id, { pull: { ...pull, untold, open: false, inReview: false } });
+      await tickets.update(ticket.id, { pull: { ...pull, untold, open: false } });
       if (hasEnded(ticket.status)) return;
       const name = `${JSON.stringify(oneLine(pull.title, 200))} (${pull.url})`;
       const news = merged ? `${name} is merged.` : `${name} was closed without a merge, so I have dropped the task.`;
@@ -77,7 +77,7 @@ export function pulls(session: Session) {
           notice: true,
           text: merged && untold ? `${news}\n\n${untold}` : news,
           only: ticket.speculative,
-          to: ticket.speculative ? [] : ticket.loop.owed,
+          to: ticket.speculative ? [] : ticket.loop.requests.owed,
         },
       );
     },

@@ -1,13 +1,16 @@
 import { Refusal } from '../../domain/errors.js';
 import { type Invitation, toJoinToken, type Welcome } from '../../domain/machines/gateway.js';
 import { LOCAL_MACHINE, type Terms } from '../../domain/machines/machines.js';
-import { OPEN_STATUSES } from '../../domain/tickets/tickets.js';
-import { auditTable } from '../people/audit.js';
+import type { KnownNames } from '../../domain/machines/names.js';
+import { nameOf, type Person } from '../../domain/people/people.js';
+import { OPEN_STATUSES } from '../../domain/tickets/phase.js';
 import { callsTable } from '../calls/calls.js';
+import { auditTable } from '../people/audit.js';
+import { tokensTable } from '../people/tokens.js';
+import { settingsTable } from '../settings/settings.js';
+import { json, type Session } from '../sql.js';
 import { gatewayTable } from './gateway.js';
 import { machinesView } from './machines.js';
-import { json, type Session } from '../sql.js';
-import { tokensTable } from '../people/tokens.js';
 
 interface OnDemand {
   name: string;
@@ -52,19 +55,22 @@ export function fleet(session: Session) {
     },
 
     /** Returns the join token. */
-    async invite(name: string, owner: string | null, by: string, lifeMs: number): Promise<string> {
+    async invite(name: string, person: Person | null, by: string, lifeMs: number): Promise<string> {
+      const owner = person?.id ?? null;
       const known = await machines.find(name);
       if (known?.state === 'online' || known?.state === 'offline') {
         throw new Refusal(`There is a machine "${name}" already; revoke it first, or choose another name.`);
       }
       // Tickets remember their machine by its name, and must not wake up on somebody else's.
       if (known && (known.owner !== owner || known.pool)) {
-        throw new Refusal(`"${name}" has been ${known.owner ?? 'the team'}'s; choose another name.`);
+        const whose = known.owner === null ? 'the team' : nameOf(await settingsTable(session).current(), known.owner);
+        throw new Refusal(`"${name}" has been ${whose}'s; choose another name.`);
       }
+      const knownNames: KnownNames = { owner: person?.name, people: {} };
       await sql`
-        INSERT INTO machines (name, owner, state) VALUES (${name}, ${owner}, 'invited')
-        ON CONFLICT (name) DO UPDATE SET state = 'invited', terms = NULL`;
-      await audit.add(by, 'machine invited', name, { owner });
+        INSERT INTO machines (name, owner, state, known_names) VALUES (${name}, ${owner}, 'invited', ${json(knownNames)})
+        ON CONFLICT (name) DO UPDATE SET state = 'invited', terms = NULL, known_names = excluded.known_names`;
+      await audit.add(by, 'machine invited', name, { owner: person?.name ?? null });
       return joinToken(name, lifeMs);
     },
 
@@ -72,7 +78,8 @@ export function fleet(session: Session) {
     async join(secret: string): Promise<Welcome | undefined> {
       const invitation = await tokens.find(secret, 'join');
       if (!invitation) return undefined;
-      const { name, owner } = await machines.get(invitation.name);
+      const { name, knownNames } = await machines.get(invitation.name);
+      const owner = knownNames.owner ?? null;
       await tokens.revoke(invitation.id);
       await audit.add(name, 'machine joined', name, { owner });
       return { name, owner, token: (await tokens.add('machine', name)).secret };
@@ -82,6 +89,7 @@ export function fleet(session: Session) {
       const { state } = await machines.get(name);
       if (state === 'revoked') return;
       await sql`UPDATE machines SET terms = ${json(terms)}, state = 'online', seen_at = now() WHERE name = ${name}`;
+      await machines.learnNames(await settingsTable(session).current(), name);
       if (state !== 'online') await wakeAffected();
     },
 
@@ -123,8 +131,7 @@ export function fleet(session: Session) {
           FROM machines m, LATERAL (SELECT
             EXISTS (SELECT FROM calls WHERE machine = m.name AND NOT settled) AS asked,
             EXISTS (SELECT FROM tickets WHERE machine = m.name AND status = ANY (${OPEN_STATUSES})
-              AND NOT (status = 'waiting' AND waits_for IS NULL AND budget IS NULL
-                AND coalesce(pull ->> 'inReview' = 'true', false))) AS held) needed
+              AND waits_for IS DISTINCT FROM 'review') AS held) needed
           WHERE pool IS NOT NULL AND NOT torn_down AND (${name}::text IS NULL OR name = ${name})
         ) tended WHERE due IS NOT NULL`;
     },

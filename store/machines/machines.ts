@@ -1,25 +1,36 @@
 import { newId } from '../../domain/ids.js';
-import { admits, type Machine, NO_TERMS, onDemand, type Terms } from '../../domain/machines/machines.js';
-import { hasAuthority } from '../../domain/people/people.js';
+import { type Machine, NO_TERMS, onDemand, type Principal, type Terms } from '../../domain/machines/machines.js';
+import { idsOf, type KnownNames, learnNames, nameOnMachine } from '../../domain/machines/names.js';
+import { type Actor, mayUseMachine } from '../../domain/people/access.js';
+import { type Directory, nameOf } from '../../domain/people/people.js';
 import type { Settings } from '../../domain/settings/settings.js';
-import type { Ticket } from '../../domain/tickets/tickets.js';
-import type { Trigger } from '../../domain/messages/triggers.js';
+import { principalOf, type Ticket } from '../../domain/tickets/tickets.js';
 import { json, only, type Session } from '../sql.js';
 
-type Row = Pick<Machine, 'name' | 'owner' | 'pool' | 'state'> & { terms: Terms | null; seen_at: Date };
+type Row = Pick<Machine, 'name' | 'owner' | 'pool' | 'state'> & {
+  terms: Terms | null;
+  seen_at: Date;
+  known_names: KnownNames;
+};
 
 const MAX_MACHINES = 1000;
 
-const toMachine = ({ name, owner, pool, state, terms, seen_at }: Row): Machine => ({
-  ...(terms ?? NO_TERMS),
-  name,
-  owner,
-  pool,
-  state,
-  seenAt: terms && seen_at,
-});
+function toMachine({ name, owner, pool, state, terms, seen_at, known_names: knownNames }: Row): Machine {
+  const { people, approvers, ...offered } = terms ?? NO_TERMS;
+  return {
+    ...offered,
+    people: Array.isArray(people) ? idsOf(knownNames, people) : people,
+    approvers: approvers && idsOf(knownNames, approvers),
+    name,
+    owner,
+    knownNames,
+    pool,
+    state,
+    seenAt: terms && seen_at,
+  };
+}
 
-/** Which machines there are. They join and leave through the fleet. */
+/** The machines that there are. They join and leave through `fleet`. */
 export function machinesView({ sql }: Session) {
   async function find(name: string): Promise<Machine | undefined> {
     return (await sql<Row>`SELECT * FROM machines WHERE name = ${name}`).map(toMachine)[0];
@@ -43,10 +54,26 @@ export function machinesView({ sql }: Session) {
       return [...joined, ...machines.onDemand.map(onDemand)];
     },
 
-    /** Steering a Ticket takes the right to use its machine. Bots and guests need none: their words are only data. */
-    async maySteer({ machine }: Ticket, { author, role }: Pick<Trigger, 'author' | 'role'>): Promise<boolean> {
-      const its = machine !== null && hasAuthority(role) ? await find(machine) : undefined;
-      return !its || admits(its, author);
+    async mayBeUsedBy({ machine }: Ticket, actor: Actor): Promise<boolean> {
+      return mayUseMachine(machine === null ? undefined : await find(machine), actor);
+    },
+
+    /** Notes whom the names in machines' policies mean. It is called whenever those names or the people change. */
+    async learnNames(directory: Directory, machine?: string): Promise<void> {
+      const rows = await sql<Row>`
+        SELECT * FROM machines WHERE state <> 'revoked' AND terms IS NOT NULL AND (${machine}::text IS NULL OR name = ${machine})`;
+      for (const { name, owner, terms, known_names: knownNames } of rows) {
+        const named = [...(Array.isArray(terms?.people) ? terms.people : []), ...(terms?.approvers ?? [])];
+        const learned = json(learnNames({ owner, knownNames }, named, directory));
+        if (learned !== json(knownNames)) await sql`UPDATE machines SET known_names = ${learned} WHERE name = ${name}`;
+      }
+    },
+
+    /** For whom the Ticket works, in the words that this machine's daemon checks against its policy. */
+    async principalOn(machine: string, ticket: Ticket, directory: Directory): Promise<Principal> {
+      const { person, origin } = principalOf(ticket);
+      const known = await find(machine);
+      return { person: known ? nameOnMachine(known, person, directory) : nameOf(directory, person), origin };
     },
 
     /** The name of the machine that a Ticket gets for this offer. One on demand is started when it is first needed. */

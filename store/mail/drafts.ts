@@ -1,15 +1,16 @@
 import { Refusal } from '../../domain/errors.js';
 import { newId } from '../../domain/ids.js';
 import { describeDraft, type Draft, type Letter } from '../../domain/mail/mail.js';
+import type { Reader } from '../../domain/people/reader.js';
 import { redactWithin, withShapes } from '../../domain/secrets.js';
 import { isGuests, type Ticket } from '../../domain/tickets/tickets.js';
 import { DAY_MS } from '../../domain/time.js';
-import { auditTable } from '../people/audit.js';
 import { outboxTable } from '../messages/outbox.js';
+import { threadsTable } from '../messages/threads.js';
+import { auditTable } from '../people/audit.js';
 import { settingsTable } from '../settings/settings.js';
 import { json, type Session } from '../sql.js';
 import { subscriptionsTable } from '../tickets/subscriptions.js';
-import { threadsTable } from '../messages/threads.js';
 import { ticketsTable } from '../tickets/tickets.js';
 
 const MAX_PER_TICKET = 5;
@@ -62,8 +63,9 @@ export function draftsTable(session: Session) {
       }
     },
 
-    async find(id: string): Promise<Draft | undefined> {
-      return (await sql<Draft>`SELECT * FROM drafts WHERE id = ${id}`)[0];
+    /** A draft is open to its owner alone. */
+    async find(id: string, { person }: Reader): Promise<Draft | undefined> {
+      return (await sql<Draft>`SELECT * FROM drafts WHERE id = ${id} AND owner = ${person}`)[0];
     },
 
     /** The person's drafts that wait in this Thread or, without one, that they have lately been shown anywhere. */

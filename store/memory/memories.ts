@@ -1,8 +1,11 @@
 import { newId } from '../../domain/ids.js';
+import type { Forgotten } from '../../domain/memory/forgetting.js';
 import type { Memory } from '../../domain/memory/memories.js';
+import { mayReadMemory } from '../../domain/people/access.js';
+import type { Reader } from '../../domain/people/reader.js';
 import { redactShapes } from '../../domain/secrets.js';
+import { json, only, type Session } from '../sql.js';
 import { documentsTable } from './documents.js';
-import { only, type Session } from '../sql.js';
 
 const MAX_VERSIONS = 100;
 
@@ -19,8 +22,7 @@ const toMemory = ({ id, text, author, source, private_to, superseded_by, at }: R
 });
 
 interface MemoryFilter {
-  /** Whose private ones are included. */
-  people: string[];
+  reader: Reader;
   author?: string;
   superseded?: boolean;
   limit: number;
@@ -31,16 +33,15 @@ export function memoriesTable(session: Session) {
   const { sql } = session;
   const documents = documentsTable(session);
 
-  async function withIds(ids: string[]): Promise<Memory[]> {
+  async function findAll(ids: string[], reader: Reader): Promise<Memory[]> {
     if (ids.length === 0) return [];
-    return (await sql<Row>`SELECT * FROM memories WHERE id = ANY (${ids}) ORDER BY array_position(${ids}, id)`).map(
-      toMemory,
-    );
+    const rows = await sql<Row>`SELECT * FROM memories WHERE id = ANY (${ids}) ORDER BY array_position(${ids}, id)`;
+    return rows.map(toMemory).filter((memory) => mayReadMemory(reader, memory));
   }
 
   return {
-    withIds,
-    find: async (id: string): Promise<Memory | undefined> => (await withIds([id]))[0],
+    findAll,
+    find: async (id: string, reader: Reader): Promise<Memory | undefined> => (await findAll([id], reader))[0],
 
     /** The same words again are the same memory. */
     async add({ text: given, author, source, privateTo }: Omit<Memory, 'id' | 'supersededBy' | 'at'>): Promise<string> {
@@ -65,24 +66,46 @@ export function memoriesTable(session: Session) {
     },
 
     /** The memory and all that it has taken the place of, newest first. */
-    async versions(id: string): Promise<Memory[]> {
+    async versions(id: string, reader: Reader): Promise<Memory[]> {
       const rows = await sql<Row>`
         WITH RECURSIVE line AS (
           SELECT id FROM memories WHERE id = ${id} UNION SELECT m.id FROM memories m JOIN line ON m.superseded_by = line.id)
         SELECT * FROM memories JOIN line USING (id) ORDER BY id = ${id} DESC, position DESC LIMIT ${MAX_VERSIONS}`;
-      return rows.map(toMemory);
+      return rows.map(toMemory).filter((memory) => mayReadMemory(reader, memory));
     },
 
-    async forget(id: string): Promise<void> {
+    /** Deletes the memory and its earlier versions, and notes what to keep from models. `request` asked for that. */
+    async forget(id: string, request?: string): Promise<void> {
+      // A Worker's memory has the Mandate as its source, which says something else.
+      await sql`
+        WITH RECURSIVE line AS (
+          SELECT id FROM memories WHERE id = ${id} UNION SELECT m.id FROM memories m JOIN line ON m.superseded_by = line.id)
+        INSERT INTO forgotten (memory, text, triggers)
+        SELECT id, text, array_remove(ARRAY[CASE WHEN NOT starts_with(author, 'tkt_') THEN source END, ${request}::text], NULL)
+        FROM memories JOIN line USING (id)`;
       await sql`DELETE FROM memories WHERE id = ${id}`;
       await documents.remove(id);
     },
 
+    /** A message that a Ticket works from, or that the Router has yet to read, is not withheld as a whole. */
+    forgotten(): Promise<Forgotten[]> {
+      return sql<Forgotten>`
+        SELECT text, at, ARRAY(
+          WITH withheld AS (
+            SELECT id FROM unnest(f.triggers) AS given (id)
+            WHERE NOT EXISTS (SELECT FROM tickets WHERE mandate ->> 'trigger' = given.id)
+              AND NOT EXISTS (SELECT FROM passes WHERE trigger = given.id)
+              AND NOT EXISTS (SELECT FROM deliveries WHERE trigger = given.id))
+          SELECT f.memory UNION ALL SELECT id FROM withheld
+          UNION ALL SELECT id FROM outbox WHERE answers IN (SELECT id FROM withheld)) AS ids
+        FROM forgotten f`;
+    },
+
     /** Newest first. */
-    async list({ people, author, superseded = false, limit, skip = 0 }: MemoryFilter): Promise<Memory[]> {
+    async list({ reader, author, superseded = false, limit, skip = 0 }: MemoryFilter): Promise<Memory[]> {
       const rows = await sql<Row>`
         SELECT * FROM memories
-        WHERE (private_to IS NULL OR private_to = ANY (${people})) AND (${superseded} OR superseded_by IS NULL)
+        WHERE may_read(${json(reader)}, private_to, NULL) AND (${superseded} OR superseded_by IS NULL)
           AND (${author}::text IS NULL OR author = ${author})
         ORDER BY position DESC LIMIT ${limit} OFFSET ${skip}`;
       return rows.map(toMemory);

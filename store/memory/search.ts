@@ -1,10 +1,10 @@
-import type { Reader } from '../../domain/people/access.js';
 import { type CountedProbe, MAX_RARE, planSearch, type Probe, probesOf } from '../../domain/memory/search.js';
 import type { Message } from '../../domain/messages/triggers.js';
+import type { Reader } from '../../domain/people/reader.js';
+import { json, only, type Session } from '../sql.js';
 import type { DocumentKind } from './documents.js';
-import { only, type Session } from '../sql.js';
 
-export interface Hit extends Omit<Message, 'thread'> {
+export interface Hit extends Omit<Message, 'thread' | 'chat'> {
   kind: DocumentKind;
   /** A memory has none. */
   thread: string | null;
@@ -12,8 +12,7 @@ export interface Hit extends Omit<Message, 'thread'> {
 
 interface SearchOptions {
   reader: Reader;
-  /** Whether guests' words are searched. By default, only for a reader that is shown them. */
-  guests?: boolean;
+
   kind?: 'memory';
   limit: number;
   skip?: number;
@@ -42,10 +41,7 @@ export function searchView({ sql }: Session) {
 
   return {
     /** Best match first: rare words count for more than common ones, and short texts for more than long ones. */
-    async find(
-      query: string,
-      { reader, guests = reader.readsGuests ?? false, kind, limit, skip = 0 }: SearchOptions,
-    ): Promise<Hit[]> {
+    async find(query: string, { reader, kind, limit, skip = 0 }: SearchOptions): Promise<Hit[]> {
       const { counted, total } = await countDocuments(probesOf(query));
       const plan = planSearch(counted, total);
       if (!plan) return [];
@@ -64,8 +60,7 @@ export function searchView({ sql }: Session) {
           ) recent WHERE terms @@ ${any}::tsquery
         ), readable AS (
           SELECT position, row_number() OVER (PARTITION BY way ORDER BY position DESC) <= most AS wanted FROM matches
-          WHERE (${guests} OR NOT guest) AND (${kind}::text IS NULL OR kind = ${kind}) AND (thread = ANY (${reader.threads})
-            OR NOT ${reader.guest} AND (private_to IS NULL OR private_to = ANY (${reader.people})))
+          WHERE (${reader.readsGuests ?? false} OR NOT guest) AND (${kind}::text IS NULL OR kind = ${kind}) AND may_read(${json(reader)}, private_to, thread)
         ), best AS (
           SELECT id, kind, thread, position,
             (SELECT sum(weight) FROM unnest(${scored.map(({ query }) => query)}::tsquery[],

@@ -1,16 +1,24 @@
 import type { ChatMessage } from '../../domain/api/dashboard.js';
-import { WATCHDOG } from '../../domain/watchdog/incidents.js';
 import { AGENT, ROUTER, ROUTINE_EVENT } from '../../domain/messages/triggers.js';
+import { mayRead } from '../../domain/people/access.js';
+import { nameOf } from '../../domain/people/people.js';
+import type { Reader } from '../../domain/people/reader.js';
+import { WATCHDOG } from '../../domain/watchdog/incidents.js';
+import { approvalsTable } from '../calls/approvals.js';
+import { settingsTable } from '../settings/settings.js';
+import { json, type Session } from '../sql.js';
 import { lineOf } from '../tickets/board.js';
-import type { Session } from '../sql.js';
-import { type TicketRow, toTicket } from '../tickets/tickets.js';
+import { type TicketRow, ticketsSeenBy, ticketsTable } from '../tickets/tickets.js';
+import type { Stream } from './messages.js';
 
 /** A conversation as the dashboard shows it: each message with what came with it, and what came of it. */
-export function chatView({ sql }: Session) {
+export function chatView(session: Session) {
+  const { sql } = session;
+
   return {
     /** Of one Thread, or of a person's chat on the web channel. Newest first; `before` is a message's position. */
     async messages(
-      { thread, chat }: { thread?: string; chat?: string },
+      { reader, thread, chat }: Stream,
       before: number,
       limit: number,
     ): Promise<(ChatMessage & { position: number })[]> {
@@ -20,12 +28,14 @@ export function chatView({ sql }: Session) {
          FROM triggers
          WHERE (${thread}::text IS NULL OR thread = ${thread}) AND (${chat}::text IS NULL OR chat = ${chat} AND channel = 'web')
            AND (${chat}::text IS NULL OR NOT (SELECT watchdog FROM threads WHERE threads.id = thread))
-           AND kind <> 'report' AND event <> ${ROUTINE_EVENT} AND position < ${before} ORDER BY position DESC LIMIT ${limit})
+           AND kind <> 'report' AND event <> ${ROUTINE_EVENT} AND position < ${before}
+           AND may_read(${json(reader)}, chat, thread) ORDER BY position DESC LIMIT ${limit})
         UNION ALL
         (SELECT id, position, thread, ${AGENT}, text, '{}', coalesce(buttons, '[]'), at, false FROM outbox
          WHERE (${thread}::text IS NULL OR thread = ${thread}) AND (${chat}::text IS NULL OR chat = ${chat} AND channel = 'web')
            AND (${chat}::text IS NULL OR NOT (SELECT watchdog FROM threads WHERE threads.id = thread))
-           AND state = 'sent' AND position < ${before} ORDER BY position DESC LIMIT ${limit})
+           AND state = 'sent' AND position < ${before} AND may_read(${json(reader)}, chat, thread)
+         ORDER BY position DESC LIMIT ${limit})
         ORDER BY position DESC LIMIT ${limit}`;
 
       const ids = messages.map(({ id }) => id);
@@ -34,22 +44,32 @@ export function chatView({ sql }: Session) {
         WHERE t.parent IS NULL AND t.mandate ->> 'trigger' = ANY (${ids})
         UNION ALL
         SELECT t.*, p.trigger FROM passes p JOIN tickets t ON t.id = p.ticket
-        WHERE p.trigger = ANY (${ids}) AND p.state <> 'handed back'
-          AND (SELECT chat IS NULL OR chat = (SELECT chat FROM triggers WHERE id = p.trigger) FROM threads WHERE id = t.thread)`;
+        WHERE p.trigger = ANY (${ids}) AND p.state <> 'handed back'`;
+      const settings = await settingsTable(session).current();
       return messages.map((message) => ({
         ...message,
-        tickets: tickets.filter(({ cause }) => cause === message.id).map((row) => lineOf(toTicket(row))),
+        from: nameOf(settings, message.from),
+        tickets: ticketsSeenBy(
+          reader,
+          tickets.filter(({ cause }) => cause === message.id),
+        ).map((each) => lineOf(settings, each)),
       }));
     },
 
     /** The Ticket or the Thread in which a thing with this id is shown. */
-    async locate(id: string): Promise<{ ticket: string | null; thread: string } | undefined> {
-      const [place] = await sql<{ ticket: string | null; thread: string }>`
-        SELECT id AS ticket, thread FROM tickets WHERE id IN (
+    async locate(id: string, reader: Reader): Promise<{ ticket: string | null; thread: string } | undefined> {
+      const [place] = await sql<{ ticket: string | null; thread: string; chat: string | null }>`
+        SELECT id AS ticket, thread, chat FROM tickets WHERE id IN (
           SELECT ticket FROM calls WHERE id = ${id}
           UNION ALL SELECT ticket FROM approvals WHERE id = ${id} UNION ALL SELECT ticket FROM drafts WHERE id = ${id})
-        UNION ALL SELECT NULL, thread FROM outbox WHERE id = ${id}`;
-      return place;
+        UNION ALL SELECT NULL, thread, chat FROM outbox WHERE id = ${id}`;
+      if (!place) return undefined;
+      const isShown =
+        mayRead(reader, place) ||
+        (place.ticket !== null &&
+          ((await ticketsTable(session).findOutline(place.ticket, reader)) ??
+            (await approvalsTable(session).find(id, reader))));
+      return isShown ? { ticket: place.ticket, thread: place.thread } : undefined;
     },
   };
 }

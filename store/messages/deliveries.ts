@@ -1,8 +1,8 @@
-import { WATCHDOG } from '../../domain/watchdog/incidents.js';
+import { CANDIDATES, DELAY_KEY, laneOf, ROUTER, type Trigger } from '../../domain/messages/triggers.js';
 import type { Observation } from '../../domain/operations/measures.js';
 import type { Settings } from '../../domain/settings/settings.js';
 import { secondsSince } from '../../domain/time.js';
-import { CANDIDATES, DELAY_KEY, laneOf, ROUTER, type Trigger } from '../../domain/messages/triggers.js';
+import { WATCHDOG } from '../../domain/watchdog/incidents.js';
 import { LANES } from '../../domain/workflows.js';
 import { measuresTable } from '../operations/measures.js';
 import type { Session } from '../sql.js';
@@ -12,7 +12,10 @@ export interface Delivery extends Trigger {
   failures: number;
 }
 
-const idsOf = (triggers: Trigger[]) => triggers.map(({ id }) => id);
+const FIRST_RETRY_MS = 2000;
+const LONGEST_RETRY_MS = 300_000;
+
+const triggerIds = (triggers: Trigger[]) => triggers.map(({ id }) => id);
 
 /**
  * Triggers on their way into a transcript. A recipient is one of the Router's two lanes, the Watchdog, or a Ticket's
@@ -47,11 +50,16 @@ export function deliveriesTable(session: Session) {
       wake({ workflow: 'ticket', key: ticket, reason: 'message', id: trigger.id });
     },
 
-    /** In the order in which they should be read, which puts suspects last. */
+    /**
+     * Oldest first. A delivery that was in a failed call goes to the back of the queue for a while: it then holds up
+     * nothing that waits already, and no stream of later messages can keep it waiting for ever.
+     */
     pending(recipient: string, limit: number): Promise<Delivery[]> {
       return sql<Delivery>`
         SELECT t.*, d.omissions, d.failures FROM deliveries d JOIN triggers t ON t.id = d.trigger
-        WHERE d.recipient = ${recipient} ORDER BY d.failures, t.position LIMIT ${limit}`;
+        WHERE d.recipient = ${recipient}
+        ORDER BY coalesce(d.retry_at < (SELECT min(at) FROM deliveries WHERE recipient = ${recipient} AND failures = 0), false) DESC,
+          d.retry_at NULLS FIRST, t.position LIMIT ${limit}`;
     },
 
     /**
@@ -70,7 +78,8 @@ export function deliveriesTable(session: Session) {
       const due = await sql<Delivery>`
         SELECT t.*, d.omissions, d.failures FROM deliveries d JOIN triggers t ON t.id = d.trigger
         WHERE d.recipient = ${CANDIDATES} AND t.thread = ANY (${ready})
-        ORDER BY d.failures, array_position(${ready}, t.thread), t.position LIMIT ${limit}`;
+        ORDER BY coalesce(d.retry_at < (SELECT min(at) FROM deliveries WHERE recipient = ${CANDIDATES} AND failures = 0), false) DESC,
+          d.retry_at NULLS FIRST, array_position(${ready}, t.thread), t.position LIMIT ${limit}`;
       return { due };
     },
 
@@ -94,7 +103,7 @@ export function deliveriesTable(session: Session) {
       return among(
         triggers,
         await sql`
-        SELECT trigger FROM deliveries WHERE recipient = ${recipient} AND trigger = ANY (${idsOf(triggers)})`,
+        SELECT trigger FROM deliveries WHERE recipient = ${recipient} AND trigger = ANY (${triggerIds(triggers)})`,
       );
     },
 
@@ -102,7 +111,7 @@ export function deliveriesTable(session: Session) {
     async take<T extends Trigger>(recipient: string, triggers: T[]): Promise<T[]> {
       if (triggers.length === 0) return [];
       const taken = await sql<{ trigger: string; at: Date }>`
-        DELETE FROM deliveries WHERE recipient = ${recipient} AND trigger = ANY (${idsOf(triggers)}) RETURNING trigger, at`;
+        DELETE FROM deliveries WHERE recipient = ${recipient} AND trigger = ANY (${triggerIds(triggers)}) RETURNING trigger, at`;
       const label = LANES.has(recipient) ? recipient : 'ticket';
       await measuresTable(session).observe(
         ...taken.map(({ at }): Observation => ['trigger_seconds', [label], secondsSince(at)]),
@@ -116,7 +125,9 @@ export function deliveriesTable(session: Session) {
 
     async countFailure(lane: string, triggers: Trigger[]): Promise<void> {
       await sql`
-        UPDATE deliveries SET failures = failures + 1 WHERE recipient = ${lane} AND trigger = ANY (${idsOf(triggers)})`;
+        UPDATE deliveries SET failures = failures + 1,
+          retry_at = clock_timestamp() + least(${FIRST_RETRY_MS} * 2 ^ least(failures, 20), ${LONGEST_RETRY_MS}) * interval '1 ms'
+        WHERE recipient = ${lane} AND trigger = ANY (${triggerIds(triggers)})`;
     },
 
     /** Each with its oldest Trigger. */

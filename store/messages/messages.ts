@@ -1,14 +1,16 @@
 import { AGENT, type Message, type Trigger } from '../../domain/messages/triggers.js';
-import { count, type Session } from '../sql.js';
+import { mayRead } from '../../domain/people/access.js';
+import { EVERYTHING, type Reader } from '../../domain/people/reader.js';
+import { count, json, type Session } from '../sql.js';
 
 /** One Thread; all those of a person's flat conversation on one channel; or what people have said in a room. */
-export type Stream = { thread?: string; chat?: string; room?: string; channel?: string };
+export type Stream = { reader: Reader; thread?: string; chat?: string; room?: string; channel?: string };
 
 /** Everything that was said, by people and by the agent, in one order. */
 export function messagesView({ sql }: Session) {
   /** The last messages before a position, oldest first. */
   async function before(
-    { thread, chat, room, channel }: Stream,
+    { reader, thread, chat, room, channel }: Stream,
     position: number,
     limit: number,
     skip = 0,
@@ -17,14 +19,15 @@ export function messagesView({ sql }: Session) {
       SELECT * FROM messages
       WHERE (${thread}::text IS NULL OR thread = ${thread}) AND (${chat}::text IS NULL OR chat = ${chat})
         AND (${room}::text IS NULL OR room = ${room}) AND (${channel}::text IS NULL OR channel = ${channel})
-        AND position < ${position}
+        AND position < ${position} AND may_read(${json(reader)}, chat, thread)
       ORDER BY position DESC LIMIT ${limit} OFFSET ${skip}`;
     return newestFirst.reverse();
   }
 
   return {
-    async find(id: string): Promise<(Message & { position: number }) | undefined> {
-      return (await sql<Message & { position: number }>`SELECT * FROM messages WHERE id = ${id}`)[0];
+    async find(id: string, reader: Reader): Promise<(Message & { position: number }) | undefined> {
+      const messages = await sql<Message & { position: number }>`SELECT * FROM messages WHERE id = ${id}`;
+      return messages.find((message) => mayRead(reader, message));
     },
 
     /** How often the agent has spoken in a Thread since a member did. */
@@ -37,20 +40,21 @@ export function messagesView({ sql }: Session) {
     },
 
     /** The first messages after a position, oldest first. */
-    after({ thread, chat, channel }: Stream, position: number, limit: number): Promise<Message[]> {
+    after({ reader, thread, chat, channel }: Stream, position: number, limit: number): Promise<Message[]> {
       return sql<Message>`
         SELECT * FROM messages
         WHERE (${thread}::text IS NULL OR thread = ${thread}) AND (${chat}::text IS NULL OR chat = ${chat})
           AND (${channel}::text IS NULL OR channel = ${channel}) AND position > ${position}
+          AND may_read(${json(reader)}, chat, thread)
         ORDER BY position LIMIT ${limit}`;
     },
 
     before,
 
     /** What led up to a Trigger: in its Thread or, if it opens one, in its room. */
-    async leadingUpTo({ thread, channel, room, position }: Trigger, limit: number): Promise<Message[]> {
-      const own = await before({ thread }, position, limit);
-      return own.length > 0 || room === null ? own : before({ room, channel }, position, limit);
+    async leadingUpTo({ thread, channel, room, position }: Trigger, reader: Reader, limit: number): Promise<Message[]> {
+      const own = await before({ reader, thread }, position, limit);
+      return own.length > 0 || room === null ? own : before({ reader, room, channel }, position, limit);
     },
 
     /** Whether the person has asked the agent something in the Thread, and whether it has had the last word there. */
@@ -59,7 +63,7 @@ export function messagesView({ sql }: Session) {
         await sql`SELECT FROM triggers WHERE thread = ${thread} AND kind = 'request' AND author = ${person} LIMIT 1`;
       return {
         asked: asked.length > 0,
-        spokeLast: (await before({ thread }, Number.MAX_SAFE_INTEGER, 1))[0]?.from === AGENT,
+        spokeLast: (await before({ reader: EVERYTHING, thread }, Number.MAX_SAFE_INTEGER, 1))[0]?.from === AGENT,
       };
     },
   };

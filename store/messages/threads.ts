@@ -1,8 +1,10 @@
-import { CHANNEL_NAMES, traitsOf } from '../../domain/messages/channels.js';
 import { newId } from '../../domain/ids.js';
-import type { Settings } from '../../domain/settings/settings.js';
-import { OPEN_STATUSES } from '../../domain/tickets/tickets.js';
+import { CHANNEL_NAMES, traitsOf } from '../../domain/messages/channels.js';
 import { DELAY_KEY, type Thread } from '../../domain/messages/triggers.js';
+import { mayRead } from '../../domain/people/access.js';
+import type { Reader } from '../../domain/people/reader.js';
+import type { Settings } from '../../domain/settings/settings.js';
+import { OPEN_STATUSES } from '../../domain/tickets/phase.js';
 import { only, type Session } from '../sql.js';
 
 export function threadsTable({ sql }: Session) {
@@ -15,17 +17,12 @@ export function threadsTable({ sql }: Session) {
   }
 
   return {
-    async find(id: string): Promise<Thread | undefined> {
-      return (await sql<Thread>`SELECT * FROM threads WHERE id = ${id}`)[0];
+    async find(id: string, reader: Reader): Promise<Thread | undefined> {
+      const [thread] = await sql<Thread>`SELECT * FROM threads WHERE id = ${id}`;
+      return thread && mayRead(reader, { ...thread, thread: id }) ? thread : undefined;
     },
 
     get,
-
-    /** Whether what was asked for in one Thread may be named in another. A private chat's is named only in that chat. */
-    async mayName(origin: string, where: string): Promise<boolean> {
-      const [from, to] = [await get(origin), await get(where)];
-      return origin === where || (!traitsOf(to.channel).open && [null, to.chat].includes(from.chat));
-    },
 
     /** The channel's Thread with this id or key, opened if it is new. */
     async named(channel: string, name: string, { chat, room }: { chat?: string; room?: string } = {}): Promise<Thread> {
@@ -43,7 +40,7 @@ export function threadsTable({ sql }: Session) {
 
     /** A new topic wherever the person is best found: where settings say, else where they last spoke to the agent. */
     async openWith(person: string, { people }: Settings): Promise<Thread> {
-      const { chat, slack, feishu } = people.find(({ name }) => name === person) ?? {};
+      const { chat, slack, feishu } = people.find(({ id }) => id === person) ?? {};
       const chats = CHANNEL_NAMES.filter((name) => traitsOf(name).chat);
       const [last] = await sql<{ channel: string }>`
         SELECT channel FROM triggers WHERE author = ${person} AND kind = 'request' AND channel = ANY (${chats})
@@ -96,7 +93,7 @@ export function threadsTable({ sql }: Session) {
              related AS (SELECT ${id}::text AS thread UNION SELECT thread FROM followed)
         SELECT EXISTS (SELECT FROM followed WHERE status IN ('queued', 'working'))
             OR EXISTS (SELECT FROM deliveries d JOIN triggers g ON g.id = d.trigger JOIN related USING (thread)
-                       WHERE d.recipient NOT IN (SELECT id FROM followed WHERE budget IS NOT NULL OR paused_by IS NOT NULL)
+                       WHERE d.recipient NOT IN (SELECT id FROM followed WHERE waits_for IN ('budget', 'resume'))
                          AND NOT (${overBudget} AND EXISTS (SELECT FROM outbox WHERE key = ${DELAY_KEY} || g.id)))
             OR EXISTS (SELECT FROM outbox JOIN related USING (thread) WHERE state = 'pending') AS busy`;
       return only(row).busy;

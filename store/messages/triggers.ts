@@ -1,11 +1,15 @@
 import { newId } from '../../domain/ids.js';
-import { redactWithin, withShapes } from '../../domain/secrets.js';
+import type { Outcome } from '../../domain/messages/outcomes.js';
 import { ROUTINE_EVENT, type Trigger } from '../../domain/messages/triggers.js';
+import { mayRead, triggerAsSeenBy } from '../../domain/people/access.js';
+import type { Reader } from '../../domain/people/reader.js';
+import { redactWithin, withShapes } from '../../domain/secrets.js';
+import { wellFormed } from '../../domain/text.js';
 import { documentsTable } from '../memory/documents.js';
 import { json, only, type Session } from '../sql.js';
 
 type NewTrigger = Pick<Trigger, 'thread' | 'kind' | 'event' | 'author' | 'role' | 'text'> &
-  Partial<Pick<Trigger, 'images' | 'ref' | 'about' | 'spill' | 'report' | 'outcome'>> & { key?: string };
+  Partial<Pick<Trigger, 'images' | 'ref' | 'about' | 'spill' | 'report' | 'outcomes'>> & { key?: string };
 
 interface TriggerFilter {
   kind?: string;
@@ -15,25 +19,29 @@ interface TriggerFilter {
   /** Only these. */
   ids?: string[];
   before?: string;
-  reader: string;
+  reader: Reader;
   limit: number;
 }
+
+/** An outcome can quote a model, and jsonb takes neither a NUL nor half a surrogate pair. */
+const jsonb = (outcomes: Outcome[]) =>
+  JSON.stringify(outcomes, (_key, value: unknown) => (typeof value === 'string' ? wellFormed(value) : value));
 
 export function triggersTable(session: Session) {
   const { sql } = session;
   return {
     async add(given: NewTrigger): Promise<Trigger> {
-      const { thread, key, kind, event, author, role, images = [], ref, report, outcome } = given;
+      const { thread, key, kind, event, author, role, images = [], ref, report, outcomes = [] } = given;
       const { text, about, spill } = redactWithin(
         { text: given.text, about: given.about, spill: given.spill },
         withShapes(session.redact),
       );
       const trigger = only(
         await sql<Trigger>`
-          INSERT INTO triggers (id, thread, chat, channel, key, kind, event, author, role, text, images, report, outcome,
+          INSERT INTO triggers (id, thread, chat, channel, key, kind, event, author, role, text, images, report, outcomes,
             ref, about, spill, room)
           SELECT ${newId('trg')}, id, chat, channel, ${key}, ${kind}, ${event}, ${author}, ${role}, ${text},
-                 ${images}, ${json(report)}, ${outcome}, ${json(ref)}, ${json(about)}, ${spill}, room
+                 ${images}, ${json(report)}, ${jsonb(outcomes)}, ${json(ref)}, ${json(about)}, ${spill}, room
           FROM threads WHERE id = ${thread}
           RETURNING *`,
       );
@@ -44,8 +52,8 @@ export function triggersTable(session: Session) {
       return trigger;
     },
 
-    async find(id: string): Promise<Trigger | undefined> {
-      return (await sql<Trigger>`SELECT * FROM triggers WHERE id = ${id}`)[0];
+    async find(id: string, reader: Reader): Promise<Trigger | undefined> {
+      return (await sql<Trigger>`SELECT * FROM triggers WHERE id = ${id}`).find((trigger) => mayRead(reader, trigger));
     },
 
     async get(id: string): Promise<Trigger> {
@@ -58,7 +66,9 @@ export function triggersTable(session: Session) {
 
     async newestRef(thread: string): Promise<unknown> {
       return (
-        await sql<Trigger>`SELECT ref FROM triggers WHERE thread = ${thread} AND ref IS NOT NULL ORDER BY position DESC LIMIT 1`
+        await sql<
+          Pick<Trigger, 'ref'>
+        >`SELECT ref FROM triggers WHERE thread = ${thread} AND ref IS NOT NULL ORDER BY position DESC LIMIT 1`
       )[0]?.ref;
     },
 
@@ -77,22 +87,28 @@ export function triggersTable(session: Session) {
       return rows.map(({ key }) => key);
     },
 
-    /** Newest first, leaving out other people's flat conversations. `before` is a Trigger's id. */
+    /** Newest first. `before` is a Trigger's id. */
     list({ kind, policy, withheld = false, ids, before, reader, limit }: TriggerFilter): Promise<Trigger[]> {
       return sql<Trigger>`
         SELECT * FROM triggers
         WHERE (${kind}::text IS NULL OR kind = ${kind}) AND (${policy}::text IS NULL OR policy = ${policy})
-          AND (NOT ${withheld} OR policy IS NOT NULL AND outcome ~ '(^|; )would have ')
-          AND (${ids}::text[] IS NULL OR id = ANY (${ids})) AND (chat IS NULL OR chat = ${reader})
+          AND (NOT ${withheld} OR policy IS NOT NULL 
+            AND (outcomes @> '[{"kind": "withheld"}]' OR outcomes @> '[{"fate": "withheld"}]'))
+          AND (${ids}::text[] IS NULL OR id = ANY (${ids})) AND may_read(${json(reader)}, chat, thread)
           AND (${before}::text IS NULL OR position < (SELECT position FROM triggers WHERE id = ${before}))
         ORDER BY position DESC LIMIT ${limit}`;
     },
 
-    /** The newest messages whose author's name holds these letters, whoever's chat they are in. */
-    by(author: string, limit: number): Promise<Trigger[]> {
-      return sql<Trigger>`
-        SELECT * FROM triggers WHERE kind <> 'report' AND strpos(lower(author), lower(${author})) > 0
+    /**
+     * The newest messages whose author's name holds these letters. Of one in someone else's chat, an owner gets only how
+     * the rules sorted it, so that they can find out why a person gets no answer.
+     */
+    async by(author: string, reader: Reader, limit: number): Promise<(Trigger & { withheld?: true })[]> {
+      const triggers = await sql<Trigger>`
+        SELECT * FROM triggers g WHERE kind <> 'report' AND may_see(${json(reader)}, chat, thread)
+          AND strpos(lower(coalesce((SELECT name FROM people WHERE id = g.author), author)), lower(${author})) > 0
         ORDER BY position DESC LIMIT ${limit}`;
+      return triggers.map((trigger) => triggerAsSeenBy(reader, trigger));
     },
 
     async markPolicy(id: string, policy: string): Promise<void> {
@@ -100,8 +116,8 @@ export function triggersTable(session: Session) {
     },
 
     /** Adds to the record of what became of the Trigger. */
-    async record(id: string, outcome: string): Promise<void> {
-      await sql`UPDATE triggers SET outcome = concat_ws('; ', outcome, ${outcome}::text) WHERE id = ${id}`;
+    async record(id: string, outcome: Outcome): Promise<void> {
+      await sql`UPDATE triggers SET outcomes = outcomes || ${jsonb([outcome])}::jsonb WHERE id = ${id}`;
     },
   };
 }

@@ -1,10 +1,17 @@
 import type { Entry } from '../../domain/models/transcript.js';
+import type { Ticket } from '../../domain/tickets/tickets.js';
 import { json, only, type Session } from '../sql.js';
+
+export interface StoredEntry {
+  seq: number;
+  entry: Entry;
+  at: Date;
+}
 
 /** What a model is shown of a transcript: the newest summary, if there is one, and the entries since. */
 export interface Context {
-  summary?: Entry;
-  entries: { seq: number; entry: Entry }[];
+  summary?: StoredEntry;
+  entries: StoredEntry[];
   /** The seq of the next row, which is also the id of the next step. */
   nextSeq: number;
 }
@@ -18,15 +25,15 @@ export interface NewRow {
 export function transcriptsTable({ sql }: Session) {
   return {
     async context(conversation: string): Promise<Context> {
-      const rows = await sql<{ seq: number; entry: Entry; tail_start: number | null }>`
+      const rows = await sql<StoredEntry & { tail_start: number | null }>`
         WITH newest AS (
           SELECT seq, tail_start FROM entries WHERE conversation = ${conversation} AND tail_start IS NOT NULL
           ORDER BY seq DESC LIMIT 1)
-        SELECT seq, entry, tail_start FROM entries
+        SELECT seq, entry, at, tail_start FROM entries
         WHERE conversation = ${conversation} AND seq >= coalesce((SELECT least(seq, tail_start) FROM newest), 0)
         ORDER BY seq`;
       return {
-        summary: rows.findLast((row) => row.tail_start !== null)?.entry,
+        summary: rows.findLast((row) => row.tail_start !== null),
         entries: rows.filter((row) => row.tail_start === null),
         nextSeq: (rows.at(-1)?.seq ?? -1) + 1,
       };
@@ -65,8 +72,9 @@ export function transcriptsTable({ sql }: Session) {
       return rows.reverse();
     },
 
-    page(conversation: string, afterSeq: number, limit: number) {
-      return sql<{ seq: number; entry: Entry; at: Date }>`
+    async page({ id: conversation, withheld }: Ticket, afterSeq: number, limit: number): Promise<StoredEntry[]> {
+      if (withheld) return [];
+      return sql<StoredEntry>`
         SELECT seq, entry, at FROM entries WHERE conversation = ${conversation} AND seq > ${afterSeq} ORDER BY seq LIMIT ${limit}`;
     },
   };

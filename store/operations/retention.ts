@@ -1,6 +1,6 @@
-import { consultationOf, reviewsOf } from '../../domain/watchdog/incidents.js';
-import { ENDED_STATUSES } from '../../domain/tickets/tickets.js';
 import { CANDIDATES, JUDGE } from '../../domain/messages/triggers.js';
+import { ENDED_STATUSES } from '../../domain/tickets/phase.js';
+import { consultationOf, reviewsOf } from '../../domain/watchdog/incidents.js';
 import { documentsTable } from '../memory/documents.js';
 import type { Session } from '../sql.js';
 

@@ -1,3 +1,5 @@
+import { mayRead } from '../../domain/people/access.js';
+import type { Origin, Reader } from '../../domain/people/reader.js';
 import { json, type Session } from '../sql.js';
 
 export interface AuditEntry {
@@ -12,14 +14,27 @@ export interface AuditEntry {
 /** Who did what. An entry is written by the transaction that does the thing. */
 export function auditTable({ sql }: Session) {
   return {
-    async add(actor: string, event: string, subject: string, details: object = {}): Promise<void> {
-      await sql`INSERT INTO audit (actor, event, subject, details) VALUES (${actor}, ${event}, ${subject}, ${json(details)})`;
+    /** `chat` is set if the details hold words of a private Ticket. */
+    async add(
+      actor: string,
+      event: string,
+      subject: string,
+      details: object = {},
+      chat?: string | null,
+    ): Promise<void> {
+      await sql`
+        INSERT INTO audit (actor, event, subject, details, chat) VALUES (${actor}, ${event}, ${subject}, ${json(details)}, ${chat})`;
     },
 
-    /** Newest first. */
-    list(before: number | undefined, limit: number): Promise<AuditEntry[]> {
-      return sql<AuditEntry>`
+    /** Newest first. Of an entry about someone else's private Ticket, the details keep only where it happened. */
+    async list(reader: Reader, before: number | undefined, limit: number): Promise<AuditEntry[]> {
+      const rows = await sql<AuditEntry & Origin>`
         SELECT * FROM audit WHERE ${before}::bigint IS NULL OR position < ${before} ORDER BY position DESC LIMIT ${limit}`;
+      return rows.map(({ chat, ...entry }) => {
+        if (mayRead(reader, { chat })) return entry;
+        const { ticket, job, machine } = entry.details as Record<string, unknown>;
+        return { ...entry, details: { ticket, job, machine, private: true } };
+      });
     },
   };
 }

@@ -1,31 +1,46 @@
-import { personNamed, sameName, tokenHolder, UNNAMED_OWNER } from '../../domain/people/people.js';
-import type { Settings } from '../../domain/settings/settings.js';
-import type { Session } from '../sql.js';
+/** The ids of people. Settings say who is on the team, and saving them brings this table in step. */
+import type { PersonRecord } from '../../domain/people/identify.js';
+import { type Person, UNNAMED_OPERATOR } from '../../domain/people/people.js';
+import { only, type Session } from '../sql.js';
+import { moveBelongings } from './belongings.js';
 import { tokensTable } from './tokens.js';
 
-/**
- * Whoever has worked under the instance's token before settings named them keeps their chat, and all that came of it.
- */
-async function nameFirstOwner({ sql }: Session, from: string, to: string): Promise<void> {
-  await sql`UPDATE threads SET chat = ${to} WHERE chat = ${from}`;
-  await sql`UPDATE triggers SET chat = ${to} WHERE chat = ${from}`;
-  await sql`UPDATE triggers SET author = ${to} WHERE author = ${from} AND role = 'owner'`;
-  await sql`UPDATE outbox SET chat = ${to} WHERE chat = ${from}`;
-  await sql`UPDATE documents SET private_to = ${to} WHERE private_to = ${from}`;
-  await sql`UPDATE memories SET private_to = ${to} WHERE private_to = ${from}`;
-  await sql`UPDATE memories SET author = ${to} WHERE author = ${from}`;
-  await sql`UPDATE tickets SET author = ${to} WHERE author = ${from} AND mandate ->> 'role' = 'owner'`;
-  await sql`UPDATE subscriptions SET person = ${to} WHERE person = ${from}`;
-  await sql`UPDATE routines SET author = ${to} WHERE author = ${from}`;
-  await sql`UPDATE incidents SET "privateTo" = ${to} WHERE "privateTo" = ${from}`;
-}
+export function peopleTable(session: Session) {
+  const { sql, newestSettings } = session;
 
-/** What goes with a change of the people in settings. */
-export async function followPeople(session: Session, before: Settings, after: Settings): Promise<void> {
-  if (tokenHolder(before).name === UNNAMED_OWNER && personNamed(after, UNNAMED_OWNER).role === 'guest')
-    await nameFirstOwner(session, UNNAMED_OWNER, tokenHolder(after).name);
-  const gone = before.people
-    .map(({ name }) => name)
-    .filter((name) => !after.people.some((each) => sameName(each.name, name)));
-  if (gone.length > 0) await tokensTable(session).revokePeople(gone);
+  return {
+    /** Oldest first, and including those who have left. */
+    all: () => sql<PersonRecord>`SELECT id, name, listed, operator FROM people ORDER BY position`,
+
+    async hasWritten(person: string): Promise<boolean> {
+      const row = await sql<{ written: boolean }>`
+        SELECT EXISTS (SELECT FROM triggers WHERE chat = ${person})
+          OR EXISTS (SELECT FROM triggers WHERE author = ${person} AND kind = 'request')
+          OR EXISTS (SELECT FROM memories WHERE author = ${person}) AS written`;
+      return only(row).written;
+    },
+
+    /** Anyone who is no longer listed loses their tokens for good, even if they come back. */
+    async relist(listed: Pick<Person, 'id' | 'name'>[], operator: string): Promise<void> {
+      newestSettings.end();
+      const gone = await sql<{ id: string }>`
+        UPDATE people SET listed = false WHERE listed AND id <> ALL (${listed.map(({ id }) => id)}) RETURNING id`;
+      await tokensTable(session).revokePeople(gone.map(({ id }) => id));
+      await sql`
+        INSERT INTO people (id, name, listed)
+        SELECT id, name, true FROM unnest(${listed.map(({ id }) => id)}::text[], ${listed.map(({ name }) => name)}::text[]) AS given (id, name)
+        ON CONFLICT (id) DO UPDATE SET name = excluded.name, listed = true WHERE people.name <> excluded.name OR NOT people.listed`;
+      await sql`UPDATE people SET operator = false WHERE operator AND id <> ${operator}`;
+      await sql`
+        INSERT INTO people (id, name, listed, operator) VALUES (${operator}, ${UNNAMED_OPERATOR}, false, true) ON CONFLICT DO NOTHING`;
+    },
+
+    /** The unlisted operator has said that they are this listed person, so the two ids become one. */
+    async mergeOperator(from: string, to: string): Promise<void> {
+      newestSettings.end();
+      await moveBelongings(session, from, to);
+      await sql`DELETE FROM people WHERE id = ${from}`;
+      await sql`UPDATE people SET operator = true WHERE id = ${to}`;
+    },
+  };
 }

@@ -7,6 +7,7 @@ const PREFIXES = { person: 'sat_', bridge: 'sat_', machine: 'sam_', join: '', li
 export interface Token {
   id: string;
   kind: keyof typeof PREFIXES;
+  /** A person's id, or the name of a bridge or a machine. */
   name: string;
   at: Date;
   /** Of a sign-in link or a session: the person's token that asked for it. */
@@ -54,10 +55,13 @@ export function tokensTable({ sql }: Session) {
       await sql`UPDATE tokens SET ends_at = '-infinity' WHERE id = ${id} OR made_with = ${id}`;
     },
 
-    /** Otherwise they would work again for the next person of that name. */
-    async revokePeople(names: string[]): Promise<void> {
+    async isValid(id: string): Promise<boolean> {
+      return (await sql`SELECT FROM tokens WHERE id = ${id} AND ends_at > clock_timestamp()`).length > 0;
+    },
+
+    async revokePeople(ids: string[]): Promise<void> {
       await sql`
-        UPDATE tokens SET ends_at = '-infinity' WHERE kind IN ('person', 'link', 'session') AND name = ANY (${names})`;
+        UPDATE tokens SET ends_at = '-infinity' WHERE kind IN ('person', 'link', 'session') AND name = ANY (${ids})`;
     },
 
     async revokeMachine(name: string): Promise<void> {

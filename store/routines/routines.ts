@@ -1,17 +1,22 @@
 import { newId } from '../../domain/ids.js';
+import { mayRead } from '../../domain/people/access.js';
+import type { Origin, Reader } from '../../domain/people/reader.js';
 import type { Routine } from '../../domain/routines/routines.js';
-import { OPEN_STATUSES } from '../../domain/tickets/tickets.js';
+import { oneLine } from '../../domain/text.js';
+import { OPEN_STATUSES } from '../../domain/tickets/phase.js';
+import { outboxTable } from '../messages/outbox.js';
 import { json, only, type Session } from '../sql.js';
 
 interface RoutineFilter {
-  /** Whose private ones are included. */
-  people: string[];
+  reader: Reader;
   author?: string;
   limit: number;
   skip?: number;
 }
 
-export function routinesTable({ sql, wake }: Session) {
+export function routinesTable(session: Session) {
+  const { sql, wake } = session;
+
   return {
     async add({
       source,
@@ -35,15 +40,31 @@ export function routinesTable({ sql, wake }: Session) {
       wake({ workflow: 'routine', key: id, reason: 'stop' });
     },
 
-    async find(id: string): Promise<Routine | undefined> {
-      return (await sql<Routine>`SELECT * FROM routines WHERE id = ${id}`)[0];
+    async find(id: string, reader: Reader): Promise<Routine | undefined> {
+      const routines = await sql<Routine & Origin>`
+        SELECT r.*, t.chat FROM routines r JOIN threads t ON t.id = r.thread WHERE r.id = ${id}`;
+      return routines.find((routine) => mayRead(reader, routine));
+    },
+
+    /** Whose an active routine is, without its words. An owner may cancel even one that they may not read. */
+    async authorOf(id: string, reader: Reader): Promise<string | undefined> {
+      const [routine] = await sql<{ author: string }>`
+        SELECT r.author FROM routines r JOIN threads t ON t.id = r.thread
+        WHERE r.id = ${id} AND r.active AND may_see(${json(reader)}, t.chat, r.thread)`;
+      return routine?.author;
+    },
+
+    /** Tells the routine's own Thread, where its words may be repeated. */
+    async tellCancelled(id: string, by: string): Promise<void> {
+      const { thread, text } = only(await sql<Routine>`SELECT * FROM routines WHERE id = ${id}`);
+      await outboxTable(session).say(thread, `${by} cancelled: ${oneLine(text, 200)}`);
     },
 
     /** The active ones, oldest first. */
-    list({ people, author, limit, skip = 0 }: RoutineFilter): Promise<Routine[]> {
+    list({ reader, author, limit, skip = 0 }: RoutineFilter): Promise<Routine[]> {
       return sql<Routine>`
         SELECT r.* FROM routines r JOIN threads t ON t.id = r.thread
-        WHERE r.active AND (t.chat IS NULL OR t.chat = ANY (${people})) AND (${author}::text IS NULL OR r.author = ${author})
+        WHERE r.active AND may_read(${json(reader)}, t.chat, r.thread) AND (${author}::text IS NULL OR r.author = ${author})
         ORDER BY r.position LIMIT ${limit} OFFSET ${skip}`;
     },
 
@@ -53,7 +74,7 @@ export function routinesTable({ sql, wake }: Session) {
 
     /** The routines whose newest change Temporal does not know, and those whose Schedule is due to be written again. */
     async unsynced(): Promise<string[]> {
-      const rows = await sql<Routine>`
+      const rows = await sql<{ id: string }>`
         SELECT id FROM routines WHERE NOT synced OR (active AND timing ->> 'cron' IS NOT NULL
           AND coalesce((timing ->> 'renew')::timestamptz <= now(), true))`;
       return rows.map(({ id }) => id);

@@ -1,7 +1,15 @@
+import { Problem, Refusal } from '../../domain/errors.js';
+import { identify, type IdsByName, type PersonRecord, withIds } from '../../domain/people/identify.js';
+import { requireDistinct } from '../../domain/people/identities.js';
+import { isOperatorListed, nameKey, nameOf, sameName } from '../../domain/people/people.js';
+import { editSettings } from '../../domain/settings/edits.js';
+import { staleReferences } from '../../domain/settings/rename.js';
 import { parseSettings, type Settings } from '../../domain/settings/settings.js';
+import { parseStoredSettings } from '../../domain/settings/stored.js';
+import { machinesView } from '../machines/machines.js';
 import { auditTable } from '../people/audit.js';
-import { followPeople } from '../people/people.js';
-import { only, type Session } from '../sql.js';
+import { peopleTable } from '../people/people.js';
+import { json, only, type Session } from '../sql.js';
 
 export interface SettingsVersion {
   /** Zero until something is saved. */
@@ -9,24 +17,125 @@ export interface SettingsVersion {
   yaml: string;
 }
 
+export interface Saved extends SettingsVersion {
+  /** What the change left in doubt, and how to settle it. */
+  notices: string[];
+}
+
+interface SaveOptions {
+  /** The id of the person who saves, or else the source. */
+  by?: string;
+  /** Who is meant by a name, where the way in which the change was made leaves no doubt. */
+  known?: IdsByName;
+  /** Whoever saves is known to be someone, so a new owner is a colleague of theirs and not the operator's own name. */
+  byPerson?: boolean;
+}
+
 // Settings are read for every message and change rarely.
-let parsed = { yaml: '', settings: parseSettings('') };
+let parsed = { yaml: '', people: '', settings: parseSettings('') };
 
 export function settingsTable(session: Session) {
   const { sql, wake, newestSettings } = session;
-  const newest = (): Promise<SettingsVersion> =>
-    newestSettings.get(async () => {
-      const [row] = await sql<SettingsVersion>`SELECT version, yaml FROM settings ORDER BY version DESC LIMIT 1`;
-      return row ?? { version: 0, yaml: '' };
+  const people = peopleTable(session);
+
+  const read = () =>
+    newestSettings.get(async () =>
+      only(
+        await sql<SettingsVersion & { people: string }>`
+          SELECT coalesce(version, 0) AS version, coalesce(yaml, '') AS yaml, known.people
+          FROM (SELECT json_agg(p ORDER BY position)::text AS people FROM people p) known
+          LEFT JOIN (SELECT version, yaml FROM settings ORDER BY version DESC LIMIT 1) newest ON true`,
+      ),
+    );
+
+  async function newest(): Promise<SettingsVersion> {
+    const { version, yaml } = await read();
+    return { version, yaml };
+  }
+
+  async function current(): Promise<Settings & { version: number }> {
+    const { yaml, version, people: records } = await read();
+    if (yaml !== parsed.yaml || records !== parsed.people)
+      parsed = {
+        yaml,
+        people: records,
+        settings: withIds(parseStoredSettings(yaml), JSON.parse(records) as PersonRecord[]),
+      };
+    return { ...parsed.settings, version };
+  }
+
+  /** Refuses a document with a mistake, so that what is stored always parses. */
+  async function save(
+    yaml: string,
+    source: string,
+    { by = source, known, byPerson }: SaveOptions = {},
+  ): Promise<Saved> {
+    const { people: entries } = parseSettings(yaml);
+    const last = await newest();
+    if (last.yaml === yaml) return { ...last, notices: [] };
+    requireDistinct(entries);
+
+    const before = await current();
+    const operatorIsFree = !byPerson && !(await people.hasWritten(before.operator));
+    const { ids, operator, notices } = identify({
+      before,
+      after: entries,
+      records: await people.all(),
+      known,
+      operatorIsFree,
     });
+    const listed = entries.map(({ name }, index) => ({ id: ids[index]!, name }));
+    await people.relist(listed, operator);
+    const idsByName = Object.fromEntries(listed.map(({ id, name }) => [nameKey(name), id]));
+    const saved = only(
+      await sql<SettingsVersion>`
+        INSERT INTO settings (yaml, source, people) VALUES (${yaml}, ${source}, ${json(idsByName)}) RETURNING version, yaml`,
+    );
+
+    const after = await current();
+    await machinesView(session).learnNames(after);
+    await auditTable(session).add(by, 'settings changed', `version ${saved.version}`, { source });
+    // Whatever waits may have been waiting for this: more slots, a shorter quiet, a larger budget.
+    wake({ workflow: 'sweep', reason: 'restart' });
+    return { ...saved, notices: [...notices, ...staleReferences(before, after)] };
+  }
 
   return {
     newest,
+    current,
+    save,
 
-    async current(): Promise<Settings & { version: number }> {
-      const { yaml, version } = await newest();
-      if (yaml !== parsed.yaml) parsed = { yaml, settings: parseSettings(yaml) };
-      return { ...parsed.settings, version };
+    /** Whom each name meant in a version. It is empty for a version from before people had ids. */
+    async idsIn(version: number): Promise<IdsByName> {
+      return (
+        (await sql<{ people: IdsByName }>`SELECT people FROM settings WHERE version = ${version}`)[0]?.people ?? {}
+      );
+    },
+
+    /** The holder of the instance's token says who they are. They are added to `people` unless they are there. */
+    async nameOperator(name: string): Promise<string[]> {
+      const settings = await current();
+      const { operator } = settings;
+      const listed = settings.people.find((person) => sameName(person.name, name));
+      if (listed?.id === operator) return [];
+      if (isOperatorListed(settings))
+        throw new Problem(
+          409,
+          `The instance's token is ${nameOf(settings, operator)}'s. To change that name, edit it in settings.`,
+        );
+      if (listed && listed.role !== 'owner')
+        throw new Refusal(
+          `${listed.name} is a ${listed.role}, and the instance's token is an owner's. Make them an owner first.`,
+        );
+
+      await auditTable(session).add(operator, 'operator named', listed?.name ?? name);
+      if (listed) return people.mergeOperator(operator, listed.id).then(() => []);
+      const yaml = editSettings((await newest()).yaml, {
+        op: 'append',
+        path: ['people'],
+        value: { name, role: 'owner' },
+      });
+      return (await save(yaml, name, { by: operator, known: { [nameKey(name)]: operator } })).notices;
     },
 
     async newestFrom(source: string): Promise<SettingsVersion | undefined> {
@@ -47,23 +156,7 @@ export function settingsTable(session: Session) {
     /** Newest first. */
     versions(before: number | undefined, limit: number) {
       return sql<SettingsVersion & { source: string; at: Date }>`
-        SELECT * FROM settings WHERE ${before}::int IS NULL OR version < ${before} ORDER BY version DESC LIMIT ${limit}`;
-    },
-
-    /** Refuses a document with a mistake, so that what is stored always parses. */
-    async save(yaml: string, source: string, by = source): Promise<SettingsVersion> {
-      const settings = parseSettings(yaml);
-      const before = await newest();
-      if (before.yaml === yaml) return before;
-      newestSettings.end();
-      // Whatever waits may have been waiting for this: more slots, a shorter quiet, a larger budget.
-      wake({ workflow: 'sweep', reason: 'restart' });
-      const saved = only(
-        await sql<SettingsVersion>`INSERT INTO settings (yaml, source) VALUES (${yaml}, ${source}) RETURNING version, yaml`,
-      );
-      await followPeople(session, parseSettings(before.yaml), settings);
-      await auditTable(session).add(by, 'settings changed', `version ${saved.version}`, { source });
-      return saved;
+        SELECT version, yaml, source, at FROM settings WHERE ${before}::int IS NULL OR version < ${before} ORDER BY version DESC LIMIT ${limit}`;
     },
   };
 }

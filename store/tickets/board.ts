@@ -1,23 +1,29 @@
 import type { Column, TicketLine } from '../../domain/api/dashboard.js';
-import { WATCHDOG } from '../../domain/watchdog/incidents.js';
+import { nameOf } from '../../domain/people/people.js';
+import type { Reader } from '../../domain/people/reader.js';
+import type { Settings } from '../../domain/settings/settings.js';
 import { oneLine } from '../../domain/text.js';
-import { reasonForWaiting, type Ticket, TICKET_STATUSES, type TicketStatus } from '../../domain/tickets/tickets.js';
+import { TICKET_STATUSES, type TicketStatus } from '../../domain/tickets/phase.js';
+import { reasonForWaiting, type Ticket } from '../../domain/tickets/tickets.js';
 import { DAY_MS } from '../../domain/time.js';
-import type { Session } from '../sql.js';
-import { type TicketRow, toTicket } from './tickets.js';
+import { WATCHDOG } from '../../domain/watchdog/incidents.js';
+import { settingsTable } from '../settings/settings.js';
+import { json, type Session } from '../sql.js';
+import { type TicketRow, ticketsSeenBy } from './tickets.js';
 
 const MAX_GOAL_CHARS = 300;
 /** A result that nobody has looked at for this long no longer asks for attention. */
 const FRESH_MS = 7 * DAY_MS;
 
-export function lineOf(ticket: Ticket): TicketLine {
+export function lineOf(settings: Settings, ticket: Ticket): TicketLine {
   const { id, status, goal, author, speculative, branch, pull, updatedAt } = ticket;
   return {
     id,
     status,
     waitsFor: reasonForWaiting(ticket),
     goal: oneLine(goal, MAX_GOAL_CHARS),
-    author,
+    private: ticket.withheld ?? false,
+    author: nameOf(settings, author),
     speculative,
     branch,
     pull: pull?.url ?? null,
@@ -26,22 +32,23 @@ export function lineOf(ticket: Ticket): TicketLine {
 }
 
 export interface BoardFilter {
-  /** Leaves out those from other people's chats. */
-  reader: string;
+  reader: Reader;
   author?: string;
-  /** A part of the goal or the id. */
+  /** The id, or a part of a goal that the reader may read. */
   text?: string;
 }
 
 /** Whose Tickets need a person: their own and, for an owner, those of anyone who is not among `members`. */
 export interface Concern {
-  person: string;
+  reader: Reader;
   owner: boolean;
   members: string[];
 }
 
 /** Tickets as the dashboard lists them. */
-export function boardView({ sql }: Session) {
+export function boardView(session: Session) {
+  const { sql } = session;
+
   /** Newest first, and up to `limit` of each status. */
   async function lines(
     { reader, author, text }: BoardFilter,
@@ -51,12 +58,14 @@ export function boardView({ sql }: Session) {
       SELECT t.* FROM unnest(${statuses}::text[]) AS wanted (status), LATERAL (
         SELECT * FROM tickets
         WHERE status = wanted.status AND parent IS NULL AND (${author}::text IS NULL OR author = ${author})
-          AND (${text}::text IS NULL OR id = ${text} OR strpos(lower(goal), lower(${text})) > 0)
+          AND (${text}::text IS NULL OR id = ${text} 
+            OR strpos(lower(goal), lower(${text})) > 0 AND may_read(${json(reader)}, chat, thread))
           AND (${before}::text IS NULL OR position < (SELECT position FROM tickets WHERE id = ${before}))
-          AND (SELECT coalesce(chat = ${reader}, true) FROM threads WHERE id = thread)
+          AND may_see(${json(reader)}, chat, thread)
         ORDER BY position DESC LIMIT ${limit}) t
       ORDER BY t.position DESC`;
-    return rows.map(toTicket).map(lineOf);
+    const settings = await settingsTable(session).current();
+    return ticketsSeenBy(reader, rows).map((ticket) => lineOf(settings, ticket));
   }
 
   return {
@@ -67,8 +76,9 @@ export function boardView({ sql }: Session) {
       const counts = await sql<{ status: TicketStatus; count: number }>`
         SELECT status, count(*) FROM tickets
         WHERE parent IS NULL AND (${author}::text IS NULL OR author = ${author})
-          AND (${text}::text IS NULL OR id = ${text} OR strpos(lower(goal), lower(${text})) > 0)
-          AND NOT EXISTS (SELECT FROM threads WHERE id = thread AND chat <> ${reader})
+          AND (${text}::text IS NULL OR id = ${text} 
+            OR strpos(lower(goal), lower(${text})) > 0 AND may_read(${json(reader)}, chat, thread))
+          AND may_see(${json(reader)}, chat, thread)
         GROUP BY status`;
       const tickets = await lines(filter, { statuses: counts.map(({ status }) => status), limit });
       return TICKET_STATUSES.map((status) => ({
@@ -79,27 +89,29 @@ export function boardView({ sql }: Session) {
     },
 
     /** Those that the person has yet to answer, accept or hand back: the newest `limit` of each sort. */
-    async unsettled({ person, owner, members }: Concern, limit: number): Promise<Ticket[]> {
+    async unsettled({ reader, owner, members }: Concern, limit: number): Promise<Ticket[]> {
+      const { person } = reader;
       const since = new Date(Date.now() - FRESH_MS);
       const rows = await sql<TicketRow>`
         WITH candidates AS NOT MATERIALIZED (
           SELECT * FROM tickets
           WHERE parent IS NULL
             AND (author = ${person} OR mandate ->> 'recipient' = ${person}
-                 OR ${owner} AND (budget IS NOT NULL OR author <> ALL (${members})))
-            AND (SELECT coalesce(chat = ${person}, true) FROM threads WHERE id = thread))
-        (SELECT * FROM candidates WHERE status = 'waiting' AND waits_for IS NULL AND takeover IS NULL
-           AND (paused_by = ${WATCHDOG} OR paused_by IS NULL AND accepted IS DISTINCT FROM report)
+                 OR ${owner} AND (waits_for = 'budget' OR author <> ALL (${members})))
+            AND (may_read(${json(reader)}, chat, thread) OR waits_for = 'budget' AND may_see(${json(reader)}, chat, thread)))
+        (SELECT * FROM candidates WHERE status = 'waiting' AND NOT phase ? 'takeover'
+           AND (phase ->> 'by' = ${WATCHDOG} OR waits_for = 'budget'
+                OR waits_for IN ('answer', 'review') AND accepted IS DISTINCT FROM report)
          ORDER BY position DESC LIMIT ${limit})
         UNION ALL
-        (SELECT * FROM tickets WHERE status = 'waiting' AND takeover ->> 'by' = ${person} ORDER BY position DESC LIMIT ${limit})
+        (SELECT * FROM tickets WHERE status = 'waiting' AND phase -> 'takeover' ->> 'by' = ${person} ORDER BY position DESC LIMIT ${limit})
         UNION ALL
         (SELECT * FROM candidates WHERE status = 'failed' AND accepted IS DISTINCT FROM report AND updated_at > ${since}
          ORDER BY position DESC LIMIT ${limit})
         UNION ALL
         (SELECT * FROM candidates WHERE status = 'done' AND accepted IS DISTINCT FROM report AND updated_at > ${since}
          ORDER BY position DESC LIMIT ${limit})`;
-      return rows.map(toTicket);
+      return ticketsSeenBy(reader, rows);
     },
 
     /** Notes the report that a person has accepted. Null takes the acceptance back. */

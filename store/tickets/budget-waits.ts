@@ -1,31 +1,63 @@
-import { askToContinue, describeOverrun, onceKey, type Overrun, type Period } from '../../domain/models/budgets.js';
-import type { Report, Ticket } from '../../domain/tickets/tickets.js';
-import { lifecycle } from './lifecycle/index.js';
-import type { Session } from '../sql.js';
-import { ticketsTable } from './tickets.js';
+import {
+  askOwnerToFund,
+  askToContinue,
+  describeOverrun,
+  onceKey,
+  type Overrun,
+  type Period,
+} from '../../domain/models/budgets.js';
+import { mayFund } from '../../domain/people/access.js';
+import { nameOf, ownersOf, personWithId } from '../../domain/people/people.js';
+import { EVERYTHING } from '../../domain/people/reader.js';
+import type { Ticket } from '../../domain/tickets/tickets.js';
+import { outboxTable } from '../messages/outbox.js';
+import { threadsTable } from '../messages/threads.js';
 import { DAY, usageTable } from '../models/usage.js';
+import { settingsTable } from '../settings/settings.js';
+import type { Session } from '../sql.js';
+import { apply } from './lifecycle/apply.js';
+import { report } from './lifecycle/reports.js';
+import { ticketsTable } from './tickets.js';
 
-const MAX_HELD = 1000;
+const MAX_LISTED = 1000;
 
 /** Tickets that wait for a budget. Their Jobs run on, and what is written to them is kept. */
 export function budgetWaits(session: Session) {
   const tickets = ticketsTable(session);
   const usage = usageTable(session);
+  const outbox = outboxTable(session);
 
-  const list = (budget: Period) => tickets.list({ statuses: ['waiting'], budget, limit: MAX_HELD });
+  const list = (budget: Period, reader = EVERYTHING) =>
+    tickets.list({ statuses: ['waiting'], budget, reader, limit: MAX_LISTED });
 
-  const life = lifecycle(session);
-  const { release } = life;
+  async function release({ id }: Ticket): Promise<void> {
+    await apply(session, id, { type: 'funded' });
+  }
+
+  /** The question in a member's private chat reaches nobody who can answer it, so the owners are asked in theirs. */
+  async function askOwners(overrun: Overrun, chat: string | null, ticket?: string): Promise<void> {
+    const settings = await settingsTable(session).current();
+    if (chat === null || mayFund(personWithId(settings, chat))) return;
+    const says = overrun.period === 'day' ? 'continue' : `continue ${ticket}`;
+    for (const owner of ownersOf(settings)) {
+      const key = `${onceKey(overrun) ?? `budget:${ticket}:${overrun.since.toISOString()}:${overrun.limit}`}:${owner}`;
+      if (await outbox.hasUsed(key)) continue;
+      const { id: thread } = await threadsTable(session).openWith(owner, settings);
+      const text = askOwnerToFund(overrun, nameOf(settings, chat), ticket);
+      await outbox.say(thread, text, { key, buttons: [{ label: 'Continue', says }] });
+    }
+  }
 
   return {
     list,
     release,
+    askOwners,
 
     /** Asks once. Speculation asks nobody, and is dropped. */
-    async hold(ticket: Ticket, overrun: Overrun): Promise<void> {
+    async begin(ticket: Ticket, overrun: Overrun): Promise<void> {
       const text = ticket.speculative ? describeOverrun(overrun) : askToContinue(overrun, ticket.id);
-      const question: Report = { status: 'question', notice: true, text, once: onceKey(overrun) };
-      await life.report({ ...ticket, budget: overrun.period }, question);
+      await report(session, ticket, { status: 'question', notice: true, text, once: onceKey(overrun) }, overrun.period);
+      if (!ticket.speculative) await askOwners(overrun, ticket.chat, ticket.id);
       // If a subagent ran into the limit, the Ticket's own model call may be in flight. It is of no use now.
       session.wake({ workflow: 'ticket', key: ticket.id, reason: 'stop' });
     },

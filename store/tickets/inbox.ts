@@ -1,5 +1,6 @@
 import type { Trigger } from '../../domain/messages/triggers.js';
-import { only, type Session } from '../sql.js';
+import type { Reader } from '../../domain/people/reader.js';
+import { json, only, type Session } from '../sql.js';
 
 /** `unread` means that the Ticket ended first. */
 export type InboxState = 'held' | 'handed back' | 'unread';
@@ -12,7 +13,7 @@ export interface Digest {
   upTo: number;
 }
 
-/** Which Tickets each Trigger was passed to. */
+/** The messages that have reached each Ticket, and what has become of them there. */
 export function inboxTable({ sql }: Session) {
   return {
     async add(trigger: string, ticket: string, { byRouter }: { byRouter: boolean }): Promise<void> {
@@ -46,23 +47,28 @@ export function inboxTable({ sql }: Session) {
       await sql`UPDATE passes SET state = ${state} WHERE trigger = ${trigger} AND ticket = ${ticket}`;
     },
 
-    /** What has gone straight to Tickets since the Router last looked. */
-    async digest(limit: number): Promise<Digest> {
+    /** What has gone straight to Tickets since the Router last looked, as far as the reader may read it. */
+    async digest(reader: Reader, limit: number): Promise<Digest> {
       const { total, up_to: upTo } = only(
         await sql<{ total: number; up_to: number }>`
-          SELECT count(DISTINCT trigger) AS total, coalesce(max(position), 0) AS up_to FROM passes WHERE NOT digested`,
+          SELECT count(DISTINCT trigger) AS total, coalesce(max(p.position), 0) AS up_to
+          FROM passes p JOIN triggers g ON g.id = p.trigger WHERE NOT digested AND may_read(${json(reader)}, chat, thread)`,
       );
       if (total === 0) return { events: [], total, upTo };
       const events = await sql<Digest['events'][number]>`
         SELECT t.*, p.tickets FROM triggers t JOIN (
-          SELECT trigger, array_agg(ticket ORDER BY position) AS tickets FROM passes
-          WHERE NOT digested AND position <= ${upTo} GROUP BY trigger ORDER BY max(position) DESC LIMIT ${limit}
+          SELECT trigger, array_agg(ticket ORDER BY p.position) AS tickets FROM passes p JOIN triggers g ON g.id = p.trigger
+          WHERE NOT digested AND p.position <= ${upTo} AND may_read(${json(reader)}, chat, thread)
+          GROUP BY trigger ORDER BY max(p.position) DESC LIMIT ${limit}
         ) p ON p.trigger = t.id ORDER BY t.position`;
       return { events, total, upTo };
     },
 
-    async markDigested(upTo: number): Promise<void> {
-      if (upTo > 0) await sql`UPDATE passes SET digested = true WHERE NOT digested AND position <= ${upTo}`;
+    async markDigested(reader: Reader, upTo: number): Promise<void> {
+      if (upTo === 0) return;
+      await sql`
+        UPDATE passes p SET digested = true FROM triggers g
+        WHERE g.id = p.trigger AND NOT digested AND p.position <= ${upTo} AND may_read(${json(reader)}, chat, thread)`;
     },
   };
 }

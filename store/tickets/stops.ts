@@ -1,12 +1,17 @@
+import { mayQuoteIn } from '../../domain/people/access.js';
+import { nameOf } from '../../domain/people/people.js';
 import { oneLine } from '../../domain/text.js';
 import type { Ticket } from '../../domain/tickets/tickets.js';
-import { auditTable } from '../people/audit.js';
-import { lifecycle } from './lifecycle/index.js';
 import { outboxTable } from '../messages/outbox.js';
-import type { Session } from '../sql.js';
 import { threadsTable } from '../messages/threads.js';
+import { auditTable } from '../people/audit.js';
+import { settingsTable } from '../settings/settings.js';
+import type { Session } from '../sql.js';
+import { lifecycle } from './lifecycle/index.js';
+import { ticketsTable } from './tickets.js';
 
 interface StopOrder {
+  /** The id of the person who stops it. */
   by: string;
   /** Where it was asked for, if in a Thread. */
   thread?: string;
@@ -18,12 +23,15 @@ interface StopOrder {
 export function stops(session: Session) {
   const outbox = outboxTable(session);
 
-  async function nameIn(where: string, { id, goal, thread }: Ticket): Promise<string> {
-    return (await threadsTable(session).mayName(thread, where)) ? `${id} (${oneLine(goal, 80)})` : id;
+  async function nameIn(where: string, ticket: Ticket): Promise<string> {
+    const { id, goal } = ticket;
+    return mayQuoteIn(await threadsTable(session).get(where), ticket) ? `${id} (${oneLine(goal, 80)})` : id;
   }
 
   return {
-    async stop(ticket: Ticket, { by, thread, text }: StopOrder): Promise<void> {
+    /** `seen` may be only the outline of a private Ticket, of which the one who stops it is then told nothing more. */
+    async stop(seen: Ticket, { by, thread, text }: StopOrder): Promise<void> {
+      const ticket = await ticketsTable(session).get(seen.id);
       const name = await nameIn(thread ?? ticket.thread, ticket);
       if (!(await lifecycle(session).stop(ticket))) {
         if (thread) await outbox.say(thread, `There was nothing to stop: ${name} is ${ticket.status} already.`);
@@ -31,12 +39,13 @@ export function stops(session: Session) {
       }
       await auditTable(session).add(by, 'ticket stopped', ticket.id);
       const own = by === ticket.author;
-      const left = ticket.pull?.open ? ` ${ticket.pull.url} stays open.` : '';
+      const left = seen.pull?.open ? ` ${seen.pull.url} stays open.` : '';
       if (thread) await outbox.say(thread, `${text ?? `Stopped ${name}.`}${left}`);
       // Whoever asked for the work must not be left waiting for its result.
       const knows = thread !== undefined && (own || thread === ticket.thread);
       if (knows || ticket.speculative || ticket.mandate.recipient) return;
-      await outbox.say(ticket.thread, `${own ? 'Stopped' : `${by} stopped`} ${await nameIn(ticket.thread, ticket)}.`);
+      const stopped = own ? 'Stopped' : `${nameOf(await settingsTable(session).current(), by)} stopped`;
+      await outbox.say(ticket.thread, `${stopped} ${await nameIn(ticket.thread, ticket)}.`);
     },
   };
 }

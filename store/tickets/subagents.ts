@@ -1,22 +1,25 @@
 import { newId } from '../../domain/ids.js';
-import { type Loop, MAX_SUBAGENTS, OPEN_STATUSES, type Ticket } from '../../domain/tickets/tickets.js';
+import { NEW_LOOP } from '../../domain/tickets/loop.js';
+import { OPEN_STATUSES, type Phase } from '../../domain/tickets/phase.js';
+import { MAX_SUBAGENTS, type Ticket } from '../../domain/tickets/tickets.js';
 import { deliveriesTable } from '../messages/deliveries.js';
-import { json, type Session } from '../sql.js';
-import { ticketsTable } from './tickets.js';
 import { triggersTable } from '../messages/triggers.js';
+import { json, type Session } from '../sql.js';
+import { apply } from './lifecycle/apply.js';
+import { ticketsTable } from './tickets.js';
 
 /** A subagent needs no slot and has no Subscriptions, so neither the Router nor any person ever reaches it. */
 export function subagents(session: Session) {
   const { sql } = session;
   return {
-    open: (parent: string) => ticketsTable(session).subagentsOf(parent, MAX_SUBAGENTS, OPEN_STATUSES),
+    open: (parent: string) => ticketsTable(session).subagentsOf({ id: parent }, MAX_SUBAGENTS, OPEN_STATUSES),
 
     async start(parent: string, task: string): Promise<string> {
       const id = newId('sub');
-      const loop: Loop = { answers: [] };
+      const phase: Phase = { status: 'working' };
       await sql`
-        INSERT INTO tickets (id, parent, status, thread, author, mandate, speculative, goal, machine, workspace, place, loop)
-        SELECT ${id}, id, 'working', thread, author, mandate, false, ${task}, machine, workspace, place, ${json(loop)}
+        INSERT INTO tickets (id, parent, phase, thread, chat, author, mandate, speculative, goal, machine, workspace, place, loop)
+        SELECT ${id}, id, ${json(phase)}, thread, chat, author, mandate, false, ${task}, machine, workspace, place, ${json(NEW_LOOP)}
         FROM tickets WHERE id = ${parent}`;
       return id;
     },
@@ -30,9 +33,9 @@ export function subagents(session: Session) {
         role: null,
         text,
         report: { status: 'answer', ticket: from },
-        outcome: `passed to ${subagent}`,
+        outcomes: [{ kind: 'passed', tickets: [subagent] }],
       });
-      await sql`UPDATE tickets SET status = 'working', updated_at = now() WHERE id = ${subagent} AND status = 'waiting'`;
+      await apply(session, subagent, { type: 'told' });
       await deliveriesTable(session).toTicket(subagent, trigger);
     },
   };

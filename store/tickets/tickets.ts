@@ -1,30 +1,33 @@
 import type { Period } from '../../domain/models/budgets.js';
-import {
-  type Loop,
-  OPEN_STATUSES,
-  type Ticket,
-  TICKET_STATUSES,
-  type TicketStatus,
-} from '../../domain/tickets/tickets.js';
+import { ticketAsSeenBy } from '../../domain/people/access.js';
+import type { Reader } from '../../domain/people/reader.js';
+import type { Loop } from '../../domain/tickets/loop.js';
+import { OPEN_STATUSES, TICKET_STATUSES, type TicketStatus } from '../../domain/tickets/phase.js';
+import type { Ticket } from '../../domain/tickets/tickets.js';
 import { count, json, only, type Session } from '../sql.js';
 import type { Subscription } from './subscriptions.js';
 
-export type TicketRow = Omit<Ticket, 'adoptedBy' | 'waitsFor' | 'pausedBy' | 'createdAt' | 'updatedAt'> & {
+export type TicketRow = Omit<Ticket, 'adoptedBy' | 'createdAt' | 'updatedAt' | 'withheld'> & {
   adopted_by: string | null;
-  waits_for: Ticket['waitsFor'];
-  paused_by: string | null;
   created_at: Date;
   updated_at: Date;
 };
 
-export const toTicket = ({ adopted_by, waits_for, paused_by, created_at, updated_at, ...row }: TicketRow): Ticket => ({
-  ...row,
-  adoptedBy: adopted_by,
-  waitsFor: waits_for,
-  pausedBy: paused_by,
-  createdAt: created_at,
-  updatedAt: updated_at,
-});
+/** Names each field, so that no other column, such as the summary, travels with a Ticket's outline. */
+export function toTicket(row: TicketRow): Ticket {
+  const { id, parent, phase, status, thread, chat, author, mandate, speculative, goal, loop } = row;
+  const { machine, workspace, place, branch, pull, pushed, result, report } = row;
+  return {
+    ...{ id, parent, phase, status, thread, chat, author, mandate, speculative, goal, loop },
+    ...{ machine, workspace, place, branch, pull, pushed, result, report },
+    adoptedBy: row.adopted_by,
+    createdAt: row.created_at,
+    updatedAt: row.updated_at,
+  };
+}
+
+export const ticketsSeenBy = (reader: Reader, rows: TicketRow[]): Ticket[] =>
+  rows.flatMap((row) => ticketAsSeenBy(reader, toTicket(row)) ?? []);
 
 export interface TicketFilter {
   statuses?: readonly TicketStatus[];
@@ -32,16 +35,17 @@ export interface TicketFilter {
   speculative?: boolean;
   /** Only those that wait for this budget. */
   budget?: Period;
-  /** Leaves out those from other people's chats. */
-  reader?: string;
+  /** A private Ticket that the reader only oversees is listed as its outline. */
+  reader: Reader;
   /** A Ticket's id: only older ones. */
   before?: string;
   skip?: number;
   limit: number;
 }
 
-/** Reads Tickets and keeps their notes. A status changes only through the lifecycle. */
+/** Reads Tickets and keeps their notes. A phase changes only through the lifecycle. */
 export function ticketsTable({ sql, wake }: Session) {
+  /** For an id that the store itself has given. An id from a person or a model is looked up with `find`. */
   async function get(id: string): Promise<Ticket> {
     return toTicket(only(await sql<TicketRow>`SELECT * FROM tickets WHERE id = ${id}`));
   }
@@ -61,20 +65,29 @@ export function ticketsTable({ sql, wake }: Session) {
       SELECT * FROM tickets
       WHERE parent IS NULL AND status = ANY (${statuses}) AND (${author}::text IS NULL OR author = ${author})
         AND (${speculative}::boolean IS NULL OR speculative = ${speculative})
-        AND (${budget}::text IS NULL OR budget = ${budget})
-        AND (${reader}::text IS NULL OR (SELECT coalesce(chat = ${reader}, true) FROM threads WHERE id = thread))
+        AND (${budget}::text IS NULL OR phase ->> 'period' = ${budget})
+        AND may_see(${json(reader)}, chat, thread)
         AND (${before}::text IS NULL OR position < (SELECT position FROM tickets WHERE id = ${before}))
       ORDER BY position DESC LIMIT ${limit} OFFSET ${skip}`;
-    return rows.map(toTicket);
+    return ticketsSeenBy(reader, rows);
+  }
+
+  /** The Ticket, or only its outline if it is someone else's private one and the reader oversees it. */
+  async function findOutline(id: string, reader: Reader, { subagents = true } = {}): Promise<Ticket | undefined> {
+    return ticketsSeenBy(
+      reader,
+      await sql<TicketRow>`SELECT * FROM tickets WHERE id = ${id} AND (parent IS NULL OR ${subagents})`,
+    )[0];
   }
 
   return {
     list,
 
-    async find(id: string, { subagents = false } = {}): Promise<Ticket | undefined> {
-      return (await sql<TicketRow>`SELECT * FROM tickets WHERE id = ${id} AND (parent IS NULL OR ${subagents})`).map(
-        toTicket,
-      )[0];
+    findOutline,
+
+    async find(id: string, reader: Reader, { subagents = false } = {}): Promise<Ticket | undefined> {
+      const ticket = await findOutline(id, reader, { subagents });
+      return ticket?.withheld ? undefined : ticket;
     },
 
     get,
@@ -84,10 +97,11 @@ export function ticketsTable({ sql, wake }: Session) {
 
     /** Newest first. */
     async subagentsOf(
-      parent: string,
+      { id: parent, withheld }: Pick<Ticket, 'id' | 'withheld'>,
       limit: number,
       statuses: readonly TicketStatus[] = TICKET_STATUSES,
     ): Promise<Ticket[]> {
+      if (withheld) return [];
       const rows = await sql<TicketRow>`
         SELECT * FROM tickets WHERE parent = ${parent} AND status = ANY (${statuses}) ORDER BY position DESC LIMIT ${limit}`;
       return rows.map(toTicket);
@@ -95,19 +109,28 @@ export function ticketsTable({ sql, wake }: Session) {
 
     /** Subagents included. */
     async working(): Promise<string[]> {
-      return (await sql<TicketRow>`SELECT id FROM tickets WHERE status = 'working'`).map(({ id }) => id);
+      return (await sql<{ id: string }>`SELECT id FROM tickets WHERE status = 'working'`).map(({ id }) => id);
     },
 
-    async countOpen(): Promise<number> {
-      return count(await sql`SELECT count(*) FROM tickets WHERE status = ANY (${OPEN_STATUSES}) AND parent IS NULL`);
+    async countOpen(reader: Reader): Promise<number> {
+      return count(
+        await sql`
+        SELECT count(*) FROM tickets WHERE status = ANY (${OPEN_STATUSES}) AND parent IS NULL AND may_see(${json(reader)}, chat, thread)`,
+      );
     },
 
     /** The Tickets that have subscribed to a Thread, each with how: open ones first, then the most recently active. */
-    async onThread(thread: string, limit: number): Promise<(Ticket & { subscription: Subscription })[]> {
+    async onThread(
+      thread: string,
+      reader: Reader,
+      limit: number,
+    ): Promise<(Ticket & { subscription: Subscription })[]> {
       const rows = await sql<TicketRow & { subscription: Subscription }>`
         SELECT t.*, to_json(s) AS subscription FROM subscriptions s JOIN tickets t ON t.id = s.ticket
         WHERE s.thread = ${thread} ORDER BY t.status = ANY (${OPEN_STATUSES}) DESC, t.updated_at DESC LIMIT ${limit}`;
-      return rows.map((row) => ({ ...toTicket(row), subscription: row.subscription }));
+      return rows.flatMap((row) =>
+        ticketsSeenBy(reader, [row]).map((ticket) => ({ ...ticket, subscription: row.subscription })),
+      );
     },
 
     /** Changes a Worker's Loop from outside. That voids its model call in flight, which is therefore cut short. */

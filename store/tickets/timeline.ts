@@ -1,7 +1,11 @@
-import { type Call, commandOf, isSettled, jobState } from '../../domain/calls/calls.js';
 import type { Moment } from '../../domain/api/dashboard.js';
+import { type Call, commandOf, isSettled, jobState } from '../../domain/calls/calls.js';
+import { nameOf } from '../../domain/people/people.js';
+import type { Settings } from '../../domain/settings/settings.js';
 import { excerpt } from '../../domain/text.js';
-import type { Report, Ticket } from '../../domain/tickets/tickets.js';
+import type { Report } from '../../domain/tickets/reports.js';
+import type { Ticket } from '../../domain/tickets/tickets.js';
+import { settingsTable } from '../settings/settings.js';
 import type { Session } from '../sql.js';
 
 const MAX_TEXT_CHARS = 20_000;
@@ -20,7 +24,7 @@ type Row = { id: string; at: Date } & (
   | { kind: 'event'; data: { from: string; text: string } }
 );
 
-function toMoment({ id, at, ...row }: Row): Moment {
+function toMoment(settings: Settings, { id, at, ...row }: Row): Moment {
   switch (row.kind) {
     case 'call': {
       const { input, result } = row.data;
@@ -38,7 +42,14 @@ function toMoment({ id, at, ...row }: Row): Moment {
     case 'note':
       return { id, at, kind: 'note', text: excerpt(row.data.content, MAX_TEXT_CHARS) };
     case 'message':
-      return { id, at, kind: 'message', ...row.data, text: excerpt(row.data.text, MAX_TEXT_CHARS) };
+      return {
+        id,
+        at,
+        kind: 'message',
+        ...row.data,
+        from: nameOf(settings, row.data.from),
+        text: excerpt(row.data.text, MAX_TEXT_CHARS),
+      };
     case 'hand-back': {
       const cards = (row.data.cards ?? row.data.news ?? []).filter(({ kind, note }) => kind === 'takeover' && note);
       const from = [...new Set(cards.map(({ by }) => by))].join(' and ');
@@ -48,18 +59,21 @@ function toMoment({ id, at, ...row }: Row): Moment {
     case 'report':
       return { id, at, kind: 'report', ...row.data };
     case 'event':
-      return { id, at, kind: 'event', ...row.data };
+      return { id, at, kind: 'event', ...row.data, from: nameOf(settings, row.data.from) };
   }
 }
 
-export function timelineView({ sql }: Session) {
+export function timelineView(session: Session) {
+  const { sql } = session;
+
   return {
     /**
      * What a Ticket was told, thought aloud, ran and reported, newest first. A step's rows share their time, so `rank`
      * orders them. Entries and calls are not looked into here: PostgreSQL cannot take a field from JSON that holds a NUL.
      * The note of a hand-back waits in the Ticket's loop until its Worker's next step moves it to an entry.
      */
-    async of({ id, thread }: Ticket, skip: number, limit: number): Promise<Moment[]> {
+    async of({ id, thread, withheld }: Ticket, skip: number, limit: number): Promise<Moment[]> {
+      if (withheld) return [];
       const most = skip + limit;
       const rows = await sql<Row>`
         SELECT id, at, kind, data FROM (
@@ -87,7 +101,8 @@ export function timelineView({ sql }: Session) {
                  UNION ALL SELECT -1, now(), loop FROM tickets WHERE id = ${id}) told
            WHERE entry::text ~ ${HAND_BACK} ORDER BY told.at DESC LIMIT ${most})
         ) moments ORDER BY at DESC, rank DESC, position DESC LIMIT ${limit} OFFSET ${skip}`;
-      return rows.map(toMoment);
+      const settings = await settingsTable(session).current();
+      return rows.map((row) => toMoment(settings, row));
     },
   };
 }

@@ -1,5 +1,5 @@
-import { OPEN_STATUSES } from '../../domain/tickets/tickets.js';
 import { SERVER } from '../../domain/calls/calls.js';
+import { OPEN_STATUSES } from '../../domain/tickets/phase.js';
 import { count, only, type Session } from '../sql.js';
 
 const MAX_ROWS = 5000;

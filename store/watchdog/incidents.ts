@@ -1,7 +1,7 @@
-import type { Incident, IncidentKind } from '../../domain/watchdog/incidents.js';
-import type { Review } from '../../domain/watchdog/reviews.js';
 import { redactWithin, withShapes } from '../../domain/secrets.js';
 import type { Ticket } from '../../domain/tickets/tickets.js';
+import type { Incident, IncidentKind } from '../../domain/watchdog/incidents.js';
+import type { Review } from '../../domain/watchdog/reviews.js';
 import { measuresTable } from '../operations/measures.js';
 import { json, type Session } from '../sql.js';
 
@@ -58,7 +58,7 @@ export function incidentsTable(session: Session) {
         await sql`
           INSERT INTO incidents (id, kind, subject, ticket, "privateTo", state, text, evidence, repairs, "openedAt")
           VALUES (${id}, ${kind}, ${subject}, ${ticket},
-            (SELECT chat FROM tickets t JOIN threads h ON h.id = t.thread WHERE t.id = ${ticket}),
+            (SELECT chat FROM tickets WHERE id = ${ticket}),
             ${state}, '', '[]', '[]', coalesce(${openedAt}, now()))`;
       }
       await sql`

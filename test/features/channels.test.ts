@@ -4,7 +4,7 @@ import { channelContract } from '../support/contract.js';
 import { FakeFeishu, MENTION } from '../support/feishu.js';
 import { git } from '../support/files.js';
 import { handIn, openPull, publish, shown } from '../support/forge.js';
-import { FakeGitHub, LISTED, now, refuse, type Heard, type Remark } from '../support/github.js';
+import { FakeGitHub, type Heard, LISTED, now, refuse, type Remark } from '../support/github.js';
 import { report } from '../support/model.js';
 import { EVERYWHERE } from '../support/settings.js';
 import { FakeSlack, type Post } from '../support/slack.js';

@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import { describe, expect, test } from '@jest/globals';
 import { useAgent } from '../support/agent.js';
 import { caughtUp, forge, shown } from '../support/forge.js';
-import { FakeGitHub, LISTED, now, REPO, sign, user, type Topic } from '../support/github.js';
+import { FakeGitHub, LISTED, now, REPO, sign, type Topic, user } from '../support/github.js';
 import { until } from '../support/wait.js';
 
 const github = await FakeGitHub.start();

@@ -1,10 +1,10 @@
 import { generateKeyPairSync, verify } from 'node:crypto';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from '@jest/globals';
-import { useAgent, useAgents, type TriggerView } from '../support/agent.js';
+import { type TriggerView, useAgent, useAgents } from '../support/agent.js';
 import { scratch } from '../support/files.js';
 import { shown } from '../support/forge.js';
-import { FakeGitHub, LISTED, refuse, type Heard, type Topic } from '../support/github.js';
+import { FakeGitHub, type Heard, LISTED, refuse, type Topic } from '../support/github.js';
 import { withSql } from '../support/history.js';
 import { report } from '../support/model.js';
 import { until } from '../support/wait.js';

@@ -4,7 +4,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test } from '@jest/globals';
-import { useAgent, type Said } from '../support/agent.js';
+import { type Said, useAgent } from '../support/agent.js';
 import { Gate } from '../support/files.js';
 import { withSql } from '../support/history.js';
 import { bash } from '../support/model.js';
@@ -61,7 +61,8 @@ async function taskInCommand(text: string) {
   await until(
     'the Worker to wait',
     async () =>
-      (await withSql(agent, `SELECT FROM tickets WHERE id = '${task.id}' AND loop ->> 'checkInAt' IS NOT NULL`)).length,
+      (await withSql(agent, `SELECT FROM tickets WHERE id = '${task.id}' AND loop -> 'turn' ->> 'state' = 'sleeping'`))
+        .length,
   );
   return { task, gate };
 }
@@ -172,7 +173,7 @@ test('with the sweep gone, lost signals are made up for: a Trigger, a reply, a s
     `UPDATE triggers SET kind = 'request' WHERE id = '${trigger}';
      INSERT INTO deliveries (recipient, trigger, at) VALUES ('router', '${trigger}', ${LONG_AGO});
      INSERT INTO outbox (id, thread, channel, text, at) VALUES ('msg_lost', '${task.thread}', 'web', 'written long ago', ${LONG_AGO});
-     UPDATE tickets SET loop = '{"answers":[],"news":[{"kind":"notice","text":"unheard"}]}', updated_at = ${LONG_AGO} WHERE id = '${task.id}'`,
+     UPDATE tickets SET loop = '{"turn":{"state":"calling","answers":[]},"checkIns":0,"requests":{"owed":[]},"news":[{"kind":"notice","text":"unheard"}]}', updated_at = ${LONG_AGO} WHERE id = '${task.id}'`,
   );
   for (const kind of ['undelivered', 'stuck-outbox', 'stalled-ticket'])
     expect(rungs(await patrols.find(kind))).toEqual(['retry']);

@@ -5,7 +5,7 @@ import { Gate } from '../support/files.js';
 import { handIn, openPull } from '../support/forge.js';
 import { FakeGitHub, LISTED, REPO } from '../support/github.js';
 import { withSql } from '../support/history.js';
-import { bash, report, tool, type Ask, type Move } from '../support/model.js';
+import { type Ask, bash, type Move, report, tool } from '../support/model.js';
 import type { Task } from '../support/task.js';
 import { answerReview, Patrols, rungs, watching } from '../support/watchdog.js';
 

@@ -14,7 +14,7 @@ import { bash, report, tool } from '../support/model.js';
 import { pool } from '../support/pool.js';
 import { BIN } from '../support/processes.js';
 import { OVERHEARING } from '../support/settings.js';
-import { migrations, newestFormat, STORED, type Expected } from '../support/stored.js';
+import { type Expected, migrations, newestFormat, STORED } from '../support/stored.js';
 import { until } from '../support/wait.js';
 import { answerReview, Patrols, watching } from '../support/watchdog.js';
 

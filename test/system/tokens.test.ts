@@ -135,7 +135,9 @@ describe('signing in to the dashboard', () => {
 
   test("an owner who is signed in does not see into a member's chat", async () => {
     const { id } = await agent.task('a matter of his own', { author: 'Bo' });
-    expect((await (await signIn())('GET', `/tickets/${id}`)).status).toBe(404);
+    const ada = await signIn();
+    expect((await ada('GET', `/tickets/${id}/timeline`)).status).toBe(404);
+    expect(await (await ada('GET', `/tickets/${id}`)).json()).toMatchObject({ private: true, goal: 'A private task' });
   });
 
   test("a person's token makes links for them alone, and its sessions end with it", async () => {
@@ -147,12 +149,12 @@ describe('signing in to the dashboard', () => {
     expect((await bo('GET', '/needs')).status).toBe(401);
   });
 
-  test('whoever signs in before anyone is named goes on as the first owner, and no owner shuts themselves out', async () => {
+  test('whoever signs in before anyone is named goes on as who they say they are, and no owner shuts themselves out', async () => {
     await agent.configure({ people: [] });
     const first = await signIn();
     const { trigger } = await agent.say('said before I had a name');
     const task = await agent.task('asked before I had a name');
-    await first('PATCH', '/settings', { op: 'append', path: ['people'], value: PEOPLE[0] });
+    await first('PUT', '/people/operator', { name: 'Ada' });
     expect(await (await first('GET', '/session')).json()).toMatchObject({ name: 'Ada', role: 'owner' });
     expect(await task.use(tool('recall', { id: trigger }))).toContain('said before I had a name');
 

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { carryOver, editSettings } from '../../domain/settings/edits.js';
+import { carryOver, editSettings, settingsEdit } from '../../domain/settings/edits.js';
 
 const YAML = `# Our team
 people:
@@ -63,4 +63,20 @@ test('a change is carried over to a text that has changed elsewhere, and to no o
   const theirs = YAML.replace('# Our team', '# Our team\nname: pat');
   expect(carryOver(YAML, mine, theirs)).toBe(theirs.replace('scope: dev', 'scope: ops'));
   expect(carryOver(YAML, mine, YAML.replace('scope: dev', 'scope: qa'))).toBeUndefined();
+});
+
+test('an edit of stored settings with a circular alias takes that alias out', () => {
+  const yaml = 'models:\n  profiles:\n    - { name: m, extra: &x { seed: 1, self: *x } }\n';
+  const was = { name: 'm', extra: { seed: 1 } };
+  expect(editSettings(yaml, { op: 'set', path: ['models', 'profiles', 0], was, value: { ...was, name: 'n' } })).toBe(
+    'models:\n  profiles:\n    - { name: n, extra: &x { seed: 1 } }\n',
+  );
+});
+
+test('a value that is nested too deeply is refused, and a change of thousands of lines is a conflict', () => {
+  const value: unknown = JSON.parse('['.repeat(50_000) + ']'.repeat(50_000));
+  expect(settingsEdit.safeParse({ op: 'set', path: ['name'], value }).error?.issues).toMatchObject([
+    { path: ['value'], message: expect.stringContaining('at most 50 deep') },
+  ]);
+  expect(carryOver(YAML, YAML + '# more\n'.repeat(3000), `name: pat\n${YAML}`)).toBeUndefined();
 });

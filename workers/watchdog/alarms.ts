@@ -4,11 +4,13 @@
  */
 import { dirname } from 'node:path';
 import type { Channel } from '../../channels/channel.js';
-import { type Announced, isWorthTelling } from '../../domain/watchdog/announcements.js';
 import { messageOf } from '../../domain/errors.js';
 import { newId } from '../../domain/ids.js';
-import type { Finding, IncidentKind } from '../../domain/watchdog/incidents.js';
+import { personNamed } from '../../domain/people/people.js';
 import { parseStoredSettings } from '../../domain/settings/stored.js';
+import { type Announced, isWorthTelling } from '../../domain/watchdog/announcements.js';
+import type { Finding } from '../../domain/watchdog/findings.js';
+import type { IncidentKind } from '../../domain/watchdog/incidents.js';
 import { type Environment, inHome } from '../../runtime/environment.js';
 import { privateFolder, readRecord, writeRecord } from '../../runtime/files.js';
 import { log } from '../../runtime/log.js';
@@ -88,12 +90,15 @@ export class Alarms {
    */
   async exchange(db: Database<'settings' | 'incidents'>): Promise<void> {
     const { yaml } = await db.read.settings.newest();
+    const directory = await db.read.settings.current();
     if (yaml !== this.kept.yaml) {
       [this.kept.yaml, this.settings] = [yaml, parseStoredSettings(yaml)];
       this.save();
     }
     for (const alarm of [...this.kept.alarms]) {
-      const threads = Object.fromEntries(this.routes().flatMap(({ owner }) => (owner ? [[owner, null]] : [])));
+      const threads = Object.fromEntries(
+        this.routes().flatMap(({ owner }) => (owner ? [[personNamed(directory, owner).id, null]] : [])),
+      );
       const { state, closedAt } = alarm;
       await db.transaction((tx) =>
         tx.incidents.save({

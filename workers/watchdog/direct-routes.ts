@@ -1,9 +1,10 @@
 /** The ways to people that need neither Temporal nor the database. */
 import { ring } from '../../activities/watchdog/alarm.js';
 import type { Channel } from '../../channels/channel.js';
+import type { Person } from '../../domain/people/people.js';
+import type { Settings } from '../../domain/settings/settings.js';
 import { type Announced, announcement } from '../../domain/watchdog/announcements.js';
 import type { IncidentState } from '../../domain/watchdog/incidents.js';
-import type { Settings } from '../../domain/settings/settings.js';
 import { tellOperator } from '../../runtime/part.js';
 
 /** How far an alarm has got on one route. */
@@ -16,19 +17,19 @@ export interface Progress {
 
 export interface Route {
   name: string;
-  /** Set on an owner's chat. */
+  /** Set on an owner's chat. It is their name, because the settings that are kept for an outage hold no ids. */
   owner?: string;
   /** May change `progress`, and calls `save` where that must outlast a crash. */
   tell(alarm: Announced & { openedAt: string }, progress: Progress, save: () => void): void | Promise<void>;
 }
 
-function chatOf(channel: Channel, owner: string, settings: Settings): Route {
+function chatOf(channel: Channel, { id: chat, name: owner }: Person, settings: Settings): Route {
   return {
     name: `chat of ${owner}`,
     owner,
     async tell(alarm, progress, save) {
       const { id, state } = alarm;
-      const thread = { id, key: progress.thread ?? id, channel: channel.name, chat: owner, room: null, watchdog: true };
+      const thread = { id, key: progress.thread ?? id, channel: channel.name, chat, room: null, watchdog: true };
       const key = await channel.send(thread, {
         id: `${id}-${state}-${settings.people.findIndex(({ name }) => name === owner)}`,
         text: announcement(alarm, progress.told !== undefined),
@@ -61,7 +62,7 @@ export function directRoutes(url: string | undefined, channels: Channel[], setti
   for (const owner of settings.people.filter(({ role }) => role === 'owner')) {
     const reachable = channels.filter(({ name }) => (name === 'slack' || name === 'feishu') && owner[name]);
     const channel = reachable.find(({ name }) => name === owner.chat) ?? reachable[0];
-    if (channel) routes.push(chatOf(channel, owner.name, settings));
+    if (channel) routes.push(chatOf(channel, owner, settings));
   }
   return routes;
 }

@@ -1,7 +1,7 @@
 /** Work that is due in the store, and that no workflow is doing. */
-import type { Finding, Target } from '../../../domain/watchdog/incidents.js';
-import { count } from '../../../domain/text.js';
 import { CANDIDATES } from '../../../domain/messages/triggers.js';
+import { count } from '../../../domain/text.js';
+import type { Finding, WorkflowTarget } from '../../../domain/watchdog/findings.js';
 import { deliveryOf, LANES, TASK_QUEUE, WATCHDOG_QUEUE } from '../../../domain/workflows.js';
 import { readState, whatNext } from '../../worker/state.js';
 import { type Execution, historyOf } from '../executions.js';
@@ -13,7 +13,7 @@ const isAtWork = ({ taskAttempt, activities }: Execution) =>
   taskAttempt > 0 || activities.some(({ queue }) => queue === TASK_QUEUE || queue === WATCHDOG_QUEUE);
 
 /** Neither at work, nor waiting on purpose for a model or a budget. */
-async function isIdle(survey: Survey, target: Target): Promise<boolean> {
+async function isIdle(survey: Survey, target: WorkflowTarget): Promise<boolean> {
   const execution = await survey.execution(target);
   if (isAtWork(execution)) return false;
   if (execution.status !== 'RUNNING') return true;
@@ -24,7 +24,7 @@ async function isIdle(survey: Survey, target: Target): Promise<boolean> {
 }
 
 async function stalledTicket(survey: Survey, id: string, unread?: string): Promise<Finding | undefined> {
-  const target: Target = { workflow: 'ticket', key: id };
+  const target: WorkflowTarget = { workflow: 'ticket', key: id };
   const execution = await survey.execution(target);
   if (execution.status !== 'RUNNING' || isAtWork(execution)) return undefined;
   const state = await readState(survey.dependencies.db.read, id);
@@ -47,7 +47,7 @@ export const unreadWork: Check = {
     const { watchdog, candidates } = survey.settings;
     const waiting = await deliveries.recipientsWaiting(watchdog.patience);
 
-    async function unread(target: Target, subject: string, text: string): Promise<Finding | undefined> {
+    async function unread(target: WorkflowTarget, subject: string, text: string): Promise<Finding | undefined> {
       return (await isIdle(survey, target)) ? { kind: 'undelivered', subject, text, workflows: [target] } : undefined;
     }
     return [
@@ -75,7 +75,7 @@ export const stuckOutbox: Check = {
   async find(survey) {
     const { outbox, health } = survey.dependencies.db.read;
     const dead = (await health.sources()).filter(({ problem }) => problem).map(({ name }) => name);
-    const stuck = new Map<string, { id: string; target: Target; sending: boolean }[]>();
+    const stuck = new Map<string, { id: string; target: WorkflowTarget; sending: boolean }[]>();
     for (const each of await outbox.threadsWaiting(survey.settings.watchdog.patience)) {
       const target = { workflow: deliveryOf(each), key: each.thread };
       const { taskAttempt, activities } = await survey.execution(target);

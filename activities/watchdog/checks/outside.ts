@@ -1,8 +1,8 @@
 /** What the system depends on, and cannot mend by itself. */
 import { messageOf } from '../../../domain/errors.js';
-import type { Finding } from '../../../domain/watchdog/incidents.js';
 import { LOCAL_MACHINE } from '../../../domain/machines/machines.js';
 import { count } from '../../../domain/text.js';
+import type { Finding } from '../../../domain/watchdog/findings.js';
 import { apiUrl, localUrl } from '../../../runtime/addresses.js';
 import { waitFor } from '../../../runtime/patience.js';
 import { minute } from '../../cards.js';

@@ -1,8 +1,8 @@
 /** How one Worker is getting on, and whether it is time for a model to review that. */
+import type { Ticket } from '../../../domain/tickets/tickets.js';
 import type { Incident } from '../../../domain/watchdog/incidents.js';
 import type { Review, Suspicion } from '../../../domain/watchdog/reviews.js';
 import { mostlyFails, repeatedCycle, type Step, stepsOf } from '../../../domain/watchdog/steps.js';
-import type { Ticket } from '../../../domain/tickets/tickets.js';
 import type { DueReview } from '../../../domain/workflows.js';
 import type { Store } from '../../../store/database.js';
 import type { Survey } from '../survey.js';
@@ -29,7 +29,8 @@ export const repairedAt = ({ incident }: Progress) => incident?.repairs.at(-1)?.
 export const isOpen = ({ incident }: Progress) => incident !== undefined && incident.state !== 'closed';
 
 /** A Worker that has yet to read what code has told it, such as a nudge, cannot be blamed for going on. */
-export const cycleOf = ({ ticket, steps }: Progress) => (ticket.loop.news ? undefined : repeatedCycle(steps));
+export const cycleOf = ({ ticket, steps }: Progress) =>
+  ticket.loop.news.length > 0 ? undefined : repeatedCycle(steps);
 
 async function suspicionOf(survey: Survey, progress: Progress): Promise<Suspicion | null> {
   const { ticket, steps } = progress;

@@ -1,8 +1,10 @@
 /** Whether Workers are getting anywhere: what code can see, and what the model has said. */
-import type { Finding, IncidentKind } from '../../../domain/watchdog/incidents.js';
-import { REPEATS } from '../../../domain/watchdog/steps.js';
 import { oneLine } from '../../../domain/text.js';
-import { hasEnded, isGuests } from '../../../domain/tickets/tickets.js';
+import { hasEnded, isIdle } from '../../../domain/tickets/phase.js';
+import { isGuests } from '../../../domain/tickets/tickets.js';
+import type { Finding } from '../../../domain/watchdog/findings.js';
+import type { IncidentKind } from '../../../domain/watchdog/incidents.js';
+import { REPEATS } from '../../../domain/watchdog/steps.js';
 import type { DueReview } from '../../../domain/workflows.js';
 import { type Check, findAmong } from '../survey.js';
 import { cycleOf, dueReview, isOpen, type Progress, recentSteps, RECHECK_STEPS, repairedAt } from './progress.js';
@@ -77,7 +79,7 @@ export const workers = (due: DueReview[]): Check => ({
       const root = await read.tickets.rootOf(ticket);
       const incident = await read.incidents.newestOf(ticket, KINDS);
       const isHeld =
-        !hasEnded(ticket.status) && (root.status === 'queued' || root.pausedBy || root.budget || root.waitsFor);
+        !hasEnded(ticket.status) && root.status !== 'working' && !isIdle(root.phase) && !hasEnded(root.status);
       if (isHeld && incident) return { kind: incident.kind, subject: id, text: '', undecided: true };
       if (root.status !== 'working' || ticket.status !== 'working') return undefined;
 

@@ -1,6 +1,6 @@
 /** Workflows that are broken, or gone. */
 import { ScheduleNotFoundError } from '@temporalio/client';
-import type { Finding, Target } from '../../../domain/watchdog/incidents.js';
+import type { Finding, WorkflowTarget } from '../../../domain/watchdog/findings.js';
 import { machineOfQueue, TASK_QUEUE, workflowId, type WorkflowType } from '../../../domain/workflows.js';
 import { type Execution, historyOf, type PendingActivity } from '../executions.js';
 import { type Check, findAmong, type Survey } from '../survey.js';
@@ -14,13 +14,13 @@ const STORM_GAP_MS = 15_000;
 /** A Schedule or a patrol starts these, and a signal cannot. */
 const STARTED_BY_OTHERS: WorkflowType[] = ['occurrence', 'retention', 'review'];
 
-const about = (target: Target, { id }: Execution) => ({
+const about = (target: WorkflowTarget, { id }: Execution) => ({
   subject: id,
   ticket: target.workflow === 'ticket' ? target.key : undefined,
   workflows: STARTED_BY_OTHERS.includes(target.workflow) ? [] : [target],
 });
 
-async function failingTask(survey: Survey, target: Target, execution: Execution): Promise<Finding | undefined> {
+async function failingTask(survey: Survey, target: WorkflowTarget, execution: Execution): Promise<Finding | undefined> {
   if (execution.taskAttempt < 2) return undefined;
   const history = await historyOf(survey.dependencies.temporal, execution);
   const failure = history
@@ -40,7 +40,7 @@ async function failingTask(survey: Survey, target: Target, execution: Execution)
 export const isStorming = ({ attempt, failure }: PendingActivity): boolean =>
   attempt >= STORM_ATTEMPTS && failure?.type !== 'unavailable' && Date.now() - Number(failure?.at) < STORM_GAP_MS;
 
-function storm(target: Target, execution: Execution): Finding | undefined {
+function storm(target: WorkflowTarget, execution: Execution): Finding | undefined {
   const activity = execution.activities.find(isStorming);
   if (!activity) return undefined;
   return {
@@ -85,7 +85,7 @@ export async function unpolledMachines(survey: Survey): Promise<Finding[]> {
 }
 
 /** `needed` says that it must be running. Otherwise it may have ended, but only of its own accord. */
-async function missing(survey: Survey, target: Target, needed: boolean): Promise<Finding | undefined> {
+async function missing(survey: Survey, target: WorkflowTarget, needed: boolean): Promise<Finding | undefined> {
   const execution = await survey.execution(target);
   const { id, status } = execution;
   if (status === 'RUNNING' || (!needed && (status === 'COMPLETED' || status === 'ABSENT'))) return undefined;
@@ -105,7 +105,7 @@ async function missingSchedule({ dependencies }: Survey, id: string): Promise<Fi
     return undefined;
   } catch (error) {
     if (!(error instanceof ScheduleNotFoundError)) throw error;
-    const workflows: Target[] = [{ workflow: 'routine', key: id }];
+    const workflows: WorkflowTarget[] = [{ workflow: 'routine', key: id }];
     return { kind: 'missing-workflow', subject: id, text: `The Schedule of the routine ${id} is gone.`, workflows };
   }
 }

@@ -1,8 +1,10 @@
 import type pg from 'pg';
-import type { BackupHeader } from '../../../domain/operations/backup.js';
 import { SERVER } from '../../../domain/calls/calls.js';
 import { LOCAL_MACHINE } from '../../../domain/machines/machines.js';
-import { OPEN_STATUSES, type Ticket, withNews } from '../../../domain/tickets/tickets.js';
+import type { BackupHeader } from '../../../domain/operations/backup.js';
+import { hasBegun, withNotice } from '../../../domain/tickets/loop.js';
+import { OPEN_STATUSES } from '../../../domain/tickets/phase.js';
+import type { Ticket } from '../../../domain/tickets/tickets.js';
 import { json, sqlOn } from '../../sql.js';
 
 /** No disk has this id, so whoever claims such a call takes it for one that may have been started elsewhere. */
@@ -27,13 +29,13 @@ export async function carryOn(client: pg.ClientBase, backup: BackupHeader, home:
 
   const open = await sql<Pick<Ticket, 'id' | 'parent' | 'loop' | 'place'>>`
     SELECT id, parent, loop, place FROM tickets WHERE status = ANY (${OPEN_STATUSES})`;
-  for (const { id, loop, place } of open.filter(({ loop }) => loop.begun)) {
+  for (const { id, loop, place } of open.filter(({ loop }) => hasBegun(loop))) {
     const text = [
       `Super-agent was restored from a backup made at ${backup.at}.`,
       'Whatever you did after that is missing here, so check before you repeat anything that has an effect outside.',
       ...(place ? [`Your folder is ${place.folder}.`] : []),
     ].join(' ');
-    await sql`UPDATE tickets SET loop = ${json(withNews(loop, { kind: 'notice', text }))} WHERE id = ${id}`;
+    await sql`UPDATE tickets SET loop = ${json(withNotice(loop, text))} WHERE id = ${id}`;
   }
   return open.filter(({ parent }) => parent === null).length;
 }

@@ -1,23 +1,17 @@
 /** How a Ticket ends, and what it leaves. */
-import {
-  type EndedStatus,
-  hasEnded,
-  isGuests,
-  leavesBranch,
-  summarise,
-  type Ticket,
-} from '../../../domain/tickets/tickets.js';
+import { type EndedStatus, hasEnded, type IdlePhase } from '../../../domain/tickets/phase.js';
+import { isGuests, leavesBranch, summarise, type Ticket } from '../../../domain/tickets/tickets.js';
 import { secondsSince } from '../../../domain/time.js';
 import { callsTable } from '../../calls/calls.js';
-import { deliveriesTable } from '../../messages/deliveries.js';
 import { documentsTable } from '../../memory/documents.js';
+import { deliveriesTable } from '../../messages/deliveries.js';
+import { triggersTable } from '../../messages/triggers.js';
 import { measuresTable } from '../../operations/measures.js';
 import type { Session } from '../../sql.js';
 import { subagents } from '../subagents.js';
 import { ticketsTable } from '../tickets.js';
-import { triggersTable } from '../../messages/triggers.js';
+import { apply } from './apply.js';
 import { returnUnread } from './messages.js';
-import { setStatus } from './status.js';
 
 async function leaveSummary(session: Session, id: string): Promise<void> {
   const documents = documentsTable(session);
@@ -36,9 +30,10 @@ export async function endJobs(session: Session, ticket: Ticket): Promise<void> {
   if (jobs.length > 0) await calls.add(ticket, { kind: 'end', bringBack: false, jobs });
 }
 
-async function end(session: Session, ticket: Ticket, status: EndedStatus): Promise<void> {
+/** Does nothing if the Ticket has ended already. */
+export async function end(session: Session, ticket: Ticket, status: EndedStatus): Promise<void> {
   const calls = callsTable(session);
-  await setStatus(session, ticket.id, status);
+  if (!(await apply(session, ticket.id, { type: 'ended', status }))) return;
   await returnUnread(session, ticket.id);
   if (ticket.parent) return endJobs(session, ticket);
   await calls.cancel(ticket.id);
@@ -57,9 +52,9 @@ export async function stop(session: Session, ticket: Ticket): Promise<boolean> {
   return true;
 }
 
-/** Lets the Ticket wait or end. With a message unread it does not wait, since that may be the answer. */
-export async function settle(session: Session, ticket: Ticket, status: EndedStatus | 'waiting'): Promise<void> {
-  if (status !== 'waiting') await end(session, ticket, status);
-  else if (ticket.budget || (await deliveriesTable(session).pending(ticket.id, 1)).length === 0)
-    await setStatus(session, ticket.id, status, { budget: ticket.budget });
+/** Lets the Ticket wait for people, or end. */
+export async function settle(session: Session, ticket: Ticket, phase: IdlePhase): Promise<void> {
+  if (phase.status !== 'waiting') return end(session, ticket, phase.status);
+  const unread = (await deliveriesTable(session).pending(ticket.id, 1)).length > 0;
+  await apply(session, ticket.id, { type: 'awaitsPeople', for: phase.for, unread });
 }

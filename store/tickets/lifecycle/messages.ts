@@ -1,41 +1,40 @@
 /** How messages reach a Ticket, and how they go back to the Router. */
-import { WAITS_FOR_BUDGET } from '../../../domain/models/budgets.js';
-import { WATCHDOG } from '../../../domain/watchdog/incidents.js';
-import { hasAuthority } from '../../../domain/people/people.js';
-import type { Ticket } from '../../../domain/tickets/tickets.js';
 import type { Trigger } from '../../../domain/messages/triggers.js';
+import { WAITS_FOR_BUDGET } from '../../../domain/models/budgets.js';
+import { hasAuthority, nameOf } from '../../../domain/people/people.js';
+import type { Ticket } from '../../../domain/tickets/tickets.js';
 import { deliveriesTable } from '../../messages/deliveries.js';
 import { outboxTable } from '../../messages/outbox.js';
-import { inboxTable, type InboxState } from '../inbox.js';
+import { triggersTable } from '../../messages/triggers.js';
+import { settingsTable } from '../../settings/settings.js';
 import type { Session } from '../../sql.js';
+import { inboxTable } from '../inbox.js';
 import { subscriptionsTable } from '../subscriptions.js';
 import { ticketsTable } from '../tickets.js';
-import { triggersTable } from '../../messages/triggers.js';
-import { setStatus } from './status.js';
+import { apply } from './apply.js';
 
 async function adopt(session: Session, { id }: Ticket, request: Trigger): Promise<void> {
   await session.sql`
     UPDATE tickets SET speculative = false, adopted_by = ${request.id}, author = ${request.author} WHERE id = ${id}`;
-  await triggersTable(session).record(request.id, `adopted ${id}`);
+  await triggersTable(session).record(request.id, { kind: 'adopted', ticket: id });
   session.wake({ workflow: 'router', reason: 'slots', id });
   session.wake({ workflow: 'ticket', key: id, reason: 'status' });
 }
 
 /** Sees to it that the Worker reads its inbox or, if it may not work now, that whoever asked is told why. */
-async function rouse(session: Session, ticket: Ticket, trigger: Trigger): Promise<void> {
-  const { id, status, pausedBy, budget, waitsFor, loop } = ticket;
-  if (status === 'working') return session.wake({ workflow: 'ticket', key: id, reason: 'message', id: trigger.id });
-  if (status === 'queued' || status === 'stopped') return;
-  if (!pausedBy && !budget) {
-    if (!waitsFor) await ticketsTable(session).update(id, { loop: { ...loop, rest: { status, unanswered: [] } } });
-    return setStatus(session, id, 'queued');
-  }
-  if (trigger.kind !== 'request') return;
-  // The Watchdog has asked a question, which this answers. A person's pause is theirs to end.
-  if (pausedBy === WATCHDOG) return setStatus(session, id, 'queued');
-  const words = pausedBy
-    ? `Saved. ${pausedBy} has paused this work; say \`continue ${id}\` to resume it.`
-    : WAITS_FOR_BUDGET;
+async function wakeWorker(session: Session, { id, phase }: Ticket, trigger: Trigger): Promise<void> {
+  if (phase.status === 'working')
+    return session.wake({ workflow: 'ticket', key: id, reason: 'message', id: trigger.id });
+  const request = trigger.kind === 'request';
+  await apply(session, id, { type: 'message', request });
+  if (!request) return;
+
+  const { phase: now } = await ticketsTable(session).get(id);
+  if (now.status !== 'waiting') return;
+  const words =
+    now.for === 'resume'
+      ? `Saved. ${nameOf(await settingsTable(session).current(), now.by)} has paused this work; say \`continue ${id}\` to resume it.`
+      : WAITS_FOR_BUDGET;
   await outboxTable(session).say(trigger.thread, words, { key: `held:${trigger.id}` });
 }
 
@@ -52,17 +51,17 @@ export async function pass(session: Session, ticket: Ticket, trigger: Trigger, b
   // A member's word allows the Ticket its repairs of CI anew.
   if (pull && hasAuthority(trigger.role)) await ticketsTable(session).update(id, { pull: { ...pull, failed: [] } });
   if (asks && speculative) await adopt(session, ticket, trigger);
-  await rouse(session, ticket, trigger);
+  await wakeWorker(session, ticket, trigger);
 }
 
 /** A message returns to the Router once no Ticket holds it. */
-async function letGo(session: Session, ticket: string, id: string, state: InboxState, why: string): Promise<void> {
+async function releaseMessage(session: Session, ticket: string, id: string, handedBack?: string): Promise<void> {
   const inbox = inboxTable(session);
   const triggers = triggersTable(session);
-  await inbox.release(id, ticket, state);
+  await inbox.release(id, ticket, handedBack === undefined ? 'unread' : 'handed back');
   const held = [...(await inbox.of(id)).values()].includes('held');
   if (!held) await deliveriesTable(session).toRouter(await triggers.get(id));
-  await triggers.record(id, held ? why : `returned to the Router, because ${why}`);
+  await triggers.record(id, { kind: 'released', ticket, handedBack, toRouter: !held });
 }
 
 /** Empties the inbox of a Ticket that has ended. */
@@ -70,11 +69,13 @@ export async function returnUnread(session: Session, ticket: string): Promise<vo
   const triggers = triggersTable(session);
   const unread = await session.sql<{ trigger: string }>`
     DELETE FROM deliveries WHERE recipient = ${ticket} RETURNING trigger`;
-  const why = `${ticket} ended before reading it`;
+
   for (const { trigger } of unread) {
     // What passes between a Worker and its subagents is of no concern to the Router.
     const { report } = await triggers.get(trigger);
-    await (report ? triggers.record(trigger, why) : letGo(session, ticket, trigger, 'unread', why));
+    await (report
+      ? triggers.record(trigger, { kind: 'released', ticket, toRouter: false })
+      : releaseMessage(session, ticket, trigger));
   }
 }
 
@@ -83,5 +84,5 @@ export async function handBack(session: Session, { id }: Ticket, trigger: string
   await session.sql`
     UPDATE tickets SET speculative = true, adopted_by = NULL, author = mandate ->> 'author'
     WHERE id = ${id} AND adopted_by = ${trigger}`;
-  await letGo(session, id, trigger, 'handed back', `${id} handed it back (${why})`);
+  await releaseMessage(session, id, trigger, why);
 }

@@ -1,8 +1,10 @@
-import { recipientOf } from '../../../domain/messages/channels.js';
 import { newId } from '../../../domain/ids.js';
 import type { Placement } from '../../../domain/machines/placement.js';
-import type { Loop, Ticket } from '../../../domain/tickets/tickets.js';
+import { recipientOf } from '../../../domain/messages/channels.js';
 import type { Trigger } from '../../../domain/messages/triggers.js';
+import { NEW_LOOP } from '../../../domain/tickets/loop.js';
+import type { Phase } from '../../../domain/tickets/phase.js';
+import type { Ticket } from '../../../domain/tickets/tickets.js';
 import { machinesView } from '../../machines/machines.js';
 import { json, type Session } from '../../sql.js';
 import { subscriptionsTable } from '../subscriptions.js';
@@ -22,8 +24,8 @@ export async function open(
 ): Promise<string> {
   const id = newId('tkt');
   const machine = placement && (await machinesView(session).take(placement.machine));
-  const { thread, author, role } = trigger;
-  const loop: Loop = { answers: [] };
+  const { thread, chat, author, role } = trigger;
+  const phase: Phase = { status: 'queued' };
   const origin = policy ? 'speculative' : 'requested';
   const mandate: Ticket['mandate'] = {
     trigger: trigger.id,
@@ -34,9 +36,9 @@ export async function open(
     recipient: recipientOf(trigger),
   };
   await session.sql`
-    INSERT INTO tickets (id, status, thread, author, mandate, speculative, goal, machine, workspace, loop)
-    VALUES (${id}, 'queued', ${thread}, ${author}, ${json(mandate)}, ${origin === 'speculative'}, ${goal},
-            ${machine}, ${placement?.workspace}, ${json(loop)})`;
+    INSERT INTO tickets (id, phase, thread, chat, author, mandate, speculative, goal, machine, workspace, loop)
+    VALUES (${id}, ${json(phase)}, ${thread}, ${chat}, ${author}, ${json(mandate)}, ${origin === 'speculative'}, ${goal},
+            ${machine}, ${placement?.workspace}, ${json(NEW_LOOP)})`;
   await subscriptionsTable(session).add(id, thread, author);
   session.wake({ workflow: 'router', reason: 'slots', id });
   return id;

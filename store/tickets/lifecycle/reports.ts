@@ -1,16 +1,23 @@
 import { awaitsReview } from '../../../domain/forge/forge.js';
-import { isGuests, type Report, type Ticket } from '../../../domain/tickets/tickets.js';
+import type { Period } from '../../../domain/models/budgets.js';
+import type { Report } from '../../../domain/tickets/reports.js';
+import { isGuests, type Ticket } from '../../../domain/tickets/tickets.js';
 import { deliveriesTable } from '../../messages/deliveries.js';
-import type { Session } from '../../sql.js';
-import { ticketsTable } from '../tickets.js';
 import { triggersTable } from '../../messages/triggers.js';
+import type { Session } from '../../sql.js';
+import { apply } from './apply.js';
 import { endJobs, settle } from './endings.js';
 
 /**
  * Files a report, and lets the Ticket wait or end as it says. Speculation is heard only when it is done. Work that is
- * done and has a pull request of its own waits for the review.
+ * done and has a pull request of its own waits for the review. With `overBudget`, a question is the one about that budget.
  */
-export async function report(session: Session, ticket: Ticket, { text, ...details }: Report): Promise<void> {
+export async function report(
+  session: Session,
+  ticket: Ticket,
+  { text, ...details }: Report,
+  overBudget?: Period,
+): Promise<void> {
   const deliveries = deliveriesTable(session);
   const triggers = triggersTable(session);
   const silent = ticket.speculative && details.status !== 'done';
@@ -26,15 +33,18 @@ export async function report(session: Session, ticket: Ticket, { text, ...detail
     report: { ...details, status, ticket: ticket.id },
   });
   if (ticket.parent) await deliveries.toTicket(ticket.parent, trigger);
-  else if (silent) await triggers.record(trigger.id, 'kept quiet, because nobody asked');
+  else if (silent) await triggers.record(trigger.id, { kind: 'keptQuiet', why: 'nobody asked' });
   else if (details.only && !details.to?.length)
-    await triggers.record(trigger.id, 'kept quiet, because nobody awaits it');
+    await triggers.record(trigger.id, { kind: 'keptQuiet', why: 'nobody awaits it' });
   else await deliveries.toRouter(trigger);
   await session.sql`UPDATE tickets SET result = ${trigger.text}, report = ${trigger.id} WHERE id = ${ticket.id}`;
   if (status === 'progress' || status === 'answer') return;
 
-  const inReview = status === 'done' && awaitsReview(ticket);
-  if (ticket.pull) await ticketsTable(session).update(ticket.id, { pull: { ...ticket.pull, inReview } });
-  if (inReview) await endJobs(session, ticket);
-  await settle(session, ticket, inReview || status === 'question' ? 'waiting' : status);
+  if (status === 'question') {
+    if (overBudget) await apply(session, ticket.id, { type: 'overBudget', period: overBudget });
+    else await settle(session, ticket, { status: 'waiting', for: 'answer' });
+  } else if (status === 'done' && awaitsReview(ticket)) {
+    await endJobs(session, ticket);
+    await settle(session, ticket, { status: 'waiting', for: 'review' });
+  } else await settle(session, ticket, { status });
 }

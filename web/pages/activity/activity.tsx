@@ -10,7 +10,7 @@ import { hrefOf, IdLink, Linked } from '../../components/text';
 import { withQuery } from '../../data/client';
 import { usePages } from '../../data/queries';
 import type { Trigger } from '../../data/types';
-import { stepsOf } from './fate';
+
 import { Fate } from './trigger';
 
 const VIEWS: Record<string, { kind?: string; withheld?: boolean }> = {
@@ -24,7 +24,9 @@ const VIEWS: Record<string, { kind?: string; withheld?: boolean }> = {
 
 function Line({ trigger }: { trigger: Trigger }) {
   const { id, author, text, channel, at } = trigger;
-  const why = stepsOf(trigger).filter((step, index, all) => index === all.length - 1 || !step.startsWith('sent to'));
+  const why = trigger.steps
+    .filter(({ kind }, index, all) => index === all.length - 1 || kind !== 'sent')
+    .map((step) => step.brief);
   return (
     <li className="trigger">
       <span className="trigger-fate">
@@ -43,7 +45,7 @@ function Line({ trigger }: { trigger: Trigger }) {
             {why.length > 0 && ' · '}
           </>
         )}
-        <Linked text={capital(why.join(' · ').replace(/ \(settings version \d+\)/, ''))} />
+        <Linked text={capital(why.join(' · '))} />
       </p>
     </li>
   );

@@ -7,7 +7,7 @@ import { IdLink, Images, Linked, Text } from '../../components/text';
 import { withQuery } from '../../data/client';
 import { useRead } from '../../data/queries';
 import type { Trigger } from '../../data/types';
-import { fateOf, stepsOf } from './fate';
+import { fateOf } from './fate';
 
 export function Fate({ trigger }: { trigger: Trigger }) {
   const { word, tone } = fateOf(trigger);
@@ -53,11 +53,11 @@ export function TriggerPage({ id }: { id: string }) {
             </Section>
             <Section title="What became of it" actions={<Fate trigger={trigger} />}>
               <ol className="card list">
-                {stepsOf(trigger).map((step, index) => (
+                {trigger.steps.map(({ text }, index) => (
                   <li key={index} className="item">
                     <span className="muted mono">{index + 1}</span>
                     <span className="grow wrap">
-                      <Linked text={/^\w+_/.test(step) ? step : capital(step)} />
+                      <Linked text={/^\w+_/.test(text) ? text : capital(text)} />
                     </span>
                   </li>
                 ))}

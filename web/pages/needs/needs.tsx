@@ -68,7 +68,9 @@ export function NeedCard({ need, inTicket }: { need: Need; inTicket?: boolean })
           ) : inTicket ? (
             heading
           ) : (
-            <Link href={hrefOf(need.ticket.id)}>{need.ticket.goal}</Link>
+            <Link href={hrefOf(need.ticket.id)}>
+              {need.ticket.private ? `${need.ticket.author}'s private task` : need.ticket.goal}
+            </Link>
           )}
         </h3>
         <When at={need.at} />

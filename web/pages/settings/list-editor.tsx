@@ -15,7 +15,7 @@ interface Props {
   hint: string;
   empty: { icon: LucideIcon; title: string; text: string };
   fields: FieldSpec[];
-  /** What the form for a new one starts with. */
+  /** What the form for a new entry starts with. */
   fresh?: Entry;
   /** Their order matters. */
   ordered?: boolean;

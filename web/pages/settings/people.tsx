@@ -1,9 +1,13 @@
 import { Users } from 'lucide-react';
 import { capital } from '../../components/format';
 import { Avatar, Badge } from '../../components/status';
+import { useRead } from '../../data/queries';
+import type { List, Person } from '../../data/types';
 import type { SettingsDocument } from './document';
 import { type FieldSpec, toText } from './entry-form';
+import { FormerPeople } from './former-people';
 import { ListEditor } from './list-editor';
+import { WhoAreYou } from './who-are-you';
 
 const IDENTITIES = ['email', 'slack', 'github', 'feishu'];
 const PERSON: FieldSpec[] = [
@@ -22,36 +26,40 @@ const PERSON: FieldSpec[] = [
 ];
 
 export function People({ document }: { document: SettingsDocument }) {
-  const hasOwner = document.values.people?.some(({ role }) => role === 'owner');
+  const known = useRead<List<Person>>('/people', ['settings']).data?.items ?? [];
   return (
-    <ListEditor
-      document={document}
-      list="people"
-      title="People"
-      noun="person"
-      fields={PERSON}
-      fresh={hasOwner ? {} : { role: 'owner' }}
-      hint="Members can ask for work, and owners can change settings. Anyone else is a guest."
-      empty={{
-        icon: Users,
-        title: 'Nobody is named yet',
-        text: 'Add yourself first, as an owner. Your chat and your Tickets stay yours.',
-      }}
-    >
-      {(person) => (
-        <>
-          <Avatar name={toText(person.name)} />
-          <div className="grow wrap">
-            <strong>{toText(person.name)}</strong>
-            <p className="muted small">
-              {IDENTITIES.flatMap((key) =>
-                person[key] ? `${key} ${toText(person[key])}`.replace(/^email /, '') : [],
-              ).join(' · ')}
-            </p>
-          </div>
-          <Badge>{capital(toText(person.role) || 'member')}</Badge>
-        </>
-      )}
-    </ListEditor>
+    <>
+      <WhoAreYou people={known} />
+      <ListEditor
+        document={document}
+        list="people"
+        title="People"
+        noun="person"
+        fields={PERSON}
+
+        hint="Members can ask for work, and owners can change settings. Anyone else is a guest."
+        empty={{
+          icon: Users,
+          title: 'Nobody is named yet',
+          text: 'Add your colleagues here. Each gets a chat of their own.',
+        }}
+      >
+        {(person) => (
+          <>
+            <Avatar name={toText(person.name)} />
+            <div className="grow wrap">
+              <strong>{toText(person.name)}</strong>
+              <p className="muted small">
+                {IDENTITIES.flatMap((key) =>
+                  person[key] ? `${key} ${toText(person[key])}`.replace(/^email /, '') : [],
+                ).join(' · ')}
+              </p>
+            </div>
+            <Badge>{capital(toText(person.role) || 'member')}</Badge>
+          </>
+        )}
+      </ListEditor>
+      <FormerPeople document={document} people={known} />
+    </>
   );
 }

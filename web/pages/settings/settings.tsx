@@ -4,7 +4,7 @@ import { OwnersOnly } from '../../components/owners-only';
 import { Page, Tabs } from '../../components/page';
 import { Loaded, Notice } from '../../components/states';
 import { useRead, useSession } from '../../data/queries';
-import type { SettingsDocument } from './document';
+import { notices, type SettingsDocument } from './document';
 import { History } from './history';
 import { Memories } from './memories';
 import { People } from './people';
@@ -21,6 +21,7 @@ const PARTS = new Map<string, Part>(
 const TABS = ['people', 'rules', 'policies', 'prompts', 'memories', 'yaml', 'history'];
 
 function OfDocument({ part: Shown }: { part: Part }) {
+  const doubts = notices.useValue();
   return (
     <Loaded query={useRead<SettingsDocument>('/settings/document', ['settings'])}>
       {(document) => (
@@ -30,6 +31,9 @@ function OfDocument({ part: Shown }: { part: Part }) {
               These settings follow <code>{document.file}</code>. Saving that file replaces what you change here.
             </Notice>
           )}
+          {doubts.map((text) => (
+            <Notice key={text}>{text}</Notice>
+          ))}
           <Shown document={document} />
         </>
       )}

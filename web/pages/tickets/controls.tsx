@@ -23,7 +23,7 @@ function Stop({ ticket, onClose }: { ticket: Ticket; onClose: () => void }) {
     >
       <p className="goal">{ticket.goal}</p>
       <p className="muted">
-        Its Worker, its subagents and all its running commands end at once. Its files stay, and you can retry it.
+        Its Worker, its subagents and all its running commands end at once. Its files stay, and it can be retried.
       </p>
     </FormDialog>
   );
@@ -33,7 +33,10 @@ export function Controls({ ticket }: { ticket: Ticket }) {
   const { id, status, pausedBy, takenOverBy, folder } = ticket;
   const [stopping, setStopping] = useState(false);
   const post = (verb: string) => () => request('POST', `/tickets/${id}/${verb}`);
-  if (id.startsWith('sub_')) return null;
+  const { role } = useSession();
+  if (id.startsWith('sub_') || (ticket.private && (role !== 'owner' || !isOpen(ticket)))) return null;
+  // Of the steering, an owner has only the resuming of what the Watchdog has paused.
+  const mayPauseOrResume = !takenOverBy && (!ticket.private || pausedBy === 'watchdog');
   if (!isOpen(ticket))
     return (
       (status === 'failed' || status === 'stopped') && (
@@ -44,7 +47,7 @@ export function Controls({ ticket }: { ticket: Ticket }) {
     );
   return (
     <>
-      {!takenOverBy &&
+      {mayPauseOrResume &&
         (pausedBy ? (
           <Action icon={Play} act={post('resume')}>
             Resume

@@ -1,6 +1,6 @@
 import { Composer } from '../../components/composer';
 import { Page, Tabs } from '../../components/page';
-import { Loaded } from '../../components/states';
+import { Loaded, Notice } from '../../components/states';
 import { Avatar, Badge, StatusIcon, statusWords } from '../../components/status';
 import { IdLink, Text } from '../../components/text';
 import { useRead } from '../../data/queries';
@@ -34,11 +34,35 @@ function Mandate({ mandate: { author, role, origin, trigger, text } }: Pick<Tick
   );
 }
 
-function Work({ ticket, tab }: { ticket: Ticket; tab?: string }) {
-  const { id, goal, status, mandate } = ticket;
-  const needs = (useNeeds().data?.items ?? []).filter(
+const useNeedsOf = (id: string) =>
+  (useNeeds().data?.items ?? []).filter(
     (need) => 'ticket' in need && need.ticket.id === id && need.kind !== 'takeover',
   );
+
+/** Someone else's private Ticket: its state, its cost and what it needs of this person, but none of its words. */
+function Outline({ ticket }: { ticket: Ticket }) {
+  return (
+    <div className="ticket">
+      <div className="ticket-work">
+        <div className="measure">
+          <h2 className="ticket-title">{ticket.goal}</h2>
+          <Notice tone="plain">
+            {ticket.mandate.recipient ?? ticket.mandate.author} has this in their own chat, so only they can read or
+            steer it.
+          </Notice>
+          {useNeedsOf(ticket.id).map((need) => (
+            <NeedCard key={need.id} need={need} inTicket />
+          ))}
+        </div>
+      </div>
+      <Properties ticket={ticket} />
+    </div>
+  );
+}
+
+function Work({ ticket, tab }: { ticket: Ticket; tab?: string }) {
+  const { id, goal, status, mandate } = ticket;
+  const needs = useNeedsOf(id);
   const reported = needs.find((need) => 'report' in need);
   const steerable = id.startsWith('tkt_') && status !== 'stopped' && mandate.role !== 'guest' && !reported;
   const tabs = [
@@ -110,7 +134,9 @@ export function TicketPage({ id, tab }: { id: string; tab?: string }) {
         )
       }
     >
-      <Loaded query={query}>{(ticket) => <Work key={id} ticket={ticket} tab={tab} />}</Loaded>
+      <Loaded query={query}>
+        {(ticket) => (ticket.private ? <Outline ticket={ticket} /> : <Work key={id} ticket={ticket} tab={tab} />)}
+      </Loaded>
     </Page>
   );
 }

@@ -1,0 +1,29 @@
+import { readerOfWorker } from '../../domain/people/access.js';
+import type { Reader } from '../../domain/people/reader.js';
+import type { Settings } from '../../domain/settings/settings.js';
+import type { Ticket } from '../../domain/tickets/tickets.js';
+import type { Slice } from '../../store/database.js';
+
+export type RecallTables =
+  | 'settings'
+  | 'threads'
+  | 'triggers'
+  | 'messages'
+  | 'search'
+  | 'memories'
+  | 'tickets'
+  | 'subscriptions'
+  | 'jobs'
+  | 'images'
+  | 'routines';
+
+export interface Lookup {
+  tx: Slice<RecallTables>;
+  reader: Reader;
+  settings: Settings;
+}
+
+export async function workersLookup(tx: Slice<RecallTables>, settings: Settings, ticket: Ticket): Promise<Lookup> {
+  const threads = (await tx.subscriptions.of(ticket.parent ?? ticket.id)).map(({ thread }) => thread);
+  return { tx, settings, reader: readerOfWorker(ticket, threads) };
+}

@@ -1,0 +1,26 @@
+/** Pull requests, and what happens to them. */
+
+/** The pull request that a Ticket pushes to. */
+export interface Pull {
+  repo: string;
+  number: number;
+  title: string;
+  url: string;
+  branch: string;
+  thread: string;
+  /** The Ticket opened it. Otherwise it was asked to add to someone else's. */
+  own: boolean;
+  open: boolean;
+
+  /** The Ticket's commits on which CI has failed since a person last spoke to it. */
+  failed: string[];
+  /** The person whom the forge has asked for a review. */
+  reviewer?: string;
+  /** A result that was not said in chat, since the forge asked its requester for a review. It is said at the merge. */
+  untold?: string;
+}
+
+/** What code has seen on the forge, as opposed to what anyone wrote there. */
+export type Fact =
+  { kind: 'closed'; merged: boolean } | { kind: 'pushed' | 'failed'; commit: string } | { kind: 'reopened' | 'other' };
+

@@ -1,0 +1,24 @@
+import type { Outcome } from '../domain/messages/outcomes.js';
+import { CI_STUCK_EVENT, type Incoming, type Trigger } from '../domain/messages/triggers.js';
+import { concerned, tellOfStuckChecks } from './facts.js';
+import type { Sorted } from './sort.js';
+import type { IntakeStore } from './tables.js';
+
+/** Sends a Trigger on to whoever is to read it: the Watchdog, its Thread's Tickets, or else the Router. */
+export async function deliver(tx: IntakeStore, trigger: Trigger, message: Incoming, sorted: Sorted): Promise<Outcome> {
+  const { fact, takesReaction } = message;
+  if (trigger.kind === 'request' && takesReaction) await tx.outbox.react(trigger);
+  if (sorted.forWatchdog) {
+    await tx.deliveries.toWatchdog(trigger);
+    return { kind: 'sent', to: 'Watchdog' };
+  }
+  if (fact && trigger.event === CI_STUCK_EVENT) return tellOfStuckChecks(tx, trigger, sorted.tickets);
+  if (sorted.tickets.length === 0) {
+    await tx.deliveries.toRouter(trigger);
+    return { kind: 'sent', to: trigger.role === 'guest' ? 'judge' : 'Router' };
+  }
+
+  const tickets = await concerned(tx, fact, sorted.tickets);
+  for (const ticket of tickets) await tx.lifecycle.pass(ticket, trigger);
+  return { kind: 'passed', tickets: tickets.map(({ id }) => id) };
+}
