@@ -197,11 +197,10 @@ describe('with search attributes', () => {
     await agent.hears(thread, /^ok$/);
     // The Router's own pause may have ended too, so only its history shows that it was woken.
     await until('the Router to be told of midnight', async () => {
-      for await (const { history } of agent.temporal.workflow
-        .list({ query: "WorkflowId = 'router'" })
-        .intoHistories()) {
-        const signals = history.events!.map((event) => event.workflowExecutionSignaledEventAttributes?.input?.payloads);
-        if (signals.some((payloads) => Buffer.from(payloads?.[0]?.data ?? []).includes('midnight'))) return true;
+      for await (const { runId } of agent.temporal.workflow.list({ query: "WorkflowId = 'router'" })) {
+        const events = await eventsOf(agent.temporal, 'router', runId);
+        const signals = events.map((event) => event.workflowExecutionSignaledEventAttributes?.input?.payloads?.[0]);
+        if (signals.some((payload) => Buffer.from(payload?.data ?? []).includes('midnight'))) return true;
       }
       return false;
     });

@@ -23,9 +23,9 @@ export async function foundBy(temporal: Client, { id }: { id: string }, search: 
   await until(`one run with ${query}`, async () => (await temporal.workflow.count(query)).count === 1);
 }
 
-/** The events of a workflow's newest run, each with its summary. */
-export async function eventsOf(temporal: Client, workflow: string) {
-  const { events } = await temporal.workflow.getHandle(workflow).fetchHistory();
+/** The events of a workflow's run, by default the newest, each with its summary. */
+export async function eventsOf(temporal: Client, workflow: string, runId?: string) {
+  const { events } = await temporal.workflow.getHandle(workflow, runId).fetchHistory();
   return events!.map((event) => {
     const summary = event.userMetadata?.summary;
     return { ...event, summary: summary && defaultPayloadConverter.fromPayload<string>(summary) };
