@@ -48,6 +48,9 @@ async function startTemporal() {
     [
       ...[process.env.TEST_TEMPORAL_CLI, 'server', 'start-dev', '--headless', '--log-level', 'error'],
       ...['--ip', '127.0.0.1', '--port', String(port)],
+      // A file costs no more than memory, where some versions of the server lose their tables when a request is cancelled.
+      ...['--db-filename', join(process.env.TEST_ROOT, 'shared-temporal.db')],
+      ...['--sqlite-pragma', 'journal_mode=WAL', '--sqlite-pragma', 'synchronous=OFF'],
       ...TEMPORAL_SETTINGS.flatMap((setting) => ['--dynamic-config-value', setting]),
     ],
     // Tests have more memory to spare than processor time.
