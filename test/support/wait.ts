@@ -18,11 +18,14 @@ export async function until<T>(
   condition: () => T | Nothing | Promise<T | Nothing>,
   patienceMs = PATIENCE_MS,
 ): Promise<T> {
-  for (const began = Date.now(); Date.now() - began < patienceMs;) {
+  const began = Date.now();
+  for (;;) {
+    // The last look comes after the deadline, so a process that was held up does not give up on what has happened meanwhile.
+    const waitedMs = Date.now() - began;
     const asked = condition();
     const value = await asked;
     if (value) return value;
-    await sleep(pauseMs(Date.now() - began, value !== asked));
+    if (waitedMs >= patienceMs) throw new Error(`Gave up waiting for ${what}.`);
+    await sleep(pauseMs(waitedMs, value !== asked));
   }
-  throw new Error(`Gave up waiting for ${what}.`);
 }
