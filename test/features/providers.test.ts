@@ -199,6 +199,23 @@ describe('one instance', () => {
       expect(await agent.allSaid(thread)).toEqual([expect.stringContaining('Your message is saved'), 'ok']);
   });
 
+  test('stored settings with a circular alias open and can be mended, and new ones are refused', async () => {
+    const { yaml: present } = await agent.api<{ yaml: string }>('GET', '/settings');
+    const yaml = present.replace('reasoning: high', 'extra: &x { seed: 7, self: *x }');
+    await expect(agent.api('PUT', '/settings', { yaml })).rejects.toThrow(/400.*line \d+: \*x is inside the value/);
+
+    await withSql(agent, `INSERT INTO settings (yaml, source) VALUES ($$${yaml}$$, 'an earlier version')`);
+    const profile = { name: 'scripted', api: 'responses', extra: { seed: 7 } };
+    expect(await agent.api('GET', '/settings/document')).toMatchObject({
+      yaml,
+      values: { models: { profiles: [profile] } },
+    });
+    expect((await agent.cli(['config', 'get', '--json'])).output).toContain('"extra":{"seed":7}');
+    expect((await (await agent.task('circular')).next()).raw).toMatchObject({ seed: 7 });
+    const edit = { op: 'set', path: ['name'], value: 'Robin' };
+    expect((await agent.api<{ yaml: string }>('PATCH', '/settings', edit)).yaml).toContain('extra: &x { seed: 7 }');
+  });
+
   test('a stream that fails or breaks off is tried again', async () => {
     const task = await agent.task('flaky');
     (await task.next()).stream([

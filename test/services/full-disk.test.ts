@@ -82,6 +82,7 @@ test('a disk that fills is named, costs no model calls, and all goes on once it 
   ask.reply(tool('recall', { list: 'memories' }));
   const { refusal, taken } = await sendUntilRefused();
   expect(refusal).toMatchObject(FULL);
+  expect(await answerTo('/readyz')).toMatchObject(FULL);
 
   // The embedded database does this every five minutes, and cannot survive its failure.
   const database = agent.pidOf('database');

@@ -68,6 +68,24 @@ test.each([
   expect(await problems()).toEqual([]);
 });
 
+test('a mail waits while settings lack its mailbox', async () => {
+  const thread = await db.transaction(async (tx) => {
+    const { id } = await tx.threads.named('email', 'a mail');
+    const letter = {
+      mailbox: 'agent@example.test',
+      to: ['bo@example.test'],
+      subject: 'Hi',
+      text: 'Hi',
+      references: [],
+    };
+    await tx.outbox.say(id, 'Hi', { letter });
+    return id;
+  });
+  await expect(attemptWith({}, thread, 1)).rejects.toMatchObject({ type: 'unavailable' });
+  expect(await problems()).toEqual([expect.stringContaining('settings lack the mailbox agent@example.test')]);
+  await db.read.sources.forgetLinks();
+});
+
 test('the problem ends when the last message that waited has expired', async () => {
   const thread = await db.transaction(async (tx) => {
     const { id } = await tx.threads.named('slack', onSlack().key);
