@@ -43,7 +43,7 @@ test('among many, the relevant one is inlined however old it is', async () => {
   expect(cards.length).toBeLessThan(17);
 });
 
-test('a superseded or forgotten memory is withdrawn from a Worker that has seen it', async () => {
+test('a superseded memory is withdrawn from a Worker that has seen it, and a forgotten one is in no later request', async () => {
   const first = await remember('Releases are on Mondays.');
   const task = await agent.task('plan the release');
   await task.next();
@@ -59,7 +59,10 @@ test('a superseded or forgotten memory is withdrawn from a Worker that has seen 
   expect(await agent.list('/search?q=Releases')).not.toContainEqual(expect.objectContaining({ kind: 'memory' }));
   const after = await task.step(tool('recall', { id: first }));
   expect(after.results[0]).toContain('nothing with the id');
-  expect(inlined(after)).toMatchObject([{ id: second, withdrawn: expect.stringContaining('forgotten') }]);
+  const searched = await task.step(tool('recall', { query: 'Releases Mondays Thursdays' }));
+  await agent.allSaid((await agent.say('when do we ship?', { thread: 'team' })).thread);
+  for (const { body } of [after, searched, lastRound()])
+    expect(JSON.stringify(body)).not.toMatch(/on Mondays|(on|now) Thursdays/);
 });
 
 test("what is said in a person's chat stays theirs, unless it is meant for all", async () => {

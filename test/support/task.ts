@@ -71,8 +71,8 @@ export class Task {
   }
 
   /** Runs a command that needs approval, and returns the id of the request. */
-  async ask(command: string, needs?: object): Promise<string> {
-    await this.reply(bash(command, { needs, why: 'The task needs it.' }));
+  async ask(command: string, needs?: object, why = 'The task needs it.'): Promise<string> {
+    await this.reply(bash(command, { needs, why }));
     return until('a request for approval', async () => {
       const newest = (await this.view()).jobs.at(-1);
       return newest?.state === 'awaiting approval' && newest.id.replace('job_', 'apr_');

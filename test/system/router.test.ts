@@ -235,3 +235,22 @@ test('an idle system makes no model call, even with a Ticket waiting', async () 
   await until('a sweep', async () => (await sweeps()) !== before);
   expect(agent.model.asks).toHaveLength(calls);
 });
+
+test('a request that was in a failed batch gets its turn again while fresh messages keep coming', async () => {
+  agent.model.intercept = (ask) => ask.fail(500, { message: 'Internal error', type: 'server_error' });
+  const { thread } = await agent.say('the unlucky one');
+  await agent.hears(thread, 'Your message is saved');
+
+  // Another message arrives during every call, so a fresh one is always waiting when a round begins.
+  agent.model.holdRouter = true;
+  agent.model.intercept = undefined;
+  await agent.say('fresh 0');
+  let rounds = 0;
+  await until('the unlucky request', async () => {
+    const ask = await agent.model.next('router');
+    await agent.say(`fresh ${++rounds}`);
+    agent.model.answerAsRouter(ask);
+    return ask.triggers.some(({ text }) => text === 'the unlucky one');
+  });
+  await agent.hears(thread, /^ok$/);
+});
