@@ -71,7 +71,8 @@ export async function listen(db: Db, channels: Channel[], source: string): Promi
   }
   const lookMs = (await listener.look().catch(note)) ?? Infinity;
 
-  await db.transaction((tx) => tx.sources.save(source, listener.notes, listed));
+  // One statement, and one round at a time for each source, so it needs no turn under the write lock.
+  await db.read.sources.save(source, listener.notes, listed);
   await intake.setHealth(source, problem);
   const waitMs = arrivals.length === MAX_ARRIVALS && taken > 0 ? 1 : Math.min(lookMs, retryMs);
   return waitMs === Infinity ? null : waitMs;
