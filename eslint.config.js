@@ -56,6 +56,25 @@ export default defineConfig(
   },
   importRules,
   {
+    // These show what they read to a person or a model, so each look-up must be made with that reader's rights.
+    files: [
+      'api/**/*.ts',
+      'intake/{bare/*,steer}.ts',
+      'activities/{recall,worker}/*.ts',
+      'activities/router/{batch,decisions,*-actions}.ts',
+      'activities/watchdog/{consult,inspect}.ts',
+    ],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: 'ImportSpecifier[imported.name="EVERYTHING"]',
+          message: 'Look it up with a Reader from domain/people/access.ts.',
+        },
+      ],
+    },
+  },
+  {
     files: ['web/**/*.{ts,tsx}'],
     extends: [hooks.configs.flat.recommended],
     rules: {
