@@ -1,5 +1,5 @@
 import type { Client } from '@temporalio/client';
-import type { Outside } from '../channels/index.js';
+import type { ConnectedChannels } from '../channels/index.js';
 import { reservedWorkers } from '../domain/settings/settings.js';
 import type { ServerActivities, Wakeup } from '../domain/workflows.js';
 import type { Endpoints } from '../runtime/endpoints.js';
@@ -26,7 +26,7 @@ interface Dependencies {
   searchAttributes: SearchAttributes;
   endpoints: Endpoints;
   mcp: McpServers;
-  outside: Outside;
+  outside: ConnectedChannels;
   wake: (wakeup: Wakeup) => void;
 }
 

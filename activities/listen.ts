@@ -69,7 +69,7 @@ export async function listen(db: Db, channels: Channel[], source: string): Promi
       await tx.sources.save(source, listener.notes, listed);
     });
   }
-  const lookMs = (await listener.look().catch(note)) ?? Infinity;
+  const lookMs = (await listener.poll().catch(note)) ?? Infinity;
 
   // One statement, and one round at a time for each source, so it needs no turn under the write lock.
   await db.read.sources.save(source, listener.notes, listed);

@@ -47,7 +47,7 @@ export interface Listener {
    */
   take(arrival: unknown): Promise<void>;
   /** Polls the source for what no webhook has brought. Returns the milliseconds until the next poll, or null for none. */
-  look(): Promise<number | null>;
+  poll(): Promise<number | null>;
 }
 
 export interface Outgoing {

@@ -5,7 +5,7 @@ import { email } from './email/index.js';
 import type { Forge } from './github/forge.js';
 import { web } from './web/index.js';
 
-export interface Outside {
+export interface ConnectedChannels {
   channels: Channel[];
   /** Absent without a credential. */
   forge?: Forge;
@@ -14,7 +14,7 @@ export interface Outside {
 /**
  * A channel's libraries are loaded only once it is set up: by its variables or, for mail and calendars, in settings.
  */
-export async function connectChannels(env: Environment): Promise<Outside> {
+export async function connectChannels(env: Environment): Promise<ConnectedChannels> {
   const has = (prefix: string) =>
     Object.entries(env).some(([name, value]) => name.startsWith(prefix) && value && !/_(URL|DOMAIN)$/.test(name));
   const github = has('GITHUB_') ? (await import('./github/index.js')).connectGitHub(env) : undefined;

@@ -2,7 +2,7 @@
 import { createInterface } from 'node:readline';
 import { Writable } from 'node:stream';
 import { messageOf, Refusal, Unavailable } from '../domain/errors.js';
-import { inert } from './client/terminal.js';
+import { stripControls } from './client/terminal.js';
 
 /** The input has ended. It is no Refusal, because `until` would answer one by asking again for ever. */
 class NoAnswer extends Error {}
@@ -34,7 +34,7 @@ function openQuestions() {
   }
 
   const text = async (question: string, usual = '') =>
-    (await line(`${question}${usual ? ` [${inert(usual)}]` : ''}: `)) || usual;
+    (await line(`${question}${usual ? ` [${stripControls(usual)}]` : ''}: `)) || usual;
 
   /** Repeats the step until it is no longer refused, and prints each refusal. */
   async function until<T>(step: () => Promise<T>): Promise<T> {
@@ -43,7 +43,7 @@ function openQuestions() {
         return await step();
       } catch (error) {
         if (!(error instanceof Refusal || error instanceof Unavailable)) throw error;
-        console.log(inert(messageOf(error)));
+        console.log(stripControls(messageOf(error)));
       }
     }
   }

@@ -6,7 +6,7 @@ import { privateFolder } from '../runtime/files.js';
 import type { CallContext } from './call-context.js';
 import { markOpen } from './cleanup.js';
 import type { Files } from './file-tools.js';
-import { makeWorkdir } from './places.js';
+import { makeWorkdir } from './make-workdir.js';
 import { requireWorkspaceAllowed, requirePersonAllowed } from './policy/checks.js';
 import { currentReach } from './policy/permit.js';
 import { borrowAgainIfLost } from './repository/borrow.js';

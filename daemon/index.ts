@@ -9,7 +9,7 @@ import { readText } from '../runtime/user-files.js';
 import { lock } from '../runtime/lock.js';
 import { log } from '../runtime/log.js';
 import { type Part, tellOperator } from '../runtime/part.js';
-import { waitFor } from '../runtime/patience.js';
+import { waitFor } from '../runtime/wait-for.js';
 import { startTemporalWorker } from '../runtime/temporal-worker.js';
 import { readCredential } from '../runtime/tokens.js';
 import { createDaemonActivities } from './activities.js';

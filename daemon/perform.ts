@@ -21,7 +21,7 @@ import { copyOf, updateCopy } from './forge/copies.js';
 import { push } from './forge/push.js';
 import { Job } from './jobs/job.js';
 import { pageOfOutput, summariseOutput } from './jobs/output.js';
-import { prepareRepoWorkdir, prepareWorkdir } from './places.js';
+import { prepareRepoWorkdir, prepareWorkdir } from './make-workdir.js';
 import { requestsOn } from './policy/requests.js';
 import type { TicketContext } from './ticket-context.js';
 import { findWorkdir } from './workdir.js';

@@ -3,7 +3,7 @@ import type { Wakeup } from '../domain/workflows.js';
 import { databaseUrl } from './database-address.js';
 import type { Environment } from './environment.js';
 import { log, redactInLogs } from './log.js';
-import { waitFor } from './patience.js';
+import { waitFor } from './wait-for.js';
 import { createSender } from './sender.js';
 import { connectClient } from './temporal-client.js';
 import { serverSecrets } from './tokens.js';

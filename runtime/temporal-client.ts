@@ -3,7 +3,7 @@ import { SLOTS_QUERY, workflowId } from '../domain/workflows.js';
 import { temporalAddress, USUAL_TEMPORAL_PORT } from './addresses.js';
 import { type Bridge, withBridge } from './bridge.js';
 import type { Environment } from './environment.js';
-import { waitFor } from './patience.js';
+import { waitFor } from './wait-for.js';
 import { hostAndPort, type Target, targetOfAddress } from './proxy.js';
 
 /** Left to itself, gRPC reads only the lower-case variables, and sends even loopback to the proxy that they name. */

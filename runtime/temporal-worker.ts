@@ -12,7 +12,7 @@ import { USUAL_TEMPORAL_PORT } from './addresses.js';
 import { type Bridge, withBridge } from './bridge.js';
 import { log, logContext } from './log.js';
 import type { Part } from './part.js';
-import { waitFor } from './patience.js';
+import { waitFor } from './wait-for.js';
 import { targetOfAddress } from './proxy.js';
 
 /** An activity sends this many heartbeats in each time-out, so that two of them may be late. */

@@ -10,7 +10,7 @@ import { endpointsOf, type Endpoint } from '../runtime/endpoints.js';
 import type { Environment } from '../runtime/environment.js';
 import { log } from '../runtime/log.js';
 import { tellOperator, type Part } from '../runtime/part.js';
-import { waitFor } from '../runtime/patience.js';
+import { waitFor } from '../runtime/wait-for.js';
 import { SearchAttributes } from '../runtime/search-attributes.js';
 import { askRouter } from '../runtime/temporal-client.js';
 import { openDatabase } from '../store/database.js';

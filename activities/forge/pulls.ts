@@ -1,7 +1,7 @@
 /** Opening, following, reviewing and merging pull requests. */
 import { Context } from '@temporalio/activity';
 import { ifDeclined } from '../../channels/github/declined.js';
-import type { Happening } from '../../channels/github/happenings.js';
+import type { ForgeEvent } from '../../channels/github/events.js';
 import { loginOf } from '../../channels/github/people.js';
 import type { PullRequest } from '../../channels/github/shapes.js';
 import { approvalOf } from '../../domain/calls/approvals.js';
@@ -28,7 +28,7 @@ function takeOn(
   const { number, title, html_url: url, head } = pull;
   return db.transaction(async (tx) => {
     await tx.pulls.follow(await tx.tickets.get(ticket.id), { repo, number, title, url, branch: head.ref, ...more });
-    await tx.sources.add(sourceOf(repo), [{ type: 'changed' } satisfies Happening]);
+    await tx.sources.add(sourceOf(repo), [{ type: 'changed' } satisfies ForgeEvent]);
   });
 }
 
@@ -148,6 +148,6 @@ export async function merge(
   if (approval.action.command !== command)
     throw new Refusal(`it was not merged: #${number} has changed since approval was asked for`);
   await repository.merge(number, method, pull.head.sha);
-  await db.transaction((tx) => tx.sources.add(sourceOf(repository.name), [{ type: 'changed' } satisfies Happening]));
+  await db.transaction((tx) => tx.sources.add(sourceOf(repository.name), [{ type: 'changed' } satisfies ForgeEvent]));
   return `#${number} is merged.`;
 }

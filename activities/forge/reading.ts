@@ -1,6 +1,6 @@
 /** What a Worker reads of issues and pull requests. */
 import { withoutMarker } from '../../channels/github/forge.js';
-import { reviewing, topicOf } from '../../channels/github/happenings.js';
+import { reviewing, topicOf } from '../../channels/github/events.js';
 import { isPull } from '../../channels/github/shapes.js';
 import { type Card, renderCards } from '../../domain/models/transcript.js';
 import { textForModel } from '../../runtime/decode.js';

@@ -12,7 +12,7 @@ import { digest } from '../common/digest.js';
 import { recordUnreadable } from '../common/unreadable.js';
 import { answerOf, type CalendarEvent, idOf, readCalendar } from './events.js';
 import { fetchCalendar } from './fetch.js';
-import { addressesOf, describeSpan, HORIZON_MS, tellEvent, type Telling, versionOf } from './tell.js';
+import { addressesOf, describeSpan, HORIZON_MS, tellEvent, type CalendarContext, versionOf } from './tell.js';
 
 const MAX_DROPPED_TOLD = 10;
 
@@ -39,18 +39,18 @@ function reread(before: Record<string, CalendarEvent>, event: CalendarEvent): Ca
 }
 
 async function tellNews(
-  telling: Telling,
+  context: CalendarContext,
   event: CalendarEvent,
   earlier: CalendarEvent | undefined,
   isInSeries: boolean,
 ): Promise<void> {
-  const { settings, person } = telling;
+  const { settings, person } = context;
   const answer = answerOf(event, addressesOf(settings, person)) ?? 'needs-action';
   if (answer === 'declined' || (earlier?.cancelled && event.cancelled)) return;
-  if (event.cancelled) return (earlier ?? isInSeries) ? tellEvent(telling, 'cancellation', event) : undefined;
+  if (event.cancelled) return (earlier ?? isInSeries) ? tellEvent(context, 'cancellation', event) : undefined;
   if (!earlier)
     return isInSeries || answer === 'needs-action'
-      ? tellEvent(telling, isInSeries ? 'change' : 'invitation', event)
+      ? tellEvent(context, isInSeries ? 'change' : 'invitation', event)
       : undefined;
 
   const dropped = event.excluded.filter((at) => at > Date.now() && !earlier.excluded.includes(at));
@@ -64,7 +64,7 @@ async function tellNews(
       rule: undefined,
       cancelled: true,
     };
-    await tellEvent(telling, 'cancellation', occurrence, { note: 'The rest of the series takes place.' });
+    await tellEvent(context, 'cancellation', occurrence, { note: 'The rest of the series takes place.' });
   }
   // Dropping an occurrence raises the sequence too.
   if (versionOf(earlier) === versionOf(dropped.length > 0 ? { ...event, sequence: earlier.sequence } : event)) return;
@@ -72,10 +72,10 @@ async function tellNews(
     earlier.start === event.start
       ? undefined
       : `Was: ${describeSpan(earlier, earlier.allDay, timeZoneOf(settings, person))}`;
-  await tellEvent(telling, 'change', event, { note, mayRecur: earlier.sequence === event.sequence });
+  await tellEvent(context, 'change', event, { note, mayRecur: earlier.sequence === event.sequence });
 }
 
-async function look(
+async function poll(
   env: Environment,
   calendar: Calendar,
   notes: Notes,
@@ -98,7 +98,7 @@ async function look(
       person,
     );
 
-  const telling = { intake, settings, person };
+  const context = { intake, settings, person };
   const own = addressesOf(settings, person);
   // What a person does in their own calendar is no news to them.
   const isOthers = ({ organizer }: CalendarEvent) => organizer !== undefined && !own.includes(organizer);
@@ -116,7 +116,7 @@ async function look(
       ? earlier
       : { ...event, description: '', attendees: [], occurrences: event.occurrences.slice(-1) };
     if (before && !isStale)
-      await tellNews(telling, event, earlier, event.replaces !== undefined && digest(event.uid) in before);
+      await tellNews(context, event, earlier, event.replaces !== undefined && digest(event.uid) in before);
   }
 
   for (const [id, earlier] of Object.entries(before ?? {})) {
@@ -124,7 +124,7 @@ async function look(
     const wasToCome = (earlier.occurrences[0] ?? earlier).start > now && !earlier.cancelled;
     if (unreadable.some(({ uid }) => uid === earlier.uid)) known[id] = earlier;
     else if (wasToCome && (earlier.replaces === undefined || !(digest(earlier.uid) in before!))) {
-      await tellEvent(telling, 'cancellation', { ...earlier, occurrences: [], cancelled: true });
+      await tellEvent(context, 'cancellation', { ...earlier, occurrences: [], cancelled: true });
     }
   }
   Object.assign(notes, { known, of, reading: READING });
@@ -133,7 +133,7 @@ async function look(
   for (const event of events.filter((each) => !each.cancelled && !each.allDay && answerOf(each, own) !== 'declined')) {
     for (const span of event.occurrences.filter(({ start }) => start > now)) {
       const dueInMs = span.start - calendar.upcoming - now;
-      if (dueInMs <= 0) await tellEvent(telling, 'upcoming', event, { span });
+      if (dueInMs <= 0) await tellEvent(context, 'upcoming', event, { span });
       else waitMs = Math.min(waitMs, dueInMs);
     }
   }
@@ -152,6 +152,6 @@ export async function openCalendarListener(
   return {
     notes,
     take: () => Promise.resolve(),
-    look: async () => (calendar ? look(env, calendar, notes, intake, settings) : null),
+    poll: async () => (calendar ? poll(env, calendar, notes, intake, settings) : null),
   };
 }

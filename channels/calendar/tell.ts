@@ -53,7 +53,7 @@ export function addressesOf(settings: Settings, person: string): string[] {
   return [...own, ...people.flatMap(({ id, email }) => (id === person && email) || [])];
 }
 
-export interface Telling {
+export interface CalendarContext {
   intake: Intake;
   settings: Settings;
   person: string;
@@ -69,7 +69,7 @@ interface Particulars {
 
 /** The key says nothing of where it was found, so an invitation that comes by mail and in a calendar is one Trigger. */
 export async function tellEvent(
-  { intake, settings, person }: Telling,
+  { intake, settings, person }: CalendarContext,
   news: News,
   event: CalendarEvent,
   { span, note, mayRecur = event.cancelled }: Particulars = {},
@@ -118,10 +118,10 @@ export async function tellEvent(
 }
 
 /** False if the attachment of a mail is no invitation. */
-export async function tellInvitation(telling: Telling, ics: string, sender: string): Promise<boolean> {
+export async function tellInvitation(context: CalendarContext, ics: string, sender: string): Promise<boolean> {
   const { method, events } = await readCalendar(
     ics,
-    timeZoneOf(telling.settings, telling.person),
+    timeZoneOf(context.settings, context.person),
     {
       start: Date.now(),
       end: Date.now() + HORIZON_MS,
@@ -131,8 +131,8 @@ export async function tellInvitation(telling: Telling, ics: string, sender: stri
   const event = events.find(({ replaces }) => replaces === undefined) ?? events[0];
   if (!event || (method !== 'REQUEST' && method !== 'CANCEL')) return false;
   const cancelled = event.cancelled || method === 'CANCEL';
-  const isKnown = (await telling.intake.keysLike('calendar', `${telling.person}/${digest(event.uid)}`, '')).length > 0;
+  const isKnown = (await context.intake.keysLike('calendar', `${context.person}/${digest(event.uid)}`, '')).length > 0;
   const news = cancelled ? 'cancellation' : isKnown || event.replaces ? 'change' : 'invitation';
-  await tellEvent(telling, news, { ...event, cancelled }, { note: `It came by mail, from ${sender}.` });
+  await tellEvent(context, news, { ...event, cancelled }, { note: `It came by mail, from ${sender}.` });
   return true;
 }

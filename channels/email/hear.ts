@@ -28,7 +28,7 @@ export interface Inbox {
 }
 
 /** The person to whom outsiders' mail in this mailbox is private. */
-export const keeperOf = (settings: Settings, { owner }: Mailbox): string =>
+export const chatOwnerOf = (settings: Settings, { owner }: Mailbox): string =>
   owner ? personNamed(settings, owner).id : settings.operator;
 
 /** The member whom it names as its sender, and whether that can be believed. */
@@ -96,8 +96,8 @@ export async function hearMail(inbox: Inbox, source: Buffer, arrivedAt: number):
   const isReply =
     earlier &&
     (!claimed || earlier.chat === claimed.id) &&
-    (!mailbox.owner || earlier.chat === keeperOf(settings, mailbox));
-  const chat = (isReply && earlier.chat) || (claimed?.id ?? keeperOf(settings, mailbox));
+    (!mailbox.owner || earlier.chat === chatOwnerOf(settings, mailbox));
+  const chat = (isReply && earlier.chat) || (claimed?.id ?? chatOwnerOf(settings, mailbox));
 
   const invitation = claimed
     ? undefined

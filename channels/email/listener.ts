@@ -6,7 +6,7 @@ import type { Environment } from '../../runtime/environment.js';
 import type { Intake, Listener } from '../channel.js';
 import { digest } from '../common/digest.js';
 import { recordUnreadable } from '../common/unreadable.js';
-import { hearMail, type Inbox, keeperOf } from './hear.js';
+import { hearMail, type Inbox, chatOwnerOf } from './hear.js';
 import { withImap } from './imap.js';
 import { verifySmtp } from './smtp.js';
 
@@ -65,7 +65,7 @@ async function readNew(client: ImapFlow, inbox: Inbox, notes: Notes): Promise<nu
           'email',
           `${mailbox.address}/${digest(source)}`,
           `Mail ${uid} of ${mailbox.address}: ${error.message}`,
-          keeperOf(settings, mailbox),
+          chatOwnerOf(settings, mailbox),
         );
       });
       notes.lastAt = Math.min(at, Date.now());
@@ -87,7 +87,7 @@ export async function openMailListener(
   return {
     notes,
     take: () => Promise.resolve(),
-    async look() {
+    async poll() {
       if (!mailbox) return null;
       const waitMs = await withImap(env, mailbox, (client) =>
         readNew(client, { intake, settings, mailbox, asked: notes.asked }, notes),

@@ -67,6 +67,6 @@ export function feishuListener(api: FeishuApi, intake: Intake): Listener {
   return {
     notes: {},
     take: (arrival) => hearEvent(api, intake, arrival),
-    look: () => api.self().then(() => null),
+    poll: () => api.self().then(() => null),
   };
 }

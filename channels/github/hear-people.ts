@@ -3,7 +3,7 @@ import { FORGE, forgeName, issueKey } from '../../domain/forge/forge.js';
 import { MAX_MESSAGE_CHARS } from '../../domain/messages/triggers.js';
 import { hasAuthority, type Person, sameName, stranger } from '../../domain/people/people.js';
 import { excerpt } from '../../domain/text.js';
-import type { Topic, Words } from './happenings.js';
+import type { Topic, Words } from './events.js';
 import { isBot, mentionsIn, ownLogin, whoIs } from './people.js';
 import { aboutCard, post, tellFact } from './post.js';
 import type { Handover } from './repository.js';

@@ -3,26 +3,26 @@
  * event make one Trigger.
  */
 import { FORGE, issueKey } from '../../domain/forge/forge.js';
-import { commentingOnCode, type Happening, reviewing } from './happenings.js';
+import { commentingOnCode, type ForgeEvent, reviewing } from './events.js';
 import { hearHandover, hearWords, MAX_ASKS_KEPT, SAME_ASK_MS } from './hear-people.js';
 import { aboutCard, tellFact } from './post.js';
 import type { Round } from './round.js';
 
-/** Safe to call again with the same happening, since it makes the same key. */
-export async function hear(round: Round, happening: Exclude<Happening, { type: 'changed' }>): Promise<void> {
+/** Safe to call again with the same event, since it makes the same key. */
+export async function hear(round: Round, forgeEvent: Exclude<ForgeEvent, { type: 'changed' }>): Promise<void> {
   const { repo, notes, listed } = round;
-  const { topic } = happening;
+  const { topic } = forgeEvent;
   const thread = issueKey(repo, topic.number);
   const about = aboutCard(round, topic, false);
   const isNew = (at = 0, from = notes.began) => at >= (from ?? Date.now() - SAME_ASK_MS);
 
-  switch (happening.type) {
+  switch (forgeEvent.type) {
     case 'words':
-      return hearWords(round, happening);
+      return hearWords(round, forgeEvent);
     case 'handover':
-      return hearHandover(round, topic, happening);
+      return hearHandover(round, topic, forgeEvent);
     case 'closed': {
-      const { merged, by, at } = happening;
+      const { merged, by, at } = forgeEvent;
       const text = `This ${topic.kind} was ${merged ? 'merged' : 'closed'}${by ? ` by ${by}` : ''}.`;
       return tellFact(round, thread, {
         key: `closed/${at}`,
@@ -46,7 +46,7 @@ export async function hear(round: Round, happening: Exclude<Happening, { type: '
       return;
     }
     case 'pushed': {
-      const { commit, by } = happening;
+      const { commit, by } = forgeEvent;
       const text = `This pull request's branch is now at ${commit}${by ? `, pushed by ${by}` : ''}. Fetch it before you change anything.`;
       return tellFact(round, thread, {
         key: `pushed/${commit}`,

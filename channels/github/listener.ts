@@ -5,7 +5,7 @@
 import type { Intake, Listener } from '../channel.js';
 import { Declined } from './declined.js';
 import { Forge } from './forge.js';
-import type { Happening } from './happenings.js';
+import type { ForgeEvent } from './events.js';
 import { hear } from './hear.js';
 import { poll } from './poll.js';
 import { Repository } from './repository.js';
@@ -96,10 +96,10 @@ export async function openListener(
   return {
     notes,
     async take(arrival) {
-      const happening = arrival as Happening;
-      if (happening.type === 'changed') markDue(round, happening.commit);
-      else await hear(round, happening);
+      const forgeEvent = arrival as ForgeEvent;
+      if (forgeEvent.type === 'changed') markDue(round, forgeEvent.commit);
+      else await hear(round, forgeEvent);
     },
-    look: () => pollAndWatch(round),
+    poll: () => pollAndWatch(round),
   };
 }

@@ -8,12 +8,12 @@ import {
   closing,
   commenting,
   commentingOnCode,
-  type Happening,
+  type ForgeEvent,
   opening,
   reviewing,
   topicOf,
   type Words,
-} from './happenings.js';
+} from './events.js';
 import { account, comment, inlineComment, issue, type Issue, review } from './shapes.js';
 
 const common = z.object({
@@ -30,12 +30,12 @@ const given = z.object({
 });
 
 /** An edit counts only if it changed the text, and the new text is attributed to the editor. */
-function newOrEdited({ action, sender, changes }: Common, said: Words[]): Happening[] {
+function newOrEdited({ action, sender, changes }: Common, said: Words[]): ForgeEvent[] {
   if (action === 'edited') return changes?.body ? said.map((each) => ({ ...each, editor: sender })) : [];
   return ['opened', 'created', 'submitted'].includes(action) ? said : [];
 }
 
-function onTopic(event: Common, subject: Issue, payload: unknown): Happening[] {
+function onTopic(event: Common, subject: Issue, payload: unknown): ForgeEvent[] {
   const { action, sender } = event;
   const topic = topicOf(subject);
   const { label, assignee, requested_reviewer: reviewer } = given.parse(payload);
@@ -69,21 +69,21 @@ function onTopic(event: Common, subject: Issue, payload: unknown): Happening[] {
 const reader =
   <T extends z.ZodRawShape>(
     shape: T,
-    read: (event: Common & z.infer<z.ZodObject<T>>, payload: unknown) => Happening[],
+    read: (event: Common & z.infer<z.ZodObject<T>>, payload: unknown) => ForgeEvent[],
   ) =>
   (payload: unknown) =>
     read({ ...parseOrRefuse(common, payload), ...parseOrRefuse(z.object(shape), payload) }, payload);
 
 const finished = z.object({ head_sha: optionalText, status: optionalText, conclusion: optionalText });
 /** A run that needs approval says so when it is requested, and may never complete. */
-const ci = (action: string, { head_sha: commit, status, conclusion }: z.infer<typeof finished>): Happening[] =>
+const ci = (action: string, { head_sha: commit, status, conclusion }: z.infer<typeof finished>): ForgeEvent[] =>
   action === 'completed' || stateOf(conclusion || status).needs ? [{ type: 'changed', commit }] : [];
 
 const giteaReview = reader({ pull_request: issue }, (event) => [
   { type: 'reviews', topic: topicOf(event.pull_request) },
 ]);
 
-const READERS: Record<string, (payload: unknown) => Happening[]> = {
+const READERS: Record<string, (payload: unknown) => ForgeEvent[]> = {
   issues: reader({ issue }, (event, payload) => onTopic(event, event.issue, payload)),
   pull_request: reader({ pull_request: issue }, (event, payload) => onTopic(event, event.pull_request, payload)),
   issue_comment: reader({ issue, comment }, (event) =>
@@ -112,13 +112,13 @@ const READERS: Record<string, (payload: unknown) => Happening[]> = {
  * Adds lookups for what Gitea's webhooks leave out: that a comment is a reply on code, or that a new issue came with a
  * label.
  */
-function withGiteaLookups(happening: Happening): Happening[] {
-  if (happening.type !== 'words' || happening.editor !== undefined) return [happening];
-  const { topic, event } = happening;
-  if (event !== 'comment') return [happening, { type: 'handovers', topic }];
+function withGiteaLookups(forgeEvent: ForgeEvent): ForgeEvent[] {
+  if (forgeEvent.type !== 'words' || forgeEvent.editor !== undefined) return [forgeEvent];
+  const { topic, event } = forgeEvent;
+  if (event !== 'comment') return [forgeEvent, { type: 'handovers', topic }];
   // Reviews are looked up first. A reply on code has the same key as the plain comment, and the first of the two to be
   // taken in wins.
-  return topic.kind === 'pull request' ? [{ type: 'reviews', topic }, happening] : [happening];
+  return topic.kind === 'pull request' ? [{ type: 'reviews', topic }, forgeEvent] : [forgeEvent];
 }
 
 /** Throws a Refusal if an event of interest is not what it claims to be. */
@@ -126,10 +126,10 @@ export function readPayload(
   event: string,
   payload: unknown,
   isGitea: boolean,
-): { repo: string; happenings: Happening[] } | undefined {
+): { repo: string; forgeEvents: ForgeEvent[] } | undefined {
   const read = Object.hasOwn(READERS, event) ? READERS[event] : undefined;
-  const happenings = read?.(payload) ?? [];
-  if (happenings.length === 0) return undefined;
+  const forgeEvents = read?.(payload) ?? [];
+  if (forgeEvents.length === 0) return undefined;
   const { repository } = parseOrRefuse(z.object({ repository: z.object({ full_name: repoName }) }), payload);
-  return { repo: repository.full_name, happenings: isGitea ? happenings.flatMap(withGiteaLookups) : happenings };
+  return { repo: repository.full_name, forgeEvents: isGitea ? forgeEvents.flatMap(withGiteaLookups) : forgeEvents };
 }

@@ -3,7 +3,7 @@
  * them and they cost no quota.
  */
 import { ifDeclined } from './declined.js';
-import { closing, commenting, opening, topicOf } from './happenings.js';
+import { closing, commenting, opening, topicOf } from './events.js';
 import { hear } from './hear.js';
 import { Repository } from './repository.js';
 import type { Round } from './round.js';

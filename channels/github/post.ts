@@ -3,7 +3,7 @@ import { FORGE } from '../../domain/forge/forge.js';
 import type { Incoming } from '../../domain/messages/triggers.js';
 import type { Card } from '../../domain/models/transcript.js';
 import { stranger } from '../../domain/people/people.js';
-import type { Topic } from './happenings.js';
+import type { Topic } from './events.js';
 import type { Round } from './round.js';
 
 /** A title and a description may be a guest's, and so are shown only once a member has pointed the agent at them. */

@@ -3,7 +3,7 @@ import { branchKey, issueKey } from '../../domain/forge/forge.js';
 import { count, oneLine } from '../../domain/text.js';
 import { digest } from '../common/digest.js';
 import type { Check } from './checks.js';
-import { closing, topicOf } from './happenings.js';
+import { closing, topicOf } from './events.js';
 import { hear } from './hear.js';
 import { endOf, logOf } from './logs.js';
 import { tellFact } from './post.js';

@@ -31,7 +31,7 @@ export function receiveWebhooks(app: IRouter, intake: Intake, secret: string | u
     if (!webhooks) throw new Problem(404, 'Webhooks are off; set GITHUB_WEBHOOK_SECRET in .env, then restart.');
     const payload = parseJson(await watched(() => verified(webhooks, request)));
     const news = readPayload(request.get('x-github-event') ?? '', payload, request.get('x-gitea-event') !== undefined);
-    if (news) await intake.defer(sourceOf(news.repo), news.happenings);
+    if (news) await intake.defer(sourceOf(news.repo), news.forgeEvents);
     response.status(news ? 202 : 200).json({ taken: news !== undefined });
   });
 }

@@ -44,7 +44,7 @@ type SlackMessage = z.infer<typeof slackMessage>;
 
 const envelope = z.object({ subtype: z.string().optional(), message: z.unknown().optional() });
 
-export interface Hearing {
+export interface SlackContext {
   api: SlackApi;
   intake: Intake;
   settings: Settings;
@@ -53,7 +53,7 @@ export interface Hearing {
 
 const isDirect = (conversation: string) => conversation.startsWith('D');
 
-function placeOf({ conversation }: Hearing, author: Person, root: string) {
+function placeOf({ conversation }: SlackContext, author: Person, root: string) {
   return {
     channel: 'slack',
     thread: `${conversation}/${root}`,
@@ -63,7 +63,7 @@ function placeOf({ conversation }: Hearing, author: Person, root: string) {
 }
 
 async function authorOf(
-  { api, settings }: Hearing,
+  { api, settings }: SlackContext,
   { user = '', bot_id: bot, bot_profile: profile }: Partial<SlackMessage>,
 ): Promise<Person> {
   if (bot) return whoHas(settings, 'slack', bot, profile?.name ?? '', true);
@@ -81,13 +81,13 @@ function wordsOf({ text, blocks, attachments, bot_id: bot }: SlackMessage): { ow
 }
 
 export async function hearButton(
-  hearing: Hearing,
+  context: SlackContext,
   { user, says, root, at }: Extract<Arrival, { type: 'button' }>,
 ): Promise<void> {
-  const author = await authorOf(hearing, { user });
-  const key = `${hearing.conversation}/button/${user}/${at}`;
-  await hearing.intake.accept({
-    ...placeOf(hearing, author, root),
+  const author = await authorOf(context, { user });
+  const key = `${context.conversation}/button/${user}/${at}`;
+  await context.intake.accept({
+    ...placeOf(context, author, root),
     key,
     event: 'button',
     author,
@@ -97,8 +97,8 @@ export async function hearButton(
   });
 }
 
-export async function hearMessage(hearing: Hearing, given: unknown): Promise<void> {
-  const { api, intake, settings, conversation } = hearing;
+export async function hearMessage(context: SlackContext, given: unknown): Promise<void> {
+  const { api, intake, settings, conversation } = context;
   const { subtype, message: changed } = envelope.safeParse(given).data ?? {};
   const isChange = subtype === 'message_changed';
   if (!isChange && !SPOKEN.includes(subtype)) return;
@@ -118,7 +118,7 @@ export async function hearMessage(hearing: Hearing, given: unknown): Promise<voi
   )
     return;
 
-  const author = await authorOf(hearing, message);
+  const author = await authorOf(context, message);
   const mentioned = mentionsIn(own);
   const names = new Map<string, string>();
   for (const id of [...new Set([...mentioned, ...mentionsIn(quoted)])].slice(0, MAX_NAMES)) {
@@ -142,7 +142,7 @@ export async function hearMessage(hearing: Hearing, given: unknown): Promise<voi
     load: () => api.download(url),
   }));
   await intake.accept({
-    ...placeOf(hearing, author, root),
+    ...placeOf(context, author, root),
     ...(await withFiles(intake, author, fromMrkdwn(own, names), loads, fromMrkdwn(quoted, names))),
     key,
     event: message.edited ? 'edit' : 'message',

@@ -8,7 +8,7 @@ import type { Intake, Listener } from '../channel.js';
 import { orElse } from '../common/or-else.js';
 import { SlackApi } from './api.js';
 import { type Arrival, WORKSPACE } from './events.js';
-import { hearButton, type Hearing, hearMessage, slackMessage } from './hear.js';
+import { hearButton, type SlackContext, hearMessage, slackMessage } from './hear.js';
 
 /** The Events API gives no sign that anything was missed, so a catch-up also runs at this interval. */
 const CATCH_UP_EVERY_MS = HOUR_MS;
@@ -23,7 +23,7 @@ interface Notes {
 }
 
 /** Each thread is an arrival of its own, so that a rate limit in the middle does not start it all again. */
-async function catchUp(context: Hearing, since: number, root?: string): Promise<void> {
+async function catchUp(context: SlackContext, since: number, root?: string): Promise<void> {
   const { api, intake, conversation: channel } = context;
   const oldest = (since / 1000).toFixed(6);
   const listed = await api
@@ -50,7 +50,7 @@ function workspaceListener(api: SlackApi, notes: Notes, intake: Intake): Listene
   return {
     notes,
     take: () => Promise.resolve(void (notes.due = true)),
-    async look() {
+    async poll() {
       const now = Date.now();
       const began = (notes.began ??= now);
       const last = notes.caughtUpAt ?? began;
@@ -84,6 +84,6 @@ export async function openSlackListener(
       if (arrival.type === 'catchUp') return catchUp(context, arrival.since ?? Date.now(), arrival.root);
       return arrival.type === 'button' ? hearButton(context, arrival) : hearMessage(context, arrival.message);
     },
-    look: () => Promise.resolve(null),
+    poll: () => Promise.resolve(null),
   };
 }

@@ -7,7 +7,7 @@ import { count } from '../../domain/text.js';
 import { type Environment, inHome } from '../../runtime/environment.js';
 import { userPath } from '../../runtime/user-files.js';
 import { dump } from '../../store/operations/backup/dump.js';
-import { inert } from '../client/terminal.js';
+import { stripControls } from '../client/terminal.js';
 import { writeArchive } from './archive.js';
 import { withConnection } from '../database.js';
 import { packHome } from './pack-home.js';
@@ -43,7 +43,7 @@ export async function backup(env: Environment, given: string | undefined, option
 
   const { size: bytes } = statSync(file);
   if (options.json) return console.log(JSON.stringify({ file, format, at, rows, bytes, warnings }));
-  for (const warning of warnings) console.error(inert(warning));
+  for (const warning of warnings) console.error(stripControls(warning));
   console.log(`Wrote ${file} (${count(rows, 'row')}, ${count(bytes, 'byte')}).`);
   console.log(
     `Keep it private: it holds all that was said, and the instance's credentials. Your keys are not in it: keep .env and ${inHome(env, KEYS_FILE)} too.`,

@@ -13,7 +13,7 @@ import type { Environment } from '../../runtime/environment.js';
 import { knownToken, readCredential } from '../../runtime/tokens.js';
 import { createClient } from './api.js';
 import { type OutputOptions, print } from './output.js';
-import { inert } from './terminal.js';
+import { stripControls } from './terminal.js';
 
 /**
  * The daemon's record of requests for approval. Undefined if there is no daemon here, or the server's own daemon leaves
@@ -59,7 +59,7 @@ export interface DecideOptions extends OutputOptions {
 /** What a server showed in chat may not be what it sent to the machine, so the action is always shown again. */
 async function confirm(shown: string, action: Action, verdict: Verdict, { yes, json }: DecideOptions): Promise<void> {
   const output = json ? process.stderr : process.stdout;
-  output.write(`${inert(shown)}\n`);
+  output.write(`${stripControls(shown)}\n`);
   if (yes || verdict === 'denied') return;
   if (!process.stdin.isTTY)
     throw new Refusal('Nothing was approved. If you have read this, run the command again with --yes.');

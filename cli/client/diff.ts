@@ -1,7 +1,7 @@
 import { WORK } from '../../domain/api/work.js';
 import type { Client } from './api.js';
 import type { OutputOptions } from './output.js';
-import { endWithReader, inert } from './terminal.js';
+import { endWithReader, stripControls } from './terminal.js';
 
 export async function diff(client: Client, id: string, { json }: OutputOptions): Promise<void> {
   const answer = await client.call(WORK.getTicketDiff, { params: { id } });
@@ -9,7 +9,7 @@ export async function diff(client: Client, id: string, { json }: OutputOptions):
   endWithReader();
   if (json) console.log(JSON.stringify(answer));
   // In a pipe the patch is left unchanged, so that `git apply` can use it.
-  else if (patch) process.stdout.write(process.stdout.isTTY ? inert(patch) : patch);
+  else if (patch) process.stdout.write(process.stdout.isTTY ? stripControls(patch) : patch);
   else if (!truncated) console.error(`${id} has changed nothing.`);
   if (!truncated) return;
   if (!json)

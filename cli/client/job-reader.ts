@@ -3,7 +3,7 @@ import { WORK } from '../../domain/api/work.js';
 import { oneLine } from '../../domain/text.js';
 import { type Client, Conflict, patiently } from './api.js';
 import type { OutputOptions } from './output.js';
-import { inert } from './terminal.js';
+import { stripControls } from './terminal.js';
 
 /** How long a Job that still runs is read at a stretch. */
 const TURN_MS = 5000;
@@ -23,7 +23,7 @@ export function createReader(client: Client, { json, follow, headed }: LogOption
 
   function write(text: string): void {
     if (text === '') return;
-    process.stdout.write(inert(text));
+    process.stdout.write(stripControls(text));
     midLine = !text.endsWith('\n');
   }
   const line = (text: string) => write(`${midLine ? '\n' : ''}${text}\n`);
@@ -66,7 +66,7 @@ export function createReader(client: Client, { json, follow, headed }: LogOption
       for (const [id, reading] of open) {
         await readMore(id).catch((error: unknown) => {
           if (!(error instanceof Conflict)) throw error;
-          if (reading.problem !== error.message) console.error(inert(`${id}: ${error.message}`));
+          if (reading.problem !== error.message) console.error(stripControls(`${id}: ${error.message}`));
           reading.problem = error.message;
         });
         const isNew = jobs.includes(reading.job) && open.has(id);

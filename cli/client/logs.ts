@@ -6,7 +6,7 @@ import { type Client, everyPage } from './api.js';
 import { type Changes, withChanges } from './changes.js';
 import { createReader, type LogOptions } from './job-reader.js';
 import { describeStatus } from './show-ticket.js';
-import { endWithReader, inert } from './terminal.js';
+import { endWithReader, stripControls } from './terminal.js';
 
 /** A log grows on its machine without the server's knowing, so no event tells of new output. */
 const OUTPUT_POLL_MS = 500;
@@ -32,7 +32,7 @@ async function jobLogs(client: Client, id: string, options: LogOptions, changes?
 async function ticketLogs(client: Client, id: string, options: LogOptions, changes?: Changes): Promise<boolean> {
   const reader = createReader(client, { ...options, headed: true });
   const params = { id };
-  const tell = (words: string) => options.json || console.error(inert(words));
+  const tell = (words: string) => options.json || console.error(stripControls(words));
   let last: string | undefined;
 
   async function newJobs() {

@@ -1,11 +1,11 @@
-import { inert } from './terminal.js';
+import { stripControls } from './terminal.js';
 
 export interface OutputOptions {
   json?: boolean;
 }
 
 export function print<T>(items: T[], { json }: OutputOptions, ifNone: string, line: (item: T) => string): void {
-  console.log(json ? JSON.stringify(items) : inert(items.map(line).join('\n')) || ifNone);
+  console.log(json ? JSON.stringify(items) : stripControls(items.map(line).join('\n')) || ifNone);
 }
 
 /**

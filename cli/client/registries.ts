@@ -10,13 +10,13 @@ import { Refusal } from '../../domain/errors.js';
 import type { Environment } from '../../runtime/environment.js';
 import { userPath } from '../../runtime/user-files.js';
 import { type OutputOptions, print } from './output.js';
-import { inert } from './terminal.js';
+import { stripControls } from './terminal.js';
 
 /** The current folder counts too, since a workspace that is given as a flag is not in the policy. */
 function ownRegistries(env: Environment) {
   const listed = existsSync(policyFile(env)) ? workspacesIn(policyFile(env)) : [];
   const { registries, problems } = findRegistries([...listed, userPath('.')]);
-  for (const problem of problems) console.error(inert(problem));
+  for (const problem of problems) console.error(stripControls(problem));
   return { registries, confirmed: confirmedOn(openDisk(env.SUPER_AGENT_HOME)) };
 }
 
@@ -47,7 +47,7 @@ export function allowRegistry(env: Environment, given: string): void {
     throw new Refusal(`Your npm, pip and uv configuration names no registry at ${hostIn(given)}; it names ${known}.`);
   }
   confirmed.add(labels);
-  console.log(inert(`Members' Tickets on this machine may install from ${labels.join(', and from ')}.`));
+  console.log(stripControls(`Members' Tickets on this machine may install from ${labels.join(', and from ')}.`));
 }
 
 export function forgetRegistry(env: Environment, given: string): void {
@@ -56,5 +56,5 @@ export function forgetRegistry(env: Environment, given: string): void {
   if (labels.length === 0)
     throw new Refusal(`No registry at ${hostIn(given)} is allowed here; see "super-agent registry list".`);
   confirmed.remove(labels);
-  console.log(inert(`Commands that start from here on do not get ${labels.join(', nor ')}.`));
+  console.log(stripControls(`Commands that start from here on do not get ${labels.join(', nor ')}.`));
 }

@@ -6,7 +6,7 @@ import { AGENT } from '../../domain/messages/triggers.js';
 import { textForModel } from '../../runtime/decode.js';
 import { type Client, patiently } from './api.js';
 import { THREAD_RECHECK_MS, THREAD_TOPICS, withChanges } from './changes.js';
-import { inert } from './terminal.js';
+import { stripControls } from './terminal.js';
 
 export interface SendOptions {
   thread?: string;
@@ -26,11 +26,11 @@ export function followThread(client: Client, thread: string, trigger: string, js
       const { busy, tickets } = await patiently(() => client.thread(thread));
       const { items, next } = await patiently(() => client.threadMessages(thread, after));
       for (const message of items.filter(({ from }) => from === AGENT))
-        console.log(json ? JSON.stringify(message) : inert(message.text));
+        console.log(json ? JSON.stringify(message) : stripControls(message.text));
       after = items.at(-1)?.id ?? after;
       if (next) continue;
       if (!busy) {
-        if (tickets[0]?.review) console.error(inert(`It waits for a review of ${tickets[0].review}`));
+        if (tickets[0]?.review) console.error(stripControls(`It waits for a review of ${tickets[0].review}`));
         return tickets[0]?.status !== 'failed';
       }
       await changes.next(THREAD_RECHECK_MS);

@@ -9,7 +9,7 @@ import { oneLine } from '../../domain/text.js';
 import { type Client, everyPage } from './api.js';
 import type { OutputOptions } from './output.js';
 import { moment, type Shown, showTicket } from './show-ticket.js';
-import { fields, inert, said } from './terminal.js';
+import { fields, stripControls, said } from './terminal.js';
 
 const MESSAGES_SHOWN = 50;
 
@@ -126,5 +126,5 @@ export async function show(client: Client, id: string, { json }: OutputOptions):
   if (!open)
     throw new Refusal(`Give an id that starts with one of ${prefixes}; "super-agent tickets" lists the Tickets.`);
   const { data, title, details } = await open(client, id);
-  console.log(json ? JSON.stringify(data) : `${id}  ${inert(oneLine(title, 200))}\n${fields(details)}`);
+  console.log(json ? JSON.stringify(data) : `${id}  ${stripControls(oneLine(title, 200))}\n${fields(details)}`);
 }

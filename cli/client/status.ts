@@ -7,7 +7,7 @@ import type { Environment } from '../../runtime/environment.js';
 import { createClient, everyPage, Unreachable } from './api.js';
 import type { OutputOptions } from './output.js';
 import { ifOwner, survey, whyNotReady } from './survey.js';
-import { inert } from './terminal.js';
+import { stripControls } from './terminal.js';
 
 const TIMEOUT_MS = 10_000;
 
@@ -70,5 +70,5 @@ export async function status(env: Environment, { json }: OutputOptions): Promise
   const heading = problem
     ? `Super-agent is running at ${url}, but is not ready. ${problem}`
     : `Super-agent is ready at ${url}.`;
-  console.log(inert([running ? heading : problem, ...(found ? describe(found) : [])].join('\n')));
+  console.log(stripControls([running ? heading : problem, ...(found ? describe(found) : [])].join('\n')));
 }

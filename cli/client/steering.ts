@@ -4,7 +4,7 @@ import { TICKETS } from '../../domain/api/tickets.js';
 import { hasEnded } from '../../domain/tickets/phase.js';
 import type { Client } from './api.js';
 import type { OutputOptions } from './output.js';
-import { fields, inert } from './terminal.js';
+import { fields, stripControls } from './terminal.js';
 
 type Ticket = AnswerOf<typeof TICKETS.stopTicket>;
 
@@ -58,7 +58,7 @@ export async function steer(
   const ticket = await client.call(OPERATIONS[action], { params, body: { note } });
   const words =
     before?.pausedBy === null ? `There was nothing to resume: ${id} is ${ticket.status}.` : describe(action, ticket);
-  console.log(json ? JSON.stringify(ticket) : inert(words));
+  console.log(json ? JSON.stringify(ticket) : stripControls(words));
   // Resuming a Ticket that has ended counts as a failure, because its work will not go on.
   if (action === 'resume' && hasEnded(ticket.status)) process.exitCode = 1;
 }

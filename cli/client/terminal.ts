@@ -4,19 +4,19 @@ import { hasCode } from '../../domain/errors.js';
 /**
  * Removes escape sequences and control characters, because text from models and commands must not drive the terminal.
  */
-export function inert(text: string): string {
+export function stripControls(text: string): string {
   return stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]/gu, '');
 }
 
 /** Later lines are indented, so that no text can pass for a message of its own. */
 export function said(label: string, text: string): string {
-  return `${inert(label)}: ${inert(text).trim().replaceAll('\n', '\n    ')}`;
+  return `${stripControls(label)}: ${stripControls(text).trim().replaceAll('\n', '\n    ')}`;
 }
 
 /** Named values, one under the other. Empty values are left out, and a value's later lines stay in its column. */
 export function fields(values: Record<string, string | string[] | null | undefined | false>): string {
   const shown = Object.entries(values).flatMap(([name, value]) => {
-    const text = inert([value || []].flat().join('\n')).trim();
+    const text = stripControls([value || []].flat().join('\n')).trim();
     return text ? [{ name, text }] : [];
   });
   const width = Math.max(0, ...shown.map(({ name }) => name.length)) + 2;

@@ -6,7 +6,7 @@ import { duration } from '../../domain/settings/fields.js';
 import { type Environment, loadEnvironment } from '../../runtime/environment.js';
 import { readCredential } from '../../runtime/tokens.js';
 import type { OutputOptions } from '../client/output.js';
-import { inert } from '../client/terminal.js';
+import { stripControls } from '../client/terminal.js';
 import { type Check, giveChecks, msLeft } from './check.js';
 import { checkHome, checkPolicy, checkPrograms, checkVariables } from './machine.js';
 import { checkGateway, checkInstance, checkModels, isServed } from './services.js';
@@ -80,7 +80,7 @@ export async function doctor({ json = false, wait, live, yes = false, config, sa
   if (waitMs !== undefined) giveChecks(waitMs);
   const findings = await examine();
   const lines = findings.map(({ check, problem }) => `${check}: ${problem.replaceAll('\n', '\n    ')}`);
-  const text = json ? JSON.stringify(findings) : inert(lines.join('\n')) || 'Nothing is wrong.';
+  const text = json ? JSON.stringify(findings) : stripControls(lines.join('\n')) || 'Nothing is wrong.';
   // Whatever has not answered by now is not waited for.
   process.stdout.write(`${text}\n`, () => process.exit(findings.length > 0 ? 1 : 0));
 }

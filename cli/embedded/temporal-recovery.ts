@@ -7,7 +7,7 @@ import { databaseUrl } from '../../runtime/database-address.js';
 import { type Environment, inHome } from '../../runtime/environment.js';
 import { writeWhole } from '../../runtime/files.js';
 import { built } from '../../runtime/installation.js';
-import { waitFor } from '../../runtime/patience.js';
+import { waitFor } from '../../runtime/wait-for.js';
 import type { PartHooks, Supervisor } from '../supervisor.js';
 import { setAside, SQLITE_DAMAGE, temporalFile } from './temporal-file.js';
 

@@ -9,7 +9,7 @@ import { endpointsOf } from '../../runtime/endpoints.js';
 import { KEYS_FILE } from '../../runtime/env-file.js';
 import { type Environment, inHome, loadEnvironment } from '../../runtime/environment.js';
 import { readCredential } from '../../runtime/tokens.js';
-import { inert } from '../client/terminal.js';
+import { stripControls } from '../client/terminal.js';
 import { warnOfFile } from '../config.js';
 import { isRunning } from '../home.js';
 import { type Questions, withQuestions } from '../questions.js';
@@ -29,7 +29,7 @@ async function askModel(ask: Questions, draft: Draft): Promise<Draft> {
   const { SUPER_AGENT_MODEL: present = 'set for each role' } = draft.env;
   if (hasModel(draft.env)) {
     const refusal = await checkEndpoint(endpointsOf(draft.env).worker);
-    if (refusal) console.log(inert(refusal));
+    if (refusal) console.log(stripControls(refusal));
     if (await ask.yes(`The model is ${present}. Keep it?`, !refusal)) return draft;
   }
   return ask.until(async () => {
@@ -41,7 +41,7 @@ async function askModel(ask: Questions, draft: Draft): Promise<Draft> {
       key: await ask.secret(keysAt ? `Key, from ${keysAt}` : 'Key, if it needs one'),
     });
     const names = await modelsAt(provider);
-    if (names.length > 0 && names.length <= MODELS_SHOWN) console.log(inert(`It has ${names.join(', ')}.`));
+    if (names.length > 0 && names.length <= MODELS_SHOWN) console.log(stripControls(`It has ${names.join(', ')}.`));
     const choice = parseOrRefuse(modelChoice, { ...provider, model: await ask.text('Model', usual ?? names[0]) });
     console.log('Asking it to call a tool…');
     console.log(`It did, in ${((await checkModel(choice)).durationMs / 1000).toFixed(1)} s.`);
@@ -86,7 +86,7 @@ async function askChannels(ask: Questions, before: Draft): Promise<Draft> {
       if (!(error instanceof Refusal || error instanceof Unavailable)) throw error;
       // The channels' own remedies are for an instance that is running.
       console.log(
-        inert(`${chosen.name} is not connected. ${messageOf(error).replace(/( in \.env)?, then restart/, '')}`),
+        stripControls(`${chosen.name} is not connected. ${messageOf(error).replace(/( in \.env)?, then restart/, '')}`),
       );
     }
   }

@@ -24,7 +24,7 @@ interface Notes {
   reading?: number;
 }
 
-async function look(stored: Notes | null, ...events: string[]): Promise<{ notes: Notes; told: string[] }> {
+async function poll(stored: Notes | null, ...events: string[]): Promise<{ notes: Notes; told: string[] }> {
   feed.publish(...events);
   const told: string[] = [];
   const intake = {
@@ -33,44 +33,44 @@ async function look(stored: Notes | null, ...events: string[]): Promise<{ notes:
     accept: ({ text }: { text: string }) => Promise.resolve(told.push(text.split('\n')[0]!)),
   } as unknown as Intake;
   const listener = await openCalendarListener(parseEnvironment({}), 'work', structuredClone(stored), intake);
-  await listener.look();
+  await listener.poll();
   return { notes: listener.notes as Notes, told };
 }
 
 test('an occurrence that is moved, and excluded from its series for that, is one change and no cancellation', async () => {
-  const { notes } = await look(null, SERIES);
-  expect((await look(notes, `${SERIES} | EXDATE:${inDays(11)}T090000Z`, MOVED)).told).toEqual(['Changed: Planning']);
+  const { notes } = await poll(null, SERIES);
+  expect((await poll(notes, `${SERIES} | EXDATE:${inDays(11)}T090000Z`, MOVED)).told).toEqual(['Changed: Planning']);
 });
 
 test('a rule that a server has spelt another way is no change', async () => {
-  const { notes } = await look(null, SERIES);
+  const { notes } = await poll(null, SERIES);
   expect(
-    (await look(notes, SERIES.replace('FREQ=DAILY;COUNT=3', 'COUNT=3;WKST=MO;INTERVAL=1;FREQ=DAILY'))).told,
+    (await poll(notes, SERIES.replace('FREQ=DAILY;COUNT=3', 'COUNT=3;WKST=MO;INTERVAL=1;FREQ=DAILY'))).told,
   ).toEqual([]);
 });
 
 test('an event that becomes unreadable is recorded as that, and not as cancelled', async () => {
-  const { notes } = await look(null, SERIES);
-  const broken = await look(notes, `${SERIES};BYDAY=SOON`);
+  const { notes } = await poll(null, SERIES);
+  const broken = await poll(notes, `${SERIES};BYDAY=SOON`);
   expect(broken.told).toEqual([expect.stringContaining('The event one: RRULE.BYDAY')]);
-  expect((await look(broken.notes, SERIES)).told).toEqual([]);
+  expect((await poll(broken.notes, SERIES)).told).toEqual([]);
 });
 
 test('what the first release read differently is not told as a change, but a real change is', async () => {
   const events = [SERIES, `${MOVED} | RRULE:FREQ=DAILY;COUNT=3`];
-  const { notes } = await look(null, ...events);
+  const { notes } = await poll(null, ...events);
   const [id, moved] = Object.entries(notes.known).find(([, { replaces }]) => replaces)!;
   delete notes.reading;
   delete notes.known[id];
   notes.known[id.replace(/\d+$/, '1')] = { ...moved, replaces: 1, rule: 'FREQ=DAILY;COUNT=3' };
 
-  expect((await look(notes, ...events)).told).toEqual([]);
+  expect((await poll(notes, ...events)).told).toEqual([]);
   const longer = `${SERIES.replace('COUNT=3', 'COUNT=4')} | SEQUENCE:1`;
-  expect((await look(notes, longer, events[1]!)).told).toEqual(['Changed: Planning']);
+  expect((await poll(notes, longer, events[1]!)).told).toEqual(['Changed: Planning']);
 });
 
 test('a feed is read in the charset that it declares', async () => {
-  const { notes } = await look(null);
+  const { notes } = await poll(null);
   feed.charset = 'latin1';
-  expect((await look(notes, SERIES.replace('Planning', 'Grüße'))).told).toEqual(['Invitation: Grüße']);
+  expect((await poll(notes, SERIES.replace('Planning', 'Grüße'))).told).toEqual(['Invitation: Grüße']);
 });

@@ -3,7 +3,7 @@ import { describe, expect, test } from '@jest/globals';
 import type { Intake } from '../../channels/channel.js';
 import type { FeishuApi } from '../../channels/feishu/api.js';
 import { feishuListener } from '../../channels/feishu/hear.js';
-import { type Hearing, hearMessage } from '../../channels/slack/hear.js';
+import { type SlackContext, hearMessage } from '../../channels/slack/hear.js';
 import { parseBareCommand } from '../../domain/messages/bare-commands.js';
 import { Refusal } from '../../domain/errors.js';
 import type { Incoming } from '../../domain/messages/triggers.js';
@@ -25,7 +25,7 @@ describe('on Slack', () => {
   const api = { self: () => Promise.resolve({ user_id: 'UAGENT' }), nameOf: (id: string) => Promise.resolve(id) };
   const hear = (message: object) =>
     heardBy((intake) =>
-      hearMessage({ api, intake, settings, conversation: 'C1' } as unknown as Hearing, { ts: '1.1', ...message }),
+      hearMessage({ api, intake, settings, conversation: 'C1' } as unknown as SlackContext, { ts: '1.1', ...message }),
     );
   const plain = (text: string) => ({ type: 'plain_text', text });
   const section = (text: string) => ({ type: 'section', text: { type: 'mrkdwn', text } });

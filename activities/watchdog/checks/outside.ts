@@ -4,7 +4,7 @@ import { LOCAL_MACHINE } from '../../../domain/machines/machines.js';
 import { count } from '../../../domain/text.js';
 import type { Finding } from '../../../domain/watchdog/findings.js';
 import { apiUrl, localUrl } from '../../../runtime/addresses.js';
-import { waitFor } from '../../../runtime/patience.js';
+import { waitFor } from '../../../runtime/wait-for.js';
 import { minute } from '../../cards.js';
 import type { Check, Survey } from '../survey.js';
 

@@ -13,7 +13,7 @@ import { type Environment, loadEnvironment } from '../../../runtime/environment.
 import { log } from '../../../runtime/log.js';
 import { readCredential } from '../../../runtime/tokens.js';
 import { readText } from '../../../runtime/user-files.js';
-import { inert } from '../../client/terminal.js';
+import { stripControls } from '../../client/terminal.js';
 import { isRunning } from '../../home.js';
 import { withQuestions } from '../../questions.js';
 import { openSettings } from '../../settings-access.js';
@@ -99,7 +99,7 @@ export async function doctorLive(options: LiveOptions): Promise<number> {
   if (!models.router.model || !models.worker.model) throw new Refusal(NO_MODEL);
   const sandboxOff = options.sandboxOff || ownersPolicy(env).sandbox === 'off';
 
-  const tell = (text: string) => console[options.json ? 'error' : 'log'](inert(text));
+  const tell = (text: string) => console[options.json ? 'error' : 'log'](stripControls(text));
   const expected = await estimate(models, settings);
   tell(`${describePlan(models, sandboxOff)}\n\n${describeEstimate(expected)}\n`);
   await requireConsent(options);
@@ -121,7 +121,7 @@ export async function doctorLive(options: LiveOptions): Promise<number> {
   const report = redactWithin(whole, reportRedactor(env, settings));
   if (!options.json)
     tell('Secrets and private addresses are taken out of this report, so that it can go into a bug:\n');
-  const text = options.json ? JSON.stringify(report) : inert(renderReport(report));
+  const text = options.json ? JSON.stringify(report) : stripControls(renderReport(report));
   await new Promise((resolve) => process.stdout.write(`${text}\n`, resolve));
   return report.checks.some(({ outcome }) => outcome === 'failed') ? 1 : 0;
 }

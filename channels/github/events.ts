@@ -34,7 +34,7 @@ export interface Words {
   isMoot?: boolean;
 }
 
-export type Happening =
+export type ForgeEvent =
   | Words
   | ({ type: 'handover'; topic: Topic } & Handover)
   | { type: 'closed'; topic: Topic; merged: boolean; by?: string; at?: number }
@@ -104,7 +104,7 @@ export function reviewing(topic: Topic, review: Review): Words[] {
     : [];
 }
 
-export function closing(issue: Issue, by?: string): Extract<Happening, { type: 'closed' }> {
+export function closing(issue: Issue, by?: string): Extract<ForgeEvent, { type: 'closed' }> {
   const merged = Boolean(issue.merged_at ?? issue.pull_request?.merged_at);
   return { type: 'closed', topic: topicOf(issue), merged, by, at: issue.closed_at };
 }
