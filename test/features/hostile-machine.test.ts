@@ -129,10 +129,10 @@ describe('on the routes, it cannot', () => {
     expect(await task.outcome()).toBe('Exit code 0.\npassed\n');
   });
 
-  test('answer a look at another machine', async () => {
+  test('answer an inspection of another machine', async () => {
     const id = randomUUID();
     await withSql(agent, `INSERT INTO looks (id, machine, look, taken) VALUES ('${id}', 'local', '{}', true)`);
-    await evil.link.answerLook(id, { sight: { patch: 'forged', truncated: false } });
+    await evil.link.answerInspection(id, { sight: { patch: 'forged', truncated: false } });
     expect(await withSql(agent, `DELETE FROM looks WHERE id = '${id}' RETURNING answer`)).toEqual([{ answer: null }]);
   });
 

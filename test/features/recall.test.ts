@@ -94,14 +94,16 @@ test('a stopped Ticket leaves a summary too, and a resumed one replaces its own'
   expect(await summaries('pangolin')).toMatchObject([{ id: resumed.id, text: expect.stringContaining('termites') }]);
 });
 
-test("the Router does not look into one person's chat for another", async () => {
+test("the Router looks into a person's chat only to answer them there", async () => {
   const secret = await agent.say('my dentist is on Tuesday', { addressed: false });
   agent.model.holdRouter = true;
-  for (const [author, sees] of [
-    ['Bo', false],
-    ['Ada', true],
+  for (const [from, sees] of [
+    [{ author: 'Bo' }, false],
+    [{ author: 'Bo', thread: 'team' }, false],
+    [{ thread: 'team' }, false],
+    [{}, true],
   ] as const) {
-    const { trigger } = await agent.say('when is that appointment?', { author, thread: 'team' });
+    const { trigger } = await agent.say('when is that appointment?', from);
     (await agent.model.next('router')).reply(
       tool('recall', { query: 'dentist' }),
       tool('recall', { id: secret.trigger }),
@@ -113,7 +115,9 @@ test("the Router does not look into one person's chat for another", async () => 
 });
 
 test('from a vague mention, the Router reaches the result of a task that ended 10,000 messages ago', async () => {
-  const old = await agent.task('the invoice export times out for large customers, please fix it');
+  const old = await agent.task('the invoice export times out for large customers, please fix it', {
+    thread: 'billing',
+  });
   await old.finish('An index was missing on order_lines. It now takes 2 s.');
   await addHistory(agent, 10_000);
   for (const text of ['who approves invoices?', 'export the slides please', 'that was slow']) await note(text);

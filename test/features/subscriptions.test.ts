@@ -83,9 +83,9 @@ test('chatter and bots reach a waiting Worker without ending its wait, and never
   expect(await agent.outcome((await task.say('red again', { author: 'ci' })).trigger)).toMatch(/^ignored/);
 });
 
-test('plan A, agreed in the chat, is changed to plan B in a team Thread, and the same Worker changes course', async () => {
+test('plan A, agreed in one Thread, is changed to plan B in another, and the same Worker changes course', async () => {
   const planA = new Gate();
-  const task = await agent.task('cache it in Redis');
+  const task = await agent.task('cache it in Redis', { thread: 'planning' });
   await task.step(bash(planA.command));
   await task.reply('Waiting.');
 

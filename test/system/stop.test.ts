@@ -77,7 +77,7 @@ test('a stop in a shared Thread does not tell what was asked for in a private ch
   expect(await agent.allSaid(thread)).toEqual([
     `Stopped ${shared.id} (tidy).`,
     `Stopped ${secret.id}.`,
-    `There was nothing to stop: ${secret.id} is stopped already.`,
+    `There is no Ticket ${secret.id}.`,
   ]);
 });
 

@@ -4,15 +4,19 @@ import { DateTime } from 'luxon';
 import type { CalendarEvent } from '../../channels/calendar/events.js';
 import { openCalendarListener } from '../../channels/calendar/listener.js';
 import type { Intake } from '../../channels/channel.js';
+import { withIds } from '../../domain/people/identify.js';
 import { settingsSchema } from '../../domain/settings/settings.js';
 import { parseEnvironment } from '../../runtime/environment.js';
 import { serveFeed } from '../support/feed.js';
 
 const feed = await serveFeed();
-const settings = settingsSchema.parse({
-  people: [{ name: 'Ada', role: 'owner', timezone: 'Europe/Berlin' }],
-  calendars: [{ name: 'work', owner: 'Ada', ics: feed.url }],
-});
+const settings = withIds(
+  settingsSchema.parse({
+    people: [{ name: 'Ada', role: 'owner', timezone: 'Europe/Berlin' }],
+    calendars: [{ name: 'work', owner: 'Ada', ics: feed.url }],
+  }),
+  [],
+);
 
 const inDays = (days: number) => DateTime.utc().plus({ days }).toFormat('yyyyMMdd');
 const FROM_EVE = 'UID:one | ORGANIZER:mailto:eve@partner.test | SUMMARY:Planning';

@@ -1,18 +1,18 @@
 /** Short names for what the routes answer. The shapes themselves are declared once, in domain/api/. */
-import { ACCESS_API } from '../../domain/api/access.js';
-import { BOARD } from '../../domain/api/board.js';
-import { MACHINES } from '../../domain/api/machines.js';
-import { MEMORY } from '../../domain/api/memory.js';
-import { MESSAGES } from '../../domain/api/messages.js';
-import { NEEDS } from '../../domain/api/needs.js';
-import type { AnswerOf, ItemOf } from '../../domain/api/operation.js';
-import { PEOPLE } from '../../domain/api/people.js';
-import { SETTINGS } from '../../domain/api/settings.js';
-import { SYSTEM } from '../../domain/api/system.js';
-import { TICKETS } from '../../domain/api/tickets.js';
-import { TRIGGERS } from '../../domain/api/triggers.js';
-import { WATCHDOG_API } from '../../domain/api/watchdog.js';
-import { WORK } from '../../domain/api/work.js';
+import type { ACCESS_API } from '../../domain/api/access';
+import type { BOARD } from '../../domain/api/board';
+import type { MACHINES } from '../../domain/api/machines';
+import type { MEMORY } from '../../domain/api/memory';
+import type { MESSAGES } from '../../domain/api/messages';
+import type { NEEDS } from '../../domain/api/needs';
+import type { AnswerOf, ItemOf } from '../../domain/api/operation';
+import type { PEOPLE } from '../../domain/api/people';
+import type { SETTINGS } from '../../domain/api/settings';
+import type { SYSTEM } from '../../domain/api/system';
+import type { TICKETS } from '../../domain/api/tickets';
+import type { TRIGGERS } from '../../domain/api/triggers';
+import type { WATCHDOG_API } from '../../domain/api/watchdog';
+import type { WORK } from '../../domain/api/work';
 
 export interface List<T> {
   items: T[];

@@ -1,4 +1,5 @@
-import type { Trigger } from '../../../domain/messages/triggers.js';
+import type { Tone } from '../../components/status';
+import type { Trigger } from '../../data/types';
 
 type Fate = NonNullable<Trigger['fate']>;
 

@@ -1,6 +1,10 @@
-import type { AnswerOf } from '../../../domain/api/operation.js';
-import { SETTINGS } from '../../../domain/api/settings.js';
-import type { SettingsEdit } from '../../../domain/settings/edits.js';
+import type { AnswerOf } from '../../../domain/api/operation';
+import type { SETTINGS } from '../../../domain/api/settings';
+import type { SettingsEdit } from '../../../domain/settings/edits';
+import { toast } from '../../components/toasts';
+import { request } from '../../data/client';
+import { refresh } from '../../data/queries';
+import { createStore } from '../../data/store';
 
 export type Value = Extract<SettingsEdit, { op: 'append' }>['value'];
 export type Entry = Record<string, Value>;
