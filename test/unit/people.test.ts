@@ -160,11 +160,11 @@ test("a stranger who calls themselves by someone's id, or a bot by someone's nam
 });
 
 test('a rename by an edit carries along every other mention of the name, and keeps the comments', () => {
-  const yaml = `people: [{ name: Bo }] # us
-repos: [{ name: a/b, approvers: [bo] }]
-rules: [{ author: Bo, admit: request }]
-calendars: [{ name: c, owner: Bo, ics: "https://example.test/c" }]
-policies: [{ name: assistant, people: [Bo] }]
+  const yaml = `people: [ { name: Bo } ] # us
+repos: [ { name: a/b, approvers: [ bo ] } ]
+rules: [ { author: Bo, admit: request } ]
+calendars: [ { name: c, owner: Bo, ics: "https://example.test/c" } ]
+policies: [ { name: assistant, people: [ Bo ] } ]
 `;
   const settings = parseSettings(yaml);
   const edit: SettingsEdit = { op: 'set', path: ['people', 0, 'name'], value: 'Bo Lind', was: 'Bo' };

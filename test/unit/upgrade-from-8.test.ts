@@ -50,6 +50,7 @@ INSERT INTO triggers (id, thread, chat, channel, key, kind, event, author, role,
   ('trg_cy', 'thr_cy', 'cy', 'web', NULL, 'request', 'message', 'cy', 'member', 'the first Cy''s', '{}', NULL),
   ('trg_di', 'thr_di', 'Di', 'web', NULL, 'request', 'message', 'Di', 'member', 'gone', '{}', NULL),
   ('trg_guest', 'thr_team', NULL, 'web', E'bridge\nBo\nk1', 'candidate', 'message', 'Bo', 'guest', 'a bot', '{}', '${OUTCOME}');
+UPDATE triggers SET policy = 'helper' WHERE id = 'trg_guest';
 INSERT INTO tickets (id, status, waits_for, paused_by, budget, takeover, pull, loop, thread, author, mandate, speculative, goal) VALUES
   ${TICKETS.map((row) => `(${row}, 'thr_bo', 'Bo', '${mandate('trg_bo', 'Bo')}', false, 'his goal')`).join(',\n')};
 INSERT INTO tokens (id, hash, kind, name, at) VALUES
