@@ -13,7 +13,7 @@ export const EVENTS_HEARTBEAT_MS = 15_000;
 export interface Subscriber {
   /** Called after the commit. Whenever the feed may have missed a change, this is called with every topic. */
   onChange(topics: readonly FeedTopic[]): void;
-  /** The database cannot be reached. Once it is back, every topic counts as changed. */
+  /** Called when the database cannot be reached. Once it is back, every topic counts as changed. */
   onOutage?(): void;
 }
 

@@ -28,7 +28,9 @@ export class Unavailable extends Error {
 /** A connection failed because of the proxy. The message names the proxy, and never its login. */
 export class ProxyError extends Error {}
 
-/** `fetch` and the clients built on it wrap such an error in their own, which say only that the request failed. */
+/**
+ * `fetch` and the clients built on it wrap a ProxyError in their own errors, which say only that the request failed.
+ */
 export function proxyErrorIn(error: unknown): ProxyError | undefined {
   if (error instanceof ProxyError) return error;
   const { cause } = Object(error) as { cause?: unknown };

@@ -24,7 +24,7 @@ export type IdPrefix =
   | 'per'
   | 'tok';
 
-/** Sixty random bits: short enough for a model to copy without slips. */
+/** An id has sixty random bits, which is short enough for a model to copy without slips. */
 export function newId(prefix: IdPrefix): string {
   const bytes = crypto.getRandomValues(new Uint8Array(LENGTH));
   return `${prefix}_${Array.from(bytes, (byte) => ALPHABET[byte % ALPHABET.length]).join('')}`;

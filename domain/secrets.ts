@@ -19,7 +19,7 @@ const SHAPES = new RegExp(
   'g',
 );
 
-/** For what people write and read. Not for files and output, where a sample key must stay as it is to be edited. */
+/** Redacts text that people write and read. Do not use it on files or output, where a sample key must stay editable. */
 export const redactShapes: Redact = (text) => text.replace(SHAPES, '[redacted]');
 
 /** Like `redactShapes`, but the patch keeps its number of lines, and each line its first character. */
@@ -28,9 +28,7 @@ export const redactShapesInPatch: Redact = (patch) =>
     ['', ...(found.match(/\n[-+ ]?/g) ?? [])].map((start) => `${start}[redacted]`).join(''),
   );
 
-/**
- * Redacts text that goes on from `lead`, which is not shown. The rest of a secret that begins there is left out too.
- */
+/** Redacts `text`, which continues `lead`. `lead` is not returned, but a secret that begins in it is still caught. */
 export function redactAfter(lead: string, text: string, redact: Redact): string {
   const [before, whole] = [redact(lead), redact(lead + text)];
   let shared = 0;
@@ -62,7 +60,7 @@ export function redactor(secrets: Secrets): Redact {
   return (text) => forms.reduce((rest, [form, label]) => rest.replaceAll(form, label), text);
 }
 
-/** Every string in a JSON value. */
+/** Redacts every string in a JSON value. */
 export function redactWithin<T>(value: T, redact: Redact): T {
   return JSON.parse(
     JSON.stringify(value, (_key, each: unknown) => (typeof each === 'string' ? redact(each) : each)),

@@ -8,7 +8,7 @@ export function head(text: string, maxChars: number): string {
   return text.length <= maxChars ? text : text.slice(0, maxChars).replace(/[\uD800-\uDBFF]$/, '');
 }
 
-/** At most `maxChars` long, with an ellipsis where something was cut. */
+/** Cuts the text to at most `maxChars`, with an ellipsis where something was cut. */
 export function excerpt(text: string, maxChars: number): string {
   return text.length <= maxChars ? text : `${head(text, maxChars - 1)}…`;
 }
@@ -21,14 +21,14 @@ export function count(amount: number, noun: string): string {
   return `${amount.toLocaleString('en-US')} ${noun}${amount === 1 ? '' : 's'}`;
 }
 
-/** Nothing in it can hide, move or reverse what a person reads. */
+/** Spells out invisible characters, so that nothing in the text can hide, move or reverse what a person reads. */
 export const visible = (text: string) =>
   text.replace(
     /[^\S \n]|[^\P{C}\n]|\p{Default_Ignorable_Code_Point}/gu,
     (char) => `\\u{${char.codePointAt(0)!.toString(16)}}`,
   );
 
-/** A block of code that none of its lines can end. */
+/** Makes a Markdown code block whose fence is longer than any run of backticks in its lines. */
 export function fenced(lines: string[], language = ''): string {
   const fence = '`'.repeat(Math.max(2, ...(lines.join().match(/`+/g) ?? []).map(({ length }) => length)) + 1);
   return [fence + language, ...lines, fence].join('\n');

@@ -3,7 +3,7 @@ import type { BOARD } from './board.js';
 import type { NEEDS } from './needs.js';
 import type { ItemOf } from './operation.js';
 
-/** An open page is told which of these have changed, and no more. */
+/** An open page is told which of these topics have changed, and fetches the data itself. */
 export type Topic = 'tickets' | 'messages' | 'settings' | 'system';
 
 /** The same shape before it is written as JSON, when its times are still Dates. */

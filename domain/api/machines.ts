@@ -20,7 +20,7 @@ export const machine = z
 
 const names = z.array(z.string());
 
-/** Without the limits on what a Worker may ask for, since spelling out hidden characters can exceed them. */
+/** An action as the API shows it. It has no length limits, since spelling out hidden characters can exceed them. */
 export const shownAction = z
   .object({
     command: z.string(),

@@ -6,27 +6,27 @@ import { z } from 'zod';
 
 export interface Operation {
   method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
-  /** With its parameters in braces. */
+  /** The path, with its parameters in braces. */
   path: string;
-  /** Its path is not under /v1. */
+  /** The path is not under /v1. */
   unversioned?: true;
   tokenless?: true;
   summary: string;
   description?: string;
-  /** Set if only owners may use it: what they can do, to follow "Only an owner can". */
+  /** Set if only owners may use the route. The text completes the sentence "Only an owner can…". */
   ownersOnly?: string;
-  /** Needed only if one of the path's parameters is more than any text, such as a number. */
+  /** The schema of the path's parameters. It is needed only if one of them is not plain text, such as a number. */
   params?: z.ZodObject;
   query?: z.ZodObject;
   body?: z.ZodType;
-  /** For a body that is not JSON. */
+  /** The media type of a body that is not JSON. */
   bodyType?: string;
-  /** 200 by default. */
+  /** The status of a successful answer, 200 by default. */
   status?: 201 | 202 | 204 | '2XX';
   answer: z.ZodType;
-  /** For an answer that is not JSON. */
+  /** The media type of an answer that is not JSON. */
   answerType?: string;
-  /** What its statuses mean, beyond those that any route can answer with. */
+  /** What the route's error statuses mean, apart from those that any route can answer with. */
   problems?: Record<number, string>;
 }
 
@@ -54,14 +54,14 @@ export const pageQuery = z.object({
   limit: z.coerce.number().int().min(1).max(1000).default(200),
 });
 
-/** For lists whose cursor is the number of items so far. */
+/** The query of a list whose cursor is the number of items read so far. */
 export const countedQuery = pageQuery.extend({ after: z.coerce.number().int().min(0).max(1e6).default(0) });
 
 export const NO_CONTENT = { status: 204, answer: z.void() } as const;
 export const bytes = z.string().meta({ format: 'binary' });
 export const standing = z.enum(['owner', 'member', 'guest', 'bot']);
 
-/** RFC 9457. */
+/** An error's body, as RFC 9457 defines it. */
 export const problem = z
   .object({
     type: z.string(),

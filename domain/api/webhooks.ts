@@ -1,4 +1,4 @@
-/** Each is served once its channel is set up. Their bodies are the senders' to describe. */
+/** What all webhooks share. Each is served once its channel is set up, and its sender documents its body. */
 import { z } from 'zod';
 import type { Operation } from './operation.js';
 

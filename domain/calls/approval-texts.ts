@@ -10,7 +10,7 @@ export const VERDICT_WORDS: Record<Exclude<Approval['state'], 'pending'>, string
   withdrawn: 'withdrawn',
 };
 
-/** A confirmation of a registry outlasts the command, whatever the verdict. */
+/** The approval of a registry outlasts the command, even if the verdict was `once`. */
 export function describeVerdict(verdict: Verdict, { registries }: Action): string {
   const lasting = registries && verdict !== 'denied';
   return `${VERDICT_WORDS[verdict]}${lasting ? '; the registry stays allowed until "super-agent registry forget" is run on its machine' : ''}`;

@@ -1,7 +1,7 @@
 /** What a command may ask for beyond its machine's policy, and what an approval covers. */
 import { z } from 'zod';
 
-/** More than this cannot be read with care. */
+/** Nobody can read a longer command with care before approving it. */
 export const MAX_APPROVED_COMMAND_CHARS = 4000;
 
 const few = <T extends z.ZodType>(item: T) => z.array(item).max(20);
@@ -10,7 +10,7 @@ const path = z
   .max(1000)
   .regex(/^\/[^\0]*$/, 'expected an absolute path');
 
-/** No bare "*" and no "*.com": every host that is allowed must mean something to the person who allows it. */
+/** A bare "*" or "*.com" is refused, because the person who allows a host must be able to tell what it covers. */
 export const host = z
   .string()
   .toLowerCase()
@@ -58,7 +58,7 @@ export type Verdict = z.infer<typeof verdict>;
 
 export const approvalId = z.string().regex(/^apr_\w{1,40}$/, 'expected an apr_… id');
 
-/** A Job has at most one. */
+/** A Job has at most one approval, so the approval's id is derived from the Job's. */
 export const approvalOf = (job: string): string => job.replace(/^job_/, 'apr_');
 
 export interface Approval {
@@ -67,7 +67,7 @@ export interface Approval {
   ticket: string;
   machine: string;
   action: Action;
-  /** Where it can be approved. It can be denied anywhere. */
+  /** Where the action can be approved. It can be denied anywhere. */
   where: 'machine' | 'server';
   state: 'pending' | Verdict | 'expired' | 'withdrawn';
   by: string | null;

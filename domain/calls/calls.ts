@@ -1,6 +1,6 @@
 /**
- * A call is one thing that a Ticket has asked of a machine or of the server. Those that can take long, such as commands,
- * are Jobs. call-inputs.ts has what can be asked, and call-results.ts what can be answered.
+ * A call is one thing that a Ticket has asked of a machine or of the server. Calls that can take long, such as
+ * commands, are Jobs. inputs.ts has what can be asked, and results.ts what can be answered.
  */
 import { z } from 'zod';
 import { issueKey } from '../forge/forge.js';
@@ -13,7 +13,7 @@ import type { CallResult } from './results.js';
 /** A command that ends within this time answers its own tool call; a longer one goes on as a Job in the background. */
 export const JOB_GRACE_MS = 3000;
 
-/** Stands where a machine's name would, for the Jobs that the server does. No machine can be called this. */
+/** The machine name of the Jobs that the server does itself. No real machine can have this name. */
 export const SERVER = '(server)';
 
 export interface Call {
@@ -62,14 +62,14 @@ export function isHousekeeping({ input }: Call): boolean {
 
 const claimedCall = z.object({
   id: z.string().regex(/^(job|call)_\w{1,40}$/),
-  /** Whose folder it is done in. A subagent has none of its own. */
+  /** The Ticket in whose folder the call runs. For a subagent's call this is the parent. */
   ticket: ticketId,
   for: principal,
   workspace: z.string().nullable(),
   input: callInput,
-  /** It must not begin; if it has begun, it must be ended. */
+  /** The call must not begin. If it has begun, the daemon must end it. */
   cancelled: z.boolean(),
-  /** The disk that claimed it first. On any other disk there is no knowing whether it ran. */
+  /** The id of the disk whose daemon first claimed the call. A daemon on any other disk cannot know whether it ran. */
   disk: z.string(),
   /** What was decided on the server. It counts only where the machine's policy says so. */
   approved: z.object({ verdict, by: z.string().max(256) }).nullable(),

@@ -12,7 +12,7 @@ export interface Edit {
 export function applyEdits(content: string, edits: Edit[]): string {
   const plain = content.replaceAll('\r\n', '\n');
   const lineEnd = /\r?\n/.exec(content)?.[0] ?? '\n';
-  // Where each dropped "\r" would stand in `plain`, to translate offsets back.
+  // The offsets in `plain` at which a "\r" was dropped. They translate offsets back to `content`.
   const returns = Array.from(content.matchAll(/\r\n/g), ({ index }, dropped) => index - dropped);
   const offsetInContent = (offset: number) => offset + returns.filter((at) => at < offset).length;
 

@@ -66,7 +66,7 @@ export const callInput = z.discriminatedUnion('kind', [
     repo: repoName.optional(),
     /** With `repo`: a pull request whose commits are wanted too. */
     pull: z.int().positive().optional(),
-    /** It is the repository's `prepare` command. */
+    /** The command is the repository's `prepare` command. */
     setUp: z.boolean().optional(),
   }),
   jobArguments.extend({ kind: z.literal('job') }),
@@ -77,19 +77,20 @@ export const callInput = z.discriminatedUnion('kind', [
     kind: z.literal('push'),
     repo: repoName,
     branch: branchName,
-    /** What the server does under the same id once the commits are there. */
+    /** What the server does next, under the same Job id, once the commits have been pushed. */
     next: z.custom<ForgeInput>(),
   }),
-  // Code, and no model, asks for the rest. `prepare` makes the Ticket's folder, `close` comes before a report that ends
-  // a turn, and `end` ends its Jobs. With `bringBack`, its branch goes to the person's repository.
+  // Only code makes the remaining calls, never a model. `prepare` makes the Ticket's folder, `close` comes before a
+  // report that ends a turn, and `end` ends the Ticket's Jobs. With `bringBack`, its branch goes to the person's
+  // repository.
   z.object({ kind: z.literal('prepare'), repo: repoName.optional(), branch: branchName.optional() }),
   z.object({ kind: z.literal('close'), bringBack: z.boolean() }),
-  // With `jobs`, only those are ended: a subagent shares its folder with others, whose Jobs go on.
+  // With `jobs`, only those Jobs are ended, because a subagent shares its folder with others whose Jobs go on.
   z.object({ kind: z.literal('end'), bringBack: z.boolean(), jobs: z.array(jobId).optional() }),
 ]);
 type MachineInput = z.infer<typeof callInput>;
 
-/** A Job too, but made by the server and never sent to a machine. */
+/** A request to an MCP server. It is a Job that the server does, and is never sent to a machine. */
 export interface McpInput {
   kind: 'mcp';
   server: string;
@@ -102,7 +103,7 @@ export interface AgendaInput {
   person: string;
   from: number;
   to: number;
-  /** Whether what outsiders have written in it is shown. */
+  /** Whether the agenda includes the text that outsiders have written in the calendar. */
   whole: boolean;
 }
 

@@ -23,7 +23,7 @@ export const mcpServer = z
       .refine((url) => /^(https?:\/\/|\$\{)/.test(url), 'expected an address that starts with http:// or https://')
       .optional(),
     headers: z.record(z.string(), text).default({}),
-    /** Only these of its tools are offered. */
+    /** If set, Workers are offered only these of the server's tools. */
     tools: z.array(word).optional(),
   })
   .refine(({ command, url }) => (command === undefined) !== (url === undefined), 'needs either a command or a url');

@@ -10,11 +10,11 @@ export type Skill = z.infer<typeof skill>;
 const place = z.object({
   type: z.enum(['clone', 'folder', 'scratch']),
   folder: z.string(),
-  /** A clone's: the person's checkout. */
+  /** The person's checkout from which the clone was made. */
   source: z.string().optional(),
-  /** A clone's, in place of a source: the repository on the forge. */
+  /** The repository on the forge from which the clone was made, if it has no `source`. */
   repo: z.string().optional(),
-  /** With a source: the repositories that the remotes of that checkout name, as owner/name. */
+  /** The repositories that the remotes of `source` name, as owner/name. */
   remotes: z.array(z.string()).optional(),
   /** What is particular about the clone, such as its hooks, or a submodule that is empty. */
   notes: z.array(z.string()).optional(),
@@ -36,9 +36,9 @@ const jobEnding = z.object({
   how: z.enum(['exited', 'killed', 'stopped', 'timeout', 'flood', 'shutdown', 'unknown']),
   code: z.int().optional(),
   signal: z.string().optional(),
-  /** The shell has exited, but something that it started has not. */
+  /** The shell has exited, but a process that it started is still running. */
   leftRunning: z.boolean().optional(),
-  /** Hosts and paths that it tried, as far as can be told, and that the sandbox keeps from it. */
+  /** The hosts and paths that the sandbox denied to the command, as far as can be told. */
   blocked: z.array(z.string()).optional(),
 });
 export type JobEnding = z.infer<typeof jobEnding>;

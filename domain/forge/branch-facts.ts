@@ -11,7 +11,7 @@ function withCaveats(report: Report, caveats: string[]): Report {
   return caveats.length > 0 ? { ...report, caveats, text: [report.text, ...caveats].join('\n\n') } : report;
 }
 
-/** A report's text, or a wording of it, without what code has added. */
+/** Takes the caveats that code has added out of a report's text, or out of the Router's wording of it. */
 export const withoutCaveats = (text: string, { caveats = [] }: Pick<Report, 'caveats'>): string =>
   caveats.reduce((rest, caveat) => rest.replace(`\n\n${caveat}`, ''), text);
 
@@ -25,7 +25,7 @@ function caveatsOf({ uncommitted, unpushed, caveats = [] }: ResultOf<'broughtBac
   ];
 }
 
-/** Work that was to come back as a branch and did not is not done, and no model gets to word that more kindly. */
+/** If the work's branch could not be brought back, the report becomes a failure, which no model may reword. */
 function notArrived(report: Report, { place, machine }: Ticket, why: string): Report {
   const problem = `The branch could not be brought back (${why}). The work is in ${place?.folder} on ${machine}.`;
   if (report.status !== 'done' || !place?.source) return withCaveats(report, [problem]);

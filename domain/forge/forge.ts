@@ -16,7 +16,7 @@ export const NO_CREDENTIAL =
 const MAX_REPO_CHARS = 201;
 export const issueKey = (repo: string, number: number): string => `${repo}#${number}`;
 
-/** Whether the text has the issue's "#12". That of another repository does not count, and neither does "#12ab34". */
+/** Whether the text refers to the issue, as in "#12". Another repository's "#12" does not count, nor does "#12ab34". */
 export function namesIssue(text: string, repo: string, number: number): boolean {
   return [...text.matchAll(/#(\d+)\b/g)].some(({ 1: digits, index }) => {
     const [named = repo] = /[\w.-]+\/[\w.-]+$/.exec(text.slice(Math.max(0, index - MAX_REPO_CHARS), index)) ?? [];
@@ -27,7 +27,7 @@ export function namesIssue(text: string, repo: string, number: number): boolean 
 export const branchKey = (repo: string, branch: string): string => `${repo}@${branch}`;
 export const sourceOf = (repo: string): string => `${FORGE}/${repo}`;
 
-/** Where on the forge a Thread is. That of a branch has no number. */
+/** The repository and the issue's number of a Thread on the forge. A branch's Thread has no number. */
 export function whereIs({ channel, key }: Thread): { repo: string; number?: number } | undefined {
   const [, repo, number] = /^([^#@]+)(?:#(\d+)$)?/.exec(key) ?? [];
   return channel === FORGE && repo ? { repo, number: number ? Number(number) : undefined } : undefined;
@@ -36,7 +36,10 @@ export function whereIs({ channel, key }: Thread): { repo: string; number?: numb
 /** The name of someone whom only the forge knows. */
 export const forgeName = (login: string): string => `@${login}`;
 
-/** The repositories open to work from this Thread. Guests, and those whom only the forge knows, get its own alone. */
+/**
+ * The repositories that work from this Thread may use. Guests, and people whom only the forge knows, get only the
+ * Thread's own repository.
+ */
 export function reposFor({ repos }: Settings, { person, origin }: Principal, thread: Thread): Repos {
   const own = whereIs(thread)?.repo;
   const isTeams = origin !== 'guest' && !person.startsWith('@');

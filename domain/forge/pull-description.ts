@@ -5,7 +5,7 @@ export interface Sections {
   background?: string;
   change?: string;
   verification?: string;
-  /** In place of the three, for a repository with a template. */
+  /** The whole text, in place of the three sections, for a repository with a template. */
   body?: string;
 }
 
@@ -15,7 +15,7 @@ const headingsOf = (markdown: string): string[] =>
     ([, words = '']) => words,
   );
 
-/** Undefined if nothing was given. */
+/** Returns undefined if no section was given. */
 export function pullBody({ background, change, verification, body }: Sections, template?: string): string | undefined {
   if (!(background ?? change ?? verification ?? body)) return undefined;
   if (template === undefined) {

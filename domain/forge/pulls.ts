@@ -16,7 +16,7 @@ export interface Pull {
   failed: string[];
   /** The person whom the forge has asked for a review. */
   reviewer?: string;
-  /** A result that was not said in chat, since the forge asked its requester for a review. It is said at the merge. */
+  /** A result that was kept out of chat, since the forge asked its requester for a review. It is sent at the merge. */
   untold?: string;
 }
 

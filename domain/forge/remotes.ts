@@ -2,15 +2,15 @@
 import { repoIn } from './repo-name.js';
 
 export interface Remote {
-  /** There is none if the address is relative, or a path. */
+  /** The host is missing if the address is relative, or is a path. */
   host?: string;
-  /** As a forge would call it: owner/name, in small letters. */
+  /** The name as a forge writes it: owner/name, in lower case. */
   name: string;
 }
 
 /**
- * Takes addresses as git does: URLs, `git@host:owner/name`, paths, and with `parent` those of submodules that are
- * relative to it. No login comes through.
+ * Parses an address as git does: a URL, `git@host:owner/name` or a path. A submodule's address may be relative to
+ * `parent`. The result never holds a login.
  */
 export function repoAt(address: string, parent?: string): Remote | undefined {
   const isRelative = /^\.\.?\//.test(address);

@@ -5,10 +5,10 @@ import { Refusal } from '../errors.js';
 /** The gateway's own certificate is made out to this name, so that it holds at any address. */
 export const PINNED_NAME = 'gateway.super-agent.invalid';
 
-/** All that a daemon knows of Temporal's namespace. The gateway puts the real one in its place. */
+/** The only name that a daemon knows for Temporal's namespace. The gateway puts the real name in its place. */
 export const GATEWAY_NAMESPACE = 'super-agent';
 
-/** In a request for git: the repository, if it may be another than the call's own, and the host that a submodule names. */
+/** These headers of a git request name the repository, if it is not the call's own, and a submodule's host. */
 export const REPOSITORY_HEADER = 'x-repository';
 export const HOST_HEADER = 'x-repository-host';
 
@@ -22,7 +22,7 @@ export type Invitation = z.infer<typeof invitation>;
 
 const PREFIX = 'saj_';
 
-/** One word, which needs no quotes in any shell. */
+/** A join token is one word, which needs no quotes in any shell. */
 export function toJoinToken({ url, secret, pin }: Invitation): string {
   return PREFIX + Buffer.from([url, pin, secret, 'end'].join(' ')).toString('base64url');
 }
@@ -46,7 +46,7 @@ export type Welcome = z.infer<typeof welcome>;
 export const credential = welcome.extend({
   url: gatewayUrl,
   certificate: z.string().optional(),
-  /** The join token, which is used up. Running the same command again then only starts the daemon. */
+  /** The join token that was used. With it stored, running the same command again only starts the daemon. */
   joinedWith: z.string().optional(),
 });
 export type Credential = z.infer<typeof credential>;

@@ -1,6 +1,6 @@
 /**
- * A look is a question to a machine on behalf of a person who is watching. Unlike a call it changes nothing, is no part
- * of any workflow or transcript, and is forgotten as soon as it is answered.
+ * An inspection is a read-only question to a machine for a person who is watching. Unlike a call, it is no part of any
+ * workflow or transcript, and is forgotten as soon as it is answered.
  */
 import { z } from 'zod';
 import { jobId, ticketId } from '../calls/inputs.js';
@@ -10,7 +10,7 @@ export const OUTPUT_PAGE_BYTES = 64 * 1024;
 export const MAX_PATCH_CHARS = 1_000_000;
 export const MAX_CHANGES_LISTED = 100;
 export const MAX_CHANGE_CHARS = 300;
-/** How long the gateway holds a daemon's request for looks when there are none. */
+/** How long the gateway keeps a daemon's long poll open when there are no inspections. */
 export const INSPECTION_POLL_MS = 20_000;
 
 const objectId = z.string().regex(/^([\da-f]{40}|[\da-f]{64})$/);
@@ -41,7 +41,7 @@ export const INSPECTION_RESULTS = {
   mark,
   changes: z.object({
     commits: listed,
-    /** Commits that the branch had before and has no more. */
+    /** Commits that were on the branch and have been removed from it. */
     dropped: listed,
     files: listed,
     uncommitted: listed,

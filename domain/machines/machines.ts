@@ -12,15 +12,15 @@ const short = z.string().min(1).max(200);
 const workspace = z.object({ name: z.string().min(1).max(300), path: z.string().max(4096) });
 export type Workspace = z.infer<typeof workspace>;
 
-/** `missing`: it is wanted but cannot be had, so every command needs approval. */
+/** `missing` means that the policy wants a sandbox but none works there, so every command needs approval. */
 export const sandboxState = z.enum(['on', 'off', 'missing']);
 export type SandboxState = z.infer<typeof sandboxState>;
 
-/** What a machine offers, and to whom. The server places Tickets by it, and the daemon enforces it regardless. */
+/** What a machine offers, and to whom. The server places Tickets by these terms, and the daemon also enforces them. */
 const terms = z.object({
   workspaces: z.array(workspace).max(200),
   labels: z.array(short).max(50),
-  /** The repositories that may be cloned there. Any, if it does not say. */
+  /** The repositories that may be cloned on the machine. If this is missing, any may be. */
   repos: z.array(short).max(2000).optional(),
   people: z.union([z.literal('everyone'), z.array(short).max(2000)]).optional(),
   approvers: z.array(short).max(2000).optional(),
@@ -28,7 +28,7 @@ const terms = z.object({
   guests: z.boolean(),
   sandbox: sandboxState,
   problem: z.string().max(1000).optional(),
-  /** Its daemon's. */
+  /** The daemon's version. */
   version: short.optional(),
 });
 export type Terms = z.infer<typeof terms>;
@@ -46,7 +46,9 @@ export type Presence = z.infer<typeof presence>;
 
 export interface Machine extends Terms {
   name: string;
-  /** Null for a machine of the whole team's. Like `people` and `approvers`, it holds an id and not a name. */
+  /**
+   * The owner's id, or null for a machine of the whole team's. `people` and `approvers` hold ids too, and not names.
+   */
   owner: string | null;
   /** The names by which its daemon knows people. */
   knownNames: KnownNames;
@@ -74,7 +76,7 @@ export function admits({ owner, people }: Rights, person: string): boolean {
 export function serves(machine: Rights, { person, origin }: Principal): boolean {
   const { owner, speculation = owner === null, guests, sandbox } = machine;
   if (origin === 'guest') return owner === null && guests && sandbox === 'on';
-  // Speculation cannot ask for the approvals that a missing sandbox would take.
+  // Without its sandbox a machine needs approval for every command, and a speculative Ticket cannot ask for any.
   return admits(machine, person) && (origin === 'requested' || (speculation && sandbox !== 'missing'));
 }
 

@@ -5,11 +5,11 @@ import { type Machine, type Principal, serves, takesRepo } from './machines.js';
 
 export interface Placement {
   machine: Machine;
-  /** The machine's first if null. */
+  /** Null means the machine's first workspace. */
   workspace: string | null;
 }
 
-/** The name is for the wording of a refusal. */
+/** The name is used only in the text of a refusal. */
 type Requester = Principal & { name: string };
 
 interface Wanted {
@@ -18,19 +18,19 @@ interface Wanted {
 }
 
 export interface Repos {
-  /** Those that the Ticket may work on. */
+  /** The repositories that the Ticket may work on. */
   open: string[];
-  /** The one in which it was asked for. */
+  /** The repository in which the work was asked for. */
   own?: string;
 }
 
 const READINESS = ['offline', 'on demand', 'online'];
 
-/** The machine that was named or, without a name, the best of those that take this work. */
+/** Picks the machine that was named or, without a name, the best of the machines that take this work. */
 function choose(offers: Machine[], who: Requester, wanted: Wanted): Placement {
   const usable = offers.filter((each) => serves(each, who));
   const named = offers.find(({ name }) => name === wanted.machine);
-  // With nothing to choose from, a made-up name does no harm.
+  // An unknown name is ignored if there is only one machine, since it cannot mean any other.
   if (usable.length === 0 || (named ? !usable.includes(named) : wanted.machine && offers.length > 1)) {
     const whose = who.origin === 'requested' ? `${who.name}'s work` : 'work that nobody asked for';
     const others =
@@ -49,7 +49,8 @@ function choose(offers: Machine[], who: Requester, wanted: Wanted): Placement {
   }
   const wantedOn = ({ workspaces }: Machine) => workspaces.find(({ name }) => name === wanted.workspace);
   const isOwn = ({ owner }: Machine) => owner === who.person;
-  // The first that differs decides. Whose it is counts early, or anyone could draw the team's work to their machine.
+  // Machines are compared by these merits, in order. Ownership comes early, because otherwise anyone could draw the
+  // team's work to their own machine.
   const merits = (each: Machine) =>
     [
       wantedOn(each) !== undefined,
@@ -63,7 +64,7 @@ function choose(offers: Machine[], who: Requester, wanted: Wanted): Placement {
   return { machine, workspace: (wantedOn(machine) ?? machine.workspaces[0])?.name ?? null };
 }
 
-/** Undefined if the work belongs in a machine's own workspace. */
+/** The forge's repository that the work is about, or undefined if it belongs in a machine's own workspace. */
 function repoMeant(folders: string[], { open, own }: Repos, wanted?: string): string | undefined {
   if (open.length === 0 || (wanted && folders.includes(wanted))) return undefined;
   const named = open.filter((name) => [name, name.split('/')[1]].includes(wanted?.toLowerCase()));

@@ -34,7 +34,7 @@ const server = (scheme: string) =>
 
 export const mailbox = z.strictObject({
   address: emailAddress,
-  /** Without one it is the agent's own. */
+  /** A mailbox without an owner is the agent's own. */
   owner: word.optional(),
   imap: server('imap'),
   smtp: server('smtp'),

@@ -10,10 +10,10 @@ export const RESPONSES = ['accept', 'tentative', 'decline'] as const;
 export interface MeetingRef {
   uid: string;
   sequence: number;
-  /** Its RECURRENCE-ID, in jCal, if it is for one occurrence. */
+  /** The meeting's RECURRENCE-ID, in jCal, if the invitation is for one occurrence. */
   occurrence?: unknown[];
   organizer: string;
-  /** Its time, for the person who decides on the answer. */
+  /** The meeting's time, as shown to the person who decides on the answer. */
   when: string;
 }
 
@@ -40,7 +40,7 @@ export interface Draft {
   ticket: string;
   owner: string;
   letter: Letter;
-  /** `new` until its owner has been shown it. */
+  /** A draft is `new` until its owner has been shown it. */
   state: 'new' | 'shown' | 'approved' | 'sent' | 'discarded' | 'replaced' | 'outdated';
   at: Date;
 }
@@ -57,7 +57,7 @@ export function mailboxOf(settings: Settings, person: string): Mailbox | undefin
   return mailboxes.find((each) => belongsTo(settings, each, person)) ?? mailboxes.find(({ owner }) => !owner);
 }
 
-/** All that will be sent, with nothing hidden in it. */
+/** Shows the owner everything that will be sent, with hidden characters spelled out. */
 export function describeDraft({ id, letter: { mailbox, to, subject, text, answer } }: Draft): string {
   const head = [
     `From: ${mailbox}`,

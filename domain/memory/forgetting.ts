@@ -6,7 +6,7 @@ import { isObject } from '../models/json-schema.js';
 import type { Card, Entry } from '../models/transcript.js';
 
 export interface Forgotten {
-  /** The memory, the message that it came from, and what was said in reply or to have it forgotten. */
+  /** The ids of the memory, of the message that it came from, of the replies, and of the request to forget it. */
   ids: string[];
   text: string;
   at: Date;
@@ -51,7 +51,7 @@ class Eraser {
   /** `spared` are the fields that the pattern is not applied to. */
   object(object: Json, spared: string[] = []): Json {
     const isForgotten = this.ids.has(String(object.id)) || ('action' in object && this.ids.has(String(object.trigger)));
-    // A memory that stands may hold the same words as one that was forgotten.
+    // A memory that is still kept may hold the same words as one that was forgotten.
     if (object.kind === 'memory' && !isForgotten) return object;
     return Object.fromEntries(
       Object.entries(object).map(([field, value]) => {
@@ -62,7 +62,7 @@ class Eraser {
     );
   }
 
-  /** Text that may be JSON, such as a tool call's arguments or one line of what `recall` answers. */
+  /** Erases within text that may be JSON, such as a tool call's arguments or one line of what `recall` answers. */
   json(text: string, otherwise: (text: string) => string): string {
     if (!text.startsWith('{"')) return otherwise(text);
     let parsed: Json;
@@ -75,7 +75,7 @@ class Eraser {
     return erased === JSON.stringify(parsed) ? text : erased;
   }
 
-  /** The memory's own card, or a summary's line about a step, which may hold a cut-off part of its text. */
+  /** Drops the memory's own card, and a summary's line about a step, which may hold a cut-off part of its text. */
   private isLeftOut(item: unknown): boolean {
     if (!isObject(item)) return false;
     if (item.kind === 'memory') return this.ids.has(String(item.id));
@@ -91,9 +91,9 @@ class Eraser {
 }
 
 export interface Forgetting {
-  /** For a conversation's stored entries, each with the time at which it was stored. */
+  /** Erases from a conversation's stored entries, each given with the time at which it was stored. */
   stored(rows: { entry: Entry; at: Date }[]): Entry[];
-  /** For an entry of the present step. What it quotes of the past is erased, but not what has just been said or read. */
+  /** Erases what an entry of the present step quotes of the past, but not what has just been said or read. */
   fresh(entry: Entry): Entry;
 }
 
@@ -138,7 +138,7 @@ export function forgetting(forgotten: Forgotten[]): Forgetting {
       const isChanged = JSON.stringify(erased) !== JSON.stringify(entry);
       hasSeenIt ||= isChanged;
       if (erased.role !== 'assistant' || !(isChanged || (hasSeenIt && forgottenSince(at).length > 0))) return erased;
-      // The reasoning of a model that has seen the memory can hold it in any words, or sealed.
+      // The reasoning of a model that has seen the memory can hold it in other words, or encrypted, so it is dropped.
       const { fields, items, blocks, ...withoutReasoning } = erased;
       return withoutReasoning;
     });

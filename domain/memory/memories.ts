@@ -6,9 +6,9 @@ export interface Memory {
   text: string;
   /** The person who said it, or the Ticket that found it out. */
   author: string;
-  /** The Trigger that it comes from, unless it was typed in the dashboard. */
+  /** The Trigger that the memory comes from, or null if it was typed in the dashboard. */
   source: string | null;
-  /** The person to whom it is private. Null if it is the whole team's. */
+  /** The person to whom the memory is private, or null if it is the whole team's. */
   privateTo: string | null;
   supersededBy: string | null;
   at: Date;

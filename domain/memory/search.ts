@@ -12,11 +12,11 @@ export interface CountedProbe extends Probe {
 }
 
 export interface Plan {
-  /** A document's score is the sum of the weights of those that it matches. Every string in a plan is a tsquery. */
+  /** A document's score is the sum of the weights of the queries that it matches. Every string here is a tsquery. */
   scored: { query: string; weight: number }[];
-  /** The newest matches of each are scored. None of them matches more than a fraction of all documents. */
+  /** Queries that each match only a fraction of all documents. The newest matches of each are scored. */
   selective: string[];
-  /** Matches any of the words. It is tried only on the newest documents. */
+  /** A query that matches any of the words. It is tried only on the newest documents. */
   any: string;
 }
 
@@ -37,7 +37,7 @@ const FILLERS = new Set(
   ).split(' '),
 );
 
-/** For each word of the query: itself, then its stems. */
+/** Each word of the query gives a probe for the word itself, and then one for each of its stems. */
 export function probesOf(query: string): Probe[][] {
   const words = queryWords(query);
   const telling = words.filter((word) => !FILLERS.has(word));
@@ -51,7 +51,7 @@ const tsquery = ({ term, prefix }: Probe) => `'${term}'${prefix ? ':*' : ''}`;
 const joined = (probes: Probe[], operator: '&' | '|') => probes.map(tsquery).join(` ${operator} `);
 const rarestFirst = (a: CountedProbe, b: CountedProbe) => a.documents - b.documents;
 
-/** Undefined if no word of the query occurs anywhere. */
+/** Returns undefined if no word of the query occurs anywhere. */
 export function planSearch(counted: CountedProbe[][], total: number): Plan | undefined {
   const words = counted
     .flatMap((probes) => {
@@ -78,7 +78,7 @@ export function planSearch(counted: CountedProbe[][], total: number): Plan | und
   const rest = stems.filter((stem) => !rare.includes(stem));
   const telling = rest.filter(({ documents }) => documents <= total * COMMON_SHARE).slice(0, MAX_COMBINED);
   const pairs = telling.flatMap((a, index) => telling.slice(index + 1).map((b) => `(${joined([a, b], '&')})`));
-  // With one word to narrow it, even common words can be asked for.
+  // Common words can be looked up too, as long as one less common word narrows the query.
   const all = telling.length > 0 || rare.length === 0 ? rest.slice(0, MAX_COMBINED) : [];
 
   const selective = [
@@ -90,7 +90,7 @@ export function planSearch(counted: CountedProbe[][], total: number): Plan | und
   return { scored, selective: [...new Set(selective)].filter(Boolean), any: joined(stems, '|') };
 }
 
-/** Where in a long text the stretch of `length` characters begins that has most to do with the query. */
+/** The offset of the excerpt of `length` characters that best matches the query. */
 export function bestStretch(text: string, query: string, length: number): number {
   const words = probesOf(query).map((probes) => probes.slice(0, 2));
   let best = { offset: 0, score: 0 };

@@ -56,8 +56,8 @@ function stemLength(word: string): number {
 }
 
 /**
- * The beginnings that a word's other forms are likely to share, in any language: the best guess, then shorter ones for
- * when that finds nothing. A word that must match whole has none.
+ * The prefixes that a word's other forms are likely to share, in any language. The best guess comes first, and shorter
+ * ones follow in case it finds nothing. A word that must match whole has none.
  */
 export function stemsOf(word: string): string[] {
   if (new RegExp(`^[${UNSPACED}]`, 'u').test(word)) return [...word].length === 1 ? [word] : [];

@@ -1,18 +1,18 @@
 /** The few things that people can say without a model. */
 export interface BareCommand {
-  /** `yes` is any word that might be meant as an approval, and is none. */
+  /** `yes` stands for any word that might be meant as an approval. It approves nothing. */
   verb: 'stop' | 'continue' | 'status' | 'approve' | 'deny' | 'yes' | 'send' | 'discard' | 'apply' | 'undo';
   /**
    * A Ticket's, an approval's, a draft's or a change's id, or "all". Without it, the Thread or the sender decides what
    * is meant.
    */
   target?: string;
-  /** Of an approval: for the rest of the Ticket. */
+  /** The approval holds for the rest of the Ticket. */
   always?: boolean;
 }
 
 export interface Circumstances {
-  /** It is in the sender's chat, and in no Thread. */
+  /** The message is in the sender's chat, and in no Thread. */
   topLevel: boolean;
   relayed: boolean;
   /** Outsiders may be able to read the answer. */

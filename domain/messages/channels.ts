@@ -2,13 +2,13 @@
 import type { Standing } from '../people/people.js';
 
 interface Traits {
-  /** People talk there, and can be sought out there. Elsewhere they read at leisure, and want all of it. */
+  /** The channel is a chat, where the agent can seek people out. Other channels are read at leisure. */
   chat?: true;
   /** A longer reply is cut, and the whole is attached. */
   maxWords?: number;
   /** What outsiders write there is addressed to one person. */
   personal?: true;
-  /** Anyone may be reading, so nothing is said there of the instance's own troubles. */
+  /** Anyone may read the channel, so the instance's own troubles are never mentioned there. */
   open?: true;
 }
 
@@ -26,7 +26,7 @@ export const CHANNEL_NAMES = Object.keys(CHANNELS) as ChannelName[];
 
 export const traitsOf = (channel: string): Traits => CHANNELS[channel as ChannelName] ?? {};
 
-/** Whose mail or calendar an outsider's message is in. Only that person's policies apply to it. */
+/** The person in whose mail or calendar an outsider's message is. Only that person's policies apply to it. */
 export function recipientOf({
   channel,
   chat,
@@ -39,7 +39,7 @@ export function recipientOf({
   return (role === 'guest' && traitsOf(channel).personal && chat) || undefined;
 }
 
-/** Pressing it is the same as saying its words. */
+/** Pressing a button is the same as writing its `says`. */
 export interface Button {
   label: string;
   says: string;

@@ -1,7 +1,7 @@
 import { disableTypes, imageSize, types } from 'image-size';
 import { Refusal } from '../errors.js';
 
-/** What providers accept. */
+/** The largest image that providers accept. */
 export const MAX_IMAGE_BYTES = 5 * 1024 * 1024;
 const MAX_PIXELS_A_SIDE = 8000;
 const MEDIA_TYPES = new Map([
@@ -12,12 +12,12 @@ const MEDIA_TYPES = new Map([
 ]);
 export const MAX_IMAGES = 8;
 
-// Strangers' bytes meet no more parsers than they must.
+// Images can come from strangers, so the parsers of all other formats are turned off.
 disableTypes(types.filter((type) => !MEDIA_TYPES.has(type)));
 
 const NO_IMAGE = 'it is not a PNG, JPEG, GIF or WebP image';
 
-/** Goes by the bytes, because a download that is called an image is often a login page. */
+/** Finds the type from the bytes, because a download that is called an image is often a login page. */
 export function describeImage(bytes: Uint8Array): { type: string; width: number; height: number } {
   if (bytes.length > MAX_IMAGE_BYTES) throw new Refusal('an image may be at most 5 MB; scale it down');
   let measured;

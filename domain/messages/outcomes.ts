@@ -16,7 +16,7 @@ export type Outcome = {
   | { kind: 'released'; ticket: string; handedBack?: string; toRouter: boolean }
   | { kind: 'replied'; policy?: string }
   | { kind: 'relayed' | 'ignored'; why?: string }
-  /** Code has ended the wait, since the Router's model could not. `instead` is what it did with a report. */
+  /** Code has decided, since the Router's model could not. `instead` is what code did with a report. */
   | { kind: 'settledByCode'; why: string; instead?: Outcome }
   | { kind: 'keptQuiet' | 'skipped' | 'refused' | 'decisionRefused'; why: string }
   /** A policy applied, but was not free to act. */

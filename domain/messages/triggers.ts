@@ -11,7 +11,7 @@ export const AGENT = 'agent';
 /** The recipient of deliveries that no Ticket takes, and the name of the Router's transcript and workflow. */
 export const ROUTER = 'router';
 
-/** The same names for the Router's second lane, which takes the candidates. */
+/** The recipient, transcript and workflow of the Router's second lane, which takes the candidates. */
 export const CANDIDATES = 'candidates';
 
 /** The transcript of the calls that judge guests' candidates. */
@@ -25,7 +25,7 @@ export const ROUTINE_EVENT = 'routine';
 /** The `event` of the forge's news that a pull request's checks need a person. */
 export const CI_STUCK_EVENT = 'ci_stuck';
 
-/** With a Trigger's id, the outbox key under which its author is told that it has to wait. */
+/** This prefix and a Trigger's id make the outbox key of the notice that the Trigger has to wait. */
 export const DELAY_KEY = 'delay:';
 
 export const MAX_MESSAGE_CHARS = 100_000;
@@ -39,9 +39,9 @@ export interface Thread {
   key: string;
   /** The id of the person whose chat the Thread is a part of, if any. Such a Thread is private to that person. */
   chat: string | null;
-  /** The chat channel or group that it is one of the Threads of. */
+  /** The chat channel or group that the Thread belongs to. */
   room: string | null;
-  /** It is an owner's conversation with the Watchdog, which answers and sends there itself. */
+  /** The Thread is an owner's conversation with the Watchdog, which answers and sends there itself. */
   watchdog: boolean;
 }
 
@@ -52,7 +52,7 @@ export interface Trigger {
   /** Orders Triggers and the agent's sent messages together. */
   position: number;
   thread: string;
-  /** These three are its Thread's. */
+  /** `channel`, `chat` and `room` are those of the Trigger's Thread. */
   channel: string;
   chat: string | null;
   room: string | null;
@@ -65,16 +65,16 @@ export interface Trigger {
   role: Standing | null;
   text: string;
   images: string[];
-  /** Its channel's note of where exactly it was said, for the reply. */
+  /** The channel's note of where exactly the message was written, which the reply needs. */
   ref: unknown;
-  /** What it was said about, such as an issue or a line of code. */
+  /** What the message is about, such as an issue or a line of code. */
   about: Card | null;
-  /** What goes on after the text, such as a log. It is shown only to whoever reads on, and is not searched. */
+  /** A long continuation of the text, such as a log. It is shown only on request, and is not searched. */
   spill: string | null;
   report: (Omit<Report, 'text'> & { ticket: string }) | null;
   /** What became of the Trigger, step by step. */
   outcomes: Outcome[];
-  /** The policy that was found to apply to it. */
+  /** The policy that was found to apply to the Trigger. */
   policy: string | null;
   at: Date;
 }
@@ -86,31 +86,34 @@ export interface Incoming {
   key?: string;
   /** A Thread's key or id. Without one, the message is a top-level one in its author's flat conversation. */
   thread?: string;
-  /** For a Thread that is new: whose flat conversation it is part of, or which room. */
+  /** A new Thread becomes part of this person's chat, or of this room. */
   chat?: string;
   room?: string;
-  /** It is in a flat conversation, and replies to nothing. */
+  /** The message is in a flat conversation, and replies to nothing. */
   topLevel?: boolean;
-  /** It is a reply that mentions nobody else. It counts as addressed if its author has been talking with the agent. */
+  /**
+   * The message is a reply that mentions nobody else. It counts as addressed if its author has been talking with the
+   * agent.
+   */
   continues?: boolean;
   /** Where to look for a command that needs no model, if `text` has more around it, such as a signature. */
   bare?: string;
-  /** The drafts that answer earlier messages of its Thread must not go out any more. */
+  /** The message makes the drafts that answer earlier messages of its Thread outdated, so they must not be sent. */
   outdates?: boolean;
-  /** For an edit: how the keys of its earlier versions begin. */
+  /** If the message is an edit, this is the prefix of the keys of its earlier versions. */
   revises?: string;
-  /** Why it is only stored, whatever the rules say. */
+  /** If set, the message is stored and ignored for this reason, whatever the rules say. */
   ignore?: string;
   /** What rules match on: a chat channel, a repository, or the Thread's key. */
   scope?: string;
   author: Person;
   bot: boolean;
   event: string;
-  /** It was sent on its author's behalf, with someone else's token, and so approves nothing. */
+  /** The message was sent on its author's behalf, with someone else's token, and so approves nothing. */
   relayed?: boolean;
-  /** Its sender may not write into other people's chats. */
+  /** The sender may not write into other people's chats. */
   confined?: boolean;
-  /** Set if it came through the API: its sender can attach only the images that they may open. */
+  /** Set if the message came through the API. The sender can attach only the images that they may open. */
   sender?: Reader;
   addressed: boolean;
   text: string;
@@ -119,11 +122,11 @@ export interface Incoming {
   ref?: object;
   about?: Card;
   spill?: string;
-  /** If it is a request, a reaction acknowledges it in place of words. */
+  /** If the message is a request, a reaction acknowledges it in place of words. */
   takesReaction?: boolean;
-  /** Another name by which it may call the agent. */
+  /** Another name by which the message may address the agent. */
   alias?: string;
-  /** Set if it tells of something that code has seen on the forge, such as a merge. */
+  /** Set if the message tells of something that code has seen on the forge, such as a merge. */
   fact?: Fact;
 }
 

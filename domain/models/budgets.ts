@@ -3,7 +3,7 @@ import type { Price, Settings } from '../settings/settings.js';
 import { count } from '../text.js';
 
 export interface Tokens {
-  /** Includes the cached ones. */
+  /** The input tokens, including the cached ones. */
   input: number;
   cached: number;
   output: number;
@@ -13,7 +13,7 @@ export interface Tokens {
 export interface CallTokens extends Tokens {
   /** The part of the input that was written to the provider's cache, which some charge more for. */
   written?: number;
-  /** By the provider's bill or by the model's price, if either is known. */
+  /** The cost according to the provider's bill or the model's price, if either is known. */
   cost?: number;
 }
 
@@ -32,7 +32,7 @@ export type Period = 'ticket' | 'day';
 
 export interface Budget {
   period: Period;
-  /** Only speculation counts against it. */
+  /** Only speculative work counts against the budget. */
   speculative: boolean;
   tokens: number;
   cost?: number;
@@ -99,14 +99,14 @@ export function askToContinue(overrun: Overrun, ticket?: string): string {
   );
 }
 
-/** For an owner, who cannot read the chat in which the work waits. It holds none of that chat's words. */
+/** The question to an owner who cannot read the chat in which the work waits. It holds none of that chat's words. */
 export function askOwnerToFund({ period, limit }: Overrun, person: string, ticket?: string): string {
   return period === 'day'
     ? `Today's budget of ${limit} is used up, and private work of ${person}'s waits until midnight. Say \`continue\` to allow as much again.`
     : `${person}'s private task ${ticket} has used up its budget of ${limit}, and waits. Say \`continue ${ticket}\` to allow as much again, or \`stop ${ticket}\`.`;
 }
 
-/** For what a person writes after they have been asked. */
+/** The answer to a person who writes again after they have been asked about the budget. */
 export const WAITS_FOR_BUDGET = 'Saved. It waits for the budget, until an owner says `continue`.';
 
 /** However many of a person's Tickets and messages run into the day's limit, they are asked once under this key. */

@@ -3,13 +3,13 @@ import { excerpt, head } from '../text.js';
 import { type Card, estimateTokens } from './transcript.js';
 
 interface Spilled {
-  /** Where the shown stretch begins, if not at the start. */
+  /** The offset at which the shown excerpt begins, if not at the start. */
   offset?: number;
   charactersLeft?: number;
   more?: string;
 }
 
-/** A stretch of an object's text, and the way to the rest. */
+/** Returns an excerpt of an object's text, and the fields that tell a model how to recall the rest. */
 export function spill(id: string, whole: string, maxChars: number, offset = 0): [string, Spilled] {
   const shown = head(whole.slice(offset), maxChars);
   const left = whole.length - offset - shown.length;
@@ -23,7 +23,7 @@ const OTHER_PROSE = ['goal', 'lastReport', 'history', 'outcome', 'command', 'you
 const SHORTEST_CUT = 24;
 /** A list keeps one card for this many characters of the cut. */
 const CHARS_PER_LISTED = 8;
-/** Elsewhere the first cards of a list matter most. */
+/** These lists keep their last cards when they are cut. Other lists keep their first. */
 const OLDEST_FIRST = ['before', 'events'];
 
 const isCard = (value: unknown): value is Card => typeof value === 'object' && value !== null && 'kind' in value;
@@ -63,7 +63,7 @@ function cut(card: Card, maxChars: number): Card {
  */
 export function fitCards(cards: Card[], maxTokens: number): Card[] {
   let fitted = cards;
-  // No text can be longer than the budget allows for all.
+  // No single text can be longer than the budget for all cards.
   let maxChars = Math.ceil(maxTokens * 4);
   while (estimateTokens(fitted) > maxTokens && maxChars !== 0) {
     fitted = cards.map((card) => cut(card, Math.max(maxChars, SHORTEST_CUT)));

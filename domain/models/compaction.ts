@@ -2,7 +2,7 @@
 import { oneLine } from '../text.js';
 import { type Card, type Entry, estimateTokens } from './transcript.js';
 
-/** Shares of the token limit. They leave about half of it for new steps. */
+/** The share of the token limit that each part may take. Together they leave about half of it for new steps. */
 const TAIL_SHARE = 0.2;
 const WORDS_SHARE = 0.2;
 const STEPS_SHARE = 0.08;
@@ -18,12 +18,14 @@ export interface CompactionOptions {
   keepFrom: number;
   /** Whether to keep earlier entries whole as well, as far as they fit. */
   tail: boolean;
-  /** Of the earlier steps, keep only the last few that differ. A model that sees itself repeat tends to go on. */
+  /**
+   * Keep only the last few distinct steps of the earlier ones, because a model that sees itself repeat tends to go on.
+   */
   clean?: boolean;
 }
 
 export interface Compaction {
-  /** Stands in for everything before the tail. */
+  /** The entry that replaces everything before the tail. */
   summary: Entry;
   /** The index at which the kept tail begins. */
   tailStart: number;
@@ -70,7 +72,7 @@ function distinct(steps: Card[]): Card[] {
   return steps.filter((step) => newest.get(keyOf(step)) === step);
 }
 
-/** The newest that fit, of those that have not been withdrawn. */
+/** The newest memories that fit and have not been withdrawn. */
 function currentMemories(cards: Card[], tokens: number): Card[] {
   const newestCards = new Map(cards.filter(({ kind }) => kind === 'memory').map((card) => [card.id, card]));
   const current = [...newestCards.values()].filter(({ withdrawn }) => !withdrawn);

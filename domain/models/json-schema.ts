@@ -48,8 +48,8 @@ const allowsEmptyText = ({ pattern = '', format = '' }: Schema) =>
   new RegExp(pattern).test('') && !NEVER_EMPTY.test(format);
 
 /**
- * False only if the schema certainly refuses the value. This is no validator: it passes whatever it does not look at,
- * such as upper bounds, and leaves the verdict on those to the tool.
+ * Returns false only if the schema certainly refuses the value. This is no validator: it passes whatever it does not
+ * look at, such as upper bounds, and leaves those for the tool to check.
  */
 export function allows(schema: Schema | false, value: unknown): boolean {
   if (!schema || !hasType(value, schema)) return false;

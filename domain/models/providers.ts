@@ -4,7 +4,7 @@ import { z } from 'zod';
 export const APIS = ['chat', 'responses', 'messages'] as const;
 export type Api = (typeof APIS)[number];
 
-/** Fields that a request is better with, but can do without. */
+/** Fields that improve a request, but can be left out. */
 export const OPTIONAL_FIELDS = ['strict', 'stream_options', 'prompt_cache_key', 'cache_control'] as const;
 export type OptionalField = (typeof OPTIONAL_FIELDS)[number];
 
@@ -19,7 +19,7 @@ export interface Dialect {
   maxOutput?: number;
   /** The only reasoning effort with which Chat Completions takes tools. */
   chatEffort?: string;
-  /** The ids that it accepts for tool calls, which another provider may have made. */
+  /** The tool call ids that the provider accepts. A transcript may hold ids that another provider made. */
   callIds?: RegExp;
   /** Tools' schemas must keep to the part of OpenAPI 3.0 that Google reads. */
   openApiSchemas?: boolean;
@@ -27,7 +27,7 @@ export interface Dialect {
   signsCalls?: boolean;
   /** Every assistant message must have a `reasoning_content`. */
   needsReasoningContent?: boolean;
-  /** Its reasoning is signed together with all that came before it, and is refused once any of that has changed. */
+  /** The model's reasoning is signed together with all that came before it, and is refused once any of that changes. */
   bindsReasoning?: boolean;
   /** A user message may not follow a tool's result directly. */
   needsTurnAfterResults?: boolean;
@@ -42,13 +42,13 @@ export const provider = z.object({
 });
 
 interface Row {
-  /** Matches the host and path of its addresses. */
+  /** Matches the host and path of the provider's addresses. */
   address?: RegExp;
-  /** Matches the names of its models, wherever they are served. */
+  /** Matches the names of the provider's models, wherever they are served. */
   models?: RegExp;
-  /** Holds at its addresses. */
+  /** What applies only at the provider's addresses. */
   atAddress?: Partial<Dialect>;
-  /** Holds at its addresses, and for its models behind any gateway. */
+  /** What applies at the provider's addresses, and also to its models behind any gateway. */
   everywhere?: Partial<Dialect>;
   /** What the first run shows. */
   offer?: z.infer<typeof provider>;
@@ -58,7 +58,7 @@ export const OPENAI_URL = 'https://api.openai.com/v1';
 export const ANTHROPIC_URL = 'https://api.anthropic.com';
 const LOCAL_URL = 'http://127.0.0.1:11434/v1';
 
-/** Room for thinking and a long file. */
+/** This output limit leaves room for thinking and a long file. */
 export const USUAL_MAX_OUTPUT = 32_000;
 /** The prompts and tools alone take a few thousand tokens. */
 export const SMALLEST_USEFUL_WINDOW = 16_000;
@@ -77,7 +77,7 @@ const TABLE = {
   deepseek: {
     address: /^api\.deepseek\.com\//,
     models: /^deepseek-(flash|v\d|chat|reasoner)/,
-    // Its own default limit is too small once thinking counts against it.
+    // DeepSeek's default limit is too small once thinking counts against it.
     everywhere: { maxOutput: 32_768, needsReasoningContent: true },
     offer: {
       name: 'DeepSeek',
@@ -94,7 +94,7 @@ const TABLE = {
   },
   openrouter: {
     address: /^(\w+\.)?openrouter\.ai\//,
-    // Without a limit it wants credit for the longest answer that the model could give.
+    // Without a limit, OpenRouter wants credit for the longest answer that the model could give.
     atAddress: { api: 'chat', outputField: 'max_tokens', maxOutput: USUAL_MAX_OUTPUT },
     offer: {
       name: 'OpenRouter',
@@ -154,14 +154,14 @@ const TABLE = {
   },
 } satisfies Record<string, Row>;
 
-/** What holds for some of a provider's models only. The provider's address has the last word. */
+/** What applies to only some of a provider's models. The rules for the provider's address override these. */
 const GENERATIONS: [models: RegExp, dialect: Partial<Dialect>][] = [
   // Reasoning models refuse `max_tokens`.
   [/^(gpt-[5-9](?!\d)|o\d)/, { outputField: 'max_completion_tokens' }],
   // From gpt-5.4 on, Chat Completions takes tools only without reasoning.
   [/^gpt-(5\.([4-9]|\d\d)|[6-9](?!\d))/, { api: 'responses' }],
   [/^gpt-5\.6/, { chatEffort: 'none' }],
-  // Claude caches only when it is asked to. OpenRouter and gateways like it, which name it so, pass that on.
+  // Claude caches only when it is asked to. Gateways that use this prefix, such as OpenRouter, pass the request on.
   [/^anthropic\//, { sends: { cache_control: true } }],
 ];
 

@@ -41,7 +41,7 @@ function decode(text: string): unknown {
     const value: unknown = JSON.parse(json);
     return typeof value === 'string' ? decode(value) : value;
   } catch {
-    // Then it is ordinary text.
+    // Text that is not JSON is taken as ordinary text.
     return text;
   }
 }
@@ -72,7 +72,7 @@ function spelledAs(word: string, candidates: unknown[]): string {
   return matches.length === 1 ? (matches[0] as string) : word;
 }
 
-/** Puts right where the fields stand: nested once too often, misspelt, or one item's fields in place of their list. */
+/** Corrects misplaced fields: nested once too often, misspelt, or one item's fields in place of their list. */
 function arrange(given: JsonObject, schema: Schema): JsonObject {
   const { properties = {}, required = [] } = schema;
   const known = Object.keys(properties);

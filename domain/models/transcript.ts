@@ -3,7 +3,7 @@ import { wellFormed } from '../text.js';
 export interface ToolCall {
   id: string;
   name: string;
-  /** Always a JSON object, because providers refuse a history that holds anything else. */
+  /** The arguments are always a JSON object, because providers refuse a history that holds anything else. */
   arguments: string;
   /** What the model wrote in place of a JSON object, kept for the record and never replayed. */
   malformed?: string;
@@ -16,13 +16,13 @@ export interface ModelResponse {
   model: string;
   content: string;
   toolCalls: ToolCall[];
-  /** It ran into the output limit. */
+  /** The response ran into the output limit. */
   cutOff?: boolean;
   /** Provider fields that must come back with the message, such as its reasoning. */
   fields?: Record<string, unknown>;
-  /** The same for the Responses API: the items that stood before the tool calls. */
+  /** The Responses API's items that stood before the tool calls, which must be sent back too. */
   items?: Record<string, unknown>[];
-  /** The same for the Messages API: all its blocks in their order, with an empty `tool_use` where each call stood. */
+  /** All of the Messages API's blocks in their order, with an empty `tool_use` where each call stood. */
   blocks?: Record<string, unknown>[];
   /** A digest of what those provider fields are valid with. They are sent back only while that is unchanged. */
   binding?: string;
@@ -36,7 +36,7 @@ export interface ModelResponse {
 export interface Card {
   id?: string;
   kind: string;
-  /** Shown to a model that can see, if this is a top-level card. */
+  /** Images that are shown to a model with vision, if this is a top-level card. */
   images?: string[];
   [field: string]: unknown;
 }
@@ -60,7 +60,7 @@ export function renderCards(cards: Card[]): string {
     .replace(/[\u0085\u2028\u2029]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
 
-/** Errs on the high side for prose, so that it is about right for code and for Chinese. */
+/** The estimate is high for English prose, so that it is about right for code and for Chinese. */
 export function estimateTokens(value: unknown): number {
   return Math.ceil(new TextEncoder().encode(JSON.stringify(value)).length / 3.3);
 }

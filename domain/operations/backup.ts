@@ -14,7 +14,7 @@ const rows = z.object({
   kind: z.literal('rows'),
   table: z.string(),
   columns: z.array(z.string()),
-  /** In PostgreSQL's own text form, which every version of it reads back exactly. */
+  /** Values are in PostgreSQL's own text form, which every version of it reads back exactly. */
   rows: z.array(z.array(z.string().nullable())),
 });
 const sequence = z.object({ kind: z.literal('sequence'), name: z.string(), value: z.string() });
@@ -22,7 +22,7 @@ const sequence = z.object({ kind: z.literal('sequence'), name: z.string(), value
 const path = z.string().refine((given) => given.split('/').every((name) => !['', '.', '..'].includes(name)));
 const folder = z.object({ kind: z.literal('folder'), path });
 const link = z.object({ kind: z.literal('link'), path, target: z.string() });
-/** A large file takes several. */
+/** A large file takes several records. */
 const file = z.object({ kind: z.literal('file'), path, executable: z.boolean(), base64: z.string() });
 
 export const backupRecord = z.discriminatedUnion('kind', [

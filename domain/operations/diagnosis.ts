@@ -1,7 +1,7 @@
 /** What `doctor --live` finds. */
 import { messageOf } from '../errors.js';
 
-/** `warning`: it works, but less well than it could. `untried`: the run shows nothing either way. */
+/** `warning` means that it works, but less well than it could. `untried` means that the run could not tell. */
 export type Outcome = 'ok' | 'warning' | 'failed' | 'untried';
 
 export interface Verdict {
@@ -23,7 +23,7 @@ export const warning = verdict('warning');
 export const failed = verdict('failed');
 export const untried = verdict('untried');
 
-/** An error is the check's failure, and holds up no other check. */
+/** An error fails this check alone, and holds up no other. */
 export async function diagnose(check: string, work: () => Verdict | Promise<Verdict>): Promise<Diagnosis> {
   try {
     return { check, ...(await work()) };

@@ -75,7 +75,7 @@ function seriesLines(name: string, { labels, bounds }: Measure, samples: Sample[
   ];
 }
 
-/** Prometheus's text format. Its client libraries keep their counts in memory, and cannot be handed stored buckets. */
+/** Writes Prometheus's text format. Its client libraries count in memory, and cannot be handed stored buckets. */
 export function exposition(samples: Sample[]): string {
   const lines = Object.entries<Measure>({ ...MEASURES, ...GAUGES }).flatMap(([name, measure]) => {
     const own = samples.filter((sample) => sample.name === name);

@@ -28,7 +28,7 @@ import { EVERYTHING, type Origin, type Reader } from './reader.js';
 
 export type Actor = Pick<Person, 'id' | 'role'>;
 
-/** A person who looks or acts for themselves, perhaps from within a Thread. */
+/** The Reader of a person who reads or acts for themselves, perhaps from within a Thread. */
 export function readerAs({ id, role }: Actor, thread?: string): Reader {
   return {
     team: role !== 'guest',
@@ -46,7 +46,7 @@ export const readerOfCaller = (caller: Caller): Reader => ({
   ...(caller.token !== 'person' && { relays: true }),
 });
 
-/** For listing the messages of a Thread that the reader has opened by its id. */
+/** Lets the reader list the messages of a Thread that they have opened by its id. */
 export const within = (reader: Reader, { id }: Thread): Reader => ({ ...reader, threads: [...reader.threads, id] });
 
 /** The instance's token follows the work of everyone for whom it relays, so its list of Tickets is complete. */
@@ -108,7 +108,10 @@ export const evidenceFor = (reader: Reader, { privateTo, evidence }: Incident): 
 export const mayReadTicket = (reader: Reader, ticket: Ticket): boolean =>
   mayRead(reader, ticket) && (reader.team || reader.relays === true || isGuests(ticket));
 
-/** What a guest's Ticket ran is a guest's text, and what a member's Ticket ran is none of a guest's business. */
+/**
+ * A model may read a Ticket's Jobs only if both work for guests or both for the team. The output of a guest's Ticket is
+ * a guest's text, and that of a member's Ticket is not for guests.
+ */
 export const mayModelReadJobs = (reader: Reader, ticket: Ticket): boolean => isGuests(ticket) === !reader.team;
 
 /** A private Ticket that opens a pull request has made itself known there, and must hear its reviewers. */

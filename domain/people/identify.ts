@@ -56,8 +56,8 @@ export function withIds(settings: Settings, records: PersonRecord[]): Settings {
 }
 
 /**
- * The earlier people whose name says one thing and whose accounts say another: the name has kept none of the accounts,
- * and these have gone to a new name, or to someone who has likewise lost their own.
+ * Finds the earlier people whose name and accounts point to different entries. The entry with their name has kept none
+ * of their accounts, which have gone to a new name, or to someone who has likewise lost their own.
  */
 function contested(before: ListedPerson[], after: ListedPerson[]): Set<ListedPerson> {
   const byName = new Map(after.map((entry) => [nameKey(entry.name), entry]));
@@ -77,7 +77,7 @@ function contested(before: ListedPerson[], after: ListedPerson[]): Set<ListedPer
   );
 }
 
-/** The entries that are certainly someone from before, by the strongest evidence first. */
+/** Matches the entries that are certainly someone from before, using the strongest evidence first. */
 function match({ before, after, known = {} }: PeopleChange): Map<ListedPerson, string> {
   const matched = new Map<ListedPerson, string>();
   const taken = new Set<string>();

@@ -8,7 +8,7 @@ export type ListedPerson = Settings['people'][number];
 
 export const IDENTITY_FIELDS = ['slack', 'github', 'feishu', 'email'] as const;
 
-/** Each is a channel and an account, as in "github ada". Forges ignore the case of a login. */
+/** Each identity is a channel and an account, as in "github ada". Forges ignore the case of a login. */
 export function identitiesOf(person: ListedPerson): string[] {
   return IDENTITY_FIELDS.flatMap((field) => {
     const account = person[field];

@@ -98,6 +98,6 @@ export function timeZoneOf({ people, timezone }: Directory, id: string): string 
   return people.find((person) => person.id === id)?.timezone ?? timezone;
 }
 
-/** As in "Ada or Bo". */
+/** Joins the people's names, as in "Ada or Bo". */
 export const eitherOf = (directory: Pick<Directory, 'names'>, ids: string[]): string =>
   ids.map((id) => nameOf(directory, id)).join(' or ');

@@ -1,24 +1,24 @@
 /** What a look-up may return. `access.ts` makes the Reader for each kind of person and model, and applies it. */
 
-/** For whom something is looked up. A reader may read nothing but what these fields open. */
+/** For whom something is looked up. A reader may read only what these fields allow. */
 export interface Reader {
-  /** It reads the team's Threads and memories. */
+  /** The reader may read the team's Threads and memories. */
   team: boolean;
-  /** It reads this person's private things. */
+  /** The reader may read this person's private things. */
   person: string | null;
-  /** It reads these Threads, whoever they belong to. */
+  /** The reader may read these Threads, whoever they belong to. */
   threads: string[];
-  /** It sees that these people's private Tickets exist, with their state and cost, but none of their words. */
+  /** The reader sees that these people's private Tickets exist, with their state and cost, but none of their words. */
   oversees: string[] | 'everyone';
-  /** It relays messages for other people, and so may open any Thread or Ticket of which it has the id. */
+  /** The reader relays messages for other people, and so may open any Thread or Ticket of which it has the id. */
   relays?: true;
-  /** Guests' words are shown to it. That is only for people, and for Tickets with no rights that a guest could misuse. */
+  /** The reader is shown guests' words. Only people are, and Tickets with no rights that a guest could misuse. */
   readsGuests?: boolean;
-  /** It reads everything. */
+  /** The reader may read everything. */
   system?: true;
 }
 
-/** For code that shows what it reads to nobody. The linter keeps it out of the routes, the commands and the tools. */
+/** The Reader for code that shows what it reads to nobody. The linter keeps it out of routes, commands and tools. */
 export const EVERYTHING: Reader = { team: true, person: null, threads: [], oversees: 'everyone', system: true };
 
 /** Where something was said or made. */

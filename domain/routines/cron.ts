@@ -21,7 +21,7 @@ export function cronFields(cron: string) {
     minutes: numbers(minute.values),
     hours: numbers(hour.values),
     days: numbers(dayOfMonth.values),
-    /** `L` */
+    /** Whether the day of the month is `L`. */
     lastDay: dayOfMonth.hasLastChar,
     months: numbers(month.values),
     /** Sunday is 0. */
@@ -33,7 +33,7 @@ export function cronFields(cron: string) {
   };
 }
 
-/** The expression as it is stored. */
+/** Checks the expression, and returns it in the form in which it is stored. */
 export function checkedCron(given: string): string {
   const fields = given.trim().split(/\s+/);
   if (fields.length !== 5) throw new Refusal('cron needs five fields: minute, hour, day of month, month, day of week');
@@ -45,7 +45,7 @@ export function checkedCron(given: string): string {
   if (/[^,]L|L[^,]|W/i.test(day) || /(^|,)L|L[^,]/i.test(weekday)) {
     throw new Refusal('cron takes L alone for the last day of a month, and 5L for its last Friday; it cannot use W');
   }
-  // Cron takes the two as "either", but whoever writes `1-7 * MON` means "both".
+  // Cron takes a day of the month and a weekday as "either", but whoever writes `1-7 * MON` means "both".
   if (![day, weekday].some((field) => field === '*' || field === '?')) {
     throw new Refusal(
       'cron cannot name both days of the month and days of the week; write MON#1 for the first Monday of a month, ' +
@@ -68,7 +68,10 @@ export function wallTimesBetween(cron: string, start: number, end: number): numb
   return found;
 }
 
-/** What names its hours is due once in a repeated hour, the first time. What runs in every hour runs in both. */
+/**
+ * When an hour is repeated, an expression that names its hours is due only the first time. One that runs in every hour
+ * is due both times.
+ */
 export function dueTimesOf(cron: string, offsets: Offsets): (wall: number) => number[] {
   const everyHour = cronFields(cron).hours.length === 24;
   return (wall) => instantsOf(wall, offsets).slice(0, everyHour ? 2 : 1);

@@ -10,29 +10,29 @@ import { instantsOf, offsetsOf, wallTimeOf } from './wall-clock.js';
 interface Repeating {
   cron: string;
   at?: never;
-  /** The time that was confirmed. */
+  /** The time of the first run, as it was confirmed to the person. */
   first?: string;
-  /** When its Schedule is to be written again. Without this, that is at once. */
+  /** When the routine's Schedule must be written again. If this is missing, it must be written at once. */
   renew?: string;
 }
 
-/** Once, at an instant; or again and again, by the wall clock of its zone. */
+/** A routine is due once, at an instant, or repeatedly, by the wall clock of its zone. */
 export type Timing = { timezone: string } & ({ at: string; cron?: never } | Repeating);
 
 export interface Routine {
   id: string;
-  /** The request that made it, in whose Thread it happens. */
+  /** The request that made the routine. The routine runs in that request's Thread. */
   source: string;
   thread: string;
   author: string;
-  /** A reminder's text is said by code. A task's is put to the Router, as a request of its author. */
+  /** Code sends a reminder's text as it is. A routine's text goes to the Router, as a request of its author. */
   kind: 'reminder' | 'routine';
   text: string;
   timing: Timing;
   active: boolean;
-  /** Temporal knows of its newest change. */
+  /** Temporal has the routine's newest change. */
   synced: boolean;
-  /** Its last occurrence. */
+  /** The routine's last occurrence. */
   fired: string | null;
   trigger: string | null;
 }
@@ -87,7 +87,7 @@ function withSameTime(moment: Date, timezone: string): number[] {
   return instantsOf(wallTimeOf(moment.getTime(), offsets), offsets);
 }
 
-/** Names the newest occurrence up to `now`. All those that were missed while the machine was off come to the same one. */
+/** Names the newest occurrence up to `now`. All occurrences that were missed while the machine was off count as one. */
 export function occurrenceAt({ at, cron, timezone }: Timing, now: Date): string {
   const moment = new Date(cron === undefined ? at : dueBefore(cron, offsetsOf(timezone), now.getTime() + 1000));
   const isRepeated = withSameTime(moment, timezone)[1] === moment.getTime();

@@ -9,7 +9,7 @@ import { cronFields, dueTimesOf, wallTimesBetween } from './cron.js';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../time.js';
 import { type ClockChange, clockChanges, offsetsOf } from './wall-clock.js';
 
-/** Matches a wall time if every field does. */
+/** A calendar matches a wall time if each of its fields does. */
 export interface ScheduleCalendar {
   years: number[];
   months: number[];
@@ -38,7 +38,7 @@ const among = (values: number[], kept: number[]) => values.filter((value) => kep
 const matchesAnything = (calendar: ScheduleCalendar) =>
   Object.values<number[]>({ ...calendar }).every((values) => values.length > 0);
 
-/** All that Temporal's calendars know. */
+/** Temporal's calendars know no other years. */
 const YEARS = range(2000, 2099);
 const LEAP_YEARS = YEARS.filter((year) => year % 4 === 0);
 const WEEKDAYS = range(0, 6);

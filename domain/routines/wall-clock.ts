@@ -12,7 +12,7 @@ export type Offsets = (instant: number) => number;
 
 export interface ClockChange {
   at: number;
-  /** The offsets on either side of it. */
+  /** The offsets before and after the change. */
   before: number;
   after: number;
 }
@@ -41,8 +41,8 @@ export const offsetsAround = (time: number, offsets: Offsets): [number, number] 
 ];
 
 /**
- * When the clock shows this time: once, or twice if it is repeated. A time that is skipped comes as much later as the
- * clocks went forward, so 02:30 becomes 03:30.
+ * The instants at which the clock shows this time: one, or two if the time is repeated. A skipped time is moved forward
+ * as far as the clocks were, so 02:30 becomes 03:30.
  */
 export function instantsOf(wall: number, offsets: Offsets): [number, ...number[]] {
   const [before, after] = offsetsAround(wall, offsets);

@@ -61,7 +61,7 @@ function makeRoom(document: Document, at: Path): void {
   }
 }
 
-/** Key by key, so that the comments within a map stay. */
+/** Sets a map key by key, so that the comments within it stay. */
 function set(document: Document, at: Path, value: unknown): void {
   const before = valueAt(document, at);
   if (canonical(before) === canonical(value)) return;
@@ -119,12 +119,12 @@ export function editSettings(yaml: string, edit: SettingsEdit): string {
   }
 }
 
-/** Finding a difference takes time in the square of its size, so a larger one counts as a conflict. */
+/** The time to compute a diff grows with the square of its size, so a larger change counts as a conflict. */
 const MAX_CHANGED_LINES = 2000;
 
 const withLastBreak = (text: string) => (text === '' || text.endsWith('\n') ? text : `${text}\n`);
 
-/** The change from `before` to `after`, made to `present` instead. Undefined if that has changed the same lines. */
+/** Applies the change from `before` to `after` to `present`. Returns undefined if `present` changed the same lines. */
 export function carryOver(before: string, after: string, present: string): string | undefined {
   if (before === present) return after;
   const options = { context: 1, maxEditLength: MAX_CHANGED_LINES };

@@ -38,7 +38,7 @@ function durationUpTo(maxMs: number, help: string) {
 export const duration = durationUpTo(DAY_MS, 'expected a duration from 1s to 24h, such as 30s, 10m or 2h');
 export const span = durationUpTo(Infinity, 'expected a duration, such as 12h or 30d');
 
-/** Budgets and a week's usual spending are worked out from what is kept. */
+/** Budgets and a week's usual spending are worked out from stored records, so those must be kept for over a week. */
 export const retained = span.refine((millis) => millis >= 8 * DAY_MS, 'expected a duration of 8d or more');
 
 export const durationOrOff = (usual: string) =>
@@ -61,7 +61,7 @@ export const named = <T extends z.ZodType<{ name: string }>>(item: T, what: stri
   );
 export const timezone = word.refine(isTimeZone, 'expected an IANA time zone, such as Europe/Berlin');
 
-/** It becomes part of a task queue's name, a file's and a service's. */
+/** A machine's name becomes part of the names of a task queue, a file and a service. */
 export const machineName = word.refine(
   (name) => /^[a-z\d][a-z\d_-]{0,39}$/.test(name),
   'expected up to 40 small letters, digits, "_" and "-"',

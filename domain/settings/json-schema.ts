@@ -1,11 +1,9 @@
-/**
- * The settings as a JSON Schema, for editors. What spans several keys, such as two people of one name, it cannot check.
- */
+/** The settings as a JSON Schema, for editors. It cannot check rules that span keys, such as that names are unique. */
 import { z } from 'zod';
 import { settingsSchema } from './settings.js';
 import { OTHER_FORMS } from './fields.js';
 
-/** A key that is filled in before it is checked looks required, and is not. */
+/** A key that gets its default before it is checked looks required in the schema, so it is taken off that list. */
 function dropFilledIn({
   zodSchema,
   jsonSchema,

@@ -2,7 +2,8 @@ import { membersAmong } from '../people/people.js';
 import type { Policy, Settings } from './settings.js';
 
 /**
- * The policies that are not off. Guests are heard only by those that listen to them, and mail by its recipient's own.
+ * The policies that are not off. A guest's message gets only the policies that listen to guests, and mail gets only its
+ * recipient's policies.
  */
 export function activePolicies(
   settings: Settings,

@@ -39,7 +39,7 @@ const person = z.strictObject({
   github: word.transform((login) => login.replace(/^@/, '')).optional(),
   feishu: word.optional(),
   email: emailAddress.optional(),
-  /** Where the agent seeks them out. By default, where they last spoke to it. */
+  /** The channel on which the agent contacts the person. By default it is where they last spoke to the agent. */
   chat: z.enum(CHANNEL_NAMES.filter((name) => traitsOf(name).chat)).optional(),
 });
 
@@ -62,7 +62,7 @@ const policy = z
     guests: z.boolean().default(false),
     dailyMessages: z.int().nonnegative().optional(),
     publish: z.enum(['never', 'draft']).default('never'),
-    /** It then applies to their mail and calendars, and to nothing else. */
+    /** If set, the policy applies to these people's mail and calendars, and to nothing else. */
     people: z.array(word).min(1).optional(),
   })
   .transform(({ prompt, dailyMessages, ...rest }) => ({
@@ -241,7 +241,7 @@ export function parseSettings(yaml: string, options?: { stored: boolean }): Sett
   return { ...parsed, people, operator, names: new Map() };
 }
 
-/** What settings say of one model, over what they say of all. */
+/** The model's own profile, with the settings for all models as its defaults. */
 export function profileOf({ models: { profiles, window, maxOutput } }: Settings, name = ''): Profile {
   return { name, window, maxOutput, ...profiles.find((each) => each.name === name) };
 }

@@ -1,6 +1,6 @@
 /**
- * The one way in for YAML. The library alone takes minutes over some small documents, and returns values that contain
- * themselves, so every document is measured before its values are read.
+ * All YAML is read through this module. The library alone takes minutes over some small documents, and returns values
+ * that contain themselves, so every document is measured before its values are read.
  */
 import {
   type Alias,
@@ -31,7 +31,7 @@ interface Limits {
 }
 
 const LIMITS: Limits = { aliases: 1000, depth: MAX_DEPTH, repeatedChars: 1_000_000 };
-/** Stored documents may be from a version without the limits above. These are beyond any that it could use. */
+/** Stored documents may be from a version without the limits above. These limits exceed anything that it could use. */
 const STORED_LIMITS: Limits = { aliases: Infinity, depth: 2000, repeatedChars: 30_000_000 };
 /** Each value counts as this many characters beside its text, so that empty ones cannot be repeated for free. */
 const CHARS_PER_VALUE = 10;
@@ -124,7 +124,7 @@ function measure({ document, lineAt }: YamlDocument, isStored: boolean): void {
     }
   }
 
-  /** Undefined for an item that must be removed. */
+  /** Returns undefined for an item that must be removed. */
   function sizeOf(node: unknown, depth: number): Size | undefined {
     if (isAlias(node)) return sizeOfAlias(node, depth);
     if (isPair(node)) {
@@ -168,7 +168,7 @@ export function valueOf(document: Document, node: Node | null = document.content
   }
 }
 
-/** What a text says, with no schema. */
+/** Reads a YAML text's value without checking it against a schema. */
 export const readYaml = (yaml: string, options?: { stored: boolean }): unknown =>
   valueOf(openYaml(yaml, options).document);
 

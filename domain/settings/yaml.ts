@@ -20,7 +20,7 @@ const explain: z.core.$ZodErrorMap = (issue) => {
   return issue.expected === 'boolean' ? 'expected true or false' : undefined;
 };
 
-/** What copying from a page or a chat leaves behind. YAML would report these as something else, or elsewhere. */
+/** Characters left over from copying out of a page or a chat. YAML would report the wrong mistake or line for them. */
 const LEFTOVERS: [RegExp, string][] = [
   [/^```/, 'remove the ``` lines; they are not part of the YAML'],
   [/^ *(- +)?([\w-]+:|-)?[\u00A0\u3000]/, 'there is a no-break or wide space, as copying leaves; type a plain one'],

@@ -7,7 +7,7 @@ import type { Report } from './reports.js';
 export type AnswerSource = { text: string; images?: string[]; closes?: true } | { call: string };
 export type Answer = { toolCall: string } & AnswerSource;
 
-/** How the model's newest response left things, and so what the next step waits for. */
+/** The state after the model's newest response, which says what the next step waits for. */
 export type TurnState =
   /** The model has not been called yet. */
   | { state: 'new' }
@@ -22,7 +22,7 @@ export type TurnState =
 
 export interface Loop {
   turn: TurnState;
-  /** The check-ins since anything last happened. Each doubles the wait for the next. */
+  /** The number of check-ins since anything last happened. Each doubles the wait for the next. */
   checkIns: number;
   requests: {
     /** The newest message from a person that the Worker has read. */
@@ -31,8 +31,8 @@ export interface Loop {
     owed: string[];
   };
   /**
-   * Set when an idle Ticket is woken, until its Worker gets to work. It returns to `from` if it ends its turn with
-   * all of these requests answered or handed back.
+   * Set from when an idle Ticket is woken until its Worker gets to work. The Ticket returns to `from` if the Worker
+   * ends its turn with all of these requests answered or handed back.
    */
   woken?: { from: IdlePhase; unanswered: string[] };
   /** What code has to tell the Worker in its next step. */

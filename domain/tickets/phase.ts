@@ -11,7 +11,7 @@ export type TicketStatus = (typeof TICKET_STATUSES)[number];
 export const WAITS = ['answer', 'approval', 'review', 'machine', 'budget', 'resume'] as const;
 export type Wait = (typeof WAITS)[number];
 
-/** What keeps a Worker's calls from getting anywhere. */
+/** What a Worker's calls can be blocked on. */
 export type Obstacle = 'machine' | 'approval';
 
 export interface Takeover {

@@ -20,7 +20,7 @@ export interface Mandate {
   origin: 'requested' | 'speculative';
   /** The policy under which a speculative Ticket was started. */
   policy?: string;
-  /** The person in whose mail or calendar it was found. It works for them alone, and on no machine. */
+  /** The person in whose mail or calendar the work was found. The Ticket works for them alone, and on no machine. */
   recipient?: string;
 }
 
@@ -41,18 +41,20 @@ export interface Ticket {
   mandate: Mandate;
   /** Nobody has asked for the work so far. */
   speculative: boolean;
-  /** The request that adopted it. */
+  /** The request that adopted a speculative Ticket. */
   adoptedBy: string | null;
   goal: string;
-  /** Null if no machine takes such work, or the one that it had is gone. */
+  /** The Ticket's machine. It is null if no machine takes such work, or if the one that the Ticket had is gone. */
   machine: string | null;
   /** One of the machine's workspaces, or a repository on the forge. Null means the machine's first. */
   workspace: string | null;
-  /** Its folder, and what its Worker is told of that. Null until the machine has prepared it. */
+  /**
+   * The Ticket's folder, and what its Worker is told about it. It is null until the machine has prepared the folder.
+   */
   place: Place | null;
   branch: string | null;
   pull: Pull | null;
-  /** The newest commits that it has pushed. */
+  /** The newest commits that the Ticket has pushed. */
   pushed: string[];
   /** The newest report's text, and its Trigger. */
   result: string | null;
@@ -63,7 +65,6 @@ export interface Ticket {
   updatedAt: Date;
 }
 
-/** Whether it is a guest's Ticket. */
 export function isGuests({ mandate }: Ticket): boolean {
   return mandate.role === 'guest';
 }

@@ -25,13 +25,13 @@ export interface TicketState {
   loop: Loop;
 }
 
-/** The name is for what the Worker is told. */
+/** The name is used in notices to the Worker. */
 export type Someone = Pick<Person, 'id' | 'name'>;
 
 export type TicketEvent =
   /** The Router has given the Ticket a slot. */
   | { type: 'granted' }
-  /** A message is in its inbox. A `request` is one in which a person speaks to the agent. */
+  /** A message is in the Ticket's inbox. A `request` is one in which a person speaks to the agent. */
   | { type: 'message'; request: boolean }
   /** A subagent, which needs no slot, has been told something by its parent. */
   | { type: 'told' }
@@ -61,7 +61,7 @@ function onMessage({ phase, loop }: TicketState, request: boolean): TicketState 
   if (obstacleOf(phase)) return { phase: QUEUED, loop };
   const paused = pauseOf(phase);
   if (!paused) return undefined;
-  // The Watchdog's pause comes with a question, which a request answers. A person's pause is theirs to end.
+  // A request answers the question that came with the Watchdog's pause. A message never ends a person's pause.
   if (paused.by === WATCHDOG && request) return { phase: QUEUED, loop };
   const { idle, ...withWork } = paused;
   return idle && { phase: withWork, loop: wokenFrom(loop, idle) };

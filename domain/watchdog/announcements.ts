@@ -7,7 +7,7 @@ const joined = new Intl.ListFormat('en');
 export type Announced = Pick<Incident, 'id' | 'kind' | 'subject' | 'state' | 'text' | 'repairs'> &
   Partial<Pick<Incident, 'ticket'>>;
 
-/** `known` says that it has been announced, so that its end is owed. */
+/** `known` says that the owners have heard of the incident, and so must also hear of its end. */
 export const isWorthTelling = ({ watchdog }: Settings, state: IncidentState, known: boolean): boolean =>
   known || state === 'escalated' || watchdog.announce === 'all';
 

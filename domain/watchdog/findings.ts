@@ -2,23 +2,23 @@
 import type { Wakeup } from '../workflows.js';
 import type { IncidentKind } from './incidents.js';
 
-/** A workflow, by what it takes to start it again. */
+/** What is needed to start a workflow again. */
 export type WorkflowTarget = Pick<Wakeup, 'workflow' | 'key'>;
 
 export interface Finding {
   kind: IncidentKind;
   subject: string;
-  /** Every owner reads it, so it holds ids and never anyone's words. */
+  /** Every owner reads this text, so it holds ids and never anyone's words. */
   text: string;
   evidence?: string[];
-  /** For a subagent, its parent. */
+  /** The Ticket concerned. For a subagent this is its parent. */
   ticket?: string;
-  /** What `retry` and `rebuild` work on. */
+  /** The workflows that `retry` and `rebuild` work on. */
   workflows?: WorkflowTarget[];
   /** The part of `start` that `rebuild` restarts. */
   part?: string;
   /** How many steps the Worker has taken. */
   step?: number;
-  /** It may or may not be so. That keeps an incident open, but neither opens one nor climbs its ladder. */
+  /** The check could not tell. Such a finding keeps an incident open, but opens none and starts no repair. */
   undecided?: boolean;
 }

@@ -3,7 +3,7 @@
 /** The Watchdog's name as an actor, and as a recipient of deliveries. */
 export const WATCHDOG = 'watchdog';
 
-/** The transcripts of its reviews of a Ticket, and of its conversation in a Thread. */
+/** The ids of the transcripts of the Watchdog's reviews of a Ticket, and of its conversation in a Thread. */
 export const reviewsOf = (ticket: string): string => `review:${ticket}`;
 export const consultationOf = (thread: string): string => `${WATCHDOG}:${thread}`;
 
@@ -82,13 +82,15 @@ export interface Incident {
   text: string;
   evidence: string[];
   repairs: Repair[];
-  /** How many patrols in a row have not found it. */
+  /** How many patrols in a row have not found the fault. */
   clean: number;
   /** The state that the owners have last been told of. */
   told: IncidentState | null;
   /** The state that was last posted to the alarm's address. */
   rang: IncidentState | null;
-  /** For each owner, the Thread in which they were told. Null if that was done directly, while there was no outbox. */
+  /**
+   * For each owner, the Thread in which they were told, or null if they were told directly while the outbox was down.
+   */
   threads: Record<string, string | null>;
   acknowledgedBy: string | null;
   openedAt: Date;
@@ -103,8 +105,8 @@ const LONGEST_REST_MS = 3_600_000;
 export const MAX_REPAIRS_KEPT = 20;
 
 /**
- * The rungs to try now, lowest first. Null while the last repair of a workflow or a part needs time to work. A Worker's
- * needs none, because its findings come from the steps that it has taken since.
+ * The repairs to try now, mildest first. Returns null while the last repair of a workflow or a part needs time to work.
+ * A Worker's repair needs no such time, because its findings come from the steps that it has taken since.
  */
 export function rungsDue(
   { kind, state, repairs }: Pick<Incident, 'kind' | 'state' | 'repairs'>,
@@ -115,7 +117,7 @@ export function rungsDue(
   const last = repairs.at(-1);
   const sinceMs = last && last.step === undefined ? nowMs - Date.parse(last.at) : Infinity;
   if (sinceMs < patience) return null;
-  // If it strays again after a person has ended its pause, it starts at the bottom.
+  // If a Worker strays again after a person has ended its pause, the repairs start over with the mildest.
   const climbed = !last || last.rung === 'pause' ? 0 : ladder.indexOf(last.rung) + 1;
   // Telling a person does not end the attempts: a rebuild is repeated, at growing intervals.
   const rebuildsAgain =

@@ -2,7 +2,7 @@
 
 export const VERDICTS = ['progressing', 'looping', 'drifting'] as const;
 
-/** Why a Worker is reviewed before its turn. */
+/** Why a Worker is reviewed before its regular review is due. */
 export type Suspicion = 'repeats' | 'errors' | 'spending' | 'recheck';
 
 export interface Review {

@@ -11,7 +11,7 @@ export interface Step {
   events: Card[];
 }
 
-/** The first entries may belong to a step that is not among these, and are left out. So are compactions' summaries. */
+/** Groups entries into steps. Entries before the first response are left out, and so are compactions' summaries. */
 export function stepsOf(rows: { seq: number; entry: Entry }[]): Step[] {
   const steps: Step[] = [];
   let callIds: string[] = [];
@@ -31,7 +31,7 @@ export function stepsOf(rows: { seq: number; entry: Entry }[]): Step[] {
   return steps;
 }
 
-/** Ids, clock times and durations, which differ from run to run of the very same thing. */
+/** Ids, clock times and durations, which differ between two runs of the same command. */
 const INCIDENTAL =
   /\b(job|call|img)_\w+|(?<!\d)\d\d:\d\d:\d\d(\.\d+)?|\b\d+(\.\d+)? ?(ms|s|secs?|seconds)\b|duration_ms:? [\d.]+/g;
 
@@ -47,8 +47,9 @@ export const REPEATS = 4;
 const LONGEST_CYCLE = 4;
 
 /**
- * The cycle that the newest steps have gone through `REPEATS` times, with the same calls and the same results. Only
- * those count since anything but a Job's end last reached the Worker: a message or a check-in is a reason to look again.
+ * The cycle that the newest steps have gone through `REPEATS` times, with the same calls and the same results. The
+ * count restarts whenever anything but a Job's end reaches the Worker, since a message or a check-in is a reason to try
+ * again.
  */
 export function repeatedCycle(steps: Step[]): Step[] | undefined {
   const undisturbed = steps.slice(
@@ -68,7 +69,7 @@ export function repeatedCycle(steps: Step[]): Step[] | undefined {
 
 const RECENT = 9;
 
-/** Whether two in three of the newest steps have failed. That is often honest work, so it only earns a review. */
+/** Whether two in three of the newest steps have failed. Normal work often looks so, so this only leads to a review. */
 export function mostlyFails(steps: Step[]): boolean {
   const failed = ({ calls, events }: Step) =>
     [...calls, ...events].some(({ result }) => /^(Exit code [1-9]|Error)/.test(String(result)));

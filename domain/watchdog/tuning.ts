@@ -7,7 +7,7 @@ import { parseStoredSettings, storedValues } from '../settings/stored.js';
 const TUNABLE = ['prompts', 'rules', 'policies'];
 
 export interface Change {
-  /** Keys, and positions in lists from zero, between dots. */
+  /** A dotted path of keys and zero-based list positions, such as `rules.0.admit`. */
   path: string;
   action: 'set' | 'insert' | 'remove';
   value?: unknown;
