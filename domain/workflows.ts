@@ -50,7 +50,7 @@ export const workflowId = (type: WorkflowType, key?: string): string => (key ? `
 export type WakeReason =
   /** The store has something new for the workflow: a Trigger, an answer, a call or a message to send. */
   | 'message'
-  /** To the Router: a Worker slot may be free or wanted. To a Ticket: it has been granted a slot. */
+  /** For the Router, a Worker slot may be free or wanted. For a Ticket, it has been granted a slot. */
   | 'slots'
   /** The activity in flight is of no more use, and is to be cancelled. */
   | 'stop'
@@ -101,7 +101,7 @@ export type StepResult =
   | Paused
   | {
       next: 'step' | 'wait' | 'end';
-      /** For each machine, in order, the calls that it has yet to finish. */
+      /** For each machine, the calls that it has yet to finish, in order. */
       open: Record<string, string[]>;
       /** The Ticket's subagents that are working. */
       subagents: string[];
@@ -111,7 +111,7 @@ export type StepResult =
 
 /** A step's result, with what Temporal's Web UI is to show. Histories of format 8 have neither field. */
 export type DescribedStep = StepResult & {
-  /** Absent if the workflow shows the Ticket as it is. */
+  /** This is absent if what the workflow displays is still correct. */
   display?: TicketDisplay;
   /** The kind of each open call, by its id. */
   kinds?: Record<string, CallInput['kind']>;
@@ -128,7 +128,7 @@ export interface ServerActivities {
   step: (ticket: string, shown?: TicketDisplay | null) => Promise<DescribedStep>;
   /** Does a Job for an MCP server, the forge or a calendar, and stores its result. */
   serve: (job: string) => Promise<void>;
-  /** Takes in what has arrived from a source, and polls it if that is due. Returns the wait until the next poll. */
+  /** Takes in what has arrived from a source, and polls it if that is due. Returns the time until the next poll. */
   listen: (source: string) => Promise<number | null>;
   /** Brings Temporal in step with a routine, and fires a one-off that is due. Returns the wait until it is due. */
   tendRoutine: (routine: string) => Promise<number | null>;
@@ -136,7 +136,7 @@ export interface ServerActivities {
   fireRoutine: (routine: string, nowMs: number) => Promise<void>;
   /** Starts a machine on demand, or tears it down, whichever is due. */
   tendMachine: (machine: string) => Promise<void>;
-  /** Sends a Thread's oldest unsent message. True if there are more. */
+  /** Sends a Thread's oldest unsent message. Returns true if there are more. */
   sendNext: (thread: string) => Promise<boolean>;
   /** Closes the approvals whose time is up. Returns the wait until the next expiry, or null if none is pending. */
   expireApprovals: () => Promise<number | null>;
@@ -155,17 +155,17 @@ export interface DueReview {
 }
 
 export interface WatchdogActivities extends Pick<ServerActivities, 'sendNext'> {
-  /** How long until delays mean something again after a sleep or an outage, and how long to wait for a ping. */
+  /** Returns how long to wait after a sleep or an outage before delays count again, and how long a ping may take. */
   prepare: () => Promise<{ waitMs: number; pingMs: number }>;
-  /** Runs every check, and moves each incident on. Null if a sleep or an outage has interrupted the patrol. */
+  /** Runs every check, and advances each incident. Returns null if a sleep or an outage interrupted the patrol. */
   patrol: (pinged: boolean) => Promise<DueReview[] | null>;
   /** Tells the owners of the incidents that need them or are over. */
   announce: () => Promise<void>;
   /** Stores a model's verdict on a Worker's recent steps. */
   review: (due: DueReview) => Promise<void>;
-  /** Answers the oldest question to the Watchdog. True if there are more. */
+  /** Answers the oldest question to the Watchdog. Returns true if there are more. */
   consult: () => Promise<boolean>;
-  /** Deletes one batch of the rows that are past their retention. True if there may be more. */
+  /** Deletes one batch of the rows that are past their retention. Returns true if there may be more. */
   prune: () => Promise<boolean>;
 }
 

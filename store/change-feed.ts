@@ -11,7 +11,7 @@ import { only, query } from './sql.js';
 const TIMING = {
   /** The pause before the next poll, and the next attempt to listen. */
   pollMs: 400,
-  /** A connection that has died without a word shows that only when something is sent on it. */
+  /** A connection that has died silently shows that only when something is sent on it, so it is pinged. */
   pingMs: 15_000,
   timeoutMs: 10_000,
 };
@@ -78,7 +78,7 @@ export function createChangeFeed(
     } catch (error) {
       throw lost.signal.reason ?? error;
     } finally {
-      // Not awaited, because a dead connection never confirms its end.
+      // This is not awaited, because a dead connection never confirms its end.
       void connection.end();
     }
   }

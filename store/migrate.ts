@@ -7,7 +7,7 @@ import { noteWhatWasForgotten } from './upgrades/011-forgotten.js';
 import { tagTicketLoops } from './upgrades/012-ticket-loop.js';
 import { run } from './upgrades/rows.js';
 
-/** The same way leads there from this file, and from the built code in dist/cli. */
+/** This relative path is right both from this file and from the built code in dist/cli. */
 const FOLDER = new URL('../store/migrations/', import.meta.url);
 
 /** What follows a migration's SQL, where SQL alone cannot do the work. Like a migration, it is never edited once released. */

@@ -81,12 +81,15 @@ export function sqlOn(client: pg.Pool | pg.ClientBase): Sql {
   return (parts, ...values) => query(client, statementOf(parts), values.map(storable));
 }
 
-/** pg would write an array as a PostgreSQL array, and null as the JSON value. */
+/**
+ * Serialises a JSON parameter. Given the value itself, pg would write an array as a PostgreSQL array. Null and
+ * undefined become SQL's NULL.
+ */
 export function json(value: unknown): string | null {
   return value === null || value === undefined ? null : JSON.stringify(value);
 }
 
-/** For statements that return exactly one row by construction. */
+/** Returns the row of a statement that gives exactly one row by construction. */
 export function only<Row>([row]: Row[]): Row {
   if (row === undefined) throw new Error('A query that must return a row returned none.');
   return row;

@@ -40,7 +40,7 @@ export async function withSavepoint<T>(
   }
 }
 
-/** Ends a failed transaction. Its connection stays in the pool, with its prepared statements, unless it is what failed. */
+/** Ends a failed transaction. The connection stays in the pool, with its prepared statements, unless it has broken. */
 async function rollBack(client: pg.PoolClient, cause: unknown): Promise<void> {
   // Closing a connection rolls its transaction back too.
   if (cause instanceof StoreUnavailable) return client.release(true);

@@ -27,7 +27,7 @@ import { jobsView } from './jobs.js';
 
 const MAX_LISTED = 200;
 
-/** Asking people, and taking their answer. No model has a part in either, and no role's slice of the store has this. */
+/** Asks people for approvals and takes their answers. No model takes part, so no role's slice of the store has this. */
 export function approvalsTable(session: Session) {
   const { sql, wake } = session;
   const audit = auditTable(session);
@@ -47,7 +47,7 @@ export function approvalsTable(session: Session) {
     return mayDecide(person, 'denied', await approvers(approval), await tickets.get(approval.ticket));
   }
 
-  /** Oldest first. */
+  /** The pending approvals, oldest first. */
   const pending = () =>
     sql<Approval>`SELECT * FROM approvals WHERE state = 'pending' ORDER BY position LIMIT ${MAX_LISTED}`;
 
@@ -87,7 +87,7 @@ export function approvalsTable(session: Session) {
       return isOpen ? approval : undefined;
     },
 
-    /** Those that concern the person, oldest first. */
+    /** The pending approvals that concern the person, oldest first. */
     async pendingFor(person: string): Promise<Approval[]> {
       const theirs: Approval[] = [];
       for (const approval of await pending()) if (await concerns(approval, person)) theirs.push(approval);
@@ -103,7 +103,7 @@ export function approvalsTable(session: Session) {
       return false;
     },
 
-    /** What was last asked for in a Thread, or anywhere in a person's chat. Newest first. */
+    /** The approvals that were last asked for in a Thread, or anywhere in a person's chat, newest first. */
     askedIn({ thread, chat }: { thread?: string; chat?: string }): Promise<Approval[]> {
       return sql<Approval>`
         SELECT * FROM approvals a
@@ -111,7 +111,7 @@ export function approvalsTable(session: Session) {
         ORDER BY position DESC LIMIT ${MAX_LISTED}`;
     },
 
-    /** Takes a machine's word, or the server's, that a Job needs approval, and asks once. */
+    /** Asks people to approve a Job for which a machine, or the server, wants approval. They are asked only once. */
     async ask(job: Call, request: ResultOf<'approval'>): Promise<void> {
       const { action, where, expiresAt } = request;
       const { id: jobId, machine, input } = job;
@@ -130,7 +130,7 @@ export function approvalsTable(session: Session) {
       const root = await tickets.rootOf(own);
       const { thread: home, goal, author } = root;
       const { heard } = root.loop.requests;
-      // A merge is asked about where it was last spoken of, which is mostly the pull request.
+      // The request to merge goes where a person last wrote to the Worker, which is usually the pull request.
       const thread = input.kind === 'forge' && heard ? (await triggersTable(session).get(heard)).thread : home;
       const { chat } = await threads.get(thread);
       const settings = await settingsTable(session).current();
@@ -162,7 +162,7 @@ export function approvalsTable(session: Session) {
       }
     },
 
-    /** A person's answer on the server. Whoever asked for the work may also say no. */
+    /** Takes a person's verdict on the server. Whoever asked for the work may also deny it. */
     async decide(approval: Approval, verdict: Verdict, by: string, words?: string): Promise<void> {
       const { id, machine, state, where, expiresAt } = approval;
       if (state !== 'pending') throw new Refusal(`${id} was ${VERDICT_WORDS[state]}, and is closed.`);
@@ -180,13 +180,13 @@ export function approvalsTable(session: Session) {
       await close(approval, verdict, by, words);
     },
 
-    /** What a machine reports of its own approvals. */
+    /** Records a verdict that was given on the machine itself. */
     async record(machine: string, id: string, verdict: Verdict): Promise<void> {
       const approval = await withId(id);
       if (approval?.machine === machine && approval.state === 'pending') await close(approval, verdict, null);
     },
 
-    /** Null if no approval is pending. The time goes by the database's clock, as `expire` does. */
+    /** Returns null if no approval is pending. Like `expire`, this uses the database's clock. */
     async msUntilNextExpiry(): Promise<number | null> {
       const next = await sql<{ ms: number | null }>`
         SELECT ceil(extract(epoch FROM min("expiresAt") - now()) * 1000)::float8 AS ms FROM approvals WHERE state = 'pending'`;

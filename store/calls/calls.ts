@@ -23,7 +23,7 @@ const neverRan = (why: string): CallResult => ({ kind: 'error', text: `it never 
 
 const auditName = (kind: string) => (kind === 'bash' ? 'command' : kind === 'push' ? 'forge' : kind);
 
-/** Undefined for what changes nothing. */
+/** What the audit log keeps of a call, or undefined for a call that changes nothing. */
 function forAudit(input: CallInput): object | undefined {
   if (input.kind === 'bash') return { command: input.command, needs: input.needs };
   if (input.kind === 'agenda' || (input.kind === 'forge' && !['publish', 'review', 'merge'].includes(input.action)))
@@ -38,7 +38,7 @@ export function callsTable(session: Session) {
   const { sql, wake } = session;
   const audit = auditTable(session);
 
-  /** Audits their end, and withdraws any request for approval that they had open. */
+  /** Audits the end of these calls, and withdraws any request for approval that they had open. */
   async function afterSettling(calls: Call[]): Promise<void> {
     for (const call of calls.filter(({ input }) => forAudit(input))) {
       await audit.add(call.machine, `${auditName(call.input.kind)} ended`, call.id, { state: jobState(call) });
@@ -50,7 +50,7 @@ export function callsTable(session: Session) {
     for (const { id, ticket } of withdrawn) await audit.add(ticket, 'approval withdrawn', id);
   }
 
-  /** A call that is unclaimed or unapproved is settled on the spot, which is why it can never start later. */
+  /** Cancels a Ticket's calls. An unclaimed or unapproved call is settled at once, so that it can never start later. */
   async function cancel(ticket: string, { id, machine }: { id?: string; machine?: string } = {}): Promise<void> {
     await sql`
       UPDATE calls SET cancelled = true
@@ -69,7 +69,7 @@ export function callsTable(session: Session) {
     for (const call of abandoned) wake({ workflow: 'serverCall', key: call.id, reason: 'stop' });
   }
 
-  /** A machine can show a Worker only the images that it has uploaded itself, and not any whose id it has come by. */
+  /** A machine may show a Worker only the images that it has uploaded itself, even if it knows the ids of others. */
   async function withOwnImages(id: string, machine: string, result: CallResult): Promise<CallResult> {
     if (result.kind !== 'text' || !result.images) return result;
     const [call] = await sql<{ ticket: string }>`SELECT ticket FROM calls WHERE id = ${id} AND machine = ${machine}`;
@@ -105,13 +105,13 @@ export function callsTable(session: Session) {
       return id;
     },
 
-    /** An approved Job is put to its machine again. */
+    /** Sends an approved Job to its machine again. */
     async reopen(id: string): Promise<void> {
       const [call] = await sql<Call>`UPDATE calls SET result = NULL WHERE id = ${id} AND NOT settled RETURNING *`;
       if (call?.machine === SERVER) wake({ workflow: 'serverCall', key: id, reason: 'message' });
     },
 
-    /** After a machine has pushed, the same Job goes on at the server, with this as its input. */
+    /** After a machine has pushed, the same Job goes on at the server, with this new input. */
     async handOver(id: string, input: ForgeInput): Promise<void> {
       await sql`
         UPDATE calls SET machine = ${SERVER}, kind = ${input.kind}, input = ${json(input)}, disk = NULL, result = NULL
@@ -147,7 +147,7 @@ export function callsTable(session: Session) {
       );
     },
 
-    /** The commands that have not ended, or that left something behind. */
+    /** The Ticket's commands that have not ended, or that left a process running. */
     async mayBeRunning(ticket: string): Promise<string[]> {
       const jobs = await sql<Call>`SELECT * FROM calls WHERE ticket = ${ticket} AND kind = 'bash' AND disk IS NOT NULL`;
       return jobs
@@ -172,7 +172,7 @@ export function callsTable(session: Session) {
       return { ...call, for: await machinesView(session).principalOn(machine, ticket, settings) };
     },
 
-    /** `first` is false if an earlier attempt took it, and so may have sent it. */
+    /** `first` is false if an earlier attempt claimed the call, and so may have sent its request. */
     async claimForServer(id: string, attempt: string) {
       const [call] = await sql<Call & { input: ServerInput; first: boolean }>`
         UPDATE calls SET disk = coalesce(disk, ${attempt}) WHERE id = ${id} AND machine = ${SERVER} AND NOT settled
@@ -180,7 +180,7 @@ export function callsTable(session: Session) {
       return call;
     },
 
-    /** The first final result stands. */
+    /** Stores a call's result, unless the call has a final result already. */
     async answer(id: string, machine: string, given: CallResult): Promise<void> {
       const result = await withOwnImages(id, machine, given);
       const settled = isSettled({ result });
@@ -190,7 +190,9 @@ export function callsTable(session: Session) {
       if (settled) await afterSettling(answered);
     },
 
-    /** For the sweep: calls of this age that nobody has taken up, and answers that their Ticket has not read. */
+    /**
+     * The calls of this age that nobody has claimed, or whose Ticket has not read their answer. The sweep uses this.
+     */
     unattended(ageMs: number) {
       return sql<{ id: string; ticket: string; unsent: boolean }>`
         SELECT c.id, c.ticket, c.machine = ${SERVER} AND NOT c.settled AS unsent FROM calls c JOIN tickets t ON t.id = c.ticket

@@ -4,11 +4,11 @@ import type { Ticket } from '../../domain/tickets/tickets.js';
 import type { Session } from '../sql.js';
 import { ticketsTable } from '../tickets/tickets.js';
 
-/** Jobs, to look at only. */
+/** A read-only view of Jobs. */
 export function jobsView(session: Session) {
   const { sql } = session;
 
-  /** For code that works on a Job, and shows it to nobody. */
+  /** Finds a Job without checking access. Use it only in code that shows the Job to nobody. */
   async function withId(id: string): Promise<Call | undefined> {
     return (await sql<Call>`SELECT * FROM calls WHERE id = ${id} AND starts_with(id, 'job_')`)[0];
   }
@@ -22,7 +22,7 @@ export function jobsView(session: Session) {
       return ticket && { job, ticket };
     },
 
-    /** Those of a Ticket and its subagents, oldest first. */
+    /** The Jobs of a Ticket and its subagents that come after `job`, oldest first. */
     async after({ id: ticket, withheld }: Ticket, job: string | undefined, limit: number): Promise<Call[]> {
       if (withheld) return [];
       return sql<Call>`

@@ -13,14 +13,14 @@ import { ticketsTable } from '../tickets/tickets.js';
 
 const MAX_PUSHES_KEPT = 20;
 
-/** Tickets and their pull requests. Call what changes them inside a transaction. */
+/** Tickets and their pull requests. Call the functions that write inside a transaction. */
 export function pulls(session: Session) {
   const { sql, wake } = session;
   const life = lifecycle(session);
   const tickets = ticketsTable(session);
 
   return {
-    /** Those that open Tickets push to. */
+    /** The repository's open pull requests that open Tickets push to. */
     async followed(repo: string): Promise<Pull[]> {
       const rows = await sql<{ pull: Pull }>`
         SELECT pull FROM tickets WHERE status = ANY (${OPEN_STATUSES}) AND pull ->> 'repo' = ${repo}`;
@@ -41,7 +41,7 @@ export function pulls(session: Session) {
       await sql`UPDATE tickets SET pushed = (${commit}::text || pushed)[:${MAX_PUSHES_KEPT}] WHERE id = ${ticket}`;
     },
 
-    /** False once the Ticket has had its repairs. A person is then asked, once. */
+    /** Counts a CI failure. Returns false once the Ticket has used up its repairs, and then asks a person, once. */
     async countFailure(ticket: Ticket, before: Pull, commit: string): Promise<boolean> {
       const settings = await settingsTable(session).current();
       if (isOutOfRepairs(before, settings)) return false;
@@ -56,14 +56,14 @@ export function pulls(session: Session) {
       return false;
     },
 
-    /** Undoes what closing it did. */
+    /** Undoes what `close` did. */
     async reopen(ticket: Ticket, pull: Pull): Promise<void> {
       const reopened = { ...pull, open: true };
       await tickets.update(ticket.id, { pull: reopened });
       if (awaitsReview({ ...ticket, pull: reopened })) await apply(session, ticket.id, { type: 'reopened' });
     },
 
-    /** Ends the Ticket, if it has not ended. */
+    /** Marks the pull request closed, and ends the Ticket if it has not ended. */
     async close(ticket: Ticket, { untold, ...pull }: Pull, merged: boolean): Promise<void> {
       await tickets.update(ticket.id, { pull: { ...pull, untold, open: false } });
       if (hasEnded(ticket.status)) return;

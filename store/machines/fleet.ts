@@ -15,7 +15,7 @@ import { machinesView } from './machines.js';
 interface OnDemand {
   name: string;
   pool: string;
-  /** `join`: it has been started, and is awaited. */
+  /** `join` means that the machine has been started, and has yet to join. */
   due: 'start' | 'join' | 'teardown';
   startedAt: Date | null;
 }
@@ -27,9 +27,7 @@ export function fleet(session: Session) {
   const machines = machinesView(session);
   const tokens = tokensTable(session);
 
-  /**
-   * Wakes the Tickets that wait for a machine that is no longer away, and those that have yet to notice that theirs is.
-   */
+  /** Wakes the Tickets that wait for a machine that is back, and those that have yet to notice that theirs is away. */
   async function wakeAffected(): Promise<void> {
     const tickets = await sql<{ id: string }>`
       SELECT t.id FROM tickets t JOIN machines m ON m.name = t.machine
@@ -48,7 +46,7 @@ export function fleet(session: Session) {
   return {
     wakeAffected,
 
-    /** It counts as online at first, so that work which waited for the start is not told that it is away. */
+    /** The local machine starts as online, so that work which waited for the start is not told that it is away. */
     async addLocal(secret: string): Promise<void> {
       await sql`INSERT INTO machines (name, state) VALUES (${LOCAL_MACHINE}, 'online') ON CONFLICT DO NOTHING`;
       await tokens.add('machine', LOCAL_MACHINE, { secret });
@@ -74,7 +72,7 @@ export function fleet(session: Session) {
       return joinToken(name, lifeMs);
     },
 
-    /** Undefined if the secret is wrong, used or too old. */
+    /** Returns undefined if the secret is wrong, used or too old. */
     async join(secret: string): Promise<Welcome | undefined> {
       const invitation = await tokens.find(secret, 'join');
       if (!invitation) return undefined;
@@ -93,7 +91,7 @@ export function fleet(session: Session) {
       if (state !== 'online') await wakeAffected();
     },
 
-    /** Saves its Tickets the wait until Temporal misses their activities' heartbeats. */
+    /** Wakes a returning machine's Tickets, so that they need not wait until Temporal misses their heartbeats. */
     async welcomeBack(name: string): Promise<void> {
       const waiting = await sql<{ ticket: string }>`
         SELECT DISTINCT ticket FROM calls WHERE machine = ${name} AND NOT consumed AND disk IS NOT NULL`;

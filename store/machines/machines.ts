@@ -30,13 +30,13 @@ function toMachine({ name, owner, pool, state, terms, seen_at, known_names: know
   };
 }
 
-/** The machines that there are. They join and leave through `fleet`. */
+/** A view of the machines. They join and leave through `fleet`. */
 export function machinesView({ sql }: Session) {
   async function find(name: string): Promise<Machine | undefined> {
     return (await sql<Row>`SELECT * FROM machines WHERE name = ${name}`).map(toMachine)[0];
   }
 
-  /** Without those that were revoked. */
+  /** Lists the machines that have not been revoked. */
   async function list(): Promise<Machine[]> {
     return (await sql<Row>`SELECT * FROM machines WHERE state <> 'revoked' ORDER BY name LIMIT ${MAX_MACHINES}`).map(
       toMachine,
@@ -48,7 +48,7 @@ export function machinesView({ sql }: Session) {
     list,
     get: async (name: string): Promise<Machine> => only([await find(name)].filter((each) => each !== undefined)),
 
-    /** What a Ticket can be put on. */
+    /** The machines, and the kinds of machine on demand, that a Ticket can be placed on. */
     async offers({ machines }: Settings): Promise<Machine[]> {
       const joined = (await list()).filter(({ state, pool }) => state !== 'invited' && pool === null);
       return [...joined, ...machines.onDemand.map(onDemand)];

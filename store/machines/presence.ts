@@ -5,8 +5,8 @@ import { json, type Session } from '../sql.js';
 export function presenceTable({ sql }: Session) {
   return {
     /**
-     * Notes the time for a machine that is online on these very terms. Returns false, having changed nothing, if its
-     * state or its terms differ: that takes `fleet.announce`.
+     * Notes the time for a machine that is online with the same terms. Returns false, having changed nothing, if its
+     * state or its terms differ. The caller must then use `fleet.announce`.
      */
     async renew(name: string, terms: Terms): Promise<boolean> {
       const renewed = await sql`

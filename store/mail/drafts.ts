@@ -14,14 +14,14 @@ import { subscriptionsTable } from '../tickets/subscriptions.js';
 import { ticketsTable } from '../tickets/tickets.js';
 
 const MAX_PER_TICKET = 5;
-/** After that, a bare "send" no longer means it. */
+/** After this time, a bare "send" outside the draft's Thread does not refer to it. */
 const FRESH_MS = DAY_MS;
 const MAX_LISTED = 20;
 
 /** A Worker's side of drafts: it can write one, and nothing else. */
 export function draftingTable({ sql, redact }: Session) {
   return {
-    /** Takes the place of the Ticket's earlier one to the same people. */
+    /** A new draft replaces the Ticket's earlier draft to the same recipients. */
     async add(ticket: string, owner: string, given: Letter): Promise<string> {
       const letter = redactWithin(given, withShapes(redact));
       const open = await sql<Draft>`SELECT * FROM drafts WHERE ticket = ${ticket} AND state IN ('new', 'shown')`;
@@ -36,7 +36,7 @@ export function draftingTable({ sql, redact }: Session) {
   };
 }
 
-/** Showing drafts to their owners, and taking their word. No model has a part in either. */
+/** Shows drafts to their owners and takes their decisions. No model takes part in either. */
 export function draftsTable(session: Session) {
   const { sql } = session;
   const outbox = outboxTable(session);
@@ -76,13 +76,13 @@ export function draftsTable(session: Session) {
         ORDER BY position LIMIT ${MAX_LISTED}`;
     },
 
-    /** Also takes back one that waits in the outbox. */
+    /** Discards a draft, even if it already waits in the outbox. */
     async discard({ id }: Draft): Promise<void> {
       await sql`UPDATE drafts SET state = 'discarded' WHERE id = ${id}`;
       await sql`UPDATE outbox SET state = 'expired' WHERE draft = ${id} AND state = 'pending'`;
     },
 
-    /** One that could not be sent is its owner's to decide on again. */
+    /** Records how sending went. A draft that could not be sent goes back to its owner to decide on. */
     async settle(id: string, isSent: boolean): Promise<void> {
       await sql`UPDATE drafts SET state = ${isSent ? 'sent' : 'shown'} WHERE id = ${id} AND (${isSent} OR state = 'approved')`;
     },
@@ -97,7 +97,7 @@ export function draftsTable(session: Session) {
       }
     },
 
-    /** `receipt` is the Thread that is told when it has gone, or that it cannot. */
+    /** Queues the mail. `receipt` is the Thread that is told when it has been sent, or that it cannot be. */
     async send({ id, ticket, owner, letter }: Draft, receipt: string): Promise<void> {
       await sql`UPDATE drafts SET state = 'approved' WHERE id = ${id}`;
       const from = await ticketsTable(session).get(ticket);

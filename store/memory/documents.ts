@@ -7,7 +7,7 @@ interface NewDocument {
   id: string;
   kind: DocumentKind;
   text: string;
-  /** Whoever may read this Thread may find it. */
+  /** Whoever may read this Thread may find the document. */
   thread?: string;
   privateTo?: string | null;
   guest?: boolean;

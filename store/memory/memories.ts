@@ -43,7 +43,7 @@ export function memoriesTable(session: Session) {
     findAll,
     find: async (id: string, reader: Reader): Promise<Memory | undefined> => (await findAll([id], reader))[0],
 
-    /** The same words again are the same memory. */
+    /** Adds a memory. If one with the same text exists, its id is returned instead. */
     async add({ text: given, author, source, privateTo }: Omit<Memory, 'id' | 'supersededBy' | 'at'>): Promise<string> {
       const text = redactShapes(session.redact(given));
       const [same] = await sql<Row>`
@@ -76,7 +76,7 @@ export function memoriesTable(session: Session) {
 
     /** Deletes the memory and its earlier versions, and notes what to keep from models. `request` asked for that. */
     async forget(id: string, request?: string): Promise<void> {
-      // A Worker's memory has the Mandate as its source, which says something else.
+      // A Worker's memory has the Mandate as its source. The Mandate does not state the memory, so it is not erased.
       await sql`
         WITH RECURSIVE line AS (
           SELECT id FROM memories WHERE id = ${id} UNION SELECT m.id FROM memories m JOIN line ON m.superseded_by = line.id)
@@ -101,7 +101,7 @@ export function memoriesTable(session: Session) {
         FROM forgotten f`;
     },
 
-    /** Newest first. */
+    /** Lists memories, newest first. */
     async list({ reader, author, superseded = false, limit, skip = 0 }: MemoryFilter): Promise<Memory[]> {
       const rows = await sql<Row>`
         SELECT * FROM memories

@@ -6,7 +6,7 @@ import type { DocumentKind } from './documents.js';
 
 export interface Hit extends Omit<Message, 'thread' | 'chat'> {
   kind: DocumentKind;
-  /** A memory has none. */
+  /** A memory has no Thread. */
   thread: string | null;
 }
 

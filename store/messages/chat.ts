@@ -16,7 +16,7 @@ export function chatView(session: Session) {
   const { sql } = session;
 
   return {
-    /** Of one Thread, or of a person's chat on the web channel. Newest first; `before` is a message's position. */
+    /** The messages of one Thread, or of a person's chat on the web channel, newest first. `before` is a position. */
     async messages(
       { reader, thread, chat }: Stream,
       before: number,

@@ -44,7 +44,7 @@ export function deliveriesTable(session: Session) {
       wake({ workflow: 'consultation', reason: 'message', id });
     },
 
-    /** Between a Worker and its subagents. A person's message goes through the lifecycle. */
+    /** Delivers between a Worker and its subagents. A person's message goes through the lifecycle instead. */
     async toTicket(ticket: string, trigger: Trigger): Promise<void> {
       await add(ticket, trigger.id);
       wake({ workflow: 'ticket', key: ticket, reason: 'message', id: trigger.id });
@@ -91,7 +91,7 @@ export function deliveriesTable(session: Session) {
         ORDER BY t.position`;
     },
 
-    /** The Router's reports, and the requests whose authors have not been told of a delay. */
+    /** The reports that wait for the Router, and the requests whose authors have not been told of a delay. */
     awaitingWord(limit: number): Promise<Trigger[]> {
       return sql<Trigger>`
         SELECT t.* FROM deliveries d JOIN triggers t ON t.id = d.trigger
@@ -107,7 +107,7 @@ export function deliveriesTable(session: Session) {
       );
     },
 
-    /** Ends their wait, and returns those that were still pending. */
+    /** Removes the deliveries of these Triggers, and returns the Triggers that were still pending. */
     async take<T extends Trigger>(recipient: string, triggers: T[]): Promise<T[]> {
       if (triggers.length === 0) return [];
       const taken = await sql<{ trigger: string; at: Date }>`
@@ -130,7 +130,7 @@ export function deliveriesTable(session: Session) {
         WHERE recipient = ${lane} AND trigger = ANY (${triggerIds(triggers)})`;
     },
 
-    /** Each with its oldest Trigger. */
+    /** The recipients with a delivery of at least this age, each with its oldest Trigger. */
     recipientsWaiting(ageMs: number) {
       return sql<{ recipient: string; trigger: string; at: Date }>`
         SELECT DISTINCT ON (recipient) recipient, trigger, at FROM deliveries

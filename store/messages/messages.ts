@@ -3,7 +3,7 @@ import { mayRead } from '../../domain/people/access.js';
 import { EVERYTHING, type Reader } from '../../domain/people/reader.js';
 import { count, json, type Session } from '../sql.js';
 
-/** One Thread; all those of a person's flat conversation on one channel; or what people have said in a room. */
+/** Selects one Thread, all the Threads of a person's chat on one channel, or what people have said in a room. */
 export type Stream = { reader: Reader; thread?: string; chat?: string; room?: string; channel?: string };
 
 /** Everything that was said, by people and by the agent, in one order. */
@@ -57,7 +57,7 @@ export function messagesView({ sql }: Session) {
       return own.length > 0 || room === null ? own : before({ reader, room, channel }, position, limit);
     },
 
-    /** Whether the person has asked the agent something in the Thread, and whether it has had the last word there. */
+    /** Whether the person has asked the agent something in the Thread, and whether the agent spoke last there. */
     async standing(thread: string, person: string): Promise<{ asked: boolean; spokeLast: boolean }> {
       const asked =
         await sql`SELECT FROM triggers WHERE thread = ${thread} AND kind = 'request' AND author = ${person} LIMIT 1`;

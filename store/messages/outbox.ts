@@ -13,7 +13,7 @@ export interface Pending {
   id: string;
   text: string;
   courtesy: SayOptions['courtesy'] | null;
-  /** The Trigger that it replies to, and that Trigger's `ref`. */
+  /** The Trigger that the message replies to, and that Trigger's `ref`. */
   answers: string | null;
   ref: unknown;
   buttons: Button[] | null;
@@ -24,7 +24,7 @@ export interface Pending {
 }
 
 export interface Attempts {
-  /** It may be there already. */
+  /** An earlier attempt may have delivered the message already. */
   attempted: boolean;
   requests: number;
   /** The last request may yet arrive. */
@@ -40,13 +40,13 @@ const MAX_DROPPED_SHOWN = 20;
 interface SayOptions {
   /** Text with a key is said at most once. */
   key?: string;
-  /** The policy under which it is said, if nobody asked. */
+  /** The policy under which the message is sent, if nobody asked for it. */
   policy?: string;
-  /** A guest's Ticket wrote it, so models treat it as a guest's text. */
+  /** A guest's Ticket wrote the message, so models treat it as a guest's text. */
   forGuest?: boolean;
-  /** It only says that a request was seen, so it expires if it cannot go out soon. */
+  /** The message only says that a request was seen, so it expires if it cannot go out soon. */
   courtesy?: 'reaction' | 'acknowledgement';
-  /** The report whose question it asks. */
+  /** The report whose question the message asks. */
   question?: string;
   /** A message with buttons was written by code for a person to decide on, so it is never shortened. */
   buttons?: Button[];
@@ -56,10 +56,10 @@ interface SayOptions {
   receipt?: string;
 }
 
-/** The only way to people. */
+/** Every message to people goes through the outbox. */
 export function outboxTable(session: Session) {
   const { sql, wake } = session;
-  /** False if its key has been used. */
+  /** Queues a message. Returns false if its key has been used. */
   async function say(
     where: Where,
     words: string,
@@ -88,14 +88,14 @@ export function outboxTable(session: Session) {
 
     react: (trigger: Trigger) => say(trigger, '', { key: reactionKey(trigger), courtesy: 'reaction' }),
 
-    /** Says that a request has been taken up, unless a reaction says so. A mail is not worth that. */
+    /** Says that a request has been taken up, unless a reaction has said so. Only chat channels get such a message. */
     async acknowledge(trigger: Trigger, words: string): Promise<void> {
       const reacted = await sql`SELECT FROM outbox WHERE key = ${reactionKey(trigger)} AND state <> 'dropped'`;
       if (reacted.length === 0 && traitsOf(trigger.channel).chat)
         await say(trigger, words, { courtesy: 'acknowledgement' });
     },
 
-    /** Uses up a key without a word, because the message with the key `coveredBy` says it all. */
+    /** Uses up a key without sending anything, because the message with the key `coveredBy` has said it already. */
     async skip(thread: string, key: string, coveredBy: string): Promise<void> {
       await sql`
         INSERT INTO outbox (id, thread, key, text, state, problem)
@@ -127,7 +127,9 @@ export function outboxTable(session: Session) {
       );
     },
 
-    /** Notes one more request to its channel. False if another attempt has made one since there were this many. */
+    /**
+     * Counts one more request to the channel. Returns false if another attempt has made one since `requests` was read.
+     */
     async claim(id: string, requests: number, forMs: number): Promise<boolean> {
       const claimed = await sql`
         UPDATE outbox SET attempted = true, requests = requests + 1, sending_until = now() + ${forMs} * interval '1 ms'
@@ -135,12 +137,12 @@ export function outboxTable(session: Session) {
       return claimed.length > 0;
     },
 
-    /** That request is over, so the next attempt need not wait for it. */
+    /** Notes that the request is over, so that the next attempt need not wait for it. */
     async release(id: string, requests: number): Promise<void> {
       await sql`UPDATE outbox SET sending_until = NULL WHERE id = ${id} AND requests = ${requests}`;
     },
 
-    /** The new position puts it after everything that a reader may have seen while it was pending. */
+    /** A sent message gets a new position, after everything that a reader may have seen while it was pending. */
     async markSent(id: string): Promise<void> {
       const [sent] = await sql<{ thread: string; text: string; guest: boolean; channel: string; written: Date }>`
         UPDATE outbox o SET state = 'sent', position = nextval('positions'), at = clock_timestamp() FROM outbox was
@@ -151,7 +153,7 @@ export function outboxTable(session: Session) {
       await measuresTable(session).observe(['outbox_seconds', [sent.channel], secondsSince(sent.written)]);
     },
 
-    /** Ends its wait without its becoming a message of the conversation. */
+    /** Takes a pending message out of the queue without adding it to the conversation. */
     async close(id: string, state: 'dropped' | 'expired' | 'reacted', problem?: string): Promise<void> {
       await sql`UPDATE outbox SET state = ${state}, problem = ${problem} WHERE id = ${id} AND state = 'pending'`;
     },
@@ -163,7 +165,7 @@ export function outboxTable(session: Session) {
         ORDER BY position DESC LIMIT ${MAX_DROPPED_SHOWN}`;
     },
 
-    /** The Threads with a message that has waited so long, each with its oldest. */
+    /** The Threads with a message that has waited this long, each with its oldest message. */
     threadsWaiting(ageMs: number) {
       return sql<{ thread: string; channel: string; watchdog: boolean; id: string }>`
         SELECT DISTINCT ON (o.thread) o.thread, t.channel, t.watchdog, o.id FROM outbox o JOIN threads t ON t.id = o.thread

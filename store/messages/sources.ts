@@ -15,7 +15,7 @@ export function sourcesTable({ sql, wake, redact }: Session) {
       wake({ workflow: 'listen', key: source, reason: 'message' });
     },
 
-    /** Those that have failed come last, so that they hold up no others. */
+    /** The source's arrivals. Those that have failed before come last, so that they hold up no others. */
     arrivals(source: string, limit: number) {
       return sql<{ position: number; data: unknown }>`
         SELECT position, data FROM arrivals WHERE source = ${source} ORDER BY failures, position LIMIT ${limit}`;
@@ -30,7 +30,7 @@ export function sourcesTable({ sql, wake, redact }: Session) {
     },
 
     /**
-     * The sources with arrivals of this age that have not been tried. With an age of zero, as after a restart: all that
+     * The sources with untried arrivals of this age. An age of zero, as after a restart, gives all the sources that
      * have arrivals, are listed in settings or have a problem.
      */
     async waiting(ageMs: number): Promise<string[]> {
@@ -48,7 +48,7 @@ export function sourcesTable({ sql, wake, redact }: Session) {
       return (await sql`SELECT FROM sources WHERE name = ${name} AND problem IS NOT NULL`).length > 0;
     },
 
-    /** True if this is news: the source's problem has changed, and no other source has the same one. */
+    /** Returns true if this is news: the source's problem has changed, and no other source has the same one. */
     async setProblem(name: string, problem: string | null): Promise<boolean> {
       const before = await sql<{ problem: string | null }>`SELECT problem FROM sources WHERE name = ${name}`;
       const text = problem && redact(problem);

@@ -10,7 +10,7 @@ import { only, type Session } from '../sql.js';
 export function threadsTable({ sql }: Session) {
   const get = async (id: string): Promise<Thread> => only(await sql<Thread>`SELECT * FROM threads WHERE id = ${id}`);
 
-  /** A new topic in a person's flat conversation. */
+  /** Opens a new Thread in a person's chat. */
   async function openInChat(channel: string, person: string): Promise<Thread> {
     const id = newId('thr');
     return only(await sql<Thread>`INSERT INTO threads VALUES (${id}, ${channel}, ${id}, ${person}) RETURNING *`);
@@ -38,7 +38,7 @@ export function threadsTable({ sql }: Session) {
 
     openInChat,
 
-    /** A new topic wherever the person is best found: where settings say, else where they last spoke to the agent. */
+    /** Opens a new Thread with the person, on the channel that settings name or where they last spoke to the agent. */
     async openWith(person: string, { people }: Settings): Promise<Thread> {
       const { chat, slack, feishu } = people.find(({ id }) => id === person) ?? {};
       const chats = CHANNEL_NAMES.filter((name) => traitsOf(name).chat);
@@ -48,7 +48,7 @@ export function threadsTable({ sql }: Session) {
       return openInChat(chat ?? last?.channel ?? (slack ? 'slack' : feishu ? 'feishu' : 'web'), person);
     },
 
-    /** From here on, what an owner writes there goes to the Watchdog. */
+    /** From here on, what an owner writes in the Thread goes to the Watchdog. */
     async giveToWatchdog(id: string): Promise<void> {
       await sql`UPDATE threads SET watchdog = true WHERE id = ${id}`;
     },
@@ -73,7 +73,7 @@ export function threadsTable({ sql }: Session) {
       return thread;
     },
 
-    /** The keys that begin like this, of Threads with an open Ticket or in which the agent has spoken within a week. */
+    /** The keys with this prefix of the Threads that have an open Ticket, or in which the agent spoke within a week. */
     async takenPartIn(channel: string, start: string, limit: number): Promise<string[]> {
       const rows = await sql<{ key: string }>`
         SELECT key FROM (

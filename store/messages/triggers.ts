@@ -14,9 +14,9 @@ type NewTrigger = Pick<Trigger, 'thread' | 'kind' | 'event' | 'author' | 'role' 
 interface TriggerFilter {
   kind?: string;
   policy?: string;
-  /** Only those on which a policy would have acted, had it been free to. */
+  /** Lists only the Triggers on which a policy would have acted, had it been free to. */
   withheld?: boolean;
-  /** Only these. */
+  /** Lists only the Triggers with these ids. */
   ids?: string[];
   before?: string;
   reader: Reader;
@@ -72,14 +72,14 @@ export function triggersTable(session: Session) {
       )[0]?.ref;
     },
 
-    /** The Thread's newest request whose key begins like this. */
+    /** The Thread's newest request whose key has this prefix. */
     async requestLike(thread: string, start: string): Promise<Trigger | undefined> {
       const [request] = await sql<Trigger>`
         SELECT * FROM triggers WHERE thread = ${thread} AND kind = 'request' AND starts_with(key, ${start}) ORDER BY position DESC LIMIT 1`;
       return request;
     },
 
-    /** The keys that begin like this, among the Triggers of the channel's Thread. */
+    /** The keys with this prefix among the Triggers of the channel's Thread. */
     async keysLike(channel: string, thread: string, start: string): Promise<string[]> {
       const rows = await sql<{ key: string }>`
         SELECT g.key FROM threads t JOIN triggers g ON g.thread = t.id
@@ -87,7 +87,7 @@ export function triggersTable(session: Session) {
       return rows.map(({ key }) => key);
     },
 
-    /** Newest first. `before` is a Trigger's id. */
+    /** Lists Triggers, newest first. `before` is a Trigger's id. */
     list({ kind, policy, withheld = false, ids, before, reader, limit }: TriggerFilter): Promise<Trigger[]> {
       return sql<Trigger>`
         SELECT * FROM triggers
@@ -100,8 +100,8 @@ export function triggersTable(session: Session) {
     },
 
     /**
-     * The newest messages whose author's name holds these letters. Of one in someone else's chat, an owner gets only how
-     * the rules sorted it, so that they can find out why a person gets no answer.
+     * The newest messages whose author's name contains `author`. For a message in someone else's chat, an owner gets
+     * only how the rules sorted it, so that they can find out why a person gets no answer.
      */
     async by(author: string, reader: Reader, limit: number): Promise<(Trigger & { withheld?: true })[]> {
       const triggers = await sql<Trigger>`

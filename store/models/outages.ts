@@ -18,7 +18,10 @@ const LAPSE_MS = 600_000;
  */
 const RETRY_AFTER = 'retry-after';
 
-/** After a shorter wait the usual growing pauses hold, or a provider that always names one would never be left alone. */
+/**
+ * Only the end of a longer wait wakes work early. Otherwise a provider that always names a short wait would defeat the
+ * usual backoff.
+ */
 const LONG_WAIT_MS = 10_000;
 
 /** How the models' newest calls went, and how long providers have asked to wait, whichever process made the calls. */

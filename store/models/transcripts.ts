@@ -39,7 +39,7 @@ export function transcriptsTable({ sql }: Session) {
       };
     },
 
-    /** False, with nothing stored, if another attempt at the same step has been stored first. */
+    /** Returns false, and stores nothing, if another attempt at the same step has been stored first. */
     async append(conversation: string, firstSeq: number, rows: NewRow[]): Promise<boolean> {
       const { taken } = only(
         await sql<{
@@ -55,7 +55,7 @@ export function transcriptsTable({ sql }: Session) {
       return true;
     },
 
-    /** For a conversation whose every turn starts afresh. */
+    /** The context of a conversation whose every turn starts afresh. */
     async emptyContext(conversation: string): Promise<Context> {
       const { next } = only(
         await sql<{

@@ -45,7 +45,7 @@ export function usageTable({ sql }: Session) {
                                   ${tokens}, ${cost}, ${estimated}, ${durationMs})`;
     },
 
-    /** Of a Ticket with its subagents, or of one subagent. */
+    /** The usage of a Ticket with its subagents, or of one subagent. */
     async total(id: string): Promise<Tokens & Spending & { calls: number }> {
       return only(
         await sql<Tokens & Spending & { calls: number }>`
@@ -63,7 +63,7 @@ export function usageTable({ sql }: Session) {
       for (const budget of budgetsOf(settings, account)) {
         const ticket = budget.period === 'ticket' ? account.ticket : undefined;
         const start = ticket ? new Date(0) : startOfDay(settings.timezone);
-        // "Continue" is said for work that people asked for.
+        // `continue` renews only the budgets for work that people asked for.
         const since = budget.speculative ? start : await countedSince(ticket ?? DAY, start);
         const limit = limitReached(budget, await spent(since, budget.speculative, ticket));
         if (limit) return { ...budget, limit, since };

@@ -10,7 +10,7 @@ export interface Hour {
   latencyMs: number | null;
 }
 
-/** An observation is made by the transaction that does the thing, so it is counted exactly as often. */
+/** Each observation is written by the transaction that it measures, so a retry never counts it twice. */
 export function measuresTable({ sql }: Session) {
   return {
     async observe(...observations: Observation[]): Promise<void> {
@@ -30,7 +30,7 @@ export function measuresTable({ sql }: Session) {
         DO UPDATE SET count = measures.count + excluded.count, sum = measures.sum + excluded.sum`;
     },
 
-    /** Since the database was made. */
+    /** The totals since the database was made. */
     totals(): Promise<Sample[]> {
       return sql<Sample>`
         SELECT name, labels, bucket, sum(count)::bigint AS count, sum(sum) AS sum FROM measures GROUP BY name, labels, bucket`;

@@ -8,7 +8,7 @@ import type { Session } from '../sql.js';
 const ROWS = 500;
 const TICKETS = 10;
 
-/** Deletes what is past its time. Each function takes one batch, and returns whether it found anything. */
+/** Deletes what is past its retention. Each function deletes one batch, and returns whether it found anything. */
 export function retention(session: Session) {
   const { sql } = session;
   const documents = documentsTable(session);
@@ -30,7 +30,7 @@ export function retention(session: Session) {
   }
 
   return {
-    /** What no model will be shown again. The present context of every conversation stays, so that it can go on. */
+    /** Deletes entries that no model will see again. Every conversation keeps its present context, so it can go on. */
     async transcripts(before: Date): Promise<boolean> {
       const rows = await sql`
         WITH kept AS (
@@ -92,7 +92,7 @@ export function retention(session: Session) {
       );
     },
 
-    /** A Ticket's usage stays with it, because its budget counts all of that. */
+    /** A Ticket's usage is kept as long as the Ticket, because its budget counts all of it. */
     async records(before: Date): Promise<boolean> {
       const deleted = [
         await sql`

@@ -26,7 +26,9 @@ export function auditTable({ sql }: Session) {
         INSERT INTO audit (actor, event, subject, details, chat) VALUES (${actor}, ${event}, ${subject}, ${json(details)}, ${chat})`;
     },
 
-    /** Newest first. Of an entry about someone else's private Ticket, the details keep only where it happened. */
+    /**
+     * Lists entries, newest first. One about someone else's private Ticket keeps only the details of where it happened.
+     */
     async list(reader: Reader, before: number | undefined, limit: number): Promise<AuditEntry[]> {
       const rows = await sql<AuditEntry & Origin>`
         SELECT * FROM audit WHERE ${before}::bigint IS NULL OR position < ${before} ORDER BY position DESC LIMIT ${limit}`;

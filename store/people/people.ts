@@ -9,7 +9,7 @@ export function peopleTable(session: Session) {
   const { sql, newestSettings } = session;
 
   return {
-    /** Oldest first, and including those who have left. */
+    /** Lists everyone, oldest first, including those who have left. */
     all: () => sql<PersonRecord>`SELECT id, name, listed, operator FROM people ORDER BY position`,
 
     async hasWritten(person: string): Promise<boolean> {

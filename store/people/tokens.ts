@@ -10,7 +10,7 @@ export interface Token {
   /** A person's id, or the name of a bridge or a machine. */
   name: string;
   at: Date;
-  /** Of a sign-in link or a session: the person's token that asked for it. */
+  /** For a sign-in link or a session, this is the person's token that asked for it. */
   madeWith?: string | null;
 }
 
@@ -44,7 +44,7 @@ export function tokensTable({ sql }: Session) {
       return token;
     },
 
-    /** People's and bridges', and the dashboard's sessions. */
+    /** Lists the tokens of people and bridges, and the dashboard's sessions. */
     list(): Promise<Token[]> {
       return sql<Token>`
         SELECT id, kind, name, at FROM tokens

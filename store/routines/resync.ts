@@ -3,7 +3,7 @@ import { sqlOn } from '../sql.js';
 
 const CONNECT_TIMEOUT_MS = 10_000;
 
-/** For a Temporal that has lost its state: has the next sweep make every routine's timer or Schedule again. */
+/** Makes the next sweep create every routine's timer or Schedule again, after Temporal has lost its state. */
 export async function resyncRoutines(url: string): Promise<void> {
   const pool = new pg.Pool({ connectionString: url, connectionTimeoutMillis: CONNECT_TIMEOUT_MS });
   try {

@@ -34,7 +34,7 @@ export function routinesTable(session: Session) {
       return id;
     },
 
-    /** From this commit on it has no effect, whenever Temporal learns of it. */
+    /** The routine has no effect from this commit on, even if Temporal learns of its end later. */
     async end(id: string): Promise<void> {
       await sql`UPDATE routines SET active = false, synced = false WHERE id = ${id} AND active`;
       wake({ workflow: 'routine', key: id, reason: 'stop' });
@@ -46,7 +46,9 @@ export function routinesTable(session: Session) {
       return routines.find((routine) => mayRead(reader, routine));
     },
 
-    /** Whose an active routine is, without its words. An owner may cancel even one that they may not read. */
+    /**
+     * The author of an active routine, without its words. An owner may cancel even a routine that they may not read.
+     */
     async authorOf(id: string, reader: Reader): Promise<string | undefined> {
       const [routine] = await sql<{ author: string }>`
         SELECT r.author FROM routines r JOIN threads t ON t.id = r.thread
@@ -60,7 +62,7 @@ export function routinesTable(session: Session) {
       await outboxTable(session).say(thread, `${by} cancelled: ${oneLine(text, 200)}`);
     },
 
-    /** The active ones, oldest first. */
+    /** Lists the active routines, oldest first. */
     list({ reader, author, limit, skip = 0 }: RoutineFilter): Promise<Routine[]> {
       return sql<Routine>`
         SELECT r.* FROM routines r JOIN threads t ON t.id = r.thread
@@ -92,7 +94,7 @@ export function routinesTable(session: Session) {
       await sql`UPDATE routines SET trigger = ${trigger} WHERE id = ${id}`;
     },
 
-    /** Whether its last Trigger is still with the Router, or the Ticket for it is still open. */
+    /** Whether the routine's last Trigger is still with the Router, or the Ticket for it is still open. */
     async isBehind({ trigger }: Routine): Promise<boolean> {
       const row = await sql<{ behind: boolean }>`
         SELECT EXISTS (SELECT FROM deliveries WHERE trigger = ${trigger}) OR EXISTS (

@@ -21,7 +21,7 @@ export function proposalsTable({ sql }: Session) {
       return (await sql<Proposal>`SELECT * FROM proposals WHERE id = ${id}`)[0];
     },
 
-    /** With `applied`, the newest of those that are. */
+    /** The Thread's newest proposal or, with `applied`, its newest applied one. */
     async newest(thread: string, { applied }: { applied: boolean }): Promise<Proposal | undefined> {
       const [proposal] = await sql<Proposal>`
         SELECT * FROM proposals WHERE thread = ${thread} AND (applied OR NOT ${applied}) ORDER BY position DESC LIMIT 1`;

@@ -12,7 +12,7 @@ import { peopleTable } from '../people/people.js';
 import { json, only, type Session } from '../sql.js';
 
 export interface SettingsVersion {
-  /** Zero until something is saved. */
+  /** The version is zero until something is saved. */
   version: number;
   yaml: string;
 }
@@ -27,7 +27,7 @@ interface SaveOptions {
   by?: string;
   /** Who is meant by a name, where the way in which the change was made leaves no doubt. */
   known?: IdsByName;
-  /** Whoever saves is known to be someone, so a new owner is a colleague of theirs and not the operator's own name. */
+  /** A known person is saving, so a new owner in the list is their colleague, and not the operator's own name. */
   byPerson?: boolean;
 }
 
@@ -95,7 +95,7 @@ export function settingsTable(session: Session) {
     const after = await current();
     await machinesView(session).learnNames(after);
     await auditTable(session).add(by, 'settings changed', `version ${saved.version}`, { source });
-    // Whatever waits may have been waiting for this: more slots, a shorter quiet, a larger budget.
+    // Waiting work may be able to go on with the new settings, such as more slots or a larger budget.
     wake({ workflow: 'sweep', reason: 'restart' });
     return { ...saved, notices: [...notices, ...staleReferences(before, after)] };
   }
@@ -153,7 +153,7 @@ export function settingsTable(session: Session) {
       )[0]?.source;
     },
 
-    /** Newest first. */
+    /** Lists the versions, newest first. */
     versions(before: number | undefined, limit: number) {
       return sql<SettingsVersion & { source: string; at: Date }>`
         SELECT version, yaml, source, at FROM settings WHERE ${before}::int IS NULL OR version < ${before} ORDER BY version DESC LIMIT ${limit}`;

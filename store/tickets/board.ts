@@ -38,7 +38,7 @@ export interface BoardFilter {
   text?: string;
 }
 
-/** Whose Tickets need a person: their own and, for an owner, those of anyone who is not among `members`. */
+/** Says whose Tickets concern a person: their own and, for an owner, those of anyone who is not among `members`. */
 export interface Concern {
   reader: Reader;
   owner: boolean;
@@ -49,7 +49,7 @@ export interface Concern {
 export function boardView(session: Session) {
   const { sql } = session;
 
-  /** Newest first, and up to `limit` of each status. */
+  /** Lists up to `limit` Tickets of each status, newest first. */
   async function lines(
     { reader, author, text }: BoardFilter,
     { statuses, before, limit }: { statuses: readonly TicketStatus[]; before?: string; limit: number },
@@ -88,7 +88,7 @@ export function boardView(session: Session) {
       }));
     },
 
-    /** Those that the person has yet to answer, accept or hand back: the newest `limit` of each sort. */
+    /** The Tickets that the person has yet to answer, accept or hand back: the newest `limit` of each kind. */
     async unsettled({ reader, owner, members }: Concern, limit: number): Promise<Ticket[]> {
       const { person } = reader;
       const since = new Date(Date.now() - FRESH_MS);

@@ -53,7 +53,7 @@ export function budgetWaits(session: Session) {
     release,
     askOwners,
 
-    /** Asks once. Speculation asks nobody, and is dropped. */
+    /** Makes the Ticket wait, and asks once whether to go on. A speculative Ticket asks nobody, and is dropped. */
     async begin(ticket: Ticket, overrun: Overrun): Promise<void> {
       const text = ticket.speculative ? describeOverrun(overrun) : askToContinue(overrun, ticket.id);
       await report(session, ticket, { status: 'question', notice: true, text, once: onceKey(overrun) }, overrun.period);

@@ -6,10 +6,10 @@ import { json, only, type Session } from '../sql.js';
 export type InboxState = 'held' | 'handed back' | 'unread';
 
 export interface Digest {
-  /** The newest, oldest first. */
+  /** The newest messages, oldest first. */
   events: (Trigger & { tickets: string[] })[];
   total: number;
-  /** For `markDigested`, once the Router has seen it. */
+  /** The position to pass to `markDigested`, once the Router has seen the digest. */
   upTo: number;
 }
 

@@ -19,7 +19,7 @@ export function pauses(session: Session) {
       await audit.add(by.id, 'ticket paused', id);
     },
 
-    /** Does nothing unless the Ticket is paused. */
+    /** Resumes the Ticket if it is paused. */
     async resume({ id }: Ticket, by: Someone): Promise<void> {
       if (await apply(session, id, { type: 'resumed' })) await audit.add(by.id, 'ticket resumed', id);
     },

@@ -14,7 +14,7 @@ export function retries(session: Session) {
         throw new Problem(409, `${id} is ${status}; only a failed or stopped Ticket can be retried.`);
       await session.sql`UPDATE tickets SET result = NULL WHERE id = ${id}`;
       await auditTable(session).add(by.id, 'ticket retried', id);
-      // Whoever asked for the work has heard that it was over.
+      // Whoever asked for the work was told that it had ended, so they are told of the retry too.
       if (!speculative && !mandate.recipient)
         await outboxTable(session).say(thread, `${by.name} asked me to try ${id} (${oneLine(goal, 80)}) again.`);
     },

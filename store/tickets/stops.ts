@@ -11,15 +11,15 @@ import { lifecycle } from './lifecycle/index.js';
 import { ticketsTable } from './tickets.js';
 
 interface StopOrder {
-  /** The id of the person who stops it. */
+  /** The id of the person who stops the Ticket. */
   by: string;
-  /** Where it was asked for, if in a Thread. */
+  /** The Thread in which the stop was asked for, if any. */
   thread?: string;
   /** The confirmation for that Thread, in place of the usual one. */
   text?: string;
 }
 
-/** Stopping a Ticket and saying so, the same way for the API, a bare "stop" and the Router. */
+/** Stops a Ticket and says so, in the same way for the API, a bare "stop" and the Router. */
 export function stops(session: Session) {
   const outbox = outboxTable(session);
 
@@ -29,7 +29,7 @@ export function stops(session: Session) {
   }
 
   return {
-    /** `seen` may be only the outline of a private Ticket, of which the one who stops it is then told nothing more. */
+    /** `seen` may be only the outline of a private Ticket. Whoever stops it is then told nothing more about it. */
     async stop(seen: Ticket, { by, thread, text }: StopOrder): Promise<void> {
       const ticket = await ticketsTable(session).get(seen.id);
       const name = await nameIn(thread ?? ticket.thread, ticket);

@@ -2,7 +2,7 @@ import type { Session } from '../sql.js';
 
 export interface Subscription {
   thread: string;
-  /** Who asked something of the Ticket there, and so hears its results. Null where the Ticket only listens. */
+  /** The person who asked something of the Ticket there, and so hears its results. Null if the Ticket only listens. */
   person: string | null;
   /** False after an unsubscribe. The row stays, because its person is still owed the result. */
   active: boolean;
@@ -16,14 +16,14 @@ export function subscriptionsTable({ sql }: Session) {
         ON CONFLICT (thread, ticket) DO UPDATE SET active = true, person = coalesce(s.person, excluded.person)`;
     },
 
-    /** False if there was nothing to end. */
+    /** Returns false if there was no active Subscription. */
     async end(ticket: string, thread: string): Promise<boolean> {
       const ended = await sql`
         UPDATE subscriptions SET active = false WHERE ticket = ${ticket} AND thread = ${thread} AND active RETURNING 1`;
       return ended.length > 0;
     },
 
-    /** Oldest first, so the Ticket's own Thread leads. */
+    /** The Ticket's Subscriptions, oldest first, so its own Thread comes first. */
     of(ticket: string): Promise<Subscription[]> {
       return sql<Subscription>`SELECT thread, person, active FROM subscriptions WHERE ticket = ${ticket} ORDER BY position`;
     },

@@ -38,7 +38,7 @@ export function takeovers(session: Session) {
   const audit = auditTable(session);
 
   return {
-    /** Returns when the take-over began, or nothing if that person has the Ticket already. */
+    /** Returns when the take-over began, or undefined if that person has taken the Ticket over already. */
     async begin({ id, status, place, phase }: Ticket, by: Someone): Promise<string | undefined> {
       const holder = pauseOf(phase)?.takeover?.by;
       if (hasEnded(status)) throw new Problem(409, `${id} is ${status}, so there is no Worker to take over from.`);
@@ -57,7 +57,7 @@ export function takeovers(session: Session) {
       return at;
     },
 
-    /** Does nothing if the take-over that began at that time has ended meanwhile. */
+    /** Stores how the clone stood at the take-over that began `at`, unless that take-over has ended meanwhile. */
     async mark(id: string, at: string, mark: Mark): Promise<void> {
       await apply(session, id, { type: 'marked', at, mark });
     },

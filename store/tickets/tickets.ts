@@ -33,24 +33,26 @@ export interface TicketFilter {
   statuses?: readonly TicketStatus[];
   author?: string;
   speculative?: boolean;
-  /** Only those that wait for this budget. */
+  /** Lists only the Tickets that wait for this budget. */
   budget?: Period;
   /** A private Ticket that the reader only oversees is listed as its outline. */
   reader: Reader;
-  /** A Ticket's id: only older ones. */
+  /** Lists only the Tickets that are older than the one with this id. */
   before?: string;
   skip?: number;
   limit: number;
 }
 
-/** Reads Tickets and keeps their notes. A phase changes only through the lifecycle. */
+/** Reads Tickets and updates their other fields. A phase changes only through the lifecycle. */
 export function ticketsTable({ sql, wake }: Session) {
-  /** For an id that the store itself has given. An id from a person or a model is looked up with `find`. */
+  /**
+   * Gets a Ticket by an id that the store itself has given. An id from a person or a model is looked up with `find`.
+   */
   async function get(id: string): Promise<Ticket> {
     return toTicket(only(await sql<TicketRow>`SELECT * FROM tickets WHERE id = ${id}`));
   }
 
-  /** Newest first, and without subagents. */
+  /** Lists Tickets, newest first, without subagents. */
   async function list({
     statuses = TICKET_STATUSES,
     author,
@@ -95,7 +97,7 @@ export function ticketsTable({ sql, wake }: Session) {
     /** The Ticket itself or, of a subagent, its parent. */
     rootOf: async (ticket: Ticket): Promise<Ticket> => (ticket.parent ? get(ticket.parent) : ticket),
 
-    /** Newest first. */
+    /** Lists the Ticket's subagents, newest first. */
     async subagentsOf(
       { id: parent, withheld }: Pick<Ticket, 'id' | 'withheld'>,
       limit: number,
@@ -107,7 +109,7 @@ export function ticketsTable({ sql, wake }: Session) {
       return rows.map(toTicket);
     },
 
-    /** Subagents included. */
+    /** The ids of the working Tickets, including subagents. */
     async working(): Promise<string[]> {
       return (await sql<{ id: string }>`SELECT id FROM tickets WHERE status = 'working'`).map(({ id }) => id);
     },
@@ -119,7 +121,10 @@ export function ticketsTable({ sql, wake }: Session) {
       );
     },
 
-    /** The Tickets that have subscribed to a Thread, each with how: open ones first, then the most recently active. */
+    /**
+     * The Tickets that have subscribed to a Thread, each with its Subscription. Open ones come first, then the most
+     * recently active.
+     */
     async onThread(
       thread: string,
       reader: Reader,
@@ -139,7 +144,7 @@ export function ticketsTable({ sql, wake }: Session) {
       wake({ workflow: 'ticket', key: id, reason: 'stop' });
     },
 
-    /** Its folder there is yet to be made. */
+    /** Moves the Ticket to another machine, which has yet to prepare a folder for it. */
     async moveTo(id: string, machine: string | null, workspace: string | null): Promise<void> {
       await sql`UPDATE tickets SET machine = ${machine}, workspace = ${workspace}, place = NULL WHERE id = ${id}`;
     },

@@ -10,7 +10,7 @@ import type { Session } from '../sql.js';
 
 const MAX_TEXT_CHARS = 20_000;
 const MAX_LINE_CHARS = 1000;
-/** A card with the note of a hand-back, in JSON. Within anyone's text these quotes would be escaped. */
+/** Matches the JSON of a card with a hand-back's note. It cannot match people's text, in which quotes are escaped. */
 const HAND_BACK = String.raw`"kind":"takeover","by":"([^"\\]|\\.)*","note":"`;
 
 type Cards = { kind: string; by?: string; note?: string }[];

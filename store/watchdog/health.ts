@@ -8,7 +8,7 @@ const TOP_SPENDERS = 3;
 /** The Watchdog's questions to the store. */
 export function healthView({ sql }: Session) {
   return {
-    /** Those that may have a workflow, subagents included. One that is `busy` must have one. */
+    /** The Tickets and subagents that may have a workflow. One that is `busy` must have one. */
     tickets() {
       return sql<{ id: string; busy: boolean; working: boolean; updatedAt: Date }>`
         WITH calling AS (SELECT DISTINCT ticket FROM calls WHERE NOT settled AND machine <> ${SERVER})
@@ -29,7 +29,7 @@ export function healthView({ sql }: Session) {
         SELECT name, listed, problem, since FROM sources WHERE listed OR problem IS NOT NULL ORDER BY name LIMIT ${MAX_ROWS}`;
     },
 
-    /** Each with the number of Tickets that wait for it. */
+    /** The offline machines, each with the number of Tickets that wait for it. */
     offlineMachines() {
       return sql<{ name: string; shared: boolean; seenAt: Date; waiting: number }>`
         SELECT name, owner IS NULL AS shared, seen_at AS "seenAt",
@@ -49,7 +49,7 @@ export function healthView({ sql }: Session) {
       return { tokens: spenders.reduce((sum, { tokens }) => sum + tokens, 0), top: spenders.slice(0, TOP_SPENDERS) };
     },
 
-    /** The tokens of the busiest hour in the week before the hour that ended then. */
+    /** The tokens of the busiest hour in the week before `then`, leaving out the last hour. */
     async busiestHour(then: Date): Promise<number> {
       const rows = await sql<{ tokens: number }>`
         SELECT coalesce(max(tokens), 0) AS tokens FROM (

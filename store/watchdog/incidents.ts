@@ -10,7 +10,7 @@ const MAX_OPEN = 10_000;
 interface IncidentFilter {
   state?: 'open' | 'closed';
   ticket?: string;
-  /** An incident's id: only older ones. */
+  /** Lists only the incidents that are older than the one with this id. */
   before?: string;
   limit: number;
 }
@@ -22,7 +22,7 @@ export type NewIncident = Pick<Incident, 'id' | 'kind' | 'subject' | 'state' | '
 export function incidentsTable(session: Session) {
   const { sql } = session;
 
-  /** Newest first. */
+  /** Lists incidents, newest first. */
   function list({ state, ticket, before, limit }: IncidentFilter): Promise<Incident[]> {
     return sql<Incident>`
       SELECT * FROM incidents
@@ -46,7 +46,7 @@ export function incidentsTable(session: Session) {
       )[0];
     },
 
-    /** Stores where it stands. What has been told of it is kept, unless that is given too. */
+    /** Stores the incident's state. The record of who has been told is kept, unless the caller gives that too. */
     async save(incident: NewIncident): Promise<void> {
       const { id, kind, subject, ticket, state, repairs, clean = 0, rang, threads, openedAt } = incident;
       const { text, evidence } = redactWithin(
@@ -72,7 +72,7 @@ export function incidentsTable(session: Session) {
       await sql`UPDATE incidents SET "acknowledgedBy" = coalesce("acknowledgedBy", ${by}) WHERE id = ${id}`;
     },
 
-    /** Those that have come to need a person, or are over, since the owners last heard. Oldest first. */
+    /** The incidents that have come to need a person, or have closed, since the owners last heard. Oldest first. */
     untold(): Promise<Incident[]> {
       return sql<Incident>`SELECT * FROM incidents WHERE told IS DISTINCT FROM state AND state <> 'repairing' ORDER BY position`;
     },
@@ -81,7 +81,7 @@ export function incidentsTable(session: Session) {
       await sql`UPDATE incidents SET told = ${state}, threads = ${json(threads)} WHERE id = ${id}`;
     },
 
-    /** Like `untold`, for the alarm's address. */
+    /** The incidents whose present state has not been posted to the alarm's address. */
     unrung(limit: number): Promise<Incident[]> {
       return sql<Incident>`
         SELECT * FROM incidents WHERE rang IS DISTINCT FROM state AND state <> 'repairing' ORDER BY position LIMIT ${limit}`;
@@ -91,7 +91,7 @@ export function incidentsTable(session: Session) {
       await sql`UPDATE incidents SET rang = ${state} WHERE id = ${id}`;
     },
 
-    /** A Ticket's or a subagent's newest of these kinds, open or not. */
+    /** The newest incident of these kinds about a Ticket or a subagent, whether open or closed. */
     async newestOf({ id, parent }: Ticket, kinds: IncidentKind[]): Promise<Incident | undefined> {
       return (
         await sql<Incident>`SELECT * FROM incidents WHERE ticket = ${parent ?? id} AND subject = ${id} AND kind = ANY (${kinds}) ORDER BY position DESC LIMIT 1`
@@ -104,12 +104,12 @@ export function incidentsTable(session: Session) {
         ON CONFLICT DO NOTHING`;
     },
 
-    /** Newest first. */
+    /** The Ticket's reviews, newest first. */
     reviews(ticket: string, limit: number): Promise<Review[]> {
       return sql<Review>`SELECT * FROM reviews WHERE ticket = ${ticket} ORDER BY step DESC LIMIT ${limit}`;
     },
 
-    /** Of any Ticket, in the last day. Newest first. */
+    /** The last day's reviews of all Tickets, newest first. */
     newestReviews(limit: number): Promise<Review[]> {
       return sql<Review>`SELECT * FROM reviews WHERE at > now() - interval '1 day' ORDER BY at DESC LIMIT ${limit}`;
     },
@@ -120,7 +120,7 @@ export function incidentsTable(session: Session) {
       return open.flatMap(({ ticket, threads }) => (ticket && Object.values(threads).includes(thread) ? ticket : []));
     },
 
-    /** A write of no meaning, which shows that the database still takes writes. */
+    /** Makes a dummy write, which shows that the database still takes writes. */
     async probe(): Promise<void> {
       await sql`INSERT INTO probes DEFAULT VALUES ON CONFLICT (one) DO UPDATE SET at = now()`;
     },

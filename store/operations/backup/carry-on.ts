@@ -11,8 +11,8 @@ import { json, sqlOn } from '../../sql.js';
 const ANOTHER_DISK = 'before the restore';
 
 /**
- * Readies a restored database for an empty Temporal, and for the fact that the old instance may have run on after the
- * backup. Returns how many Tickets are open. The sweep after a start does the rest.
+ * Prepares a restored database for an empty Temporal, and for the chance that the old instance ran on after the backup.
+ * Returns how many Tickets are open. The sweep after a start does the rest.
  */
 export async function carryOn(client: pg.ClientBase, backup: BackupHeader, home: string): Promise<number> {
   const sql = sqlOn(client);

@@ -3,12 +3,12 @@ import { query } from '../../sql.js';
 
 export interface Table {
   name: string;
-  /** Without those that are computed. */
+  /** The table's columns, without generated ones. */
   columns: string[];
   holdsBytes: boolean;
 }
 
-/** Asked of the database itself, so that no migration can add a table that backups miss. */
+/** The tables are read from the database's own catalog, so that no migration can add one that backups miss. */
 export function tablesOf(client: pg.ClientBase): Promise<Table[]> {
   return query<Table>(
     client,

@@ -23,7 +23,7 @@ async function* rowsOf(client: pg.ClientBase, { name, columns, holdsBytes }: Tab
 
 async function* recordsOf(client: pg.ClientBase, tables: Table[]): AsyncGenerator<DatabaseRecord> {
   for (const table of tables) if (table.name !== 'migrations') yield* rowsOf(client, table);
-  // Sequences know no snapshot. Read last, they are past every row.
+  // Sequences are not part of the snapshot. They are read last, so that their values are past every row's.
   const sequences = await query<{ name: string; value: string }>(
     client,
     `SELECT sequencename AS name, last_value::text AS value FROM pg_sequences

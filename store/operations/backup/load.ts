@@ -8,7 +8,7 @@ import { tablesOf } from './catalog.js';
 
 const { escapeIdentifier } = pg;
 
-/** Rows come in any order, so foreign keys are checked once at the end. Returns what puts everything back. */
+/** Turns off foreign keys and SQL triggers, since rows come in any order. Returns the statements that restore them. */
 async function unguard(client: pg.ClientBase, tables: string[]): Promise<string[]> {
   const keys = await query<{ table: string; name: string; definition: string }>(
     client,

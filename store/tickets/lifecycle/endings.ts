@@ -30,7 +30,7 @@ export async function endJobs(session: Session, ticket: Ticket): Promise<void> {
   if (jobs.length > 0) await calls.add(ticket, { kind: 'end', bringBack: false, jobs });
 }
 
-/** Does nothing if the Ticket has ended already. */
+/** Ends the Ticket, unless it has ended already. */
 export async function end(session: Session, ticket: Ticket, status: EndedStatus): Promise<void> {
   const calls = callsTable(session);
   if (!(await apply(session, ticket.id, { type: 'ended', status }))) return;
@@ -44,7 +44,7 @@ export async function end(session: Session, ticket: Ticket, status: EndedStatus)
   if (ticket.place) await calls.add(ticket, { kind: 'end', bringBack: leavesBranch(ticket, status) });
 }
 
-/** False if it had ended already. */
+/** Returns false if the Ticket had ended already. */
 export async function stop(session: Session, ticket: Ticket): Promise<boolean> {
   if (hasEnded(ticket.status)) return false;
   session.wake({ workflow: 'ticket', key: ticket.id, reason: 'stop' });

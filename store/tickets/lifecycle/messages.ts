@@ -21,7 +21,7 @@ async function adopt(session: Session, { id }: Ticket, request: Trigger): Promis
   session.wake({ workflow: 'ticket', key: id, reason: 'status' });
 }
 
-/** Sees to it that the Worker reads its inbox or, if it may not work now, that whoever asked is told why. */
+/** Wakes the Worker to read its inbox or, if it may not work now, tells whoever asked why not. */
 async function wakeWorker(session: Session, { id, phase }: Ticket, trigger: Trigger): Promise<void> {
   if (phase.status === 'working')
     return session.wake({ workflow: 'ticket', key: id, reason: 'message', id: trigger.id });
@@ -48,7 +48,7 @@ export async function pass(session: Session, ticket: Ticket, trigger: Trigger, b
   await subscriptionsTable(session).add(id, trigger.thread, asks ? trigger.author : null);
   await inboxTable(session).add(trigger.id, id, { byRouter });
   await deliveriesTable(session).add(id, trigger.id);
-  // A member's word allows the Ticket its repairs of CI anew.
+  // A member's message resets the count of the Ticket's CI repairs.
   if (pull && hasAuthority(trigger.role)) await ticketsTable(session).update(id, { pull: { ...pull, failed: [] } });
   if (asks && speculative) await adopt(session, ticket, trigger);
   await wakeWorker(session, ticket, trigger);
@@ -79,7 +79,7 @@ export async function returnUnread(session: Session, ticket: string): Promise<vo
   }
 }
 
-/** The message was not for this Ticket, so it did not adopt it either. */
+/** Returns a message that was not meant for this Ticket. If that message adopted the Ticket, the adoption is undone. */
 export async function handBack(session: Session, { id }: Ticket, trigger: string, why: string): Promise<void> {
   await session.sql`
     UPDATE tickets SET speculative = true, adopted_by = NULL, author = mandate ->> 'author'

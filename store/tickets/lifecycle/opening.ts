@@ -11,7 +11,7 @@ import { subscriptionsTable } from '../subscriptions.js';
 
 export interface NewTicket {
   goal: string;
-  /** Without one it has no machine. */
+  /** A Ticket without a placement has no machine. */
   placement?: Placement;
   policy?: string;
 }

@@ -9,8 +9,9 @@ import { apply } from './apply.js';
 import { endJobs, settle } from './endings.js';
 
 /**
- * Files a report, and lets the Ticket wait or end as it says. Speculation is heard only when it is done. Work that is
- * done and has a pull request of its own waits for the review. With `overBudget`, a question is the one about that budget.
+ * Files a report, and lets the Ticket wait or end as the report says. A speculative Ticket's report reaches people only
+ * if it is `done`. Finished work with a pull request of its own waits for the review. With `overBudget`, a question is
+ * about that budget.
  */
 export async function report(
   session: Session,
