@@ -16,7 +16,7 @@ import { isGuests, reasonForWaiting, type Ticket } from '../domain/tickets/ticke
 import type { Slice } from '../store/database.js';
 import { describeResult } from './call-results.js';
 
-/** Characters of text on a card, by how near its object is to the matter at hand. */
+/** How many characters of text a card gets, by how relevant its object is to the matter at hand. */
 export const CHARS = { focus: 4000, opened: 16_000, neighbour: 400, distant: 120 };
 
 function spilled(id: string, whole: string, maxChars: number, offset?: number) {

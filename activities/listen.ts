@@ -13,7 +13,7 @@ type Db = Database<IntakeTables>;
 const MAX_ARRIVALS = 200;
 const RETRY_MS = { away: 5000, other: 60_000 };
 
-/** What has arrived for a channel that is not set up is kept. Counted as tried, it is left alone until a restart. */
+/** Keeps what has arrived for a channel that is not set up, and counts it as tried so that it waits for a restart. */
 async function setAside(db: Db, source: string): Promise<void> {
   const arrivals = await db.transaction(async (tx) => {
     await tx.sources.save(source, await tx.sources.notes(source), false);
@@ -25,7 +25,7 @@ async function setAside(db: Db, source: string): Promise<void> {
   await createIntake(db).setHealth(source, arrivals.length > 0 ? problem : null);
 }
 
-/** One round on a source. What goes wrong is noted for `status`, and is tried again. */
+/** Takes in a source's arrivals and polls it, once. A failure is noted for `status`, and is tried again. */
 export async function listen(db: Db, channels: Channel[], source: string): Promise<number | null> {
   const channel = channels.find(({ name }) => source.startsWith(`${name}/`));
   const intake = createIntake(db);
@@ -71,7 +71,7 @@ export async function listen(db: Db, channels: Channel[], source: string): Promi
   }
   const lookMs = (await listener.poll().catch(note)) ?? Infinity;
 
-  // One statement, and one round at a time for each source, so it needs no turn under the write lock.
+  // This needs no write lock, because it is one statement and each source has only one round at a time.
   await db.read.sources.save(source, listener.notes, listed);
   await intake.setHealth(source, problem);
   const waitMs = arrivals.length === MAX_ARRIVALS && taken > 0 ? 1 : Math.min(lookMs, retryMs);

@@ -33,7 +33,7 @@ interface Remembering {
   replaces?: Memory;
 }
 
-/** What was said in private stays so unless it is meant for all. A new version is as private as the old. */
+/** A memory made in private stays private unless it is `shared`. A new version is as private as the old one. */
 export async function remember(
   { tx }: Lookup,
   { text, author, source, shared, replaces }: Remembering,
@@ -54,8 +54,8 @@ async function relevant({ tx, reader }: Lookup, about: string[]): Promise<Memory
 }
 
 /**
- * The memories that bear on these texts and that the model does not have before it already. A transcript cannot be
- * edited, so a memory that has been superseded is withdrawn by a later card. A forgotten one is not shown at all.
+ * The memories that bear on these texts and are not in the model's context yet. A transcript cannot be edited, so a
+ * superseded memory is withdrawn by a later card. A forgotten memory is not shown at all.
  */
 export async function memoryCards(lookup: Lookup, turn: Turn, about: string[]): Promise<Card[]> {
   const { tx, reader, settings } = lookup;

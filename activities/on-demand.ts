@@ -30,7 +30,7 @@ function variablesFor(env: Environment, name: string): NodeJS.ProcessEnv {
   return { ...Object.fromEntries(others), [NAME_VARIABLE]: name };
 }
 
-/** Detached, since `docker run` may be the machine's life. Resolves only if the command fails. */
+/** Runs the start command detached, since `docker run` may last as long as the machine. Resolves only if it fails. */
 async function launch(env: Environment, name: string, { start }: Pool, token: string): Promise<string> {
   const output = openSync(logOf(env, name), 'a', 0o600);
   const child = spawn('sh', ['-c', start], {
@@ -46,7 +46,7 @@ async function launch(env: Environment, name: string, { start }: Pool, token: st
     : `its start command failed (${how}); see ${logOf(env, name)} on the server`;
 }
 
-/** Returns why it did not join, if it did not. */
+/** Starts the machine and waits for it to join. Returns the reason if it does not. */
 async function start(db: Db, env: Environment, name: string, pool: Pool): Promise<string | undefined> {
   let failure: string | undefined;
   const token = await db.transaction((tx) => tx.fleet.beginStart(name, pool.startTimeout));
@@ -88,7 +88,7 @@ export async function tendMachine(db: Db, env: Environment, name: string): Promi
         ? await start(db, env, name, pool)
         : `settings no longer name "${before.pool}"`;
 
-  // Looked up again with the revocation, because its Ticket may have resumed meanwhile.
+  // The machine is looked up again in the transaction that revokes it, because its Ticket may have resumed meanwhile.
   const ended = await db.transaction(async (tx) => {
     const [machine] = await tx.fleet.onDemand(name);
     if (machine?.due !== 'teardown' && !(machine && failure)) return undefined;

@@ -12,7 +12,7 @@ import type { ScheduleCalendar, ScheduleTimes } from '../domain/routines/schedul
 import { workflowSummary } from '../domain/summaries.js';
 import { TASK_QUEUE, workflowId, type WorkflowType } from '../domain/workflows.js';
 
-/** A laptop that was shut at the time still does it on waking, once. */
+/** A laptop that was shut when a routine was due still runs it on waking, once. */
 const CATCH_UP = '365d';
 
 /** Joins neighbours, so that 1, 2, 3, 7 shows in Temporal's Web UI as 1-3, 7. */
@@ -69,7 +69,7 @@ export async function deleteSchedule(temporal: Client, id: string): Promise<void
   try {
     await temporal.schedule.getHandle(id).delete();
   } catch (error) {
-    // An earlier attempt did it.
+    // If the Schedule is missing, an earlier attempt deleted it.
     if (!(error instanceof ScheduleNotFoundError)) throw error;
   }
 }

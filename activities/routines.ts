@@ -57,7 +57,7 @@ export async function tendRoutine(db: Database<Tables>, temporal: Client, id: st
   const { active, synced, fired, timing } = routine;
   if (timing.cron !== undefined && active) {
     await writeSchedule(temporal, id, scheduleTimes(timing.cron, timing.timezone, Date.now()));
-    // A Schedule knows no time from before it was made, and the time that was confirmed may have come meanwhile.
+    // A Schedule does not fire for times before it was made, and the confirmed first time may have passed meanwhile.
     const isLate = !synced && fired === null && timing.first !== undefined && Date.parse(timing.first) <= Date.now();
     if (isLate) await fireRoutine(db, id, Date.now());
     timing.renew = new Date(Date.now() + RENEW_AFTER_MS).toISOString();

@@ -7,8 +7,9 @@ export const REQUEST_LIFE_MS = 30_000;
 export const LOOK_AGAIN_MS = 5000;
 
 /**
- * One attempt at sending a message. Looking for it in the channel is not enough to send it once: an earlier attempt's
- * request may be on its way, whether its process has died or Temporal has only lost sight of it.
+ * One attempt at sending a message. Looking for the message in the channel does not rule out a duplicate, since an
+ * earlier attempt's request may still be on its way, whether its process has died or Temporal has only lost sight of
+ * it.
  */
 export function sendAttempt(db: Database<'outbox'>, id: string) {
   let seen: Attempts | undefined;

@@ -88,7 +88,7 @@ export async function sendNext(db: Db, channels: Channel[], threadId: string): P
   const thread = await db.read.threads.get(threadId);
   if (message.late) await db.transaction((tx) => tx.outbox.close(message.id, 'expired'));
   else await sendOne(db, channels, thread, message);
-  // An earlier attempt may have noted a problem. If another message still has it, that one notes it again.
+  // This clears a problem that an earlier attempt noted. If another message still fails, it notes the problem again.
   if (Context.current().info.attempt > 1) await setHealth(db, thread, null);
   return (await db.read.outbox.next(threadId)) !== undefined;
 }

@@ -7,8 +7,8 @@ import type { Slice } from '../../store/database.js';
 const MAX_BYTES = 12 * 1024 * 1024;
 
 /**
- * The newest images of these entries, as data URLs by id. Those that the provider has refused are left out for good.
- * An image's id is on a card only if the conversation's reader could open it.
+ * The newest images of these entries, as data URLs by id. Images that the provider has refused are left out for good.
+ * Access is not checked here, because an image's id is on a card only if the conversation's reader could open it.
  */
 export async function imagesToShow(read: Slice<'images'>, entries: Entry[]): Promise<Map<string, string>> {
   const refusal = entries.findLastIndex((entry) => entry.role === 'assistant' && entry.refusedImages);

@@ -35,7 +35,9 @@ export function systemPrompt(
   return [replace.replaceAll('{{name}}', () => name).trim(), ...headed].join('\n\n');
 }
 
-/** Without their modes, so that a policy under observation is judged exactly as it would be in earnest. */
+/**
+ * Lists policies without their modes, so that the model judges an observing policy exactly as it would an active one.
+ */
 export function listPolicies(policies: Policy[]): string {
   return policies.map(({ name, prompt }) => `- ${name}: ${prompt}`).join('\n') || 'There are none.';
 }

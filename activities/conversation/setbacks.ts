@@ -12,7 +12,7 @@ const ATTEMPTS_AT_INTERNAL_ERROR = 4;
 export interface Setback {
   /** One sentence for the person. */
   problem: string;
-  /** Trying again would fail again. Otherwise the work should wait. */
+  /** Whether trying again would fail again. If not, the work should wait. */
   final: boolean;
   /** The request's own content may have caused the failure. */
   suspect: boolean;

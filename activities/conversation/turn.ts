@@ -21,9 +21,9 @@ export type TurnTables = 'transcripts' | 'usage' | 'images' | 'measures' | 'outa
 export interface TurnOptions {
   role: keyof Endpoints;
   conversation: string;
-  /** Its earlier turns are on record, but are not shown to the model. */
+  /** The conversation's earlier turns are stored, but are not shown to the model. */
   forgetful?: boolean;
-  /** It is shown the images of earlier turns too. */
+  /** The model is shown the images of earlier turns too. */
   keepsImages?: boolean;
   account: Account;
   endpoint: Endpoint;
@@ -34,7 +34,7 @@ export interface TurnOptions {
 }
 
 const WINDOW_SHARE = 0.8;
-/** A smaller figure in a provider's refusal is no limit on tokens that could be kept to. */
+/** A smaller figure in a provider's refusal is not taken for a token limit, since no request could keep to it. */
 const SMALLEST_LIMIT = 4000;
 
 /** Another attempt at the same step was stored first. This one's response is dropped before it has had any effect. */
@@ -85,7 +85,7 @@ export class Turn {
     return this.roomIn(this.window);
   }
 
-  /** The top-level cards that the model has before it. */
+  /** The top-level cards that are in the model's context. */
   cards(): Card[] {
     return this.shown().flatMap((entry) => (entry.role === 'user' ? entry.cards : []));
   }
@@ -109,7 +109,7 @@ export class Turn {
       return await this.call({ canShorten: true });
     } catch (error) {
       if (!(error instanceof ModelError && isFinal(error))) throw error;
-      // Either way the cause may lie in old entries, which would then fail every later call too.
+      // After an overflow or a rejection, the cause may lie in old entries, which would fail every later call too.
       const overflowed = error instanceof Overflow;
       const room =
         overflowed && error.limitTokens && error.limitTokens >= SMALLEST_LIMIT
@@ -163,7 +163,7 @@ export class Turn {
       if (images.size === 0 || !(error instanceof ModelError)) throw error;
       if (error.fault === 'rejected' || (error.fault === 'overflow' && !canShorten))
         return { ...(await this.send(endpoint)), refusedImages: true };
-      // A failure that gives no reason is most likely passing. If it outlasts the retries, this step alone goes without.
+      // A failure with no reason is probably temporary. If it outlasts the retries, only this step drops its images.
       if (error.fault !== 'broken' || retryDelayMs(error, Context.current().info.attempt) !== undefined) throw error;
       return await this.send(endpoint);
     }
@@ -182,7 +182,7 @@ export class Turn {
     return response;
   }
 
-  /** Leaves this turn's own entries whole. False if there is nothing older to shorten. */
+  /** Compacts all but this turn's own entries. Returns false if there is nothing older to shorten. */
   private compact(limitTokens: number, tail: boolean): boolean {
     const keepFrom = (this.summary ? 1 : 0) + this.entries.findIndex(({ seq }) => seq >= this.firstSeq);
     return this.summarise({ limitTokens, keepFrom, tail });

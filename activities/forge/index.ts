@@ -1,4 +1,4 @@
-/** A Worker's Jobs on the forge. Each looks for its own traces first, so it can be done again after a crash. */
+/** A Worker's Jobs on the forge. Each first checks what an earlier attempt did, so it can be repeated after a crash. */
 import { Context } from '@temporalio/activity';
 import { Forge } from '../../channels/github/forge.js';
 import type { Call } from '../../domain/calls/calls.js';

@@ -7,16 +7,16 @@ import type { Database } from '../../store/database.js';
 
 export type ForgeTables = 'settings' | 'tickets' | 'threads' | 'triggers' | 'inbox' | 'pulls' | 'sources' | 'approvals';
 
-/** One Job on the forge, with all that it takes to do it. */
+/** One Job on the forge, with its dependencies. */
 export interface ForgeJob {
   db: Database<ForgeTables>;
   forge: Forge;
   repository: Repository;
   settings: Settings;
   id: string;
-  /** The Ticket whose Job it is or, for a subagent's, its parent. */
+  /** The Ticket that the Job belongs to. For a subagent's Job this is the parent. */
   ticket: Ticket;
-  /** An earlier attempt may have done some of it. */
+  /** An earlier attempt may have done part of the Job. */
   again: boolean;
 }
 

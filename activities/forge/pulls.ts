@@ -19,7 +19,7 @@ import type { Asked, ForgeJob } from './job.js';
 
 const APPROVAL_LIFE_MS = DAY_MS;
 
-/** Makes it the Ticket's pull request. Its state is read at once, since CI may have reported before anyone listened. */
+/** Attaches the pull request to the Ticket. Its state is read at once, since CI may have reported already. */
 function takeOn(
   { db, repository: { name: repo }, ticket }: ForgeJob,
   pull: PullRequest,
@@ -50,7 +50,7 @@ export async function follow(job: ForgeJob, number: number): Promise<string> {
   return `You now hear of #${number}, and publish pushes to its branch. Use fetch, then work on top of ${JSON.stringify(`origin/${branch}`)}.`;
 }
 
-/** Code says where it comes from, whatever the model has written. */
+/** Adds a line that says where the pull request comes from, whatever the model has written. */
 async function withOrigin({ db, forge, repository, ticket }: ForgeJob, body: string): Promise<string> {
   const { speculative, mandate, thread } = ticket;
   const where = whereIs(await db.read.threads.get(thread));
@@ -61,7 +61,10 @@ async function withOrigin({ db, forge, repository, ticket }: ForgeJob, body: str
   return forge.signed(origin ? `${body}\n\n---\n\n${origin}` : body, ticket.id);
 }
 
-/** Undefined if the forge will not ask them, as when they lent the agent their own account. */
+/**
+ * Asks the Ticket's author for a review. Returns undefined if the forge will not ask them, as when the agent uses that
+ * person's own account.
+ */
 async function askForReview(
   { repository, settings, ticket: { author } }: ForgeJob,
   number: number,
@@ -103,7 +106,7 @@ export async function openOrUpdate(
   return `Opened ${draft ? 'the draft ' : ''}${pull.html_url} (#${pull.number}).${next}`;
 }
 
-/** An earlier attempt's request may still be on its way, so one look is not enough. */
+/** An earlier attempt's request may still be on its way, so the forge is checked several times. */
 async function isReviewed({ forge, repository, id }: ForgeJob, number: number): Promise<boolean> {
   for (let waitedMs = 0; ; waitedMs += LOOK_AGAIN_MS) {
     for (const earlier of await repository.reviews(number)) if (await forge.wrote(earlier, id)) return true;
@@ -125,7 +128,7 @@ export async function submitReview(
   return done;
 }
 
-/** What is approved is one commit. If the branch has moved since, the forge refuses. */
+/** An approval covers one commit. If the branch has moved since, the merge is refused. */
 export async function merge(
   { db, repository, id }: ForgeJob,
   { number, method }: Asked<'merge'>,

@@ -15,7 +15,7 @@ const STALE_MS = { listed: 300_000, failed: 15_000 };
 const MAX_PAGES = 64;
 
 export interface Listing extends Offer {
-  /** Why the server cannot be reached. The tools are then those that it listed last. */
+  /** Why the server cannot be reached. `tools` is then the last list that it gave. */
   problem?: string;
 }
 
@@ -49,7 +49,7 @@ export class Link {
     private readonly env: Environment,
   ) {}
 
-  /** Only the first look waits for the server. After that a slow or dead one holds up no step. */
+  /** Only the first call waits for the server. Later calls get the cached list, so a slow server holds up no step. */
   async list(): Promise<Listing> {
     const known = await (this.listing ??= this.fetchListing({ tools: [], notes: [] }));
     if (Date.now() > this.staleAt) {
@@ -63,7 +63,7 @@ export class Link {
   async call(name: string, args: Record<string, unknown>, options: { signal: AbortSignal; timeout: number }) {
     this.calls++;
     try {
-      // A server that has restarted has forgotten the session. Only something harmless may be sent twice to find out.
+      // A restarted server has forgotten the session. Listing tools finds that out, and is safe to send twice.
       const alive = async () => {
         const client = await this.connected();
         return { client, listed: await listTools(client) };
@@ -83,13 +83,13 @@ export class Link {
     }
   }
 
-  /** Lets the calls in flight finish. */
+  /** Disconnects once the calls in flight have finished. */
   async retire(): Promise<void> {
     this.retired = true;
     if (this.calls === 0) await this.disconnect();
   }
 
-  /** Servers quote what they were given, above all in errors. */
+  /** Takes secrets out of a server's text. Servers quote what they were given, above all in errors. */
   redact(text: string): string {
     return redactor(secretsOf(this.env))(text);
   }
@@ -109,7 +109,7 @@ export class Link {
       log.warn(problem);
       if (this.calls === 0) await this.disconnect();
       this.staleAt = Date.now() + STALE_MS.failed;
-      // Tools that come and go would cost every Worker its prefix cache.
+      // The old tools are kept, because a changing list would cost every Worker its prefix cache.
       return { ...before, problem };
     }
   }
@@ -119,7 +119,7 @@ export class Link {
   }
 
   private async connect(): Promise<Client> {
-    // Most teams have no MCP server, and its client is a hundred files.
+    // The client is loaded on first use, because it is a hundred files and most teams have no MCP server.
     const { Client } = await import('@modelcontextprotocol/client');
     const onChanged = () => void (this.staleAt = 0);
     const client = new Client(

@@ -10,7 +10,7 @@ import { parametersOf, plainName } from './parameters.js';
 import { repairSchema } from './schema.js';
 
 const MAX_DESCRIPTION_CHARS = 1024;
-/** About 30,000 tokens, in every request of every Worker. */
+/** This is about 30,000 tokens, which every request of every Worker would carry. */
 const MAX_SCHEMA_CHARS = 100_000;
 const MAX_NAMED = 10;
 
@@ -30,7 +30,7 @@ export interface McpTool {
   definition: ToolDefinition;
   /** The schema as the server wrote it. */
   inputSchema: unknown;
-  /** Makes the server's arguments of the model's. */
+  /** Turns the model's arguments into those that the server expects. */
   fit: (args: JsonObject) => JsonObject;
 }
 

@@ -50,11 +50,11 @@ function describeAlternatives(alternatives: Schema[], shown: (name: string) => s
 
 export interface Parameters {
   parameters: Schema;
-  /** The server's own name for each field that the model knows by another. */
+  /** The server's own name for each field that was renamed for the model. */
   renamed: Map<string, string>;
-  /** To be added to the tool's description. */
+  /** Text to add to the tool's description. */
   hint?: string;
-  /** What was wrong, each as the end of "its schema had …". */
+  /** What was wrong. Each item completes the sentence "its schema had …". */
   faults: string[];
 }
 

@@ -54,7 +54,7 @@ const PLAIN_KEYWORDS: Record<string, z.ZodType> = {
 
 interface Walk {
   root: JsonObject;
-  /** What was wrong, each as the end of "its schema had …". */
+  /** What was wrong. Each item completes the sentence "its schema had …". */
   faults: Set<string>;
   parts: number;
 }

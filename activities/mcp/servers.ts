@@ -25,7 +25,7 @@ export class McpServers {
     private readonly tellOwners: (note: string) => Promise<void>,
   ) {}
 
-  /** A server whose settings have changed gets a new connection. */
+  /** The connections to the servers in these settings. A server whose settings have changed gets a new one. */
   current({ mcp }: Settings): Link[] {
     const before = this.links;
     this.links = new Map(

@@ -9,7 +9,7 @@ import type { Environment } from '../../runtime/environment.js';
 const SHORTEST_SECRET = 6;
 const OF_NETWORK = /^((https?|all|no)_proxy|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|(REQUESTS|CURL)_CA_BUNDLE)$/i;
 
-/** How to get out from this machine. `npx` and `uvx` need it too, to fetch the server. */
+/** The proxy and certificate variables. A server needs them, and so do `npx` and `uvx` to fetch it. */
 function networkVariables(): Record<string, string> {
   const given = Object.entries(process.env).flatMap(([name, value]) =>
     value && OF_NETWORK.test(name) ? [[name, value] as const] : [],

@@ -1,4 +1,7 @@
-/** No table knows every gateway. Some refusals say how the request should have been put, and it is then put so. */
+/**
+ * The table of providers cannot know every gateway. When a refusal says what the request should have been, the request
+ * is changed to match and sent again.
+ */
 import { ANTHROPIC_URL, type Dialect, OPTIONAL_FIELDS, providerAt } from '../../domain/models/providers.js';
 import type { Profile } from '../../domain/settings/settings.js';
 import type { Failure } from './failure.js';
@@ -7,7 +10,7 @@ import type { Target } from './prompt.js';
 
 /** With less room than this, a model would only be cut off. */
 const SMALLEST_OUTPUT = 2000;
-/** The credit shrinks with every call, other Tickets' too. */
+/** The request asks for less than the credit allows, because other Tickets' calls use it up too. */
 const AFFORDABLE_SHARE = 0.9;
 
 const OUTPUT_LIMIT =
@@ -21,7 +24,7 @@ const isRefusal = ({ status }: Failure) => status === 400 || status === 422;
 
 export interface Amendment {
   change: Partial<Dialect>;
-  /** It holds for later calls too. */
+  /** The change applies to later calls too. */
   lasting: boolean;
 }
 
@@ -50,7 +53,7 @@ export function amendmentFor(failure: Failure, dialect: Dialect, profile?: Profi
   return refused && lasting({ sends: { [refused]: false } });
 }
 
-/** As after a change of the key to another account's, whose signatures differ. */
+/** A provider refuses earlier reasoning when its signatures differ, as after a change to another account's key. */
 export const refusesReasoning = (failure: Failure): boolean =>
   isRefusal(failure) && BAD_REASONING.test(failure.details);
 
@@ -76,5 +79,5 @@ export function mayNeedChat(
   return MAY_MEAN_OTHER_API.includes(failure.status);
 }
 
-/** Chat Completions is not served there, or not for this model. */
+/** Whether the failure shows that the address does not serve Chat Completions, or not for this model. */
 export const lacksChat = (failure: Failure): boolean => [404, 405].includes(failure.status) || failure.isPage;

@@ -60,8 +60,8 @@ const CLOSING = String.raw`</(?:${TAGS})>|\[/THINK\]|◁/think▷|<channel\|>|<\
 const MARKS = new RegExp(`(?<opening>${OPENING})|(?<closing>${CLOSING})`, 'gi');
 
 /**
- * Servers without a parser for a model's reasoning leave it in the text, between marks. The opening one is missing if
- * it was part of the prompt, and the closing one if the answer was cut off. Marks in `code` are only being spoken of.
+ * Removes the reasoning that a server without a parser for it leaves in the text, between tags. The opening tag is
+ * missing if it was part of the prompt, and the closing one if the answer was cut off. Tags inside `code` are kept.
  */
 export function withoutReasoning(content: string): string {
   let kept = '';
@@ -81,7 +81,7 @@ export function withoutReasoning(content: string): string {
 
 const LEADING = new RegExp(String.raw`^\s*(?:${OPENING})[^]*?(?:${CLOSING})\s*`, 'i');
 
-/** For a text that the model has written for people, in which marks further on are more likely its subject. */
+/** Removes reasoning only from the start of a text for people. Tags further on are more likely the text's subject. */
 export const withoutLeadingReasoning = (text: string): string => text.replace(LEADING, '');
 
 const part = z.object({ type: fragment, text: fragment, refusal: fragment, thought: ifReadable(z.boolean()) });

@@ -11,7 +11,7 @@ import { responsesRequest } from './responses-request.js';
 import { gatherResponse } from './responses-stream.js';
 import type { Transport } from './transport.js';
 
-/** Retries are Temporal's and deadlines the transport's, so the SDKs get none of the first and the longest of the second. */
+/** Temporal does the retries and the transport keeps the deadlines, so the SDKs' own are turned off. */
 const SDK_OPTIONS = { maxRetries: 0, timeout: 2 ** 31 - 1, logLevel: 'off' } as const;
 
 /** Local servers need no key, but the SDKs insist on one, and would otherwise look for it in the environment. */
@@ -45,7 +45,7 @@ export const CALL_BY: Record<Api, (target: Target, prompt: Prompt, transport: Tr
   },
 
   async messages(target, prompt, { fetch, signal }) {
-    // Only those who call Claude pay for loading it.
+    // The SDK is loaded on first use, so that other providers' users do not pay for loading it.
     const { default: Anthropic } = await import('@anthropic-ai/sdk');
     const { baseUrl, apiKey = NO_KEY } = target.endpoint;
     const client = new Anthropic({

@@ -23,7 +23,7 @@ export async function lookUp(baseUrl: string, model: string): Promise<CatalogueE
     prices.calcPrice(usage, name, atAddress && { providerId: atAddress.id });
 
   const found = calculate({});
-  // A gateway is taken to charge the maker's price. A name that is only similar is most likely a model that runs locally.
+  // A gateway is assumed to charge the maker's price. A name that is only similar is probably a local model's.
   if (!found || (!atAddress && undated(found.model.id) !== undated(name))) return undefined;
 
   const [input, output, cached, cacheWrite] = ['input', 'output', 'cache_read', 'cache_write'].map((kind) => {

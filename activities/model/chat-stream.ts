@@ -60,7 +60,7 @@ const chunkSchema = z.object({
   choices: oneOrMany(
     z.object({
       delta: delta.nullish(),
-      // A server that does not stream has this in its place.
+      // A server that does not stream sends `message` in place of `delta`.
       message: ifReadable(delta),
       finish_reason: fragment,
       native_finish_reason: fragment,

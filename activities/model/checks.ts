@@ -6,7 +6,7 @@ import { targetOf } from './prompt.js';
 
 const CHECK_TIMEOUT_MS = 4000;
 
-/** Throws a ModelError. */
+/** Lists the provider's models, or throws a ModelError. */
 export async function listModels(endpoint: Endpoint, timeoutMs = CHECK_TIMEOUT_MS): Promise<string[]> {
   const target = targetOf(endpoint);
   try {

@@ -25,7 +25,9 @@ export interface CallOptions {
 
 const MAX_AMENDMENTS = 4;
 
-/** The amendments that have worked, by address, model and profile. Only a hint: a new process finds them again. */
+/**
+ * The amendments that have worked, by address, model and profile. This is only a cache, which a new process refills.
+ */
 const learned = new Map<string, Partial<Dialect>[]>();
 
 type Outcome = Answer & Pick<ModelResponse, 'binding' | 'refusedReasoning'>;
@@ -77,7 +79,7 @@ async function sendAmending(
   }
 }
 
-/** Until a call has worked, an API that is only a guess gives way to Chat Completions, which nearly every address serves. */
+/** Until a call has worked, a guessed API falls back to Chat Completions, which nearly every address serves. */
 async function sendLearning(target: Target, prompt: Prompt, options: CallOptions): Promise<Outcome> {
   const key = JSON.stringify([target.endpoint.baseUrl, target.model, prompt.profile]);
   const known = learned.get(key);
@@ -99,7 +101,10 @@ async function sendLearning(target: Target, prompt: Prompt, options: CallOptions
   }
 }
 
-/** Refuses in the server's place what it would cut. Compaction helps only if the tools and the prompt leave room. */
+/**
+ * Refuses a prompt that the server would silently cut. Compaction helps only if the tools and the system prompt leave
+ * room.
+ */
 function requireFit({ system, tools, entries }: Prompt, model: string, cutsAt = Infinity): void {
   const fixed = estimateTokens([system, tools]);
   if (cutsAt === Infinity || fixed + estimateTokens(entries) <= cutsAt) return;

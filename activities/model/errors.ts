@@ -11,7 +11,7 @@ const MAX_QUOTE_CHARS = 400;
 
 const OVERFLOW =
   /context_length_exceeded|maximum (context|prompt|model) length|context (window|limit)|(prompt|input) is too long|input token count|available context size|exceeded model token limit|reduce the length of the messages|greater than the context length|range of input length/i;
-/** The limit, in the ways in which providers put it. */
+/** Matches the token limit, in the ways in which providers word it. */
 const LIMIT =
   /(?:maximum (?:context|prompt|model) length (?:is|of) |tokens > |tokens allowed \(?|context size \(|"n_ctx":|\bLimit:? )([\d,]+)/i;
 const NO_CREDIT =
@@ -28,7 +28,7 @@ const MODERATED = /moderation|flagged|content.policy|guardrail/i;
 
 const numberIn = (text: string, pattern: RegExp) => Number(pattern.exec(text)?.[1]?.replaceAll(',', '')) || undefined;
 
-/** No wait helps a request that alone is above the account's tokens a minute. */
+/** Whether the request alone exceeds the account's tokens per minute, in which case waiting does not help. */
 function exceedsRate({ details }: Failure): boolean {
   const [limit, requested] = [numberIn(details, /\bLimit:? ([\d,]+)/), numberIn(details, /\bRequested:? ~?([\d,]+)/)];
   if (limit && requested) return requested > limit && /token/i.test(details);
@@ -47,7 +47,7 @@ export function quoted(text: string, { apiKey }: Endpoint): string {
   return oneLine(hidden.replace(/[\w-]{0,24}\*{4,}[\w-]*/g, '[key]'), MAX_QUOTE_CHARS).replace(/\.$/, '');
 }
 
-/** Undefined if the address has a version in it already. */
+/** The address with /v1 added, or undefined if it has a version in it already. */
 export function withVersion(baseUrl: string): string | undefined {
   const { origin, pathname } = new URL(baseUrl);
   return /\/v\d/.test(pathname) ? undefined : `${origin}${pathname.replace(/\/+$/, '')}/v1`;
@@ -102,7 +102,7 @@ function judge(failure: Failure, endpoint: Endpoint): ModelError {
       numberIn(details, LIMIT),
     );
   }
-  // Gemini's free tier lists models for which its quota is nothing.
+  // Gemini's free tier lists models for which its quota is zero.
   if (status === 429 && /\blimit: 0\b/i.test(details))
     return new ModelError(
       'setup',

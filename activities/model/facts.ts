@@ -18,12 +18,12 @@ export interface Facts {
   cutsAt?: number;
   /** The output limit to send, if any. */
   maxOutput?: number;
-  /** Per million tokens. */
+  /** The price per million tokens. */
   price?: Price;
   costOf(tokens: CallTokens): number | undefined;
 }
 
-/** A name and a tag. Bedrock's names, which end like -v1:0, only look so. */
+/** Matches a name and a tag, but not Bedrock's names, which end like -v1:0. */
 const OLLAMA_NAME = /^[^:]+:(?!\d$)[^:]+$/;
 const USUAL_WINDOW = 128_000;
 /** Compaction leaves this much of the window free, and many providers refuse an output limit that does not fit. */
@@ -31,7 +31,10 @@ const OUTPUT_SHARE = 0.2;
 const LISTING_TIMEOUT_MS = 10_000;
 const LOADING_TIMEOUT_MS = 120_000;
 const KEPT_MS = 3_600_000;
-/** A provider that fails slowly is asked again after this many times as long, so that asking never delays work much. */
+/**
+ * After a failure, the provider is left alone for this many times as long as the request took, so that a slow one never
+ * delays work much.
+ */
 const REST_PER_FAILED_MS = 10;
 
 interface Told {
@@ -42,7 +45,7 @@ interface Told {
 
 const remembered = new Map<string, { told: Promise<Told>; until: number }>();
 
-/** Work goes on without the answer. If the fault is one that matters, the call itself reports it. */
+/** Logs a failed look-up and goes on. If the fault matters, the model call itself will report it. */
 function shrug(error: unknown, { endpoint, model }: Target): undefined {
   log.debug({ model, problem: classify(error, endpoint).message }, 'The provider told nothing of its model');
   return undefined;
@@ -63,7 +66,7 @@ function toldOf(target: Target, saidToBeOllama: boolean): Promise<Told> {
     const listed =
       models?.find(({ id }) => id === model) ??
       models?.find(({ id }) => id.replace(/-20\d{6}$/, '') === model || id.toLowerCase() === withTag(model));
-    // Ollama's names always end in a tag, and it tells nothing else of a model.
+    // Ollama's names always end in a tag, and its list gives no context size.
     const isOllama =
       saidToBeOllama || (OLLAMA_NAME.test(listed?.id ?? '') && !listed?.window && !providerAt(endpoint.baseUrl));
     return { listed, isOllama, catalogued: isOllama ? undefined : await lookUp(endpoint.baseUrl, model) };

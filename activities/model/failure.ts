@@ -35,7 +35,7 @@ export function jsonIn(body: string): unknown {
   try {
     return JSON.parse(body);
   } catch {
-    // Callers ask whether it is JSON, so this is an answer and no fault.
+    // Callers use this to ask whether the text is JSON, so a parse error is an answer and not a fault.
     return undefined;
   }
 }
@@ -64,7 +64,7 @@ function read(value: unknown): Reading {
 
 function retryAfterMs(headers: Headers | undefined, details: string): number | undefined {
   const value = headers?.get('retry-after') ?? '';
-  // Gemini, and OpenAI inside a stream, say it in words alone.
+  // Gemini, and OpenAI inside a stream, give the wait only in the message's text.
   const [, amount, unit] = /(?:retry|try again) in ([\d.]+) ?(ms|s)\b/i.exec(details) ?? [];
   const millis = [
     Number(headers?.get('retry-after-ms')),
@@ -82,7 +82,7 @@ export class Failure extends Error {
   readonly retryAfterMs?: number;
   /** The answer is a page for people, or other text that no API would send. */
   readonly isPage: boolean;
-  /** The request was taken, and the failure came as part of the answer. */
+  /** The request was accepted, and the failure came as part of the answer. */
   readonly isInAnswer: boolean;
 
   /** The message is the provider's own words. `http` is absent for a failure inside a stream. */

@@ -4,7 +4,7 @@ import { isFinal, ModelError, retryDelayMs } from './errors.js';
 
 const COOLDOWN_MS = 60_000;
 
-/** The models that this process has found to be down. Knowing that saves each step its own retries, and nothing more. */
+/** The models that this process has found to be down. This only saves each step from retrying them itself. */
 const outages = new WeakMap<Endpoint, { error: ModelError; until: number }>();
 
 /** Calls the fallback once the retries on a model are spent, and tries that model again once a minute. */

@@ -65,7 +65,7 @@ export async function requestJson(url: string, init: RequestInit): Promise<unkno
 
 export const bearer = ({ apiKey = NO_KEY }: Endpoint) => ({ authorization: `Bearer ${apiKey}` });
 
-/** `eitherApi` is for callers that have no settings, which may say that this address speaks the Messages API. */
+/** Set `eitherApi` if the caller has no settings, since settings might say that the address speaks the Messages API. */
 export async function fetchListing(
   { endpoint, dialect }: Target,
   signal: AbortSignal,

@@ -62,7 +62,7 @@ export function messagesRequest({ model, dialect }: Target, prompt: Prompt): Mes
     messages.at(-1)!.content.push(...blocksOf(entry, prompt));
   }
 
-  // The mark at the top moves on with the conversation by itself. Gateways that refuse it take one on the last block.
+  // A top-level cache mark follows the conversation by itself. If a gateway refuses it, the last block is marked.
   const marksTop = dialect.sends.cache_control !== false;
   if (!marksTop) Object.assign(messages.at(-1)?.content.at(-1) ?? {}, CACHED);
   const tools = prompt.tools.map(({ name, description, parameters }) => ({

@@ -11,7 +11,7 @@ export type ModelFault = 'setup' | 'busy' | 'stalled' | 'broken' | 'overflow' | 
 
 /** The message is one sentence that a person may be shown. */
 export class ModelError extends Error {
-  /** Set on a fallback's error: the one for which it stood in. */
+  /** On a fallback's error, this is the error of the first model. */
   inPlaceOf?: ModelError;
   /** What the provider answered, if it did. */
   failure?: Failure;
@@ -53,13 +53,13 @@ const ATTEMPTS: Record<ModelFault, number> = { setup: 1, overflow: 1, rejected: 
 const FIRST_RETRY_MS = 1000;
 const LONGEST_RETRY_MS = 10_000;
 
-/** Undefined once quick retries are of no more use. */
+/** Returns undefined once quick retries are of no more use. */
 export function retryDelayMs({ fault, retryAfterMs }: ModelError, attempt: number): number | undefined {
   const delayMs = retryAfterMs ?? FIRST_RETRY_MS * 2 ** (attempt - 1);
   return attempt < ATTEMPTS[fault] && delayMs <= LONGEST_RETRY_MS ? delayMs : undefined;
 }
 
-/** The same request would fail again. */
+/** Whether the same request would fail again. */
 export const isFinal = ({ fault }: ModelError): boolean => fault === 'overflow' || fault === 'rejected';
 
 export const NO_MODEL =

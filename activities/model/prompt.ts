@@ -38,7 +38,7 @@ export function userContent(cards: Card[], { images }: Prompt): { text: string; 
   };
 }
 
-/** Where a call goes, and how it must be put there. */
+/** Where a call goes, and the dialect that it must use there. */
 export interface Target {
   endpoint: Endpoint;
   model: string;
@@ -50,7 +50,7 @@ export function targetOf(given: Endpoint, profile?: Profile): Target {
   const model = given.model ?? '';
   const dialectAt = ({ baseUrl, api }: Endpoint) =>
     dialectOf(baseUrl, model, { provider: profile?.provider, api: profile?.api ?? api });
-  // An address that only looks like one of this API, such as a reseller's, has no claim to Anthropic's key.
+  // An address that only looks like the Messages API, such as a reseller's, must not be sent Anthropic's key.
   const isChosen = Boolean(profile?.api ?? profile?.provider) && dialectAt(given).api === 'messages';
   const endpoint = (isChosen && given.viaMessages) || given;
   return { endpoint, model, dialect: dialectAt(endpoint) };

@@ -1,4 +1,4 @@
-/** Decides what of earlier responses may go back to a provider. One transcript can pass through several. */
+/** Decides which parts of earlier responses may go back to a provider. One transcript can pass through several. */
 import { createHash } from 'node:crypto';
 import type { Entry, ModelResponse } from '../../domain/models/transcript.js';
 import { type Prompt, type Target, userContent } from './prompt.js';

@@ -19,7 +19,7 @@ export function responsesRequest({ model, dialect }: Target, prompt: Prompt): Re
     const calls = entry.toolCalls.map(
       ({ id, name, arguments: args }) => ({ type: 'function_call', call_id: id, name, arguments: args }) as const,
     );
-    // No model takes reasoning that led to nothing.
+    // The API refuses reasoning that is followed by neither text nor a tool call.
     const own = entry.content || calls.length > 0 ? entry.items : undefined;
     const text: ResponseInputItem[] = entry.content ? [{ role: 'assistant', content: entry.content }] : [];
     return [...((own as ResponseInputItem[] | undefined) ?? text), ...calls];

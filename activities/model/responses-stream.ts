@@ -45,7 +45,7 @@ const event = z.object({ type: fragment, object: fragment, item: item.nullish(),
 
 const textOf = ({ content }: Item) => wellFormed(textIn(content));
 
-/** Without their ids, which the provider would look up among responses that it was told not to keep. */
+/** Items are kept without their ids, which the provider would look up among responses that it was told not to store. */
 function forReplay(each: Item): Record<string, unknown>[] {
   const { type, summary, encrypted_content, phase } = each;
   if (type === 'reasoning' && encrypted_content) return [{ type, summary: summary ?? [], encrypted_content }];

@@ -39,7 +39,7 @@ function withInclusiveBounds({ exclusiveMinimum: above, exclusiveMaximum: below,
 export function toOpenApi(root: Schema): Schema {
   let references = 0;
 
-  /** Without `$ref`, `allOf` and `const`. A reference that is among those being followed is not followed again. */
+  /** Resolves `$ref`, `allOf` and `const`. A reference that is already being followed is not followed again. */
   function flatten({ $ref, allOf, const: only, ...own }: Schema, following: Set<string>): Schema {
     const parts = asList(allOf).map(asSchema);
     if (typeof $ref === 'string') {
@@ -59,7 +59,7 @@ export function toOpenApi(root: Schema): Schema {
     const types = typesOf(schema);
     if (branches.length === 0 && types.length === 1) return convertPlain({ ...schema, type: types[0] }, following);
 
-    // Beside `anyOf` nothing may stand, so each choice carries what they have in common.
+    // Gemini allows no keyword beside `anyOf`, so each choice carries what the choices have in common.
     const choices = branches.length > 0 ? branches : types.map((type) => ({ ...schema, type }));
     const real = choices.filter(({ type }) => type !== 'null').map((choice) => convert(choice, following));
     const all = real.flatMap((choice) => (choice.anyOf as Schema[] | undefined) ?? [choice]);

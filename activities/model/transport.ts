@@ -3,13 +3,13 @@ import { messageOf } from '../../domain/errors.js';
 import { ModelError } from './errors.js';
 import { Failure, jsonIn, Unreachable } from './failure.js';
 
-/** Streams are mostly framing: this is a few hundred thousand tokens. */
+/** A stream is mostly framing, so this is only a few hundred thousand tokens. */
 const MAX_STREAM_BYTES = 64 * 1024 * 1024;
 export const MAX_CALL_MS = 1_500_000;
 
 /** The global `fetch`, which honours the proxy variables, with the reason for a failed connection. */
 export async function reach(...[url, init]: Parameters<typeof fetch>): Promise<Response> {
-  // A redirect to another host would take this header along, though not `authorization`.
+  // A redirect to another host would take `x-api-key` along, though `fetch` drops `authorization`.
   const redirect = new Headers(init?.headers).has('x-api-key') ? 'manual' : 'follow';
   try {
     return await fetch(url, { ...init, redirect });
@@ -30,12 +30,12 @@ function asEvents(body: string, http: Response): Response {
 
 export interface Transport {
   fetch: typeof fetch;
-  /** Its reason is why the call failed. */
+  /** The signal's reason says why the call failed. */
   signal: AbortSignal;
   close(): void;
 }
 
-/** For one call. The idle deadline runs from now, so it covers the wait for the headers too. */
+/** Opens the transport for one call. The idle deadline starts now, so it covers the wait for the headers too. */
 export function openTransport(idleTimeoutMs: number, callerSignal: AbortSignal): Transport {
   const guard = new AbortController();
   const stallAfter = (ms: number, why: string) => setTimeout(() => guard.abort(new ModelError('stalled', why)), ms);

@@ -13,7 +13,7 @@ import { open, PAGE } from './open.js';
 const LISTED = 30;
 
 export interface RecallContext extends Lookup {
-  /** What one answer may take. */
+  /** How many tokens one answer may take. */
   recallTokens: number;
 }
 

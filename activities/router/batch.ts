@@ -91,7 +91,7 @@ async function cardInContext(lookup: RoundLookup, delivery: Delivery, shown: Set
 
 /**
  * The first delivery in the queue, with those that have the same audience: the team, or one person in their chat. So
- * nothing that is looked up for one person is there to answer another with. A delivery that was in a failed call goes
+ * what is looked up for one person cannot end up in the answer to another. A delivery that was in a failed call goes
  * alone, so that if it is the cause it holds up nothing else.
  */
 export function nextBatch(pending: Delivery[]): Delivery[] {
@@ -127,7 +127,7 @@ function digestCard(settings: Settings, { events, total }: Digest): Card {
   };
 }
 
-/** What stands before the batch. */
+/** The cards that come before the batch: the board, the digest and memories. */
 export async function overviewCards(
   lookup: RoundLookup,
   turn: Turn,

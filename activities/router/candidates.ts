@@ -18,7 +18,7 @@ import type { RouterTables } from './tables.js';
 const MAX_DUE = 500;
 const STALE_MS = 86_400_000;
 
-/** Why no model need look at these, if none need. */
+/** The reason why no model needs to judge these candidates, or undefined if one does. */
 async function whyNotWorthJudging(
   read: Slice<RouterTables>,
   settings: Settings,

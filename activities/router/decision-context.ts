@@ -45,7 +45,7 @@ export const decisionSchema = z.object({
 });
 export type Decision = z.infer<typeof decisionSchema>;
 
-/** People may be told the message. The fields, of which any one would mend the decision, are for the model alone. */
+/** A decision lacks a field. People may be shown the message. `fields`, any one of which would do, is for the model. */
 export class Incomplete extends Refusal {
   constructor(
     message: string,
@@ -68,5 +68,5 @@ export interface DecisionContext {
   items: Map<string, BatchItem>;
 }
 
-/** Returns what came of it, for the Trigger's record. Throws a Refusal if it may not be done. */
+/** Returns the outcome, for the Trigger's record. Throws a Refusal if the decision is not allowed. */
 export type DecisionHandler = (context: DecisionContext, trigger: Trigger, decision: Decision) => Promise<Outcome>;

@@ -20,7 +20,7 @@ import { citedPolicy, sayUnprompted, speculate } from './speculation.js';
 const MAX_GOAL_CHARS = 2000;
 const MAX_DECISIONS_PER_TRIGGER = 25;
 
-/** A decision knows of no more Tickets than the author of its Trigger does. */
+/** A decision can name only the Tickets that the author of its Trigger may see. */
 async function citedTicket({ tx }: DecisionContext, trigger: Trigger, id: string | undefined): Promise<Ticket> {
   if (!id) throw new Incomplete('it names no Ticket', ['ticket']);
   const ticket = await tx.tickets.findOutline(id, readerOfAuthor(trigger), { subagents: false });
@@ -69,7 +69,7 @@ async function attach(context: DecisionContext, trigger: Trigger, { ticket: id, 
   await tx.lifecycle.pass(ticket, trigger, { byRouter: true });
   if (trigger.kind !== 'request') return { kind: 'attached', ticket: ticket.id };
 
-  // The result goes to where the person first asked about the Ticket. From anywhere else they need a word now.
+  // The result goes to where the person first asked about the Ticket. If that is elsewhere, they are told so now.
   const first = (await tx.subscriptions.of(ticket.id)).find(({ person }) => person === trigger.author);
   const here = await tx.threads.get(trigger.thread);
   const there = await tx.threads.get(first?.thread ?? ticket.thread);

@@ -41,7 +41,10 @@ function acknowledgement(done: Decision[]): string {
   return [...new Set(lines)].join('\n') || 'Noted. I took no action on this.';
 }
 
-/** Ends a Trigger's wait after the model's decisions. A request that it passed over, or a refused decision, gets one more try. */
+/**
+ * Finishes with a Trigger after the model's decisions. A request that the model skipped, or a refused decision, gets
+ * one more try.
+ */
 export async function settleItem(tx: Tx, { trigger, done, refused }: BatchItem): Promise<void> {
   const { id, kind, thread, omissions } = trigger;
   if (done.length === 0) {
@@ -93,7 +96,7 @@ export function handleFailedRound(
   if (error instanceof OverBudget) {
     return error.overrun.speculative ? settleAllByCode(db, batch, error.message) : waitForBudget(db, lane);
   }
-  // Retrying a suspect on the spot would keep newer messages waiting.
+  // A batch that has failed before is not retried on the spot, since that would keep newer messages waiting.
   const retry = batch.every(({ failures }) => failures === 0);
   const { problem, final, suspect, retryAfterMs } = assess(error, lane, { retry });
 

@@ -61,7 +61,7 @@ export async function judgeGuests(db: Database<RouterTables>, turn: Turn, batch:
       const { open, own } = reposFor(settings, guest, await tx.threads.get(trigger.thread));
       const taking = offers.filter((machine) => open.every((repo) => takesRepo(machine, repo)));
       const placement = taking.length > 0 && !recipient ? place(taking, guest, {}, { open, own }) : undefined;
-      // The goal is the team's own text.
+      // The goal is the policy's prompt, so that no guest's words get into it.
       const outcome: Outcome = policy
         ? await speculate(tx, settings, trigger, policy, { goal: policy.prompt, placement })
         : { kind: 'noPolicy' };

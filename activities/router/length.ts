@@ -12,7 +12,7 @@ const worded = z.object({
   decisions: z.array(z.object({ trigger: z.unknown(), text: z.unknown().optional() }).nullable().catch(null)),
 });
 
-/** What the Router is told, once, if it has written too much for a chat. What is still too long then is cut. */
+/** What the Router is told, once, if it has written too much for a chat. Text that is still too long is then cut. */
 export function tooLong({ toolCalls }: ModelResponse, batch: Trigger[]): string | undefined {
   const decisions = toolCalls.flatMap((call) => worded.safeParse(argumentsFor(routeTool, call)).data?.decisions ?? []);
   const faults = decisions.flatMap((decision) => {

@@ -4,7 +4,7 @@ import { hasAuthority } from '../../domain/people/people.js';
 import { citedMemory, remember as keep } from '../memories.js';
 import { type DecisionHandler, Incomplete } from './decision-context.js';
 
-/** A decision that members are overheard making is worth keeping too, but in silence. */
+/** An overheard decision of a member's can be remembered too, but nothing is then said about it. */
 export const remember: DecisionHandler = async ({ tx, settings }, trigger, { fact, shared, id, text }) => {
   if (!hasAuthority(trigger.role)) throw new Refusal("only a member's words become a memory");
   if (!fact) throw new Incomplete('it needs a fact', ['fact']);

@@ -8,7 +8,7 @@ import type { Slice } from '../../store/database.js';
 import { sayUnprompted } from './speculation.js';
 import type { RouterTables } from './tables.js';
 
-/** Neither what code knows of the work, nor its pull request or branch, is ever left out. */
+/** Adds the caveats, and the pull request or branch, to a wording of a report that leaves them out. */
 function withPlace(wording: string, { pull, branch, machine, caveats = [] }: Omit<Report, 'text'>): string {
   const words = [wording, ...caveats.filter((caveat) => !wording.includes(caveat))].join('\n\n');
   // A caveat may name the branch in passing, or a submodule's branch of the same name.
@@ -56,8 +56,8 @@ async function relayUnasked(
 }
 
 /**
- * Tells a report to those who should hear it, once in each Thread. `wording` is the Router's; without it the report goes
- * out as written. Returns what came of it.
+ * Sends a report to those who should hear it, once in each Thread. `wording` is the Router's; without it the report
+ * goes out as written. Returns the outcome.
  */
 export async function relay(tx: Slice<RouterTables>, trigger: Trigger, wording?: string): Promise<Outcome> {
   const { id, text, report } = trigger;
@@ -71,7 +71,7 @@ export async function relay(tx: Slice<RouterTables>, trigger: Trigger, wording?:
   const question = report.status === 'question' ? id : undefined;
   async function say(where: Trigger | string, key?: string): Promise<void> {
     const thread = await tx.threads.get(typeof where === 'string' ? where : where.thread);
-    // What was shortened for a chat is too little for a reader elsewhere.
+    // A wording that was shortened for a chat says too little on other channels, which get the report itself.
     const isWorded = traitsOf(thread.channel).chat ?? !traitsOf(trigger.channel).chat;
     const words = (isWorded && wording) || text;
     await tx.outbox.say(

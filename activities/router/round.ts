@@ -24,7 +24,7 @@ export const MAX_CONTEXT_TOKENS = 40_000;
 /** A batch is chosen among this many of the deliveries that wait. */
 const MAX_CONSIDERED = 100;
 const MAX_LOOKUPS = 4;
-/** Of the context, for the answers to one response. */
+/** The share of the context that the answers to one response's look-ups may take. */
 const LOOKUP_SHARE = 0.15;
 
 const TOOLS: Tool<DecisionContext & RecallContext, string>[] = [routeTool, recall];
@@ -53,7 +53,7 @@ export function routerOptions({ endpoint, channels }: RouterDependencies, settin
 const onlyLooksUp = ({ toolCalls }: ModelResponse) =>
   toolCalls.length > 0 && toolCalls.every(({ name }) => name === 'recall');
 
-/** Normally one model call, and then one transaction that holds its response with all the effects. */
+/** Decides on a batch. This is normally one model call, then one transaction that stores its response and effects. */
 export async function decideOn(
   db: Database<RouterTables>,
   turn: Turn,

@@ -47,7 +47,7 @@ export const cancel: DecisionHandler = async ({ tx, settings }, trigger, { id, t
     throw new Refusal(`only ${nameOf(settings, author)} or an owner can cancel that`);
 
   await tx.routines.end(id);
-  // Its words are repeated only to those who could read them before.
+  // The routine's text is repeated only to those who could read it before.
   const routine = await tx.routines.find(id, readerOfAudience([trigger]));
   const own = author === trigger.author;
   await tx.outbox.say(trigger, text ?? (own && routine ? `Cancelled: ${oneLine(routine.text, 200)}` : 'Cancelled.'));

@@ -15,7 +15,7 @@ import type { NewTicket } from '../../store/tickets/lifecycle/opening.js';
 
 type Tx = Slice<'outbox' | 'tickets' | 'triggers' | 'lifecycle'>;
 
-/** With only one policy on, it need not be named. */
+/** Finds the policy that a decision names. If only one policy is on, the name may be left out. */
 export function citedPolicy(settings: Settings, name: string | undefined): Policy {
   const policies = activePolicies(settings);
   if (policies.length === 0) throw new Refusal('no policy allows anything that nobody asked for');
@@ -41,7 +41,7 @@ async function silenced(
     : undefined;
 }
 
-/** Returns what came of it, for the Trigger's record. */
+/** Starts a speculative Ticket if the policy is free to. Returns the outcome, for the Trigger's record. */
 export async function speculate(
   tx: Tx,
   settings: Settings,
@@ -71,7 +71,7 @@ export async function speculate(
   return { kind: 'started', ticket: await tx.lifecycle.open(trigger, { ...work, policy: name }), policy: name };
 }
 
-/** Every unprompted message goes this way. Returns what came of it, for the record of the Trigger that caused it. */
+/** Every unprompted message is sent through this function. Returns the outcome, for the Trigger's record. */
 export async function sayUnprompted(
   tx: Tx,
   settings: Settings,

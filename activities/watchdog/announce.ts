@@ -14,7 +14,7 @@ import type { WatchdogDependencies } from './dependencies.js';
 const MAX_LINES = 10;
 const MAX_RUNG_AT_ONCE = 20;
 
-/** However many there are, they make one message. */
+/** Puts all the incidents in one message, however many there are. */
 function wording(incidents: Incident[], known: boolean): string {
   const urgentFirst = incidents.toSorted((a, b) => Number(a.state === 'closed') - Number(b.state === 'closed'));
   const lines = urgentFirst.slice(0, MAX_LINES).map((incident) => announcement(incident, known));
@@ -25,7 +25,7 @@ function wording(incidents: Incident[], known: boolean): string {
   ].join('\n\n');
 }
 
-/** News opens a Thread in the owner's chat, where they can ask about it. That it is over is said in the same one. */
+/** New incidents open a Thread in the owner's chat, where they can ask about them. Their end is told there too. */
 async function tell(
   tx: Slice<'threads' | 'outbox'>,
   settings: Settings,
@@ -51,7 +51,7 @@ async function tell(
   for (const incident of news) incident.threads[owner] = id;
 }
 
-/** The sweep does this too, but the Watchdog must be heard without it. */
+/** Repeats the Watchdog's own lost signals. The sweep does so too, but the Watchdog must work without the sweep. */
 async function repeatOwnSignals({ db: { read }, wake }: WatchdogDependencies): Promise<void> {
   for (const each of await read.outbox.threadsWaiting(0)) {
     if (each.watchdog) wake({ workflow: deliveryOf(each), key: each.thread, reason: 'sweep' });

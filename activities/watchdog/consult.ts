@@ -21,7 +21,7 @@ import { changeTool, offer, settingsTool, type Tuning } from './tuning.js';
 
 const MAX_CONTEXT_TOKENS = 60_000;
 const MAX_RESPONSES = 10;
-/** Of the context, for the answers to one response. */
+/** The share of the context that the answers to one response's look-ups may take. */
 const LOOKUP_SHARE = 0.1;
 const INCIDENTS_SHOWN = 10;
 const NEIGHBOURS = 3;
@@ -51,7 +51,7 @@ async function openingCards(
   ];
 }
 
-/** Lets the model look things up until it answers in words. Undefined if it never does. */
+/** Lets the model look things up until it answers in words. Returns undefined if it never does. */
 async function converse(
   { db, temporal }: WatchdogDependencies,
   turn: Turn,
@@ -73,7 +73,7 @@ async function converse(
   return undefined;
 }
 
-/** The model may be the very thing that is broken. */
+/** Answers without the model, which may be the very thing that is broken. */
 async function answerByCode(read: Store, problem: string): Promise<string> {
   const incidents = await read.incidents.list({ state: 'open', limit: INCIDENTS_SHOWN });
   const lines = incidents.map(({ id, text }) => `- ${id}: ${text}`);

@@ -19,10 +19,10 @@ export interface PendingActivity {
 export interface Execution {
   id: string;
   status: WorkflowExecutionStatusName | 'ABSENT';
-  /** That of its pending workflow task, or zero. */
+  /** The attempt number of the workflow's pending task, or zero. */
   taskAttempt: number;
   activities: PendingActivity[];
-  /** The children that it has asked for, and that Temporal has yet to start. */
+  /** The children that the workflow has asked for, and that Temporal has yet to start. */
   starting: string[];
 }
 
@@ -91,7 +91,7 @@ function summarise(event: api.api.history.v1.IHistoryEvent): Omit<HistoryEvent, 
   return failed ? { what: 'ended', detail: `failed: ${failureText(failed.failure)}` } : undefined;
 }
 
-/** The events of its newest run that say something of its health, oldest first. */
+/** The events of the workflow's newest run that say something of its health, oldest first. */
 export async function historyOf(temporal: Client, { id, status }: Execution): Promise<HistoryEvent[]> {
   const { events } = status === 'ABSENT' ? { events: [] } : await temporal.workflow.getHandle(id).fetchHistory();
   return (events ?? []).flatMap((event) => {

@@ -1,5 +1,6 @@
 /**
- * Moves an incident on: up its ladder while the fault lasts, to a person at the top, and to its close once it is over.
+ * Advances an incident. While the fault lasts it gets ever stronger repairs, and then goes to a person. Once the fault
+ * is over, it is closed.
  */
 import { newId } from '../../domain/ids.js';
 import type { Settings } from '../../domain/settings/settings.js';
@@ -72,7 +73,7 @@ export async function advance(
     log.warn({ incident: incident.id, kind, subject, ticket, rung: next?.rung }, text);
 }
 
-/** A patrol has looked for it, and not found it. */
+/** Notes that a patrol has looked for the incident's fault and not found it. */
 export async function noteClean(tx: Slice<'incidents'>, incident: Incident): Promise<void> {
   const clean = incident.clean + 1;
   const isOver = clean >= CLEAN_PATROLS_TO_CLOSE;

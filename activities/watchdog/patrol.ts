@@ -14,7 +14,7 @@ import type { WatchdogDependencies } from './dependencies.js';
 import { advance, isAbout, noteClean } from './ladder.js';
 import { type Check, Survey } from './survey.js';
 
-/** Far longer than a signal takes to follow its commit. */
+/** The wait before a finding is checked again. It is far longer than a signal takes to follow its commit. */
 const SECOND_LOOK_MS = 2000;
 
 const NO_WORKER: Finding = {
@@ -42,7 +42,7 @@ function checksFor(pinged: boolean, due: DueReview[]): Check[] {
     workers(due),
     reviewer,
   ];
-  // With no Temporal worker everything is late, and that is one incident. What is gone is rebuilt all the same.
+  // With no Temporal worker everything is late, which is one incident. Missing workflows are still rebuilt.
   return all.filter((check) => pinged || !check.compares || check === missingWorkflows);
 }
 

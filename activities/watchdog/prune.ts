@@ -1,10 +1,10 @@
 import { DAY_MS } from '../../domain/time.js';
 import type { Database } from '../../store/database.js';
 
-/** What the charts reach back to. */
+/** Hourly measures are kept as far back as the dashboard's charts reach. */
 const HOURLY_MEASURES_MS = 31 * DAY_MS;
 
-/** In an order in which nothing is still referred to by what comes later. True if there may be more. */
+/** Deletes one batch of each kind, with rows that refer to others first. Returns true if there may be more. */
 export async function prune(db: Database<'retention' | 'settings'>): Promise<boolean> {
   const { transcripts, history } = (await db.read.settings.current()).retention;
   const ages = [

@@ -1,4 +1,4 @@
-/** The rungs of the ladder. None of them ends a Job, or loses a file or a message. */
+/** The Watchdog's repairs, one for each rung of the ladder. None of them ends a Job, or loses a file or a message. */
 import { WorkflowNotFoundError } from '@temporalio/client';
 import { withNews } from '../../domain/tickets/loop.js';
 import type { Ticket } from '../../domain/tickets/tickets.js';
@@ -12,13 +12,13 @@ import type { WatchdogDependencies } from './dependencies.js';
 type Tx = Slice<'tickets' | 'lifecycle' | 'pauses'>;
 
 export interface Attempt {
-  /** For people, after "I". */
+  /** What was done, for people. It completes a sentence that begins with "I". */
   text: string;
-  /** What is left to do in the transaction that records the repair. False if the need for it has passed. */
+  /** What is left to do in the transaction that records the repair. Returns false if the repair is needed no more. */
   inStore?: (tx: Tx) => Promise<boolean>;
 }
 
-/** Undefined if there is nothing that this rung could do. */
+/** Returns undefined if there is nothing that this repair could do. */
 type Repairer = (
   dependencies: WatchdogDependencies,
   finding: Finding,
@@ -77,7 +77,7 @@ export const REPAIRS: Record<Rung, Repairer> = {
     const root = await tx.tickets.rootOf(ticket);
     const why = kind === 'looping' ? 'it keeps trying the same thing' : 'it has strayed from what was asked';
     const text = `I have paused this work, because ${why} (${incident}). Nothing is lost. Tell me how to go on, or say \`continue\` or \`stop\`.`;
-    // A question would drop speculation, and the owners hear of the incident anyway.
+    // A question would drop a speculative Ticket, and the owners hear of the incident anyway.
     if (!root.speculative) await tx.lifecycle.report(root, { status: 'question', notice: true, text });
     await tx.pauses.pause(root, { id: WATCHDOG, name: WATCHDOG });
   }),

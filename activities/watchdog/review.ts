@@ -1,4 +1,4 @@
-/** A model's look at a Worker's recent steps. It has no tool but its verdict, and code checks what that cites. */
+/** A model reviews a Worker's recent steps. Its only tool is the verdict, and code checks what the verdict cites. */
 import { z } from 'zod';
 import { Refusal } from '../../domain/errors.js';
 import { OverBudget } from '../../domain/models/budgets.js';
@@ -113,7 +113,7 @@ export async function review(
   const { read } = db;
   const at = new Date();
   const step = await read.health.steps(id);
-  // A patrol may have asked for this one before the last one's verdict was in.
+  // A patrol may have asked for this review before the last review's verdict was stored.
   const [last] = await read.incidents.reviews(id, 1);
   if (last?.step === step) return;
 

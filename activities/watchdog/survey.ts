@@ -9,7 +9,7 @@ import { describeExecution, type Execution } from './executions.js';
 const MAX_RUNNING = 5000;
 const AT_ONCE = 8;
 
-/** One look at the system, which asks Temporal about each workflow at most once. */
+/** One reading of the system's state, which asks Temporal about each workflow at most once. */
 export class Survey {
   private readonly executions = new Map<string, Promise<Execution>>();
 
@@ -30,7 +30,7 @@ export class Survey {
     return execution;
   }
 
-  /** The workflows that are running, but for the patrol itself. The list lags a little, so each has to be looked at. */
+  /** The running workflows, except the patrol itself. Temporal's list lags a little, so callers must check each one. */
   async running(): Promise<WorkflowTarget[]> {
     const targets: WorkflowTarget[] = [];
     const query = `ExecutionStatus = 'Running' AND TaskQueue IN ('${TASK_QUEUE}', '${WATCHDOG_QUEUE}') AND WorkflowType != 'watchdog'`;
@@ -43,11 +43,11 @@ export class Survey {
 }
 
 export interface Check {
-  /** What it can find. If it is left out of a patrol or fails, incidents of these kinds stay as they are. */
+  /** What the check can find. If it fails or is left out of a patrol, incidents of these kinds stay as they are. */
   kinds: IncidentKind[];
   /**
-   * It compares the store with Temporal. The two are never read at the same instant, so what it finds is looked for a
-   * second time. It also assumes that a Temporal worker is running.
+   * The check compares the store with Temporal. The two are never read at the same instant, so its findings are
+   * confirmed by a second run. Such a check also assumes that a Temporal worker is running.
    */
   compares?: true;
   find(survey: Survey): Promise<Finding[]>;

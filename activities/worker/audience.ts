@@ -8,7 +8,7 @@ import type { WorkerTables } from './state.js';
 
 type Tx = Slice<WorkerTables>;
 
-/** The forge has asked the requester for a review, which tells them all that a word in chat would. */
+/** Leaves out the chat requests of the person whom the forge has asked for a review, since that tells them enough. */
 async function withoutReviewer(tx: Tx, owed: string[], { reviewer }: Pull): Promise<string[]> {
   const rest: string[] = [];
   for (const id of owed) {

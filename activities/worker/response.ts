@@ -13,7 +13,7 @@ import { close, type ToolContext, type WorkerTool } from './tool-context.js';
 const MAX_MISTAKES = 3;
 const MAX_OWED = 100;
 
-/** What a step's Loop takes over from the one before. The Worker has now read its inbox and its news. */
+/** The Loop for the next step, once the Worker has read its inbox and its news. */
 export function nextLoop({ ticket, inbox }: State, hasNews: boolean): Loop {
   const { loop, mandate } = ticket;
   const requests = inbox.filter(({ kind }) => kind === 'request').map(({ id }) => id);
@@ -55,7 +55,7 @@ async function startToolCalls(context: ToolContext, response: ModelResponse, too
 
 /** The report that code makes of a Worker's loose text, after it has been asked for a report in vain. */
 function reportInPlaceOf({ speculative }: Ticket, text: string, cutOff = false): Report {
-  // Loose text is no confirmed result, and only that is worth an unprompted message.
+  // Loose text is no confirmed result, and only a confirmed result is worth an unprompted message.
   if (text && !cutOff) return { status: speculative ? 'dropped' : 'done', text };
   const why = cutOff ? 'ran into its output limit' : 'fell silent';
   return { status: 'failed', notice: true, text: `I gave up: the model ${why} without reporting a result.` };

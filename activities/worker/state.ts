@@ -33,7 +33,7 @@ export interface State {
   subagents: Ticket[];
   /** The calls whose final result the Ticket has not yet taken in. */
   calls: Call[];
-  /** What machines that it has left have yet to do. It waits for none of that. */
+  /** The calls that remain on machines which the Ticket has left. It does not wait for them. */
   leftBehind: Call[];
   machine?: Machine;
   inbox: Trigger[];
@@ -84,7 +84,7 @@ function hasNews(state: State): boolean {
   const { ticket, calls, inbox } = state;
   const { turn, news } = ticket.loop;
   if (turn.state === 'closing') return false;
-  // A person may want it to work elsewhere, or not to wait.
+  // The person may want the Worker to move to another machine, or not to wait.
   if (obstacle(state) === 'machine' && inbox.some(({ kind }) => kind === 'request')) return true;
   if (needsPlace(ticket) || calls.some(isHousekeeping)) return false;
   if (inbox.length > 0 || news.length > 0) return true;

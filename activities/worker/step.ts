@@ -81,7 +81,7 @@ async function callWorkerModel(
 
   return db.transaction(async (tx) => {
     const ticket = await tx.tickets.get(id);
-    // Stopped meanwhile, or another attempt at this step got here first: the response has no effect.
+    // The response has no effect if the Ticket was stopped meanwhile, or another attempt at this step got here first.
     if (ticket.status !== 'working' || JSON.stringify(ticket.loop) !== JSON.stringify(before)) return readState(tx, id);
     await turn.commit(tx);
     await tx.deliveries.take(id, state.inbox);

@@ -19,7 +19,7 @@ export interface ToolContext {
   loop: Loop;
   /** A report that ends the turn, once a tool or the step has made one. */
   closing?: Report;
-  /** What one answer of recall may take. */
+  /** How many tokens one answer of `recall` may take. */
   recallTokens: number;
 }
 

@@ -8,11 +8,14 @@ import { type Execution, historyOf } from '../executions.js';
 import { type Check, findAmong, type Survey } from '../survey.js';
 import { isStorming } from './workflows.js';
 
-/** A model call may take minutes. A machine's activities say nothing about whether the server is at work. */
+/**
+ * Whether the workflow has a task or a server activity under way, such as a long model call. A machine's activities do
+ * not count.
+ */
 const isAtWork = ({ taskAttempt, activities }: Execution) =>
   taskAttempt > 0 || activities.some(({ queue }) => queue === TASK_QUEUE || queue === WATCHDOG_QUEUE);
 
-/** Neither at work, nor waiting on purpose for a model or a budget. */
+/** Whether the workflow is neither at work, nor waiting on purpose for a model or a budget. */
 async function isIdle(survey: Survey, target: WorkflowTarget): Promise<boolean> {
   const execution = await survey.execution(target);
   if (isAtWork(execution)) return false;
@@ -89,7 +92,7 @@ export const stuckOutbox: Check = {
       subject: channel,
       text: `Messages in ${count(threads.length, 'Thread')} on ${channel} are not going out.`,
       evidence: threads.slice(0, MAX_NAMED).map(({ id, target }) => `${id} waits in ${target.key}.`),
-      // Beside a send that is under way, a second one could show the message twice.
+      // A workflow that is sending is left alone, because a second send could show the message twice.
       workflows: threads.filter(({ sending }) => !sending).map(({ target }) => target),
     }));
   },

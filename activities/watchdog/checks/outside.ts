@@ -14,7 +14,7 @@ const REQUEST_MS = 3000;
 
 export const pingMs = ({ watchdog }: Survey['settings']): number => Math.max(watchdog.patience, SHORTEST_PING_MS);
 
-/** The one machine whose daemon `start` runs. */
+/** The part that runs a machine's daemon. Only the local machine's daemon is a part of `start`. */
 export const partOf = (machine: string): string | undefined => (machine === LOCAL_MACHINE ? 'daemon' : undefined);
 
 export const api: Check = {
@@ -95,7 +95,7 @@ export const spending: Check = {
     const { health, incidents } = dependencies.db.read;
     const { tokens, top } = await health.lastHour();
     if (tokens < settings.limits.dailyTokens * UNUSUAL.share) return [];
-    // The week before the incident opened, or runaway spending would soon count as usual.
+    // The baseline is the week before the incident opened, or runaway spending would soon count as usual.
     const known = await incidents.openAbout({ kind: 'spending', subject: 'tokens' });
     const usual = await health.busiestHour(known?.openedAt ?? new Date());
     if (tokens < usual * UNUSUAL.times) return [];
@@ -107,7 +107,7 @@ export const spending: Check = {
 
 const FAILED_REVIEWS = 3;
 
-/** Otherwise a model that cannot give verdicts would go unnoticed, and so would every Worker that drifts. */
+/** Without this check, a model that gives no verdicts would go unnoticed, and so would every Worker that drifts. */
 export const reviewer: Check = {
   kinds: ['failing-review'],
   async find({ dependencies }) {

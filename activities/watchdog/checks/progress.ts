@@ -7,7 +7,7 @@ import type { DueReview } from '../../../domain/workflows.js';
 import type { Store } from '../../../store/database.js';
 import type { Survey } from '../survey.js';
 
-/** Enough for the longest cycle, with several calls in each step. */
+/** This many entries cover the longest cycle, with several calls in each step. */
 const ENTRIES_READ = 120;
 /** A repair gets this many steps to show its effect, and a suspect is reviewed at most this often. */
 export const RECHECK_STEPS = 8;
@@ -20,11 +20,11 @@ export interface Progress {
   steps: Step[];
   review?: Review;
   incident?: Incident;
-  /** When a person last wrote to it. */
+  /** When a person last wrote to the Ticket. */
   steeredAt?: Date;
 }
 
-/** The step at which the Watchdog last did something about it. */
+/** The step at which the Watchdog last tried a repair on the Worker. */
 export const repairedAt = ({ incident }: Progress) => incident?.repairs.at(-1)?.step;
 export const isOpen = ({ incident }: Progress) => incident !== undefined && incident.state !== 'closed';
 

@@ -20,7 +20,7 @@ function findingOf(progress: Progress): Finding | undefined {
   const { id, parent } = ticket;
   const name = parent ? `The subagent ${id} of ${parent}` : `The Worker of ${id}`;
   const repaired = repairedAt(progress);
-  // It stays one incident, whatever the next sign is called.
+  // An open incident keeps its kind, so that a different symptom does not open a second one.
   const finding = (kind: IncidentKind, text: string, evidence: string[]): Finding => ({
     kind: isOpen(progress) ? incident!.kind : kind,
     subject: id,
@@ -32,7 +32,7 @@ function findingOf(progress: Progress): Finding | undefined {
   });
 
   const cycle = cycleOf(progress);
-  // Asking again and again can be the task, as in waiting for a deployment.
+  // Repeating a call can be the task itself, as in waiting for a deployment.
   const isExcused = review?.verdict === 'progressing' && review.suspicion === 'repeats';
   if (cycle && !isExcused) {
     const evidence = cycle.flatMap(({ seq, calls }) =>
@@ -62,7 +62,8 @@ function findingOf(progress: Progress): Finding | undefined {
 }
 
 /**
- * Adds to `due` the Workers that a model should look at. Those that have not moved since the last patrol cost nothing.
+ * Checks the Workers, and adds to `due` those that a model should review. It skips those that have not moved since the
+ * last patrol.
  */
 export const workers = (due: DueReview[]): Check => ({
   kinds: KINDS,

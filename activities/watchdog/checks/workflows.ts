@@ -6,12 +6,12 @@ import { type Execution, historyOf, type PendingActivity } from '../executions.j
 import { type Check, findAmong, type Survey } from '../survey.js';
 import { partOf } from './outside.js';
 
-/** More than a step spends on a model's errors or on a fault of its own. */
+/** This is more attempts than a step spends on a model's errors or on a fault of its own. */
 const STORM_ATTEMPTS = 5;
-/** Three times the longest wait between attempts. An older failure is one that the activity has got over. */
+/** This is three times the longest wait between attempts, so the activity has got over any older failure. */
 const STORM_GAP_MS = 15_000;
 
-/** A Schedule or a patrol starts these, and a signal cannot. */
+/** A Schedule or a patrol starts these workflows, and a signal cannot. */
 const STARTED_BY_OTHERS: WorkflowType[] = ['occurrence', 'retention', 'review'];
 
 const about = (target: WorkflowTarget, { id }: Execution) => ({
@@ -62,7 +62,7 @@ export const brokenWorkflows: Check = {
   },
 };
 
-/** A daemon that says that it is there, and yet takes no calls. */
+/** Finds the daemons that report being online, and yet take no calls. */
 export async function unpolledMachines(survey: Survey): Promise<Finding[]> {
   const { read } = survey.dependencies.db;
   const online = (await read.machines.list()).filter(({ state }) => state === 'online').map(({ name }) => name);
@@ -84,7 +84,7 @@ export async function unpolledMachines(survey: Survey): Promise<Finding[]> {
   );
 }
 
-/** `needed` says that it must be running. Otherwise it may have ended, but only of its own accord. */
+/** `needed` says that the workflow must be running. Otherwise it may have completed, but not failed or been ended. */
 async function missing(survey: Survey, target: WorkflowTarget, needed: boolean): Promise<Finding | undefined> {
   const execution = await survey.execution(target);
   const { id, status } = execution;
