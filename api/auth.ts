@@ -15,12 +15,12 @@ const digest = (text: string) => createHash('sha256').update(text).digest();
 export const bearerOf = ({ authorization = '' }: IncomingHttpHeaders): string =>
   /^Bearer +(\S+)$/i.exec(authorization)?.[1] ?? '';
 
-/** A bridge carries messages in and replies out. */
+/** The only routes that a bridge may use, to carry messages in and replies out. */
 const BRIDGE_ROUTES = /^(POST \/(messages|images)|GET \/threads\/[^/]+(\/messages)?)$/;
 
 interface Identity {
   caller: Caller;
-  /** The instance's own token is none of these. */
+  /** The stored token. It is missing for the instance's own token, which is not in that table. */
   credential?: Token;
 }
 

@@ -1,4 +1,4 @@
-/** The dashboard's cookie. A browser sends it whoever asks, so each use must come from the dashboard's own pages. */
+/** The dashboard's cookie. A browser sends it for any page, so each use must come from the dashboard's own pages. */
 import { parse } from 'cookie';
 import type { CookieOptions, Request } from 'express';
 import { Problem } from '../domain/errors.js';
@@ -15,7 +15,7 @@ export function sessionCookie(env: Environment) {
   function isOwnPage({ headers, method }: Request): boolean {
     const site = headers['sec-fetch-site'];
     if (site) return site === 'same-origin' || (site === 'none' && method === 'GET');
-    // Over plain HTTP to another machine there is only Origin, which a page's own GET goes without.
+    // Over plain HTTP to another machine, a browser sends only Origin, and leaves it out of a page's own GET.
     if (headers.origin === undefined) return method === 'GET';
     return [origin, `http://${headers.host}`].includes(headers.origin);
   }

@@ -8,7 +8,7 @@ import { Problem } from '../domain/errors.js';
 import type { Database } from '../store/database.js';
 import { mount, routes } from './serve.js';
 
-/** Each event makes its clients read again, so under a flood the changes of this long share one. */
+/** Each event makes its clients read again, so the changes within this interval share one event. */
 const EVENT_GAP_MS = 250;
 const MAX_STREAMS = 1000;
 
@@ -40,7 +40,7 @@ export function changeEvents({ feed }: Pick<Database, 'feed'>, authenticate: (re
     stream.end();
   }
 
-  /** Pages whose stream has ended show that they are reconnecting, and do. */
+  /** A page whose stream has ended reconnects, and shows that it is doing so. */
   const endAll = () => streams.forEach(end);
 
   const follow: RequestHandler = (request, response) => {
@@ -48,7 +48,7 @@ export function changeEvents({ feed }: Pick<Database, 'feed'>, authenticate: (re
     response.writeHead(200, { 'Content-Type': 'text/event-stream', Connection: 'close', 'X-Accel-Buffering': 'no' });
     unsubscribe ??= feed.subscribe({ onChange, onOutage: endAll });
     streams.add(response);
-    // The client cannot know what it has missed.
+    // A new client cannot know what it has missed, so it is sent every topic.
     send(response, PUBLIC_TOPICS);
     // The heartbeat keeps proxies from closing a quiet stream, and lets a client tell a quiet server from a lost one.
     const heartbeat = setInterval(() => {

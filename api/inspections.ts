@@ -17,7 +17,7 @@ import type { Ticket } from '../domain/tickets/tickets.js';
 import { followChanges } from '../runtime/follow-changes.js';
 import type { Database } from '../store/database.js';
 
-/** Shorter than the command line's own time limit, so that it gets the reason. */
+/** This is shorter than the command line's own time limit, so that the command line gets the reason. */
 const ANSWER_TIMEOUT_MS = 12_000;
 
 /** The machine cannot show what was asked for. The message is a reason, to follow "because". */
@@ -29,7 +29,7 @@ export function createInspector({ read, feed }: Database<'inspections' | 'machin
   /** Emits `due:<machine>` when a machine has inspections to take, and `due:<id>` when an inspection has its answer. */
   const events = new EventEmitter().setMaxListeners(0);
 
-  // The feed tells of what other APIs put in the table. This one emits its own events directly.
+  // The feed tells of what other APIs put in the table. This API emits its own events directly.
   const stop = followChanges(feed, {
     topics: ['inspections'],
     failure: 'Could not check for inspections',
@@ -55,7 +55,7 @@ export function createInspector({ read, feed }: Database<'inspections' | 'machin
   }
 
   return {
-    /** Answers have the server's secrets taken out. This does the same for text from elsewhere. */
+    /** Takes the server's secrets out of other text, as is done for inspections' answers. */
     redact,
 
     /** Asks about the folder of a Ticket that is no subagent. Throws InspectionFailed. */

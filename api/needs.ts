@@ -17,7 +17,7 @@ import { lineOf } from '../store/tickets/board.js';
 
 export type NeedTables = SteerTables | 'board' | 'incidents';
 
-/** Of each kind. The rest come as these are settled. */
+/** The most Tickets of each kind that are shown. The rest appear as these are settled. */
 const MAX_SHOWN = 50;
 const MAX_INCIDENTS = 500;
 

@@ -6,7 +6,7 @@ import { found } from './problems.js';
 
 type Tables = 'tickets' | 'approvals';
 
-/** The Ticket's outline, for an owner or for someone who is asked to approve its work. For its readers, all of it. */
+/** The whole Ticket for those who may read it, or its outline for an owner or someone asked to approve its work. */
 export async function ticketOrOutline(
   store: Slice<Tables>,
   reader: Reader,
@@ -18,7 +18,7 @@ export async function ticketOrOutline(
   return found(isApprover ? withoutWords(await store.tickets.get(id)) : seen, 'Ticket');
 }
 
-/** To anyone who may not read its words, the Ticket does not exist. */
+/** Answers 404 to anyone who may not read the Ticket's words. */
 export async function readableTicket(
   store: Slice<'tickets'>,
   reader: Reader,

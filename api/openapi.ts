@@ -24,7 +24,7 @@ function problemsOf({ path, tokenless, ownersOnly, params, query, body, problems
   };
 }
 
-/** Whatever a list makes of its cursor, to a client it is the text that `next` was. */
+/** Whatever type a list parses its cursor into, a client passes it as the text that `next` was. */
 function withPlainCursor(query: z.ZodObject): z.ZodObject {
   const after = query.shape.after as z.ZodType | undefined;
   return after && !after.description ? query.extend({ after: pageQuery.shape.after }) : query;

@@ -30,7 +30,7 @@ export function pageRoutes(): Router {
   return Router()
     .use('/assets', express.static(built('web/assets'), { setHeaders: keep, redirect: false }))
     .get(/^\/(?!v1\/|assets\/|webhooks\/)/, (request, response, next) => {
-      // Which page an address means is the dashboard's affair. A program that asks for a wrong one gets a problem.
+      // The dashboard routes its own addresses. A program that asks for a wrong one gets a 404 problem, and no page.
       if (request.path !== '/' && !request.headers.accept?.includes('text/html')) return next();
       response.sendFile('index.html', { root: built('web') });
     });

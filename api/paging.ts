@@ -13,9 +13,9 @@ export function page<Row, Item>(
 export const asIs = <Row>(row: Row): Row => row;
 export const byId = ({ id }: { id: string }): string => id;
 
-/** For lists whose cursor is the number of items so far. */
+/** A page of a list whose cursor is the number of items so far. */
 export const countedPage = <Item>(items: Item[], { after, limit }: { after: number; limit: number }) =>
   page(items, limit, asIs, () => after + limit);
 
-/** For lists that are always short. */
+/** The only page of a list that is always short. */
 export const onePage = <Item>(items: Item[]) => ({ items, next: null });

@@ -22,7 +22,7 @@ const requestError = z.object({
 const DISK_FULL =
   "The server's disk is full, so nothing can be stored. Free some space there; work then goes on by itself, and this request can be sent again.";
 
-/** Reads go on working on a full disk, so a readiness check has to ask. */
+/** Reads go on working on a full disk, so the readiness check has to look at the disk itself. */
 export function requireDiskSpace(): void {
   if (embeddedDisk(isDiskFull)) throw new Problem(503, DISK_FULL);
 }

@@ -6,7 +6,7 @@ import type { Caller } from '../domain/people/people.js';
 import type { Reader } from '../domain/people/reader.js';
 import { callerOf, readerOf, requireOwner } from './auth.js';
 
-/** What becomes a T once it is written as JSON. */
+/** A value that becomes a T once it is written as JSON. */
 type Unwritten<T> = string extends T ? T | Date : T extends object ? { [Key in keyof T]: Unwritten<T[Key]> } : T;
 
 export interface Asked<Op extends Operation> {
@@ -17,19 +17,19 @@ export interface Asked<Op extends Operation> {
   /** What the caller may read. Every look-up in the store takes it. */
   reader: Op extends { tokenless: true } ? undefined : Reader;
   request: Request;
-  /** For headers. */
+  /** The response is given only for setting headers. */
   response: Response;
 }
 
 type Route = (router: Router) => void;
 
-/** For a route that reads or writes something other than JSON, and so does that itself. */
+/** Mounts raw handlers, for a route that reads or writes something other than JSON. */
 export function mount({ method, path }: Operation, ...handlers: RequestHandler[]): Route {
   return (router) =>
     router[method.toLowerCase() as Lowercase<typeof method>](path.replace(PARAMETER, ':$1'), ...handlers);
 }
 
-/** The handler gets what the operation declares, checked, and must return what it promises. */
+/** Serves an operation. The handler gets its checked input, and must return the declared answer. */
 export function serve<Op extends Operation & { status?: number }>(
   operation: Op,
   handle: (asked: Asked<Op>) => Unwritten<AnswerOf<Op>> | Promise<Unwritten<AnswerOf<Op>>>,

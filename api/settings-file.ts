@@ -19,8 +19,8 @@ export function readSettingsFile(file: string): string {
 }
 
 /**
- * Applies the file if it is new, and whenever it is saved. It is polled, because editors replace a file and so end a
- * watch.
+ * Applies the file if it is new, and whenever it is saved. It is polled, because editors replace a file when they save
+ * it, which ends a watch.
  */
 export async function followSettingsFile(
   db: Database<'settings'>,

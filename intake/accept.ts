@@ -1,4 +1,4 @@
-/** Takes one message in, within one transaction: place it, sort it, record it, then obey or deliver it. */
+/** Takes one message in, within one transaction: finds its Thread, sorts it, records it, then obeys or delivers it. */
 import { Problem, Refusal } from '../domain/errors.js';
 import { isId } from '../domain/ids.js';
 import type { Admission } from '../domain/messages/admission.js';
@@ -20,7 +20,7 @@ async function threadOf(tx: IntakeStore, message: Incoming): Promise<Thread> {
   const { channel, thread: name, author } = message;
   if (name === undefined) return tx.threads.openInChat(channel, author.id);
   const thread = await tx.threads.named(channel, name, message);
-  // Taken as a key, a mistyped id would put what was meant for a private chat before the whole team.
+  // If a mistyped id were taken as a key, a message meant for a private chat would go before the whole team.
   if (isId('thr', name) && thread.id !== name)
     throw new Problem(404, `thread: the ${channel} channel has no Thread ${name}; check the id, or leave it out`);
   if (message.confined && !mayList(readerAs(author), thread))

@@ -10,7 +10,7 @@ const SECOND_THOUGHTS_MS = 600_000;
 const gist = (text: string) => text.toLowerCase().replace(/\[[ x]\]|[\p{P}\s]/gu, '');
 
 /**
- * An edit repeats a request only if it changes the words, and comes soon. Otherwise a ticked box would redo old work.
+ * An edit repeats a request only if it comes soon and changes the words. Otherwise ticking a box would redo old work.
  */
 async function isTouchUp(tx: Tx, thread: Thread, { revises, text }: Incoming): Promise<boolean> {
   const earlier = revises === undefined ? undefined : await tx.triggers.requestLike(thread.id, revises);
@@ -20,7 +20,7 @@ async function isTouchUp(tx: Tx, thread: Thread, { revises, text }: Incoming): P
   );
 }
 
-/** An issue outlives any one exchange, so there it takes two signs that the person is still talking with the agent. */
+/** An issue outlives any one exchange, so outside chat it takes two signs that the person is talking with the agent. */
 async function isTalking(tx: Tx, thread: Thread, { author }: Incoming, followed: boolean): Promise<boolean> {
   const { asked, spokeLast } = await tx.messages.standing(thread.id, author.id);
   return traitsOf(thread.channel).chat ? asked || spokeLast : [asked, spokeLast, followed].filter(Boolean).length >= 2;

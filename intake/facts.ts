@@ -10,7 +10,7 @@ type Tx = Slice<'pulls' | 'tickets' | 'lifecycle'>;
 
 const MAX_ON_PULL = 100;
 
-/** Does nothing the second time. */
+/** Closes the pull request for its Tickets. A second call does nothing. */
 export async function closePull(tx: Tx, thread: string, merged: boolean): Promise<void> {
   for (const ticket of await tx.tickets.onThread(thread, EVERYTHING, MAX_ON_PULL)) {
     if (ticket.pull?.thread === thread && ticket.pull.open) await tx.pulls.close(ticket, ticket.pull, merged);
@@ -23,14 +23,17 @@ export async function reopenPull(tx: Tx, thread: string): Promise<void> {
   }
 }
 
-/** No Worker can approve a run or start a runner, so its people are told and it is not woken. */
+/** No Worker can approve a run or start a runner, so the Ticket's people are told and its Worker is not woken. */
 export async function tellOfStuckChecks(tx: Tx, { thread, text }: Trigger, tickets: Ticket[]): Promise<Outcome> {
   const publishers = tickets.filter(({ pull }) => pull?.thread === thread);
   for (const ticket of publishers) await tx.lifecycle.report(ticket, { status: 'progress', notice: true, text });
   return { kind: 'checksStuck', tickets: publishers.map(({ id }) => id) };
 }
 
-/** A push is news to all but its pusher. A failure is for its pusher alone to mend, and only so many times. */
+/**
+ * The Tickets that need to hear a fact. A push goes to all but its pusher. A CI failure goes to its pusher alone, until
+ * that Ticket has used up its repairs.
+ */
 export async function concerned(tx: Tx, fact: Fact | undefined, tickets: Ticket[]): Promise<Ticket[]> {
   if (fact?.kind === 'reopened') return tickets.filter(({ status }) => status !== 'waiting');
   if (!fact || !('commit' in fact)) return tickets;

@@ -1,4 +1,4 @@
-/** The way in. A message is admitted by rule and committed with its deliveries; signals follow the commit. */
+/** Takes messages in. A message is admitted by rule and committed with its deliveries; signals follow the commit. */
 import type { Intake } from '../channels/channel.js';
 import { log } from '../runtime/log.js';
 import { tellOperator } from '../runtime/part.js';
@@ -16,7 +16,7 @@ export function createIntake(db: Database<IntakeTables>): Intake {
     threadHolding: (...where) => db.read.threads.holding(...where),
     takenPartIn: (...where) => db.read.threads.takenPartIn(...where),
     async setHealth(name, problem) {
-      // Every round of every source says so, and should not make the writers wait for that.
+      // Every round of a healthy source gets here, so this case avoids the write lock.
       if (problem === null && !(await db.read.sources.hasProblem(name))) return;
       if (await db.transaction((tx) => tx.sources.setProblem(name, problem)))
         tellOperator(`${name}: ${problem ?? 'its problem is over.'}`);

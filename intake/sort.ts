@@ -22,9 +22,9 @@ const ENOUGH_OF_BOTS: Admission = { kind: 'ignored', why: 'the agent has answere
 export interface Sorted {
   admission: Admission;
   addressed: boolean;
-  /** It is an owner's word in their conversation with the Watchdog. */
+  /** The message is an owner's, in their conversation with the Watchdog. */
   forWatchdog: boolean;
-  /** The Tickets that it goes straight to. */
+  /** The Tickets that the message goes straight to. */
   tickets: Ticket[];
 }
 
@@ -49,7 +49,7 @@ async function subscribers(tx: IntakeStore, thread: string, author: Person): Pro
 function ticketsForRequest(subscribed: Subscriber[]): Ticket[] {
   const open = subscribed.filter(({ status }) => !hasEnded(status));
   if (open.length > 0) return open;
-  // Nobody knows of speculation that was dropped, so nobody is writing to it.
+  // Nobody knows of a speculative Ticket that was dropped, so nobody is writing to it.
   const known = subscribed.filter(
     ({ subscription, speculative, status }) => subscription.person !== null && !(speculative && status === 'dropped'),
   );
@@ -68,7 +68,7 @@ export async function sort(tx: IntakeStore, settings: Settings, thread: Thread, 
   const open = subscribed.filter(({ status }) => !hasEnded(status));
   const addressed = await isAddressed(tx, thread, message, open.length > 0);
 
-  // No rule applies to a word to the Watchdog, so that an owner can always ask for a bad rule to be mended.
+  // No rule applies to a message to the Watchdog, so that an owner can always ask for a bad rule to be mended.
   const forWatchdog = thread.watchdog && author.role === 'owner' && thread.chat === author.id && !message.ignore;
   const admission = forWatchdog
     ? TO_WATCHDOG

@@ -1,4 +1,4 @@
-/** A person's word to one Ticket that they have picked, whatever channel it came from. It needs no Router. */
+/** A person's message to one Ticket that they have picked, whatever channel it came from. It needs no Router. */
 import { Problem } from '../domain/errors.js';
 import { parseBareCommand } from '../domain/messages/bare-commands.js';
 import type { Thread, Trigger } from '../domain/messages/triggers.js';
@@ -49,7 +49,7 @@ export async function steer(
   });
   await tx.subscriptions.add(ticket.id, thread, author);
   const command = parseBareCommand(text, (await tx.settings.current()).name);
-  // The Thread may have other Tickets, which were not meant.
+  // The command is given this Ticket as its target, since the Thread may have other Tickets.
   const target = command?.target ?? (command?.verb === 'stop' || command?.verb === 'continue' ? ticket.id : undefined);
   const circumstances = { topLevel: false, relayed: false, exposed: false };
   const obeyed = command && (await obey(tx, trigger, { ...command, target }, circumstances));

@@ -49,7 +49,7 @@ export async function startWorker(env: Environment): Promise<Part> {
   );
   wake({ workflow: 'router', reason: 'restart' });
   wake({ workflow: 'sweep', reason: 'restart' });
-  // Being ready must mean what /readyz means. The Tickets can work even if the Router cannot.
+  // Like /readyz, readiness waits for the Router. The Tickets can work without it, so a failure is only reported.
   await waitFor('the Router', "see its workflow in Temporal's Web UI", () => askRouter(temporal)).catch(
     (error: unknown) => tellOperator(messageOf(error)),
   );

@@ -1,6 +1,6 @@
 /**
- * Git's HTTP protocol, passed through to the forge with the server's credential. A machine never holds that: it may
- * fetch only for an open call, and push only the one branch of an open push. Git LFS content goes the same way.
+ * Git's HTTP protocol, passed through to the forge with the server's credential, which a machine never holds. A machine
+ * may fetch only for an open call, and push only the one branch of an open push. Git LFS content goes the same way.
  */
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
@@ -60,7 +60,7 @@ async function checkedPush(
     throw new Refusal(`Only commits for ${branch} may be pushed.`);
   if (branch === (await forge.repository(repo).describe()).defaultBranch)
     throw new Refusal('The default branch is never pushed to.');
-  // Before the forge has it, so that the Ticket is known as its pusher when the webhook comes.
+  // The push is noted before the forge has it, so that the Ticket is known as its pusher when the webhook comes.
   await db.transaction((tx) => tx.pulls.notePush(ticket, commit));
   return Readable.from(
     (async function* () {
@@ -73,8 +73,8 @@ async function checkedPush(
 const NOT_ALLOWED = 'This machine has no open call that allows that.';
 
 /**
- * A clone of a forge's repository needs its large files and its submodules during any call. It gets the credential for
- * the repositories that are open to its Ticket, and may read others only as anyone can.
+ * Whether a call gets the forge's credential for this repository. A clone needs its large files and submodules during
+ * any call, so every repository that is open to its Ticket qualifies. Others are read anonymously.
  */
 async function maySignIn(db: Db, call: Call, repo: string): Promise<boolean> {
   if ('repo' in call.input && call.input.repo === repo) return true;
@@ -124,7 +124,7 @@ export function gitRoutes(db: Db, given: Forge | undefined): Router {
     response.end();
   }
 
-  /** Git shows its user a plain text, and nothing else. */
+  /** Errors are sent as plain text, since git shows its user nothing else. */
   const explain = (response: Response) => (error: unknown) => {
     if (response.headersSent)
       return log.warn({ problem: messageOf(error) }, 'A transfer to or from the forge broke off');

@@ -13,9 +13,9 @@ export class GrpcError extends Error {
   }
 }
 
-/** A flag for compression, and the length. */
+/** Each message begins with a flag for compression, and its length. */
 const PREFIX_BYTES = 5;
-/** Daemons send only ids this way. */
+/** Daemons send only ids over gRPC, so this is ample. */
 const MAX_MESSAGE_BYTES = 256 * 1024;
 const UNITS_MS: Record<string, number> = { H: 3_600_000, M: 60_000, S: 1000, m: 1, u: 1e-3, n: 1e-6 };
 const LONGEST_CALL_MS = 90_000;

@@ -5,7 +5,7 @@ import type { Database } from '../../store/database.js';
 export interface Identity {
   cert: string;
   key: string;
-  /** Signs task tokens. It must last as long as any activity. */
+  /** The secret that signs task tokens. It must last as long as any activity. */
   secret: string;
 }
 

@@ -1,6 +1,6 @@
 /**
- * Temporal has no authentication, and its task tokens can be made up. So a daemon's requests are never forwarded: each
- * is checked, and a new one is built from the few fields that an activity worker needs.
+ * Temporal has no authentication, and its task tokens can be made up. A daemon's requests are therefore never
+ * forwarded: each is checked, and a new one is built from the few fields that an activity worker needs.
  */
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import type { Http2ServerRequest, Http2ServerResponse } from 'node:http2';

@@ -1,4 +1,4 @@
-/** What waits for a person, and the ways of settling it that no other route has. */
+/** The routes that list what waits for a person, accept a report, and write to a Ticket. */
 import type { Router } from 'express';
 import { NEEDS } from '../../domain/api/needs.js';
 import { Problem } from '../../domain/errors.js';

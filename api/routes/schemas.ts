@@ -6,7 +6,10 @@ import type { Environment } from '../../runtime/environment.js';
 import { openApiDocument } from '../openapi.js';
 import { routes, serve } from '../serve.js';
 
-/** They say nothing of this instance but its address, and editors send no token. Each is made when first asked for. */
+/**
+ * The schemas need no token, since editors send none and they reveal only the instance's address. Each is built on
+ * first use.
+ */
 export function schemaRoutes(env: Environment): Router {
   let api: object | undefined;
   let settings: object | undefined;

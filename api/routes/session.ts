@@ -1,4 +1,4 @@
-/** Signing in: a token buys a link, and the link, once, buys a cookie. Both are kept hashed in the store. */
+/** To sign in, a token is traded for a link, and the link, once, for a cookie. Both are kept hashed in the store. */
 import type { RequestHandler, Router } from 'express';
 import { ACCESS_API } from '../../domain/api/access.js';
 import { Problem } from '../../domain/errors.js';
@@ -24,7 +24,7 @@ async function requireLink(store: Slice<'tokens'>, secret: string): Promise<Toke
   return link;
 }
 
-/** These two need no token, so that a person whose sign-in has ended can still be rid of its cookie. */
+/** Signing in and out need no token, so that a person whose sign-in has ended can still clear its cookie. */
 export function signInRoutes(db: Database<Tables>, env: Environment): Router {
   const cookie = sessionCookie(env);
   const fromOwnPage: RequestHandler = (request, _response, next) => {
@@ -75,7 +75,7 @@ export function sessionRoutes(db: Database<Tables>, { env }: { env: Environment 
 
     serve(ACCESS_API.addSignInLink, async ({ body, caller, request }) => {
       const credential = credentialOf(request);
-      // Otherwise a stolen cookie would never run out.
+      // If a cookie could make links, a stolen one would never expire.
       if (credential?.kind === 'session')
         throw new Problem(403, 'Links are made with a token: run "super-agent open".');
       const { id, name } = memberNamed(await db.read.settings.current(), body.name ?? caller.id);

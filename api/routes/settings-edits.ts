@@ -19,7 +19,7 @@ import { routes, serve } from '../serve.js';
 
 const PROMPTS = built('prompts');
 
-/** By their path under `prompts` in settings, such as "router" and "channels/slack". */
+/** The shipped prompts, by their path under `prompts` in settings, such as "router" and "channels/slack". */
 function shippedPrompts(): Record<string, string> {
   const files = readdirSync(PROMPTS, { recursive: true, encoding: 'utf8' }).filter((name) => name.endsWith('.md'));
   return Object.fromEntries(files.map((name) => [name.slice(0, -3), readFileSync(join(PROMPTS, name), 'utf8')]));
@@ -49,7 +49,7 @@ function editedInPart(settings: Settings, before: string, edit: SettingsEdit): E
     : { yaml };
 }
 
-/** The names whose meaning a version changed get back the one that they had, unless they have been given out since. */
+/** For an undo: each name that this version gave to someone else gets its earlier id, unless it has changed again. */
 async function meaningsBefore(tx: Slice<'settings'>, version: number, earlier: number): Promise<IdsByName> {
   const [before, after] = [await tx.settings.idsIn(earlier), await tx.settings.idsIn(version)];
   const now = await tx.settings.idsIn((await tx.settings.newest()).version);
@@ -107,7 +107,7 @@ export function settingsEditRoutes(
 
     serve(SETTINGS.undoSettings, ({ params: { version }, request }) =>
       change(request, `, undoing version ${version}`, async (yaml, tx) => {
-        // Numbers may be missing, where a change was rolled back.
+        // The version before need not be `version - 1`, since a change that was rolled back leaves a gap.
         const [before] = await tx.settings.versions(version, 1);
         const undone = carryOver(await textOf(tx, version), before?.yaml ?? '', yaml);
         return {

@@ -10,7 +10,7 @@ import { routes, serve } from '../serve.js';
 
 const CLOSED = { state: 'closed' as const, workspaces: [] };
 
-/** An API that runs apart has no `start` to ask. */
+/** An API that runs as its own process has no `start` to ask. */
 const stateOf = () => (process.connected ? askStart('state') : Promise.resolve(CLOSED));
 
 export function setupRoutes({ read }: Database<'settings'>): Router {

@@ -43,7 +43,7 @@ export function steeringRoutes(db: Database<Tables>, { inspector }: { inspector:
     change: (tx: Slice<Tables>, ticket: Ticket, by: Person) => Promise<T>,
   ) => db.transaction(async (tx) => change(tx, await steerable(tx, request, id), callerOf(request)));
 
-  /** A machine that is away must not keep a person from their work, so its absence is only a reason. */
+  /** An absent machine must not keep a person from their work, so a failure is returned as text and not thrown. */
   const inspect = <Q extends Question>(ticket: Ticket, question: Q) =>
     inspector.ask(ticket, question).catch((error: unknown) => {
       if (error instanceof InspectionFailed) return error.message;

@@ -27,7 +27,7 @@ export function tokenRoutes(db: Database<'tokens' | 'audit' | 'settings'>): Rout
       const { id: holder, name } = bridge
         ? { id: given, name: given }
         : memberNamed(await read.settings.current(), given);
-      // Otherwise a stolen token could make its own successor before it is revoked.
+      // If any token could make tokens, a stolen one could make its own successor before it is revoked.
       if (caller.token !== 'instance')
         throw new Problem(403, "Tokens are made with the instance's own token, on the server.");
       return db.transaction(async (tx) => {

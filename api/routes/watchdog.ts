@@ -7,7 +7,7 @@ import type { IntakeTables } from '../../intake/tables.js';
 import type { Database } from '../../store/database.js';
 import { routes, serve } from '../serve.js';
 
-/** Callers' own keys hold no control characters, so nobody can take up one of these. */
+/** Callers' own keys hold no control characters, so none can collide with these keys. */
 const keyOf = (...parts: string[]) => [WATCHDOG, ...parts].join('\n');
 
 export function watchdogRoutes(db: Database<IntakeTables | 'incidents'>): Router {

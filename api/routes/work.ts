@@ -28,7 +28,7 @@ const presentInFull = (job: Call) => ({
   succeeded: job.result?.kind === 'text' || jobState(job) === 'exited 0',
 });
 
-/** What the Worker was shown. It counts as one page, since its offsets are not those of the log. */
+/** The output that the Worker was shown. It counts as one page, since its offsets are not those of the log. */
 function storedOutput({ result }: Call, offset: number) {
   const stored = result && ('output' in result ? result.output : 'text' in result ? result.text : '');
   return { text: offset === 0 ? redactShapes(stored ?? '') : '', next: offset || PAST_ANY_LOG, done: true };

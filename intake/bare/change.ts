@@ -7,9 +7,7 @@ import type { Slice } from '../../store/database.js';
 
 type Tx = Slice<'proposals' | 'settings' | 'outbox' | 'threads'>;
 
-/**
- * The Watchdog's model reads what anyone has written, so it only offers a change of settings. An owner's word makes it.
- */
+/** Applies or undoes a change of settings. The Watchdog's model reads what anyone wrote, so it can only offer one. */
 export async function obeyChange(
   tx: Tx,
   trigger: Trigger,
@@ -28,7 +26,7 @@ export async function obeyChange(
   const { id, before, after, applied } = change;
   if (applied !== undoes) return refuse(`${id} is ${applied ? 'applied already' : 'not applied'}.`);
   const { yaml: present } = await tx.settings.newest();
-  // What goes in must be exactly what was shown. Taking it out again may leave later changes where they are.
+  // What is applied must be exactly what was shown. An undo may keep the changes that were made since.
   const to = undoes ? carryOver(after, before, present) : present === before ? after : undefined;
   if (to === undefined)
     return refuse(

@@ -31,7 +31,7 @@ async function toResume(tx: Tx, trigger: Trigger, { target }: BareCommand): Prom
   const reader = readerOfAuthor(trigger);
   if (target === 'all') {
     const waiting = await tx.tickets.list({ statuses: ['waiting'], author, reader, limit: MAX_RESUMED });
-    // Someone is at work in the folder of one that was taken over.
+    // A Ticket that was taken over stays paused, because someone is at work in its folder.
     return waiting.filter((ticket) => !takeoverOf(ticket));
   }
   const named = target ? [target] : await tx.incidents.ticketsAnnouncedIn(thread);
@@ -72,7 +72,7 @@ export async function obeyContinue(
     await tx.outbox.say(thread, `Only an owner can extend a budget. Ask one to say \`${words}\`.`);
     return { kind: 'fundingRefused' };
   }
-  // The word may not have been meant for someone else's Ticket at all.
+  // A bare "continue" may not have been meant for someone else's Ticket at all.
   const ambiguous = topLevel && !command.target && (tickets.length > 1 || tickets[0]?.author !== trigger.author);
   if (ambiguous && !day) {
     const choices = tickets

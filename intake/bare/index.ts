@@ -45,7 +45,7 @@ export type BareTables =
   | 'incidents'
   | 'machines';
 
-/** Returns what came of it, for the Trigger's record; or nothing, if it is an ordinary message after all. */
+/** Returns the outcome, for the Trigger's record, or undefined if the message is an ordinary one after all. */
 export function obey(
   tx: Slice<BareTables>,
   trigger: Trigger,

@@ -45,7 +45,7 @@ async function describe(tx: Tx, ticket: Ticket): Promise<string> {
   return `- ${oneLine(goal, 80)}${whose} (${id}): ${status}${waiting}${running}`;
 }
 
-/** What concerns the instance as a whole. */
+/** The lines about the instance as a whole: its spending and its channels' problems. */
 async function generalNews(tx: Tx): Promise<string[]> {
   const settings = await tx.settings.current();
   const { tokens, cost } = await tx.usage.today(settings);

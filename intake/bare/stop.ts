@@ -26,7 +26,9 @@ async function ticketsMeant(tx: Tx, trigger: Trigger, { target }: BareCommand, t
   return subscribed.filter(({ status, subscription }) => !hasEnded(status) && subscription.person !== null);
 }
 
-/** "Do this", then "stop" before the Router has got to it: the work must not start afterwards. */
+/**
+ * Withdraws the requests that the Router has not decided on yet, so that their work does not start after the "stop".
+ */
 async function withdrawRequests(tx: Tx, stop: Trigger, topLevel: boolean): Promise<number> {
   const requests = await tx.deliveries.undecidedRequests(topLevel ? { chat: stop.author } : { thread: stop.thread });
   await tx.deliveries.take(ROUTER, requests);
@@ -37,7 +39,7 @@ async function withdrawRequests(tx: Tx, stop: Trigger, topLevel: boolean): Promi
   return requests.length;
 }
 
-/** Returns what came of it, for the Trigger's record. */
+/** Returns the outcome, for the Trigger's record. */
 export async function obeyStop(
   tx: Tx,
   trigger: Trigger,

@@ -11,8 +11,8 @@ import type { Slice } from '../../store/database.js';
 type Tx = Slice<'approvals' | 'drafts' | 'outbox'>;
 
 /**
- * Without an id it must be beyond doubt which request the person has read: the only one, and not one that a Worker has
- * just put in the place of another.
+ * The approval that a verdict without an id refers to. It must be the only pending one, and must not have just replaced
+ * another, so that there is no doubt which one the person has read.
  */
 function meant([newest, ...earlier]: Approval[], verb: string): Approval {
   const replaced = earlier[0]?.state === 'withdrawn' || earlier[0]?.state === 'expired';
@@ -49,7 +49,7 @@ export async function obeyVerdict(
   }
 }
 
-/** A "yes" approves and sends nothing, and its author is told what does. It then goes on as any other message. */
+/** A "yes" approves and sends nothing, so its author is told what to say instead. It then goes on as any message. */
 export async function explainApproving(
   tx: Tx,
   { thread, author }: Trigger,

@@ -46,7 +46,7 @@ function chatOf(channel: Channel, { id: chat, name: owner }: Person, settings: S
           save();
           return Promise.resolve(again);
         },
-        // With no database there is nothing to claim it in, and an alarm is better heard twice than late.
+        // There is no database in which to claim the message, and an alarm is better heard twice than late.
         claim: () => Promise.resolve(),
       });
       if (key) progress.thread = key;

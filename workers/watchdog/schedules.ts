@@ -41,7 +41,7 @@ export async function keepSchedule(
     await temporal.schedule
       .create({ scheduleId: type, spec, action, policies: { overlap: 'SKIP', catchupWindow: '1m' } })
       .catch((refusal: unknown) => {
-        // Another Watchdog was quicker.
+        // Another Watchdog may have made the Schedule first.
         if (!(refusal instanceof ScheduleAlreadyRunning)) throw refusal;
       });
   }
