@@ -12,7 +12,7 @@ import type { Reader } from '../domain/people/reader.js';
 import { describeNext, type Routine } from '../domain/routines/routines.js';
 import type { Settings } from '../domain/settings/settings.js';
 import { excerpt } from '../domain/text.js';
-import { isGuests, reasonForWaiting, type Ticket } from '../domain/tickets/tickets.js';
+import { isGuestTicket, reasonForWaiting, type Ticket } from '../domain/tickets/tickets.js';
 import type { Slice } from '../store/database.js';
 import { describeResult } from './call-results.js';
 
@@ -101,7 +101,10 @@ export function ticketCard(names: Names, ticket: Ticket, maxChars: number, newes
     status,
     waitsFor: reasonForWaiting(ticket) ?? undefined,
     thread,
-    for: isGuests(ticket) && !mandate.recipient ? WITHHELD.author : nameOf(names, mandate.recipient ?? mandate.author),
+    for:
+      isGuestTicket(ticket) && !mandate.recipient
+        ? WITHHELD.author
+        : nameOf(names, mandate.recipient ?? mandate.author),
     private: ticket.withheld,
     speculative: ticket.speculative || undefined,
     trigger: mandate.trigger,
@@ -111,10 +114,10 @@ export function ticketCard(names: Names, ticket: Ticket, maxChars: number, newes
     branch: branch ?? undefined,
     pull: ticket.pull?.url,
     since: minute(createdAt),
-    lastReport: result === null || isGuests(ticket) ? undefined : excerpt(result, maxChars),
+    lastReport: result === null || isGuestTicket(ticket) ? undefined : excerpt(result, maxChars),
     wholeReport: (result?.length ?? 0) > maxChars ? ticket.report : undefined,
     lastJob:
-      !newestJob || isGuests(ticket)
+      !newestJob || isGuestTicket(ticket)
         ? undefined
         : {
             id: newestJob.id,

@@ -69,11 +69,11 @@ export async function listen(db: Db, channels: Channel[], source: string): Promi
       await tx.sources.save(source, listener.notes, listed);
     });
   }
-  const lookMs = (await listener.poll().catch(note)) ?? Infinity;
+  const nextPollMs = (await listener.poll().catch(note)) ?? Infinity;
 
   // This needs no write lock, because it is one statement and each source has only one round at a time.
   await db.read.sources.save(source, listener.notes, listed);
   await intake.setHealth(source, problem);
-  const waitMs = arrivals.length === MAX_ARRIVALS && taken > 0 ? 1 : Math.min(lookMs, retryMs);
+  const waitMs = arrivals.length === MAX_ARRIVALS && taken > 0 ? 1 : Math.min(nextPollMs, retryMs);
   return waitMs === Infinity ? null : waitMs;
 }

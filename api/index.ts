@@ -31,7 +31,7 @@ export async function startApi(env: Environment, settingsFile?: string): Promise
   });
   // The API before this one may have died between a commit and its signal.
   wake({ workflow: 'sweep', reason: 'restart' });
-  await db.transaction((tx) => tx.sources.forgetLinks());
+  await db.transaction((tx) => tx.sources.clearConnectionProblems());
   const disconnects = channels.flatMap((channel) => channel.connect?.(createIntake(db), db.feed) ?? []);
   log.info({ url: localUrl(env) }, 'The API is listening');
 

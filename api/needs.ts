@@ -3,7 +3,7 @@ import type { Need } from '../domain/api/dashboard.js';
 import { describeRestOfTicket, onlyOnMachine } from '../domain/calls/approval-texts.js';
 import { ACCESS, type Approval } from '../domain/calls/approvals.js';
 import type { Draft } from '../domain/mail/mail.js';
-import { evidenceFor, mayList, readerAs, withoutWords } from '../domain/people/access.js';
+import { evidenceFor, mayList, readerAs, outlineOfTicket } from '../domain/people/access.js';
 import { eitherOf, everyone, hasAuthority, type Person } from '../domain/people/people.js';
 import type { Reader } from '../domain/people/reader.js';
 import type { Settings } from '../domain/settings/settings.js';
@@ -41,7 +41,7 @@ async function ofApproval(
   const { id, machine, action, where, expiresAt } = approval;
   const approvers = await read.approvals.approvers(approval);
   const root = await read.tickets.rootOf(await read.tickets.get(approval.ticket));
-  const ticket = mayList(reader, root) ? root : withoutWords(root);
+  const ticket = mayList(reader, root) ? root : outlineOfTicket(root);
   const job = await read.jobs.withId(approval.job);
   const command = job?.input.kind === 'bash' ? job.input : undefined;
   const elsewhere = approvers.includes(reader.person ?? '')

@@ -1,4 +1,4 @@
-import { withoutWords } from '../domain/people/access.js';
+import { outlineOfTicket } from '../domain/people/access.js';
 import type { Reader } from '../domain/people/reader.js';
 import type { Ticket } from '../domain/tickets/tickets.js';
 import type { Slice } from '../store/database.js';
@@ -14,8 +14,8 @@ export async function ticketOrOutline(
   options?: { subagents: boolean },
 ): Promise<Ticket> {
   const seen = await store.tickets.findOutline(id, reader, options);
-  const isApprover = !seen && reader.person !== null && (await store.approvals.wasAskedOf(id, reader.person));
-  return found(isApprover ? withoutWords(await store.tickets.get(id)) : seen, 'Ticket');
+  const isApprover = !seen && reader.person !== null && (await store.approvals.wasAskedToApprove(id, reader.person));
+  return found(isApprover ? outlineOfTicket(await store.tickets.get(id)) : seen, 'Ticket');
 }
 
 /** Answers 404 to anyone who may not read the Ticket's words. */

@@ -7,9 +7,9 @@ import type { Reader } from '../domain/people/reader.js';
 import { callerOf, readerOf, requireOwner } from './auth.js';
 
 /** A value that becomes a T once it is written as JSON. */
-type Unwritten<T> = string extends T ? T | Date : T extends object ? { [Key in keyof T]: Unwritten<T[Key]> } : T;
+type BeforeJson<T> = string extends T ? T | Date : T extends object ? { [Key in keyof T]: BeforeJson<T[Key]> } : T;
 
-export interface Asked<Op extends Operation> {
+export interface RouteInput<Op extends Operation> {
   params: ParamsOf<Op>;
   query: z.output<Op['query']>;
   body: z.output<Op['body']>;
@@ -32,7 +32,7 @@ export function mount({ method, path }: Operation, ...handlers: RequestHandler[]
 /** Serves an operation. The handler gets its checked input, and must return the declared answer. */
 export function serve<Op extends Operation & { status?: number }>(
   operation: Op,
-  handle: (asked: Asked<Op>) => Unwritten<AnswerOf<Op>> | Promise<Unwritten<AnswerOf<Op>>>,
+  handle: (asked: RouteInput<Op>) => BeforeJson<AnswerOf<Op>> | Promise<BeforeJson<AnswerOf<Op>>>,
   ...before: RequestHandler[]
 ): Route {
   const { tokenless, ownersOnly, params, query, body, status = 200 } = operation;
@@ -47,7 +47,7 @@ export function serve<Op extends Operation & { status?: number }>(
       request,
       response,
     };
-    const answer = await handle(asked as Asked<Op>);
+    const answer = await handle(asked as RouteInput<Op>);
     response.status(status).json(answer);
   });
 }

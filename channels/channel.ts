@@ -25,9 +25,9 @@ export interface Intake {
   /** The open pull requests that Tickets push to. */
   followed(repo: string): Promise<Pull[]>;
   /** The Thread of a message with one of these keys, or of a message of the agent's with one of these ids. */
-  threadHolding(channel: string, keys: string[]): Promise<Thread | undefined>;
+  threadWithMessage(channel: string, keys: string[]): Promise<Thread | undefined>;
   /** The keys that begin with `start`, of Threads that have an open Ticket or in which the agent has lately spoken. */
-  takenPartIn(channel: string, start: string, limit: number): Promise<string[]>;
+  activeThreadKeys(channel: string, start: string, limit: number): Promise<string[]>;
   /** Notes what is wrong with a source or a connection, and what to do about it. Null says that all is well. */
   setHealth(name: string, problem: string | null): Promise<void>;
 }

@@ -1,6 +1,6 @@
 import type { Outcome } from '../domain/messages/outcomes.js';
 import { CI_STUCK_EVENT, type Incoming, type Trigger } from '../domain/messages/triggers.js';
-import { concerned, tellOfStuckChecks } from './facts.js';
+import { ticketsToNotify, tellOfStuckChecks } from './facts.js';
 import type { Sorted } from './sort.js';
 import type { IntakeStore } from './tables.js';
 
@@ -18,7 +18,7 @@ export async function deliver(tx: IntakeStore, trigger: Trigger, message: Incomi
     return { kind: 'sent', to: trigger.role === 'guest' ? 'judge' : 'Router' };
   }
 
-  const tickets = await concerned(tx, fact, sorted.tickets);
+  const tickets = await ticketsToNotify(tx, fact, sorted.tickets);
   for (const ticket of tickets) await tx.lifecycle.pass(ticket, trigger);
   return { kind: 'passed', tickets: tickets.map(({ id }) => id) };
 }

@@ -1,5 +1,5 @@
 /** What a merge, a push or a failure of CI means for the Tickets on a pull request. No rule and no model has a say. */
-import type { Fact } from '../domain/forge/pulls.js';
+import type { ForgeFact } from '../domain/forge/pulls.js';
 import type { Outcome } from '../domain/messages/outcomes.js';
 import type { Trigger } from '../domain/messages/triggers.js';
 import { EVERYTHING } from '../domain/people/reader.js';
@@ -34,7 +34,7 @@ export async function tellOfStuckChecks(tx: Tx, { thread, text }: Trigger, ticke
  * The Tickets that need to hear a fact. A push goes to all but its pusher. A CI failure goes to its pusher alone, until
  * that Ticket has used up its repairs.
  */
-export async function concerned(tx: Tx, fact: Fact | undefined, tickets: Ticket[]): Promise<Ticket[]> {
+export async function ticketsToNotify(tx: Tx, fact: ForgeFact | undefined, tickets: Ticket[]): Promise<Ticket[]> {
   if (fact?.kind === 'reopened') return tickets.filter(({ status }) => status !== 'waiting');
   if (!fact || !('commit' in fact)) return tickets;
   const pusher = tickets.find(({ pushed }) => pushed.includes(fact.commit));

@@ -13,8 +13,8 @@ export function createIntake(db: Database<IntakeTables>): Intake {
     asDeferred: (text) => db.read.sources.asStored(text),
     keysLike: (...where) => db.read.triggers.keysLike(...where),
     followed: (repo) => db.read.pulls.followed(repo),
-    threadHolding: (...where) => db.read.threads.holding(...where),
-    takenPartIn: (...where) => db.read.threads.takenPartIn(...where),
+    threadWithMessage: (...where) => db.read.threads.withMessage(...where),
+    activeThreadKeys: (...where) => db.read.threads.activeThreadKeys(...where),
     async setHealth(name, problem) {
       // Every round of a healthy source gets here, so this case avoids the write lock.
       if (problem === null && !(await db.read.sources.hasProblem(name))) return;

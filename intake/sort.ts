@@ -17,7 +17,7 @@ const MAX_SUBSCRIBERS = 100;
 const MAX_TURNS_WITH_BOTS = 3;
 
 const TO_WATCHDOG: Admission = { kind: 'request', why: 'an owner said it to the Watchdog' };
-const ENOUGH_OF_BOTS: Admission = { kind: 'ignored', why: 'the agent has answered bots here often enough' };
+const TOO_MANY_BOT_TURNS: Admission = { kind: 'ignored', why: 'the agent has answered bots here often enough' };
 
 export interface Sorted {
   admission: Admission;
@@ -57,8 +57,13 @@ function ticketsForRequest(subscribed: Subscriber[]): Ticket[] {
 }
 
 async function admitByRule(tx: IntakeStore, settings: Settings, thread: Thread, message: Incoming, followed: boolean) {
-  if (message.bot && !message.fact && !followed && (await tx.messages.turnsAlone(thread.id)) >= MAX_TURNS_WITH_BOTS)
-    return ENOUGH_OF_BOTS;
+  if (
+    message.bot &&
+    !message.fact &&
+    !followed &&
+    (await tx.messages.countRepliesSinceMember(thread.id)) >= MAX_TURNS_WITH_BOTS
+  )
+    return TOO_MANY_BOT_TURNS;
   return admit(settings, { ...message, chat: thread.chat ?? undefined, scope: message.scope ?? thread.key }, followed);
 }
 

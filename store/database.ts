@@ -8,7 +8,7 @@ import { migrate } from './migrate.js';
 import { sharedWhileWaiting } from './shared-reads.js';
 import { query, type Sql, sqlOn } from './sql.js';
 import { storeOn } from './tables.js';
-import { takingTurns, withSavepoint } from './transactions.js';
+import { createTransactionQueue, withSavepoint } from './transactions.js';
 
 export type Store = ReturnType<typeof storeOn>;
 
@@ -58,7 +58,7 @@ export async function openDatabase(options: DatabaseOptions) {
   pool.on('connect', (client) => client.on('error', onConnectionLost));
   pool.on('error', onConnectionLost);
 
-  const inTransaction = takingTurns(pool);
+  const inTransaction = createTransactionQueue(pool);
   const read = storeOn({ sql: sqlOn(pool), redact, wake: onWakeup, newestSettings: sharedWhileWaiting() });
   const feed = createChangeFeed(read.changes, options);
 

@@ -51,7 +51,7 @@ async function rollBack(client: pg.PoolClient, cause: unknown): Promise<void> {
 }
 
 /** Each transaction succeeds or fails alone, and none is resolved before its commit. */
-export function takingTurns(pool: pg.Pool): <T>(work: (group: Group) => Promise<T>) => Promise<T> {
+export function createTransactionQueue(pool: pg.Pool): <T>(work: (group: Group) => Promise<T>) => Promise<T> {
   const waiting: Waiting[] = [];
   let busy = false;
 

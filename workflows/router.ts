@@ -17,13 +17,13 @@ interface RouterState {
 }
 
 /** Waiting Triggers are in the store, so one run hands only these fields to the next. */
-interface Carried {
+interface RouterCarryOver {
   slots: Slots;
   pauses: number;
 }
 
 /** The one resident coordinator. Rounds and slots run side by side, so a slow model never delays a grant. */
-export async function router({ slots, pauses }: Carried = { slots: {}, pauses: 0 }): Promise<void> {
+export async function router({ slots, pauses }: RouterCarryOver = { slots: {}, pauses: 0 }): Promise<void> {
   // A round and a grant are due at first, which covers whatever arrived while the last run was closing.
   let roundDue = true;
   let slotsDue = true;

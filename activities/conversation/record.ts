@@ -32,7 +32,7 @@ function waitKeyOf(endpoint: Endpoint, settings: Settings): string {
  * Makes a model call unless its provider has asked to wait, and stores how it went. The usage is stored apart from the
  * step, because the tokens are spent even if the step is never stored.
  */
-export async function onRecord<T extends { usage: Usage }>(
+export async function callAndRecord<T extends { usage: Usage }>(
   db: Database<'usage' | 'measures' | 'outages'>,
   { role, conversation, account }: { role: string; conversation: string; account: Account },
   endpoint: Endpoint,

@@ -13,7 +13,7 @@ import { factsOf } from '../model/facts.js';
 import { withFallback } from '../model/fallback.js';
 import type { ToolDefinition } from '../model/prompt.js';
 import { imagesToShow } from './images.js';
-import { onRecord } from './record.js';
+import { callAndRecord } from './record.js';
 
 export type TurnTables = 'transcripts' | 'usage' | 'images' | 'measures' | 'outages' | 'memories';
 
@@ -22,7 +22,7 @@ export interface TurnOptions {
   role: keyof Endpoints;
   conversation: string;
   /** The conversation's earlier turns are stored, but are not shown to the model. */
-  forgetful?: boolean;
+  startsEmpty?: boolean;
   /** The model is shown the images of earlier turns too. */
   keepsImages?: boolean;
   account: Account;
@@ -66,7 +66,7 @@ export class Turn {
 
   static async begin(db: Database<TurnTables>, options: TurnOptions, settings: Settings): Promise<Turn> {
     const { transcripts } = db.read;
-    const context = await transcripts[options.forgetful ? 'emptyContext' : 'context'](options.conversation);
+    const context = await transcripts[options.startsEmpty ? 'emptyContext' : 'context'](options.conversation);
     const { endpoint } = options;
     const { window } = await factsOf(
       endpoint,
@@ -146,14 +146,14 @@ export class Turn {
     const overrun = await this.db.read.usage.overrun(this.settings, account);
     if (overrun) throw new OverBudget(overrun);
     const response = await withFallback(endpoint, Context.current().info.attempt, (to) =>
-      this.callSeeing(to, canShorten),
+      this.callWithImages(to, canShorten),
     );
     this.add(response);
     return response;
   }
 
   /** Most providers do not say which models can see, so images are sent until one is refused. */
-  private async callSeeing(endpoint: Endpoint, canShorten: boolean): Promise<ModelResponse> {
+  private async callWithImages(endpoint: Endpoint, canShorten: boolean): Promise<ModelResponse> {
     const recent = this.options.keepsImages ? this.shown() : this.staged.map(({ entry }) => entry);
     const blind = profileOf(this.settings, endpoint.model).vision === false;
     const images = await imagesToShow(this.db.read, blind ? [] : recent);
@@ -172,7 +172,7 @@ export class Turn {
   private async send(endpoint: Endpoint, images?: Map<string, string>): Promise<ModelResponse> {
     const { conversation, system, tools } = this.options;
     const profile = profileOf(this.settings, endpoint.model);
-    const { response } = await onRecord(this.db, this.options, endpoint, this.settings, () =>
+    const { response } = await callAndRecord(this.db, this.options, endpoint, this.settings, () =>
       callModel(
         endpoint,
         { conversation, system, tools, entries: this.shown(), images, profile },

@@ -15,7 +15,7 @@ export const WITHHELD = "(a guest's, withheld; a member can point you at it with
  * Decides for each issue and comment whether this Job's Worker is shown it. A member points at an issue by asking in it
  * or by naming it, and at a comment by its link.
  */
-export async function screenOf({ db: { read }, forge, repository, settings, ticket }: ForgeJob) {
+export async function guestFilterFor({ db: { read }, forge, repository, settings, ticket }: ForgeJob) {
   const asked = [
     await read.triggers.get(ticket.mandate.trigger),
     ...(await read.inbox.requests(ticket.id, MAX_REQUESTS)),
@@ -60,6 +60,6 @@ export async function screenOf({ db: { read }, forge, repository, settings, tick
 /** A guest's code, and what it printed, are a guest's words. */
 export async function readablePull(job: ForgeJob, number: number) {
   const pull = await job.repository.pull(number);
-  if (!(await (await screenOf(job)).issue(pull)).open) throw new Refusal(`#${number} is ${WITHHELD}`);
+  if (!(await (await guestFilterFor(job)).issue(pull)).open) throw new Refusal(`#${number} is ${WITHHELD}`);
   return pull;
 }

@@ -20,4 +20,4 @@ export interface ForgeJob {
   again: boolean;
 }
 
-export type Asked<Action extends ForgeAction['action']> = Extract<ForgeAction, { action: Action }>;
+export type ActionOf<Action extends ForgeAction['action']> = Extract<ForgeAction, { action: Action }>;

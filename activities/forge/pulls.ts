@@ -11,16 +11,16 @@ import { sourceOf, whereIs } from '../../domain/forge/forge.js';
 import type { Pull } from '../../domain/forge/pulls.js';
 import { EVERYTHING } from '../../domain/people/reader.js';
 import { count } from '../../domain/text.js';
-import { isGuests } from '../../domain/tickets/tickets.js';
+import { isGuestTicket } from '../../domain/tickets/tickets.js';
 import { DAY_MS } from '../../domain/time.js';
 import { LOOK_AGAIN_MS, REQUEST_LIFE_MS } from '../send-attempt.js';
 import { readablePull } from './guests.js';
-import type { Asked, ForgeJob } from './job.js';
+import type { ActionOf, ForgeJob } from './job.js';
 
 const APPROVAL_LIFE_MS = DAY_MS;
 
 /** Attaches the pull request to the Ticket. Its state is read at once, since CI may have reported already. */
-function takeOn(
+function attachPull(
   { db, repository: { name: repo }, ticket }: ForgeJob,
   pull: PullRequest,
   more: Pick<Pull, 'own' | 'reviewer'>,
@@ -46,7 +46,7 @@ export async function follow(job: ForgeJob, number: number): Promise<string> {
     throw new Refusal(`#${number} comes from a fork, which you cannot push to. Review it, or open one of your own`);
   if (branch === (await repository.describe()).defaultBranch)
     throw new Refusal(`#${number} comes from the default branch, which is never pushed to`);
-  await takeOn(job, pull, { own: isHeld && held.own });
+  await attachPull(job, pull, { own: isHeld && held.own });
   return `You now hear of #${number}, and publish pushes to its branch. Use fetch, then work on top of ${JSON.stringify(`origin/${branch}`)}.`;
 }
 
@@ -56,7 +56,7 @@ async function withOrigin({ db, forge, repository, ticket }: ForgeJob, body: str
   const where = whereIs(await db.read.threads.get(thread));
   const issue = where?.repo === repository.name && where.number ? ` #${where.number}` : '';
   const origin = speculative
-    ? `Nobody asked for this: the policy "${mandate.policy}" started it${isGuests(ticket) ? ", on an outsider's message" : ''}${issue && ` in${issue}`}.`
+    ? `Nobody asked for this: the policy "${mandate.policy}" started it${isGuestTicket(ticket) ? ", on an outsider's message" : ''}${issue && ` in${issue}`}.`
     : issue && `Asked for in${issue}.`;
   return forge.signed(origin ? `${body}\n\n---\n\n${origin}` : body, ticket.id);
 }
@@ -75,7 +75,7 @@ async function askForReview(
 
 export async function openOrUpdate(
   job: ForgeJob,
-  { branch, base, draft, ...given }: Asked<'publish'>,
+  { branch, base, draft, ...given }: ActionOf<'publish'>,
 ): Promise<string> {
   const { forge, repository, ticket } = job;
   const title = given.title && forge.clean(given.title);
@@ -86,7 +86,7 @@ export async function openOrUpdate(
     if (pull.state !== 'open')
       throw new Refusal(`the commits are pushed, but #${held.number} has been closed meanwhile`);
     if (held.own && (title ?? body)) await repository.describePull(pull, { title, body });
-    await takeOn(job, { ...pull, title: (held.own && title) || pull.title }, { own: held.own });
+    await attachPull(job, { ...pull, title: (held.own && title) || pull.title }, { own: held.own });
     return `Pushed to ${held.url}.`;
   }
 
@@ -99,8 +99,8 @@ export async function openOrUpdate(
       draft,
     });
   const pull = (await repository.findPull(branch)) ?? (await open());
-  await takeOn(job, pull, { own: true, reviewer: draft ? undefined : await askForReview(job, pull.number) });
-  const next = isGuests(ticket)
+  await attachPull(job, pull, { own: true, reviewer: draft ? undefined : await askForReview(job, pull.number) });
+  const next = isGuestTicket(ticket)
     ? ''
     : ' Report done when it is ready for review: CI, reviews and conflicts will wake you.';
   return `Opened ${draft ? 'the draft ' : ''}${pull.html_url} (#${pull.number}).${next}`;
@@ -117,7 +117,7 @@ async function isReviewed({ forge, repository, id }: ForgeJob, number: number): 
 
 export async function submitReview(
   job: ForgeJob,
-  { number, text, requestChanges, remarks }: Asked<'review'>,
+  { number, text, requestChanges, remarks }: ActionOf<'review'>,
 ): Promise<string> {
   const { forge, repository, id, again } = job;
   const done = `Reviewed #${number}, with ${count(remarks.length, 'inline comment')}.`;
@@ -131,7 +131,7 @@ export async function submitReview(
 /** An approval covers one commit. If the branch has moved since, the merge is refused. */
 export async function merge(
   { db, repository, id }: ForgeJob,
-  { number, method }: Asked<'merge'>,
+  { number, method }: ActionOf<'merge'>,
 ): Promise<string | CallResult> {
   const pull = await repository.pull(number);
   if (pull.merged_at) return `#${number} is merged.`;

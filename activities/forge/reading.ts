@@ -4,17 +4,17 @@ import { reviewing, topicOf } from '../../channels/github/events.js';
 import { isPull } from '../../channels/github/shapes.js';
 import { type Card, renderCards } from '../../domain/models/transcript.js';
 import { textForModel } from '../../runtime/decode.js';
-import { readablePull, screenOf, WITHHELD } from './guests.js';
+import { readablePull, guestFilterFor, WITHHELD } from './guests.js';
 import type { ForgeJob } from './job.js';
 
 const MAX_ENTRIES = 200;
 const MAX_DIFF_BYTES = 500_000;
 
 export async function listIssues(job: ForgeJob): Promise<string> {
-  const screen = await screenOf(job);
+  const filter = await guestFilterFor(job);
   const cards: Card[] = [];
   for (const issue of await job.repository.openIssues()) {
-    const { open, author } = await screen.issue(issue);
+    const { open, author } = await filter.issue(issue);
     cards.push({ kind: topicOf(issue).kind, number: issue.number, author, title: open ? issue.title : '(withheld)' });
   }
   return renderCards(cards) || 'Nothing is open.';
@@ -22,21 +22,21 @@ export async function listIssues(job: ForgeJob): Promise<string> {
 
 export async function readIssue(job: ForgeJob, number: number): Promise<string> {
   const { repository } = job;
-  const screen = await screenOf(job);
+  const filter = await guestFilterFor(job);
   const issue = await repository.issue(number);
   const pull = isPull(issue) ? await repository.pull(number) : undefined;
-  const { open, ...who } = await screen.issue(issue);
+  const { open, ...who } = await filter.issue(issue);
 
   const entries = [];
   for (const each of (await repository.comments(number)).slice(-MAX_ENTRIES))
-    entries.push(await screen.comment('comment', each, each.created_at));
+    entries.push(await filter.comment('comment', each, each.created_at));
   for (const each of pull ? (await repository.reviews(number)).slice(-MAX_ENTRIES) : []) {
     if (reviewing(topicOf(issue), each).length > 0)
-      entries.push(await screen.comment('review', each, each.submitted_at, { verdict: each.verdict }));
+      entries.push(await filter.comment('review', each, each.submitted_at, { verdict: each.verdict }));
   }
   for (const each of pull ? (await repository.inlineComments(number)).slice(-MAX_ENTRIES) : []) {
     entries.push(
-      await screen.comment('review_comment', each, each.created_at, {
+      await filter.comment('review_comment', each, each.created_at, {
         path: each.path,
         line: each.line ?? each.original_line,
       }),

@@ -8,7 +8,7 @@ import { messageOf, Refusal } from '../../domain/errors.js';
 import { MAX_IMAGES } from '../../domain/messages/images.js';
 import { head, oneLine } from '../../domain/text.js';
 import type { Database } from '../../store/database.js';
-import type { Link } from './link.js';
+import type { McpConnection } from './connection.js';
 import type { McpServers } from './servers.js';
 
 type Db = Database<'settings' | 'images'>;
@@ -22,7 +22,7 @@ const unknownOutcome = (why: string): CallResult => ({
 
 async function toResult(
   db: Db,
-  link: Link,
+  connection: McpConnection,
   { content, structuredContent, isError }: CallToolResult,
 ): Promise<CallResult> {
   const lines: string[] = [];
@@ -41,19 +41,25 @@ async function toResult(
       }
     }
   }
-  const whole = link.redact(lines.join('\n') || JSON.stringify(structuredContent) || '(no output)');
+  const whole = connection.redact(lines.join('\n') || JSON.stringify(structuredContent) || '(no output)');
   const text = whole.length > MAX_RESULT_CHARS ? `${head(whole, MAX_RESULT_CHARS)}\n[The rest was not kept.]` : whole;
   return isError ? { kind: 'error', text } : { kind: 'text', text, ...(images.length > 0 && { images }) };
 }
 
-async function send(db: Db, link: Link | undefined, input: McpInput, timeout: number): Promise<CallResult> {
-  if (!link) return { kind: 'error', text: `nothing was sent: settings no longer name the server "${input.server}".` };
+async function send(
+  db: Db,
+  connection: McpConnection | undefined,
+  input: McpInput,
+  timeout: number,
+): Promise<CallResult> {
+  if (!connection)
+    return { kind: 'error', text: `nothing was sent: settings no longer name the server "${input.server}".` };
   try {
     const signal = Context.current().cancellationSignal;
-    return await toResult(db, link, await link.call(input.tool, input.arguments, { signal, timeout }));
+    return await toResult(db, connection, await connection.call(input.tool, input.arguments, { signal, timeout }));
   } catch (error) {
     const { ProtocolError } = await import('@modelcontextprotocol/client');
-    const text = oneLine(link.redact(messageOf(error)), 1000);
+    const text = oneLine(connection.redact(messageOf(error)), 1000);
     return error instanceof Refusal || error instanceof ProtocolError ? { kind: 'error', text } : unknownOutcome(text);
   }
 }
@@ -61,6 +67,6 @@ async function send(db: Db, link: Link | undefined, input: McpInput, timeout: nu
 export async function callMcp(db: Db, servers: McpServers, input: McpInput, first: boolean): Promise<CallResult> {
   if (!first) return unknownOutcome('Super-agent was interrupted while it waited for the answer');
   const settings = await db.read.settings.current();
-  const link = servers.current(settings).find(({ server }) => server.name === input.server);
-  return send(db, link, input, settings.limits.jobTime);
+  const connection = servers.current(settings).find(({ server }) => server.name === input.server);
+  return send(db, connection, input, settings.limits.jobTime);
 }

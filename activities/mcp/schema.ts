@@ -81,7 +81,7 @@ function typeOf({ type, nullable }: JsonObject, { faults }: Walk): Schema['type'
 }
 
 /** Local servers make a grammar of a schema, and fail on a large bound or on a pattern that lacks "^" and "$". */
-function withinGrammars(given: Schema): Schema {
+function withoutGrammarBreakingLimits(given: Schema): Schema {
   const schema = { ...given };
   const limits: string[] = [];
   for (const keyword of ['maxLength', 'maxItems', 'pattern']) {
@@ -102,7 +102,7 @@ function plainKeywords(given: JsonObject, { faults }: Walk): Schema {
     if (success) schema[keyword] = data;
     else faults.add(`a "${keyword}" that providers refuse`);
   }
-  return withinGrammars(schema);
+  return withoutGrammarBreakingLimits(schema);
 }
 
 function objectKeywords(given: JsonObject, part: (inner: unknown) => Schema, { faults }: Walk): Schema {

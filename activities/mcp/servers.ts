@@ -1,7 +1,7 @@
 import type { Settings } from '../../domain/settings/settings.js';
 import type { Environment } from '../../runtime/environment.js';
 import { log } from '../../runtime/log.js';
-import { Link } from './link.js';
+import { McpConnection } from './connection.js';
 import type { McpTool } from './offer.js';
 
 export type { McpTool };
@@ -17,7 +17,7 @@ export interface Catalogue {
 
 /** The MCP servers that settings name. */
 export class McpServers {
-  private links = new Map<string, Link>();
+  private connections = new Map<string, McpConnection>();
   private readonly told = new Set<string>();
 
   constructor(
@@ -26,20 +26,20 @@ export class McpServers {
   ) {}
 
   /** The connections to the servers in these settings. A server whose settings have changed gets a new one. */
-  current({ mcp }: Settings): Link[] {
-    const before = this.links;
-    this.links = new Map(
+  current({ mcp }: Settings): McpConnection[] {
+    const before = this.connections;
+    this.connections = new Map(
       mcp.map((server) => {
         const key = JSON.stringify(server);
-        return [key, before.get(key) ?? new Link(server, this.env)];
+        return [key, before.get(key) ?? new McpConnection(server, this.env)];
       }),
     );
-    for (const [key, link] of before) if (!this.links.has(key)) void link.retire();
-    return [...this.links.values()];
+    for (const [key, connection] of before) if (!this.connections.has(key)) void connection.retire();
+    return [...this.connections.values()];
   }
 
   async catalogue(settings: Settings): Promise<Catalogue> {
-    const listings = await Promise.all(this.current(settings).map((link) => link.list()));
+    const listings = await Promise.all(this.current(settings).map((connection) => connection.list()));
     // The tool "b__c" of a server "a" has the same name as the tool "c" of a server "a__b".
     const tools = new Map<string, McpTool>();
     const notes = listings.flatMap(({ notes }) => notes);

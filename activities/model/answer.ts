@@ -24,7 +24,7 @@ export const argumentText = z
   .transform((given) => (typeof given === 'string' ? given : given === null ? '' : JSON.stringify(given)))
   .optional();
 
-export function readOrBreak<T>(schema: z.ZodType<T>, given: unknown): T {
+export function parseAnswerPart<T>(schema: z.ZodType<T>, given: unknown): T {
   const { data, error } = schema.safeParse(given);
   if (!error) return data;
   const place = error.issues[0]!.path.join('.') || 'its start';

@@ -10,7 +10,7 @@ import { NO_TEXT, type Prompt, type Target, userContent } from './prompt.js';
 import { callIdFor } from './replay.js';
 import { toolsFor } from './schemas.js';
 
-const FOREIGN_SIGNATURE = { extra_content: { google: { thought_signature: 'skip_thought_signature_validator' } } };
+const PLACEHOLDER_SIGNATURE = { extra_content: { google: { thought_signature: 'skip_thought_signature_validator' } } };
 
 export function chatRequest({ model, dialect }: Target, prompt: Prompt): ChatCompletionCreateParamsStreaming {
   const { sends, maxOutput, outputField, chatEffort, callIds } = dialect;
@@ -19,7 +19,7 @@ export function chatRequest({ model, dialect }: Target, prompt: Prompt): ChatCom
     // Of parallel calls only the first is signed.
     const unsigned = dialect.signsCalls && !toolCalls[0]?.fields && !fields?.reasoning_details;
     const calls = toolCalls.map(({ id, name, arguments: args, fields: own }) => ({
-      ...(unsigned ? FOREIGN_SIGNATURE : own),
+      ...(unsigned ? PLACEHOLDER_SIGNATURE : own),
       id: callIdFor(id, callIds),
       type: 'function' as const,
       function: { name, arguments: args },

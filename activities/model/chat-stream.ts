@@ -10,7 +10,7 @@ import {
   figure,
   fragment,
   ifReadable,
-  readOrBreak,
+  parseAnswerPart,
   textIn,
   withoutReasoning,
 } from './answer.js';
@@ -123,7 +123,7 @@ export async function gatherChat(chunks: AsyncIterable<unknown>): Promise<Answer
 
   for await (const raw of chunks) {
     refuseFailure(raw);
-    const { choices, usage: counted } = readOrBreak(chunkSchema, raw);
+    const { choices, usage: counted } = parseAnswerPart(chunkSchema, raw);
     usage = (counted && tokensOf(counted)) ?? usage;
     const [choice] = choices;
     if (!choice) continue;

@@ -80,7 +80,7 @@ async function sendAmending(
 }
 
 /** Until a call has worked, a guessed API falls back to Chat Completions, which nearly every address serves. */
-async function sendLearning(target: Target, prompt: Prompt, options: CallOptions): Promise<Outcome> {
+async function sendWithKnownAmendments(target: Target, prompt: Prompt, options: CallOptions): Promise<Outcome> {
   const key = JSON.stringify([target.endpoint.baseUrl, target.model, prompt.profile]);
   const known = learned.get(key);
   try {
@@ -129,7 +129,7 @@ export async function callModel(
 
   const began = Date.now();
   const dialect = { ...target.dialect, maxOutput: facts.maxOutput };
-  const { content, calls, usage, ...rest } = await sendLearning({ ...target, dialect }, prompt, options);
+  const { content, calls, usage, ...rest } = await sendWithKnownAmendments({ ...target, dialect }, prompt, options);
   const usedIds = new Set(
     prompt.entries.flatMap((entry) => (entry.role === 'assistant' ? entry.toolCalls.map(({ id }) => id) : [])),
   );

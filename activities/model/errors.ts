@@ -68,7 +68,7 @@ function wrongAddress(endpoint: Endpoint, found: string, example?: string): Wron
   return new WrongAddress(`${new URL(endpoint.baseUrl).host} ${found}: ${advice}. It must be ${what}.`);
 }
 
-function judge(failure: Failure, endpoint: Endpoint): ModelError {
+function toModelError(failure: Failure, endpoint: Endpoint): ModelError {
   const { status, details, isPage, retryAfterMs: wait } = failure;
   const { baseUrl, apiKey, variables, source, api } = endpoint;
   const { host } = new URL(baseUrl);
@@ -137,7 +137,7 @@ function judge(failure: Failure, endpoint: Endpoint): ModelError {
 export function classify(error: unknown, endpoint: Endpoint): ModelError {
   if (error instanceof ModelError) return error;
   const failure = failureOf(error);
-  if (failure) return Object.assign(judge(failure, endpoint), { failure });
+  if (failure) return Object.assign(toModelError(failure, endpoint), { failure });
 
   const said = quoted(messageOf(error), endpoint);
   if (!(error instanceof Unreachable)) return new ModelError('broken', `The model's answer broke off (${said}).`);

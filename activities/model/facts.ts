@@ -35,33 +35,33 @@ const KEPT_MS = 3_600_000;
  * After a failure, the provider is left alone for this many times as long as the request took, so that a slow one never
  * delays work much.
  */
-const REST_PER_FAILED_MS = 10;
+const RETRY_DELAY_FACTOR = 10;
 
-interface Told {
+interface ModelInfo {
   listed?: Listed;
   catalogued?: CatalogueEntry;
   isOllama?: boolean;
 }
 
-const remembered = new Map<string, { told: Promise<Told>; until: number }>();
+const remembered = new Map<string, { told: Promise<ModelInfo>; until: number }>();
 
 /** Logs a failed look-up and goes on. If the fault matters, the model call itself will report it. */
-function shrug(error: unknown, { endpoint, model }: Target): undefined {
+function ignoreLookupFailure(error: unknown, { endpoint, model }: Target): undefined {
   log.debug({ model, problem: classify(error, endpoint).message }, 'The provider told nothing of its model');
   return undefined;
 }
 
-function toldOf(target: Target, saidToBeOllama: boolean): Promise<Told> {
+function lookUpModel(target: Target, saidToBeOllama: boolean): Promise<ModelInfo> {
   const { endpoint, model, dialect } = target;
   const key = JSON.stringify([endpoint.baseUrl, endpoint.apiKey, model, dialect.api === 'messages', saidToBeOllama]);
   const known = remembered.get(key);
   if (known && known.until > Date.now()) return known.told;
 
-  async function ask(): Promise<Told> {
+  async function ask(): Promise<ModelInfo> {
     const began = Date.now();
     const models = await fetchListing(target, AbortSignal.timeout(LISTING_TIMEOUT_MS)).catch((error: unknown) => {
-      if (classify(error, endpoint).fault !== 'setup') entry.until = began + (Date.now() - began) * REST_PER_FAILED_MS;
-      return shrug(error, target);
+      if (classify(error, endpoint).fault !== 'setup') entry.until = began + (Date.now() - began) * RETRY_DELAY_FACTOR;
+      return ignoreLookupFailure(error, target);
     });
     const listed =
       models?.find(({ id }) => id === model) ??
@@ -80,11 +80,11 @@ function toldOf(target: Target, saidToBeOllama: boolean): Promise<Told> {
 export async function factsOf(endpoint: Endpoint, profile?: Profile, signal?: AbortSignal): Promise<Facts> {
   const target = targetOf(endpoint, profile);
   const saidToBeOllama = (profile?.provider ?? providerAt(target.endpoint.baseUrl)) === 'ollama';
-  const { listed, catalogued, isOllama } = target.model ? await toldOf(target, saidToBeOllama) : ({} as Told);
+  const { listed, catalogued, isOllama } = target.model ? await lookUpModel(target, saidToBeOllama) : ({} as ModelInfo);
   // Ollama is asked every time, since a restart changes its answer.
   const loading = () => AbortSignal.any([AbortSignal.timeout(LOADING_TIMEOUT_MS), ...(signal ? [signal] : [])]);
   const cutsAt = isOllama
-    ? await ollamaWindow(target, loading()).catch((error: unknown) => shrug(error, target))
+    ? await ollamaWindow(target, loading()).catch((error: unknown) => ignoreLookupFailure(error, target))
     : undefined;
   signal?.throwIfAborted();
 

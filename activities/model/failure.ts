@@ -40,13 +40,13 @@ export function jsonIn(body: string): unknown {
   }
 }
 
-interface Reading {
+interface ErrorText {
   words: string[];
   codes: string[];
 }
 
-function read(value: unknown): Reading {
-  const merge = (parts: Reading[]) => ({
+function read(value: unknown): ErrorText {
+  const merge = (parts: ErrorText[]) => ({
     words: parts.flatMap(({ words }) => words),
     codes: parts.flatMap(({ codes }) => codes),
   });

@@ -10,7 +10,7 @@ import {
   figure,
   fragment,
   ifReadable,
-  readOrBreak,
+  parseAnswerPart,
   withoutReasoning,
 } from './answer.js';
 import { refuseFailure } from './failure.js';
@@ -70,9 +70,9 @@ export async function gatherMessage(events: AsyncIterable<unknown>): Promise<Ans
 
   for await (const raw of events) {
     refuseFailure(raw);
-    const { type, index, content_block: begun, delta, usage, message: opening } = readOrBreak(event, raw);
+    const { type, index, content_block: begun, delta, usage, message: opening } = parseAnswerPart(event, raw);
     // A server that does not stream sends the message itself.
-    const whole = type === 'message' ? readOrBreak(message, raw) : opening;
+    const whole = type === 'message' ? parseAnswerPart(message, raw) : opening;
     whole?.content?.forEach((each, place) => byIndex.set(place, each));
     if (begun) byIndex.set(index, begun);
     const current = type === 'content_block_delta' && byIndex.get(index);

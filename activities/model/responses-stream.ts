@@ -9,7 +9,7 @@ import {
   figure,
   fragment,
   ifReadable,
-  readOrBreak,
+  parseAnswerPart,
   textIn,
   withoutReasoning,
 } from './answer.js';
@@ -57,12 +57,12 @@ export async function gatherResponse(events: AsyncIterable<unknown>): Promise<An
   let end: z.infer<typeof ending> | undefined;
   for await (const raw of events) {
     refuseFailure(raw);
-    const { type, object, item: done, response } = readOrBreak(event, raw);
+    const { type, object, item: done, response } = parseAnswerPart(event, raw);
     if (type === 'response.output_item.done' && done) streamed.push(done);
     const [, status] = /^response\.(completed|done|incomplete|failed|cancelled)$/.exec(type ?? '') ?? [];
     if (status) end = { ...response, status: response?.status ?? status };
     // A server that does not stream sends the response itself.
-    if (object === 'response') end = readOrBreak(ending, raw);
+    if (object === 'response') end = parseAnswerPart(ending, raw);
     if (end?.error) throw new Failure(end.error);
   }
 

@@ -7,7 +7,7 @@ type Schema = Record<string, unknown>;
 const KEPT = ['title', 'default', 'minimum', 'maximum', 'minLength', 'maxLength', 'minItems', 'maxItems', 'pattern'];
 const FORMATS = ['string date-time', 'integer int32', 'integer int64', 'number float', 'number double'];
 /** The model should still keep to these, so they move into the description. */
-const TOLD = ['exclusiveMinimum', 'exclusiveMaximum', 'multipleOf', 'uniqueItems', 'format', 'enum'];
+const MOVED_TO_DESCRIPTION = ['exclusiveMinimum', 'exclusiveMaximum', 'multipleOf', 'uniqueItems', 'format', 'enum'];
 /** References can describe a schema without end, or one that doubles at each level. */
 const MAX_REFERENCES = 200;
 
@@ -84,7 +84,9 @@ export function toOpenApi(root: Schema): Schema {
       if (required.length > 0) result.required = required;
     }
 
-    const told = TOLD.filter((keyword) => schema[keyword] !== undefined && result[keyword] === undefined);
+    const told = MOVED_TO_DESCRIPTION.filter(
+      (keyword) => schema[keyword] !== undefined && result[keyword] === undefined,
+    );
     const notes = told.map((keyword) => `(${keyword}: ${JSON.stringify(schema[keyword])})`);
     const description = [...asList(schema.description), ...notes].join(' ');
     return description ? { ...result, description } : result;

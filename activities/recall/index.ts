@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { Refusal } from '../../domain/errors.js';
-import { bestStretch } from '../../domain/memory/search.js';
+import { bestExcerptOffset } from '../../domain/memory/search.js';
 import { fitCards } from '../../domain/models/card-budget.js';
 import { type Card, renderCards } from '../../domain/models/transcript.js';
 import { OPEN_STATUSES } from '../../domain/tickets/phase.js';
@@ -27,7 +27,7 @@ async function hitCard(
     return ticket ? [ticketCard(settings, ticket, CHARS.neighbour)] : [];
   }
   if (thread === null) return (await tx.memories.findAll([hit.id], reader)).map((each) => memoryCard(settings, each));
-  const offset = hit.text.length > CHARS.neighbour ? bestStretch(hit.text, query, CHARS.neighbour) : 0;
+  const offset = hit.text.length > CHARS.neighbour ? bestExcerptOffset(hit.text, query, CHARS.neighbour) : 0;
   return [messageCard(settings, { ...hit, thread }, CHARS.neighbour, { offset, guests: reader.readsGuests })];
 }
 

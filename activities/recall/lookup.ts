@@ -23,7 +23,7 @@ export interface Lookup {
   settings: Settings;
 }
 
-export async function workersLookup(tx: Slice<RecallTables>, settings: Settings, ticket: Ticket): Promise<Lookup> {
+export async function lookupForWorker(tx: Slice<RecallTables>, settings: Settings, ticket: Ticket): Promise<Lookup> {
   const threads = (await tx.subscriptions.of(ticket.parent ?? ticket.id)).map(({ thread }) => thread);
   return { tx, settings, reader: readerOfWorker(ticket, threads) };
 }

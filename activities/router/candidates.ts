@@ -54,7 +54,7 @@ export async function judgeCandidates(
           ...routerOptions(dependencies, settings),
           conversation: CANDIDATES,
           account: { speculative: true },
-          forgetful: true,
+          startsEmpty: true,
         };
     const turn = await Turn.begin(db, options, settings);
     const lookup = { tx: db.read, settings, reader: readerOfAudience(batch) };

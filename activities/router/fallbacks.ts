@@ -5,7 +5,7 @@ import { askToContinue, describeOverrun, onceKey, OverBudget, WAITS_FOR_BUDGET }
 import type { RoundResult } from '../../domain/workflows.js';
 import type { Database, Transaction } from '../../store/database.js';
 import type { Delivery } from '../../store/messages/deliveries.js';
-import { assess } from '../conversation/setbacks.js';
+import { assessFailure } from '../conversation/failures.js';
 import type { BatchItem, Decision } from './decision-context.js';
 import { isOwed, relay } from './relay.js';
 import type { RouterTables } from './tables.js';
@@ -65,7 +65,7 @@ export async function settleItem(tx: Tx, { trigger, done, refused }: BatchItem):
 
 /** Reports go out without the model, and `tell` is given each request whose author has not heard of a delay. */
 async function keepPeopleInformed(tx: Tx, problem: string, tell: (request: Trigger, key: string) => Promise<unknown>) {
-  for (const trigger of await tx.deliveries.awaitingWord(MAX_HANDLED_AT_ONCE)) {
+  for (const trigger of await tx.deliveries.awaitingNotice(MAX_HANDLED_AT_ONCE)) {
     await (trigger.report ? settleByCode(tx, trigger, problem) : tell(trigger, DELAY_KEY + trigger.id));
   }
 }
@@ -98,7 +98,7 @@ export function handleFailedRound(
   }
   // A batch that has failed before is not retried on the spot, since that would keep newer messages waiting.
   const retry = batch.every(({ failures }) => failures === 0);
-  const { problem, final, suspect, retryAfterMs } = assess(error, lane, { retry });
+  const { problem, final, suspect, retryAfterMs } = assessFailure(error, lane, { retry });
 
   return db.transaction(async (tx) => {
     if (suspect) await tx.deliveries.countFailure(lane, batch);

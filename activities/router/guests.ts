@@ -28,7 +28,7 @@ export function judgeOptions(endpoint: Endpoint, settings: Settings, recipient?:
     role: 'router',
     conversation: JUDGE,
     account: { speculative: true },
-    forgetful: true,
+    startsEmpty: true,
     endpoint,
     system,
     tools: [],

@@ -3,13 +3,16 @@ import { traitsOf } from '../../domain/messages/channels.js';
 import type { Outcome } from '../../domain/messages/outcomes.js';
 import type { Trigger } from '../../domain/messages/triggers.js';
 import type { Report } from '../../domain/tickets/reports.js';
-import { isGuests, type Ticket } from '../../domain/tickets/tickets.js';
+import { isGuestTicket, type Ticket } from '../../domain/tickets/tickets.js';
 import type { Slice } from '../../store/database.js';
 import { sayUnprompted } from './speculation.js';
 import type { RouterTables } from './tables.js';
 
 /** Adds the caveats, and the pull request or branch, to a wording of a report that leaves them out. */
-function withPlace(wording: string, { pull, branch, machine, caveats = [] }: Omit<Report, 'text'>): string {
+function withCaveatsAndLocation(
+  wording: string,
+  { pull, branch, machine, caveats = [] }: Omit<Report, 'text'>,
+): string {
   const words = [wording, ...caveats.filter((caveat) => !wording.includes(caveat))].join('\n\n');
   // A caveat may name the branch in passing, or a submodule's branch of the same name.
   const own = withoutCaveats(wording, { caveats });
@@ -66,7 +69,7 @@ export async function relay(tx: Slice<RouterTables>, trigger: Trigger, wording?:
   const ticket = await tx.tickets.get(report.ticket);
   const { mandate, speculative, adoptedBy } = ticket;
   if (speculative && mandate.policy)
-    return relayUnasked(tx, trigger, ticket, mandate.policy, withPlace(wording ?? text, report));
+    return relayUnasked(tx, trigger, ticket, mandate.policy, withCaveatsAndLocation(wording ?? text, report));
 
   const question = report.status === 'question' ? id : undefined;
   async function say(where: Trigger | string, key?: string): Promise<void> {
@@ -76,14 +79,14 @@ export async function relay(tx: Slice<RouterTables>, trigger: Trigger, wording?:
     const words = (isWorded && wording) || text;
     await tx.outbox.say(
       where,
-      withPlace(
+      withCaveatsAndLocation(
         words,
         thread.id === ticket.pull?.thread ? { ...report!, pull: undefined, branch: undefined } : report!,
       ),
       {
         key: key ?? `relay:${id}:${thread.id}`,
         question,
-        forGuest: isGuests(ticket),
+        forGuest: isGuestTicket(ticket),
       },
     );
   }

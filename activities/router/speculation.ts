@@ -26,7 +26,7 @@ export function citedPolicy(settings: Settings, name: string | undefined): Polic
 }
 
 /** Why the policy may not speak now, if it may not. */
-async function silenced(
+async function whyPolicyMayNotSpeak(
   tx: Tx,
   settings: Settings,
   name: string,
@@ -62,7 +62,7 @@ export async function speculate(
     (each) => each.mandate.policy === name && each.mandate.recipient === recipient && !isInReview(each),
   );
   const obstacle =
-    (await silenced(tx, settings, name, promised.length, recipient)) ??
+    (await whyPolicyMayNotSpeak(tx, settings, name, promised.length, recipient)) ??
     (reservedWorkers(settings) >= settings.limits.workers
       ? 'every Worker slot is kept for requests; raise limits.workers'
       : undefined) ??
@@ -82,7 +82,7 @@ export async function sayUnprompted(
 ): Promise<Outcome> {
   const { id, role } = trigger;
   await tx.triggers.markPolicy(id, policy);
-  const obstacle = await silenced(tx, settings, policy, 0, recipientOf(trigger));
+  const obstacle = await whyPolicyMayNotSpeak(tx, settings, policy, 0, recipientOf(trigger));
   if (obstacle) return { kind: 'withheld', action: 'said', text: oneLine(text, 300), obstacle };
   await tx.outbox.say(await where(), text, { key: `unprompted:${id}`, policy, forGuest: role === 'guest' });
   return { kind: 'replied', policy };

@@ -5,7 +5,7 @@ import { withoutSecrets } from '../../runtime/log.js';
 const TIMEOUT_MS = 10_000;
 
 /** Posts to SUPER_AGENT_ALARM_URL. `text` is what the incoming webhooks of most chat systems show. */
-export async function ring(url: string, incident: Announced, known: boolean): Promise<void> {
+export async function postAlarm(url: string, incident: Announced, known: boolean): Promise<void> {
   const { id, kind, subject, state } = incident;
   // Slack would take the likes of <!channel> for markup.
   const text = withoutSecrets(announcement(incident, known)).replaceAll('<', '‹');

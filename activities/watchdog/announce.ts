@@ -8,11 +8,11 @@ import { type Incident, WATCHDOG } from '../../domain/watchdog/incidents.js';
 import { deliveryOf } from '../../domain/workflows.js';
 import { tellOperator } from '../../runtime/part.js';
 import type { Slice } from '../../store/database.js';
-import { ring } from './alarm.js';
+import { postAlarm } from './alarm.js';
 import type { WatchdogDependencies } from './dependencies.js';
 
 const MAX_LINES = 10;
-const MAX_RUNG_AT_ONCE = 20;
+const MAX_ALARMS_AT_ONCE = 20;
 
 /** Puts all the incidents in one message, however many there are. */
 function wording(incidents: Incident[], known: boolean): string {
@@ -73,10 +73,10 @@ export async function announce(dependencies: WatchdogDependencies): Promise<void
 
   const url = env.SUPER_AGENT_ALARM_URL;
   try {
-    for (const incident of await db.read.incidents.unrung(MAX_RUNG_AT_ONCE)) {
+    for (const incident of await db.read.incidents.notPostedToAlarm(MAX_ALARMS_AT_ONCE)) {
       const known = incident.rang !== null;
-      if (url && isWorthTelling(settings, incident.state, known)) await ring(url, incident, known);
-      await db.transaction((tx) => tx.incidents.markRung(incident));
+      if (url && isWorthTelling(settings, incident.state, known)) await postAlarm(url, incident, known);
+      await db.transaction((tx) => tx.incidents.markPostedToAlarm(incident));
     }
   } catch (error) {
     if (!(error instanceof Unavailable)) throw error;

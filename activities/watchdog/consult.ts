@@ -10,7 +10,7 @@ import { consultationOf, WATCHDOG } from '../../domain/watchdog/incidents.js';
 import type { Store } from '../../store/database.js';
 import { CHARS, machineCard, messageCard, minute, triggerCard } from '../cards.js';
 import { systemPrompt } from '../conversation/prompts.js';
-import { assess } from '../conversation/setbacks.js';
+import { assessFailure } from '../conversation/failures.js';
 import { dispatch, type Tool, toolEntries } from '../conversation/tools.js';
 import { Turn } from '../conversation/turn.js';
 import { recall } from '../recall/index.js';
@@ -52,7 +52,7 @@ async function openingCards(
 }
 
 /** Lets the model look things up until it answers in words. Returns undefined if it never does. */
-async function converse(
+async function askModel(
   { db, temporal }: WatchdogDependencies,
   turn: Turn,
   question: Trigger,
@@ -107,8 +107,8 @@ export async function consult(dependencies: WatchdogDependencies): Promise<boole
   );
 
   let problem = 'The model gave no answer; ask in another way.';
-  const answer = await converse(dependencies, turn, question, { draft }).catch((error: unknown) => {
-    problem = error instanceof OverBudget ? error.message : assess(error, conversation).problem;
+  const answer = await askModel(dependencies, turn, question, { draft }).catch((error: unknown) => {
+    problem = error instanceof OverBudget ? error.message : assessFailure(error, conversation).problem;
   });
   await db.transaction(async (tx) => {
     if ((await tx.deliveries.take(WATCHDOG, [question])).length === 0) return;

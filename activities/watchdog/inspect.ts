@@ -12,7 +12,7 @@ import { evidenceFor } from '../../domain/people/access.js';
 import type { Reader } from '../../domain/people/reader.js';
 import type { Settings } from '../../domain/settings/settings.js';
 import { TICKET_STATUSES } from '../../domain/tickets/phase.js';
-import { isGuests, type Ticket } from '../../domain/tickets/tickets.js';
+import { isGuestTicket, type Ticket } from '../../domain/tickets/tickets.js';
 import type { Incident } from '../../domain/watchdog/incidents.js';
 import { stepCard } from '../../domain/watchdog/steps.js';
 import { workflowId } from '../../domain/workflows.js';
@@ -58,7 +58,7 @@ async function workflowCard({ temporal }: WatchdogLookup, id: string): Promise<C
 async function openTicket(lookup: WatchdogLookup, ticket: Ticket): Promise<Card[]> {
   const { tx, reader, settings } = lookup;
   const { id } = ticket;
-  const isOpenToReader = !isGuests(ticket) && !ticket.withheld;
+  const isOpenToReader = !isGuestTicket(ticket) && !ticket.withheld;
   const reviews = isOpenToReader ? await tx.incidents.reviews(id, REVIEWS_SHOWN) : [];
   return [
     { ...ticketCard(settings, ticket, CHARS.focus), usage: await tx.usage.total(id) },

@@ -74,7 +74,7 @@ export async function advance(
 }
 
 /** Notes that a patrol has looked for the incident's fault and not found it. */
-export async function noteClean(tx: Slice<'incidents'>, incident: Incident): Promise<void> {
+export async function noteFaultNotFound(tx: Slice<'incidents'>, incident: Incident): Promise<void> {
   const clean = incident.clean + 1;
   const isOver = clean >= CLEAN_PATROLS_TO_CLOSE;
   await tx.incidents.save({ ...incident, clean, state: isOver ? 'closed' : incident.state });

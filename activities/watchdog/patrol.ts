@@ -11,11 +11,11 @@ import { api, channels, machines, pingMs, providers, reviewer, spending } from '
 import { workers } from './checks/workers.js';
 import { brokenWorkflows, missingWorkflows, unpolledMachines } from './checks/workflows.js';
 import type { WatchdogDependencies } from './dependencies.js';
-import { advance, isAbout, noteClean } from './ladder.js';
+import { advance, isAbout, noteFaultNotFound } from './ladder.js';
 import { type Check, Survey } from './survey.js';
 
 /** The wait before a finding is checked again. It is far longer than a signal takes to follow its commit. */
-const SECOND_LOOK_MS = 2000;
+const RECHECK_DELAY_MS = 2000;
 
 const NO_WORKER: Finding = {
   kind: 'no-poller',
@@ -94,7 +94,7 @@ export async function patrol(dependencies: WatchdogDependencies, pinged: boolean
       !undecided && comparing.some(({ kinds }) => kinds.includes(kind) || nameOf(kinds) === subject),
   );
   if (unconfirmed.length > 0) {
-    await Context.current().sleep(SECOND_LOOK_MS);
+    await Context.current().sleep(RECHECK_DELAY_MS);
     const again = await runChecks(comparing, new Survey(dependencies, settings));
     for (const finding of unconfirmed) finding.undecided = !again.findings.some((each) => isAbout(each, finding));
   }
@@ -105,7 +105,7 @@ export async function patrol(dependencies: WatchdogDependencies, pinged: boolean
   await db.transaction(async (tx) => {
     for (const incident of await tx.incidents.open()) {
       if (covered.includes(incident.kind) && !findings.some((each) => isAbout(each, incident)))
-        await noteClean(tx, incident);
+        await noteFaultNotFound(tx, incident);
     }
     await tx.incidents.notePatrol(began);
   });

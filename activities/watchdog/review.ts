@@ -5,7 +5,7 @@ import { OverBudget } from '../../domain/models/budgets.js';
 import { fitCards } from '../../domain/models/card-budget.js';
 import type { Card } from '../../domain/models/transcript.js';
 import { oneLine } from '../../domain/text.js';
-import { isGuests, type Ticket } from '../../domain/tickets/tickets.js';
+import { isGuestTicket, type Ticket } from '../../domain/tickets/tickets.js';
 import { reviewsOf } from '../../domain/watchdog/incidents.js';
 import { type Review, type Suspicion, VERDICTS } from '../../domain/watchdog/reviews.js';
 import { type Step, stepCard } from '../../domain/watchdog/steps.js';
@@ -14,7 +14,7 @@ import { log } from '../../runtime/log.js';
 import type { Slice } from '../../store/database.js';
 import { CHARS, triggerCard } from '../cards.js';
 import { systemPrompt } from '../conversation/prompts.js';
-import { assess } from '../conversation/setbacks.js';
+import { assessFailure } from '../conversation/failures.js';
 import { defineTool, dispatch, toolEntries } from '../conversation/tools.js';
 import { Turn } from '../conversation/turn.js';
 import { recentSteps } from './checks/progress.js';
@@ -35,7 +35,7 @@ const WHY: Record<Suspicion, string> = {
 };
 
 /** Models unescape, re-space and re-quote what they cite. */
-const gist = (text: string) => text.replace(/\\+[nrt]?|[\s"'`]/g, '').toLowerCase();
+const normalise = (text: string) => text.replace(/\\+[nrt]?|[\s"'`]/g, '').toLowerCase();
 
 const verdictTool = defineTool(
   'verdict',
@@ -57,7 +57,7 @@ const verdictTool = defineTool(
     for (const { step, quote } of evidence) {
       const card = cards.find((each) => each.step === step);
       if (!card) throw new Refusal(`there is no step ${step} among the cards`);
-      if (!gist(quote) || !gist(JSON.stringify(card)).includes(gist(quote)))
+      if (!normalise(quote) || !normalise(JSON.stringify(card)).includes(normalise(quote)))
         throw new Refusal(`step ${step} does not hold ${JSON.stringify(oneLine(quote, 100))}; copy the words exactly`);
     }
     return Promise.resolve({
@@ -76,7 +76,7 @@ async function digest(
 ): Promise<Card[]> {
   const { id, mandate, parent, goal } = ticket;
   const settings = await read.settings.current();
-  const view = { guests: isGuests(ticket) };
+  const view = { guests: isGuestTicket(ticket) };
   const followUps = (await read.inbox.requests(id, FOLLOW_UPS_SHOWN)).reverse();
   return [
     {
@@ -125,7 +125,7 @@ export async function review(
     {
       role: 'watchdog',
       conversation: reviewsOf(id),
-      forgetful: true,
+      startsEmpty: true,
       account: { ticket: root.id, speculative: root.speculative },
       endpoint,
       system: systemPrompt('review', settings),
@@ -138,7 +138,7 @@ export async function review(
   const verdict = await askForVerdict(turn, cards).catch((error: unknown): Verdict | undefined =>
     error instanceof OverBudget
       ? undefined
-      : { verdict: 'unclear', reason: assess(error, reviewsOf(id)).problem, evidence: [] },
+      : { verdict: 'unclear', reason: assessFailure(error, reviewsOf(id)).problem, evidence: [] },
   );
   if (!verdict) return;
   log[verdict.verdict === 'unclear' ? 'warn' : 'info'](

@@ -55,7 +55,7 @@ export interface Check {
 
 export async function findAmong<T>(
   items: readonly T[],
-  look: (item: T) => Promise<Finding | Finding[] | undefined>,
+  findIn: (item: T) => Promise<Finding | Finding[] | undefined>,
 ): Promise<Finding[]> {
-  return (await pMap(items, look, { concurrency: AT_ONCE })).flatMap((found) => found ?? []);
+  return (await pMap(items, findIn, { concurrency: AT_ONCE })).flatMap((found) => found ?? []);
 }

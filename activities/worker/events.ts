@@ -8,7 +8,7 @@ import { nameOf, timeZoneOf } from '../../domain/people/people.js';
 import type { Settings } from '../../domain/settings/settings.js';
 import { head } from '../../domain/text.js';
 import { answersOf } from '../../domain/tickets/loop.js';
-import { isGuests, type Ticket } from '../../domain/tickets/tickets.js';
+import { isGuestTicket, type Ticket } from '../../domain/tickets/tickets.js';
 import { localTime } from '../../domain/time.js';
 import { describeResult } from '../call-results.js';
 import {
@@ -41,7 +41,7 @@ async function messageCardFor(
   maxChars: number,
 ): Promise<Card> {
   return {
-    ...triggerCard(settings, trigger, maxChars, { guests: isGuests(ticket) }),
+    ...triggerCard(settings, trigger, maxChars, { guests: isGuestTicket(ticket) }),
     ...(await pointedAt(tx, settings, reader, trigger)),
     ...(trigger.id === ticket.adoptedBy && {
       note: 'If this asks for the work that you are doing, it is speculative no more: its author awaits your result, good or bad.',
@@ -70,7 +70,9 @@ async function openingCards(lookup: Lookup, ticket: Ticket, maxChars: number): P
     {
       ...(await messageCardFor(lookup, ticket, trigger, maxChars)),
       ...(before.length > 0 && {
-        before: before.map((message) => messageCard(settings, message, CHARS.neighbour, { guests: isGuests(ticket) })),
+        before: before.map((message) =>
+          messageCard(settings, message, CHARS.neighbour, { guests: isGuestTicket(ticket) }),
+        ),
       }),
     },
   ];

@@ -10,7 +10,7 @@ import { repoIn, repoName } from '../../domain/forge/repo-name.js';
 import type { Repos } from '../../domain/machines/placement.js';
 import type { Settings } from '../../domain/settings/settings.js';
 import type { AnswerSource } from '../../domain/tickets/loop.js';
-import { isGuests, principalOf } from '../../domain/tickets/tickets.js';
+import { isGuestTicket, principalOf } from '../../domain/tickets/tickets.js';
 import { defineTool } from '../conversation/tools.js';
 import type { State } from './state.js';
 import { startCall, type ToolContext, type WorkerTool } from './tool-context.js';
@@ -34,7 +34,7 @@ export async function reposOf({
  * A person's checkout is taken for a listed repository only if one of its remotes says so. For `isChecked` actions the
  * machine compares the clone's history with the repository's, so the only one listed may be tried.
  */
-async function repoMeant(context: ToolContext, given?: string, isChecked = false): Promise<string> {
+async function resolveRepo(context: ToolContext, given?: string, isChecked = false): Promise<string> {
   const { pull, workspace, place } = context.ticket;
   const { open, own } = await reposOf(context);
   const sole = open.length === 1 && (isChecked || !place?.remotes) ? open[0] : undefined;
@@ -76,7 +76,7 @@ const forge = defineTool(
     // A daemon of version 0.1.0 reports no remotes, and does not check what it fetches into a clone.
     if (action === 'fetch' && place?.source && !place.remotes && !given && !pull)
       throw new Refusal("name the repo, if you are sure that the person's checkout is a clone of it");
-    const name = await repoMeant(context, given, action === 'fetch');
+    const name = await resolveRepo(context, given, action === 'fetch');
     const ask = (input: ForgeAction) => startCall(context, { kind: 'forge', repo: name, ...input });
     if (action === 'fetch') return fetchInto(context, name, number);
     if (action === 'list') return ask({ action });
@@ -109,7 +109,7 @@ const publish = defineTool(
     const { id, pull, place, speculative } = ticket;
     if (!mayPublish(ticket, settings))
       throw new Refusal('the policy that started this work does not allow it to publish');
-    const name = await repoMeant(context, given, true);
+    const name = await resolveRepo(context, given, true);
     if (pull?.open && pull.repo !== name) throw new Refusal(`your pull request is in ${pull.repo}`);
     if (pull?.open && isOutOfRepairs(pull, settings))
       throw new Refusal('CI has failed too often, and a person has been asked. Wait for their answer');
@@ -161,7 +161,7 @@ const review = defineTool(
     startCall(context, {
       kind: 'forge',
       action: 'review',
-      repo: await repoMeant(context, given),
+      repo: await resolveRepo(context, given),
       remarks: comments,
       ...rest,
     }),
@@ -172,12 +172,12 @@ const merge = defineTool(
   'Merge a pull request, if you were asked to. A person must approve it first.',
   z.object({ number, method: z.enum(MERGE_METHODS).default('merge'), repo }),
   async ({ repo: given, ...rest }, context: ToolContext) =>
-    startCall(context, { kind: 'forge', action: 'merge', repo: await repoMeant(context, given), ...rest }),
+    startCall(context, { kind: 'forge', action: 'merge', repo: await resolveRepo(context, given), ...rest }),
 );
 
 export function forgeTools({ ticket, root }: State, settings: Settings): WorkerTool[] {
   if (settings.repos.length === 0) return [];
   const publishing = !ticket.parent && mayPublish(ticket, settings) ? [publish] : [];
-  if (isGuests(ticket)) return publishing;
+  if (isGuestTicket(ticket)) return publishing;
   return [forge, ...publishing, ...(ticket.parent || root.speculative ? [] : [review, merge])];
 }

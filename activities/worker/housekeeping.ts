@@ -58,7 +58,7 @@ async function loseMachine(tx: Tx, ticket: Ticket, why: string): Promise<void> {
   });
 }
 
-async function takePlace(tx: Tx, ticket: Ticket, result: CallResult | null): Promise<void> {
+async function applyPreparedPlace(tx: Tx, ticket: Ticket, result: CallResult | null): Promise<void> {
   if (result?.kind === 'place') {
     await tx.tickets.update(ticket.id, { place: result.place });
     if (hasBegun(ticket.loop)) await tell(tx, ticket, workspaceCard(ticket.machine, result.place));
@@ -86,14 +86,14 @@ function setUpCard(job: Call): Card {
   };
 }
 
-async function takeIn(tx: Tx, state: State, call: Call): Promise<void> {
+async function applyHousekeepingResult(tx: Tx, state: State, call: Call): Promise<void> {
   const { id, machine, input, result } = call;
   const { ticket } = state;
   await tx.calls.consume([id]);
   if (result?.kind === 'broughtBack') await tx.tickets.update(ticket.id, { branch: result.branch });
   if (input.kind === 'bash') await tell(tx, ticket, setUpCard(call));
   if (input.kind === 'close') await fileClosingReport(tx, state, result);
-  if (input.kind === 'prepare' && machine === ticket.machine) await takePlace(tx, ticket, result);
+  if (input.kind === 'prepare' && machine === ticket.machine) await applyPreparedPlace(tx, ticket, result);
 }
 
 export async function doHousekeeping(tx: Tx, id: string): Promise<State> {
@@ -101,7 +101,7 @@ export async function doHousekeeping(tx: Tx, id: string): Promise<State> {
   if (!housekeepingIsDue(state)) return state;
   const { ticket, machine, calls, leftBehind } = state;
   const settled = [...leftBehind, ...calls].filter(isHousekeeping).find(isSettled);
-  if (settled) await takeIn(tx, state, settled);
+  if (settled) await applyHousekeepingResult(tx, state, settled);
   else if (closingReportOf(ticket.loop)) await fileClosingReport(tx, state, null);
   else if (machine?.state === 'revoked')
     await loseMachine(tx, ticket, `${machine.name} is gone, with your folder on it.`);

@@ -5,16 +5,16 @@ import { nameOf } from '../../domain/people/people.js';
 import type { AnswerSource } from '../../domain/tickets/loop.js';
 import { defineTool, type Tool } from '../conversation/tools.js';
 import { citedMemory, fact, remember as keep } from '../memories.js';
-import { recall as look } from '../recall/index.js';
-import { workersLookup } from '../recall/lookup.js';
+import { recall as recallTool } from '../recall/index.js';
+import { lookupForWorker } from '../recall/lookup.js';
 import type { ToolContext } from './tool-context.js';
 
 const MAX_PER_TICKET = 10;
 
 export const recall: Tool<ToolContext, AnswerSource> = {
-  definition: look.definition,
+  definition: recallTool.definition,
   async run(args, { tx, ticket, settings, recallTokens }) {
-    const text = await look.run(args, { ...(await workersLookup(tx, settings, ticket)), recallTokens });
+    const text = await recallTool.run(args, { ...(await lookupForWorker(tx, settings, ticket)), recallTokens });
     const image = z.object({ id: z.string().trim().startsWith('img_') }).safeParse(args).data?.id;
     return { text, images: image ? [image] : undefined };
   },
@@ -30,7 +30,7 @@ export const remember = defineTool(
   }),
   async ({ fact, replaces: id }, { tx, ticket, settings }: ToolContext) => {
     if (ticket.speculative) throw new Refusal('work that nobody asked for leaves no memories');
-    const lookup = await workersLookup(tx, settings, ticket);
+    const lookup = await lookupForWorker(tx, settings, ticket);
     const replaces = id ? await citedMemory(lookup, id) : undefined;
     if (replaces && !isId('tkt', replaces.author)) {
       throw new Refusal(

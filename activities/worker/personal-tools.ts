@@ -7,7 +7,7 @@ import { asReply, belongsTo, mailboxOf, type MailRef, RESPONSES } from '../../do
 import { timeZoneOf } from '../../domain/people/people.js';
 import type { Settings } from '../../domain/settings/settings.js';
 import { oneLine } from '../../domain/text.js';
-import { isGuests, type Ticket } from '../../domain/tickets/tickets.js';
+import { isGuestTicket, type Ticket } from '../../domain/tickets/tickets.js';
 import { defineTool } from '../conversation/tools.js';
 import type { State } from './state.js';
 import { beginWork, startCall, type ToolContext, type WorkerTool } from './tool-context.js';
@@ -45,13 +45,13 @@ const agenda = defineTool(
       person,
       from: from.toMillis(),
       to: to.toMillis(),
-      whole: isGuests(context.ticket),
+      whole: isGuestTicket(context.ticket),
     });
   },
 );
 
 /** The newest mail or invitation that the Ticket has been given. */
-async function answered({ tx, ticket }: ToolContext): Promise<MailRef | undefined> {
+async function mailToAnswer({ tx, ticket }: ToolContext): Promise<MailRef | undefined> {
   const ref = ticket.mandate.recipient && (await tx.triggers.newestRef(ticket.thread));
   return (ref || undefined) as MailRef | undefined;
 }
@@ -79,7 +79,7 @@ const draft = defineTool(
     const { tx, ticket, settings } = context;
     beginWork(context);
     const person = personOf(ticket)!;
-    const ref = to ? undefined : await answered(context);
+    const ref = to ? undefined : await mailToAnswer(context);
     const recipients = to ?? (ref?.replyTo ? [parseOrRefuse(emailAddress, ref.replyTo)] : undefined);
     const title = oneLine(subject ?? (ref ? asReply(ref.subject) : ''), 300);
     if (!recipients || !title) throw new Refusal('there is no mail to answer, so it needs to and subject');

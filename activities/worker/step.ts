@@ -2,16 +2,16 @@ import { traitsOf } from '../../domain/messages/channels.js';
 import { type Account, OverBudget } from '../../domain/models/budgets.js';
 import type { Settings } from '../../domain/settings/settings.js';
 import { hasEnded, obstacleOf } from '../../domain/tickets/phase.js';
-import { isGuests } from '../../domain/tickets/tickets.js';
+import { isGuestTicket } from '../../domain/tickets/tickets.js';
 import type { StepResult } from '../../domain/workflows.js';
 import type { Endpoint } from '../../runtime/endpoints.js';
 import { log } from '../../runtime/log.js';
 import type { Database } from '../../store/database.js';
 import { subagentSection, systemPrompt } from '../conversation/prompts.js';
-import { assess, type Setback } from '../conversation/setbacks.js';
+import { assessFailure, type FailureAssessment } from '../conversation/failures.js';
 import { Turn, type TurnOptions } from '../conversation/turn.js';
 import type { McpServers } from '../mcp/servers.js';
-import { workersLookup } from '../recall/lookup.js';
+import { lookupForWorker } from '../recall/lookup.js';
 import { collectEvents } from './events.js';
 import { doHousekeeping, updateWait } from './housekeeping.js';
 import { actOn, nextLoop } from './response.js';
@@ -47,7 +47,7 @@ function turnOptions(state: State, endpoint: Endpoint, tools: WorkerTool[], sett
     endpoint,
     tools: tools.map(({ definition }) => definition),
     system: systemPrompt(
-      ticket.mandate.recipient ? 'assistant' : isGuests(ticket) ? 'guest' : 'worker',
+      ticket.mandate.recipient ? 'assistant' : isGuestTicket(ticket) ? 'guest' : 'worker',
       settings,
       ticket.parent ? subagentSection : {},
     ),
@@ -62,11 +62,11 @@ async function callWorkerModel(
 ): Promise<State> {
   const { id, loop: before } = state.ticket;
   const settings = await db.read.settings.current();
-  const offered = isGuests(state.ticket) ? { tools: [], problems: [] } : await mcp.catalogue(settings);
+  const offered = isGuestTicket(state.ticket) ? { tools: [], problems: [] } : await mcp.catalogue(settings);
   const tools = toolsFor(state, settings, offered.tools);
   const turn = await Turn.begin(db, turnOptions(state, endpoint, tools, settings), settings);
   const events = await collectEvents(
-    await workersLookup(db.read, settings, state.ticket),
+    await lookupForWorker(db.read, settings, state.ticket),
     state,
     turn,
     offered.problems,
@@ -98,7 +98,7 @@ async function callWorkerModel(
 function handleFailedStep(
   db: Database<WorkerTables>,
   id: string,
-  { problem, final, retryAfterMs }: Setback,
+  { problem, final, retryAfterMs }: FailureAssessment,
 ): Promise<StepResult> {
   return db.transaction(async (tx) => {
     const ticket = await tx.tickets.get(id);
@@ -143,6 +143,6 @@ export async function step(
       state = await db.transaction((tx) => updateWait(tx, id));
     return whatNext(state);
   } catch (error) {
-    return error instanceof OverBudget ? waitForBudget(db, id) : handleFailedStep(db, id, assess(error, id));
+    return error instanceof OverBudget ? waitForBudget(db, id) : handleFailedStep(db, id, assessFailure(error, id));
   }
 }

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { Refusal } from '../../domain/errors.js';
 import { oneLine } from '../../domain/text.js';
 import { defineTool } from '../conversation/tools.js';
-import { workersLookup } from '../recall/lookup.js';
+import { lookupForWorker } from '../recall/lookup.js';
 import type { ToolContext } from './tool-context.js';
 
 const MAX_SUBSCRIPTIONS = 50;
@@ -15,7 +15,7 @@ const subscribe = defineTool(
   'Get all further events of a Thread that bears on your task.',
   thread,
   async ({ thread }, { tx, ticket, settings }: ToolContext) => {
-    const { reader } = await workersLookup(tx, settings, ticket);
+    const { reader } = await lookupForWorker(tx, settings, ticket);
     if (!(await tx.threads.find(thread, reader))) {
       throw new Refusal(`there is no Thread ${thread} that you may read`);
     }

@@ -11,7 +11,7 @@ import { authorOf, mayTalkTo } from '../../domain/people/access.js';
 import type { Settings } from '../../domain/settings/settings.js';
 import type { AnswerSource } from '../../domain/tickets/loop.js';
 import { MAX_REPORT_CHARS, REPORT_STATUSES } from '../../domain/tickets/reports.js';
-import { isGuests } from '../../domain/tickets/tickets.js';
+import { isGuestTicket } from '../../domain/tickets/tickets.js';
 import { defineTool } from '../conversation/tools.js';
 import type { McpTool } from '../mcp/servers.js';
 import { forgeTools } from './forge-tools.js';
@@ -113,7 +113,7 @@ export function toolsFor(state: State, settings: Settings, offered: McpTool[]): 
   const personal = personalTools(state, settings);
   if (ticket.mandate.recipient) return [report, recall, ...personal];
   const core = [bash, job, read, write, edit, report, recall, ...forgeTools(state, settings)];
-  if (isGuests(ticket)) return ticket.machine === null ? [report, recall] : core;
+  if (isGuestTicket(ticket)) return ticket.machine === null ? [report, recall] : core;
   // Work that nobody asked for must change nothing outside its folder.
   const mcp = offered.filter(({ readOnly }) => readOnly || !root.speculative).map(mcpTool);
   return [

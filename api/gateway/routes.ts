@@ -74,7 +74,7 @@ export function daemonApp(
       if (hasNews || !(await db.read.presence.renew(machine, terms))) {
         await db.transaction(async (tx) => {
           await tx.fleet.announce(machine, terms);
-          if (returning) await tx.fleet.welcomeBack(machine);
+          if (returning) await tx.fleet.reattachTickets(machine);
           for (const { id, verdict } of verdicts) await tx.approvals.record(machine, id, verdict);
         });
       }

@@ -9,7 +9,7 @@ import { InspectionFailed, type Inspector } from '../inspections.js';
 import { readableTicket } from '../open-ticket.js';
 import { byId, page } from '../paging.js';
 import { found } from '../problems.js';
-import { type Asked, routes, serve } from '../serve.js';
+import { type RouteInput, routes, serve } from '../serve.js';
 
 const MAX_CALL_CHARS = 1000;
 
@@ -41,7 +41,7 @@ function conflict(what: string, error: unknown): unknown {
 }
 
 export function workRoutes({ read }: Database<'jobs' | 'tickets'>, { inspector }: { inspector: Inspector }): Router {
-  const openJob = async ({ params, reader }: Pick<Asked<typeof WORK.getJob>, 'params' | 'reader'>) =>
+  const openJob = async ({ params, reader }: Pick<RouteInput<typeof WORK.getJob>, 'params' | 'reader'>) =>
     found(await read.jobs.find(params.id, reader), 'Job');
 
   async function outputOf(job: Call, ticket: Ticket, offset: number) {

@@ -87,9 +87,9 @@ export async function hearMail(inbox: Inbox, source: Buffer, arrivedAt: number):
   // Each member has keys and Threads of their own, which an outsider can neither take up nor write into.
   const keyOf = (id: string) => `${mailbox.address}/${member?.id ?? ''}/${digest(id)}`;
   const key = keyOf(mail.messageId ?? digest(source));
-  if (await intake.threadHolding('email', [key])) return;
+  if (await intake.threadWithMessage('email', [key])) return;
   const references = referencesOf(mail);
-  const earlier = await intake.threadHolding(
+  const earlier = await intake.threadWithMessage(
     'email',
     references.map((id) => ownIdIn(id) ?? keyOf(id)),
   );

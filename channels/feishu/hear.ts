@@ -27,7 +27,7 @@ async function hearEvent(api: FeishuApi, intake: Intake, arrival: unknown): Prom
   const { sender, message } = parseOrRefuse(event, arrival);
   const { message_id: id, root_id: root, chat_id: chat, message_type: type, content: json } = message;
   const [self, from] = [await api.self(), sender.sender_id?.open_id ?? ''];
-  if (from === self || (await intake.threadHolding('feishu', [id]))) return;
+  if (from === self || (await intake.threadWithMessage('feishu', [id]))) return;
 
   const settings = await intake.settings();
   const bot = sender.sender_type !== 'user';

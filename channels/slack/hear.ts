@@ -114,7 +114,7 @@ export async function hearMessage(context: SlackContext, given: unknown): Promis
   if (
     (bot && bot === self.bot_id) ||
     (message.user && message.user === self.user_id) ||
-    (await intake.threadHolding('slack', [key]))
+    (await intake.threadWithMessage('slack', [key]))
   )
     return;
 

@@ -35,7 +35,7 @@ async function catchUp(context: SlackContext, since: number, root?: string): Pro
   for (const message of messages.sort((a, b) => Number(a.ts) - Number(b.ts))) await hearMessage(context, message);
   if (root) return;
 
-  const known = (await intake.takenPartIn('slack', `${channel}/`, MAX_THREADS)).map((key) =>
+  const known = (await intake.activeThreadKeys('slack', `${channel}/`, MAX_THREADS)).map((key) =>
     key.slice(channel.length + 1),
   );
   const roots = new Set([...known, ...messages.flatMap(({ ts, reply_count: replies }) => (replies && ts) || [])]);

@@ -10,7 +10,7 @@ import { count } from '../../domain/text.js';
 import type { Environment } from '../../runtime/environment.js';
 import { userPath } from '../../runtime/user-files.js';
 import { privateFolder } from '../../runtime/files.js';
-import { carryOn } from '../../store/operations/backup/carry-on.js';
+import { prepareRestored } from '../../store/operations/backup/prepare-restored.js';
 import { load } from '../../store/operations/backup/load.js';
 import { newestFormat } from '../../store/migrate.js';
 import { query } from '../../store/sql.js';
@@ -71,7 +71,7 @@ export async function restore(env: Environment, given: string, { json }: { json?
         await load(client, header.format, databaseRecords(file));
         // The files are moved in before the commit. After a crash between the two, the database is still empty and the
         // restore can be run again.
-        const outcome = { openTickets: await carryOn(client, header, home), kept: unpacker.moveIn() };
+        const outcome = { openTickets: await prepareRestored(client, header, home), kept: unpacker.moveIn() };
         await query(client, 'COMMIT');
         return outcome;
       }),

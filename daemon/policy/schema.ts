@@ -4,7 +4,7 @@ import { resolve } from 'node:path';
 import { z } from 'zod';
 import { host } from '../../domain/calls/approvals.js';
 import { repoName } from '../../domain/forge/repo-name.js';
-import { duration, list, named, section, span, word } from '../../domain/settings/fields.js';
+import { duration, list, named, section, longDuration, word } from '../../domain/settings/fields.js';
 
 const REGISTRIES = [
   ...['registry.npmjs.org', 'registry.yarnpkg.com', 'repo.yarnpkg.com', 'jsr.io', 'npm.jsr.io', 'nodejs.org'],
@@ -82,7 +82,7 @@ export const policySchema = section({
   approvalTime: duration.prefault('12h'),
 
   jobTime: duration.prefault('24h'),
-  keep: span.prefault('14d'),
+  keep: longDuration.prefault('14d'),
 });
 
 export type PolicyDocument = z.infer<typeof policySchema>;

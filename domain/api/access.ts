@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { word } from '../settings/fields.js';
-import { listOf, NO_CONTENT, type Operation, pageQuery, standing, timestamp } from './operation.js';
+import { listOf, NO_CONTENT, type Operation, pageQuery, authorRole, timestamp } from './operation.js';
 
 const token = z
   .object({
@@ -55,7 +55,7 @@ export const ACCESS_API = {
     answer: z.object({
       id: z.string().optional().describe("The person's `per_…` id."),
       name: z.string(),
-      role: standing,
+      role: authorRole,
       agent: z.string().describe('What the agent answers to.'),
       problems: z.array(z.string()).describe('Why a message would not be handled now.'),
     }),

@@ -30,13 +30,18 @@ const chatMessage = z
   })
   .meta({ id: 'ChatMessage' });
 
-const happened = z.object({ id: z.string(), at: timestamp });
-const moment = z
+const timelineBase = z.object({ id: z.string(), at: timestamp });
+const timelineEntry = z
   .discriminatedUnion('kind', [
-    happened.extend({ kind: z.literal('message'), from: z.string(), text: z.string(), images: z.array(z.string()) }),
-    happened.extend({ kind: z.literal('report'), status: z.enum(REPORT_STATUSES), text: z.string() }),
-    happened.extend({ kind: z.literal('note'), text: z.string() }),
-    happened.extend({
+    timelineBase.extend({
+      kind: z.literal('message'),
+      from: z.string(),
+      text: z.string(),
+      images: z.array(z.string()),
+    }),
+    timelineBase.extend({ kind: z.literal('report'), status: z.enum(REPORT_STATUSES), text: z.string() }),
+    timelineBase.extend({ kind: z.literal('note'), text: z.string() }),
+    timelineBase.extend({
       kind: z.literal('call'),
       tool: z.string(),
       command: z.string(),
@@ -44,7 +49,7 @@ const moment = z
       running: z.boolean(),
       problem: z.string().nullable(),
     }),
-    happened.extend({ kind: z.literal('event'), from: z.string(), text: z.string() }),
+    timelineBase.extend({ kind: z.literal('event'), from: z.string(), text: z.string() }),
   ])
   .meta({ id: 'Moment' });
 
@@ -74,7 +79,7 @@ export const BOARD = {
     path: '/tickets/{id}/timeline',
     summary: 'List what has happened in a Ticket, newest first',
     query: countedQuery,
-    answer: listOf(moment),
+    answer: listOf(timelineEntry),
   },
   getConversation: {
     method: 'GET',

@@ -22,4 +22,4 @@ export type Need = WithDates<ItemOf<typeof NEEDS.listNeeds>>;
 export type ChatMessage = WithDates<ItemOf<typeof BOARD.getConversation>>;
 
 /** One thing that happened in a Ticket. */
-export type Moment = WithDates<ItemOf<typeof BOARD.getTimeline>>;
+export type TimelineEntry = WithDates<ItemOf<typeof BOARD.getTimeline>>;

@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import { word } from '../settings/fields.js';
-import { listOf, type Operation, standing } from './operation.js';
+import { listOf, type Operation, authorRole } from './operation.js';
 
 const person = z
   .object({
     id: z.string().describe('It outlives a change of name, and is never given to anyone else.'),
     name: z.string(),
-    role: standing.nullable().describe('Null for someone who has left.'),
+    role: authorRole.nullable().describe('Null for someone who has left.'),
     listed: z.boolean().describe('Settings list them under `people`.'),
     operator: z.boolean().describe("They hold the instance's token."),
   })

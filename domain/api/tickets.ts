@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { TICKET_STATUSES, WAITS } from '../tickets/phase.js';
-import { listOf, type Operation, pageQuery, standing, timestamp } from './operation.js';
+import { listOf, type Operation, pageQuery, authorRole, timestamp } from './operation.js';
 import { card } from './triggers.js';
 import { job } from './work.js';
 
@@ -9,7 +9,7 @@ export const ticketStatus = z.enum(TICKET_STATUSES).meta({ id: 'TicketStatus' })
 const mandate = z.object({
   trigger: z.string(),
   author: z.string(),
-  role: standing,
+  role: authorRole,
   origin: z.enum(['requested', 'speculative']),
   policy: z.string().optional(),
   recipient: z.string().optional().describe('The person in whose mail or calendar it was found.'),

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { FATES } from '../messages/outcomes.js';
-import { listOf, type Operation, pageQuery, standing, timestamp } from './operation.js';
+import { listOf, type Operation, pageQuery, authorRole, timestamp } from './operation.js';
 
 const kind = z.enum(['request', 'candidate', 'ignored', 'report']);
 
@@ -16,7 +16,7 @@ const trigger = z
     kind,
     event: z.string(),
     author: z.string(),
-    role: standing.nullable().describe("The author's when it arrived. A report has none."),
+    role: authorRole.nullable().describe("The author's when it arrived. A report has none."),
     text: z.string(),
     images: z.array(z.string()),
     about: card.nullable(),

@@ -26,7 +26,7 @@ function caveatsOf({ uncommitted, unpushed, caveats = [] }: ResultOf<'broughtBac
 }
 
 /** If the work's branch could not be brought back, the report becomes a failure, which no model may reword. */
-function notArrived(report: Report, { place, machine }: Ticket, why: string): Report {
+function withBranchFailure(report: Report, { place, machine }: Ticket, why: string): Report {
   const problem = `The branch could not be brought back (${why}). The work is in ${place?.folder} on ${machine}.`;
   if (report.status !== 'done' || !place?.source) return withCaveats(report, [problem]);
   const text = `${problem} Write here once that is mended, and I will try again.\n\nThe work itself: ${report.text}`;
@@ -35,7 +35,7 @@ function notArrived(report: Report, { place, machine }: Ticket, why: string): Re
 
 /** `result` is the machine's answer to the call that closes the Worker's turn, if there was one. */
 export function withFacts(report: Report, ticket: Ticket, result: CallResult | null): Report {
-  if (result?.kind === 'error') return notArrived(report, ticket, result.text);
+  if (result?.kind === 'error') return withBranchFailure(report, ticket, result.text);
   if (result?.kind !== 'broughtBack') return report;
   const { branch } = result;
   const elsewhere = branch && ticket.machine !== LOCAL_MACHINE && { machine: ticket.machine ?? undefined };

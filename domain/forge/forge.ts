@@ -4,7 +4,7 @@ import type { Principal } from '../machines/machines.js';
 import type { Repos } from '../machines/placement.js';
 import type { Thread } from '../messages/triggers.js';
 import type { Settings } from '../settings/settings.js';
-import { isGuests, type Ticket } from '../tickets/tickets.js';
+import { isGuestTicket, type Ticket } from '../tickets/tickets.js';
 import type { Pull } from './pulls.js';
 
 /** The channel's name, whichever forge is behind it. */
@@ -47,7 +47,8 @@ export function reposFor({ repos }: Settings, { person, origin }: Principal, thr
 }
 
 /** A guest's Ticket hears no member, so it could not follow a review. */
-export const awaitsReview = (ticket: Ticket): boolean => !!ticket.pull?.own && ticket.pull.open && !isGuests(ticket);
+export const awaitsReview = (ticket: Ticket): boolean =>
+  !!ticket.pull?.own && ticket.pull.open && !isGuestTicket(ticket);
 
 export const isOutOfRepairs = ({ failed }: Pull, { limits }: Settings): boolean => failed.length > limits.ciRepairs;
 

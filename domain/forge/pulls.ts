@@ -21,6 +21,5 @@ export interface Pull {
 }
 
 /** What code has seen on the forge, as opposed to what anyone wrote there. */
-export type Fact =
+export type ForgeFact =
   { kind: 'closed'; merged: boolean } | { kind: 'pushed' | 'failed'; commit: string } | { kind: 'reopened' | 'other' };
-

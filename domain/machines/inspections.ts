@@ -27,9 +27,9 @@ const question = z.discriminatedUnion('kind', [
 ]);
 export type Question = z.infer<typeof question>;
 
-const look = z.object({ id: z.uuid(), ticket: ticketId, for: principal, question });
-export type Inspection = z.infer<typeof look>;
-export const openInspections = z.object({ looks: z.array(look).max(100) });
+const inspection = z.object({ id: z.uuid(), ticket: ticketId, for: principal, question });
+export type Inspection = z.infer<typeof inspection>;
+export const openInspections = z.object({ looks: z.array(inspection).max(100) });
 
 const listed = z.array(z.string().max(MAX_CHANGE_CHARS)).max(MAX_CHANGES_LISTED);
 

@@ -65,7 +65,7 @@ function choose(offers: Machine[], who: Requester, wanted: Wanted): Placement {
 }
 
 /** The forge's repository that the work is about, or undefined if it belongs in a machine's own workspace. */
-function repoMeant(folders: string[], { open, own }: Repos, wanted?: string): string | undefined {
+function resolveRepo(folders: string[], { open, own }: Repos, wanted?: string): string | undefined {
   if (open.length === 0 || (wanted && folders.includes(wanted))) return undefined;
   const named = open.filter((name) => [name, name.split('/')[1]].includes(wanted?.toLowerCase()));
   if (named.length === 1) return named[0];
@@ -79,7 +79,7 @@ export function place(offers: Machine[], who: Requester, wanted: Wanted, repos: 
   const folders = offers
     .filter((each) => serves(each, who))
     .flatMap(({ workspaces }) => workspaces.map(({ name }) => name));
-  const repo = repoMeant(folders, repos, wanted.workspace);
+  const repo = resolveRepo(folders, repos, wanted.workspace);
   if (!repo) return choose(offers, who, wanted);
   const taking = offers.filter((each) => takesRepo(each, repo));
   if (taking.length === 0 || offers.some((each) => each.name === wanted.machine && !taking.includes(each))) {

@@ -40,8 +40,8 @@ const FILLERS = new Set(
 /** Each word of the query gives a probe for the word itself, and then one for each of its stems. */
 export function probesOf(query: string): Probe[][] {
   const words = queryWords(query);
-  const telling = words.filter((word) => !FILLERS.has(word));
-  return (telling.length > 0 ? telling : words)
+  const distinctive = words.filter((word) => !FILLERS.has(word));
+  return (distinctive.length > 0 ? distinctive : words)
     .slice(0, MAX_QUERY_WORDS)
     .map((word) => [{ term: word, prefix: false }, ...stemsOf(word).map((term) => ({ term, prefix: true }))]);
 }
@@ -76,22 +76,22 @@ export function planSearch(counted: CountedProbe[][], total: number): Plan | und
     .sort(rarestFirst)
     .filter(({ documents }) => (left -= documents) >= 0);
   const rest = stems.filter((stem) => !rare.includes(stem));
-  const telling = rest.filter(({ documents }) => documents <= total * COMMON_SHARE).slice(0, MAX_COMBINED);
-  const pairs = telling.flatMap((a, index) => telling.slice(index + 1).map((b) => `(${joined([a, b], '&')})`));
+  const distinctive = rest.filter(({ documents }) => documents <= total * COMMON_SHARE).slice(0, MAX_COMBINED);
+  const pairs = distinctive.flatMap((a, index) => distinctive.slice(index + 1).map((b) => `(${joined([a, b], '&')})`));
   // Common words can be looked up too, as long as one less common word narrows the query.
-  const all = telling.length > 0 || rare.length === 0 ? rest.slice(0, MAX_COMBINED) : [];
+  const all = distinctive.length > 0 || rare.length === 0 ? rest.slice(0, MAX_COMBINED) : [];
 
   const selective = [
     joined(rare, '|'),
     all.length > 1 ? joined(all, '&') : '',
     pairs.join(' | '),
-    rare.length === 0 ? joined(telling.slice(0, 1), '|') : '',
+    rare.length === 0 ? joined(distinctive.slice(0, 1), '|') : '',
   ];
   return { scored, selective: [...new Set(selective)].filter(Boolean), any: joined(stems, '|') };
 }
 
 /** The offset of the excerpt of `length` characters that best matches the query. */
-export function bestStretch(text: string, query: string, length: number): number {
+export function bestExcerptOffset(text: string, query: string, length: number): number {
   const words = probesOf(query).map((probes) => probes.slice(0, 2));
   let best = { offset: 0, score: 0 };
   for (let offset = 0; offset + length / 2 < text.length; offset += Math.ceil(length / 2)) {

@@ -11,7 +11,7 @@ export interface BareCommand {
   always?: boolean;
 }
 
-export interface Circumstances {
+export interface CommandContext {
   /** The message is in the sender's chat, and in no Thread. */
   topLevel: boolean;
   relayed: boolean;

@@ -1,5 +1,5 @@
 /** What the rest of the system must know of each channel. */
-import type { Standing } from '../people/people.js';
+import type { AuthorRole } from '../people/people.js';
 
 interface Traits {
   /** The channel is a chat, where the agent can seek people out. Other channels are read at leisure. */
@@ -34,7 +34,7 @@ export function recipientOf({
 }: {
   channel: string;
   chat?: string | null;
-  role: Standing | null;
+  role: AuthorRole | null;
 }): string | undefined {
   return (role === 'guest' && traitsOf(channel).personal && chat) || undefined;
 }

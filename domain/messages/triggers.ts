@@ -1,6 +1,6 @@
-import type { Fact } from '../forge/pulls.js';
+import type { ForgeFact } from '../forge/pulls.js';
 import type { Card } from '../models/transcript.js';
-import type { Person, Standing } from '../people/people.js';
+import type { Person, AuthorRole } from '../people/people.js';
 import type { Reader } from '../people/reader.js';
 import type { Report } from '../tickets/reports.js';
 import type { Outcome } from './outcomes.js';
@@ -62,7 +62,7 @@ export interface Trigger {
   /** A person's id, a stranger's name or, for a report, the Ticket's id. */
   author: string;
   /** The author's role when it arrived. A report has none, and so no authority. */
-  role: Standing | null;
+  role: AuthorRole | null;
   text: string;
   images: string[];
   /** The channel's note of where exactly the message was written, which the reply needs. */
@@ -127,7 +127,7 @@ export interface Incoming {
   /** Another name by which the message may address the agent. */
   alias?: string;
   /** Set if the message tells of something that code has seen on the forge, such as a merge. */
-  fact?: Fact;
+  fact?: ForgeFact;
 }
 
 /** What was said, by a person or by the agent. */
@@ -136,7 +136,7 @@ export interface Message {
   thread: string;
   chat: string | null;
   from: string;
-  role: Standing | null;
+  role: AuthorRole | null;
   text: string;
   at: Date;
 }

@@ -32,14 +32,14 @@ export interface Compaction {
 }
 
 /** How many of the newest items fit the budget. */
-function fitting(items: unknown[], tokens: number): number {
+function countFitting(items: unknown[], tokens: number): number {
   let left = tokens;
   return items.length - 1 - items.findLastIndex((item) => (left -= estimateTokens(item)) < 0);
 }
 
 /** The tail never begins with a tool result, which would part it from its call. */
 function findTailStart(entries: Entry[], keepFrom: number, tokens: number): number {
-  const earliest = entries.length - fitting(entries, tokens);
+  const earliest = entries.length - countFitting(entries, tokens);
   const latest = entries.findLastIndex((entry, index) => index <= keepFrom && entry.role !== 'tool');
   const start = entries.findIndex((entry, index) => index >= earliest && entry.role !== 'tool');
   return start === -1 ? latest : Math.min(start, latest);
@@ -76,7 +76,7 @@ function distinct(steps: Card[]): Card[] {
 function currentMemories(cards: Card[], tokens: number): Card[] {
   const newestCards = new Map(cards.filter(({ kind }) => kind === 'memory').map((card) => [card.id, card]));
   const current = [...newestCards.values()].filter(({ withdrawn }) => !withdrawn);
-  return current.slice(current.length - fitting(current, tokens));
+  return current.slice(current.length - countFitting(current, tokens));
 }
 
 /**
@@ -101,7 +101,7 @@ export function compact(entries: Entry[], { limitTokens, keepFrom, tail, clean }
   const budget = limitTokens * WORDS_SHARE;
   const isLong = (card: Card) => estimateTokens(card) > budget / 10;
   const byWorth = [...words.filter(isLong), ...words.filter((card) => !isLong(card))];
-  const kept = new Set(byWorth.slice(byWorth.length - fitting(byWorth, budget)));
+  const kept = new Set(byWorth.slice(byWorth.length - countFitting(byWorth, budget)));
   const droppedBefore = (cards.find((card) => card.kind === 'earlier')?.recall ?? []) as string[];
 
   const steps = clean ? distinct(digest(old)).slice(-MAX_CLEAN_STEPS) : digest(old);
@@ -112,7 +112,7 @@ export function compact(entries: Entry[], { limitTokens, keepFrom, tail, clean }
     recall: [...droppedBefore, ...words.filter((card) => !kept.has(card)).flatMap(({ id }) => id ?? [])].slice(
       -MAX_DROPPED_IDS,
     ),
-    steps: steps.slice(steps.length - fitting(steps, limitTokens * STEPS_SHARE)),
+    steps: steps.slice(steps.length - countFitting(steps, limitTokens * STEPS_SHARE)),
   };
   return {
     summary: {

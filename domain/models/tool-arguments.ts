@@ -17,7 +17,7 @@ import {
  * - `exact`: a value that the schema allows is never changed. Only an MCP server knows what "" or null means to it.
  * - `built-in`: besides, "" in an optional field counts as absent, unless the schema says `minLength: 0`.
  */
-export type Reading = 'exact' | 'built-in';
+export type FitMode = 'exact' | 'built-in';
 
 /** The keys under which models nest the whole of their arguments. */
 const WRAPPERS = ['arguments', 'args', 'parameters', 'params', 'input', 'properties'];
@@ -96,51 +96,51 @@ function arrange(given: JsonObject, schema: Schema): JsonObject {
   return Object.fromEntries([...fields.filter(([name]) => known.includes(name)), [list, [strays]]]);
 }
 
-function meansAbsent(value: unknown, schema: Schema | false, reading: Reading): boolean {
+function meansAbsent(value: unknown, schema: Schema | false, mode: FitMode): boolean {
   if (!isPlaceholder(value)) return false;
   if (!schema) return true;
-  if (reading === 'built-in' && (value === null || (value === '' && schema.minLength !== 0))) return true;
+  if (mode === 'built-in' && (value === null || (value === '' && schema.minLength !== 0))) return true;
   // Built-in tools trim a text before they measure it.
-  if (reading === 'built-in' && typeof value === 'string' && !allows(schema, value.trim()))
+  if (mode === 'built-in' && typeof value === 'string' && !allows(schema, value.trim()))
     return !allows(schema, decode(value.trim()));
   if (allows(schema, value)) return false;
   // "0" for an offset is that offset, and 0 for a flag is false. But 0 for a name is no name.
-  const fitted = fit(value, schema, reading);
+  const fitted = fit(value, schema, mode);
   return typeof fitted === 'string' || Array.isArray(fitted) || !allows(schema, fitted);
 }
 
-function fitFields(given: JsonObject, schema: Schema, reading: Reading): JsonObject {
+function fitFields(given: JsonObject, schema: Schema, mode: FitMode): JsonObject {
   const fields = Object.entries(arrange(given, schema)).flatMap(([name, value]): [string, unknown][] => {
     const field = fieldOf(schema, name);
-    if (!schema.required?.includes(name) && meansAbsent(value, field, reading)) return [];
-    return [[name, field ? fit(value, field, reading) : value]];
+    if (!schema.required?.includes(name) && meansAbsent(value, field, mode)) return [];
+    return [[name, field ? fit(value, field, mode) : value]];
   });
   return Object.fromEntries(fields);
 }
 
-function fit(given: unknown, schema: Schema, reading: Reading): unknown {
-  if (reading === 'exact' && allows(schema, given)) return given;
+function fit(given: unknown, schema: Schema, mode: FitMode): unknown {
+  if (mode === 'exact' && allows(schema, given)) return given;
   let value = convertType(given, schema);
   const choices = 'const' in schema ? [schema.const] : schema.enum;
   if (typeof value === 'string' && choices) value = spelledAs(value, choices);
   if (Array.isArray(value) && schema.items) {
     const { items } = schema;
-    const isGap = (item: unknown) => reading === 'built-in' && (item === null || item === '');
-    value = value.filter((item) => !isGap(item)).map((item) => fit(item, items, reading));
+    const isGap = (item: unknown) => mode === 'built-in' && (item === null || item === '');
+    value = value.filter((item) => !isGap(item)).map((item) => fit(item, items, mode));
   }
-  if (isObject(value) && schema.properties) value = fitFields(value, schema, reading);
-  for (const part of schema.allOf ?? []) value = fit(value, part, reading);
+  if (isObject(value) && schema.properties) value = fitFields(value, schema, mode);
+  for (const part of schema.allOf ?? []) value = fit(value, part, mode);
 
   const alternatives = alternativesOf(schema) ?? [];
   const own = alternatives.find((each) => allows(each, value));
   for (const each of own ? [own] : alternatives) {
-    const fitted = fit(value, each, reading);
+    const fitted = fit(value, each, mode);
     if (allows(each, fitted)) return fitted;
   }
   return value;
 }
 
-export function fitArguments(given: JsonObject, schema: Schema, reading: Reading): JsonObject {
-  const fitted = fit(given, schema, reading);
+export function fitArguments(given: JsonObject, schema: Schema, mode: FitMode): JsonObject {
+  const fitted = fit(given, schema, mode);
   return isObject(fitted) ? fitted : given;
 }

@@ -13,7 +13,7 @@ import type { Routine } from '../routines/routines.js';
 import type { Settings } from '../settings/settings.js';
 import { NEW_LOOP } from '../tickets/loop.js';
 import { pauseOf, withoutMark } from '../tickets/phase.js';
-import { isGuests, type Ticket } from '../tickets/tickets.js';
+import { isGuestTicket, type Ticket } from '../tickets/tickets.js';
 import { type Incident, WATCHDOG } from '../watchdog/incidents.js';
 import {
   type Caller,
@@ -84,7 +84,7 @@ export function readerOfAudience(triggers: Trigger[]): Reader {
  */
 export function readerOfWorker(ticket: Ticket, threads: string[]): Reader {
   const { chat, author, mandate } = ticket;
-  const readsGuests = isGuests(ticket);
+  const readsGuests = isGuestTicket(ticket);
   const isPersonal = chat === mandate.recipient || (chat === author && mandate.origin === 'requested');
   return { team: isPersonal || !readsGuests, person: isPersonal ? chat : null, threads, oversees: [], readsGuests };
 }
@@ -106,26 +106,26 @@ export const evidenceFor = (reader: Reader, { privateTo, evidence }: Incident): 
 
 /** A guest's Ticket shares a Thread with members' Tickets, but may not read them. */
 export const mayReadTicket = (reader: Reader, ticket: Ticket): boolean =>
-  mayRead(reader, ticket) && (reader.team || reader.relays === true || isGuests(ticket));
+  mayRead(reader, ticket) && (reader.team || reader.relays === true || isGuestTicket(ticket));
 
 /**
  * A model may read a Ticket's Jobs only if both work for guests or both for the team. The output of a guest's Ticket is
  * a guest's text, and that of a member's Ticket is not for guests.
  */
-export const mayModelReadJobs = (reader: Reader, ticket: Ticket): boolean => isGuests(ticket) === !reader.team;
+export const mayModelReadJobs = (reader: Reader, ticket: Ticket): boolean => isGuestTicket(ticket) === !reader.team;
 
 /** A private Ticket that opens a pull request has made itself known there, and must hear its reviewers. */
-const isOnItsPull = ({ threads }: Reader, { pull }: Ticket) => pull !== null && threads.includes(pull.thread);
+const isOnPullThread = ({ threads }: Reader, { pull }: Ticket) => pull !== null && threads.includes(pull.thread);
 
 /** Whether the reader may know that the Ticket exists, whose it is, its state and its cost. Whoever may, can stop it. */
 export function maySeeTicket(reader: Reader, ticket: Ticket): boolean {
   const { oversees, team } = reader;
   if (mayReadTicket(reader, ticket)) return true;
-  return team && (oversees === 'everyone' || oversees.includes(ticket.chat ?? '') || isOnItsPull(reader, ticket));
+  return team && (oversees === 'everyone' || oversees.includes(ticket.chat ?? '') || isOnPullThread(reader, ticket));
 }
 
 /** The Ticket without anything that its person or its Worker wrote, or that tells what it is about. */
-export const withoutWords = (ticket: Ticket): Ticket => ({
+export const outlineOfTicket = (ticket: Ticket): Ticket => ({
   ...ticket,
   withheld: true,
   goal: 'A private task',
@@ -143,7 +143,7 @@ export const withoutWords = (ticket: Ticket): Ticket => ({
 /** As much of the Ticket as the reader may have: all of it, its outline, or nothing. */
 export function ticketAsSeenBy(reader: Reader, ticket: Ticket): Ticket | undefined {
   if (mayReadTicket(reader, ticket)) return ticket;
-  return maySeeTicket(reader, ticket) ? withoutWords(ticket) : undefined;
+  return maySeeTicket(reader, ticket) ? outlineOfTicket(ticket) : undefined;
 }
 
 /** Someone else's private Trigger keeps only the first step of its record, which says how the rules sorted it. */
@@ -156,12 +156,12 @@ export function triggerAsSeenBy(reader: Reader, trigger: Trigger): Trigger & { w
 /** Whether the Worker may read, and answer, what this author writes in this Thread. */
 export function mayTalkTo(ticket: Ticket, author: Actor, thread?: string): boolean {
   const reader = readerAs(author, thread);
-  return ticket.chat === null || mayList(reader, ticket) || isOnItsPull(reader, ticket);
+  return ticket.chat === null || mayList(reader, ticket) || isOnPullThread(reader, ticket);
 }
 
 /** A guest's Ticket hears only guests, and the person whom it assists. No other Ticket hears a guest. */
 export function hears(ticket: Ticket, { id, role }: Actor): boolean {
-  return isGuests(ticket) === (role === 'guest') || id === ticket.mandate.recipient;
+  return isGuestTicket(ticket) === (role === 'guest') || id === ticket.mandate.recipient;
 }
 
 /** Steering a Ticket takes the right to use its machine. Bots and guests need none, because their words are only data. */

@@ -59,7 +59,7 @@ export function withIds(settings: Settings, records: PersonRecord[]): Settings {
  * Finds the earlier people whose name and accounts point to different entries. The entry with their name has kept none
  * of their accounts, which have gone to a new name, or to someone who has likewise lost their own.
  */
-function contested(before: ListedPerson[], after: ListedPerson[]): Set<ListedPerson> {
+function ambiguousPeople(before: ListedPerson[], after: ListedPerson[]): Set<ListedPerson> {
   const byName = new Map(after.map((entry) => [nameKey(entry.name), entry]));
   const byIdentity = new Map(after.flatMap((entry) => identitiesOf(entry).map((identity) => [identity, entry])));
   const takers = new Map<string, ListedPerson>();
@@ -94,7 +94,7 @@ function match({ before, after, known = {} }: PeopleChange): Map<ListedPerson, s
   assign(({ name }) => (Object.hasOwn(known, nameKey(name)) ? known[nameKey(name)] : undefined));
 
   const open = () => after.filter((entry) => !matched.has(entry));
-  const doubted = new Set([...contested(before.people, open())].map(({ id }) => id));
+  const doubted = new Set([...ambiguousPeople(before.people, open())].map(({ id }) => id));
   const certain = everyone(before).filter(({ id }) => !doubted.has(id));
   const byName = new Map(certain.toReversed().map(({ id, name }) => [nameKey(name), id]));
   assign(({ name }) => byName.get(nameKey(name)));

@@ -5,13 +5,13 @@ import { isId } from '../ids.js';
 export type Role = 'owner' | 'member' | 'guest';
 
 /** A bot that settings list is heard, but has no authority. */
-export type Standing = Role | 'bot';
+export type AuthorRole = Role | 'bot';
 
 export interface Person {
   /** A `per_` id. A bot, or a stranger whom settings do not list, has its name here. */
   id: string;
   name: string;
-  role: Standing;
+  role: AuthorRole;
 }
 
 /** The person whose token a request to the API bears. */
@@ -37,13 +37,13 @@ export const nameKey = (name: string): string => name.normalize().toLowerCase();
 
 export const sameName = (a: string, b: string): boolean => nameKey(a) === nameKey(b);
 
-export const hasAuthority = (role: Standing | null): boolean => role === 'owner' || role === 'member';
+export const hasAuthority = (role: AuthorRole | null): boolean => role === 'owner' || role === 'member';
 
 /** Any author that is not a person, such as a Ticket or the Watchdog, is shown by its id. */
 export const nameOf = ({ names }: Pick<Directory, 'names'>, id: string): string => names.get(id) ?? id;
 
 /** Someone whom settings do not list under `people`. The quotes keep a chosen name from passing for a person's id. */
-export const stranger = (name: string, role: Standing = 'guest'): Person => ({
+export const stranger = (name: string, role: AuthorRole = 'guest'): Person => ({
   id: isId('per', name) ? `"${name}"` : name,
   name,
   role,

@@ -36,10 +36,10 @@ function durationUpTo(maxMs: number, help: string) {
 }
 
 export const duration = durationUpTo(DAY_MS, 'expected a duration from 1s to 24h, such as 30s, 10m or 2h');
-export const span = durationUpTo(Infinity, 'expected a duration, such as 12h or 30d');
+export const longDuration = durationUpTo(Infinity, 'expected a duration, such as 12h or 30d');
 
 /** Budgets and a week's usual spending are worked out from stored records, so those must be kept for over a week. */
-export const retained = span.refine((millis) => millis >= 8 * DAY_MS, 'expected a duration of 8d or more');
+export const retained = longDuration.refine((millis) => millis >= 8 * DAY_MS, 'expected a duration of 8d or more');
 
 export const durationOrOff = (usual: string) =>
   lenient(

@@ -1,7 +1,7 @@
 import type { Place } from '../calls/results.js';
 import type { Pull } from '../forge/pulls.js';
 import type { Principal } from '../machines/machines.js';
-import type { Standing } from '../people/people.js';
+import type { AuthorRole } from '../people/people.js';
 import { excerpt } from '../text.js';
 import type { Loop } from './loop.js';
 import { pauseOf, type Phase, type Takeover, type TicketStatus, type Wait, waitOf } from './phase.js';
@@ -16,7 +16,7 @@ export const MAX_SPECULATIVE = 50;
 export interface Mandate {
   trigger: string;
   author: string;
-  role: Standing;
+  role: AuthorRole;
   origin: 'requested' | 'speculative';
   /** The policy under which a speculative Ticket was started. */
   policy?: string;
@@ -65,20 +65,20 @@ export interface Ticket {
   updatedAt: Date;
 }
 
-export function isGuests({ mandate }: Ticket): boolean {
+export function isGuestTicket({ mandate }: Ticket): boolean {
   return mandate.role === 'guest';
 }
 
 export function principalOf(ticket: Ticket): Principal {
   return {
     person: ticket.author,
-    origin: isGuests(ticket) ? 'guest' : ticket.speculative ? 'speculative' : 'requested',
+    origin: isGuestTicket(ticket) ? 'guest' : ticket.speculative ? 'speculative' : 'requested',
   };
 }
 
 /** Speculation that came to nothing leaves no branch, and a guest puts nothing in the team's repository. */
 export function leavesBranch(ticket: Ticket, status: string): boolean {
-  return !isGuests(ticket) && (!ticket.speculative || status === 'done');
+  return !isGuestTicket(ticket) && (!ticket.speculative || status === 'done');
 }
 
 export const reasonForWaiting = ({ phase }: Pick<Ticket, 'phase'>): Wait | null => waitOf(phase);

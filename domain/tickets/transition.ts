@@ -26,7 +26,7 @@ export interface TicketState {
 }
 
 /** The name is used in notices to the Worker. */
-export type Someone = Pick<Person, 'id' | 'name'>;
+export type NamedPerson = Pick<Person, 'id' | 'name'>;
 
 export type TicketEvent =
   /** The Router has given the Ticket a slot. */
@@ -42,13 +42,13 @@ export type TicketEvent =
   /** The Worker has asked a question or handed in a pull request. `unread` says that its inbox is not empty. */
   | { type: 'awaitsPeople'; for: AwaitingPeople['for']; unread: boolean }
   | { type: 'ended'; status: EndedStatus }
-  | { type: 'paused'; by: Someone }
-  | { type: 'takenOver'; by: Someone; at: string }
+  | { type: 'paused'; by: NamedPerson }
+  | { type: 'takenOver'; by: NamedPerson; at: string }
   /** The machine has said how the clone stood at the take-over that began `at`. */
   | { type: 'marked'; at: string; mark: Mark }
   /** `news` is what a hand-back tells the Worker, and `needsWorker` whether that is a reason to wake an idle one. */
   | { type: 'resumed'; news?: Card; needsWorker?: boolean }
-  | { type: 'retried'; by: Someone; mandate: string }
+  | { type: 'retried'; by: NamedPerson; mandate: string }
   /** The pull request with which the Ticket was dropped is open again. */
   | { type: 'reopened' };
 
@@ -67,7 +67,7 @@ function onMessage({ phase, loop }: TicketState, request: boolean): TicketState 
   return idle && { phase: withWork, loop: wokenFrom(loop, idle) };
 }
 
-function pause({ phase, loop }: TicketState, by: Someone): { phase: Paused; loop: Loop } {
+function pause({ phase, loop }: TicketState, by: NamedPerson): { phase: Paused; loop: Loop } {
   const earlier = pauseOf(phase);
   // The Watchdog pauses only a Worker that is at work, and has just asked its question on that Worker's behalf.
   const idle = earlier?.idle ?? (isAwaitingPeople(phase) && by.id !== WATCHDOG ? phase : undefined);
@@ -78,7 +78,7 @@ function pause({ phase, loop }: TicketState, by: Someone): { phase: Paused; loop
   };
 }
 
-function takeOver(state: TicketState, by: Someone, at: string): TicketState {
+function takeOver(state: TicketState, by: NamedPerson, at: string): TicketState {
   const { phase, loop } = pause(state, by);
   return {
     phase: { ...phase, takeover: { by: by.id, at } },
@@ -97,7 +97,7 @@ function resume({ idle }: Paused, before: Loop, news?: Card, needsWorker = false
 }
 
 /** The Worker goes on in its own folder and with all that it knew, so nothing that it has done is repeated unseen. */
-function retry({ phase, loop: before }: TicketState, by: Someone, mandate: string): TicketState {
+function retry({ phase, loop: before }: TicketState, by: NamedPerson, mandate: string): TicketState {
   const { woken, toldOfOutage, requests, ...loop } = withoutClosing(before, 'you were stopped');
   const text =
     `This Ticket ${phase.status === 'failed' ? 'failed' : 'was stopped'}, and ${by.name} asks you to try again. ` +

@@ -24,7 +24,7 @@ interface Handling {
 }
 
 const SEE_LOG = "The Temporal worker's log and the workflow's page in Temporal's Web UI have the cause.";
-const STRAYING: Handling = {
+const WORKER_OFF_TRACK: Handling = {
   ladder: ['nudge', 'restart', 'pause'],
   remedy: 'Write in its Thread to steer it, or say `continue {ticket}` or `stop {ticket}`.',
 };
@@ -51,8 +51,8 @@ export const KINDS = {
   'offline-machine': { ladder: ['rebuild'], remedy: 'Start its daemon, or revoke it if it is gone for good.' },
   'provider-outage': { ladder: [], remedy: 'Nothing is lost, and work goes on by itself once a model answers.' },
   spending: { ladder: [], remedy: 'If that is not wanted, stop those Tickets or lower `limits` in settings.' },
-  looping: STRAYING,
-  drifting: STRAYING,
+  looping: WORKER_OFF_TRACK,
+  drifting: WORKER_OFF_TRACK,
   'patrols-stopped': { ladder: [], remedy: "See the Watchdog's log, and whether its Schedule is paused in Temporal." },
   'failing-review': {
     ladder: [],
@@ -100,7 +100,7 @@ export interface Incident {
 /** One clean patrol may be luck, and a fault that comes and goes should be one incident. */
 export const CLEAN_PATROLS_TO_CLOSE = 2;
 
-const LONGEST_REST_MS = 3_600_000;
+const LONGEST_REBUILD_INTERVAL_MS = 3_600_000;
 /** An incident that lasts for months keeps only its newest repairs. */
 export const MAX_REPAIRS_KEPT = 20;
 
@@ -123,6 +123,6 @@ export function rungsDue(
   const rebuildsAgain =
     last?.rung === 'rebuild' &&
     state === 'escalated' &&
-    sinceMs >= Math.min(patience * 2 ** repairs.length, LONGEST_REST_MS);
+    sinceMs >= Math.min(patience * 2 ** repairs.length, LONGEST_REBUILD_INTERVAL_MS);
   return (rebuildsAgain ? [last.rung] : ladder.slice(climbed)).filter((rung) => allowed.includes(rung));
 }

@@ -1,4 +1,4 @@
-import type { BareCommand, Circumstances } from '../../domain/messages/bare-commands.js';
+import type { BareCommand, CommandContext } from '../../domain/messages/bare-commands.js';
 import type { Outcome } from '../../domain/messages/outcomes.js';
 import type { Trigger } from '../../domain/messages/triggers.js';
 import { carryOver } from '../../domain/settings/edits.js';
@@ -12,7 +12,7 @@ export async function obeyChange(
   tx: Tx,
   trigger: Trigger,
   { verb, target }: BareCommand,
-  { relayed }: Circumstances,
+  { relayed }: CommandContext,
 ): Promise<Outcome | undefined> {
   const { thread, author, role } = trigger;
   if (!target && !(await tx.threads.get(thread)).watchdog) return undefined;

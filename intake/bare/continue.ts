@@ -1,4 +1,4 @@
-import type { BareCommand, Circumstances } from '../../domain/messages/bare-commands.js';
+import type { BareCommand, CommandContext } from '../../domain/messages/bare-commands.js';
 import type { Outcome } from '../../domain/messages/outcomes.js';
 import type { Trigger } from '../../domain/messages/triggers.js';
 import { authorOf, mayFund, mayResume, readerOfAuthor } from '../../domain/people/access.js';
@@ -14,7 +14,7 @@ const MAX_CHOICES = 10;
 const MAX_ON_THREAD = 100;
 const MAX_RESUMED = 1000;
 
-async function ticketsMeant(tx: Tx, trigger: Trigger, { target }: BareCommand, topLevel: boolean): Promise<Ticket[]> {
+async function targetTickets(tx: Tx, trigger: Trigger, { target }: BareCommand, topLevel: boolean): Promise<Ticket[]> {
   const { thread, author } = trigger;
   const reader = readerOfAuthor(trigger);
   const held = await tx.budgetWaits.list('ticket', reader);
@@ -59,12 +59,12 @@ export async function obeyContinue(
   tx: Tx,
   trigger: Trigger,
   command: BareCommand,
-  { topLevel }: Circumstances,
+  { topLevel }: CommandContext,
 ): Promise<Outcome | undefined> {
   const { thread } = trigger;
   const settings = await tx.settings.current();
   const day = await tx.usage.overrun(settings);
-  const tickets = await ticketsMeant(tx, trigger, command, topLevel);
+  const tickets = await targetTickets(tx, trigger, command, topLevel);
   if (!day && tickets.length === 0) return resumePaused(tx, trigger, command);
 
   if (!mayFund(authorOf(trigger))) {

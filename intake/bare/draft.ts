@@ -1,4 +1,4 @@
-import type { BareCommand, Circumstances } from '../../domain/messages/bare-commands.js';
+import type { BareCommand, CommandContext } from '../../domain/messages/bare-commands.js';
 import type { Outcome } from '../../domain/messages/outcomes.js';
 import type { Trigger } from '../../domain/messages/triggers.js';
 import { readerOfAuthor } from '../../domain/people/access.js';
@@ -21,7 +21,7 @@ export async function obeyDraft(
   tx: Tx,
   trigger: Trigger,
   { verb, target }: BareCommand,
-  { topLevel, relayed }: Circumstances,
+  { topLevel, relayed }: CommandContext,
 ): Promise<Outcome | undefined> {
   const { thread, author } = trigger;
   const meant = target

@@ -2,7 +2,7 @@
  * Bare commands, such as "stop" or "approve" with nothing around them. They need no model and no Router, and are
  * carried out in the transaction that takes the message in.
  */
-import type { BareCommand, Circumstances } from '../../domain/messages/bare-commands.js';
+import type { BareCommand, CommandContext } from '../../domain/messages/bare-commands.js';
 import type { Outcome } from '../../domain/messages/outcomes.js';
 import type { Trigger } from '../../domain/messages/triggers.js';
 import type { Slice } from '../../store/database.js';
@@ -50,7 +50,7 @@ export function obey(
   tx: Slice<BareTables>,
   trigger: Trigger,
   command: BareCommand,
-  circumstances: Circumstances,
+  circumstances: CommandContext,
 ): Promise<Outcome | undefined> {
   return VERBS[command.verb](tx, trigger, command, circumstances);
 }

@@ -1,5 +1,5 @@
 import { awaitsApproval, commandOf, isSettled } from '../../domain/calls/calls.js';
-import type { BareCommand, Circumstances } from '../../domain/messages/bare-commands.js';
+import type { BareCommand, CommandContext } from '../../domain/messages/bare-commands.js';
 import type { Outcome } from '../../domain/messages/outcomes.js';
 import type { Trigger } from '../../domain/messages/triggers.js';
 import { amount, describeOverrun } from '../../domain/models/budgets.js';
@@ -16,7 +16,7 @@ const MAX_CONSIDERED = 200;
 const MAX_LISTED = 20;
 
 /** The answer is said where it was asked for, so it holds only what everyone there may read. */
-async function ticketsMeant(tx: Tx, trigger: Trigger, { target }: BareCommand, exposed: boolean): Promise<Ticket[]> {
+async function targetTickets(tx: Tx, trigger: Trigger, { target }: BareCommand, exposed: boolean): Promise<Ticket[]> {
   const reader = readerOfAudience([trigger]);
   const here = target && !exposed ? [] : await tx.tickets.onThread(trigger.thread, reader, MAX_LISTED);
   const asked = here.filter(({ speculative, subscription }) => !speculative && subscription.person !== null);
@@ -63,9 +63,9 @@ export async function tellStatus(
   tx: Tx,
   trigger: Trigger,
   command: BareCommand,
-  { exposed }: Circumstances,
+  { exposed }: CommandContext,
 ): Promise<Outcome> {
-  const tickets = await ticketsMeant(tx, trigger, command, exposed);
+  const tickets = await targetTickets(tx, trigger, command, exposed);
   const lines = tickets.length > 0 ? [] : [exposed ? 'Nothing is open here.' : 'Nothing is open.'];
   for (const ticket of tickets.slice(0, MAX_LISTED)) lines.push(await describe(tx, ticket));
   if (tickets.length > MAX_LISTED) lines.push(`…and ${tickets.length - MAX_LISTED} more.`);

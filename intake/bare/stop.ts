@@ -1,4 +1,4 @@
-import type { BareCommand, Circumstances } from '../../domain/messages/bare-commands.js';
+import type { BareCommand, CommandContext } from '../../domain/messages/bare-commands.js';
 import type { Outcome } from '../../domain/messages/outcomes.js';
 import { ROUTER, type Trigger } from '../../domain/messages/triggers.js';
 import { readerOfAuthor } from '../../domain/people/access.js';
@@ -12,7 +12,7 @@ type Tx = Slice<'tickets' | 'triggers' | 'deliveries' | 'stops' | 'outbox'>;
 const MAX_STOPPED = 1000;
 const MAX_CHOICES = 10;
 
-async function ticketsMeant(tx: Tx, trigger: Trigger, { target }: BareCommand, topLevel: boolean): Promise<Ticket[]> {
+async function targetTickets(tx: Tx, trigger: Trigger, { target }: BareCommand, topLevel: boolean): Promise<Ticket[]> {
   const { thread, author } = trigger;
   const reader = readerOfAuthor(trigger);
   if (target?.startsWith('tkt_'))
@@ -44,10 +44,10 @@ export async function obeyStop(
   tx: Tx,
   trigger: Trigger,
   stop: BareCommand,
-  { topLevel }: Circumstances,
+  { topLevel }: CommandContext,
 ): Promise<Outcome> {
   const { thread, author } = trigger;
-  const tickets = await ticketsMeant(tx, trigger, stop, topLevel);
+  const tickets = await targetTickets(tx, trigger, stop, topLevel);
 
   if (topLevel && stop.target === undefined && tickets.length > 1) {
     const choices = tickets.slice(0, MAX_CHOICES).map(({ id, goal }) => `- \`stop ${id}\`: ${oneLine(goal, 80)}`);

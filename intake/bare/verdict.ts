@@ -1,7 +1,7 @@
 import { describeVerdict } from '../../domain/calls/approval-texts.js';
 import type { Approval } from '../../domain/calls/approvals.js';
 import { Refusal } from '../../domain/errors.js';
-import type { BareCommand, Circumstances } from '../../domain/messages/bare-commands.js';
+import type { BareCommand, CommandContext } from '../../domain/messages/bare-commands.js';
 import type { Outcome } from '../../domain/messages/outcomes.js';
 import type { Trigger } from '../../domain/messages/triggers.js';
 import { readerOfAuthor } from '../../domain/people/access.js';
@@ -14,7 +14,7 @@ type Tx = Slice<'approvals' | 'drafts' | 'outbox'>;
  * The approval that a verdict without an id refers to. It must be the only pending one, and must not have just replaced
  * another, so that there is no doubt which one the person has read.
  */
-function meant([newest, ...earlier]: Approval[], verb: string): Approval {
+function soleApproval([newest, ...earlier]: Approval[], verb: string): Approval {
   const replaced = earlier[0]?.state === 'withdrawn' || earlier[0]?.state === 'expired';
   if (newest?.state === 'pending' && !replaced && !earlier.some(({ state }) => state === 'pending')) return newest;
   throw new Refusal(`Say which: \`${verb}\` with the apr_… id of the request that you have read.`);
@@ -25,13 +25,13 @@ export async function obeyVerdict(
   tx: Tx,
   trigger: Trigger,
   { verb, target, always }: BareCommand,
-  { topLevel, relayed }: Circumstances,
+  { topLevel, relayed }: CommandContext,
 ): Promise<Outcome | undefined> {
   const { thread, author, text } = trigger;
   const asked = target ? [] : await tx.approvals.askedIn(topLevel ? { chat: author } : { thread });
   if (!target && !asked.some(({ state }) => state === 'pending')) return undefined;
   try {
-    const approval = target ? await tx.approvals.find(target, readerOfAuthor(trigger)) : meant(asked, verb);
+    const approval = target ? await tx.approvals.find(target, readerOfAuthor(trigger)) : soleApproval(asked, verb);
     if (!approval) throw new Refusal(`There is no request ${oneLine(target ?? '', 40)}.`);
     if (relayed && verb === 'approve') {
       throw new Refusal(
@@ -54,7 +54,7 @@ export async function explainApproving(
   tx: Tx,
   { thread, author }: Trigger,
   _command: BareCommand,
-  { topLevel }: Circumstances,
+  { topLevel }: CommandContext,
 ): Promise<undefined> {
   const asked = await tx.approvals.askedIn(topLevel ? { chat: author } : { thread });
   const id = asked.find(({ state }) => state === 'pending')?.id;

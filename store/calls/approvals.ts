@@ -95,7 +95,7 @@ export function approvalsTable(session: Session) {
     },
 
     /** Whether the person has been asked to approve something for this Ticket, and so may follow a link to its outline. */
-    async wasAskedOf(ticket: string, person: string): Promise<boolean> {
+    async wasAskedToApprove(ticket: string, person: string): Promise<boolean> {
       const asked = await sql<Approval>`
         SELECT * FROM approvals WHERE ticket IN (SELECT id FROM tickets WHERE id = ${ticket} OR parent = ${ticket})
         ORDER BY position DESC LIMIT ${MAX_LISTED}`;

@@ -92,7 +92,7 @@ export function fleet(session: Session) {
     },
 
     /** Wakes a returning machine's Tickets, so that they need not wait until Temporal misses their heartbeats. */
-    async welcomeBack(name: string): Promise<void> {
+    async reattachTickets(name: string): Promise<void> {
       const waiting = await sql<{ ticket: string }>`
         SELECT DISTINCT ticket FROM calls WHERE machine = ${name} AND NOT consumed AND disk IS NOT NULL`;
       for (const { ticket } of waiting) wake({ workflow: 'ticket', key: ticket, reason: 'reattach' });

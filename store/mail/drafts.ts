@@ -3,7 +3,7 @@ import { newId } from '../../domain/ids.js';
 import { describeDraft, type Draft, type Letter } from '../../domain/mail/mail.js';
 import type { Reader } from '../../domain/people/reader.js';
 import { redactWithin, withShapes } from '../../domain/secrets.js';
-import { isGuests, type Ticket } from '../../domain/tickets/tickets.js';
+import { isGuestTicket, type Ticket } from '../../domain/tickets/tickets.js';
 import { DAY_MS } from '../../domain/time.js';
 import { outboxTable } from '../messages/outbox.js';
 import { threadsTable } from '../messages/threads.js';
@@ -59,7 +59,7 @@ export function draftsTable(session: Session) {
           { label: 'Send', says: `send ${draft.id}` },
           { label: 'Discard', says: `discard ${draft.id}` },
         ];
-        await outbox.say(thread, describeDraft(draft), { buttons, forGuest: isGuests(ticket) });
+        await outbox.say(thread, describeDraft(draft), { buttons, forGuest: isGuestTicket(ticket) });
       }
     },
 
@@ -104,7 +104,7 @@ export function draftsTable(session: Session) {
       const home = await threads.get(from.thread);
       const thread =
         home.channel === 'email' && from.mandate.recipient ? home : await threads.openInChat('email', owner);
-      await outbox.say(thread.id, letter.text, { letter, draft: id, receipt, forGuest: isGuests(from) });
+      await outbox.say(thread.id, letter.text, { letter, draft: id, receipt, forGuest: isGuestTicket(from) });
       await auditTable(session).add(owner, 'draft approved', id, { ticket });
     },
   };

@@ -21,7 +21,7 @@ interface SearchOptions {
 /** However common a query's words are, its matches among this many of the newest documents of each kind are scored. */
 const RECENT = { messages: 1000, others: 2000, matches: 100 };
 /** A Ticket's summary or a memory says more than a message with the same words. */
-const DISTILLED_BOOST = 1.3;
+const SUMMARY_BOOST = 1.3;
 
 export function searchView({ sql }: Session) {
   async function countDocuments(words: Probe[][]): Promise<{ counted: CountedProbe[][]; total: number }> {
@@ -66,7 +66,7 @@ export function searchView({ sql }: Session) {
             (SELECT sum(weight) FROM unnest(${scored.map(({ query }) => query)}::tsquery[],
                                             ${scored.map(({ weight }) => weight)}::float8[]) AS word (query, weight)
              WHERE terms @@ query)
-            * CASE kind WHEN 'message' THEN 1 ELSE ${DISTILLED_BOOST}::float8 END
+            * CASE kind WHEN 'message' THEN 1 ELSE ${SUMMARY_BOOST}::float8 END
             / (1 + 0.3 * ln(1 + length(terms)::float8 / 50)) AS score
           FROM documents WHERE position = ANY (ARRAY(SELECT position FROM readable WHERE wanted))
           ORDER BY score DESC, position DESC LIMIT ${limit} OFFSET ${skip}

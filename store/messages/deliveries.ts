@@ -92,7 +92,7 @@ export function deliveriesTable(session: Session) {
     },
 
     /** The reports that wait for the Router, and the requests whose authors have not been told of a delay. */
-    awaitingWord(limit: number): Promise<Trigger[]> {
+    awaitingNotice(limit: number): Promise<Trigger[]> {
       return sql<Trigger>`
         SELECT t.* FROM deliveries d JOIN triggers t ON t.id = d.trigger
         WHERE d.recipient = ${ROUTER} AND NOT EXISTS (SELECT FROM outbox WHERE key = ${DELAY_KEY} || t.id)

@@ -31,7 +31,7 @@ export function messagesView({ sql }: Session) {
     },
 
     /** How often the agent has spoken in a Thread since a member did. */
-    async turnsAlone(thread: string): Promise<number> {
+    async countRepliesSinceMember(thread: string): Promise<number> {
       return count(
         await sql`
         SELECT count(*) FROM outbox WHERE thread = ${thread} AND state IN ('pending', 'sent') AND position > (
@@ -58,7 +58,7 @@ export function messagesView({ sql }: Session) {
     },
 
     /** Whether the person has asked the agent something in the Thread, and whether the agent spoke last there. */
-    async standing(thread: string, person: string): Promise<{ asked: boolean; spokeLast: boolean }> {
+    async participation(thread: string, person: string): Promise<{ asked: boolean; spokeLast: boolean }> {
       const asked =
         await sql`SELECT FROM triggers WHERE thread = ${thread} AND kind = 'request' AND author = ${person} LIMIT 1`;
       return {

@@ -34,7 +34,7 @@ export interface Attempts {
 /** A Thread's id, or a Trigger to reply to. */
 type Where = string | Pick<Trigger, 'id' | 'thread'>;
 
-const COURTESY_LIFE_MS = HOUR_MS;
+const ACKNOWLEDGEMENT_LIFE_MS = HOUR_MS;
 const MAX_DROPPED_SHOWN = 20;
 
 interface SayOptions {
@@ -114,7 +114,7 @@ export function outboxTable(session: Session) {
       const [message] = await sql<Pending & { late: boolean }>`
         SELECT o.id, o.text, o.courtesy, o.buttons, o.letter, o.draft, o.receipt, o.answers, o.at,
           (SELECT ref FROM triggers WHERE id = o.answers),
-          o.at < now() - ${COURTESY_LIFE_MS} * interval '1 ms' AND (o.courtesy IS NOT NULL OR o.question IS NOT NULL
+          o.at < now() - ${ACKNOWLEDGEMENT_LIFE_MS} * interval '1 ms' AND (o.courtesy IS NOT NULL OR o.question IS NOT NULL
             AND NOT EXISTS (SELECT FROM tickets WHERE status = 'waiting' AND report = o.question)) AS late
         FROM outbox o WHERE o.thread = ${thread} AND o.state = 'pending' ORDER BY o.position LIMIT 1`;
       return message;

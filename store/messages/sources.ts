@@ -63,7 +63,7 @@ export function sourcesTable({ sql, wake, redact }: Session) {
     },
 
     /** Forgets the problems of connections and of sending, whose names have no slash. One that lasts is noted again. */
-    async forgetLinks(): Promise<void> {
+    async clearConnectionProblems(): Promise<void> {
       await sql`DELETE FROM sources WHERE strpos(name, '/') = 0`;
     },
 

@@ -65,7 +65,7 @@ export function threadsTable({ sql }: Session) {
     },
 
     /** The Thread of a Trigger with one of these keys, or of a message of the agent's with one of these ids. */
-    async holding(channel: string, keys: string[]): Promise<Thread | undefined> {
+    async withMessage(channel: string, keys: string[]): Promise<Thread | undefined> {
       const [thread] = await sql<Thread>`
         SELECT * FROM threads WHERE id = (
           SELECT thread FROM triggers WHERE channel = ${channel} AND key = ANY (${keys})
@@ -74,7 +74,7 @@ export function threadsTable({ sql }: Session) {
     },
 
     /** The keys with this prefix of the Threads that have an open Ticket, or in which the agent spoke within a week. */
-    async takenPartIn(channel: string, start: string, limit: number): Promise<string[]> {
+    async activeThreadKeys(channel: string, start: string, limit: number): Promise<string[]> {
       const rows = await sql<{ key: string }>`
         SELECT key FROM (
           SELECT t.key,

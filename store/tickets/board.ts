@@ -39,7 +39,7 @@ export interface BoardFilter {
 }
 
 /** Says whose Tickets concern a person: their own and, for an owner, those of anyone who is not among `members`. */
-export interface Concern {
+export interface NeedsFilter {
   reader: Reader;
   owner: boolean;
   members: string[];
@@ -89,7 +89,7 @@ export function boardView(session: Session) {
     },
 
     /** The Tickets that the person has yet to answer, accept or hand back: the newest `limit` of each kind. */
-    async unsettled({ reader, owner, members }: Concern, limit: number): Promise<Ticket[]> {
+    async unsettled({ reader, owner, members }: NeedsFilter, limit: number): Promise<Ticket[]> {
       const { person } = reader;
       const since = new Date(Date.now() - FRESH_MS);
       const rows = await sql<TicketRow>`

@@ -1,7 +1,7 @@
 import { Problem } from '../../domain/errors.js';
 import { oneLine } from '../../domain/text.js';
 import type { Ticket } from '../../domain/tickets/tickets.js';
-import type { Someone } from '../../domain/tickets/transition.js';
+import type { NamedPerson } from '../../domain/tickets/transition.js';
 import { outboxTable } from '../messages/outbox.js';
 import { auditTable } from '../people/audit.js';
 import type { Session } from '../sql.js';
@@ -9,7 +9,7 @@ import { apply } from './lifecycle/apply.js';
 
 export function retries(session: Session) {
   return {
-    async retry({ id, status, goal, mandate, speculative, thread }: Ticket, by: Someone): Promise<void> {
+    async retry({ id, status, goal, mandate, speculative, thread }: Ticket, by: NamedPerson): Promise<void> {
       if (!(await apply(session, id, { type: 'retried', by, mandate: mandate.trigger })))
         throw new Problem(409, `${id} is ${status}; only a failed or stopped Ticket can be retried.`);
       await session.sql`UPDATE tickets SET result = NULL WHERE id = ${id}`;

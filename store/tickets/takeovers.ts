@@ -4,14 +4,14 @@ import { nameOf } from '../../domain/people/people.js';
 import { redactWithin, withShapes } from '../../domain/secrets.js';
 import { hasEnded, pauseOf } from '../../domain/tickets/phase.js';
 import type { Ticket } from '../../domain/tickets/tickets.js';
-import type { Someone } from '../../domain/tickets/transition.js';
+import type { NamedPerson } from '../../domain/tickets/transition.js';
 import { auditTable } from '../people/audit.js';
 import { settingsTable } from '../settings/settings.js';
 import type { Session } from '../sql.js';
 import { apply } from './lifecycle/apply.js';
 
 export interface HandBack {
-  by: Someone;
+  by: NamedPerson;
   note?: string;
   /** What changed meanwhile, or why that is not known. */
   changes: InspectionResult<'changes'> | string;
@@ -39,7 +39,7 @@ export function takeovers(session: Session) {
 
   return {
     /** Returns when the take-over began, or undefined if that person has taken the Ticket over already. */
-    async begin({ id, status, place, phase }: Ticket, by: Someone): Promise<string | undefined> {
+    async begin({ id, status, place, phase }: Ticket, by: NamedPerson): Promise<string | undefined> {
       const holder = pauseOf(phase)?.takeover?.by;
       if (hasEnded(status)) throw new Problem(409, `${id} is ${status}, so there is no Worker to take over from.`);
       if (holder === by.id) return undefined;

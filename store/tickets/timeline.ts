@@ -1,4 +1,4 @@
-import type { Moment } from '../../domain/api/dashboard.js';
+import type { TimelineEntry } from '../../domain/api/dashboard.js';
 import { type Call, commandOf, isSettled, jobState } from '../../domain/calls/calls.js';
 import { nameOf } from '../../domain/people/people.js';
 import type { Settings } from '../../domain/settings/settings.js';
@@ -24,7 +24,7 @@ type Row = { id: string; at: Date } & (
   | { kind: 'event'; data: { from: string; text: string } }
 );
 
-function toMoment(settings: Settings, { id, at, ...row }: Row): Moment {
+function toTimelineEntry(settings: Settings, { id, at, ...row }: Row): TimelineEntry {
   switch (row.kind) {
     case 'call': {
       const { input, result } = row.data;
@@ -72,7 +72,7 @@ export function timelineView(session: Session) {
      * orders them. Entries and calls are not looked into here: PostgreSQL cannot take a field from JSON that holds a NUL.
      * The note of a hand-back waits in the Ticket's loop until its Worker's next step moves it to an entry.
      */
-    async of({ id, thread, withheld }: Ticket, skip: number, limit: number): Promise<Moment[]> {
+    async of({ id, thread, withheld }: Ticket, skip: number, limit: number): Promise<TimelineEntry[]> {
       if (withheld) return [];
       const most = skip + limit;
       const rows = await sql<Row>`
@@ -102,7 +102,7 @@ export function timelineView(session: Session) {
            WHERE entry::text ~ ${HAND_BACK} ORDER BY told.at DESC LIMIT ${most})
         ) moments ORDER BY at DESC, rank DESC, position DESC LIMIT ${limit} OFFSET ${skip}`;
       const settings = await settingsTable(session).current();
-      return rows.map((row) => toMoment(settings, row));
+      return rows.map((row) => toTimelineEntry(settings, row));
     },
   };
 }

@@ -82,12 +82,12 @@ export function incidentsTable(session: Session) {
     },
 
     /** The incidents whose present state has not been posted to the alarm's address. */
-    unrung(limit: number): Promise<Incident[]> {
+    notPostedToAlarm(limit: number): Promise<Incident[]> {
       return sql<Incident>`
         SELECT * FROM incidents WHERE rang IS DISTINCT FROM state AND state <> 'repairing' ORDER BY position LIMIT ${limit}`;
     },
 
-    async markRung({ id, state }: Incident): Promise<void> {
+    async markPostedToAlarm({ id, state }: Incident): Promise<void> {
       await sql`UPDATE incidents SET rang = ${state} WHERE id = ${id}`;
     },
 

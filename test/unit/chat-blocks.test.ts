@@ -15,7 +15,7 @@ async function heardBy(listen: (intake: Intake) => Promise<void>): Promise<Incom
   await listen({
     settings: () => Promise.resolve(settings),
     asDeferred: (text: string) => text,
-    threadHolding: () => Promise.resolve(undefined),
+    threadWithMessage: () => Promise.resolve(undefined),
     accept: (message: Incoming) => Promise.resolve(heard.push(message)),
   } as unknown as Intake);
   return heard[0]!;

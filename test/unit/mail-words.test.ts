@@ -16,7 +16,7 @@ async function hear(mail: SendMailOptions): Promise<Incoming> {
   const heard: Incoming[] = [];
   const inbox = {
     intake: {
-      threadHolding: () => Promise.resolve(undefined),
+      threadWithMessage: () => Promise.resolve(undefined),
       accept: (message: Incoming) => Promise.resolve(heard.push(message)),
     } as unknown as Intake,
     settings: { people: [{ name: 'Ada', role: 'owner', email: 'ada@example.test' }] },

@@ -1,6 +1,6 @@
 import { beforeEach, expect, test } from '@jest/globals';
-import { onRecord } from '../../activities/conversation/record.js';
-import { assess } from '../../activities/conversation/setbacks.js';
+import { callAndRecord } from '../../activities/conversation/record.js';
+import { assessFailure } from '../../activities/conversation/failures.js';
 import { withFallback } from '../../activities/model/fallback.js';
 import { parseSettings } from '../../domain/settings/settings.js';
 import type { Endpoint } from '../../runtime/endpoints.js';
@@ -26,11 +26,11 @@ const limit =
 function call(respond: (ask: Ask) => void, changes: Partial<Endpoint> = {}, role = 'router') {
   const endpoint = client.endpoint(changes);
   const caller = { role, conversation: role, account: { speculative: false } };
-  return onRecord(db, caller, endpoint, parseSettings(''), () => client.call(respond, { endpoint }));
+  return callAndRecord(db, caller, endpoint, parseSettings(''), () => client.call(respond, { endpoint }));
 }
 
 const failureOf = (work: Promise<unknown>) => work.catch((error: unknown) => error);
-const setbackOf = (error: unknown) => asActivity(() => Promise.resolve(assess(error, 'router')));
+const setbackOf = (error: unknown) => asActivity(() => Promise.resolve(assessFailure(error, 'router')));
 /** Matches a wait of so many seconds, less the time that the test has taken. */
 const within = (seconds: number) => expect.closeTo(seconds * 1000 - 25_000, -4.7);
 

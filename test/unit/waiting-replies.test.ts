@@ -83,7 +83,7 @@ test('a mail waits while settings lack its mailbox', async () => {
   });
   await expect(attemptWith({}, thread, 1)).rejects.toMatchObject({ type: 'unavailable' });
   expect(await problems()).toEqual([expect.stringContaining('settings lack the mailbox agent@example.test')]);
-  await db.read.sources.forgetLinks();
+  await db.read.sources.clearConnectionProblems();
 });
 
 test('the problem ends when the last message that waited has expired', async () => {

@@ -31,7 +31,7 @@ export type Trigger = AnswerOf<typeof TRIGGERS.getTrigger>;
 export type Column = ItemOf<typeof BOARD.getBoard>;
 export type TicketLine = ItemOf<typeof BOARD.listColumn>;
 export type Ticket = AnswerOf<typeof TICKETS.getTicket>;
-export type Moment = ItemOf<typeof BOARD.getTimeline>;
+export type TimelineEntry = ItemOf<typeof BOARD.getTimeline>;
 export type Diff = AnswerOf<typeof WORK.getTicketDiff>;
 export type JobOutput = AnswerOf<typeof WORK.getJobOutput>;
 

@@ -1,5 +1,5 @@
 /** The ways to people that need neither Temporal nor the database. */
-import { ring } from '../../activities/watchdog/alarm.js';
+import { postAlarm } from '../../activities/watchdog/alarm.js';
 import type { Channel } from '../../channels/channel.js';
 import type { Person } from '../../domain/people/people.js';
 import type { Settings } from '../../domain/settings/settings.js';
@@ -58,7 +58,7 @@ export function directRoutes(url: string | undefined, channels: Channel[], setti
   const routes: Route[] = [
     { name: 'terminal', tell: (alarm, { told }) => tellOperator(announcement(alarm, told !== undefined)) },
   ];
-  if (url) routes.push({ name: 'webhook', tell: (alarm, { told }) => ring(url, alarm, told !== undefined) });
+  if (url) routes.push({ name: 'webhook', tell: (alarm, { told }) => postAlarm(url, alarm, told !== undefined) });
   for (const owner of settings.people.filter(({ role }) => role === 'owner')) {
     const reachable = channels.filter(({ name }) => (name === 'slack' || name === 'feishu') && owner[name]);
     const channel = reachable.find(({ name }) => name === owner.chat) ?? reachable[0];

@@ -6,7 +6,7 @@ import { deliveryOf, LANES, TASK_QUEUE, WATCHDOG_QUEUE } from '../../../domain/w
 import { readState, whatNext } from '../../worker/state.js';
 import { type Execution, historyOf } from '../executions.js';
 import { type Check, findAmong, type Survey } from '../survey.js';
-import { isStorming } from './workflows.js';
+import { isInRetryStorm } from './workflows.js';
 
 /**
  * Whether the workflow has a task or a server activity under way, such as a long model call. A machine's activities do
@@ -82,7 +82,8 @@ export const stuckOutbox: Check = {
     for (const each of await outbox.threadsWaiting(survey.settings.watchdog.patience)) {
       const target = { workflow: deliveryOf(each), key: each.thread };
       const { taskAttempt, activities } = await survey.execution(target);
-      const isExplained = dead.includes(`${each.channel} sending`) || taskAttempt > 1 || activities.some(isStorming);
+      const isExplained =
+        dead.includes(`${each.channel} sending`) || taskAttempt > 1 || activities.some(isInRetryStorm);
       if (isExplained) continue;
       const sending = activities.some(({ started }) => started);
       stuck.set(each.channel, [...(stuck.get(each.channel) ?? []), { id: each.id, target, sending }]);

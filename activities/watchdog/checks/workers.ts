@@ -1,7 +1,7 @@
 /** Whether Workers are getting anywhere: what code can see, and what the model has said. */
 import { oneLine } from '../../../domain/text.js';
 import { hasEnded, isIdle } from '../../../domain/tickets/phase.js';
-import { isGuests } from '../../../domain/tickets/tickets.js';
+import { isGuestTicket } from '../../../domain/tickets/tickets.js';
 import type { Finding } from '../../../domain/watchdog/findings.js';
 import type { IncidentKind } from '../../../domain/watchdog/incidents.js';
 import { REPEATS } from '../../../domain/watchdog/steps.js';
@@ -28,7 +28,7 @@ function findingOf(progress: Progress): Finding | undefined {
     step,
     text,
     // What a guest's Ticket does is a guest's text.
-    evidence: isGuests(ticket) ? [] : evidence,
+    evidence: isGuestTicket(ticket) ? [] : evidence,
   });
 
   const cycle = cycleOf(progress);

@@ -37,11 +37,11 @@ async function failingTask(survey: Survey, target: WorkflowTarget, execution: Ex
 }
 
 /** A channel that is away is retried on purpose, and is an incident of its own. */
-export const isStorming = ({ attempt, failure }: PendingActivity): boolean =>
+export const isInRetryStorm = ({ attempt, failure }: PendingActivity): boolean =>
   attempt >= STORM_ATTEMPTS && failure?.type !== 'unavailable' && Date.now() - Number(failure?.at) < STORM_GAP_MS;
 
 function storm(target: WorkflowTarget, execution: Execution): Finding | undefined {
-  const activity = execution.activities.find(isStorming);
+  const activity = execution.activities.find(isInRetryStorm);
   if (!activity) return undefined;
   return {
     kind: 'retry-storm',

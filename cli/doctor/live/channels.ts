@@ -22,8 +22,8 @@ type Checks = [name: string, work: () => Promise<Verdict>][];
 async function diagnoseMcp(env: Environment, server: McpServer, served: boolean): Promise<Verdict> {
   if (served && server.command)
     return untried('A second copy might disturb the one that the running instance has; stop that to have it tried.');
-  const link = new (await import('../../../activities/mcp/link.js')).Link(server, env);
-  const { tools, notes, problem } = await link.list().finally(() => link.retire());
+  const connection = new (await import('../../../activities/mcp/connection.js')).McpConnection(server, env);
+  const { tools, notes, problem } = await connection.list().finally(() => connection.retire());
   if (problem) return failed(problem);
   return (notes.length > 0 ? warning : ok)([`It offers ${count(tools.length, 'tool')}.`, ...notes].join(' '));
 }

@@ -9,7 +9,7 @@ import { tablesOf } from './catalog.js';
 const { escapeIdentifier } = pg;
 
 /** Turns off foreign keys and SQL triggers, since rows come in any order. Returns the statements that restore them. */
-async function unguard(client: pg.ClientBase, tables: string[]): Promise<string[]> {
+async function disableConstraints(client: pg.ClientBase, tables: string[]): Promise<string[]> {
   const keys = await query<{ table: string; name: string; definition: string }>(
     client,
     `SELECT conrelid::regclass::text AS "table", quote_ident(conname) AS name, pg_get_constraintdef(c.oid) AS definition
@@ -54,7 +54,7 @@ export async function load(
   const tables = (await tablesOf(client)).flatMap(({ name }) => (name === 'migrations' ? [] : escapeIdentifier(name)));
   // Whatever rows a migration adds are in the backup too.
   await query(client, `TRUNCATE ${tables.join()}`);
-  const guards = await unguard(client, tables);
+  const guards = await disableConstraints(client, tables);
   for await (const record of records) await put(client, record);
   for (const statement of guards) await query(client, statement);
   await migrate(client);

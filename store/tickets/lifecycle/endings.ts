@@ -1,6 +1,6 @@
 /** How a Ticket ends, and what it leaves. */
 import { type EndedStatus, hasEnded, type IdlePhase } from '../../../domain/tickets/phase.js';
-import { isGuests, leavesBranch, summarise, type Ticket } from '../../../domain/tickets/tickets.js';
+import { isGuestTicket, leavesBranch, summarise, type Ticket } from '../../../domain/tickets/tickets.js';
 import { secondsSince } from '../../../domain/time.js';
 import { callsTable } from '../../calls/calls.js';
 import { documentsTable } from '../../memory/documents.js';
@@ -19,7 +19,7 @@ async function leaveSummary(session: Session, id: string): Promise<void> {
   const text = summarise(ticket, (await triggersTable(session).get(ticket.mandate.trigger)).text);
   await session.sql`UPDATE tickets SET summary = ${text} WHERE id = ${id}`;
   await documents.remove(id);
-  await documents.add({ id, kind: 'ticket', text, thread: ticket.thread, guest: isGuests(ticket) });
+  await documents.add({ id, kind: 'ticket', text, thread: ticket.thread, guest: isGuestTicket(ticket) });
 }
 
 /** Ends this Ticket's own Jobs, and leaves alone any others in its folder. */

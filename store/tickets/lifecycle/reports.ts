@@ -1,7 +1,7 @@
 import { awaitsReview } from '../../../domain/forge/forge.js';
 import type { Period } from '../../../domain/models/budgets.js';
 import type { Report } from '../../../domain/tickets/reports.js';
-import { isGuests, type Ticket } from '../../../domain/tickets/tickets.js';
+import { isGuestTicket, type Ticket } from '../../../domain/tickets/tickets.js';
 import { deliveriesTable } from '../../messages/deliveries.js';
 import { triggersTable } from '../../messages/triggers.js';
 import type { Session } from '../../sql.js';
@@ -29,7 +29,7 @@ export async function report(
     event: 'report',
     author: ticket.id,
     // What a guest's Ticket writes is no more to be trusted than the guest.
-    role: isGuests(ticket) ? 'guest' : null,
+    role: isGuestTicket(ticket) ? 'guest' : null,
     text,
     report: { ...details, status, ticket: ticket.id },
   });

@@ -3,10 +3,10 @@ import { useEffect, useRef, useState } from 'react';
 import { useSearchParams } from 'wouter';
 import { count, When } from '../../components/format';
 import { IdLink } from '../../components/text';
-import type { Moment } from '../../data/types';
+import type { TimelineEntry } from '../../data/types';
 import { Output } from './output';
 
-export type Call = Extract<Moment, { kind: 'call' }>;
+export type Call = Extract<TimelineEntry, { kind: 'call' }>;
 
 const ICONS: Record<string, LucideIcon> = { bash: Terminal, read: FileText, write: FilePen, edit: FilePen };
 /** Of a longer run of calls, the earlier ones are folded into one line. */

@@ -3,7 +3,7 @@ import { Loaded, More } from '../../components/states';
 import { Avatar } from '../../components/status';
 import { Images, Text } from '../../components/text';
 import { usePages } from '../../data/queries';
-import type { Moment } from '../../data/types';
+import type { TimelineEntry } from '../../data/types';
 import { type Call, Run } from './calls';
 
 const REPORTS = {
@@ -15,7 +15,7 @@ const REPORTS = {
   dropped: 'dropped it',
 };
 
-function Said({ moment }: { moment: Exclude<Moment, Call> }) {
+function Said({ moment }: { moment: Exclude<TimelineEntry, Call> }) {
   if (moment.kind === 'note')
     return (
       <li className="note muted">
@@ -50,13 +50,13 @@ function Said({ moment }: { moment: Exclude<Moment, Call> }) {
 }
 
 /** Taking over also pauses, and handing back also resumes. */
-const isPartOf = (moment: Moment, next?: Moment) =>
+const isPartOf = (moment: TimelineEntry, next?: TimelineEntry) =>
   moment.kind === 'event' &&
   next?.kind === 'event' &&
   ['ticket paused, ticket taken over', 'ticket resumed, ticket handed back'].includes(`${moment.text}, ${next.text}`) &&
   Date.parse(next.at) - Date.parse(moment.at) < 1000;
 
-function inRuns(newestFirst: Moment[]): (Call[] | Exclude<Moment, Call>)[] {
+function inRuns(newestFirst: TimelineEntry[]): (Call[] | Exclude<TimelineEntry, Call>)[] {
   const parts: ReturnType<typeof inRuns> = [];
   for (const moment of newestFirst.filter((each, index) => !isPartOf(each, newestFirst[index - 1])).toReversed()) {
     const last = parts.at(-1);
@@ -86,7 +86,7 @@ function followEnd(list: HTMLElement | null) {
 
 /** `except` is a report that the page shows elsewhere. */
 export function Timeline({ ticket, follow, except }: { ticket: string; follow: boolean; except?: string | null }) {
-  const query = usePages<Moment>(`/tickets/${ticket}/timeline?limit=100`, ['tickets']);
+  const query = usePages<TimelineEntry>(`/tickets/${ticket}/timeline?limit=100`, ['tickets']);
   return (
     <Loaded query={query}>
       {(moments) => (

@@ -14,7 +14,7 @@ const ANOTHER_DISK = 'before the restore';
  * Prepares a restored database for an empty Temporal, and for the chance that the old instance ran on after the backup.
  * Returns how many Tickets are open. The sweep after a start does the rest.
  */
-export async function carryOn(client: pg.ClientBase, backup: BackupHeader, home: string): Promise<number> {
+export async function prepareRestored(client: pg.ClientBase, backup: BackupHeader, home: string): Promise<number> {
   const sql = sqlOn(client);
   // Other machines still have their own record of what they started.
   await sql`

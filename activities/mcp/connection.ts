@@ -37,7 +37,7 @@ async function listTools(client: Client): Promise<unknown[]> {
 }
 
 /** This process's connection to one MCP server, opened when it is needed and again after it has broken. */
-export class Link {
+export class McpConnection {
   private client?: Promise<Client>;
   private listing?: Promise<Listing>;
   private staleAt = Infinity;

@@ -9,7 +9,7 @@ import { Superseded } from './turn.js';
 
 const ATTEMPTS_AT_INTERNAL_ERROR = 4;
 
-export interface Setback {
+export interface FailureAssessment {
   /** One sentence for the person. */
   problem: string;
   /** Whether trying again would fail again. If not, the work should wait. */
@@ -25,7 +25,7 @@ function soonestRetryMs({ retryAfterMs, inPlaceOf }: ModelError): number | undef
 }
 
 /** Throws if Temporal should simply try the activity again; otherwise says what the failure amounts to. */
-export function assess(error: unknown, conversation: string, { retry = true } = {}): Setback {
+export function assessFailure(error: unknown, conversation: string, { retry = true } = {}): FailureAssessment {
   const { info, cancellationSignal } = Context.current();
   cancellationSignal.throwIfAborted();
   // A PostgreSQL server with a full disk answers reads, so each attempt gets as far as paying for a model call.
