@@ -52,6 +52,11 @@ async function playWork() {
   await agent.temporal.workflow.getHandle(`ticket-${stopped.id}`).result();
   await agent.configure();
 
+  agent.setPolicy({ ask: ['echo deploy'] });
+  const asking = await agent.task('deploy it');
+  await asking.ask('echo deploy');
+  await asking.say('stop');
+
   const waiting = await agent.task('choose a colour');
   await waiting.run('echo teal');
   agent.model.intercept = (ask) => ask.fail(401, { message: 'wrong key' });
@@ -130,6 +135,7 @@ test('records the present format', async () => {
   await playTheRest();
 
   const lists = [
+    '/people',
     '/tickets',
     '/triggers',
     '/memories',

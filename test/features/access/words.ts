@@ -155,10 +155,7 @@ function testDecisions(scene: Scene): void {
       (await agent.say('make it a week', { author: 'Bo', thread: 'trips' })).trigger,
       `attached to ${task.id}`,
     );
-    await agent.recorded(
-      (await agent.say('make it a month', { author: 'Cy', thread: 'trips' })).trigger,
-      'sent to the Router',
-    );
+    await agent.recorded((await agent.say('make it a month', { author: 'Cy', thread: 'trips' })).trigger, 'replied');
     await agent.recorded((await agent.say('stop', { author: 'Cy', thread: 'trips' })).trigger, 'found nothing to stop');
     await agent.recorded(
       (await agent.say('by train', { author: 'Bo', thread: 'trips' })).trigger,
