@@ -37,13 +37,14 @@ export interface View {
 }
 
 export function triggerCard(names: Names, trigger: Trigger, maxChars: number, { offset, guests }: View = {}): Card {
-  const { id, kind, event, thread, author, role, images, about, report, at } = trigger;
+  const { id, kind, event, thread, chat, author, role, images, about, report, at } = trigger;
   const text = report ? withoutCaveats(trigger.text, report) : trigger.text;
   if (role === 'guest' && !guests) return { id, kind, thread, ...WITHHELD };
   return {
     id,
     kind,
     thread,
+    ...(chat !== null && { privateTo: nameOf(names, chat) }),
     author: nameOf(names, author),
     ...(report
       ? {

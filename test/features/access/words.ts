@@ -175,6 +175,7 @@ function testDecisions(scene: Scene): void {
     agent.model.answerAsRouter(first);
 
     const found: Record<string, boolean> = {};
+    const marks: unknown[] = [];
     for (let round = 0; round < 3; round++) {
       const ask = await agent.model.next('router');
       ask.reply(tool('recall', { query: SECRET }), tool('recall', { id: 'Bo' }));
@@ -182,9 +183,11 @@ function testDecisions(scene: Scene): void {
       found[ask.triggers.map(({ text }) => text).join()] = JSON.stringify([ask.cards, answered.results]).includes(
         SECRET,
       );
+      marks.push(ask.triggers[0]!.privateTo);
       answered.reply(route(...ask.triggers.map(({ id }) => ({ trigger: id, action: 'reply', text: 'ok' }))));
     }
     expect(found).toEqual({ 'good morning': true, 'where is Bo going?': false, 'where am I going?': false });
+    expect(marks).toEqual(['Bo', 'Cy', undefined]);
   });
 }
 
