@@ -1,3 +1,4 @@
+import { Problem } from '../domain/errors.js';
 import { outlineOfTicket } from '../domain/people/access.js';
 import type { Reader } from '../domain/people/reader.js';
 import type { Ticket } from '../domain/tickets/tickets.js';
@@ -18,12 +19,15 @@ export async function ticketOrOutline(
   return found(isApprover ? outlineOfTicket(await store.tickets.get(id)) : seen, 'Ticket');
 }
 
-/** Answers 404 to anyone who may not read the Ticket's words. */
+/** Anyone who may not read its words gets 404. Those who know of the Ticket are told why. */
 export async function readableTicket(
   store: Slice<'tickets'>,
   reader: Reader,
   id: string,
   options?: { subagents: boolean },
 ): Promise<Ticket> {
-  return found(await store.tickets.find(id, reader, options), 'Ticket');
+  const ticket = await store.tickets.find(id, reader, options);
+  if (ticket) return ticket;
+  found(await store.tickets.findOutline(id, reader, { subagents: false }), 'Ticket');
+  throw new Problem(404, `${id} is someone else's private Ticket. You can see only its state and cost.`);
 }

@@ -1,7 +1,7 @@
 /** What code does when the Router's model does not: every request still ends in something that its author can see. */
 import { traitsOf } from '../../domain/messages/channels.js';
 import { DELAY_KEY, laneOf, ROUTER, ROUTINE_EVENT, type Trigger } from '../../domain/messages/triggers.js';
-import { askToContinue, describeOverrun, onceKey, OverBudget, WAITS_FOR_BUDGET } from '../../domain/models/budgets.js';
+import { describeOverrun, onceKey, OverBudget, WAITS_FOR_BUDGET } from '../../domain/models/budgets.js';
 import type { RoundResult } from '../../domain/workflows.js';
 import type { Database, Transaction } from '../../store/database.js';
 import type { Delivery } from '../../store/messages/deliveries.js';
@@ -78,7 +78,7 @@ function waitForBudget(db: Database<RouterTables>, lane: string): Promise<RoundR
     if (lane !== ROUTER) return { next: 'pause' };
     await keepPeopleInformed(tx, describeOverrun(overrun), async ({ thread, chat, author }, key) => {
       const question = `${onceKey(overrun)}:${author}`;
-      const asksNow = await tx.outbox.say(thread, askToContinue(overrun), { key: question });
+      const asksNow = await tx.outbox.say(thread, await tx.budgetWaits.textFor(overrun, chat), { key: question });
       await (asksNow ? tx.outbox.skip(thread, key, question) : tx.outbox.say(thread, WAITS_FOR_BUDGET, { key }));
       await tx.budgetWaits.askOwners(overrun, chat);
     });

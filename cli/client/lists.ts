@@ -14,8 +14,8 @@ export async function listTickets(client: Client, options: OutputOptions & { all
     await everyPage((after) => client.tickets({ status: options.all ? undefined : 'open', after })),
     options,
     options.all ? 'There are no Tickets.' : 'No Ticket is open. Add --all to see those that have ended.',
-    ({ id, status, goal, branch }) =>
-      `${id}  ${status.padEnd(7)}  ${oneLine(goal, 70)}${branch ? `  (${branch})` : ''}`,
+    ({ id, status, goal, branch, mandate, private: isPrivate }) =>
+      `${id}  ${status.padEnd(7)}  ${oneLine(isPrivate ? `${mandate.author}'s private task` : goal, 70)}${branch ? `  (${branch})` : ''}`,
   );
 }
 

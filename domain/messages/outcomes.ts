@@ -171,7 +171,9 @@ function fateOfStep(outcome: Outcome): Fate {
 /** The fate that the newest step has led to. */
 export function fateOf(outcomes: Outcome[], isReport: boolean): Fate {
   const fates = outcomes.map(fateOfStep);
-  const newest = fates.at(-1) ?? 'deciding';
+  const isGivenUp =
+    outcomes.at(-1)?.kind === 'settledByCode' && fates.at(-1) === 'ignored' && fates.at(-2) === 'refused';
+  const newest = isGivenUp ? 'refused' : (fates.at(-1) ?? 'deciding');
   if (isReport) return newest === 'withheld' || newest === 'ignored' ? newest : 'report';
   const wasSent = outcomes.some((outcome) => outcome.kind !== 'admitted' && fateOfStep(outcome) === 'deciding');
   return newest === 'routed' && !wasSent ? 'obeyed' : newest;

@@ -88,7 +88,7 @@ export function describeOverrun({ period, speculative, limit }: Overrun): string
   return `${period === 'day' ? "Today's" : "This task's"} budget ${speculative ? 'for speculation ' : ''}of ${limit} is used up.`;
 }
 
-/** The one question that a person is asked at a limit. */
+/** The one question that a person is asked at a limit, where an owner can answer it. */
 export function askToContinue(overrun: Overrun, ticket?: string): string {
   const [until, elsewhere] =
     overrun.period === 'day' ? [' until midnight', ''] : ['', `, or \`continue ${ticket}\` anywhere,`];
@@ -98,6 +98,11 @@ export function askToContinue(overrun: Overrun, ticket?: string): string {
     '`status` and `stop` work meanwhile.'
   );
 }
+
+/** What a member is told in their own chat, where no owner can answer. */
+export const tellOfAskedOwners = (overrun: Overrun): string =>
+  `${describeOverrun(overrun)} The work waits${overrun.period === 'day' ? ' until midnight' : ''}, and nothing is lost. ` +
+  'I have asked the owners whether to go on. `status` and `stop` work meanwhile.';
 
 /** The question to an owner who cannot read the chat in which the work waits. It holds none of that chat's words. */
 export function askOwnerToFund({ period, limit }: Overrun, person: string, ticket?: string): string {

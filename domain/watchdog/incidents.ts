@@ -17,16 +17,19 @@ export const consultationOf = (thread: string): string => `${WATCHDOG}:${thread}
 export const RUNGS = ['retry', 'rebuild', 'nudge', 'restart', 'pause'] as const;
 export type Rung = (typeof RUNGS)[number];
 
-interface Handling {
+export interface Handling {
   ladder: Rung[];
   /** What a person can do once the ladder has not helped. */
   remedy: string;
+  /** The remedy for a private Ticket, to which owners cannot write. */
+  ifPrivate?: string;
 }
 
 const SEE_LOG = "The Temporal worker's log and the workflow's page in Temporal's Web UI have the cause.";
 const WORKER_OFF_TRACK: Handling = {
   ladder: ['nudge', 'restart', 'pause'],
   remedy: 'Write in its Thread to steer it, or say `continue {ticket}` or `stop {ticket}`.',
+  ifPrivate: 'It is private, so only its person can steer it. You can say `continue {ticket}` or `stop {ticket}`.',
 };
 
 export const KINDS = {

@@ -87,7 +87,7 @@ export async function obeyContinue(
 
   const chosen = ambiguous ? [] : tickets;
   if (day) await tx.budgetWaits.renewDay();
-  for (const ticket of chosen) await tx.budgetWaits.renew(ticket);
+  for (const ticket of chosen) await tx.budgetWaits.renew(ticket, trigger.author);
   const names = [...(day ? ['today'] : []), ...chosen.map(({ id }) => id)].join(', ');
   await tx.outbox.say(thread, `Going on, with a fresh budget for ${names}.`);
   return { kind: 'funded', day: day !== undefined, tickets: chosen.map(({ id }) => id) };

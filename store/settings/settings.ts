@@ -125,7 +125,7 @@ export function settingsTable(session: Session) {
         );
       if (listed && listed.role !== 'owner')
         throw new Refusal(
-          `${listed.name} is a ${listed.role}, and the instance's token is an owner's. Make them an owner first.`,
+          `${listed.name} is a ${listed.role}, and the instance's token is an owner's. If that is you, make ${listed.name} an owner first; otherwise give your own name.`,
         );
 
       await auditTable(session).add(operator, 'operator named', listed?.name ?? name);

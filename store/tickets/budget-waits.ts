@@ -5,10 +5,12 @@ import {
   onceKey,
   type Overrun,
   type Period,
+  tellOfAskedOwners,
 } from '../../domain/models/budgets.js';
 import { mayFund } from '../../domain/people/access.js';
 import { nameOf, ownersOf, personWithId } from '../../domain/people/people.js';
 import { EVERYTHING } from '../../domain/people/reader.js';
+import type { Settings } from '../../domain/settings/settings.js';
 import type { Ticket } from '../../domain/tickets/tickets.js';
 import { outboxTable } from '../messages/outbox.js';
 import { threadsTable } from '../messages/threads.js';
@@ -34,10 +36,18 @@ export function budgetWaits(session: Session) {
     await apply(session, id, { type: 'funded' });
   }
 
-  /** The question in a member's private chat reaches nobody who can answer it, so the owners are asked in theirs. */
+  /** No owner can answer in a member's private chat, so the owners are asked in their own. */
+  const needsOwners = (settings: Settings, chat: string | null): chat is string =>
+    chat !== null && !mayFund(personWithId(settings, chat));
+
+  async function textFor(overrun: Overrun, chat: string | null, ticket?: string): Promise<string> {
+    const settings = await settingsTable(session).current();
+    return needsOwners(settings, chat) ? tellOfAskedOwners(overrun) : askToContinue(overrun, ticket);
+  }
+
   async function askOwners(overrun: Overrun, chat: string | null, ticket?: string): Promise<void> {
     const settings = await settingsTable(session).current();
-    if (chat === null || mayFund(personWithId(settings, chat))) return;
+    if (!needsOwners(settings, chat)) return;
     const says = overrun.period === 'day' ? 'continue' : `continue ${ticket}`;
     for (const owner of ownersOf(settings)) {
       const key = `${onceKey(overrun) ?? `budget:${ticket}:${overrun.since.toISOString()}:${overrun.limit}`}:${owner}`;
@@ -51,20 +61,24 @@ export function budgetWaits(session: Session) {
   return {
     list,
     release,
+    textFor,
     askOwners,
 
     /** Makes the Ticket wait, and asks once whether to go on. A speculative Ticket asks nobody, and is dropped. */
     async begin(ticket: Ticket, overrun: Overrun): Promise<void> {
-      const text = ticket.speculative ? describeOverrun(overrun) : askToContinue(overrun, ticket.id);
+      const text = ticket.speculative ? describeOverrun(overrun) : await textFor(overrun, ticket.chat, ticket.id);
       await report(session, ticket, { status: 'question', notice: true, text, once: onceKey(overrun) }, overrun.period);
       if (!ticket.speculative) await askOwners(overrun, ticket.chat, ticket.id);
       // If a subagent ran into the limit, the Ticket's own model call may be in flight. It is of no use now.
       session.wake({ workflow: 'ticket', key: ticket.id, reason: 'stop' });
     },
 
-    async renew(ticket: Ticket): Promise<void> {
-      await usage.renew(ticket.id);
+    async renew({ id }: Ticket, owner: string): Promise<void> {
+      const [ticket, settings] = [await tickets.get(id), await settingsTable(session).current()];
+      await usage.renew(id);
       await release(ticket);
+      if (needsOwners(settings, ticket.chat))
+        await outbox.say(ticket.thread, `${nameOf(settings, owner)} has allowed more, so I am going on.`);
     },
 
     async renewDay(): Promise<void> {

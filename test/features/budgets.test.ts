@@ -37,7 +37,9 @@ describe("a Ticket's budget", () => {
     expect(ask.results).toEqual(['Nothing was found.']);
     expect(ask.cards.map(({ text }) => text)).toEqual(['use the new API']);
     expect(agent.model.asksOf('router')).toHaveLength(routerCalls);
-    expect(questions(await task.finish())).toHaveLength(1);
+    expect((await task.finish()).filter((text) => text.includes('is used up'))).toEqual([
+      expect.stringContaining('I have asked the owners'),
+    ]);
   });
 
   test('"continue" allows as much again, and no more', async () => {
@@ -146,7 +148,7 @@ describe("the day's budget", () => {
 
     await agent.say('continue');
     await Promise.all([one.next(), two.next(), agent.hears(again.thread, 'ok')]);
-    expect(await agent.allSaid(bos.thread)).toEqual([expect.stringContaining('Shall I go on?'), 'ok']);
+    expect(await agent.allSaid(bos.thread)).toEqual([expect.stringContaining('I have asked the owners'), 'ok']);
     const toAda = await agent.list<{ text: string }>('/chat/messages');
     expect(questions(toAda.map(({ text }) => text))).toHaveLength(1);
   });

@@ -276,7 +276,7 @@ describe('in the store', () => {
     expect((await tablesHolding(url, first.id)).length).toBeGreaterThan(12);
 
     const sayWho = (name: string) => db.transaction((tx) => tx.settings.nameOperator(name));
-    await expect(sayWho('Bo')).rejects.toThrow('Make them an owner first');
+    await expect(sayWho('Bo')).rejects.toThrow('make Bo an owner first');
     await sayWho('ada');
     expect(await tablesHolding(url, first.id)).toEqual([]);
     expect((await db.read.settings.current()).operator).toBe((await named('Ada')).id);

@@ -33,6 +33,8 @@ function testCommands(scene: Scene): void {
     ] as const)
       expect(await scene.heard(author, command)).not.toMatch(/Resumed|Stopped/);
     expect(await task.view()).toMatchObject({ waitsFor: 'resume' });
+    expect(await task.refusal('POST', 'resume', scene.tokens.Cy)).toBe('404 There is no such Ticket.');
+    expect(await task.refusal('POST', 'resume', scene.tokens.Ada)).toContain("someone else's private Ticket");
 
     expect(await scene.heard('Bo', `continue ${id}`)).toBe(`Resumed ${id}.`);
     expect(await scene.heard('Ada', `stop ${id}`)).toBe(`Stopped ${id}.`);
@@ -102,8 +104,10 @@ function testCommands(scene: Scene): void {
       usage: { calls: 1 },
     });
 
+    await agent.hears(task.thread, 'I have asked the owners');
     expect(await scene.heard('Cy', `continue ${task.id}`)).not.toContain(task.id);
     expect(await scene.heard('Ada', `continue ${task.id}`)).toBe(`Going on, with a fresh budget for ${task.id}.`);
+    await agent.hears(task.thread, 'Ada has allowed more');
     await task.next();
   });
 }
