@@ -36,7 +36,7 @@ export function IdLink({ id }: { id: string }) {
   );
 }
 
-export function ConnectedChannels({ href, children = href }: { href: string; children?: string }) {
+export function ExternalLink({ href, children = href }: { href: string; children?: string }) {
   return /^https?:\/\//.test(href) ? (
     <a href={href} className="link" target="_blank" rel="noreferrer noopener">
       {children}
@@ -62,7 +62,7 @@ export function Evidence({ lines }: { lines: string[] }) {
 export function Inline({ text }: { text: string }) {
   return text.split(PIECES).map((piece, index) => {
     if (index % 2 === 0) return piece;
-    if (piece.startsWith('http')) return <ConnectedChannels key={index} href={piece} />;
+    if (piece.startsWith('http')) return <ExternalLink key={index} href={piece} />;
     if (!piece.startsWith('`')) return <IdLink key={index} id={piece} />;
     return (
       <code key={index}>

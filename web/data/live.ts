@@ -16,7 +16,9 @@ async function readAgain(topics: Topic[]): Promise<void> {
   if (reading) return;
   for (reading = true; changed.size > 0;) {
     const due = [...changed];
-    const predicate = (query: Parameters<typeof topicsOf>[0]) => topicsOf(query).some((topic) => due.includes(topic));
+    // Settings hold people's names and roles, on which the answer of any route may depend.
+    const isDue = (topic: Topic) => due.includes(topic) || due.includes('settings');
+    const predicate = (query: Parameters<typeof topicsOf>[0]) => topicsOf(query).some(isDue);
     // A request that is under way may predate the change, so its topics stay for another round.
     if (queryClient.isFetching({ predicate }) === 0) changed.clear();
     await queryClient.invalidateQueries({ predicate }, { cancelRefetch: false });

@@ -10,6 +10,7 @@ import { hrefOf, isId } from '../components/text';
 import { withQuery } from '../data/client';
 import { useRead } from '../data/queries';
 import type { Column, Hit, List } from '../data/types';
+import { titleOf } from '../pages/tickets/title';
 import { PLACES } from './places';
 import { useSignOut } from './sidebar';
 import { setTheme } from './theme';
@@ -65,7 +66,7 @@ export function Palette({ onClose }: { onClose: () => void }) {
           {tickets.map((ticket) => (
             <Command.Item key={ticket.id} value={ticket.id} onSelect={choose(() => navigate(hrefOf(ticket.id)))}>
               <StatusIcon {...ticket} />
-              <span className="grow truncate">{ticket.goal}</span>
+              <span className="grow truncate">{titleOf(ticket)}</span>
               <span className="muted">Ticket</span>
             </Command.Item>
           ))}

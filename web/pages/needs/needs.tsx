@@ -20,6 +20,7 @@ import { hrefOf, Linked } from '../../components/text';
 import { useRead, useSession } from '../../data/queries';
 import type { Column, List, Need } from '../../data/types';
 import { BackToFirstRun } from '../first-run';
+import { titleOf } from '../tickets/title';
 import { accept } from './actions';
 import { Approval, Draft, Incident, Takeover } from './bodies';
 import { Report } from './report';
@@ -68,9 +69,7 @@ export function NeedCard({ need, inTicket }: { need: Need; inTicket?: boolean })
           ) : inTicket ? (
             heading
           ) : (
-            <Link href={hrefOf(need.ticket.id)}>
-              {need.ticket.private ? `${need.ticket.author}'s private task` : need.ticket.goal}
-            </Link>
+            <Link href={hrefOf(need.ticket.id)}>{titleOf(need.ticket)}</Link>
           )}
         </h3>
         <When at={need.at} />

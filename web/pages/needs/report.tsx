@@ -5,7 +5,7 @@ import { Action } from '../../components/action';
 import { Button } from '../../components/button';
 import { Composer } from '../../components/composer';
 import { Badge } from '../../components/status';
-import { ConnectedChannels, Text } from '../../components/text';
+import { ExternalLink, Text } from '../../components/text';
 import { toast } from '../../components/toasts';
 import { request } from '../../data/client';
 import { useSession } from '../../data/queries';
@@ -91,7 +91,7 @@ export function Report({ need }: { need: Reported }) {
       ) : (
         <Text text={text} fold={700} />
       )}
-      {kind === 'review' && ticket.pull && <ConnectedChannels href={ticket.pull} />}
+      {kind === 'review' && ticket.pull && <ExternalLink href={ticket.pull} />}
       {(asks || replying) && (
         <Composer
           label={asks ? 'Your answer' : 'Your message'}

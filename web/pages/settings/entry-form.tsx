@@ -100,7 +100,8 @@ export function EntryForm({ title, fields, entry, onSave, onClose }: Props) {
     inPlace: true,
   });
   // The form has no lines, and holds only this entry.
-  const error = saving.error && new Error(saving.error.message.replace(/^line \d+: \w+\.\d+\./gm, ''));
+  const error =
+    saving.error && new Error(saving.error.message.replace(/^(line \d+: )?(people|rules|policies)(\.\d+\.|: )/gm, ''));
   return (
     <FormDialog
       title={title}

@@ -1,10 +1,20 @@
-import { Action } from '../../components/action';
+import { useState } from 'react';
+import { Button } from '../../components/button';
 import { Section } from '../../components/page';
 import { Avatar } from '../../components/status';
 import type { Person } from '../../data/types';
 import { save, type SettingsDocument } from './document';
+import { EntryForm, type FieldSpec } from './entry-form';
 
-export function FormerPeople({ document, people }: { document: SettingsDocument; people: Person[] }) {
+interface Props {
+  document: SettingsDocument;
+  people: Person[];
+  fields: FieldSpec[];
+}
+
+/** Bringing someone back takes the form, because their role and accounts left with them and a namesake may have come. */
+export function FormerPeople({ document, people, fields }: Props) {
+  const [returning, setReturning] = useState<{ name: string; id: string }>();
   const former = people.filter(({ role }) => role === null);
   if (former.length === 0) return null;
   return (
@@ -20,12 +30,19 @@ export function FormerPeople({ document, people }: { document: SettingsDocument;
               <strong>{name}</strong>
               <p className="muted small mono">{id}</p>
             </div>
-            <Action act={() => save(document, { op: 'append', path: ['people'], value: { name, id } })}>
-              Bring back
-            </Action>
+            <Button onClick={() => setReturning({ name, id })}>Bring back</Button>
           </li>
         ))}
       </ul>
+      {returning && (
+        <EntryForm
+          title={`Bring back ${returning.name}`}
+          fields={fields}
+          entry={returning}
+          onSave={(value) => save(document, { op: 'append', path: ['people'], value })}
+          onClose={() => setReturning(undefined)}
+        />
+      )}
     </Section>
   );
 }

@@ -36,8 +36,7 @@ export function People({ document }: { document: SettingsDocument }) {
         title="People"
         noun="person"
         fields={PERSON}
-
-        hint="Members can ask for work, and owners can change settings. Anyone else is a guest."
+        hint="Members can ask for work, and owners can change settings. Anyone else is a guest. Removing someone signs them out and ends their tokens, even if you undo it."
         empty={{
           icon: Users,
           title: 'Nobody is named yet',
@@ -59,7 +58,7 @@ export function People({ document }: { document: SettingsDocument }) {
           </>
         )}
       </ListEditor>
-      <FormerPeople document={document} people={known} />
+      <FormerPeople document={document} people={known} fields={PERSON} />
     </>
   );
 }

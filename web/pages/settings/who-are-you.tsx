@@ -18,8 +18,11 @@ function NameForm({ onClose }: { onClose: () => void }) {
   );
   return (
     <FormDialog title="Say who you are" submit="Save" action={naming} onSubmit={naming.mutate} onClose={onClose}>
-      <Field label="Your name" hint="If you are listed as an owner already, give that name. You say this only once.">
-        {(ids) => <input {...ids} name="name" required autoComplete="name" />}
+      <Field
+        label="Your name"
+        hint="If you have listed yourself as an owner already, give that name, but never a colleague’s. You say this only once."
+      >
+        {(ids) => <input {...ids} name="name" required pattern=".*\S.*" title="Your name" autoComplete="name" />}
       </Field>
     </FormDialog>
   );

@@ -9,6 +9,7 @@ import { hrefOf } from '../../components/text';
 import { withQuery } from '../../data/client';
 import { usePages, useRead } from '../../data/queries';
 import type { Column, List, TicketLine } from '../../data/types';
+import { titleOf } from './title';
 
 /** The others show only while they hold something. */
 const ALWAYS_SHOWN = ['working', 'waiting', 'done'];
@@ -49,7 +50,7 @@ function BoardColumn({ column: { status, count, tickets }, all }: { column: Colu
       <div className="board-cards">
         {tickets.map((ticket) => (
           <Link key={ticket.id} href={hrefOf(ticket.id)} className="card ticket-card" data-row>
-            <span className="goal">{ticket.goal}</span>
+            <span className="goal">{titleOf(ticket)}</span>
             <span className="row wrap marks">
               <Marks ticket={ticket} />
             </span>
@@ -128,7 +129,7 @@ function OneStatus({ status, ...filter }: Filter & { status: string }) {
               <Link key={ticket.id} href={hrefOf(ticket.id)} className="item" data-row>
                 <StatusIcon {...ticket} />
                 <span className="mono muted wide-only">{ticket.id}</span>
-                <span className="grow truncate">{ticket.goal}</span>
+                <span className="grow truncate">{titleOf(ticket)}</span>
                 <span className="row wide-only">
                   <Marks ticket={ticket} />
                   <span className="muted">{ticket.author}</span>

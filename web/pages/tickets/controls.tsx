@@ -7,6 +7,7 @@ import { Field, FormDialog } from '../../components/dialog';
 import { request } from '../../data/client';
 import { useAction, useSession } from '../../data/queries';
 import type { Ticket } from '../../data/types';
+import { personOf, titleOf } from './title';
 
 export const isOpen = ({ status }: Ticket) => ['queued', 'working', 'waiting'].includes(status);
 
@@ -21,9 +22,10 @@ function Stop({ ticket, onClose }: { ticket: Ticket; onClose: () => void }) {
       onSubmit={() => stop.mutate()}
       onClose={onClose}
     >
-      <p className="goal">{ticket.goal}</p>
+      <p className="goal">{titleOf(ticket)}</p>
       <p className="muted">
-        Its Worker, its subagents and all its running commands end at once. Its files stay, and it can be retried.
+        Its Worker, its subagents and all its running commands end at once. Its files stay, and{' '}
+        {ticket.private ? `${personOf(ticket)} is told and can retry it` : 'it can be retried'}.
       </p>
     </FormDialog>
   );

@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { compact, count, money, When } from '../../components/format';
 import { StatusIcon, statusWords } from '../../components/status';
-import { hrefOf, IdLink, ConnectedChannels } from '../../components/text';
+import { hrefOf, IdLink, ExternalLink } from '../../components/text';
 import type { Ticket } from '../../data/types';
 
 function Facts({ title, facts }: { title: string; facts: Record<string, ReactNode> }) {
@@ -46,7 +46,7 @@ export function Properties({ ticket }: { ticket: Ticket }) {
                   <IdLink id={id} />
                 </div>
               )),
-            Workflow: workflowUrl && <ConnectedChannels href={workflowUrl}>Temporal Web UI</ConnectedChannels>,
+            Workflow: workflowUrl && <ExternalLink href={workflowUrl}>Temporal Web UI</ExternalLink>,
           }}
         />
         <Facts
@@ -55,9 +55,7 @@ export function Properties({ ticket }: { ticket: Ticket }) {
             Machine: machine,
             Workspace: workspace,
             Branch: branch && <span className="mono">{branch}</span>,
-            'Pull request': pull && (
-              <ConnectedChannels href={pull.url}>{`${pull.repo}#${pull.number}`}</ConnectedChannels>
-            ),
+            'Pull request': pull && <ExternalLink href={pull.url}>{`${pull.repo}#${pull.number}`}</ExternalLink>,
           }}
         />
         <Facts

@@ -12,6 +12,7 @@ import { Changes } from './changes';
 import { Controls, isOpen, TakenOver } from './controls';
 import { Properties } from './properties';
 import { Timeline } from './timeline';
+import { personOf, titleOf } from './title';
 
 function Mandate({ mandate: { author, role, origin, trigger, text } }: Pick<Ticket, 'mandate'>) {
   return (
@@ -45,10 +46,9 @@ function Outline({ ticket }: { ticket: Ticket }) {
     <div className="ticket">
       <div className="ticket-work">
         <div className="measure">
-          <h2 className="ticket-title">{ticket.goal}</h2>
+          <h2 className="ticket-title">{titleOf(ticket)}</h2>
           <Notice tone="plain">
-            {ticket.mandate.recipient ?? ticket.mandate.author} has this in their own chat, so only they can read or
-            steer it.
+            {personOf(ticket)} has this in their own chat, so only they can read or steer it.
           </Notice>
           {useNeedsOf(ticket.id).map((need) => (
             <NeedCard key={need.id} need={need} inTicket />
@@ -114,7 +114,7 @@ export function TicketPage({ id, tab }: { id: string; tab?: string }) {
   const query = useRead<Ticket>(`/tickets/${encodeURIComponent(id)}`, ['tickets']);
   return (
     <Page
-      title={query.data?.goal ?? id}
+      title={query.data ? titleOf(query.data) : id}
       detail={query.data && id}
       parent={{ title: 'Tickets', href: '/tickets' }}
       layout="full"

@@ -1,4 +1,4 @@
-import { When } from '../../components/format';
+import { capital, When } from '../../components/format';
 import { Loaded, More } from '../../components/states';
 import { Avatar } from '../../components/status';
 import { Images, Text } from '../../components/text';
@@ -25,7 +25,7 @@ function Said({ moment }: { moment: Exclude<TimelineEntry, Call> }) {
   if (moment.kind === 'event') {
     return (
       <li className="note row muted small">
-        {moment.text.replace(/^ticket (.)/, (_all, first: string) => first.toUpperCase())} by {moment.from}{' '}
+        {moment.text === 'repair' ? 'Repair attempted' : capital(moment.text.replace(/^ticket /, ''))} by {moment.from}{' '}
         <When at={moment.at} />
       </li>
     );
