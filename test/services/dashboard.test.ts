@@ -14,13 +14,32 @@ import { bash, report, tool } from '../support/model.js';
 import { until } from '../support/wait.js';
 
 const build = new Gate();
-const agent = new Agent({ ...shop(build), env: { TEMPORAL_UI_URL: 'https://temporal.example.test' } });
+const options = shop(build);
+const agent = new Agent({
+  ...options,
+  settings: { ...options.settings, people: [] },
+  env: { TEMPORAL_UI_URL: 'https://temporal.example.test' },
+});
 beforeAll(async () => void (await (await agent.prepare()).start()));
 afterAll(() => agent.close());
 const { open, signIn, inspect } = useBrowser(agent);
 
 const card = (page: Page, text: string) => page.getByRole('article').filter({ hasText: text });
 const yaml = async () => (await agent.api<{ yaml: string }>('GET', '/settings')).yaml;
+
+async function savePerson(page: Page, button: string, name: string, role?: string) {
+  await press(page, button);
+  await page.getByLabel('Name').fill(name);
+  if (role) await page.getByLabel('Role').selectOption(role);
+  await press(page, 'Save');
+  await page.getByRole('dialog').waitFor({ state: 'detached' });
+}
+
+/** Sends a message from a person's own chat, for which the Router starts a Ticket. */
+async function privateTask(name: string, text: string) {
+  const token = await agent.tokenFor(name);
+  return agent.taskFrom(text, () => agent.api('POST', '/messages', { text }, token));
+}
 
 async function tour(page: Page, stops: [name: string, path: string, text: string][]) {
   for (const [name, path, text] of stops) {
@@ -48,6 +67,24 @@ test('the link that start prints signs in once, to pages that say that they are 
   await page.goto(link);
   await sees(page, 'That link has been used');
   await inspect(page, 'signed-out');
+});
+
+test('the first user keeps their chat when a colleague becomes an owner, and says who they are', async () => {
+  const page = await signIn(undefined, '/chat');
+  await write(page, 'Message', 'my dentist is on Thursday');
+  await sees(page, /^ok$/);
+  await visit(page, '/settings');
+  await savePerson(page, 'Add person', 'Bo', 'owner');
+  await sees(page, 'You are called “owner”');
+  await inspect(page, 'unnamed');
+  await sees(await signIn('Bo', '/chat'), 'What should it work on?');
+
+  await press(page, 'Say who you are');
+  await write(page, 'Your name', 'Ada');
+  await page.getByRole('button', { name: 'Edit Ada' }).waitFor();
+  await page.getByRole('button', { name: 'Say who you are' }).waitFor({ state: 'detached' });
+  await visit(page, '/chat');
+  await sees(card(page, 'my dentist is on Thursday'), /^Ada$/);
 });
 
 describe('on a busy day', () => {
@@ -117,9 +154,10 @@ describe('on a busy day', () => {
 
     // Writing one takes a mail server, which mail.test.ts has.
     const letter = { mailbox: 'ada@example.com', to: ['cy@example.com'], subject: 'Stock', text: 'Tuesday suits.' };
+    const ada = await agent.api<{ id: string }>('GET', '/session');
     await withSql(
       agent,
-      `INSERT INTO drafts (id, ticket, owner, letter) VALUES ('drf_sample', '${task.id}', 'Ada', '${JSON.stringify(letter)}')`,
+      `INSERT INTO drafts (id, ticket, owner, letter) VALUES ('drf_sample', '${task.id}', '${ada.id}', '${JSON.stringify(letter)}')`,
     );
     await withSql(agent, "UPDATE drafts SET state = 'shown'");
     await press(card(page, 'Tuesday suits.'), 'Discard');
@@ -348,6 +386,74 @@ describe('on a busy day', () => {
     await sees(page, 'This is for owners');
     await visit(page, `/tickets/${day.result.id}`);
     await sees(page, 'There is no such Ticket');
+  });
+
+  test("an owner opens, funds and stops a member's private Ticket, and is sent none of its words", async () => {
+    const page = await signIn('Ada', '/tickets');
+    const answers: Promise<string>[] = [];
+    page.on('requestfinished', (request) => answers.push(request.response().then((response) => response!.text())));
+    await agent.api('PATCH', '/settings', { op: 'set', path: ['limits', 'ticketTokens'], value: 1 });
+    const task = await privateTask('Bo', 'Draft my resignation');
+    await task.reply('A resignation needs a date.', tool('recall', { query: 'resignation' }));
+
+    await page.getByRole('link', { name: "Bo's private task" }).click();
+    await page.getByRole('heading', { name: "Bo's private task", level: 1 }).waitFor();
+    await sees(page.getByRole('complementary', { name: 'Details' }), '1 call');
+    await sees(page, 'Its budget is used up');
+    expect(await page.getByRole('main').getByRole('button').allInnerTexts()).toEqual([
+      'Stop',
+      'Continue with a fresh budget',
+      'Stop',
+    ]);
+    await inspect(page, 'private');
+    await press(page, 'Continue with a fresh budget');
+    await task.next();
+    await agent.api('PATCH', '/settings', { op: 'remove', path: ['limits'], was: { ticketTokens: 1 } });
+    await page.getByText('Its budget is used up').waitFor({ state: 'detached' });
+
+    await press(page, 'Stop');
+    await sees(page.getByRole('dialog'), 'Bo is told and can retry it');
+    await press(page, 'Stop it');
+    await sees(page.getByRole('complementary', { name: 'Details' }), 'Stopped');
+    expect(await page.getByRole('main').getByRole('button').allInnerTexts()).toEqual([]);
+    await agent.hears(task.thread, `Ada stopped ${task.id}`);
+
+    await visit(page, '/chat');
+    await sees(page, `Going on, with a fresh budget for ${task.id}`);
+    await visit(page, '/activity');
+    await sees(page, `renewed the budget for ${task.id}`);
+    await page.removeAllListeners('requestfinished', { behavior: 'wait' });
+    const received = (await Promise.all(answers)).join('\n');
+    expect(received).toContain(task.id);
+    expect(received).not.toContain('resignation');
+  });
+
+  test('a renamed person stays signed in with their work, which a later namesake does not get', async () => {
+    const page = await signIn('Ada', '/settings');
+    await savePerson(page, 'Add person', 'Di');
+    const task = await privateTask('Di', 'Plan my leave');
+    await task.finish('Take March off.');
+    const own = await signIn('Di', `/tickets/${task.id}`);
+    const mandate = own.getByRole('region', { name: 'Mandate' });
+    await sees(mandate, /^Di$/);
+
+    await savePerson(page, 'Edit Di', 'Di Lind');
+    await sees(mandate, 'Di Lind');
+    await visit(own, '/chat');
+    await sees(card(own, 'Plan my leave'), 'Di Lind');
+
+    await press(page, 'Remove Di Lind');
+    await sees(own, 'Your sign-in has ended');
+    await savePerson(page, 'Add person', 'Di Lind');
+    await sees(page, 'Di Lind is taken for a new person');
+    await sees(await signIn('Di Lind', '/chat'), 'What should it work on?');
+
+    await press(page.getByRole('listitem').filter({ hasText: 'Di Lind (former)' }), 'Bring back');
+    await write(page, 'Name', 'Di Lind');
+    expect(await page.getByRole('dialog').getByRole('alert').innerText()).toMatch(/^(?!line|people:).*name/i);
+    await write(page, 'Name', 'Di Berg');
+    await page.getByRole('button', { name: 'Edit Di Berg' }).waitFor();
+    await sees(await signIn('Di Berg', '/chat'), 'Take March off.');
   });
 
   test('a page that loses the API says so, keeps what was typed, and catches up', async () => {
