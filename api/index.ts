@@ -14,6 +14,9 @@ import { startGateway } from './gateway/index.js';
 import { createInspector } from './inspections.js';
 import { followSettingsFile } from './settings-file.js';
 
+/** Proxies reuse an idle connection for a minute. After Node's 5 s, a request could meet one that is being closed. */
+const KEEP_ALIVE_MS = 75_000;
+
 /** The HTTP API and the daemons' gateway. They hold no state, so any number may run at once. */
 export async function startApi(env: Environment, settingsFile?: string): Promise<Part> {
   const instanceToken = ownerToken(env);
@@ -26,6 +29,7 @@ export async function startApi(env: Environment, settingsFile?: string): Promise
 
   const gateway = await startGateway(env, db, temporal, inspector, forge);
   const server = app.listen(env.SUPER_AGENT_PORT, env.SUPER_AGENT_HOST);
+  server.keepAliveTimeout = KEEP_ALIVE_MS;
   await once(server, 'listening').catch((error: unknown) => {
     throw portRefusal(error, env.SUPER_AGENT_HOST, env.SUPER_AGENT_PORT);
   });
@@ -40,6 +44,8 @@ export async function startApi(env: Environment, settingsFile?: string): Promise
       disconnects.forEach((disconnect) => disconnect());
       gateway.stop();
       inspector.stop();
+      // A connection that is still being answered must not then stay open, and hold up the stop.
+      server.keepAliveTimeout = 1;
       endStreams();
       await once(server.close(), 'close');
       await db.close();
