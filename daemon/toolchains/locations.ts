@@ -6,7 +6,19 @@ import { inheritedEnvironment } from '../environment.js';
 import { isWithin, realLocation } from '../paths.js';
 import { entriesOf, textOf } from './folders.js';
 
-const EVERYTHING = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/libx32', '/etc', '/opt', '/nix/store', '/snap'];
+const EVERYTHING = [
+  '/usr',
+  '/bin',
+  '/sbin',
+  '/lib',
+  '/lib32',
+  '/lib64',
+  '/libx32',
+  '/etc',
+  '/opt',
+  '/nix/store',
+  '/snap',
+];
 const MORE_SYSTEM = ['/var/lib/dpkg', '/var/lib/ca-certificates', '/var/cache/fontconfig'];
 const MACOS = [
   '/System/Library',

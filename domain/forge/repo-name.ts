@@ -13,4 +13,3 @@ export const repoName = z
 /** A machine's own workspaces go by a folder's name or by an absolute path, so the two kinds never look alike. */
 export const repoIn = (workspace: string | null): string | undefined =>
   workspace !== null && REPO.test(workspace) ? workspace : undefined;
-

@@ -18,4 +18,3 @@ export const READY_POLICIES = new Map([
       'Notifications, advertising, cancellations and reminders of upcoming meetings do not count.',
   ],
 ]);
-
