@@ -85,7 +85,7 @@ export function addTrustCommands(program: Command): void {
   person
     .command('me')
     .description("say once who you are, as the holder of the instance's token")
-    .argument('<name>', 'an owner in settings, or a name to add as one')
+    .argument('<name>', 'the name or id of an owner in settings, or a name to add as one')
     .option('--json', 'print JSON')
     .action(async (name: string, options: OutputOptions) =>
       (await people()).nameOperator(await client(), name, options),

@@ -2,18 +2,12 @@
  * Works out who is who when settings change. Settings may give only names, so each entry is matched with the people
  * from before. Where the match is in doubt the entry is a new person, and so nothing private moves.
  */
+import { Refusal } from '../errors.js';
 import { isId, newId } from '../ids.js';
 import type { Settings } from '../settings/settings.js';
 import { differInAnIdentity, identitiesOf, type ListedPerson, shareAnIdentity } from './identities.js';
-import { everyone, isOperatorListed, nameKey, sameName, UNNAMED_OPERATOR } from './people.js';
-
-/** One row for each id that has ever been given out. `name` is the last one that settings gave the person. */
-export interface PersonRecord {
-  id: string;
-  name: string;
-  listed: boolean;
-  operator: boolean;
-}
+import { noticesOf } from './notices.js';
+import { everyone, isOperatorListed, nameKey, type PersonRecord, sameName, UNNAMED_OPERATOR } from './people.js';
 
 /** Ids by `nameKey`. */
 export type IdsByName = Record<string, string>;
@@ -27,6 +21,8 @@ export interface PeopleChange {
   known?: IdsByName;
   /** The unlisted operator has written nothing yet, so the first new owner may be taken to be them. */
   operatorIsFree: boolean;
+  /** The operator is the one who saves. */
+  byOperator?: boolean;
 }
 
 export interface Identified {
@@ -36,8 +32,6 @@ export interface Identified {
   /** What was in doubt, and how to settle it. */
   notices: string[];
 }
-
-const MAX_NOTICES = 10;
 
 /** Gives parsed settings the ids of their people. */
 export function withIds(settings: Settings, records: PersonRecord[]): Settings {
@@ -110,15 +104,16 @@ function match({ before, after, known = {} }: PeopleChange): Map<ListedPerson, s
   return matched;
 }
 
-/** The instance's token stays with its holder. Only when the other owners have removed them does it get a new one. */
+/** The instance's token stays with its holder. Only when they have left it to the other owners does it get a new one. */
 function settleOperator(change: PeopleChange, matched: Map<ListedPerson, string>): string {
-  const { before, after, records, operatorIsFree } = change;
+  const { before, after, records, operatorIsFree, byOperator } = change;
   if ([...matched.values()].includes(before.operator)) return before.operator;
   const owners = after.filter(({ role }) => role === 'owner');
-  const hasLeft = isOperatorListed(before) && owners.some((entry) => matched.has(entry));
+  const newOwners = owners.filter((entry) => !matched.has(entry));
+  const mayBeOwnRename = byOperator && newOwners.length > 0;
+  const hasLeft = isOperatorListed(before) && owners.length > newOwners.length && !mayBeOwnRename;
   if (hasLeft) return newId('per');
 
-  const newOwners = owners.filter((entry) => !matched.has(entry));
   const lastName = records.find(({ operator }) => operator)?.name ?? UNNAMED_OPERATOR;
   const returning = isOperatorListed(before) ? undefined : newOwners.find(({ name }) => sameName(name, lastName));
   const entry = returning ?? (operatorIsFree ? newOwners[0] : undefined);
@@ -126,33 +121,24 @@ function settleOperator(change: PeopleChange, matched: Map<ListedPerson, string>
   return before.operator;
 }
 
-function noticesOf(
-  { before, records }: PeopleChange,
-  added: ListedPerson[],
-  ids: string[],
-  operator: string,
-): string[] {
-  const absent = records.filter(({ id }) => !ids.includes(id) && id !== operator);
-  const left = absent.filter(({ listed }) => listed).slice(0, MAX_NOTICES);
-  const notices = added.slice(0, MAX_NOTICES).flatMap(({ name }) => {
-    const earlier = absent.findLast((record) => sameName(record.name, name));
-    const candidates = earlier ? [earlier] : left;
-    if (candidates.length === 0) return [];
-    const hints = candidates.map((each) => `"id: ${each.id}" if they are the earlier ${each.name}`);
-    return `${name} is taken for a new person, and has nobody's chat or tokens. Give the entry ${hints.join(', or ')}.`;
-  });
-  const owner = added.find(({ role }) => role === 'owner');
-  if (!owner || ids.includes(operator) || operator !== before.operator) return notices;
-  return [
-    ...notices,
-    `The instance's token keeps its own chat, under the name "${UNNAMED_OPERATOR}". If you hold it and are ${owner.name}, say so once: super-agent people me ${JSON.stringify(owner.name)}`,
-  ];
+/** An id is copied by hand, and a slip in it must not put a new person in the place of a listed one. */
+function requireKnownIds({ before, after, records }: PeopleChange): void {
+  for (const { id, name } of after) {
+    if (!isId('per', id) || records.some((record) => record.id === id)) continue;
+    const listed = before.people.find((person) => sameName(person.name, name));
+    if (listed)
+      throw new Refusal(`people: nobody has the id ${id}, and ${name}'s is ${listed.id}; mend it, or leave it out`);
+  }
 }
 
 export function identify(change: PeopleChange): Identified {
+  requireKnownIds(change);
   const matched = match(change);
   const operator = settleOperator(change, matched);
-  const added = change.after.filter((entry) => !matched.has(entry));
-  const ids = change.after.map((entry) => matched.get(entry) ?? newId('per'));
-  return { ids, operator, notices: noticesOf(change, added, ids, operator) };
+  const people = change.after.map((entry) => ({ ...entry, id: matched.get(entry) ?? newId('per') }));
+  return {
+    ids: people.map(({ id }) => id),
+    operator,
+    notices: noticesOf(change.before, change.records, people, operator),
+  };
 }

@@ -19,6 +19,14 @@ export interface Caller extends Person {
   token: 'instance' | 'person' | 'bridge';
 }
 
+/** One row for each id that has ever been given out. `name` is the last one that settings gave the person. */
+export interface PersonRecord {
+  id: string;
+  name: string;
+  listed: boolean;
+  operator: boolean;
+}
+
 /** The part of the settings that says who is who. */
 export interface Directory {
   people: (Person & { timezone?: string })[];

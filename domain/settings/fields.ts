@@ -55,10 +55,11 @@ export const section = <T extends z.ZodRawShape>(shape: T) =>
   lenient([{ type: 'null' }], (value) => value ?? {}, z.strictObject(shape));
 
 export const named = <T extends z.ZodType<{ name: string }>>(item: T, what: string) =>
-  list(item).refine(
-    (items) => new Set(items.map(({ name }) => name.toLowerCase())).size === items.length,
-    `two ${what} have the same name`,
-  );
+  list(item).superRefine((items, context) => {
+    const names = new Set<string>();
+    const twice = items.find(({ name }) => names.size === names.add(name.toLowerCase()).size);
+    if (twice) context.addIssue(`two ${what} have the same name, ${JSON.stringify(twice.name)}`);
+  });
 export const timezone = word.refine(isTimeZone, 'expected an IANA time zone, such as Europe/Berlin');
 
 /** A machine's name becomes part of the names of a task queue, a file and a service. */

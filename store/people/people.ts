@@ -1,6 +1,6 @@
 /** The ids of people. Settings say who is on the team, and saving them brings this table in step. */
-import type { PersonRecord } from '../../domain/people/identify.js';
-import { type Person, UNNAMED_OPERATOR } from '../../domain/people/people.js';
+
+import { type Person, type PersonRecord, UNNAMED_OPERATOR } from '../../domain/people/people.js';
 import { only, type Session } from '../sql.js';
 import { moveBelongings } from './belongings.js';
 import { tokensTable } from './tokens.js';
@@ -8,16 +8,24 @@ import { tokensTable } from './tokens.js';
 export function peopleTable(session: Session) {
   const { sql, newestSettings } = session;
 
+  async function hasWritten(person: string): Promise<boolean> {
+    const row = await sql<{ written: boolean }>`
+      SELECT EXISTS (SELECT FROM triggers WHERE chat = ${person})
+        OR EXISTS (SELECT FROM triggers WHERE author = ${person} AND kind = 'request')
+        OR EXISTS (SELECT FROM memories WHERE author = ${person}) AS written`;
+    return only(row).written;
+  }
+
   return {
     /** Lists everyone, oldest first, including those who have left. */
     all: () => sql<PersonRecord>`SELECT id, name, listed, operator FROM people ORDER BY position`,
 
-    async hasWritten(person: string): Promise<boolean> {
-      const row = await sql<{ written: boolean }>`
-        SELECT EXISTS (SELECT FROM triggers WHERE chat = ${person})
-          OR EXISTS (SELECT FROM triggers WHERE author = ${person} AND kind = 'request')
-          OR EXISTS (SELECT FROM memories WHERE author = ${person}) AS written`;
-      return only(row).written;
+    hasWritten,
+
+    /** Whether someone has written as this person, or holds a token or a sign-in of theirs. */
+    async isInUse(person: string): Promise<boolean> {
+      const tokens = await tokensTable(session).list();
+      return tokens.some(({ name }) => name === person) || hasWritten(person);
     },
 
     /** Anyone who is no longer listed loses their tokens for good, even if they come back. */

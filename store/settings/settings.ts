@@ -1,7 +1,7 @@
 import { Problem, Refusal } from '../../domain/errors.js';
-import { identify, type IdsByName, type PersonRecord, withIds } from '../../domain/people/identify.js';
+import { identify, type IdsByName, withIds } from '../../domain/people/identify.js';
 import { requireDistinct } from '../../domain/people/identities.js';
-import { isOperatorListed, nameKey, nameOf, sameName } from '../../domain/people/people.js';
+import { isOperatorListed, nameKey, nameOf, type PersonRecord, sameName } from '../../domain/people/people.js';
 import { editSettings } from '../../domain/settings/edits.js';
 import { staleReferences } from '../../domain/settings/rename.js';
 import { parseSettings, type Settings } from '../../domain/settings/settings.js';
@@ -83,6 +83,7 @@ export function settingsTable(session: Session) {
       records: await people.all(),
       known,
       operatorIsFree,
+      byOperator: by === before.operator,
     });
     const listed = entries.map(({ name }, index) => ({ id: ids[index]!, name }));
     await people.relist(listed, operator);
@@ -116,7 +117,7 @@ export function settingsTable(session: Session) {
     async nameOperator(name: string): Promise<string[]> {
       const settings = await current();
       const { operator } = settings;
-      const listed = settings.people.find((person) => sameName(person.name, name));
+      const listed = settings.people.find((person) => person.id === name || sameName(person.name, name));
       if (listed?.id === operator) return [];
       if (isOperatorListed(settings))
         throw new Problem(
@@ -126,6 +127,11 @@ export function settingsTable(session: Session) {
       if (listed && listed.role !== 'owner')
         throw new Refusal(
           `${listed.name} is a ${listed.role}, and the instance's token is an owner's. If that is you, make ${listed.name} an owner first; otherwise give your own name.`,
+        );
+
+      if (listed && listed.id !== name && (await people.hasWritten(operator)) && (await people.isInUse(listed.id)))
+        throw new Refusal(
+          `${listed.name} has written or has a token already, and your chat would become theirs for good. If you are ${listed.name}, give the id ${listed.id} in place of the name; otherwise give your own name.`,
         );
 
       await auditTable(session).add(operator, 'operator named', listed?.name ?? name);

@@ -5,8 +5,15 @@ import { newId } from '../../domain/ids.js';
 import { admits, NO_TERMS } from '../../domain/machines/machines.js';
 import { describeOutdatedName, nameOnMachine } from '../../domain/machines/names.js';
 import { approversOfMachine, mayList } from '../../domain/people/access.js';
-import { identify, type PersonRecord, withIds } from '../../domain/people/identify.js';
-import { nameOf, operatorOf, personNamed, personWithId, sameName } from '../../domain/people/people.js';
+import { identify, withIds } from '../../domain/people/identify.js';
+import {
+  nameOf,
+  operatorOf,
+  personNamed,
+  type PersonRecord,
+  personWithId,
+  sameName,
+} from '../../domain/people/people.js';
 import type { Reader } from '../../domain/people/reader.js';
 import { editSettings, type SettingsEdit } from '../../domain/settings/edits.js';
 import { renameIn, renameReferences } from '../../domain/settings/rename.js';
@@ -26,13 +33,14 @@ class Team {
   settings = withIds(parseSettings(''), this.records);
   notices: string[] = [];
 
-  save(people: object[], { operatorIsFree = false } = {}): this {
+  save(people: object[], { operatorIsFree = false, byOperator = false } = {}): this {
     const next = parseSettings(stringify({ people }));
     const { ids, operator, notices } = identify({
       before: this.settings,
       after: next.people,
       records: this.records,
       operatorIsFree,
+      byOperator,
     });
     const names = new Map(this.records.map(({ id, name }) => [id, name])).set(
       operator,
@@ -79,6 +87,19 @@ describe('a changed document that gives only names', () => {
     expect(each.notices).toEqual([expect.stringContaining(`"id: ${id}" if they are the earlier Bo`)]);
     expect([nameOf(each.settings, id), personWithId(each.settings, id).role]).toEqual(['Bo (former)', 'guest']);
     expect(each.whoAfter([ADA, { ...BO, id }])).toEqual(['Ada', 'Bo (former)']);
+  });
+
+  test('an account that goes to a colleague is pointed out', () => {
+    const { notices } = team().save([ADA, { name: 'Bo', github: 'bo' }, { ...CY, slack: 'UBO' }]);
+    expect(notices).toEqual([expect.stringContaining('slack UBO has gone from Bo to Cy')]);
+  });
+
+  test('a mistyped id does not replace a listed person', () => {
+    const id = newId('per');
+    expect(() => team().save([ADA, { ...BO, id }])).toThrow(`nobody has the id ${id}`);
+    expect(team().save([ADA, CY, { name: 'Bo Lind', id }]).notices).toEqual([
+      expect.stringContaining('the earlier Bo'),
+    ]);
   });
 
   test('through any changes, an id stays with its name or one of its accounts, and never comes back unasked', () => {
@@ -149,6 +170,21 @@ describe("the holder of the instance's token", () => {
     const { operator } = each.settings;
     each.save([{ ...BO, role: 'owner' }]);
     expect([holder(each), personWithId(each.settings, operator).role]).toEqual(['owner', 'guest']);
+    expect(each.notices).toEqual([expect.stringContaining('Ada has left')]);
+  });
+
+  test('keeps their chat when they save a document that may be their own rename', () => {
+    const owners = [
+      { name: 'Ada', role: 'owner' },
+      { ...BO, role: 'owner' },
+    ];
+    const each = new Team().save(owners, { operatorIsFree: true });
+    const { operator } = each.settings;
+    each.save([{ name: 'Ada Lund', role: 'owner' }, owners[1]!], { byOperator: true });
+    expect([each.settings.operator, each.notices]).toEqual([
+      operator,
+      [expect.stringContaining('people me "Ada Lund"')],
+    ]);
   });
 });
 
@@ -277,7 +313,10 @@ describe('in the store', () => {
 
     const sayWho = (name: string) => db.transaction((tx) => tx.settings.nameOperator(name));
     await expect(sayWho('Bo')).rejects.toThrow('make Bo an owner first');
-    await sayWho('ada');
+    const ada = await named('Ada');
+    await db.transaction((tx) => tx.tokens.add('person', ada.id));
+    await expect(sayWho('ada')).rejects.toThrow(`give the id ${ada.id}`);
+    await sayWho(ada.id);
     expect(await tablesHolding(url, first.id)).toEqual([]);
     expect((await db.read.settings.current()).operator).toBe((await named('Ada')).id);
     await expect(sayWho('Zed')).rejects.toThrow("The instance's token is Ada's");
