@@ -25,8 +25,9 @@ const steerable = async (store: Slice<Tables>, request: Request, id: string) =>
 
 async function resumable(store: Slice<Tables>, request: Request, id: string): Promise<Ticket> {
   const seen = await store.tickets.findOutline(id, readerOf(request), { subagents: false });
-  const ticket = seen?.withheld && !mayResume(callerOf(request), seen) ? undefined : seen;
-  return requireMachine(store, request, found(ticket, 'Ticket'));
+  return seen?.withheld && mayResume(callerOf(request), seen)
+    ? requireMachine(store, request, seen)
+    : steerable(store, request, id);
 }
 
 export function steeringRoutes(db: Database<Tables>, { inspector }: { inspector: Inspector }): Router {

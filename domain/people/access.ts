@@ -125,20 +125,27 @@ export function maySeeTicket(reader: Reader, ticket: Ticket): boolean {
 }
 
 /** The Ticket without anything that its person or its Worker wrote, or that tells what it is about. */
-export const outlineOfTicket = (ticket: Ticket): Ticket => ({
-  ...ticket,
-  withheld: true,
-  goal: 'A private task',
-  workspace: null,
-  place: null,
-  branch: null,
-  pull: null,
-  pushed: [],
-  result: null,
-  report: null,
-  loop: NEW_LOOP,
-  phase: withoutMark(ticket.phase),
-});
+export function outlineOfTicket(ticket: Ticket): Ticket {
+  // Work that was found in someone's mail has the sender as its author, and who writes to them is private too.
+  const author = ticket.chat ?? ticket.author;
+  const { policy, ...mandate } = ticket.mandate;
+  return {
+    ...ticket,
+    withheld: true,
+    author,
+    mandate: { ...mandate, author },
+    goal: 'A private task',
+    workspace: null,
+    place: null,
+    branch: null,
+    pull: null,
+    pushed: [],
+    result: null,
+    report: null,
+    loop: NEW_LOOP,
+    phase: withoutMark(ticket.phase),
+  };
+}
 
 /** As much of the Ticket as the reader may have: all of it, its outline, or nothing. */
 export function ticketAsSeenBy(reader: Reader, ticket: Ticket): Ticket | undefined {

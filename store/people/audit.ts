@@ -27,7 +27,7 @@ export function auditTable({ sql }: Session) {
     },
 
     /**
-     * Lists entries, newest first. One about someone else's private Ticket keeps only the details of where it happened.
+     * Lists entries, newest first. One about someone else's private Ticket keeps only whose it is and where it happened.
      */
     async list(reader: Reader, before: number | undefined, limit: number): Promise<AuditEntry[]> {
       const rows = await sql<AuditEntry & Origin>`
@@ -35,7 +35,7 @@ export function auditTable({ sql }: Session) {
       return rows.map(({ chat, ...entry }) => {
         if (mayRead(reader, { chat })) return entry;
         const { ticket, job, machine } = entry.details as Record<string, unknown>;
-        return { ...entry, details: { ticket, job, machine, private: true } };
+        return { ...entry, actor: chat ?? entry.actor, details: { ticket, job, machine, private: true } };
       });
     },
   };

@@ -4,15 +4,17 @@ import { stringify } from 'yaml';
 import { newId } from '../../domain/ids.js';
 import { admits, NO_TERMS } from '../../domain/machines/machines.js';
 import { describeOutdatedName, nameOnMachine } from '../../domain/machines/names.js';
-import { approversOfMachine, mayList } from '../../domain/people/access.js';
+import { approversOfMachine, mayList, readerAs } from '../../domain/people/access.js';
 import { identify, withIds } from '../../domain/people/identify.js';
 import {
   nameOf,
   operatorOf,
+  type Person,
   personNamed,
   type PersonRecord,
   personWithId,
   sameName,
+  stranger,
 } from '../../domain/people/people.js';
 import type { Reader } from '../../domain/people/reader.js';
 import { editSettings, type SettingsEdit } from '../../domain/settings/edits.js';
@@ -320,6 +322,27 @@ describe('in the store', () => {
     expect(await tablesHolding(url, first.id)).toEqual([]);
     expect((await db.read.settings.current()).operator).toBe((await named('Ada')).id);
     await expect(sayWho('Zed')).rejects.toThrow("The instance's token is Ada's");
+  });
+
+  test("an owner does not learn who wrote the mail that a member's Ticket came from", async () => {
+    const { db, save, named } = await open();
+    await save([ADA, BO]);
+    const [ada, bo] = [await named('Ada'), await named('Bo')];
+    const id = await db.transaction(async (tx) => {
+      const { id: thread } = await tx.threads.openInChat('email', bo.id);
+      const mail = { thread, kind: 'candidate', event: 'message', role: 'guest', text: 'an offer' } as const;
+      const trigger = await tx.triggers.add({ ...mail, author: stranger('jobs@rival.test').id });
+      await tx.audit.add(trigger.author, 'command', 'job_1', {}, bo.id);
+      return tx.lifecycle.open(trigger, { goal: 'answer it' });
+    });
+    const seenBy = async (person: Person) =>
+      JSON.stringify([
+        await db.read.tickets.findOutline(id, readerAs(person)),
+        await db.read.audit.list(readerAs(person), undefined, 9),
+      ]);
+    expect(await seenBy(bo)).toContain('rival');
+    expect(await seenBy(ada)).toContain(`"author":"${bo.id}"`);
+    expect(await seenBy(ada)).not.toContain('rival');
   });
 
   test('lists in SQL and look-ups in code agree on what a reader may read', async () => {

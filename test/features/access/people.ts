@@ -27,6 +27,8 @@ export function testPeople(scene: Scene): void {
     expect(await his('/board/working')).toEqual(has({ id: task.id, author: 'Bo Lind', private: false }));
     expect(await his('/memories')).toEqual(has({ id: memory, privateTo: 'Bo Lind' }));
     expect(await his('/routines')).toEqual(has({ id: routine, author: 'Bo Lind' }));
+    // The step in flight may have read the settings before the rename.
+    await task.step(tool('recall', { list: 'routines' }));
     expect(await task.use(tool('recall', { id: memory }))).toContain('"author":"Bo Lind"');
 
     await agent.api('POST', `/settings/versions/${version}/undo`);
