@@ -24,6 +24,7 @@ import { ownCommand, partsOf, plainEnvironment, watchdogOf, type Plan } from './
 import { serveFirstRun } from './setup/first-run.js';
 import { followKeys } from './setup/follow-keys.js';
 import { Supervisor } from './supervisor.js';
+import { upgradeDatabase } from './upgrade.js';
 
 export interface StartOptions {
   workspaces: string[];
@@ -111,6 +112,7 @@ async function runInstance(given: Environment, options: StartOptions): Promise<v
   };
   forgetLocalCredential(env);
   await createDatabaseOnce(plan);
+  await upgradeDatabase(plan);
 
   // A closed terminal must not crash the shutdown that it causes.
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => stream.destroy());

@@ -33,7 +33,9 @@ export function addPartCommands(program: Command): void {
     .command('database', { hidden: true })
     .description('run only the embedded database, as start does')
     .option('--create', 'create it and exit')
-    .action(async ({ create }: { create?: boolean }) => {
+    .option('--migrate', 'migrate it and exit')
+    .action(async ({ create, migrate }: { create?: boolean; migrate?: boolean }) => {
+      if (migrate) return (await import('../upgrade.js')).migrateDatabase(loadEnvironment());
       const { createDatabase, startDatabase } = await import('../embedded/database.js');
       await (create ? createDatabase(loadEnvironment()) : runAsPart(startDatabase));
     });

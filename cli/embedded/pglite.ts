@@ -4,6 +4,7 @@ import { PGlite } from '@electric-sql/pglite';
 import { messageOf } from '../../domain/errors.js';
 import { syncPath } from '../../runtime/files.js';
 import { log } from '../../runtime/log.js';
+import { noteFormat } from './format-file.js';
 
 /** The part of Emscripten's file system that `openPglite` uses. */
 interface NodeFs {
@@ -55,6 +56,8 @@ export async function createPglite(folder: string): Promise<void> {
   const draft = `${folder}.new`;
   rmSync(draft, { recursive: true, force: true });
   await (await PGlite.create({ dataDir: draft })).close();
+  // An empty database has nothing that would take long to migrate.
+  noteFormat(draft, await (await import('../../store/migrate.js')).newestFormat());
   for (const name of readdirSync(draft, { recursive: true, encoding: 'utf8' })) syncPath(join(draft, name));
   renameSync(draft, folder);
   syncPath(dirname(folder));
