@@ -3,6 +3,7 @@ import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { Refusal } from '../../domain/errors.js';
 import { parseSettings } from '../../domain/settings/settings.js';
+import { remedyFor } from '../../domain/watchdog/announcements.js';
 import { repeatedCycle, stepsOf } from '../../domain/watchdog/steps.js';
 import type { Card, Entry } from '../../domain/models/transcript.js';
 import { tune, type Change } from '../../domain/watchdog/tuning.js';
@@ -132,4 +133,10 @@ prompts:
       600,
     );
   });
+});
+
+test('owners are not told to write to a Ticket that is private', () => {
+  const incident = { kind: 'looping', ticket: 'tkt_1' } as const;
+  expect(remedyFor({ ...incident, privateTo: null })).toContain('Write in its Thread');
+  expect(remedyFor({ ...incident, privateTo: 'per_bo' })).toMatch(/^It is private.*`stop tkt_1`/);
 });
