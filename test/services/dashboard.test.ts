@@ -6,12 +6,13 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import type { Page } from 'playwright-core';
 import { Agent } from '../support/agent.js';
-import { press, sees, useBrowser, visit, write } from '../support/browser.js';
+import { card, press, sees, useBrowser, visit, write } from '../support/browser.js';
 import { playBusyDay, shop } from '../support/busy-day.js';
 import { Gate, PIXEL } from '../support/files.js';
 import { withSql } from '../support/history.js';
 import { bash, report, tool } from '../support/model.js';
-import { until } from '../support/wait.js';
+import { testFirstUser, testPeople } from './dashboard/people.js';
+import { testSettings } from './dashboard/settings.js';
 
 const build = new Gate();
 const options = shop(build);
@@ -22,24 +23,8 @@ const agent = new Agent({
 });
 beforeAll(async () => void (await (await agent.prepare()).start()));
 afterAll(() => agent.close());
-const { open, signIn, inspect } = useBrowser(agent);
-
-const card = (page: Page, text: string) => page.getByRole('article').filter({ hasText: text });
-const yaml = async () => (await agent.api<{ yaml: string }>('GET', '/settings')).yaml;
-
-async function savePerson(page: Page, button: string, name: string, role?: string) {
-  await press(page, button);
-  await page.getByLabel('Name').fill(name);
-  if (role) await page.getByLabel('Role').selectOption(role);
-  await press(page, 'Save');
-  await page.getByRole('dialog').waitFor({ state: 'detached' });
-}
-
-/** Sends a message from a person's own chat, for which the Router starts a Ticket. */
-async function privateTask(name: string, text: string) {
-  const token = await agent.tokenFor(name);
-  return agent.taskFrom(text, () => agent.api('POST', '/messages', { text }, token));
-}
+const browser = useBrowser(agent);
+const { open, signIn, inspect } = browser;
 
 async function tour(page: Page, stops: [name: string, path: string, text: string][]) {
   for (const [name, path, text] of stops) {
@@ -69,23 +54,7 @@ test('the link that start prints signs in once, to pages that say that they are 
   await inspect(page, 'signed-out');
 });
 
-test('the first user keeps their chat when a colleague becomes an owner, and says who they are', async () => {
-  const page = await signIn(undefined, '/chat');
-  await write(page, 'Message', 'my dentist is on Thursday');
-  await sees(page, /^ok$/);
-  await visit(page, '/settings');
-  await savePerson(page, 'Add person', 'Bo', 'owner');
-  await sees(page, 'You are called “owner”');
-  await inspect(page, 'unnamed');
-  await sees(await signIn('Bo', '/chat'), 'What should it work on?');
-
-  await press(page, 'Say who you are');
-  await write(page, 'Your name', 'Ada');
-  await page.getByRole('button', { name: 'Edit Ada' }).waitFor();
-  await page.getByRole('button', { name: 'Say who you are' }).waitFor({ state: 'detached' });
-  await visit(page, '/chat');
-  await sees(card(page, 'my dentist is on Thursday'), /^Ada$/);
-});
+testFirstUser(agent, browser);
 
 describe('on a busy day', () => {
   let day: Awaited<ReturnType<typeof playBusyDay>>;
@@ -286,87 +255,7 @@ describe('on a busy day', () => {
     await sees(page.getByRole('log', { name: 'Output' }), 'expected 2024-03-09');
   });
 
-  test("settings are edited without losing comments or someone else's change, and undone", async () => {
-    const before = await yaml();
-    const change = async (from: string, to: string) =>
-      agent.api('PUT', '/settings', { yaml: (await yaml()).replace(from, to) });
-    const page = await signIn('Ada', '/settings/people');
-    await press(page, 'Edit Bo');
-    await page.getByLabel('Time zone').fill('Mars/Olympus');
-    await press(page, 'Save');
-    await sees(page.getByRole('alert'), 'Mars/Olympus');
-    await inspect(page, 'person');
-    await change('every: 1h', 'every: 2h');
-    await page.getByLabel('Time zone').fill('Europe/Oslo');
-    await press(page, 'Save');
-    await sees(page, 'Saved as version');
-    expect(await yaml()).toBe(before.replace('1h', '2h').replace('U024BE7LH', 'U024BE7LH, timezone: Europe/Oslo'));
-
-    await visit(page, '/settings/policies');
-    await press(page, 'Edit silent-fix');
-    await change('mode: observe', 'mode: off');
-    await page.getByLabel('Most messages a day').fill('3');
-    await press(page, 'Save');
-    await sees(page.getByRole('alert'), 'Someone has changed policies.0 meanwhile');
-    await press(page, 'Cancel');
-
-    await inspect(page, 'policies');
-
-    await visit(page, '/settings/rules');
-    await press(page, 'Move rule 2 up');
-    await until('the rules to swap', async () => /bot: true.*\n.*scope: dev/.test(await yaml()));
-    await inspect(page, 'rules');
-    await visit(page, '/settings/prompts');
-    await press(page, 'Edit Router');
-    await page.getByLabel('Your additions').fill('Answer in Norwegian.');
-    await inspect(page, 'prompt');
-    await press(page, 'Save');
-    await sees(page, 'Added to');
-
-    await visit(page, '/settings/history');
-    const version = page.locator('details').nth(3);
-    await version.locator('summary').click();
-    await sees(version, 'Europe/Oslo');
-    await press(version, 'Undo this change');
-    await sees(page, 'is undone');
-    expect(await yaml()).toMatch(/U024BE7LH } # on call this week[^]*mode: off[^]*Answer in Norwegian/);
-  });
-
-  test('a person is added and removed, and the YAML is edited around a change made meanwhile', async () => {
-    const before = await yaml();
-    const page = await signIn('Ada', '/settings');
-    await press(page, 'Add person');
-    await page.getByLabel('Name').fill('Cy');
-    await press(page, 'Save');
-    await press(page, 'Remove Cy');
-    await until('Cy to be gone', async () => (await yaml()) === before);
-
-    await page.getByRole('button', { name: 'Remove Cy' }).waitFor({ state: 'detached' });
-    await page.getByRole('link', { name: 'YAML' }).click();
-    await page.getByLabel('Settings in YAML').fill(before.replace("The shop's team", 'Our team'));
-    await page.getByRole('link', { name: 'Rules' }).click();
-    await sees(page, 'Your changes are not saved yet');
-    expect(await page.evaluate('dispatchEvent(new Event("beforeunload", { cancelable: true }))')).toBe(false);
-    await page.getByRole('link', { name: 'YAML' }).click();
-    await inspect(page, 'yaml');
-    await agent.api('PUT', '/settings', { yaml: before.replace('every: 2h', 'every: 3h') });
-    await press(page, 'Save');
-    await until('both changes', async () => /# Our team[^]*every: 3h/.test(await yaml()));
-  });
-
-  test('the Watchdog answers in its own chat, and its change is applied with a button', async () => {
-    const page = await signIn('Ada', '/system/watchdog');
-    await write(page, 'Question for the Watchdog', 'Have Workers write British English.');
-    const change = { path: 'prompts.worker', action: 'set', text: 'Write British English.' };
-    (await agent.model.next('watchdog')).reply(tool('change', change));
-    (await agent.model.next('watchdog')).reply('This would do it.');
-    await sees(page.locator('.added'), 'Write British English.');
-    await inspect(page, 'watchdog');
-    await press(page, 'Apply');
-    await sees(page, 'applied, as version');
-    expect(await yaml()).toContain('Write British English.');
-    expect(JSON.stringify(await agent.list('/conversation'))).not.toContain('British');
-  });
+  testSettings(agent, browser);
 
   test('a member edits and restores a memory, and sees nothing that is for owners', async () => {
     const page = await signIn('Bo', '/settings');
@@ -388,73 +277,7 @@ describe('on a busy day', () => {
     await sees(page, 'There is no such Ticket');
   });
 
-  test("an owner opens, funds and stops a member's private Ticket, and is sent none of its words", async () => {
-    const page = await signIn('Ada', '/tickets');
-    const answers: Promise<string>[] = [];
-    page.on('requestfinished', (request) => answers.push(request.response().then((response) => response!.text())));
-    await agent.api('PATCH', '/settings', { op: 'set', path: ['limits', 'ticketTokens'], value: 1 });
-    const task = await privateTask('Bo', 'Draft my resignation');
-    await task.reply('A resignation needs a date.', tool('recall', { query: 'resignation' }));
-
-    await page.getByRole('link', { name: "Bo's private task" }).click();
-    await page.getByRole('heading', { name: "Bo's private task", level: 1 }).waitFor();
-    await sees(page.getByRole('complementary', { name: 'Details' }), '1 call');
-    await sees(page, 'Its budget is used up');
-    expect(await page.getByRole('main').getByRole('button').allInnerTexts()).toEqual([
-      'Stop',
-      'Continue with a fresh budget',
-      'Stop',
-    ]);
-    await inspect(page, 'private');
-    await press(page, 'Continue with a fresh budget');
-    await task.next();
-    await agent.api('PATCH', '/settings', { op: 'remove', path: ['limits'], was: { ticketTokens: 1 } });
-    await page.getByText('Its budget is used up').waitFor({ state: 'detached' });
-
-    await press(page, 'Stop');
-    await sees(page.getByRole('dialog'), 'Bo is told and can retry it');
-    await press(page, 'Stop it');
-    await sees(page.getByRole('complementary', { name: 'Details' }), 'Stopped');
-    expect(await page.getByRole('main').getByRole('button').allInnerTexts()).toEqual([]);
-    await agent.hears(task.thread, `Ada stopped ${task.id}`);
-
-    await visit(page, '/chat');
-    await sees(page, `Going on, with a fresh budget for ${task.id}`);
-    await visit(page, '/activity');
-    await sees(page, `renewed the budget for ${task.id}`);
-    await page.removeAllListeners('requestfinished', { behavior: 'wait' });
-    const received = (await Promise.all(answers)).join('\n');
-    expect(received).toContain(task.id);
-    expect(received).not.toContain('resignation');
-  });
-
-  test('a renamed person stays signed in with their work, which a later namesake does not get', async () => {
-    const page = await signIn('Ada', '/settings');
-    await savePerson(page, 'Add person', 'Di');
-    const task = await privateTask('Di', 'Plan my leave');
-    await task.finish('Take March off.');
-    const own = await signIn('Di', `/tickets/${task.id}`);
-    const mandate = own.getByRole('region', { name: 'Mandate' });
-    await sees(mandate, /^Di$/);
-
-    await savePerson(page, 'Edit Di', 'Di Lind');
-    await sees(mandate, 'Di Lind');
-    await visit(own, '/chat');
-    await sees(card(own, 'Plan my leave'), 'Di Lind');
-
-    await press(page, 'Remove Di Lind');
-    await sees(own, 'Your sign-in has ended');
-    await savePerson(page, 'Add person', 'Di Lind');
-    await sees(page, 'Di Lind is taken for a new person');
-    await sees(await signIn('Di Lind', '/chat'), 'What should it work on?');
-
-    await press(page.getByRole('listitem').filter({ hasText: 'Di Lind (former)' }), 'Bring back');
-    await write(page, 'Name', 'Di Lind');
-    expect(await page.getByRole('dialog').getByRole('alert').innerText()).toMatch(/^(?!line|people:).*name/i);
-    await write(page, 'Name', 'Di Berg');
-    await page.getByRole('button', { name: 'Edit Di Berg' }).waitFor();
-    await sees(await signIn('Di Berg', '/chat'), 'Take March off.');
-  });
+  testPeople(agent, browser);
 
   test('a page that loses the API says so, keeps what was typed, and catches up', async () => {
     const page = await signIn('Ada', '/chat');

@@ -105,3 +105,5 @@ export async function write(within: Within, label: string, text: string): Promis
   await field.fill(text);
   await field.press('Enter');
 }
+
+export const card = (page: Page, text: string) => page.getByRole('article').filter({ hasText: text });
