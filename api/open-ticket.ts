@@ -24,10 +24,9 @@ export async function readableTicket(
   store: Slice<'tickets'>,
   reader: Reader,
   id: string,
-  options?: { subagents: boolean },
+  { subagents = false } = {},
 ): Promise<Ticket> {
-  const ticket = await store.tickets.find(id, reader, options);
-  if (ticket) return ticket;
-  found(await store.tickets.findOutline(id, reader, { subagents: false }), 'Ticket');
+  const ticket = found(await store.tickets.findOutline(id, reader, { subagents }), 'Ticket');
+  if (!ticket.withheld) return ticket;
   throw new Problem(404, `${id} is someone else's private Ticket. You can see only its state and cost.`);
 }

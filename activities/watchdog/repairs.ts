@@ -1,6 +1,6 @@
 /** The Watchdog's repairs, one for each rung of the ladder. None of them ends a Job, or loses a file or a message. */
 import { WorkflowNotFoundError } from '@temporalio/client';
-import { ownersOf } from '../../domain/people/people.js';
+import { isClosedToOwners } from '../../domain/people/access.js';
 import { withNews } from '../../domain/tickets/loop.js';
 import type { Ticket } from '../../domain/tickets/tickets.js';
 import type { Finding } from '../../domain/watchdog/findings.js';
@@ -77,9 +77,8 @@ export const REPAIRS: Record<Rung, Repairer> = {
   pause: toWorker('paused it', async (tx, ticket, { kind }, incident) => {
     const root = await tx.tickets.rootOf(ticket);
     const why = kind === 'looping' ? 'it keeps trying the same thing' : 'it has strayed from what was asked';
-    const isForMember = root.chat !== null && !ownersOf(await tx.settings.current()).includes(root.chat);
     // Only owners can open an incident.
-    const see = isForMember ? '' : ` (${incident})`;
+    const see = isClosedToOwners(await tx.settings.current(), root.chat) ? '' : ` (${incident})`;
     const text = `I have paused this work, because ${why}${see}. Nothing is lost. Tell me how to go on, or say \`continue\` or \`stop\`.`;
     // A question would drop a speculative Ticket, and the owners hear of the incident anyway.
     if (!root.speculative) await tx.lifecycle.report(root, { status: 'question', notice: true, text });

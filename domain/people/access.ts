@@ -176,6 +176,10 @@ export function mayUseMachine(machine: Machine | undefined, { id, role }: Actor)
   return !machine || !hasAuthority(role) || admits(machine, id);
 }
 
+/** Whether this is the chat of someone who is no owner, so that no owner reads or answers what is said there. */
+export const isClosedToOwners = (directory: Directory, chat: string | null): chat is string =>
+  chat !== null && personWithId(directory, chat).role !== 'owner';
+
 export const mayFund = ({ role }: Actor): boolean => role === 'owner';
 
 /** The Watchdog tells the owners of a Ticket that it has paused, so they can resume it even if it is private. */

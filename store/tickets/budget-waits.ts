@@ -7,10 +7,9 @@ import {
   type Period,
   tellOfAskedOwners,
 } from '../../domain/models/budgets.js';
-import { mayFund } from '../../domain/people/access.js';
-import { nameOf, ownersOf, personWithId } from '../../domain/people/people.js';
+import { isClosedToOwners } from '../../domain/people/access.js';
+import { nameOf, ownersOf } from '../../domain/people/people.js';
 import { EVERYTHING } from '../../domain/people/reader.js';
-import type { Settings } from '../../domain/settings/settings.js';
 import type { Ticket } from '../../domain/tickets/tickets.js';
 import { outboxTable } from '../messages/outbox.js';
 import { threadsTable } from '../messages/threads.js';
@@ -36,18 +35,15 @@ export function budgetWaits(session: Session) {
     await apply(session, id, { type: 'funded' });
   }
 
-  /** No owner can answer in a member's private chat, so the owners are asked in their own. */
-  const needsOwners = (settings: Settings, chat: string | null): chat is string =>
-    chat !== null && !mayFund(personWithId(settings, chat));
-
   async function textFor(overrun: Overrun, chat: string | null, ticket?: string): Promise<string> {
     const settings = await settingsTable(session).current();
-    return needsOwners(settings, chat) ? tellOfAskedOwners(overrun) : askToContinue(overrun, ticket);
+    return isClosedToOwners(settings, chat) ? tellOfAskedOwners(overrun) : askToContinue(overrun, ticket);
   }
 
+  /** No owner can answer in a member's private chat, so the owners are asked in their own. */
   async function askOwners(overrun: Overrun, chat: string | null, ticket?: string): Promise<void> {
     const settings = await settingsTable(session).current();
-    if (!needsOwners(settings, chat)) return;
+    if (!isClosedToOwners(settings, chat)) return;
     const says = overrun.period === 'day' ? 'continue' : `continue ${ticket}`;
     for (const owner of ownersOf(settings)) {
       const key = `${onceKey(overrun) ?? `budget:${ticket}:${overrun.since.toISOString()}:${overrun.limit}`}:${owner}`;
@@ -77,7 +73,7 @@ export function budgetWaits(session: Session) {
       const [ticket, settings] = [await tickets.get(id), await settingsTable(session).current()];
       await usage.renew(id);
       await release(ticket);
-      if (needsOwners(settings, ticket.chat))
+      if (isClosedToOwners(settings, ticket.chat))
         await outbox.say(ticket.thread, `${nameOf(settings, owner)} has allowed more, so I am going on.`);
     },
 
