@@ -1,5 +1,6 @@
 import type { Channel } from '../../channels/channel.js';
 import { laneOf, ROUTER } from '../../domain/messages/triggers.js';
+import { accountOfChat } from '../../domain/models/budgets.js';
 import type { Entry, ModelResponse } from '../../domain/models/transcript.js';
 import { readerOfAudience } from '../../domain/people/access.js';
 import { activePolicies } from '../../domain/settings/policies.js';
@@ -118,7 +119,8 @@ export async function route(db: Database<RouterTables>, dependencies: RouterDepe
   let batch = nextBatch(pending);
   try {
     const settings = await db.read.settings.current();
-    const turn = await Turn.begin(db, routerOptions(dependencies, settings), settings);
+    const options = { ...routerOptions(dependencies, settings), account: accountOfChat(batch[0]!.chat) };
+    const turn = await Turn.begin(db, options, settings);
     const lookup = { tx: db.read, settings, reader: readerOfAudience(batch), seen: turn.cards() };
     const digest = await db.read.inbox.digest(lookup.reader, DIGEST_EVENTS);
     const brief = await compose(lookup, turn, batch, digest);

@@ -1,7 +1,7 @@
 /** A model reviews a Worker's recent steps. Its only tool is the verdict, and code checks what the verdict cites. */
 import { z } from 'zod';
 import { Refusal } from '../../domain/errors.js';
-import { OverBudget } from '../../domain/models/budgets.js';
+import { accountOf, OverBudget } from '../../domain/models/budgets.js';
 import { fitCards } from '../../domain/models/card-budget.js';
 import type { Card } from '../../domain/models/transcript.js';
 import { oneLine } from '../../domain/text.js';
@@ -126,7 +126,7 @@ export async function review(
       role: 'watchdog',
       conversation: reviewsOf(id),
       startsEmpty: true,
-      account: { ticket: root.id, speculative: root.speculative },
+      account: accountOf(root),
       endpoint,
       system: systemPrompt('review', settings),
       tools: [verdictTool.definition],

@@ -1,6 +1,6 @@
 import { isPeek } from '../../domain/calls/waits.js';
 import { traitsOf } from '../../domain/messages/channels.js';
-import { type Account, OverBudget } from '../../domain/models/budgets.js';
+import { accountOf, OverBudget } from '../../domain/models/budgets.js';
 import type { Settings } from '../../domain/settings/settings.js';
 import { hasEnded, obstacleOf } from '../../domain/tickets/phase.js';
 import { planCards } from '../../domain/tickets/plan.js';
@@ -41,15 +41,13 @@ export interface StepDependencies {
   mcp: McpServers;
 }
 
-const accountOf = ({ root }: State): Account => ({ ticket: root.id, speculative: root.speculative });
-
 function turnOptions(state: State, endpoint: Endpoint, tools: WorkerTool[], settings: Settings): TurnOptions {
   const { ticket } = state;
   return {
     role: 'worker',
     conversation: ticket.id,
     keepsImages: true,
-    account: accountOf(state),
+    account: accountOf(state.root),
     endpoint,
     tools: tools.map(({ definition }) => definition),
     system: systemPrompt(
@@ -153,7 +151,7 @@ function waitForBudget(db: Database<WorkerTables>, id: string): Promise<StepResu
   return db.transaction(async (tx) => {
     const state = await readState(tx, id);
     // An owner may have said "continue" since the check.
-    const overrun = await tx.usage.overrun(await tx.settings.current(), accountOf(state));
+    const overrun = await tx.usage.overrun(await tx.settings.current(), accountOf(state.root));
     if (overrun && state.root.status === 'working') await tx.budgetWaits.begin(state.root, overrun);
     return whatNext(await readState(tx, id));
   });

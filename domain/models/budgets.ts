@@ -2,6 +2,7 @@
 import type { Words } from '../language.js';
 import type { Price, Settings } from '../settings/settings.js';
 import { count } from '../text.js';
+import type { Ticket } from '../tickets/tickets.js';
 
 export interface Tokens {
   /** The input tokens, including the cached ones. */
@@ -26,8 +27,21 @@ export interface Spending {
 /** Who pays for a call. A subagent's calls are its Ticket's. */
 export interface Account {
   ticket?: string;
+  /** Whom the call is for: a Ticket's principal, or the person or peer whose own Router makes it. */
+  person?: string;
   speculative: boolean;
 }
+
+/** Takes the Ticket itself, and not one of its subagents. */
+export const accountOf = ({ id, author, mandate, speculative }: Ticket): Account => ({
+  ticket: id,
+  // Work that was found in someone's mail has the sender as its author.
+  person: mandate.recipient ?? author,
+  speculative,
+});
+
+/** The team's Router works for nobody in particular. */
+export const accountOfChat = (chat: string | null): Account => ({ person: chat ?? undefined, speculative: false });
 
 export type Period = 'ticket' | 'day';
 

@@ -38,11 +38,12 @@ export function usageTable({ sql }: Session) {
   }
 
   return {
-    async record(conversation: string, { ticket, speculative }: Account, usage: Usage, { tokens, cost }: Spending) {
+    async record(conversation: string, account: Account, usage: Usage, { tokens, cost }: Spending) {
+      const { ticket, person, speculative } = account;
       const { model, input, cached, output, estimated, durationMs } = usage;
       await sql`
         INSERT INTO usage VALUES (${conversation}, ${ticket}, ${speculative}, ${model}, ${input}, ${cached}, ${output},
-                                  ${tokens}, ${cost}, ${estimated}, ${durationMs})`;
+                                  ${tokens}, ${cost}, ${estimated}, ${durationMs}, now(), ${person})`;
     },
 
     /** The usage of a Ticket with its subagents, or of one subagent. */
