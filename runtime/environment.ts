@@ -92,10 +92,10 @@ const variables = z.object({
     .optional(),
 });
 
-/** Settings can name the variables that start like this, to give a secret to an MCP server, a mailbox or a calendar. */
-export const NAMED_IN_SETTINGS = /^(MCP|MAILBOX|CALENDAR)_/;
+/** Settings can name the variables that start like this, to give a secret to an MCP server, a mailbox, a calendar or a peer. */
+export const NAMED_IN_SETTINGS = /^(MCP|MAILBOX|CALENDAR|PEER)_/;
 export type Environment = z.infer<typeof variables> &
-  Record<`${'MCP' | 'MAILBOX' | 'CALENDAR'}_${string}`, string | undefined>;
+  Record<`${'MCP' | 'MAILBOX' | 'CALENDAR' | 'PEER'}_${string}`, string | undefined>;
 
 export function namedSecret(env: Environment, name: string): string {
   const value = (env as Record<string, unknown>)[name];

@@ -19,6 +19,7 @@ export interface Rename {
 export function referencesIn({
   mailboxes,
   calendars,
+  peers,
   policies,
   repos,
   rules,
@@ -30,6 +31,7 @@ export function referencesIn({
     ...calendars.flatMap(({ owner }, index) => one(owner, 'calendars', index, 'owner')),
     ...policies.flatMap(({ people }, index) => many(people, 'policies', index, 'people')),
     ...repos.flatMap(({ approvers }, index) => many(approvers, 'repos', index, 'approvers')),
+    ...peers.flatMap(({ approvers }, index) => many(approvers, 'peers', index, 'approvers')),
     ...rules.flatMap(({ author }, index) => one(author, 'rules', index, 'author')),
     ...rules.flatMap(({ channel, scope }, index) =>
       channel === 'calendar' ? one(scope, 'rules', index, 'scope') : [],

@@ -8,6 +8,7 @@ import { calendar, emailAddress, mailbox } from '../mail/accounts.js';
 import { CHANNEL_NAMES, traitsOf } from '../messages/channels.js';
 import { AGENT } from '../messages/triggers.js';
 import { APIS, PROVIDER_NAMES } from '../models/providers.js';
+import { peer } from '../peers/settings.js';
 import { type Directory, UNNAMED_OPERATOR } from '../people/people.js';
 import { RUNGS } from '../watchdog/incidents.js';
 import { webSettings } from '../web/settings.js';
@@ -211,6 +212,7 @@ const parts = {
     onDemand: named(pool, 'kinds of machine'),
   }).describe('When machines count as offline, and those that are started on demand.'),
   mcp: named(mcpServer, 'MCP servers').describe('MCP servers whose tools Workers get.'),
+  peers: named(peer, 'peers').describe('Other agents that may ask it, and that its Workers may ask.'),
   web: webSettings.describe('What Workers may read on the web, and who answers their searches.'),
   prompts: section({
     router: prompt,
