@@ -47,6 +47,9 @@ export function createActivities(dependencies: Dependencies): ServerActivities {
     step: (ticket, shown) =>
       displays.describeStep(ticket, shown, () => step(db, { endpoint: endpoints.worker, mcp }, ticket)),
     serve: (job) => serve(db, { env, mcp, forge, wake }, job),
+    // The A2A library is loaded only by an instance that asks a peer.
+    tendAsk: async (job) => (await import('./peers/index.js')).tendAsk(db, { env, wake }, job),
+    followAsk: async (job) => (await import('./peers/index.js')).followAsk(db, { env, wake }, job),
     listen: (source) => listen(db, channels, source),
     tendRoutine: (routine) => tendRoutine(db, temporal, routine),
     fireRoutine: (routine, nowMs) => fireRoutine(db, routine, nowMs),

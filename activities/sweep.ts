@@ -14,6 +14,7 @@ type SweepTables =
   | 'tickets'
   | 'lifecycle'
   | 'calls'
+  | 'asks'
   | 'outbox'
   | 'routines'
   | 'budgetWaits'
@@ -56,6 +57,7 @@ export async function sweep(
     if (unsent) wake({ workflow: 'serverCall', key: id, reason });
     else due.add(ticket);
   }
+  for (const key of await db.read.asks.unattended(ageMs)) wake({ workflow: 'peerCall', key, reason });
   for (const key of await db.read.routines.unsynced()) wake({ workflow: 'routine', key, reason });
   for (const { name } of await db.read.fleet.onDemand()) wake({ workflow: 'machine', key: name, reason });
   const settings = await db.read.settings.current();

@@ -18,6 +18,7 @@ const WORKFLOWS: Record<WorkflowType, string> = {
   delivery: 'Sends the outbox of',
   sweep: 'Repeats the signals that were lost',
   serverCall: 'Calls an MCP server, the forge or a calendar for',
+  peerCall: 'Asks a peer for',
   listen: 'Listens to',
   routine: 'Schedules',
   occurrence: 'Fires',
@@ -77,7 +78,7 @@ const CALLS: Record<CallInput['kind'], string> = {
   browser: 'Use the browser',
   push: 'Push the branch',
   prepare: 'Prepare the folder',
-  collect: 'Send the files of a report',
+  collect: 'Send the files of a report or an ask',
   compare: 'Compare the files that Jobs ran on',
   pack: 'Send the commits to another machine',
   close: 'Check the folder before a report',
@@ -86,6 +87,7 @@ const CALLS: Record<CallInput['kind'], string> = {
   forge: 'Call the forge',
   agenda: 'Read a calendar',
   web: 'Read or search the web',
+  peer: 'Ask a peer',
 };
 
 export function callsSummary(calls: string[], kinds: DescribedStep['kinds'] = {}): string {
@@ -98,6 +100,7 @@ const WAITS: Record<Wait, string> = {
   review: 'a review',
   machine: 'its machine',
   budget: 'a budget',
+  peer: 'a peer',
   resume: 'someone to resume it',
 };
 
@@ -122,6 +125,8 @@ const ACTIVITIES: { [Name in keyof Activities]: (...args: Parameters<Activities[
   grantSlots: () => 'Give free slots to queued Tickets',
   step: () => stepSummary([]),
   serve: (job) => `Call an MCP server, the forge or a calendar (${job})`,
+  tendAsk: (job) => `Send ${job} to its peer, look at its task, or cancel that`,
+  followAsk: (job) => `Follow the peer's stream for ${job}`,
   listen: (source) => `Take in what has arrived from ${source}`,
   tendRoutine: (routine) => `Schedule ${routine}`,
   fireRoutine: (routine) => `Fire ${routine}`,

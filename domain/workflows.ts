@@ -18,6 +18,7 @@ export type WorkflowType =
   | 'delivery'
   | 'sweep'
   | 'serverCall'
+  | 'peerCall'
   | 'listen'
   | 'routine'
   | 'occurrence'
@@ -118,6 +119,12 @@ export type DescribedStep = StepResult & {
   kinds?: Record<string, CallInput['kind']>;
 };
 
+/** When to look at a peer's task again, unless its stream says so sooner. */
+export interface NextLook {
+  waitMs: number;
+  canStream: boolean;
+}
+
 export interface ServerActivities {
   /** Decides on one batch of the Router's deliveries. */
   route: () => Promise<RoundResult>;
@@ -129,6 +136,10 @@ export interface ServerActivities {
   step: (ticket: string, shown?: TicketDisplay | null) => Promise<DescribedStep>;
   /** Does a Job for an MCP server, the forge or a calendar, and stores its result. */
   serve: (job: string) => Promise<void>;
+  /** Sends an ask to its peer, looks at its task, or cancels that. Returns null if nothing more is due. */
+  tendAsk: (job: string) => Promise<NextLook | null>;
+  /** Waits up to a minute for the peer to end its turn. Returns false if its stream broke before that. */
+  followAsk: (job: string) => Promise<boolean>;
   /** Takes in what has arrived from a source, and polls it if that is due. Returns the time until the next poll. */
   listen: (source: string) => Promise<number | null>;
   /** Brings Temporal in step with a routine, and fires a one-off that is due. Returns the wait until it is due. */

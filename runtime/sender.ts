@@ -21,7 +21,14 @@ const MAX_IDS = 20;
  * A workflow of these types may sit for days in one activity that is being retried, and cannot continue as new
  * meanwhile. A signal from every sweep would fill its history, so the sweep only starts it.
  */
-const ENDS_WHEN_DONE: WorkflowType[] = ['delivery', 'watchdogDelivery', 'consultation', 'serverCall', 'machine'];
+const ENDS_WHEN_DONE: WorkflowType[] = [
+  'delivery',
+  'watchdogDelivery',
+  'consultation',
+  'serverCall',
+  'peerCall',
+  'machine',
+];
 
 async function send(client: Client, { workflow, key }: Wakeup, wake: Wake): Promise<void> {
   const options = {

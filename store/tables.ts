@@ -34,6 +34,7 @@ import { usageTable } from './models/usage.js';
 import { measuresTable } from './operations/measures.js';
 import { problemsTable } from './operations/problems.js';
 import { retention } from './operations/retention.js';
+import { asksTable } from './peers/asks.js';
 import { auditTable } from './people/audit.js';
 import { languagesView } from './people/languages.js';
 import { peopleTable } from './people/people.js';
@@ -109,6 +110,7 @@ export function storeOn(session: Session) {
     usage: usageTable(session),
     calls: callsTable(session),
     jobs: jobsView(session),
+    asks: asksTable(session),
     web: webTable(session),
     receipts: receiptsTable(session),
     inspections: inspectionsTable(session),

@@ -4,6 +4,7 @@ export { candidates } from './candidates.js';
 export { delivery, delivery as watchdogDelivery } from './delivery.js';
 export { listen } from './listen.js';
 export { machine } from './machine.js';
+export { peerCall } from './peer-call.js';
 export { router } from './router.js';
 export { occurrence, routine } from './routine.js';
 export { serverCall } from './server-call.js';

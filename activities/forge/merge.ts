@@ -3,7 +3,7 @@ import { type Check, namesOf, unsuccessful } from '../../channels/github/checks.
 import { Declined } from '../../channels/github/declined.js';
 import type { ForgeEvent } from '../../channels/github/events.js';
 import type { PullRequest } from '../../channels/github/shapes.js';
-import { approvalOf } from '../../domain/calls/approvals.js';
+import { approvalOf, NO_ACCESS } from '../../domain/calls/approvals.js';
 import { isSettled, SERVER } from '../../domain/calls/calls.js';
 import type { CallResult, ResultOf } from '../../domain/calls/results.js';
 import { Refusal } from '../../domain/errors.js';
@@ -46,7 +46,7 @@ const commandFor = ({ html_url: url, base, head }: PullRequest, method: MergeMet
 function requestFor(command: string): ResultOf<'approval'> {
   return {
     kind: 'approval',
-    action: { command, read: [], write: [], hosts: [], secrets: [], sockets: false, unsandboxed: false },
+    action: { command, ...NO_ACCESS },
     where: 'server',
     expiresAt: new Date(Date.now() + APPROVAL_LIFE_MS).toISOString(),
   };

@@ -1,6 +1,8 @@
 /** The Router's view of all Tickets and machines. Each round has only what differs from the cards before it. */
 import { boardsAmong, ticketsShown } from '../../domain/models/boards.js';
 import type { Card } from '../../domain/models/transcript.js';
+import { describePeer, peersAskableBy } from '../../domain/peers/asks.js';
+import { excerpt } from '../../domain/text.js';
 import { OPEN_STATUSES } from '../../domain/tickets/phase.js';
 import type { Ticket } from '../../domain/tickets/tickets.js';
 import { CHARS, machineCard, minute, ticketCard } from '../cards.js';
@@ -30,6 +32,7 @@ export async function boardCard(lookup: RoundLookup): Promise<Card> {
     ({ ticket }) => !tickets.some(({ id, withheld }) => id === ticket && !withheld),
   );
 
+  const peers = peersAskableBy(reader.person, settings).map((peer) => excerpt(describePeer(peer), CHARS.distant));
   const shown = ticketsShown(seen);
   const isNews = (card: Card) => !isSame(card, shown.get(card.id));
   const unchanged = open.filter((card) => !isNews(card)).map(({ id }) => id);
@@ -47,6 +50,7 @@ export async function boardCard(lookup: RoundLookup): Promise<Card> {
       settings.repos.map(({ name }) => name),
       [],
     ),
+    agentsThatWorkersCanAsk: ifChanged('agentsThatWorkersCanAsk', peers, []),
     open: open.filter(isNews),
     stillOpen: unchanged.length > 0 ? unchanged : undefined,
     openLeftOut: open.length === BOARD_OPEN ? (await tx.tickets.countOpen(reader)) - BOARD_OPEN : undefined,

@@ -1,6 +1,6 @@
 /** Does a Job of the web tool. It only reads, so it is safe to repeat after a crash. */
 import { Semaphore } from 'async-mutex';
-import { approvalOf } from '../../domain/calls/approvals.js';
+import { approvalOf, NO_ACCESS } from '../../domain/calls/approvals.js';
 import { type Call, SERVER } from '../../domain/calls/calls.js';
 import type { WebInput } from '../../domain/calls/inputs.js';
 import type { CallResult } from '../../domain/calls/results.js';
@@ -59,10 +59,9 @@ async function askForApproval(job: WebJob, { href }: URL): Promise<CallResult> {
   if (job.root.speculative) throw new Refusal(`${need}. Work that no member asked for cannot ask for any`);
   const strict = await machineWithout(job, 'web-approvals');
   if (strict) throw new Refusal(`${need}. The owner of ${strict} allows no exceptions`);
-  const nothing = { read: [], write: [], hosts: [], secrets: [], sockets: false, unsandboxed: false };
   return {
     kind: 'approval',
-    action: { command: `open ${href}`, address: href, ...nothing },
+    action: { command: `open ${href}`, address: href, ...NO_ACCESS },
     where: 'server',
     expiresAt: new Date(Date.now() + APPROVAL_LIFE_MS).toISOString(),
   };

@@ -17,7 +17,7 @@ function whyNotThere({ machine, place }: Ticket): string {
 const REDACTED = 'What looked like a secret in it was replaced by a label such as [redacted]. Say so in your report.';
 
 /** Where a file is, and whether it differs from what was attached. */
-function describeFile(ticket: Ticket, { name, redacted }: StoredFile) {
+export function describeFile(ticket: Ticket, { name, redacted }: StoredFile) {
   const folder = ticket.place?.attachments;
   const where = folder ? { path: `${folder}/${name}` } : { name, notInWorkbench: whyNotThere(ticket) };
   return { ...where, ...(redacted && { changed: REDACTED }) };

@@ -20,6 +20,7 @@ import { notice } from '../../domain/tickets/reports.js';
 import type { Ticket } from '../../domain/tickets/tickets.js';
 import type { Slice } from '../../store/database.js';
 import { workspaceCard } from '../cards.js';
+import { applyFilesOfAsk } from './ask-tool.js';
 import { attachedFiles } from './attachments.js';
 import { fileReport } from './audience.js';
 import { applyComparison } from './evidence.js';
@@ -98,7 +99,8 @@ async function applyHousekeepingResult(tx: Tx, state: State, call: Call): Promis
   if (result?.kind === 'broughtBack') await noteBranches(tx, ticket, result);
   if (input.kind === 'bash' && !(await applyMovedCommits(tx, ticket, call)))
     await tell(tx, ticket, await applySetUp(tx, ticket, call, input));
-  if (input.kind === 'collect') await applyCollectedFiles(tx, state, call, input);
+  if (input.kind === 'collect' && input.report) await applyCollectedFiles(tx, state, call, input.report, input.paths);
+  if (input.kind === 'collect' && input.ask) await applyFilesOfAsk(tx, state, call, input.ask, input.paths);
   if (input.kind === 'compare') await applyComparison(tx, ticket, call, input);
   if (input.kind === 'close') await fileClosingReport(tx, state, result);
   if (input.kind === 'prepare' && result?.kind === 'place') await tx.branches.settle(ticket, input, result.place);
@@ -129,7 +131,7 @@ export async function doHousekeeping(tx: Tx, id: string): Promise<State> {
   return readState(tx, id);
 }
 
-/** Gives up the slot while a machine or an approval is awaited, and queues for it again afterwards. */
+/** Gives up the slot while a machine, an approval or a peer is awaited, and queues for it again afterwards. */
 export async function updateWait(tx: Tx, id: string): Promise<State> {
   const state = await readState(tx, id);
   const { ticket, machine } = state;

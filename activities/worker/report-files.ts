@@ -1,7 +1,6 @@
 /** A report with files waits until the machine has sent them all. If one cannot be had, the report goes back. */
 import { z } from 'zod';
 import { type Call, isSettled } from '../../domain/calls/calls.js';
-import type { InputOf } from '../../domain/calls/inputs.js';
 import { Refusal } from '../../domain/errors.js';
 import { isAble } from '../../domain/machines/machines.js';
 import { MAX_REPORT_FILES } from '../../domain/messages/files.js';
@@ -39,8 +38,8 @@ export function collectFiles(
   return tx.calls.add(ticket, { kind: 'collect', paths: [...new Set(paths)], report }, { follows: lastAwaited });
 }
 
-/** Why the report cannot be filed with these files, if it cannot. */
-function problemWith({ ticket, calls }: State, { result }: Call, isComplete: boolean): string | undefined {
+/** Why a report or an ask cannot go with these files, if it cannot. */
+export function problemWith({ ticket, calls }: State, { result }: Call, isComplete: boolean): string | undefined {
   if (result?.kind === 'error') return `its files could not be sent: ${result.text.replace(/\.$/, '')}`;
   if (result?.kind !== 'text' || !isComplete) return 'the machine did not send its files';
   const isOfThisStep = ({ id }: Call) => answersOf(ticket.loop).some((each) => 'call' in each && each.call === id);
@@ -73,7 +72,8 @@ export async function applyCollectedFiles(
   tx: Slice<WorkerTables>,
   state: State,
   call: Call,
-  { paths, report }: InputOf<'collect'>,
+  report: Report,
+  paths: string[],
 ): Promise<void> {
   const { ticket } = state;
   const { id, loop } = ticket;

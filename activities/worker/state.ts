@@ -4,13 +4,14 @@ import { isForServer } from '../../domain/calls/inputs.js';
 import { isHeldBack } from '../../domain/calls/waits.js';
 import type { Machine } from '../../domain/machines/machines.js';
 import type { Trigger } from '../../domain/messages/triggers.js';
+import { isAsk } from '../../domain/peers/asks.js';
 import { hasEnded, type Obstacle, obstacleOf, pauseOf } from '../../domain/tickets/phase.js';
 import type { Ticket } from '../../domain/tickets/tickets.js';
 import type { StepResult } from '../../domain/workflows.js';
 import type { Slice } from '../../store/database.js';
 import type { TurnTables } from '../conversation/turn.js';
 import type { RecallTables } from '../recall/lookup.js';
-import { endsOfWaits, isCutShort, isReady, peeksDue } from './waits.js';
+import { endsOfWaits, isCutShort, isReady, isServing, peeksDue } from './waits.js';
 
 /** A Worker's slice of the store. It has no `outbox`, so it cannot speak to people. */
 export type WorkerTables =
@@ -23,6 +24,7 @@ export type WorkerTables =
   | 'defaultSharing'
   | 'calls'
   | 'web'
+  | 'asks'
   | 'receipts'
   | 'drafting'
   | 'languages'
@@ -88,7 +90,9 @@ function obstacle({ calls, subagents, machine }: State): Obstacle | null {
   const delegating = atWork(subagents).length > 0;
   const away = machine?.state === 'offline' || (machine?.state === 'invited' && machine.pool === null);
   if (away && (delegating || open.some(({ input }) => !isForServer(input)))) return 'machine';
-  return !delegating && open.some(awaitsApproval) && open.every(({ result }) => result !== null) ? 'approval' : null;
+  if (delegating || open.some(({ result }) => result === null)) return null;
+  if (open.some(awaitsApproval)) return 'approval';
+  return open.some(isAsk) && open.every((call) => isAsk(call) || isServing(call)) ? 'peer' : null;
 }
 
 function hasNews(state: State): boolean {

@@ -42,14 +42,17 @@ function requirePlace({ machine, place }: Ticket): void {
     throw new Refusal(`your folder on ${machine} is not ready. End your turn, and you will be told when it is`);
 }
 
-export async function startCall(context: ToolContext, input: CallInput): Promise<AnswerSource> {
+export async function startCall(
+  context: ToolContext,
+  input: CallInput,
+  waitMs = isJob(input) ? firstWaitMs(input, context.settings.limits) : 0,
+): Promise<{ call: string }> {
   beginWork(context);
   if (!isForServer(input)) requirePlace(context.ticket);
   if (isJob(input) && (await context.tx.calls.countOpenJobs(context.ticket.id)) >= MAX_RUNNING_JOBS) {
     throw new Refusal(`${MAX_RUNNING_JOBS} Jobs are running already. Wait for some, or stop them`);
   }
   if (!isForServer(input)) await shareOnceAtWork(context.tx, context.ticket);
-  const waitMs = isJob(input) ? firstWaitMs(input, context.settings.limits) : 0;
   if (isForServer(input)) return { call: await context.tx.calls.add(context.ticket, input, { waitMs }) };
   const call = await context.tx.calls.add(context.ticket, input, { waitMs, follows: context.lastAwaited });
   if (waitMs > 0) context.lastAwaited = call;

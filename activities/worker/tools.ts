@@ -3,6 +3,7 @@ import type { Settings } from '../../domain/settings/settings.js';
 import { isGuestTicket } from '../../domain/tickets/tickets.js';
 import { defineTool } from '../conversation/tools.js';
 import type { McpTool } from '../mcp/servers.js';
+import { askTools } from './ask-tool.js';
 import { browserTools } from './browser-tool.js';
 import { forgeTools } from './forge-tools.js';
 import { job, waitOfCommand } from './job-tool.js';
@@ -67,6 +68,7 @@ export function toolsFor(state: State, settings: Settings, offered: McpTool[]): 
     ...(ticket.parent ? [] : [plan, remember, subagent, ...threadTools, ...machineTools]),
     ...browserTools(state),
     ...webTools(state, settings),
+    ...askTools(state, settings),
     ...setUpTools(ticket),
     ...previewTools(state),
     ...personal,

@@ -1,12 +1,13 @@
 /** When a Worker that waits for its calls is due again. Waiting costs no model call. */
 import { awaitsApproval, type Call, isMerging, isSettled, JOB_GRACE_MS } from '../../domain/calls/calls.js';
 import { hasFailed, isAwaited, isPeek, peekAt } from '../../domain/calls/waits.js';
+import { isAsk } from '../../domain/peers/asks.js';
 import { type Answer, answersOf, type Loop } from '../../domain/tickets/loop.js';
 
 const callOf = (answer: Answer, calls: Call[]) =>
   'call' in answer ? calls.find(({ id }) => id === answer.call) : undefined;
 
-const isServing = ({ result }: Call) => result?.kind === 'running' && result.ready === true;
+export const isServing = ({ result }: Call) => result?.kind === 'running' && result.ready === true;
 const isRunning = ({ result }: Call) => result?.kind === 'running';
 
 /** A machine's answer that a command is running has the output of its first seconds only. */
@@ -43,6 +44,8 @@ export function isCutShort(loop: Loop, calls: Call[]): boolean {
     const call = callOf(answer, calls);
     return call && (call.waitMs > 0 || !call.id.startsWith('job_')) ? call : [];
   });
+  // One peer's question must not wait for days until another peer has answered.
+  if (awaitsLongJob(awaited.filter(isAsk)) && calls.some((call) => isAsk(call) && isSettled(call))) return true;
   return awaitsLongJob(awaited) && calls.some((call) => !awaited.includes(call) && !isPeek(call) && hasFailed(call));
 }
 

@@ -17,6 +17,7 @@ const AWAITED = {
   review: 'a review',
   machine: 'its machine',
   budget: 'a budget',
+  peer: 'another agent',
 };
 
 type Ticket = AnswerOf<typeof TICKETS.getTicket>;

@@ -1,5 +1,6 @@
 /** How a request for approval is put to a person. Code writes all of it, so that no model can misdescribe one. */
 import { inEach, joinLines, type Language, type Words } from '../language.js';
+import { sendToPeer, showMessage } from '../peers/ask-texts.js';
 import { fenced, oneLine, visible } from '../text.js';
 import { describeAddress } from '../web/approval-texts.js';
 import { type Action, type Approval, type Decision, gainsAccess, VERDICT_WORDS } from './approvals.js';
@@ -120,6 +121,7 @@ function deedOf(approval: Approval): Words {
   const { machine, action } = approval;
   if (asksToMerge(approval))
     return { en: action.command, zh: action.command.replace(MERGE, '把 $1 合并到 $2（提交 $3，方式 $4）') };
+  if (machine === SERVER && action.peer) return sendToPeer(action.peer);
   return machine === SERVER
     ? { en: 'open this address', zh: '打开下面的网址' }
     : { en: `run this on ${machine}`, zh: `在 ${machine} 上运行下面的命令` };
@@ -186,9 +188,14 @@ export function askForApproval(approval: Approval, circumstances: Circumstances)
     ...(action.unsandboxed || gainsAccess(action) ? [] : [byPolicy]),
     ...(why ? [{ en: `My reason: ${quoted(why, 300)}`, zh: `我的理由：${quoted(why, 300)}` }] : []),
   ];
+  const onServer = action.address
+    ? [describeAddress(action.address)]
+    : action.peer
+      ? [showMessage(action.command)]
+      : [];
   return joinLines([
     questionOf(approval, circumstances),
-    ...(machine !== SERVER ? details : action.address ? [describeAddress(action.address)] : []),
+    ...(machine === SERVER ? onServer : details),
     { en: `${how.en} It expires on ${until.en}.`, zh: `${how.zh}有效期至 ${until.zh}。` },
   ]);
 }

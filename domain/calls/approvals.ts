@@ -37,8 +37,12 @@ export const action = needs.required().extend({
   registries: z.array(z.string().max(1000)).max(200).optional(),
   /** What the web tool is to open. It counts only in a request of the server's. */
   address: z.string().max(MAX_APPROVED_COMMAND_CHARS).optional(),
+  /** The peer to which the message in `command` is to go. It too counts only in a request of the server's. */
+  peer: z.string().max(100).optional(),
 });
 export type Action = z.infer<typeof action>;
+
+export const NO_ACCESS = { read: [], write: [], hosts: [], secrets: [], sockets: false, unsandboxed: false };
 
 export const ACCESS = ['read', 'write', 'hosts', 'secrets'] as const;
 

@@ -44,8 +44,9 @@ export const awaitsApproval = ({ result }: Call): boolean => result?.kind === 'a
 export const isMerge = (call: Call): call is Call & { input: { kind: 'forge'; action: 'merge' } } =>
   call.input.kind === 'forge' && call.input.action === 'merge';
 
-/** The server asks for approval of two things: to merge, and to open an address. */
-export const asksToMerge = ({ machine, action }: Approval): boolean => machine === SERVER && !action.address;
+/** The server asks for approval of three things: to merge, to open an address, and to send a peer a message. */
+export const asksToMerge = ({ machine, action }: Approval): boolean =>
+  machine === SERVER && !action.address && !action.peer;
 
 /** A merge that waits for checks tells people so itself, and needs nothing of its Worker until it ends. */
 export const isMerging = (call: Call): boolean => isMerge(call) && !isSettled(call) && !awaitsApproval(call);
@@ -61,6 +62,7 @@ export function commandOf({ input }: Pick<Call, 'input'>, maxChars: number): str
   if (input.kind === 'mcp')
     return oneLine(`${input.server} ${input.tool} ${JSON.stringify(input.arguments)}`, maxChars);
   if (input.kind === 'web') return oneLine('url' in input ? `open ${input.url}` : `search ${input.query}`, maxChars);
+  if (input.kind === 'peer') return oneLine(`ask ${input.peer}: ${input.text}`, maxChars);
   // What a Worker types is left out, because it may be a password.
   if (input.kind === 'browser')
     return oneLine(['browser', input.action, input.url, input.target].filter(Boolean).join(' '), maxChars);

@@ -5,6 +5,7 @@ import { repoName } from '../forge/repo-name.js';
 import { MAX_WORKSPACES } from '../machines/machines.js';
 import { destinations } from '../machines/moves.js';
 import { MAX_REPORT_FILES } from '../messages/files.js';
+import type { Chain } from '../peers/chain.js';
 import { MAX_EVIDENCE } from '../receipts/receipts.js';
 import type { Report } from '../tickets/reports.js';
 import { lifeMs, port } from '../previews/previews.js';
@@ -138,8 +139,13 @@ export const callInput = z.discriminatedUnion('kind', [
     /** The Ticket has its folder, and `others` are added to it. */
     adds: z.boolean().optional(),
   }),
-  // The machine sends the server the files of a report, which waits here for them.
-  z.object({ kind: z.literal('collect'), paths: z.array(path).max(MAX_REPORT_FILES), report: z.custom<Report>() }),
+  // The machine sends the server the files of a report, which waits here for them, or those of the Job `ask`.
+  z.object({
+    kind: z.literal('collect'),
+    paths: z.array(path).max(MAX_REPORT_FILES),
+    report: z.custom<Report>().optional(),
+    ask: jobId.optional(),
+  }),
   // The machine compares evidence with the clones' HEADs, or with the files as they are. A `report` waits here for that.
   z.object({
     kind: z.literal('compare'),
@@ -181,11 +187,22 @@ export interface AgendaInput {
 /** An address to read, or a query for the search provider. */
 export type WebInput = { kind: 'web'; url: string; page?: number } | { kind: 'web'; query: string };
 
+/** A message to a peer. A workflow of its own carries it, because the answer may take days. */
+export interface PeerInput {
+  kind: 'peer';
+  peer: string;
+  text: string;
+  /** The earlier ask whose conversation this goes on with. */
+  after?: string;
+  /** How the Ticket's own request has come here. */
+  chain: Chain;
+}
+
 export type ServerInput = WebInput | McpInput | ForgeInput | AgendaInput;
-export type CallInput = MachineInput | ServerInput;
+export type CallInput = MachineInput | ServerInput | PeerInput;
 export type InputOf<Kind extends CallInput['kind']> = Extract<CallInput, { kind: Kind }>;
 
-export const isForServer = (input: CallInput): input is ServerInput =>
-  ['web', 'mcp', 'forge', 'agenda'].includes(input.kind);
+export const isForServer = (input: CallInput): input is ServerInput | PeerInput =>
+  ['web', 'mcp', 'forge', 'agenda', 'peer'].includes(input.kind);
 export const isJob = (input: CallInput): boolean =>
   isForServer(input) || input.kind === 'bash' || input.kind === 'push';

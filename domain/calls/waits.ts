@@ -1,4 +1,5 @@
 /** How long a Worker waits for a Job with no model call, and which of its calls are held back meanwhile. */
+import { ASK_LIFE_MS } from '../peers/asks.js';
 import { type Call, isSettled, JOB_GRACE_MS } from './calls.js';
 import type { CallInput, InputOf } from './inputs.js';
 
@@ -13,8 +14,9 @@ interface Limits {
 export const waitMsOf = (seconds: number | undefined, { jobTime }: Limits): number =>
   seconds === undefined ? DEFAULT_WAIT_MS : Math.round(Math.min(seconds * 1000, jobTime + DEFAULT_WAIT_MS));
 
-/** Only a command has output to show while it runs, so any other Job is awaited until the first check-in. */
+/** Only a command has output to show while it runs, so any other Job is awaited until the first check-in, and a peer until it answers. */
 export function firstWaitMs(input: CallInput, limits: Limits): number {
+  if (input.kind === 'peer') return ASK_LIFE_MS;
   if (input.kind !== 'bash') return Math.min(limits.checkIn, limits.jobTime + DEFAULT_WAIT_MS);
   // An interactive command probably waits for the Worker.
   const { interactive, wait, until } = input;

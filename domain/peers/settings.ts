@@ -31,6 +31,7 @@ export const peer = orName(
     work: z.boolean().default(false).describe('It may start Tickets. Otherwise it may only ask.'),
     workspaces: list(word).describe('The workspaces and repositories in which its Tickets may work.'),
     mcp: list(word).describe('The MCP servers that its Tickets may call.'),
+    asks: list(word).describe('The peers that its Tickets may ask in turn.'),
     dailyTokens: positive.optional().describe('What its requests may use in a day.'),
     dailyCost: z.number().positive().optional().describe('What its requests may cost in a day.'),
   }),

@@ -11,6 +11,7 @@ import { admits, type Machine } from '../machines/machines.js';
 import type { Memory } from '../memory/memories.js';
 import { traitsOf } from '../messages/channels.js';
 import type { Thread, Trigger } from '../messages/triggers.js';
+import { peerNamed } from '../peers/peers.js';
 import type { Routine } from '../routines/routines.js';
 import type { Project } from '../settings/set-ups.js';
 import type { Settings } from '../settings/settings.js';
@@ -293,6 +294,13 @@ export function approversOfRepo(settings: Settings, name: string | undefined): s
   const repo = settings.repos.find((each) => each.name === name);
   if (!repo) return [];
   return repo.approvers ? membersAmong(settings, repo.approvers) : ownersOf(settings);
+}
+
+/** Who may allow a message to a peer. Nobody may, once settings no longer list that peer. */
+export function approversOfPeer(settings: Settings, name: string): string[] {
+  const peer = peerNamed(settings, name);
+  if (!peer) return [];
+  return peer.approvers ? membersAmong(settings, peer.approvers) : ownersOf(settings);
 }
 
 /** Who may accept a proposed set-up: the project's approvers, and the owners, who can edit settings anyway. */

@@ -45,6 +45,11 @@ export function nothingToContinue({ id, phase, machine }: Ticket): Words | undef
         en: `${id} waits for approval, which \`continue\` does not give. \`status ${id}\` shows the request.`,
         zh: `${id} 在等待批准，\`continue\` 不算批准。回复 \`status ${id}\` 可以查看请求。`,
       };
+    case 'peer':
+      return {
+        en: `${id} waits for another agent, and goes on by itself when that answers.`,
+        zh: `${id} 在等另一个智能体，对方答复后会自动继续。`,
+      };
     case 'budget':
       return {
         en: `${id} has waited for the day's budget, and goes on by itself.`,

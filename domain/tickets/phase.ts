@@ -8,11 +8,11 @@ export type EndedStatus = (typeof ENDED_STATUSES)[number];
 export const TICKET_STATUSES = [...OPEN_STATUSES, ...ENDED_STATUSES] as const;
 export type TicketStatus = (typeof TICKET_STATUSES)[number];
 
-export const WAITS = ['answer', 'approval', 'review', 'machine', 'budget', 'resume'] as const;
+export const WAITS = ['answer', 'approval', 'review', 'machine', 'budget', 'resume', 'peer'] as const;
 export type Wait = (typeof WAITS)[number];
 
 /** What a Worker's calls can be blocked on. */
-export type Obstacle = 'machine' | 'approval';
+export type Obstacle = 'machine' | 'approval' | 'peer';
 
 export interface Takeover {
   by: string;
@@ -62,7 +62,7 @@ export const pauseOf = (phase: Phase): Paused | undefined =>
 
 export function obstacleOf(phase: Phase): Obstacle | null {
   const wait = waitOf(phase);
-  return wait === 'machine' || wait === 'approval' ? wait : null;
+  return wait === 'machine' || wait === 'approval' || wait === 'peer' ? wait : null;
 }
 
 export const isAwaitingPeople = (phase: Phase): phase is AwaitingPeople =>

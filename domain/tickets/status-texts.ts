@@ -25,6 +25,8 @@ function awaited(reason: Wait, ticket: Ticket): Words {
       return { en: 'an answer', zh: '回答' };
     case 'approval':
       return { en: 'approval', zh: '批准' };
+    case 'peer':
+      return { en: 'another agent', zh: '另一个智能体' };
     case 'resume':
       return { en: `\`continue ${id}\``, zh: `有人说 \`continue ${id}\`` };
     case 'review':

@@ -12,6 +12,7 @@ import type { Waiter } from '../../domain/tickets/waiting.js';
 import { machinesView } from '../machines/machines.js';
 import { outboxTable } from '../messages/outbox.js';
 import { threadsTable } from '../messages/threads.js';
+import { asksTable } from '../peers/asks.js';
 import { settingsTable } from '../settings/settings.js';
 import type { Session } from '../sql.js';
 import { ticketsTable } from '../tickets/tickets.js';
@@ -59,7 +60,9 @@ export function approvalRequests(session: Session) {
       { label: { en: 'Deny', zh: '拒绝' }, says: `deny ${id}` },
     ];
     await sql`UPDATE approvals SET threads = threads || ${thread.id}::text WHERE id = ${id}`;
-    await outbox.say(whereOf(reader), text, { buttons, approval: id, tickets: [root.id], reader: person });
+    // Whoever approves a message to a peer must be able to open its files.
+    const files = asked ? undefined : (await asksTable(session).find(job))?.files;
+    await outbox.say(whereOf(reader), text, { buttons, files, approval: id, tickets: [root.id], reader: person });
   }
 
   /** Only one is asked, since people who are asked too often stop reading. The others find it on the dashboard. */

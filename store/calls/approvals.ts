@@ -12,7 +12,13 @@ import { type Call, SERVER } from '../../domain/calls/calls.js';
 import type { ResultOf } from '../../domain/calls/results.js';
 import { Refusal } from '../../domain/errors.js';
 import { whoMayKeepHosts } from '../../domain/machines/ownership.js';
-import { approversOfMachine, approversOfRepo, mayDecide, maySeeTicket } from '../../domain/people/access.js';
+import {
+  approversOfMachine,
+  approversOfPeer,
+  approversOfRepo,
+  mayDecide,
+  maySeeTicket,
+} from '../../domain/people/access.js';
 import { eitherOf, nameOf, ownersOf } from '../../domain/people/people.js';
 import type { Reader } from '../../domain/people/reader.js';
 import { oneLine } from '../../domain/text.js';
@@ -47,6 +53,7 @@ export function approvalsTable(session: Session) {
     const settings = await settingsTable(session).current();
     if (machine !== SERVER) return approversOfMachine(await machinesView(session).get(machine), settings);
     const call = await jobsView(session).withId(job);
+    if (call?.input.kind === 'peer') return approversOfPeer(settings, call.input.peer);
     if (call?.input.kind !== 'web')
       return approversOfRepo(settings, call?.input.kind === 'forge' ? call.input.repo : undefined);
     // An address could carry off what is on the Ticket's machine, so those who answer for that machine decide.
@@ -154,10 +161,14 @@ export function approvalsTable(session: Session) {
       const known = await withId(id);
       if (known?.state === 'pending') return;
       const deciders = await approvers({ machine, job: jobId });
-      if (known || !['bash', 'forge', 'web'].includes(input.kind) || (where === 'server' && deciders.length === 0)) {
+      if (
+        known ||
+        !['bash', 'forge', 'web', 'peer'].includes(input.kind) ||
+        (where === 'server' && deciders.length === 0)
+      ) {
         const why = known
           ? `${machine} did not accept the approval`
-          : `it needs approval, and ${input.kind === 'forge' ? input.repo : machine} names nobody who can give it`;
+          : `it needs approval, and ${input.kind === 'forge' ? input.repo : input.kind === 'peer' ? input.peer : machine} names nobody who can give it`;
         return calls.answer(jobId, machine, { kind: 'error', text: `it did not run: ${why}.` });
       }
 

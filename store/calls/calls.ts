@@ -19,6 +19,7 @@ import type { Ticket } from '../../domain/tickets/tickets.js';
 import { machinesView } from '../machines/machines.js';
 import { attachmentsTable } from '../messages/attachments.js';
 import { imagesTable } from '../messages/images.js';
+import { asksTable } from '../peers/asks.js';
 import { auditTable } from '../people/audit.js';
 import { settingsTable } from '../settings/settings.js';
 import { count, json, type Session } from '../sql.js';
@@ -34,6 +35,8 @@ const ABANDONED: CallResult = {
 const neverRan = (why: string): CallResult => ({ kind: 'error', text: `it never ran, because ${why}.` });
 
 const auditName = (kind: string) => (kind === 'bash' ? 'command' : kind === 'push' ? 'forge' : kind);
+
+const workflowOf = ({ kind }: CallInput) => (kind === 'peer' ? 'peerCall' : 'serverCall');
 
 /** What the audit log keeps of a call, or undefined for a call that changes nothing. */
 function forAudit(input: CallInput): object | undefined {
@@ -80,7 +83,8 @@ export function callsTable(session: Session) {
       UPDATE calls SET settled = true, result = ${json(ABANDONED)}
       WHERE ticket = ${ticket} AND NOT settled AND cancelled AND machine = ${SERVER} RETURNING *`;
     await afterSettling([...skipped, ...abandoned]);
-    for (const call of abandoned) wake({ workflow: 'serverCall', key: call.id, reason: 'stop' });
+    for (const call of abandoned) wake({ workflow: workflowOf(call.input), key: call.id, reason: 'stop' });
+    if (!machine) await asksTable(session).withdraw(ticket, id);
   }
 
   /** A machine may show a Worker only the images that it has uploaded itself, even if it knows the ids of others. */
@@ -118,7 +122,7 @@ export function callsTable(session: Session) {
           },
           ticket.chat,
         );
-      if (machine === SERVER) wake({ workflow: 'serverCall', key: id, reason: 'message' });
+      if (machine === SERVER) wake({ workflow: workflowOf(input), key: id, reason: 'message' });
       if (machine && pool && state === 'invited') wake({ workflow: 'machine', key: machine, reason: 'message' });
       return id;
     },
@@ -126,7 +130,7 @@ export function callsTable(session: Session) {
     /** Sends an approved Job to its machine again. */
     async reopen(id: string): Promise<void> {
       const [call] = await sql<Call>`UPDATE calls SET result = NULL WHERE id = ${id} AND NOT settled RETURNING *`;
-      if (call?.machine === SERVER) wake({ workflow: 'serverCall', key: id, reason: 'message' });
+      if (call?.machine === SERVER) wake({ workflow: workflowOf(call.input), key: id, reason: 'message' });
     },
 
     /** After a machine has pushed, the same Job goes on at the server, with this new input. */
@@ -250,9 +254,10 @@ export function callsTable(session: Session) {
       return sql<{ id: string; ticket: string; unsent: boolean }>`
         SELECT c.id, c.ticket, c.machine = ${SERVER} AND NOT c.settled AS unsent FROM calls c JOIN tickets t ON t.id = c.ticket
         WHERE NOT c.consumed AND c.at <= now() - ${ageMs} * interval '1 ms' AND (
-          c.result IS NULL AND (c.disk IS NULL OR c.kind IN ('bash', 'forge', 'agenda', 'web'))
+          c.result IS NULL AND c.kind <> 'peer' AND (c.disk IS NULL OR c.kind IN ('bash', 'forge', 'agenda', 'web'))
             AND (${ageMs} = 0 OR c.machine NOT IN (SELECT name FROM machines WHERE state = 'offline'))
-          OR c.settled AND (c.machine = ${SERVER} AND t.status = 'working' OR c.id IN (SELECT job FROM approvals WHERE ticket = t.id AND t.waits_for = 'approval')))`;
+          OR c.settled AND (c.machine = ${SERVER} AND t.status = 'working' OR c.kind = 'peer' AND t.waits_for = 'peer'
+            OR c.id IN (SELECT job FROM approvals WHERE ticket = t.id AND t.waits_for = 'approval')))`;
     },
   };
 }

@@ -1,4 +1,3 @@
-import { SERVER } from '../../domain/calls/calls.js';
 import type { Session } from '../sql.js';
 
 /**
@@ -6,6 +5,7 @@ import type { Session } from '../sql.js';
  * request for approval simply stays open.
  */
 export async function reconsiderMerges({ sql, wake }: Session): Promise<void> {
-  const pending = await sql<{ job: string }>`SELECT job FROM approvals WHERE state = 'pending' AND machine = ${SERVER}`;
+  const pending = await sql<{ job: string }>`
+    SELECT job FROM approvals a JOIN calls c ON c.id = a.job WHERE a.state = 'pending' AND c.kind = 'forge'`;
   for (const { job } of pending) wake({ workflow: 'serverCall', key: job, reason: 'message' });
 }

@@ -89,6 +89,11 @@ export function attachmentsTable(session: Session) {
       return file && name !== undefined ? { ...file, name } : undefined;
     },
 
+    /** Gives a Ticket a file that has just been stored for it, and returns it under its name in the workbench. */
+    async give({ id, mandate }: Ticket, file: StoredFile): Promise<StoredFile> {
+      return { ...file, name: (await add(id, mandate.trigger, file))! };
+    },
+
     /** Takes away what a message has brought, once the Ticket has handed that message back. */
     async release(ticket: string, trigger: string): Promise<void> {
       await sql`DELETE FROM attachments WHERE ticket = ${ticket} AND trigger = ${trigger}`;

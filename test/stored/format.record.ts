@@ -11,6 +11,7 @@ import { Gate, PIXEL } from '../support/files.js';
 import { handIn, openPull } from '../support/forge.js';
 import { FakeGitHub, LISTED, REPO } from '../support/github.js';
 import { background, report, tool } from '../support/model.js';
+import { PEER_TOKEN, ScriptedPeer } from '../support/peer.js';
 import { pool } from '../support/pool.js';
 import { showApp } from '../support/previews.js';
 import { BIN } from '../support/processes.js';
@@ -20,7 +21,11 @@ import { until } from '../support/wait.js';
 import { answerReview, Patrols, watching } from '../support/watchdog.js';
 
 const github = await FakeGitHub.start();
-const agent = (github.agent = useAgent({ env: github.env, settings: { ...LISTED, ...OVERHEARING, ...watching() } }));
+const agent = (github.agent = useAgent({
+  env: { ...github.env, PEER_LEGAL_TOKEN: PEER_TOKEN },
+  settings: { ...LISTED, ...OVERHEARING, ...watching() },
+}));
+const peer = await ScriptedPeer.start();
 const patrols = new Patrols(agent);
 
 async function decided(text: string, decision: object, outcome: string): Promise<string> {
@@ -51,6 +56,14 @@ async function playWork() {
   await stopped.step(background(new Gate().command));
   await stopped.say('stop');
   await agent.temporal.workflow.getHandle(`ticket-${stopped.id}`).result();
+  await agent.configure();
+
+  await agent.configure({ peers: [{ name: 'legal', url: peer.url, token: 'PEER_LEGAL_TOKEN' }] });
+  const consulting = await agent.task('ask legal');
+  await consulting.reply(tool('ask', { peer: 'legal', text: 'May we?' }));
+  (await peer.next()).end('INPUT_REQUIRED', 'May you what?');
+  await consulting.finish('Legal did not understand.');
+  await until('the peer to be told', () => peer.cancelled.length > 0);
   await agent.configure();
 
   agent.setPolicy({ ask: ['echo deploy'] });

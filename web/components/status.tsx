@@ -32,6 +32,7 @@ const WAITS: Record<string, string> = {
   review: 'Waiting for review',
   machine: 'Waiting for a machine',
   budget: 'Waiting for a budget',
+  peer: 'Waiting for another agent',
   resume: 'Paused',
 };
 

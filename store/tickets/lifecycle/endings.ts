@@ -7,6 +7,7 @@ import { handOverCheckWait } from '../../forge/check-waits.js';
 import { leaveSummary } from '../../memory/summaries.js';
 import { deliveriesTable } from '../../messages/deliveries.js';
 import { measuresTable } from '../../operations/measures.js';
+import { asksTable } from '../../peers/asks.js';
 import type { Session } from '../../sql.js';
 import { previewsTable } from '../previews.js';
 import { subagents } from '../subagents.js';
@@ -22,6 +23,7 @@ async function cancelCalls(session: Session, ticket: string): Promise<boolean> {
   }
   for (const { id, input, result } of await calls.outstanding(ticket))
     if (input.kind !== 'bash' || result?.kind !== 'running') await calls.cancel(ticket, { id });
+  await asksTable(session).withdraw(ticket);
   return true;
 }
 
