@@ -1,5 +1,6 @@
 import type { Client } from '@temporalio/client';
 import type { ConnectedChannels } from '../channels/index.js';
+import { TEAM } from '../domain/messages/contexts.js';
 import { reservedWorkers } from '../domain/settings/settings.js';
 import type { ServerActivities, Wakeup } from '../domain/workflows.js';
 import { apiUrl } from '../runtime/addresses.js';
@@ -37,12 +38,13 @@ export function createActivities(dependencies: Dependencies): ServerActivities {
   const router = { endpoint: endpoints.router, channels };
   const displays = new TicketDisplays(db.read, searchAttributes);
   return {
-    route: () => route(db, router),
-    judge: () => judgeCandidates(db, router),
-    grantSlots: () =>
+    route: (context = TEAM) => route(db, router, context),
+    judge: (context = TEAM) => judgeCandidates(db, router, context),
+    grantSlots: (context = TEAM, after = 0) =>
       db.transaction(async (tx) => {
         const settings = await tx.settings.current();
-        return tx.lifecycle.grantSlots(settings.limits.workers, reservedWorkers(settings));
+        await tx.lifecycle.grantSlots(settings.limits.workers, reservedWorkers(settings), context);
+        return tx.lifecycle.slotChanges(context, after);
       }),
     step: (ticket, shown) =>
       displays.describeStep(ticket, shown, () => step(db, { endpoint: endpoints.worker, mcp }, ticket)),

@@ -69,10 +69,10 @@ export async function sweep(
   for (const workflow of timers) wake({ workflow, reason });
   if (afterRestart) await stopSpeculationWithoutPolicy(db);
 
-  for (const { recipient } of await deliveries.recipientsWaiting(ageMs)) {
+  for (const { recipient, context } of await deliveries.recipientsWaiting(ageMs)) {
     const workflow = LANES.get(recipient);
     if (workflow) {
-      wake({ workflow, reason });
+      wake({ workflow, key: context, reason });
       continue;
     }
     const { status } = await tickets.get(recipient);
@@ -87,6 +87,7 @@ export async function sweep(
   if (afterRestart) for (const id of await tickets.working()) due.add(id);
   for (const key of due) wake({ workflow: 'ticket', key, reason });
   for (const each of await outbox.threadsWaiting(ageMs)) wake({ workflow: deliveryOf(each), key: each.thread, reason });
+  for (const key of await db.read.lifecycle.contextsToTellOfSlots()) wake({ workflow: 'router', key, reason: 'slots' });
   if ((await tickets.list({ statuses: ['queued'], reader: EVERYTHING, limit: 1 })).length > 0)
     wake({ workflow: 'router', reason: 'slots' });
 }

@@ -1,7 +1,7 @@
 /** What is done when the timer for an approval, for a preview or for midnight fires. */
 import { DateTime } from 'luxon';
 import { DAY_MS } from '../domain/time.js';
-import type { Wakeup, WorkflowType } from '../domain/workflows.js';
+import { LANES, type Wakeup, type WorkflowType } from '../domain/workflows.js';
 import type { Database } from '../store/database.js';
 
 type BudgetTables = 'budgetWaits' | 'usage' | 'settings';
@@ -33,7 +33,7 @@ export function nextMidnight(zone: string, nowMs: number): number {
 }
 
 export async function releaseBudgets(
-  db: Database<BudgetTables>,
+  db: Database<BudgetTables | 'deliveries'>,
   wake: (wakeup: Wakeup) => void,
   newDay: boolean,
 ): Promise<number> {
@@ -50,7 +50,10 @@ export async function releaseBudgets(
     }
     return next;
   });
-  if (newDay) for (const workflow of ['router', 'candidates'] as const) wake({ workflow, reason: 'midnight' });
+  for (const { recipient, context } of newDay ? await db.read.deliveries.recipientsWaiting(0) : []) {
+    const workflow = LANES.get(recipient);
+    if (workflow) wake({ workflow, key: context, reason: 'midnight' });
+  }
   return Math.max(1, midnight - Date.now());
 }
 

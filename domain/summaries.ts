@@ -12,7 +12,7 @@ import type {
 } from './workflows.js';
 
 const WORKFLOWS: Record<WorkflowType, string> = {
-  router: 'The Router: decides on requests and reports, and grants Worker slots',
+  router: 'The Router: decides on requests and reports, and starts Tickets',
   candidates: 'Judges the messages that were overheard',
   ticket: 'The Worker of',
   delivery: 'Sends the outbox of',
@@ -34,7 +34,7 @@ const WORKFLOWS: Record<WorkflowType, string> = {
 };
 
 export const workflowSummary = (type: WorkflowType, key?: string): string =>
-  key ? `${WORKFLOWS[type]} ${key}` : WORKFLOWS[type];
+  key ? `${WORKFLOWS[type]}${type === 'router' || type === 'candidates' ? ', for' : ''} ${key}` : WORKFLOWS[type];
 
 type Activities = ServerActivities & DaemonActivities & WatchdogActivities;
 

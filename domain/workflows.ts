@@ -46,7 +46,7 @@ export const LANES = new Map<string, WorkflowType>([
 export const deliveryOf = ({ watchdog }: { watchdog: boolean }): WorkflowType =>
   watchdog ? 'watchdogDelivery' : 'delivery';
 
-/** The key names the workflow's Ticket, Thread, Job, source, routine or machine. A workflow that exists once has none. */
+/** The key names the workflow's context, Ticket, Thread, Job, source, routine or machine. A workflow that exists once has none. */
 export const workflowId = (type: WorkflowType, key?: string): string => (key ? `${type}-${key}` : type);
 
 export type WakeReason =
@@ -91,6 +91,13 @@ export const STATE_QUERY = 'state';
 /** The Tickets that hold a Worker slot, each with the number of slots that it has been granted so far. */
 export type Slots = Record<string, number>;
 
+export interface SlotChanges {
+  /** What the Router passes to get the changes after these. */
+  position: number;
+  granted: Slots;
+  released: string[];
+}
+
 /** The model is out of reach. Nothing was consumed; try again later, and not before `retryAfterMs`. */
 export interface Paused {
   next: 'pause';
@@ -126,12 +133,12 @@ export interface NextLook {
 }
 
 export interface ServerActivities {
-  /** Decides on one batch of the Router's deliveries. */
-  route: () => Promise<RoundResult>;
+  /** Decides on one batch of a Router's deliveries. A workflow of format 8 names no context, and is the team's. */
+  route: (context?: string) => Promise<RoundResult>;
   /** Decides on one batch of the candidates whose Threads have fallen quiet. */
-  judge: () => Promise<RoundResult>;
-  /** Gives free slots to queued Tickets, and returns every holder. */
-  grantSlots: () => Promise<Slots>;
+  judge: (context?: string) => Promise<RoundResult>;
+  /** Gives free slots to queued Tickets, and returns what has changed among the context's since that position. */
+  grantSlots: (context?: string, after?: number) => Promise<SlotChanges>;
   /** Does the next thing that is due on a Ticket: at most one model call. `shown` is what its workflow displays. */
   step: (ticket: string, shown?: TicketDisplay | null) => Promise<DescribedStep>;
   /** Does a Job for an MCP server, the forge or a calendar, and stores its result. */

@@ -1,6 +1,7 @@
 import { condition, continueAsNew, defineQuery, setHandler } from '@temporalio/workflow';
+import { TEAM } from '../domain/messages/contexts.js';
 import { roundSummary } from '../domain/summaries.js';
-import { SLOTS_QUERY, type Slots, STATE_QUERY } from '../domain/workflows.js';
+import { type SlotChanges, type Slots, SLOTS_QUERY, STATE_QUERY } from '../domain/workflows.js';
 import { Causes } from './causes.js';
 import { launch } from './launch.js';
 import { AWAITS_MODEL, historyIsLong, isNews, pauseMs, server, wakeSignal } from './shared.js';
@@ -8,27 +9,47 @@ import { AWAITS_MODEL, historyIsLong, isNews, pauseMs, server, wakeSignal } from
 const slotsQuery = defineQuery<string[]>(SLOTS_QUERY);
 const stateQuery = defineQuery<RouterState>(STATE_QUERY);
 
+/** A decision is usually followed by a grant, which should find the workflow still running. */
+const LINGER = '10s';
+
 interface RouterState {
   doing: 'deciding' | 'pausing' | 'idle';
   /** The number of rounds in a row that the model or the budget has held up. */
   pauses: number;
-  /** The Tickets that hold a Worker slot. */
+  /** The context's Tickets that hold a Worker slot. */
   slots: string[];
 }
 
 /** Waiting Triggers are in the store, so one run hands only these fields to the next. */
 interface RouterCarryOver {
-  slots: Slots;
-  pauses: number;
+  context?: string;
+  slots?: Slots;
+  /** The last change of slots that `slots` includes. */
+  position?: number;
+  pauses?: number;
 }
 
-/** The one resident coordinator. Rounds and slots run side by side, so a slow model never delays a grant. */
-export async function router({ slots, pauses }: RouterCarryOver = { slots: {}, pauses: 0 }): Promise<void> {
-  // A round and a grant are due at first, which covers whatever arrived while the last run was closing.
-  let roundDue = true;
-  let slotsDue = true;
+/** Histories of format 8 have every holder in place of the changes. */
+const areChanges = (result: SlotChanges | Slots): result is SlotChanges => 'position' in result;
+
+function withChanges(slots: Slots, { granted, released }: SlotChanges): Slots {
+  return { ...Object.fromEntries(Object.entries(slots).filter(([id]) => !released.includes(id))), ...granted };
+}
+
+/**
+ * One context's coordinator. Rounds and slots run side by side, so a slow model never delays a grant. The team's Router
+ * is resident. Any other ends when it has nothing to do, and the next signal starts it with its context's key.
+ */
+export async function router(start: string | RouterCarryOver = {}): Promise<void> {
+  const carried = typeof start === 'string' ? { context: start } : start;
+  const { context = TEAM } = carried;
+  let { slots = {}, position = 0, pauses = 0 } = carried;
+  // A round and a grant are due after a run that has continued as new, which covers whatever arrived while it closed.
+  let roundDue = typeof start !== 'string';
+  let slotsDue = roundDue;
   let news = false;
-  let closing = false;
+  let granting = false;
+  let ending: 'idle' | 'long history' | undefined;
   let doing: RouterState['doing'] = 'idle';
   const causes = new Causes();
 
@@ -43,31 +64,51 @@ export async function router({ slots, pauses }: RouterCarryOver = { slots: {}, p
 
   async function runRounds(): Promise<void> {
     for (;;) {
-      await condition(() => roundDue || historyIsLong());
-      if (historyIsLong()) break;
+      await condition(() => roundDue || historyIsLong() || ending !== undefined);
+      if (historyIsLong() || ending) break;
       roundDue = news = false;
       doing = 'deciding';
-      const result = await server.route.executeWithOptions({ summary: roundSummary(causes.take()) }, []);
+      const result = await server.route.executeWithOptions({ summary: roundSummary(causes.take()) }, [context]);
       doing = result.next === 'pause' ? 'pausing' : 'idle';
       roundDue ||= result.next !== 'wait';
       if (result.next === 'pause') await condition(() => news, pauseMs(result, pauses++), AWAITS_MODEL);
       else pauses = 0;
     }
-    closing = true;
+    ending ??= 'long history';
   }
 
   async function runSlots(): Promise<void> {
     for (;;) {
-      await condition(() => slotsDue || closing);
-      if (closing) break;
+      await condition(() => slotsDue || ending !== undefined);
+      if (ending) break;
       slotsDue = false;
-      const holders = await server.grantSlots();
+      granting = true;
+      const result: SlotChanges | Slots = await server.grantSlots(context, position);
+      const holders = areChanges(result) ? withChanges(position > 0 ? slots : {}, result) : result;
+      position = areChanges(result) ? result.position : 0;
       const granted = Object.keys(holders).filter((id) => holders[id] !== slots[id]);
-      await Promise.all(granted.map(async (id) => (await launch(id)) || delete holders[id]));
+      await Promise.all(
+        granted.map(async (id) => {
+          if (await launch(id)) return;
+          // The next grant then lists every holder, and this one is tried again.
+          delete holders[id];
+          position = 0;
+        }),
+      );
       slots = holders;
+      granting = false;
     }
   }
 
-  await Promise.all([runRounds(), runSlots()]);
-  await continueAsNew<typeof router>({ slots, pauses });
+  async function endWhenIdle(): Promise<void> {
+    const isIdle = () => doing === 'idle' && !roundDue && !slotsDue && !granting && Object.keys(slots).length === 0;
+    while (context !== TEAM && !ending) {
+      await condition(() => isIdle() || ending !== undefined);
+      await condition(() => !isIdle() || ending !== undefined, LINGER, { summary: 'End unless more comes' });
+      if (isIdle()) ending = 'idle';
+    }
+  }
+
+  await Promise.all([runRounds(), runSlots(), endWhenIdle()]);
+  if (ending !== 'idle') await continueAsNew<typeof router>({ context, slots, position, pauses });
 }

@@ -106,8 +106,8 @@ async function cardInContext(lookup: RoundLookup, delivery: Delivery, shown: Set
 }
 
 /**
- * The first delivery in the queue, with those that have the same audience: the team, or one person in their chat. So
- * what is looked up for one person cannot end up in the answer to another. A delivery that was in a failed call goes
+ * The first delivery in the queue, with those that have the same audience. The team's lane of candidates also has
+ * strangers' chats, and what is looked up for one of those must not end up in the answer to another. A delivery that was in a failed call goes
  * alone, so that if it is the cause it holds up nothing else.
  */
 export function nextBatch(pending: Delivery[]): Delivery[] {

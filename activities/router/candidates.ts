@@ -33,9 +33,11 @@ async function whyNotWorthJudging(
 export async function judgeCandidates(
   db: Database<RouterTables>,
   dependencies: RouterDependencies,
+  context: string,
 ): Promise<RoundResult> {
+  const lane = { name: CANDIDATES, context } as const;
   const settings = await db.read.settings.current();
-  const { due, waitMs } = await db.read.deliveries.quietCandidates(settings.candidates, MAX_DUE);
+  const { due, waitMs } = await db.read.deliveries.quietCandidates(context, settings.candidates, MAX_DUE);
   if (due.length === 0) return { next: 'wait', waitMs };
 
   const stale = due.filter(({ at }) => Date.now() - at.getTime() > STALE_MS);
@@ -49,9 +51,9 @@ export async function judgeCandidates(
   let batch: Delivery[] = nextBatch(alike);
   try {
     const options = guests
-      ? judgeOptions(dependencies.endpoint, settings, recipient)
+      ? judgeOptions(dependencies.endpoint, settings, context, recipient)
       : {
-          ...routerOptions(dependencies, settings, CANDIDATES),
+          ...routerOptions(dependencies, settings, lane),
 
           account: { speculative: true },
           startsEmpty: true,
@@ -64,6 +66,6 @@ export async function judgeCandidates(
     await (guests ? judgeGuests(db, turn, batch) : decideOn(db, turn, lookup, batch));
     return { next: 'round' };
   } catch (error) {
-    return handleFailedRound(db, CANDIDATES, batch, error);
+    return handleFailedRound(db, lane, batch, error);
   }
 }

@@ -1,5 +1,6 @@
 /** What code does when the Router's model does not: every request still ends in something that its author can see. */
 import { joinLines, verbatim, type Words } from '../../domain/language.js';
+import { inContext, type Lane } from '../../domain/messages/contexts.js';
 import { traitsOf } from '../../domain/messages/channels.js';
 import {
   askToRephrase,
@@ -77,19 +78,24 @@ export async function settleItem(tx: Tx, { trigger, done, refused }: BatchItem):
 }
 
 /** Reports go out without the model, and `tell` is given each request whose author has not heard of a delay. */
-async function keepPeopleInformed(tx: Tx, problem: Words, tell: (request: Trigger, key: string) => Promise<unknown>) {
-  for (const trigger of await tx.deliveries.awaitingNotice(MAX_HANDLED_AT_ONCE)) {
+async function keepPeopleInformed(
+  tx: Tx,
+  { context }: Lane,
+  problem: Words,
+  tell: (request: Trigger, key: string) => Promise<unknown>,
+) {
+  for (const trigger of await tx.deliveries.awaitingNotice(context, MAX_HANDLED_AT_ONCE)) {
     await (trigger.report ? settleByCode(tx, trigger, problem) : tell(trigger, DELAY_KEY + trigger.id));
   }
 }
 
-function waitForBudget(db: Database<RouterTables>, lane: string): Promise<RoundResult> {
+function waitForBudget(db: Database<RouterTables>, lane: Lane): Promise<RoundResult> {
   return db.transaction(async (tx) => {
     // An owner may have said "continue" since the check.
     const overrun = await tx.usage.overrun(await tx.settings.current());
     if (!overrun) return { next: 'round' };
-    if (lane !== ROUTER) return { next: 'pause' };
-    await keepPeopleInformed(tx, usedUp(overrun), async (request, key) => {
+    if (lane.name !== ROUTER) return { next: 'pause' };
+    await keepPeopleInformed(tx, lane, usedUp(overrun), async (request, key) => {
       const { thread, chat, author } = request;
       const question = `${onceKey(overrun)}:${author}`;
       const asksNow = await tx.outbox.say(request, await tx.budgetWaits.textFor(overrun, chat), { key: question });
@@ -103,7 +109,7 @@ function waitForBudget(db: Database<RouterTables>, lane: string): Promise<RoundR
 /** A round failed. Reports go out without the model; the rest waits, and the authors of requests are told so once. */
 export function handleFailedRound(
   db: Database<RouterTables>,
-  lane: string,
+  lane: Lane,
   batch: Delivery[],
   error: unknown,
 ): Promise<RoundResult> {
@@ -112,21 +118,21 @@ export function handleFailedRound(
   }
   // A batch that has failed before is not retried on the spot, since that would keep newer messages waiting.
   const retry = batch.every(({ failures }) => failures === 0);
-  const { problem, final, suspect, retryAfterMs } = assessFailure(error, lane, { retry });
+  const { problem, final, suspect, retryAfterMs } = assessFailure(error, inContext(lane.name, lane.context), { retry });
 
   return db.transaction(async (tx) => {
-    if (suspect) await tx.deliveries.countFailure(lane, batch);
+    if (suspect) await tx.deliveries.countFailure(lane.name, batch);
     if (final) {
       const [alone, another] = batch;
       if (alone && !another) await settleByCode(tx, alone, problem);
       return { next: 'round' };
     }
     // The failure may be this one message's own, so those behind it do not wait for the pause.
-    const others = suspect && !retry ? await tx.deliveries.pending(lane, MAX_HANDLED_AT_ONCE) : [];
+    const others = suspect && !retry ? await tx.deliveries.pending(lane.name, MAX_HANDLED_AT_ONCE, lane.context) : [];
     if (others.some(({ failures }) => failures === 0)) return { next: 'round' };
 
-    if (lane === ROUTER)
-      await keepPeopleInformed(tx, problem, (request, key) =>
+    if (lane.name === ROUTER)
+      await keepPeopleInformed(tx, lane, problem, (request, key) =>
         traitsOf(request.channel).open
           ? tx.outbox.skip(request.thread, key, 'its reaction')
           : tx.outbox.say(request, savedForLater(problem), { key }),

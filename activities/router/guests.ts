@@ -4,6 +4,7 @@ import { reposFor } from '../../domain/forge/forge.js';
 import { serves, takesRepo } from '../../domain/machines/machines.js';
 import { place } from '../../domain/machines/placement.js';
 import { recipientOf } from '../../domain/messages/channels.js';
+import { inContext } from '../../domain/messages/contexts.js';
 import type { Outcome } from '../../domain/messages/outcomes.js';
 import { CANDIDATES, JUDGE } from '../../domain/messages/triggers.js';
 import { activePolicies } from '../../domain/settings/policies.js';
@@ -20,13 +21,13 @@ import type { RouterTables } from './tables.js';
 
 const answer = z.object({ verdicts: z.array(z.object({ trigger: z.string(), policy: z.string().nullish() })) });
 
-export function judgeOptions(endpoint: Endpoint, settings: Settings, recipient?: string): TurnOptions {
+export function judgeOptions(endpoint: Endpoint, settings: Settings, context: string, recipient?: string): TurnOptions {
   const system = systemPrompt('judge', settings, {
     Policies: listPolicies(activePolicies(settings, { guests: true, recipient })),
   });
   return {
     role: 'router',
-    conversation: JUDGE,
+    conversation: inContext(JUDGE, context),
     account: { speculative: true },
     startsEmpty: true,
     endpoint,

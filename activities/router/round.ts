@@ -1,4 +1,5 @@
 import type { Channel } from '../../channels/channel.js';
+import { inContext, type Lane } from '../../domain/messages/contexts.js';
 import { laneOf, ROUTER } from '../../domain/messages/triggers.js';
 import { accountOfChat } from '../../domain/models/budgets.js';
 import type { Entry, ModelResponse } from '../../domain/models/transcript.js';
@@ -36,16 +37,12 @@ export interface RouterDependencies {
   channels: Channel[];
 }
 
-export function routerOptions(
-  { endpoint, channels }: RouterDependencies,
-  settings: Settings,
-  lane = ROUTER,
-): TurnOptions {
+export function routerOptions({ endpoint, channels }: RouterDependencies, settings: Settings, lane: Lane): TurnOptions {
   const sections = { Policies: listPolicies(activePolicies(settings)), Channels: listEtiquette(channels, settings) };
-  const system = systemPrompt('router', settings, sections, [lane === ROUTER ? 'Candidates' : 'Reports']);
+  const system = systemPrompt('router', settings, sections, [lane.name === ROUTER ? 'Candidates' : 'Reports']);
   return {
     role: 'router',
-    conversation: lane,
+    conversation: inContext(lane.name, lane.context),
     account: { speculative: false },
     endpoint,
     system,
@@ -93,7 +90,7 @@ export async function decideOn(
     const items = new Map<string, BatchItem>(open.map((trigger) => [trigger.id, { trigger, done: [], refused: [] }]));
     turn.add(...toolEntries(await dispatch(response, TOOLS, { tx, items, ...lookup() })));
     await turn.commit(tx);
-    if (digest) await tx.inbox.markDigested(reader, digest.upTo);
+    if (digest) await tx.inbox.markDigested(batch[0]!.chat, digest.upTo);
     await tx.measures.observe(['batch_size', [laneOf(batch[0]!)], batch.length]);
     for (const each of items.values()) await settleItem(tx, each);
   });
@@ -107,9 +104,14 @@ async function compose(lookup: RoundLookup, turn: Turn, deliveries: Delivery[], 
   return { batch, entry };
 }
 
-/** One round on requests and reports. */
-export async function route(db: Database<RouterTables>, dependencies: RouterDependencies): Promise<RoundResult> {
-  const pending = await db.read.deliveries.pending(ROUTER, MAX_CONSIDERED);
+/** One round on a context's requests and reports. */
+export async function route(
+  db: Database<RouterTables>,
+  dependencies: RouterDependencies,
+  context: string,
+): Promise<RoundResult> {
+  const lane = { name: ROUTER, context } as const;
+  const pending = await db.read.deliveries.pending(ROUTER, MAX_CONSIDERED, context);
   if (pending.length === 0) return { next: 'wait' };
 
   // Super-agent's own notices need no wording, and the Router may not read what a guest's Ticket wrote.
@@ -119,10 +121,10 @@ export async function route(db: Database<RouterTables>, dependencies: RouterDepe
   let batch = nextBatch(pending);
   try {
     const settings = await db.read.settings.current();
-    const options = { ...routerOptions(dependencies, settings), account: accountOfChat(batch[0]!.chat) };
+    const options = { ...routerOptions(dependencies, settings, lane), account: accountOfChat(batch[0]!.chat) };
     const turn = await Turn.begin(db, options, settings);
     const lookup = { tx: db.read, settings, reader: readerOfAudience(batch), seen: turn.cards() };
-    const digest = await db.read.inbox.digest(lookup.reader, DIGEST_EVENTS);
+    const digest = await db.read.inbox.digest(batch[0]!.chat, DIGEST_EVENTS);
     const brief = await compose(lookup, turn, batch, digest);
     // A compaction is about to remove the earlier cards, so this round must stand alone.
     const round = turn.hasRoomFor(brief.entry) ? brief : await compose({ ...lookup, seen: [] }, turn, batch, digest);
@@ -130,7 +132,7 @@ export async function route(db: Database<RouterTables>, dependencies: RouterDepe
     turn.add(round.entry);
     await decideOn(db, turn, lookup, batch, digest);
   } catch (error) {
-    return handleFailedRound(db, ROUTER, batch, error);
+    return handleFailedRound(db, lane, batch, error);
   }
-  return (await db.read.deliveries.pending(ROUTER, 1)).length > 0 ? { next: 'round' } : { next: 'wait' };
+  return (await db.read.deliveries.pending(ROUTER, 1, context)).length > 0 ? { next: 'round' } : { next: 'wait' };
 }

@@ -7,7 +7,7 @@ import type { WatchdogDependencies } from './dependencies.js';
 import { describeExecution, type Execution } from './executions.js';
 
 const MAX_RUNNING = 5000;
-const AT_ONCE = 8;
+export const AT_ONCE = 8;
 
 /** One reading of the system's state, which asks Temporal about each workflow at most once. */
 export class Survey {

@@ -69,7 +69,7 @@ export class Scene {
   /** Leaves things as weeks of other work would. */
   async age(): Promise<void> {
     for (const later of LATER_WORK) await this.play(later);
-    await withSql(this.agent, `DELETE FROM entries WHERE conversation = 'router'`);
+    await withSql(this.agent, `DELETE FROM entries WHERE starts_with(conversation, 'router')`);
   }
 
   /** The self-check's Router. */

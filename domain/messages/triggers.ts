@@ -9,7 +9,7 @@ import type { Outcome } from './outcomes.js';
 /** The `from` of the agent's own messages. No person may take this name. */
 export const AGENT = 'agent';
 
-/** The recipient of deliveries that no Ticket takes, and the name of the Router's transcript and workflow. */
+/** The recipient of deliveries that no Ticket takes, and the name of the team's Router's transcript and workflow. */
 export const ROUTER = 'router';
 
 /** The recipient, transcript and workflow of the Router's second lane, which takes the candidates. */

@@ -1,3 +1,5 @@
+import { isId } from '../../domain/ids.js';
+import { TEAM } from '../../domain/messages/contexts.js';
 import { CANDIDATES, DELAY_KEY, laneOf, ROUTER, type Trigger } from '../../domain/messages/triggers.js';
 import type { Observation } from '../../domain/operations/measures.js';
 import type { Settings } from '../../domain/settings/settings.js';
@@ -5,7 +7,7 @@ import { secondsSince } from '../../domain/time.js';
 import { WATCHDOG } from '../../domain/watchdog/incidents.js';
 import { LANES } from '../../domain/workflows.js';
 import { measuresTable } from '../operations/measures.js';
-import type { Session } from '../sql.js';
+import { only, type Session } from '../sql.js';
 
 export interface Delivery extends Trigger {
   omissions: number;
@@ -18,7 +20,7 @@ const LONGEST_RETRY_MS = 300_000;
 const triggerIds = (triggers: Trigger[]) => triggers.map(({ id }) => id);
 
 /**
- * Triggers on their way into a transcript. A recipient is one of the Router's two lanes, the Watchdog, or a Ticket's
+ * Triggers on their way into a transcript. A recipient is one of a context's two lanes, the Watchdog, or a Ticket's
  * id.
  */
 export function deliveriesTable(session: Session) {
@@ -33,10 +35,17 @@ export function deliveriesTable(session: Session) {
   return {
     add,
 
+    /** Strangers' candidates share the team's lane, one chat to a batch, so that a flood of strangers is judged in turn. */
     async toRouter(trigger: Trigger): Promise<void> {
+      const { id, chat } = trigger;
       const lane = laneOf(trigger);
-      await add(lane, trigger.id);
-      wake({ workflow: lane, reason: 'message', id: trigger.id });
+      const ownChat = lane === ROUTER || isId('per', chat ?? '') ? chat : null;
+      const { context } = only(
+        await sql<{ context: string }>`
+          INSERT INTO deliveries (recipient, trigger, context) VALUES (${lane}, ${id}, context_of(${ownChat}))
+          ON CONFLICT (recipient, trigger) DO UPDATE SET context = excluded.context RETURNING context`,
+      );
+      wake({ workflow: lane, key: context, reason: 'message', id });
     },
 
     async toWatchdog({ id }: Trigger): Promise<void> {
@@ -54,11 +63,12 @@ export function deliveriesTable(session: Session) {
      * Oldest first. A delivery that was in a failed call goes to the back of the queue for a while: it then holds up
      * nothing that waits already, and no stream of later messages can keep it waiting for ever.
      */
-    pending(recipient: string, limit: number): Promise<Delivery[]> {
+    pending(recipient: string, limit: number, context = TEAM): Promise<Delivery[]> {
       return sql<Delivery>`
         SELECT t.*, d.omissions, d.failures FROM deliveries d JOIN triggers t ON t.id = d.trigger
-        WHERE d.recipient = ${recipient}
-        ORDER BY coalesce(d.retry_at < (SELECT min(at) FROM deliveries WHERE recipient = ${recipient} AND failures = 0), false) DESC,
+        WHERE d.recipient = ${recipient} AND d.context = ${context}
+        ORDER BY coalesce(d.retry_at < (
+            SELECT min(at) FROM deliveries WHERE recipient = ${recipient} AND context = ${context} AND failures = 0), false) DESC,
           d.retry_at NULLS FIRST, t.position LIMIT ${limit}`;
     },
 
@@ -66,11 +76,11 @@ export function deliveriesTable(session: Session) {
      * The candidates of Threads that have fallen quiet or waited long enough, Thread by Thread, and how long until more
      * are due. Once any Thread is due, those that are half way come too, which makes for fewer and fuller batches.
      */
-    async quietCandidates({ quiet, maxWait }: Settings['candidates'], limit: number) {
+    async quietCandidates(context: string, { quiet, maxWait }: Settings['candidates'], limit: number) {
       const threads = await sql<{ thread: string; wait: number }>`
         SELECT t.thread, ceil(extract(epoch FROM least(max(d.at) + ${quiet} * interval '1 ms',
           min(d.at) + ${maxWait} * interval '1 ms') - now()) * 1000)::int AS wait
-        FROM deliveries d JOIN triggers t ON t.id = d.trigger WHERE d.recipient = ${CANDIDATES}
+        FROM deliveries d JOIN triggers t ON t.id = d.trigger WHERE d.recipient = ${CANDIDATES} AND d.context = ${context}
         GROUP BY t.thread ORDER BY wait LIMIT ${limit}`;
       const waitMs = threads[0]?.wait;
       if (waitMs === undefined || waitMs > 0) return { due: [], waitMs };
@@ -78,7 +88,8 @@ export function deliveriesTable(session: Session) {
       const due = await sql<Delivery>`
         SELECT t.*, d.omissions, d.failures FROM deliveries d JOIN triggers t ON t.id = d.trigger
         WHERE d.recipient = ${CANDIDATES} AND t.thread = ANY (${ready})
-        ORDER BY coalesce(d.retry_at < (SELECT min(at) FROM deliveries WHERE recipient = ${CANDIDATES} AND failures = 0), false) DESC,
+        ORDER BY coalesce(d.retry_at < (
+            SELECT min(at) FROM deliveries WHERE recipient = ${CANDIDATES} AND context = ${context} AND failures = 0), false) DESC,
           d.retry_at NULLS FIRST, array_position(${ready}, t.thread), t.position LIMIT ${limit}`;
       return { due };
     },
@@ -91,11 +102,11 @@ export function deliveriesTable(session: Session) {
         ORDER BY t.position`;
     },
 
-    /** The reports that wait for the Router, and the requests whose authors have not been told of a delay. */
-    awaitingNotice(limit: number): Promise<Trigger[]> {
+    /** The reports that wait for a Router, and the requests whose authors have not been told of a delay. */
+    awaitingNotice(context: string, limit: number): Promise<Trigger[]> {
       return sql<Trigger>`
         SELECT t.* FROM deliveries d JOIN triggers t ON t.id = d.trigger
-        WHERE d.recipient = ${ROUTER} AND NOT EXISTS (SELECT FROM outbox WHERE key = ${DELAY_KEY} || t.id)
+        WHERE d.recipient = ${ROUTER} AND d.context = ${context} AND NOT EXISTS (SELECT FROM outbox WHERE key = ${DELAY_KEY} || t.id)
         ORDER BY t.position LIMIT ${limit}`;
     },
 
@@ -132,9 +143,9 @@ export function deliveriesTable(session: Session) {
 
     /** The recipients with a delivery of at least this age, each with its oldest Trigger. */
     recipientsWaiting(ageMs: number) {
-      return sql<{ recipient: string; trigger: string; at: Date }>`
-        SELECT DISTINCT ON (recipient) recipient, trigger, at FROM deliveries
-        WHERE at <= now() - ${ageMs} * interval '1 ms' ORDER BY recipient, at`;
+      return sql<{ recipient: string; context: string; trigger: string; at: Date }>`
+        SELECT DISTINCT ON (recipient, context) recipient, context, trigger, at FROM deliveries
+        WHERE at <= now() - ${ageMs} * interval '1 ms' ORDER BY recipient, context, at`;
     },
   };
 }

@@ -1,3 +1,4 @@
+import { ROUTER_OF_EVERYONE } from '../../domain/messages/contexts.js';
 import { CANDIDATES, JUDGE } from '../../domain/messages/triggers.js';
 import { ENDED_STATUSES } from '../../domain/tickets/phase.js';
 import { consultationOf, reviewsOf } from '../../domain/watchdog/incidents.js';
@@ -37,7 +38,9 @@ export function retention(session: Session) {
         WITH kept AS (
           SELECT conversation, max(least(seq, tail_start)) AS seq FROM entries
             WHERE tail_start IS NOT NULL AND at < ${before} GROUP BY conversation
-          UNION ALL SELECT conversation, max(seq) FROM entries WHERE conversation IN (${CANDIDATES}, ${JUDGE}) GROUP BY conversation)
+          UNION ALL SELECT lane || context, (SELECT max(seq) FROM entries WHERE conversation = lane || context)
+            FROM unnest(${[CANDIDATES, JUDGE]}::text[]) lane, (SELECT '' UNION ALL SELECT '-' || id FROM people) contexts (context)
+          UNION ALL SELECT conversation, max(seq) + 1 FROM entries WHERE conversation = ${ROUTER_OF_EVERYONE} GROUP BY conversation)
         DELETE FROM entries WHERE (conversation, seq) IN (
           SELECT e.conversation, e.seq FROM kept JOIN entries e ON e.conversation = kept.conversation AND e.seq < kept.seq
           WHERE e.at < ${before} LIMIT ${ROWS})

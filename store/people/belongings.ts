@@ -1,10 +1,20 @@
 import type { Session } from '../sql.js';
 
-/** Puts one person's id in the place of another's, wherever one is stored. A test looks for any place that this misses. */
+/**
+ * Puts one person's id in the place of another's, wherever one is stored. A test looks for any place that this misses.
+ * Slots stay with the Router that started their Tickets, which must hear of their release.
+ */
 export async function moveBelongings({ sql }: Session, from: string, to: string): Promise<void> {
   await sql`UPDATE threads SET chat = ${to} WHERE chat = ${from}`;
   await sql`UPDATE triggers SET chat = ${to} WHERE chat = ${from}`;
   await sql`UPDATE triggers SET author = ${to} WHERE author = ${from}`;
+  await sql`UPDATE deliveries SET context = ${to} WHERE context = ${from}`;
+  // Two transcripts cannot be joined, so a Router that has one of its own keeps that.
+  await sql`
+    DELETE FROM entries e WHERE strpos(conversation, ${from}) > 0
+      AND EXISTS (SELECT FROM entries WHERE conversation = replace(e.conversation, ${from}, ${to}))`;
+  await sql`UPDATE entries SET conversation = replace(conversation, ${from}, ${to}) WHERE strpos(conversation, ${from}) > 0`;
+  await sql`UPDATE usage SET conversation = replace(conversation, ${from}, ${to}) WHERE strpos(conversation, ${from}) > 0`;
   await sql`UPDATE outbox SET chat = ${to} WHERE chat = ${from}`;
   await sql`UPDATE documents SET private_to = ${to} WHERE private_to = ${from}`;
   await sql`UPDATE memories SET private_to = ${to} WHERE private_to = ${from}`;

@@ -1,6 +1,6 @@
 import type { Trigger } from '../../domain/messages/triggers.js';
-import type { Reader } from '../../domain/people/reader.js';
-import { json, type Session } from '../sql.js';
+
+import type { Session } from '../sql.js';
 
 /** `unread` means that the Ticket ended first. */
 export type InboxState = 'held' | 'handed back' | 'unread';
@@ -64,29 +64,29 @@ export function inboxTable({ sql }: Session) {
       await sql`UPDATE triggers SET digested = false WHERE id = ${report}`;
     },
 
-    /** What has gone past the Router since it last looked, as far as the reader may read it. */
-    async digest(reader: Reader, limit: number): Promise<Digest> {
+    /** What has gone past a Router, in the chat or the team's Threads that it reads, since it last looked. */
+    async digest(chat: string | null, limit: number): Promise<Digest> {
       const rows = await sql<Digest['events'][number] & { total: number; pass: number; reported: number }>`
         WITH unseen AS (
           SELECT trigger AS id, array_agg(ticket ORDER BY position) AS tickets, max(position) AS pass, 0 AS reported
           FROM passes WHERE NOT digested GROUP BY trigger
           UNION ALL SELECT id, '{}', 0, position FROM triggers WHERE NOT digested)
         SELECT g.*, u.tickets, count(*) OVER () AS total, max(u.pass) OVER () AS pass, max(u.reported) OVER () AS reported
-        FROM unseen u JOIN triggers g USING (id) WHERE may_read(${json(reader)}, chat, thread)
+        FROM unseen u JOIN triggers g USING (id) WHERE chat IS NOT DISTINCT FROM ${chat}
         ORDER BY g.position DESC LIMIT ${limit}`;
       const { total = 0, pass = 0, reported = 0 } = rows[0] ?? {};
       return { events: rows.reverse(), total, upTo: { pass, report: reported } };
     },
 
-    async markDigested(reader: Reader, { pass, report }: Digest['upTo']): Promise<void> {
+    async markDigested(chat: string | null, { pass, report }: Digest['upTo']): Promise<void> {
       if (pass > 0)
         await sql`
           UPDATE passes p SET digested = true FROM triggers g
-          WHERE g.id = p.trigger AND NOT p.digested AND p.position <= ${pass} AND may_read(${json(reader)}, chat, thread)`;
+          WHERE g.id = p.trigger AND NOT p.digested AND p.position <= ${pass} AND chat IS NOT DISTINCT FROM ${chat}`;
       if (report > 0)
         await sql`
           UPDATE triggers SET digested = true
-          WHERE NOT digested AND position <= ${report} AND may_read(${json(reader)}, chat, thread)`;
+          WHERE NOT digested AND position <= ${report} AND chat IS NOT DISTINCT FROM ${chat}`;
     },
   };
 }

@@ -18,6 +18,13 @@ export function healthView({ sql }: Session) {
         ORDER BY busy DESC LIMIT ${MAX_ROWS}`;
     },
 
+    /** The contexts whose Routers have Tickets at work. */
+    async contextsWithSlots(): Promise<string[]> {
+      return (await sql<{ context: string }>`SELECT DISTINCT context FROM slots WHERE held`).map(
+        ({ context }) => context,
+      );
+    },
+
     /** The routines for which Temporal should be keeping the time. */
     routines() {
       return sql<{ id: string; repeats: boolean }>`

@@ -1,5 +1,6 @@
 /** Work that is due in the store, and that no workflow is doing. */
 import type { Words } from '../../../domain/language.js';
+import { inContext } from '../../../domain/messages/contexts.js';
 import { CANDIDATES } from '../../../domain/messages/triggers.js';
 import {
   notGoingOut,
@@ -9,7 +10,7 @@ import {
   unreadByWorkflow,
 } from '../../../domain/watchdog/finding-texts.js';
 import type { Finding, WorkflowTarget } from '../../../domain/watchdog/findings.js';
-import { deliveryOf, LANES, TASK_QUEUE, WATCHDOG_QUEUE } from '../../../domain/workflows.js';
+import { deliveryOf, LANES, TASK_QUEUE, WATCHDOG_QUEUE, workflowId } from '../../../domain/workflows.js';
 import { readState, whatNext } from '../../worker/state.js';
 import { type Execution, historyOf } from '../executions.js';
 import { type Check, findAmong, type Survey } from '../survey.js';
@@ -61,10 +62,14 @@ export const unreadWork: Check = {
       return (await isIdle(survey, target)) ? { kind: 'undelivered', subject, words, workflows: [target] } : undefined;
     }
     return [
-      ...(await findAmong(waiting, async ({ recipient, trigger, at }) => {
+      ...(await findAmong(waiting, async ({ recipient, context, trigger, at }) => {
         const workflow = LANES.get(recipient);
         if (!workflow || !survey.isOverdue(at, recipient === CANDIDATES ? candidates.maxWait : 0)) return undefined;
-        return unread({ workflow }, recipient, unreadByWorkflow(trigger, workflow));
+        return unread(
+          { workflow, key: context },
+          inContext(recipient, context),
+          unreadByWorkflow(trigger, workflowId(workflow, context)),
+        );
       })),
       ...(await findAmong(await sources.waiting(watchdog.patience), (key) =>
         unread({ workflow: 'listen', key }, key, notTakenIn(key)),

@@ -1,5 +1,6 @@
 /** Workflows that are broken, or gone. */
 import { ScheduleNotFoundError } from '@temporalio/client';
+import pMap from 'p-map';
 import {
   activityFails,
   daemonTakesNoCalls,
@@ -11,7 +12,7 @@ import {
 import type { Finding, WorkflowTarget } from '../../../domain/watchdog/findings.js';
 import { machineOfQueue, TASK_QUEUE, workflowId, type WorkflowType } from '../../../domain/workflows.js';
 import { type Execution, historyOf, type PendingActivity } from '../executions.js';
-import { type Check, findAmong, type Survey } from '../survey.js';
+import { AT_ONCE, type Check, findAmong, type Survey } from '../survey.js';
 import { partOf } from './outside.js';
 
 /** This is more attempts than a step spends on a model's errors or on a fault of its own. */
@@ -124,8 +125,12 @@ export const missingWorkflows: Check = {
   async find(survey) {
     const { health, approvals, previews } = survey.dependencies.db.read;
     // Temporal starts one workflow's children in turn, so after a burst a Ticket can wait long for its start.
-    const router = await survey.execution({ workflow: 'router' });
-    const starting = router.status === 'RUNNING' ? router.starting : [];
+    const routers = await pMap(
+      await health.contextsWithSlots(),
+      (key) => survey.execution({ workflow: 'router', key }),
+      { concurrency: AT_ONCE },
+    );
+    const starting = routers.flatMap((router) => (router.status === 'RUNNING' ? router.starting : []));
     const tickets = (await health.tickets()).filter(({ id }) => !starting.includes(workflowId('ticket', id)));
     const listened = (await health.sources()).filter(({ listed }) => listed);
     const singletons: [WorkflowType, needed: boolean][] = [

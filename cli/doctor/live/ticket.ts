@@ -8,9 +8,11 @@ import type { Tokens } from '../../../domain/models/budgets.js';
 import { messageOf } from '../../../domain/errors.js';
 import { LOCAL_MACHINE } from '../../../domain/machines/machines.js';
 import type { Entry } from '../../../domain/models/transcript.js';
+import { inContext } from '../../../domain/messages/contexts.js';
 import { AGENT, ROUTER } from '../../../domain/messages/triggers.js';
 import type { Environment } from '../../../runtime/environment.js';
 import { type Outage, outagesTable } from '../../../store/models/outages.js';
+import { settingsTable } from '../../../store/settings/settings.js';
 import { sharedUnderLock } from '../../../store/shared-reads.js';
 import { type Session, sqlOn } from '../../../store/sql.js';
 import { usageTable } from '../../../store/models/usage.js';
@@ -69,7 +71,8 @@ export function runTicket(env: Environment, task: Task, signal: AbortSignal): Pr
     const diff = ticket?.branch && (await git(task.repository, ['diff', '--name-only', 'main', ticket.branch, '--']));
 
     const spent = { calls: 0, input: 0, cached: 0, output: 0, cost: 0 };
-    for (const id of [ROUTER, ...ids]) {
+    const { operator } = await settingsTable(store).current();
+    for (const id of [inContext(ROUTER, operator), ...ids]) {
       const own = await usageTable(store).total(id);
       for (const key of ['calls', 'input', 'cached', 'output', 'cost'] as const) spent[key] += Number(own[key]);
     }

@@ -14,7 +14,7 @@ import { type NewTicket, open } from './opening.js';
 import { withPreviewLinks } from './preview-links.js';
 import { relay, type Wording } from './relay.js';
 import { report } from './reports.js';
-import { grantSlots } from './slots.js';
+import { contextsToTell, grantSlots, slotChanges } from './slots.js';
 
 /** Every change of a Ticket's phase, with all that must go with it. Call these inside a transaction. */
 export function lifecycle(session: Session) {
@@ -24,7 +24,9 @@ export function lifecycle(session: Session) {
       await attachmentsTable(session).bring(await ticketsTable(session).get(id), trigger);
       return id;
     },
-    grantSlots: (slots: number, reserved: number) => grantSlots(session, slots, reserved),
+    grantSlots: (slots: number, reserved: number, by: string) => grantSlots(session, slots, reserved, by),
+    slotChanges: (context: string, after: number) => slotChanges(session, context, after),
+    contextsToTellOfSlots: () => contextsToTell(session),
 
     pass: (ticket: Ticket, trigger: Trigger, how: Passing = {}) => pass(session, ticket, trigger, how),
     handBack: (ticket: Ticket, trigger: string, why: string) => handBack(session, ticket, trigger, why),

@@ -15,12 +15,13 @@ import { inboxTable, type Passing } from '../inbox.js';
 import { subscriptionsTable } from '../subscriptions.js';
 import { ticketsTable } from '../tickets.js';
 import { apply } from './apply.js';
+import { askForSlot } from './slot-wakes.js';
 
 async function adopt(session: Session, { id }: Ticket, request: Trigger): Promise<void> {
   await session.sql`
     UPDATE tickets SET speculative = false, adopted_by = ${request.id}, author = ${request.author} WHERE id = ${id}`;
   await triggersTable(session).record(request.id, { kind: 'adopted', ticket: id });
-  session.wake({ workflow: 'router', reason: 'slots', id });
+  await askForSlot(session, id);
   session.wake({ workflow: 'ticket', key: id, reason: 'status' });
 }
 

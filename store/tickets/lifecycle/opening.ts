@@ -11,6 +11,8 @@ import { defaultSharing } from '../default-sharing.js';
 import { subscriptionsTable } from '../subscriptions.js';
 import { ticketsTable } from '../tickets.js';
 
+import { askForSlot } from './slot-wakes.js';
+
 export interface NewTicket {
   goal: string;
   /** Without one, the Ticket is known by the start of its goal. */
@@ -49,6 +51,6 @@ export async function open(
   if (title) await ticketsTable(session).retitle(id, title);
   await defaultSharing(session).begin(id);
   await subscriptionsTable(session).add(id, thread, author);
-  session.wake({ workflow: 'router', reason: 'slots', id });
+  await askForSlot(session, id);
   return id;
 }

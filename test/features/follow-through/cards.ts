@@ -12,7 +12,7 @@ export function testCards(team: Team): void {
   /** With an empty transcript, no compaction comes between a test's rounds by chance. */
   async function forgetRounds(): Promise<void> {
     await team.nextRound();
-    await withSql(agent, `DELETE FROM entries WHERE conversation = 'router'`);
+    await withSql(agent, `DELETE FROM entries WHERE starts_with(conversation, 'router')`);
   }
 
   test("the Router's prompt and tools leave room for a greeting within 10 KB", async () => {
