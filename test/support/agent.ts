@@ -154,6 +154,11 @@ export class Agent {
     return new Client({ connection: this.connection, namespace: this.namespace });
   }
 
+  /** The workflow id of the Router that reads this person's chat. */
+  async routerOf(name = 'Ada'): Promise<string> {
+    return `router-${(await this.list<{ id: string; name: string }>('/people')).find((each) => each.name === name)!.id}`;
+  }
+
   request(path: string, init: RequestInit = {}, token = TOKEN): Promise<Response> {
     return fetch(`http://127.0.0.1:${this.port}${path}`, { headers: { authorization: `Bearer ${token}` }, ...init });
   }

@@ -44,7 +44,7 @@ test('under steady load it continues as new, answers each message once, and its 
   await agent.configure({ models: { window: 8000 } });
   const task = await agent.task('outlive the Router');
   await task.next();
-  const router = agent.temporal.workflow.getHandle('router');
+  const router = agent.temporal.workflow.getHandle(await agent.routerOf());
   const { runId } = await router.describe();
   const threads: string[] = [];
   await until('a new run', async () => {
