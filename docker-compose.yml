@@ -7,6 +7,8 @@ x-part: &part
   build: .
   init: true
   restart: unless-stopped
+  # The two durations add up, so a part has ten seconds more than it may take to drain.
+  stop_grace_period: ${SUPER_AGENT_DRAIN_SECONDS:-60}s10s
 
 # Docker on Linux resolves host.docker.internal only with this entry. The daemon does not get it, because commands run there.
 x-server: &server
@@ -23,9 +25,31 @@ x-after-stores: &after-stores
   postgres: { condition: service_started }
   temporal: { condition: service_started }
 
+# For a Temporal other than this stack's own, which is used unless TEMPORAL_ADDRESS names another host.
+x-temporal-files: &temporal-files
+  TEMPORAL_TLS_CLIENT_CERT_PATH: ${TEMPORAL_TLS_CLIENT_CERT_PATH:-}
+  TEMPORAL_TLS_CLIENT_KEY_PATH: ${TEMPORAL_TLS_CLIENT_KEY_PATH:-}
+  TEMPORAL_TLS_SERVER_CA_CERT_PATH: ${TEMPORAL_TLS_SERVER_CA_CERT_PATH:-}
+  TEMPORAL_TLS_CERT: ${TEMPORAL_TLS_CERT:-}
+  TEMPORAL_TLS_KEY: ${TEMPORAL_TLS_KEY:-}
+  TEMPORAL_TLS_CA: ${TEMPORAL_TLS_CA:-}
+
 x-stores: &stores
+  <<: *temporal-files
   DATABASE_URL: postgres://agent:${POSTGRES_PASSWORD:-agent}@postgres/agent
-  TEMPORAL_ADDRESS: temporal:7233
+  OWN_TEMPORAL: temporal:7233
+  TEMPORAL_ADDRESS: ${TEMPORAL_ADDRESS:-temporal:7233}
+  TEMPORAL_NAMESPACE: ${TEMPORAL_NAMESPACE:-}
+  TEMPORAL_API_KEY: ${TEMPORAL_API_KEY:-}
+  TEMPORAL_TLS: ${TEMPORAL_TLS:-}
+  TEMPORAL_TLS_SERVER_NAME: ${TEMPORAL_TLS_SERVER_NAME:-}
+  TEMPORAL_TLS_CLIENT_CERT_DATA: ${TEMPORAL_TLS_CLIENT_CERT_DATA:-}
+  TEMPORAL_TLS_CLIENT_KEY_DATA: ${TEMPORAL_TLS_CLIENT_KEY_DATA:-}
+  TEMPORAL_TLS_SERVER_CA_CERT_DATA: ${TEMPORAL_TLS_SERVER_CA_CERT_DATA:-}
+  TEMPORAL_TLS_CERT_DATA: ${TEMPORAL_TLS_CERT_DATA:-}
+  TEMPORAL_TLS_KEY_DATA: ${TEMPORAL_TLS_KEY_DATA:-}
+  TEMPORAL_TLS_CA_DATA: ${TEMPORAL_TLS_CA_DATA:-}
+  SUPER_AGENT_DRAIN_SECONDS: ${SUPER_AGENT_DRAIN_SECONDS:-}
   # What "localhost" stands for in the address of a model or a proxy.
   LOOPBACK_HOST: host.docker.internal
 
@@ -38,6 +62,7 @@ services:
     network_mode: none
     env_file: [{ path: .env, required: false }]
     environment:
+      <<: *temporal-files
       HOST_HOME: ${HOME:-}
       KEYS_FOLDER: ${KEYS_FOLDER:-${HOME:-.}}
     volumes:
@@ -69,6 +94,7 @@ services:
       POSTGRES_SEEDS: postgres
       POSTGRES_USER: agent
       POSTGRES_PWD: ${POSTGRES_PASSWORD:-agent}
+      DEFAULT_NAMESPACE: ${TEMPORAL_NAMESPACE:-default}
       BIND_ON_IP: 0.0.0.0
       TEMPORAL_BROADCAST_ADDRESS: 127.0.0.1
     ports: ['127.0.0.1:7401:7233']
@@ -139,6 +165,7 @@ services:
     command: [daemon, --local, --sandbox, 'off', --workspace, /workspace]
     environment:
       SUPER_AGENT_GATEWAY_URL: https://api:7403
+      SUPER_AGENT_DRAIN_SECONDS: ${SUPER_AGENT_DRAIN_SECONDS:-}
     volumes:
       - daemon:/data
       - machine-token:/data/machine:ro

@@ -11,6 +11,7 @@ import { previewAddresses } from '../runtime/preview-addresses.js';
 import { ownerToken } from '../runtime/tokens.js';
 import { openDatabase } from '../store/database.js';
 import { createApp } from './app.js';
+import { drainable } from './draining.js';
 import { startGateway } from './gateway/index.js';
 import { createInspector } from './inspections.js';
 import { servePreviews } from './previews/index.js';
@@ -41,7 +42,8 @@ export async function startApi(env: Environment, { settingsFile, firstRun }: Api
 
   const gateway = await startGateway(env, db, temporal, inspector, forge);
   const previews = addresses && servePreviews(db, env, addresses, gateway.tunnels);
-  const server = createApiServer(app, previews).listen(env.SUPER_AGENT_PORT, env.SUPER_AGENT_HOST);
+  const requests = drainable(app);
+  const server = createApiServer(requests.listener, previews).listen(env.SUPER_AGENT_PORT, env.SUPER_AGENT_HOST);
   server.keepAliveTimeout = KEEP_ALIVE_MS;
   await once(server, 'listening').catch((error: unknown) => {
     throw portRefusal(error, env.SUPER_AGENT_HOST, env.SUPER_AGENT_PORT);
@@ -56,12 +58,12 @@ export async function startApi(env: Environment, { settingsFile, firstRun }: Api
     async stop() {
       disconnects.forEach((disconnect) => disconnect());
       previews?.stop();
-      gateway.stop();
-      inspector.stop();
-      // A connection that is still being answered must not then stay open, and hold up the stop.
-      server.keepAliveTimeout = 1;
       endStreams();
-      await once(server.close(), 'close');
+      server.close();
+      // A request may be waiting for a machine's answer, so the gateway stops last.
+      await requests.drain();
+      await gateway.stop();
+      inspector.stop();
       await db.close();
     },
   };

@@ -9,5 +9,5 @@ export async function partEnvironment(): Promise<Environment> {
 
 export async function runAsPart(start: (env: Environment) => Promise<Part>): Promise<void> {
   const env = await partEnvironment();
-  await (await import('../runtime/part.js')).runPart(() => start(env));
+  await (await import('../runtime/part.js')).runPart(() => start(env), env.SUPER_AGENT_DRAIN_SECONDS);
 }

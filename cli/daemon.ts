@@ -34,7 +34,8 @@ export async function daemon(env: Environment, options: DaemonOptions): Promise<
     const listed = policyAsWritten(policyFile(env)).workspaces.map(({ path }) => path);
     flags.workspaces = given.filter((path) => !listed.includes(path));
   }
-  if (!options.install && !options.uninstall) return runPart(() => startDaemon(env, flags));
+  if (!options.install && !options.uninstall)
+    return runPart(() => startDaemon(env, flags), env.SUPER_AGENT_DRAIN_SECONDS);
 
   const credential = readCredential(env);
   if (!credential)

@@ -14,6 +14,7 @@ import { isDiskNearlyFull } from '../runtime/disk-space.js';
 import { type Environment, inHome } from '../runtime/environment.js';
 import { privateFolder } from '../runtime/files.js';
 import { requireFreePorts } from '../runtime/ports.js';
+import { securityOf } from '../runtime/temporal-security.js';
 import { forgetLocalCredential, ownerTokenFile } from '../runtime/tokens.js';
 import { createClient, type ListedMachine } from './client/api.js';
 import { findTemporalCli } from './embedded/temporal-cli.js';
@@ -99,6 +100,8 @@ async function runInstance(given: Environment, options: StartOptions): Promise<v
   const demo = options.demo ? await (await import('./demo/index.js')).setUpDemo(given) : undefined;
   const env = demo?.env ?? given;
   await requireFreePorts(env);
+  // A mistake in a certificate is reported before anything has been started.
+  securityOf(env);
 
   const temporalCli = env.TEMPORAL_ADDRESS ? undefined : await findTemporalCli(env.TEMPORAL_CLI, console.log);
   const plan: Plan = {

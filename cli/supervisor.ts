@@ -107,11 +107,13 @@ export class Supervisor {
   }
 
   private async end(names: string[]): Promise<void> {
-    const running = names.map((name) => this.children.get(name)).filter((child) => child !== undefined);
     await Promise.all(
-      running.map(async (child) => {
+      names.map(async (name) => {
+        const child = this.children.get(name);
+        if (!child) return;
         const timer = setTimeout(() => child.pid && signalProcess(-child.pid, 'SIGKILL'), STOP_PATIENCE_MS);
-        child.kill('SIGTERM');
+        // On SIGTERM one of our parts would drain, while a person waits.
+        child.kill(this.specs.get(name)!.usesIpc ? 'SIGINT' : 'SIGTERM');
         await once(child, 'exit');
         clearTimeout(timer);
       }),

@@ -1,15 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { rootCertificates } from 'node:tls';
 import { messageOf, Refusal } from '../domain/errors.js';
 import { type Credential, GATEWAY_NAMESPACE, PINNED_NAME } from '../domain/machines/gateway.js';
 import { LOCAL_MACHINE } from '../domain/machines/machines.js';
 import { machineQueue } from '../domain/workflows.js';
 import type { Environment } from '../runtime/environment.js';
-import { readText } from '../runtime/user-files.js';
 import { lock } from '../runtime/lock.js';
 import { log } from '../runtime/log.js';
 import { type Part, tellOperator } from '../runtime/part.js';
 import { waitFor } from '../runtime/wait-for.js';
+import { nodesAuthorities } from '../runtime/temporal-security.js';
 import { startTemporalWorker } from '../runtime/temporal-worker.js';
 import { readCredential } from '../runtime/tokens.js';
 import { createDaemonActivities } from './activities.js';
@@ -50,12 +49,9 @@ function awaitCredential(env: Environment, local: boolean): Promise<Credential> 
 
 function temporalThrough({ url, token, certificate }: Credential) {
   const { hostname, port } = new URL(url);
-  // Temporal's client does not use Node's TLS settings, so it is given the certificates that the daemon's other
-  // requests trust.
-  const extra = process.env.NODE_EXTRA_CA_CERTS;
   const tls = certificate
     ? { serverRootCACertificate: Buffer.from(certificate), serverNameOverride: PINNED_NAME }
-    : { serverRootCACertificate: Buffer.from([...rootCertificates, extra ? readText(extra) : ''].join('\n')) };
+    : { serverRootCACertificate: Buffer.from(nodesAuthorities()) };
   return {
     address: `${hostname}:${port || 443}`,
     apiKey: token,
@@ -156,7 +152,8 @@ export async function startDaemon(env: Environment, flags: Flags & { local: bool
     answerInspections(context, server),
   ];
   return {
-    ...worker,
+    // Cancelling ends only the waits, such as for a Job, which the next daemon takes up. Clones, edits and pushes go on.
+    stop: () => worker.stop(AbortSignal.abort()),
     summary,
     finished: Promise.race([untilRevoked.then(shutDownRevoked), worker.finished, ...loops]),
   };

@@ -9,7 +9,9 @@ if [ "$(stat -c %u "$MOUNTS/workspace")" = 0 ] && [ -z "$(ls -A "$MOUNTS/workspa
 fi
 
 # Compose cannot mount what a variable names, since the App's key may also be given as text.
-for name in GITHUB_APP_PRIVATE_KEY SUPER_AGENT_TLS_CERT SUPER_AGENT_TLS_KEY NODE_EXTRA_CA_CERTS; do
+for name in GITHUB_APP_PRIVATE_KEY SUPER_AGENT_TLS_CERT SUPER_AGENT_TLS_KEY NODE_EXTRA_CA_CERTS \
+  TEMPORAL_TLS_CLIENT_CERT_PATH TEMPORAL_TLS_CLIENT_KEY_PATH TEMPORAL_TLS_SERVER_CA_CERT_PATH \
+  TEMPORAL_TLS_CERT TEMPORAL_TLS_KEY TEMPORAL_TLS_CA; do
   rm -f "$KEYS/$name"
   given=$(printenv "$name" || true)
   case $given in

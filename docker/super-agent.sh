@@ -13,4 +13,13 @@ if [ -n "${LOOPBACK_HOST:-}" ]; then
   done
 fi
 
+# On the host, a loopback address leads to the stack's own Temporal. That has no TLS, and must not be sent another's key.
+if [ -n "${OWN_TEMPORAL:-}" ]; then
+  case ${TEMPORAL_ADDRESS:-} in
+    '' | "$OWN_TEMPORAL" | localhost | localhost:* | 127.* | '[::1]'*)
+      export TEMPORAL_ADDRESS="$OWN_TEMPORAL" TEMPORAL_TLS=false TEMPORAL_API_KEY=
+      ;;
+  esac
+fi
+
 exec node /app/bin/super-agent.js "$@"

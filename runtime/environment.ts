@@ -6,6 +6,7 @@ import { parseOrRefuse, Refusal, Unavailable } from '../domain/errors.js';
 import { gatewayUrl } from '../domain/machines/gateway.js';
 import { OPENAI_URL } from '../domain/models/providers.js';
 import { KEYS_FILE, overSaved, parseEnvFile, type Variables, withoutBlanks } from './env-file.js';
+import { resolvedPemFiles, SECURITY_VARIABLES, type SecurityVariables } from './temporal-variables.js';
 import { readText, userPath } from './user-files.js';
 
 const text = z.string().optional();
@@ -13,6 +14,13 @@ const httpUrl = z.url({ protocol: /^https?$/, error: 'expected an address that s
 const secret = z.string().regex(/^[\x21-\x7e]+$/, 'expected no spaces and only ASCII characters');
 const USUAL_HOME = '~/.super-agent';
 const PORT_HELP = 'expected a port number from 1 to 65532';
+const DRAIN_HELP = 'expected a number of seconds from 0 to 3600';
+
+/** These are checked only when they are used, because they may be there for other programs. */
+const temporalSecurity = Object.fromEntries(SECURITY_VARIABLES.map((name) => [name, text])) as Record<
+  keyof SecurityVariables,
+  typeof text
+>;
 
 function provider<Name extends string>(name: Name) {
   const url = httpUrl.optional();
@@ -36,6 +44,12 @@ const variables = z.object({
   SUPER_AGENT_TLS_CERT: text,
   SUPER_AGENT_TLS_KEY: text,
   SUPER_AGENT_JOIN: text,
+  SUPER_AGENT_DRAIN_SECONDS: z.coerce
+    .number(DRAIN_HELP)
+    .int(DRAIN_HELP)
+    .min(0, DRAIN_HELP)
+    .max(3600, DRAIN_HELP)
+    .optional(),
   SUPER_AGENT_LOG: z
     .string()
     .toLowerCase()
@@ -66,6 +80,7 @@ const variables = z.object({
   TEMPORAL_NAMESPACE: z.string().default('default'),
   TEMPORAL_UI_URL: httpUrl.optional(),
   TEMPORAL_CLI: text,
+  ...temporalSecurity,
   GITHUB_WEBHOOK_SECRET: text,
   GITHUB_TOKEN: secret.optional(),
   GITHUB_API_URL: httpUrl.optional(),
@@ -157,7 +172,8 @@ export function parseEnvironment(given: Variables): Environment {
   const { SUPER_AGENT_HOME: home, SUPER_AGENT_TLS_CERT: cert, SUPER_AGENT_TLS_KEY: key } = env;
   if (!cert !== !key) throw new Refusal('Set both SUPER_AGENT_TLS_CERT and SUPER_AGENT_TLS_KEY, or neither.');
   const tls = cert && key && { SUPER_AGENT_TLS_CERT: userPath(cert), SUPER_AGENT_TLS_KEY: userPath(key) };
-  return { ...named, ...env, ...tls, ...appKey(env), SUPER_AGENT_HOME: userPath(home) };
+  const pemFiles = resolvedPemFiles(env, userPath);
+  return { ...named, ...env, ...tls, ...pemFiles, ...appKey(env), SUPER_AGENT_HOME: userPath(home) };
 }
 
 export function inHome(env: Environment, ...parts: string[]): string {

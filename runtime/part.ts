@@ -7,7 +7,8 @@ export interface Part {
   finished?: Promise<void>;
   /** For the person who started it by hand. */
   summary?: string;
-  stop(): Promise<void>;
+  /** Takes nothing new, and resolves once the work under way has ended. What can be cut short is, when `timeIsUp`. */
+  stop(timeIsUp: AbortSignal): Promise<void>;
 }
 
 /** What a part tells `start` over their IPC channel. */
@@ -28,24 +29,59 @@ export function askToRestart(part: string): boolean {
   return process.connected === true;
 }
 
-/** Every part survives `kill -9`, so the process exits after this long even if the part has not finished stopping. */
-const STOP_TIMEOUT_MS = 3000;
+const errands = new Set<Promise<unknown>>();
 
-/** Runs a part as this process's whole life: until a signal, or until the `start` that forked it is gone. */
-export async function runPart(start: () => Promise<Part>): Promise<void> {
+/** Has a stopping part wait for work that no request or activity waits for, such as a signal on its way. */
+export function finishBeforeExit<T>(work: Promise<T>): Promise<T> {
+  errands.add(work);
+  return work.finally(() => errands.delete(work));
+}
+
+/** Most model calls end within this. */
+const USUAL_DRAIN_SECONDS = 60;
+/** Every part survives `kill -9`, so the process exits this long after its time is up even if it has not stopped. */
+export const STOP_TIMEOUT_MS = 3000;
+
+/**
+ * Runs a part as this process's whole life: until a signal, or until the `start` that forked it is gone. Only SIGTERM,
+ * which service managers send, leaves time for the work under way. A second signal ends the process at once.
+ */
+export async function runPart(start: () => Promise<Part>, drainSeconds = USUAL_DRAIN_SECONDS): Promise<void> {
   let part: Part | undefined = undefined;
   let stopping = false;
-  const stop = () => {
-    if (stopping) return;
+  const time = new AbortController();
+  time.signal.addEventListener('abort', () => setTimeout(() => process.exit(), STOP_TIMEOUT_MS));
+
+  async function stopAndExit(): Promise<void> {
+    await part?.stop(time.signal);
+    time.abort();
+    await Promise.allSettled(errands);
+    process.exit();
+  }
+  function stop(): void {
+    if (!stopping) void stopAndExit();
     stopping = true;
-    setTimeout(() => process.exit(), STOP_TIMEOUT_MS);
-    void Promise.resolve(part?.stop()).then(() => process.exit());
-  };
-  for (const event of ['SIGINT', 'SIGTERM', 'disconnect']) process.on(event, stop);
-  if (process.send && !process.connected) stop();
+  }
+  function stopNow(): void {
+    time.abort();
+    stop();
+  }
+  function drain(): void {
+    setTimeout(() => {
+      log.warn('The time for draining is up; what is still under way is left to the next process');
+      time.abort();
+    }, drainSeconds * 1000);
+    stop();
+    log.info({ seconds: drainSeconds }, 'Draining');
+  }
+
+  process.on('SIGTERM', () => (stopping ? process.exit() : drain()));
+  process.on('SIGINT', () => (stopping ? process.exit() : stopNow()));
+  process.on('disconnect', stopNow);
+  if (process.send && !process.connected) stopNow();
 
   part = await start();
   if (part.summary) console.log(part.summary);
   process.send?.({ ready: true } satisfies PartMessage);
-  await part.finished?.then(stop);
+  await part.finished?.then(stopNow);
 }

@@ -105,7 +105,8 @@ export class SearchAttributes {
     this.tellOperator(
       `Could not register search attributes in the Temporal namespace "${this.temporal.options.namespace}" (${why}). ` +
         "Everything works without them, except that Temporal's Web UI cannot filter Tickets. To have that, create " +
-        `${NAMES.join(', ')} in that namespace, each of type Keyword. No restart is needed.`,
+        `${NAMES.join(', ')} in that namespace, each of type Keyword: on Temporal Cloud in the namespace's settings or with "tcld namespace search-attributes add", ` +
+        'elsewhere with "temporal operator search-attribute create". No restart is needed.',
     );
   }
 }

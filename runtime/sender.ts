@@ -11,6 +11,7 @@ import {
   type WorkflowType,
 } from '../domain/workflows.js';
 import { log } from './log.js';
+import { finishBeforeExit } from './part.js';
 
 /** One workflow takes about a hundred signals a second. */
 const PACE_MS = 20;
@@ -83,6 +84,6 @@ export function createSender(connecting: Promise<Client>): (wakeup: Wakeup) => v
     if (wakeup.id && wake.ids.length < MAX_IDS) wake.ids.push(wakeup.id);
     if (draining) return;
     waiting.set(id, wake);
-    void drain(id, wakeup);
+    void finishBeforeExit(drain(id, wakeup));
   };
 }

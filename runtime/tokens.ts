@@ -54,7 +54,7 @@ export function serverSecrets(env: Environment): Secrets {
   const values = {
     ...Object.fromEntries(
       Object.entries(env).filter(
-        ([name]) => NAMED_IN_SETTINGS.test(name) || /_((API|ENCRYPT)_KEY|TOKEN|SECRET|ALARM_URL)$/.test(name),
+        ([name]) => NAMED_IN_SETTINGS.test(name) || /_((API|ENCRYPT)_KEY|KEY_DATA|TOKEN|SECRET|ALARM_URL)$/.test(name),
       ),
     ),
     ...proxyPasswords(),

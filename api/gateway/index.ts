@@ -17,6 +17,7 @@ import { previewAddresses } from '../../runtime/preview-addresses.js';
 import { forgetLocalCredential, writeCredential } from '../../runtime/tokens.js';
 import { readText } from '../../runtime/user-files.js';
 import type { Database } from '../../store/database.js';
+import { drainable } from '../draining.js';
 import type { Inspector } from '../inspections.js';
 import { type Identity, loadIdentity } from './identity.js';
 import { watchLiveness } from './liveness.js';
@@ -57,7 +58,7 @@ export async function startGateway(
   temporal: Client,
   inspector: Inspector,
   forge?: Forge,
-): Promise<{ tunnels: Tunnels; stop(): void }> {
+): Promise<{ tunnels: Tunnels; stop(): Promise<void> }> {
   const { host, port, url } = gatewayOf(env);
   const identity = await loadIdentity(db);
   const operators = operatorsCertificate(env);
@@ -68,6 +69,7 @@ export async function startGateway(
   const { cert, key } = identity;
   const pinned = createSecureContext({ cert, key });
   const app = daemonApp(db, inspector, forge, env.GITHUB_API_URL, previewAddresses(env));
+  const requests = drainable(app, ({ url }) => url === '/looks/next');
   const tunnels = createTunnels(db, identity);
   const gate = temporalGate(db, temporal, identity.secret);
   const server = createSecureServer(
@@ -81,7 +83,7 @@ export async function startGateway(
     (request, response) =>
       request.httpVersionMajor === 2
         ? void gate(request, response)
-        : void app(request as unknown as IncomingMessage, response as unknown as ServerResponse),
+        : requests.listener(request as unknown as IncomingMessage, response as unknown as ServerResponse),
   );
   server
     .setTimeout(IDLE_MS)
@@ -98,6 +100,7 @@ export async function startGateway(
       tunnels.stop();
       stopWatching();
       server.close();
+      return requests.drain();
     },
   };
 }

@@ -118,7 +118,12 @@ function methodsOn({ workflowService: upstream, options: { namespace } }: Client
 
 function asGrpcError(error: unknown): GrpcError {
   if (error instanceof GrpcError) return error;
-  if (isGrpcServiceError(error)) return new GrpcError(error.code, error.details);
+  if (isGrpcServiceError(error)) {
+    if (![STATUS.denied, STATUS.unauthenticated].includes(error.code)) return new GrpcError(error.code, error.details);
+    // It is the server's login that has failed. The daemon must go on trying, and learn nothing about that login.
+    log.warn({ problem: error.details }, "Temporal refuses the gateway's login; check TEMPORAL_API_KEY");
+    return new GrpcError(STATUS.unavailable, 'The server cannot use Temporal.');
+  }
   if (error instanceof StoreUnavailable) return new GrpcError(STATUS.unavailable, 'The database is not answering.');
   log.debug({ problem: messageOf(error) }, 'Could not read what a daemon sent');
   return new GrpcError(STATUS.invalid, 'The message could not be read.');

@@ -3,15 +3,17 @@ import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SETTINGS } from '../../domain/api/settings.js';
 import { WATCHDOG_API } from '../../domain/api/watchdog.js';
-import { messageOf } from '../../domain/errors.js';
+import { messageOf, Refusal } from '../../domain/errors.js';
 import type { Credential } from '../../domain/machines/gateway.js';
 import { parseStoredSettings } from '../../domain/settings/stored.js';
 import { unmatchedSetUps } from '../../domain/settings/unmatched-set-ups.js';
 import { endpointsOf } from '../../runtime/endpoints.js';
-import { apiUrl } from '../../runtime/addresses.js';
+import { apiUrl, USUAL_TEMPORAL_PORT } from '../../runtime/addresses.js';
 import { type Environment, inHome } from '../../runtime/environment.js';
 import { isLocked } from '../../runtime/lock.js';
 import { requireFreePorts } from '../../runtime/ports.js';
+import { targetOfAddress } from '../../runtime/proxy.js';
+import { type Security, securityOf } from '../../runtime/temporal-security.js';
 import { createClient } from '../client/api.js';
 import { ifOwner, survey, whyNotReady } from '../client/survey.js';
 import { findDamage, temporalFile } from '../embedded/temporal-file.js';
@@ -114,11 +116,34 @@ async function checkPostgres(url: string): Promise<string[]> {
   }
 }
 
-async function checkTemporal({ TEMPORAL_ADDRESS: address, TEMPORAL_CLI: program }: Environment): Promise<string[]> {
+/** Temporal's client takes long to load, so it is tried only where there is a login to check. */
+async function checkLogin(env: Environment, address: string, security: Security): Promise<string[]> {
+  if (!security.tls && !security.apiKey) {
+    const { faultOfTls } = await import('../../runtime/temporal-diagnosis.js');
+    const fault = await faultOfTls(targetOfAddress(address, USUAL_TEMPORAL_PORT), security);
+    return fault ? [`Temporal at ${address} ${fault}.`] : [];
+  }
+  const { CHECK_ADDRESS, openClient } = await import('../../runtime/temporal-client.js');
+  return openClient(env).then(
+    ({ connection }) => connection.close().then(() => []),
+    (error: unknown) => [
+      error instanceof Refusal
+        ? error.message
+        : `Cannot use Temporal at ${address} (${messageOf(error)}); ${CHECK_ADDRESS}.`,
+    ],
+  );
+}
+
+async function checkTemporal(env: Environment): Promise<string[]> {
+  const { TEMPORAL_ADDRESS: address, TEMPORAL_CLI: program } = env;
   // Where none is named, `start` finds or fetches one.
   if (!address && program) await (await import('../embedded/temporal-cli.js')).findTemporalCli(program, () => {});
-  const why = address && (await whyClosed(address, 7233));
-  return why ? [`Cannot reach Temporal at ${address} (${why}); start it, or correct TEMPORAL_ADDRESS.`] : [];
+  if (!address) return [];
+  const security = securityOf(env);
+  const why = await whyClosed(address, USUAL_TEMPORAL_PORT);
+  if (why) return [`Cannot reach Temporal at ${address} (${why}); start it, or correct TEMPORAL_ADDRESS.`];
+  const slow = `Temporal at ${address} has not answered in time; if that lasts, check TEMPORAL_ADDRESS.`;
+  return Promise.race([checkLogin(env, address, security), sleep(patienceMs(), [slow])]);
 }
 
 async function checkTemporalFile(env: Environment): Promise<string[]> {

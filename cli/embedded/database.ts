@@ -7,7 +7,6 @@ import { isDiskNearlyFull } from '../../runtime/disk-space.js';
 import { type Environment, inHome } from '../../runtime/environment.js';
 import { lock } from '../../runtime/lock.js';
 import { log } from '../../runtime/log.js';
-import type { Part } from '../../runtime/part.js';
 import { createPglite, openPglite } from './pglite.js';
 import { servePglite } from './pglite-server.js';
 
@@ -37,7 +36,7 @@ function exitOnAbort(folder: string): never {
   process.exit(1);
 }
 
-export async function startDatabase(env: Environment): Promise<Part> {
+export async function startDatabase(env: Environment) {
   const { folder, held } = lockFolder(env);
   const db = await openPglite(folder).catch((cause: unknown) => {
     if (!isDiskNearlyFull(folder)) throw cause;

@@ -40,7 +40,9 @@ test('the demo plays the whole story from an empty home, and says that its model
 });
 
 test('Ctrl-C leaves nothing running, and the Worker is told at the next start', async () => {
-  const agent = await (await newAgent()).start();
+  // The shell holds these for other programs, and the embedded Temporal has no use for them.
+  const env = { TEMPORAL_API_KEY: 'for-another-temporal', TEMPORAL_TLS_CERT: 'missing.pem' };
+  const agent = await (await newAgent({ env })).start();
   const gate = new Gate();
   const task = await agent.task('interrupted');
   await task.step(background(gate.command));

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from '@jest/globals';
 import { execaSync } from 'execa';
+import { SECURITY_VARIABLES } from '../../runtime/temporal-variables.js';
 import { scratch } from '../support/files.js';
 import { unprivileged } from '../support/processes.js';
 
@@ -12,6 +13,7 @@ const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 
 interface Service {
   command?: string[];
+  stop_grace_period?: string;
   ports?: { host_ip?: string }[];
   environment?: Record<string, string>;
   networks?: object;
@@ -23,7 +25,14 @@ interface Service {
 const { services } = JSON.parse(
   execFileSync('docker-compose', ['--env-file', '/dev/null', 'config', '--format', 'json'], {
     cwd: ROOT,
-    env: { PATH: process.env.PATH, HOME: '/home/ada', OPENAI_API_KEY: 'sk-secret', SUPER_AGENT_TOKEN: 'owner-secret' },
+    env: {
+      PATH: process.env.PATH,
+      HOME: '/home/ada',
+      OPENAI_API_KEY: 'sk-secret',
+      SUPER_AGENT_TOKEN: 'owner-secret',
+      TEMPORAL_API_KEY: 'temporal-secret',
+      SUPER_AGENT_DRAIN_SECONDS: '90',
+    },
     encoding: 'utf8',
   }),
 ) as { services: Record<string, Service> };
@@ -39,7 +48,10 @@ test('every port is published on loopback only', () => {
 
 test('the daemon, where commands run, gets no secret', () => {
   expect(services.worker?.environment).toMatchObject({ OPENAI_API_KEY: 'sk-secret' });
-  expect(Object.keys(services.daemon!.environment!).sort()).toEqual(['SUPER_AGENT_GATEWAY_URL']);
+  expect(Object.keys(services.daemon!.environment!).sort()).toEqual([
+    'SUPER_AGENT_DRAIN_SECONDS',
+    'SUPER_AGENT_GATEWAY_URL',
+  ]);
 });
 
 test('the daemon shares a network with the API alone', () => {
@@ -60,6 +72,18 @@ test("the server's parts, and not the daemon, get the keys and know the host by 
     SERVER_PARTS,
   );
   expect(servicesThat(({ volumes }) => volumes?.some(({ source }) => source === '/home/ada'))).toEqual(['prepare']);
+});
+
+test("the server's parts get every variable that secures the way to Temporal", () => {
+  const hasAll = ({ environment = {} }: Service) => SECURITY_VARIABLES.every((name) => name in environment);
+  expect(servicesThat(hasAll)).toEqual(SERVER_PARTS);
+  expect(servicesThat(({ environment }) => environment?.TEMPORAL_API_KEY === 'temporal-secret')).toEqual(SERVER_PARTS);
+});
+
+test('Compose waits longer than a part may drain', () => {
+  const waits = ({ environment, stop_grace_period }: Service) =>
+    environment?.SUPER_AGENT_DRAIN_SECONDS === '90' && stop_grace_period === '1m40s';
+  expect(servicesThat(waits)).toEqual(['api', 'daemon', 'watchdog', 'worker']);
 });
 
 const asRoot = process.getuid?.() === 0;
@@ -104,18 +128,39 @@ test('a key given as text is left alone, and one that cannot be found is named w
   expect(prepare({ 'workspace/a.txt': '' }, {}).workspaceOwner).toBe(0);
 });
 
-test("in the image, the command takes the copied keys, and finds the host's model and proxy", () => {
-  const { keys } = prepare({ 'project/app.pem': 'key' }, { GITHUB_APP_PRIVATE_KEY: 'app.pem' });
+/** The environment that the image's command gives to Node. */
+function environmentInImage(given: Record<string, string | undefined>): string[] {
   const programs = scratch({ node: '#!/bin/sh\nenv\n' });
   chmodSync(join(programs, 'node'), 0o755);
+  const env = { PATH: `${programs}:${process.env.PATH}`, ...given };
+  return execaSync(join(ROOT, 'docker/super-agent.sh'), { env, extendEnv: false }).stdout.split('\n');
+}
+
+test("the stack's own Temporal is reached without another's key, and another with its key and files", () => {
+  const { keys } = prepare({ 'project/ca.pem': 'authority' }, { TEMPORAL_TLS_CA: 'ca.pem' });
+  const at = (address: object) => environmentInImage({ ...services.worker!.environment, KEYS: keys, ...address });
+  for (const address of [{}, { TEMPORAL_ADDRESS: 'localhost:7401' }])
+    expect(at(address)).toEqual(
+      expect.arrayContaining(['TEMPORAL_ADDRESS=temporal:7233', 'TEMPORAL_TLS=false', 'TEMPORAL_API_KEY=']),
+    );
+  expect(at({ TEMPORAL_ADDRESS: 'temporal.example.test' })).toEqual(
+    expect.arrayContaining([
+      ...['TEMPORAL_ADDRESS=temporal.example.test', 'TEMPORAL_TLS=', 'TEMPORAL_API_KEY=temporal-secret'],
+      `TEMPORAL_TLS_CA=${keys}/TEMPORAL_TLS_CA`,
+    ]),
+  );
+});
+
+test("in the image, the command takes the copied keys, and finds the host's model and proxy", () => {
+  const { keys } = prepare({ 'project/app.pem': 'key' }, { GITHUB_APP_PRIVATE_KEY: 'app.pem' });
   const env = {
-    ...{ PATH: `${programs}:${process.env.PATH}`, KEYS: keys, GITHUB_APP_PRIVATE_KEY: 'app.pem' },
+    ...{ KEYS: keys, GITHUB_APP_PRIVATE_KEY: 'app.pem' },
     LOOPBACK_HOST: services.worker!.environment!.LOOPBACK_HOST,
     OPENAI_BASE_URL: 'http://localhost:11434/v1',
     SUPER_AGENT_ROUTER_BASE_URL: 'https://localhost.example.test/v1',
     https_proxy: 'ada:p@ss@127.0.0.1:7890',
   };
-  expect(execaSync(join(ROOT, 'docker/super-agent.sh'), { env, extendEnv: false }).stdout.split('\n')).toEqual(
+  expect(environmentInImage(env)).toEqual(
     expect.arrayContaining([
       `GITHUB_APP_PRIVATE_KEY=${keys}/GITHUB_APP_PRIVATE_KEY`,
       'OPENAI_BASE_URL=http://host.docker.internal:11434/v1',

@@ -2,15 +2,24 @@ import { join } from 'node:path';
 import { generate } from 'selfsigned';
 import { scratch } from './files.js';
 
+interface Options {
+  /** Without one, the certificate signs itself. */
+  signer?: { cert: string; key: string };
+  /** Makes the certificate of an authority with this name. */
+  authority?: string;
+  until?: string;
+}
+
 /** For localhost and *.example.test. A process trusts it through NODE_EXTRA_CA_CERTS. */
-export async function certificate() {
-  const { cert, private: key } = await generate([{ name: 'commonName', value: 'localhost' }], {
+export async function certificate({ signer, authority, until = '2120-01-01' }: Options = {}) {
+  const { cert, private: key } = await generate([{ name: 'commonName', value: authority ?? 'localhost' }], {
     keyType: 'ec',
     algorithm: 'sha256',
     notBeforeDate: new Date('2020-01-01'),
-    notAfterDate: new Date('2120-01-01'),
+    notAfterDate: new Date(until),
+    ca: signer,
     extensions: [
-      { name: 'basicConstraints', cA: false },
+      { name: 'basicConstraints', cA: authority !== undefined },
       {
         name: 'subjectAltName',
         altNames: [

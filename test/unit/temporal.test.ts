@@ -1,6 +1,3 @@
-import { once } from 'node:events';
-import { connect, createServer, type IncomingHttpHeaders } from 'node:http2';
-import type { AddressInfo } from 'node:net';
 import { afterEach, describe, expect, test } from '@jest/globals';
 import { Client, Connection } from '@temporalio/client';
 import { nextMidnight } from '../../activities/timers.js';
@@ -8,6 +5,7 @@ import { callsSummary, stepSummary } from '../../domain/summaries.js';
 import { newId } from '../../domain/ids.js';
 import { SearchAttributes } from '../../runtime/search-attributes.js';
 import { leaseNamespace } from '../support/shared.js';
+import { startFront } from '../support/temporal-front.js';
 import { ATTRIBUTES, fillWithKeywords, KEYWORD } from '../support/temporal.js';
 
 describe('registering the search attributes', () => {
@@ -34,28 +32,11 @@ describe('registering the search attributes', () => {
 
     /** A client behind a proxy that answers the calls that match with a gRPC status, as an authorizer does. */
     async function refused(refusal: { calls: RegExp; status: number }): Promise<Client> {
-      const upstream = connect(`http://${address}`);
-      const proxy = createServer().on('stream', (stream, headers) => {
-        const ok = { ':status': 200, 'content-type': 'application/grpc' };
-        if (refusal.calls.test(headers[':path']!)) {
-          const status = { 'grpc-status': refusal.status, 'grpc-message': 'Request unauthorized.' };
-          return stream.respond({ ...ok, ...status }, { endStream: true });
-        }
-        const call = stream.pipe(upstream.request(headers));
-        let trailers: IncomingHttpHeaders = {};
-        call.on('trailers', (given: IncomingHttpHeaders) => (trailers = given));
-        call.on('response', (response) => {
-          if ('grpc-status' in response) return stream.respond(response, { endStream: true });
-          stream.respond(response, { waitForTrailers: true });
-          call.pipe(stream).on('wantTrailers', () => stream.sendTrailers(trailers));
-        });
+      const front = await startFront(address, {
+        refusal: (headers) => (refusal.calls.test(headers[':path']!) ? refusal.status : undefined),
       });
-      await once(proxy.listen(0, '127.0.0.1'), 'listening');
-      cleanUps.push(
-        () => proxy.close(),
-        () => upstream.destroy(),
-      );
-      return clientOf(`127.0.0.1:${(proxy.address() as AddressInfo).port}`, namespace);
+      cleanUps.push(() => front.close());
+      return clientOf(front.address, namespace);
     }
     return { admin, add, list, refused };
   }

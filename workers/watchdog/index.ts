@@ -31,5 +31,5 @@ export async function startWatchdog(env: Environment): Promise<Part> {
     await worker.finished;
   }
 
-  return { finished: Promise.race([work(), sentinel.watch()]), stop: async () => worker?.stop() };
+  return { finished: Promise.race([work(), sentinel.watch()]), stop: async (timeIsUp) => worker?.stop(timeIsUp) };
 }

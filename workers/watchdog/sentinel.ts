@@ -10,6 +10,7 @@ import { oneLine } from '../../domain/text.js';
 import { PATROLS_STOPPED, storeDown } from '../../domain/watchdog/finding-texts.js';
 import { isDiskNearlyFull } from '../../runtime/disk-space.js';
 import type { Environment } from '../../runtime/environment.js';
+import { finishBeforeExit } from '../../runtime/part.js';
 import type { Database } from '../../store/database.js';
 import { DiskFull } from '../../store/sql.js';
 import { Alarms } from './alarms.js';
@@ -48,7 +49,7 @@ export class Sentinel {
 
   watch(): Promise<never> {
     // The two loops are separate, so that a slow chat service delays no check.
-    return Promise.race([this.every(() => this.check()), this.every(() => this.alarms.raise())]);
+    return Promise.race([this.every(() => this.check()), this.every(() => finishBeforeExit(this.alarms.raise()))]);
   }
 
   private async every(work: () => Promise<void>): Promise<never> {
