@@ -5,6 +5,7 @@ import { MAX_MEMORY_CHARS, type Memory } from '../domain/memory/memories.js';
 import type { Trigger } from '../domain/messages/triggers.js';
 import { fitCards } from '../domain/models/card-budget.js';
 import { type Card, estimateTokens } from '../domain/models/transcript.js';
+import { mayListAnything } from '../domain/people/access.js';
 import { oneLine } from '../domain/text.js';
 import { memoryCard } from './cards.js';
 import type { Turn } from './conversation/turn.js';
@@ -50,7 +51,7 @@ export async function remember(
 }
 
 async function relevant({ tx, reader }: Lookup, about: string[]): Promise<Memory[]> {
-  if (about.length === 0 || !reader.team) return [];
+  if (about.length === 0 || !mayListAnything(reader)) return [];
   const newest = await tx.memories.list({ reader, limit: NEWEST + 1 });
   if (newest.length <= NEWEST) return newest;
   const query = about.map((text) => oneLine(text, QUERY_CHARS / about.length)).join(' ');

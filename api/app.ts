@@ -11,6 +11,7 @@ import { sessionCookie } from './cookie.js';
 import { changeEvents } from './events.js';
 import type { Inspector } from './inspections.js';
 import { browserHeaders, pageRoutes } from './pages.js';
+import { peerRoutes } from './peers/index.js';
 import { answerWithProblem } from './problems.js';
 import { approvalRoutes } from './routes/approvals.js';
 import { auditRoutes } from './routes/audit.js';
@@ -85,9 +86,10 @@ export function createApp(db: Database, dependencies: AppDependencies) {
   const authenticate = authenticator(db, instanceToken, sessionCookie(env));
   const guard = requireToken(authenticate);
   const events = changeEvents(db, authenticate);
+  const peers = peerRoutes(db, env);
 
   const app = express().disable('x-powered-by').disable('etag').use(browserHeaders);
-  app.use(healthRoutes(db, temporal), schemaRoutes(env), metricRoutes(db, guard));
+  app.use(healthRoutes(db, temporal), schemaRoutes(env), metricRoutes(db, guard), peers.routes);
   app.use('/v1', signInRoutes(db, env), fileLinks());
   app.use(
     '/v1',
@@ -107,5 +109,5 @@ export function createApp(db: Database, dependencies: AppDependencies) {
     );
   });
   app.use(answerWithProblem);
-  return { app, stop: events.stop };
+  return { app, stop: () => [events, peers].forEach((each) => each.stop()) };
 }

@@ -1,4 +1,5 @@
 import type { Environment } from '../runtime/environment.js';
+import { a2a } from './a2a/index.js';
 import { calendars } from './calendar/index.js';
 import type { Channel } from './channel.js';
 import { email } from './email/index.js';
@@ -25,6 +26,7 @@ export async function connectChannels(env: Environment): Promise<ConnectedChanne
     has('FEISHU_APP_') && (await import('./feishu/index.js')).feishu(env),
     email(env),
     calendars(env),
+    a2a,
   ];
   return { channels: channels.flatMap((channel) => channel || []), forge: github?.forge };
 }

@@ -12,6 +12,7 @@ const ABILITIES: Record<string, (policy: Policy) => boolean> = {
   web: ({ web }) => web,
   'web-approvals': ({ approvals }) => approvals !== 'never',
   watch: () => true,
+  peers: () => true,
 };
 
 export const abilitiesUnder = (policy: Policy): string[] =>

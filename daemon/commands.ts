@@ -3,6 +3,7 @@ import { basename, delimiter, join, relative } from 'node:path';
 import type { ClaimedCall } from '../domain/calls/calls.js';
 import { CHANGES_VARIABLE, type InputOf, REPO_VARIABLE } from '../domain/calls/inputs.js';
 import type { CallResult } from '../domain/calls/results.js';
+import { isForOutsider } from '../domain/machines/machines.js';
 import { CHECKOUT_VARIABLE } from '../domain/machines/moves.js';
 import { audit } from './audit.js';
 import { authorizeCall } from './authorize.js';
@@ -65,7 +66,7 @@ export function confinementOf(ticketContext: TicketContext, reach: Reach, credit
   });
   return {
     reach,
-    guest: who.origin === 'guest' ? ticket : undefined,
+    guest: isForOutsider(who) ? ticket : undefined,
     closedPorts: policy.closedPorts,
     secretHosts: Object.fromEntries(given.map(({ name, hosts }) => [name, hosts])),
     registries: usableRegistries(ticketContext),
@@ -78,7 +79,7 @@ export function confinementOf(ticketContext: TicketContext, reach: Reach, credit
       NODE_USE_ENV_PROXY: '1',
       // mise asks before it runs what a project's configuration says. In the sandbox that can do no harm.
       MISE_TRUSTED_CONFIG_PATHS: [disk.ticketFolder(ticket), workdir.folder].join(delimiter),
-      ...(who.origin !== 'guest' && policy.env),
+      ...(!isForOutsider(who) && policy.env),
     }),
   };
 }

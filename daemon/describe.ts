@@ -4,6 +4,7 @@ import { arch, type } from 'node:os';
 import { basename, join } from 'node:path';
 import type { Place } from '../domain/calls/results.js';
 import { messageOf } from '../domain/errors.js';
+import { isForOutsider } from '../domain/machines/machines.js';
 import { head } from '../domain/text.js';
 import { abridgeHosts } from '../domain/machines/registries.js';
 import { textForModel } from '../runtime/decode.js';
@@ -48,7 +49,7 @@ function pullTemplate(files: Files, root: string): string | undefined {
 function allowances(ticketContext: TicketContext, { reach }: Files): Place['allowed'] {
   const { policy, who } = ticketContext;
   const hosts = abridgeHosts(reach.hosts);
-  if (who.origin === 'guest') return { hosts };
+  if (isForOutsider(who)) return { hosts };
   const secrets = policy.secrets.map(
     ({ name, hosts: at, ask }) => `${name}, at ${at.join(', ')}${ask ? ', on request' : ''}`,
   );

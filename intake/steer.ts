@@ -3,7 +3,7 @@ import { Problem } from '../domain/errors.js';
 import type { Thread, Trigger } from '../domain/messages/triggers.js';
 import { hears } from '../domain/people/access.js';
 import type { Person } from '../domain/people/people.js';
-import type { Ticket } from '../domain/tickets/tickets.js';
+import { isPeerTicket, type Ticket } from '../domain/tickets/tickets.js';
 import type { Slice } from '../store/database.js';
 import { type BareTables, obey } from './bare/index.js';
 
@@ -30,6 +30,9 @@ export async function steer(
   const { id: author, role } = person;
   if (ticket.status === 'stopped')
     throw new Problem(409, `${ticket.id} was stopped. Retry it, or ask anew in the chat.`);
+  // Its Worker would read the Thread in which the person writes, and could repeat that to the peer.
+  if (isPeerTicket(ticket))
+    throw new Problem(409, `${ticket.id} is a peer's. You can stop it, or ask anew in the chat.`);
   if (!hears(ticket, person)) throw new Problem(409, `${ticket.id} is a guest's. Ask anew in the chat.`);
   if (!(await tx.machines.mayBeUsedBy(ticket, person)))
     throw new Problem(403, `${ticket.id} works on ${ticket.machine}, which you may not use.`);

@@ -35,6 +35,8 @@ import { measuresTable } from './operations/measures.js';
 import { problemsTable } from './operations/problems.js';
 import { retention } from './operations/retention.js';
 import { asksTable } from './peers/asks.js';
+import { publicationsTable } from './peers/publications.js';
+import { peerTasksTable } from './peers/tasks.js';
 import { auditTable } from './people/audit.js';
 import { languagesView } from './people/languages.js';
 import { peopleTable } from './people/people.js';
@@ -82,6 +84,8 @@ export function storeOn(session: Session) {
     changes: changesView(session),
     search: searchView(session),
     memories: memoriesTable(session),
+    publications: publicationsTable(session),
+    peerTasks: peerTasksTable(session),
     deliveries: deliveriesTable(session),
     tickets: ticketsTable(session),
     subscriptions: subscriptionsTable(session),

@@ -22,6 +22,7 @@ const ETIQUETTE = new Map(
     .map((file) => basename(file, '.md'))
     .map((name) => [name, read(`channels/${name}`)]),
 );
+export const peerSection = { 'A peer is asking': read('peer') };
 export const subagentSection = { 'You are a subagent': read('subagent') };
 
 const withoutSections = (prompt: string, headings: string[]): string =>

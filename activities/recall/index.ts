@@ -3,6 +3,7 @@ import { Refusal } from '../../domain/errors.js';
 import { bestExcerptOffset } from '../../domain/memory/search.js';
 import { fitCards } from '../../domain/models/card-budget.js';
 import { type Card, renderCards } from '../../domain/models/transcript.js';
+import { mayListAnything } from '../../domain/people/access.js';
 import { OPEN_STATUSES } from '../../domain/tickets/phase.js';
 import type { Hit } from '../../store/memory/search.js';
 import { CHARS, memoryCard, messageCard, routineCard, ticketCard } from '../cards.js';
@@ -79,7 +80,7 @@ async function lookUp(
   }
   if (query) return search(lookup, query, offset);
   if (!list) throw new Refusal('give an id, a query or a list');
-  return lookup.reader.team ? LISTS[list](lookup, offset) : [];
+  return mayListAnything(lookup.reader) ? LISTS[list](lookup, offset) : [];
 }
 
 export const recall = defineTool(

@@ -2,7 +2,7 @@
 import { describeOutcomes } from '../../domain/messages/outcomes.js';
 import type { Message } from '../../domain/messages/triggers.js';
 import type { Card } from '../../domain/models/transcript.js';
-import { mayModelReadJobs } from '../../domain/people/access.js';
+import { mayListAnything, mayModelReadJobs } from '../../domain/people/access.js';
 import { nameOf, personNamed, timeZoneOf } from '../../domain/people/people.js';
 import { OPEN_STATUSES } from '../../domain/tickets/phase.js';
 import { localTime } from '../../domain/time.js';
@@ -21,7 +21,7 @@ const neighbourCards = ({ reader, settings }: Lookup, messages: Message[]) =>
   messages.map((message) => messageCard(settings, message, CHARS.neighbour, { guests: reader.readsGuests }));
 
 async function ticketsOn({ tx, reader, settings }: Lookup, thread: string): Promise<Card[]> {
-  const tickets = reader.team ? await tx.tickets.onThread(thread, reader, RELATED) : [];
+  const tickets = mayListAnything(reader) ? await tx.tickets.onThread(thread, reader, RELATED) : [];
   return tickets.map((ticket) => ticketCard(settings, ticket, CHARS.neighbour));
 }
 

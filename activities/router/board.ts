@@ -2,6 +2,7 @@
 import { boardsAmong, ticketsShown } from '../../domain/models/boards.js';
 import type { Card } from '../../domain/models/transcript.js';
 import { describePeer, peersAskableBy } from '../../domain/peers/asks.js';
+import { isAmong, machinesOpenTo, workspacesOpenTo } from '../../domain/peers/grants.js';
 import { excerpt } from '../../domain/text.js';
 import { OPEN_STATUSES } from '../../domain/tickets/phase.js';
 import type { Ticket } from '../../domain/tickets/tickets.js';
@@ -25,7 +26,8 @@ export async function boardCard(lookup: RoundLookup): Promise<Card> {
   const ended = (await tx.tickets.recentlyEnded(reader, BOARD_ENDED)).map((each) =>
     ticketCard(settings, each, CHARS.distant),
   );
-  const machines = (await tx.machines.offers(settings)).map((each) => machineCard(settings, each));
+  const offers = machinesOpenTo(settings, reader.person, await tx.machines.offers(settings));
+  const machines = offers.map((each) => machineCard(settings, each));
 
   // The Jobs of someone else's private Ticket are not on its card, so neither are its requests for approval.
   const approvals = (await tx.waiting.approvalsPutTo(reader.person)).filter(
@@ -47,7 +49,7 @@ export async function boardCard(lookup: RoundLookup): Promise<Card> {
     machines: ifChanged('machines', machines),
     repos: ifChanged(
       'repos',
-      settings.repos.map(({ name }) => name),
+      settings.repos.map(({ name }) => name).filter((name) => isAmong(workspacesOpenTo(settings, reader.person), name)),
       [],
     ),
     agentsThatWorkersCanAsk: ifChanged('agentsThatWorkersCanAsk', peers, []),

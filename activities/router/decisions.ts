@@ -6,7 +6,16 @@ import { inEach, joinLines, verbatim } from '../../domain/language.js';
 import { place } from '../../domain/machines/placement.js';
 import { describeOutcome, type Outcome } from '../../domain/messages/outcomes.js';
 import { ROUTINE_EVENT, type Trigger } from '../../domain/messages/triggers.js';
-import { authorOf, hears, mayTalkTo, readerOfAuthor } from '../../domain/people/access.js';
+import { machinesOpenTo } from '../../domain/peers/grants.js';
+import { MAY_ONLY_ASK, NOT_FOR_PEERS } from '../../domain/peers/peer-texts.js';
+import {
+  authorOf,
+  hears,
+  mayHaveRouterDo,
+  mayHaveWorkDone,
+  mayTalkTo,
+  readerOfAuthor,
+} from '../../domain/people/access.js';
 import { nameOf } from '../../domain/people/people.js';
 import { withoutImitations } from '../../domain/receipts/claims.js';
 import { excerpt, oneLine } from '../../domain/text.js';
@@ -52,7 +61,7 @@ async function start(context: DecisionContext, trigger: Trigger, decision: Decis
   const work = {
     goal: excerpt(goal?.trim() || trigger.text, MAX_GOAL_CHARS),
     title: title?.trim(),
-    placement: place(await tx.machines.offers(settings), who, where, repos),
+    placement: place(machinesOpenTo(settings, trigger.author, await tx.machines.offers(settings)), who, where, repos),
     from: branch,
   };
   if (trigger.kind === 'candidate') return speculate(tx, settings, trigger, citedPolicy(settings, policy), work);
@@ -149,6 +158,12 @@ async function ignore({ tx }: DecisionContext, trigger: Trigger): Promise<Outcom
   return outcome.kind === 'relayed' ? { ...outcome, why: 'people are owed this report' } : outcome;
 }
 
+/** No other decision would mend this, so the peer hears it at once, without a second round. */
+async function refuseWork({ tx }: DecisionContext, trigger: Trigger): Promise<Outcome> {
+  await tx.outbox.say(trigger, MAY_ONLY_ASK, { key: `no work:${trigger.id}` });
+  return { kind: 'refused', why: 'this peer may only ask' };
+}
+
 const ACTIONS = { start, attach, stop, reply, ignore, remember, forget, schedule, cancel, share, hand_over: handOver };
 
 /** A routine does what it was made for. It cannot make more of itself, or change what people have set. */
@@ -179,7 +194,11 @@ async function decide(context: DecisionContext, raw: unknown): Promise<string> {
         zh: '例行任务只能开始新任务、回复或忽略',
       });
     }
-    const outcome = await context.tx.attempt(() => ACTIONS[decision.action](context, trigger, decision));
+    if (!mayHaveRouterDo(trigger, decision.action)) throw new Refusal(NOT_FOR_PEERS);
+    const isClosed =
+      ['start', 'attach'].includes(decision.action) && !mayHaveWorkDone(context.settings, trigger.author);
+    const act = isClosed ? refuseWork : ACTIONS[decision.action];
+    const outcome = await context.tx.attempt(() => act(context, trigger, decision));
     done.push(decision);
     await context.tx.triggers.record(cited, { ...outcome, reason: decision.why && oneLine(decision.why, 200) });
     return `${cited}: ${describeOutcome(outcome)}${describeIgnoredFields({ ...(raw as object), ...decision })}`;

@@ -36,7 +36,7 @@ async function settleByCode(tx: Tx, trigger: Trigger, why: Words): Promise<void>
   await tx.triggers.record(trigger.id, { kind: 'settledByCode', why: why.en, instead });
 }
 
-/** For reports and candidates, whose authors are told nothing. `why` is for their records. */
+/** `why` is for the records, and for the author of a request. Those of reports and candidates are told nothing. */
 export function settleAllByCode(db: Database<RouterTables>, triggers: Trigger[], why: string): Promise<RoundResult> {
   return db.transaction(async (tx) => {
     for (const trigger of triggers) await settleByCode(tx, trigger, verbatim(why));
@@ -114,7 +114,8 @@ export function handleFailedRound(
   error: unknown,
 ): Promise<RoundResult> {
   if (error instanceof OverBudget) {
-    return error.overrun.speculative ? settleAllByCode(db, batch, error.message) : waitForBudget(db, lane);
+    const { speculative, peer } = error.overrun;
+    return speculative || peer ? settleAllByCode(db, batch, error.message) : waitForBudget(db, lane);
   }
   // A batch that has failed before is not retried on the spot, since that would keep newer messages waiting.
   const retry = batch.every(({ failures }) => failures === 0);

@@ -21,6 +21,7 @@ import type { BatchItem, DecisionContext } from './decision-context.js';
 import { routeTool } from './decisions.js';
 import { handleFailedRound, settleAllByCode, settleItem } from './fallbacks.js';
 import { tooLong } from './length.js';
+import { forPeer } from './peer-prompt.js';
 import type { RoundLookup, RouterTables } from './tables.js';
 
 export const MAX_CONTEXT_TOKENS = 40_000;
@@ -121,7 +122,11 @@ export async function route(
   let batch = nextBatch(pending);
   try {
     const settings = await db.read.settings.current();
-    const options = { ...routerOptions(dependencies, settings, lane), account: accountOfChat(batch[0]!.chat) };
+    const options = {
+      ...routerOptions(dependencies, settings, lane),
+      ...forPeer(settings, batch[0]!.chat),
+      account: accountOfChat(batch[0]!.chat),
+    };
     const turn = await Turn.begin(db, options, settings);
     const lookup = { tx: db.read, settings, reader: readerOfAudience(batch), seen: turn.cards() };
     const digest = await db.read.inbox.digest(batch[0]!.chat, DIGEST_EVENTS);

@@ -11,7 +11,7 @@ import type { Repos } from '../../domain/machines/placement.js';
 import type { Settings } from '../../domain/settings/settings.js';
 import type { AnswerSource } from '../../domain/tickets/loop.js';
 import type { Report } from '../../domain/tickets/reports.js';
-import { isGuestTicket, principalOf, pullsOf } from '../../domain/tickets/tickets.js';
+import { isGuestTicket, isPeerTicket, principalOf, pullIn, pullsOf } from '../../domain/tickets/tickets.js';
 import { heldBy, heldFor, holdsSeveral } from '../../domain/tickets/workspaces.js';
 import { forgeProduct } from '../../runtime/channel-names.js';
 import { defineTool } from '../conversation/tools.js';
@@ -83,6 +83,14 @@ function fetchInto(context: ToolContext, name: string, pull?: number): Promise<A
   });
 }
 
+/** Issues and other pull requests are the team's conversations, which a peer's Worker does not read. */
+async function requireOwnPull({ tx, ticket }: ToolContext, name: string, action: string, number?: number) {
+  if (!isPeerTicket(ticket)) return;
+  const isOwn = pullIn(await tx.tickets.rootOf(ticket), name)?.number === number;
+  if (number === undefined ? action !== 'fetch' : !isOwn)
+    throw new Refusal("a peer's task can fetch, and look at its own pull request by its number, but at nothing else");
+}
+
 const forge = defineTool(
   'forge',
   'list: what is open. read: an issue or pull request with its comments and reviews. diff. checks: the CI of a pull request, or without a number of the default branch. log: that of one check. ' +
@@ -104,6 +112,7 @@ const forge = defineTool(
       throw new Refusal("name the repo, if you are sure that the person's checkout is a clone of it");
     const name = await resolveRepo(context, given || repoOfNumber(context, number), action === 'fetch');
     const ask = (input: ForgeAction) => startCall(context, { kind: 'forge', repo: name, ...input });
+    await requireOwnPull(context, name, action, number);
     if (action === 'fetch') return fetchInto(context, name, number);
     if (action === 'list') return ask({ action });
     if (action === 'checks') return ask({ action, number, wait });
@@ -230,5 +239,9 @@ export function forgeTools({ ticket, root }: State, settings: Settings): WorkerT
   if (settings.repos.length === 0) return [];
   const publishing = !ticket.parent && mayPublish(ticket, settings) ? [publish] : [];
   if (isGuestTicket(ticket)) return publishing;
-  return [namingTheForge(forge), ...publishing, ...(ticket.parent || root.speculative ? [] : [review, merge])];
+  return [
+    namingTheForge(forge),
+    ...publishing,
+    ...(ticket.parent || root.speculative || isPeerTicket(root) ? [] : [review, merge]),
+  ];
 }

@@ -7,6 +7,7 @@ import { repoIn } from '../../domain/forge/repo-name.js';
 import { admits, type Machine, serves, type Workspace } from '../../domain/machines/machines.js';
 import { place } from '../../domain/machines/placement.js';
 import { renderCards } from '../../domain/models/transcript.js';
+import { machinesOpenTo } from '../../domain/peers/grants.js';
 import { nameOf } from '../../domain/people/people.js';
 import { leavesBranch, principalOf, type Ticket, workspacesOf } from '../../domain/tickets/tickets.js';
 import { heldBy, holdsSeveral } from '../../domain/tickets/workspaces.js';
@@ -18,7 +19,7 @@ import { beginWork, startCall, type ToolContext } from './tool-context.js';
 /** What anyone has told the Worker would move with it, so a machine must admit all who have steered the Ticket. */
 async function usable({ tx, ticket, settings }: ToolContext): Promise<Machine[]> {
   const steerers = await tx.inbox.steerers(ticket.id);
-  return (await tx.machines.offers(settings)).filter(
+  return machinesOpenTo(settings, ticket.author, await tx.machines.offers(settings)).filter(
     (each) =>
       serves(each, principalOf(ticket)) && [ticket.mandate.author, ...steerers].every((person) => admits(each, person)),
   );
@@ -109,7 +110,7 @@ async function listMachines(context: ToolContext): Promise<string> {
   ]);
 }
 
-const machine = defineTool(
+export const machine = defineTool(
   'machine',
   'List the machines that you may use, or move to another. You get a folder of your own there, and are told when it is ready. add: clone another workspace or repo beside yours.',
   z.object({

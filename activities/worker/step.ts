@@ -1,11 +1,12 @@
 import { isPeek } from '../../domain/calls/waits.js';
 import { traitsOf } from '../../domain/messages/channels.js';
 import { accountOf, OverBudget } from '../../domain/models/budgets.js';
+import { promptsOpenTo } from '../../domain/peers/grants.js';
 import type { Settings } from '../../domain/settings/settings.js';
 import { hasEnded, obstacleOf } from '../../domain/tickets/phase.js';
 import { planCards } from '../../domain/tickets/plan.js';
 import { notice } from '../../domain/tickets/reports.js';
-import { isGuestTicket, pullsOf } from '../../domain/tickets/tickets.js';
+import { isGuestTicket, isPeerTicket, pullsOf } from '../../domain/tickets/tickets.js';
 import type { StepResult } from '../../domain/workflows.js';
 import type { Endpoint } from '../../runtime/endpoints.js';
 import { log } from '../../runtime/log.js';
@@ -18,6 +19,7 @@ import { lookupForWorker } from '../recall/lookup.js';
 import { announcePull } from './audience.js';
 import { collectEvents } from './events.js';
 import { doHousekeeping, updateWait } from './housekeeping.js';
+import { endIfWithdrawn, isWithdrawn } from './peer-work.js';
 import { actOn, nextLoop } from './response.js';
 import {
   housekeepingIsDue,
@@ -52,7 +54,7 @@ function turnOptions(state: State, endpoint: Endpoint, tools: WorkerTool[], sett
     tools: tools.map(({ definition }) => definition),
     system: systemPrompt(
       ticket.mandate.recipient ? 'assistant' : isGuestTicket(ticket) ? 'guest' : 'worker',
-      settings,
+      promptsOpenTo(settings, ticket.author),
       ticket.parent ? subagentSection : {},
       tools.some(({ definition }) => definition.name === 'forge') ? [] : ['Pull requests'],
     ),
@@ -68,6 +70,7 @@ async function callWorkerModel(
 ): Promise<State> {
   const { id, loop: before } = state.ticket;
   const settings = await db.read.settings.current();
+  if (isWithdrawn(settings, state.root)) return db.transaction((tx) => endIfWithdrawn(tx, id));
   const offered = isGuestTicket(state.ticket) ? { tools: [], problems: [] } : await mcp.catalogue(settings);
   const tools = toolsFor(state, settings, offered.tools);
   const turn = await Turn.begin(db, turnOptions(state, endpoint, tools, settings), settings);
@@ -75,7 +78,7 @@ async function callWorkerModel(
     { ...(await lookupForWorker(db.read, settings, state.ticket)), tx: db.read },
     state,
     turn,
-    offered.problems,
+    isPeerTicket(state.ticket) ? [] : offered.problems,
   );
   turn.add(...events.entries);
   if (before.afresh) turn.startAfresh();

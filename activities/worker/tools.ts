@@ -1,13 +1,14 @@
 import { bashArguments, editArguments, readArguments, writeArguments } from '../../domain/calls/inputs.js';
+import { isMcpOpenTo } from '../../domain/peers/grants.js';
 import type { Settings } from '../../domain/settings/settings.js';
-import { isGuestTicket } from '../../domain/tickets/tickets.js';
+import { isGuestTicket, isPeerTicket } from '../../domain/tickets/tickets.js';
 import { defineTool } from '../conversation/tools.js';
 import type { McpTool } from '../mcp/servers.js';
 import { askTools } from './ask-tool.js';
 import { browserTools } from './browser-tool.js';
 import { forgeTools } from './forge-tools.js';
 import { job, waitOfCommand } from './job-tool.js';
-import { machineTools } from './machine-tools.js';
+import { machine, machineTools } from './machine-tools.js';
 import { mcpTool } from './mcp-tools.js';
 import { recall, remember } from './memory-tools.js';
 import { personalTools } from './personal-tools.js';
@@ -61,6 +62,16 @@ export function toolsFor(state: State, settings: Settings, offered: McpTool[]): 
   if (ticket.mandate.recipient) return [report, recall, ...personal];
   const core = [bash, job, read, write, edit, report, recall, ...forgeTools(state, settings)];
   if (isGuestTicket(ticket)) return ticket.machine === null ? [report, recall] : core;
+  if (isPeerTicket(ticket)) {
+    const granted = offered.filter(({ server }) => isMcpOpenTo(settings, ticket.author, server)).map(mcpTool);
+    return [
+      ...core,
+      ...(ticket.parent ? [] : [plan, subagent, machine]),
+      ...browserTools(state),
+      ...askTools(state, settings),
+      ...granted,
+    ];
+  }
   // Work that nobody asked for must change nothing outside its folder.
   const mcp = offered.filter(({ readOnly }) => readOnly || !root.speculative).map(mcpTool);
   return [

@@ -2,11 +2,12 @@
 import { json, raw, type Request, type Response, Router } from 'express';
 import { type Call, isSettled } from '../../domain/calls/calls.js';
 import { parseOrRefuse, Problem } from '../../domain/errors.js';
+import { isForOutsider } from '../../domain/machines/machines.js';
 import { destinations, MAX_MOVE_BYTES, type MoveState, partName } from '../../domain/machines/moves.js';
 import { type BranchOffer, branchQuestion } from '../../domain/machines/offered-branches.js';
 import { readerOfWorker } from '../../domain/people/access.js';
 import { mergeNews } from '../../domain/tickets/merged.js';
-import { isGuestTicket } from '../../domain/tickets/tickets.js';
+import { principalOf } from '../../domain/tickets/tickets.js';
 import type { Database } from '../../store/database.js';
 import { jsonBody } from '../body.js';
 import { found } from '../problems.js';
@@ -35,7 +36,7 @@ export function movingRoutes(db: Database<MovingTables>): Router {
     const { branches } = parseOrRefuse(branchQuestion, request.body);
     const ticket = await read.tickets.rootOf(await read.tickets.get((await openCall(request, response)).ticket));
     const visible = await read.branches.visibleAmong(branches, readerOfWorker(ticket, []));
-    response.json({ branches: visible, isGuest: isGuestTicket(ticket) } satisfies BranchOffer);
+    response.json({ branches: visible, isGuest: isForOutsider(principalOf(ticket)) } satisfies BranchOffer);
   }
 
   /** The new machine asks this again and again, until the old one has packed or cannot. */

@@ -1,7 +1,9 @@
 import type { Router } from 'express';
 import { ACCESS_API } from '../../domain/api/access.js';
-import { Problem } from '../../domain/errors.js';
+import { Problem, Refusal } from '../../domain/errors.js';
+import { peerId, peerNamed, peerWithId } from '../../domain/peers/peers.js';
 import { type Caller, memberNamed, nameOf } from '../../domain/people/people.js';
+import type { Settings } from '../../domain/settings/settings.js';
 import type { Database } from '../../store/database.js';
 import type { Token } from '../../store/people/tokens.js';
 import { onePage } from '../paging.js';
@@ -10,23 +12,34 @@ import { routes, serve } from '../serve.js';
 
 const isOwn = (caller: Caller, { kind, name }: Pick<Token, 'kind' | 'name'>) => kind !== 'bridge' && name === caller.id;
 
+function holderOf(settings: Settings, kind: Token['kind'], given: string): { id: string; name: string } {
+  if (kind === 'bridge') return { id: given, name: given };
+  if (kind !== 'peer') return memberNamed(settings, given);
+  const peer = peerNamed(settings, given);
+  if (!peer) throw new Refusal(`${given} is not a peer; add it to peers in settings first.`);
+  return { id: peerId(peer.name), name: peer.name };
+}
+
+function nameOn(settings: Settings, { kind, name }: Token): string {
+  if (kind === 'bridge') return name;
+  return peerWithId(settings, name)?.name ?? nameOf(settings, name);
+}
+
 export function tokenRoutes(db: Database<'tokens' | 'audit' | 'settings'>): Router {
   const { read } = db;
   async function tokensOf(caller: Caller): Promise<Token[]> {
     const settings = await read.settings.current();
     return (await read.tokens.list())
       .filter((token) => caller.role === 'owner' || isOwn(caller, token))
-      .map((token) => (token.kind === 'bridge' ? token : { ...token, name: nameOf(settings, token.name) }));
+      .map((token) => ({ ...token, name: nameOn(settings, token) }));
   }
 
   return routes(
     serve(ACCESS_API.listTokens, async ({ caller }) => onePage(await tokensOf(caller))),
 
-    serve(ACCESS_API.addToken, async ({ body: { name: given, bridge }, caller }) => {
-      const kind = bridge ? 'bridge' : 'person';
-      const { id: holder, name } = bridge
-        ? { id: given, name: given }
-        : memberNamed(await read.settings.current(), given);
+    serve(ACCESS_API.addToken, async ({ body: { name: given, bridge, peer }, caller }) => {
+      const kind = bridge ? 'bridge' : peer ? 'peer' : 'person';
+      const { id: holder, name } = holderOf(await read.settings.current(), kind, given);
       // If any token could make tokens, a stolen one could make its own successor before it is revoked.
       if (caller.token !== 'instance')
         throw new Problem(403, "Tokens are made with the instance's own token, on the server.");

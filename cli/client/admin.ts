@@ -56,11 +56,12 @@ export async function revoke(
 export async function addToken(
   client: Client,
   name: string,
-  { bridge, json }: OutputOptions & { bridge?: boolean },
+  { bridge, peer, json }: OutputOptions & { bridge?: boolean; peer?: boolean },
 ): Promise<void> {
-  const added = await client.addToken({ name, bridge });
+  const added = await client.addToken({ name, bridge, peer });
   if (json) return console.log(JSON.stringify(added));
-  console.error(`This is ${added.id}, for ${added.name} to use as SUPER_AGENT_TOKEN. It is not shown again.`);
+  const use = peer ? 'its bearer token over A2A' : 'SUPER_AGENT_TOKEN';
+  console.error(`This is ${added.id}, for ${added.name} to use as ${use}. It is not shown again.`);
   console.log(added.token);
 }
 

@@ -153,7 +153,7 @@ export function createClient(env: Environment) {
     decide: (id: string, verdict: Decision) => call(MACHINES.decideApproval, { params: { id }, body: { verdict } }),
     signInLink: (name?: string) => call(ACCESS_API.addSignInLink, { body: { name } }),
     tokens: () => call(ACCESS_API.listTokens),
-    addToken: (body: { name: string; bridge?: boolean }) => call(ACCESS_API.addToken, { body }),
+    addToken: (body: { name: string; bridge?: boolean; peer?: boolean }) => call(ACCESS_API.addToken, { body }),
     audit: (limit: string) => call(ACCESS_API.listAudit, { query: { limit } }),
     incidents: (query: { state?: string; limit?: string }) => call(WATCHDOG_API.listIncidents, { query }),
     watchdog: () => call(WATCHDOG_API.getWatchdog),

@@ -1,4 +1,6 @@
 /** The commands that print a list. */
+import { MEMORY } from '../../domain/api/memory.js';
+import { Refusal } from '../../domain/errors.js';
 import { oneLine } from '../../domain/text.js';
 import { localTime } from '../../domain/time.js';
 import { type Client, everyPage } from './api.js';
@@ -59,13 +61,27 @@ async function remove(
   console.log(json ? JSON.stringify(removed) : `${id} is ${list === 'memories' ? 'forgotten' : 'cancelled'}.`);
 }
 
-export async function memories(client: Client, options: OutputOptions & { forget?: string }): Promise<void> {
+type MemoryOptions = OutputOptions & Partial<Record<'forget' | 'publish' | 'withdraw' | 'peer', string>>;
+
+function changePublication(client: Client, { publish, withdraw = '', peer }: MemoryOptions) {
+  if (!publish) return client.call(MEMORY.withdrawMemory, { params: { id: withdraw }, body: { peer } });
+  if (!peer) throw new Refusal('Say to which peer, as in --peer NAME.');
+  return client.call(MEMORY.publishMemory, { params: { id: publish }, body: { peer } });
+}
+
+export async function memories(client: Client, options: MemoryOptions): Promise<void> {
+  if (options.publish || options.withdraw) {
+    const memory = await changePublication(client, options);
+    const peers = memory.publishedTo.join(', ') || 'no peer';
+    return console.log(options.json ? JSON.stringify(memory) : `${memory.id} is published to ${peers}.`);
+  }
   if (options.forget) return remove(client, 'memories', options.forget, options);
   print(
     await everyPage(client.memories),
     options,
     'There are no memories.',
-    ({ id, at, author, text }) => `${id}  ${day(at)}  ${author}: ${oneLine(text, 1000)}`,
+    ({ id, at, author, text, publishedTo }) =>
+      `${id}  ${day(at)}  ${author}: ${oneLine(text, 1000)}${publishedTo.length > 0 ? `  (published to ${publishedTo.join(', ')})` : ''}`,
   );
 }
 

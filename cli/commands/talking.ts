@@ -62,6 +62,9 @@ export function addTalkingCommands(program: Command): void {
     .command('memories')
     .description('list what it remembers')
     .option('--forget <id>', 'delete one')
+    .option('--publish <id>', 'let the peer that --peer names recall one')
+    .option('--withdraw <id>', 'take a published one back, from that peer or from all')
+    .option('--peer <name>', 'a peer in settings')
     .option('--json', 'print JSON')
     .action(async (options: OutputOptions) => (await lists()).memories(await client(), options));
 

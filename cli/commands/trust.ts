@@ -116,10 +116,11 @@ export function addTrustCommands(program: Command): void {
   token
     .command('add')
     .description('print a new token')
-    .argument('<name>', 'a person in settings, or a name for a bridge')
+    .argument('<name>', 'a person or a peer in settings, or a name for a bridge')
     .option('--bridge', "for a program that relays other people's messages")
+    .option('--peer', 'for another agent, which asks over A2A')
     .option('--json', 'print JSON')
-    .action(async (name: string, options: OutputOptions & { bridge?: boolean }) =>
+    .action(async (name: string, options: OutputOptions & { bridge?: boolean; peer?: boolean }) =>
       (await admin()).addToken(await client(), name, options),
     );
   token

@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Needs } from '../../domain/calls/approvals.js';
+import { isForMember, isForOutsider } from '../../domain/machines/machines.js';
 import { built } from '../../runtime/installation.js';
 import type { Disk } from '../disk.js';
 import { isWithin, realLocation } from '../paths.js';
@@ -112,10 +113,11 @@ export const isForbidden = (disk: Disk, policy: Policy, path: string): boolean =
 export function reachOf(ticketContext: TicketContext, granted: Needs[] = []): Reach {
   const { disk, policy, ticket, workdir, who } = ticketContext;
   const guest = who.origin === 'guest';
+  const outsider = isForOutsider(who);
   const forbidden = forbiddenPaths(disk, policy);
   const given = (kind: 'read' | 'write') =>
     [
-      ...(guest ? [] : real(policy[kind])),
+      ...(outsider ? [] : real(policy[kind])),
       ...granted.flatMap((each) => each[kind] ?? []).filter((path) => realLocation(path) === path),
     ].filter((path) => !within(forbidden, path) && existsSync(path));
 
@@ -148,7 +150,7 @@ export function reachOf(ticketContext: TicketContext, granted: Needs[] = []): Re
   const versions = versionFilesAbove(workdir.clone?.root ?? workdir.folder).filter(
     (file) => dirname(file) === disk.ticketFolder(ticket) || !within([...forbidden, ...write], file),
   );
-  const kept = who.origin === 'requested' ? keptHostsOn(disk).inForce(policy.approvals) : [];
+  const kept = isForMember(who) ? keptHostsOn(disk).inForce(policy.approvals) : [];
   const hosts = [...policy.hosts, ...kept, ...granted.flatMap((each) => each.hosts ?? [])];
   const registries = usableRegistries(ticketContext).filter((each) => !hosts.includes(hostOf(each)));
 
@@ -156,7 +158,7 @@ export function reachOf(ticketContext: TicketContext, granted: Needs[] = []): Re
   const inPlaceEntries = [...new Set([disk.home, ...inPlace].flatMap((path) => entryOf(path) ?? []))];
 
   return {
-    read: [...tools, ...versions, ...named, ...borrowed, own.jobs, ...(guest ? [] : real([disk.skillsFolder]))],
+    read: [...tools, ...versions, ...named, ...borrowed, own.jobs, ...(outsider ? [] : real([disk.skillsFolder]))],
     write: [...write, own.work, own.home, own.tmp],
     hidden: [
       ...forbidden,
@@ -177,10 +179,10 @@ export function reachOf(ticketContext: TicketContext, granted: Needs[] = []): Re
     secrets: guest
       ? []
       : [
-          ...policy.secrets.flatMap(({ name, ask }) => (ask || who.origin !== 'requested' ? [] : name)),
+          ...policy.secrets.flatMap(({ name, ask }) => (ask || !isForMember(who) ? [] : name)),
           ...granted.flatMap(({ secrets = [] }) => secrets),
         ],
-    sockets: !guest && (policy.sockets || granted.some(({ sockets }) => sockets)),
+    sockets: !guest && ((policy.sockets && !outsider) || granted.some(({ sockets }) => sockets)),
     opened: named,
     tmp: hasOwnTmp ? { folder: own.tmp, inPlace: inPlaceEntries } : undefined,
   };

@@ -4,6 +4,7 @@ import type { ClaimedCall } from '../../domain/calls/calls.js';
 import type { InputOf } from '../../domain/calls/inputs.js';
 import type { CallResult } from '../../domain/calls/results.js';
 import { Refusal } from '../../domain/errors.js';
+import { isForOutsider } from '../../domain/machines/machines.js';
 import { privateFolder, readRecord, writeRecord } from '../../runtime/files.js';
 import { audit } from '../audit.js';
 import type { CallContext } from '../call-context.js';
@@ -93,7 +94,7 @@ async function planIfAllowed(ticketContext: TicketContext, { id }: ClaimedCall, 
   const isApproved = requestsOn(disk)
     .current()
     .some((request) => request.ticket === ticket);
-  if (!input.reuse || policy.prepared === 0 || who.origin === 'guest' || isApproved) return undefined;
+  if (!input.reuse || policy.prepared === 0 || isForOutsider(who) || isApproved) return undefined;
   if (!record || (record.building && record.building.job !== id)) return undefined;
   return planSetUp(ticketContext, input, reach, record.after);
 }

@@ -5,6 +5,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ClaimedCall } from '../../domain/calls/calls.js';
+import { isForOutsider } from '../../domain/machines/machines.js';
 import { privateFolder, readRecord, writeRecord } from '../../runtime/files.js';
 import type { Disk } from '../disk.js';
 import { findWorkdir } from '../workdir.js';
@@ -35,7 +36,7 @@ export const markTouched = (disk: Disk, ticket: string): void => rmSync(recordFi
 /** To be called before any call is carried out. */
 export function trackCall(disk: Disk, { ticket, input, for: who }: ClaimedCall): void {
   if (input.kind === 'bash' && input.setUp) return;
-  if (input.kind !== 'prepare' || who.origin === 'guest' || findWorkdir(disk, ticket)) return markTouched(disk, ticket);
+  if (input.kind !== 'prepare' || isForOutsider(who) || findWorkdir(disk, ticket)) return markTouched(disk, ticket);
   privateFolder(disk.ticketFolder(ticket));
   saveUntouched(disk, ticket, {});
 }

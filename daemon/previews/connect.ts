@@ -1,6 +1,7 @@
 /** The machine's own checks of a preview. They are made when it is shown, and again for every connection. */
 import type { Duplex } from 'node:stream';
 import { Refusal } from '../../domain/errors.js';
+import { isForMember } from '../../domain/machines/machines.js';
 import type { CallContext } from '../call-context.js';
 import { MARK_VARIABLE, markOf } from '../jobs/folder.js';
 import { requirePersonAllowed, requireWorkspaceAllowed } from '../policy/checks.js';
@@ -20,7 +21,7 @@ export class NotItsPort extends Refusal {}
 export function requirePreviewAllowed(context: PreviewContext, shown: Pick<Shown, 'ticket' | 'for'>): Policy {
   const policy = requirePersonAllowed(context, shown);
   if (!policy.previews) throw new Refusal("this machine's owner does not allow previews on it");
-  if (shown.for.origin !== 'requested') throw new Refusal('only work that a member has asked for may show a preview');
+  if (!isForMember(shown.for)) throw new Refusal('only work that a member has asked for may show a preview');
   const workdir = findWorkdir(context.disk, shown.ticket);
   if (!workdir || workdir.cleaned) throw new Refusal("this Ticket's folder is gone from the machine");
   requireWorkspaceAllowed(policy, workdir);

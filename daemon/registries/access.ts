@@ -1,15 +1,16 @@
 /** Which of the owner's registries a Ticket may use, and which it may ask for. */
+import { isForMember } from '../../domain/machines/machines.js';
 import { confirmedOn } from './confirmed.js';
 import { hostAndPortOf, hostOf, labelOf, type Registry } from './registry.js';
 import type { TicketContext } from '../ticket-context.js';
 
 /** As with secrets, only work that a member asked for may use the owner's registries. */
 export function usableRegistries({ disk, policy, who }: TicketContext): Registry[] {
-  return who.origin === 'requested' ? policy.registries.filter(confirmedOn(disk).has) : [];
+  return isForMember(who) ? policy.registries.filter(confirmedOn(disk).has) : [];
 }
 
 export function unconfirmedRegistries({ disk, policy, who }: TicketContext): Registry[] {
-  return who.origin === 'requested' ? policy.registries.filter((each) => !confirmedOn(disk).has(each)) : [];
+  return isForMember(who) ? policy.registries.filter((each) => !confirmedOn(disk).has(each)) : [];
 }
 
 /**

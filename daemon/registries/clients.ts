@@ -3,6 +3,7 @@
  */
 import { join } from 'node:path';
 import { stringify } from 'smol-toml';
+import { isForMember } from '../../domain/machines/machines.js';
 import type { TicketContext } from '../ticket-context.js';
 import { textOf, versionOf } from '../toolchains/folders.js';
 import { approvesAsOwner, isAt, unconfirmedRegistries, usableRegistries } from './access.js';
@@ -54,7 +55,7 @@ const TOOLS = [
  * left out, and only if the Ticket cannot ask the owner for it.
  */
 function addressesFor(ticketContext: TicketContext, workspace: string | undefined, hosts: string[]): Address[] {
-  if (ticketContext.who.origin !== 'requested') return [];
+  if (!isForMember(ticketContext.who)) return [];
   const closedMirrors = unconfirmedRegistries(ticketContext).filter(
     (each) => !approvesAsOwner(ticketContext) && !each.hasLogin && !hosts.some((host) => isAt(each, host)),
   );

@@ -2,7 +2,7 @@
 import { cpSync, existsSync, mkdirSync, rmSync, statSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { Refusal } from '../../domain/errors.js';
-import { admits } from '../../domain/machines/machines.js';
+import { admits, isForMember } from '../../domain/machines/machines.js';
 import { asOwner, emptyTreeIn, git, gitPath, withAlternates } from './git.js';
 import { isWithin } from '../paths.js';
 import { forbiddenPaths } from '../policy/reach.js';
@@ -22,11 +22,7 @@ export async function writeChanges(
   const { clone } = workdir;
   if (!clone || clone.repo)
     throw new Refusal('your folder was not made from a checkout, so there is no other checkout with changes');
-  if (
-    !policy.uncommitted ||
-    who.origin !== 'requested' ||
-    !admits({ ...policy, owner, people: undefined }, who.person)
-  ) {
+  if (!policy.uncommitted || !isForMember(who) || !admits({ ...policy, owner, people: undefined }, who.person)) {
     throw new Refusal("this machine's uncommitted changes are not open to this Ticket");
   }
 

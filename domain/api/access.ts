@@ -5,7 +5,7 @@ import { listOf, NO_CONTENT, type Operation, pageQuery, authorRole, timestamp } 
 const token = z
   .object({
     id: z.string(),
-    kind: z.string().describe('`person`, `bridge`, or `session` for a sign-in.'),
+    kind: z.string().describe('`person`, `bridge`, `peer`, or `session` for a sign-in.'),
     name: z.string(),
     at: timestamp,
   })
@@ -23,8 +23,17 @@ export const ACCESS_API = {
   addToken: {
     method: 'POST',
     path: '/tokens',
-    summary: 'Make a token for a person or a bridge',
-    body: z.object({ name: word, bridge: z.boolean().default(false) }),
+    summary: 'Make a token for a person, a bridge or a peer',
+    body: z
+      .object({
+        name: word,
+        bridge: z.boolean().default(false),
+        peer: z
+          .boolean()
+          .default(false)
+          .describe('The token is for the peer of that name, and opens only its A2A tasks.'),
+      })
+      .refine(({ bridge, peer }) => !(bridge && peer), 'a token is for a bridge or for a peer, and not for both'),
     status: 201,
     answer: token.omit({ at: true }).extend({ token: z.string().describe('It is not shown again.') }),
     problems: { 403: "Only the instance's own token makes others." },

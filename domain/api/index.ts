@@ -7,6 +7,7 @@ import { MEMORY } from './memory.js';
 import { MESSAGES } from './messages.js';
 import { NEEDS } from './needs.js';
 import type { Operation } from './operation.js';
+import { PEERS } from './peers.js';
 import { PEOPLE } from './people.js';
 import { PREVIEWS_API } from './previews.js';
 import { SETTINGS } from './settings.js';
@@ -33,5 +34,6 @@ export const OPERATIONS_BY_TOPIC: Record<string, Record<string, Operation>> = {
   Watchdog: WATCHDOG_API,
   'First run': SETUP,
   System: SYSTEM,
+  Peers: PEERS,
   Webhooks: WEBHOOKS,
 };

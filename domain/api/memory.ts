@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { MAX_MEMORY_CHARS } from '../memory/memories.js';
+import { word } from '../settings/fields.js';
 import { countedQuery, listOf, type Operation, timestamp } from './operation.js';
 
 const hit = z
@@ -21,6 +22,7 @@ const memory = z
     author: z.string().describe('The person who said it, or the Ticket that found it out.'),
     source: z.string().nullable().describe('The Trigger that it comes from, if any.'),
     privateTo: z.string().nullable(),
+    publishedTo: z.array(z.string()).describe('The peers that may recall it.'),
     supersededBy: z.string().nullable(),
     at: timestamp,
   })
@@ -81,6 +83,22 @@ export const MEMORY = {
     answer: listOf(memory),
   },
   forgetMemory: { method: 'DELETE', path: '/memories/{id}', summary: 'Forget a memory', answer: memory },
+  publishMemory: {
+    method: 'POST',
+    path: '/memories/{id}/publish',
+    summary: 'Let a peer recall a memory',
+    description: 'It ends when the memory is superseded or forgotten.',
+    body: z.object({ peer: word }),
+    answer: memory,
+    problems: { 409: 'It has been superseded.' },
+  },
+  withdrawMemory: {
+    method: 'POST',
+    path: '/memories/{id}/withdraw',
+    summary: 'Take a published memory back from a peer, or from all',
+    body: z.object({ peer: word.optional() }),
+    answer: memory,
+  },
   listRoutines: {
     method: 'GET',
     path: '/routines',

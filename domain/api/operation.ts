@@ -59,7 +59,7 @@ export const countedQuery = pageQuery.extend({ after: z.coerce.number().int().mi
 
 export const NO_CONTENT = { status: 204, answer: z.void() } as const;
 export const bytes = z.string().meta({ format: 'binary' });
-export const authorRole = z.enum(['owner', 'member', 'guest', 'bot']);
+export const authorRole = z.enum(['owner', 'member', 'guest', 'bot', 'peer']);
 
 /** An error's body, as RFC 9457 defines it. */
 export const problem = z

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import type { Principal } from '../machines/machines.js';
 import type { Repos } from '../machines/placement.js';
 import type { Thread } from '../messages/triggers.js';
+import { isAmong, workspacesOpenTo } from '../peers/grants.js';
 import type { Settings } from '../settings/settings.js';
 import { isGuestTicket, openPullsOf, type Ticket } from '../tickets/tickets.js';
 import type { Pull } from './pulls.js';
@@ -45,10 +46,12 @@ export const forgeName = (login: string): string => `@${login}`;
  * The repositories that work from this Thread may use. Guests, and people whom only the forge knows, get only the
  * Thread's own repository.
  */
-export function reposFor({ repos }: Settings, { person, origin }: Principal, thread: Thread): Repos {
+export function reposFor(settings: Settings, { person, origin }: Principal, thread: Thread): Repos {
   const own = whereIs(thread)?.repo;
   const isTeams = origin !== 'guest' && !person.startsWith('@');
-  return { own, open: repos.map(({ name }) => name).filter((name) => isTeams || name === own) };
+  const only = workspacesOpenTo(settings, person);
+  const listed = settings.repos.map(({ name }) => name).filter((name) => isAmong(only, name));
+  return { own, open: listed.filter((name) => isTeams || name === own), only };
 }
 
 /** A guest's Ticket hears no member, so it could not follow a review. */

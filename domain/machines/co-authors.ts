@@ -4,7 +4,7 @@ import { isId } from '../ids.js';
 import { isOperatorListed, nameOf } from '../people/people.js';
 import type { Settings } from '../settings/settings.js';
 import { principalOf, type Ticket } from '../tickets/tickets.js';
-import type { Machine } from './machines.js';
+import { isForMember, type Machine } from './machines.js';
 import { isOwnMachine } from './ownership.js';
 
 export const coAuthor = z.object({
@@ -34,8 +34,8 @@ export function coAuthorOf(
   settings: Settings,
   noReplyDomain: string,
 ): CoAuthor | undefined {
-  const { person: id, origin } = principalOf(ticket);
-  if (!settings.git.coAuthors || origin !== 'requested') return undefined;
+  const id = ticket.author;
+  if (!settings.git.coAuthors || !isForMember(principalOf(ticket))) return undefined;
   const person = settings.people.find((each) => each.id === id);
   const forgeOnly = id.startsWith('@') ? id.slice(1) : undefined;
   const login = person?.github ?? forgeOnly;

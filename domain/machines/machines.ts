@@ -1,6 +1,7 @@
 /** Machines: what each says of itself, and whom it serves. */
 import { z } from 'zod';
 import { approvalId, verdict } from '../calls/approvals.js';
+import { isPeerId } from '../peers/peers.js';
 import { sameName } from '../people/people.js';
 import type { Pool } from '../settings/settings.js';
 import type { KnownNames } from './names.js';
@@ -75,6 +76,12 @@ export const principal = z.object({
 });
 export type Principal = z.infer<typeof principal>;
 
+/** Only work that a member has asked for gets a machine's secrets, and its owner's registries, without asking. */
+export const isForMember = ({ person, origin }: Principal): boolean => origin === 'requested' && !isPeerId(person);
+
+/** A guest's or a peer's work gets its workspace, and nothing else that the machine's owner has opened. */
+export const isForOutsider = ({ person, origin }: Principal): boolean => origin === 'guest' || isPeerId(person);
+
 type Rights = Pick<Machine, 'owner' | 'people' | 'speculation' | 'guests' | 'sandbox'>;
 
 export function admits({ owner, people }: Rights, person: string): boolean {
@@ -85,6 +92,7 @@ export function admits({ owner, people }: Rights, person: string): boolean {
 export function serves(machine: Rights, { person, origin }: Principal): boolean {
   const { owner, speculation = owner === null, guests, sandbox } = machine;
   if (origin === 'guest') return owner === null && guests && sandbox === 'on';
+  if (isPeerId(person) && owner !== null) return false;
   // Without its sandbox a machine needs approval for every command, and a speculative Ticket cannot ask for any.
   return admits(machine, person) && (origin === 'requested' || (speculation && sandbox !== 'missing'));
 }

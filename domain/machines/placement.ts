@@ -1,6 +1,7 @@
 /** Which machine a Ticket gets, and what it works on there. */
 import { Refusal } from '../errors.js';
 import { repoIn, repoName } from '../forge/repo-name.js';
+import { isAmong } from '../peers/grants.js';
 import { isAble, type Machine, MAX_WORKSPACES, type Principal, serves, takesRepo } from './machines.js';
 import { mayNotClone, noMachine, noneHasAll, noWorkspace, tooManyWorkspaces } from './placement-texts.js';
 
@@ -27,6 +28,8 @@ export interface Repos {
   open: string[];
   /** The repository in which the work was asked for. */
   own?: string;
+  /** For a peer, the only workspaces and repositories that the Ticket may be placed in. */
+  only?: string[];
 }
 
 const READINESS = ['offline', 'on demand', 'online'];
@@ -115,7 +118,7 @@ function placeSeveral(offers: Machine[], who: Requester, wanted: string | undefi
   return { machine: choose(fit, who, {}).machine, workspace: names[0]!, others: names.slice(1) };
 }
 
-export function place(offers: Machine[], who: Requester, wanted: Wanted, repos: Repos = { open: [] }): Placement {
+function placeAny(offers: Machine[], who: Requester, wanted: Wanted, repos: Repos): Placement {
   const { machine, workspace, workspaces = [] } = wanted;
   const given = [...new Set([workspace, ...workspaces].flatMap((name) => name?.trim() || []))];
   const usable = offers.filter((each) => serves(each, who));
@@ -125,4 +128,12 @@ export function place(offers: Machine[], who: Requester, wanted: Wanted, repos: 
   return names.length === 1
     ? placeOne(offers, who, { machine, workspace: names[0] }, repos)
     : placeSeveral(offers, who, machine, names);
+}
+
+export function place(offers: Machine[], who: Requester, wanted: Wanted, repos: Repos = { open: [] }): Placement {
+  const placement = placeAny(offers, who, wanted, repos);
+  // No workspace means the machine's first, so that is not among a peer's own either.
+  const closed = [placement.workspace, ...(placement.others ?? [])].find((name) => !isAmong(repos.only, name));
+  if (closed !== undefined) throw new Refusal(noWorkspace(wanted.workspace ?? closed ?? '', repos.only ?? []));
+  return placement;
 }

@@ -10,7 +10,7 @@ interface Traits {
   usualWords?: number;
   /** What outsiders write there is addressed to one person. */
   personal?: true;
-  /** Anyone may read the channel, so the instance's own troubles are never mentioned there. */
+  /** Outsiders read the channel, so the instance's own troubles are never mentioned there. */
   open?: true;
 }
 
@@ -21,6 +21,7 @@ const CHANNELS = {
   github: { open: true },
   email: { personal: true },
   calendar: { personal: true },
+  a2a: { open: true },
 } satisfies Record<string, Traits>;
 
 export type ChannelName = keyof typeof CHANNELS;

@@ -1,5 +1,6 @@
 /** Hard limits on what model calls may use. */
 import type { Words } from '../language.js';
+import { peerWithId } from '../peers/peers.js';
 import type { Price, Settings } from '../settings/settings.js';
 import { count } from '../text.js';
 import type { Ticket } from '../tickets/tickets.js';
@@ -49,6 +50,8 @@ export interface Budget {
   period: Period;
   /** Only speculative work counts against the budget. */
   speculative: boolean;
+  /** Only this peer's calls count against the budget. */
+  peer?: string;
   tokens: number;
   cost?: number;
 }
@@ -75,9 +78,17 @@ export function spendingOf({ input, cached, output, cost = 0 }: CallTokens): Spe
   return { tokens: Math.ceil(Math.max(0, input - cached) + cached * CACHED_SHARE + output), cost };
 }
 
+function budgetOfPeer(settings: Settings, peer: string | undefined): Budget[] {
+  const { dailyTokens, dailyCost: cost } = peerWithId(settings, peer ?? null) ?? {};
+  if (dailyTokens === undefined && cost === undefined) return [];
+  return [{ period: 'day', speculative: false, peer, tokens: dailyTokens ?? Infinity, cost }];
+}
+
 /** Every budget that a call must be within. Speculation has smaller ones of its own, and counts towards the day too. */
-export function budgetsOf({ limits, speculation }: Settings, { ticket, speculative }: Account): Budget[] {
+export function budgetsOf(settings: Settings, { ticket, person, speculative }: Account): Budget[] {
+  const { limits, speculation } = settings;
   const usual: Budget[] = [
+    ...budgetOfPeer(settings, person),
     { period: 'day', speculative: false, tokens: limits.dailyTokens, cost: limits.dailyCost },
     { period: 'ticket', speculative: false, tokens: limits.ticketTokens, cost: limits.ticketCost },
   ];
@@ -100,9 +111,9 @@ export function limitReached({ tokens, cost }: Budget, spent: Spending): Words |
   return { en: `${amount(cost)} in model costs`, zh: `模型费用 ${amount(cost)}` };
 }
 
-export const usedUp = ({ period, speculative, limit }: Overrun): Words => ({
-  en: `${period === 'day' ? "Today's" : "This task's"} budget ${speculative ? 'for speculation ' : ''}of ${limit.en} is used up.`,
-  zh: `${period === 'day' ? '今天' : '这个任务'}${speculative ? '用于主动工作' : ''}的预算（${limit.zh}）已用完。`,
+export const usedUp = ({ period, speculative, peer, limit }: Overrun): Words => ({
+  en: `${period === 'day' ? "Today's" : "This task's"} budget ${speculative ? 'for speculation ' : peer ? 'for this peer ' : ''}of ${limit.en} is used up.`,
+  zh: `${period === 'day' ? '今天' : '这个任务'}${speculative ? '用于主动工作' : peer ? '用于这个 peer ' : ''}的预算（${limit.zh}）已用完。`,
 });
 
 /** However many of a person's Tickets and messages run into the day's limit, they are asked once under this key. */

@@ -13,3 +13,9 @@ export const peerWithId = ({ peers }: { peers: Peer[] }, id: string | null): Pee
 
 export const peerNamed = (settings: { peers: Peer[] }, name: string): Peer | undefined =>
   peerWithId(settings, peerId(name));
+
+/** The channel of every peer's Threads. */
+export const A2A = 'a2a';
+
+/** What people call a peer. The mark keeps it from passing for a person of the same name. */
+export const labelOfPeer = (id: string): string => `${id.slice(PREFIX.length)} (peer)`;

@@ -29,7 +29,12 @@ export const peer = orName(
     approval: z.boolean().default(false).describe('A person must approve what a Worker sends it.'),
     approvers: z.array(word).min(1).optional().describe('Who may approve that.'),
     work: z.boolean().default(false).describe('It may start Tickets. Otherwise it may only ask.'),
-    workspaces: list(word).describe('The workspaces and repositories in which its Tickets may work.'),
+    workspaces: z
+      .array(word)
+      .min(1)
+      .max(2000)
+      .optional()
+      .describe("The workspaces and repositories in which its Tickets may work. By default, all of the team's."),
     mcp: list(word).describe('The MCP servers that its Tickets may call.'),
     asks: list(word).describe('The peers that its Tickets may ask in turn.'),
     dailyTokens: positive.optional().describe('What its requests may use in a day.'),

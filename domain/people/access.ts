@@ -1,8 +1,8 @@
 /**
  * Decides who may read, see, share, steer, stop, fund and approve what. No other module makes these decisions.
  *
- * Something is private if it has a `chat`: the id of the person in whose own conversation it came about. The store's
- * `find` and `list` functions all take a Reader. For lists, its SQL functions `may_read`, `may_see` and `is_shared_with`
+ * Something is private if it has a `chat`: the id of the person or peer in whose own conversation it came about. The
+ * store's `find` and `list` functions all take a Reader. For lists, its SQL functions `may_read`, `may_see` and `is_shared_with`
  * apply `mayList`, `maySeeTicket` and `isSharedWith`.
  */
 import type { Verdict } from '../calls/approvals.js';
@@ -11,13 +11,13 @@ import { admits, type Machine } from '../machines/machines.js';
 import type { Memory } from '../memory/memories.js';
 import { traitsOf } from '../messages/channels.js';
 import type { Thread, Trigger } from '../messages/triggers.js';
-import { peerNamed } from '../peers/peers.js';
+import { isPeerId, peerNamed, peerWithId } from '../peers/peers.js';
 import type { Routine } from '../routines/routines.js';
 import type { Project } from '../settings/set-ups.js';
 import type { Settings } from '../settings/settings.js';
 import { NEW_LOOP } from '../tickets/loop.js';
 import { pauseOf, withoutMark } from '../tickets/phase.js';
-import { isGuestTicket, pullsOf, takeoverOf, type Ticket } from '../tickets/tickets.js';
+import { isGuestTicket, isPeerTicket, pullsOf, takeoverOf, type Ticket } from '../tickets/tickets.js';
 import { type Incident, WATCHDOG } from '../watchdog/incidents.js';
 import {
   type Caller,
@@ -32,8 +32,17 @@ import { EVERYTHING, type Origin, type Reader } from './reader.js';
 
 export type Actor = Pick<Person, 'id' | 'role'>;
 
+/** A peer, its Router and its Workers read what is in that peer's chat, which includes what was published to it. */
+const readerOfPeer = (peer: string, threads: string[] = []): Reader => ({
+  team: false,
+  person: peer,
+  threads,
+  oversees: [],
+});
+
 /** The Reader of a person who reads or acts for themselves, perhaps from within a Thread. */
 export function readerAs({ id, role }: Actor, thread?: string): Reader {
+  if (role === 'peer') return readerOfPeer(id);
   return {
     team: role !== 'guest',
     person: id,
@@ -48,6 +57,7 @@ export const readerOfCaller = (caller: Caller): Reader => ({
   // A bridge's name is no person's id, and must not open the chat of a guest who goes by the same name.
   ...(caller.token === 'bridge' && { person: null }),
   ...(caller.token !== 'person' && { relays: true }),
+  ...(hasAuthority(caller.role) && { opensPeers: true }),
 });
 
 /** Lets the reader list the messages of a Thread that they have opened by its id. */
@@ -70,6 +80,7 @@ export const readerOfAuthor = (trigger: Trigger): Reader => readerAs(authorOf(tr
  */
 export function readerOfAudience(triggers: Trigger[]): Reader {
   const [{ chat = null } = {}] = triggers;
+  if (isPeerId(chat)) return readerOfPeer(chat);
   const isOneChat = triggers.every((each) => each.chat === chat && (each.kind === 'report' || each.author === chat));
   const person = isOneChat ? chat : null;
   const requests = triggers.filter(({ kind }) => kind === 'request');
@@ -89,6 +100,7 @@ export function readerOfAudience(triggers: Trigger[]): Reader {
  */
 export function readerOfWorker(ticket: Ticket, threads: string[]): Reader {
   const { chat, author, mandate } = ticket;
+  if (isPeerTicket(ticket)) return readerOfPeer(mandate.author, threads);
   const readsGuests = isGuestTicket(ticket);
   const isPersonal =
     chat === mandate.recipient || (chat === author && mandate.origin === 'requested' && !mandate.handedBy);
@@ -100,8 +112,12 @@ export function mayList({ system, team, person, threads }: Reader, { chat, threa
   return system === true || threads.includes(thread ?? '') || (chat === null ? team : chat === person);
 }
 
+/** A guest's Ticket gets no lists and no memories, but only its own Threads. */
+export const mayListAnything = ({ team, person }: Reader): boolean => team || isPeerId(person);
+
 /** Whether something may be opened by its id. */
-export const mayRead = (reader: Reader, origin: Origin): boolean => reader.relays === true || mayList(reader, origin);
+export const mayRead = (reader: Reader, origin: Origin): boolean =>
+  reader.relays === true || mayList(reader, origin) || (reader.opensPeers === true && isPeerId(origin.chat));
 
 export const mayReadMemory = (reader: Reader, { privateTo }: Pick<Memory, 'privateTo'>): boolean =>
   mayList(reader, { chat: privateTo });
@@ -110,15 +126,19 @@ export const mayReadMemory = (reader: Reader, { privateTo }: Pick<Memory, 'priva
 export const evidenceFor = (reader: Reader, { privateTo, evidence }: Incident): string[] =>
   mayList(reader, { chat: privateTo }) ? evidence : [];
 
+const isPeersOwn = ({ person }: Reader, ticket: Ticket) => isPeerTicket(ticket) && ticket.chat === person;
+
 /** A guest's Ticket shares a Thread with members' Tickets, but may not read them. */
 export const mayReadTicket = (reader: Reader, ticket: Ticket): boolean =>
-  mayRead(reader, ticket) && (reader.team || reader.relays === true || isGuestTicket(ticket));
+  mayRead(reader, ticket) &&
+  (reader.team || reader.relays === true || isGuestTicket(ticket) || isPeersOwn(reader, ticket));
 
 /**
  * A model may read a Ticket's Jobs only if both work for guests or both for the team. The output of a guest's Ticket is
- * a guest's text, and that of a member's Ticket is not for guests.
+ * a guest's text, and that of a member's Ticket is not for guests. A peer's Jobs are for that peer's models alone.
  */
-export const mayModelReadJobs = (reader: Reader, ticket: Ticket): boolean => isGuestTicket(ticket) === !reader.team;
+export const mayModelReadJobs = (reader: Reader, ticket: Ticket): boolean =>
+  isPeerId(reader.person) || isPeerTicket(ticket) ? isPeersOwn(reader, ticket) : isGuestTicket(ticket) === !reader.team;
 
 /** A private Ticket that opens a pull request has made itself known there, and must hear its reviewers. */
 const isOnPullThread = ({ threads }: Reader, ticket: Ticket) =>
@@ -127,7 +147,7 @@ const isOnPullThread = ({ threads }: Reader, ticket: Ticket) =>
 /** Whether the reader may know that the Ticket exists, whose it is, its state and its cost. Whoever may, can stop it. */
 export function maySeeTicket(reader: Reader, ticket: Ticket): boolean {
   const { oversees, team } = reader;
-  if (mayReadTicket(reader, ticket)) return true;
+  if (mayReadTicket(reader, ticket) || (team && isPeerTicket(ticket))) return true;
   return team && (oversees === 'everyone' || oversees.includes(ticket.chat ?? '') || isOnPullThread(reader, ticket));
 }
 
@@ -204,7 +224,9 @@ export const mayOpenPreview = (reader: Reader, ticket: Ticket): boolean => mayRe
  * and a Subscription to the other's Thread opens what was said there, but not its work.
  */
 export const mayUseWorkOf = ({ team, person }: Reader, other: Ticket): boolean =>
-  team && !isGuestTicket(other) && mayReadDiff({ team, person, threads: [], oversees: [] }, other);
+  (team || isPeerId(person)) &&
+  !isGuestTicket(other) &&
+  mayReadDiff({ team, person, threads: [], oversees: [] }, other);
 
 /** Only the person whose chat a Ticket is in decides who sees it. Not even an owner does so for them. */
 export const mayShare = ({ id, role }: Actor, { chat }: Ticket): boolean => hasAuthority(role) && chat === id;
@@ -260,6 +282,7 @@ export function mayTalkTo(ticket: Ticket, author: Actor, thread?: string): boole
 
 /** A guest's Ticket hears only guests, and the person whom it assists. No other Ticket hears a guest. */
 export function hears(ticket: Ticket, { id, role }: Actor): boolean {
+  if (role === 'peer') return ticket.chat === id;
   return isGuestTicket(ticket) === (role === 'guest') || id === ticket.mandate.recipient;
 }
 
@@ -271,6 +294,16 @@ export function mayUseMachine(machine: Machine | undefined, { id, role }: Actor)
 /** Whether this is the chat of someone who is no owner, so that no owner reads or answers what is said there. */
 export const isClosedToOwners = (directory: Directory, chat: string | null): chat is string =>
   chat !== null && personWithId(directory, chat).role !== 'owner';
+
+/** Whether this author's request may start a Ticket, or give one more to do. */
+export const mayHaveWorkDone = (settings: Settings, author: string): boolean =>
+  !isPeerId(author) || (peerWithId(settings, author)?.work ?? false);
+
+/** Whatever the Router can do besides these is closed to peers. */
+const ACTIONS_OF_PEERS = ['start', 'attach', 'stop', 'reply', 'ignore'];
+
+export const mayHaveRouterDo = ({ role }: Pick<Trigger, 'role'>, action: string): boolean =>
+  role !== 'peer' || ACTIONS_OF_PEERS.includes(action);
 
 export const mayFund = ({ role }: Actor): boolean => role === 'owner';
 

@@ -1,11 +1,12 @@
 /** A person is an id. Whatever is stored holds that id, and a name is looked up only when something is shown. */
 import { Refusal } from '../errors.js';
 import { isId } from '../ids.js';
+import { isPeerId, labelOfPeer } from '../peers/peers.js';
 
 export type Role = 'owner' | 'member' | 'guest';
 
-/** A bot that settings list is heard, but has no authority. */
-export type AuthorRole = Role | 'bot';
+/** A bot that settings list is heard, but has no authority. A peer has none beyond its own tasks. */
+export type AuthorRole = Role | 'bot' | 'peer';
 
 export interface Person {
   /** A `per_` id. A bot, or a stranger whom settings do not list, has its name here. */
@@ -48,11 +49,12 @@ export const sameName = (a: string, b: string): boolean => nameKey(a) === nameKe
 export const hasAuthority = (role: AuthorRole | null): boolean => role === 'owner' || role === 'member';
 
 /** Any author that is not a person, such as a Ticket or the Watchdog, is shown by its id. */
-export const nameOf = ({ names }: Pick<Directory, 'names'>, id: string): string => names.get(id) ?? id;
+export const nameOf = ({ names }: Pick<Directory, 'names'>, id: string): string =>
+  names.get(id) ?? (isPeerId(id) ? labelOfPeer(id) : id);
 
-/** Someone whom settings do not list under `people`. The quotes keep a chosen name from passing for a person's id. */
+/** Someone whom settings do not list under `people`. The quotes keep a chosen name from passing for a person's or a peer's id. */
 export const stranger = (name: string, role: AuthorRole = 'guest'): Person => ({
-  id: isId('per', name) ? `"${name}"` : name,
+  id: isId('per', name) || isPeerId(name) ? `"${name}"` : name,
   name,
   role,
 });

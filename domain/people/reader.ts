@@ -12,6 +12,8 @@ export interface Reader {
   oversees: string[] | 'everyone';
   /** The reader relays messages for other people, and so may open any Thread or Ticket of which it has the id. */
   relays?: true;
+  /** The reader may open what peers have asked for, by its id. Only members may, and no model. */
+  opensPeers?: true;
   /** The reader is shown guests' words. Only people are, and Tickets with no rights that a guest could misuse. */
   readsGuests?: boolean;
   /** The reader may read everything. */

@@ -54,7 +54,7 @@ const person = z.strictObject({
 });
 
 const rule = z.strictObject({
-  channel: z.enum(CHANNEL_NAMES).optional(),
+  channel: z.enum(CHANNEL_NAMES).exclude(['a2a']).optional(),
   scope: word.optional(),
   author: word.optional(),
   role: role.optional(),

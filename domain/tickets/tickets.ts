@@ -109,6 +109,8 @@ export function isGuestTicket({ mandate }: Ticket): boolean {
   return mandate.role === 'guest';
 }
 
+export const isPeerTicket = ({ mandate }: Pick<Ticket, 'mandate'>): boolean => mandate.role === 'peer';
+
 export function principalOf(ticket: Ticket): Principal {
   return {
     person: ticket.author,

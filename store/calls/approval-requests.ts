@@ -4,6 +4,8 @@ import type { Approval } from '../../domain/calls/approvals.js';
 import { asksToMerge } from '../../domain/calls/calls.js';
 import { whoMayKeepHosts } from '../../domain/machines/ownership.js';
 import type { Thread } from '../../domain/messages/triggers.js';
+import { WAITS_FOR_APPROVAL } from '../../domain/peers/peer-texts.js';
+import { isPeerId } from '../../domain/peers/peers.js';
 import { mayNameIn, mayQuoteIn } from '../../domain/people/access.js';
 import { eitherOf, nameOf, timeZoneOf } from '../../domain/people/people.js';
 import { describeTime } from '../../domain/routines/routines.js';
@@ -95,6 +97,8 @@ export function approvalRequests(session: Session) {
       if (approver) await show(approval, approver, approvers);
       if (approver?.thread.id === asker.thread.id) return;
 
+      if (isPeerId(asker.person))
+        return void (await outbox.say(whereOf(asker), WAITS_FOR_APPROVAL, { tickets: [root.id] }));
       if (mayShow(approval, root, asker)) return show(approval, asker, approvers, approver?.person);
       const name = nameOf(await settingsTable(session).current(), approver?.person ?? approval.machine);
       await outbox.say(whereOf(asker), askedElsewhere(name), { tickets: [root.id], reader: asker.person });

@@ -1,6 +1,7 @@
 import { newId } from '../../domain/ids.js';
 import { type Machine, NO_TERMS, onDemand, type Principal, type Terms } from '../../domain/machines/machines.js';
 import { idsOf, type KnownNames, learnNames, nameOnMachine } from '../../domain/machines/names.js';
+import { isPeerId } from '../../domain/peers/peers.js';
 import { type Actor, mayUseMachine } from '../../domain/people/access.js';
 import { type Directory, nameOf } from '../../domain/people/people.js';
 import type { Settings } from '../../domain/settings/settings.js';
@@ -72,6 +73,7 @@ export function machinesView({ sql }: Session) {
     /** For whom the Ticket works, in the words that this machine's daemon checks against its policy. */
     async principalOn(machine: string, ticket: Ticket, directory: Directory): Promise<Principal> {
       const { person, origin } = principalOf(ticket);
+      if (isPeerId(person)) return { person, origin };
       const known = await find(machine);
       return { person: known ? nameOnMachine(known, person, directory) : nameOf(directory, person), origin };
     },

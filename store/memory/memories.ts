@@ -4,6 +4,7 @@ import type { Memory } from '../../domain/memory/memories.js';
 import { mayReadMemory } from '../../domain/people/access.js';
 import type { Reader } from '../../domain/people/reader.js';
 import { redactShapes } from '../../domain/secrets.js';
+import { publicationsTable } from '../peers/publications.js';
 import { json, only, type Session } from '../sql.js';
 import { documentsTable } from './documents.js';
 
@@ -61,6 +62,7 @@ export function memoriesTable(session: Session) {
 
     async supersede(id: string, by: string): Promise<void> {
       if (id === by) return;
+      await publicationsTable(session).withdraw(id);
       await sql`UPDATE memories SET superseded_by = ${by} WHERE id = ${id}`;
       await documents.remove(id);
     },
@@ -76,6 +78,7 @@ export function memoriesTable(session: Session) {
 
     /** Deletes the memory and its earlier versions, and notes what to keep from models. `request` asked for that. */
     async forget(id: string, request?: string): Promise<void> {
+      await publicationsTable(session).withdraw(id);
       // A Worker's memory has the Mandate as its source. The Mandate does not state the memory, so it is not erased.
       await sql`
         WITH RECURSIVE line AS (

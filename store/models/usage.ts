@@ -32,6 +32,14 @@ export function usageTable({ sql }: Session) {
     return only(await sums);
   }
 
+  async function spentFor(person: string, since: Date): Promise<Spending> {
+    return only(
+      await sql<Spending>`
+        SELECT coalesce(sum(counted_tokens), 0) AS tokens, coalesce(sum(cost), 0) AS cost FROM usage
+        WHERE person = ${person} AND at >= ${since}`,
+    );
+  }
+
   async function countedSince(budget: string, earliest: Date): Promise<Date> {
     const [renewal] = await sql<{ at: Date }>`SELECT at FROM renewals WHERE budget = ${budget} AND at > ${earliest}`;
     return renewal?.at ?? earliest;
@@ -65,8 +73,9 @@ export function usageTable({ sql }: Session) {
         const ticket = budget.period === 'ticket' ? account.ticket : undefined;
         const start = ticket ? new Date(0) : startOfDay(settings.timezone);
         // `continue` renews only the budgets for work that people asked for.
-        const since = budget.speculative ? start : await countedSince(ticket ?? DAY, start);
-        const limit = limitReached(budget, await spent(since, budget.speculative, ticket));
+        const since = budget.speculative || budget.peer ? start : await countedSince(ticket ?? DAY, start);
+        const used = budget.peer ? await spentFor(budget.peer, since) : await spent(since, budget.speculative, ticket);
+        const limit = limitReached(budget, used);
         if (limit) return { ...budget, limit, since };
       }
       return undefined;

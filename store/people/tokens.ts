@@ -5,6 +5,7 @@ import type { Session } from '../sql.js';
 const PREFIXES = {
   person: 'sat_',
   bridge: 'sat_',
+  peer: 'sat_',
   machine: 'sam_',
   join: '',
   link: '',
@@ -16,7 +17,7 @@ const PREFIXES = {
 export interface Token {
   id: string;
   kind: keyof typeof PREFIXES;
-  /** A person's id, or the name of a bridge or a machine. */
+  /** A person's or a peer's id, or the name of a bridge or a machine. */
   name: string;
   at: Date;
   /** For a sign-in link or a session, this is the person's token that asked for it. For a preview it may be a session. */
@@ -53,11 +54,11 @@ export function tokensTable({ sql }: Session) {
       return token;
     },
 
-    /** Lists the tokens of people and bridges, and the dashboard's sessions. */
+    /** Lists the tokens of people, bridges and peers, and the dashboard's sessions. */
     list(): Promise<Token[]> {
       return sql<Token>`
         SELECT id, kind, name, at FROM tokens
-        WHERE kind IN ('person', 'bridge', 'session') AND ends_at > now() ORDER BY position`;
+        WHERE kind IN ('person', 'bridge', 'peer', 'session') AND ends_at > now() ORDER BY position`;
     },
 
     async revoke(id: string): Promise<void> {
@@ -72,6 +73,10 @@ export function tokensTable({ sql }: Session) {
       await sql`
         UPDATE tokens SET ends_at = '-infinity' WHERE kind IN ('person', 'link', 'session', 'previewCode', 'previewSession')
           AND name = ANY (${ids})`;
+    },
+
+    async revokePeer(id: string): Promise<void> {
+      await sql`UPDATE tokens SET ends_at = '-infinity' WHERE kind = 'peer' AND name = ${id}`;
     },
 
     async revokeMachine(name: string): Promise<void> {

@@ -10,6 +10,7 @@ import { parseSettings, type Settings } from '../../domain/settings/settings.js'
 import { parseStoredSettings } from '../../domain/settings/stored.js';
 import { unmatchedSetUps } from '../../domain/settings/unmatched-set-ups.js';
 import { machinesView } from '../machines/machines.js';
+import { dismissPeers } from '../peers/leaving.js';
 import { auditTable } from '../people/audit.js';
 import { peopleTable } from '../people/people.js';
 import { json, only, type Session } from '../sql.js';
@@ -111,6 +112,7 @@ export function settingsTable(session: Session) {
 
     const after = await current();
     await machinesView(session).learnNames(after);
+    await dismissPeers(session, before, after);
     await auditTable(session).add(by, 'settings changed', `version ${saved.version}`, { source });
     // Waiting work may be able to go on with the new settings, such as more slots or a larger budget.
     wake({ workflow: 'sweep', reason: 'restart' });

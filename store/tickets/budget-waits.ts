@@ -7,11 +7,13 @@ import {
   tellOfAskedOwners,
 } from '../../domain/models/budget-texts.js';
 import { onceKey, type Overrun, type Period, usedUp } from '../../domain/models/budgets.js';
+import { waitsForBudget } from '../../domain/peers/peer-texts.js';
+import { isPeerId } from '../../domain/peers/peers.js';
 import { isClosedToOwners } from '../../domain/people/access.js';
 import { nameOf, ownersOf } from '../../domain/people/people.js';
 import { EVERYTHING } from '../../domain/people/reader.js';
 import { notice } from '../../domain/tickets/reports.js';
-import type { Ticket } from '../../domain/tickets/tickets.js';
+import { isPeerTicket, type Ticket } from '../../domain/tickets/tickets.js';
 import { outboxTable } from '../messages/outbox.js';
 import { threadsTable } from '../messages/threads.js';
 import { DAY, usageTable } from '../models/usage.js';
@@ -38,6 +40,7 @@ export function budgetWaits(session: Session) {
   }
 
   async function textFor(overrun: Overrun, chat: string | null, ticket?: string): Promise<Words> {
+    if (isPeerId(chat)) return waitsForBudget(usedUp(overrun));
     const settings = await settingsTable(session).current();
     return isClosedToOwners(settings, chat) ? tellOfAskedOwners(overrun) : askToContinue(overrun, ticket);
   }
@@ -67,8 +70,10 @@ export function budgetWaits(session: Session) {
       // The question goes where its asker last wrote, which may be their own chat even if the Ticket is the team's.
       const chat = (await waitingView(session).askerOf(ticket)).thread.chat ?? ticket.chat;
       const words = ticket.speculative ? usedUp(overrun) : await textFor(overrun, chat, ticket.id);
-      await report(session, ticket, notice('question', words, { once: onceKey(overrun) }), overrun.period);
-      if (!ticket.speculative) await askOwners(overrun, chat, ticket.id);
+      // A peer follows each task by itself, so each must say why it waits.
+      const once = isPeerTicket(ticket) ? undefined : onceKey(overrun);
+      await report(session, ticket, notice('question', words, { once }), overrun.period);
+      if (!ticket.speculative && !overrun.peer) await askOwners(overrun, chat, ticket.id);
       // If a subagent ran into the limit, the Ticket's own model call may be in flight. It is of no use now.
       session.wake({ workflow: 'ticket', key: ticket.id, reason: 'stop' });
     },

@@ -27,7 +27,7 @@ export function defaultSharing(session: Session) {
       if (!(await settingsTable(session).current()).sharing.byDefault) return;
       await sql`
         UPDATE tickets SET shared_by_default = true
-        WHERE id = ${id} AND chat = author AND NOT speculative AND machine IS NOT NULL`;
+        WHERE id = ${id} AND chat = author AND mandate ->> 'role' <> 'peer' AND NOT speculative AND machine IS NOT NULL`;
     },
 
     /** Shares the Ticket if all of its clones are of shared repositories. Only the machine can tell that, so this follows `prepare`. */

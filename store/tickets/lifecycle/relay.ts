@@ -5,7 +5,7 @@ import { traitsOf } from '../../../domain/messages/channels.js';
 import { ROUTER, type Thread, type Trigger } from '../../../domain/messages/triggers.js';
 
 import { fitsChannel, withCaveatsAndLocation } from '../../../domain/tickets/report-texts.js';
-import { isGuestTicket, pullOn, type Ticket } from '../../../domain/tickets/tickets.js';
+import { isGuestTicket, isPeerTicket, pullOn, type Ticket } from '../../../domain/tickets/tickets.js';
 import { isSamePlace, type Waiter } from '../../../domain/tickets/waiting.js';
 import { draftsTable } from '../../mail/drafts.js';
 import { outboxTable } from '../../messages/outbox.js';
@@ -91,6 +91,8 @@ export async function needsRouter(
   { text, report }: Trigger,
   [reader, another]: Waiter[],
 ): Promise<boolean> {
+  // An agent wants the whole report, and no Router but the peer's own may read it.
+  if (isPeerTicket(ticket)) return false;
   if (!report || !reader || ticket.speculative || isGuestTicket(ticket)) return true;
   const awaitingRouter = await sql<{ author: string }>`
     SELECT DISTINCT g.author FROM deliveries d JOIN triggers g ON g.id = d.trigger
