@@ -55,7 +55,8 @@ async function table(scene: Scene): Promise<Record<string, Row>> {
   const each = (row: Row, ...names: string[]) => Object.fromEntries(names.map((name) => [name, row]));
 
   return {
-    ...each({ for: ROLES }, 'getHealth', 'getReadiness', 'getOpenApi', 'getSettingsSchema'),
+    ...each({ for: ROLES }, 'getHealth', 'getReadiness', 'getOpenApi', 'getSettingsSchema', 'getAgentCard'),
+    ...each({ for: [], of: file }, 'callAsPeer', 'getFileAsPeer'),
     ...each(
       { for: MEMBERS },
       'listTickets',
@@ -122,6 +123,7 @@ async function table(scene: Scene): Promise<Record<string, Row>> {
     locate: { for: OVERSEERS, of: job },
     listMemoryVersions: { for: ['Bo'], of: memory },
     replaceMemory: { for: ['Bo'], of: () => scene.memory(), body: { text: 'Bo is staying.' } },
+    ...each({ for: ['Bo'], of: memory, body: { peer: 'nobody' } }, 'publishMemory', 'withdrawMemory'),
     forgetMemory: { for: ['Bo'], of: () => scene.memory() },
     cancelRoutine: { for: READERS, of: () => scene.routine() },
     ...each({ for: OVERSEERS, of: approval, body: { verdict: 'denied' } }, 'getApproval', 'decideApproval'),
