@@ -1,15 +1,34 @@
 /** How an ask reaches its peer. */
-import type { Message, SendMessageRequest, StreamResponse, Task } from '@a2a-js/sdk';
-import type { Peer } from '../../domain/peers/settings.js';
+import type {
+  ListTasksRequest,
+  ListTasksResponse,
+  Message,
+  SendMessageRequest,
+  StreamResponse,
+  Task,
+} from '@a2a-js/sdk';
+import { A2AError } from '@a2a-js/sdk/errors';
+import { messageOf, Refusal } from '../../domain/errors.js';
+import { oneLine } from '../../domain/text.js';
+
+const MAX_PROBLEM_CHARS = 500;
 
 /** A Refusal or one of the protocol's own errors is the peer's last word. Any other error may pass. */
 export interface Connection {
   canStream: boolean;
   send(request: SendMessageRequest): Promise<Message | Task>;
   get(task: string): Promise<Task>;
+  list(request: ListTasksRequest): Promise<ListTasksResponse>;
   cancel(task: string): Promise<unknown>;
   subscribe(task: string): AsyncIterable<StreamResponse>;
 }
 
-/** The signal ends all that is done over the connection. */
-export type Connect = (peer: Peer, signal: AbortSignal) => Promise<Connection>;
+/** The peer has answered in a way that cannot be used, and would do so again. */
+export class BadAnswer extends Refusal {}
+
+export const isProtocolsRefusal = (error: unknown): boolean =>
+  error instanceof A2AError && error.reason !== 'INTERNAL_ERROR';
+
+/** `fetch` says only that it failed, and gives the reason as the cause. */
+export const problemOf = (error: unknown): string =>
+  oneLine(messageOf(error instanceof TypeError && error.cause ? error.cause : error), MAX_PROBLEM_CHARS);

@@ -5,21 +5,18 @@ import { Refusal, Unavailable } from '../../domain/errors.js';
 import { MAX_FILE_BYTES, sizeInWords } from '../../domain/messages/files.js';
 import type { Peer } from '../../domain/peers/settings.js';
 import { type Environment, namedSecret } from '../../runtime/environment.js';
-import type { Connection } from './connection.js';
+import { BadAnswer, type Connection } from './connection.js';
 
 /** This holds the largest file in base64. */
 const MAX_RESPONSE_BYTES = 2 * MAX_FILE_BYTES;
 const BINDINGS = ['JSONRPC', 'HTTP+JSON'];
-
-/** Asking again would only bring the same answer. */
-export class AnswerTooLarge extends Refusal {}
 
 function limited(response: Response): Response {
   let size = 0;
   const counter = new TransformStream<Uint8Array, Uint8Array>({
     transform(chunk, controller) {
       if ((size += chunk.length) > MAX_RESPONSE_BYTES)
-        throw new AnswerTooLarge(`its answer is over ${sizeInWords(MAX_RESPONSE_BYTES)}`);
+        throw new BadAnswer(`its answer is over ${sizeInWords(MAX_RESPONSE_BYTES)}`);
       controller.enqueue(chunk);
     },
   });
@@ -78,23 +75,26 @@ function usableInterfaces({ supportedInterfaces }: AgentCard, url: string) {
   );
 }
 
+/** The signal ends all that is done over the connection. */
 export async function connectOverHttp(
   env: Environment,
-  peer: Peer & { url: string },
+  peer: Peer,
+  url: string,
   signal: AbortSignal,
 ): Promise<Connection> {
   const fetchImpl = fetchFor(peer, peer.token && namedSecret(env, peer.token), signal);
-  const card = await readCard(peer.url, fetchImpl);
+  const card = await readCard(url, fetchImpl);
   const transports = [new JsonRpcTransportFactory({ fetchImpl }), new RestTransportFactory({ fetchImpl })];
   const client = await new ClientFactory({ transports }).createFromAgentCard({
     ...AgentCard.fromJSON({}),
     capabilities: card.capabilities,
-    supportedInterfaces: usableInterfaces(card, peer.url),
+    supportedInterfaces: usableInterfaces(card, url),
   });
   return {
     canStream: card.capabilities?.streaming === true,
     send: (request) => client.sendMessage(request),
     get: (id) => client.getTask({ tenant: '', id, historyLength: 1 }),
+    list: (request) => client.listTasks(request),
     cancel: (id) => client.cancelTask({ tenant: '', id, metadata: undefined }),
     subscribe: (id) => client.resubscribeTask({ tenant: '', id }),
   };

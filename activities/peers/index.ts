@@ -1,12 +1,13 @@
 /** The activities of an ask. Each does one exchange with the peer and returns, so a wait of days is only a timer. */
-import { A2AError, TaskNotFoundError } from '@a2a-js/sdk/errors';
+import { ListTasksRequest } from '@a2a-js/sdk';
+import { TaskNotFoundError } from '@a2a-js/sdk/errors';
 import { Context } from '@temporalio/activity';
+import { z } from 'zod';
 import { awaitsApproval, isSettled, SERVER } from '../../domain/calls/calls.js';
-import { messageOf, Refusal } from '../../domain/errors.js';
+import { Refusal } from '../../domain/errors.js';
 import { type Ask, ASK_LIFE_MS, peersAskableBy, waitAfter } from '../../domain/peers/asks.js';
 import { peerNamed } from '../../domain/peers/peers.js';
 import type { Peer } from '../../domain/peers/settings.js';
-import { oneLine } from '../../domain/text.js';
 import { DAY_MS, MINUTE_MS } from '../../domain/time.js';
 import type { NextLook, Wakeup } from '../../domain/workflows.js';
 import type { Environment } from '../../runtime/environment.js';
@@ -14,8 +15,8 @@ import { log } from '../../runtime/log.js';
 import type { Database } from '../../store/database.js';
 import { StoreUnavailable } from '../../store/sql.js';
 import { endsTurn } from './answers.js';
-import type { Connection } from './connection.js';
-import { AnswerTooLarge, connectOverHttp } from './http.js';
+import { BadAnswer, type Connection, isProtocolsRefusal, problemOf } from './connection.js';
+import { connectOverHttp } from './http.js';
 import { approvalNeeded, requestOf } from './message.js';
 import { type AskTables, askWithId, giveUp, noteAttempt, noteFailure, noteReply, noteSent } from './outcomes.js';
 
@@ -23,7 +24,11 @@ import { type AskTables, askWithId, giveUp, noteAttempt, noteFailure, noteReply,
 const SEND_LIMIT_MS = 10 * MINUTE_MS;
 const LOOK_LIMIT_MS = 2 * MINUTE_MS;
 const STREAM_MS = MINUTE_MS;
-const MAX_PROBLEM_CHARS = 500;
+const CLOCKS_DIFFER_MS = 10 * MINUTE_MS;
+/** The protocol's largest page. */
+const MAX_SEARCHED = 100;
+
+const idsInReply = z.object({ contextId: z.string().max(1000), id: z.string().min(1).max(1000).optional() });
 
 export interface AskDependencies {
   env: Environment;
@@ -35,17 +40,11 @@ type Db = Database<AskTables>;
 const within = (ms: number) => AbortSignal.any([AbortSignal.timeout(ms), Context.current().cancellationSignal]);
 
 const connect = ({ env }: AskDependencies, peer: Peer, signal: AbortSignal): Promise<Connection> =>
-  connectOverHttp(env, { ...peer, url: peer.url! }, signal);
+  connectOverHttp(env, peer, peer.url!, signal);
 
 async function peerOf({ read }: Db, { input }: Ask): Promise<Peer | undefined> {
   return peerNamed({ peers: peersAskableBy(null, await read.settings.current()) }, input.peer);
 }
-
-const isProtocolsRefusal = (error: unknown) => error instanceof A2AError && error.reason !== 'INTERNAL_ERROR';
-
-/** `fetch` says only that it failed, and gives the reason as the cause. */
-const problemOf = (error: unknown) =>
-  oneLine(messageOf(error instanceof TypeError && error.cause ? error.cause : error), MAX_PROBLEM_CHARS);
 
 /** Asks for approval if that is needed, and otherwise shows the Job as running. Returns whether the message may go. */
 function maySend(db: Db, job: string, peer: Peer): Promise<boolean> {
@@ -72,6 +71,7 @@ async function send(db: Db, ask: Ask, connection: Connection): Promise<void> {
     if (!claim.first && taskId && isProtocolsRefusal(error)) return connection.get(taskId);
     throw error;
   });
+  if (!idsInReply.safeParse(reply).success) throw new BadAnswer('its answer has no usable id');
   await db.transaction(async (tx) => {
     await noteSent(tx, id, reply, earlier);
     await noteReply(tx, id, reply);
@@ -83,23 +83,37 @@ async function look(db: Db, { id, task }: Ask, connection: Connection): Promise<
   await db.transaction((tx) => noteReply(tx, id, reply));
 }
 
-async function cancel(db: Db, { id, task, ticket, input }: Ask, connection: Connection): Promise<void> {
-  // The peer refuses if the task has ended meanwhile, and asking again would not change its mind.
-  const refusal = await connection.cancel(task!).then(
-    () => undefined,
-    (error: unknown) => (isProtocolsRefusal(error) ? problemOf(error) : Promise.reject(error as Error)),
-  );
+/** Looks for the task of a message whose send got no answer. Sending it again could start work that has been stopped. */
+async function findTask({ id, at }: Ask, connection: Connection): Promise<string | undefined> {
+  const statusTimestampAfter = new Date(at.getTime() - CLOCKS_DIFFER_MS).toISOString();
+  const request = { statusTimestampAfter, pageSize: MAX_SEARCHED, historyLength: MAX_SEARCHED };
+  const { tasks } = await connection.list(ListTasksRequest.fromJSON(request));
+  return tasks.find(({ history }) => history.some(({ messageId }) => messageId === id))?.id;
+}
+
+async function cancel(db: Db, ask: Ask, connection: Connection): Promise<void> {
+  const { id, ticket, input } = ask;
+  let refusal: string | undefined;
+  try {
+    const task = ask.task ?? (await findTask(ask, connection));
+    if (task) await connection.cancel(task);
+    else refusal = 'It lists no task with that message.';
+  } catch (error) {
+    // The peer refuses if the task has ended meanwhile, and asking again would not change its mind.
+    if (!isProtocolsRefusal(error)) throw error;
+    refusal = db.read.asks.withoutSecrets(problemOf(error));
+  }
   await db.transaction(async (tx) => {
     const { author, chat } = await tx.tickets.get(ticket);
     await tx.asks.update(id, { state: 'ended' });
-    await tx.audit.add(author, 'cancelled at a peer', id, { ticket, peer: input.peer, refusal }, chat);
+    await tx.audit.add(author, 'withdrawn from a peer', id, { ticket, peer: input.peer, refusal }, chat);
   });
 }
 
 /** Once a task exists, even a token that is refused may be mended in time, so the task is not given up for that. */
 function isFinal({ state }: Ask, error: unknown): boolean {
   if (state === 'unsent') return error instanceof Refusal || isProtocolsRefusal(error);
-  return state === 'working' && (error instanceof TaskNotFoundError || error instanceof AnswerTooLarge);
+  return state === 'working' && (error instanceof TaskNotFoundError || error instanceof BadAnswer);
 }
 
 const needsExchange = ({ state }: Ask) => state === 'unsent' || state === 'working' || state === 'withdrawn';
@@ -118,7 +132,9 @@ async function exchange(db: Db, dependencies: AskDependencies, ask: Ask, peer: P
     // The problem may quote the peer, and so the Ticket, which the log must not.
     log.warn({ job: id, peer: peer.name, error: (error as Error).name }, 'An exchange with a peer failed');
     await db.transaction((tx) =>
-      isFinal(ask, error) ? giveUp(tx, id, `asking ${peer.name} failed: ${problem}`) : noteFailure(tx, id, problem),
+      isFinal(ask, error)
+        ? giveUp(tx, id, `asking ${peer.name} failed: ${problem}`, { wasRefused: !(error instanceof BadAnswer) })
+        : noteFailure(tx, id, problem),
     );
     return false;
   }
@@ -126,10 +142,9 @@ async function exchange(db: Db, dependencies: AskDependencies, ask: Ask, peer: P
 
 /** Returns whether the peer can be followed through a stream. */
 async function advance(db: Db, dependencies: AskDependencies, ask: Ask): Promise<boolean> {
-  const { id, state, task, at, input } = ask;
+  const { id, state, attempted, at, input } = ask;
   const peer = await peerOf(db, ask);
-  // A message whose send was cut short is not sent again after a stop, even though only that could find its task.
-  if (state === 'withdrawn' ? !task || !peer : isSettled(ask)) {
+  if (state === 'withdrawn' ? !attempted || !peer : isSettled(ask)) {
     await db.transaction((tx) => tx.asks.update(id, { state: 'ended' }));
   } else if (!peer) {
     await db.transaction((tx) => giveUp(tx, id, `settings no longer list ${input.peer} as a peer to ask`));

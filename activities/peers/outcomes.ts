@@ -24,20 +24,22 @@ const REACHED = { failingSince: null, toldOfFailure: false };
 
 export const askWithId = async (tx: Tx, job: string): Promise<Ask> => (await tx.asks.find(job))!;
 
-export async function endJob(tx: Tx, job: string, result: CallResult, changes: Partial<AskProgress>): Promise<void> {
+async function endJob(tx: Tx, job: string, result: CallResult, changes: Partial<AskProgress>): Promise<void> {
   await tx.calls.answer(job, SERVER, result);
   await tx.asks.update(job, changes);
 }
 
-/** Ends the Job with an error. A task that the peer may still be at is then cancelled. */
-export async function giveUp(tx: Tx, job: string, why: string): Promise<void> {
-  const { task, sentAt, repeated } = await askWithId(tx, job);
+/** Ends the Job with an error. A task that the peer may still be at is then cancelled. A refusal speaks only for the last attempt. */
+export async function giveUp(tx: Tx, job: string, why: string, { wasRefused = false } = {}): Promise<void> {
+  const { sentAt, attempted, repeated } = await askWithId(tx, job);
+  const mayHaveIt = wasRefused ? repeated : attempted;
   const known = sentAt
-    ? 'It has the message, and may have done some or all of the work.'
-    : repeated
+    ? 'It had the message, and may have done some or all of the work.'
+    : mayHaveIt
       ? 'Whether it got the message is unknown.'
       : 'It has not taken the message.';
-  await endJob(tx, job, { kind: 'error', text: `${why}. ${known}` }, { state: task ? 'withdrawn' : 'ended' });
+  const text = `${why.replace(/\.$/, '')}. ${known}`;
+  await endJob(tx, job, { kind: 'error', text }, { state: sentAt || mayHaveIt ? 'withdrawn' : 'ended' });
 }
 
 /** Comes before each send, so that nothing crosses unaudited. Returns undefined if the Job has been stopped. */

@@ -19,6 +19,7 @@ import { ifOwner, survey, whyNotReady } from '../client/survey.js';
 import { findDamage, temporalFile } from '../embedded/temporal-file.js';
 import { isRunning } from '../home.js';
 import { isOutOfPatience, patienceMs, whyClosed } from './check.js';
+import { checkPeers } from './peers.js';
 
 const MISSED_PATROLS = 3;
 
@@ -74,10 +75,12 @@ async function checkParts(env: Environment): Promise<string[]> {
   ];
 }
 
-async function checkSetUps(env: Environment): Promise<string[]> {
+async function checkSettings(env: Environment): Promise<string[]> {
   const client = createClient(env);
   const [settings, machines] = await Promise.all([ifOwner(client.call(SETTINGS.getSettings)), client.machines()]);
-  return settings ? unmatchedSetUps(parseStoredSettings(settings.yaml).workspaces, machines.items) : [];
+  if (!settings) return [];
+  const { workspaces, peers } = parseStoredSettings(settings.yaml);
+  return [...unmatchedSetUps(workspaces, machines.items), ...(await checkPeers(env, peers))];
 }
 
 async function checkWatchdog(env: Environment): Promise<string[]> {
@@ -173,7 +176,7 @@ export async function checkInstance(env: Environment, served: boolean): Promise<
   return problemsOf([
     ...stores,
     readiness,
-    ...[checkParts, checkSetUps, checkWatchdog].map((check) => inTime(check(env))),
+    ...[checkParts, checkSettings, checkWatchdog].map((check) => inTime(check(env))),
   ]);
 }
 

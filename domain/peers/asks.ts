@@ -40,7 +40,8 @@ export interface AskProgress {
   toldOfFailure: boolean;
 }
 
-export type Ask = Call & AskProgress & { input: PeerInput };
+/** `attempted` says that a send has begun, so the peer may have the message. */
+export type Ask = Call & AskProgress & { input: PeerInput; attempted: boolean };
 
 export const isAsk = (call: Call): call is Call & { input: PeerInput } => call.input.kind === 'peer';
 

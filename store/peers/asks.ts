@@ -7,8 +7,8 @@ import { count, json, type Session } from '../sql.js';
 export function asksTable({ sql, wake, redact }: Session) {
   async function find(job: string): Promise<Ask | undefined> {
     const [ask] = await sql<Ask>`
-      SELECT c.*, a.state, a.files, a.context, a.task, a.question, a.repeated, a.sent_at AS "sentAt",
-        a.failing_since AS "failingSince", a.told_of_failure AS "toldOfFailure"
+      SELECT c.*, c.disk IS NOT NULL AS attempted, a.state, a.files, a.context, a.task, a.question, a.repeated,
+        a.sent_at AS "sentAt", a.failing_since AS "failingSince", a.told_of_failure AS "toldOfFailure"
       FROM asks a JOIN calls c ON c.id = a.job WHERE a.job = ${job}`;
     return ask;
   }

@@ -116,6 +116,9 @@ export function testAsking(agent: Agent, peer: ScriptedPeer): void {
     await agent.configure({ peers });
     const task = await agent.task('ask a peer in trouble');
     expect(await task.use(ask('Hello?', { peer: 'old' }))).toContain('does not accept the token in PEER_OLD_TOKEN');
+    const { output } = await agent.cli(['doctor', '--wait', '60s']);
+    expect(output).toMatch(/The peer old cannot be asked.*PEER_OLD_TOKEN/);
+    expect(output).not.toContain('The peer legal');
     // The same server under another name is another origin.
     const elsewhere = peer.url.replace('127.0.0.1', 'localhost');
     peer.intercept = (_request, response) => void response.json(peer.card(elsewhere));
@@ -140,10 +143,22 @@ export function testAsking(agent: Agent, peer: ScriptedPeer): void {
     const [failure] = (await task.next()).results;
     expect(failure).toMatch(/^Error: legal failed[^]*more than once under one id[^]*first 100000 characters/);
 
+    // The peer takes this message, but its answer never arrives.
+    peer.intercept = (request, response, next) => {
+      if (request.method === 'POST' && peer.turns.length > 1) return void response.sendStatus(503);
+      if (request.method === 'POST') response.json = () => response.sendStatus(504);
+      next();
+    };
+    const lost = jobIn(await task.use(ask('Did you get this?', { wait: 0 })));
+    const { taskId } = (await peer.next()).ids;
+    await task.use(tool('job', { job: lost, action: 'stop' }));
+    peer.intercept = undefined;
+    await until('the peer to be told', () => peer.cancelled.includes(taskId));
+
     await runSql(
       agent.databaseUrl,
       `INSERT INTO calls (id, ticket, machine, kind, input, result, settled, consumed)
-       SELECT id || n, ticket, machine, kind, input, result, true, true FROM calls, generate_series(1, 26) n WHERE id = $1`,
+       SELECT id || n, ticket, machine, kind, input, result, true, true FROM calls, generate_series(1, 25) n WHERE id = $1`,
       [job],
     );
     expect(await task.use(ask('Once more?'))).toContain('a Ticket may send peers 30 messages');
