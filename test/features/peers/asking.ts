@@ -116,9 +116,6 @@ export function testAsking(agent: Agent, peer: ScriptedPeer): void {
     await agent.configure({ peers });
     const task = await agent.task('ask a peer in trouble');
     expect(await task.use(ask('Hello?', { peer: 'old' }))).toContain('does not accept the token in PEER_OLD_TOKEN');
-    const { output } = await agent.cli(['doctor', '--wait', '60s']);
-    expect(output).toMatch(/The peer old cannot be asked.*PEER_OLD_TOKEN/);
-    expect(output).not.toContain('The peer legal');
     // The same server under another name is another origin.
     const elsewhere = peer.url.replace('127.0.0.1', 'localhost');
     peer.intercept = (_request, response) => void response.json(peer.card(elsewhere));
@@ -126,6 +123,10 @@ export function testAsking(agent: Agent, peer: ScriptedPeer): void {
     peer.intercept = (_request, response) => response.redirect(307, `${elsewhere}/rpc`);
     expect(await task.use(ask('Hello?'))).toMatch(/it redirects.* It has not taken the message/);
     expect(peer.asked).not.toContain('/rpc');
+    peer.intercept = undefined;
+    const { output } = await agent.cli(['doctor', '--wait', '60s']);
+    expect(output).toMatch(/The peer old cannot be asked.*PEER_OLD_TOKEN/);
+    expect(output).not.toContain('The peer legal');
 
     peer.intercept = (request, response, next) => (request.method === 'GET' ? next() : void response.sendStatus(502));
     await task.reply(ask('Are you there?'));
