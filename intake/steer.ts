@@ -7,7 +7,7 @@ import { isPeerTicket, type Ticket } from '../domain/tickets/tickets.js';
 import type { Slice } from '../store/database.js';
 import { type BareTables, obey } from './bare/index.js';
 
-export type SteerTables = BareTables | 'lifecycle' | 'machines' | 'subscriptions';
+export type SteerTables = BareTables | 'lifecycle';
 
 /** Where the answer will come: a Thread of the Ticket on the web channel that the person can read, or a new one. */
 async function threadFor(tx: Slice<SteerTables>, ticket: Ticket, person: string): Promise<Thread> {

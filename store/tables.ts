@@ -55,6 +55,7 @@ import { lifecycle } from './tickets/lifecycle/index.js';
 import { pauses } from './tickets/pauses.js';
 import { previewsTable } from './tickets/previews.js';
 import { retries } from './tickets/retries.js';
+import { sameWork } from './tickets/same-work.js';
 import { sharing } from './tickets/sharing.js';
 import { stops } from './tickets/stops.js';
 import { subagents } from './tickets/subagents.js';
@@ -97,6 +98,7 @@ export function storeOn(session: Session) {
     pauses: pauses(session),
     takeovers: takeovers(session),
     retries: retries(session),
+    sameWork: sameWork(session),
     sharing: sharing(session),
     defaultSharing: defaultSharing(session),
     handovers: handovers(session),

@@ -67,6 +67,7 @@ async function start(context: DecisionContext, trigger: Trigger, decision: Decis
   if (trigger.kind === 'candidate') return speculate(tx, settings, trigger, citedPolicy(settings, policy), work);
   const id = await tx.lifecycle.open(trigger, work);
   if (text && trigger.event !== ROUTINE_EVENT) await tx.outbox.acknowledge(trigger, verbatim(text), id);
+  await tx.sameWork.lookFor(id);
   return { kind: 'started', ticket: id };
 }
 

@@ -10,6 +10,7 @@ export type RouterTables =
   | 'inbox'
   | 'lifecycle'
   | 'stops'
+  | 'sameWork'
   | 'sharing'
   | 'handovers'
   | 'machines'

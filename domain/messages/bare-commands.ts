@@ -3,7 +3,7 @@ import type { Replied } from './triggers.js';
 /** The few things that people can say without a model. */
 export interface BareCommand {
   /** `yes` stands for any words that might be meant as an approval. `plain-answers.ts` says whether they are one. */
-  verb: 'stop' | 'continue' | 'status' | 'approve' | 'deny' | 'yes' | 'send' | 'discard' | 'apply' | 'undo';
+  verb: 'stop' | 'continue' | 'status' | 'join' | 'approve' | 'deny' | 'yes' | 'send' | 'discard' | 'apply' | 'undo';
   /**
    * A Ticket's, an approval's, a draft's or a change's id, "all", or for `stop` also "these". Without it, the
    * Thread or the sender decides what is meant.
@@ -36,6 +36,8 @@ const VERBS = new Map<string, BareCommand['verb']>([
   ['status', 'status'],
   ['status?', 'status'],
   ['状态', 'status'],
+  ['join', 'join'],
+  ['加入', 'join'],
   ['approve', 'approve'],
   ['批准', 'approve'],
   ['deny', 'deny'],
@@ -93,6 +95,7 @@ export function parseBareCommand(text: string, agentName: string): BareCommand |
   if (verb === 'approve' || verb === 'deny') return parseVerdict(verb, target === undefined ? [] : [target, ...rest]);
   if ((verb === 'apply' || verb === 'undo') && THE_CHANGE.test([target, ...rest].join(' '))) return { verb };
   if (!verb || rest.length > 0) return undefined;
+  if (verb === 'join') return /^tkt_\w+$/.test(target ?? '') ? { verb, target } : undefined;
   if (target === undefined) return { verb };
   if (verb === 'stop' && target === 'these') return { verb, target };
   const prefix = ID_PREFIXES[verb];

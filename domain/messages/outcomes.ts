@@ -10,7 +10,7 @@ export type Outcome = {
   | { kind: 'sent'; to: 'Router' | 'judge' | 'Watchdog' }
   | { kind: 'passed' | 'checksStuck' | 'stopped' | 'resumed'; tickets: string[] }
   | { kind: 'started'; ticket: string; policy?: string }
-  | { kind: 'attached' | 'adopted' | 'endedAlready' | 'shared' | 'unshared' | 'handedOver'; ticket: string }
+  | { kind: 'attached' | 'adopted' | 'joined' | 'endedAlready' | 'shared' | 'unshared' | 'handedOver'; ticket: string }
   /** A Ticket has let go of the message: it ended first, or handed it back for the reason given. */
   | { kind: 'released'; ticket: string; handedBack?: string; toRouter: boolean }
   | { kind: 'replied'; policy?: string }
@@ -68,6 +68,7 @@ function sentenceOf(outcome: Outcome): string {
       return `attached to ${outcome.ticket}`;
     case 'adopted':
       return `adopted ${outcome.ticket}`;
+    case 'joined':
     case 'shared':
     case 'unshared':
       return `${outcome.kind} ${outcome.ticket}`;

@@ -93,6 +93,9 @@ export function readerOfAudience(triggers: Trigger[]): Reader {
   };
 }
 
+/** What everyone who reads a chat may read. Without a chat, that is the team. */
+export const readerOfChat = (chat: string | null): Reader => ({ team: true, person: chat, threads: [], oversees: [] });
+
 /**
  * What a Worker may read. Its transcript is open to whoever may read the Ticket, so only a private Ticket reads its
  * person's private things. A guest's Ticket reads its own Threads and nothing else. A Ticket that was handed over reads

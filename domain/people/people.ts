@@ -106,6 +106,10 @@ export function membersAmong(directory: Directory, names: string[]): string[] {
   return [...new Set(people.filter(({ role }) => hasAuthority(role)).map(({ id }) => id))];
 }
 
+/** The ids of the members, owners included. */
+export const membersOf = (directory: Directory): string[] =>
+  everyone(directory).flatMap(({ id, role }) => (hasAuthority(role) ? id : []));
+
 /** The owners' ids. If settings leave no owner, the operator stands in. */
 export function ownersOf(directory: Directory): string[] {
   const owners = everyone(directory).filter(({ role }) => role === 'owner');

@@ -11,6 +11,7 @@ import type { Slice } from '../../store/database.js';
 import { obeyChange } from './change.js';
 import { obeyContinue } from './continue.js';
 import { obeyDraft } from './draft.js';
+import { obeyJoin } from './join.js';
 import { obeyPlainAnswer } from './plain-answer.js';
 import { obeySharing, refuse } from './sharing.js';
 import { tellStatus } from './status.js';
@@ -21,6 +22,7 @@ const VERBS = {
   stop: obeyStop,
   continue: obeyContinue,
   status: tellStatus,
+  join: obeyJoin,
   approve: obeyVerdict,
   deny: obeyVerdict,
 
@@ -40,6 +42,8 @@ export type BareTables =
   | 'deliveries'
   | 'stops'
   | 'previews'
+  | 'sameWork'
+  | 'subscriptions'
   | 'sharing'
   | 'handovers'
   | 'budgetWaits'

@@ -1,6 +1,6 @@
 import { newId } from '../../domain/ids.js';
 import { CHANNEL_NAMES, traitsOf } from '../../domain/messages/channels.js';
-import { DELAY_KEY, ROUTER, type Thread } from '../../domain/messages/triggers.js';
+import { DELAY_KEY, ROUTER, type Thread, type Trigger } from '../../domain/messages/triggers.js';
 import { mayRead } from '../../domain/people/access.js';
 import type { Reader } from '../../domain/people/reader.js';
 import type { Settings } from '../../domain/settings/settings.js';
@@ -14,6 +14,16 @@ export function threadsTable({ sql }: Session) {
   async function openInChat(channel: string, person: string): Promise<Thread> {
     const id = newId('thr');
     return only(await sql<Thread>`INSERT INTO threads VALUES (${id}, ${channel}, ${id}, ${person}) RETURNING *`);
+  }
+
+  /** Opens a new Thread with the person, on the channel that settings name or where they last spoke to the agent. */
+  async function openWith(person: string, { people }: Settings): Promise<Thread> {
+    const { chat, slack, feishu } = people.find(({ id }) => id === person) ?? {};
+    const chats = CHANNEL_NAMES.filter((name) => traitsOf(name).chat);
+    const [last] = await sql<{ channel: string }>`
+      SELECT channel FROM triggers WHERE author = ${person} AND kind = 'request' AND channel = ANY (${chats})
+      ORDER BY position DESC LIMIT 1`;
+    return openInChat(chat ?? last?.channel ?? (slack ? 'slack' : feishu ? 'feishu' : 'web'), person);
   }
 
   return {
@@ -38,14 +48,11 @@ export function threadsTable({ sql }: Session) {
 
     openInChat,
 
-    /** Opens a new Thread with the person, on the channel that settings name or where they last spoke to the agent. */
-    async openWith(person: string, { people }: Settings): Promise<Thread> {
-      const { chat, slack, feishu } = people.find(({ id }) => id === person) ?? {};
-      const chats = CHANNEL_NAMES.filter((name) => traitsOf(name).chat);
-      const [last] = await sql<{ channel: string }>`
-        SELECT channel FROM triggers WHERE author = ${person} AND kind = 'request' AND channel = ANY (${chats})
-        ORDER BY position DESC LIMIT 1`;
-      return openInChat(chat ?? last?.channel ?? (slack ? 'slack' : feishu ? 'feishu' : 'web'), person);
+    openWith,
+
+    /** Opens a new Thread with a message's author, on that message's channel if it has direct messages. */
+    openBeside({ channel, author }: Pick<Trigger, 'channel' | 'author'>, settings: Settings): Promise<Thread> {
+      return traitsOf(channel).chat ? openInChat(channel, author) : openWith(author, settings);
     },
 
     /** From here on, what an owner writes in the Thread goes to the Watchdog. */

@@ -6,6 +6,7 @@ import { renewSummary } from '../memory/summaries.js';
 import { outboxTable } from '../messages/outbox.js';
 import { settingsTable } from '../settings/settings.js';
 import type { Session } from '../sql.js';
+import { sameWork } from './same-work.js';
 import { ticketsTable } from './tickets.js';
 
 /** Sharing by the setting. A Worker's slice of the store has this, and cannot share on anyone's word. */
@@ -48,6 +49,7 @@ export function defaultSharing(session: Session) {
         key: `shared by default:${ticket.author}`,
         tickets: [id],
       });
+      await sameWork(session).lookFor(id);
     },
   };
 }

@@ -18,6 +18,7 @@ import { threadsTable } from '../messages/threads.js';
 import { auditTable } from '../people/audit.js';
 import { settingsTable } from '../settings/settings.js';
 import type { Session } from '../sql.js';
+import { sameWork } from './same-work.js';
 import { ticketsTable } from './tickets.js';
 
 /** The Ticket's id, with its title if everyone in the Thread may know that. */
@@ -47,11 +48,13 @@ export function sharing(session: Session) {
         await renewSummary(session, id);
         await auditTable(session).add(by.id, shared ? 'ticket shared' : 'ticket unshared', id);
       }
-      if (!request) return;
-      const name = await nameIn(session, request.thread, await tickets.get(id));
-      await outboxTable(session).say(request, shared ? tellOfSharing(id, name) : tellOfUnsharing(name), {
-        tickets: [id],
-      });
+      if (request) {
+        const name = await nameIn(session, request.thread, await tickets.get(id));
+        await outboxTable(session).say(request, shared ? tellOfSharing(id, name) : tellOfUnsharing(name), {
+          tickets: [id],
+        });
+      }
+      if (shared && !before.shared) await sameWork(session).lookFor(id);
     },
 
     /** What to tell a reader who wants to steer or stop a Ticket that is only shared with them. Else undefined. */
