@@ -1,11 +1,10 @@
 /** What is done when the timer for an approval, for a preview or for midnight fires. */
 import { DateTime } from 'luxon';
-import { accountOf } from '../domain/models/budgets.js';
 import { DAY_MS } from '../domain/time.js';
 import { LANES, type Wakeup, type WorkflowType } from '../domain/workflows.js';
-import type { Database, Slice } from '../store/database.js';
+import type { Database } from '../store/database.js';
 
-type BudgetTables = 'budgetWaits' | 'usage' | 'settings';
+type BudgetTables = 'budgetWaits' | 'settings';
 
 export const TIMER_WORKFLOWS: WorkflowType[] = ['approvalExpiry', 'previewExpiry', 'budgetRelease'];
 
@@ -43,11 +42,7 @@ export async function releaseBudgets(
     // The time is read first, so that a midnight that passes during the release is not skipped.
     const next = nextMidnight(settings.timezone, Date.now());
     for (const period of ['day', 'ticket'] as const) {
-      if (period === 'day' && (await tx.usage.overrun(settings))) continue;
-      for (const ticket of await tx.budgetWaits.list(period)) {
-        const overrun = await tx.usage.overrun(settings, { ...accountOf(ticket), speculative: false });
-        if (overrun?.period !== period) await tx.budgetWaits.release(ticket);
-      }
+      for (const ticket of await tx.budgetWaits.fundedAgain(period)) await tx.budgetWaits.release(ticket);
     }
     return next;
   });
@@ -58,14 +53,6 @@ export async function releaseBudgets(
   return Math.max(1, midnight - Date.now());
 }
 
-/** Whether a Ticket waits for the day's budget, or its peer's, although that is not used up. */
-async function hasFundedWaiters(read: Slice<BudgetTables>): Promise<boolean> {
-  const settings = await read.settings.current();
-  for (const person of new Set((await read.budgetWaits.list('day')).map(({ author }) => author)))
-    if (!(await read.usage.overrun(settings, { person, speculative: false }))) return true;
-  return false;
-}
-
 /** The workflows whose timer should have fired: one has missed a signal, or the computer has slept through its timer. */
 export async function overdueTimers(
   { read }: Database<BudgetTables | 'approvals' | 'previews'>,
@@ -74,6 +61,6 @@ export async function overdueTimers(
   const overdue: WorkflowType[] = [];
   if (((await read.approvals.msUntilNextExpiry()) ?? 0) < -lateMs) overdue.push('approvalExpiry');
   if (((await read.previews.msUntilNextExpiry()) ?? 0) < -lateMs) overdue.push('previewExpiry');
-  if (await hasFundedWaiters(read)) overdue.push('budgetRelease');
+  if ((await read.budgetWaits.fundedAgain('day')).length > 0) overdue.push('budgetRelease');
   return overdue;
 }

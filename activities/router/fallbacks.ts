@@ -15,7 +15,7 @@ import {
 } from '../../domain/messages/fallback-texts.js';
 import { DELAY_KEY, laneOf, ROUTER, ROUTINE_EVENT, type Trigger } from '../../domain/messages/triggers.js';
 import { WAITS_FOR_BUDGET } from '../../domain/models/budget-texts.js';
-import { onceKey, OverBudget, usedUp } from '../../domain/models/budgets.js';
+import { accountOfChat, onceKey, OverBudget, usedUp } from '../../domain/models/budgets.js';
 import type { RoundResult } from '../../domain/workflows.js';
 import type { Database, Transaction } from '../../store/database.js';
 import type { Delivery } from '../../store/messages/deliveries.js';
@@ -89,10 +89,10 @@ async function keepPeopleInformed(
   }
 }
 
-function waitForBudget(db: Database<RouterTables>, lane: Lane): Promise<RoundResult> {
+function waitForBudget(db: Database<RouterTables>, lane: Lane, chat: string | null): Promise<RoundResult> {
   return db.transaction(async (tx) => {
     // An owner may have said "continue" since the check.
-    const overrun = await tx.usage.overrun(await tx.settings.current());
+    const overrun = await tx.usage.overrun(await tx.settings.current(), accountOfChat(chat));
     if (!overrun) return { next: 'round' };
     if (lane.name !== ROUTER) return { next: 'pause' };
     await keepPeopleInformed(tx, lane, usedUp(overrun), async (request, key) => {
@@ -115,7 +115,7 @@ export function handleFailedRound(
 ): Promise<RoundResult> {
   if (error instanceof OverBudget) {
     const { speculative, peer } = error.overrun;
-    return speculative || peer ? settleAllByCode(db, batch, error.message) : waitForBudget(db, lane);
+    return speculative || peer ? settleAllByCode(db, batch, error.message) : waitForBudget(db, lane, batch[0]!.chat);
   }
   // A batch that has failed before is not retried on the spot, since that would keep newer messages waiting.
   const retry = batch.every(({ failures }) => failures === 0);

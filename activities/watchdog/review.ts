@@ -1,11 +1,11 @@
 /** A model reviews a Worker's recent steps. Its only tool is the verdict, and code checks what the verdict cites. */
 import { z } from 'zod';
 import { Refusal } from '../../domain/errors.js';
-import { accountOf, OverBudget } from '../../domain/models/budgets.js';
+import { OverBudget } from '../../domain/models/budgets.js';
 import { fitCards } from '../../domain/models/card-budget.js';
 import type { Card } from '../../domain/models/transcript.js';
 import { oneLine } from '../../domain/text.js';
-import { isGuestTicket, type Ticket } from '../../domain/tickets/tickets.js';
+import { accountOf, isGuestTicket, type Ticket } from '../../domain/tickets/tickets.js';
 import { reviewsOf } from '../../domain/watchdog/incidents.js';
 import { type Review, type Suspicion, VERDICTS } from '../../domain/watchdog/reviews.js';
 import { type Step, stepCard } from '../../domain/watchdog/steps.js';

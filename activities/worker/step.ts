@@ -1,12 +1,12 @@
 import { isPeek } from '../../domain/calls/waits.js';
 import { traitsOf } from '../../domain/messages/channels.js';
-import { accountOf, OverBudget } from '../../domain/models/budgets.js';
+import { OverBudget } from '../../domain/models/budgets.js';
 import { promptsOpenTo } from '../../domain/peers/grants.js';
 import type { Settings } from '../../domain/settings/settings.js';
 import { hasEnded, obstacleOf } from '../../domain/tickets/phase.js';
 import { planCards } from '../../domain/tickets/plan.js';
 import { notice } from '../../domain/tickets/reports.js';
-import { isGuestTicket, isPeerTicket, pullsOf } from '../../domain/tickets/tickets.js';
+import { accountOf, isGuestTicket, isPeerTicket, pullsOf } from '../../domain/tickets/tickets.js';
 import type { StepResult } from '../../domain/workflows.js';
 import type { Endpoint } from '../../runtime/endpoints.js';
 import { log } from '../../runtime/log.js';

@@ -3,6 +3,7 @@ import { MESSAGES } from '../../domain/api/messages.js';
 import { Refusal } from '../../domain/errors.js';
 import { listed } from '../../domain/messages/files.js';
 import type { Message } from '../../domain/messages/triggers.js';
+import { accountOfChat } from '../../domain/models/budgets.js';
 import { within } from '../../domain/people/access.js';
 import { nameOf } from '../../domain/people/people.js';
 import type { Reader } from '../../domain/people/reader.js';
@@ -62,7 +63,8 @@ export function messageRoutes({
         status: ticket.status,
         review: reasonForWaiting(ticket) === 'review' ? openPullsOf(ticket)[0]?.url : undefined,
       }));
-      const overBudget = (await read.usage.overrun(await read.settings.current())) !== undefined;
+      const overBudget =
+        (await read.usage.overrun(await read.settings.current(), accountOfChat(thread.chat))) !== undefined;
       const dropped = await read.outbox.dropped(id);
       return { id, channel, key, tickets, dropped, busy: await read.threads.isBusy(id, { overBudget }) };
     }),

@@ -32,7 +32,13 @@ export const tellOfAskedOwners = (overrun: Overrun): Words => ({
 });
 
 /** The question to an owner who cannot read the chat in which the work waits. It holds none of that chat's words. */
-export function askOwnerToFund({ period, limit }: Overrun, person: string, ticket?: string): Words {
+export function askOwnerToFund({ period, limit, reserved }: Overrun, person: string, ticket?: string): Words {
+  if (reserved) {
+    return {
+      en: `Today's budget of ${limit.en} is nearly used up, and the rest is kept for those who have not had their share. Private work of ${person}'s waits until midnight. Say \`continue\` to allow as much again.`,
+      zh: `今天的预算（${limit.zh}）快用完了，剩下的留给还没用完自己份额的人。${person} 的私人任务要等到午夜才能继续。回复 \`continue\`（或 \`继续\`）即可追加同样多的预算。`,
+    };
+  }
   if (period === 'day') {
     return {
       en: `Today's budget of ${limit.en} is used up, and private work of ${person}'s waits until midnight. Say \`continue\` to allow as much again.`,

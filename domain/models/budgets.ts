@@ -1,9 +1,9 @@
 /** Hard limits on what model calls may use. */
 import type { Words } from '../language.js';
 import { peerWithId } from '../peers/peers.js';
+import { membersOf } from '../people/people.js';
 import type { Price, Settings } from '../settings/settings.js';
 import { count } from '../text.js';
-import type { Ticket } from '../tickets/tickets.js';
 
 export interface Tokens {
   /** The input tokens, including the cached ones. */
@@ -33,14 +33,6 @@ export interface Account {
   speculative: boolean;
 }
 
-/** Takes the Ticket itself, and not one of its subagents. */
-export const accountOf = ({ id, author, mandate, speculative }: Ticket): Account => ({
-  ticket: id,
-  // Work that was found in someone's mail has the sender as its author.
-  person: mandate.recipient ?? author,
-  speculative,
-});
-
 /** The team's Router works for nobody in particular. */
 export const accountOfChat = (chat: string | null): Account => ({ person: chat ?? undefined, speculative: false });
 
@@ -61,6 +53,8 @@ export interface Overrun extends Budget {
   limit: Words;
   /** When the count began, which tells one overrun from the next. */
   since: Date;
+  /** The budget is not used up, but its rest is kept for other people. */
+  reserved?: true;
 }
 
 const CACHED_SHARE = 0.1;
@@ -105,21 +99,65 @@ export function budgetsOf(settings: Settings, { ticket, person, speculative }: A
 export const amount = (cost: number): string =>
   cost.toLocaleString('en-US', { minimumFractionDigits: 2, maximumFractionDigits: 6 });
 
+const inTokens = (tokens: number): Words => ({
+  en: count(tokens, 'token'),
+  zh: `${tokens.toLocaleString('en-US')} token`,
+});
+
+const inMoney = (cost: number): Words => ({ en: `${amount(cost)} in model costs`, zh: `模型费用 ${amount(cost)}` });
+
 export function limitReached({ tokens, cost }: Budget, spent: Spending): Words | undefined {
-  if (spent.tokens >= tokens) return { en: count(tokens, 'token'), zh: `${tokens.toLocaleString('en-US')} token` };
-  if (cost === undefined || spent.cost < cost) return undefined;
-  return { en: `${amount(cost)} in model costs`, zh: `模型费用 ${amount(cost)}` };
+  if (spent.tokens >= tokens) return inTokens(tokens);
+  return cost === undefined || spent.cost < cost ? undefined : inMoney(cost);
 }
 
-export const usedUp = ({ period, speculative, peer, limit }: Overrun): Words => ({
+const partOf = (budget: Budget, part: number): Budget => ({
+  ...budget,
+  tokens: budget.tokens * part,
+  cost: budget.cost && budget.cost * part,
+});
+
+/**
+ * Once the team's spending has reached the day's reserve, this is the equal share within which a person must be to go on.
+ * Only the limits whose reserve has been reached hold in it.
+ */
+export function shareOf(day: Budget, spent: Spending, settings: Settings): Budget | undefined {
+  const members = membersOf(settings).length;
+  const { dailyReserve } = settings.limits;
+  const [free, share] = [partOf(day, 1 - dailyReserve), partOf(day, 1 / members)];
+  if (members < 2 || !limitReached(free, spent)) return undefined;
+  return {
+    ...share,
+    tokens: spent.tokens >= free.tokens ? share.tokens : Infinity,
+    cost: spent.cost >= (free.cost ?? Infinity) ? share.cost : undefined,
+  };
+}
+
+/** The day's limit in words, if this spending has reached a person's share of it. */
+export function shareReached(day: Budget, share: Budget, own: Spending): Words | undefined {
+  if (own.tokens >= share.tokens) return inTokens(day.tokens);
+  return day.cost !== undefined && own.cost >= (share.cost ?? Infinity) ? inMoney(day.cost) : undefined;
+}
+
+const restIsKept = (limit: Words): Words => ({
+  en: `Today's budget of ${limit.en} is nearly used up, and you have had your share, so the rest is kept for your colleagues.`,
+  zh: `今天的预算（${limit.zh}）快用完了。你已用完自己的份额，剩下的留给其他同事。`,
+});
+
+export const usedUp = (overrun: Overrun): Words => (overrun.reserved ? restIsKept(overrun.limit) : allIsUsed(overrun));
+
+const allIsUsed = ({ period, speculative, peer, limit }: Overrun): Words => ({
   en: `${period === 'day' ? "Today's" : "This task's"} budget ${speculative ? 'for speculation ' : peer ? 'for this peer ' : ''}of ${limit.en} is used up.`,
   zh: `${period === 'day' ? '今天' : '这个任务'}${speculative ? '用于主动工作' : peer ? '用于这个 peer ' : ''}的预算（${limit.zh}）已用完。`,
 });
 
 /** However many of a person's Tickets and messages run into the day's limit, they are asked once under this key. */
-export function onceKey({ period, since }: Overrun): string | undefined {
-  return period === 'day' ? `budget:${since.toISOString()}` : undefined;
+export function onceKey({ period, since, reserved }: Overrun): string | undefined {
+  if (period !== 'day') return undefined;
+  return reserved ? reserveKey(since) : `budget:${since.toISOString()}`;
 }
+
+export const reserveKey = (since: Date): string => `reserve:${since.toISOString()}`;
 
 export class OverBudget extends Error {
   constructor(readonly overrun: Overrun) {

@@ -230,6 +230,12 @@ const parts = {
     dailyTokens: positive.default(50_000_000),
     ticketCost: money.optional(),
     dailyCost: money.optional(),
+    dailyReserve: z
+      .number()
+      .min(0)
+      .max(1)
+      .default(0.2)
+      .describe("The last part of the day's budget, which is kept for those who have used less than an equal share."),
     jobTime: duration.prefault('2h'),
     previewTime: duration.prefault('8h'),
     checkIn: duration.prefault('10m'),

@@ -1,6 +1,7 @@
 import type { Place } from '../calls/results.js';
 import type { Pull } from '../forge/pulls.js';
 import type { Principal } from '../machines/machines.js';
+import type { Account } from '../models/budgets.js';
 import type { AuthorRole } from '../people/people.js';
 import { excerpt } from '../text.js';
 import type { Loop } from './loop.js';
@@ -143,3 +144,11 @@ export function summarise({ goal, status, result, workspace }: Ticket, request: 
     result === null ? status : `${status}: ${excerpt(result, SUMMARY_CHARS.result)}`,
   ].join('\n');
 }
+
+/** Who pays for a Ticket's model calls. This takes the Ticket itself, and not one of its subagents. */
+export const accountOf = ({ id, author, mandate, speculative }: Ticket): Account => ({
+  ticket: id,
+  // Work that was found in someone's mail has the sender as its author.
+  person: mandate.recipient ?? author,
+  speculative,
+});

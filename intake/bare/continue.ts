@@ -2,6 +2,7 @@ import type { BareCommand, CommandContext } from '../../domain/messages/bare-com
 import type { Outcome } from '../../domain/messages/outcomes.js';
 import type { Trigger } from '../../domain/messages/triggers.js';
 import { goingOn, onlyOwnersFund } from '../../domain/models/budget-texts.js';
+import { accountOfChat } from '../../domain/models/budgets.js';
 import { authorOf, mayFund, mayResume, readerOfAuthor } from '../../domain/people/access.js';
 import { nameOf, personWithId } from '../../domain/people/people.js';
 import {
@@ -93,6 +94,22 @@ async function explainNothingToDo(tx: Tx, trigger: Trigger, { target }: BareComm
   return { kind: 'answered', byCode: true };
 }
 
+/**
+ * Whether the command is for the day's budget: that holds its sender up, or they are an owner who answers for someone
+ * else's share. Anywhere else, an owner's "continue" keeps its meaning while a colleague waits.
+ */
+async function isForTheDay(tx: Tx, trigger: Trigger, command: BareCommand, context: CommandContext): Promise<boolean> {
+  if (await tx.usage.overrun(await tx.settings.current(), accountOfChat(trigger.author))) return true;
+  if (!mayFund(authorOf(trigger))) return false;
+  const reader = readerOfAuthor(trigger);
+  const held = (await tx.budgetWaits.list('day', reader)).map(({ id }) => id);
+  const meant = ticketsMeant(command, context);
+  if (meant.length > 0) return held.some((id) => command.target === 'all' || meant.includes(id));
+  const here = await tx.tickets.onThread(trigger.thread, reader, MAX_ON_THREAD);
+  if (here.some(({ id }) => held.includes(id))) return true;
+  return tx.budgetWaits.hasToldOfReserve(context.topLevel ? undefined : trigger.thread);
+}
+
 /** With nothing paused, no budget used up and no Ticket picked, "continue" is a message like any other. */
 export async function obeyContinue(
   tx: Tx,
@@ -101,7 +118,7 @@ export async function obeyContinue(
   context: CommandContext,
 ): Promise<Outcome | undefined> {
   const settings = await tx.settings.current();
-  const day = await tx.usage.overrun(settings);
+  const day = await isForTheDay(tx, trigger, command, context);
   const tickets = await targetTickets(tx, trigger, command, context);
   if (!day && tickets.length === 0)
     return (await resumePaused(tx, trigger, command, context)) ?? explainNothingToDo(tx, trigger, command);
@@ -130,6 +147,6 @@ export async function obeyContinue(
   if (day) await tx.budgetWaits.renewDay();
   for (const ticket of chosen) await tx.budgetWaits.renew(ticket, trigger.author);
   const funded = chosen.map(({ id }) => id);
-  await tx.outbox.say(trigger, goingOn(day !== undefined, funded), { tickets: funded });
-  return { kind: 'funded', day: day !== undefined, tickets: funded };
+  await tx.outbox.say(trigger, goingOn(day, funded), { tickets: funded });
+  return { kind: 'funded', day, tickets: funded };
 }

@@ -4,7 +4,7 @@ import { joinLines, type Text, type Words } from '../../domain/language.js';
 import type { BareCommand, CommandContext } from '../../domain/messages/bare-commands.js';
 import type { Outcome } from '../../domain/messages/outcomes.js';
 import type { Trigger } from '../../domain/messages/triggers.js';
-import { amount, usedUp } from '../../domain/models/budgets.js';
+import { accountOfChat, amount, usedUp } from '../../domain/models/budgets.js';
 import { maySeeTicket, readerOfAudience } from '../../domain/people/access.js';
 import { nameOf } from '../../domain/people/people.js';
 import { count } from '../../domain/text.js';
@@ -64,10 +64,10 @@ async function describe(tx: Tx, ticket: Ticket, approvals: Approval[], asker: st
 }
 
 /** The lines about the instance as a whole: its spending and its channels' problems. */
-async function generalNews(tx: Tx): Promise<Text[]> {
+async function generalNews(tx: Tx, asker: string): Promise<Text[]> {
   const settings = await tx.settings.current();
   const { tokens, cost } = await tx.usage.today(settings);
-  const overrun = await tx.usage.overrun(settings);
+  const overrun = await tx.usage.overrun(settings, accountOfChat(asker));
   return [
     {
       en: `Used today: ${count(tokens, 'token')}${cost > 0 ? `, costing ${amount(cost)}` : ''}.`,
@@ -102,7 +102,7 @@ export async function tellStatus(
       ),
     );
   if (more > 0) lines.push({ en: `…and ${more} more.`, zh: `……还有 ${more} 个。` });
-  await tx.outbox.say(trigger, joinLines([...lines, ...(exposed ? [] : await generalNews(tx))]), {
+  await tx.outbox.say(trigger, joinLines([...lines, ...(exposed ? [] : await generalNews(tx, trigger.author))]), {
     tickets: listed.map(({ id }) => id),
   });
   return { kind: 'answered', byCode: true };

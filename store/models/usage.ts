@@ -1,9 +1,12 @@
 import {
   type Account,
+  type Budget,
   budgetsOf,
   type CallTokens,
   limitReached,
   type Overrun,
+  shareOf,
+  shareReached,
   type Spending,
   type Tokens,
 } from '../../domain/models/budgets.js';
@@ -36,13 +39,21 @@ export function usageTable({ sql }: Session) {
     return only(
       await sql<Spending>`
         SELECT coalesce(sum(counted_tokens), 0) AS tokens, coalesce(sum(cost), 0) AS cost FROM usage
-        WHERE person = ${person} AND at >= ${since}`,
+        WHERE person = ${person} AND at >= ${since} AND NOT speculative`,
     );
   }
 
   async function countedSince(budget: string, earliest: Date): Promise<Date> {
     const [renewal] = await sql<{ at: Date }>`SELECT at FROM renewals WHERE budget = ${budget} AND at > ${earliest}`;
     return renewal?.at ?? earliest;
+  }
+
+  /** A person's own spending is read only once the day has come to its reserve. Speculation is nobody's own. */
+  async function beyondShare(settings: Settings, account: Account, day: Budget, since: Date, all: Spending) {
+    const { person, speculative } = account;
+    if (person === undefined || speculative) return undefined;
+    const share = shareOf(day, all, settings);
+    return share && shareReached(day, share, await spentFor(person, since));
   }
 
   return {
@@ -67,6 +78,9 @@ export function usageTable({ sql }: Session) {
 
     today: ({ timezone }: Settings) => spent(startOfDay(timezone), false),
 
+    /** When the count of the day's budget began: at midnight, or when an owner last allowed more. */
+    dayBegan: ({ timezone }: Settings) => countedSince(DAY, startOfDay(timezone)),
+
     /** The first of the account's budgets that is used up. */
     async overrun(settings: Settings, account: Account = { speculative: false }): Promise<Overrun | undefined> {
       for (const budget of budgetsOf(settings, account)) {
@@ -77,6 +91,9 @@ export function usageTable({ sql }: Session) {
         const used = budget.peer ? await spentFor(budget.peer, since) : await spent(since, budget.speculative, ticket);
         const limit = limitReached(budget, used);
         if (limit) return { ...budget, limit, since };
+        const isCommon = !ticket && !budget.peer;
+        const shared = isCommon && (await beyondShare(settings, account, budget, since, used));
+        if (shared) return { ...budget, limit: shared, since, reserved: true };
       }
       return undefined;
     },

@@ -6,14 +6,14 @@ import {
   CONTINUE_LABEL,
   tellOfAskedOwners,
 } from '../../domain/models/budget-texts.js';
-import { onceKey, type Overrun, type Period, usedUp } from '../../domain/models/budgets.js';
+import { onceKey, type Overrun, type Period, reserveKey, usedUp } from '../../domain/models/budgets.js';
 import { waitsForBudget } from '../../domain/peers/peer-texts.js';
 import { isPeerId } from '../../domain/peers/peers.js';
 import { isClosedToOwners } from '../../domain/people/access.js';
 import { nameOf, ownersOf } from '../../domain/people/people.js';
 import { EVERYTHING } from '../../domain/people/reader.js';
 import { notice } from '../../domain/tickets/reports.js';
-import { isPeerTicket, type Ticket } from '../../domain/tickets/tickets.js';
+import { accountOf, isPeerTicket, type Ticket } from '../../domain/tickets/tickets.js';
 import { outboxTable } from '../messages/outbox.js';
 import { threadsTable } from '../messages/threads.js';
 import { DAY, usageTable } from '../models/usage.js';
@@ -59,9 +59,35 @@ export function budgetWaits(session: Session) {
     }
   }
 
+  /** The waiting Tickets whose budget has room again. A person's Tickets share their day, so it is added up once for all. */
+  async function fundedAgain(period: Period): Promise<Ticket[]> {
+    const settings = await settingsTable(session).current();
+    const waits = new Map<string | undefined, boolean>();
+    const funded = [];
+    for (const ticket of await list(period)) {
+      const { person } = accountOf(ticket);
+      const account = { person, ticket: period === 'ticket' ? ticket.id : undefined, speculative: false };
+      const payer = account.ticket ?? person;
+      if (!waits.has(payer)) waits.set(payer, (await usage.overrun(settings, account))?.period === period);
+      if (!waits.get(payer)) funded.push(ticket);
+    }
+    return funded;
+  }
+
   return {
     list,
     release,
+    fundedAgain,
+
+    /** Whether someone has been told today, in this Thread or anywhere, that their work waits because they have had their share. */
+    async hasToldOfReserve(thread?: string): Promise<boolean> {
+      const since = await usage.dayBegan(await settingsTable(session).current());
+      const told = await session.sql`
+        SELECT FROM outbox WHERE at >= ${since} AND starts_with(key, ${reserveKey(since)})
+          AND (${thread}::text IS NULL OR thread = ${thread}) LIMIT 1`;
+      return told.length > 0;
+    },
+
     textFor,
     askOwners,
 
