@@ -18,6 +18,7 @@ import type { Turn } from '../conversation/turn.js';
 import { memoryCards } from '../memories.js';
 import { boardCard } from './board.js';
 import type { RoundLookup } from './tables.js';
+import { teamThreadOf } from './team-thread.js';
 
 const MAX_BATCH = 20;
 const NEIGHBOURS = 6;
@@ -97,6 +98,7 @@ async function cardInContext(lookup: RoundLookup, delivery: Delivery, shown: Set
       before: before.map((message) => messageCard(settings, message, CHARS.neighbour, view)),
     }),
     ...(tickets.length > 0 && { tickets }),
+    ...(await teamThreadOf(lookup, delivery)),
     ...(isBack && { history: describeOutcomes(delivery.outcomes) }),
     ...((await read.outbox.hasExplainedApproving(delivery.id)) && {
       note: 'Code has answered that this approves and sends nothing, and with what to say. Do not repeat that: attach it without text, or ignore it.',
@@ -149,7 +151,7 @@ export async function overviewCards(
   batch: Trigger[],
   digest?: Digest,
 ): Promise<Card[]> {
-  const overview = [await boardCard(lookup), ...(digest?.total ? [digestCard(lookup.settings, digest)] : [])];
+  const overview = [await boardCard(lookup, batch), ...(digest?.total ? [digestCard(lookup.settings, digest)] : [])];
   const memories = await memoryCards(
     lookup,
     turn,

@@ -26,6 +26,7 @@ export const decisionSchema = z.object({
     'cancel',
     'share',
     'hand_over',
+    'pass',
   ]),
   goal: z.string().optional().describe('start, schedule: the task in a sentence or two, with its context.'),
   title: z.string().optional().describe('start: 2 to 6 words, in their language. attach: only if the task changes.'),
@@ -75,6 +76,7 @@ const FIELDS: Record<Decision['action'], (keyof Decision)[]> = {
   cancel: ['id', 'text'],
   share: ['ticket', 'shared'],
   hand_over: ['ticket', 'to', 'goal', 'note'],
+  pass: [],
 };
 
 /** Tells the model which of the fields that it gave had no effect, or returns an empty text. */

@@ -5,6 +5,7 @@ import { reposFor } from '../../domain/forge/forge.js';
 import { inEach, joinLines, verbatim } from '../../domain/language.js';
 import { place } from '../../domain/machines/placement.js';
 import { describeOutcome, type Outcome } from '../../domain/messages/outcomes.js';
+import { privateAnswerKey } from '../../domain/messages/passing.js';
 import { ROUTINE_EVENT, type Trigger } from '../../domain/messages/triggers.js';
 import { machinesOpenTo } from '../../domain/peers/grants.js';
 import { MAY_ONLY_ASK, NOT_FOR_PEERS } from '../../domain/peers/peer-texts.js';
@@ -31,6 +32,7 @@ import {
   Incomplete,
 } from './decision-context.js';
 import { forget, remember } from './memory-actions.js';
+import { pass } from './pass-action.js';
 import { isOwed, relay } from './relay.js';
 import { coveringFirst, replyToReport } from './report-actions.js';
 import { cancel, schedule } from './routine-actions.js';
@@ -89,7 +91,10 @@ async function acknowledgeAttached(
   }
   const passedOn = text ? verbatim(text) : { en: `Passed on to ${id}.`, zh: `已转给 ${id}。` };
   const elsewhere = { en: 'Its result will come in its own Thread.', zh: '结果会发在它原来的话题里。' };
-  await tx.outbox.say(trigger, joinLines([passedOn, elsewhere], ' '), { tickets: [id] });
+  await tx.outbox.say(trigger, joinLines([passedOn, elsewhere], ' '), {
+    key: privateAnswerKey(trigger.id),
+    tickets: [id],
+  });
 }
 
 async function attach(
@@ -165,7 +170,20 @@ async function refuseWork({ tx }: DecisionContext, trigger: Trigger): Promise<Ou
   return { kind: 'refused', why: 'this peer may only ask' };
 }
 
-const ACTIONS = { start, attach, stop, reply, ignore, remember, forget, schedule, cancel, share, hand_over: handOver };
+const ACTIONS = {
+  start,
+  attach,
+  stop,
+  reply,
+  ignore,
+  remember,
+  forget,
+  schedule,
+  cancel,
+  share,
+  hand_over: handOver,
+  pass,
+};
 
 /** A routine does what it was made for. It cannot make more of itself, or change what people have set. */
 const ROUTINE_ACTIONS: Decision['action'][] = ['start', 'reply', 'ignore'];
@@ -211,12 +229,20 @@ async function decide(context: DecisionContext, raw: unknown): Promise<string> {
   }
 }
 
-export const routeTool: Tool<DecisionContext, string> = {
-  definition: describeTool(
+const describeRoute = (decision: z.ZodType) =>
+  describeTool(
     'route',
     'Decide on every Trigger in the newest message. This ends the round.',
-    z.object({ decisions: z.array(decisionSchema) }),
-  ),
+    z.object({ decisions: z.array(decision) }),
+  );
+
+/** Only the team's Router has anyone to pass a request to. */
+export const ROUTE_WITHOUT_PASS = describeRoute(
+  decisionSchema.extend({ action: decisionSchema.shape.action.exclude(['pass']) }),
+);
+
+export const routeTool: Tool<DecisionContext, string> = {
+  definition: describeRoute(decisionSchema),
 
   /** Decisions are checked one by one, so that each succeeds or fails alone. */
   async run(args, context) {

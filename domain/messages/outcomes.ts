@@ -9,6 +9,8 @@ export type Outcome = {
   | { kind: 'due'; routine: string; occurrence: string }
   | { kind: 'sent'; to: 'Router' | 'judge' | 'Watchdog' }
   | { kind: 'passed' | 'checksStuck' | 'stopped' | 'resumed'; tickets: string[] }
+  /** The team's Router has passed the message to its author's own, where a copy has a private record. */
+  | { kind: 'passedOn' }
   | { kind: 'started'; ticket: string; policy?: string }
   | { kind: 'attached' | 'adopted' | 'joined' | 'endedAlready' | 'shared' | 'unshared' | 'handedOver'; ticket: string }
   /** A Ticket has let go of the message: it ended first, or handed it back for the reason given. */
@@ -57,6 +59,8 @@ function sentenceOf(outcome: Outcome): string {
       return `sent to the ${outcome.to}`;
     case 'passed':
       return `passed to ${outcome.tickets.join(', ') || 'no Ticket, since none needs it'}`;
+    case 'passedOn':
+      return "passed on to its author's own Router";
     case 'checksStuck':
       return `told to the people of ${outcome.tickets.join(', ') || 'no Ticket'}`;
     case 'stopped':

@@ -75,6 +75,8 @@ export interface Trigger {
   ref: unknown;
   /** The id of the message that this one answers. */
   replyTo: string | null;
+  /** The id of the message in a team's Thread that this one repeats, for its author's own Router. */
+  passedFrom: string | null;
   /** What the message is about, such as an issue or a line of code. */
   about: Card | null;
   /** A long continuation of the text, such as a log. It is shown only on request, and is not searched. */

@@ -356,6 +356,10 @@ export function mayQuoteIn(where: Thread, origin: Origin): boolean {
   return origin.thread === where.id || (!traitsOf(where.channel).open && [null, where.chat].includes(origin.chat));
 }
 
+/** A private Ticket's Worker has read its person's chat, so the only team's Thread that it answers in is its pull request. */
+export const mayAnswerIn = (where: Thread, ticket: Ticket): boolean =>
+  ticket.chat === null || where.chat !== null || pullsOf(ticket).some(({ thread }) => thread === where.id);
+
 /** Whether code may say a Ticket's title in a Thread. */
 export const mayNameIn = (where: Thread, ticket: Ticket): boolean =>
   mayQuoteIn(where, ticket.shared ? { ...ticket, chat: null } : ticket);

@@ -33,7 +33,9 @@ async function targetTickets(
   // A Ticket that merely listens to the Thread is not what people there mean.
   const subscribed = await tx.tickets.onThread(thread, reader, MAX_STOPPED);
   const askedHere = subscribed.filter(({ subscription }) => subscription.person !== null);
-  const open = askedHere.filter(({ status }) => !hasEnded(status));
+  const passedOn = await tx.tickets.passedOnFrom(thread, author, reader);
+  const others = passedOn.filter(({ id }) => !askedHere.some((ticket) => ticket.id === id));
+  const open = [...askedHere, ...others].filter(({ status }) => !hasEnded(status));
   if (open.length > 0) return open;
   const showing = [];
   for (const ticket of askedHere) if ((await tx.previews.shownBy(ticket.id)).length > 0) showing.push(ticket);
@@ -75,7 +77,9 @@ export async function obeyStop(tx: Tx, trigger: Trigger, stop: BareCommand, cont
   const { topLevel, replied } = context;
   const id = stop.target?.startsWith('tkt_') ? oneLine(stop.target, 40) : undefined;
   const undecided = id ? [] : await tx.deliveries.undecidedRequests(topLevel ? { chat: author } : { thread });
-  const answered = stop.target ? [] : undecided.filter((request) => request.id === replied?.id);
+  const answered = stop.target
+    ? []
+    : undecided.filter((request) => replied && [request.id, request.passedFrom].includes(replied.id));
   const tickets = answered.length > 0 ? [] : await targetTickets(tx, trigger, stop, context);
   if (stop.target === undefined && tickets.length > 1) return askWhich(tx, trigger, tickets, topLevel);
 

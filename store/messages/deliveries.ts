@@ -94,11 +94,12 @@ export function deliveriesTable(session: Session) {
       return { due };
     },
 
-    /** What the Router has yet to decide on, in a Thread or from one person in their flat conversation. */
+    /** What the Router has yet to decide on, in a Thread, passed on from it, or from one person in their flat conversation. */
     undecidedRequests(where: { thread?: string; chat?: string }): Promise<Trigger[]> {
       return sql<Trigger>`
         SELECT t.* FROM deliveries d JOIN triggers t ON t.id = d.trigger
-        WHERE d.recipient = ${ROUTER} AND t.kind = 'request' AND (t.thread = ${where.thread} OR t.chat = ${where.chat})
+        WHERE d.recipient = ${ROUTER} AND t.kind = 'request' AND (t.thread = ${where.thread} OR t.chat = ${where.chat}
+          OR EXISTS (SELECT FROM triggers WHERE id = t."passedFrom" AND thread = ${where.thread}))
         ORDER BY t.position`;
     },
 

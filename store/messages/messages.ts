@@ -91,8 +91,12 @@ export function messagesView({ sql }: Session) {
 
     before,
 
-    /** What led up to a Trigger: in its Thread or, if it opens one, in its room. */
-    async leadingUpTo({ thread, channel, room, position }: Trigger, reader: Reader, limit: number): Promise<Message[]> {
+    /** What led up to a Trigger where it was written: in its Thread or, if it opens one, in its room. */
+    async leadingUpTo(trigger: Trigger, reader: Reader, limit: number): Promise<Message[]> {
+      const [original] = trigger.passedFrom
+        ? await sql<Trigger>`SELECT * FROM triggers WHERE id = ${trigger.passedFrom}`
+        : [];
+      const { thread, channel, room, position } = original ?? trigger;
       const own = await before({ reader, thread }, position, limit);
       return own.length > 0 || room === null ? own : before({ reader, room, channel }, position, limit);
     },

@@ -11,7 +11,9 @@ import { documentsTable } from '../memory/documents.js';
 import { json, only, type Session } from '../sql.js';
 
 type NewTrigger = Pick<Trigger, 'thread' | 'kind' | 'event' | 'author' | 'role' | 'text'> &
-  Partial<Pick<Trigger, 'images' | 'files' | 'ref' | 'replyTo' | 'about' | 'spill' | 'report' | 'outcomes'>> & {
+  Partial<
+    Pick<Trigger, 'images' | 'files' | 'ref' | 'replyTo' | 'passedFrom' | 'about' | 'spill' | 'report' | 'outcomes'>
+  > & {
     key?: string;
   };
 
@@ -48,16 +50,17 @@ export function triggersTable(session: Session) {
       const trigger = only(
         await sql<Trigger>`
           INSERT INTO triggers (id, thread, chat, channel, key, kind, event, author, role, text, images, report, outcomes,
-            ref, about, spill, room, "replyTo", language, files)
+            ref, about, spill, room, "replyTo", language, files, "passedFrom")
           SELECT ${newId('trg')}, id, chat, channel, ${key}, ${kind}, ${event}, ${author}, ${role}, ${text},
                  ${images}, ${json(report)}, ${jsonb(outcomes)}, ${json(ref)}, ${json(about)}, ${spill}, room, ${replyTo}, ${language},
-                 ${json(files)}
+                 ${json(files)}, ${given.passedFrom}
           FROM threads WHERE id = ${thread}
           RETURNING *`,
       );
 
       // Reports, routines and hand-overs are found through what was said of them, and through their Ticket's summary.
-      if (!report && event !== ROUTINE_EVENT && event !== HANDOVER_EVENT)
+      // A message that was passed on is found where it was written.
+      if (!report && event !== ROUTINE_EVENT && event !== HANDOVER_EVENT && !given.passedFrom)
         await documentsTable(session).add({ id: trigger.id, kind: 'message', text, thread, guest: role === 'guest' });
       return trigger;
     },
@@ -72,6 +75,18 @@ export function triggersTable(session: Session) {
 
     async withKey(channel: string, key: string): Promise<Trigger | undefined> {
       return (await sql<Trigger>`SELECT * FROM triggers WHERE channel = ${channel} AND key = ${key}`)[0];
+    },
+
+    async wasPassedOn(id: string): Promise<boolean> {
+      return (await sql`SELECT FROM triggers WHERE "passedFrom" = ${id}`).length > 0;
+    },
+
+    /** The request that the Trigger's author wrote before it, wherever that was. */
+    async requestBefore({ author, position }: Trigger): Promise<Trigger | undefined> {
+      const [request] = await sql<Trigger>`
+        SELECT * FROM triggers WHERE author = ${author} AND kind = 'request' AND position < ${position} AND event <> ${ROUTINE_EVENT}
+        ORDER BY position DESC LIMIT 1`;
+      return request;
     },
 
     async newestRef(thread: string): Promise<unknown> {

@@ -160,6 +160,30 @@ export function ticketsTable({ sql, wake, redact }: Session) {
       return ticketsSeenBy(reader, rows);
     },
 
+    /** The newest few Tickets of each of these people, that are open or have changed since a time. */
+    async newestOf(people: string[], reader: Reader, since: Date, each: number): Promise<Ticket[]> {
+      if (people.length === 0) return [];
+      const rows = await sql<TicketRow>`
+        SELECT t.* FROM unnest(${people}::text[]) AS asking (person), LATERAL (
+          SELECT * FROM tickets WHERE author = person AND parent IS NULL AND NOT speculative
+            AND (may_see(${json(reader)}, chat, thread) OR is_shared_with(${json(reader)}, shared, givers))
+          ORDER BY position DESC LIMIT ${each}) t
+        WHERE t.status = ANY (${OPEN_STATUSES}) OR t.updated_at > ${since}`;
+      return ticketsSeenBy(reader, rows);
+    },
+
+    /** The Tickets that a person's messages in a team's Thread have started or reached after they were passed on. */
+    async passedOnFrom(thread: string, person: string, reader: Reader): Promise<Ticket[]> {
+      const rows = await sql<TicketRow>`
+        WITH copies AS (
+          SELECT copy.id FROM triggers g JOIN triggers copy ON copy."passedFrom" = g.id
+          WHERE g.thread = ${thread} AND g.author = ${person})
+        SELECT * FROM tickets WHERE parent IS NULL AND id IN (
+          SELECT t.id FROM copies JOIN tickets t ON t.mandate ->> 'trigger' = copies.id
+          UNION SELECT p.ticket FROM copies JOIN passes p ON p.trigger = copies.id AND p.state = 'held')`;
+      return ticketsOverseenBy(reader, rows);
+    },
+
     async countOpen(reader: Reader): Promise<number> {
       return count(
         await sql`

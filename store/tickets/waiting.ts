@@ -1,4 +1,4 @@
-import { mayQuoteIn } from '../../domain/people/access.js';
+import { mayAnswerIn, mayQuoteIn } from '../../domain/people/access.js';
 import type { Report } from '../../domain/tickets/reports.js';
 import type { Ticket } from '../../domain/tickets/tickets.js';
 import { owedBy, readersOf, type Waiter, type Waiters } from '../../domain/tickets/waiting.js';
@@ -57,7 +57,16 @@ export function waitingView({ sql }: Session) {
     async readersOf(ticket: Ticket, report: Omit<Report, 'text'>): Promise<Waiter[]> {
       const discreet = (await behind(report.owed ?? [])).filter(({ thread }) => mayQuoteIn(thread, ticket));
       const owed = discreet.flatMap(({ request }) => request ?? []);
-      return readersOf(report, await behind(report.to ?? []), await waiters(ticket, owed));
+      const waiting = await waiters(ticket, owed);
+      const named = (await behind(report.to ?? [])).map((asker) =>
+        mayAnswerIn(asker.thread, ticket) ? asker : waiting.stakes[0]!,
+      );
+      return readersOf(report, named, waiting);
+    },
+
+    /** Those whose requests a report names, but who asked where the Ticket may not answer. */
+    async answeredElsewhere(ticket: Ticket, { to }: Omit<Report, 'text'>): Promise<Waiter[]> {
+      return ticket.chat !== null && to ? (await behind(to)).filter(({ thread }) => !mayAnswerIn(thread, ticket)) : [];
     },
 
     /** The person whose request led to what the Worker is doing now, and where they made it. */

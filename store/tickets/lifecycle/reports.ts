@@ -1,11 +1,13 @@
 import { awaitsReview } from '../../../domain/forge/forge.js';
 import { redactedAmong } from '../../../domain/messages/file-texts.js';
+import { answerIsPrivate, privateAnswerKey } from '../../../domain/messages/passing.js';
 import type { Trigger } from '../../../domain/messages/triggers.js';
 import type { Period } from '../../../domain/models/budgets.js';
 import type { Report } from '../../../domain/tickets/reports.js';
 import { isGuestTicket, type Ticket } from '../../../domain/tickets/tickets.js';
 import { audienceOf, owedBy, type Waiter } from '../../../domain/tickets/waiting.js';
 import { deliveriesTable } from '../../messages/deliveries.js';
+import { outboxTable } from '../../messages/outbox.js';
 import { triggersTable } from '../../messages/triggers.js';
 import { languagesView } from '../../people/languages.js';
 import type { Session } from '../../sql.js';
@@ -22,6 +24,22 @@ async function passOn(session: Session, ticket: Ticket, trigger: Trigger, reader
   await relay(session, trigger);
   await triggersTable(session).record(trigger.id, { kind: 'relayed', why: 'it needs no Router' });
   await inboxTable(session).addToDigest(trigger.id);
+}
+
+/** Whoever has asked a private Ticket something in a team's Thread learns there where the answer is. */
+async function pointToAnswer(
+  session: Session,
+  ticket: Ticket,
+  filed: Omit<Report, 'text'>,
+  answer: Trigger,
+): Promise<void> {
+  for (const { thread, request } of await waitingView(session).answeredElsewhere(ticket, filed)) {
+    const asked = { id: request!, thread: thread.id };
+    await outboxTable(session).say(asked, answerIsPrivate(thread, answer), {
+      key: privateAnswerKey(asked.id),
+      tickets: [ticket.id],
+    });
+  }
 }
 
 /** Whoever gets a file must know that it is not as the Worker made it. */
@@ -70,6 +88,7 @@ export async function report(session: Session, ticket: Ticket, given: Report, ov
   else if (details.only && !details.to?.length)
     await triggers.record(trigger.id, { kind: 'keptQuiet', why: 'nobody awaits it' });
   else await passOn(session, ticket, trigger, readers);
+  if (isAskedFor) await pointToAnswer(session, ticket, filed, trigger);
   await showOnPulls(session, ticket, trigger, readers);
   // A Worker that was woken only to answer goes back to the result or the question that it had.
   if (status === 'answer' && ticket.loop.woken) return;
