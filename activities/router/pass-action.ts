@@ -14,8 +14,7 @@ export const pass: DecisionHandler = async ({ tx, settings }, trigger) => {
     throw new Refusal({ en: 'the message is in their own chat already', zh: '这条消息已经在本人的私聊里了' });
   if (kind !== 'request' || !hasAuthority(role) || !hasAuthority(personWithId(settings, author).role))
     throw new Refusal({ en: "only a member's request can be passed on", zh: '只有成员直接提出的请求才能转到私聊' });
-  if (await tx.triggers.wasPassedOn(id))
-    throw new Refusal({ en: 'the message has been passed on already', zh: '这条消息已经转到私聊了' });
+  if (await tx.triggers.wasPassedOn(id)) return { kind: 'passedOn', again: true };
 
   const thread = await tx.threads.openBeside(trigger, settings);
   const { event, text, images, files, replyTo, about, spill } = trigger;

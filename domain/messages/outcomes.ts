@@ -10,7 +10,7 @@ export type Outcome = {
   | { kind: 'sent'; to: 'Router' | 'judge' | 'Watchdog' }
   | { kind: 'passed' | 'checksStuck' | 'stopped' | 'resumed'; tickets: string[] }
   /** The team's Router has passed the message to its author's own, where a copy has a private record. */
-  | { kind: 'passedOn' }
+  | { kind: 'passedOn'; again?: true }
   | { kind: 'started'; ticket: string; policy?: string }
   | { kind: 'attached' | 'adopted' | 'joined' | 'endedAlready' | 'shared' | 'unshared' | 'handedOver'; ticket: string }
   /** A Ticket has let go of the message: it ended first, or handed it back for the reason given. */
@@ -60,7 +60,7 @@ function sentenceOf(outcome: Outcome): string {
     case 'passed':
       return `passed to ${outcome.tickets.join(', ') || 'no Ticket, since none needs it'}`;
     case 'passedOn':
-      return "passed on to its author's own Router";
+      return outcome.again ? 'not passed a second time' : "passed on to its author's own Router";
     case 'checksStuck':
       return `told to the people of ${outcome.tickets.join(', ') || 'no Ticket'}`;
     case 'stopped':

@@ -3,8 +3,10 @@ import { beforeAll, describe } from '@jest/globals';
 import { useAgent } from '../support/agent.js';
 import { testApprovals } from './follow-through/approvals.js';
 import { testCards } from './follow-through/cards.js';
+import { testPassing } from './follow-through/passing.js';
 import { testReplies } from './follow-through/replies.js';
 import { testResults } from './follow-through/results.js';
+import { testSameWork } from './follow-through/same-work.js';
 import { PEOPLE, Team } from './follow-through/team.js';
 
 // Chatter is never judged here, so that every call to the Router's model is one that a test has caused.
@@ -16,3 +18,5 @@ describe('replies', () => testReplies(team));
 describe('approvals', () => testApprovals(team));
 describe('results', () => testResults(team));
 describe('cards', () => testCards(team));
+describe('passing', () => testPassing(team));
+describe('the same work', () => testSameWork(team));
