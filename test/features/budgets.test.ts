@@ -1,6 +1,7 @@
-import { beforeEach, describe, expect, test } from '@jest/globals';
+import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
 import { PEOPLE, type Said, useAgent, useAgents } from '../support/agent.js';
 import { Gate } from '../support/files.js';
+import { withSql } from '../support/history.js';
 import { background, tool } from '../support/model.js';
 import { OVERHEARING } from '../support/settings.js';
 import { until } from '../support/wait.js';
@@ -151,6 +152,51 @@ describe("a Ticket's budget", () => {
     await agent.recorded((await agent.overhear('more chatter', 'chatter')).trigger, 'budget for speculation');
     expect(agent.model.asks).toHaveLength(calls);
     await agent.hears((await agent.say('hello')).thread, 'ok');
+  });
+
+  describe('once Bo has used over four fifths of the day', () => {
+    const BO = { author: 'Bo' };
+    const RESERVED = 'is nearly used up, and you have had your share, so the rest is kept for your colleagues';
+    beforeEach(() => agent.configure({ limits: {} }));
+    afterEach(async () => void (await withSql(agent, `DELETE FROM usage WHERE conversation = 'spree'`)));
+
+    async function heldForShare(text: string) {
+      const task = await agent.task(text, { ...BO, thread: text });
+      await task.next();
+      await withSql(
+        agent,
+        `INSERT INTO usage SELECT 'spree', NULL, false, 'm', 0, 0, 0, 41000000, 0, false, 1, now(), id FROM people WHERE name = 'Bo'`,
+      );
+      await task.reply(look);
+      await agent.hears(task.thread, RESERVED);
+      return task;
+    }
+
+    test("his work waits and Ada's goes on, until she says so where he has asked", async () => {
+      const bos = await heldForShare('one of fifty');
+      const hello = await agent.say('hello', BO);
+      await agent.hears(hello.thread, 'It waits for the budget');
+      await agent.hears((await agent.say('status', BO)).thread, RESERVED);
+      await agent.hears((await agent.say('continue', BO)).thread, 'Only an owner can extend a budget');
+
+      const adas = await agent.task('her only one');
+      await adas.step(look);
+      await adas.say('continue');
+      expect((await adas.step(look)).cards).toMatchObject([{ text: 'continue' }]);
+      expect(await bos.view()).toMatchObject({ status: 'waiting', waitsFor: 'budget' });
+
+      await bos.say('continue');
+      await agent.hears(bos.thread, 'Going on, with a fresh budget for today.');
+      await Promise.all([bos.next(), agent.hears(hello.thread, 'ok')]);
+    });
+
+    test('a new day releases it', async () => {
+      const bos = await heldForShare('another of fifty');
+      await withSql(agent, `UPDATE usage SET at = at - interval '2 days' WHERE conversation = 'spree'`);
+      // Saving the settings runs the release that midnight runs.
+      await agent.configure({ name: 'Lee' });
+      await bos.next();
+    });
   });
 
   describe('with Li, who writes Chinese, and Ada, who writes English', () => {

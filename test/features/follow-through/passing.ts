@@ -112,18 +112,18 @@ export function testPassing(team: Team): void {
     expect((await agent.outcome(trigger)).match(/passed on/g)).toHaveLength(1);
   });
 
-  test("a bot's request is not passed, and a yes on someone's behalf approves nothing by being passed", async () => {
-    await agent.configure({ bots: [{ name: 'ci' }], rules: [{ bot: true, as: 'request' }] });
-    model.decide('build 7 is red', { action: 'pass' });
-    const bots = await agent.say('build 7 is red', { thread: 'builds', author: 'ci', bot: true });
-    await agent.recorded(bots.trigger, "only a member's request can be passed on");
-
+  test("a yes on someone's behalf approves nothing by being passed, and what was only overheard is not passed", async () => {
     const task = await agent.task('release the site');
     const approval = await task.ask('echo deploy');
     model.decide('yes', { action: 'pass' });
     await agent.say('yes', { thread: 'bridge', author: 'Ada' });
     await team.heardInChat('Ada', 'the message is in their own chat already');
     expect(await agent.api('GET', `/approvals/${approval}`)).toMatchObject({ state: 'pending' });
+
+    await agent.configure({ candidates: { quiet: '1s' }, rules: [{ scope: 'dev', admit: 'candidate' }] });
+    model.decide('my thing is slow', { action: 'pass' });
+    const { trigger } = await agent.overhear('my thing is slow', 'grumbles');
+    await agent.recorded(trigger, "only a member's request can be passed on");
   });
 
   test("a private Ticket that is asked something in a team's Thread answers in its person's chat", async () => {
