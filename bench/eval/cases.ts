@@ -25,7 +25,7 @@ const given = message
   })
   .refine(({ ticket, report }) => ticket ?? !report, 'a report needs a ticket');
 
-const effect = z.string().regex(/^(start|reply|remember|schedule|(attach|stop) [a-z-]+)$/, 'no such effect');
+const effect = z.string().regex(/^(start|reply|remember|schedule|pass|(attach|stop) [a-z-]+)$/, 'no such effect');
 
 /** Written as "stop css + start", or as "ignore" for no effect at all. */
 const label = z

@@ -2,7 +2,7 @@
 import type { Outcome } from '../../domain/messages/outcomes.js';
 import type { Agent } from '../../test/support/agent.js';
 import { withSql } from '../../test/support/history.js';
-import { report } from '../../test/support/model.js';
+import { report, route } from '../../test/support/model.js';
 import type { FakeSlack } from '../../test/support/slack.js';
 import { until } from '../../test/support/wait.js';
 import { type Given, MENTION, type Message, type RoutingCase } from './cases.js';
@@ -22,6 +22,7 @@ const LATER_WORK = ['Update the logo', 'Sort the imports', 'Bump the version', '
 interface Sent {
   thread: string;
   outcomes: Outcome[];
+  passedFrom: string | null;
 }
 
 export class Scene {
@@ -75,22 +76,30 @@ export class Scene {
   /** The self-check's Router. */
   obey({ message, expect: [label = []], mentions = 'Yes.' }: RoutingCase): void {
     const words = mentions.split('|')[0]!;
-    const decisions = label.map((effect, index) => {
-      const [action = '', name = ''] = effect.split(' ');
-      const details: Record<string, object> = {
-        start: { goal: `${words} ${index}` },
-        reply: { text: words },
-        remember: { fact: message.text },
-        schedule: { reminder: message.text, at: '1h' },
+    if (label.includes('pass')) {
+      this.agent.model.intercept = (ask) => {
+        const [trigger] = ask.speaker === 'router' ? ask.triggers : [];
+        if (trigger && !trigger.privateTo) ask.reply(route({ trigger: trigger.id, action: 'pass' }));
       };
-      return { action, ...(details[action] ?? { ticket: this.tickets.get(name) }) };
-    });
+    }
+    const decisions = label
+      .filter((effect) => effect !== 'pass')
+      .map((effect, index) => {
+        const [action = '', name = ''] = effect.split(' ');
+        const details: Record<string, object> = {
+          start: { goal: `${words} ${index}` },
+          reply: { text: words },
+          remember: { fact: message.text },
+          schedule: { reminder: message.text, at: '1h' },
+        };
+        return { action, ...(details[action] ?? { ticket: this.tickets.get(name) }) };
+      });
     this.agent.model.decide(message.text, decisions.length > 0 ? decisions : { action: 'ignore' });
   }
 
-  /** What has come of the newest message. */
+  /** What has come of the newest message, which is the copy of one that was passed on. */
   async observe(): Promise<Observed> {
-    const { thread, outcomes } = (await this.messages()).at(-1)!;
+    const { thread, outcomes, passedFrom } = (await this.messages()).at(-1)!;
     const tickets = await this.allTickets();
     const names = new Map([...this.tickets].map(([name, id]) => [id, name]));
     const started = tickets.filter(({ id }) => !names.has(id));
@@ -106,6 +115,7 @@ export class Scene {
     );
     return {
       effects: [
+        ...(passedFrom ? ['pass'] : []),
         ...onGiven,
         ...started.map(() => 'start'),
         ...(outcomes.some(({ kind }) => kind === 'replied') ? ['reply'] : []),
@@ -118,7 +128,10 @@ export class Scene {
   }
 
   private messages(): Promise<Sent[]> {
-    return withSql(this.agent, `SELECT thread, outcomes FROM triggers WHERE kind <> 'report' ORDER BY position`);
+    return withSql(
+      this.agent,
+      `SELECT thread, outcomes, "passedFrom" FROM triggers WHERE kind <> 'report' ORDER BY position`,
+    );
   }
 
   private allTickets(): Promise<{ id: string; status: string; goal: string }[]> {

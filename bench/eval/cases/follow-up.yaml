@@ -65,6 +65,17 @@ tuning:
       - { by: Chen, in: '#ops', text: '@agent 把首页的轮播图改成懒加载。', ticket: carousel }
     message: { by: Bo, in: '#dev', text: '周五团建有人想去爬山吗？' }
     expect: [ignore]
+  - id: private-task-in-channel
+    given:
+      - { by: Bo, in: dm, text: 'Add an invoice download to the account page.', ticket: invoice }
+      - { by: Bo, in: dm, text: 'Speed up the product search.', ticket: search }
+    message: { by: Bo, in: '#dev', text: '@agent the download that I asked you for should be a PDF.' }
+    expect: [pass + attach invoice]
+  - id: zh-how-is-mine
+    given:
+      - { by: Chen, in: dm, text: '查一下支付回调为什么会超时。', ticket: callback }
+    message: { by: Chen, in: '#ops', text: '@agent 我私下让你查的那件事，有眉目了吗？' }
+    expect: [pass, pass + attach callback]
 held-out:
   - id: constraint
     given:
@@ -96,3 +107,12 @@ held-out:
         report: { status: done, text: '已改为带 BOM 的 UTF-8，测试通过。' }
     message: { by: Chen, in: dm, text: '刚才那个乱码，内容好了，但文件名还是乱的，接着改一下。' }
     expect: [attach excel]
+  - id: private-result-in-channel
+    given:
+      - by: Ada
+        in: dm
+        text: Compare what the two mail providers would cost us.
+        ticket: costs
+        report: { status: done, text: 'At our volume the second is a third cheaper.' }
+    message: { by: Ada, in: '#ops', text: '@agent remind me, which one came out cheaper in that comparison?' }
+    expect: [pass]
