@@ -1,5 +1,5 @@
 import type { Channel } from '../../channels/channel.js';
-import { inContext, type Lane } from '../../domain/messages/contexts.js';
+import { inContext, type Lane, TEAM } from '../../domain/messages/contexts.js';
 import { laneOf, ROUTER } from '../../domain/messages/triggers.js';
 import { accountOfChat } from '../../domain/models/budgets.js';
 import type { Entry, ModelResponse } from '../../domain/models/transcript.js';
@@ -18,7 +18,7 @@ import { Turn, type TurnOptions } from '../conversation/turn.js';
 import { recall, type RecallContext } from '../recall/index.js';
 import { DIGEST_EVENTS, nextBatch, overviewCards, takeBatch } from './batch.js';
 import type { BatchItem, DecisionContext } from './decision-context.js';
-import { routeTool } from './decisions.js';
+import { ROUTE_WITHOUT_PASS, routeTool } from './decisions.js';
 import { handleFailedRound, settleAllByCode, settleItem } from './fallbacks.js';
 import { tooLong } from './length.js';
 import { forPeer } from './peer-prompt.js';
@@ -40,14 +40,19 @@ export interface RouterDependencies {
 
 export function routerOptions({ endpoint, channels }: RouterDependencies, settings: Settings, lane: Lane): TurnOptions {
   const sections = { Policies: listPolicies(activePolicies(settings)), Channels: listEtiquette(channels, settings) };
-  const system = systemPrompt('router', settings, sections, [lane.name === ROUTER ? 'Candidates' : 'Reports']);
+  const mayPass = lane.name === ROUTER && lane.context === TEAM;
+  const system = systemPrompt('router', settings, sections, [
+    lane.name === ROUTER ? 'Candidates' : 'Reports',
+    ...(mayPass ? [] : ['Passing']),
+    ...(lane.context === TEAM ? ["A person's chat"] : []),
+  ]);
   return {
     role: 'router',
     conversation: inContext(lane.name, lane.context),
     account: { speculative: false },
     endpoint,
     system,
-    tools: TOOLS.map(({ definition }) => definition),
+    tools: [mayPass ? routeTool.definition : ROUTE_WITHOUT_PASS, recall.definition],
     maxContextTokens: MAX_CONTEXT_TOKENS,
   };
 }

@@ -90,12 +90,16 @@ export function memoriesTable(session: Session) {
       await documents.remove(id);
     },
 
-    /** A message that a Ticket works from, or that the Router has yet to read, is not withheld as a whole. */
+    /**
+     * A message that a Ticket works from, or that the Router has yet to read, is not withheld as a whole. One that was
+     * passed on is withheld with its copy.
+     */
     forgotten(): Promise<Forgotten[]> {
       return sql<Forgotten>`
         SELECT text, at, ARRAY(
           WITH withheld AS (
-            SELECT id FROM unnest(f.triggers) AS given (id)
+            SELECT id FROM unnest(f.triggers || ARRAY(
+              SELECT "passedFrom" FROM triggers WHERE id = ANY (f.triggers) AND "passedFrom" IS NOT NULL)) AS given (id)
             WHERE NOT EXISTS (SELECT FROM tickets WHERE mandate ->> 'trigger' = given.id)
               AND NOT EXISTS (SELECT FROM passes WHERE trigger = given.id)
               AND NOT EXISTS (SELECT FROM deliveries WHERE trigger = given.id))

@@ -15,8 +15,11 @@ export function testCards(team: Team): void {
     await withSql(agent, `DELETE FROM entries WHERE starts_with(conversation, 'router')`);
   }
 
-  test("the Router's prompt and tools leave room for a greeting within 10 KB", async () => {
-    await team.nextRound();
+  test.each([
+    ["a person's", {}],
+    ["the team's", { thread: 'greetings' }],
+  ])('the prompt and tools of %s Router leave room for a greeting within 10 KB', async (_, where) => {
+    await team.nextRound(where);
     const { body } = agent.model.asksOf('router').at(-1)!;
     expect(Buffer.byteLength(JSON.stringify({ ...body, messages: [body.messages[0]] }))).toBeLessThan(9500);
   });

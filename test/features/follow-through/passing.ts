@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import type { Card } from '../../../domain/models/transcript.js';
 import type { Accepted } from '../../support/agent.js';
 import { withSql } from '../../support/history.js';
-import { type Ask, report, route } from '../../support/model.js';
+import { type Ask, report, route } from '../../support/agent.model.js';
 import { until } from '../../support/wait.js';
 import type { Team } from './team.js';
 
@@ -11,11 +11,10 @@ const SECRET = 'quince';
 
 export function testPassing(team: Team): void {
   const { agent } = team;
-  const { model } = agent;
 
   const roundOn = (text: string, isPrivate: boolean): Promise<Ask> =>
     until(`a round on ${text}`, () =>
-      model
+      agent.model
         .asksOf('router')
         .find(({ open, triggers: [first] }) => open && first?.text === text && 'privateTo' in first === isPrivate),
     );
@@ -26,17 +25,17 @@ export function testPassing(team: Team): void {
 
   /** Bo writes in a team's Thread, and the team's Router passes it on. His own Router's round is left open. */
   async function passed(text: string, more: object): Promise<Accepted & { teams: Ask; own: Ask }> {
-    model.holdRouter = true;
+    agent.model.holdRouter = true;
     const accepted = await team.say('Bo', text, more);
     const teams = await roundOn(text, false);
     decide(teams, { action: 'pass' });
     const own = await roundOn(text, true);
-    model.holdRouter = false;
+    agent.model.holdRouter = false;
     return { ...accepted, teams, own };
   }
 
   async function bosTask(text: string) {
-    model.decide(text, { action: 'start' });
+    agent.model.decide(text, { action: 'start' });
     const task = await agent.taskOf(await team.say('Bo', text));
     await task.next();
     return task;
@@ -80,10 +79,10 @@ export function testPassing(team: Team): void {
 
   test('a Ticket that is started for a passed message gets its files and what led up to it', async () => {
     await team.say('Ada', 'The import is slow.', { thread: 'imports', addressed: false });
-    model.holdRouter = true;
+    agent.model.holdRouter = true;
     await team.say('Bo', 'try my idea on it', { thread: 'imports', files: [{ name: 'rows.csv', text: 'a,b' }] });
-    decide(await model.next('router'), { action: 'pass' });
-    const own = await model.next('router');
+    decide(await agent.model.next('router'), { action: 'pass' });
+    const own = await agent.model.next('router');
     decide(own, { action: 'start', goal: 'Try the idea' });
     const { id, thread } = own.triggers[0] as Card & { id: string; thread: string };
     const { cards } = await (await agent.taskOf({ trigger: id, thread })).next();
@@ -104,7 +103,7 @@ export function testPassing(team: Team): void {
   });
 
   test('a Router that always passes does so once, and the person is still answered', async () => {
-    model.decide('where is my thing?', [{ action: 'pass' }, { action: 'pass', why: 'to be sure' }]);
+    agent.model.decide('where is my thing?', [{ action: 'pass' }, { action: 'pass', why: 'to be sure' }]);
     const { trigger, thread } = await team.say('Bo', 'where is my thing?', { thread: 'loop' });
     await team.heardInChat('Bo', 'the message is in their own chat already');
     expect(await withSql(agent, `SELECT FROM triggers WHERE text = 'where is my thing?'`)).toHaveLength(2);
@@ -115,20 +114,20 @@ export function testPassing(team: Team): void {
   test("a yes on someone's behalf approves nothing by being passed, and what was only overheard is not passed", async () => {
     const task = await agent.task('release the site');
     const approval = await task.ask('echo deploy');
-    model.decide('yes', { action: 'pass' });
+    agent.model.decide('yes', { action: 'pass' });
     await agent.say('yes', { thread: 'bridge', author: 'Ada' });
     await team.heardInChat('Ada', 'the message is in their own chat already');
     expect(await agent.api('GET', `/approvals/${approval}`)).toMatchObject({ state: 'pending' });
 
     await agent.configure({ candidates: { quiet: '1s' }, rules: [{ scope: 'dev', admit: 'candidate' }] });
-    model.decide('my thing is slow', { action: 'pass' });
+    agent.model.decide('my thing is slow', { action: 'pass' });
     const { trigger } = await agent.overhear('my thing is slow', 'grumbles');
     await agent.recorded(trigger, "only a member's request can be passed on");
   });
 
   test("a private Ticket that is asked something in a team's Thread answers in its person's chat", async () => {
     const task = await bosTask('draft the offer');
-    model.decide('which fruit is it for?', { action: 'attach', ticket: task.id });
+    agent.model.decide('which fruit is it for?', { action: 'attach', ticket: task.id });
     const { trigger, thread } = await team.say('Bo', 'which fruit is it for?', { thread: 'fruit' });
     await agent.recorded(trigger, 'attached');
     await team.newsOf(task);
@@ -144,7 +143,7 @@ export function testPassing(team: Team): void {
   });
 
   test('a task from a channel is continued in a direct message, however many others have come since', async () => {
-    model.decide('rename the cart module', { action: 'start', text: 'Renaming it.' });
+    agent.model.decide('rename the cart module', { action: 'start', text: 'Renaming it.' });
     const task = await agent.taskOf(await team.say('Cy', 'rename the cart module', { thread: 'cart module' }));
     await task.finish('It is called basket now.');
     // Rows stand in for five later Tickets, which would each cost a Worker.
@@ -155,10 +154,10 @@ export function testPassing(team: Team): void {
        FROM tickets, generate_series(1, 5) n WHERE id = '${task.id}'`,
     );
 
-    model.holdRouter = true;
+    agent.model.holdRouter = true;
     await team.say('Cy', 'the docs too, please');
-    const round = await model.next('router');
-    model.holdRouter = false;
+    const round = await agent.model.next('router');
+    agent.model.holdRouter = false;
     expect(round.cards.find(({ kind }) => kind === 'board')!.recentlyEnded).toContainEqual(
       expect.objectContaining({ id: task.id, for: 'Cy', lastReport: 'It is called basket now.' }),
     );
