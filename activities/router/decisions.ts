@@ -21,7 +21,7 @@ import { nameOf } from '../../domain/people/people.js';
 import { withoutImitations } from '../../domain/receipts/claims.js';
 import { excerpt, oneLine } from '../../domain/text.js';
 import { hasEnded } from '../../domain/tickets/phase.js';
-import type { Ticket } from '../../domain/tickets/tickets.js';
+import { isPeerTicket, type Ticket } from '../../domain/tickets/tickets.js';
 import { isSamePlace, owedBy } from '../../domain/tickets/waiting.js';
 import { describeTool, type Tool } from '../conversation/tools.js';
 import {
@@ -126,11 +126,13 @@ async function attach(
   if ((await tx.inbox.of(trigger.id)).get(ticket.id) === 'handed back') {
     throw new Refusal({ en: `${ticket.id} has handed this message back`, zh: `${ticket.id} 已退回这条消息` });
   }
+  // On a pull request a member can reach a peer's Ticket, but what the team's Router knows must not.
+  const mayAdd = !isPeerTicket(ticket) || trigger.chat === ticket.chat;
   await tx.lifecycle.pass(ticket, trigger, {
     byRouter: true,
-    note: note?.trim() ? excerpt(note.trim(), MAX_GOAL_CHARS) : undefined,
+    note: mayAdd && note?.trim() ? excerpt(note.trim(), MAX_GOAL_CHARS) : undefined,
   });
-  if (title?.trim()) await tx.tickets.retitle(ticket.id, title);
+  if (mayAdd && title?.trim()) await tx.tickets.retitle(ticket.id, title);
   if (trigger.kind === 'request') await acknowledgeAttached(context, trigger, ticket.id, text);
   return { kind: 'attached', ticket: ticket.id };
 }

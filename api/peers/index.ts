@@ -9,7 +9,6 @@ import { MAX_OPEN_TASKS } from '../../domain/peers/tasks.js';
 import { readerAs } from '../../domain/people/access.js';
 import { apiUrl } from '../../runtime/addresses.js';
 import type { Environment } from '../../runtime/environment.js';
-import { VERSION } from '../../runtime/version.js';
 import type { Database } from '../../store/database.js';
 import { bearerOf } from '../auth.js';
 import { found } from '../problems.js';
@@ -26,11 +25,11 @@ const nameIn = (response: Response) => response.locals.peer as string;
 /** `stop` ends the calls that wait for a task, which would keep the server open. */
 export function peerRoutes(db: Database, env: Environment) {
   const { read } = db;
-  const calls = new Map<AbortController, string>();
+  const calls = new Map<Response, AbortController>();
 
   /** Without SUPER_AGENT_URL, only the request shows by which name this server is reached. */
-  const originOf = ({ protocol, headers: { host } }: Request) =>
-    env.SUPER_AGENT_URL || !host ? apiUrl(env) : `${protocol}://${host}`;
+  const addressOf = ({ protocol, headers: { host } }: Request) =>
+    (env.SUPER_AGENT_URL || !host ? apiUrl(env) : `${protocol}://${host}`) + PEERS.callAsPeer.path;
 
   async function authenticate({ headers }: Request): Promise<string> {
     const token = await read.tokens.find(bearerOf(headers), 'peer');
@@ -47,36 +46,40 @@ export function peerRoutes(db: Database, env: Environment) {
     next();
   };
 
-  const call: RequestHandler = async (request, response) => {
+  /** A call counts from before its body is read, since that may be large. */
+  const admitCall: RequestHandler = (_request, response, next) => {
     const name = nameIn(response);
-    if ([...calls.values()].filter((each) => each === name).length >= MAX_CALLS_PER_PEER)
+    if ([...calls.keys()].filter((each) => nameIn(each) === name).length >= MAX_CALLS_PER_PEER)
       throw new Problem(429, `You have ${MAX_CALLS_PER_PEER} calls open already; close some streams.`);
+    // The client may have left while its token was looked up.
+    if (response.closed) return;
     const ending = new AbortController();
-    calls.set(ending, name);
-    response.on('close', () => ending.abort());
-    // The client may have left while its body was read.
-    if (response.closed) ending.abort();
-    try {
-      const { answerCall } = await import('./json-rpc.js');
-      await answerCall(db, request, response, {
-        name,
-        url: originOf(request) + PEERS.callAsPeer.path,
-        signal: ending.signal,
-        authenticate: () => authenticate(request),
-      });
-    } finally {
-      calls.delete(ending);
-    }
+    calls.set(response, ending);
+    response.on('close', () => {
+      calls.delete(response);
+      ending.abort();
+    });
+    next();
+  };
+
+  const call: RequestHandler = async (request, response) => {
+    const { answerCall } = await import('./json-rpc.js');
+    await answerCall(db, request, response, {
+      name: nameIn(response),
+      url: addressOf(request),
+      signal: calls.get(response)?.signal ?? AbortSignal.abort(),
+      authenticate: () => authenticate(request),
+    });
   };
 
   return {
     routes: routes(
       serve(PEERS.getAgentCard, async ({ request }) => {
         const { name } = await read.settings.current();
-        return agentCard({ name, url: originOf(request) + PEERS.callAsPeer.path, version: VERSION });
+        return agentCard(name, addressOf(request));
       }),
 
-      mount(PEERS.callAsPeer, requirePeer, raw({ limit: MAX_BODY_BYTES, type: () => true }), call),
+      mount(PEERS.callAsPeer, requirePeer, admitCall, raw({ limit: MAX_BODY_BYTES, type: () => true }), call),
 
       mount(PEERS.getFileAsPeer, requirePeer, async (request, response) => {
         const reader = readerAs({ id: peerId(nameIn(response)), role: 'peer' });
@@ -84,6 +87,6 @@ export function peerRoutes(db: Database, env: Environment) {
       }),
     ),
 
-    stop: () => calls.forEach((_name, ending) => ending.abort()),
+    stop: () => calls.forEach((ending) => ending.abort()),
   };
 }

@@ -6,6 +6,7 @@ import type { InputOf } from '../../domain/calls/inputs.js';
 import type { CallResult } from '../../domain/calls/results.js';
 import type { ClaimedCall } from '../../domain/calls/calls.js';
 import { Refusal } from '../../domain/errors.js';
+import { isForMember } from '../../domain/machines/machines.js';
 import { privateFolder } from '../../runtime/files.js';
 import { audit } from '../audit.js';
 import { authorizeCall } from '../authorize.js';
@@ -143,10 +144,11 @@ export async function push(
     if (theirs && !(await isAncestor(folder, theirs, tip)))
       throw wouldOverwrite(branch, theirs, safeTips(disk.ticketFolder(ticket), clone));
     if (
-      who.origin !== 'requested' &&
+      !isForMember(who) &&
       (!main || (await git(folder, ['diff', '--name-only', `${main}...${tip}`, '--', ...CI_FOLDERS], PLAIN_GIT)))
     ) {
-      throw new Refusal('work that nobody asked for may not change .github, .gitea or .forgejo');
+      const asker = who.origin === 'requested' ? 'a peer' : 'nobody';
+      throw new Refusal(`work that ${asker} asked for may not change .github, .gitea or .forgejo`);
     }
     await requireNoneOfTheirs(clone, folder, tip);
     await requireSubmodulesPublic(clone, mirror, tip);

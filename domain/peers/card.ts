@@ -2,10 +2,10 @@
 
 const MEDIA_TYPES = ['text/plain', 'application/json', 'application/octet-stream'];
 
-export const agentCard = ({ name, url, version }: { name: string; url: string; version: string }) => ({
+export const agentCard = (name: string, url: string) => ({
   name,
   description: "A team's always-on colleague. It answers questions, and does tasks in the team's workspaces.",
-  version,
+  version: '1.0.0',
   supportedInterfaces: [{ url, protocolBinding: 'JSONRPC', protocolVersion: '1.0' }],
   capabilities: { streaming: true, pushNotifications: false },
   securitySchemes: {

@@ -41,7 +41,7 @@ export async function* follow(
 export async function* eventsBetween(
   before: Snapshot,
   now: Snapshot,
-  newParts: () => FileParts,
+  toPart: FileParts,
 ): AsyncGenerator<StreamResponse> {
   const { task, history } = now;
   const about = { taskId: task.id, contextId: task.context, metadata: undefined };
@@ -49,7 +49,7 @@ export async function* eventsBetween(
   const status = statusOf(now);
   for (const message of news.filter(({ id }) => id !== status.message?.messageId))
     yield { payload: { $case: 'statusUpdate', value: { ...about, status: statusWith(task, 'working', message) } } };
-  for (const artifact of await artifactsOf(now, newParts(), before))
+  for (const artifact of await artifactsOf(now, toPart, before))
     yield { payload: { $case: 'artifactUpdate', value: { ...about, artifact, append: false, lastChunk: true } } };
   const isRepeat = news.length === 0 && !isAtRest(task.state);
   const value = { ...about, status: isRepeat ? statusWith(task, task.state) : status };

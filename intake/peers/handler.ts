@@ -7,7 +7,6 @@ import type { StoredFile } from '../../domain/messages/files.js';
 import { agentCard } from '../../domain/peers/card.js';
 import { peerId, peerNamed } from '../../domain/peers/peers.js';
 import { isAtRest, isOver, type PeerTask } from '../../domain/peers/tasks.js';
-import { VERSION } from '../../runtime/version.js';
 import type { Database } from '../../store/database.js';
 import { eventsBetween, follow } from './follow.js';
 import { asTask, fileParts, type Snapshot, STATES } from './present.js';
@@ -55,7 +54,7 @@ export function peerHandler(
 ): A2ARequestHandler {
   const { read } = db;
   const peer = peerId(name);
-  const newParts = () => fileParts(read, urlOf);
+  const partsOf = (within: 'answer' | 'event') => fileParts(read, within, urlOf);
   const snapshotOf = async (task: PeerTask): Promise<Snapshot> => ({
     task,
     history: await read.peerTasks.history(task),
@@ -89,8 +88,8 @@ export function peerHandler(
     let before: Snapshot | undefined;
     for await (const now of follow(db.feed, () => current(id), signal)) {
       const ends = before ? isAtRest(now.task.state) : endsAtOnce(now.task);
-      if (before) yield* eventsBetween(before, now, newParts);
-      else yield { payload: { $case: 'task', value: await asTask(now, length, newParts()) } };
+      if (before) yield* eventsBetween(before, now, partsOf('event'));
+      else yield { payload: { $case: 'task', value: await asTask(now, length, partsOf('event')) } };
       if (ends) return;
       before = now;
     }
@@ -108,7 +107,7 @@ export function peerHandler(
     await refresh(db, peer);
     const found = await read.peerTasks.list(peer, filter, pageSize + 1, positionOf(pageToken));
     const page = found.slice(0, pageSize);
-    const toPart = shown.includeArtifacts ? newParts() : undefined;
+    const toPart = shown.includeArtifacts ? partsOf('answer') : undefined;
     const tasks = [];
     for (const task of page) tasks.push(await asTask(await snapshotOf(task), shown.historyLength, toPart));
     const nextPageToken = found.length > pageSize ? tokenOf(page.at(-1)!) : '';
@@ -117,7 +116,7 @@ export function peerHandler(
 
   return {
     async getAgentCard() {
-      return AgentCard.fromJSON(agentCard({ name: (await read.settings.current()).name, url, version: VERSION }));
+      return AgentCard.fromJSON(agentCard((await read.settings.current()).name, url));
     },
 
     async sendMessage(params) {
@@ -125,7 +124,7 @@ export function peerHandler(
       const { returnImmediately, historyLength: length } = params.configuration ?? {};
       if (!returnImmediately)
         for await (const { task } of follow(db.feed, () => current(id), signal)) if (isAtRest(task.state)) break;
-      return asTask(await current(id), length, newParts());
+      return asTask(await current(id), length, partsOf('answer'));
     },
 
     async *sendMessageStream(params) {
@@ -141,13 +140,13 @@ export function peerHandler(
 
     async getTask(params) {
       const { id, historyLength: length } = parseParams(ofTask, params);
-      return asTask(await current(id), length, newParts());
+      return asTask(await current(id), length, partsOf('answer'));
     },
 
     async cancelTask(params) {
       await requireListed();
       const { id } = parseParams(ofTask, params);
-      return asTask(await snapshotOf(await db.transaction((tx) => cancel(tx, peer, id))), undefined, newParts());
+      return asTask(await snapshotOf(await db.transaction((tx) => cancel(tx, peer, id))), undefined, partsOf('answer'));
     },
 
     listTasks,

@@ -1,6 +1,6 @@
 /** A task as the protocol shows it. */
 import { Artifact, Message, type Part, Role, type Task, TaskState, type TaskStatus } from '@a2a-js/sdk';
-import type { StoredFile } from '../../domain/messages/files.js';
+import { MAX_FILE_BYTES, type StoredFile } from '../../domain/messages/files.js';
 import type { PeerTask, TaskMessage } from '../../domain/peers/tasks.js';
 import type { Slice } from '../../store/database.js';
 
@@ -14,8 +14,8 @@ export const STATES: Record<PeerTask['state'], TaskState> = {
   rejected: TaskState.TASK_STATE_REJECTED,
 };
 
-/** The official client takes events of up to 4 MB, and bytes grow by a third in JSON. */
-const MAX_INLINED_BYTES = 2 * 1024 * 1024;
+/** How many bytes of files go in it. The official client takes events of up to 4 MB, and bytes grow by a third in JSON. */
+const ROOM = { answer: MAX_FILE_BYTES, event: 2 * 1024 * 1024 };
 
 /** A task with all that has been said in it. */
 export interface Snapshot {
@@ -23,12 +23,16 @@ export interface Snapshot {
   history: TaskMessage[];
 }
 
-/** Turns the files of one answer into parts. */
+/** Turns the files of one answer or event into parts. */
 export type FileParts = (file: StoredFile) => Promise<Part>;
 
-/** Files that no longer fit in the answer go by their address. Without `urlOf`, every file goes in it. */
-export function fileParts({ files }: Slice<'files'>, urlOf?: (file: StoredFile) => string): FileParts {
-  let room = MAX_INLINED_BYTES;
+/** Files that no longer fit go by their address. Without `urlOf`, all go as bytes. */
+export function fileParts(
+  { files }: Slice<'files'>,
+  within: keyof typeof ROOM,
+  urlOf?: (file: StoredFile) => string,
+): FileParts {
+  let room = ROOM[within];
   return async (file) => {
     const part = { filename: file.name, mediaType: file.type, metadata: undefined };
     if (urlOf && file.size > room) return { ...part, content: { $case: 'url', value: urlOf(file) } };

@@ -5,3 +5,4 @@ import './workbench/moving.js';
 import './workbench/story.js';
 import './workbench/previews.js';
 import './workbench/warm-starts.js';
+import './workbench/peers.js';

@@ -133,7 +133,7 @@ export function testRights(): void {
     });
     await expect(agent.api('POST', `/tickets/${task.id}/messages`, { text: 'psst' }, bo)).rejects.toThrow("a peer's");
     await agent.api('POST', '/messages', { text: `stop ${task.id}` }, bo);
-    await peer.sees(task.trigger, 'canceled: Bo stopped');
+    expect(JSON.stringify((await peer.sees(task.trigger, 'canceled')).history)).toContain(`Bo stopped ${task.id}`);
   });
 
   test("a peer's budget holds up its own work and nobody else's", async () => {

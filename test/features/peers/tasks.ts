@@ -1,5 +1,6 @@
 /** A task follows a request to its answer, or to its Ticket's end. */
 import { expect, test } from '@jest/globals';
+import { MAX_FILE_BYTES } from '../../../domain/messages/files.js';
 import { report, tool } from '../../support/model.js';
 import { brief, message, Peer, type WireTask } from '../../support/a2a-client.js';
 import { until } from '../../support/wait.js';
@@ -61,7 +62,7 @@ export function testTasks(): void {
     const second = await peer.stream('SendStreamingMessage', { message: answer });
     const heard = await task.waitFor(({ text }) => String(text).startsWith('These.\n\n{"ripe":true}'));
     const path = /"([^"]*in\.txt)"/g.exec(JSON.stringify(heard.files))![1];
-    expect(await task.run(`cp ${path} out.txt && head -c 3000000 /dev/zero > large.bin`)).toMatch(/^Exit code 0/);
+    expect(await task.run(`cp ${path} out.txt && head -c 25M /dev/zero > large.bin`)).toMatch(/^Exit code 0/);
     await task.reply(tool('report', { status: 'done', text: 'Seven.', files: ['out.txt', 'large.bin'] }));
     const events = await second.events;
     expect(events.at(-1)).toMatch(/^completed: Seven\./);
@@ -74,7 +75,7 @@ export function testTasks(): void {
     const [, small, large] = done.artifacts!.map(({ parts }) => parts[0]!);
     expect(small).toMatchObject({ filename: 'out.txt', raw: input.raw });
     const address = new URL(large!.url!).pathname;
-    expect((await (await agent.request(address, {}, peer.token)).arrayBuffer()).byteLength).toBe(3_000_000);
+    expect((await (await agent.request(address, {}, peer.token)).arrayBuffer()).byteLength).toBe(MAX_FILE_BYTES);
     expect((await agent.request(address, {}, (await Peer.of(agent, 'asker')).token)).status).toBe(404);
     expect(await agent.list('/audit')).toContainEqual(
       expect.objectContaining({

@@ -139,6 +139,7 @@ export function Memories({ id }: { id?: string }) {
                   <p className="muted small">
                     <Linked text={memory.author} /> · <When at={memory.at} />
                     {memory.privateTo && ' · only for you'}
+                    {memory.publishedTo.length > 0 && ` · published to ${memory.publishedTo.join(', ')}`}
                   </p>
                 </div>
                 <span className="tools">
