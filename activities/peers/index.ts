@@ -24,8 +24,7 @@ import { type AskTables, askWithId, giveUp, noteAttempt, noteFailure, noteReply,
 const SEND_LIMIT_MS = 10 * MINUTE_MS;
 const LOOK_LIMIT_MS = 2 * MINUTE_MS;
 const STREAM_MS = MINUTE_MS;
-const CLOCKS_DIFFER_MS = 10 * MINUTE_MS;
-/** The protocol's largest page. */
+/** The protocol's largest page. The tasks that have changed last come first. */
 const MAX_SEARCHED = 100;
 
 const idsInReply = z.object({ contextId: z.string().max(1000), id: z.string().min(1).max(1000).optional() });
@@ -84,9 +83,8 @@ async function look(db: Db, { id, task }: Ask, connection: Connection): Promise<
 }
 
 /** Looks for the task of a message whose send got no answer. Sending it again could start work that has been stopped. */
-async function findTask({ id, at }: Ask, connection: Connection): Promise<string | undefined> {
-  const statusTimestampAfter = new Date(at.getTime() - CLOCKS_DIFFER_MS).toISOString();
-  const request = { statusTimestampAfter, pageSize: MAX_SEARCHED, historyLength: MAX_SEARCHED };
+async function findTask({ id }: Ask, connection: Connection): Promise<string | undefined> {
+  const request = { pageSize: MAX_SEARCHED, historyLength: MAX_SEARCHED };
   const { tasks } = await connection.list(ListTasksRequest.fromJSON(request));
   return tasks.find(({ history }) => history.some(({ messageId }) => messageId === id))?.id;
 }

@@ -11,7 +11,7 @@ import {
   MAX_ASKS_PER_TICKET,
   peersAskableBy,
 } from '../../domain/peers/asks.js';
-import { type Chain, MAX_HOPS } from '../../domain/peers/chain.js';
+import { type Chain, chainOf, MAX_HOPS } from '../../domain/peers/chain.js';
 import { peerId, peerNamed } from '../../domain/peers/peers.js';
 import type { Peer } from '../../domain/peers/settings.js';
 import type { Settings } from '../../domain/settings/settings.js';
@@ -32,11 +32,13 @@ const askArguments = z.object({
 /** A Ticket that a person has asked for begins a chain. */
 const NO_CHAIN: Chain = { hops: 0, chain: [] };
 
-async function requireRoomInChain({ tx, ticket }: ToolContext): Promise<Chain> {
+async function requireRoomInChain({ tx, ticket, loop }: ToolContext): Promise<Chain> {
   if ((await tx.asks.countOf(ticket.id)) >= MAX_ASKS_PER_TICKET)
     throw new Refusal(`a Ticket may send peers ${MAX_ASKS_PER_TICKET} messages. Go on without, or report that`);
-  const chain = NO_CHAIN;
-  if (chain.hops >= MAX_HOPS)
+  // A later request may have come a longer way than the one that started the Ticket.
+  const newest = await tx.triggers.get(loop.requests.heard ?? ticket.mandate.trigger);
+  const chain = chainOf(newest) ?? chainOf(await tx.triggers.get(ticket.mandate.trigger)) ?? NO_CHAIN;
+  if (Math.max(chain.hops, chain.chain.length) >= MAX_HOPS)
     throw new Refusal(`this request has passed through ${MAX_HOPS} agents, and may go no further`);
   return chain;
 }

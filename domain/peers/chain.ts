@@ -15,7 +15,7 @@ export const plainName = z
 export const chainMetadata = z.object({
   /** 1 for a request that a person's Ticket sends, and one more each time that it is passed on. */
   hops: z.int().positive().default(1),
-  /** The names of the agents that have asked, the first one first. */
+  /** The ids of the messages that have led to this one, oldest first. An agent that finds one of its own sees a loop. */
   chain: z.array(plainName).max(100).default([]),
 });
 

@@ -18,7 +18,7 @@ import { createIntake } from '../index.js';
 import type { IntakeTables } from '../tables.js';
 import type { PeerRequest } from './requests.js';
 
-export type PeerTables = IntakeTables | 'peerTasks' | 'audit';
+export type PeerTables = IntakeTables | 'peerTasks' | 'asks' | 'audit';
 type Db = Database<PeerTables>;
 type Tx = Slice<PeerTables>;
 
@@ -50,7 +50,11 @@ async function taskOfRepeat(tx: Tx, peer: string, { messageId }: PeerRequest): P
 }
 
 /** Returns the task that the request adds to, or nothing if it opens one. Throws if it cannot be taken. */
-async function admit(tx: Tx, peer: string, { task: id, context }: PeerRequest): Promise<PeerTask | undefined> {
+async function admit(tx: Tx, peer: string, { task: id, context, chain }: PeerRequest): Promise<PeerTask | undefined> {
+  if (await tx.asks.hasSentAny(chain.chain))
+    throw new UnsupportedOperationError(
+      'This request has come of one of mine, so we would ask each other in a circle. Put a question in that task instead.',
+    );
   if (id === undefined) {
     if ((await tx.peerTasks.count(peer, { states: OPEN_STATES })) < MAX_OPEN_TASKS) return undefined;
     throw new UnsupportedOperationError(

@@ -40,6 +40,10 @@ export function asksTable({ sql, wake, redact }: Session) {
       return count(await sql`SELECT count(*) FROM calls WHERE ticket = ${ticket} AND kind = 'peer'`);
     },
 
+    async hasSentAny(messages: string[]): Promise<boolean> {
+      return (await sql`SELECT FROM asks WHERE job = ANY (${messages})`).length > 0;
+    },
+
     /** Has the peers cancel the tasks of one of the Ticket's asks, or of all. That includes tasks that await an answer. */
     async withdraw(ticket: string, job?: string): Promise<void> {
       const withdrawn = await sql<{ job: string }>`

@@ -140,6 +140,12 @@ export class Agent {
     return pid;
   }
 
+  /** `start` and its parts. A command's runner is not among them, and outlives them as it does any crash. */
+  get serverPids(): number[] {
+    const own = this.process.child.pid!;
+    return [own, ...descendants(own).flatMap(({ pid, parent }) => (parent === own ? pid : []))];
+  }
+
   /** Empty while the part is being restarted. */
   pidsOf(part: string): number[] {
     const pattern = part === 'temporal' ? / server start-dev / : new RegExp(`main\\.js ${part}( |$)`);

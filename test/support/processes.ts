@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { chownSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { fileURLToPath } from 'node:url';
+import { isAlive } from './files.js';
 import { until } from './wait.js';
 
 export const BIN = fileURLToPath(new URL('../../bin/super-agent.js', import.meta.url));
@@ -89,4 +90,18 @@ export function unprivileged(...paths: string[]): { uid: number; gid: number } |
   const [uid = 0, gid = 0] = ['-u', '-g'].map((flag) => Number(execFileSync('id', [flag, 'nobody'])));
   for (const path of paths) chownSync(path, uid, gid);
   return { uid, gid };
+}
+
+export async function killTogether(pids: number[]): Promise<void> {
+  // Frozen first, so that none of them can react to another's death.
+  for (const signal of ['SIGSTOP', 'SIGKILL']) {
+    for (const pid of pids) {
+      try {
+        process.kill(pid, signal);
+      } catch (error) {
+        if ((error as NodeJS.ErrnoException).code !== 'ESRCH') throw error;
+      }
+    }
+  }
+  await until('the processes to die', () => !pids.some(isAlive));
 }

@@ -4,31 +4,16 @@ import { expect, test } from '@jest/globals';
 import { type Agent, useAgents } from '../support/agent.js';
 import { Gate, git, isAlive, repository } from '../support/files.js';
 import { type Ask, bash } from '../support/model.js';
-import { descendants } from '../support/processes.js';
+import { descendants, killTogether } from '../support/processes.js';
 import type { Task } from '../support/task.js';
 import { until } from '../support/wait.js';
 
 const newAgent = useAgents({ embedded: true });
 
-async function kill(pids: number[]): Promise<void> {
-  // Frozen first, so that none of them can react to another's death.
-  for (const signal of ['SIGSTOP', 'SIGKILL']) {
-    for (const pid of pids) {
-      try {
-        process.kill(pid, signal);
-      } catch (error) {
-        if ((error as NodeJS.ErrnoException).code !== 'ESRCH') throw error;
-      }
-    }
-  }
-  await until('the processes to die', () => !pids.some(isAlive));
-}
-
 /** `start`, Temporal, the database, the API, the Temporal worker and the daemon. */
-function serverProcesses({ process: { child } }: Agent): number[] {
-  const parts = descendants(child.pid!).filter(({ parent }) => parent === child.pid);
-  expect(parts).toHaveLength(5);
-  return [child.pid!, ...parts.map(({ pid }) => pid)];
+function serverProcesses({ serverPids }: Agent): number[] {
+  expect(serverPids).toHaveLength(6);
+  return serverPids;
 }
 
 /** Plays a Worker that waits, until its transcript holds the end of a Job. */
@@ -51,7 +36,7 @@ test('kill -9 of every process in mid-command, with a follow-up pending, loses a
   const pids = serverProcesses(agent);
   process.kill(agent.pidOf('worker'), 'SIGSTOP');
   await task.say('and mention the crash', { id: 'follow-up' });
-  await kill(pids);
+  await killTogether(pids);
 
   gate.open();
   await agent.start();
@@ -71,7 +56,7 @@ test('when the command dies too, as in a reboot, its outcome is "unknown" and it
   await task.reply(bash(gate.command));
   await gate.started();
   const start = agent.process.child.pid!;
-  await kill([start, ...descendants(start).map(({ pid }) => pid)]);
+  await killTogether([start, ...descendants(start).map(({ pid }) => pid)]);
 
   await agent.start();
   expect(occurrences(await untilJobEnds(task), 'outcome is unknown')).toBe(1);
@@ -83,7 +68,7 @@ test('a message whose signal died with Temporal is handled after the restart', a
   const pids = serverProcesses(agent);
   process.kill(agent.pidOf('temporal'), 'SIGSTOP');
   const { thread } = await agent.say('into the void');
-  await kill(pids);
+  await killTogether(pids);
   await agent.start();
   expect(await agent.allSaid(thread)).toEqual(['ok']);
 });
@@ -102,7 +87,7 @@ test('each part that dies is restarted, while one command runs through it all', 
   await task.reply(bash(gate.command));
   await gate.started();
   for (const part of ['daemon', 'worker', 'api', 'database', 'temporal']) {
-    await kill([agent.pidOf(part)]);
+    await killTogether([agent.pidOf(part)]);
     await agent.process.printed(`The ${part} part stopped (SIGKILL)`);
     await until('readiness', () =>
       agent.request('/readyz').then(

@@ -1,14 +1,15 @@
 /** A Worker asks a peer, which here is the official SDK's server. */
 import { expect, test } from '@jest/globals';
-import type { Agent } from '../../support/agent.js';
+import { message, Peer } from '../../support/a2a-client.js';
 import { download, saidWithFiles } from '../../support/attachments.js';
-import { MODEL_KEY, report, tool } from '../../support/model.js';
-import { PEER_TOKEN, type ScriptedPeer } from '../../support/peer.js';
+import { MODEL_KEY, tool } from '../../support/model.js';
+import { PEER_TOKEN, ScriptedPeer } from '../../support/peer.js';
 import { runSql } from '../../support/sql.js';
 import { jobIn, type Task } from '../../support/task.js';
 import { until } from '../../support/wait.js';
+import { agent } from './scene.js';
 
-export const ASKING_ENV = { PEER_LEGAL_TOKEN: PEER_TOKEN, PEER_OLD_TOKEN: 'a-token-that-was-revoked' };
+const peer = await ScriptedPeer.start();
 
 const ask = (text: string, more: object = {}) => tool('ask', { peer: 'legal', text, ...more });
 const base64 = (text: string) => Buffer.from(text).toString('base64');
@@ -16,7 +17,7 @@ const base64 = (text: string) => Buffer.from(text).toString('base64');
 const waitsFor = (task: Task, what: string) =>
   until(`${task.id} to wait for ${what}`, async () => (await task.view()).waitsFor === what);
 
-export function testAsking(agent: Agent, peer: ScriptedPeer): void {
+export function testAsking(): void {
   const legal = { name: 'legal', url: peer.url, token: 'PEER_LEGAL_TOKEN', description: 'contracts and licences' };
 
   test('only its words and files cross, it waits without a slot or a check-in, and the talk goes on in one context', async () => {
@@ -165,6 +166,26 @@ export function testAsking(agent: Agent, peer: ScriptedPeer): void {
     expect(await task.use(ask('Once more?'))).toContain('a Ticket may send peers 30 messages');
     const helper = await task.subagent('look around');
     expect((await helper.next()).tools).not.toContain('ask');
-    await helper.reply(report('done', 'Nothing.'));
+  });
+
+  test("a peer's Ticket asks only whom the settings say, and a chain ends at its limit or where it comes back", async () => {
+    await agent.configure({ peers: [legal, { name: 'home', work: true }] });
+    const home = await Peer.of(agent, 'home');
+    const task = await home.task('pass it on', { metadata: { hops: 3, chain: ['a', 'b', 'c'] } });
+    expect(JSON.stringify(agent.model.asksOf('router').at(-1)!.body)).not.toContain('licences');
+    expect((await task.next()).tools).not.toContain('ask');
+
+    await agent.configure({ peers: [legal, { name: 'home', work: true, asks: ['Legal'] }] });
+    await task.step(tool('recall', { query: 'legal' }));
+    const job = jobIn(await task.use(ask('Over to you.', { wait: 0 })));
+    expect((await peer.next()).message).toMatchObject({ metadata: { hops: 4, chain: ['a', 'b', 'c', job] } });
+    await expect(home.ask('back to you', { metadata: { hops: 2, chain: [job, 'd'] } })).rejects.toThrow(/in a circle/);
+
+    await task.reply('Waiting.');
+    const last = message('and ask again', { taskId: task.trigger, metadata: { hops: 4 } });
+    await home.call('SendMessage', { message: last, configuration: { returnImmediately: true } });
+    expect(await task.use(ask('Once more.'))).toContain('has passed through 4 agents');
+    await home.call('CancelTask', { id: task.trigger });
+    await until('the next peer to be told', () => peer.cancelled.length > 0);
   });
 }
