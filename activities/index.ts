@@ -7,7 +7,7 @@ import { apiUrl } from '../runtime/addresses.js';
 import type { Endpoints } from '../runtime/endpoints.js';
 import type { Environment } from '../runtime/environment.js';
 import type { SearchAttributes } from '../runtime/search-attributes.js';
-import type { Database } from '../store/database.js';
+import type { Database, Spaces } from '../store/database.js';
 import { listen } from './listen.js';
 import type { McpServers } from './mcp/servers.js';
 import { tendMachine } from './on-demand.js';
@@ -24,6 +24,8 @@ import { step } from './worker/step.js';
 interface Dependencies {
   env: Environment;
   db: Database;
+  /** This is only for asking another space as a peer. */
+  spaces: Spaces;
   temporal: Client;
   searchAttributes: SearchAttributes;
   endpoints: Endpoints;
@@ -36,7 +38,7 @@ export function createActivities(dependencies: Dependencies): ServerActivities {
   const { env, db, temporal, searchAttributes, endpoints, mcp, outside, wake } = dependencies;
   const { channels, forge } = outside;
   const router = { endpoint: endpoints.router, channels };
-  const displays = new TicketDisplays(db.read, searchAttributes);
+  const displays = new TicketDisplays(db.space, db.read, searchAttributes);
   return {
     route: (context = TEAM) => route(db, router, context),
     judge: (context = TEAM) => judgeCandidates(db, router, context),

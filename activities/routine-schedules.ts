@@ -9,6 +9,7 @@ import {
   type ScheduleSpec,
 } from '@temporalio/client';
 import type { ScheduleCalendar, ScheduleTimes } from '../domain/routines/schedule-times.js';
+import { inSpace } from '../domain/spaces/keys.js';
 import { workflowSummary } from '../domain/summaries.js';
 import { TASK_QUEUE, workflowId, type WorkflowType } from '../domain/workflows.js';
 
@@ -43,17 +44,17 @@ function scheduleSpec({ zone, calendars, instants }: ScheduleTimes): ScheduleSpe
 }
 
 /** Makes the Schedule, or replaces its times. One that an operator has paused stays paused. */
-export async function writeSchedule(temporal: Client, id: string, times: ScheduleTimes): Promise<void> {
+export async function writeSchedule(temporal: Client, space: string, id: string, times: ScheduleTimes): Promise<void> {
   const spec = scheduleSpec(times);
   try {
     await temporal.schedule.create({
-      scheduleId: id,
+      scheduleId: inSpace(space, id),
       spec,
       policies: { catchupWindow: CATCH_UP, overlap: 'BUFFER_ONE' },
       action: {
         type: 'startWorkflow',
         workflowType: 'occurrence' satisfies WorkflowType,
-        workflowId: workflowId('occurrence', id),
+        workflowId: workflowId(space, 'occurrence', id),
         taskQueue: TASK_QUEUE,
         args: [id],
         staticSummary: workflowSummary('occurrence', id),
@@ -61,13 +62,13 @@ export async function writeSchedule(temporal: Client, id: string, times: Schedul
     });
   } catch (error) {
     if (!(error instanceof ScheduleAlreadyRunning)) throw error;
-    await temporal.schedule.getHandle(id).update((previous) => ({ ...previous, spec }));
+    await temporal.schedule.getHandle(inSpace(space, id)).update((previous) => ({ ...previous, spec }));
   }
 }
 
-export async function deleteSchedule(temporal: Client, id: string): Promise<void> {
+export async function deleteSchedule(temporal: Client, space: string, id: string): Promise<void> {
   try {
-    await temporal.schedule.getHandle(id).delete();
+    await temporal.schedule.getHandle(inSpace(space, id)).delete();
   } catch (error) {
     // If the Schedule is missing, an earlier attempt deleted it.
     if (!(error instanceof ScheduleNotFoundError)) throw error;

@@ -57,13 +57,13 @@ export async function tendRoutine(db: Database<Tables>, temporal: Client, id: st
   if (!routine) return null;
   const { active, synced, fired, timing } = routine;
   if (timing.cron !== undefined && active) {
-    await writeSchedule(temporal, id, scheduleTimes(timing.cron, timing.timezone, Date.now()));
+    await writeSchedule(temporal, db.space, id, scheduleTimes(timing.cron, timing.timezone, Date.now()));
     // A Schedule does not fire for times before it was made, and the confirmed first time may have passed meanwhile.
     const isLate = !synced && fired === null && timing.first !== undefined && Date.parse(timing.first) <= Date.now();
     if (isLate) await fireRoutine(db, id, Date.now());
     timing.renew = new Date(Date.now() + RENEW_AFTER_MS).toISOString();
   } else if (timing.cron !== undefined) {
-    await deleteSchedule(temporal, id);
+    await deleteSchedule(temporal, db.space, id);
   }
   await db.transaction((tx) => tx.routines.markSynced(routine));
   if (!active || timing.at === undefined) return null;

@@ -21,15 +21,23 @@ type SweepTables =
   | 'usage'
   | 'settings'
   | 'fleet'
+  | 'machines'
+  | 'publications'
   | 'approvals'
   | 'previews'
   | 'outages'
   | 'sources';
 
-/** Stops the speculative Tickets whose policy has been switched off. */
-function stopSpeculationWithoutPolicy(db: Database<SweepTables>): Promise<void> {
+/**
+ * Brings the space in step with settings that may have been saved from another, and stops the speculative Tickets whose
+ * policy has been switched off.
+ */
+function followSettings(db: Database<SweepTables>): Promise<void> {
   return db.transaction(async (tx) => {
-    const { policies } = await tx.settings.current();
+    const settings = await tx.settings.current();
+    const { policies } = settings;
+    await tx.machines.learnNames(settings);
+    await tx.publications.withdrawFromFormerPeers(settings);
     for (const ticket of await tx.tickets.list({
       statuses: OPEN_STATUSES,
       speculative: true,
@@ -67,7 +75,7 @@ export async function sweep(
   await db.read.outages.endWaits();
   const timers = afterRestart ? TIMER_WORKFLOWS : await overdueTimers(db, OLD_MS);
   for (const workflow of timers) wake({ workflow, reason });
-  if (afterRestart) await stopSpeculationWithoutPolicy(db);
+  if (afterRestart) await followSettings(db);
 
   for (const { recipient, context } of await deliveries.recipientsWaiting(ageMs)) {
     const workflow = LANES.get(recipient);

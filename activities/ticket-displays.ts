@@ -5,7 +5,8 @@ import { OPEN_STATUSES } from '../domain/tickets/phase.js';
 import { principalOf, reasonForWaiting, type Ticket } from '../domain/tickets/tickets.js';
 import { MINUTE_MS } from '../domain/time.js';
 import { FACTS, isSameDisplay, SEARCH_ATTRIBUTES, type TicketDisplay } from '../domain/visibility.js';
-import { type DescribedStep, type StepResult, TASK_QUEUE, type Wakeup, workflowId } from '../domain/workflows.js';
+import { type DescribedStep, keyOfWorkflow, type StepResult, TASK_QUEUE, type Wakeup } from '../domain/workflows.js';
+import { listWorkflows } from '../runtime/list-workflows.js';
 import { log } from '../runtime/log.js';
 import type { SearchAttributes } from '../runtime/search-attributes.js';
 import type { Slice } from '../store/database.js';
@@ -19,6 +20,7 @@ export class TicketDisplays {
   private comparedAt = 0;
 
   constructor(
+    private readonly space: string,
     private readonly read: Slice<'tickets' | 'calls'>,
     private readonly searchAttributes: SearchAttributes,
   ) {}
@@ -50,7 +52,7 @@ export class TicketDisplays {
   async wakeOutdated(temporal: Client, wake: (wakeup: Wakeup) => void, afterRestart: boolean): Promise<void> {
     if (!this.searchAttributes.usable() || (!afterRestart && Date.now() - this.comparedAt < MINUTE_MS)) return;
     this.comparedAt = Date.now();
-    const running = await runningTickets(temporal);
+    const running = await runningTickets(temporal, this.space);
     if (!running) return;
     const open = await this.read.tickets.list({ statuses: OPEN_STATUSES, reader: EVERYTHING, limit: MAX_COMPARED });
     const openById = new Map(open.map((ticket) => [ticket.id, ticket]));
@@ -89,17 +91,15 @@ export class TicketDisplays {
 }
 
 /** The search attributes of each Ticket's running workflow, in the order of FACTS. */
-async function runningTickets(temporal: Client): Promise<Map<string, (string | null)[]> | undefined> {
+async function runningTickets(temporal: Client, space: string): Promise<Map<string, (string | null)[]> | undefined> {
   const running = new Map<string, (string | null)[]>();
   try {
     await temporal.withDeadline(Date.now() + LIST_DEADLINE_MS, async () => {
-      for await (const { workflowId: id, typedSearchAttributes } of temporal.workflow.list({
-        query: RUNNING_TICKETS,
-      })) {
+      for await (const { workflowId: id, typedSearchAttributes } of listWorkflows(temporal, space, RUNNING_TICKETS)) {
         const values = FACTS.map(
           (fact) => typedSearchAttributes.get({ name: SEARCH_ATTRIBUTES[fact], type: 'KEYWORD' }) ?? null,
         );
-        if (running.set(id.slice(`${workflowId('ticket')}-`.length), values).size === MAX_COMPARED) break;
+        if (running.set(keyOfWorkflow(id, 'ticket')!, values).size === MAX_COMPARED) break;
       }
     });
     return running;

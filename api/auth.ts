@@ -2,10 +2,11 @@ import { createHash, timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Request, RequestHandler } from 'express';
 import { Problem } from '../domain/errors.js';
-import { readerOfCaller } from '../domain/people/access.js';
+import { readerOfCaller, spacesOfBridge, spacesOfPerson } from '../domain/people/access.js';
 import { type Caller, hasAuthority, operatorOf, personWithId, stranger } from '../domain/people/people.js';
 import type { Reader } from '../domain/people/reader.js';
 import type { Settings } from '../domain/settings/settings.js';
+import type { Space } from '../domain/spaces/spaces.js';
 import type { Database } from '../store/database.js';
 import type { Token } from '../store/people/tokens.js';
 import type { SessionCookie } from './cookie.js';
@@ -24,6 +25,8 @@ interface Identity {
   caller: Caller;
   /** The stored token. It is missing for the instance's own token, which is not in that table. */
   credential?: Token;
+  /** The spaces that the caller may enter. */
+  spaces: Space[];
 }
 
 const identities = new WeakMap<Request, Identity>();
@@ -34,18 +37,21 @@ function identityOf(request: Request): Identity {
   return identity;
 }
 
+export const isAuthenticated = (request: Request): boolean => identities.has(request);
 export const callerOf = (request: Request): Caller => identityOf(request).caller;
 export const credentialOf = (request: Request): Token | undefined => identityOf(request).credential;
 
+export const spacesOpenTo = (request: Request): Space[] => identityOf(request).spaces;
 export const readerOf = (request: Request): Reader => readerOfCaller(callerOf(request));
 
 /** Loopback earns no trust: behind a proxy, every request comes from there. Roles are looked up anew each time. */
 export function authenticator({ read }: Database<'tokens' | 'settings'>, instanceToken: string, cookie: SessionCookie) {
   async function asPerson(credential: Token): Promise<Identity> {
-    const person = personWithId(await read.settings.current(), credential.name);
+    const { whole, spaces } = await read.settings.directory();
+    const person = personWithId(whole, credential.name);
     if (!hasAuthority(person.role))
       throw new Problem(403, `${person.name} is not a member; an owner can add them to people in settings.`);
-    return { caller: { ...person, token: 'person' }, credential };
+    return { caller: { ...person, token: 'person' }, credential, spaces: spacesOfPerson(spaces, person.id) };
   }
 
   async function byCookie(request: Request, secret: string): Promise<Identity> {
@@ -56,9 +62,11 @@ export function authenticator({ read }: Database<'tokens' | 'settings'>, instanc
   }
 
   async function byToken(given: string): Promise<Identity> {
-    if (isSameSecret(given, instanceToken))
-      return { caller: { ...operatorOf(await read.settings.current()), token: 'instance' } };
-    const token = given ? await read.tokens.find(given, 'person', 'bridge') : undefined;
+    if (isSameSecret(given, instanceToken)) {
+      const { whole, spaces } = await read.settings.directory();
+      return { caller: { ...operatorOf(whole), token: 'instance' }, spaces };
+    }
+    const token = given ? await read.tokens.findAnywhere(given, 'person', 'bridge') : undefined;
     if (!token) {
       throw new Problem(
         401,
@@ -66,7 +74,8 @@ export function authenticator({ read }: Database<'tokens' | 'settings'>, instanc
       );
     }
     if (token.kind === 'person') return asPerson(token);
-    return { caller: { ...stranger(token.name), token: 'bridge' }, credential: token };
+    const spaces = spacesOfBridge((await read.settings.directory()).spaces, token.space);
+    return { caller: { ...stranger(token.name), token: 'bridge' }, credential: token, spaces };
   }
 
   return (request: Request): Promise<Identity> => {
@@ -75,7 +84,9 @@ export function authenticator({ read }: Database<'tokens' | 'settings'>, instanc
   };
 }
 
-export function requireToken(authenticate: ReturnType<typeof authenticator>): RequestHandler {
+export type Authenticate = ReturnType<typeof authenticator>;
+
+export function requireToken(authenticate: Authenticate): RequestHandler {
   return async (request, _response, next) => {
     const identity = await authenticate(request);
     if (identity.caller.token === 'bridge' && !BRIDGE_ROUTES.test(`${request.method} ${request.path}`)) {

@@ -6,6 +6,7 @@ import { connect } from '../runtime/connections.js';
 import type { Environment } from '../runtime/environment.js';
 import { log } from '../runtime/log.js';
 import { type Part, tellOperator } from '../runtime/part.js';
+import { runPerSpace } from '../runtime/per-space.js';
 import { portRefusal } from '../runtime/ports.js';
 import { previewAddresses } from '../runtime/preview-addresses.js';
 import { ownerToken } from '../runtime/tokens.js';
@@ -31,17 +32,25 @@ export interface ApiOptions {
 export async function startApi(env: Environment, { settingsFile, firstRun }: ApiOptions = {}): Promise<Part> {
   const instanceToken = ownerToken(env);
   const addresses = previewAddresses(env);
-  const { db, temporal, wake, redact } = await connect(env, openDatabase);
+  const { db, temporal, redact } = await connect(env, openDatabase);
   if (settingsFile) await followSettingsFile(db, settingsFile, tellOperator);
   else if (firstRun && (await db.read.settings.newest()).version === 0)
     await db.transaction((tx) => tx.settings.applyFirstRun());
 
-  const inspector = createInspector(db, redact);
+  const { spaces } = db;
+  const inspectors = runPerSpace(spaces, (own) => createInspector(own, redact));
   const { channels, forge } = await connectChannels(env);
-  const { app, stop: endStreams } = createApp(db, { env, temporal, inspector, channels, instanceToken, settingsFile });
+  const { app, stop: endStreams } = createApp(spaces, {
+    env,
+    temporal,
+    inspectors,
+    channels,
+    instanceToken,
+    settingsFile,
+  });
 
-  const gateway = await startGateway(env, db, temporal, inspector, forge);
-  const previews = addresses && servePreviews(db, env, addresses, gateway.tunnels);
+  const gateway = await startGateway(env, spaces, temporal, inspectors, forge);
+  const previews = addresses && servePreviews(spaces, env, addresses, gateway.tunnels);
   const requests = drainable(app);
   const server = createApiServer(requests.listener, previews).listen(env.SUPER_AGENT_PORT, env.SUPER_AGENT_HOST);
   server.keepAliveTimeout = KEEP_ALIVE_MS;
@@ -49,7 +58,7 @@ export async function startApi(env: Environment, { settingsFile, firstRun }: Api
     throw portRefusal(error, env.SUPER_AGENT_HOST, env.SUPER_AGENT_PORT);
   });
   // The API before this one may have died between a commit and its signal.
-  wake({ workflow: 'sweep', reason: 'restart' });
+  await db.read.spaces.restartInAll('sweep');
   await db.transaction((tx) => tx.sources.clearConnectionProblems());
   const disconnects = channels.flatMap((channel) => channel.connect?.(createIntake(db), db.feed) ?? []);
   log.info({ url: localUrl(env) }, 'The API is listening');
@@ -63,7 +72,7 @@ export async function startApi(env: Environment, { settingsFile, firstRun }: Api
       // A request may be waiting for a machine's answer, so the gateway stops last.
       await requests.drain();
       await gateway.stop();
-      inspector.stop();
+      inspectors.stop();
       await db.close();
     },
   };

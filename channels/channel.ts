@@ -113,8 +113,10 @@ export interface Channel {
   name: ChannelName;
   /** Whether the Router may have to write for this channel. By default it may. */
   inUse?(settings: Settings): boolean;
-  /** Called once in each API process. Routes under /v1 are behind the bearer token and get their JSON parsed. */
-  receive?(app: IRouter, intake: ApiIntake): void;
+  /** Called for each space in each API process, for routes under /v1. They are behind the token, with their JSON parsed. */
+  serve?(app: IRouter, intake: ApiIntake): void;
+  /** Called once in each API process, for routes that check their own senders. */
+  receive?(app: IRouter, intake: Intake): void;
   /** Called once in each API process, to keep a connection open. Returns a function that closes it. */
   connect?(intake: Intake, feed: ChangeFeed): () => void;
   /** For a channel that defers or polls. Each source has one round at a time. */

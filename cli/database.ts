@@ -2,6 +2,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import pg from 'pg';
 import { messageOf, Refusal } from '../domain/errors.js';
+import { FIRST_SPACE } from '../domain/spaces/keys.js';
 import { databaseUrl } from '../runtime/database-address.js';
 import { type Environment, inHome } from '../runtime/environment.js';
 import { privateFolder } from '../runtime/files.js';
@@ -60,7 +61,13 @@ export function withSettings<T>(env: Environment, work: (table: Store['settings'
     await query(client, BEGIN);
     await migrate(client);
     const result = await work(
-      settingsTable({ sql: sqlOn(client), wake() {}, redact: (text) => text, newestSettings: sharedUnderLock() }),
+      settingsTable({
+        space: FIRST_SPACE,
+        sql: sqlOn(client),
+        wake() {},
+        redact: (text) => text,
+        newestSettings: sharedUnderLock(),
+      }),
     );
     await query(client, 'COMMIT');
     return result;

@@ -2,14 +2,15 @@
 
 import type { CallInput } from './calls/inputs.js';
 import { CANDIDATES, ROUTER } from './messages/triggers.js';
+import { FIRST_SPACE, inSpace, withoutSpace } from './spaces/keys.js';
 import type { TicketDisplay } from './visibility.js';
 import { WATCHDOG } from './watchdog/incidents.js';
 import type { Suspicion } from './watchdog/reviews.js';
 
 export const TASK_QUEUE = 'super-agent';
 export const WATCHDOG_QUEUE = 'watchdog';
-export const machineQueue = (machine: string): string => `machine-${machine}`;
-export const machineOfQueue = (queue: string): string => queue.slice(machineQueue('').length);
+export const machineQueue = (machine: string, space = FIRST_SPACE): string => inSpace(space, `machine-${machine}`);
+export const machineOfQueue = (queue: string): string => withoutSpace(queue).slice(machineQueue('').length);
 
 export type WorkflowType =
   | 'router'
@@ -47,7 +48,11 @@ export const deliveryOf = ({ watchdog }: { watchdog: boolean }): WorkflowType =>
   watchdog ? 'watchdogDelivery' : 'delivery';
 
 /** The key names the workflow's context, Ticket, Thread, Job, source, routine or machine. A workflow that exists once has none. */
-export const workflowId = (type: WorkflowType, key?: string): string => (key ? `${type}-${key}` : type);
+export const workflowId = (space: string, type: WorkflowType, key?: string): string =>
+  inSpace(space, key ? `${type}-${key}` : type);
+
+export const keyOfWorkflow = (id: string, type: string): string | undefined =>
+  withoutSpace(id).slice(type.length + 1) || undefined;
 
 export type WakeReason =
   /** The store has something new for the workflow: a Trigger, an answer, a call or a message to send. */
@@ -72,6 +77,8 @@ export type WakeReason =
  * the sweep repeats the wake-up.
  */
 export interface Wakeup {
+  /** The key of the workflow's space. A space's store and activities add their own. */
+  space?: string;
   workflow: WorkflowType;
   key?: string;
   reason: WakeReason;

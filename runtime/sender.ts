@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Client, WorkflowNotFoundError } from '@temporalio/client';
+import { FIRST_SPACE } from '../domain/spaces/keys.js';
 import { workflowSummary } from '../domain/summaries.js';
 import {
   queueOf,
@@ -31,9 +32,9 @@ const ENDS_WHEN_DONE: WorkflowType[] = [
   'machine',
 ];
 
-async function send(client: Client, { workflow, key }: Wakeup, wake: Wake): Promise<void> {
+async function send(client: Client, { space = FIRST_SPACE, workflow, key }: Wakeup, wake: Wake): Promise<void> {
   const options = {
-    workflowId: workflowId(workflow, key),
+    workflowId: workflowId(space, workflow, key),
     taskQueue: queueOf(workflow),
     staticSummary: workflowSummary(workflow, key),
     args: key ? [key] : [],
@@ -77,7 +78,7 @@ export function createSender(connecting: Promise<Client>): (wakeup: Wakeup) => v
   }
 
   return (wakeup) => {
-    const id = workflowId(wakeup.workflow, wakeup.key);
+    const id = workflowId(wakeup.space ?? FIRST_SPACE, wakeup.workflow, wakeup.key);
     const draining = waiting.get(id);
     const wake = draining ?? { reasons: [], ids: [] };
     if (!wake.reasons.includes(wakeup.reason)) wake.reasons.push(wakeup.reason);

@@ -1,5 +1,6 @@
 import { Client, Connection, defaultGrpcRetryOptions, makeGrpcRetryInterceptor } from '@temporalio/client';
 import { Refusal } from '../domain/errors.js';
+import { FIRST_SPACE } from '../domain/spaces/keys.js';
 import { SLOTS_QUERY, workflowId } from '../domain/workflows.js';
 import { temporalAddress, USUAL_TEMPORAL_PORT } from './addresses.js';
 import { type Bridge, withBridge } from './bridge.js';
@@ -82,6 +83,6 @@ const QUERY_DEADLINE_MS = 3000;
 /** Only a running Temporal, with a live Temporal worker and a Router workflow, can answer this query. */
 export async function askRouter(temporal: Client): Promise<void> {
   await temporal.withDeadline(Date.now() + QUERY_DEADLINE_MS, () =>
-    temporal.workflow.getHandle(workflowId('router')).query(SLOTS_QUERY),
+    temporal.workflow.getHandle(workflowId(FIRST_SPACE, 'router')).query(SLOTS_QUERY),
   );
 }

@@ -5,6 +5,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import { type ChangeFeed, FEED_TOPICS, type FeedTopic, type Subscriber } from '../domain/changes.js';
+import { FIRST_SPACE } from '../domain/spaces/keys.js';
 import type { changesView } from './changes.js';
 import { only, query } from './sql.js';
 
@@ -33,24 +34,35 @@ async function isPooled(client: pg.Client): Promise<boolean> {
   return pid !== (client as pg.Client & { processID: number }).processID;
 }
 
-/** The feed connects when it gets its first subscriber, so a process that follows nothing pays nothing. */
+type Changes = ReturnType<typeof changesView>;
+
+/** Those who follow one space. */
+interface Audience {
+  changes: Changes;
+  subscribers: Set<Subscriber>;
+  /** The counters that subscribers have been told of. Emptying this makes every topic count as changed. */
+  told: Map<FeedTopic, number | null>;
+}
+
+function publish({ subscribers }: Audience, topics: readonly FeedTopic[]): void {
+  if (topics.length > 0) for (const subscriber of subscribers) subscriber.onChange(topics);
+}
+
+/**
+ * Returns the first space's feed, and `of` for the others. They share one connection, which is made for the first
+ * subscriber, so a process that follows nothing pays nothing.
+ */
 export function createChangeFeed(
-  changes: ReturnType<typeof changesView>,
+  changesOfFirst: Changes,
   { url, onConnectionLost, onPooler }: FeedOptions,
   { pollMs, pingMs, timeoutMs } = TIMING,
-): ChangeFeed & { close(): void } {
-  const subscribers = new Set<Subscriber>();
-  /** The counters that subscribers have been told of. Emptying this makes every topic count as changed. */
-  const told = new Map<FeedTopic, number | null>();
+): ChangeFeed & { of(space: string, changes: Changes): ChangeFeed; close(): void } {
+  const audiences = new Map<string, Audience>();
   let client: pg.Client | undefined;
   let started = false;
   let closed = false;
   let pooled = false;
   let lossReported = false;
-
-  function publish(topics: readonly FeedTopic[]): void {
-    if (topics.length > 0) for (const subscriber of subscribers) subscriber.onChange(topics);
-  }
 
   /** An outage is reported once, however many attempts it outlasts. */
   function reportLoss(error: unknown): void {
@@ -62,15 +74,25 @@ export function createChangeFeed(
   async function listen(connection: pg.Client): Promise<void> {
     const lost = new AbortController();
     connection.on('error', (error) => lost.abort(error)).on('end', () => lost.abort());
-    connection.on('notification', ({ payload }) => publish(FEED_TOPICS.filter((topic) => topic === payload)));
+    connection.on('notification', ({ payload = '' }) => {
+      const [named, space = FIRST_SPACE] = payload.split(' ');
+      const audience = audiences.get(space);
+      if (audience)
+        publish(
+          audience,
+          FEED_TOPICS.filter((topic) => topic === named),
+        );
+    });
     try {
       await connection.connect();
       pooled = await isPooled(connection);
       if (pooled) return onPooler?.();
       await query(connection, 'LISTEN changes');
       lossReported = false;
-      told.clear();
-      publish(FEED_TOPICS);
+      for (const audience of audiences.values()) {
+        audience.told.clear();
+        publish(audience, FEED_TOPICS);
+      }
       for (;;) {
         await sleep(pingMs, undefined, { signal: lost.signal });
         await query(connection, 'SELECT');
@@ -83,14 +105,16 @@ export function createChangeFeed(
     }
   }
 
-  async function poll(): Promise<void> {
+  async function poll(audience: Audience): Promise<void> {
+    const { changes, told, subscribers } = audience;
+    if (subscribers.size === 0) return;
     try {
       const moved = (await changes.counters()).filter(({ topic, count }) => told.get(topic) !== count);
       if (moved.length > 0) await changes.writerEnded();
       for (const { topic, count } of moved) told.set(topic, count);
       if (pooled) lossReported = false;
       // Inspections have no counter, so they count as changed in every round.
-      publish([...moved.map(({ topic }) => topic), 'inspections']);
+      publish(audience, [...moved.map(({ topic }) => topic), 'inspections']);
     } catch (error) {
       reportLoss(error);
       told.clear();
@@ -104,21 +128,30 @@ export function createChangeFeed(
         client = new pg.Client({ connectionString: url, connectionTimeoutMillis: timeoutMs, query_timeout: timeoutMs });
         await listen(client).catch(reportLoss);
       }
-      if (!closed) await poll();
+      if (!closed) await Promise.all([...audiences.values()].map(poll));
     }
   }
 
+  function of(space: string, changes: Changes): ChangeFeed {
+    const audience = audiences.get(space) ?? { changes, subscribers: new Set(), told: new Map() };
+    audiences.set(space, audience);
+    return {
+      subscribe(subscriber) {
+        audience.subscribers.add(subscriber);
+        if (!started) void run();
+        started = true;
+        return () => void audience.subscribers.delete(subscriber);
+      },
+    };
+  }
+
   return {
-    subscribe(subscriber) {
-      subscribers.add(subscriber);
-      if (!started) void run();
-      started = true;
-      return () => void subscribers.delete(subscriber);
-    },
+    ...of(FIRST_SPACE, changesOfFirst),
+    of,
 
     close() {
       closed = true;
-      subscribers.clear();
+      for (const { subscribers } of audiences.values()) subscribers.clear();
       void client?.end();
     },
   };

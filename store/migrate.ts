@@ -31,17 +31,24 @@ export async function formatOf(client: pg.ClientBase): Promise<number> {
     .format;
 }
 
-/** Applies the numbered files that the database has not seen. Runs inside the caller's transaction. */
-export async function migrate(client: pg.ClientBase, upTo = Infinity): Promise<void> {
+/** A migration with such a name changes the directory's tables, which only the first schema has. */
+const isOfDirectory = (name: string) => name.endsWith('.directory.sql');
+
+/**
+ * Applies the numbered files that the schema has not seen, and says whether there were any. Runs inside the caller's
+ * transaction.
+ */
+export async function migrate(client: pg.ClientBase, upTo = Infinity, { directory = true } = {}): Promise<boolean> {
   await query(client, 'CREATE TABLE IF NOT EXISTS migrations (version int PRIMARY KEY, at timestamptz DEFAULT now())');
   const applied = await formatOf(client);
   if (applied > (await newestFormat())) {
     throw new Refusal(`The database has format ${applied}, from a newer Super-agent; upgrade this one to open it.`);
   }
-  for (const { name, version } of await migrations()) {
-    if (version <= applied || version > upTo) continue;
-    await run(client, await readFile(new URL(name, FOLDER), 'utf8'));
+  const due = (await migrations()).filter(({ version }) => version > applied && version <= upTo);
+  for (const { name, version } of due) {
+    if (directory || !isOfDirectory(name)) await run(client, await readFile(new URL(name, FOLDER), 'utf8'));
     await UPGRADES.get(version)?.(client);
     await query(client, 'INSERT INTO migrations (version) VALUES ($1)', [version]);
   }
+  return due.length > 0;
 }

@@ -25,11 +25,13 @@ export type Sql = <Row = never>(text: TemplateStringsArray, ...values: unknown[]
 
 /** What a table's functions work with. A wake-up is sent only once its transaction has committed. */
 export interface Session {
+  /** The key of the space whose tables the statements reach. */
+  space: string;
   sql: Sql;
   wake: (wakeup: Wakeup) => void;
   /** Takes out the secrets that this process knows. */
   redact: Redact;
-  newestSettings: SharedRead<{ version: number; yaml: string; people: string }>;
+  newestSettings: SharedRead<{ version: number; yaml: string; people: string; spaces: string }>;
 }
 
 /** Connection, rollback, resource and shutdown errors, and a session ended for idling: none is the query's fault. */

@@ -1,15 +1,16 @@
 /**
- * Transactions take turns. PGlite cannot do otherwise, and with one lock PostgreSQL behaves the same: no deadlocks, no
+ * A space's transactions take turns. PGlite cannot do otherwise, and with one lock PostgreSQL behaves the same: no deadlocks, no
  * message slipping past a Ticket as it ends, and positions that commit in order. So a transaction waits for nothing but
  * the database. A process's transactions that wait together share a commit, and so one wait for the disk.
  */
 import { AsyncResource } from 'node:async_hooks';
 import type pg from 'pg';
+import { FIRST_SPACE } from '../domain/spaces/keys.js';
 import { sharedUnderLock } from './shared-reads.js';
-import { classify, query, type Session, StoreUnavailable } from './sql.js';
+import { beginIn, enter } from './spaces/schemas.js';
+import { classify, query, type Session, type Sql, sqlOn, StoreUnavailable } from './sql.js';
 
-export const WRITE_LOCK = 7400;
-export const BEGIN = `BEGIN; SELECT pg_advisory_xact_lock(${WRITE_LOCK})`;
+export const BEGIN = beginIn(FIRST_SPACE);
 
 /** Groups are bounded, because other processes wait for the lock while one runs. */
 const MAX_GROUP = 16;
@@ -40,6 +41,11 @@ export async function withSavepoint<T>(
   }
 }
 
+const connectionFrom = (pool: pg.Pool) =>
+  pool.connect().catch((error: unknown) => {
+    throw classify(error);
+  });
+
 /** Ends a failed transaction. The connection stays in the pool, with its prepared statements, unless it has broken. */
 async function rollBack(client: pg.PoolClient, cause: unknown): Promise<void> {
   // Closing a connection rolls its transaction back too.
@@ -50,8 +56,27 @@ async function rollBack(client: pg.PoolClient, cause: unknown): Promise<void> {
   );
 }
 
+/** Runs each statement alone in the space, without its write lock. */
+export function sqlInSpace(pool: pg.Pool, space: string): Sql {
+  return async <Row>(...statement: Parameters<Sql>) => {
+    const client = await connectionFrom(pool);
+    try {
+      await query(client, `BEGIN; ${enter(space)}`);
+      const rows = await sqlOn(client)<Row>(...statement);
+      await query(client, 'COMMIT');
+      client.release();
+      return rows;
+    } catch (error) {
+      await rollBack(client, error);
+      throw error;
+    }
+  };
+}
+
+export type InTransaction = <T>(work: (group: Group) => Promise<T>) => Promise<T>;
+
 /** Each transaction succeeds or fails alone, and none is resolved before its commit. */
-export function createTransactionQueue(pool: pg.Pool): <T>(work: (group: Group) => Promise<T>) => Promise<T> {
+export function createTransactionQueue(pool: pg.Pool, space: string): InTransaction {
   const waiting: Waiting[] = [];
   let busy = false;
 
@@ -80,10 +105,8 @@ export function createTransactionQueue(pool: pg.Pool): <T>(work: (group: Group) 
     let client: pg.PoolClient | undefined;
     let members: Waiting[] | undefined;
     try {
-      client = await pool.connect().catch((error: unknown) => {
-        throw classify(error);
-      });
-      await query(client, BEGIN);
+      client = await connectionFrom(pool);
+      await query(client, beginIn(space));
       members = waiting.splice(0, MAX_GROUP);
       await runGroup(client, members);
       client.release();

@@ -1,3 +1,4 @@
+import { activitiesInSpaces } from '../activities/in-spaces.js';
 import { createActivities } from '../activities/index.js';
 import { McpServers } from '../activities/mcp/servers.js';
 import { tellOwners } from '../activities/mcp/tell-owners.js';
@@ -33,22 +34,28 @@ export async function startWorker(env: Environment): Promise<Part> {
   const searchAttributes = new SearchAttributes(temporal, tellOperator);
   await searchAttributes.register();
 
+  const { spaces } = db;
+  const outside = await connectChannels(env);
   const worker = await startWorkflowWorker(
     env,
     TASK_QUEUE,
-    createActivities({
-      env,
-      db,
-      temporal,
-      searchAttributes,
-      endpoints,
-      mcp: new McpServers(env, (note) => tellOwners(db, note)),
-      outside: await connectChannels(env),
-      wake,
+    activitiesInSpaces(spaces, wake, (own, wakeOwn) => {
+      const mcp = new McpServers(env, (note) => tellOwners(own, note));
+      return createActivities({
+        env,
+        db: own,
+        spaces,
+        temporal,
+        searchAttributes,
+        endpoints,
+        mcp,
+        outside,
+        wake: wakeOwn,
+      });
     }),
   );
-  wake({ workflow: 'router', reason: 'restart' });
-  wake({ workflow: 'sweep', reason: 'restart' });
+  await db.read.spaces.restartInAll('router');
+  await db.read.spaces.restartInAll('sweep');
   // Like /readyz, readiness waits for the Router. The Tickets can work without it, so a failure is only reported.
   await waitFor('the Router', "see its workflow in Temporal's Web UI", () => askRouter(temporal)).catch(
     (error: unknown) => tellOperator(messageOf(error)),

@@ -1,6 +1,6 @@
 import { setCurrentDetails, workflowInfo, type WorkflowInterceptorsFactory } from '@temporalio/workflow';
 import { activitySummary, workflowSummary } from '../domain/summaries.js';
-import type { WorkflowType } from '../domain/workflows.js';
+import { keyOfWorkflow, type WorkflowType } from '../domain/workflows.js';
 
 /**
  * Gives a summary to every activity that has none. Every run also gets its workflow's summary as its details, because a
@@ -11,7 +11,7 @@ export const interceptors: WorkflowInterceptorsFactory = () => ({
     {
       execute(input, next) {
         const { workflowType, workflowId } = workflowInfo();
-        setCurrentDetails(workflowSummary(workflowType as WorkflowType, workflowId.slice(workflowType.length + 1)));
+        setCurrentDetails(workflowSummary(workflowType as WorkflowType, keyOfWorkflow(workflowId, workflowType)));
         return next(input);
       },
     },

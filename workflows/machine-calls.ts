@@ -1,7 +1,7 @@
 import { CancellationScope, isCancellation, log, proxyActivities } from '@temporalio/workflow';
 import { callsSummary } from '../domain/summaries.js';
 import { type DaemonActivities, type DescribedStep, machineQueue } from '../domain/workflows.js';
-import { LONGEST_JOB, RETRIED_WHILE_AWAY } from './shared.js';
+import { LONGEST_JOB, ownSpace, RETRIED_WHILE_AWAY } from './shared.js';
 
 /** Hundreds of Jobs may run for hours, and a heartbeat costs as much as a tenth of a step. */
 const JOB_HEARTBEAT_TIMEOUT = '30s';
@@ -43,7 +43,7 @@ export class MachineCalls {
   private async follow(machine: string, calls: string[], summary: string, scope: CancellationScope): Promise<void> {
     const options = {
       ...RETRIED_WHILE_AWAY,
-      taskQueue: machineQueue(machine),
+      taskQueue: machineQueue(machine, ownSpace()),
       startToCloseTimeout: LONGEST_JOB,
       cancellationType: 'TRY_CANCEL',
     } as const;

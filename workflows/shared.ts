@@ -1,4 +1,5 @@
 import { type ActivityOptions, defineSignal, proxyActivities, workflowInfo } from '@temporalio/workflow';
+import { spaceOf } from '../domain/spaces/keys.js';
 import { type Paused, type ServerActivities, type Wake, WAKE_SIGNAL } from '../domain/workflows.js';
 
 export const wakeSignal = defineSignal<[Wake]>(WAKE_SIGNAL);
@@ -24,6 +25,9 @@ export const server = proxyActivities<ServerActivities>({
 
 /** Short histories replay quickly after a restart. */
 const MAX_HISTORY_EVENTS = 600;
+
+/** The key of the space that this workflow belongs to. */
+export const ownSpace = (): string => spaceOf(workflowInfo().workflowId);
 
 export function historyIsLong(): boolean {
   const { historyLength, continueAsNewSuggested } = workflowInfo();

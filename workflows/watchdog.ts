@@ -16,7 +16,7 @@ import {
   type WatchdogActivities,
   workflowId,
 } from '../domain/workflows.js';
-import { historyIsLong, RETRIED_WHILE_AWAY, wakeSignal } from './shared.js';
+import { historyIsLong, ownSpace, RETRIED_WHILE_AWAY, wakeSignal } from './shared.js';
 
 const own = proxyActivities<WatchdogActivities>({ ...RETRIED_WHILE_AWAY, startToCloseTimeout: '30m' });
 
@@ -47,7 +47,7 @@ export async function watchdog(): Promise<void> {
   }
   for (const each of due) {
     await startChild(review, {
-      workflowId: workflowId('review', each.ticket),
+      workflowId: workflowId(ownSpace(), 'review', each.ticket),
       args: [each],
       parentClosePolicy: 'ABANDON',
       staticSummary: workflowSummary('review', each.ticket),

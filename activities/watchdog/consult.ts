@@ -70,7 +70,11 @@ async function askModel(
     const response = await turn.respond();
     if (response.toolCalls.length === 0) return excerpt(response.content.trim(), MAX_REPORT_CHARS) || undefined;
     const recallTokens = (turn.limitTokens * LOOKUP_SHARE) / response.toolCalls.length;
-    turn.add(...toolEntries(await dispatch(response, TOOLS, { ...lookup, temporal, recallTokens, ...tuning })));
+    turn.add(
+      ...toolEntries(
+        await dispatch(response, TOOLS, { ...lookup, temporal, space: db.space, recallTokens, ...tuning }),
+      ),
+    );
   }
   return undefined;
 }

@@ -11,6 +11,7 @@ import { type Card, renderCards } from '../../domain/models/transcript.js';
 import { evidenceFor } from '../../domain/people/access.js';
 import type { Reader } from '../../domain/people/reader.js';
 import type { Settings } from '../../domain/settings/settings.js';
+import { inSpace, withoutSpace } from '../../domain/spaces/keys.js';
 import { TICKET_STATUSES } from '../../domain/tickets/phase.js';
 import { isGuestTicket, type Ticket } from '../../domain/tickets/tickets.js';
 import type { Incident } from '../../domain/watchdog/incidents.js';
@@ -30,6 +31,7 @@ const REVIEWS_SHOWN = 3;
 export interface WatchdogLookup extends RecallContext {
   tx: Store;
   temporal: Client;
+  space: string;
 }
 
 export function incidentCard(incident: Incident, reader: Reader): Card {
@@ -49,8 +51,9 @@ export function incidentCard(incident: Incident, reader: Reader): Card {
   };
 }
 
-async function workflowCard({ temporal }: WatchdogLookup, id: string): Promise<Card> {
-  const execution = await describeExecution(temporal, id);
+/** Whichever space the id names, it is looked up in the Watchdog's own. */
+async function workflowCard({ temporal, space }: WatchdogLookup, given: string): Promise<Card> {
+  const execution = await describeExecution(temporal, inSpace(space, withoutSpace(given)));
   const history = (await historyOf(temporal, execution)).filter(({ what }) => what !== 'task done').slice(-LISTED);
   return { kind: 'workflow', ...execution, history };
 }
@@ -65,7 +68,7 @@ async function openTicket(lookup: WatchdogLookup, ticket: Ticket): Promise<Card[
     ...(await tx.incidents.list({ ticket: id, limit: LISTED })).map((each) => incidentCard(each, reader)),
     ...reviews.map(({ verdict, reason, evidence }) => ({ kind: 'review', verdict, reason, evidence })),
     ...(isOpenToReader ? await recentSteps(tx, id) : []).slice(-STEPS_SHOWN).map(stepCard),
-    await workflowCard(lookup, workflowId('ticket', id)),
+    await workflowCard(lookup, workflowId(lookup.space, 'ticket', id)),
   ];
 }
 

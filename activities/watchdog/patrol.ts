@@ -1,5 +1,6 @@
 import { Context } from '@temporalio/activity';
 import { messageOf } from '../../domain/errors.js';
+import { FIRST_SPACE } from '../../domain/spaces/keys.js';
 import { oneLine } from '../../domain/text.js';
 import { checkFails, noTemporalWorker } from '../../domain/watchdog/finding-texts.js';
 import type { Finding } from '../../domain/watchdog/findings.js';
@@ -25,13 +26,14 @@ const NO_WORKER: Finding = {
   words: noTemporalWorker(TASK_QUEUE),
 };
 
-function checksFor(pinged: boolean, due: DueReview[]): Check[] {
+/** The API and the Temporal workers serve every space, and their faults are the first space's incidents. */
+function checksFor(isFirst: boolean, pinged: boolean, due: DueReview[]): Check[] {
   const pollers: Check = pinged
     ? { kinds: ['no-poller'], compares: true, find: unpolledMachines }
-    : { kinds: ['no-poller'], find: () => Promise.resolve([NO_WORKER]) };
+    : { kinds: ['no-poller'], find: () => Promise.resolve(isFirst ? [NO_WORKER] : []) };
   const all = [
     pollers,
-    api,
+    ...(isFirst ? [api] : []),
     brokenWorkflows,
     missingWorkflows,
     unreadWork,
@@ -81,7 +83,7 @@ export async function patrol(dependencies: WatchdogDependencies, pinged: boolean
   if (!isSteady()) return null;
 
   const due: DueReview[] = [];
-  const checks = checksFor(pinged, due);
+  const checks = checksFor(db.space === FIRST_SPACE, pinged, due);
   const { findings, covered } = await runChecks(checks, new Survey(dependencies, settings));
 
   const comparing = checks.filter(({ compares }) => compares);

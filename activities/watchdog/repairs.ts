@@ -40,7 +40,7 @@ const rebuild: Repairer = async (dependencies, finding, incident) => {
   if (part) return askToRestart(part) ? { words: restartedPart(part) } : undefined;
   for (const { workflow, key } of workflows) {
     await dependencies.temporal.workflow
-      .getHandle(workflowId(workflow, key))
+      .getHandle(workflowId(dependencies.db.space, workflow, key))
       .terminate(`The Watchdog rebuilds it (${incident}).`)
       .catch((error: unknown) => {
         if (!(error instanceof WorkflowNotFoundError)) throw error;

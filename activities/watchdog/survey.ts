@@ -2,7 +2,8 @@ import pMap from 'p-map';
 import type { Settings } from '../../domain/settings/settings.js';
 import type { Finding, WorkflowTarget } from '../../domain/watchdog/findings.js';
 import type { IncidentKind } from '../../domain/watchdog/incidents.js';
-import { TASK_QUEUE, WATCHDOG_QUEUE, workflowId, type WorkflowType } from '../../domain/workflows.js';
+import { keyOfWorkflow, TASK_QUEUE, WATCHDOG_QUEUE, workflowId, type WorkflowType } from '../../domain/workflows.js';
+import { listWorkflows } from '../../runtime/list-workflows.js';
 import type { WatchdogDependencies } from './dependencies.js';
 import { describeExecution, type Execution } from './executions.js';
 
@@ -24,7 +25,7 @@ export class Survey {
   }
 
   execution({ workflow, key }: WorkflowTarget): Promise<Execution> {
-    const id = workflowId(workflow, key);
+    const id = workflowId(this.dependencies.db.space, workflow, key);
     const execution = this.executions.get(id) ?? describeExecution(this.dependencies.temporal, id);
     this.executions.set(id, execution);
     return execution;
@@ -34,9 +35,9 @@ export class Survey {
   async running(): Promise<WorkflowTarget[]> {
     const targets: WorkflowTarget[] = [];
     const query = `ExecutionStatus = 'Running' AND TaskQueue IN ('${TASK_QUEUE}', '${WATCHDOG_QUEUE}') AND WorkflowType != 'watchdog'`;
-    for await (const { type, workflowId: id } of this.dependencies.temporal.workflow.list({ query })) {
-      if (targets.push({ workflow: type as WorkflowType, key: id.slice(type.length + 1) || undefined }) === MAX_RUNNING)
-        break;
+    const { temporal, db } = this.dependencies;
+    for await (const { type, workflowId: id } of listWorkflows(temporal, db.space, query)) {
+      if (targets.push({ workflow: type as WorkflowType, key: keyOfWorkflow(id, type) }) === MAX_RUNNING) break;
     }
     return targets;
   }

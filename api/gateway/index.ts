@@ -12,17 +12,19 @@ import { LOCAL_MACHINE } from '../../domain/machines/machines.js';
 import { EVERY_ADDRESS, gatewayOf } from '../../runtime/addresses.js';
 import type { Environment } from '../../runtime/environment.js';
 import { log } from '../../runtime/log.js';
+import { type PerSpace, runPerSpace } from '../../runtime/per-space.js';
 import { portRefusal } from '../../runtime/ports.js';
 import { previewAddresses } from '../../runtime/preview-addresses.js';
 import { forgetLocalCredential, writeCredential } from '../../runtime/tokens.js';
 import { readText } from '../../runtime/user-files.js';
-import type { Database } from '../../store/database.js';
+import type { Database, Spaces } from '../../store/database.js';
 import { drainable } from '../draining.js';
 import type { Inspector } from '../inspections.js';
+import { daemonApp } from './app.js';
 import { type Identity, loadIdentity } from './identity.js';
 import { watchLiveness } from './liveness.js';
 import { previewUpgrades } from './previews.js';
-import { daemonApp } from './routes.js';
+import { daemonRoutes } from './routes.js';
 import { temporalGate } from './temporal.js';
 import { createTunnels, type Tunnels } from './tunnels.js';
 
@@ -54,11 +56,12 @@ async function admitLocalMachine(env: Environment, db: Database<'fleet'>, { cert
 
 export async function startGateway(
   env: Environment,
-  db: Database,
+  spaces: Spaces,
   temporal: Client,
-  inspector: Inspector,
+  inspectors: PerSpace<Inspector>,
   forge?: Forge,
-): Promise<{ tunnels: Tunnels; stop(): Promise<void> }> {
+): Promise<{ tunnels: PerSpace<Tunnels>; stop(): Promise<void> }> {
+  const db = spaces.first;
   const { host, port, url } = gatewayOf(env);
   const identity = await loadIdentity(db);
   const operators = operatorsCertificate(env);
@@ -68,9 +71,13 @@ export async function startGateway(
 
   const { cert, key } = identity;
   const pinned = createSecureContext({ cert, key });
-  const app = daemonApp(db, inspector, forge, env.GITHUB_API_URL, previewAddresses(env));
+  const ofSpaces = runPerSpace(spaces, (own) => ({
+    router: daemonRoutes(own, inspectors.of(own.space), forge, env.GITHUB_API_URL, previewAddresses(env)),
+    stop: watchLiveness(own),
+  }));
+  const app = daemonApp(spaces, (space) => ofSpaces.of(space).router);
   const requests = drainable(app, ({ url }) => url === '/looks/next');
-  const tunnels = createTunnels(db, identity);
+  const tunnels = runPerSpace(spaces, (own) => createTunnels(own, identity));
   const gate = temporalGate(db, temporal, identity.secret);
   const server = createSecureServer(
     {
@@ -87,18 +94,17 @@ export async function startGateway(
   );
   server
     .setTimeout(IDLE_MS)
-    .on('upgrade', previewUpgrades(db, tunnels, EVERY_ADDRESS.includes(host)))
+    .on('upgrade', previewUpgrades(spaces, tunnels, EVERY_ADDRESS.includes(host)))
     .on('sessionError', (error) => log.debug({ problem: error.message }, "Lost a daemon's connection"));
   await once(server.listen(port, host), 'listening').catch((error: unknown) => {
     throw portRefusal(error, host, port);
   });
 
-  const stopWatching = watchLiveness(db);
   return {
     tunnels,
     stop() {
       tunnels.stop();
-      stopWatching();
+      ofSpaces.stop();
       server.close();
       return requests.drain();
     },

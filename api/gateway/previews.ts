@@ -7,10 +7,12 @@ import { z } from 'zod';
 import { messageOf, parseOrRefuse, Problem } from '../../domain/errors.js';
 import { newId } from '../../domain/ids.js';
 import { endingOnMachine, lifeMs, MAX_PREVIEWS } from '../../domain/previews/previews.js';
+import { FIRST_SPACE } from '../../domain/spaces/keys.js';
 import { log } from '../../runtime/log.js';
+import type { PerSpace } from '../../runtime/per-space.js';
 import type { PreviewAddresses } from '../../runtime/preview-addresses.js';
 import { APP_SILENT, PREVIEW_ENDED, splice, TUNNEL_PROTOCOL } from '../../runtime/preview-tunnel.js';
-import type { Database } from '../../store/database.js';
+import type { Database, Spaces } from '../../store/database.js';
 import { bearerOf, isSameSecret } from '../auth.js';
 import type { Tunnels } from './tunnels.js';
 
@@ -64,15 +66,12 @@ function gatewayAt({ localAddress = '', localPort }: Socket, listensEverywhere: 
 }
 
 /** Handles the gateway's `upgrade` event, for a daemon that dials a tunnel and for another API process that uses one. */
-export function previewUpgrades(
-  { read }: Database<'tokens' | 'previews'>,
-  tunnels: Tunnels,
-  listensEverywhere: boolean,
-) {
+export function previewUpgrades(spaces: Spaces, tunnelsOfSpaces: PerSpace<Tunnels>, listensEverywhere: boolean) {
   async function takeTunnel(id: string, secret: string, socket: Socket): Promise<void> {
-    const token = await read.tokens.find(secret, 'machine');
+    const token = await spaces.first.read.tokens.findAnywhere(secret, 'machine');
     if (!token) return refuse(socket, 401);
-    const preview = await read.previews.withId(id);
+    const tunnels = tunnelsOfSpaces.of(token.space!);
+    const preview = await spaces.get(token.space!).read.previews.withId(id);
     if (preview?.machine !== token.name || preview.ended) return refuse(socket, PREVIEW_ENDED);
     await tunnels.claim(id, gatewayAt(socket, listensEverywhere));
     await accept(socket);
@@ -80,8 +79,9 @@ export function previewUpgrades(
   }
 
   async function lendTunnel(id: string, secret: string, socket: Socket): Promise<void> {
-    if (!isSameSecret(secret, tunnels.peerToken)) return refuse(socket, 401);
-    const app = await tunnels.connectHere(id);
+    if (!isSameSecret(secret, tunnelsOfSpaces.of(FIRST_SPACE).peerToken)) return refuse(socket, 401);
+    const space = await spaces.holding(id);
+    const app = space ? await tunnelsOfSpaces.of(space.key).connectHere(id) : 'offline';
     if (typeof app === 'string') return refuse(socket, app === 'silent' ? APP_SILENT : 503);
     await accept(socket);
     splice(socket, app);

@@ -1,19 +1,19 @@
-import express, { type Express, type Response } from 'express';
+import express, { type Response, Router } from 'express';
 import { z } from 'zod';
 import type { Forge } from '../../channels/github/forge.js';
 import { isSettled } from '../../domain/calls/calls.js';
 import { callResult } from '../../domain/calls/results.js';
-import { parseOrRefuse, Problem } from '../../domain/errors.js';
+import { parseOrRefuse } from '../../domain/errors.js';
 import { noReplyDomainOf } from '../../domain/machines/co-authors.js';
 import { inspectionAnswer, MAX_PATCH_CHARS } from '../../domain/machines/inspections.js';
 import { presence } from '../../domain/machines/machines.js';
 import { PREVIEWS } from '../../domain/previews/previews.js';
 import type { PreviewAddresses } from '../../runtime/preview-addresses.js';
 import type { Database } from '../../store/database.js';
-import { bearerOf } from '../auth.js';
+
 import { jsonBody } from '../body.js';
 import type { Inspector } from '../inspections.js';
-import { answerWithProblem } from '../problems.js';
+
 import { imageUpload } from '../routes/images.js';
 import { fileTransfers } from './files.js';
 import { gitRoutes } from './git.js';
@@ -27,10 +27,9 @@ const inspectionBody = express.json({ limit: 7 * MAX_PATCH_CHARS, type: () => tr
 
 const machineOf = (response: Response) => response.locals.machine as string;
 
-/** The routes for daemons. A machine's credential lets it announce itself, and take and answer its own calls and inspections. */
-export function daemonApp(
+/** The routes for a space's daemons. A machine's credential lets it announce itself, and take and answer its own calls and inspections. */
+export function daemonRoutes(
   db: Database<
-    | 'tokens'
     | 'fleet'
     | 'presence'
     | 'calls'
@@ -51,25 +50,9 @@ export function daemonApp(
   forge?: Forge,
   forgeApiUrl = 'https://api.github.com',
   previews?: PreviewAddresses,
-): Express {
+): Router {
   const noReplyDomain = noReplyDomainOf(forgeApiUrl);
-  return express()
-    .disable('x-powered-by')
-    .post('/join', async (request, response) => {
-      const secret = bearerOf(request.headers);
-      // The token is looked up first, so that a wrong one never takes the write lock.
-      const welcome =
-        (await db.read.tokens.find(secret, 'join')) && (await db.transaction((tx) => tx.fleet.join(secret)));
-      if (!welcome)
-        throw new Problem(401, 'That join token is used or has expired; get another with "super-agent machine add".');
-      response.json(welcome);
-    })
-    .use(async (request, response, next) => {
-      const token = await db.read.tokens.find(bearerOf(request.headers), 'machine');
-      if (!token) throw new Problem(401, "That is no machine's credential, or it was revoked.");
-      response.locals.machine = token.name;
-      next();
-    })
+  return Router()
     .post('/looks/next', async (_request, response) => {
       const gone = new AbortController();
       response.on('close', () => gone.abort());
@@ -119,9 +102,5 @@ export function daemonApp(
         await (job.cancelled ? tx.calls.answer(id, job.machine, { kind: 'skipped' }) : tx.approvals.ask(job, result));
       });
       response.json({});
-    })
-    .use(({ method, path }) => {
-      throw new Problem(404, `The gateway has no route ${method} ${path}.`);
-    })
-    .use(answerWithProblem);
+    });
 }

@@ -72,8 +72,10 @@ function methodsOn({ workflowService: upstream, options: { namespace } }: Client
         api.PollActivityTaskQueueRequest,
         api.PollActivityTaskQueueResponse,
         async ({ taskQueue }, machine) => {
-          const name = machineQueue(machine.name);
-          if (taskQueue?.name !== name) throw new GrpcError(STATUS.denied, "That task queue is not this machine's.");
+          if (taskQueue?.name !== machineQueue(machine.name))
+            throw new GrpcError(STATUS.denied, "That task queue is not this machine's.");
+          // A daemon knows nothing of spaces, two of which may each have a machine of its name.
+          const name = machineQueue(machine.name, machine.space!);
           const task = await upstream.pollActivityTaskQueue({ namespace, identity: machine.name, taskQueue: { name } });
           if (task.taskToken.length > 0)
             task.taskToken = Buffer.concat([signature(task.taskToken, machine), task.taskToken]);
@@ -133,7 +135,7 @@ export function temporalGate({ read }: Database<'tokens'>, temporal: Client, sec
   const methods = methodsOn(temporal, secret);
 
   async function authenticate({ headers }: Http2ServerRequest): Promise<Token> {
-    const machine = await read.tokens.find(bearerOf(headers), 'machine');
+    const machine = await read.tokens.findAnywhere(bearerOf(headers), 'machine');
     if (!machine) throw new GrpcError(STATUS.unauthenticated, "That is no machine's credential, or it was revoked.");
     return machine;
   }

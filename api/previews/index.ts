@@ -4,11 +4,13 @@ import { messageOf } from '../../domain/errors.js';
 import { BROKEN_POLICY } from '../../domain/machines/machines.js';
 import { endedPage, haltedPage, offlinePage, PAGES, silentPage } from '../../domain/previews/preview-texts.js';
 import type { Preview } from '../../domain/previews/previews.js';
+import { FIRST_SPACE } from '../../domain/spaces/keys.js';
 import { apiUrl } from '../../runtime/addresses.js';
 import type { Environment } from '../../runtime/environment.js';
 import { log } from '../../runtime/log.js';
+import { type PerSpace, runPerSpace } from '../../runtime/per-space.js';
 import { OWN_PATH, type PreviewAddresses } from '../../runtime/preview-addresses.js';
-import type { Database } from '../../store/database.js';
+import type { Database, Spaces } from '../../store/database.js';
 import { sessionCookie } from '../cookie.js';
 import { MachineOffline, type Tunnels } from '../gateway/tunnels.js';
 import { type AccessTables, checkAccess, isFromForeignPage, isNavigation } from './access.js';
@@ -17,7 +19,7 @@ import { createProxy } from './proxy.js';
 import { previewSignIn } from './sign-in.js';
 import { followVisits } from './visits.js';
 
-export function servePreviews(
+function previewsOfSpace(
   db: Database<AccessTables | 'machines'>,
   env: Environment,
   addresses: PreviewAddresses,
@@ -61,6 +63,23 @@ export function servePreviews(
     return visit(access, request, response);
   }
 
+  return { answer, stop: () => visits.stop() };
+}
+
+export function servePreviews(
+  spaces: Spaces,
+  env: Environment,
+  addresses: PreviewAddresses,
+  tunnels: PerSpace<Tunnels>,
+) {
+  const ofSpaces = runPerSpace(spaces, (db) => previewsOfSpace(db, env, addresses, tunnels.of(db.space)));
+
+  /** The first space answers for an id that none has, as it would for a preview that is hidden. */
+  async function answer(id: string, request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const holder = await spaces.holding(id, (await spaces.list()).slice(1));
+    return ofSpaces.of(holder?.key ?? FIRST_SPACE).answer(id, request, response);
+  }
+
   return {
     isFor: ({ headers }: IncomingMessage): boolean => addresses.idIn(headers.host) !== undefined,
 
@@ -73,7 +92,7 @@ export function servePreviews(
       });
     },
 
-    stop: () => visits.stop(),
+    stop: () => ofSpaces.stop(),
   };
 }
 

@@ -79,7 +79,7 @@ export function sessionRoutes(db: Database<Tables>, { env }: { env: Environment 
       // If a cookie could make links, a stolen one would never expire.
       if (credential?.kind === 'session')
         throw new Problem(403, 'Links are made with a token: run "super-agent open".');
-      const { id, name } = memberNamed(await db.read.settings.current(), body.name ?? caller.id);
+      const { id, name } = memberNamed(await db.read.settings.whole(), body.name ?? caller.id);
       if (id !== caller.id && caller.token !== 'instance')
         throw new Problem(403, "Links for others are made with the instance's own token, on the server.");
 

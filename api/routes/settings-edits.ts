@@ -72,7 +72,7 @@ export function settingsEditRoutes(
         known,
         byPerson: credential !== undefined,
       });
-      const { role } = personWithId(await tx.settings.current(), id);
+      const { role } = personWithId(await tx.settings.whole(), id);
       if (credential && (role !== 'owner' || !(await tx.tokens.isValid(credential.id))))
         throw new Refusal('That would shut you out of the settings. Have another owner do it.');
       return saved;
@@ -101,7 +101,7 @@ export function settingsEditRoutes(
                 'Copy your text, then start afresh.',
               ),
             }
-          : editedInPart(await tx.settings.current(), yaml, edit),
+          : editedInPart(await tx.settings.whole(), yaml, edit),
       ),
     ),
 

@@ -17,7 +17,7 @@ export function setupRoutes(db: Database<'settings'>): Router {
   const { read } = db;
 
   /** Other owners do not own the server's machine, so the first run is the operator's alone. */
-  const maySetUp = async (request: Request) => isOperator(request, await read.settings.current());
+  const maySetUp = async (request: Request) => isOperator(request, await read.settings.whole());
 
   async function requireOpen(request: Request): Promise<void> {
     if (!(await maySetUp(request)))

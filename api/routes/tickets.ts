@@ -78,10 +78,10 @@ export function presentTicket(settings: Settings, ticket: Ticket) {
 }
 
 /** The Web UI takes the newest run of a workflow whose run is not named. */
-function workflowUrl(env: Environment, { id }: Ticket): string | null {
+function workflowUrl(env: Environment, space: string, { id }: Ticket): string | null {
   const ui = temporalUiUrl(env);
   const namespace = encodeURIComponent(env.TEMPORAL_NAMESPACE);
-  return ui ? `${ui}/namespaces/${namespace}/workflows/${workflowId('ticket', id)}` : null;
+  return ui ? `${ui}/namespaces/${namespace}/workflows/${encodeURIComponent(workflowId(space, 'ticket', id))}` : null;
 }
 
 export function ticketRoutes(
@@ -132,7 +132,7 @@ export function ticketRoutes(
         receipts: (await read.receipts.of(ticket)).map(presentReceipt),
         subagents: subagents.map(({ id, status, goal }) => ({ id, status, goal })),
         usage: await read.usage.total(ticket.id),
-        workflowUrl: workflowUrl(env, ticket),
+        workflowUrl: workflowUrl(env, db.space, ticket),
       };
     }),
 

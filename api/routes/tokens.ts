@@ -9,6 +9,7 @@ import type { Token } from '../../store/people/tokens.js';
 import { onePage } from '../paging.js';
 import { found } from '../problems.js';
 import { routes, serve } from '../serve.js';
+import { spaceNameIn } from '../spaces/choose.js';
 
 const isOwn = (caller: Caller, { kind, name }: Pick<Token, 'kind' | 'name'>) => kind !== 'bridge' && name === caller.id;
 
@@ -37,14 +38,16 @@ export function tokenRoutes(db: Database<'tokens' | 'audit' | 'settings'>): Rout
   return routes(
     serve(ACCESS_API.listTokens, async ({ caller }) => onePage(await tokensOf(caller))),
 
-    serve(ACCESS_API.addToken, async ({ body: { name: given, bridge, peer }, caller }) => {
+    serve(ACCESS_API.addToken, async ({ body: { name: given, bridge, peer }, caller, request }) => {
       const kind = bridge ? 'bridge' : peer ? 'peer' : 'person';
-      const { id: holder, name } = holderOf(await read.settings.current(), kind, given);
+      const { id: holder, name } = holderOf(await read.settings[kind === 'peer' ? 'current' : 'whole'](), kind, given);
       // If any token could make tokens, a stolen one could make its own successor before it is revoked.
       if (caller.token !== 'instance')
         throw new Problem(403, "Tokens are made with the instance's own token, on the server.");
       return db.transaction(async (tx) => {
-        const { id, secret } = await tx.tokens.add(kind, holder);
+        const { id, secret } = await tx.tokens.add(kind, holder, {
+          bound: kind === 'peer' || (kind === 'bridge' && spaceNameIn(request) !== undefined),
+        });
         await tx.audit.add(caller.id, 'token added', id, { kind, name });
         return { id, kind, name, token: secret };
       });

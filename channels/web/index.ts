@@ -24,7 +24,7 @@ async function asAttached(intake: Intake, sender: Reader, file: Posted): Promise
 export const web: Channel = {
   name: 'web',
 
-  receive(app, intake) {
+  serve(app, intake) {
     app.post(pathOf(MESSAGES.sendMessage), async (request, response) => {
       const { text, images, files, thread, replyTo, id, author, addressed, scope, event, bot } = parseOrRefuse(
         MESSAGES.sendMessage.body,

@@ -13,6 +13,7 @@ import { PREVIEWS_API } from './previews.js';
 import { SETTINGS } from './settings.js';
 import { SETUP } from './setup.js';
 import { SHARING } from './sharing.js';
+import { SPACES } from './spaces.js';
 import { STEERING } from './steering.js';
 import { SYSTEM } from './system.js';
 import { TICKETS } from './tickets.js';
@@ -29,7 +30,7 @@ export const OPERATIONS_BY_TOPIC: Record<string, Record<string, Operation>> = {
   Memory: MEMORY,
   Machines: MACHINES,
   Settings: SETTINGS,
-  Access: { ...PEOPLE, ...ACCESS_API },
+  Access: { ...PEOPLE, ...SPACES, ...ACCESS_API },
   Dashboard: { ...NEEDS, ...BOARD },
   Watchdog: WATCHDOG_API,
   'First run': SETUP,

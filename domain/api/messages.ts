@@ -5,6 +5,7 @@ import { HANDOVER_EVENT } from '../tickets/sharing.js';
 import { sameName } from '../people/people.js';
 import { listedFile } from './files.js';
 import { bytes, listOf, type Operation, pageQuery, timestamp } from './operation.js';
+import { spaceName } from './spaces.js';
 import { ticketStatus } from './tickets.js';
 
 /** Keys are compared exactly, so one that the store would have to alter is refused. */
@@ -42,6 +43,7 @@ const postedMessage = z.object({
     .describe(
       'The id of the message that this answers. It then reaches the Ticket of that message, and by default its Thread.',
     ),
+  space: spaceName.nullish().describe("By default the one that holds the Thread, else the first of the sender's."),
   id: key.nullish().describe('A key of your own. The same `id` again returns the same Trigger.'),
   author: key
     .trim()

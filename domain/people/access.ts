@@ -15,6 +15,7 @@ import { isPeerId, peerNamed, peerWithId } from '../peers/peers.js';
 import type { Routine } from '../routines/routines.js';
 import type { Project } from '../settings/set-ups.js';
 import type { Settings } from '../settings/settings.js';
+import type { Space } from '../spaces/spaces.js';
 import { NEW_LOOP } from '../tickets/loop.js';
 import { pauseOf, withoutMark } from '../tickets/phase.js';
 import { isGuestTicket, isPeerTicket, pullsOf, takeoverOf, type Ticket } from '../tickets/tickets.js';
@@ -39,6 +40,14 @@ const readerOfPeer = (peer: string, threads: string[] = []): Reader => ({
   threads,
   oversees: [],
 });
+
+/** An owner is no exception: a person reads in a space only if settings put them in it. */
+export const spacesOfPerson = (spaces: Space[], person: string): Space[] =>
+  spaces.filter(({ members }) => members.has(person));
+
+/** A bridge serves every open space, unless its token was made for one. */
+export const spacesOfBridge = (spaces: Space[], boundTo: string | null | undefined): Space[] =>
+  spaces.filter(({ key, listed }) => listed && key === (boundTo ?? key));
 
 /** The Reader of a person who reads or acts for themselves, perhaps from within a Thread. */
 export function readerAs({ id, role }: Actor, thread?: string): Reader {

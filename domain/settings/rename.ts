@@ -15,15 +15,20 @@ export interface Rename {
   to: string;
 }
 
+type Lists = Pick<Settings, 'mailboxes' | 'calendars' | 'peers' | 'policies' | 'repos' | 'rules'>;
+type Reference = { name: string; path: Path };
+
 /** Every place outside `people` that names a person. */
-export function referencesIn({
-  mailboxes,
-  calendars,
-  peers,
-  policies,
-  repos,
-  rules,
-}: Settings): { name: string; path: Path }[] {
+export function referencesIn(settings: Settings): Reference[] {
+  const inSpaces = settings.spaces.flatMap((entry, index) =>
+    [...entry.people.map((name, at) => ({ name, path: ['people', at] })), ...referencesInLists(entry)].map(
+      ({ name, path }) => ({ name, path: ['spaces', index, ...path] }),
+    ),
+  );
+  return [...referencesInLists(settings), ...inSpaces];
+}
+
+function referencesInLists({ mailboxes, calendars, peers, policies, repos, rules }: Lists): Reference[] {
   const one = (name: string | undefined, ...path: Path) => (name ? [{ name, path }] : []);
   const many = (names: string[] = [], ...path: Path) => names.flatMap((name, index) => one(name, ...path, index));
   return [

@@ -1,6 +1,8 @@
 import { newId } from '../../domain/ids.js';
 import type { Memory } from '../../domain/memory/memories.js';
 import { AGENT } from '../../domain/messages/triggers.js';
+import { peerWithId } from '../../domain/peers/peers.js';
+import type { Settings } from '../../domain/settings/settings.js';
 import { documentsTable } from '../memory/documents.js';
 import type { Session } from '../sql.js';
 
@@ -37,7 +39,12 @@ export function publicationsTable(session: Session) {
     /** Withdraws a memory from one peer, or from all. Returns false if none had it. */
     withdraw: (original: string, peer?: string) => remove(original, peer),
 
-    withdrawAllFrom: (peer: string) => remove(undefined, peer),
+    async withdrawFromFormerPeers(settings: Settings): Promise<void> {
+      const readers = await sql<{
+        peer: string;
+      }>`SELECT DISTINCT private_to AS peer FROM memories WHERE copy_of IS NOT NULL`;
+      for (const { peer } of readers) if (!peerWithId(settings, peer)) await remove(undefined, peer);
+    },
 
     /** To which peers these memories are published. */
     of: (originals: string[]) => sql<{ memory: string; peer: string }>`

@@ -22,12 +22,24 @@ export interface Token {
   at: Date;
   /** For a sign-in link or a session, this is the person's token that asked for it. For a preview it may be a session. */
   madeWith?: string | null;
+  /** The key of the one space in which it works. Null if it works in all of its holder's. */
+  space?: string | null;
 }
+
+/** These belong to no one space, unless they are made for one. */
+const OF_INSTANCE: Token['kind'][] = ['person', 'bridge', 'link', 'session'];
 
 const hashOf = (secret: string) => createHash('sha256').update(secret).digest('hex');
 
 /** Only hashes are kept, so a token is shown once, when it is made. */
-export function tokensTable({ sql }: Session) {
+export function tokensTable({ sql, space }: Session) {
+  async function findAnywhere(secret: string, ...kinds: Token['kind'][]): Promise<Token | undefined> {
+    const [token] = await sql<Token>`
+      SELECT id, kind, name, at, made_with AS "madeWith", space FROM tokens
+      WHERE hash = ${hashOf(secret)} AND kind = ANY (${kinds}) AND ends_at > clock_timestamp()`;
+    return token;
+  }
+
   return {
     async add(
       kind: Token['kind'],
@@ -35,30 +47,34 @@ export function tokensTable({ sql }: Session) {
       {
         lifeMs,
         madeWith,
+        bound = !OF_INSTANCE.includes(kind),
         secret = PREFIXES[kind] + randomBytes(24).toString('base64url'),
-      }: { lifeMs?: number; madeWith?: Token['madeWith']; secret?: string } = {},
+      }: { lifeMs?: number; madeWith?: Token['madeWith']; bound?: boolean; secret?: string } = {},
     ) {
       const id = newId('tok');
       await sql`
-        INSERT INTO tokens (id, hash, kind, name, made_with, ends_at)
-        VALUES (${id}, ${hashOf(secret)}, ${kind}, ${name}, ${madeWith},
-                coalesce(now() + ${lifeMs} * interval '1 ms', 'infinity'))
+        INSERT INTO tokens (id, hash, kind, name, made_with, space, ends_at)
+        VALUES (${id}, ${hashOf(secret)}, ${kind}, ${name}, ${madeWith}, ${bound ? space : null},
+          coalesce(now() + ${lifeMs} * interval '1 ms', 'infinity'))
         ON CONFLICT (hash) DO NOTHING`;
       return { id, secret };
     },
 
+    /** A token that is bound to another space is not found. */
     async find(secret: string, ...kinds: Token['kind'][]): Promise<Token | undefined> {
-      const [token] = await sql<Token>`
-        SELECT id, kind, name, at, made_with AS "madeWith" FROM tokens
-        WHERE hash = ${hashOf(secret)} AND kind = ANY (${kinds}) AND ends_at > clock_timestamp()`;
-      return token;
+      const token = await findAnywhere(secret, ...kinds);
+      return (token?.space ?? space) === space ? token : undefined;
     },
 
-    /** Lists the tokens of people, bridges and peers, and the dashboard's sessions. */
+    /** This is for choosing the space in which a request is served. */
+    findAnywhere,
+
+    /** Lists the tokens of people and bridges, the dashboard's sessions, and the tokens of this space's peers. */
     list(): Promise<Token[]> {
       return sql<Token>`
         SELECT id, kind, name, at FROM tokens
-        WHERE kind IN ('person', 'bridge', 'peer', 'session') AND ends_at > now() ORDER BY position`;
+        WHERE kind IN ('person', 'bridge', 'peer', 'session') AND (kind <> 'peer' OR space = ${space}) AND ends_at > now()
+        ORDER BY position`;
     },
 
     async revoke(id: string): Promise<void> {
@@ -75,12 +91,12 @@ export function tokensTable({ sql }: Session) {
           AND name = ANY (${ids})`;
     },
 
-    async revokePeer(id: string): Promise<void> {
-      await sql`UPDATE tokens SET ends_at = '-infinity' WHERE kind = 'peer' AND name = ${id}`;
+    async revokePeer(ofSpace: string, id: string): Promise<void> {
+      await sql`UPDATE tokens SET ends_at = '-infinity' WHERE kind = 'peer' AND name = ${id} AND space = ${ofSpace}`;
     },
 
     async revokeMachine(name: string): Promise<void> {
-      await sql`UPDATE tokens SET ends_at = '-infinity' WHERE kind IN ('machine', 'join') AND name = ${name}`;
+      await sql`UPDATE tokens SET ends_at = '-infinity' WHERE kind IN ('machine', 'join') AND name = ${name} AND space = ${space}`;
     },
   };
 }

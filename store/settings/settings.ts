@@ -9,11 +9,17 @@ import { staleReferences } from '../../domain/settings/rename.js';
 import { parseSettings, type Settings } from '../../domain/settings/settings.js';
 import { parseStoredSettings } from '../../domain/settings/stored.js';
 import { unmatchedSetUps } from '../../domain/settings/unmatched-set-ups.js';
+import type { SpaceRecord } from '../../domain/spaces/identify.js';
+import { FIRST_SPACE } from '../../domain/spaces/keys.js';
+import { noticesOfSpaces } from '../../domain/spaces/notices.js';
+import { type Space, SpaceGone, spacesOf } from '../../domain/spaces/spaces.js';
 import { machinesView } from '../machines/machines.js';
 import { dismissPeers } from '../peers/leaving.js';
 import { auditTable } from '../people/audit.js';
 import { peopleTable } from '../people/people.js';
-import { json, only, type Session } from '../sql.js';
+import { spacesTable } from '../spaces/registry.js';
+import { WRITE_LOCK } from '../spaces/schemas.js';
+import { json, only, type Session, StoreUnavailable } from '../sql.js';
 
 export interface SettingsVersion {
   /** The version is zero until something is saved. */
@@ -36,17 +42,18 @@ interface SaveOptions {
 }
 
 // Settings are read for every message and change rarely.
-let parsed = { yaml: '', people: '', settings: parseSettings('') };
+let parsed: { yaml: string; people: string; records: string; whole: Settings; spaces: Space[] } | undefined;
 
 export function settingsTable(session: Session) {
-  const { sql, wake, newestSettings } = session;
+  const { sql, newestSettings } = session;
   const people = peopleTable(session);
 
   const read = () =>
     newestSettings.get(async () =>
       only(
-        await sql<SettingsVersion & { people: string }>`
-          SELECT coalesce(version, 0) AS version, coalesce(yaml, '') AS yaml, known.people
+        await sql<SettingsVersion & { people: string; spaces: string }>`
+          SELECT coalesce(version, 0) AS version, coalesce(yaml, '') AS yaml, known.people,
+            (SELECT json_agg(s ORDER BY position)::text FROM spaces s) AS spaces
           FROM (SELECT json_agg(p ORDER BY position)::text AS people FROM people p) known
           LEFT JOIN (SELECT version, yaml FROM settings ORDER BY version DESC LIMIT 1) newest ON true`,
       ),
@@ -57,15 +64,35 @@ export function settingsTable(session: Session) {
     return { version, yaml };
   }
 
+  async function state() {
+    const { yaml, version, people: known, spaces: records } = await read();
+    if (yaml !== parsed?.yaml || known !== parsed.people || records !== parsed.records) {
+      const whole = withIds(parseStoredSettings(yaml), JSON.parse(known) as PersonRecord[]);
+      parsed = { yaml, people: known, records, whole, spaces: spacesOf(whole, JSON.parse(records) as SpaceRecord[]) };
+    }
+    return { ...parsed, version };
+  }
+
   async function current(): Promise<Settings & { version: number }> {
-    const { yaml, version, people: records } = await read();
-    if (yaml !== parsed.yaml || records !== parsed.people)
-      parsed = {
-        yaml,
-        people: records,
-        settings: withIds(parseStoredSettings(yaml), JSON.parse(records) as PersonRecord[]),
-      };
-    return { ...parsed.settings, version };
+    const { spaces, version } = await state();
+    const own = spaces.find(({ key }) => key === session.space);
+    if (!own) throw new SpaceGone();
+    return { ...own.settings, version };
+  }
+
+  async function whole(): Promise<Settings & { version: number }> {
+    const { whole: settings, version } = await state();
+    return { ...settings, version };
+  }
+
+  /** Settings change under the first space's lock. Another space takes it late, so what it has read may be out of date. */
+  async function lockForChange(): Promise<void> {
+    if (session.space === FIRST_SPACE) return;
+    const { version } = await read();
+    await sql`SELECT pg_advisory_xact_lock(${WRITE_LOCK})`;
+    newestSettings.end();
+    if ((await read()).version !== version)
+      throw new StoreUnavailable(undefined, 'Settings were being changed at the same moment; try again.');
   }
 
   /** Only new entries are checked, so that a change of something else does not repeat the warning. */
@@ -87,13 +114,16 @@ export function settingsTable(session: Session) {
     source: string,
     { by = source, known, byPerson }: SaveOptions = {},
   ): Promise<Saved> {
-    const { people: entries } = parseSettings(yaml);
+    const { people: entries, spaces: spaceEntries } = parseSettings(yaml);
+    await lockForChange();
     const last = await newest();
     if (last.yaml === yaml) return { ...last, notices: [] };
     requireDistinct(entries);
 
-    const before = await current();
-    const operatorIsFree = !byPerson && !(await people.hasWritten(before.operator));
+    const [earlier, ownBefore] = [await state(), await current()];
+    const before = earlier.whole;
+    // The operator may have written in another space, where this transaction cannot look.
+    const operatorIsFree = !byPerson && earlier.spaces.length === 1 && !(await people.hasWritten(before.operator));
     const { ids, operator, notices } = identify({
       before,
       after: entries,
@@ -104,21 +134,27 @@ export function settingsTable(session: Session) {
     });
     const listed = entries.map(({ name }, index) => ({ id: ids[index]!, name }));
     await people.relist(listed, operator);
+    await spacesTable(session).relist(spaceEntries, before.spaces.length > 0);
     const idsByName = Object.fromEntries(listed.map(({ id, name }) => [nameKey(name), id]));
     const saved = only(
       await sql<SettingsVersion>`
         INSERT INTO settings (yaml, source, people) VALUES (${yaml}, ${source}, ${json(idsByName)}) RETURNING version, yaml`,
     );
 
-    const after = await current();
-    await machinesView(session).learnNames(after);
-    await dismissPeers(session, before, after);
+    const [later, ownAfter] = [await state(), await current()];
+    await machinesView(session).learnNames(ownAfter);
+    await dismissPeers(session, earlier.spaces, later.spaces);
     await auditTable(session).add(by, 'settings changed', `version ${saved.version}`, { source });
     // Waiting work may be able to go on with the new settings, such as more slots or a larger budget.
-    wake({ workflow: 'sweep', reason: 'restart' });
+    await spacesTable(session).restartInAll('sweep');
     return {
       ...saved,
-      notices: [...notices, ...staleReferences(before, after), ...(await doubtfulSetUps(before, after))],
+      notices: [
+        ...notices,
+        ...staleReferences(before, later.whole),
+        ...noticesOfSpaces(earlier, later),
+        ...(await doubtfulSetUps(ownBefore, ownAfter)),
+      ],
     };
   }
 
@@ -127,7 +163,11 @@ export function settingsTable(session: Session) {
 
   return {
     newest,
+    /** The settings as this space sees them: its own people, lists, prompts and limits. */
     current,
+    /** The settings of the instance, for what concerns its directory of people and spaces. */
+    whole,
+    directory: (): Promise<{ whole: Settings; spaces: Space[] }> => state(),
     save,
     isNew,
 
@@ -145,7 +185,7 @@ export function settingsTable(session: Session) {
 
     /** The holder of the instance's token says who they are. They are added to `people` unless they are there. */
     async nameOperator(name: string): Promise<string[]> {
-      const settings = await current();
+      const { whole: settings, spaces } = await state();
       const { operator } = settings;
       const listed = settings.people.find((person) => person.id === name || sameName(person.name, name));
       if (listed?.id === operator) return [];
@@ -164,6 +204,11 @@ export function settingsTable(session: Session) {
           `${listed.name} has written or has a token already, and your chat would become theirs for good. If you are ${listed.name}, give the id ${listed.id} in place of the name; otherwise give your own name.`,
         );
 
+      if (listed && spaces.length > 1)
+        throw new Refusal(
+          `Two people's chats cannot be joined once there are spaces. Give a name that is not listed yet.`,
+        );
+      await lockForChange();
       await auditTable(session).add(operator, 'operator named', listed?.name ?? name);
       if (listed) return people.mergeOperator(operator, listed.id).then(() => []);
       const yaml = editSettings((await newest()).yaml, {

@@ -117,9 +117,9 @@ describe('a Schedule acts at the times that code confirms', () => {
   async function actions(given: string, timezone: string, from: string, to: string): Promise<string[]> {
     const timing = timingOf({ cron: given, timezone });
     const id = `trial-${++made}`;
-    await writeSchedule(agent.temporal, id, scheduleTimes(timing.cron!, timezone, Date.parse('2027-01-01')));
+    await writeSchedule(agent.temporal, '', id, scheduleTimes(timing.cron!, timezone, Date.parse('2027-01-01')));
     const times = await matchingTimes(id, from, to);
-    await deleteSchedule(agent.temporal, id);
+    await deleteSchedule(agent.temporal, '', id);
     const confirmed: string[] = [];
     for (let at = nextTime(timing, new Date(from)); at <= new Date(to); at = nextTime(timing, at)) {
       confirmed.push(at.toISOString());
@@ -214,7 +214,7 @@ describe('a Schedule acts at the times that code confirms', () => {
   test('a first time that comes before Temporal has the Schedule is not lost', async () => {
     const { id, thread } = await schedule('just in time', { cron: YEARLY, reminder: 'hurry' }, { thread: 'late' });
     await untilStored(id, 'synced');
-    await deleteSchedule(agent.temporal, id);
+    await deleteSchedule(agent.temporal, '', id);
     const timing = JSON.stringify({ cron: YEARLY, timezone: BERLIN, first: '2020-01-01T08:00:00Z' });
     await withSql(agent, `UPDATE routines SET timing = '${timing}', synced = false WHERE id = '${id}'`);
     await agent.configure();

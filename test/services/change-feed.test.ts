@@ -114,7 +114,7 @@ describe('on PostgreSQL', () => {
           values,
         )
       ).rows as Row[];
-    const changes = changesView({ sql });
+    const changes = changesView({ sql, space: '' });
     const options = { url, onConnectionLost: jest.fn(), onPooler: jest.fn() };
     const feed = createChangeFeed(changes, options, QUICK);
     database.atEnd(() => feed.close());

@@ -1,10 +1,13 @@
 import { expect, test } from '@jest/globals';
 import { Validator } from '@seriousme/openapi-schema-validator';
 import { createApp, type AppDependencies } from '../../api/app.js';
+import type { Authenticate } from '../../api/auth.js';
+import type { Inspector } from '../../api/inspections.js';
 import { openApiDocument } from '../../api/openapi.js';
+import { routesOfSpace } from '../../api/spaces/routes.js';
 import { connectChannels } from '../../channels/index.js';
 import { loadEnvironment } from '../../runtime/environment.js';
-import type { Database } from '../../store/database.js';
+import type { Database, Spaces } from '../../store/database.js';
 
 const document = openApiDocument('http://127.0.0.1:7400');
 
@@ -39,12 +42,13 @@ test('it has every route that the API serves, and no other', async () => {
   const channelsOn = { GITHUB_WEBHOOK_SECRET: 'x', SLACK_BOT_TOKEN: 'x', FEISHU_APP_ID: 'x', FEISHU_APP_SECRET: 'x' };
   const env = { ...loadEnvironment(), ...channelsOn };
   // No request is made, so nothing behind the routes is needed.
-  const { app } = createApp(
-    {} as Database,
-    { env, channels: (await connectChannels(env)).channels } as AppDependencies,
-  );
+  const db = { feed: { subscribe: () => () => {} } } as unknown as Database;
+  const spaces = { first: db, list: () => Promise.resolve([]) } as unknown as Spaces;
+  const dependencies = { env, channels: (await connectChannels(env)).channels } as AppDependencies;
+  const { app } = createApp(spaces, dependencies);
+  const { router } = routesOfSpace(db, { ...dependencies, inspector: {} as Inspector }, {} as Authenticate);
   const described = Object.entries(document.paths!).flatMap(([path, item]) =>
     Object.keys(item).map((method) => `${method} ${path}`),
   );
-  expect(routesIn(app.router.stack as unknown as Layer[]).sort()).toEqual(described.sort());
+  expect(routesIn([...app.router.stack, ...router.stack] as unknown as Layer[]).sort()).toEqual(described.sort());
 });

@@ -7,7 +7,8 @@ import type { AddressInfo } from 'node:net';
 import { afterAll, expect, test } from '@jest/globals';
 import pg from 'pg';
 import { stringify } from 'yaml';
-import { daemonApp } from '../../api/gateway/routes.js';
+import { daemonApp } from '../../api/gateway/app.js';
+import { daemonRoutes } from '../../api/gateway/routes.js';
 import { createInspector } from '../../api/inspections.js';
 import { personNamed } from '../../domain/people/people.js';
 import { migrate } from '../../store/migrate.js';
@@ -53,7 +54,8 @@ await client.end();
 
 const db = await openStore(database.url);
 const inspector = createInspector(db, (text) => text);
-const server = daemonApp(db, inspector).listen(0, '127.0.0.1');
+const routes = daemonRoutes(db, inspector);
+const server = daemonApp(db.spaces, () => routes).listen(0, '127.0.0.1');
 await once(server, 'listening');
 
 // Both are renamed, and namesakes take their names. The daemon's credential and policy still say "Bo" and "Cy".

@@ -103,7 +103,7 @@ export class Alarms {
    */
   async exchange(db: Database<'settings' | 'incidents' | 'languages'>): Promise<void> {
     const { yaml } = await db.read.settings.newest();
-    const directory = await db.read.settings.current();
+    const directory = await db.read.settings.whole();
     const languages: Kept['languages'] = {};
     for (const owner of ownersOf(directory)) languages[nameOf(directory, owner)] = await db.read.languages.of(owner);
     if (yaml !== this.kept.yaml || !isDeepStrictEqual(languages, this.kept.languages)) {

@@ -1,3 +1,4 @@
+import { activitiesInSpaces } from '../../activities/in-spaces.js';
 import { createWatchdogActivities } from '../../activities/watchdog/index.js';
 import { connectChannels } from '../../channels/index.js';
 import { WATCHDOG_QUEUE } from '../../domain/workflows.js';
@@ -18,14 +19,16 @@ export async function startWatchdog(env: Environment): Promise<Part> {
   let worker: Part | undefined;
 
   async function work(): Promise<void> {
-    const [temporal, db] = await Promise.all([stores.temporal, stores.db]);
-    const { wake } = stores;
+    const [temporal, { spaces }] = await Promise.all([stores.temporal, stores.db]);
+
     const endpoint = endpointsOf(env).watchdog;
     const steadyForMs = () => sentinel.steadyForMs();
     worker = await startWorkflowWorker(
       env,
       WATCHDOG_QUEUE,
-      createWatchdogActivities({ env, db, temporal, endpoint, channels, wake, steadyForMs }),
+      activitiesInSpaces(spaces, stores.wake, (db, wake) =>
+        createWatchdogActivities({ env, db, temporal, endpoint, channels, wake, steadyForMs }),
+      ),
     );
     log.info('The Watchdog is running');
     await worker.finished;

@@ -5,7 +5,7 @@ import {
   type ScheduleOptionsAction,
 } from '@temporalio/client';
 import { workflowSummary } from '../../domain/summaries.js';
-import { WATCHDOG_QUEUE, type WorkflowType } from '../../domain/workflows.js';
+import { WATCHDOG_QUEUE, workflowId, type WorkflowType } from '../../domain/workflows.js';
 
 export const RETENTION_EVERY_MS = 3_600_000;
 
@@ -15,21 +15,23 @@ export const RETENTION_EVERY_MS = 3_600_000;
  */
 export async function keepSchedule(
   temporal: Client,
+  space: string,
   type: WorkflowType,
   everyMs: number | null,
   workflowExecutionTimeout?: number,
 ): Promise<void> {
+  const id = workflowId(space, type);
   const spec = { intervals: everyMs === null ? [] : [{ every: everyMs }] };
 
   const action: ScheduleOptionsAction = {
     type: 'startWorkflow',
     workflowType: type,
-    workflowId: type,
+    workflowId: id,
     taskQueue: WATCHDOG_QUEUE,
     workflowExecutionTimeout,
     staticSummary: workflowSummary(type),
   };
-  const handle = temporal.schedule.getHandle(type);
+  const handle = temporal.schedule.getHandle(id);
   try {
     const present = await handle.describe();
     const isCurrent =
@@ -39,7 +41,7 @@ export async function keepSchedule(
   } catch (error) {
     if (!(error instanceof ScheduleNotFoundError)) throw error;
     await temporal.schedule
-      .create({ scheduleId: type, spec, action, policies: { overlap: 'SKIP', catchupWindow: '1m' } })
+      .create({ scheduleId: id, spec, action, policies: { overlap: 'SKIP', catchupWindow: '1m' } })
       .catch((refusal: unknown) => {
         // Another Watchdog may have made the Schedule first.
         if (!(refusal instanceof ScheduleAlreadyRunning)) throw refusal;

@@ -6,12 +6,13 @@ import type { Client } from '@temporalio/client';
 import pTimeout, { TimeoutError } from 'p-timeout';
 import type { Channel } from '../../channels/channel.js';
 import { messageOf } from '../../domain/errors.js';
+import { FIRST_SPACE } from '../../domain/spaces/keys.js';
 import { oneLine } from '../../domain/text.js';
 import { PATROLS_STOPPED, storeDown } from '../../domain/watchdog/finding-texts.js';
 import { isDiskNearlyFull } from '../../runtime/disk-space.js';
 import type { Environment } from '../../runtime/environment.js';
 import { finishBeforeExit } from '../../runtime/part.js';
-import type { Database } from '../../store/database.js';
+import type { Spaces } from '../../store/database.js';
 import { DiskFull } from '../../store/sql.js';
 import { Alarms } from './alarms.js';
 import { keepSchedule, RETENTION_EVERY_MS } from './schedules.js';
@@ -32,11 +33,13 @@ export class Sentinel {
   private steadySince = Date.now();
   private checkedAt = Date.now();
   private patrolledAt = 0;
+  /** The keys of the spaces, each of which has its own Schedules. */
+  private spaces = [FIRST_SPACE];
   private scheduled = { every: null as number | null, since: 0 };
 
   constructor(
     private readonly env: Environment,
-    private readonly stores: { temporal: Promise<Client>; db: Promise<Database> },
+    private readonly stores: { temporal: Promise<Client>; db: Promise<{ spaces: Spaces }> },
     channels: Channel[],
   ) {
     this.alarms = new Alarms(env, channels);
@@ -66,19 +69,22 @@ export class Sentinel {
     this.noticeSleep();
     this.checkedAt = Date.now();
     await this.probe('database', async () => {
-      const db = await this.stores.db;
+      const { spaces } = await this.stores.db;
+      const db = spaces.first;
       // The probe writes, because a database whose disk is full still answers every read.
       await db.transaction((tx) => tx.incidents.probe());
       await this.alarms.exchange(db);
       this.patrolledAt = Number(await db.read.incidents.patrolledAt());
+      this.spaces = (await spaces.list()).map(({ key }) => key);
     });
     await this.probe('temporal', async () => {
       const temporal = await this.stores.temporal;
       const { every } = this.alarms.settings.watchdog;
-      await temporal.withDeadline(Date.now() + PROBE_MS, async () => {
-        await keepSchedule(temporal, 'watchdog', every, LONGEST_PATROL_MS + this.patrolWaitsMs());
-        await keepSchedule(temporal, 'retention', RETENTION_EVERY_MS);
-      });
+      const keepSchedules = async (space: string) => {
+        await keepSchedule(temporal, space, 'watchdog', every, LONGEST_PATROL_MS + this.patrolWaitsMs());
+        await keepSchedule(temporal, space, 'retention', RETENTION_EVERY_MS);
+      };
+      await temporal.withDeadline(Date.now() + PROBE_MS, () => Promise.all(this.spaces.map(keepSchedules)));
       if (every !== this.scheduled.every) this.scheduled = { every, since: Date.now() };
     });
     this.watchPatrols();

@@ -68,7 +68,7 @@ export const unreadWork: Check = {
         return unread(
           { workflow, key: context },
           inContext(recipient, context),
-          unreadByWorkflow(trigger, workflowId(workflow, context)),
+          unreadByWorkflow(trigger, workflowId(survey.dependencies.db.space, workflow, context)),
         );
       })),
       ...(await findAmong(await sources.waiting(watchdog.patience), (key) =>

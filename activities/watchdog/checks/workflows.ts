@@ -1,6 +1,7 @@
 /** Workflows that are broken, or gone. */
 import { ScheduleNotFoundError } from '@temporalio/client';
 import pMap from 'p-map';
+import { inSpace } from '../../../domain/spaces/keys.js';
 import {
   activityFails,
   daemonTakesNoCalls,
@@ -110,7 +111,7 @@ async function missing(survey: Survey, target: WorkflowTarget, needed: boolean):
 
 async function missingSchedule({ dependencies }: Survey, id: string): Promise<Finding | undefined> {
   try {
-    await dependencies.temporal.schedule.getHandle(id).describe();
+    await dependencies.temporal.schedule.getHandle(inSpace(dependencies.db.space, id)).describe();
     return undefined;
   } catch (error) {
     if (!(error instanceof ScheduleNotFoundError)) throw error;
@@ -131,7 +132,9 @@ export const missingWorkflows: Check = {
       { concurrency: AT_ONCE },
     );
     const starting = routers.flatMap((router) => (router.status === 'RUNNING' ? router.starting : []));
-    const tickets = (await health.tickets()).filter(({ id }) => !starting.includes(workflowId('ticket', id)));
+    const tickets = (await health.tickets()).filter(
+      ({ id }) => !starting.includes(workflowId(survey.dependencies.db.space, 'ticket', id)),
+    );
     const listened = (await health.sources()).filter(({ listed }) => listed);
     const singletons: [WorkflowType, needed: boolean][] = [
       ['router', true],

@@ -10,6 +10,7 @@ import { LOCAL_MACHINE } from '../../../domain/machines/machines.js';
 import type { Entry } from '../../../domain/models/transcript.js';
 import { inContext } from '../../../domain/messages/contexts.js';
 import { AGENT, ROUTER } from '../../../domain/messages/triggers.js';
+import { FIRST_SPACE } from '../../../domain/spaces/keys.js';
 import type { Environment } from '../../../runtime/environment.js';
 import { type Outage, outagesTable } from '../../../store/models/outages.js';
 import { settingsTable } from '../../../store/settings/settings.js';
@@ -58,7 +59,13 @@ export function runTicket(env: Environment, task: Task, signal: AbortSignal): Pr
   const client = createClient(env);
   // The API tells neither why a model fails nor what the Router has used.
   return withConnection(env, async (connection) => {
-    const store = { sql: sqlOn(connection), wake() {}, redact: String, newestSettings: sharedUnderLock() } as Session;
+    const store = {
+      space: FIRST_SPACE,
+      sql: sqlOn(connection),
+      wake() {},
+      redact: String,
+      newestSettings: sharedUnderLock(),
+    } as Session;
     const { thread, trigger } = await client.send({ id: randomUUID(), text: REQUEST });
     const cutShort = await waitForEnd(client, store, thread, signal);
 

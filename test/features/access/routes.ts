@@ -72,6 +72,7 @@ async function table(scene: Scene): Promise<Record<string, Row>> {
       { for: MEMBERS },
       'listMachines',
       'listPeople',
+      'listSpaces',
       'listTokens',
       'listSources',
       'listMeasures',

@@ -3,7 +3,8 @@ import { expect, jest, test } from '@jest/globals';
 import express from 'express';
 import { changeEvents } from '../../../api/events.js';
 import { watchLiveness } from '../../../api/gateway/liveness.js';
-import { daemonApp } from '../../../api/gateway/routes.js';
+import { daemonApp } from '../../../api/gateway/app.js';
+import { daemonRoutes } from '../../../api/gateway/routes.js';
 import { createInspector } from '../../../api/inspections.js';
 import { FEED_TOPICS } from '../../../domain/changes.js';
 import { Refusal } from '../../../domain/errors.js';
@@ -28,7 +29,7 @@ export const changeSettings = (db: Database, yaml = `name: Kim${++versions}`) =>
 export async function presenceAt(database: TestDatabase, db: Database) {
   const inspector = createInspector(db, asIs);
   database.atEnd(inspector.stop);
-  const url = await database.serve(daemonApp(db, inspector));
+  const url = await database.serve(daemonApp(db.spaces, () => daemonRoutes(db, inspector)));
   await db.transaction((tx) => tx.fleet.addLocal('sam_local'));
 
   async function announce(presence: Partial<Presence> = {}): Promise<void> {

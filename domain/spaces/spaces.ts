@@ -1,0 +1,90 @@
+/** The settings as each space sees them, and who may enter which. */
+import { Problem } from '../errors.js';
+import { everyone, nameKey } from '../people/people.js';
+import type { Settings, SpaceEntry } from '../settings/settings.js';
+import { recordNamed, type SpaceRecord } from './identify.js';
+import { FIRST_SPACE } from './keys.js';
+
+export interface Space {
+  key: string;
+  /** Null while settings list no spaces. */
+  name: string | null;
+  /** A space that has been taken out of settings keeps what it holds, and has no members. */
+  listed: boolean;
+  /** The ids of its people. An operator whom settings do not list is in every space. */
+  members: ReadonlySet<string>;
+  /** The chat channels, groups and scopes that settings give it. */
+  channels: string[];
+  settings: Settings;
+}
+
+/** The space has been deleted, perhaps by another process and a moment ago. */
+export class SpaceGone extends Problem {
+  constructor() {
+    super(404, 'That space has been deleted.');
+  }
+}
+
+/** At the top of the settings, these lists are the first space's. */
+const OWN_LISTS = ['repos', 'workspaces', 'mailboxes', 'calendars', 'rules', 'policies', 'mcp', 'peers'] as const;
+type OwnLists = Pick<Settings, (typeof OWN_LISTS)[number]>;
+
+function peopleOf({ people }: Settings, entry: SpaceEntry | undefined): Settings['people'] {
+  const named = new Set(entry?.people.map(nameKey));
+  return people.filter(({ id, name }) => named.has(nameKey(name)) || named.has(id));
+}
+
+/** Limits and the like are the instance's unless the entry gives its own. Lists and prompts pass to no other space. */
+function settingsOf(whole: Settings, entry: SpaceEntry | undefined, isFirst: boolean): Settings {
+  const lists = OWN_LISTS.map((list) => [list, [...(isFirst ? whole[list] : []), ...(entry?.[list] ?? [])]]);
+  const prompts = isFirst ? whole.prompts : { channels: {} };
+  return {
+    ...whole,
+    ...(Object.fromEntries(lists) as OwnLists),
+    spaces: [],
+    people: peopleOf(whole, entry),
+    timezone: entry?.timezone ?? whole.timezone,
+    language: entry?.language ?? whole.language,
+    machines: {
+      ...whole.machines,
+      onDemand: [...(isFirst ? whole.machines.onDemand : []), ...(entry?.machines.onDemand ?? [])],
+    },
+    prompts: { ...prompts, ...entry?.prompts, channels: { ...prompts.channels, ...entry?.prompts.channels } },
+    limits: { ...whole.limits, ...entry?.limits },
+    speculation: { ...whole.speculation, ...entry?.speculation },
+    sharing: { ...whole.sharing, ...entry?.sharing },
+    retention: { ...whole.retention, ...entry?.retention },
+  };
+}
+
+/** Every space that has not been deleted: those that settings list, in their order, and then the others. */
+export function spacesOf(whole: Settings, records: SpaceRecord[]): Space[] {
+  const unlistedOperator = whole.people.some(({ id }) => id === whole.operator) ? [] : [whole.operator];
+  const listed = whole.spaces.flatMap((entry): Space[] => {
+    const record = recordNamed(records, entry.name);
+    if (!record) return [];
+    const settings = settingsOf(whole, entry, record.key === FIRST_SPACE);
+    const members = new Set([...settings.people.map(({ id }) => id), ...unlistedOperator]);
+    return [{ key: record.key, name: entry.name, listed: true, members, channels: entry.channels, settings }];
+  });
+  const others = records.filter(({ key, deleted }) => !deleted && !listed.some((space) => space.key === key));
+  return [
+    ...listed,
+    ...others.map(({ key, name }): Space => {
+      if (key !== FIRST_SPACE)
+        return {
+          key,
+          name,
+          listed: false,
+          members: new Set(),
+          channels: [],
+          settings: settingsOf(whole, undefined, false),
+        };
+      const members = new Set(everyone(whole).map(({ id }) => id));
+      return { key, name: null, listed: true, members, channels: [], settings: whole };
+    }),
+  ];
+}
+
+export const spaceNamed = (spaces: Space[], given: string): Space | undefined =>
+  spaces.find(({ name }) => name !== null && nameKey(name) === nameKey(given.trim()));

@@ -1,0 +1,14 @@
+/** One instance that serves two teams. The parts are in spaces/, and share that instance. */
+import { beforeAll, describe } from '@jest/globals';
+import { useAgent } from '../support/agent.js';
+import { testMembers } from './spaces/members.js';
+import { Organisation, SETTINGS } from './spaces/organisation.js';
+import { testRouters } from './spaces/routers.js';
+import { testWork } from './spaces/work.js';
+
+const organisation = new Organisation(useAgent({ settings: SETTINGS }));
+beforeAll(() => organisation.giveTokens());
+
+describe('members', () => testMembers(organisation));
+describe('work', () => testWork(organisation));
+describe('Routers', () => testRouters(organisation));
