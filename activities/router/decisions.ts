@@ -60,10 +60,14 @@ async function start(context: DecisionContext, trigger: Trigger, decision: Decis
   const origin = trigger.kind === 'candidate' ? 'speculative' : 'requested';
   const who = { person: trigger.author, name: nameOf(settings, trigger.author), origin } as const;
   const repos = reposFor(settings, who, await tx.threads.get(trigger.thread));
+  const offers = await tx.machines.offers(settings);
+  // A space has no machine until one joins. Work that names no place can go on meanwhile, without a shell.
+  const namesPlace = [where.machine, where.workspace, ...(where.workspaces ?? []), branch, repos.own].some(Boolean);
+  const goesWithout = offers.length === 0 && origin === 'requested' && !namesPlace;
   const work = {
     goal: excerpt(goal?.trim() || trigger.text, MAX_GOAL_CHARS),
     title: title?.trim(),
-    placement: place(machinesOpenTo(settings, trigger.author, await tx.machines.offers(settings)), who, where, repos),
+    placement: goesWithout ? undefined : place(machinesOpenTo(settings, trigger.author, offers), who, where, repos),
     from: branch,
   };
   if (trigger.kind === 'candidate') return speculate(tx, settings, trigger, citedPolicy(settings, policy), work);

@@ -36,6 +36,11 @@ import { Results } from './results.js';
 import { attachedFiles } from './attachments.js';
 import type { State, WorkerTables } from './state.js';
 
+const NO_MACHINE: Card = {
+  kind: 'notice',
+  text: 'You have no machine, and so no shell or files. If the task needs them and `machine` lists none, say that someone must add one with "super-agent machine add".',
+};
+
 const NEIGHBOURS = 6;
 /** A token is about three characters, so this comes to a third of the context. */
 const EVENT_CHARS_PER_LIMIT_TOKEN = 1;
@@ -103,6 +108,7 @@ async function openingCards(lookup: StepLookup, ticket: Ticket, maxChars: number
   const policy = settings.policies.find(({ name }) => name === mandate.policy);
   return [
     ...(place ? [workspaceCard(ticket.machine, place)] : []),
+    ...(ticket.machine === null && !isGuestTicket(ticket) ? [NO_MACHINE] : []),
     {
       id,
       kind: 'mandate',

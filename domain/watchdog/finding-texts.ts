@@ -15,10 +15,14 @@ export const checkFails = (kinds: string[]): Words => ({
   zh: `Watchdog 自己对 ${kinds.join('、')} 的检查出错了。`,
 });
 
-export const PATROLS_STOPPED: Words = {
-  en: "The Watchdog's patrols have stopped, so nothing is being checked or repaired.",
-  zh: 'Watchdog 的巡检停了，现在没有任何检查和修复。',
-};
+/** `spaces` is empty on an instance that names none. */
+export function patrolsStopped(spaces: string[]): Words {
+  const [en, zh] = spaces.length > 0 ? [` in ${spaces.join(', ')}`, `在 ${spaces.join('、')} 里`] : ['', ''];
+  return {
+    en: `The Watchdog's patrols have stopped${en}, so nothing is being checked or repaired.`,
+    zh: `Watchdog ${zh}的巡检停了，现在没有任何检查和修复。`,
+  };
+}
 
 export function storeDown(store: 'database' | 'temporal', since: string, isDiskFull: boolean): Words {
   const remedy = isDiskFull

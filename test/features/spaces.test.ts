@@ -4,6 +4,7 @@ import { useAgent } from '../support/agent.js';
 import { testMembers } from './spaces/members.js';
 import { Organisation, SETTINGS } from './spaces/organisation.js';
 import { testRouters } from './spaces/routers.js';
+import { testWatchdog } from './spaces/watchdog.js';
 import { testWork } from './spaces/work.js';
 
 const organisation = new Organisation(useAgent({ settings: SETTINGS }));
@@ -11,4 +12,5 @@ beforeAll(() => organisation.giveTokens());
 
 describe('members', () => testMembers(organisation));
 describe('work', () => testWork(organisation));
+describe('the Watchdog', () => testWatchdog(organisation));
 describe('Routers', () => testRouters(organisation));

@@ -78,7 +78,7 @@ describe('with search attributes', () => {
     await agent.api('POST', `/tickets/${task.id}/stop`);
     await shows(task, "TicketStatus = 'stopped' AND TicketWaitsFor IS NULL AND ExecutionStatus = 'Completed'");
     await last.next();
-    expect((await workflow(`ticket-${last.id}`).describe()).parentExecution?.workflowId).toBe('router');
+    expect((await workflow(`ticket-${last.id}`).describe()).parentExecution?.workflowId).toBe(await agent.routerOf());
   });
 
   test("a subagent has its Ticket's origin, and a request changes that of speculation", async () => {
@@ -107,7 +107,7 @@ describe('with search attributes', () => {
     );
     expect(upserts).toHaveLength(1);
     expect(await workflow(id).query('state')).toMatchObject({ status: 'working', doing: 'stepping', calls: [] });
-    expect(await workflow('router').query('state')).toMatchObject({ pauses: 0, slots: [task.id] });
+    expect(await workflow(await agent.routerOf()).query('state')).toMatchObject({ pauses: 0, slots: [task.id] });
 
     await task.reply(report('question', 'Which secret?'));
     await shows(task, waitingFor('answer'));
@@ -196,9 +196,10 @@ describe('with search attributes', () => {
     expect((await task.next()).results).toEqual(['Nothing was found.']);
     await agent.hears(thread, /^ok$/);
     // The Router's own pause may have ended too, so only its history shows that it was woken.
+    const router = await agent.routerOf('Bo');
     await until('the Router to be told of midnight', async () => {
-      for await (const { runId } of agent.temporal.workflow.list({ query: "WorkflowId = 'router'" })) {
-        const events = await eventsOf(agent.temporal, 'router', runId);
+      for await (const { runId } of agent.temporal.workflow.list({ query: `WorkflowId = '${router}'` })) {
+        const events = await eventsOf(agent.temporal, router, runId);
         const signals = events.map((event) => event.workflowExecutionSignaledEventAttributes?.input?.payloads?.[0]);
         if (signals.some((payload) => Buffer.from(payload?.data ?? []).includes('midnight'))) return true;
       }

@@ -153,7 +153,9 @@ describe('what it leaves to look at', () => {
         .filter((line) => line.startsWith('{'))
         .map((line) => JSON.parse(line) as object);
     expect(logged('api')).toContainEqual(expect.objectContaining({ trigger: task.trigger, thread: task.thread }));
-    expect(logged('worker')).toContainEqual(expect.objectContaining({ workflow: 'router', triggers: [task.trigger] }));
+    expect(logged('worker')).toContainEqual(
+      expect.objectContaining({ workflow: await agent.routerOf(), triggers: [task.trigger] }),
+    );
     expect(logged('worker')).toContainEqual(expect.objectContaining({ ticket: task.id, tools: ['bash'] }));
     expect(logged('daemon')).toContainEqual(expect.objectContaining({ ticket: task.id, call: job }));
 

@@ -6,15 +6,16 @@ import type { Client } from '@temporalio/client';
 import pTimeout, { TimeoutError } from 'p-timeout';
 import type { Channel } from '../../channels/channel.js';
 import { messageOf } from '../../domain/errors.js';
-import { FIRST_SPACE } from '../../domain/spaces/keys.js';
+
 import { oneLine } from '../../domain/text.js';
-import { PATROLS_STOPPED, storeDown } from '../../domain/watchdog/finding-texts.js';
+import { patrolsStopped, storeDown } from '../../domain/watchdog/finding-texts.js';
 import { isDiskNearlyFull } from '../../runtime/disk-space.js';
 import type { Environment } from '../../runtime/environment.js';
 import { finishBeforeExit } from '../../runtime/part.js';
 import type { Spaces } from '../../store/database.js';
 import { DiskFull } from '../../store/sql.js';
 import { Alarms } from './alarms.js';
+import { PatrolTimes } from './patrol-times.js';
 import { keepSchedule, RETENTION_EVERY_MS } from './schedules.js';
 
 const LONGEST_INTERVAL_MS = 10_000;
@@ -32,9 +33,7 @@ export class Sentinel {
   private readonly silentSince = new Map<StoreName, number>();
   private steadySince = Date.now();
   private checkedAt = Date.now();
-  private patrolledAt = 0;
-  /** The keys of the spaces, each of which has its own Schedules. */
-  private spaces = [FIRST_SPACE];
+  private readonly patrols = new PatrolTimes();
   private scheduled = { every: null as number | null, since: 0 };
 
   constructor(
@@ -74,8 +73,7 @@ export class Sentinel {
       // The probe writes, because a database whose disk is full still answers every read.
       await db.transaction((tx) => tx.incidents.probe());
       await this.alarms.exchange(db);
-      this.patrolledAt = Number(await db.read.incidents.patrolledAt());
-      this.spaces = (await spaces.list()).map(({ key }) => key);
+      await this.patrols.refresh(spaces);
     });
     await this.probe('temporal', async () => {
       const temporal = await this.stores.temporal;
@@ -84,7 +82,7 @@ export class Sentinel {
         await keepSchedule(temporal, space, 'watchdog', every, LONGEST_PATROL_MS + this.patrolWaitsMs());
         await keepSchedule(temporal, space, 'retention', RETENTION_EVERY_MS);
       };
-      await temporal.withDeadline(Date.now() + PROBE_MS, () => Promise.all(this.spaces.map(keepSchedules)));
+      await temporal.withDeadline(Date.now() + PROBE_MS, () => Promise.all(this.patrols.spaces.map(keepSchedules)));
       if (every !== this.scheduled.every) this.scheduled = { every, since: Date.now() };
     });
     this.watchPatrols();
@@ -98,9 +96,14 @@ export class Sentinel {
   private watchPatrols(): void {
     const { every, since } = this.scheduled;
     const allowedMs = 2 * (every ?? Infinity) + this.patrolWaitsMs();
-    if (Date.now() - this.patrolledAt < allowedMs) return this.alarms.noteUp('patrols-stopped');
+    const overdue = this.patrols.overdue(allowedMs);
+    if (overdue.length === 0) return this.alarms.noteUp('patrols-stopped');
     if (Math.min(this.steadyForMs(), Date.now() - since) < allowedMs) return;
-    this.alarms.noteDown({ kind: 'patrols-stopped', subject: 'watchdog', words: PATROLS_STOPPED });
+    this.alarms.noteDown({
+      kind: 'patrols-stopped',
+      subject: 'watchdog',
+      words: patrolsStopped(overdue.filter((name) => name !== null)),
+    });
   }
 
   private async probe(store: StoreName, use: () => Promise<void>): Promise<void> {

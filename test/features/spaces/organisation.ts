@@ -2,6 +2,7 @@ import type { Agent } from '../../support/agent.js';
 import { Task } from '../../support/task.js';
 import type { Accepted } from '../../support/views.js';
 import { until } from '../../support/wait.js';
+import { watching } from '../../support/watchdog.js';
 
 /** Ada and Bo are in the shop, Cy is in legal, Di is in both, and Ed is in neither. */
 const NAMES = ['Ada', 'Bo', 'Cy', 'Di', 'Ed'] as const;
@@ -10,6 +11,7 @@ export type Name = (typeof NAMES)[number];
 export const SHOP = { name: 'shop', people: ['Ada', 'Bo', 'Di'] };
 export const LEGAL = { name: 'legal', people: ['Cy', 'Di'] };
 export const SETTINGS = {
+  ...watching(),
   people: NAMES.map((name) => ({ name, role: name === 'Ada' ? 'owner' : 'member' })),
   spaces: [SHOP, LEGAL],
 };

@@ -28,10 +28,11 @@ export function testRouters(organisation: Organisation): void {
   });
 
   test("a person's Router ends when it is idle, and goes on from its transcript", async () => {
+    await agent.allSaid((await organisation.say('Cy', 'off to court')).thread);
     const router = agent.temporal.workflow.getHandle(`legal:${await agent.routerOf('Cy')}`);
     await until('the Router to end', async () => (await router.describe()).status.name === 'COMPLETED');
     await agent.allSaid((await organisation.say('Cy', 'back again')).thread);
-    expect(requestsWith('back again')).toEqual([expect.stringContaining('one more thing')]);
+    expect(requestsWith('back again')).toEqual([expect.stringContaining('off to court')]);
   });
 
   test("one person's many Tickets take turns with another's one", async () => {

@@ -60,7 +60,9 @@ export function testWork(organisation: Organisation): void {
       { action: 'schedule', goal: 'Check the docket.', cron: '0 9 1 1 *' },
     ]);
     await agent.hears((await organisation.say('Cy', 'remind me')).thread, 'File the brief.');
-    const [routine] = await organisation.list<{ id: string }>('Cy', '/routines');
+    const routine = (await organisation.list<{ id: string; text: string }>('Cy', '/routines')).find(({ text }) =>
+      text.includes('docket'),
+    );
     const schedule = agent.temporal.schedule.getHandle(`legal:${routine!.id}`);
     const { action } = await until('its Schedule', () => schedule.describe().catch(() => undefined));
     expect(action.workflowId).toBe(`legal:occurrence-${routine!.id}`);
@@ -69,7 +71,10 @@ export function testWork(organisation: Organisation): void {
   test("a space's slots and budget are its own", async () => {
     await agent.configure({ limits: { workers: 1 }, spaces: [SHOP, LEGAL] });
     const tasks = [await organisation.task('Bo', 'stock take'), await organisation.task('Cy', 'due diligence')];
-    await Promise.all(tasks.map((task) => task.next()));
+    const [, inLegal] = await Promise.all(tasks.map((task) => task.next()));
+    // Legal has no machine now, and gets none of the shop's.
+    expect(JSON.stringify(inLegal!.cards)).toContain('You have no machine');
+    expect(await tasks[1]!.run('ls')).toContain('you have no machine');
     for (const task of tasks) await task.finish();
 
     await agent.configure({ spaces: [SHOP, { ...LEGAL, limits: { dailyTokens: 1 } }] });
