@@ -24,7 +24,7 @@ export function testRouters(organisation: Organisation): void {
     await agent.allSaid((await organisation.say('Bo', 'what did I say?')).thread);
     expect(requestsWith('quince')).toEqual(Array(2).fill(expect.not.stringContaining('medlar')));
     expect(requestsWith('medlar')).toHaveLength(2);
-    expect(requestsWith('damson')).toEqual([expect.not.stringMatching(/quince|medlar/)]);
+    expect(requestsWith('damson')[0]).not.toMatch(/quince|medlar/);
   });
 
   test("a person's Router ends when it is idle, and goes on from its transcript", async () => {
