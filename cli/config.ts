@@ -7,6 +7,7 @@ import { messageOf, Refusal } from '../domain/errors.js';
 import { requireDistinct } from '../domain/people/identities.js';
 import { parseSettings, settingsSchema } from '../domain/settings/settings.js';
 import { storedValues } from '../domain/settings/stored.js';
+import { MAX_SETTINGS_CHARS } from '../domain/settings/yaml-document.js';
 import { parseYaml } from '../domain/settings/yaml.js';
 import type { Environment } from '../runtime/environment.js';
 import { readText, STDIN, userPath } from '../runtime/user-files.js';
@@ -44,7 +45,7 @@ export async function apply(
   options: OutputOptions & { check?: boolean },
 ): Promise<void> {
   const yaml = given === '-' ? readText(STDIN) : readSettingsFile(userPath(given));
-  const settings = parseYaml(settingsSchema, yaml);
+  const settings = parseYaml(settingsSchema, yaml, { maxChars: MAX_SETTINGS_CHARS });
   requireDistinct(parseSettings(yaml).people);
   // Empty input is refused, because it is what a command that fails before a pipe produces.
   if (yaml.trim() === '')

@@ -1,7 +1,7 @@
 import type { Router } from 'express';
 import { PEOPLE } from '../../domain/api/people.js';
 import { Problem } from '../../domain/errors.js';
-import { everyone, nameOf, operatorOf } from '../../domain/people/people.js';
+import { everyone, isListed, nameOf, operatorOf } from '../../domain/people/people.js';
 import type { Database } from '../../store/database.js';
 import { isOperator } from '../auth.js';
 import { onePage } from '../paging.js';
@@ -20,7 +20,7 @@ export function peopleRoutes(db: Database<'settings'>, { settingsFile }: { setti
           id,
           name: nameOf(settings, id),
           role: present.get(id)?.role ?? null,
-          listed: settings.people.some((person) => person.id === id),
+          listed: isListed(settings, id),
           operator: id === settings.operator,
         })),
       );

@@ -5,7 +5,7 @@
 import { Refusal } from '../errors.js';
 import { isId, newId } from '../ids.js';
 import type { Settings } from '../settings/settings.js';
-import { differInAnIdentity, identitiesOf, type ListedPerson, shareAnIdentity } from './identities.js';
+import { differInAnIdentity, identitiesOf, type ListedPerson, sharersAmong } from './identities.js';
 import { noticesOf } from './notices.js';
 import { everyone, isOperatorListed, nameKey, type PersonRecord, sameName, UNNAMED_OPERATOR } from './people.js';
 
@@ -95,11 +95,11 @@ function match({ before, after, known = {} }: PeopleChange): Map<ListedPerson, s
 
   // A name that has gone, and a new one with the same accounts, are a rename.
   const gone = before.people.filter(({ id }) => !taken.has(id) && !doubted.has(id));
-  const arrived = open();
+  const [sharersAmongGone, sharersAmongArrived] = [sharersAmong(gone), sharersAmong(open())];
   assign((entry) => {
-    const [earlier, another] = gone.filter((person) => shareAnIdentity(person, entry));
+    const [earlier, another] = sharersAmongGone(entry);
     if (!earlier || another || differInAnIdentity(earlier, entry)) return undefined;
-    return arrived.filter((each) => shareAnIdentity(earlier, each)).length === 1 ? earlier.id : undefined;
+    return sharersAmongArrived(earlier).length === 1 ? earlier.id : undefined;
   });
   return matched;
 }
@@ -123,8 +123,9 @@ function settleOperator(change: PeopleChange, matched: Map<ListedPerson, string>
 
 /** An id is copied by hand, and a slip in it must not put a new person in the place of a listed one. */
 function requireKnownIds({ before, after, records }: PeopleChange): void {
+  const recorded = new Set(records.map(({ id }) => id));
   for (const { id, name } of after) {
-    if (!isId('per', id) || records.some((record) => record.id === id)) continue;
+    if (!isId('per', id) || recorded.has(id)) continue;
     const listed = before.people.find((person) => sameName(person.name, name));
     if (listed)
       throw new Refusal(`people: nobody has the id ${id}, and ${name}'s is ${listed.id}; mend it, or leave it out`);

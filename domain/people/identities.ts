@@ -16,8 +16,13 @@ export function identitiesOf(person: ListedPerson): string[] {
   });
 }
 
-export const shareAnIdentity = (a: ListedPerson, b: ListedPerson): boolean =>
-  identitiesOf(a).some((identity) => identitiesOf(b).includes(identity));
+/** Makes a function that finds those of these people who share an identity with someone. */
+export function sharersAmong(people: ListedPerson[]): (someone: ListedPerson) => ListedPerson[] {
+  const holders = new Map<string, ListedPerson[]>();
+  for (const person of people)
+    for (const identity of identitiesOf(person)) holders.set(identity, [...(holders.get(identity) ?? []), person]);
+  return (someone) => [...new Set(identitiesOf(someone).flatMap((identity) => holders.get(identity) ?? []))];
+}
 
 /** Whether the two have different accounts on some channel. */
 export function differInAnIdentity(a: ListedPerson, b: ListedPerson): boolean {

@@ -6,8 +6,9 @@ import { nameOf, type PersonRecord, sameName, UNNAMED_OPERATOR } from './people.
 const MAX_NOTICES = 10;
 
 function newPeople(records: PersonRecord[], after: ListedPerson[], operator: string): string[] {
-  const added = after.filter(({ id }) => !records.some((record) => record.id === id));
-  const absent = records.filter(({ id }) => id !== operator && !after.some((person) => person.id === id));
+  const [recorded, present] = [new Set(records.map(({ id }) => id)), new Set(after.map(({ id }) => id))];
+  const added = after.filter(({ id }) => !recorded.has(id));
+  const absent = records.filter(({ id }) => id !== operator && !present.has(id));
   const left = absent.filter(({ listed }) => listed).slice(0, MAX_NOTICES);
   return added.slice(0, MAX_NOTICES).flatMap(({ name }) => {
     const earlier = absent.findLast((record) => sameName(record.name, name));

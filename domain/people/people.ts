@@ -61,17 +61,43 @@ export const stranger = (name: string, role: AuthorRole = 'guest'): Person => ({
 
 export const asPerson = ({ id, name, role }: Person): Person => ({ id, name, role });
 
-export const isOperatorListed = ({ people, operator }: Directory): boolean => people.some(({ id }) => id === operator);
+interface Index {
+  byId: Map<string, Person>;
+  byName: Map<string, Person>;
+}
+
+/** Every message looks people up, among thousands. A list of people is never changed, so it is indexed once. */
+const indexes = new WeakMap<Person[], Index>();
+
+function indexOf({ people }: Pick<Directory, 'people'>): Index {
+  if (!indexes.has(people)) {
+    // Of two entries with one name, which only earlier versions allowed, the first counts.
+    const reversed = people.toReversed();
+    indexes.set(people, {
+      byId: new Map(reversed.map((person) => [person.id, person])),
+      byName: new Map(reversed.map((person) => [nameKey(person.name), person])),
+    });
+  }
+  return indexes.get(people)!;
+}
+
+export const isListed = (directory: Directory, id: string): boolean => indexOf(directory).byId.has(id);
+
+export const isOperatorListed = (directory: Directory): boolean => isListed(directory, directory.operator);
+
+const unlistedOperator = (directory: Directory): Person[] =>
+  isOperatorListed(directory) ? [] : [{ id: directory.operator, name: UNNAMED_OPERATOR, role: 'owner' }];
 
 /** The listed people, and the operator even if they are not listed. */
-export function everyone(directory: Directory): Person[] {
-  const unlisted: Person = { id: directory.operator, name: UNNAMED_OPERATOR, role: 'owner' };
-  return [...directory.people.map(asPerson), ...(isOperatorListed(directory) ? [] : [unlisted])];
-}
+export const everyone = (directory: Directory): Person[] => [
+  ...directory.people.map(asPerson),
+  ...unlistedOperator(directory),
+];
 
 /** The person with their present name and role. Someone who has left is a guest. */
 export function personWithId(directory: Directory, id: string): Person {
-  return everyone(directory).find((person) => person.id === id) ?? { id, name: nameOf(directory, id), role: 'guest' };
+  const known = indexOf(directory).byId.get(id) ?? unlistedOperator(directory).find((person) => person.id === id);
+  return known ? asPerson(known) : { id, name: nameOf(directory, id), role: 'guest' };
 }
 
 /** The instance's token has an owner's rights, whatever role settings give its holder. */
@@ -82,7 +108,13 @@ export const operatorOf = (directory: Directory): Person => ({
 
 /** Finds a person by name or id. Anyone whom settings do not list is a guest, and so is a bot with a person's name. */
 export function personNamed(directory: Directory, given: string, { bot = false } = {}): Person {
-  const known = [...(bot ? [] : everyone(directory)), ...directory.bots.map(({ name }) => stranger(name, 'bot'))];
+  const { byId, byName } = indexOf(directory);
+  const listed = byId.get(given) ?? byName.get(nameKey(given));
+  if (listed && !bot) return asPerson(listed);
+  const known = [
+    ...(bot ? [] : unlistedOperator(directory)),
+    ...directory.bots.map(({ name }) => stranger(name, 'bot')),
+  ];
   return known.find(({ id, name }) => id === given || sameName(name, given)) ?? stranger(given);
 }
 
@@ -112,7 +144,7 @@ export const membersOf = (directory: Directory): string[] =>
 
 /** The owners' ids. If settings leave no owner, the operator stands in. */
 export function ownersOf(directory: Directory): string[] {
-  const owners = everyone(directory).filter(({ role }) => role === 'owner');
+  const owners = [...directory.people.filter(({ role }) => role === 'owner'), ...unlistedOperator(directory)];
   return owners.length > 0 ? owners.map(({ id }) => id) : [directory.operator];
 }
 

@@ -50,7 +50,7 @@ export const durationOrOff = (usual: string) =>
 
 // A key with nothing after it, as when all its lines are commented out, is YAML's null.
 export const list = <T extends z.ZodType>(item: T) =>
-  lenient([{ type: 'null' }], (value) => value ?? [], z.array(item).max(2000));
+  lenient([{ type: 'null' }], (value) => value ?? [], z.array(item).max(10_000));
 export const section = <T extends z.ZodRawShape>(shape: T, error?: z.core.$ZodErrorMap) =>
   lenient([{ type: 'null' }], (value) => value ?? {}, z.strictObject(shape, { error }));
 

@@ -1,7 +1,7 @@
 /** Other parts of the settings refer to people by name, so an edit that renames someone changes those parts too. */
 import { isScalar } from 'yaml';
 import { z } from 'zod';
-import { differInAnIdentity, IDENTITY_FIELDS, type ListedPerson, shareAnIdentity } from '../people/identities.js';
+import { differInAnIdentity, IDENTITY_FIELDS, type ListedPerson, sharersAmong } from '../people/identities.js';
 import { sameName } from '../people/people.js';
 import { printDocument, type SettingsEdit } from './edits.js';
 import { word } from './fields.js';
@@ -57,7 +57,7 @@ export function renameIn(before: Settings, edit: SettingsEdit): Rename | undefin
   const edited = editedEntry.safeParse(field ? { name: edit.value } : edit.value).data;
   if (!edited || edited.name === person.name) return undefined;
   const entry = { ...edited, id: person.id, role: person.role };
-  const isReplaced = differInAnIdentity(person, entry) && !shareAnIdentity(person, entry);
+  const isReplaced = differInAnIdentity(person, entry) && sharersAmong([person])(entry).length === 0;
   return isReplaced ? undefined : { person, to: edited.name };
 }
 

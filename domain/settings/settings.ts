@@ -3,6 +3,7 @@ import { type Directory, UNNAMED_OPERATOR } from '../people/people.js';
 import { checkAcrossSpaces, spaceEntry } from '../spaces/settings.js';
 import { named, section } from './fields.js';
 import { parts, pointToPolicy } from './parts.js';
+import { MAX_SETTINGS_CHARS } from './yaml-document.js';
 import { parseYaml } from './yaml.js';
 
 const spaces = named(spaceEntry, 'spaces').describe(
@@ -25,7 +26,7 @@ export type SpaceEntry = Settings['spaces'][number];
 
 /** A document alone does not say who is who. Until the store adds the ids, a person's name stands in for theirs. */
 export function parseSettings(yaml: string, options?: { stored: boolean }): Settings {
-  const parsed = parseYaml(settingsSchema, yaml, options);
+  const parsed = parseYaml(settingsSchema, yaml, { ...options, maxChars: MAX_SETTINGS_CHARS });
   const people = parsed.people.map((each) => ({ ...each, id: each.id ?? each.name }));
   const operator = people.find(({ role }) => role === 'owner')?.id ?? UNNAMED_OPERATOR;
   return { ...parsed, people, operator, names: new Map() };

@@ -21,6 +21,8 @@ import {
 import { messageOf, Refusal } from '../errors.js';
 
 const MAX_CHARS = 256_000;
+/** Room for some 7,000 people, each with three accounts. */
+export const MAX_SETTINGS_CHARS = 1_000_000;
 const MAX_DEPTH = 50;
 
 interface Limits {
@@ -57,7 +59,6 @@ const WITHOUT_KEY_CHECKS = {
 };
 
 function parse(yaml: string): YamlDocument {
-  if (yaml.length > MAX_CHARS) throw new Refusal(`The document may be at most ${MAX_CHARS} characters long.`);
   const lineCounter = new LineCounter();
   const lineAt = (offset: number) => `line ${lineCounter.linePos(offset).line}`;
   const options = { ...WITHOUT_KEY_CHECKS, lineCounter, prettyErrors: false, logLevel: 'error' } as const;
@@ -151,8 +152,15 @@ function measure({ document, lineAt }: YamlDocument, isStored: boolean): void {
   sizeOf(document.contents, 0);
 }
 
-/** Throws a Refusal that names the line. `stored` is for a text that was accepted once, and so must open. */
-export function openYaml(yaml: string, { stored = false } = {}): YamlDocument {
+export interface YamlOptions {
+  /** The text was accepted once, and so must open. */
+  stored?: boolean;
+  maxChars?: number;
+}
+
+/** Throws a Refusal that names the line. */
+export function openYaml(yaml: string, { stored = false, maxChars = MAX_CHARS }: YamlOptions = {}): YamlDocument {
+  if (!stored && yaml.length > maxChars) throw new Refusal(`The document may be at most ${maxChars} characters long.`);
   const opened = parse(yaml);
   measure(opened, stored);
   return opened;
@@ -169,8 +177,7 @@ export function valueOf(document: Document, node: Node | null = document.content
 }
 
 /** Reads a YAML text's value without checking it against a schema. */
-export const readYaml = (yaml: string, options?: { stored: boolean }): unknown =>
-  valueOf(openYaml(yaml, options).document);
+export const readYaml = (yaml: string, options?: YamlOptions): unknown => valueOf(openYaml(yaml, options).document);
 
 /** The first alias whose anchor an edit has taken away. */
 export function danglingAlias(document: Document): Alias | undefined {

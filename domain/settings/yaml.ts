@@ -3,7 +3,7 @@ import { isNode } from 'yaml';
 import { z } from 'zod';
 import { Refusal } from '../errors.js';
 import { oneLine } from '../text.js';
-import { openYaml, valueOf, type YamlDocument, YamlMistake } from './yaml-document.js';
+import { openYaml, valueOf, type YamlDocument, YamlMistake, type YamlOptions } from './yaml-document.js';
 
 const EITHER = new Intl.ListFormat('en-GB', { type: 'disjunction' });
 
@@ -38,7 +38,7 @@ function refuseLeftovers(yaml: string): void {
 }
 
 /** Leftovers are looked for only once something is wrong, since a prompt may hold any of them. */
-function open(yaml: string, options?: { stored: boolean }): YamlDocument {
+function open(yaml: string, options?: YamlOptions): YamlDocument {
   try {
     return openYaml(yaml, options);
   } catch (error) {
@@ -48,7 +48,7 @@ function open(yaml: string, options?: { stored: boolean }): YamlDocument {
 }
 
 /** Throws a Refusal that names the line of each mistake. The options are those of `openYaml`. */
-export function parseYaml<T>(schema: z.ZodType<T>, yaml: string, options?: { stored: boolean }): T {
+export function parseYaml<T>(schema: z.ZodType<T>, yaml: string, options?: YamlOptions): T {
   const { document, lineAt } = open(yaml, options);
   const value = valueOf(document);
   const parsed = schema.safeParse(value, { reportInput: true, error: explain });

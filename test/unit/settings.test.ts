@@ -47,7 +47,7 @@ test.each([
   ['previews: off', 'write "previews: off" in its policy.yaml'],
   ['watchdog: off', 'watchdog is "off": expected keys with values; there are every, patience'],
   ['just words', 'the document'],
-  [`name: ${'x'.repeat(300_000)}`, 'at most 256000'],
+  [`name: ${'x'.repeat(1_000_000)}`, 'at most 1000000'],
 ])('mistake %# is refused with its place', (yaml, message) => {
   expect(() => parseSettings(yaml)).toThrow(message);
 });
