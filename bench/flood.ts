@@ -8,10 +8,10 @@ const nextText = chatter(3);
 let sent = 0;
 
 /**
- * Posts chatter that no rule admits, at a fixed rate whatever the answers do. Each latency counts from the moment at
+ * Posts chatter that no rule admits, unless `more` changes its fields, at a fixed rate whatever the answers do. Each latency counts from the moment at
  * which its message was due, so that a stall shows in all that it held up. Rejects unless every one is acknowledged.
  */
-export async function flood({ port }: Agent, perSecond: number, seconds: number): Promise<number[]> {
+export async function flood({ port }: Agent, perSecond: number, seconds: number, more: object = {}): Promise<number[]> {
   // fetch would take more of the processor than the system under test.
   const agent = new Connections({ keepAlive: true, maxSockets: 256 });
   const options = { agent, host: '127.0.0.1', port, method: 'POST', path: '/v1/messages' };
@@ -32,6 +32,7 @@ export async function flood({ port }: Agent, perSecond: number, seconds: number)
       author: 'Bo',
       addressed: false,
       text: nextText(),
+      ...more,
     }),
   );
   const began = performance.now();

@@ -15,10 +15,10 @@ const partOf = (command: string) =>
 
 type ByPart = Map<string, number>;
 
-/** Adds up a figure over `start` and every process below it. */
-function byPart({ process: { child } }: Agent, measure: (pid: number) => number): ByPart {
-  const sums: ByPart = new Map([['start', measure(child.pid!)]]);
-  for (const { pid, command } of descendants(child.pid!)) {
+/** Adds up a figure over a process, such as `start`, and every process below it. */
+function below(root: number, measure: (pid: number) => number): ByPart {
+  const sums: ByPart = new Map([['start', measure(root)]]);
+  for (const { pid, command } of descendants(root)) {
     try {
       sums.set(partOf(command), (sums.get(partOf(command)) ?? 0) + measure(pid));
     } catch (error) {
@@ -29,7 +29,12 @@ function byPart({ process: { child } }: Agent, measure: (pid: number) => number)
   return sums;
 }
 
-const total = (sums: ByPart) => [...sums.values()].reduce((sum, each) => sum + each);
+const byPart = ({ process: { child } }: Agent, measure: (pid: number) => number) => below(child.pid!, measure);
+
+export const total = (sums: ByPart): number => [...sums.values()].reduce((sum, each) => sum + each);
+
+export const since = (before: ByPart, now: ByPart): ByPart =>
+  new Map([...now].map(([part, sum]) => [part, sum - (before.get(part) ?? 0)]));
 
 const describe = (sums: ByPart, unit: string, digits = 0) =>
   `${total(sums).toFixed(digits)} ${unit} (${[...sums].map(([part, sum]) => `${part} ${sum.toFixed(digits)}`).join(', ')})`;
@@ -41,7 +46,7 @@ const megabytes = (field: 'Pss' | 'Rss') => (pid: number) =>
 /** PSS shares out the pages that several processes map, so it adds up; RSS counts them in each. */
 export function printMemory(name: string, agent: Agent): void {
   const rss = Math.round(total(byPart(agent, megabytes('Rss'))));
-  print(name, `${describe(byPart(agent, megabytes('Pss')), 'MB PSS')}, ${rss} MB RSS`);
+  print(name, `${describe(memoryByPart(agent), 'MB PSS')}, ${rss} MB RSS`);
 }
 
 /** Its own and its ended children's, in the kernel and out of it. */
@@ -50,17 +55,20 @@ function processorMs(pid: number): number {
   return fields.slice(11, 15).reduce((sum, ticks) => sum + Number(ticks) * TICK_MS, 0);
 }
 
+export const memoryByPart = (agent: Agent): ByPart => byPart(agent, megabytes('Pss'));
+export const memoryOfServer = (pid: number): number => total(below(pid, megabytes('Pss')));
+export const processorByPart = (agent: Agent): ByPart => byPart(agent, processorMs);
+export const processorOfServer = (pid: number): number => total(below(pid, processorMs));
+
 export function printProcessorSoFar(name: string, agent: Agent): void {
-  print(`Processor time ${name}`, describe(byPart(agent, processorMs), 'ms'));
+  print(`Processor time ${name}`, describe(processorByPart(agent), 'ms'));
 }
 
 /** Does the work, and prints what each of its `count` units took of the processor. */
 export async function profiled<T>(unit: string, count: number, agent: Agent, work: () => Promise<T>): Promise<T> {
-  const before = byPart(agent, processorMs);
+  const before = processorByPart(agent);
   const result = await work();
-  const each = [...byPart(agent, processorMs)].map(
-    ([part, ms]) => [part, (ms - (before.get(part) ?? 0)) / count] as const,
-  );
+  const each = [...since(before, processorByPart(agent))].map(([part, ms]) => [part, ms / count] as const);
   print(`Processor time for each ${unit}`, describe(new Map(each), 'ms', 1));
   return result;
 }

@@ -5,6 +5,11 @@ export function print(name: string, figure: string): void {
   process.stdout.write(`${name}: ${figure}\n`);
 }
 
+/** Prints a row of a Markdown table, as it goes into the docs. */
+export function printRow(...cells: string[]): void {
+  process.stdout.write(`| ${cells.join(' | ')} |\n`);
+}
+
 export function percentile(values: number[], share: number): number {
   expect(values.length).toBeGreaterThan(0);
   return values.toSorted((a, b) => a - b)[Math.ceil(share * values.length) - 1]!;

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { freePorts, Process, unprivileged } from './processes.js';
 
 /** A real PostgreSQL server of the test's own, on loopback, not yet started. */
-export async function createPostgres() {
+export async function createPostgres(settings: string[] = []) {
   const bin = process.env.TEST_POSTGRES_BIN;
   if (!bin) throw new Error('This suite needs PostgreSQL: install it, and put initdb on the PATH.');
   const folder = mkdtempSync(join(tmpdir(), 'sa-pg-'));
@@ -21,13 +21,27 @@ export async function createPostgres() {
   return {
     url: `postgres://agent@127.0.0.1:${port}/postgres`,
     spawn: () =>
-      new Process([join(bin, 'postgres'), '-D', folder, '-h', '127.0.0.1', '-p', String(port), '-k', ''], options),
+      new Process(
+        [
+          join(bin, 'postgres'),
+          '-D',
+          folder,
+          '-h',
+          '127.0.0.1',
+          '-p',
+          String(port),
+          '-k',
+          '',
+          ...settings.flatMap((setting) => ['-c', setting]),
+        ],
+        options,
+      ),
     remove: () => rmSync(folder, { recursive: true }),
   };
 }
 
-export async function startPostgres() {
-  const { url, spawn, remove } = await createPostgres();
+export async function startPostgres(settings?: string[]) {
+  const { url, spawn, remove } = await createPostgres(settings);
   async function launch(): Promise<Process> {
     const started = spawn();
     await started.printed('ready to accept connections');
@@ -37,6 +51,7 @@ export async function startPostgres() {
 
   return {
     url,
+    pid: () => server.child.pid!,
     /** With no checkpoint and no goodbye, so that the next start has to recover. */
     crash: () => server.stop('SIGQUIT'),
     recover: async () => void (server = await launch()),
