@@ -20,6 +20,7 @@ import { peopleTable } from '../people/people.js';
 import { spacesTable } from '../spaces/registry.js';
 import { WRITE_LOCK } from '../spaces/schemas.js';
 import { json, only, type Session, StoreUnavailable } from '../sql.js';
+import { readNewest } from './newest.js';
 
 export interface SettingsVersion {
   /** The version is zero until something is saved. */
@@ -48,16 +49,7 @@ export function settingsTable(session: Session) {
   const { sql, newestSettings } = session;
   const people = peopleTable(session);
 
-  const read = () =>
-    newestSettings.get(async () =>
-      only(
-        await sql<SettingsVersion & { people: string; spaces: string }>`
-          SELECT coalesce(version, 0) AS version, coalesce(yaml, '') AS yaml, known.people,
-            (SELECT json_agg(s ORDER BY position)::text FROM spaces s) AS spaces
-          FROM (SELECT json_agg(p ORDER BY position)::text AS people FROM people p) known
-          LEFT JOIN (SELECT version, yaml FROM settings ORDER BY version DESC LIMIT 1) newest ON true`,
-      ),
-    );
+  const read = () => newestSettings.get(() => readNewest(sql));
 
   async function newest(): Promise<SettingsVersion> {
     const { version, yaml } = await read();
