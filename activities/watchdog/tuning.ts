@@ -1,9 +1,10 @@
 /** The Watchdog's model drafts a change of settings. Code shows it as a diff, and only an owner's "apply" makes it. */
 import { structuredPatch } from 'diff';
+import { isSeq } from 'yaml';
 import { z } from 'zod';
 import { messageOf, Refusal } from '../../domain/errors.js';
 import { renderCards } from '../../domain/models/transcript.js';
-import { readYaml } from '../../domain/settings/yaml-document.js';
+import { openYaml, readYaml } from '../../domain/settings/yaml-document.js';
 import { visible } from '../../domain/text.js';
 import { APPLY_LABEL, offerChange } from '../../domain/watchdog/change-texts.js';
 import { tune } from '../../domain/watchdog/tuning.js';
@@ -16,6 +17,17 @@ export interface Tuning {
   draft: { before: string; after: string };
 }
 
+/** A longer document is mostly a list of hundreds of people, which would fill the model's context. */
+const MAX_SHOWN_CHARS = 50_000;
+
+function shownSettings(yaml: string): string {
+  const people = yaml.length > MAX_SHOWN_CHARS && openYaml(yaml, { stored: true }).document.get('people');
+  if (!isSeq(people)) return yaml;
+  const [from, to] = people.range!;
+  const text = yaml.replace(/\r\n?/g, '\n');
+  return `${text.slice(0, from)}(${people.items.length} people, left out)\n${text.slice(to)}`;
+}
+
 export const settingsTool = defineTool(
   'settings',
   'Show the settings, with the changes that you have drafted so far.',
@@ -26,7 +38,9 @@ export const settingsTool = defineTool(
       .describe('Also show this shipped prompt.'),
   }),
   ({ prompt }, { draft }: Tuning) =>
-    Promise.resolve(renderCards([{ kind: 'settings', yaml: draft.after, shipped: prompt && SHIPPED[prompt] }])),
+    Promise.resolve(
+      renderCards([{ kind: 'settings', yaml: shownSettings(draft.after), shipped: prompt && SHIPPED[prompt] }]),
+    ),
 );
 
 function parseValue(yaml: string): unknown {

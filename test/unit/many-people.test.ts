@@ -1,0 +1,35 @@
+import { expect, test } from '@jest/globals';
+import { stringify } from 'yaml';
+import { settingsTool } from '../../activities/watchdog/tuning.js';
+import { personNamed } from '../../domain/people/people.js';
+import { useStore } from '../support/store.js';
+
+const { db } = await useStore();
+
+test('a version that was undone is not taken for the next one of its number', async () => {
+  await db.transaction(async (tx) => {
+    const undone = tx.attempt(async () => {
+      await tx.settings.save('name: Undone', 'test');
+      throw new Error('Changed my mind.');
+    });
+    await expect(undone).rejects.toThrow('Changed my mind.');
+    await tx.settings.save('name: Kept', 'test');
+  });
+  expect((await db.read.settings.current()).name).toBe('Kept');
+});
+
+test("settings can list 5,000 people with their accounts, and the Watchdog's model is spared the list", async () => {
+  const people = Array.from({ length: 5000 }, (_, n) => ({
+    name: `Person ${n}`,
+    slack: `U${n}`,
+    email: `person.${n}@example.test`,
+  }));
+  const yaml = stringify({ name: 'Lee', people });
+  await db.transaction((tx) => tx.settings.save(yaml, 'test'));
+  expect(personNamed(await db.read.settings.current(), 'PERSON 4999')).toEqual({
+    id: expect.stringMatching(/^per_/),
+    name: 'Person 4999',
+    role: 'member',
+  });
+  expect(await settingsTool.run({}, { draft: { before: yaml, after: yaml } })).toMatch(/^.{0,200}name: Lee.{0,200}$/);
+});
