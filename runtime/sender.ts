@@ -3,6 +3,7 @@ import { type Client, WorkflowNotFoundError } from '@temporalio/client';
 import { FIRST_SPACE } from '../domain/spaces/keys.js';
 import { workflowSummary } from '../domain/summaries.js';
 import {
+  LANES,
   queueOf,
   WAKE_SIGNAL,
   workflowId,
@@ -16,6 +17,9 @@ import { finishBeforeExit } from './part.js';
 
 /** One workflow takes about a hundred signals a second. */
 const PACE_MS = 20;
+/** Each signal costs Temporal more than its message costs the API, and a flooded Router has no use for more than a few. */
+const FLOODED_PACE_MS = 250;
+const SIGNALS_BEFORE_FLOOD = 5;
 const DEADLINE_MS = 10_000;
 const MAX_IDS = 20;
 
@@ -65,6 +69,7 @@ export function createSender(connecting: Promise<Client>): (wakeup: Wakeup) => v
   async function drain(id: string, target: Wakeup): Promise<void> {
     // This wait lets the rest of the same transaction's wake-ups join the first signal.
     const client = await connecting;
+    let inARow = 0;
     for (let wake = waiting.get(id); wake?.reasons.length; wake = waiting.get(id)) {
       waiting.set(id, { reasons: [], ids: [] });
       try {
@@ -72,7 +77,8 @@ export function createSender(connecting: Promise<Client>): (wakeup: Wakeup) => v
       } catch (err) {
         log.warn({ err, workflow: id, ids: wake.ids }, 'A signal was not delivered; the sweep will repeat it');
       }
-      await sleep(PACE_MS);
+      inARow = LANES.has(target.workflow) && wake.reasons.join() === 'message' ? inARow + 1 : 0;
+      await sleep(inARow < SIGNALS_BEFORE_FLOOD ? PACE_MS : FLOODED_PACE_MS);
     }
     waiting.delete(id);
   }
