@@ -5,6 +5,7 @@ import { type Agent, PEOPLE, useAgents } from '../test/support/agent.js';
 import { startPostgres } from '../test/support/postgres.js';
 import { runSql } from '../test/support/sql.js';
 import { until } from '../test/support/wait.js';
+import { timeOf } from './report.js';
 
 export const PATIENCE_MS = 1_200_000;
 
@@ -43,14 +44,19 @@ export async function numberFrom({ databaseUrl }: Agent, query: string): Promise
   return Number(Object.values((await runSql(databaseUrl, query))[0]!)[0]);
 }
 
-const repliesOf = (agent: Agent) => numberFrom(agent, "SELECT count(*) FROM outbox WHERE state = 'sent'");
-
-/** Each of these people asks a question in their own chat, and this waits until all are answered. */
-export async function askAll(agent: Agent, people: number[]): Promise<void> {
-  const wanted = (await repliesOf(agent)) + people.length;
+/**
+ * Each of these people asks a question in their own chat, and this waits until all replies are sent. It returns the
+ * time until the last was decided.
+ */
+export async function askAll(agent: Agent, people: number[]): Promise<number> {
+  const replies = (which: string) => numberFrom(agent, `SELECT count(*) FROM outbox WHERE ${which}`);
+  const wanted = (await replies('true')) + people.length;
+  const untilAll = (which: string) =>
+    until(`${wanted} replies`, async () => (await replies(which)) >= wanted, PATIENCE_MS);
   const ask = (person: number, n: number) => agent.say(`What is on my list for day ${n}?`, { author: nameOf(person) });
-  await pMap(people, ask, { concurrency: 8 });
-  await until(`${wanted} replies`, async () => (await repliesOf(agent)) >= wanted, PATIENCE_MS);
+  const millis = await timeOf(() => pMap(people, ask, { concurrency: 8 }).then(() => untilAll('true')));
+  await untilAll("state = 'sent'");
+  return millis;
 }
 
 export const range = (count: number, from = 0): number[] => Array.from({ length: count }, (_, n) => from + n);

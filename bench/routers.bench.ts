@@ -6,8 +6,8 @@ import { until } from '../test/support/wait.js';
 import { latencyMs, Script } from './experiments/script.js';
 import { flood } from './flood.js';
 import { askAll, listing, nameOf, numberFrom, PATIENCE_MS, range, useOrganisations } from './organisation.js';
-import { memoryByPart, memoryOfServer, processorByPart, since, total } from './parts.js';
-import { percentile, print, printRow, timeOf } from './report.js';
+import { memoryByPart, memoryOfServer, processorByPart, profiled, since, total } from './parts.js';
+import { percentile, print, printRow } from './report.js';
 
 const newOrganisation = useOrganisations();
 
@@ -29,7 +29,7 @@ const IDLE_MS = 65_000;
 const verdict = (isMet: boolean) => (isMet ? 'met' : '**missed**');
 const seconds = (millis: number) => `${(millis / 1000).toFixed(2)} s`;
 
-async function hurrying(script: Script, work: () => Promise<void>): Promise<void> {
+async function hurrying(script: Script, work: () => Promise<unknown>): Promise<void> {
   script.hurried = true;
   await work();
   script.hurried = false;
@@ -42,7 +42,9 @@ test(
     await hurrying(new Script(agent.model), () => askAll(agent, range(WAVE - ROUTERS - 1, ROUTERS + 1)));
     async function perMinute(people: number[]): Promise<number> {
       const requests = range(BACKLOG).flatMap(() => people);
-      return (requests.length / (await timeOf(() => askAll(agent, requests)))) * 60_000;
+      return (
+        (requests.length / (await profiled('request', requests.length, agent, () => askAll(agent, requests)))) * 60_000
+      );
     }
     const [one, eight] = [await perMinute([ROUTERS]), await perMinute(range(ROUTERS))];
     const result = `${(eight / one).toFixed(1)} times: ${Math.round(eight)} against ${Math.round(one)} a minute`;
@@ -95,7 +97,9 @@ test(
     const inOneChat = { author: nameOf(BYSTANDERS + 1), thread: undefined, addressed: true };
     const [p95] = await Promise.all([
       bystandersP95(agent, 'flooded'),
-      flood(agent, FLOOD.perSecond, FLOOD.seconds, inOneChat),
+      profiled('second of the flood', FLOOD.seconds, agent, () =>
+        flood(agent, FLOOD.perSecond, FLOOD.seconds, inOneChat),
+      ),
     ]);
     compare(`Others' p95 while one context gets ${FLOOD.perSecond} requests a second`, p95);
   },

@@ -4,18 +4,13 @@ import { settingsTool } from '../../activities/watchdog/tuning.js';
 import { personNamed } from '../../domain/people/people.js';
 import { useStore } from '../support/store.js';
 
-const { db } = await useStore();
+const [{ db }, { db: other }] = await Promise.all([useStore(), useStore()]);
 
-test('a version that was undone is not taken for the next one of its number', async () => {
-  await db.transaction(async (tx) => {
-    const undone = tx.attempt(async () => {
-      await tx.settings.save('name: Undone', 'test');
-      throw new Error('Changed my mind.');
-    });
-    await expect(undone).rejects.toThrow('Changed my mind.');
-    await tx.settings.save('name: Kept', 'test');
-  });
-  expect((await db.read.settings.current()).name).toBe('Kept');
+test('two databases with the same version of settings are told apart', async () => {
+  for (const [name, store] of Object.entries({ One: db, Two: other }))
+    await store.transaction((tx) => tx.settings.save(`name: ${name}`, 'test'));
+  for (const [name, store] of Object.entries({ One: db, Two: other }))
+    expect(await store.read.settings.current()).toMatchObject({ name, version: 1 });
 });
 
 test("settings can list 5,000 people with their accounts, and the Watchdog's model is spared the list", async () => {
