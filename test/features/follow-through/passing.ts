@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import type { Card } from '../../../domain/models/transcript.js';
 import type { Accepted } from '../../support/agent.js';
 import { withSql } from '../../support/history.js';
-import { type Ask, report, route } from '../../support/agent.model.js';
+import { type Ask, report, route } from '../../support/model.js';
 import { until } from '../../support/wait.js';
 import type { Team } from './team.js';
 
