@@ -327,6 +327,18 @@ export function testSharing(scene: Scene): void {
     expect([await isShared(personal), await isShared(code)]).toEqual([false, true]);
   });
 
+  test('two people who ask for the same work in their own chats are told of each other once the setting has shared it', async () => {
+    await useRepository();
+    await agent.configure({ people: TEAM, sharing: { byDefault: true } });
+    const title = 'Round the cart total';
+    const [bos, cys] = await Promise.all([start(title), agent.task('the cents are off', { author: 'Cy' }, { title })]);
+    const told = await Promise.all([
+      agent.hears(bos.thread, `Cy has asked for what looks like the same work: ${cys.id} (${title})`),
+      agent.hears(cys.thread, `Bo has asked for what looks like the same work: ${bos.id} (${title})`),
+    ]);
+    expect(told.join()).not.toMatch(new RegExp(`${SECRET}|cents`));
+  });
+
   test("a Ticket that the setting has shared is private again once it adds a repository that is not the team's", async () => {
     const [teams, personal] = [repository({ 'cart.js': '' }), repository({ 'diary.txt': '' })];
     git(teams, 'remote', 'add', 'origin', 'git@example.com:acme/shop.git');

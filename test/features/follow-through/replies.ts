@@ -85,7 +85,7 @@ export function testReplies(team: Team): void {
   });
 
   test('"stop" in reply to a request that is not started yet withdraws that request alone', async () => {
-    await team.occupyRouter();
+    await team.occupyRouter('lobby');
     const { trigger } = await agent.say('an idea', { thread: 'idea' });
     const other = await agent.say('another idea', { thread: 'idea' });
     await agent.say('stop', { replyTo: trigger });

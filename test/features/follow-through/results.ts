@@ -118,7 +118,7 @@ export function testResults(team: Team): void {
     ],
   ])('one reply stands for two reports, with %s', async (name, decide, expected) => {
     const [left, right] = await team.severalTasks(name, `left of ${name}`, `right of ${name}`);
-    const release = await team.occupyRouter();
+    const release = await team.occupyRouter('lobby');
     for (const [task, text] of [
       [left, 'Left is done.'],
       [right, 'Right is done.'],

@@ -20,16 +20,14 @@ export function testSameWork(team: Team): void {
   test('two people in one batch are told of each other once, and one joins the other', async () => {
     const [adas, bos] = ['fix the failing date test', 'The date tests are broken, please fix'];
     for (const text of [adas, bos, 'fix the failing cart test']) agent.model.decide(text, { action: 'start' });
-    agent.model.holdRouter = true;
-    await team.say('Cy', 'hello', { thread: 'lobby' });
-    const busy = await agent.model.next('router');
+    const release = await team.occupyRouter('lobby');
     const asked = [
       await team.say('Ada', adas, { thread: 'dates' }),
       await team.say('Bo', bos, { thread: 'calendar' }),
       await team.say('Cy', 'fix the failing cart test', { thread: 'cart' }),
     ];
     agent.model.holdRouter = false;
-    agent.model.answerAsRouter(busy);
+    release();
     const [ada, bo, cy] = await Promise.all(asked.map((each) => agent.taskOf(each)));
     expect(agent.model.asksOf('router').at(-1)!.triggers).toHaveLength(3);
 

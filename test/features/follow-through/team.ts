@@ -88,13 +88,16 @@ export class Team {
     return (await task.step(carryOn)).cards;
   }
 
-  /** Keeps the Router in a round, and returns the function that lets it go on. Its later rounds wait for the test. */
-  async occupyRouter(): Promise<() => void> {
+  /**
+   * Keeps Ada's Router in a round or, given a Thread, the team's. Returns the function that lets it go on. Later rounds
+   * wait for the test.
+   */
+  async occupyRouter(thread?: string): Promise<() => void> {
     const { model } = this.agent;
-    const { trigger } = await this.agent.say('hello');
+    const { trigger } = await this.agent.say('hello', { thread });
     await this.agent.recorded(trigger, 'replied');
     model.holdRouter = true;
-    const busy = await this.agent.say('keep the Router busy');
+    const busy = await this.agent.say('keep the Router busy', { thread });
     const held = await until('a round', () =>
       model.asksOf('router').find(({ triggers }) => triggers[0]?.id === busy.trigger),
     );
