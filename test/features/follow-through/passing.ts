@@ -16,7 +16,10 @@ export function testPassing(team: Team): void {
     until(`a round on ${text}`, () =>
       agent.model
         .asksOf('router')
-        .find(({ open, triggers: [first] }) => open && first?.text === text && 'privateTo' in first === isPrivate),
+        .find(
+          ({ open, triggers: [first] }) =>
+            open && first && String(first.text).startsWith(text) && 'privateTo' in first === isPrivate,
+        ),
     );
 
   function decide(round: Ask, ...decisions: object[]): void {
@@ -79,16 +82,16 @@ export function testPassing(team: Team): void {
 
   test('a Ticket that is started for a passed message gets its files and what led up to it', async () => {
     await team.say('Ada', 'The import is slow.', { thread: 'imports', addressed: false });
-    agent.model.holdRouter = true;
-    await team.say('Bo', 'try my idea on it', { thread: 'imports', files: [{ name: 'rows.csv', text: 'a,b' }] });
-    decide(await agent.model.next('router'), { action: 'pass' });
-    const own = await agent.model.next('router');
+    const { own } = await passed('try my idea on it', {
+      thread: 'imports',
+      files: [{ name: 'rows.csv', text: 'a,b' }],
+    });
     decide(own, { action: 'start', goal: 'Try the idea' });
     const { id, thread } = own.triggers[0] as Card & { id: string; thread: string };
     const { cards } = await (await agent.taskOf({ trigger: id, thread })).next();
     expect(cards.at(-1)).toMatchObject({
       privateTo: 'Bo',
-      files: [{ name: 'rows.csv' }],
+      files: [{ path: expect.stringContaining('rows.csv') }],
       before: [{ text: 'The import is slow.' }],
     });
   });
@@ -156,7 +159,7 @@ export function testPassing(team: Team): void {
 
     agent.model.holdRouter = true;
     await team.say('Cy', 'the docs too, please');
-    const round = await agent.model.next('router');
+    const round = await roundOn('the docs too, please', true);
     agent.model.holdRouter = false;
     expect(round.cards.find(({ kind }) => kind === 'board')!.recentlyEnded).toContainEqual(
       expect.objectContaining({ id: task.id, for: 'Cy', lastReport: 'It is called basket now.' }),

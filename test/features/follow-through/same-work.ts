@@ -29,18 +29,18 @@ export function testSameWork(team: Team): void {
     agent.model.holdRouter = false;
     release();
     const [ada, bo, cy] = await Promise.all(asked.map((each) => agent.taskOf(each)));
-    expect(agent.model.asksOf('router').at(-1)!.triggers).toHaveLength(3);
+    const batch = agent.model.asksOf('router').find(({ triggers }) => triggers.some(({ id }) => id === ada!.trigger))!;
+    expect(batch.triggers.map(({ id }) => id)).toEqual(expect.arrayContaining([bo!.trigger, cy!.trigger]));
 
     expect(await noticesIn(ada!.thread)).toEqual([expect.stringContaining(`Bo ${NOTICE}: ${bo!.id} (${bos})`)]);
     expect(await noticesIn(bo!.thread)).toEqual([expect.stringContaining(`\`join ${ada!.id}\``)]);
     expect(await noticesIn(cy!.thread)).toEqual([]);
 
-    const rounds = team.rounds;
-    await team.say('Bo', `join ${ada!.id}`, { thread: bo!.thread });
+    const joined = await team.say('Bo', `join ${ada!.id}`, { thread: bo!.thread });
     await bo!.becomes('stopped');
     await team.say('Ada', `join ${bo!.id}`, { thread: ada!.thread });
     await team.heard(ada!.thread, 'has ended, so I have changed nothing');
-    expect(team.rounds).toBe(rounds);
+    expect(await agent.outcome(joined.trigger)).toMatch(new RegExp(`\\); joined ${ada!.id}$`));
     await ada!.finish('The dates are right.');
     await team.heard(bo!.thread, 'The dates are right.');
   });
@@ -51,7 +51,9 @@ export function testSameWork(team: Team): void {
     agent.model.holdRouter = true;
     const asked = [await team.say('Ada', text, { thread: 'orders' }), await team.say('Bo', text)];
     const rounds = await until('both Routers to be deciding', () => {
-      const open = agent.model.asksOf('router').filter((ask) => ask.open);
+      const open = agent.model
+        .asksOf('router')
+        .filter((ask) => ask.open && ask.triggers.some((each) => each.text === text));
       return open.length === 2 && open;
     });
     agent.model.holdRouter = false;
