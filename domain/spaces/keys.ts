@@ -19,6 +19,7 @@ const MAX_KEY_CHARS = 30;
 export function newSpaceKey(name: string, taken: string[]): string {
   const words = name
     .normalize('NFKD')
+    .replace(/\p{M}/gu, '')
     .toLowerCase()
     .match(/[a-z0-9]+/g) ?? ['space'];
   const stem = words.join('_').slice(0, MAX_KEY_CHARS);
