@@ -24,7 +24,7 @@ import { step } from './worker/step.js';
 interface Dependencies {
   env: Environment;
   db: Database;
-  /** This is only for asking another space as a peer. */
+  /** This is only for asking another space as a peer, and for handing it what a Listener has come upon. */
   spaces: Spaces;
   temporal: Client;
   searchAttributes: SearchAttributes;
@@ -35,7 +35,7 @@ interface Dependencies {
 }
 
 export function createActivities(dependencies: Dependencies): ServerActivities {
-  const { env, db, temporal, searchAttributes, endpoints, mcp, outside, wake } = dependencies;
+  const { env, db, spaces, temporal, searchAttributes, endpoints, mcp, outside, wake } = dependencies;
   const { channels, forge } = outside;
   const router = { endpoint: endpoints.router, channels };
   const displays = new TicketDisplays(db.space, db.read, searchAttributes);
@@ -54,7 +54,7 @@ export function createActivities(dependencies: Dependencies): ServerActivities {
     // The A2A library is loaded only by an instance that asks a peer.
     tendAsk: async (job) => (await import('./peers/index.js')).tendAsk(db, { env, wake }, job),
     followAsk: async (job) => (await import('./peers/index.js')).followAsk(db, { env, wake }, job),
-    listen: (source) => listen(db, channels, source),
+    listen: (source) => listen(db, spaces, channels, source),
     tendRoutine: (routine) => tendRoutine(db, temporal, routine),
     fireRoutine: (routine, nowMs) => fireRoutine(db, routine, nowMs),
     tendMachine: (machine) => tendMachine(db, env, machine),

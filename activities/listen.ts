@@ -3,9 +3,10 @@ import { recordUnreadable } from '../channels/common/unreadable.js';
 import { messageOf, Refusal, Unavailable } from '../domain/errors.js';
 import { oneLine } from '../domain/text.js';
 import { createIntake } from '../intake/index.js';
+import { createListenerIntake } from '../intake/spaces/switchboard.js';
 import type { IntakeTables } from '../intake/tables.js';
 import { log } from '../runtime/log.js';
-import type { Database } from '../store/database.js';
+import type { Database, Spaces } from '../store/database.js';
 import { StoreUnavailable } from '../store/sql.js';
 
 type Db = Database<IntakeTables>;
@@ -26,9 +27,9 @@ async function setAside(db: Db, source: string): Promise<void> {
 }
 
 /** Takes in a source's arrivals and polls it, once. A failure is noted for `status`, and is tried again. */
-export async function listen(db: Db, channels: Channel[], source: string): Promise<number | null> {
+export async function listen(db: Db, spaces: Spaces, channels: Channel[], source: string): Promise<number | null> {
   const channel = channels.find(({ name }) => source.startsWith(`${name}/`));
-  const intake = createIntake(db);
+  const intake = createListenerIntake(spaces, db.space);
   if (!channel?.listening) return setAside(db, source).then(() => null);
   const { listening } = channel;
   const listed = listening.sources(await intake.settings()).includes(source);

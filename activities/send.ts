@@ -13,6 +13,7 @@ import type { Database } from '../store/database.js';
 import type { Pending } from '../store/messages/outbox.js';
 import { retryLater } from './retry-later.js';
 import { sendAttempt } from './send-attempt.js';
+import { divertIfMoved, headingFor } from './send-in-space.js';
 
 type Db = Database<IntakeTables | 'receipts'>;
 
@@ -44,7 +45,8 @@ async function sendOne(
   try {
     const key = await channelOf(channels, thread).send(thread, {
       ...message,
-      ...(cut && { text: cut, whole: text }),
+      ...(cut && { whole: text }),
+      text: (reaction ? '' : await headingFor(db, thread)) + (cut || text),
       reaction,
       files: message.files.map((file) => db.read.files.loadable(file)),
       linksTo: async (files) => linksTo(server, files)[await db.read.languages.inThread(thread.id, answers)],
@@ -107,7 +109,7 @@ export async function sendNext(db: Db, channels: Channel[], threadId: string, se
   if (!message) return false;
   const thread = await db.read.threads.get(threadId);
   if (message.late) await db.transaction((tx) => tx.outbox.close(message.id, 'expired'));
-  else await sendOne(db, channels, thread, message, server);
+  else if (!(await divertIfMoved(db, thread, message))) await sendOne(db, channels, thread, message, server);
   // This clears a problem that an earlier attempt noted. If another message still fails, it notes the problem again.
   if (Context.current().info.attempt > 1) await setHealth(db, thread, null);
   return (await db.read.outbox.next(threadId)) !== undefined;

@@ -1,6 +1,6 @@
 import express, { Router } from 'express';
 import { Problem } from '../domain/errors.js';
-import { createIntake } from '../intake/index.js';
+import { createSwitchboard } from '../intake/spaces/switchboard.js';
 import { type PerSpace, runPerSpace } from '../runtime/per-space.js';
 import type { Spaces } from '../store/database.js';
 import { authenticator, isAuthenticated, requireToken, spacesOpenTo } from './auth.js';
@@ -54,7 +54,7 @@ export function createApp(spaces: Spaces, dependencies: AppDependencies) {
     const space = await chooseSpace(spaces, spacesOpenTo(request), request);
     (space ? ofSpaces.of(space.key).router : inNoSpace)(request, response, next);
   });
-  for (const channel of channels) channel.receive?.(app, createIntake(db));
+  for (const channel of channels) channel.receive?.(app, createSwitchboard(spaces));
   app.use(previewPageRoutes(env), pageRoutes());
   app.use(({ method, path }) => {
     throw new Problem(

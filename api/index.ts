@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { connectChannels } from '../channels/index.js';
 import { createIntake } from '../intake/index.js';
+import { createSwitchboard, inEverySpace } from '../intake/spaces/switchboard.js';
 import { localUrl } from '../runtime/addresses.js';
 import { connect } from '../runtime/connections.js';
 import type { Environment } from '../runtime/environment.js';
@@ -59,13 +60,18 @@ export async function startApi(env: Environment, { settingsFile, firstRun }: Api
   });
   // The API before this one may have died between a commit and its signal.
   await db.read.spaces.restartInAll('sweep');
-  await db.transaction((tx) => tx.sources.clearConnectionProblems());
-  const disconnects = channels.flatMap((channel) => channel.connect?.(createIntake(db), db.feed) ?? []);
+  await inEverySpace(spaces, (own) => own.transaction((tx) => tx.sources.clearConnectionProblems()));
+  const disconnects = channels.flatMap((channel) => channel.connect?.(createSwitchboard(spaces)) ?? []);
+  const accounts = runPerSpace(spaces, (own) => {
+    const closers = channels.flatMap((channel) => channel.connectAccounts?.(createIntake(own), own.feed) ?? []);
+    return { stop: () => closers.forEach((close) => close()) };
+  });
   log.info({ url: localUrl(env) }, 'The API is listening');
 
   return {
     async stop() {
       disconnects.forEach((disconnect) => disconnect());
+      accounts.stop();
       previews?.stop();
       endStreams();
       server.close();

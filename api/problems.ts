@@ -2,6 +2,7 @@ import { STATUS_CODES } from 'node:http';
 import type { ErrorRequestHandler } from 'express';
 import { z } from 'zod';
 import { hasCode, Problem, Refusal } from '../domain/errors.js';
+import { SpaceStuck } from '../domain/spaces/spaces.js';
 import { embeddedDisk, isDiskFull, isDiskNearlyFull } from '../runtime/disk-space.js';
 import { log } from '../runtime/log.js';
 import { DiskFull, StoreUnavailable } from '../store/sql.js';
@@ -36,6 +37,7 @@ function toProblem(error: unknown): Problem {
   if (isCausedByFullDisk(error)) return new Problem(503, DISK_FULL);
   if (error instanceof Problem) return error;
   if (error instanceof Refusal) return new Problem(400, error.message);
+  if (error instanceof SpaceStuck) return new Problem(503, error.message);
   if (error instanceof StoreUnavailable)
     return new Problem(503, 'The database is not answering. Send the same request again in a moment.');
 

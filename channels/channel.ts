@@ -10,6 +10,7 @@ import type { Incoming, Thread } from '../domain/messages/triggers.js';
 import type { Caller } from '../domain/people/people.js';
 import type { Reader } from '../domain/people/reader.js';
 import type { Settings } from '../domain/settings/settings.js';
+import type { Address, Conversation, SharedChat } from '../domain/spaces/addresses.js';
 
 /** A stored file whose bytes are read only if they are needed. */
 export interface LoadableFile extends StoredFile {
@@ -17,8 +18,11 @@ export interface LoadableFile extends StoredFile {
   load: () => Promise<Buffer>;
 }
 
+/** One space's way in. */
 export interface Intake {
   settings(): Promise<Settings>;
+  /** Whether the user is a person in settings, though perhaps not one of this space. */
+  isListed(channel: SharedChat, user: string): Promise<boolean>;
   /** The language in which code speaks to the person. */
   languageOf(person: string): Promise<Language>;
   /** Returns the id for a message's `images`. Throws a Refusal if the bytes are no image. */
@@ -58,6 +62,28 @@ export interface Intake {
 export interface ApiIntake extends Intake {
   /** Whose token a request under /v1 bears. */
   callerOf(request: Request): Caller;
+}
+
+/** For a Listener, which may come upon what is another space's. */
+export interface ListenerIntake extends Intake {
+  /** Whether the arrival is this space's. One that is another's has been handed to that space's Listener. */
+  keeps(source: string, arrival: object, address: Address): Promise<boolean>;
+  /** False if another space has had the post, as before its repository was moved here. */
+  isFirstToHear(channel: string, post: string): Promise<boolean>;
+  /** Whether anything that is said in the conversation may be for this space. */
+  listensTo(conversation: Conversation): Promise<boolean>;
+  /** Gives an arrival without words to the spaces that listen to the conversation. False if one has not taken it. */
+  handOn(source: string, arrival: object, conversation: Conversation): Promise<boolean>;
+}
+
+/** The way in for a webhook or a connection, which serves every space. */
+export interface Switchboard {
+  /** Like `Intake.defer`, in the space that the address leads to. */
+  defer(source: string, arrivals: object[], address: Address): Promise<void>;
+  /** Like `Intake.defer`, in every space. The arrivals must hold nobody's words. */
+  deferInAll(source: string, arrivals: object[]): Promise<void>;
+  /** Like `Intake.setHealth`, in every space. */
+  setHealth(name: string, problem: string | null): Promise<void>;
 }
 
 /** Does one round of listening to a source. Whatever it does may be done again after a crash. */
@@ -116,14 +142,16 @@ export interface Channel {
   /** Called for each space in each API process, for routes under /v1. They are behind the token, with their JSON parsed. */
   serve?(app: IRouter, intake: ApiIntake): void;
   /** Called once in each API process, for routes that check their own senders. */
-  receive?(app: IRouter, intake: Intake): void;
+  receive?(app: IRouter, switchboard: Switchboard): void;
   /** Called once in each API process, to keep a connection open. Returns a function that closes it. */
-  connect?(intake: Intake, feed: ChangeFeed): () => void;
+  connect?(switchboard: Switchboard): () => void;
+  /** Like `connect`, but called for each space, for the accounts that its settings list. */
+  connectAccounts?(intake: Intake, feed: ChangeFeed): () => void;
   /** For a channel that defers or polls. Each source has one round at a time. */
   listening?: {
     /** The sources that need a round even if nothing arrives. */
     sources(settings: Settings): string[];
-    open(source: string, notes: unknown, intake: Intake): Promise<Listener>;
+    open(source: string, notes: unknown, intake: ListenerIntake): Promise<Listener>;
   };
   /**
    * May be called again with the same message after a crash, and must not show it twice. Throw a Refusal if it can

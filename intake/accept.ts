@@ -71,11 +71,11 @@ async function record(
 
 /** Carries out the message if it is a bare command. Returns nothing if it is an ordinary message. */
 function obeyIfCommand(tx: IntakeStore, trigger: Trigger, message: Incoming, { replied }: Sorted) {
-  const { topLevel = message.thread === undefined, relayed = false, revises, bare } = message;
+  const { topLevel = message.thread === undefined, relayed = false, revises, bare, sentAt } = message;
   const exposed = traitsOf(message.channel).open ?? false;
   const qualified = revises !== undefined || trigger.files.length > 0 || message.repliesToUnknown;
   const said = { text: bare ?? message.text, alias: message.alias };
-  return obey(tx, trigger, said, { topLevel, relayed, exposed, replied, qualified });
+  return obey(tx, trigger, said, { topLevel, relayed, exposed, replied, qualified, sentAt });
 }
 
 export async function accept(tx: IntakeStore, given: Incoming): Promise<Trigger> {

@@ -6,9 +6,11 @@ import type { Database } from '../store/database.js';
 import { accept } from './accept.js';
 import type { IntakeTables } from './tables.js';
 
-export function createIntake(db: Database<IntakeTables>): Intake {
+/** With `quiet`, the operator is not told of a change of health, because another space's Intake tells them. */
+export function createIntake(db: Database<IntakeTables>, { quiet = false } = {}): Intake {
   return {
     settings: () => db.read.settings.current(),
+    isListed: async (channel, user) => (await db.read.settings.whole()).people.some((each) => each[channel] === user),
     languageOf: (person) => db.read.languages.of(person),
     defer: (source, arrivals) => db.transaction((tx) => tx.sources.add(source, arrivals)),
     asDeferred: (text) => db.read.sources.asStored(text),
@@ -21,7 +23,7 @@ export function createIntake(db: Database<IntakeTables>): Intake {
     async setHealth(name, problem) {
       // Every round of a healthy source gets here, so this case avoids the write lock.
       if (problem === null && !(await db.read.sources.hasProblem(name))) return;
-      if (await db.transaction((tx) => tx.sources.setProblem(name, problem)))
+      if ((await db.transaction((tx) => tx.sources.setProblem(name, problem))) && !quiet)
         tellOperator(`${name}: ${problem ?? 'its problem is over.'}`);
     },
     keepImage: (bytes) => db.transaction((tx) => tx.images.add(bytes)),

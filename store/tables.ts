@@ -45,6 +45,7 @@ import { routinesTable } from './routines/routines.js';
 import { proposalsTable } from './settings/proposals.js';
 import { setUpProposals } from './settings/set-up-proposals.js';
 import { settingsTable } from './settings/settings.js';
+import { placingTable } from './spaces/placing.js';
 import { spacesTable } from './spaces/registry.js';
 import type { Session } from './sql.js';
 import { boardView } from './tickets/board.js';
@@ -75,6 +76,7 @@ export function storeOn(session: Session) {
     settings: settingsTable(session),
     people: peopleTable(session),
     spaces: spacesTable(session),
+    placing: placingTable(session),
     languages: languagesView(session),
     waiting: waitingView(session),
     threads: threadsTable(session),

@@ -5,7 +5,7 @@ import type { Call } from '../../domain/calls/calls.js';
 import type { CallResult } from '../../domain/calls/results.js';
 import { messageOf, Refusal, Unavailable } from '../../domain/errors.js';
 import type { ForgeInput } from '../../domain/forge/actions.js';
-import { NO_CREDENTIAL } from '../../domain/forge/forge.js';
+import { movedAway, NO_CREDENTIAL } from '../../domain/forge/forge.js';
 import { oneLine } from '../../domain/text.js';
 import { log } from '../../runtime/log.js';
 import type { Database } from '../../store/database.js';
@@ -52,6 +52,7 @@ export async function callForge(
   first: boolean,
 ): Promise<CallResult> {
   if (!forge) return { kind: 'error', text: NO_CREDENTIAL };
+  if (await db.read.placing.isAnothers({ repo: input.repo })) return { kind: 'error', text: movedAway(input.repo) };
   const own = await db.read.tickets.get(call.ticket);
   const ticket = await db.read.tickets.rootOf(own);
   const settings = await db.read.settings.current();

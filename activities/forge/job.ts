@@ -12,6 +12,7 @@ export type ForgeTables =
   | 'triggers'
   | 'inbox'
   | 'pulls'
+  | 'placing'
   | 'sources'
   | 'approvals'
   | 'merges'

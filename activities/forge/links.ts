@@ -6,8 +6,10 @@ import { pullsOf } from '../../domain/tickets/tickets.js';
 import type { ForgeJob } from './job.js';
 
 /** It can be repeated. Returns what the Worker must know, which is nothing unless the forge has declined. */
-export async function linkPulls({ db, forge, ticket: { id } }: ForgeJob): Promise<string> {
-  const pulls = pullsOf(await db.read.tickets.get(id)).filter(({ open, merged }) => open || merged);
+export async function linkPulls({ db, forge, settings, ticket: { id } }: ForgeJob): Promise<string> {
+  const pulls = pullsOf(await db.read.tickets.get(id)).filter(
+    ({ repo, open, merged }) => (open || merged) && settings.repos.some(({ name }) => name === repo),
+  );
   if (pulls.length < 2) return '';
   try {
     const described = await Promise.all(

@@ -10,14 +10,14 @@ import { downloadLargeFile, uploadLargeFile } from '../../channels/github/large-
 import type { Call } from '../../domain/calls/calls.js';
 import type { InputOf } from '../../domain/calls/inputs.js';
 import { messageOf, parseOrRefuse, Refusal, Unavailable } from '../../domain/errors.js';
-import { largeFile, NO_CREDENTIAL, reposFor } from '../../domain/forge/forge.js';
+import { largeFile, movedAway, NO_CREDENTIAL, reposFor } from '../../domain/forge/forge.js';
 import { repoIn, repoName } from '../../domain/forge/repo-name.js';
 import { HOST_HEADER, REPOSITORY_HEADER } from '../../domain/machines/gateway.js';
 import { principalOf, workspacesOf } from '../../domain/tickets/tickets.js';
 import { log } from '../../runtime/log.js';
 import type { Database } from '../../store/database.js';
 
-type Db = Database<'calls' | 'pulls' | 'tickets' | 'threads' | 'settings'>;
+type Db = Database<'calls' | 'pulls' | 'tickets' | 'threads' | 'settings' | 'placing'>;
 
 const FETCH = 'git-upload-pack';
 const PUSH = 'git-receive-pack';
@@ -77,7 +77,10 @@ const NOT_ALLOWED = 'This machine has no open call that allows that.';
  * any call, so every repository that is open to its Ticket qualifies. Others are read anonymously.
  */
 async function maySignIn(db: Db, call: Call, repo: string): Promise<boolean> {
-  if ('repo' in call.input && call.input.repo === repo) return true;
+  if ('repo' in call.input && call.input.repo === repo) {
+    if (await db.read.placing.isAnothers({ repo })) throw new Refusal(movedAway(repo));
+    return true;
+  }
   const ticket = await db.read.tickets.rootOf(await db.read.tickets.get(call.ticket));
   const added = call.input.kind === 'prepare' ? (call.input.others ?? []).map(({ workspace }) => workspace) : [];
   if (![...workspacesOf(ticket), ...added].some(repoIn)) throw new Refusal(NOT_ALLOWED);

@@ -44,6 +44,7 @@ export function daemonRoutes(
     | 'previews'
     | 'tickets'
     | 'threads'
+    | 'placing'
     | MovingTables
   >,
   inspector: Inspector,

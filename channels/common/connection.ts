@@ -15,11 +15,15 @@ export interface Connection {
 }
 
 /** Opens a connection again whenever it ends, and records its health. Returns how to stop. */
-export function keepConnected(name: string, intake: Intake, open: () => Promise<Connection>): () => void {
+export function keepConnected(
+  name: string,
+  health: Pick<Intake, 'setHealth'>,
+  open: () => Promise<Connection>,
+): () => void {
   let stopped = false;
   let connection: Connection | undefined;
   const setHealth = (problem: string | null) =>
-    intake
+    health
       .setHealth(name, problem)
       .catch((error: unknown) => log.warn({ name, problem: messageOf(error) }, "Could not note a connection's health"));
 

@@ -1,11 +1,11 @@
 import { messageOf } from '../../domain/errors.js';
-import type { Intake } from '../channel.js';
+import type { Switchboard } from '../channel.js';
 
 /**
  * Shows a failed signature in the channel's health until a webhook passes again. Anyone can send a bad webhook, so the
  * health is written only when it changes.
  */
-export function watchSignatures(name: string, intake: Intake) {
+export function watchSignatures(name: string, switchboard: Switchboard) {
   let last: string | null = null;
   return async <T>(verify: () => T | Promise<T>): Promise<T> => {
     let problem: string | null = null;
@@ -15,7 +15,7 @@ export function watchSignatures(name: string, intake: Intake) {
       problem = `The last webhook was refused. ${messageOf(error)}`;
       throw error;
     } finally {
-      if (!problem !== !last) await intake.setHealth(name, (last = problem));
+      if (!problem !== !last) await switchboard.setHealth(name, (last = problem));
     }
   };
 }

@@ -9,33 +9,42 @@ const PREFIX = 'email/';
 
 /** Keeps one IDLE connection for each mailbox that settings have at the moment. */
 function followMailboxes(env: Environment, intake: Intake, feed: ChangeFeed): () => void {
-  const stops = new Map<string, () => Promise<void>>();
+  const watched = new Map<string, { name: string; close: () => void }>();
 
-  function watch(mailbox: Mailbox): () => Promise<void> {
+  function watch(mailbox: Mailbox) {
     const name = `email connection of ${mailbox.address}`;
     const hint = () => intake.defer(PREFIX + mailbox.address, [{}]);
-    const stop = keepConnected(name, intake, async () => (await import('./imap.js')).openIdle(env, mailbox, hint));
-    return () => {
-      stop();
-      return intake.setHealth(name, null);
-    };
+    const close = keepConnected(name, intake, async () => (await import('./imap.js')).openIdle(env, mailbox, hint));
+    return { name, close };
   }
 
   async function update(): Promise<void> {
     const wanted = new Map((await intake.settings()).mailboxes.map((mailbox) => [JSON.stringify(mailbox), mailbox]));
-    for (const [key, stop] of stops) if (!wanted.has(key) && stops.delete(key)) await stop();
-    for (const [key, mailbox] of wanted) if (!stops.has(key)) stops.set(key, watch(mailbox));
+    for (const [key, { name, close }] of watched) {
+      if (wanted.has(key)) continue;
+      watched.delete(key);
+      close();
+      await intake.setHealth(name, null);
+    }
+    for (const [key, mailbox] of wanted) if (!watched.has(key)) watched.set(key, watch(mailbox));
   }
 
-  // The connections end with the process.
-  return followChanges(feed, { topics: ['settings'], failure: 'Could not see which mailboxes there are', update });
+  const unfollow = followChanges(feed, {
+    topics: ['settings'],
+    failure: 'Could not see which mailboxes there are',
+    update,
+  });
+  return () => {
+    unfollow();
+    for (const { close } of watched.values()) close();
+  };
 }
 
 export function email(env: Environment): Channel {
   return {
     name: 'email',
     inUse: ({ mailboxes }) => mailboxes.length > 0,
-    connect: (intake, feed) => followMailboxes(env, intake, feed),
+    connectAccounts: (intake, feed) => followMailboxes(env, intake, feed),
     listening: {
       sources: ({ mailboxes }) => mailboxes.map(({ address }) => PREFIX + address),
       open: async (source, notes, intake) =>

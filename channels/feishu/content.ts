@@ -45,6 +45,20 @@ function textOf({ tag, text, href, user_id: mention, language, emoji_type: emoji
   return { a: text === href ? href : `[${text}](${href})`, at: mention, emotion: `:${emoji}:`, hr: '---' }[tag] ?? text;
 }
 
+const wordsOf = ({ text, title, content: rows }: z.infer<typeof content>): string =>
+  [text, title, ...(rows ?? []).map((row) => row.map(textOf).join(''))].filter(Boolean).join('\n');
+
+/** The words of a text or a post, or none if the content is neither. */
+export function plainTextOf(json: string): string {
+  try {
+    return wordsOf(parseOrRefuse(content, parseJson(json)));
+  } catch (error) {
+    // The Listener reads the content again, and records what is wrong with it.
+    if (error instanceof Refusal) return '';
+    throw error;
+  }
+}
+
 function readPlain(api: FeishuApi, { id, type, json }: Message): Content {
   if (type === 'interactive') return { text: wordsInCard(parseJson(json)) || '[A card with no words]', files: [] };
   if (!['text', 'post', 'image', 'file', 'media'].includes(type))
@@ -54,7 +68,7 @@ function readPlain(api: FeishuApi, { id, type, json }: Message): Content {
   const images = [given, ...rows.flat()].flatMap(({ image_key: key }) => key || []);
   const videos = rows.flat().flatMap(({ file_key: key }) => key || []);
   return {
-    text: [given.text, given.title, ...rows.map((row) => row.map(textOf).join(''))].filter(Boolean).join('\n'),
+    text: wordsOf(given),
     files: [
       ...images.map((key) => ({ name: 'image', type: 'image/*', load: () => api.download(id, key, 'image') })),
       ...videos.map((key) => ({ name: 'video.mp4', load: () => api.download(id, key, 'file') })),

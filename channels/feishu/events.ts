@@ -9,10 +9,11 @@ import { raw, type IRouter, type Request } from 'express';
 import { z } from 'zod';
 import { messageOf, Problem, proxyErrorIn, Unavailable } from '../../domain/errors.js';
 import type { Environment } from '../../runtime/environment.js';
-import type { Intake } from '../channel.js';
+import type { Switchboard } from '../channel.js';
 import type { Connection } from '../common/connection.js';
 import { watchSignatures } from '../common/webhook-health.js';
 import { hasSignature, isFresh, rawBody } from '../common/webhook-request.js';
+import { addressOf } from './address.js';
 import { AGENTS, clientOptions, FeishuApi } from './api.js';
 
 const MESSAGE_EVENT = 'im.message.receive_v1';
@@ -25,9 +26,11 @@ const inChat = z.object({
   message: z.looseObject({ chat_id: z.string().regex(/^[\w-]{1,100}$/) }),
 });
 
-async function store(intake: Intake, event: unknown): Promise<void> {
+/** An event that names no chat could be any space's, so it goes on record without its words. */
+async function store(switchboard: Switchboard, event: unknown): Promise<void> {
   const { data } = inChat.safeParse(event);
-  await intake.defer(`feishu/${data?.message.chat_id ?? 'app'}`, [data ?? { unreadable: event }]);
+  const address = addressOf(data) ?? { channel: 'feishu', room: '' };
+  await switchboard.defer(`feishu/${data?.message.chat_id ?? 'app'}`, [data ?? {}], address);
 }
 
 const payload = z.object({
@@ -60,8 +63,8 @@ function isSigned(request: Request, body: Buffer, key: string): boolean {
  * The signature is checked here, because the SDK's own check signs the parsed body, and passes everything if there is
  * no key.
  */
-export function receiveFeishu(app: IRouter, intake: Intake, key: string | undefined): void {
-  const watched = watchSignatures('feishu webhook', intake);
+export function receiveFeishu(app: IRouter, switchboard: Switchboard, key: string | undefined): void {
+  const watched = watchSignatures('feishu webhook', switchboard);
   app.post('/webhooks/feishu', raw({ limit: MAX_BODY_BYTES, type: () => true }), async (request, response) => {
     if (!key) throw new Problem(404, 'Webhooks are off; set FEISHU_ENCRYPT_KEY in .env, then restart.');
     const body = rawBody(request);
@@ -75,7 +78,7 @@ export function receiveFeishu(app: IRouter, intake: Intake, key: string | undefi
         "It is unsigned, over five minutes old, or not encrypted with FEISHU_ENCRYPT_KEY, which must be the app's.",
       );
     });
-    if (header?.event_type === MESSAGE_EVENT) await store(intake, event);
+    if (header?.event_type === MESSAGE_EVENT) await store(switchboard, event);
     response.json({});
   });
 }
@@ -84,7 +87,11 @@ export function receiveFeishu(app: IRouter, intake: Intake, key: string | undefi
  * The SDK acknowledges an event once our handler has stored it. Reconnecting is left to `keepConnected`, because the
  * SDK gives up after some failures.
  */
-export async function openLongConnection(env: Environment, api: FeishuApi, intake: Intake): Promise<Connection> {
+export async function openLongConnection(
+  env: Environment,
+  api: FeishuApi,
+  switchboard: Switchboard,
+): Promise<Connection> {
   await api.self();
   const options = clientOptions(env);
   let opened!: () => void;
@@ -106,7 +113,7 @@ export async function openLongConnection(env: Environment, api: FeishuApi, intak
     ended();
   };
   const eventDispatcher = new lark.EventDispatcher({ logger: options.logger }).register({
-    [MESSAGE_EVENT]: (event: unknown) => store(intake, event),
+    [MESSAGE_EVENT]: (event: unknown) => store(switchboard, event),
   });
   await client.start({ eventDispatcher });
 

@@ -4,8 +4,9 @@ import { parseOrRefuse } from '../../domain/errors.js';
 import type { Intake, Listener } from '../channel.js';
 import { withFiles } from '../common/files.js';
 import { optionalText } from '../common/optional-text.js';
-import { mentionStranger, whoHas } from '../common/people.js';
+import { mentionGuest, whoHas } from '../common/people.js';
 import { type Reply, replyToChosen, replyToRoot } from '../common/replies.js';
+import { sentAtOf } from './address.js';
 import { FeishuApi } from './api.js';
 import { readContent } from './content.js';
 
@@ -18,6 +19,7 @@ const event = z.object({
     thread_id: optionalText,
     chat_id: z.string(),
     chat_type: optionalText,
+    create_time: optionalText,
     message_type: z.string(),
     content: z.string(),
     mentions: z
@@ -57,10 +59,7 @@ async function hearEvent(api: FeishuApi, intake: Intake, arrival: unknown): Prom
   const { isToAgent = false, ...reply } = await replyOf(intake, message, isDirect ? author.id : undefined);
   const addressed =
     isDirect || mentions.some(({ id: who }) => who.open_id === self) || (isToAgent && !bot && mentions.length === 0);
-  if (addressed && !bot && author.role === 'guest')
-    mentionStranger(
-      `${from} wrote to the agent on Feishu, and is a guest. To let them in, give a person that id as "feishu" in settings.`,
-    );
+  if (addressed && !bot && author.role === 'guest') await mentionGuest(intake, 'feishu', from, from);
 
   await intake.accept({
     channel: 'feishu',
@@ -75,6 +74,7 @@ async function hearEvent(api: FeishuApi, intake: Intake, arrival: unknown): Prom
     bot,
     addressed,
     continues: root !== '' && mentions.length === 0,
+    sentAt: sentAtOf(message.create_time),
     ref: { id },
     takesReaction: true,
   });

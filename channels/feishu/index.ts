@@ -1,6 +1,7 @@
 import type { Environment } from '../../runtime/environment.js';
 import type { Channel } from '../channel.js';
 import { keepConnected } from '../common/connection.js';
+import { addressOf } from './address.js';
 import { FeishuApi } from './api.js';
 import { openLongConnection, receiveFeishu } from './events.js';
 import { feishuListener } from './hear.js';
@@ -12,13 +13,22 @@ export function feishu(env: Environment): Channel {
   const key = env.FEISHU_ENCRYPT_KEY;
   return {
     name: 'feishu',
-    receive: (app, intake) => receiveFeishu(app, intake, key),
+    receive: (app, switchboard) => receiveFeishu(app, switchboard, key),
     connect: key
       ? undefined
-      : (intake) => keepConnected('feishu connection', intake, () => openLongConnection(env, api, intake)),
+      : (switchboard) =>
+          keepConnected('feishu connection', switchboard, () => openLongConnection(env, api, switchboard)),
     listening: {
       sources: () => ['feishu/app'],
-      open: (_source, _notes, intake) => Promise.resolve(feishuListener(api, intake)),
+      open(source, _notes, intake) {
+        const listener = feishuListener(api, intake);
+        // An arrival may have waited since before there were spaces, while a repeat of it has gone to another.
+        async function take(arrival: unknown): Promise<void> {
+          const address = addressOf(arrival);
+          if (!address || (await intake.keeps(source, arrival as object, address))) await listener.take(arrival);
+        }
+        return Promise.resolve({ ...listener, take });
+      },
     },
     send: (thread, message) => sendToFeishu(api, thread, message),
   };

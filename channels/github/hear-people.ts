@@ -42,6 +42,7 @@ export async function hearWords(round: Round, given: Words): Promise<void> {
   const key = `${given.id}/${given.version}`;
   const versions = await intake.keysLike(FORGE, thread, `${thread}/${given.id}/`);
   if (versions.includes(`${thread}/${key}`) || (await forge?.wrote(given))) return;
+  if (!(await intake.isFirstToHear(FORGE, `${thread}/${given.id}`))) return;
 
   const words = versions.length > 0 && given.editor === undefined ? { ...given, editor: null } : given;
   const { event, topic, body, verdict, ref, code, editor } = words;
@@ -91,13 +92,14 @@ export async function hearWords(round: Round, given: Words): Promise<void> {
 }
 
 export async function hearHandover(round: Round, topic: Topic, { how, to, by, at }: Handover): Promise<void> {
-  const { repo, settings, forge, listed } = round;
+  const { repo, settings, intake, forge, listed } = round;
   const own = how === 'labeled' ? (settings.github.label ?? settings.name) : await ownLogin(settings, forge);
   if (!by || !own || !sameName(own, to.replace(/\[bot\]$/, ''))) return;
   const author = await whoIs(settings, by, listed);
   const key = `${how}/${at}`;
-  if (!isNewAsk(round, key, topic.number, by, at)) return;
-  await post(round, issueKey(repo, topic.number), {
+  const thread = issueKey(repo, topic.number);
+  if (!isNewAsk(round, key, topic.number, by, at) || !(await intake.isFirstToHear(FORGE, `${thread}/${key}`))) return;
+  await post(round, thread, {
     key,
     event: how,
     author,

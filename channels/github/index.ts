@@ -17,7 +17,7 @@ export function connectGitHub(env: Environment): { channel: Channel; forge?: For
   const channel: Channel = {
     name: FORGE,
 
-    receive: (app, intake) => receiveWebhooks(app, intake, env.GITHUB_WEBHOOK_SECRET),
+    receive: (app, switchboard) => receiveWebhooks(app, switchboard, env.GITHUB_WEBHOOK_SECRET),
     listening: {
       sources: ({ repos }) => repos.map(({ name }) => sourceOf(name)),
       open: (source, notes, intake) => openListener(forge, source.slice(sourceOf('').length), notes, intake),

@@ -3,7 +3,7 @@
  * requests and branch.
  */
 import { setForgeProduct } from '../../runtime/channel-names.js';
-import type { Intake, Listener } from '../channel.js';
+import type { Listener, ListenerIntake } from '../channel.js';
 import { Declined } from './declined.js';
 import { Forge } from './forge.js';
 import type { ForgeEvent } from './events.js';
@@ -89,7 +89,7 @@ export async function openListener(
   forge: Forge | undefined,
   repo: string,
   stored: unknown,
-  intake: Intake,
+  intake: ListenerIntake,
 ): Promise<Listener> {
   const settings = await intake.settings();
   const notes = (stored as Notes | null) ?? { watched: {}, dueAt: {}, asked: [] };

@@ -1,7 +1,7 @@
 /** What one round of listening to a repository works with, and the notes that it leaves for the next. */
 import type { Pull } from '../../domain/forge/pulls.js';
 import type { Settings } from '../../domain/settings/settings.js';
-import type { Intake } from '../channel.js';
+import type { ListenerIntake } from '../channel.js';
 import { Forge } from './forge.js';
 import { Repository } from './repository.js';
 
@@ -49,7 +49,7 @@ export const DEFAULT_BRANCH = 'default';
 export interface Round {
   repo: string;
   settings: Settings;
-  intake: Intake;
+  intake: ListenerIntake;
   notes: Notes;
   followed: Pull[];
   /** Absent without a credential. */

@@ -1,8 +1,8 @@
 import { Webhooks } from '@octokit/webhooks';
 import { type IRouter, raw, type Request } from 'express';
 import { parseJson, Problem } from '../../domain/errors.js';
-import { sourceOf } from '../../domain/forge/forge.js';
-import type { Intake } from '../channel.js';
+import { FORGE, sourceOf } from '../../domain/forge/forge.js';
+import type { Switchboard } from '../channel.js';
 import { watchSignatures } from '../common/webhook-health.js';
 import { payloadIn, rawBody } from '../common/webhook-request.js';
 import { readPayload } from './payloads.js';
@@ -24,14 +24,14 @@ async function verified(webhooks: Webhooks, request: Request): Promise<string> {
   );
 }
 
-export function receiveWebhooks(app: IRouter, intake: Intake, secret: string | undefined): void {
+export function receiveWebhooks(app: IRouter, switchboard: Switchboard, secret: string | undefined): void {
   const webhooks = secret === undefined ? undefined : new Webhooks({ secret });
-  const watched = watchSignatures('github webhook', intake);
+  const watched = watchSignatures('github webhook', switchboard);
   app.post('/webhooks/github', raw({ limit: MAX_PAYLOAD_BYTES, type: () => true }), async (request, response) => {
     if (!webhooks) throw new Problem(404, 'Webhooks are off; set GITHUB_WEBHOOK_SECRET in .env, then restart.');
     const payload = parseJson(await watched(() => verified(webhooks, request)));
     const news = readPayload(request.get('x-github-event') ?? '', payload, request.get('x-gitea-event') !== undefined);
-    if (news) await intake.defer(sourceOf(news.repo), news.forgeEvents);
+    if (news) await switchboard.defer(sourceOf(news.repo), news.forgeEvents, { channel: FORGE, repo: news.repo });
     response.status(news ? 202 : 200).json({ taken: news !== undefined });
   });
 }

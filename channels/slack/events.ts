@@ -10,21 +10,15 @@ import { messageOf, parseJson, Problem } from '../../domain/errors.js';
 import { WebSocketRoute } from '../../runtime/dispatcher.js';
 import type { Environment } from '../../runtime/environment.js';
 import { log } from '../../runtime/log.js';
-import type { Intake } from '../channel.js';
+import type { Switchboard } from '../channel.js';
 import type { Connection } from '../common/connection.js';
 import { watchSignatures } from '../common/webhook-health.js';
 import { hasSignature, isFresh, payloadIn, rawBody } from '../common/webhook-request.js';
-import { clientOptions, explain, logger } from './api.js';
+import { addressOf } from './address.js';
+import { clientOptions, explain, logger, type SlackApi } from './api.js';
+import { type Arrival, sourceOf, type Spoken, WORKSPACE } from './arrivals.js';
 
 const MAX_BODY_BYTES = 2 * 1024 * 1024;
-
-export const WORKSPACE = 'slack/workspace';
-
-export type Arrival =
-  | { type: 'message'; message: unknown }
-  // `ts` is that of the button's message. An arrival that an older version stored has none.
-  | { type: 'button'; user: string; says: string; root: string; ts?: string; at: string }
-  | { type: 'catchUp'; since?: number; root?: string };
 
 const conversation = z.string().regex(/^[A-Z0-9]{1,30}$/);
 const event = z.object({ event: z.looseObject({ type: z.enum(['message', 'app_mention']), channel: conversation }) });
@@ -36,23 +30,27 @@ const press = z.object({
   actions: z.tuple([z.object({ value: z.string(), action_ts: z.string() })]),
 });
 
-/** Each conversation is a source of its own, so that a slow download in one holds up no other. */
-async function store(intake: Intake, payload: unknown): Promise<void> {
+function arrivalIn(payload: unknown): [conversation: string, Spoken] | undefined {
   const message = event.safeParse(payload).data?.event;
-  if (message) return intake.defer(`slack/${message.channel}`, [{ type: 'message', message } satisfies Arrival]);
+  if (message) return [message.channel, { type: 'message', message }];
   const { data } = press.safeParse(payload);
-  if (!data) return;
+  if (!data) return undefined;
   const [{ value: says, action_ts: at }] = data.actions;
-  const arrival: Arrival = {
-    type: 'button',
-    user: data.user.id,
-    says,
-    at,
-    root: data.message.thread_ts ?? data.message.ts,
-    ts: data.message.ts,
-  };
-  await intake.defer(`slack/${data.channel.id}`, [arrival]);
+  const { ts, thread_ts: root = ts } = data.message;
+  return [data.channel.id, { type: 'button', user: data.user.id, says, at, root, ts }];
 }
+
+async function store(api: SlackApi, switchboard: Switchboard, payload: unknown): Promise<void> {
+  const spoken = arrivalIn(payload);
+  if (!spoken) return;
+  const [conversation, arrival] = spoken;
+  const address = await addressOf(api, conversation, arrival);
+  if (address) await switchboard.defer(sourceOf(conversation), [arrival], address);
+}
+
+/** Has every space look for what it has missed. */
+export const catchUpAll = (switchboard: Switchboard): Promise<void> =>
+  switchboard.deferInAll(WORKSPACE, [{ type: 'catchUp' } satisfies Arrival]);
 
 function verifiedBody(request: Request, secret: string): string {
   const body = rawBody(request);
@@ -65,13 +63,13 @@ function verifiedBody(request: Request, secret: string): string {
   return body.toString();
 }
 
-export function receiveEvents(app: IRouter, intake: Intake, secret: string | undefined): void {
-  const watched = watchSignatures('slack webhook', intake);
+export function receiveEvents(app: IRouter, api: SlackApi, switchboard: Switchboard, secret: string | undefined): void {
+  const watched = watchSignatures('slack webhook', switchboard);
   app.post('/webhooks/slack', raw({ limit: MAX_BODY_BYTES, type: () => true }), async (request, response) => {
     if (!secret) throw new Problem(404, 'The Events API is off; set SLACK_SIGNING_SECRET in .env, then restart.');
     const body = await watched(() => verifiedBody(request, secret));
     const payload = parseJson(payloadIn(body));
-    await store(intake, payload);
+    await store(api, switchboard, payload);
     response.json({ challenge: z.object({ challenge: z.string() }).safeParse(payload).data?.challenge });
   });
 }
@@ -80,7 +78,12 @@ export function receiveEvents(app: IRouter, intake: Intake, secret: string | und
  * Slack sends an unacknowledged event again, but not one that came while no socket was open. So each new socket starts
  * a catch-up.
  */
-export async function openSocket(env: Environment, appToken: string, intake: Intake): Promise<Connection> {
+export async function openSocket(
+  env: Environment,
+  appToken: string,
+  api: SlackApi,
+  switchboard: Switchboard,
+): Promise<Connection> {
   const route = new WebSocketRoute();
   const client = new SocketModeClient({
     appToken,
@@ -91,7 +94,7 @@ export async function openSocket(env: Environment, appToken: string, intake: Int
     clientOptions: { ...clientOptions(env), fetch },
   });
   client.on('slack_event', ({ ack, body }: { ack: () => Promise<void>; body: unknown }) => {
-    store(intake, body)
+    store(api, switchboard, body)
       .then(ack)
       .catch((error: unknown) =>
         log.warn({ problem: messageOf(error) }, 'Did not acknowledge an event, so Slack will repeat it'),
@@ -103,7 +106,7 @@ export async function openSocket(env: Environment, appToken: string, intake: Int
     await client.start().catch((error: unknown) => {
       throw explain(route.problem ?? error ?? new Error('the socket closed at once'), 'SLACK_APP_TOKEN');
     });
-    await intake.defer(WORKSPACE, [{ type: 'catchUp' } satisfies Arrival]);
+    await catchUpAll(switchboard);
   } catch (error) {
     close();
     throw error;

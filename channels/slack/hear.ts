@@ -9,10 +9,10 @@ import type { Intake } from '../channel.js';
 import { digest } from '../common/digest.js';
 import { withFiles } from '../common/files.js';
 import { optionalText } from '../common/optional-text.js';
-import { mentionStranger, whoHas } from '../common/people.js';
+import { mentionGuest, whoHas } from '../common/people.js';
 import { SlackApi } from './api.js';
+import type { Press } from './arrivals.js';
 import { withSummary, wordsIn } from './blocks.js';
-import type { Arrival } from './events.js';
 import { postId, replyOf } from './replies.js';
 import { fromMrkdwn, mentionsIn } from './text.js';
 
@@ -30,7 +30,7 @@ export const slackMessage = z.object({
   bot_id: z.string().nullish(),
   bot_profile: z.object({ name: optionalText }).nullish(),
   text: optionalText,
-  edited: z.object({}).nullish(),
+  edited: z.object({ ts: stamp.optional().catch(undefined) }).nullish(),
   reply_count: z.number().optional(),
   files: z
     .array(
@@ -58,7 +58,25 @@ export interface SlackContext {
   conversation: string;
 }
 
-const isDirect = (conversation: string) => conversation.startsWith('D');
+export const isDirect = (conversation: string) => conversation.startsWith('D');
+
+export const buttonKey = (conversation: string, { user, at }: Press): string => `${conversation}/button/${user}/${at}`;
+
+export const millisOf = (ts: string): number => Number(ts) * 1000;
+
+export const isOwn = ({ bot_id: bot, user }: SlackMessage, self: { bot_id?: string; user_id?: string }): boolean =>
+  Boolean((bot && bot === self.bot_id) || (user && user === self.user_id));
+
+/** For a post of the agent's, the id by which the message that it is attached to is known. */
+export const attachmentOf = ({ files: [file] }: SlackMessage): string | undefined =>
+  /^(msg_\w+)\.md$/.exec(file?.name ?? '')?.[1] ?? file?.id;
+
+/** The message that an event brings or changes, unless the event is one of Slack's own notices. */
+export function spokenIn(given: unknown): { message: unknown; isChange: boolean } | undefined {
+  const { subtype, message } = envelope.safeParse(given).data ?? {};
+  if (subtype === 'message_changed') return { message, isChange: true };
+  return SPOKEN.includes(subtype) ? { message: given, isChange: false } : undefined;
+}
 
 function placeOf({ conversation }: SlackContext, author: Person, root: string) {
   return {
@@ -74,9 +92,9 @@ function findPost({ intake, conversation }: SlackContext, author: Person, post: 
 }
 
 /** Slack does not answer an upload with the post that shows the file, so that is recorded when it comes as an event. */
-async function recordAttachment({ intake, conversation }: SlackContext, { ts, files }: SlackMessage): Promise<void> {
-  const message = /^(msg_\w+)\.md$/.exec(files[0]?.name ?? '')?.[1] ?? files[0]?.id;
-  if (message) await intake.recordPost('slack', message, postId(conversation, ts));
+async function recordAttachment({ intake, conversation }: SlackContext, post: SlackMessage): Promise<void> {
+  const message = attachmentOf(post);
+  if (message) await intake.recordPost('slack', message, postId(conversation, post.ts));
 }
 
 async function authorOf(
@@ -97,12 +115,10 @@ function wordsOf({ text, blocks, attachments, bot_id: bot }: SlackMessage): { ow
   return { own: text || wordsIn(blocks), quoted: wordsIn(attachments) };
 }
 
-export async function hearButton(
-  context: SlackContext,
-  { user, says, root, ts, at }: Extract<Arrival, { type: 'button' }>,
-): Promise<void> {
+export async function hearButton(context: SlackContext, press: Press): Promise<void> {
+  const { user, says, root, ts } = press;
   const author = await authorOf(context, { user });
-  const key = `${context.conversation}/button/${user}/${at}`;
+  const key = buttonKey(context.conversation, press);
   const pressed = ts ? await findPost(context, author, postId(context.conversation, ts)) : undefined;
   await context.intake.accept({
     ...placeOf(context, author, root),
@@ -118,20 +134,18 @@ export async function hearButton(
 
 export async function hearMessage(context: SlackContext, given: unknown): Promise<void> {
   const { api, intake, settings, conversation } = context;
-  const { subtype, message: changed } = envelope.safeParse(given).data ?? {};
-  const isChange = subtype === 'message_changed';
-  if (!isChange && !SPOKEN.includes(subtype)) return;
-  const message = parseOrRefuse(slackMessage, isChange ? changed : given);
+  const spoken = spokenIn(given);
+  if (!spoken) return;
+  const message = parseOrRefuse(slackMessage, spoken.message);
   // A message also changes when a link in it unfurls.
-  if (isChange && (!message.edited || !SPOKEN.includes(message.subtype))) return;
+  if (spoken.isChange && (!message.edited || !SPOKEN.includes(message.subtype))) return;
 
   const { ts, thread_ts: root = ts, text, files, bot_id: bot } = message;
   const { own, quoted } = wordsOf(message);
   // A bot may edit its blocks and leave its text as it was.
   const key = `${conversation}/${ts}/${digest(intake.asDeferred(bot && message.edited ? own : text))}`;
   const self = await api.self();
-  if ((bot && bot === self.bot_id) || (message.user && message.user === self.user_id))
-    return recordAttachment(context, message);
+  if (isOwn(message, self)) return recordAttachment(context, message);
   if (await intake.threadWithMessage('slack', [key])) return;
 
   const author = await authorOf(context, message);
@@ -147,9 +161,7 @@ export async function hearMessage(context: SlackContext, given: unknown): Promis
   }
   const addressed = isDirect(conversation) || mentioned.includes(self.user_id ?? '');
   if (addressed && !bot && author.role === 'guest')
-    mentionStranger(
-      `${author.name} wrote to the agent on Slack, and is a guest. To let them in, give a person that id as "slack" in settings.`,
-    );
+    await mentionGuest(intake, 'slack', message.user ?? '', author.name);
 
   const loads = files.map(({ name, mimetype: type, size, url_private: url }) => ({
     name,
@@ -178,6 +190,7 @@ export async function hearMessage(context: SlackContext, given: unknown): Promis
     topLevel: isDirect(conversation) && root === ts,
     continues: root !== ts && mentioned.length === 0,
     revises: message.edited ? `${conversation}/${ts}/` : undefined,
+    sentAt: millisOf(message.edited?.ts ?? ts),
     ref: { ts },
     takesReaction: true,
   });

@@ -3,7 +3,8 @@ import type { Environment } from '../../runtime/environment.js';
 import type { Channel } from '../channel.js';
 import { keepConnected } from '../common/connection.js';
 import { SlackApi } from './api.js';
-import { openSocket, receiveEvents, WORKSPACE, type Arrival } from './events.js';
+import { WORKSPACE } from './arrivals.js';
+import { catchUpAll, openSocket, receiveEvents } from './events.js';
 import { openSlackListener } from './listener.js';
 import { sendToSlack } from './send.js';
 
@@ -12,15 +13,15 @@ export function slack(env: Environment): Channel {
   const { SLACK_APP_TOKEN: appToken, SLACK_SIGNING_SECRET: secret } = env;
   return {
     name: 'slack',
-    receive: (app, intake) => receiveEvents(app, intake, secret),
-    connect: (intake) =>
-      keepConnected('slack connection', intake, async () => {
-        if (appToken) return openSocket(env, appToken, intake);
+    receive: (app, switchboard) => receiveEvents(app, api, switchboard, secret),
+    connect: (switchboard) =>
+      keepConnected('slack connection', switchboard, async () => {
+        if (appToken) return openSocket(env, appToken, api, switchboard);
         if (!secret)
           throw new Refusal(
             'Nothing can arrive: set SLACK_APP_TOKEN, or SLACK_SIGNING_SECRET for the Events API, in .env, then restart.',
           );
-        await intake.defer(WORKSPACE, [{ type: 'catchUp' } satisfies Arrival]);
+        await catchUpAll(switchboard);
         return { closed: new Promise(() => {}), close() {} };
       }),
     listening: {

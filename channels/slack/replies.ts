@@ -26,6 +26,11 @@ function forwardedPosts(attachments: unknown): string[] {
   });
 }
 
+/** The posts that a message forwards or links to. One that is forwarded from outside Slack's archives is empty. */
+export const postsCitedIn = (text: string, attachments: unknown): string[] => [
+  ...new Set([...forwardedPosts(attachments), ...Array.from(text.matchAll(LINK), postIn)]),
+];
+
 interface Written {
   /** The key of its Thread, which is also the id of the thread's first post. */
   thread: string;
@@ -47,7 +52,7 @@ export async function replyOf(
   { find, read, agentName }: Lookups,
 ): Promise<Reply> {
   const forwarded = forwardedPosts(attachments);
-  const [post, another] = new Set([...forwarded, ...Array.from(text.matchAll(LINK), postIn)]);
+  const [post, another] = postsCitedIn(text, attachments);
   if (post === undefined) return isInThread ? replyToRoot(await find(thread)) : {};
 
   const found = post && another === undefined ? await find(post) : undefined;

@@ -19,6 +19,10 @@ export const productAt = (apiUrl = ''): ForgeProduct => (/\/api\/v1\/*$/.test(ap
 export const NO_CREDENTIAL =
   'Super-agent has no credential for the forge: set GITHUB_TOKEN, or a GitHub App, in .env, then restart.';
 
+/** A call may have been open since before its repository was moved. */
+export const movedAway = (repo: string): string =>
+  `${repo} now belongs to another space, so it is no longer open to you.`;
+
 const MAX_REPO_CHARS = 201;
 export const issueKey = (repo: string, number: number): string => `${repo}#${number}`;
 

@@ -25,6 +25,8 @@ export interface CommandContext {
   replied?: Replied;
   /** The message is an edit, or has something attached, so even a plain yes in it may mean something else. */
   qualified?: boolean;
+  /** As in `Incoming`. */
+  sentAt?: number;
 }
 
 const VERBS = new Map<string, BareCommand['verb']>([

@@ -15,7 +15,7 @@ const UNSHARE = new RegExp(`^(?:(?:unshare|stop sharing)${IT}|make${IT} private|
 const HAND = new RegExp(`^(?:hand${IT}(?:[ -]?(?:over|off))?${IT} to |${IT_ZH}(?:转交给|移交给|交给) ?)([^?]+)$`, 'i');
 
 /** Takes away a "please" and the agent's name, at either end. */
-function withoutFillers(text: string, names: string[]): string {
+export function withoutFillers(text: string, names: string[]): string {
   const fillers = ['please', ...names].map((name) => name.toLowerCase());
   const isFiller = (word: string) => fillers.includes(word.replace(/^@|[,.!]+$/g, '').toLowerCase());
   const words = text.split(/\s+/).filter(Boolean);

@@ -124,6 +124,8 @@ export interface Incoming {
   outdates?: boolean;
   /** If the message is an edit, this is the prefix of the keys of its earlier versions. */
   revises?: string;
+  /** When a chat's message was written or last edited, by that chat's clock. */
+  sentAt?: number;
   /** If set, the message is stored and ignored for this reason, whatever the rules say. */
   ignore?: string;
   /** What rules match on: a chat channel, a repository, or the Thread's key. */

@@ -4,11 +4,19 @@ import { sameName } from '../people/people.js';
 import type { SpaceEntry } from '../settings/settings.js';
 import { FIRST_SPACE, newSpaceKey } from './keys.js';
 
+/** The ids of chat channels and groups, and the names of repositories. */
+export interface Sources {
+  rooms: string[];
+  repos: string[];
+}
+
 export interface SpaceRecord {
   key: string;
   /** The last name that settings gave it. */
   name: string | null;
   deleted: boolean;
+  /** What was its own when it was closed, and has not been given to another since. */
+  kept?: Sources | null;
 }
 
 export const recordNamed = (records: SpaceRecord[], name: string | undefined): SpaceRecord | undefined =>

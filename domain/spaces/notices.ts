@@ -1,6 +1,8 @@
 /** What a change of settings has done to spaces that its author may not have meant. Nothing is said twice. */
 import { hasAuthority, nameKey } from '../people/people.js';
 import type { Settings } from '../settings/settings.js';
+import { isChatId } from './channel-id.js';
+import { fallenToFirst } from './sources.js';
 import type { Space } from './spaces.js';
 
 const MAX_NAMED = 10;
@@ -26,7 +28,16 @@ function doubtsAbout({ people, spaces: entries }: Settings, spaces: Space[]): st
       ({ name }) =>
         `The space ${name} is closed, and keeps what it holds. List it again to open it, give an entry "formerly: ${name}" if that is its new name, or remove it for good: super-agent space delete ${JSON.stringify(name)}`,
     );
-  return [...strangers, ...outside, ...ownerless, ...closed];
+  const usesChats = people.some(({ slack, feishu }) => slack ?? feishu);
+  const unmatched = entries.flatMap(({ name, channels }) =>
+    channels
+      .filter((each) => usesChats && !isChatId(each))
+      .map(
+        (each) =>
+          `The space ${name} lists ${each}, which can only be a scope of the API; for a channel in Slack or Feishu, give its id.`,
+      ),
+  );
+  return [...strangers, ...outside, ...ownerless, ...closed, ...unmatched];
 }
 
 interface State {
@@ -41,5 +52,11 @@ export function noticesOfSpaces(before: State, after: State): string[] {
     first && after.whole.spaces.length === 0
       ? [`Settings list no spaces now, so everyone under people reads the team's Threads of ${first.name}.`]
       : [];
-  return [...opened, ...doubtsAbout(after.whole, after.spaces).filter((doubt) => !told.has(doubt))].slice(0, MAX_NAMED);
+  const fallen = fallenToFirst(before.spaces, after.spaces).map(
+    (name) => `No space lists ${name} now, so what is said there goes to ${after.spaces[0]!.name}.`,
+  );
+  return [...opened, ...fallen, ...doubtsAbout(after.whole, after.spaces).filter((doubt) => !told.has(doubt))].slice(
+    0,
+    MAX_NAMED,
+  );
 }

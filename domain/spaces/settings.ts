@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { nameKey } from '../people/people.js';
 import { list, section, word } from '../settings/fields.js';
 import { parts } from '../settings/parts.js';
+import { channelId } from './channel-id.js';
 
 /** A space gives only those values of a section in which it differs from the instance. */
 function overriding<Shape extends z.ZodRawShape>({ out: { shape } }: { out: z.ZodObject<Shape> }) {
@@ -22,7 +23,7 @@ export const spaceEntry = z.strictObject({
   name: word,
   formerly: word.optional().describe('Its last name, when you rename it.'),
   people: z.array(word).max(10_000).describe('Its members, by their names under people.'),
-  channels: list(word).describe("The ids of its chat channels and groups, and the API's scopes that are its own."),
+  channels: list(channelId).describe("The ids of its chat channels and groups, and the API's scopes that are its own."),
   ...ownParts,
   machines: section({ onDemand: parts.machines.out.shape.onDemand }),
   timezone: parts.timezone.unwrap().optional(),

@@ -1,5 +1,5 @@
 /** The settings as each space sees them, and who may enter which. */
-import { Problem } from '../errors.js';
+import { Problem, Unavailable } from '../errors.js';
 import { everyone, nameKey } from '../people/people.js';
 import type { Settings, SpaceEntry } from '../settings/settings.js';
 import { recordNamed, type SpaceRecord } from './identify.js';
@@ -22,6 +22,13 @@ export interface Space {
 export class SpaceGone extends Problem {
   constructor() {
     super(404, 'That space has been deleted.');
+  }
+}
+
+/** A message needs another space, which is locked or broken. Only the log has the cause, as it is that space's matter. */
+export class SpaceStuck extends Unavailable {
+  constructor() {
+    super('A message waits, because another space does not answer; if that lasts, see the log.');
   }
 }
 

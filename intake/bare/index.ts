@@ -14,6 +14,7 @@ import { obeyDraft } from './draft.js';
 import { obeyJoin } from './join.js';
 import { obeyPlainAnswer } from './plain-answer.js';
 import { obeySharing, refuse } from './sharing.js';
+import { obeySpace } from './space.js';
 import { tellStatus } from './status.js';
 import { obeyStop } from './stop.js';
 import { obeyVerdict } from './verdict.js';
@@ -49,6 +50,8 @@ export type BareTables =
   | 'budgetWaits'
   | 'outbox'
   | 'settings'
+  | 'spaces'
+  | 'placing'
   | 'usage'
   | 'jobs'
   | 'approvals'
@@ -80,6 +83,8 @@ export async function obey(
   context: CommandContext,
 ): Promise<Outcome | undefined> {
   const names = [(await tx.settings.current()).name, ...(alias ? [alias] : [])];
+  const ofSpace = await obeySpace(tx, trigger, { text, names }, context);
+  if (ofSpace) return ofSpace;
   const sharing = parseSharingCommand(text, names);
   if (sharing) return obeySharing(tx, trigger, { ...sharing, target: sharing.target ?? about }, context);
   const command = parseBareCommand(text, names.join(' '));

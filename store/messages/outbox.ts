@@ -3,7 +3,7 @@ import { inLanguage, type Language, type Text, verbatim, type Words } from '../.
 import type { Letter } from '../../domain/mail/mail.js';
 import { type Button, traitsOf } from '../../domain/messages/channels.js';
 import type { StoredFile } from '../../domain/messages/files.js';
-import type { Trigger } from '../../domain/messages/triggers.js';
+import type { Thread, Trigger } from '../../domain/messages/triggers.js';
 import { redactShapes } from '../../domain/secrets.js';
 import { HOUR_MS, secondsSince } from '../../domain/time.js';
 import { deliveryOf } from '../../domain/workflows.js';
@@ -189,6 +189,22 @@ export function outboxTable(session: Session) {
     /** Takes a pending message out of the queue without adding it to the conversation. */
     async close(id: string, state: 'dropped' | 'expired' | 'reacted', problem?: string): Promise<void> {
       await sql`UPDATE outbox SET state = ${state}, problem = ${problem} WHERE id = ${id} AND state = 'pending'`;
+    },
+
+    /** Who made the request that a message answers, or else the last one in its Thread. Nobody asked for a policy's. */
+    async askerOf(id: string): Promise<string | undefined> {
+      const rows = await sql<{ author: string }>`
+        SELECT g.author FROM outbox o JOIN triggers g ON g.thread = o.thread AND g.kind = 'request'
+        WHERE o.id = ${id} AND o.policy IS NULL ORDER BY g.id IS NOT DISTINCT FROM o.answers DESC, g.position DESC LIMIT 1`;
+      return rows[0]?.author;
+    },
+
+    /** Has a pending message go to another Thread, as one that no attempt has been made at. */
+    async move(id: string, { id: thread, chat, channel }: Thread): Promise<void> {
+      await sql`
+        UPDATE outbox SET thread = ${thread}, chat = ${chat}, channel = ${channel}, answers = NULL, posts = '{}', attempted = false
+        WHERE id = ${id} AND state = 'pending'`;
+      wake({ workflow: 'delivery', key: thread, reason: 'message', id });
     },
 
     /** What could never be sent to a Thread, newest first. */

@@ -121,6 +121,14 @@ export function retention(session: Session) {
         await sql`
           DELETE FROM machines m WHERE torn_down AND seen_at < ${before} AND NOT EXISTS (SELECT FROM tickets WHERE machine = m.name)
           RETURNING 1`,
+        await sql`
+          DELETE FROM placements WHERE (channel, post) IN (
+            SELECT channel, post FROM placements
+            WHERE at < ${before} AND (space = ${session.space} OR space IN (SELECT key FROM spaces WHERE deleted)) LIMIT ${ROWS})
+          RETURNING 1`,
+        await sql`
+          DELETE FROM present_spaces p
+          WHERE EXISTS (SELECT FROM present_spaces WHERE person = p.person AND since > p.since AND since < ${before}) RETURNING 1`,
         await sql`DELETE FROM terms WHERE term IN (SELECT term FROM terms WHERE documents = 0 LIMIT ${ROWS}) RETURNING 1`,
       ];
       return deleted.some(({ length }) => length > 0);

@@ -12,7 +12,8 @@ import { unmatchedSetUps } from '../../domain/settings/unmatched-set-ups.js';
 import type { SpaceRecord } from '../../domain/spaces/identify.js';
 import { FIRST_SPACE } from '../../domain/spaces/keys.js';
 import { noticesOfSpaces } from '../../domain/spaces/notices.js';
-import { type Space, SpaceGone, spacesOf } from '../../domain/spaces/spaces.js';
+import type { KnownSpaces } from '../../domain/spaces/sources.js';
+import { SpaceGone, spacesOf } from '../../domain/spaces/spaces.js';
 import { machinesView } from '../machines/machines.js';
 import { dismissPeers } from '../peers/leaving.js';
 import { auditTable } from '../people/audit.js';
@@ -43,7 +44,7 @@ interface SaveOptions {
 }
 
 // Settings are read for every message and change rarely.
-let parsed: { yaml: string; people: string; records: string; whole: Settings; spaces: Space[] } | undefined;
+let parsed: ({ yaml: string; people: string; records: string; whole: Settings } & KnownSpaces) | undefined;
 
 export function settingsTable(session: Session) {
   const { sql, newestSettings } = session;
@@ -60,7 +61,8 @@ export function settingsTable(session: Session) {
     const { yaml, version, people: known, spaces: records } = await read();
     if (yaml !== parsed?.yaml || known !== parsed.people || records !== parsed.records) {
       const whole = withIds(parseStoredSettings(yaml), JSON.parse(known) as PersonRecord[]);
-      parsed = { yaml, people: known, records, whole, spaces: spacesOf(whole, JSON.parse(records) as SpaceRecord[]) };
+      const stored = JSON.parse(records) as SpaceRecord[];
+      parsed = { yaml, people: known, records, whole, stored, spaces: spacesOf(whole, stored) };
     }
     return { ...parsed, version };
   }
@@ -135,6 +137,7 @@ export function settingsTable(session: Session) {
 
     const [later, ownAfter] = [await state(), await current()];
     await machinesView(session).learnNames(ownAfter);
+    await spacesTable(session).keepSources(earlier.spaces, later);
     await dismissPeers(session, earlier.spaces, later.spaces);
     await auditTable(session).add(by, 'settings changed', `version ${saved.version}`, { source });
     // Waiting work may be able to go on with the new settings, such as more slots or a larger budget.
@@ -159,7 +162,7 @@ export function settingsTable(session: Session) {
     current,
     /** The settings of the instance, for what concerns its directory of people and spaces. */
     whole,
-    directory: (): Promise<{ whole: Settings; spaces: Space[] }> => state(),
+    directory: (): Promise<{ whole: Settings } & KnownSpaces> => state(),
     save,
     isNew,
 

@@ -1,14 +1,20 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { SpaceEntry } from '../../domain/settings/settings.js';
 import { identifySpaces, type SpaceRecord } from '../../domain/spaces/identify.js';
 import { FIRST_SPACE } from '../../domain/spaces/keys.js';
+import { keptBy, type KnownSpaces } from '../../domain/spaces/sources.js';
+import type { Space } from '../../domain/spaces/spaces.js';
 import type { WorkflowType } from '../../domain/workflows.js';
-import type { Session } from '../sql.js';
+import { json, type Session } from '../sql.js';
 
 /** Which spaces there are. Settings say which are open, and saving them brings this table in step. */
 export function spacesTable({ sql, wake, newestSettings, space }: Session) {
   const all = () => sql<SpaceRecord>`SELECT key, name, deleted FROM spaces ORDER BY position`;
 
   return {
+    /** This space's key. */
+    own: space,
+
     /** Gives each entry its space. A new one gets its schema when it is first used. `wereListed` is of the last version. */
     async relist(entries: SpaceEntry[], wereListed: boolean): Promise<void> {
       const records = await all();
@@ -21,6 +27,15 @@ export function spacesTable({ sql, wake, newestSettings, space }: Session) {
         if (known?.name === name) continue;
         await sql`INSERT INTO spaces (key, name) VALUES (${key}, ${name}) ON CONFLICT (key) DO UPDATE SET name = excluded.name`;
         if (!known) wake({ space: key, workflow: 'router', reason: 'restart' });
+      }
+    },
+
+    /** Notes which channels and repositories stay with the spaces that are closed. */
+    async keepSources(before: Space[], { spaces, stored }: KnownSpaces): Promise<void> {
+      for (const record of stored) {
+        const kept = keptBy(record, before, spaces);
+        if (!isDeepStrictEqual(kept, record.kept))
+          await sql`UPDATE spaces SET kept = ${json(kept)} WHERE key = ${record.key}`;
       }
     },
 

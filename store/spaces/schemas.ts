@@ -6,7 +6,16 @@ import pg from 'pg';
 import { FIRST_SPACE } from '../../domain/spaces/keys.js';
 
 /** These tables are the instance's. They are in the first schema, and every other has views of them. */
-export const DIRECTORY = ['settings', 'people', 'tokens', 'gateway', 'problems', 'spaces'];
+export const DIRECTORY = [
+  'settings',
+  'people',
+  'tokens',
+  'gateway',
+  'problems',
+  'spaces',
+  'placements',
+  'present_spaces',
+];
 
 export const WRITE_LOCK = 7400;
 

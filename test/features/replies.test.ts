@@ -11,7 +11,7 @@ import { SlackApi } from '../../channels/slack/api.js';
 import { hearButton, hearMessage } from '../../channels/slack/hear.js';
 import { handleOf, readHandle, targetsOf } from '../../cli/client/handles.js';
 import type { Incoming } from '../../domain/messages/triggers.js';
-import { createIntake } from '../../intake/index.js';
+import { createListenerIntake } from '../../intake/spaces/switchboard.js';
 import { parseEnvironment } from '../../runtime/environment.js';
 import { log } from '../../runtime/log.js';
 import { scratch } from '../support/files.js';
@@ -27,7 +27,7 @@ const settings = await db.read.settings.current();
 const ada = settings.people.find(({ name }) => name === 'Ada')!.id;
 
 let heard: Incoming & { id: string };
-const real = createIntake(db);
+const real = createListenerIntake(db.spaces, db.space);
 const intake = {
   ...real,
   async accept(message: Incoming) {

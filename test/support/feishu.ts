@@ -102,6 +102,7 @@ export class FakeFeishu {
       message_id: `om_${++this.ids}`,
       chat_id: 'oc_group',
       chat_type: 'group',
+      create_time: String(Date.now()),
       message_type: 'text',
       content: JSON.stringify(content),
       ...more,

@@ -176,7 +176,10 @@ export class FakeSlack {
       user: { id: user, profile: { display_name: user === 'UFAKE' ? 'Ada' : 'Mallory' } },
     }),
     'users.conversations': () => ({
-      channels: [...new Set(this.posts.map(({ channel }) => channel))].map((id) => ({ id })),
+      channels: [...new Set(this.posts.map(({ channel }) => channel))].map((id) => ({
+        id,
+        user: id.startsWith('D') ? id.replace('D', 'U') : undefined,
+      })),
     }),
     'conversations.open': ({ users = '' }) => ({ channel: { id: users.replace('U', 'D') } }),
     'conversations.history': (args) => this.history(args),

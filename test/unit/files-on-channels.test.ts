@@ -8,7 +8,7 @@ import { verbatim } from '../../domain/language.js';
 import { asPerson, stranger } from '../../domain/people/people.js';
 import { EVERYTHING } from '../../domain/people/reader.js';
 import { redactShapes } from '../../domain/secrets.js';
-import { createIntake } from '../../intake/index.js';
+import { createListenerIntake } from '../../intake/spaces/switchboard.js';
 import { parseEnvironment } from '../../runtime/environment.js';
 import { redactFile } from '../../domain/redact-file.js';
 import { asActivity } from '../support/activity.js';
@@ -27,7 +27,7 @@ const [{ db, sql }, slack, feishu, github] = await Promise.all([
 await db.transaction((tx) =>
   tx.settings.save('people: [{ name: Ada, role: owner, slack: UADA, feishu: ou_ada }]', 'test'),
 );
-const intake = createIntake(db);
+const intake = createListenerIntake(db.spaces, db.space);
 const ada = asPerson((await intake.settings()).people[0]!);
 
 const SERVER = 'https://agent.example.test';
