@@ -8,6 +8,7 @@ import type { Endpoints } from '../runtime/endpoints.js';
 import type { Environment } from '../runtime/environment.js';
 import type { SearchAttributes } from '../runtime/search-attributes.js';
 import type { Database, Spaces } from '../store/database.js';
+import { deleteSpace } from './delete-space.js';
 import { listen } from './listen.js';
 import type { McpServers } from './mcp/servers.js';
 import { tendMachine } from './on-demand.js';
@@ -24,7 +25,7 @@ import { step } from './worker/step.js';
 interface Dependencies {
   env: Environment;
   db: Database;
-  /** This is only for asking another space as a peer, and for handing it what a Listener has come upon. */
+  /** This is only for asking another space as a peer, handing it what a Listener has come upon, and deleting it. */
   spaces: Spaces;
   temporal: Client;
   searchAttributes: SearchAttributes;
@@ -66,6 +67,7 @@ export function createActivities(dependencies: Dependencies): ServerActivities {
       await sweep(db, channels, wake, afterRestart);
       await displays.wakeOutdated(temporal, wake, afterRestart);
     },
+    deleteSpace: (key) => deleteSpace(spaces, temporal, key),
     ping: () => Promise.resolve(),
   };
 }

@@ -6,14 +6,15 @@ import { join } from 'node:path';
 import { Context } from '@temporalio/activity';
 import { execa } from 'execa';
 import { messageOf } from '../domain/errors.js';
-import type { Pool } from '../domain/settings/settings.js';
+import type { Pool, Settings } from '../domain/settings/settings.js';
+import { parseStoredSettings } from '../domain/settings/stored.js';
 import { type Environment, inHome } from '../runtime/environment.js';
 import { privateFolder } from '../runtime/files.js';
 import { log } from '../runtime/log.js';
 import { endMarked } from '../runtime/marked-processes.js';
 import type { Database } from '../store/database.js';
 
-type Db = Database<'fleet' | 'settings'>;
+type Db = Database<'fleet' | 'settings' | 'ownSettings'>;
 
 const NAME_VARIABLE = 'SUPER_AGENT_MACHINE';
 const ACTOR = 'on demand';
@@ -80,7 +81,8 @@ async function runStop(env: Environment, name: string, stop: string): Promise<vo
 export async function tendMachine(db: Db, env: Environment, name: string): Promise<void> {
   const [before] = await db.read.fleet.onDemand(name);
   if (!before) return;
-  const pool = (await db.read.settings.current()).machines.onDemand.find((each) => each.name === before.pool);
+  const poolIn = ({ machines }: Settings) => machines.onDemand.find((each) => each.name === before.pool);
+  const pool = poolIn(await db.read.settings.current());
   const failure =
     before.due === 'teardown'
       ? undefined
@@ -100,7 +102,9 @@ export async function tendMachine(db: Db, env: Environment, name: string): Promi
     return machine;
   });
   if (!ended) return;
-  if (ended.startedAt && pool?.stop) await runStop(env, name, pool.stop);
+  // A closed space has no kinds of machine any more, but those that it has started must still be stopped.
+  const { stop } = pool ?? poolIn(parseStoredSettings(await db.read.ownSettings.text())) ?? {};
+  if (ended.startedAt && stop) await runStop(env, name, stop);
   await endMarked(`${NAME_VARIABLE}=${name}`);
   if (!failure) rmSync(logOf(env, name), { force: true });
   await db.transaction((tx) => tx.fleet.markTornDown(name));

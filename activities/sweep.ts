@@ -1,5 +1,6 @@
 import type { Channel } from '../channels/channel.js';
 import { EVERYTHING } from '../domain/people/reader.js';
+import { FIRST_SPACE } from '../domain/spaces/keys.js';
 import { hasEnded, OPEN_STATUSES } from '../domain/tickets/phase.js';
 import { MAX_SPECULATIVE } from '../domain/tickets/tickets.js';
 import { deliveryOf, LANES, type Wakeup } from '../domain/workflows.js';
@@ -26,6 +27,7 @@ type SweepTables =
   | 'approvals'
   | 'previews'
   | 'outages'
+  | 'spaceDeletions'
   | 'sources';
 
 /**
@@ -73,6 +75,7 @@ export async function sweep(
   for (const key of [...listened, ...(await db.read.sources.waiting(ageMs))]) wake({ workflow: 'listen', key, reason });
   await db.read.fleet.wakeAffected();
   await db.read.outages.endWaits();
+  if (db.space === FIRST_SPACE) await db.read.spaceDeletions.wakeUnfinished();
   const timers = afterRestart ? TIMER_WORKFLOWS : await overdueTimers(db, OLD_MS);
   for (const workflow of timers) wake({ workflow, reason });
   if (afterRestart) await followSettings(db);

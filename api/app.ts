@@ -43,12 +43,12 @@ export function createApp(spaces: Spaces, dependencies: AppDependencies) {
   });
 
   const app = express().disable('x-powered-by').disable('etag').use(browserHeaders);
-  app.use(healthRoutes(db, temporal), schemaRoutes(env), metricRoutes(db, guard), peers.routes);
+  app.use(healthRoutes(db, temporal), schemaRoutes(env), metricRoutes(spaces, guard), peers.routes);
   app.use('/v1', signInRoutes(db, env), fileLinks());
   app.use('/v1', guard);
   // These bodies are parsed before a space is chosen. A message can name its space, and settings belong to none.
   app.use(['/v1/messages', '/v1/settings', '/v1/setup'], jsonBody);
-  app.use('/v1', settingsRoutes(db), settingsEditRoutes(db, dependencies), setupRoutes(db), spaceRoutes());
+  app.use('/v1', settingsRoutes(db), settingsEditRoutes(db, dependencies), setupRoutes(db), spaceRoutes(spaces));
   app.use(async (request, response, next) => {
     if (!isAuthenticated(request)) return next();
     const space = await chooseSpace(spaces, spacesOpenTo(request), request);

@@ -64,7 +64,10 @@ export function authenticator({ read }: Database<'tokens' | 'settings'>, instanc
   async function byToken(given: string): Promise<Identity> {
     if (isSameSecret(given, instanceToken)) {
       const { whole, spaces } = await read.settings.directory();
-      return { caller: { ...operatorOf(whole), token: 'instance' }, spaces };
+      return {
+        caller: { ...operatorOf(whole), token: 'instance' },
+        spaces: spaces.filter(({ deleting }) => !deleting),
+      };
     }
     const token = given ? await read.tokens.findAnywhere(given, 'person', 'bridge') : undefined;
     if (!token) {

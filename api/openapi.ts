@@ -4,9 +4,22 @@ import { z } from 'zod';
 import { createDocument, type ZodOpenApiOperationObject, type ZodOpenApiPathsObject } from 'zod-openapi';
 import { OPERATIONS_BY_TOPIC } from '../domain/api/index.js';
 import { type Operation, pageQuery, PARAMETER, pathOf, problem } from '../domain/api/operation.js';
+import { SPACE_HEADER } from '../domain/api/spaces.js';
 import { OTHER_FORMS } from '../domain/settings/fields.js';
 
 const JSON_TYPE = 'application/json';
+
+/** These routes are the instance's, or find their space by other means. */
+const IN_NO_SPACE = /^\/(settings|setup|spaces\/)/;
+const takesSpace = ({ path, unversioned, tokenless }: Operation) =>
+  !unversioned && !tokenless && !IN_NO_SPACE.test(path);
+
+const SPACE_PARAMETER = {
+  name: 'space',
+  in: 'query',
+  description: `Only if settings list spaces: the name of one of the caller's. By default it is the one that holds the id in the path, or else the caller's first. The header ${SPACE_HEADER} takes the same, percent-encoded.`,
+  schema: { type: 'string' },
+} as const;
 
 const refusal = (description: string) => ({
   description,
@@ -40,6 +53,7 @@ function describe(operationId: string, topic: string, operation: Operation): Zod
     summary,
     description,
     ...(tokenless && { security: [] }),
+    ...(takesSpace(operation) && { parameters: [{ $ref: '#/components/parameters/space' }] }),
     requestParams: {
       path: params ?? z.object(Object.fromEntries(names.map((name) => [name, z.string()]))),
       ...(query && { query: withPlainCursor(query) }),
@@ -71,6 +85,7 @@ export function openApiDocument(url: string): ReturnType<typeof createDocument> 
       tags: Object.keys(OPERATIONS_BY_TOPIC).map((name) => ({ name })),
       security: [{ token: [] }],
       components: {
+        parameters: { space: SPACE_PARAMETER },
         securitySchemes: {
           token: { type: 'http', scheme: 'bearer', description: "The dashboard's own pages send its cookie instead." },
         },

@@ -2,16 +2,15 @@
 import { existsSync, rmSync } from 'node:fs';
 import pg from 'pg';
 import { messageOf, Refusal } from '../domain/errors.js';
-import { FIRST_SPACE } from '../domain/spaces/keys.js';
 import { databaseUrl } from '../runtime/database-address.js';
 import { type Environment, inHome } from '../runtime/environment.js';
 import { privateFolder } from '../runtime/files.js';
 import { isLocked } from '../runtime/lock.js';
+import { bareSession } from '../store/bare-session.js';
 import type { Store } from '../store/database.js';
 import { migrate } from '../store/migrate.js';
 import { settingsTable } from '../store/settings/settings.js';
-import { sharedUnderLock } from '../store/shared-reads.js';
-import { query, sqlOn, StoreUnavailable } from '../store/sql.js';
+import { query, StoreUnavailable } from '../store/sql.js';
 import { BEGIN } from '../store/transactions.js';
 
 const CONNECT_TIMEOUT_MS = 10_000;
@@ -60,15 +59,7 @@ export function withSettings<T>(env: Environment, work: (table: Store['settings'
   return withNewDatabase(env, async (client) => {
     await query(client, BEGIN);
     await migrate(client);
-    const result = await work(
-      settingsTable({
-        space: FIRST_SPACE,
-        sql: sqlOn(client),
-        wake() {},
-        redact: (text) => text,
-        newestSettings: sharedUnderLock(),
-      }),
-    );
+    const result = await work(settingsTable(bareSession(client)));
     await query(client, 'COMMIT');
     return result;
   });

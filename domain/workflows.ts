@@ -27,6 +27,7 @@ export type WorkflowType =
   | 'approvalExpiry'
   | 'previewExpiry'
   | 'budgetRelease'
+  | 'spaceDeletion'
   | WatchdogWorkflow;
 
 /** The Watchdog's workflows run on its own task queue, so that they need no other process. */
@@ -47,7 +48,7 @@ export const LANES = new Map<string, WorkflowType>([
 export const deliveryOf = ({ watchdog }: { watchdog: boolean }): WorkflowType =>
   watchdog ? 'watchdogDelivery' : 'delivery';
 
-/** The key names the workflow's context, Ticket, Thread, Job, source, routine or machine. A workflow that exists once has none. */
+/** The key names the workflow's context, Ticket, Thread, Job, source, routine, machine or space. A workflow that exists once has none. */
 export const workflowId = (space: string, type: WorkflowType, key?: string): string =>
   inSpace(space, key ? `${type}-${key}` : type);
 
@@ -172,6 +173,8 @@ export interface ServerActivities {
   releaseBudgets: (newDay: boolean) => Promise<number>;
   /** Wakes the workflows whose work has waited too long or, after a restart, all that have work. */
   sweep: (afterRestart: boolean) => Promise<void>;
+  /** Stops a doomed space's work, and removes all that there is of it. */
+  deleteSpace: (key: string) => Promise<void>;
   /** Does nothing, which shows the Watchdog that a Temporal worker takes tasks. */
   ping: () => Promise<void>;
 }

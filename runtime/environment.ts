@@ -39,6 +39,7 @@ const variables = z.object({
   SUPER_AGENT_URL: httpUrl.optional(),
   SUPER_AGENT_PREVIEW_URL: httpUrl.optional(),
   SUPER_AGENT_TOKEN: secret.optional(),
+  SUPER_AGENT_SPACE: text,
   SUPER_AGENT_GATEWAY_HOST: text,
   SUPER_AGENT_GATEWAY_URL: gatewayUrl.optional(),
   SUPER_AGENT_TLS_CERT: text,

@@ -1,5 +1,6 @@
 import type { ChangeFeed, FeedTopic } from '../domain/changes.js';
 import { messageOf } from '../domain/errors.js';
+import { SpaceGone } from '../domain/spaces/spaces.js';
 import { log } from './log.js';
 
 const RETRY_MS = 1000;
@@ -31,6 +32,7 @@ export function followChanges(feed: ChangeFeed, { topics, failure, update }: Fol
       failing = false;
       return againInMs;
     } catch (error) {
+      if (error instanceof SpaceGone) return undefined;
       if (!failing && !stopped) log.warn({ problem: messageOf(error) }, failure);
       failing = true;
       return RETRY_MS;

@@ -34,6 +34,7 @@ const ENDS_WHEN_DONE: WorkflowType[] = [
   'serverCall',
   'peerCall',
   'machine',
+  'spaceDeletion',
 ];
 
 async function send(client: Client, { space = FIRST_SPACE, workflow, key }: Wakeup, wake: Wake): Promise<void> {

@@ -42,11 +42,14 @@ import { languagesView } from './people/languages.js';
 import { peopleTable } from './people/people.js';
 import { tokensTable } from './people/tokens.js';
 import { routinesTable } from './routines/routines.js';
+import { ownSettingsView } from './settings/own-part.js';
 import { proposalsTable } from './settings/proposals.js';
 import { setUpProposals } from './settings/set-up-proposals.js';
 import { settingsTable } from './settings/settings.js';
 import { placingTable } from './spaces/placing.js';
+import { spaceDeletions } from './spaces/deletions.js';
 import { spacesTable } from './spaces/registry.js';
+import { windingDown } from './spaces/winding-down.js';
 import type { Session } from './sql.js';
 import { boardView } from './tickets/board.js';
 import { budgetWaits } from './tickets/budget-waits.js';
@@ -74,9 +77,12 @@ import { webTable } from './web/pages.js';
 export function storeOn(session: Session) {
   return {
     settings: settingsTable(session),
+    ownSettings: ownSettingsView(session),
     people: peopleTable(session),
     spaces: spacesTable(session),
     placing: placingTable(session),
+    spaceDeletions: spaceDeletions(session),
+    windingDown: windingDown(session),
     languages: languagesView(session),
     waiting: waitingView(session),
     threads: threadsTable(session),

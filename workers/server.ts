@@ -39,8 +39,9 @@ export async function startWorker(env: Environment): Promise<Part> {
   const worker = await startWorkflowWorker(
     env,
     TASK_QUEUE,
-    activitiesInSpaces(spaces, wake, (own, wakeOwn) => {
+    activitiesInSpaces(spaces, wake, (own, wakeOwn, deleted) => {
       const mcp = new McpServers(env, (note) => tellOwners(own, note));
+      deleted.addEventListener('abort', () => mcp.current({ mcp: [] }));
       return createActivities({
         env,
         db: own,

@@ -8,6 +8,7 @@ export { peerCall } from './peer-call.js';
 export { router } from './router.js';
 export { occurrence, routine } from './routine.js';
 export { serverCall } from './server-call.js';
+export { spaceDeletion } from './space-deletion.js';
 export { sweep } from './sweep.js';
 export { ticket } from './ticket.js';
 

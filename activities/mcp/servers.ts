@@ -28,7 +28,7 @@ export class McpServers {
   ) {}
 
   /** The connections to the servers in these settings. A server whose settings have changed gets a new one. */
-  current({ mcp }: Settings): McpConnection[] {
+  current({ mcp }: Pick<Settings, 'mcp'>): McpConnection[] {
     const before = this.connections;
     this.connections = new Map(
       mcp.map((server) => {

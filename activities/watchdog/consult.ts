@@ -98,7 +98,7 @@ export async function consult(dependencies: WatchdogDependencies): Promise<boole
   if (!question) return false;
   const conversation = consultationOf(question.thread);
   const settings = await db.read.settings.current();
-  const { yaml } = await db.read.settings.newest();
+  const yaml = await db.read.ownSettings.text();
   const draft = { before: yaml, after: yaml };
   const turn = await Turn.begin(
     db,

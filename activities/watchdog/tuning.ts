@@ -13,7 +13,7 @@ import { SHIPPED } from '../conversation/prompts.js';
 import { defineTool } from '../conversation/tools.js';
 
 export interface Tuning {
-  /** The document as it was when the question was taken up, and with the changes so far. */
+  /** The space's own part of the settings, as it was when the question was taken up, and with the changes so far. */
   draft: { before: string; after: string };
 }
 

@@ -42,6 +42,11 @@ async function holderOfThread(spaces: Spaces, key: string, open: Space[]): Promi
   return undefined;
 }
 
+/** The one of these spaces that has something with the id, or else a Thread with that key. */
+export async function spaceHolding(spaces: Spaces, open: Space[], idOrKey: string): Promise<Space | undefined> {
+  return (await spaces.holding(idOrKey, open)) ?? holderOfThread(spaces, idOrKey, open);
+}
+
 /**
  * Picks among the spaces that are open to the caller: the one that the request names, else the one that holds what it is
  * about, else the first. Returns undefined for a caller who is in none.

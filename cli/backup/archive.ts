@@ -8,7 +8,6 @@ import { syncPath } from '../../runtime/files.js';
 
 /** The file appears only once it is whole and on disk. */
 export async function writeArchive(file: string, records: AsyncIterable<BackupRecord>): Promise<void> {
-  if (existsSync(file)) throw new Refusal(`${file} exists already; name a new file.`);
   async function* lines() {
     for await (const record of records) yield `${JSON.stringify(record)}\n`;
     yield `${JSON.stringify({ kind: 'end' } satisfies BackupRecord)}\n`;

@@ -8,8 +8,9 @@ import { clonesOf, findWorkdir } from '../../daemon/workdir.js';
 import type { HomeRecord } from '../../domain/operations/backup.js';
 import { messageOf } from '../../domain/errors.js';
 
+export const TOKEN_FILE = 'token';
 /** `repos` comes after the clones, so that it has every object which they borrow. */
-const KEPT = ['token', 'policy.yaml', 'audit.log', 'approvals', 'skills', 'repos'];
+const KEPT = [TOKEN_FILE, 'policy.yaml', 'audit.log', 'approvals', 'skills', 'repos'];
 const CACHES = ['home', 'tmp'];
 /** These folders are left out, because a clone gets their content from its source again. */
 const BORROWED_CONTENT = /^tickets\/[^/]+\/borrowed(-\d+)?\/(modules\/\d+\/)*(objects|large-files|answers)$/;

@@ -14,6 +14,7 @@ import { prepareRestored } from '../../store/operations/backup/prepare-restored.
 import { load } from '../../store/operations/backup/load.js';
 import { newestFormat } from '../../store/migrate.js';
 import { query } from '../../store/sql.js';
+import { stripControls } from '../client/terminal.js';
 import { takeHome } from '../home.js';
 import { readArchive } from './archive.js';
 import { withNewDatabase } from '../database.js';
@@ -43,7 +44,7 @@ async function unpack(file: string, unpacker: HomeUnpacker): Promise<void> {
 async function* databaseRecords(file: string): AsyncGenerator<DatabaseRecord> {
   for await (const record of readArchive(file)) {
     if ('path' in record) return;
-    if (record.kind === 'rows' || record.kind === 'sequence') yield record;
+    if (record.kind === 'space' || record.kind === 'rows' || record.kind === 'sequence') yield record;
   }
 }
 
@@ -83,10 +84,13 @@ export async function restore(env: Environment, given: string, { json }: { json?
 
   const missing = missingWorkspaces(home);
   if (json) return console.log(JSON.stringify({ format: header.format, at: header.at, openTickets, kept, missing }));
-  console.log(`Restored the backup of ${header.at}, with ${count(openTickets, 'open Ticket')}.`);
+  const what = header.space === undefined ? 'the backup' : `the space ${stripControls(header.space)} as`;
+  console.log(`Restored ${what} of ${header.at}, with ${count(openTickets, 'open Ticket')}.`);
   if (kept.length > 0) console.log(`${home} had ${count(kept.length, 'file')} of it already, and keeps its own.`);
   for (const path of missing) console.log(`Tickets were working on ${path}; put it back there before you start.`);
   console.log(
-    `Make sure that the old instance is stopped, bring its .env and the ${KEYS_FILE} of its home, and run "super-agent start".`,
+    header.space === undefined
+      ? `Make sure that the old instance is stopped, bring its .env and the ${KEYS_FILE} of its home, and run "super-agent start".`
+      : 'Make sure that the space is closed where it was, give this instance its keys, and run "super-agent start". Then make new tokens, and revoke and add each machine.',
   );
 }

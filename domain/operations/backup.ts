@@ -1,4 +1,4 @@
-/** A backup is gzipped JSON, one record a line: a header, the database, the home's files, and an end. */
+/** A backup is gzipped JSON, one record a line: a header, the database space by space, the home's files, and an end. */
 import { z } from 'zod';
 
 const backupHeader = z.object({
@@ -8,6 +8,16 @@ const backupHeader = z.object({
   at: z.iso.datetime(),
   /** Where the home was, since paths in it are recorded in several places. */
   home: z.string(),
+  /** The name of the space, if this is the export of one. That space is the first and only one in the file. */
+  space: z.string().optional(),
+});
+
+/** The rows and sequences that follow are this space's. Those before any such record are the first space's. */
+const space = z.object({
+  kind: z.literal('space'),
+  key: z.string().regex(/^[a-z0-9_]+$/),
+  /** A space is migrated when it is first used, so its format may be older than the header's. */
+  format: z.int().positive(),
 });
 
 const rows = z.object({
@@ -27,6 +37,7 @@ const file = z.object({ kind: z.literal('file'), path, executable: z.boolean(), 
 
 export const backupRecord = z.discriminatedUnion('kind', [
   backupHeader,
+  space,
   rows,
   sequence,
   folder,
@@ -37,5 +48,5 @@ export const backupRecord = z.discriminatedUnion('kind', [
 
 export type BackupHeader = z.infer<typeof backupHeader>;
 export type BackupRecord = z.infer<typeof backupRecord>;
-export type DatabaseRecord = z.infer<typeof rows | typeof sequence>;
+export type DatabaseRecord = z.infer<typeof space | typeof rows | typeof sequence>;
 export type HomeRecord = z.infer<typeof folder | typeof link | typeof file>;

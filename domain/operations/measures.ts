@@ -43,6 +43,10 @@ const GAUGES = {
   patrol_timestamp_seconds: { help: "When the Watchdog's newest whole patrol began.", labels: [] },
 } satisfies Record<string, Measure>;
 
+const OF_SPACES = {
+  space_readable: { help: "1 if the space's figures could be read, and 0 if they are missing.", labels: [] },
+} satisfies Record<string, Measure>;
+
 export type Observation = [name: MeasureName, labels: string[], value: number];
 
 export function bucketOf([name, , value]: Observation): number {
@@ -56,15 +60,23 @@ export interface Sample {
   bucket: number;
   count: number;
   sum: number;
+  /** The name of its space, if settings list spaces. */
+  space?: string;
 }
 
+/** Prometheus knows only these three escapes. */
+const quoted = (text: string) => `"${text.replace(/[\\"]/g, '\\$&').replaceAll('\n', '\\n')}"`;
+const seriesOf = ({ space = '', labels }: Sample) => `${space}\n${labels.join()}`;
+
 function line(name: string, pairs: [string, unknown][], value: number): string {
-  const labels = pairs.map(([label, text]) => `${label}=${JSON.stringify(String(text))}`).join(',');
+  const labels = pairs.map(([label, text]) => `${label}=${quoted(String(text))}`).join(',');
   return `super_agent_${name}${labels && `{${labels}}`} ${value}`;
 }
 
 function seriesLines(name: string, { labels, bounds }: Measure, samples: Sample[]): string[] {
-  const pairs = labels.map((label, index): [string, unknown] => [label, samples[0]?.labels[index]]);
+  const { space, labels: values } = samples[0]!;
+  const pairs = labels.map((label, index): [string, unknown] => [label, values[index]]);
+  if (space !== undefined) pairs.unshift(['space', space]);
   const total = (field: 'count' | 'sum', upTo = Infinity) =>
     samples.reduce((sum, sample) => sum + (sample.bucket <= upTo ? sample[field] : 0), 0);
   if (!bounds) return [line(name, pairs, total('sum'))];
@@ -77,17 +89,18 @@ function seriesLines(name: string, { labels, bounds }: Measure, samples: Sample[
 
 /** Writes Prometheus's text format. Its client libraries count in memory, and cannot be handed stored buckets. */
 export function exposition(samples: Sample[]): string {
-  const lines = Object.entries<Measure>({ ...MEASURES, ...GAUGES }).flatMap(([name, measure]) => {
+  const gauges = { ...GAUGES, ...(samples.some(({ space }) => space !== undefined) && OF_SPACES) };
+  const lines = Object.entries<Measure>({ ...MEASURES, ...gauges }).flatMap(([name, measure]) => {
     const own = samples.filter((sample) => sample.name === name);
-    const series = [...new Set(own.map(({ labels }) => labels.join()))].sort();
+    const series = [...new Set(own.map(seriesOf))].sort();
     return [
       `# HELP super_agent_${name} ${measure.help}`,
-      `# TYPE super_agent_${name} ${name in GAUGES ? 'gauge' : measure.bounds ? 'histogram' : 'counter'}`,
+      `# TYPE super_agent_${name} ${name in gauges ? 'gauge' : measure.bounds ? 'histogram' : 'counter'}`,
       ...series.flatMap((key) =>
         seriesLines(
           name,
           measure,
-          own.filter(({ labels }) => labels.join() === key),
+          own.filter((sample) => seriesOf(sample) === key),
         ),
       ),
     ];

@@ -61,7 +61,7 @@ function makeRoom(document: Document, at: Path): void {
   }
 }
 
-/** Sets a map key by key, so that the comments within it stay. */
+/** Sets a map key by key, and keeps a list's unchanged items, so that the comments within them stay. */
 function set(document: Document, at: Path, value: unknown): void {
   const before = valueAt(document, at);
   if (canonical(before) === canonical(value)) return;
@@ -69,6 +69,15 @@ function set(document: Document, at: Path, value: unknown): void {
   if (isMap(node) && isRecord(before) && isRecord(value)) {
     for (const key of Object.keys(before)) if (!(key in value)) node.delete(key);
     for (const [key, each] of Object.entries(value)) set(document, [...at, key], each);
+    return;
+  }
+  if (isSeq(node) && Array.isArray(before) && Array.isArray(value)) {
+    const kept = new Map(before.map((each, index) => [canonical(each), node.items[index]]));
+    node.items = value.map((each) => {
+      const item = kept.get(canonical(each));
+      kept.delete(canonical(each));
+      return item ?? document.createNode(each);
+    });
     return;
   }
   const fresh = document.createNode(value);

@@ -55,16 +55,27 @@ export function setUpOf(settings: SetUps, project: Project, remotes: string[] = 
   return [settings[list][index], ...inherited].find((each): each is SetUp => each?.prepare !== undefined);
 }
 
-/** The settings' text with this command in the project's own entry. An empty command takes it out. */
-export function withCommand(yaml: string, project: Project, command: string): string {
-  const [list, index] = entryOf(parseStoredSettings(yaml), project);
+/**
+ * The settings' text with this command in the project's own entry. An empty command takes it out. `space` is the
+ * position of the project's space under `spaces`. The first has its lists at the top, and may have more in its entry.
+ */
+export function withCommand(yaml: string, project: Project, command: string, space?: number): string {
+  type Written = Record<keyof SetUps, (string | Record<string, Json>)[]>;
+  const settings = parseStoredSettings(yaml);
+  const values = storedValues(yaml) as Written & { spaces: Written[] };
+  const isInEntry = space !== undefined && (space > 0 || entryOf(settings.spaces[space]!, project)[1] >= 0);
+  const [lists, written, above] = isInEntry
+    ? [settings.spaces[space]!, values.spaces[space]!, ['spaces', space]]
+    : [settings, values, []];
+
+  const [list, index] = entryOf(lists, project);
   if (index < 0) {
     const key: Json =
       'repo' in project ? { name: project.repo } : { name: project.workspace, machine: project.machine };
-    return editSettings(yaml, { op: 'append', path: [list], value: { ...key, prepare: command } });
+    return editSettings(yaml, { op: 'append', path: [...above, list], value: { ...key, prepare: command } });
   }
-  const path = [list, index];
-  const was = (storedValues(yaml) as Record<typeof list, (string | Record<string, Json>)[]>)[list][index]!;
+  const path = [...above, list, index];
+  const was = written[list][index]!;
   if (!command && list === 'workspaces') return editSettings(yaml, { op: 'remove', path, was });
   const { prepare, ...rest } = typeof was === 'string' ? ({ name: was } as Record<string, Json>) : was;
   return editSettings(yaml, { op: 'set', path, was, value: command ? { ...rest, prepare: command } : rest });

@@ -14,15 +14,15 @@ export interface SpaceRecord {
   key: string;
   /** The last name that settings gave it. */
   name: string | null;
+  /** Set once its deletion has been asked for. From then on, its name means a new space. */
+  doomed: boolean;
   deleted: boolean;
   /** What was its own when it was closed, and has not been given to another since. */
   kept?: Sources | null;
 }
 
 export const recordNamed = (records: SpaceRecord[], name: string | undefined): SpaceRecord | undefined =>
-  records.find(
-    (record) => !record.deleted && record.name !== null && name !== undefined && sameName(record.name, name),
-  );
+  records.find((record) => !record.doomed && record.name !== null && name !== undefined && sameName(record.name, name));
 
 /**
  * Returns the key of each entry. `firstIsBound` says that the first space holds what was said under its present name,

@@ -23,7 +23,7 @@ function doubtsAbout({ people, spaces: entries }: Settings, spaces: Space[]): st
     )
     .map(({ name }) => `The space ${name} has no owner, so what is for owners there goes to the instance's token.`);
   const closed = spaces
-    .filter(({ listed }) => !listed)
+    .filter(({ listed, deleting }) => !listed && !deleting)
     .map(
       ({ name }) =>
         `The space ${name} is closed, and keeps what it holds. List it again to open it, give an entry "formerly: ${name}" if that is its new name, or remove it for good: super-agent space delete ${JSON.stringify(name)}`,

@@ -11,6 +11,8 @@ export interface Space {
   name: string | null;
   /** A space that has been taken out of settings keeps what it holds, and has no members. */
   listed: boolean;
+  /** Set on a closed space whose deletion has begun. */
+  deleting?: boolean;
   /** The ids of its people. An operator whom settings do not list is in every space. */
   members: ReadonlySet<string>;
   /** The chat channels, groups and scopes that settings give it. */
@@ -33,7 +35,16 @@ export class SpaceStuck extends Unavailable {
 }
 
 /** At the top of the settings, these lists are the first space's. */
-const OWN_LISTS = ['repos', 'workspaces', 'mailboxes', 'calendars', 'rules', 'policies', 'mcp', 'peers'] as const;
+export const OWN_LISTS = [
+  'repos',
+  'workspaces',
+  'mailboxes',
+  'calendars',
+  'rules',
+  'policies',
+  'mcp',
+  'peers',
+] as const;
 type OwnLists = Pick<Settings, (typeof OWN_LISTS)[number]>;
 
 function peopleOf({ people }: Settings, entry: SpaceEntry | undefined): Settings['people'] {
@@ -42,7 +53,7 @@ function peopleOf({ people }: Settings, entry: SpaceEntry | undefined): Settings
 }
 
 /** Limits and the like are the instance's unless the entry gives its own. Lists and prompts pass to no other space. */
-function settingsOf(whole: Settings, entry: SpaceEntry | undefined, isFirst: boolean): Settings {
+export function settingsOf(whole: Settings, entry: SpaceEntry | undefined, isFirst: boolean): Settings {
   const lists = OWN_LISTS.map((list) => [list, [...(isFirst ? whole[list] : []), ...(entry?.[list] ?? [])]]);
   const prompts = isFirst ? whole.prompts : { channels: {} };
   return {
@@ -77,12 +88,13 @@ export function spacesOf(whole: Settings, records: SpaceRecord[]): Space[] {
   const others = records.filter(({ key, deleted }) => !deleted && !listed.some((space) => space.key === key));
   return [
     ...listed,
-    ...others.map(({ key, name }): Space => {
+    ...others.map(({ key, name, doomed }): Space => {
       if (key !== FIRST_SPACE)
         return {
           key,
           name,
           listed: false,
+          deleting: doomed,
           members: new Set(),
           channels: [],
           settings: settingsOf(whole, undefined, false),
@@ -95,3 +107,10 @@ export function spacesOf(whole: Settings, records: SpaceRecord[]): Space[] {
 
 export const spaceNamed = (spaces: Space[], given: string): Space | undefined =>
   spaces.find(({ name }) => name !== null && nameKey(name) === nameKey(given.trim()));
+
+/** This is for the holder of the instance's token, who may know of them all. */
+export function noSpaceCalled(given: string, spaces: Space[]): Problem {
+  const names = spaces.flatMap(({ name }) => name ?? []);
+  const known = names.length > 0 ? `there are ${names.join(', ')}` : 'settings list none';
+  return new Problem(404, `There is no space called ${JSON.stringify(given)}; ${known}.`);
+}

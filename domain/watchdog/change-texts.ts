@@ -39,6 +39,11 @@ export const changedSince = (id: string): Words => ({
   zh: `设置在 ${id} 之后又改过，所以我没有动它。请再向 Watchdog 说一次你想要的修改。`,
 });
 
+export const cannotChangeHere = (id: string): Words => ({
+  en: `${id} cannot be made for this space alone: the space is closed, or shares those lines with another through a YAML anchor. Edit the settings themselves.`,
+  zh: `${id} 无法只对这个空间生效：空间已关闭，或者它通过 YAML 锚点与别的空间共用这几行。请直接编辑设置。`,
+});
+
 export const changeUndone = (id: string, version: number): Words => ({
   en: `${id} is undone, as version ${version} of settings.`,
   zh: `${id} 已撤销，设置现在是第 ${version} 版。`,

@@ -4,7 +4,7 @@ import { editSettings, settingsEdit, type SettingsEdit } from '../settings/edits
 import { parseSettings, type Settings } from '../settings/settings.js';
 import { parseStoredSettings, storedValues } from '../settings/stored.js';
 
-const TUNABLE = ['prompts', 'rules', 'policies'];
+export const TUNABLE = ['prompts', 'rules', 'policies'];
 
 export interface Change {
   /** A dotted path of keys and zero-based list positions, such as `rules.0.admit`. */

@@ -3,7 +3,9 @@ import type { BareCommand, CommandContext } from '../../domain/messages/bare-com
 import type { Outcome } from '../../domain/messages/outcomes.js';
 import type { Trigger } from '../../domain/messages/triggers.js';
 import { carryOver } from '../../domain/settings/edits.js';
+import { withOwnKeys } from '../../domain/spaces/own-part.js';
 import {
+  cannotChangeHere,
   changeApplied,
   changedSince,
   changeUndone,
@@ -13,6 +15,7 @@ import {
   ONLY_OWNERS_CHANGE,
   RELAYED_CHANGES_NOTHING,
 } from '../../domain/watchdog/change-texts.js';
+import { TUNABLE } from '../../domain/watchdog/tuning.js';
 import type { Slice } from '../../store/database.js';
 import { obeySetUp, type SetUpTables } from './set-up.js';
 
@@ -39,12 +42,14 @@ export async function obeyChange(
   if (!change) return refuse(target ? noSuchChange(target) : noChangeHere(undoes));
   const { id, before, after, applied } = change;
   if (applied !== undoes) return refuse(nothingToDo(id, applied));
-  const { yaml: present } = await tx.settings.newest();
+  const present = await tx.ownSettings.text();
   // What is applied must be exactly what was shown. An undo may keep the changes that were made since.
   const to = undoes ? carryOver(after, before, present) : present === before ? after : undefined;
   if (to === undefined) return refuse(changedSince(id));
+  const yaml = await tx.ownSettings.edited((_whole, own) => (own ? withOwnKeys(own, to, TUNABLE) : to));
+  if (yaml === undefined) return refuse(cannotChangeHere(id));
 
-  const { version } = await tx.settings.save(to, undoes ? `undoing ${id}` : id, { by: author });
+  const { version } = await tx.settings.save(yaml, undoes ? `undoing ${id}` : id, { by: author });
   await tx.proposals.mark(id, !undoes);
   const file = await tx.settings.newestFile();
   await tx.outbox.say(trigger, undoes ? changeUndone(id, version) : changeApplied(id, version, file));

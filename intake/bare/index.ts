@@ -60,6 +60,7 @@ export type BareTables =
   | 'drafts'
   | 'proposals'
   | 'setUpProposals'
+  | 'ownSettings'
   | 'pauses'
   | 'incidents'
   | 'machines';

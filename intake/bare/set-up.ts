@@ -5,6 +5,7 @@ import { eitherOf } from '../../domain/people/people.js';
 import { mayNotAccept, setUpAccepted, setUpChangedSince } from '../../domain/settings/set-up-texts.js';
 import { ownCommandOf, type Project, withCommand } from '../../domain/settings/set-ups.js';
 import {
+  cannotChangeHere,
   changeUndone,
   nothingToDo,
   RELAYED_CHANGES_NOTHING,
@@ -13,7 +14,7 @@ import {
 import type { Slice } from '../../store/database.js';
 import type { Proposal } from '../../store/settings/proposals.js';
 
-export type SetUpTables = 'proposals' | 'setUpProposals' | 'settings' | 'outbox';
+export type SetUpTables = 'proposals' | 'setUpProposals' | 'settings' | 'ownSettings' | 'outbox';
 
 /** Accepts the set-up that a Worker has proposed, or takes that back. It changes the one command that was shown. */
 export async function obeySetUp(
@@ -33,7 +34,8 @@ export async function obeySetUp(
   const isUnlisted = 'repo' in project && !settings.repos.some(({ name }) => name === project.repo);
   if (isUnlisted || ownCommandOf(settings, project) !== from) return refuse(setUpChangedSince(id, project));
 
-  const yaml = withCommand((await tx.settings.newest()).yaml, project, to);
+  const yaml = await tx.ownSettings.edited((whole, own) => withCommand(whole, project, to, own?.index));
+  if (yaml === undefined) return refuse(cannotChangeHere(id));
   const { version } = await tx.settings.save(yaml, undoes ? `undoing ${id}` : id, { by: trigger.author });
   await tx.proposals.mark(id, !undoes);
   const file = trigger.role === 'owner' ? await tx.settings.newestFile() : undefined;

@@ -1,6 +1,6 @@
 -- A notification names its space after its topic, so that no space's pages learn when another is busy. The first space's
 -- key is empty. In any other schema, this function is replaced with one that gives that space's key.
-CREATE FUNCTION space_key() RETURNS text LANGUAGE sql IMMUTABLE AS $$ SELECT '' $$;
+CREATE OR REPLACE FUNCTION space_key() RETURNS text LANGUAGE sql IMMUTABLE AS $$ SELECT '' $$;
 
 CREATE OR REPLACE FUNCTION count_change() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN

@@ -9,7 +9,7 @@ import { json, type Session } from '../sql.js';
 
 /** Which spaces there are. Settings say which are open, and saving them brings this table in step. */
 export function spacesTable({ sql, wake, newestSettings, space }: Session) {
-  const all = () => sql<SpaceRecord>`SELECT key, name, deleted FROM spaces ORDER BY position`;
+  const all = () => sql<SpaceRecord>`SELECT key, name, doomed, deleted FROM spaces ORDER BY position`;
 
   return {
     /** This space's key. */

@@ -19,10 +19,15 @@ export const DIRECTORY = [
 
 export const WRITE_LOCK = 7400;
 
-export const schemaOf = (space: string): string => pg.escapeIdentifier(`space_${space}`);
+export const SCHEMA_PREFIX = 'space_';
+
+export const schemaOf = (space: string): string => pg.escapeIdentifier(SCHEMA_PREFIX + space);
 
 /** The path holds until the transaction ends, so it is safe behind a pooler, and in PGlite's one shared session. */
 export const enter = (space: string): string => `SET LOCAL search_path = ${schemaOf(space)}`;
+
+/** `first` is the name of the first schema. */
+export const enterFirst = (first: string): string => `SET LOCAL search_path = ${pg.escapeIdentifier(first)}`;
 
 /** The statements that begin one of the space's transactions, which take turns. */
 export function beginIn(space: string): string {

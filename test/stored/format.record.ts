@@ -118,6 +118,12 @@ async function playTheRest(): Promise<void> {
   (await agent.model.next('watchdog')).reply(`See ${incident.id}.`);
   await agent.allSaid(thread);
 
+  const [team, trial] = ['team', 'trial'].map((name) => ({ name, people: LISTED.people.map((each) => each.name) }));
+  await agent.configure({ spaces: [team, trial] });
+  await agent.configure({ spaces: [team] });
+  await agent.api('DELETE', '/spaces/trial');
+  await until('the space to be gone', async () => (await agent.list('/spaces')).length === 1);
+
   // Nothing in the stored database may come due, however many years from now it is opened.
   await agent.api('DELETE', `/routines/${reminder}`);
   await agent.configure({ watchdog: { every: 'off' }, retention: { transcripts: '100y', history: '100y' } });

@@ -3,6 +3,8 @@ import type { DatabaseRecord } from '../../../domain/operations/backup.js';
 import { Refusal } from '../../../domain/errors.js';
 import { BEGIN } from '../../transactions.js';
 import { migrate } from '../../migrate.js';
+import { firstSchemaOf, prepareSpace } from '../../spaces/prepare.js';
+import { enter, enterFirst } from '../../spaces/schemas.js';
 import { query } from '../../sql.js';
 import { tablesOf } from './catalog.js';
 
@@ -24,7 +26,7 @@ async function disableConstraints(client: pg.ClientBase, tables: string[]): Prom
   ];
 }
 
-function put(client: pg.ClientBase, record: DatabaseRecord): Promise<unknown> {
+function put(client: pg.ClientBase, record: Exclude<DatabaseRecord, { kind: 'space' }>): Promise<unknown> {
   if (record.kind === 'sequence')
     return query(client, 'SELECT setval($1, $2)', [escapeIdentifier(record.name), record.value]);
   const { table, columns, rows } = record;
@@ -38,7 +40,21 @@ function put(client: pg.ClientBase, record: DatabaseRecord): Promise<unknown> {
   );
 }
 
-/** Fills an empty database and brings it to the newest format. The caller commits. */
+/** Readies the schema that the transaction is in for rows. Returns what brings it to the newest format after them. */
+async function beginFilling(client: pg.ClientBase, format: number, bringTo: (format?: number) => Promise<unknown>) {
+  await bringTo(format);
+  const tables = (await tablesOf(client)).flatMap(({ name }) => (name === 'migrations' ? [] : escapeIdentifier(name)));
+  // Whatever rows a migration adds are in the backup too.
+  await query(client, `TRUNCATE ${tables.join()}`);
+  const guards = await disableConstraints(client, tables);
+  return async () => {
+    for (const statement of guards) await query(client, statement);
+    await bringTo();
+    await query(client, `ANALYZE ${(await tablesOf(client)).map(({ name }) => escapeIdentifier(name)).join()}`);
+  };
+}
+
+/** Fills an empty database and brings every space to the newest format. The caller commits. */
 export async function load(
   client: pg.ClientBase,
   format: number,
@@ -50,13 +66,17 @@ export async function load(
       'The database holds data already; restore into a new SUPER_AGENT_HOME, or set DATABASE_URL to an empty database.',
     );
   }
-  await migrate(client, format);
-  const tables = (await tablesOf(client)).flatMap(({ name }) => (name === 'migrations' ? [] : escapeIdentifier(name)));
-  // Whatever rows a migration adds are in the backup too.
-  await query(client, `TRUNCATE ${tables.join()}`);
-  const guards = await disableConstraints(client, tables);
-  for await (const record of records) await put(client, record);
-  for (const statement of guards) await query(client, statement);
-  await migrate(client);
-  await query(client, `ANALYZE ${(await tablesOf(client)).map(({ name }) => escapeIdentifier(name)).join()}`);
+  const first = await firstSchemaOf(client);
+  let finish = await beginFilling(client, format, (upTo) => migrate(client, upTo));
+  for await (const record of records) {
+    if (record.kind !== 'space') {
+      await put(client, record);
+      continue;
+    }
+    await finish();
+    await query(client, enter(record.key));
+    finish = await beginFilling(client, record.format, (upTo) => prepareSpace(client, record.key, first, upTo));
+  }
+  await finish();
+  await query(client, enterFirst(first));
 }

@@ -6,16 +6,13 @@ import type { BackupHeader } from '../../../domain/operations/backup.js';
 import { hasBegun, withNotice } from '../../../domain/tickets/loop.js';
 import { OPEN_STATUSES } from '../../../domain/tickets/phase.js';
 import type { Ticket } from '../../../domain/tickets/tickets.js';
+import { inMadeSpaces } from '../../spaces/made.js';
 import { json, sqlOn } from '../../sql.js';
 
 /** No disk has this id, so whoever claims such a call takes it for one that may have been started elsewhere. */
 const ANOTHER_DISK = 'before the restore';
 
-/**
- * Prepares a restored database for an empty Temporal, and for the chance that the old instance ran on after the backup.
- * Returns how many Tickets are open. The sweep after a start does the rest.
- */
-export async function prepareRestored(client: pg.ClientBase, backup: BackupHeader, home: string): Promise<number> {
+async function prepareSchema(client: pg.ClientBase, backup: BackupHeader, home: string): Promise<number> {
   const sql = sqlOn(client);
   // Other machines still have their own record of what they started.
   await sql`
@@ -42,4 +39,13 @@ export async function prepareRestored(client: pg.ClientBase, backup: BackupHeade
     await sql`UPDATE tickets SET loop = ${json(withNotice(loop, text))} WHERE id = ${id}`;
   }
   return open.filter(({ parent }) => parent === null).length;
+}
+
+/**
+ * Prepares every restored space for an empty Temporal, and for the chance that the old instance ran on after the backup.
+ * Returns how many Tickets are open. The sweep after a start does the rest.
+ */
+export async function prepareRestored(client: pg.ClientBase, backup: BackupHeader, home: string): Promise<number> {
+  const prepare = () => prepareSchema(client, backup, home);
+  return [await prepare(), ...(await inMadeSpaces(client, prepare))].reduce((sum, open) => sum + open);
 }

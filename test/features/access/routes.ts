@@ -100,6 +100,7 @@ async function table(scene: Scene): Promise<Record<string, Row>> {
     addMachine: { for: OVERSEERS, body: { name: 'spare', owner: 'Bo' } },
     revokeMachine: { for: OVERSEERS, of: machine },
     nameOperator: { for: OPERATOR, body: { name: 'Ada' } },
+    deleteSpace: { for: [], of: 'nowhere' },
     askWatchdog: { for: OWNERS, body: {} },
     saveSettings: { for: OWNERS, body: { yaml: stringify({ nonsense: true }) } },
     editSettings: { for: OWNERS, body: {} },
