@@ -6,6 +6,7 @@ import { installNetwork } from '../runtime/network.js';
 import type { PartMessage } from '../runtime/part.js';
 import { VERSION } from '../runtime/version.js';
 import { addPartCommands } from './commands/parts.js';
+import { addSpaceOption } from './commands/spaces.js';
 import { addStartingCommands } from './commands/starting.js';
 import { addTalkingCommands } from './commands/talking.js';
 import { addTicketCommands } from './commands/tickets.js';
@@ -26,6 +27,8 @@ program.hook('preAction', () => {
     installNetwork({});
   }
 });
+
+addSpaceOption(program);
 
 // --help lists them in this order, which is the one in which a newcomer needs them.
 addStartingCommands(program.commandsGroup('Starting:'));

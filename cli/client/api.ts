@@ -12,6 +12,7 @@ import {
   pathOf,
   problem,
 } from '../../domain/api/operation.js';
+import { SPACE_HEADER } from '../../domain/api/spaces.js';
 import { SYSTEM } from '../../domain/api/system.js';
 import { TICKETS } from '../../domain/api/tickets.js';
 import { TRIGGERS } from '../../domain/api/triggers.js';
@@ -74,8 +75,13 @@ function addressOf(operation: Operation, params: object = {}, query: object = {}
 
 const REFUSALS: Record<number, typeof Refusal> = { 403: Forbidden, 409: Conflict, 503: Unreachable };
 
-export function createClient(env: Environment) {
+/** Without a space, the server picks one for each request. */
+export function createClient(env: Environment, space?: string) {
   const url = apiUrl(env);
+  const headersWith = (bearer?: string) => ({
+    authorization: `Bearer ${bearer}`,
+    ...(space !== undefined && { [SPACE_HEADER]: encodeURIComponent(space) }),
+  });
 
   /** Makes a request, and has `read` take the answer's body unless the server has refused. */
   async function exchange<Op extends Operation>(
@@ -88,7 +94,7 @@ export function createClient(env: Environment) {
     if (!bearer) throw noToken(env);
     const { status, answer } = await fetch(url + addressOf(operation, params, query), {
       method: operation.method,
-      headers: { authorization: `Bearer ${bearer}` },
+      headers: headersWith(bearer),
       body: Buffer.isBuffer(body) ? new Uint8Array(body) : JSON.stringify(body),
       signal: AbortSignal.timeout(timeoutMs),
     })
@@ -132,7 +138,7 @@ export function createClient(env: Environment) {
       ),
     /** For an answer that is read as it comes. The caller checks its status, and sets its time limit. */
     stream: (operation: Operation, signal: AbortSignal) =>
-      fetch(url + addressOf(operation), { headers: { authorization: `Bearer ${knownToken(env)}` }, signal }),
+      fetch(url + addressOf(operation), { headers: headersWith(knownToken(env)), signal }),
     send: (body: Outgoing) => call(MESSAGES.sendMessage, { body }),
     thread: (id: string) => call(MESSAGES.getThread, { params: { id } }),
     threadMessages: (id: string, after: string) =>

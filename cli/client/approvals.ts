@@ -53,7 +53,7 @@ const describe = ({
 
 export async function listApprovals(env: Environment, options: OutputOptions): Promise<void> {
   const items: (Parameters<typeof describe>[0] & { mayKeepHosts: boolean })[] =
-    ownRecord(env)?.pending ?? (await createClient(env).approvals()).items;
+    ownRecord(env)?.pending ?? (await createClient(env, env.SUPER_AGENT_SPACE).approvals()).items;
   const offer = (id: string) => `\n"super-agent approve ${id} --host" always allows that on its machine.`;
   print(
     items,
@@ -103,7 +103,7 @@ export async function decide(env: Environment, id: string, verdict: Decision, op
       `${id} does not await approval on this machine: it has been answered, has expired, or is another's.`,
     );
   } else {
-    const client = createClient(env);
+    const client = createClient(env, env.SUPER_AGENT_SPACE);
     const approval = await client.approval(id);
     action = approval.action;
     await confirm(describe(approval), action, verdict, options);

@@ -2,9 +2,11 @@ import { randomUUID } from 'node:crypto';
 import { clearLine, createInterface, cursorTo } from 'node:readline';
 import { Refusal } from '../../domain/errors.js';
 import { AGENT } from '../../domain/messages/triggers.js';
-import { type Client, patiently, POLL_MS, type SaidMessage, Unreachable } from './api.js';
+import type { Environment } from '../../runtime/environment.js';
+import { type Client, createClient, patiently, POLL_MS, type SaidMessage, Unreachable } from './api.js';
 import { type Changes, THREAD_RECHECK_MS, THREAD_TOPICS, withChanges } from './changes.js';
 import { withFileLines } from './files.js';
+import { clientFor, describeChoice, openSpacesOf } from './spaces.js';
 import { said } from './terminal.js';
 import { Topics } from './topics.js';
 
@@ -19,7 +21,12 @@ export interface ChatOptions {
 }
 
 /** One window for every topic. Each line opens a new Thread, unless it begins with a topic's handle or number. */
-export function chat(client: Client, options: ChatOptions): Promise<void> {
+export async function chat(env: Environment, options: ChatOptions): Promise<void> {
+  const spaces = await openSpacesOf(await clientFor(env));
+  const choice = describeChoice(spaces);
+  // Programs that pipe into the chat read its output, so this goes beside that.
+  if (choice) console.error(`Space: ${choice}`);
+  const client = createClient(env, spaces.find(({ current }) => current)?.name ?? env.SUPER_AGENT_SPACE);
   return withChanges(client, THREAD_TOPICS, (changes) => converse(client, changes, options));
 }
 

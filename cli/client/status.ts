@@ -6,14 +6,16 @@ import { apiUrl } from '../../runtime/addresses.js';
 import type { Environment } from '../../runtime/environment.js';
 import { createClient, everyPage, Unreachable } from './api.js';
 import type { OutputOptions } from './output.js';
+import { describeChoice, openSpacesOf } from './spaces.js';
 import { ifOwner, survey, whyNotReady } from './survey.js';
 import { stripControls } from './terminal.js';
 
 const TIMEOUT_MS = 10_000;
 
 async function figures(env: Environment) {
-  const client = createClient(env);
-  const [parts, open, approvals, hours] = await Promise.all([
+  const client = createClient(env, env.SUPER_AGENT_SPACE);
+  const [spaces, parts, open, approvals, hours] = await Promise.all([
+    openSpacesOf(client),
     survey(client),
     everyPage((after) => client.tickets({ status: 'open', after })),
     client.approvals(),
@@ -21,6 +23,7 @@ async function figures(env: Environment) {
   ]);
   const sum = (key: 'tokens' | 'cost') => hours?.items.reduce((total, hour) => total + hour[key], 0) ?? 0;
   return {
+    ...(spaces.length > 0 && { spaces }),
     tickets: Object.fromEntries(
       OPEN_STATUSES.map((each) => [each, open.filter(({ status }) => status === each).length]),
     ),
@@ -30,9 +33,19 @@ async function figures(env: Environment) {
   };
 }
 
-function describe({ tickets, approvals, last24Hours: used, machines, channels, incidents }: Figures): string[] {
+function describe({
+  spaces = [],
+  tickets,
+  approvals,
+  last24Hours: used,
+  machines,
+  channels,
+  incidents,
+}: Figures): string[] {
+  const choice = describeChoice(spaces);
   const withProblem = (text: string, problem: string | null) => (problem ? `${text}: ${oneLine(problem, 300)}` : text);
   const rows: Record<string, string[]> = {
+    Space: choice ? [choice] : [],
     Tickets: [
       Object.entries(tickets)
         .map(([status, number]) => `${number} ${status}`)

@@ -14,5 +14,7 @@ export const configOption = () =>
 export const sandboxOption = () =>
   new Option('--sandbox <mode>', 'off: run commands with your own rights, and without asking').choices(['off']);
 
-export const client = async () => (await import('../client/api.js')).createClient(loadEnvironment());
+/** `about` is the id that the command is about, whose space it then works in. */
+export const client = async (about?: string) =>
+  (await import('../client/spaces.js')).clientFor(loadEnvironment(), about);
 export const lists = () => import('../client/lists.js');

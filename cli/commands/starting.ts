@@ -3,7 +3,7 @@ import { loadEnvironment } from '../../runtime/environment.js';
 import { userPath } from '../../runtime/user-files.js';
 import type { OutputOptions } from '../client/output.js';
 import type { DoctorOptions } from '../doctor/index.js';
-import { client, configOption, sandboxOption, workspaceOption } from './shared.js';
+import { configOption, sandboxOption, workspaceOption } from './shared.js';
 
 interface StartFlags {
   workspace?: string[];
@@ -53,7 +53,7 @@ export function addStartingCommands(program: Command): void {
     .argument('[person]', "a member to make it for, with the instance's token; yourself by default")
     .option('--json', 'print JSON')
     .action(async (person: string | undefined, { json }: OutputOptions) =>
-      (await import('../client/open.js')).printSignInLink(await client(), person, json),
+      (await import('../client/open.js')).printSignInLink(loadEnvironment(), person, json),
     );
 
   program

@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { loadEnvironment } from '../../runtime/environment.js';
 import type { ChatOptions } from '../client/chat.js';
 import type { DownloadOptions } from '../client/files.js';
 import type { OutputOptions } from '../client/output.js';
@@ -12,7 +13,7 @@ export function addTalkingCommands(program: Command): void {
     .command('chat')
     .description('talk to it, on any number of topics at once')
     .option('--handles', 'label topics with their lasting handles even if input is piped')
-    .action(async (options: ChatOptions) => (await import('../client/chat.js')).chat(await client(), options));
+    .action(async (options: ChatOptions) => (await import('../client/chat.js')).chat(loadEnvironment(), options));
 
   program
     .command('send')
@@ -28,7 +29,7 @@ export function addTalkingCommands(program: Command): void {
     .option('--wait', 'print the replies until the work has ended or asks a question; exit 1 if it failed')
     .option('--json', 'print JSON, one object a line')
     .action(async (words: string[], options: SendOptions) =>
-      (await import('../client/send.js')).send(await client(), words, options),
+      (await import('../client/send.js')).send(await client(options.thread ?? options.replyTo), words, options),
     );
 
   program

@@ -23,7 +23,7 @@ export function addTicketCommands(program: Command): void {
     .argument('<id>', 'of a Ticket, subagent, Job, Trigger, Thread, approval, incident, memory or routine')
     .option('--json', 'print JSON')
     .action(async (id: string, options: OutputOptions) =>
-      (await import('../client/show.js')).show(await client(), id, options),
+      (await import('../client/show.js')).show(await client(id), id, options),
     );
 
   program
@@ -33,7 +33,7 @@ export function addTicketCommands(program: Command): void {
     .option('-f, --follow', 'go on until it ends; exit 1 if it failed or was stopped')
     .option('--json', 'print JSON, one object a line')
     .action(async (id: string, options: LogOptions) =>
-      (await import('../client/logs.js')).logs(await client(), id, options),
+      (await import('../client/logs.js')).logs(await client(id), id, options),
     );
 
   onTicket('diff', "print a Ticket's work as a patch, uncommitted changes included; exit 1 if it is not whole").action(

@@ -5,6 +5,7 @@ import { runAsPart } from '../as-part.js';
 import type { BackupOptions } from '../backup/backup.js';
 import type { OutputOptions } from '../client/output.js';
 import { client, lists } from './shared.js';
+import { addSpaceCommands } from './spaces.js';
 
 const config = () => import('../config.js');
 const watchdogClient = () => import('../client/watchdog.js');
@@ -88,6 +89,8 @@ export function addUpkeepCommands(program: Command): void {
     .action(async (file: string, options: OutputOptions) =>
       (await import('../backup/restore.js')).restore(loadEnvironment(), file, options),
     );
+
+  addSpaceCommands(program);
 
   program
     .command('schema')

@@ -29,3 +29,8 @@ export async function whyClosed(address: string, usualPort: number): Promise<str
   const attempt = connectTo(targetOfAddress(address, usualPort)).then((socket) => void socket.destroy(), messageOf);
   return Promise.race([attempt, sleep(patienceMs(), 'no answer')]);
 }
+
+export const problemsOf = async (checks: Promise<string[] | void>[]): Promise<string[]> =>
+  (await Promise.all(checks.map((check) => check.catch((error: unknown) => [messageOf(error)])))).flatMap(
+    (found) => found ?? [],
+  );

@@ -1,12 +1,8 @@
 /** The checks of the services that Super-agent uses, and of the instance itself. */
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { SETTINGS } from '../../domain/api/settings.js';
-import { WATCHDOG_API } from '../../domain/api/watchdog.js';
 import { messageOf, Refusal } from '../../domain/errors.js';
 import type { Credential } from '../../domain/machines/gateway.js';
-import { parseStoredSettings } from '../../domain/settings/stored.js';
-import { unmatchedSetUps } from '../../domain/settings/unmatched-set-ups.js';
 import { endpointsOf } from '../../runtime/endpoints.js';
 import { apiUrl, USUAL_TEMPORAL_PORT } from '../../runtime/addresses.js';
 import { type Environment, inHome } from '../../runtime/environment.js';
@@ -14,19 +10,11 @@ import { isLocked } from '../../runtime/lock.js';
 import { requireFreePorts } from '../../runtime/ports.js';
 import { targetOfAddress } from '../../runtime/proxy.js';
 import { type Security, securityOf } from '../../runtime/temporal-security.js';
-import { createClient } from '../client/api.js';
-import { ifOwner, survey, whyNotReady } from '../client/survey.js';
+import { whyNotReady } from '../client/survey.js';
 import { findDamage, temporalFile } from '../embedded/temporal-file.js';
 import { isRunning } from '../home.js';
-import { isOutOfPatience, patienceMs, whyClosed } from './check.js';
-import { checkPeers } from './peers.js';
-
-const MISSED_PATROLS = 3;
-
-const problemsOf = async (checks: Promise<string[] | void>[]) =>
-  (await Promise.all(checks.map((check) => check.catch((error: unknown) => [messageOf(error)])))).flatMap(
-    (found) => found ?? [],
-  );
+import { isOutOfPatience, patienceMs, problemsOf, whyClosed } from './check.js';
+import { checkSpaces } from './spaces.js';
 
 /** Whether an instance should be answering: one in this home, or one whose parts run apart or elsewhere. */
 export async function isServed(env: Environment): Promise<boolean> {
@@ -58,38 +46,6 @@ export async function checkModels(env: Environment, served: boolean): Promise<st
       ];
     }),
   );
-}
-
-async function checkParts(env: Environment): Promise<string[]> {
-  const { machines, channels, incidents } = await survey(createClient(env));
-  return [
-    ...machines.flatMap(({ name, state, problem }) => {
-      if (state === 'offline')
-        return `The machine "${name}" is offline; start its daemon, or run: super-agent machine revoke ${name}`;
-      return problem && state === 'online' ? `On the machine "${name}", ${problem}.` : [];
-    }),
-    ...channels.flatMap(({ name, problem }) => (problem ? `${name}: ${problem}` : [])),
-    ...(incidents ?? [])
-      .filter(({ state, acknowledgedBy }) => state === 'escalated' && !acknowledgedBy)
-      .map(({ id, text }) => `${text} For more, run: super-agent watchdog ask "what about ${id}?"`),
-  ];
-}
-
-async function checkSettings(env: Environment): Promise<string[]> {
-  const client = createClient(env);
-  const [settings, machines] = await Promise.all([ifOwner(client.call(SETTINGS.getSettings)), client.machines()]);
-  if (!settings) return [];
-  const { workspaces, peers } = parseStoredSettings(settings.yaml);
-  return [...unmatchedSetUps(workspaces, machines.items), ...(await checkPeers(env, peers))];
-}
-
-async function checkWatchdog(env: Environment): Promise<string[]> {
-  const state = await ifOwner(createClient(env).call(WATCHDOG_API.getWatchdog));
-  return state?.patrolledAt &&
-    state.everyMs &&
-    Date.now() - Date.parse(state.patrolledAt) > MISSED_PATROLS * state.everyMs
-    ? [`The Watchdog has not patrolled since ${state.patrolledAt}; start "super-agent watchdog", or see its log.`]
-    : [];
 }
 
 async function checkPostgres(url: string): Promise<string[]> {
@@ -173,11 +129,7 @@ export async function checkInstance(env: Environment, served: boolean): Promise<
     (error: unknown) => [isOutOfPatience() ? stuck : messageOf(error)],
   );
   const inTime = (check: Promise<string[]>) => Promise.race([check, sleep(patienceMs(), [stuck])]);
-  return problemsOf([
-    ...stores,
-    readiness,
-    ...[checkParts, checkSettings, checkWatchdog].map((check) => inTime(check(env))),
-  ]);
+  return problemsOf([...stores, readiness, checkSpaces(env, inTime)]);
 }
 
 /** The checks for a machine that has joined a server. */

@@ -6,6 +6,7 @@ import { testMembers } from './spaces/members.js';
 import { Organisation, SETTINGS } from './spaces/organisation.js';
 import { testRouters } from './spaces/routers.js';
 import { testWatchdog } from './spaces/watchdog.js';
+import { testUpkeep } from './spaces/upkeep.js';
 import { testWork } from './spaces/work.js';
 
 const services = await startServices();
@@ -17,3 +18,4 @@ describe('work', () => testWork(organisation));
 describe('channels', () => testChannels(organisation, services));
 describe('the Watchdog', () => testWatchdog(organisation));
 describe('Routers', () => testRouters(organisation));
+describe('upkeep', () => testUpkeep(organisation));

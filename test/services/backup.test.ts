@@ -5,14 +5,17 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { DateTime } from 'luxon';
 import { branchOf } from '../../domain/forge/forge.js';
-import { Agent, TOKEN } from '../support/agent.js';
+import { Organisation } from '../features/spaces/organisation.js';
+import { Agent, PEOPLE, TOKEN, useAgents } from '../support/agent.js';
 import { Gate, git, PIXEL, repository, scratch } from '../support/files.js';
 import { addHistory, withSql } from '../support/history.js';
 import { type Ask, bash, report } from '../support/model.js';
 import { startPostgres } from '../support/postgres.js';
 import { Task } from '../support/task.js';
 import { until } from '../support/wait.js';
+import { testStatesOfSpaces } from './backup/spaces.js';
 
+const newAgent = useAgents();
 const repo = repository({ 'a.txt': 'broken' });
 const api = repository({ 'api.txt': 'red' });
 const file = join(scratch(), 'all.backup.gz');
@@ -23,10 +26,20 @@ let restored: Agent;
 let tasks: Record<'working' | 'asking' | 'ended' | 'late', Task>;
 let reminder: { id: string; thread: string };
 let routine: string;
+let inLegal: { task: Task; routine: string };
 
-async function schedule(text: string, decision: object) {
+const settings = {
+  people: [...PEOPLE, { name: 'Cyril', role: 'owner' }],
+  spaces: [
+    { name: 'shop', people: ['Ada', 'Bo'] },
+    { name: 'legal', people: ['Cyril'] },
+  ],
+};
+const AS_CYRIL = { space: 'legal', author: 'Cyril' };
+
+async function schedule(text: string, decision: object, more: object = {}) {
   old.model.decide(text, { action: 'schedule', ...decision });
-  const { trigger, thread } = await old.say(text);
+  const { trigger, thread } = await old.say(text, more);
   return { id: /rtn_\w+/.exec(await old.recorded(trigger, 'scheduled'))![0], thread };
 }
 
@@ -34,6 +47,21 @@ async function untilUnknown(task: Task): Promise<Ask> {
   let ask = await task.next();
   while (!JSON.stringify(ask.body.messages.slice(1)).includes('outcome is unknown')) ask = await task.step('Waiting.');
   return ask;
+}
+
+const hasSchedule = ({ temporal }: Agent, id: string) =>
+  until('the Schedule', () =>
+    temporal.schedule
+      .getHandle(id)
+      .describe()
+      .then(Boolean, () => false),
+  );
+
+async function finishesTheLease(agent: Agent): Promise<void> {
+  const { id, thread, trigger } = inLegal.task;
+  const task = new Task(agent, id, thread, trigger);
+  expect(JSON.stringify((await task.next()).body)).toContain('read the lease');
+  expect(await task.finish('It runs until May.')).toEqual([expect.stringContaining('It runs until May.')]);
 }
 
 const rowsIn = (backup: string) =>
@@ -47,7 +75,7 @@ const rowsIn = (backup: string) =>
 beforeAll(async () => {
   [postgres, old] = await Promise.all([
     startPostgres(),
-    new Agent({ embedded: true, workspaces: [repo, api] }).prepare(),
+    new Agent({ embedded: true, workspaces: [repo, api], settings }).prepare(),
   ]);
   writeFileSync(join(old.home, 'token'), TOKEN);
   await old.start();
@@ -70,6 +98,15 @@ beforeAll(async () => {
   reminder = await schedule('remind me', { at: `${DateTime.now().year + 1}-07-01T15:00`, reminder: 'renew it' });
   routine = (await schedule('every year', { cron: '0 9 29 2 *', goal: 'leap' })).id;
   await until('Temporal to know', async () => (await withSql(old, 'SELECT FROM routines WHERE synced')).length === 2);
+  inLegal = {
+    task: await new Organisation(old).task('Ada', 'read the lease', AS_CYRIL),
+    routine: (await schedule('every leap day', { cron: '0 9 29 2 *', goal: 'docket' }, AS_CYRIL)).id,
+  };
+  await inLegal.task.next();
+  await until(
+    'Temporal to know',
+    async () => (await withSql(old, 'SELECT FROM space_legal.routines WHERE synced')).length,
+  );
 
   // The backup has this command as not yet taken up, and the old instance then starts it.
   await tasks.late.next();
@@ -82,6 +119,7 @@ beforeAll(async () => {
   expect([code, JSON.parse(output)]).toEqual([0, expect.objectContaining({ file, warnings: [] })]);
   restored = await new Agent({
     workspaces: [repo, api],
+    settings,
     env: { DATABASE_URL: postgres.url, SUPER_AGENT_TOKEN: undefined },
   }).prepare();
 }, 240_000);
@@ -119,10 +157,26 @@ test('a damaged file, a newer format and a running instance are refused, and not
   expect(await old.cli(['restore', file])).toEqual({ code: 1, output: expect.stringContaining('already running') });
 });
 
+test('the export of a space opens as an instance of its own, in which its work goes on', async () => {
+  const exported = join(scratch(), 'legal.backup.gz');
+  expect((await old.cli(['space', 'export', 'legal', exported])).code).toBe(0);
+  expect(gunzipSync(readFileSync(exported)).toString()).not.toMatch(
+    /"Bo"|shop|fix a|PRIVATE KEY|"table":"tokens"|"path"/,
+  );
+  const alone = await newAgent();
+  expect(await alone.cli(['restore', exported])).toEqual({ code: 0, output: expect.stringContaining('1 open Ticket') });
+  alone.process = alone.spawn(['start', '--sandbox', 'off', '--no-watchdog']);
+  await alone.process.printed('Super-agent is running');
+  expect(await alone.list('/spaces')).toEqual([]);
+  expect(await alone.api('GET', '/settings')).toMatchObject({ yaml: expect.stringContaining('Cyril') });
+  await hasSchedule(alone, inLegal.routine);
+  await finishesTheLease(alone);
+});
+
 test('restored into PostgreSQL under an empty Temporal, everything goes on and no command starts twice', async () => {
   await old.process.stop();
   rmSync(join(old.home, 'tickets'), { recursive: true });
-  expect(await restored.cli(['restore', file])).toEqual({ code: 0, output: expect.stringContaining('3 open Tickets') });
+  expect(await restored.cli(['restore', file])).toEqual({ code: 0, output: expect.stringContaining('4 open Tickets') });
   await withSql(
     restored,
     `UPDATE routines SET timing = '{"at":"2020-01-01T00:00:00Z","timezone":"UTC"}' WHERE id = '${reminder.id}'`,
@@ -156,8 +210,9 @@ test('restored into PostgreSQL under an empty Temporal, everything goes on and n
   await ended.finish();
 
   await restored.hears(reminder.thread, 'Reminder: renew it');
-  const schedule = restored.temporal.schedule.getHandle(routine);
-  await until('the Schedule', () => schedule.describe().then(Boolean, () => false));
+  await hasSchedule(restored, routine);
+  await hasSchedule(restored, `legal:${inLegal.routine}`);
+  await finishesTheLease(restored);
   expect(restored.model.violations).toEqual([]);
   await restored.process.stop();
   expect(await restored.cli(['restore', file])).toEqual({ code: 1, output: expect.stringContaining('holds data') });
@@ -180,3 +235,5 @@ test('from PostgreSQL back into an embedded home, and out of that while it is st
   expect(comparable(second)).toEqual(comparable(first));
   expect(rowsIn(second).join()).toContain(PIXEL.toString('hex'));
 });
+
+testStatesOfSpaces();
