@@ -15,6 +15,7 @@ import { testFirstUser, testPeople } from './dashboard/people.js';
 import { testReplies } from './dashboard/replies.js';
 import { testSettings } from './dashboard/settings.js';
 import { testSharing } from './dashboard/sharing.js';
+import { testSpaces } from './dashboard/spaces.js';
 
 const build = new Gate();
 const options = shop(build);
@@ -339,4 +340,6 @@ describe('on a busy day', () => {
     await press(page, 'Send');
     await sees(page, 'Back again.');
   });
+
+  testSpaces(agent, browser);
 });

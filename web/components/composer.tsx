@@ -2,6 +2,7 @@ import { ArrowUp } from 'lucide-react';
 import { type ReactNode, type Ref, useRef, useState } from 'react';
 import { newKey } from '../data/client';
 import { useAction } from '../data/queries';
+import { useSpaces } from '../data/spaces';
 import { Button } from './button';
 import { Notice } from './states';
 
@@ -31,7 +32,7 @@ const isTouch = matchMedia('(pointer: coarse)').matches;
 export function Composer({
   label,
   placeholder,
-  draft,
+  draft: draftName,
   send,
   extra,
   replyTo,
@@ -42,6 +43,8 @@ export function Composer({
   onFiles,
   ref,
 }: Props) {
+  // What was meant for one team must not lie ready in another's chat.
+  const draft = [useSpaces().current?.name, draftName].filter(Boolean).join('/');
   const [text, setText] = useState(() => sessionStorage.getItem(draft) ?? '');
   const attempt = useRef({ content: '', key: '' });
   function change(next: string) {

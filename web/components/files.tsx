@@ -1,5 +1,6 @@
 /** The files of a message or a report. A message also names them in its last lines, in words that are meant for a model. */
 import { FileText, FileX, Image } from 'lucide-react';
+import { apiAddress } from '../data/client';
 import type { StoredFile } from '../data/types';
 import { capital, fileSize } from './format';
 
@@ -28,7 +29,7 @@ export function previewOf(text: string, maxChars: number): string {
 
 export const isImage = ({ type }: StoredFile) => type.startsWith('image/');
 
-export const addressOf = ({ id }: StoredFile) => `/v1/files/${id}`;
+export const addressOf = ({ id }: StoredFile) => apiAddress(`/files/${id}`);
 
 export function FileLink({ file }: { file: StoredFile }) {
   const Icon = isImage(file) ? Image : FileText;

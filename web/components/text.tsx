@@ -4,6 +4,7 @@
  */
 import { memo, useState } from 'react';
 import { Link } from 'wouter';
+import { apiAddress } from '../data/client';
 import type { StoredFile } from '../data/types';
 import { Button } from './button';
 import { Files, Pictures, splitFiles } from './files';
@@ -144,8 +145,8 @@ export function Images({ ids }: { ids: string[] }) {
   return (
     <div className="images">
       {ids.map((id) => (
-        <a key={id} href={`/v1/images/${id}`} target="_blank" rel="noreferrer">
-          <img src={`/v1/images/${id}`} alt="An attached image" loading="lazy" />
+        <a key={id} href={apiAddress(`/images/${id}`)} target="_blank" rel="noreferrer">
+          <img src={apiAddress(`/images/${id}`)} alt="An attached image" loading="lazy" />
         </a>
       ))}
     </div>

@@ -1,5 +1,15 @@
 const TIMEOUT_MS = 30_000;
 
+let space: string | undefined;
+
+/** Every later request is served in this space. It is set once, before any page is shown. */
+export function enterSpace(name: string): void {
+  space = name;
+}
+
+/** The address of a route under /v1, in the space that the dashboard shows. */
+export const apiAddress = (path: string): string => withQuery(`/v1${path}`, { space });
+
 /** `status` is zero if no answer came. */
 export class ApiError extends Error {
   constructor(
@@ -19,7 +29,7 @@ export async function request<T = void>(
   body?: object,
   timeoutMs = TIMEOUT_MS,
 ): Promise<T> {
-  const response = await fetch(`/v1${path}`, {
+  const response = await fetch(apiAddress(path), {
     method,
     body: body instanceof Blob ? body : JSON.stringify(body),
     signal: AbortSignal.timeout(timeoutMs),

@@ -1,6 +1,7 @@
 /** Keeps every open query fresh from the server's events, while the tab is in view. */
 import { useEffect, useState } from 'react';
 import type { Topic } from '../../domain/api/dashboard';
+import { apiAddress } from './client';
 import { checkSession, queryClient, topicsOf } from './queries';
 
 const RETRY_MS = 2000;
@@ -54,7 +55,7 @@ export function useLive(): boolean {
       close();
       // A browser allows six connections to a server, for all its tabs together.
       if (document.hidden) return;
-      source = new EventSource('/v1/events');
+      source = new EventSource(apiAddress('/events'));
       source.onerror = lost;
       source.onmessage = ({ data }: MessageEvent<string>) => {
         setConnected(true);

@@ -1,10 +1,12 @@
 /** Trades a sign-in link for the cookie, and lets the dashboard show only once someone is signed in. */
-import { useEffect, useState } from 'react';
+import { useQuery } from '@tanstack/react-query';
+import { type ReactNode, useEffect, useState } from 'react';
 import { Copyable } from '../components/copy';
 import { Failed, Notice } from '../components/states';
 import { toast, Toasts } from '../components/toasts';
 import { ApiError, request } from '../data/client';
 import { useSessionQuery } from '../data/queries';
+import { chooseSpace } from '../data/spaces';
 import logo from '../logo.svg';
 import { FirstRunBefore } from '../pages/first-run';
 import { EnterPreview, previewInAddress, rememberAskedPreview, takeAskedPreview } from '../pages/preview';
@@ -28,6 +30,7 @@ async function tradeLink(): Promise<string | undefined> {
 }
 
 const preview = previewInAddress();
+const askedSpace = new URLSearchParams(location.search).get('space');
 const signingIn = tradeLink();
 
 function SignedOut({ problem }: { problem?: string }) {
@@ -50,6 +53,26 @@ function SignedOut({ problem }: { problem?: string }) {
   );
 }
 
+function Unreached({ error, retry }: { error: Error; retry: () => unknown }) {
+  return (
+    <main className="gate">
+      <h1 className="unseen">Super-agent</h1>
+      <Failed error={error} retry={retry} />
+    </main>
+  );
+}
+
+/** No page may read anything before it is known in which space. */
+function InSpace({ children }: { children: ReactNode }) {
+  const { isSuccess, error, refetch } = useQuery({
+    queryKey: ['the space'],
+    queryFn: () => chooseSpace(askedSpace).then(() => true),
+    staleTime: Infinity,
+    gcTime: Infinity,
+  });
+  return isSuccess ? children : error && <Unreached error={error} retry={refetch} />;
+}
+
 function Entrance({ problem }: { problem?: string }) {
   const { data, error, refetch } = useSessionQuery();
   const name = data?.name;
@@ -61,18 +84,13 @@ function Entrance({ problem }: { problem?: string }) {
   if (data && preview) return <EnterPreview id={preview} />;
   if (data)
     return (
-      <FirstRunBefore>
-        <Shell />
-      </FirstRunBefore>
+      <InSpace>
+        <FirstRunBefore>
+          <Shell />
+        </FirstRunBefore>
+      </InSpace>
     );
-  return (
-    error && (
-      <main className="gate">
-        <h1 className="unseen">Super-agent</h1>
-        <Failed error={error} retry={refetch} />
-      </main>
-    )
-  );
+  return error && <Unreached error={error} retry={refetch} />;
 }
 
 export function Gate() {

@@ -1,5 +1,5 @@
 import { Command } from 'cmdk';
-import { ArrowRight, Brain, LogOut, MessageSquare, Search, SquareKanban, SunMoon } from 'lucide-react';
+import { ArrowRight, Boxes, Brain, LogOut, MessageSquare, Search, SquareKanban, SunMoon } from 'lucide-react';
 import { useState } from 'react';
 import { navigate } from 'wouter/use-browser-location';
 import { Dialog } from '../components/dialog';
@@ -9,6 +9,7 @@ import { StatusIcon } from '../components/status';
 import { hrefOf, isId } from '../components/text';
 import { withQuery } from '../data/client';
 import { useRead } from '../data/queries';
+import { switchSpace, useSpaces } from '../data/spaces';
 import type { Column, Hit, List } from '../data/types';
 import { titleOf } from '../pages/tickets/title';
 import { PLACES } from './places';
@@ -26,12 +27,16 @@ export function Palette({ onClose }: { onClose: () => void }) {
   const board = useRead<List<Column>>(withQuery('/board', { q, limit: MAX_TICKETS }), [], options);
   const search = useRead<List<Hit>>(withQuery('/search', { q, limit: 8 }), [], options);
   const signOut = useSignOut();
+  const { spaces } = useSpaces();
 
   const tickets = (words && board.data?.items.flatMap((column) => column.tickets).slice(0, MAX_TICKETS)) || [];
   const hits = (words && search.data?.items.filter((hit) => !tickets.some(({ id }) => id === hit.id))) || [];
   const commands = [
     ...(isId(words) ? [{ title: `Open ${words}`, icon: ArrowRight, run: () => navigate(hrefOf(words)) }] : []),
     ...PLACES.map(({ title, icon, href }) => ({ title: `Go to ${title}`, icon, run: () => navigate(href) })),
+    ...spaces
+      .filter(({ current }) => !current)
+      .map(({ name }) => ({ title: `Switch to the space ${name}`, icon: Boxes, run: () => switchSpace(name) })),
     { title: 'Use the light theme', icon: SunMoon, run: () => setTheme('light') },
     { title: 'Use the dark theme', icon: SunMoon, run: () => setTheme('dark') },
     { title: 'Use the system’s theme', icon: SunMoon, run: () => setTheme('system') },

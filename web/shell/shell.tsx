@@ -4,11 +4,13 @@ import { useLocation } from 'wouter';
 import { Button } from '../components/button';
 import { Failed, Loading } from '../components/states';
 import { useLive } from '../data/live';
+import { useRightSpace } from '../data/spaces';
 import { useKeys } from './keys';
 import { KeysDialog } from './keys-dialog';
 import { Palette } from './palette';
 import { Routes } from './routes';
 import { Sidebar } from './sidebar';
+import { SpacePicker } from './space-picker';
 
 /** A page that cannot be drawn, mostly because an upgrade has replaced its files, leaves the others usable. */
 class Boundary extends Component<{ path: string; children: ReactNode }, { error?: Error }> {
@@ -29,6 +31,7 @@ export function Shell() {
   const [shown, show] = useState<'search' | 'keys'>();
   const connected = useLive();
   useKeys(show);
+  useRightSpace();
 
   return (
     <div className="shell">
@@ -37,6 +40,7 @@ export function Shell() {
       </a>
       <Sidebar onSearch={() => show('search')} onKeys={() => show('keys')} />
       <main className="main">
+        <SpacePicker className="phone-space-picker" />
         {!connected && (
           <div className="reconnecting" role="status">
             <LoaderCircle className="spin" /> Reconnecting… What you see may be out of date.

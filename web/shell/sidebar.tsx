@@ -4,10 +4,12 @@ import { Button } from '../components/button';
 import { Avatar } from '../components/status';
 import { request } from '../data/client';
 import { useAction, useSession } from '../data/queries';
+import { forgetSpace } from '../data/spaces';
 import logo from '../logo.svg';
 import { useNeeds } from '../pages/needs/use-needs';
 import { MODIFIER } from './keys';
 import { PLACES } from './places';
+import { SpacePicker } from './space-picker';
 import { nextTheme, setTheme, theme } from './theme';
 
 const THEME_ICONS = { system: Monitor, light: Sun, dark: Moon };
@@ -17,6 +19,7 @@ export const useSignOut = () =>
   useAction(async () => {
     await request('DELETE', '/session');
     sessionStorage.clear();
+    forgetSpace();
     location.assign('/');
   });
 
@@ -33,6 +36,7 @@ export function Sidebar({ onSearch, onKeys }: { onSearch: () => void; onKeys: ()
         <img src={logo} alt="" width={22} height={22} />
         <span className="truncate">{agent === 'super-agent' ? 'Super-agent' : agent}</span>
       </div>
+      <SpacePicker className="space-picker" />
       <button type="button" className="nav-item search" onClick={onSearch}>
         <Search />
         <span className="grow">Search</span>

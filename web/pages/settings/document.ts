@@ -11,7 +11,25 @@ export type Entry = Record<string, Value>;
 
 /** `values` is the YAML as it was written, without defaults, so that saving a part of it adds none. */
 export interface SettingsDocument extends AnswerOf<typeof SETTINGS.getSettingsDocument> {
-  values: Partial<Record<'people' | 'rules' | 'policies', Entry[] | null>> & { prompts?: Entry | null };
+  values: OwnValues & { people?: Entry[] | null; spaces?: (OwnValues & { name: string | number })[] | null };
+}
+
+/** What each space has of its own. */
+type OwnValues = Partial<Record<'rules' | 'policies', Entry[] | null>> & { prompts?: Entry | null };
+
+/** Where settings have one of a space's parts. The first space has its own at the top, unless only its entry has any. */
+export function placeOf<Part extends keyof OwnValues>(
+  { values }: SettingsDocument,
+  space: string | undefined,
+  part: Part,
+): { path: (string | number)[]; value: OwnValues[Part]; isSplit: boolean } {
+  const entries = values.spaces ?? [];
+  const index = entries.findIndex(({ name }) => String(name).replaceAll('\u00A0', ' ').trim() === space);
+  const entry = entries[index];
+  const isUsed = (holder?: OwnValues) => Object.keys(holder?.[part] ?? {}).length > 0;
+  return entry && (index > 0 || (isUsed(entry) && !isUsed(values)))
+    ? { path: ['spaces', index, part], value: entry[part], isSplit: false }
+    : { path: [part], value: values[part], isSplit: isUsed(entry) };
 }
 
 type Saved = AnswerOf<typeof SETTINGS.editSettings>;

@@ -4,7 +4,8 @@ import { Action } from '../../components/action';
 import { Button } from '../../components/button';
 import { Section } from '../../components/page';
 import { Empty } from '../../components/states';
-import { type Entry, save, type SettingsDocument } from './document';
+import { useSpaces } from '../../data/spaces';
+import { type Entry, placeOf, save, type SettingsDocument } from './document';
 import { EntryForm, type FieldSpec, toText } from './entry-form';
 
 interface Props {
@@ -23,15 +24,18 @@ interface Props {
 }
 
 export function ListEditor({ document, list, title, noun, hint, empty, fields, fresh = {}, ordered, children }: Props) {
-  const entries = document.values[list] ?? [];
+  const { current } = useSpaces();
+  const { path, value } =
+    list === 'people' ? { path: [list], value: document.values.people } : placeOf(document, current?.name, list);
+  const entries = value ?? [];
   // The entry is kept as it was when the form opened, so that the server can tell if it has changed since.
   const [editing, setEditing] = useState<{ index?: number; entry: Entry }>();
   const store = (value: Entry) =>
     save(
       document,
       editing?.index === undefined
-        ? { op: 'append', path: [list], value }
-        : { op: 'set', path: [list, editing.index], was: editing.entry, value },
+        ? { op: 'append', path, value }
+        : { op: 'set', path: [...path, editing.index], was: editing.entry, value },
     );
 
   return (
@@ -47,7 +51,7 @@ export function ListEditor({ document, list, title, noun, hint, empty, fields, f
       <ul className="card list">
         {entries.map((entry, index) => {
           const name = toText(entry.name) || `${noun} ${index + 1}`;
-          const at = { path: [list, index], was: entry };
+          const at = { path: [...path, index], was: entry };
           const move = (to: number) => () => save(document, { op: 'move', ...at, to });
           return (
             <li className="item entry" key={index}>

@@ -6,7 +6,8 @@ import { TextDiff } from '../../components/diff';
 import { Section } from '../../components/page';
 import { Badge } from '../../components/status';
 import { useAction, useSession } from '../../data/queries';
-import { type Entry, save, type SettingsDocument, type Value } from './document';
+import { useSpaces } from '../../data/spaces';
+import { type Entry, placeOf, save, type SettingsDocument, type Value } from './document';
 
 /** By their path under `prompts`. */
 const PROMPTS = [
@@ -26,18 +27,22 @@ const PROMPTS = [
 
 interface Prompt {
   title: string;
-  path: string[];
+  path: (string | number)[];
   was: Value | undefined;
   shipped: string;
   add: string;
   replace?: string;
 }
 
-function promptAt({ values, shippedPrompts }: SettingsDocument, name: string, title: string): Prompt {
-  const path = ['prompts', ...name.split('/')];
-  const was = path.reduce<Value | undefined>((parent, key) => (parent as Entry | null | undefined)?.[key], values);
+function promptAt(document: SettingsDocument, space: string | undefined, name: string, title: string): Prompt {
+  const [prompts, keys] = [placeOf(document, space, 'prompts'), name.split('/')];
+  const path = [...prompts.path, ...keys];
+  const was = keys.reduce<Value | undefined>(
+    (parent, key) => (parent as Entry | null | undefined)?.[key],
+    prompts.value,
+  );
   const { add, replace } = (typeof was === 'string' ? { add: was } : (was ?? {})) as Partial<Prompt>;
-  return { title, path, was, shipped: shippedPrompts[name] ?? '', add: add ?? '', replace };
+  return { title, path, was, shipped: document.shippedPrompts[name] ?? '', add: add ?? '', replace };
 }
 
 function PromptForm({
@@ -89,12 +94,13 @@ function PromptForm({
 export function Prompts({ document }: { document: SettingsDocument }) {
   const [editing, setEditing] = useState<Prompt>();
   const { forge } = useSession();
+  const { current } = useSpaces();
   return (
     <Section title="Prompts" hint="Add to what each model is told, or replace it. A change holds from the next call.">
       <ul className="card list">
         {PROMPTS.map(([name, usualTitle, purpose]) => {
           const title = name === 'channels/github' ? `Etiquette on ${forge}` : usualTitle;
-          const prompt = promptAt(document, name, title);
+          const prompt = promptAt(document, current?.name, name, title);
           return (
             <li className="item entry" key={name}>
               <div className="grow">

@@ -4,7 +4,8 @@ import { OwnersOnly } from '../../components/owners-only';
 import { Page, Tabs } from '../../components/page';
 import { Loaded, Notice } from '../../components/states';
 import { useRead, useSession } from '../../data/queries';
-import { notices, type SettingsDocument } from './document';
+import { useSpaces } from '../../data/spaces';
+import { notices, placeOf, type SettingsDocument } from './document';
 import { History } from './history';
 import { Memories } from './memories';
 import { People } from './people';
@@ -20,7 +21,28 @@ const PARTS = new Map<string, Part>(
 );
 const TABS = ['people', 'rules', 'policies', 'prompts', 'memories', 'yaml', 'history'];
 
-function OfDocument({ part: Shown }: { part: Part }) {
+/** Says whose settings a tab shows, to someone who could take them for another space's. */
+function Scope({ document, tab }: { document: SettingsDocument; tab: string }) {
+  const { spaces, current } = useSpaces();
+  if (!current) return null;
+  const isOwn = tab === 'rules' || tab === 'policies' || tab === 'prompts';
+  if (isOwn && placeOf(document, current.name, tab).isSplit)
+    return (
+      <Notice tone="plain">
+        {current.name} has more {tab} in its entry under <code>spaces</code>. They are in the YAML, and not shown here.
+      </Notice>
+    );
+  if (spaces.length < 2) return null;
+  return (
+    <Notice tone="plain">
+      {isOwn
+        ? `These ${tab} hold in ${current.name} alone.`
+        : 'This is for the whole instance. The YAML says who is in which space.'}
+    </Notice>
+  );
+}
+
+function OfDocument({ tab, part: Shown }: { tab: string; part: Part }) {
   const doubts = notices.useValue();
   return (
     <Loaded query={useRead<SettingsDocument>('/settings/document', ['settings'])}>
@@ -31,6 +53,7 @@ function OfDocument({ part: Shown }: { part: Part }) {
               These settings follow <code>{document.file}</code>. Saving that file replaces what you change here.
             </Notice>
           )}
+          <Scope document={document} tab={tab} />
           {doubts.map((text) => (
             <Notice key={text}>{text}</Notice>
           ))}
@@ -54,7 +77,7 @@ export function Settings({ tab: asked = '', id }: { tab?: string; id?: string })
     <Page title="Settings" toolbar={isOwner && <Tabs label="Parts of the settings" tabs={tabs} />}>
       {part ? (
         <OwnersOnly>
-          <OfDocument part={part} />
+          <OfDocument tab={tab} part={part} />
         </OwnersOnly>
       ) : (
         <Memories id={id} />
