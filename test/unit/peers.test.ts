@@ -13,10 +13,13 @@ import { MAX_OPEN_TASKS, stateOf } from '../../domain/peers/tasks.js';
 import { parseSettings } from '../../domain/settings/settings.js';
 import type { Phase } from '../../domain/tickets/phase.js';
 import { peerHandler } from '../../intake/peers/handler.js';
+import { log } from '../../runtime/log.js';
 import { message } from '../support/a2a-client.js';
 import { useStore } from '../support/store.js';
 
 const { db } = await useStore();
+// Each of a hundred requests would print a line.
+log.level = 'warn';
 
 const settings = parseSettings(`
 repos: [acme/web, acme/vault]

@@ -20,6 +20,7 @@ export function testRights(): void {
   test("a peer's Router and Worker read nothing of the team's, a person's or another peer's", async () => {
     await agent.configure({
       prompts: { router: 'The plum rule.', worker: 'The plum rule.' },
+      repos: ['acme/plum'],
       policies: [{ name: 'plums', prompt: 'Watch for a plum.' }],
     });
     const memories = [await addMemory('The plum is ripe.'), await addMemory('My plum is mine.', { private: true })];
@@ -46,7 +47,7 @@ export function testRights(): void {
     const asks = agent.model.asks.slice(first);
     expect(asks.filter(({ speaker }) => speaker === 'router')).toHaveLength(2);
     expect(wordsIn(asks)).not.toMatch(new RegExp(`plum|${CLOSED}`));
-    expect(tools).toEqual(expect.arrayContaining(['bash', 'report']));
+    expect(tools).toEqual(expect.arrayContaining(['bash', 'report', 'publish']));
     for (const name of ['remember', 'subscribe', 'uncommitted', 'web', 'preview', 'propose_setup', 'draft', 'merge'])
       expect(tools).not.toContain(name);
 
@@ -114,7 +115,11 @@ export function testRights(): void {
 
   test("members see and stop a peer's Ticket, and its approvals are theirs alone", async () => {
     const [peer, bo] = [await Peer.of(agent, 'home'), await agent.tokenFor('Bo')];
+    await agent.configure({ repos: ['acme/web'] });
     const task = await peer.task('ship it');
+    const readings = [{ action: 'list' }, { action: 'read', number: 1 }].map((args) => tool('forge', { ...args, repo: 'acme/web' }));
+    const { results } = await task.step(...readings);
+    expect(results).toEqual(readings.map(() => expect.stringContaining('its own pull request')));
     const approval = await task.ask('echo deploy');
     const waiting = await peer.sees(task.trigger, 'working: This waits for the approval of someone on the team');
     expect(JSON.stringify(waiting)).not.toMatch(/apr_|Ada/);
@@ -123,6 +128,8 @@ export function testRights(): void {
     );
 
     await peer.send(`approve ${approval}`, { taskId: task.trigger });
+    await task.waitFor(({ text }) => text === `approve ${approval}`);
+    await task.reply('Waiting.');
     expect(await agent.list('/approvals')).toContainEqual(expect.objectContaining({ id: approval }));
     await agent.say(`approve ${approval}`);
     await until('the command to run', async () => (await task.view()).jobs[0]?.state === 'exited 0');
