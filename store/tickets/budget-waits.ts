@@ -96,9 +96,7 @@ export function budgetWaits(session: Session) {
       // The question goes where its asker last wrote, which may be their own chat even if the Ticket is the team's.
       const chat = (await waitingView(session).askerOf(ticket)).thread.chat ?? ticket.chat;
       const words = ticket.speculative ? usedUp(overrun) : await textFor(overrun, chat, ticket.id);
-      // A peer follows each task by itself, so each must say why it waits.
-      const once = isPeerTicket(ticket) ? undefined : onceKey(overrun);
-      await report(session, ticket, notice('question', words, { once }), overrun.period);
+      await report(session, ticket, notice('question', words, { once: onceKey(overrun) }), overrun.period);
       if (!ticket.speculative && !overrun.peer) await askOwners(overrun, chat, ticket.id);
       // If a subagent ran into the limit, the Ticket's own model call may be in flight. It is of no use now.
       session.wake({ workflow: 'ticket', key: ticket.id, reason: 'stop' });

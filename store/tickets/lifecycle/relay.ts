@@ -42,8 +42,10 @@ const factsIn = ({ id }: Thread, { report, ticket }: Filed) =>
 async function send(session: Session, { person, thread, request }: Waiter, words: Text, all: [Filed, ...Filed[]]) {
   const [{ trigger, report, ticket }] = all;
   const where = request ? { id: request, thread: thread.id } : thread.id;
+  // A peer follows each task by itself, so each must say why it waits.
+  const hearer = isPeerTicket(ticket) ? ticket.id : person;
   await outboxTable(session).say(where, withCaveatsAndLocation(words, ...all.map((each) => factsIn(thread, each))), {
-    key: report.once ? `${report.once}:${person}` : `relay:${trigger.id}:${thread.id}`,
+    key: report.once ? `${report.once}:${hearer}` : `relay:${trigger.id}:${thread.id}`,
     // A question expires once it is closed, and must not take another report with it.
     question: all.length === 1 && report.status === 'question' ? trigger.id : undefined,
     tickets: [...new Set(all.map((each) => each.ticket.id))],

@@ -117,7 +117,9 @@ export function testRights(): void {
     const [peer, bo] = [await Peer.of(agent, 'home'), await agent.tokenFor('Bo')];
     await agent.configure({ repos: ['acme/web'] });
     const task = await peer.task('ship it');
-    const readings = [{ action: 'list' }, { action: 'read', number: 1 }].map((args) => tool('forge', { ...args, repo: 'acme/web' }));
+    const readings = [{ action: 'list' }, { action: 'read', number: 1 }].map((args) =>
+      tool('forge', { ...args, repo: 'acme/web' }),
+    );
     const { results } = await task.step(...readings);
     expect(results).toEqual(readings.map(() => expect.stringContaining('its own pull request')));
     const approval = await task.ask('echo deploy');

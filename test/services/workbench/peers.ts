@@ -40,7 +40,7 @@ test("the official Python SDK gets work done, whose commands get none of the mac
   agent.model.decide(`${words}\n\n[The file "fruit.txt"]\npear\n`, { action: 'start' });
   const client = execa(python, [CLIENT, `http://127.0.0.1:${agent.port}`, token]);
   const asked = until("the peer's Ticket", async () =>
-    (await agent.tickets()).find(({ goal }) => goal.startsWith(words)),
+    (await agent.tickets()).find(({ goal }) => String(goal).startsWith(words)),
   );
   // A client that fails ends the wait, with its error.
   await Promise.race([asked, client]);
