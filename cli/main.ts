@@ -38,11 +38,9 @@ addTrustCommands(program.commandsGroup('Machines and approvals:'));
 addUpkeepCommands(program.commandsGroup('Looking after it:'));
 addPartCommands(program.commandsGroup('Running one part:'));
 
-try {
-  await program.parseAsync();
-} catch (error) {
+program.parseAsync().catch((error: unknown) => {
   if (!(error instanceof Refusal)) throw error;
   console.error(error.message);
   if (process.connected) process.send?.({ refusal: error.message } satisfies PartMessage, () => process.exit(1));
   else process.exit(1);
-}
+});

@@ -26,8 +26,18 @@ export const ownCommand = (...args: string[]): string[] => [process.execPath, MA
 /** By default each heap keeps 48 MB for new objects, which the parts have no use for. */
 const SMALL_HEAP = '--max-semi-space-size=2';
 
+/** Optimising WebAssembly, such as PGlite and the HTTP parser of `fetch`, costs more time and memory than it saves. */
+const PLAIN_WASM = '--liftoff-only';
+
 /** Node's own flags go to the parts too, as they would to a fork. */
-const partCommand = (...args: string[]): string[] => [process.execPath, SMALL_HEAP, ...process.execArgv, MAIN, ...args];
+const partCommand = (...args: string[]): string[] => [
+  process.execPath,
+  SMALL_HEAP,
+  PLAIN_WASM,
+  ...process.execArgv,
+  MAIN,
+  ...args,
+];
 
 export const daemonArguments = (workspaces: string[], sandboxOff: boolean): string[] => [
   ...workspaces.flatMap((folder) => ['--workspace', folder]),
@@ -83,14 +93,8 @@ export function partsOf(plan: Plan): PartSpec[] {
       usesIpc: true,
     },
   ];
-  // Without the optimising compiler PGlite starts faster and takes a fraction of the memory.
   if (!env.DATABASE_URL)
-    parts.unshift({
-      name: 'database',
-      command: partCommand('database').toSpliced(1, 0, '--liftoff-only'),
-      env: plain,
-      usesIpc: true,
-    });
+    parts.unshift({ name: 'database', command: partCommand('database'), env: plain, usesIpc: true });
   if (temporalCli)
     parts.unshift({ name: 'temporal', command: temporalCommand(temporalCli, env), env: plain, usesIpc: false });
   return parts;

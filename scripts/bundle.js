@@ -1,23 +1,42 @@
 // Builds the command into the given folder. Node would otherwise find and read some thousand files at every start of every part.
-import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 import { build } from 'rolldown';
 
-/** What every start loads. Other packages stay where npm put them, and are loaded when they are needed. */
+/**
+ * What most starts load, and packages whose CommonJS build may differ from the ES module that the source is checked against.
+ * Others stay where npm put them, and are loaded with `require` when they are needed.
+ */
 const BUNDLED = [
   ...['activity', 'client', 'common', 'core-bridge', 'proto', 'worker', 'workflow'].map(
     (name) => `@temporalio/${name}`,
   ),
   ...['async-mutex', 'commander', 'cookie', 'cron-parser', 'diff', 'dotenv', 'execa', 'express', 'image-size', 'luxon'],
   ...['ms', 'openai', 'p-map', 'p-retry', 'p-timeout', 'pg', 'pino', 'undici', 'yaml', 'zod', 'zod-openapi'],
+  ...['@exodus/bytes', 'bytes', 'escape-html', 'eventsource-parser', 'fastest-levenshtein', 'ini', 'ipaddr.js'],
+  ...['marked', 'selfsigned', 'smol-toml', 'transliteration'],
+  ...['auth-app', 'core', 'plugin-throttling', 'request-error', 'webhooks'].map((name) => `@octokit/${name}`),
+  ...['@a2a-js/sdk', '@anthropic-ai/sdk', '@modelcontextprotocol/client', 'ical.js'],
 ];
+
+const inWorker = (file) => resolve(createRequire(import.meta.url).resolve('@temporalio/worker'), '..', file);
+
+/** Each is started by a file of its name, which runs it with the compile cache. */
+const PROGRAMS = {
+  main: 'cli/main.ts',
+  runner: 'daemon/jobs/runner.ts',
+  'web-converter': 'activities/web/converter.ts',
+  'check-temporal-file': 'cli/embedded/check-temporal-file.ts',
+  'workflow-thread': inWorker('workflow/workflow-worker-thread.js'),
+};
+/** Whoever can write there could change the packages too, so the cache is trusted no further than they are. */
+const COMPILE_CACHE = 'node_modules/.cache/super-agent';
 
 const [out] = process.argv.slice(2);
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 const external = Object.keys(dependencies).filter((name) => !BUNDLED.includes(name));
-const inWorker = (file) => resolve(createRequire(import.meta.url).resolve('@temporalio/worker'), '..', file);
 
 /** Temporal's worker finds some of its own files by path. Its version is pinned, and no worker starts if this fails. */
 const temporalFiles = {
@@ -39,11 +58,8 @@ const temporalFiles = {
 
 await build({
   input: {
-    main: 'cli/main.ts',
-    runner: 'daemon/jobs/runner.ts',
-    'web-converter': 'activities/web/converter.ts',
-    'check-temporal-file': 'cli/embedded/check-temporal-file.ts',
-    'workflow-thread': inWorker('workflow/workflow-worker-thread.js'),
+    ...Object.fromEntries(Object.entries(PROGRAMS).map(([name, source]) => [`${name}.code`, source])),
+    'compile-cache': 'runtime/compile-cache.ts',
     // Tests run these by themselves.
     network: 'runtime/network.ts',
     pglite: 'cli/embedded/pglite.ts',
@@ -55,6 +71,10 @@ await build({
   plugins: [temporalFiles],
   output: {
     dir: `${out}/cli`,
+    // Node 20 takes cached code for scripts, and not for ES modules or for a script that imports one.
+    format: 'cjs',
+    dynamicImportInCjs: false,
+    strict: true,
     sourcemap: true,
     sourcemapExcludeSources: true,
     comments: false,
@@ -63,6 +83,14 @@ await build({
     charset: 'ascii',
   },
 });
+writeFileSync(`${out}/cli/package.json`, JSON.stringify({ type: 'commonjs' }));
+for (const name of Object.keys(PROGRAMS)) {
+  const paths = `__dirname + '/${name}.code.js', __dirname + '/../../${COMPILE_CACHE}'`;
+  writeFileSync(`${out}/cli/${name}.js`, `require('./compile-cache.js').runCached(${paths});\n`);
+}
+// A running instance may be writing to it.
+rmSync(COMPILE_CACHE, { recursive: true, force: true, maxRetries: 5 });
+
 // The browser's driver runs in the sandbox, where only this one file of the installation is mounted beside Playwright.
 await build({
   input: 'daemon/browser/driver/main.ts',

@@ -2,9 +2,10 @@
 import { messageOf } from '../../domain/errors.js';
 import { findDamage } from './temporal-file.js';
 
-try {
-  process.stdout.write((await findDamage(process.argv[2]!)) ?? '');
-} catch (error) {
-  console.error(messageOf(error));
-  process.exitCode = 1;
-}
+findDamage(process.argv[2]!).then(
+  (damage) => process.stdout.write(damage ?? ''),
+  (error: unknown) => {
+    console.error(messageOf(error));
+    process.exitCode = 1;
+  },
+);

@@ -12,7 +12,13 @@ export const BIN = fileURLToPath(new URL('../../bin/super-agent.js', import.meta
  * A test's processes end before the optimising compiler has paid for itself, and have more memory to spare than processor
  * time. Benchmarks run them as people do.
  */
-const FOR_TESTS = ['--no-opt', '--max-semi-space-size=32', '--initial-old-space-size=256', '--single-threaded-gc'];
+const FOR_TESTS = [
+  '--no-opt',
+  '--max-semi-space-size=32',
+  '--initial-old-space-size=256',
+  '--single-threaded-gc',
+  '--liftoff-only',
+];
 export const NODE = [process.execPath, ...(process.argv.includes('bench') ? [] : FOR_TESTS)];
 
 export type Variables = Record<string, string | undefined>;
