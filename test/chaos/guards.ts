@@ -26,8 +26,8 @@ export const GUARDS = {
   'job-record': {
     keeps: 'twice',
     against: 'daemon',
-    find: 'new Job(context.disk, call.ticket, call.id)',
-    put: 'new Job(context.disk, call.ticket, call.id + process.pid)',
+    find: 'Job(context.disk, call.ticket, call.id)',
+    put: 'Job(context.disk, call.ticket, call.id + process.pid)',
   },
   'look-back': {
     keeps: 'doubled',
