@@ -17,7 +17,7 @@ import type { Words } from '../../domain/language.js';
 import type { Disk } from '../disk.js';
 import type { WorkspaceClone } from '../workdir.js';
 import { commitIn, git, isAncestor, linesOf } from './git.js';
-import { detachedTips, hasFiles, headOf, type Mirror, TRUNKS, uncommittedFiles, withMirror } from './mirror.js';
+import { detachedTips, hasFiles, type Mirror, TRUNKS, uncommittedFiles, withMirror } from './mirror.js';
 import { type Clone, gitFolderOf } from './clone.js';
 import { deliver } from './deliver.js';
 import { whetherHooksRan } from './hooks.js';
@@ -43,14 +43,20 @@ const safeIn = ({ disk, ticket }: Findings, clone: Clone) => safeTips(disk.ticke
  * Chooses the commit to bring back. HEAD may not be it: a Worker may have moved to a branch of its own making, or have
  * checked out somebody else's commit.
  */
-async function tipOf(clone: Clone, mirror: Mirror, delivered: string[]): Promise<string | undefined> {
+async function tipOf(
+  clone: Clone,
+  mirror: Mirror,
+  head: string | undefined,
+  delivered: string[],
+): Promise<string | undefined> {
   const { base, branch, gitFolder, upstream } = clone;
   const { folder, env } = mirror;
-  const [head, own] = [await commitIn(folder, 'HEAD', env), await commitIn(folder, `refs/heads/${branch}`, env)];
   // After a fetch, a delivered commit is on one of origin's branches too.
-  for (const tip of [head, own])
-    if (tip && (tip === delivered.at(-1) || (await isOnlyInClone(mirror, clone, undeliveredRefs(clone), tip))))
-      return tip;
+  const isWork = async (tip: string) =>
+    tip === delivered.at(-1) || isOnlyInClone(mirror, clone, undeliveredRefs(clone), tip);
+  if (head && (await isWork(head))) return head;
+  const own = await commitIn(folder, `refs/heads/${branch}`, env);
+  if (own && own !== head && (await isWork(own))) return own;
   // A submodule that has only been fast-forwarded needs no branch.
   if (!own || gitFolder) return undefined;
   // A branch that has been fast-forwarded to somebody's work counts, but not one that has only kept up with its origin.
@@ -82,12 +88,11 @@ async function noteOtherBranches(findings: Findings, clone: Clone, mirror: Mirro
  * their commits. It does not if the Worker has rebased since, and another Ticket's branch was never theirs.
  */
 async function noteLostBase({ caveats }: Findings, { source, base, upstream }: Clone, branch: string): Promise<void> {
-  if (!base || upstream?.startsWith('super-agent/') || !(await commitIn(source, base))) return;
-  if (!(await isAncestor(source, base, `refs/heads/${branch}`))) return;
+  if (!base || upstream?.startsWith('super-agent/')) return;
   const others = ['--exclude=super-agent/*', '--branches', '--remotes', '--tags', 'HEAD'];
-  if ((await git(source, ['rev-list', '--max-count=1', '--ignore-missing', base, '--not', ...others, '--'])) === '')
-    return;
-  caveats.push(baseIsLost(base.slice(0, 12), branch));
+  const onlyOurs = ['rev-list', '--max-count=1', '--ignore-missing', '--missing=allow-any', base, '--not', ...others];
+  if ((await git(source, [...onlyOurs, '--'])) === '') return;
+  if (await isAncestor(source, base, `refs/heads/${branch}`)) caveats.push(baseIsLost(base.slice(0, 12), branch));
 }
 
 /** `wanted` is the commit at which the parent's branch has this submodule, which must arrive whatever is checked out. */
@@ -100,13 +105,12 @@ async function bringBackOne(
   const prefix = relative(top.root, clone.root);
   return withMirror(clone, async (mirror) => {
     const { folder, env } = mirror;
+    const head = await commitIn(folder, 'HEAD', env);
     if (clone === top || hasFiles(clone))
-      findings.uncommitted.push(
-        ...(await uncommittedFiles(mirror, await headOf(mirror))).map((path) => join(prefix, path)),
-      );
+      findings.uncommitted.push(...(await uncommittedFiles(mirror, head)).map((path) => join(prefix, path)));
     if (wanted && !(await commitIn(folder, wanted, env)))
       throw new Refusal(`it points the submodule ${prefix} at ${wanted}, a commit that is not in the clone`);
-    const own = await tipOf(clone, mirror, safeIn(findings, clone));
+    const own = await tipOf(clone, mirror, head, safeIn(findings, clone));
     const isLeftOut = wanted && !(own && (await isAncestor(folder, wanted, own, env)));
     const tip = isLeftOut && (await isOnlyInClone(mirror, clone, [], wanted)) ? wanted : own;
 

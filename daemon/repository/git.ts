@@ -1,5 +1,7 @@
+import { type ChildProcess, execFile, type ExecFileException } from 'node:child_process';
 import { resolve } from 'node:path';
 import { createInterface } from 'node:readline';
+import { promisify } from 'node:util';
 import { execa } from 'execa';
 import { Refusal } from '../../domain/errors.js';
 import { oneLine } from '../../domain/text.js';
@@ -7,7 +9,7 @@ import { commandEnvironment } from '../environment.js';
 
 /** The first fetch or checkout of a very large repository can take this long. */
 const TIMEOUT_MS = 3_600_000;
-const MAX_OUTPUT_CHARS = 100_000_000;
+const MAX_OUTPUT_BYTES = 100_000_000;
 /** The daemon's own git runs no hook and starts nothing in the background. */
 const NO_SIDE_EFFECTS = [
   'core.hooksPath=/dev/null',
@@ -41,50 +43,76 @@ export const withAlternates = (folders: string[]) => ({
 
 type Variables = Record<string, string>;
 
-interface RunOptions {
-  maxBuffer?: number;
-  input?: string | Buffer;
-  /** Whether the output is kept for the result. */
-  keeps?: boolean;
+const optionsOf = (cwd: string, env?: Variables) => ({
+  cwd,
+  env: { ...commandEnvironment(), LC_ALL: 'C', ...env },
+  timeout: TIMEOUT_MS,
+});
+
+const children = new Set<ChildProcess>();
+process.on('exit', () => children.forEach((child) => child.kill()));
+
+interface Outcome {
+  stdout: string;
+  stderr: string;
+  /** Absent if git has succeeded. */
+  failed?: { code?: unknown; how: string };
 }
 
-function run(cwd: string, args: string[], env?: Variables, options: RunOptions = {}) {
-  const { maxBuffer = MAX_OUTPUT_CHARS, input = '', keeps = true } = options;
-  return execa('git', [...NO_SIDE_EFFECTS, ...args], {
-    cwd,
-    env: { ...commandEnvironment(), LC_ALL: 'C', ...env },
-    extendEnv: false,
-    input,
-    timeout: TIMEOUT_MS,
-    maxBuffer,
-    buffer: { stdout: keeps } as { stdout: true },
-    reject: false,
-  });
+/** A Ticket runs git some sixty times, and execa would cost the daemon twice the time that this does. */
+async function run(cwd: string, args: string[], env?: Variables, input?: string): Promise<Outcome> {
+  try {
+    const options = { ...optionsOf(cwd, env), maxBuffer: MAX_OUTPUT_BYTES };
+    const running = promisify(execFile)('git', [...NO_SIDE_EFFECTS, ...args], options);
+    const { child } = running;
+    children.add(child.on('close', () => children.delete(child)));
+    // Git may end before it has read its input. Its exit code then says whether that was a failure.
+    if (input) child.stdin?.on('error', () => {}).end(input);
+    else child.stdin?.destroy();
+    const { stdout, stderr } = await running;
+    return { stdout: stdout.replace(/\r?\n$/, ''), stderr };
+  } catch (error) {
+    const { stderr = '', code, signal } = error as ExecFileException;
+    return { stdout: '', stderr, failed: { code, how: `it ended with ${signal ?? code} in ${cwd}` } };
+  }
 }
 
-function failure(args: string[], { stderr, shortMessage }: { stderr?: string; shortMessage?: string }): Refusal {
+/** Output that is not read whole goes through execa. */
+const EXECA = { extendEnv: false, reject: false };
+
+function failure(args: string[], stderr: string | undefined, otherwise = ''): Refusal {
   const command = args.find((word, at) => word !== '-c' && args[at - 1] !== '-c');
-  return new Refusal(`git ${command} failed: ${oneLine(stderr || shortMessage || '', 500)}`);
+  return new Refusal(`git ${command} failed: ${oneLine(stderr || otherwise, 500)}`);
 }
 
 export async function git(cwd: string, args: string[], env?: Variables, input?: string): Promise<string> {
-  const result = await run(cwd, args, env, { input });
-  if (result.failed) throw failure(args, result);
-  return result.stdout;
+  const { stdout, stderr, failed } = await run(cwd, args, env, input);
+  if (failed) throw failure(args, stderr, failed.how);
+  return stdout;
 }
 
 /** Git's output line by line, for listings of any length. */
 export async function* gitLines(cwd: string, args: string[], input: string | Buffer): AsyncGenerator<string> {
-  const running = run(cwd, args, undefined, { input, keeps: false });
+  const running = execa('git', [...NO_SIDE_EFFECTS, ...args], {
+    ...optionsOf(cwd),
+    ...EXECA,
+    input,
+    buffer: { stdout: false },
+  });
   yield* createInterface({ input: running.stdout });
-  const result = await running;
-  if (result.failed) throw failure(args, result);
+  const { failed, stderr, shortMessage } = await running;
+  if (failed) throw failure(args, stderr, shortMessage);
 }
 
 /** The first `maxChars` of git's output. Git is stopped once it has printed that much. */
 export async function gitHead(cwd: string, args: string[], env: Variables, maxChars: number) {
-  const result = await run(cwd, args, env, { maxBuffer: maxChars });
-  if (result.failed && !result.isMaxBuffer) throw failure(args, result);
+  const result = await execa('git', [...NO_SIDE_EFFECTS, ...args], {
+    ...optionsOf(cwd, env),
+    ...EXECA,
+    input: '',
+    maxBuffer: maxChars,
+  });
+  if (result.failed && !result.isMaxBuffer) throw failure(args, result.stderr, result.shortMessage);
   return { text: result.stdout, truncated: result.isMaxBuffer };
 }
 
@@ -93,10 +121,10 @@ export async function gitHead(cwd: string, args: string[], env: Variables, maxCh
  * answer.
  */
 export async function queryGit(cwd: string, args: string[], no?: RegExp, env?: Variables): Promise<string | undefined> {
-  const result = await run(cwd, args, env);
-  if (!result.failed) return result.stdout;
-  if (result.exitCode === 1 || no?.test(result.stderr ?? '')) return undefined;
-  throw failure(args, result);
+  const { stdout, stderr, failed } = await run(cwd, args, env);
+  if (!failed) return stdout;
+  if (failed.code === 1 || no?.test(stderr)) return undefined;
+  throw failure(args, stderr, failed.how);
 }
 
 export const linesOf = (output: string, end = '\n'): string[] => output.split(end).filter(Boolean);

@@ -56,9 +56,10 @@ export const forShell = (word: string) => `'${word.replaceAll("'", `'\\''`)}'`;
 export const helperCommand = (verb: string, ...args: string[]): string =>
   ['bash "$(git config super-agent.borrowed)/helper.sh"', verb, ...args.map(forShell)].join(' ');
 
-async function ownersFile(source: string, key: string, usualName: string): Promise<string> {
+async function ownersFile(source: string, ownerConfig: Config, key: string, usualName: string): Promise<string> {
   const usual = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git', usualName);
-  const file = (await queryGit(source, ['config', '--type=path', key], undefined, asOwner())) ?? usual;
+  const file =
+    key in ownerConfig ? await queryGit(source, ['config', '--type=path', key], undefined, asOwner()) : usual;
   return (file && readIfThere(resolve(source, file))) ?? '';
 }
 
@@ -66,8 +67,11 @@ async function ownersFile(source: string, key: string, usualName: string): Promi
 export async function writeSharedSettings(source: string, borrowed: string, ownerConfig: Config): Promise<void> {
   mkdirSync(join(borrowed, 'info'), { recursive: true });
   writeFileSync(join(borrowed, 'helper.sh'), HELPER_SCRIPT);
-  writeFileSync(join(borrowed, 'ignore'), await ownersFile(source, 'core.excludesFile', 'ignore'));
-  writeFileSync(join(borrowed, 'attributes'), await ownersFile(source, 'core.attributesFile', 'attributes'));
+  writeFileSync(join(borrowed, 'ignore'), await ownersFile(source, ownerConfig, 'core.excludesfile', 'ignore'));
+  writeFileSync(
+    join(borrowed, 'attributes'),
+    await ownersFile(source, ownerConfig, 'core.attributesfile', 'attributes'),
+  );
   for (const name of INFO_FILES)
     writeFileSync(join(borrowed, 'info', name), readIfThere(await gitPath(source, `info/${name}`)) ?? '');
   const config = {
