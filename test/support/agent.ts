@@ -1,8 +1,9 @@
 /** A whole Super-agent, run as people run it and driven from outside. */
 import { mkdirSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect } from '@jest/globals';
-import { Client, Connection } from '@temporalio/client';
+import type * as Temporal from '@temporalio/client';
 import { stringify } from 'yaml';
 import type { Credential } from '../../domain/machines/gateway.js';
 import { readRecord, writeRecord } from '../../runtime/files.js';
@@ -44,7 +45,7 @@ export class Agent {
   model!: ScriptedModel;
   port!: number;
   process!: Process;
-  private connection?: Connection;
+  private connection?: Temporal.Connection;
   private lastChecked?: string;
   private readonly leases: Lease[] = [];
 
@@ -155,7 +156,9 @@ export class Agent {
       .map(({ pid }) => pid);
   }
 
-  get temporal(): Client {
+  get temporal(): Temporal.Client {
+    // The client is slow to load, and most files never use it.
+    const { Client, Connection } = createRequire(import.meta.url)('@temporalio/client') as typeof Temporal;
     this.connection ??= Connection.lazy({ address: this.env.TEMPORAL_ADDRESS ?? `127.0.0.1:${this.port + 1}` });
     return new Client({ connection: this.connection, namespace: this.namespace });
   }

@@ -43,7 +43,7 @@ export function isAlive(pid: number): boolean {
 /** A command that notes each of its starts, and runs until the test lets it end. */
 export class Gate {
   readonly folder = scratch();
-  readonly command = `echo $$ >> ${this.folder}/starts; until [ -e ${this.folder}/open ]; do sleep 0.05; done; echo passed`;
+  readonly command = `echo $$ >> ${this.folder}/starts; until [ -e ${this.folder}/open ]; do sleep 0.2; done; echo passed`;
 
   get starts(): number[] {
     const file = join(this.folder, 'starts');

@@ -41,7 +41,13 @@ const spec = JSON.parse(
   paths: Record<string, Record<string, Operation>>;
   components: { schemas: Record<string, Schema> };
 };
-const ajv = new Ajv({ strict: false, validateFormats: false, validateSchema: false, inlineRefs: false });
+const ajv = new Ajv({
+  strict: false,
+  validateFormats: false,
+  validateSchema: false,
+  inlineRefs: false,
+  code: { optimize: false },
+});
 ajv.addSchema({ components: { schemas: spec.components.schemas } }, 'github');
 
 function resolve<T extends object>(given: T): T {

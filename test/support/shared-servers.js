@@ -42,12 +42,13 @@ const TEMPORAL_SETTINGS = [
 ];
 
 async function startTemporal() {
-  const port = await unusedPort();
+  const [port, httpPort] = await Promise.all([unusedPort(), unusedPort()]);
+  process.env.TEST_TEMPORAL_API = `http://127.0.0.1:${httpPort}/api/v1`;
   process.env.TEST_TEMPORAL_ADDRESS = `127.0.0.1:${port}`;
   return startServer(
     [
       ...[process.env.TEST_TEMPORAL_CLI, 'server', 'start-dev', '--headless', '--log-level', 'error'],
-      ...['--ip', '127.0.0.1', '--port', String(port)],
+      ...['--ip', '127.0.0.1', '--port', String(port), '--http-port', String(httpPort)],
       // A file costs no more than memory, where some versions of the server lose their tables when a request is cancelled.
       ...['--db-filename', join(process.env.TEST_ROOT, 'shared-temporal.db')],
       ...['--sqlite-pragma', 'journal_mode=WAL', '--sqlite-pragma', 'synchronous=OFF'],

@@ -1,10 +1,9 @@
 /** Databases and namespaces in the servers that shared-servers.js has started for this run. */
 import { randomBytes } from 'node:crypto';
-import { Connection } from '@temporalio/client';
 import { runSql } from './sql.js';
 
-/** Unset where PostgreSQL is not installed. Both are unset in benchmarks and the other runs that are not test suites. */
-const { TEST_POSTGRES_FOLDER, TEST_TEMPORAL_ADDRESS } = process.env;
+/** Unset where PostgreSQL is not installed. All are unset in benchmarks and the other runs that are not test suites. */
+const { TEST_POSTGRES_FOLDER, TEST_TEMPORAL_ADDRESS, TEST_TEMPORAL_API } = process.env;
 
 export const hasSharedPostgres = TEST_POSTGRES_FOLDER !== undefined;
 export const hasSharedTemporal = TEST_TEMPORAL_ADDRESS !== undefined;
@@ -28,23 +27,19 @@ export async function leaseDatabase(): Promise<Lease<'DATABASE_URL'>> {
   };
 }
 
-const ONE_DAY_S = 86_400;
-/** NAMESPACE_STATE_DELETED in Temporal's API. */
-const DELETED = 3;
+/** Temporal's HTTP API spares each test file the loading of its client. */
+async function askTemporal(path: string, body: object): Promise<void> {
+  const response = await fetch(TEST_TEMPORAL_API + path, { method: 'POST', body: JSON.stringify(body) });
+  const answer = await response.text();
+  if (!response.ok) throw new Error(`Temporal answered ${path} with ${response.status}: ${answer}`);
+}
 
 export async function leaseNamespace(): Promise<Lease<'TEMPORAL_ADDRESS' | 'TEMPORAL_NAMESPACE'>> {
-  const [address, namespace] = [TEST_TEMPORAL_ADDRESS!, newName()];
-  const connection = Connection.lazy({ address });
-  await connection.workflowService.registerNamespace({
-    namespace,
-    workflowExecutionRetentionPeriod: { seconds: ONE_DAY_S as never },
-  });
+  const namespace = newName();
+  await askTemporal('/namespaces', { namespace, workflowExecutionRetentionPeriod: '86400s' });
   return {
-    env: { TEMPORAL_ADDRESS: address, TEMPORAL_NAMESPACE: namespace },
+    env: { TEMPORAL_ADDRESS: TEST_TEMPORAL_ADDRESS!, TEMPORAL_NAMESPACE: namespace },
     // The mark ends the server's own workers, which would keep the Schedules firing. Erasing the histories would only cost time.
-    async release() {
-      await connection.workflowService.updateNamespace({ namespace, updateInfo: { state: DELETED } });
-      await connection.close();
-    },
+    release: () => askTemporal(`/namespaces/${namespace}/update`, { updateInfo: { state: 'NAMESPACE_STATE_DELETED' } }),
   };
 }

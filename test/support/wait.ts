@@ -8,7 +8,7 @@ const LONGEST_PAUSE_MS = 400;
  * milliseconds each time, so it is asked less often than one that looks at this process's memory.
  */
 const pauseMs = (waitedMs: number, isAsync: boolean) =>
-  Math.min(isAsync ? 60 + waitedMs / 3 : 20 + waitedMs / 8, LONGEST_PAUSE_MS);
+  Math.min(isAsync ? 120 + waitedMs / 2 : 20 + waitedMs / 8, LONGEST_PAUSE_MS);
 
 type Nothing = undefined | null | false | 0 | '';
 
