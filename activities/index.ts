@@ -39,6 +39,7 @@ export function createActivities(dependencies: Dependencies): ServerActivities {
   const { env, db, spaces, temporal, searchAttributes, endpoints, mcp, outside, wake } = dependencies;
   const { channels, forge } = outside;
   const router = { endpoint: endpoints.router, channels };
+  const asking = { env, spaces, space: db.space, wake };
   const displays = new TicketDisplays(db.space, db.read, searchAttributes);
   return {
     route: (context = TEAM) => route(db, router, context),
@@ -53,8 +54,8 @@ export function createActivities(dependencies: Dependencies): ServerActivities {
       displays.describeStep(ticket, shown, () => step(db, { endpoint: endpoints.worker, mcp }, ticket)),
     serve: (job) => serve(db, { env, mcp, forge, wake }, job),
     // The A2A library is loaded only by an instance that asks a peer.
-    tendAsk: async (job) => (await import('./peers/index.js')).tendAsk(db, { env, wake }, job),
-    followAsk: async (job) => (await import('./peers/index.js')).followAsk(db, { env, wake }, job),
+    tendAsk: async (job) => (await import('./peers/index.js')).tendAsk(db, asking, job),
+    followAsk: async (job) => (await import('./peers/index.js')).followAsk(db, asking, job),
     listen: (source) => listen(db, spaces, channels, source),
     tendRoutine: (routine) => tendRoutine(db, temporal, routine),
     fireRoutine: (routine, nowMs) => fireRoutine(db, routine, nowMs),

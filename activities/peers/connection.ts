@@ -24,7 +24,7 @@ export interface Connection {
 }
 
 /** The peer has answered in a way that cannot be used, and would do so again. */
-export class BadAnswer extends Refusal {}
+export class BadAnswer extends Error {}
 
 export const isProtocolsRefusal = (error: unknown): boolean =>
   error instanceof A2AError && error.reason !== 'INTERNAL_ERROR';

@@ -12,7 +12,7 @@ import { DAY_MS, MINUTE_MS } from '../../domain/time.js';
 import type { NextLook, Wakeup } from '../../domain/workflows.js';
 import type { Environment } from '../../runtime/environment.js';
 import { log } from '../../runtime/log.js';
-import type { Database } from '../../store/database.js';
+import type { Database, Spaces } from '../../store/database.js';
 import { StoreUnavailable } from '../../store/sql.js';
 import { endsTurn } from './answers.js';
 import { BadAnswer, type Connection, isProtocolsRefusal, problemOf } from './connection.js';
@@ -31,6 +31,9 @@ const idsInReply = z.object({ contextId: z.string().max(1000), id: z.string().mi
 
 export interface AskDependencies {
   env: Environment;
+  spaces: Spaces;
+  /** The key of the space that asks. */
+  space: string;
   wake: (wakeup: Wakeup) => void;
 }
 
@@ -38,8 +41,10 @@ type Db = Database<AskTables>;
 
 const within = (ms: number) => AbortSignal.any([AbortSignal.timeout(ms), Context.current().cancellationSignal]);
 
-const connect = ({ env }: AskDependencies, peer: Peer, signal: AbortSignal): Promise<Connection> =>
-  connectOverHttp(env, peer, peer.url!, signal);
+async function connect({ env, spaces, space }: AskDependencies, peer: Peer, signal: AbortSignal): Promise<Connection> {
+  if (peer.url) return connectOverHttp(env, peer, peer.url, signal);
+  return (await import('./space.js')).connectToSpace(spaces, space, peer, signal);
+}
 
 async function peerOf({ read }: Db, { input }: Ask): Promise<Peer | undefined> {
   return peerNamed({ peers: peersAskableBy(null, await read.settings.current()) }, input.peer);
@@ -110,8 +115,9 @@ async function cancel(db: Db, ask: Ask, connection: Connection): Promise<void> {
 
 /** Once a task exists, even a token that is refused may be mended in time, so the task is not given up for that. */
 function isFinal({ state }: Ask, error: unknown): boolean {
+  if (error instanceof BadAnswer) return state !== 'withdrawn';
   if (state === 'unsent') return error instanceof Refusal || isProtocolsRefusal(error);
-  return state === 'working' && (error instanceof TaskNotFoundError || error instanceof BadAnswer);
+  return state === 'working' && error instanceof TaskNotFoundError;
 }
 
 const needsExchange = ({ state }: Ask) => state === 'unsent' || state === 'working' || state === 'withdrawn';

@@ -54,7 +54,7 @@ export const waitAfter = (since: Date): number =>
 
 /** The peers that can be asked on this author's behalf. A peer gets no use of our tokens unless its `asks` says so. */
 export function peersAskableBy(author: string | null, settings: Settings): Peer[] {
-  const reachable = settings.peers.filter(({ url }) => url !== undefined);
+  const reachable = settings.peers.filter(({ name, url }) => url !== undefined || settings.peerSpaces?.includes(name));
   if (!isPeerId(author)) return reachable;
   const allowed = peerWithId(settings, author)?.asks.map(peerId) ?? [];
   return reachable.filter(({ name }) => allowed.includes(peerId(name)) && peerId(name) !== author);

@@ -16,7 +16,11 @@ type SettingsDocument = z.infer<typeof settingsSchema>;
 
 /** Durations are in milliseconds. */
 export type Settings = Omit<SettingsDocument, 'people'> &
-  Pick<Directory, 'operator' | 'names'> & { people: (SettingsDocument['people'][number] & { id: string })[] };
+  Pick<Directory, 'operator' | 'names'> & {
+    people: (SettingsDocument['people'][number] & { id: string })[];
+    /** The names of those of a space's peers that are other spaces. */
+    peerSpaces?: string[];
+  };
 export type Rule = Settings['rules'][number];
 export type Policy = Settings['policies'][number];
 export type Profile = Settings['models']['profiles'][number];

@@ -75,13 +75,19 @@ export function settingsOf(whole: Settings, entry: SpaceEntry | undefined, isFir
   };
 }
 
+function withPeerSpaces({ spaces }: Settings, own: SpaceEntry, settings: Settings): Settings {
+  const others = spaces.filter((entry) => entry !== own).map(({ name }) => nameKey(name));
+  const peers = settings.peers.filter(({ name, url }) => !url && others.includes(nameKey(name)));
+  return { ...settings, peerSpaces: peers.map(({ name }) => name) };
+}
+
 /** Every space that has not been deleted: those that settings list, in their order, and then the others. */
 export function spacesOf(whole: Settings, records: SpaceRecord[]): Space[] {
   const unlistedOperator = whole.people.some(({ id }) => id === whole.operator) ? [] : [whole.operator];
   const listed = whole.spaces.flatMap((entry): Space[] => {
     const record = recordNamed(records, entry.name);
     if (!record) return [];
-    const settings = settingsOf(whole, entry, record.key === FIRST_SPACE);
+    const settings = withPeerSpaces(whole, entry, settingsOf(whole, entry, record.key === FIRST_SPACE));
     const members = new Set([...settings.people.map(({ id }) => id), ...unlistedOperator]);
     return [{ key: record.key, name: entry.name, listed: true, members, channels: entry.channels, settings }];
   });

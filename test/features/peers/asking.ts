@@ -157,10 +157,22 @@ export function testAsking(): void {
     peer.intercept = undefined;
     await until('the peer to be told', () => peer.cancelled.includes(taskId));
 
+    // One answer does not wait for another, and the other is given up when its time is over.
+    await task.reply(ask('Quick one.'), ask('Slow one.'));
+    await until('both messages', () => peer.turns.length === 4);
+    const turnWith = (text: string) => peer.turns.find(({ message }) => JSON.stringify(message).includes(text))!;
+    turnWith('Quick one.').end('COMPLETED', 'Yes.');
+    const [quick, slow] = (await task.next()).results;
+    expect([quick, slow]).toEqual([expect.stringMatching(/Yes\.$/), expect.stringContaining('still running')]);
+    await runSql(agent.databaseUrl, "UPDATE calls SET at = now() - interval '15 days' WHERE id = $1", [jobIn(slow)]);
+    await agent.configure({ peers });
+    expect((await task.waitFor(({ id }) => id === jobIn(slow))).result).toContain('legal gave no answer in 14 days');
+    await until('the peer to be told', () => peer.cancelled.includes(turnWith('Slow one.').ids.taskId));
+
     await runSql(
       agent.databaseUrl,
       `INSERT INTO calls (id, ticket, machine, kind, input, result, settled, consumed)
-       SELECT id || n, ticket, machine, kind, input, result, true, true FROM calls, generate_series(1, 25) n WHERE id = $1`,
+       SELECT id || n, ticket, machine, kind, input, result, true, true FROM calls, generate_series(1, 23) n WHERE id = $1`,
       [job],
     );
     expect(await task.use(ask('Once more?'))).toContain('a Ticket may send peers 30 messages');
