@@ -93,14 +93,12 @@ export function triggerCard(names: Names, trigger: Trigger, maxChars: number, { 
 
 export function messageCard(
   names: Names,
-  { id, thread, from, role, text, files, at }: Omit<Message, 'chat'>,
+  { id, thread, from, role, text, files, forModels, at }: Omit<Message, 'chat'>,
   maxChars: number,
   { offset, guests }: View = {},
 ): Card {
-  const said =
-    role === 'guest' && !guests
-      ? WITHHELD
-      : { author: nameOf(names, from), at: minute(at), ...spilled(id, text, maxChars, offset), ...filesOn({ files }) };
+  const words = forModels ? { text: forModels } : { ...spilled(id, text, maxChars, offset), ...filesOn({ files }) };
+  const said = role === 'guest' && !guests ? WITHHELD : { author: nameOf(names, from), at: minute(at), ...words };
   return { id, kind: 'message', thread, ...said };
 }
 

@@ -30,7 +30,7 @@ export async function steer(
   const { id: author, role } = person;
   if (ticket.status === 'stopped')
     throw new Problem(409, `${ticket.id} was stopped. Retry it, or ask anew in the chat.`);
-  // Its Worker would read the Thread in which the person writes, and could repeat that to the peer.
+  // Its Worker could repeat the person's words to the peer.
   if (isPeerTicket(ticket))
     throw new Problem(409, `${ticket.id} is a peer's. You can stop it, or ask anew in the chat.`);
   if (!hears(ticket, person)) throw new Problem(409, `${ticket.id} is a guest's. Ask anew in the chat.`);

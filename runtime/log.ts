@@ -19,6 +19,8 @@ export const log = pino(
     base: undefined,
     mixin: () => ({ ...logContext.getStore() }),
     timestamp: pino.stdTimeFunctions.isoTime,
+    // PostgreSQL's errors quote the row or the value that was refused in these fields.
+    redact: ['err.detail', 'err.where'],
     hooks: { streamWrite: withoutSecrets },
   },
   process.stderr,

@@ -22,12 +22,12 @@ function faultInChinese(error: ModelError): string {
   return FAULTS_IN_CHINESE[error.fault];
 }
 
-export const modelProblem = (error: ModelError): Words => ({
-  en: error.message,
+export const modelProblem = (error: ModelError, message = error.message): Words => ({
+  en: message,
   zh:
     error.message === NO_MODEL
       ? '还没有配置模型。请在控制台里或用 `super-agent init` 选择一个，也可以在 .env 里设置 SUPER_AGENT_MODEL 和 OPENAI_API_KEY 后重启。'
-      : `${faultInChinese(error)}。详情：${error.message}`,
+      : `${faultInChinese(error)}。详情：${message}`,
 });
 
 export function ownFault(error: unknown): Words {

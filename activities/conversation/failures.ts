@@ -50,7 +50,8 @@ export function assessFailure(error: unknown, conversation: string, { retry = tr
   const retryAfterMs = soonestRetryMs(cause);
   const final = isFinal(cause);
   return {
-    problem: modelProblem(cause),
+    // The first model's error may be that of an earlier request, from anyone.
+    problem: modelProblem(cause, cause === error ? error.inFull : undefined),
     final,
     suspect: final || fault === 'broken' || fault === 'stalled',
     retryAfterMs,

@@ -8,6 +8,7 @@ import type { Usage } from '../../store/models/usage.js';
 import { amendmentFor, lacksChat, mayNeedChat, refusesReasoning } from './amendments.js';
 import type { Answer } from './answer.js';
 import { CALL_BY } from './apis.js';
+import { withoutEchoes } from './echoes.js';
 import { classify, ModelError, NO_MODEL, Overflow } from './errors.js';
 import { factsOf } from './facts.js';
 import { contextTooSmall } from './ollama.js';
@@ -42,7 +43,10 @@ async function send(target: Target, prompt: Prompt, withReasoning: boolean, opti
     return { ...answer, binding, ...(!withReasoning && { refusedReasoning: true }) };
   } catch (error) {
     options.signal.throwIfAborted();
-    throw classify(transport.signal.reason ?? error, { ...target.endpoint, api: target.dialect.api });
+    const cause: unknown = transport.signal.reason ?? error;
+    const endpoint = { ...target.endpoint, api: target.dialect.api };
+    const fault = classify(cause, endpoint, (said) => withoutEchoes(said, prompt));
+    throw Object.assign(fault, { inFull: classify(cause, endpoint).message });
   } finally {
     transport.close();
   }

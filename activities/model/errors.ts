@@ -7,6 +7,9 @@ import { KeyRefused, ModelError, Overflow, WrongAddress } from './model-error.js
 
 export * from './model-error.js';
 
+/** Takes out of a provider's words what only some may read. */
+type Conceal = (said: string) => string;
+
 const MAX_QUOTE_CHARS = 400;
 
 const OVERFLOW =
@@ -68,11 +71,11 @@ function wrongAddress(endpoint: Endpoint, found: string, example?: string): Wron
   return new WrongAddress(`${new URL(endpoint.baseUrl).host} ${found}: ${advice}. It must be ${what}.`);
 }
 
-function toModelError(failure: Failure, endpoint: Endpoint): ModelError {
+function toModelError(failure: Failure, endpoint: Endpoint, conceal: Conceal): ModelError {
   const { status, details, isPage, retryAfterMs: wait } = failure;
   const { baseUrl, apiKey, variables, source, api } = endpoint;
   const { host } = new URL(baseUrl);
-  const said = quoted(failure.withStatus, endpoint);
+  const said = conceal(quoted(failure.withStatus, endpoint));
   // The Messages API is found with or without the version.
   const better = api === 'messages' ? undefined : withVersion(baseUrl);
 
@@ -134,12 +137,12 @@ function toModelError(failure: Failure, endpoint: Endpoint): ModelError {
   return new ModelError('rejected', `The model's provider refused the request (${said}).`);
 }
 
-export function classify(error: unknown, endpoint: Endpoint): ModelError {
+export function classify(error: unknown, endpoint: Endpoint, conceal: Conceal = (said) => said): ModelError {
   if (error instanceof ModelError) return error;
   const failure = failureOf(error);
-  if (failure) return Object.assign(toModelError(failure, endpoint), { failure });
+  if (failure) return Object.assign(toModelError(failure, endpoint, conceal), { failure });
 
-  const said = quoted(messageOf(error), endpoint);
+  const said = conceal(quoted(messageOf(error), endpoint));
   if (!(error instanceof Unreachable)) return new ModelError('broken', `The model's answer broke off (${said}).`);
   const { baseUrl, variables, source } = endpoint;
   const address = { saved: 'the address that "super-agent init" has saved', typed: 'the address' };

@@ -9,8 +9,10 @@ import type { Failure } from './failure.js';
  */
 export type ModelFault = 'setup' | 'busy' | 'stalled' | 'broken' | 'overflow' | 'rejected';
 
-/** The message is one sentence that a person may be shown. */
+/** The message is one sentence that anyone may be shown. It goes into logs, histories and other people's Threads. */
 export class ModelError extends Error {
+  /** The message with what the provider has quoted of the request. It is only for those whose request that was. */
+  inFull?: string;
   /** On a fallback's error, this is the error of the first model. */
   inPlaceOf?: ModelError;
   /** What the provider answered, if it did. */

@@ -1,4 +1,3 @@
-import { readerOfWorker } from '../../domain/people/access.js';
 import type { Reader } from '../../domain/people/reader.js';
 import type { Settings } from '../../domain/settings/settings.js';
 import type { Ticket } from '../../domain/tickets/tickets.js';
@@ -26,6 +25,5 @@ export interface Lookup {
 }
 
 export async function lookupForWorker(tx: Slice<RecallTables>, settings: Settings, ticket: Ticket): Promise<Lookup> {
-  const threads = (await tx.subscriptions.of(ticket.parent ?? ticket.id)).map(({ thread }) => thread);
-  return { tx, settings, reader: readerOfWorker(ticket, threads) };
+  return { tx, settings, reader: await tx.subscriptions.readerOf(ticket) };
 }

@@ -2,7 +2,7 @@
 import { describeOutcomes } from '../../domain/messages/outcomes.js';
 import type { Message } from '../../domain/messages/triggers.js';
 import type { Card } from '../../domain/models/transcript.js';
-import { mayListAnything, mayModelReadJobs } from '../../domain/people/access.js';
+import { mayList, mayListAnything, mayModelReadJobs } from '../../domain/people/access.js';
 import { nameOf, personNamed, timeZoneOf } from '../../domain/people/people.js';
 import { OPEN_STATUSES } from '../../domain/tickets/phase.js';
 import { localTime } from '../../domain/time.js';
@@ -39,7 +39,8 @@ const openTrigger: Opener = async (lookup, id, offset) => {
   const trigger = await tx.triggers.find(id, reader);
   if (!trigger) return undefined;
   const card = triggerCard(settings, trigger, CHARS.opened, { offset, guests: reader.readsGuests });
-  if (offset > 0) return [card];
+  // The record of a message that was only given to the reader has the words of another context's Router.
+  if (offset > 0 || !mayList(reader, trigger)) return [card];
   return [{ ...card, outcome: describeOutcomes(trigger.outcomes), ...(await surroundings(lookup, trigger)) }];
 };
 

@@ -12,6 +12,7 @@ import { MAY_ONLY_ASK, NOT_FOR_PEERS } from '../../domain/peers/peer-texts.js';
 import {
   authorOf,
   hears,
+  mayFlow,
   mayHaveRouterDo,
   mayHaveWorkDone,
   mayTalkTo,
@@ -130,8 +131,9 @@ async function attach(
   if ((await tx.inbox.of(trigger.id)).get(ticket.id) === 'handed back') {
     throw new Refusal({ en: `${ticket.id} has handed this message back`, zh: `${ticket.id} 已退回这条消息` });
   }
-  // On a pull request a member can reach a peer's Ticket, but what the team's Router knows must not.
-  const mayAdd = !isPeerTicket(ticket) || trigger.chat === ticket.chat;
+  // What a person's Router knows must not reach a team's Ticket. Nor may what the team's knows reach a peer's Ticket,
+  // which a member can write to on its pull request.
+  const mayAdd = isPeerTicket(ticket) ? trigger.chat === ticket.chat : mayFlow(trigger, ticket);
   await tx.lifecycle.pass(ticket, trigger, {
     byRouter: true,
     note: mayAdd && note?.trim() ? excerpt(note.trim(), MAX_GOAL_CHARS) : undefined,

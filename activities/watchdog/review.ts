@@ -141,10 +141,8 @@ export async function review(
       : { verdict: 'unclear', reason: assessFailure(error, reviewsOf(id)).problem.en, evidence: [] },
   );
   if (!verdict) return;
-  log[verdict.verdict === 'unclear' ? 'warn' : 'info'](
-    { verdict: verdict.verdict, reason: verdict.reason },
-    'Reviewed a Worker',
-  );
+  // The reason can quote the Ticket, so it is kept in the store alone.
+  log[verdict.verdict === 'unclear' ? 'warn' : 'info']({ verdict: verdict.verdict }, 'Reviewed a Worker');
   await db.transaction(async (tx) => {
     await turn.commit(tx);
     await tx.incidents.addReview({ ticket: id, step, suspicion, at, ...verdict });

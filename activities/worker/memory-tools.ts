@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { Refusal } from '../../domain/errors.js';
 import { isId } from '../../domain/ids.js';
 import { renderCards } from '../../domain/models/transcript.js';
+import { mayFlow } from '../../domain/people/access.js';
 import { nameOf } from '../../domain/people/people.js';
 import type { AnswerSource } from '../../domain/tickets/loop.js';
 import { defineTool, type Tool } from '../conversation/tools.js';
@@ -40,6 +41,8 @@ export const remember = defineTool(
         `${nameOf(settings, replaces.author)} said that, and only people can change it. Say in your report that it is outdated`,
       );
     }
+    if (replaces && !mayFlow(ticket, { chat: replaces.privateTo }))
+      throw new Refusal(`${replaces.id} is the team's, and this Ticket is private. Leave "replaces" out`);
     const own = await tx.memories.list({ reader: lookup.reader, author: ticket.id, limit: MAX_PER_TICKET });
     if (own.length === MAX_PER_TICKET) throw new Refusal(`a Ticket leaves at most ${MAX_PER_TICKET} memories`);
     const source = await tx.triggers.get(ticket.mandate.trigger);

@@ -35,7 +35,7 @@ export function movingRoutes(db: Database<MovingTables>): Router {
   async function offerBranches(request: Request, response: Response): Promise<void> {
     const { branches } = parseOrRefuse(branchQuestion, request.body);
     const ticket = await read.tickets.rootOf(await read.tickets.get((await openCall(request, response)).ticket));
-    const visible = await read.branches.visibleAmong(branches, readerOfWorker(ticket, []));
+    const visible = await read.branches.visibleAmong(branches, readerOfWorker(ticket));
     response.json({ branches: visible, isGuest: isForOutsider(principalOf(ticket)) } satisfies BranchOffer);
   }
 

@@ -200,6 +200,10 @@ export function askForApproval(approval: Approval, circumstances: Circumstances)
   ]);
 }
 
+/** What the approver's own models read, where the action is that of someone else's private Ticket. */
+export const withheldRequests = (approvals: Approval[]): string =>
+  `(Asked for a verdict on ${approvals.map(({ id }) => id).join(', ')}. The details are of someone else's private task, and are withheld from you.)`;
+
 export const needsNoAnswer = (id: string, name: string): Words => ({
   en: `${name} has denied ${id}, so you need not answer it.`,
   zh: `${name} 已拒绝 ${id}，你不用再回复了。`,

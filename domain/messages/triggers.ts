@@ -167,6 +167,8 @@ export interface Message {
   role: AuthorRole | null;
   text: string;
   files: StoredFile[];
+  /** What models are shown in place of the text and the files, if those come of someone else's private work. */
+  forModels: string | null;
   at: Date;
 }
 

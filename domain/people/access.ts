@@ -105,18 +105,35 @@ export function readerOfAudience(triggers: Trigger[]): Reader {
 /** What everyone who reads a chat may read. Without a chat, that is the team. */
 export const readerOfChat = (chat: string | null): Reader => ({ team: true, person: chat, threads: [], oversees: [] });
 
+/** Whether what a model has written in one context may go to another. Nobody can tell what private words it repeats. */
+export const mayFlow = (from: Origin, to: Origin): boolean => from.chat === null || from.chat === to.chat;
+
 /**
  * What a Worker may read. Its transcript is open to whoever may read the Ticket, so only a private Ticket reads its
  * person's private things. A guest's Ticket reads its own Threads and nothing else. A Ticket that was handed over reads
- * nothing else of its receiver's, since the giver wrote its goal and sees its result.
+ * nothing else of its receiver's, since the giver wrote its goal and sees its result. Of a chat from which someone steers
+ * a team's Ticket, the Worker reads only the messages that it was `given`.
  */
-export function readerOfWorker(ticket: Ticket, threads: string[]): Reader {
+export function readerOfWorker(
+  ticket: Ticket,
+  subscribed: Pick<Thread, 'id' | 'chat'>[] = [],
+  given: string[] = [],
+): Reader {
   const { chat, author, mandate } = ticket;
+  const threads = subscribed.filter((thread) => mayFlow(thread, ticket)).map(({ id }) => id);
   if (isPeerTicket(ticket)) return readerOfPeer(mandate.author, threads);
   const readsGuests = isGuestTicket(ticket);
   const isPersonal =
     chat === mandate.recipient || (chat === author && mandate.origin === 'requested' && !mandate.handedBy);
-  return { team: isPersonal || !readsGuests, person: isPersonal ? chat : null, threads, oversees: [], readsGuests };
+  const team = isPersonal || !readsGuests;
+  return {
+    team,
+    person: isPersonal ? chat : null,
+    threads,
+    given: [mandate.trigger, ...given],
+    oversees: [],
+    readsGuests,
+  };
 }
 
 /** Whether something may appear in a list or a search. */
@@ -129,7 +146,10 @@ export const mayListAnything = ({ team, person }: Reader): boolean => team || is
 
 /** Whether something may be opened by its id. */
 export const mayRead = (reader: Reader, origin: Origin): boolean =>
-  reader.relays === true || mayList(reader, origin) || (reader.opensPeers === true && isPeerId(origin.chat));
+  reader.relays === true ||
+  mayList(reader, origin) ||
+  (reader.given ?? []).includes(origin.id ?? '') ||
+  (reader.opensPeers === true && isPeerId(origin.chat));
 
 export const mayReadMemory = (reader: Reader, { privateTo }: Pick<Memory, 'privateTo'>): boolean =>
   mayList(reader, { chat: privateTo });

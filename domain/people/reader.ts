@@ -8,6 +8,8 @@ export interface Reader {
   person: string | null;
   /** The reader may read these Threads, whoever they belong to. */
   threads: string[];
+  /** The reader may open these messages, which their authors gave it, but nothing around them. */
+  given?: string[];
   /** The reader sees that these people's private Tickets exist, with their state and cost, but none of their words. */
   oversees: string[] | 'everyone';
   /** The reader relays messages for other people, and so may open any Thread or Ticket of which it has the id. */
@@ -25,6 +27,7 @@ export const EVERYTHING: Reader = { team: true, person: null, threads: [], overs
 
 /** Where something was said or made. */
 export interface Origin {
+  id?: string;
   chat: string | null;
   thread?: string | null;
 }

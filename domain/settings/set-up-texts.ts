@@ -24,6 +24,10 @@ export function offerSetUp(id: string, project: Project, command: string, replac
   );
 }
 
+/** What the reader's own models get of a proposal that comes of someone else's private Ticket. */
+export const withheldSetUp = (id: string, project: Project): string =>
+  `(Proposed ${id}, a set-up for ${nameOfProject(project)}. Its command is of someone else's private task, and is withheld from you.)`;
+
 export const setUpAccepted = (id: string, project: Project): Words => ({
   en: `New tasks in ${nameOfProject(project)} start with that set-up. Say \`undo ${id}\` to take it back.`,
   zh: `${nameOfProject(project)} 的新任务会先运行这条命令。回复 \`undo ${id}\` 可以改回去。`,

@@ -7,7 +7,7 @@ import type { Slice } from '../../store/database.js';
 
 type Tx = Slice<'sameWork' | 'tickets' | 'stops' | 'subscriptions' | 'threads' | 'settings' | 'outbox'>;
 
-/** A Worker may read each Thread that it subscribes to, so a result for a private chat comes in a new Thread of it. */
+/** A Worker gets what is written in its Threads from then on, so a result for a private chat comes in a new Thread of it. */
 async function threadForResult(tx: Tx, trigger: Trigger): Promise<string> {
   if (trigger.chat === null) return trigger.thread;
   return (await tx.threads.openBeside(trigger, await tx.settings.current())).id;

@@ -66,7 +66,10 @@ async function tellExactWords(
 ): Promise<void> {
   if (!first) return;
   const root = await tx.tickets.rootOf(await tx.tickets.get(first.ticket));
-  const about = others.length === 0 && { approval: first.id, tickets: [root.id] };
+  const about =
+    others.length === 0
+      ? { approval: first.id, tickets: [root.id] }
+      : { forModels: await tx.approvalRequests.forModels([first, ...others], trigger) };
   await tx.outbox.say(trigger, exactWords([first, ...others]), { key: `how:${once}`, ...about });
 }
 

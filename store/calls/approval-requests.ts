@@ -1,12 +1,18 @@
 /** Puts a request for approval to the person whose request has led to it, or else to someone who can approve. */
-import { askedElsewhere, askForApproval, keepHostsLabel, needsNoAnswer } from '../../domain/calls/approval-texts.js';
+import {
+  askedElsewhere,
+  askForApproval,
+  keepHostsLabel,
+  needsNoAnswer,
+  withheldRequests,
+} from '../../domain/calls/approval-texts.js';
 import type { Approval } from '../../domain/calls/approvals.js';
 import { asksToMerge } from '../../domain/calls/calls.js';
 import { whoMayKeepHosts } from '../../domain/machines/ownership.js';
 import type { Thread } from '../../domain/messages/triggers.js';
 import { WAITS_FOR_APPROVAL } from '../../domain/peers/peer-texts.js';
 import { isPeerId } from '../../domain/peers/peers.js';
-import { mayNameIn, mayQuoteIn } from '../../domain/people/access.js';
+import { mayFlow, mayNameIn, mayQuoteIn } from '../../domain/people/access.js';
 import { eitherOf, nameOf, timeZoneOf } from '../../domain/people/people.js';
 import { describeTime } from '../../domain/routines/routines.js';
 import type { Ticket } from '../../domain/tickets/tickets.js';
@@ -33,6 +39,13 @@ export function approvalRequests(session: Session) {
   const tickets = ticketsTable(session);
   const waiting = waitingView(session);
   const rootOf = async ({ ticket }: Approval) => tickets.rootOf(await tickets.get(ticket));
+
+  /** An approver must see a private Ticket's action, and the models that read their chat must not. */
+  async function forModels(approvals: Approval[], thread: Pick<Thread, 'chat'>): Promise<string | undefined> {
+    for (const approval of approvals)
+      if (!asksToMerge(approval) && !mayFlow(await rootOf(approval), thread)) return withheldRequests(approvals);
+    return undefined;
+  }
 
   /** `asked` is the approver who has been asked, where the reader is none. */
   async function show(approval: Approval, reader: Waiter, approvers: string[], asked?: string): Promise<void> {
@@ -64,7 +77,14 @@ export function approvalRequests(session: Session) {
     await sql`UPDATE approvals SET threads = threads || ${thread.id}::text WHERE id = ${id}`;
     // Whoever approves a message to a peer must be able to open its files.
     const files = asked ? undefined : (await asksTable(session).find(job))?.files;
-    await outbox.say(whereOf(reader), text, { buttons, files, approval: id, tickets: [root.id], reader: person });
+    await outbox.say(whereOf(reader), text, {
+      buttons,
+      files,
+      approval: id,
+      tickets: [root.id],
+      reader: person,
+      forModels: await forModels([approval], thread),
+    });
   }
 
   /** Only one is asked, since people who are asked too often stop reading. The others find it on the dashboard. */
@@ -90,6 +110,8 @@ export function approvalRequests(session: Session) {
   }
 
   return {
+    forModels,
+
     async send(approval: Approval, approvers: string[]): Promise<void> {
       const root = await rootOf(approval);
       const asker = await waiting.askerOf(root);

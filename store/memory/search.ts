@@ -90,9 +90,9 @@ export function searchView(session: Session) {
           ORDER BY score DESC, position DESC LIMIT ${limit} OFFSET ${skip}
         )
         SELECT best.id, kind, best.thread, source.* FROM best, LATERAL (
-          SELECT "from", role, text, files, at FROM messages WHERE id = best.id
-          UNION ALL SELECT author, NULL, summary, '[]', updated_at FROM tickets WHERE id = best.id
-          UNION ALL SELECT author, NULL, text, '[]', at FROM memories WHERE id = best.id
+          SELECT "from", role, text, files, "forModels", at FROM messages WHERE id = best.id
+          UNION ALL SELECT author, NULL, summary, '[]', NULL, updated_at FROM tickets WHERE id = best.id
+          UNION ALL SELECT author, NULL, text, '[]', NULL, at FROM memories WHERE id = best.id
           LIMIT 1) source
         ORDER BY score DESC, position DESC`;
       const seen: Hit[] = [];

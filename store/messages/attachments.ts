@@ -1,7 +1,7 @@
 /** Which files belong in a Ticket's workbench. A machine is told of them with each call, and fetches what it lacks. */
 import { nameOnDisk, type StoredFile } from '../../domain/messages/files.js';
 import { ATTACHED, idsPointedAt, type Message, type Trigger } from '../../domain/messages/triggers.js';
-import { mayList, readerOfWorker } from '../../domain/people/access.js';
+import { mayRead } from '../../domain/people/access.js';
 import type { Reader } from '../../domain/people/reader.js';
 import type { Ticket } from '../../domain/tickets/tickets.js';
 import { MINUTE_MS } from '../../domain/time.js';
@@ -20,16 +20,11 @@ const isShownTo = (reader: Reader, { role }: Pick<Message, 'role'>) => role !== 
 export function attachmentsTable(session: Session) {
   const { sql } = session;
   const messages = messagesView(session);
+  const subscriptions = subscriptionsTable(session);
 
-  async function readerOf(ticket: Ticket): Promise<Reader> {
-    const subscriptions = await subscriptionsTable(session).of(ticket.parent ?? ticket.id);
-    const threads = subscriptions.map(({ thread }) => thread);
-    return readerOfWorker(ticket, threads);
-  }
-
-  /** The files of these messages, but for those of a message that a forgotten memory came from. */
+  /** The files of these messages, but for those that are kept from models, or that a forgotten memory came from. */
   async function filesOf(found: Message[]): Promise<StoredFile[]> {
-    const carriers = found.filter(({ files }) => files.length > 0);
+    const carriers = found.filter(({ files, forModels }) => files.length > 0 && forModels === null);
     if (carriers.length === 0) return [];
     const forgotten = await sql<{ id: string }>`SELECT unnest(triggers) AS id FROM forgotten`;
     return carriers.flatMap(({ id, files }) => (forgotten.some((each) => each.id === id) ? [] : files));
@@ -65,7 +60,7 @@ export function attachmentsTable(session: Session) {
      */
     async bring(ticket: Ticket, trigger: Trigger): Promise<void> {
       const { id, replyTo, files } = trigger;
-      const reader = await readerOf(ticket);
+      const reader = await subscriptions.readerOf(ticket);
       const find = async (ids: string[]) =>
         (await Promise.all(ids.map((each) => messages.find(each, reader)))).flatMap((found) => found ?? []);
       const around = [
@@ -80,10 +75,10 @@ export function attachmentsTable(session: Session) {
 
     /** Gives a Ticket a file of any message that its Worker may read, and returns it under its name in the workbench. */
     async fetch(ticket: Ticket, id: string): Promise<StoredFile | undefined> {
-      const reader = await readerOf(ticket);
+      const reader = await subscriptions.readerOf(ticket);
       const carriers = await sql<Message>`
         SELECT * FROM messages WHERE files <> '[]' AND files @> ${json([{ id }])}::jsonb`;
-      const readable = carriers.filter((message) => mayList(reader, message) && isShownTo(reader, message));
+      const readable = carriers.filter((message) => mayRead(reader, message) && isShownTo(reader, message));
       const file = (await filesOf(readable)).find((each) => each.id === id);
       const name = file && (await add(ticket.parent ?? ticket.id, ticket.mandate.trigger, file));
       return file && name !== undefined ? { ...file, name } : undefined;

@@ -62,6 +62,8 @@ interface SayOptions {
   files?: StoredFile[];
   /** The approval that the message asks for. A plain yes or no to it is a verdict. */
   approval?: string;
+  /** What models and the search get in place of a message that quotes someone else's private work to its reader. */
+  forModels?: string;
   /** The person in whose language it is said, where the Thread does not show that. */
   reader?: string;
   /** For a draft that its owner has approved: the mail, the draft's id, and the Thread that hears how sending went. */
@@ -97,10 +99,10 @@ export function outboxTable(session: Session) {
     const buttons = options.buttons?.map(({ label, says }) => ({ label: inLanguage(label, language), says }));
     const [added] = await sql<{ watchdog: boolean }>`
       INSERT INTO outbox (id, thread, chat, key, text, policy, role, answers, courtesy, question,
-        channel, buttons, letter, draft, receipt, tickets, approval, files, describes)
+        channel, buttons, letter, draft, receipt, tickets, approval, files, describes, for_models)
       SELECT ${id}, id, chat, ${key}, ${text}, ${policy}, ${forGuest ? 'guest' : null}, ${answers}, ${courtesy}, ${question},
         channel, ${json(buttons)}, ${json(letter)}, ${draft}, ${receipt}, ${tickets}, ${approval}, ${json(options.files ?? [])},
-        ${options.describes}
+        ${options.describes}, ${options.forModels}
       FROM threads WHERE id = ${thread}
       ON CONFLICT (key) DO NOTHING RETURNING (SELECT watchdog FROM threads WHERE id = thread)`;
     if (added) wake({ workflow: deliveryOf(added), key: thread, reason: 'message', id });
@@ -180,7 +182,7 @@ export function outboxTable(session: Session) {
       const [sent] = await sql<{ thread: string; text: string; guest: boolean; channel: string; written: Date }>`
         UPDATE outbox o SET state = 'sent', position = nextval('positions'), at = clock_timestamp() FROM outbox was
         WHERE o.id = ${id} AND was.id = o.id AND o.state = 'pending'
-        RETURNING o.thread, o.text, o.role IS NOT NULL AS guest, o.channel, was.at AS written`;
+        RETURNING o.thread, coalesce(o.for_models, o.text) AS text, o.role IS NOT NULL AS guest, o.channel, was.at AS written`;
       if (!sent) return;
       await documentsTable(session).add({ id, kind: 'message', ...sent });
       await measuresTable(session).observe(['outbox_seconds', [sent.channel], secondsSince(sent.written)]);

@@ -1,9 +1,9 @@
 import { Refusal } from '../../domain/errors.js';
 import { newId } from '../../domain/ids.js';
-import { acceptersOfSetUp, mayQuoteIn } from '../../domain/people/access.js';
+import { acceptersOfSetUp, mayFlow, mayQuoteIn } from '../../domain/people/access.js';
 import { nameOf } from '../../domain/people/people.js';
 import { redactShapes } from '../../domain/secrets.js';
-import { offerSetUp } from '../../domain/settings/set-up-texts.js';
+import { offerSetUp, withheldSetUp } from '../../domain/settings/set-up-texts.js';
 import { ownCommandOf, type Project } from '../../domain/settings/set-ups.js';
 import type { Ticket } from '../../domain/tickets/tickets.js';
 import { DAY_MS } from '../../domain/time.js';
@@ -43,7 +43,7 @@ export function setUpProposals(session: Session) {
     const isHere = person === asker.person && (asker.thread.chat === person || mayQuoteIn(asker.thread, ticket));
     const settings = await settingsTable(session).current();
     const thread = isHere ? asker.thread : await threadsTable(session).openWith(person, settings);
-    return { person, thread: thread.id, request: isHere ? asker.request : undefined };
+    return { person, thread, request: isHere ? asker.request : undefined };
   }
 
   return {
@@ -60,11 +60,15 @@ export function setUpProposals(session: Session) {
       const id = newId('chg');
       await sql`
         INSERT INTO proposals (id, thread, project, before, after)
-        VALUES (${id}, ${thread}, ${json(project)}::jsonb, ${ownCommandOf(settings, project)}, ${command})`;
+        VALUES (${id}, ${thread.id}, ${json(project)}::jsonb, ${ownCommandOf(settings, project)}, ${command})`;
       await outboxTable(session).say(
-        request ? { id: request, thread } : thread,
+        request ? { id: request, thread: thread.id } : thread.id,
         offerSetUp(id, project, command, replaced),
-        { buttons: [{ label: APPLY_LABEL, says: `apply ${id}` }], reader: person },
+        {
+          buttons: [{ label: APPLY_LABEL, says: `apply ${id}` }],
+          reader: person,
+          forModels: mayFlow(ticket, thread) ? undefined : withheldSetUp(id, project),
+        },
       );
       return nameOf(settings, person);
     },

@@ -79,6 +79,6 @@ export async function setEarlierWorkAside(session: Session, ticket: Ticket): Pro
   if (moved.some(({ settled }) => !settled)) wake({ workflow: 'ticket', key: earlier, reason: 'message' });
   await moveMessages(session, ticket, earlier);
   await returnUnread(session, earlier);
-  // A Worker may read every Thread that it has subscribed to.
+  // The giver's Threads hear no more of the Ticket.
   await sql`DELETE FROM subscriptions WHERE ticket = ${id}`;
 }

@@ -1,3 +1,7 @@
+import type { Thread } from '../../domain/messages/triggers.js';
+import { readerOfWorker } from '../../domain/people/access.js';
+import type { Reader } from '../../domain/people/reader.js';
+import type { Ticket } from '../../domain/tickets/tickets.js';
 import type { Session } from '../sql.js';
 
 export interface Subscription {
@@ -21,6 +25,22 @@ export function subscriptionsTable({ sql }: Session) {
       const ended = await sql`
         UPDATE subscriptions SET active = false WHERE ticket = ${ticket} AND thread = ${thread} AND active RETURNING 1`;
       return ended.length > 0;
+    },
+
+    /** What the Worker of a Ticket or a subagent may read. */
+    async readerOf(ticket: Ticket): Promise<Reader> {
+      const root = ticket.parent ?? ticket.id;
+      const threads = await sql<Pick<Thread, 'id' | 'chat'>>`
+        SELECT t.id, t.chat FROM subscriptions s JOIN threads t ON t.id = s.thread WHERE s.ticket = ${root}`;
+      const isSteeredFromChat = threads.some(({ chat }) => chat !== null && chat !== ticket.chat);
+      const given = isSteeredFromChat
+        ? await sql<{ trigger: string }>`SELECT trigger FROM passes WHERE ticket = ${root} AND state = 'held'`
+        : [];
+      return readerOfWorker(
+        ticket,
+        threads,
+        given.map(({ trigger }) => trigger),
+      );
     },
 
     /** The Ticket's Subscriptions, oldest first, so its own Thread comes first. */

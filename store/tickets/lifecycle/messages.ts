@@ -2,6 +2,7 @@
 import { speaksOfMerging } from '../../../domain/forge/merge-words.js';
 import type { Trigger } from '../../../domain/messages/triggers.js';
 import { WAITS_FOR_BUDGET } from '../../../domain/models/budget-texts.js';
+import { mayFlow } from '../../../domain/people/access.js';
 import { hasAuthority, nameOf } from '../../../domain/people/people.js';
 import { pullsOf, type Ticket } from '../../../domain/tickets/tickets.js';
 import { reconsiderMerges } from '../../forge/pending-merges.js';
@@ -91,9 +92,11 @@ export async function returnUnread(session: Session, ticket: string): Promise<vo
 }
 
 /** Returns a message that was not meant for this Ticket. If that message adopted the Ticket, the adoption is undone. */
-export async function handBack(session: Session, { id }: Ticket, trigger: string, why: string): Promise<void> {
+export async function handBack(session: Session, ticket: Ticket, trigger: string, why: string): Promise<void> {
+  const { id } = ticket;
   await session.sql`
     UPDATE tickets SET speculative = true, adopted_by = NULL, author = mandate ->> 'author'
     WHERE id = ${id} AND adopted_by = ${trigger}`;
-  await releaseMessage(session, id, trigger, why);
+  const mayTellWhy = mayFlow(ticket, await triggersTable(session).get(trigger));
+  await releaseMessage(session, id, trigger, mayTellWhy ? why : 'its reason is private');
 }

@@ -3,7 +3,7 @@ import { withoutCaveats } from '../../../domain/forge/branch-facts.js';
 import type { Text } from '../../../domain/language.js';
 import { traitsOf } from '../../../domain/messages/channels.js';
 import { ROUTER, type Thread, type Trigger } from '../../../domain/messages/triggers.js';
-
+import { mayFlow } from '../../../domain/people/access.js';
 import { fitsChannel, withCaveatsAndLocation } from '../../../domain/tickets/report-texts.js';
 import { isGuestTicket, isPeerTicket, pullOn, type Ticket } from '../../../domain/tickets/tickets.js';
 import { isSamePlace, type Waiter } from '../../../domain/tickets/waiting.js';
@@ -76,7 +76,9 @@ export async function relay(session: Session, trigger: Trigger, wording?: Wordin
 
   for (const filed of [first, ...covered]) {
     for (const reader of filed.readers.filter(({ thread }) => !shared || !isSamePlace(thread, home))) {
-      const isWorded = wording && covered.length === 0 && suits(reader.thread, filed);
+      // Someone may have joined the readers since the report was filed in another's chat.
+      const isWorded =
+        wording && covered.length === 0 && suits(reader.thread, filed) && mayFlow(trigger, reader.thread);
       await send(session, reader, isWorded ? wording.text : asWritten(filed), [filed]);
     }
     await showDrafts(session, filed);
