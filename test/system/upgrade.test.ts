@@ -65,5 +65,12 @@ describe.each(storedFormats())('format %s', (format) => {
       expect(JSON.stringify(body)).toContain(known);
       expect(cards).toContainEqual(expect.objectContaining({ text: 'go on' }));
     }
+
+    if (format !== '8') return;
+    // That format had one Router's transcript for everyone, so the team's Router and each person's begin anew.
+    for (const more of [{ thread: 'after the upgrade' }, {}])
+      await agent.allSaid((await agent.say('hello', more)).thread);
+    const roles = agent.model.asksOf('router').map(({ body }) => body.messages.map(({ role }) => role));
+    expect(roles).toEqual(Array(2).fill(['system', 'user']));
   });
 });

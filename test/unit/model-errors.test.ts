@@ -4,7 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { describe, expect, test } from '@jest/globals';
 import { checkEndpoint, problemAt } from '../../activities/model/client.js';
 import type { Ask } from '../support/model.js';
-import { useModelClient } from '../support/model-client.js';
+import { notice, useModelClient } from '../support/model-client.js';
 
 const client = useModelClient();
 const failsWith = (fault: string, words: string) => ({ fault, message: expect.stringContaining(words) });
@@ -207,5 +207,18 @@ describe('advice', () => {
     let closed = '';
     await withSite(page(200), (baseUrl) => Promise.resolve(void (closed = baseUrl)));
     await expect(callAt(closed)).rejects.toMatchObject(failsWith('busy', 'ECONNREFUSED'));
+  });
+});
+
+test.each([
+  [400, 'Invalid content: "my salary is 91400"', '400 Invalid content: "…"'],
+  [503, "Upstream failed. Messages: [{'text': 'MY SALA", "503 Upstream failed. Messages: [{'…': '…"],
+  [500, 'Bad token 离婚, or \\u79bb\\u5a5a', '500 Bad token …, or …'],
+])('what a %i quotes of the conversation is told only to those who asked', async (status, message, rest) => {
+  const entries = [notice('my salary is 91400, 离婚 500')];
+  const failing = client.call((ask) => ask.fail(status, { message }), { entries, system: 'Be brief, or be quiet.' });
+  await expect(failing).rejects.toMatchObject({
+    message: expect.stringContaining(`(${rest})`),
+    inFull: expect.stringContaining(message),
   });
 });

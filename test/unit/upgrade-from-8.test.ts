@@ -71,6 +71,11 @@ INSERT INTO machines (name, owner, terms) VALUES ('early', 'owner', '{"workspace
 INSERT INTO images (id, type, bytes) VALUES ('img_shot', 'image/png', '');
 INSERT INTO calls (id, ticket, machine, kind, input, result) VALUES ('job_1', 'tkt_answer', 'early', 'read', '{}', '{"kind":"text","text":"","images":["img_shot"]}');
 INSERT INTO audit (actor, event, subject, details) VALUES ('Bo', 'command asked for', 'job_1', '{"ticket":"tkt_answer","command":"his command"}');
+INSERT INTO deliveries (recipient, trigger) VALUES ('router', 'trg_ada'), ('router', 'trg_bo'), ('candidates', 'trg_guest');
+INSERT INTO approvals (id, job, ticket, machine, action, "where", threads, state, "expiresAt") VALUES
+  ('apr_1', 'job_1', 'tkt_answer', 'early', '{}', 'server', '{thr_ada,thr_bo}', 'once', now());
+INSERT INTO outbox (id, thread, chat, channel, text, state) VALUES
+  ('msg_ada', 'thr_ada', 'ada', 'web', 'his command: approve apr_1', 'sent'), ('msg_bo', 'thr_bo', 'Bo', 'web', 'his command: deny apr_1', 'sent');
 INSERT INTO memories (id, text, author, private_to) VALUES ('mem_kept', 'Likes tea.', 'Bo', 'Bo');
 INSERT INTO entries (conversation, seq, entry) VALUES
   ('router', 0, '{"role":"user","cards":[{"id":"mem_kept","kind":"memory","text":"Likes tea."},{"id":"mem_gone","kind":"memory","text":"The code is 4711.","author":"Bo","source":null}]}');`;
@@ -185,6 +190,26 @@ describe.each([
     expect(await db.read.audit.list(as('Ada'), undefined, 9)).toMatchObject([
       { actor: idOf('Bo'), details: { private: true } },
     ]);
+  });
+
+  test("what waited for the one Router waits for its own context's, and none of them has the old transcript", async () => {
+    const { deliveries, transcripts } = db.read;
+    const waiting = async (lane: string, context: string) =>
+      (await deliveries.pending(lane, 9, context)).map(({ id }) => id);
+    expect(await Promise.all(['', idOf('Ada'), idOf('Bo')].map((context) => waiting('router', context)))).toEqual([
+      [],
+      ['trg_ada'],
+      ['trg_bo'],
+    ]);
+    expect(await waiting('candidates', '')).toEqual(['trg_guest']);
+    expect((await transcripts.context('router')).entries).toEqual([]);
+  });
+
+  test("the command that an approver was shown of another's private Ticket is kept from the approver's models", async () => {
+    expect(await db.read.messages.find('msg_ada', as('Ada'))).toMatchObject({
+      forModels: expect.stringContaining('withheld'),
+    });
+    expect(await db.read.messages.find('msg_bo', as('Bo'))).toMatchObject({ forModels: null });
   });
 
   test('records keep their words, and can still be filtered', async () => {
