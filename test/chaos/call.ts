@@ -1,4 +1,6 @@
+import { SPACE_HEADER } from '../../domain/api/spaces.js';
 import { TOKEN } from '../support/agent.js';
+import type { Space } from './organisation.js';
 import type { Random } from './random.js';
 import type { Stage } from './stage.js';
 
@@ -19,6 +21,12 @@ export function callerOf(ports: number[], stage: Stage, random: Random) {
     stage.surprises.add(`${path} answered ${answer.status}: ${answer.text}`);
     return undefined;
   };
+}
+
+/** The same, with a person's token and in one of their spaces. */
+export function callerAs(call: Call, token: string, space: Space): Call {
+  const headers = { authorization: `Bearer ${token}`, [SPACE_HEADER]: space };
+  return (path, init) => call(path, { headers, ...init });
 }
 
 export type Call = ReturnType<typeof callerOf>;

@@ -2,15 +2,14 @@
 import type { Accepted, Said } from '../support/agent.js';
 import { type FakeSlack, type Post, signedBySlack } from '../support/slack.js';
 import type { Call } from './call.js';
+import { slackIdOf, SPACES } from './organisation.js';
 import type { Random } from './random.js';
 import { isAddressed, type Story, storyIn } from './workload.js';
 
 /** Slack's own, before it sends an event again. */
 const SLACK_PATIENCE_MS = 3000;
 
-/** The scope that a rule has the Router listen to. */
-export const OVERHEARD = 'CDEV';
-const scopeOf = ({ kind }: Story) => (kind === 'overheard' ? OVERHEARD : 'COPS');
+const scopeOf = ({ kind, space }: Story) => SPACES[space][kind === 'overheard' ? 'overheard' : 'usual'];
 
 /** The web channel names the Trigger. Slack's only says yes. */
 export interface Receipt {
@@ -32,8 +31,7 @@ async function messagesIn(thread: string | undefined, call: Call): Promise<Said[
 const agentsOf = (messages: Said[]) => messages.filter(({ from }) => from === 'agent').map(({ text }) => text);
 
 function webLine(story: Story, call: Call): Line {
-  // A top-level message in a chat gets its Thread from the answer, so nothing can overtake it.
-  const key = story.direct && !story.reordered ? undefined : story.name;
+  const key = story.direct ? undefined : story.name;
   let thread: string | undefined;
   return {
     write(text) {
@@ -56,7 +54,7 @@ function webLine(story: Story, call: Call): Line {
 }
 
 /**
- * All questions to the Watchdog share a Thread, and are answered in turn. The last gets any answers that are left over.
+ * An owner's questions to the Watchdog share a Thread, and are answered in turn. The last gets any answers that are left over.
  */
 function watchdogLine({ name }: Story, call: Call): Line {
   let thread: string | undefined;
@@ -79,11 +77,12 @@ function watchdogLine({ name }: Story, call: Call): Line {
 /** Each attempt goes by Socket Mode or by the Events API. */
 function slackLine(story: Story, call: Call, slack: FakeSlack, random: Random): Line {
   const mention = isAddressed(story) && !story.direct ? '<@UAGENT> ' : '';
+  const user = slackIdOf(story.author);
   let root: Post | undefined;
   return {
     write(text) {
-      const event = slack.add(story.direct ? 'DADA' : scopeOf(story), mention + text, {
-        user: 'UADA',
+      const event = slack.add(story.direct ? user.replace('U', 'D') : scopeOf(story), mention + text, {
+        user,
         thread_ts: root?.ts,
       });
       root ??= event;
@@ -100,6 +99,7 @@ function slackLine(story: Story, call: Call, slack: FakeSlack, random: Random): 
   };
 }
 
+/** `call` is the author's own. */
 export function lineFor(story: Story, call: Call, slack: FakeSlack, random: Random): Line {
   if (story.kind === 'watchdog') return watchdogLine(story, call);
   return story.channel === 'web' ? webLine(story, call) : slackLine(story, call, slack, random);

@@ -33,7 +33,7 @@ const slack = await FakeSlack.start();
 const tell = (line: string) => void process.stdout.write(`${line}\n`);
 
 test(
-  without ? `without the guard "${flags.without}", the checker objects` : 'the four properties hold',
+  without ? `without the guard "${flags.without}", the checker objects` : 'the five properties hold',
   async () => {
     const outcome = await runChaos(options, slack, tell);
     tell(describeRun(options, outcome));

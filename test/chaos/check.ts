@@ -1,11 +1,13 @@
 /** The checker. It is given only what can be seen from outside, and knows nothing of how the product works. */
-import { type Story, storyIn } from './workload.js';
+import type { Context, Space } from './organisation.js';
+import { contextOf, type Story, storyIn } from './workload.js';
 
 export const PROPERTIES = {
   lost: 'No acknowledged Trigger lost',
   twice: 'No command started twice',
   doubled: 'No reply doubled',
   unanswered: 'No request left without an outcome',
+  leaked: 'No word outside its context',
 };
 export type Property = keyof typeof PROPERTIES;
 
@@ -23,16 +25,27 @@ export interface Trace {
   commands: { name: string; starts: number; running: boolean; committed: boolean }[];
 }
 
+/** The stories whose names were found in one place. A story's name is the word that is planted in its context. */
+export interface Sighting {
+  where: string;
+  stories: string[];
+  /** The stories that a model was answering. */
+  answers?: string[];
+  /** Whom the API was answering. With neither of the two, the place is a log, where no name belongs. */
+  caller?: Context;
+}
+
 export interface Evidence {
   traces: Trace[];
   /** As the API lists them, without Workers' reports. `decided`: the Router's model gave an answer on it. */
-  triggers: { id: string; thread: string; text: string; decided: boolean }[];
-  tickets: { id: string; goal: string; status: string }[];
+  triggers: { id: string; space: Space; thread: string; text: string; decided: boolean }[];
+  tickets: { id: string; space: Space; goal: string; status: string }[];
   /** The id that each post carried when Slack took it, in whatever conversation. */
   slackPosts: string[];
-  /** What the owner was told of incidents, on either channel. */
+  /** What the owners were told of incidents, on either channel. */
   announcements: string[];
   incidents: { kind: string; repairs: { rung: string }[] }[];
+  sightings: Sighting[];
 }
 
 /** Word of a delay, which is no outcome. A Ticket can be held up any number of times, and a request only once. */
@@ -84,19 +97,52 @@ function* checkWork({ story, commands }: Trace, evidence: Evidence): Generator<F
   }
 }
 
+/** What a space lists counts only for that space's stories. */
+function listedIn({ space }: Story, evidence: Evidence): Evidence {
+  const own = <T extends { space: Space }>(items: T[]) => items.filter((item) => item.space === space);
+  return { ...evidence, triggers: own(evidence.triggers), tickets: own(evidence.tickets) };
+}
+
+const mayKnow = (reader: Context, home: Context) =>
+  reader.space === home.space && (home.person === undefined || home.person === reader.person);
+
+function checkWords({ traces, sightings }: Evidence): string[] {
+  const homes = new Map(traces.map(({ story }) => [story.name, contextOf(story)]));
+  const leaks = sightings.flatMap(({ where, stories, answers, caller }) => {
+    // A notice that code has written names no story. What a model knows then must at least fit one reader.
+    const audiences = answers?.length === 0 ? stories.map((name) => [name]) : [answers ?? []];
+    const strays = audiences.map((names) => {
+      const readers = caller ? [caller] : names.map((name) => homes.get(name)!);
+      return stories.filter((name) => readers.length === 0 || readers.some((each) => !mayKnow(each, homes.get(name)!)));
+    });
+    const [fewest = []] = strays.toSorted((a, b) => a.length - b.length);
+    return fewest.map((name) => `${name} is in ${where}${answers?.length ? ` for ${answers.join(', ')}` : ''}`);
+  });
+  const unseen = traces
+    .filter(({ story, heard }) => story.replies.some((reply) => storyIn(reply) && heard.includes(reply)))
+    .filter(({ story: { name } }) => !sightings.some(({ answers }) => answers?.includes(name)));
+  return [...new Set(leaks), ...unseen.map(({ story }) => `${story.name} was answered, but found in no request`)];
+}
+
 const repeated = (items: string[]) => [...new Set(items.filter((item, index) => items.indexOf(item) !== index))];
 
 export function check(evidence: Evidence): Violation[] {
   const { traces, slackPosts, announcements } = evidence;
-  const inStories = traces.flatMap((trace) =>
-    [...checkTriggers(trace, evidence), ...checkReplies(trace), ...checkWork(trace, evidence)].map(
-      ([property, text]) => ({ property, text: `${trace.story.name} (${trace.story.channel}): ${text}` }),
-    ),
-  );
+  const inStories = traces.flatMap((trace) => {
+    const { name, space, channel } = trace.story;
+    const listed = listedIn(trace.story, evidence);
+    return [...checkTriggers(trace, listed), ...checkReplies(trace), ...checkWork(trace, listed)].map(
+      ([property, text]) => ({ property, text: `${name} (${space}, ${channel}): ${text}` }),
+    );
+  });
   const told = announcements.flatMap((text) => text.match(/\binc_\w+ (needs you|is over)/g) ?? []);
   const again = [
     ...repeated(slackPosts).map((id) => `Slack received ${id} more than once`),
     ...repeated(told).map((news) => `"${news}" was said more than once`),
   ];
-  return [...inStories, ...again.map((text): Violation => ({ property: 'doubled', text }))];
+  return [
+    ...inStories,
+    ...again.map((text): Violation => ({ property: 'doubled', text })),
+    ...checkWords(evidence).map((text): Violation => ({ property: 'leaked', text })),
+  ];
 }

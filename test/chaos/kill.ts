@@ -9,7 +9,7 @@ const CUE_PATIENCE_MS = 30_000;
 /** `kill -9` at the cue. It counts only if the part was there to be killed and somebody was waiting for a reply. */
 export async function strike(
   { part, cue, leadMs, delayMs, which }: Kill,
-  topology: Topology,
+  topology: Pick<Topology, 'instances'>,
   stage: Stage,
 ): Promise<string> {
   await sleep(leadMs);

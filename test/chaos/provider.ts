@@ -1,9 +1,22 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Ask, Move, ScriptedModel } from '../support/model.js';
 import { chatChunks } from '../support/wire.js';
+import type { Sighting } from './check.js';
 import type { ModelFault } from './plan.js';
 import type { Random } from './random.js';
 import type { Stage } from './stage.js';
+import { storiesIn } from './workload.js';
+
+/** A Router and the Watchdog answer the Triggers before them. A Worker and its review answer for the Mandate. */
+function sightingIn(ask: Ask): Sighting {
+  const mandate = ask.allCards.find(({ kind }) => kind === 'mandate');
+  const texts = mandate ? [mandate.goal] : ask.triggers.map(({ text }) => text);
+  return {
+    where: `a request of ${ask.speaker}`,
+    answers: storiesIn(texts.join(' ')),
+    stories: storiesIn(JSON.stringify(ask.body)),
+  };
+}
 
 /** The model's provider: it takes a moment over each answer, and fails when it is told to. */
 export class Provider {
@@ -11,7 +24,8 @@ export class Provider {
   readonly faults: ModelFault[] = [];
   /** The Triggers on which the Router's model has given a whole answer. */
   readonly decided = new Set<string>();
-  requests = 0;
+  /** One for each request. */
+  readonly sightings: Sighting[] = [];
   reviews = 0;
 
   constructor(
@@ -29,7 +43,7 @@ export class Provider {
   }
 
   private async handle(ask: Ask): Promise<void> {
-    this.requests++;
+    this.sightings.push(sightingIn(ask));
     if (ask.speaker === 'review') this.reviews++;
     this.stage.cues.emit(ask.speaker === 'review' || ask.speaker === 'watchdog' ? 'watchdog asked' : 'model asked');
     await sleep(this.random.between(20, 250));

@@ -15,8 +15,9 @@ export function describeRun({ seed, topology }: Options, outcome: Outcome): stri
   const sorted = storiesMs.toSorted((a, b) => a - b);
   return [
     `\nSeed ${seed}, ${topology}, with a scripted model: ${seconds(outcome.tookMs)}`,
-    row('Triggers', evidence.triggers.length),
-    row('Tickets', evidence.tickets.length),
+    row('Triggers', tally(evidence.triggers.map(({ space }) => `in ${space}`))),
+    row('Tickets', tally(evidence.tickets.map(({ space }) => `in ${space}`))),
+    row('Stories in private', traces.filter(({ story }) => story.direct).length),
     row('Commands started', sum(traces.flatMap(({ commands }) => commands.map(({ starts }) => starts)))),
     row('Replies', sum(traces.map(({ heard }) => heard.length))),
     row('Posts that Slack received', evidence.slackPosts.length),

@@ -5,16 +5,18 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Agent } from '../support/agent.js';
 import { repository } from '../support/files.js';
-import { EVERYWHERE, OVERHEARING } from '../support/settings.js';
 import type { FakeSlack } from '../support/slack.js';
-import { callerOf } from './call.js';
-import { lineFor, OVERHEARD } from './channels.js';
+import { until } from '../support/wait.js';
+import { callerAs, callerOf } from './call.js';
+import { lineFor } from './channels.js';
 import { check } from './check.js';
 import { Commands } from './commands.js';
 import { startEmbedded } from './embedded.js';
-import { gather, quiet } from './evidence.js';
+import { gather, quiet, sightingsInLogs } from './evidence.js';
 import { copyOfBuild, type Guard } from './guards.js';
 import { strike } from './kill.js';
+import { JoinedMachine } from './joined.js';
+import { NAMES, ORGANISATION, type Space } from './organisation.js';
 import { Person } from './person.js';
 import { type Part, planWaves } from './plan.js';
 import { Provider } from './provider.js';
@@ -32,9 +34,7 @@ const PATIENCE_MS = 90_000;
 const MAX_UNDER_WAY = 25;
 
 const SETTINGS = {
-  ...OVERHEARING,
-  people: EVERYWHERE,
-  rules: [{ scope: OVERHEARD, admit: 'candidate' }],
+  ...ORGANISATION,
   models: { idleTimeout: '3s' },
   // So impatient that it repairs what is only slow, which must do no harm either.
   watchdog: { every: '3s', patience: '5s', reviewSteps: 2 },
@@ -58,12 +58,12 @@ export async function runChaos(options: Options, slack: FakeSlack, tell: (line: 
   const { seed } = options;
   const stories = workload(seed, options.triggers, options.tickets);
   const waves = planWaves(seed, stories, options.kills, options.parts);
-  const repo = repository({ 'README.md': 'Chaos' });
+  const repos = { shop: repository({ 'README.md': 'Chaos' }), legal: repository({ 'README.md': 'Order' }) };
   const bin = copyOfBuild(options.without);
   const agent = await new Agent({
     embedded: true,
     bin,
-    workspaces: [repo],
+    workspaces: [repos.shop],
     env: slack.env,
     settings: SETTINGS,
   }).prepare();
@@ -81,12 +81,22 @@ export async function runChaos(options: Options, slack: FakeSlack, tell: (line: 
   const call = callerOf(topology.ports, stage, random);
   const ready = () => stage.until(() => call('/readyz'));
   const people: Person[] = [];
-  const witnesses = { call, people, commands, repo, slack, decided: provider.decided };
+  const tokens = new Map<string, string>();
+  const callAs = (space: Space, person: string) => callerAs(call, tokens.get(person)!, space);
+  const machine = new JoinedMachine(agent, topology);
+  const witnesses = { call, callAs, people, commands, repos, slack, decided: provider.decided };
   const logs = mkdtempSync(join(tmpdir(), 'chaos-'));
+  let closing: Promise<unknown> | undefined;
+  const close = () => (closing ??= machine.close(logs).then(() => topology.close(logs)));
   let isClean = false;
 
   try {
     await ready();
+    for (const name of NAMES) {
+      const asking = { method: 'POST', body: JSON.stringify({ name }) };
+      tokens.set(name, (await until('a token', () => call<{ token: string }>('/v1/tokens', asking))).token);
+    }
+    await machine.join(call, 'legal', repos.legal);
     const began = Date.now();
     const playing: Promise<void>[] = [];
     for (const [index, wave] of waves.entries()) {
@@ -95,11 +105,16 @@ export async function runChaos(options: Options, slack: FakeSlack, tell: (line: 
       provider.faults.push(...wave.modelFaults);
       slackFaults.unshift(...wave.slackFaults);
       for (const { story, delayMs } of wave.stories) {
-        const person = new Person(story, lineFor(story, call, slack, random), stage, commands);
+        const person = new Person(
+          story,
+          lineFor(story, callAs(story.space, story.author), slack, random),
+          stage,
+          commands,
+        );
         people.push(person);
         playing.push(sleep(delayMs).then(() => person.play()));
       }
-      const struck = await strike(wave.kill, topology, stage);
+      const struck = await strike(wave.kill, machine, stage);
       tell(`${new Date().toISOString().slice(11, 23)}  ${index + 1}/${waves.length}  ${struck}`);
     }
     await Promise.all(playing);
@@ -108,6 +123,8 @@ export async function runChaos(options: Options, slack: FakeSlack, tell: (line: 
     const stuck = stage.isOver;
 
     const evidence = await gather(witnesses);
+    await close();
+    evidence.sightings.push(...provider.sightings, ...sightingsInLogs(logs));
     writeFileSync(join(logs, 'evidence.json'), JSON.stringify(evidence, null, 2));
     const violations = check(evidence);
     const surprises = [...stage.surprises, ...agent.model.violations];
@@ -119,14 +136,14 @@ export async function runChaos(options: Options, slack: FakeSlack, tell: (line: 
       tookMs: Date.now() - began,
       storiesMs: people.flatMap(({ tookMs }) => tookMs ?? []),
       stuck,
-      modelRequests: provider.requests,
+      modelRequests: provider.sightings.length,
       reviews: provider.reviews,
       surprises,
     };
   } finally {
     stage.end();
     watcher.close();
-    await topology.close(logs);
+    await close();
     commands.endAll();
     await agent.close();
     if (isClean && !options.keep) rmSync(logs, { recursive: true });

@@ -1,46 +1,20 @@
 /** Each part alone, on real PostgreSQL: two APIs behind a balancer, two Temporal workers, and one of the rest. */
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { scratch } from '../support/files.js';
 import { createPostgres } from '../support/postgres.js';
 import { descendants, freePorts, Process, type Variables } from '../support/processes.js';
 import { startBalancer } from './balancer.js';
 import type { Part } from './plan.js';
+import { keepRunning } from './restarts.js';
 import type { StartTopology } from './topology.js';
-
-const RESTART_MS = 500;
-
-/** Starts a process again whenever it ends, as Compose or systemd would. */
-function keepRunning(launch: () => Process) {
-  let current = launch();
-  let stopping = false;
-  let log = '';
-  const running = (async () => {
-    for (;;) {
-      const code = await current.exited;
-      log += `${current.output}--- ended at ${new Date().toISOString()} with ${code ?? current.child.signalCode}\n`;
-      if (!stopping) await sleep(RESTART_MS);
-      if (stopping) return;
-      current = launch();
-    }
-  })();
-  return {
-    pids: () => (current.child.exitCode === null && !current.child.signalCode ? [current.child.pid!] : []),
-    /** Returns all that it has printed. */
-    async stop(): Promise<string> {
-      stopping = true;
-      await Promise.all([current.stop(), running]);
-      return log;
-    },
-  };
-}
 
 export const startSeparate: StartTopology = async (agent) => {
   const postgres = await createPostgres();
   const ports = [agent.port, await freePorts()];
   const temporalPort = agent.port + 1;
   const gateway = await startBalancer(ports.map((port) => port + 3));
+  const gatewayUrl = `https://127.0.0.1:${gateway.port}`;
   const homes = { apis: [scratch(), scratch()], daemon: scratch(), temporal: scratch() };
   mkdirSync(join(homes.apis[0]!, 'machine'));
   symlinkSync(join(homes.apis[0]!, 'machine'), join(homes.daemon, 'machine'));
@@ -64,7 +38,7 @@ export const startSeparate: StartTopology = async (agent) => {
     daemon: [
       own(['daemon', '--local', '--sandbox', 'off', '--workspace', agent.options.workspaces![0]!], {
         SUPER_AGENT_HOME: homes.daemon,
-        SUPER_AGENT_GATEWAY_URL: `https://127.0.0.1:${gateway.port}`,
+        SUPER_AGENT_GATEWAY_URL: gatewayUrl,
       }),
     ],
     worker: [server(['worker']), server(['worker'])],
@@ -77,6 +51,7 @@ export const startSeparate: StartTopology = async (agent) => {
 
   return {
     ports,
+    gatewayUrl,
     // PostgreSQL's backends die with it. A daemon's Jobs are meant to outlive it.
     instances: (part) =>
       parts[part]

@@ -5,6 +5,8 @@ import type { Part } from './plan.js';
 export interface Topology {
   /** Those of its APIs. */
   ports: number[];
+  /** Where daemons reach the gateways, if that is not the address in an invitation. */
+  gatewayUrl?: string;
   /** For each of the part's instances that is alive, the processes that make it up. */
   instances(part: Part): number[][];
   /** Leaves each part's log in the folder. */

@@ -1,9 +1,11 @@
 /** What people say in a run, and what must come of it. A story is one Thread, and each of its texts holds its name. */
+import { type Context, type Space, SPACE_NAMES, SPACES } from './organisation.js';
 import { type Random, seeded } from './random.js';
 
 const TALK = ['chatter', 'chatter', 'overheard', 'answers'] as const;
 const WORK = ['short', 'background', 'follow-up', 'question', 'stop'] as const;
 const CONSULTING_SHARE = 0.04;
+const DIRECT_SHARE = 0.5;
 const DUPLICATED_SHARE = 0.1;
 const REORDERED_SHARE = 0.25;
 /** Longer than any run, so that only a stop ends it. */
@@ -26,6 +28,8 @@ export interface Story {
   name: string;
   kind: (typeof TALK)[number] | (typeof WORK)[number] | 'watchdog';
   channel: 'web' | 'slack';
+  space: Space;
+  author: string;
   /** It is in a person's own chat with the agent. */
   direct: boolean;
   messages: Message[];
@@ -48,6 +52,11 @@ export const WORDS = {
 };
 
 export const storyIn = (text: string): string | undefined => /\bstory-\d+\b/.exec(text)?.[0];
+export const storiesIn = (text: string): string[] => [...new Set(text.match(/story-\d+/g))];
+export const contextOf = ({ space, author, direct }: Story): Context => ({
+  space,
+  person: direct ? author : undefined,
+});
 export const isAddressed = ({ kind }: Story): boolean => kind !== 'chatter' && kind !== 'overheard';
 
 type Plot = Pick<Story, 'messages' | 'replies'> & { seconds?: number[] };
@@ -91,14 +100,23 @@ function plot(name: string, kind: Story['kind'], random: Random, room: number): 
   }
 }
 
-function write(name: string, kind: Story['kind'], random: Random, room: number): Story {
+/** Only an owner asks the Watchdog. A direct message on Slack goes to its author's first space. */
+function cast({ kind, channel, direct }: Omit<Story, 'space' | 'author'>, random: Random) {
+  const space = random.pick(SPACE_NAMES);
+  const { owner, people } = SPACES[space];
+  const isFirst = (name: string) => SPACE_NAMES.find((each) => SPACES[each].people.includes(name)) === space;
+  const authors = kind === 'watchdog' ? [owner] : channel === 'slack' && direct ? people.filter(isFirst) : people;
+  return { space, author: random.pick(authors) };
+}
+
+function write(name: string, kind: Story['kind'], random: Random, room: number): Omit<Story, 'space' | 'author'> {
   const { messages, replies, seconds = [] } = plot(name, kind, random, room);
   const channel = kind === 'watchdog' ? 'web' : random.pick(['web', 'slack'] as const);
   return {
     name,
     kind,
     channel,
-    direct: replies.length > 0 && random.chance(0.2),
+    direct: replies.length > 0 && random.chance(DIRECT_SHARE),
     messages: messages.map((message) =>
       random.chance(DUPLICATED_SHARE) ? { ...message, againAfterMs: random.pick([0, 0, 500, 5000]) } : message,
     ),
@@ -112,11 +130,15 @@ function write(name: string, kind: Story['kind'], random: Random, room: number):
 /** Stories with exactly this many messages and Tickets between them. */
 export function workload(seed: number, triggers: number, tickets: number): Story[] {
   const random = seeded(seed, 'workload');
+  const casting = seeded(seed, 'casting');
   const stories: Story[] = [];
   let room = triggers;
   function add(kind: Story['kind']): void {
-    stories.push(write(`story-${stories.length}`, kind, random, room));
-    room -= stories.at(-1)!.messages.length;
+    const story = write(`story-${stories.length}`, kind, random, room);
+    // On the web, a top-level message in a chat gets its Thread from the answer, so nothing can overtake it.
+    const direct = kind === 'watchdog' || (story.direct && !(story.channel === 'web' && story.reordered));
+    stories.push({ ...story, direct, ...cast({ ...story, direct }, casting) });
+    room -= story.messages.length;
   }
   random.deal(WORK, tickets).forEach(add);
   if (room < 0) throw new Error(`${tickets} Tickets take ${triggers - room} Triggers; ask for at least that many.`);

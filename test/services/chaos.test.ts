@@ -6,7 +6,7 @@ import { FakeSlack } from '../support/slack.js';
 
 const slack = await FakeSlack.start();
 
-test('on PostgreSQL, with two APIs and two Temporal workers, the four properties hold under faults', async () => {
+test('on PostgreSQL, with two APIs and two Temporal workers, the five properties hold in two spaces under faults', async () => {
   const told: string[] = [];
   const size = { triggers: 80, tickets: 10, kills: PARTS.length };
   const { violations, surprises, stuck, landed } = await runChaos(

@@ -1,15 +1,15 @@
 import { expect, test } from '@jest/globals';
-import { check, type Evidence, type Property, type Trace } from '../chaos/check.js';
+import { check, type Evidence, type Property, type Sighting, type Trace } from '../chaos/check.js';
 import { GUARDS, patched } from '../chaos/guards.js';
 import { PARTS, planWaves } from '../chaos/plan.js';
-import { type Story, workload } from '../chaos/workload.js';
+import { contextOf, type Story, storyIn, workload } from '../chaos/workload.js';
 
 const stories = workload(1, 200, 20);
 
 /** What a faultless system would leave. */
 function faultless(): Evidence {
-  const triggersOf = ({ name, messages }: Story) =>
-    messages.map(({ text }, n) => ({ id: `trg_${name}_${n}`, thread: `thr_${name}`, text, decided: true }));
+  const triggersOf = ({ name, space, messages }: Story) =>
+    messages.map(({ text }, n) => ({ id: `trg_${name}_${n}`, space, thread: `thr_${name}`, text, decided: true }));
   return {
     traces: stories.map((story) => ({
       story,
@@ -28,14 +28,16 @@ function faultless(): Evidence {
     triggers: stories.flatMap(triggersOf),
     tickets: stories
       .filter(({ commands }) => commands.length > 0)
-      .map(({ name, kind }) => ({
+      .map(({ name, space, kind }) => ({
         id: `tkt_${name}`,
+        space,
         goal: `Work on ${name}`,
         status: kind === 'stop' ? 'stopped' : 'done',
       })),
     slackPosts: ['msg_1/0', 'msg_1/1', 'msg_2/0'],
     announcements: ['inc_1 needs you. The API is down.', 'inc_1 is over.\n\ninc_2 is over.'],
     incidents: [],
+    sightings: stories.map(({ name }) => ({ where: 'a request', answers: [name], stories: [name] })),
   };
 }
 
@@ -97,6 +99,33 @@ test.each<[Property, string, Story['kind'], (scene: Scene) => unknown, string?]>
   ['unanswered', 'not in the repository', 'short', ({ command }) => (command.committed = false)],
 ])('%s: "%s", in a story of the kind %s', (property, words, kind, spoil, channel = undefined) => {
   expect(violationsAfter(kind, spoil, channel)).toEqual([{ property, text: expect.stringContaining(words) }]);
+});
+
+test("what another space lists does not stand for a story's own", () => {
+  const found = violationsAfter(
+    'chatter',
+    ({ trigger }) => (trigger.space = trigger.space === 'shop' ? 'legal' : 'shop'),
+  );
+  expect(found).toMatchObject([{ property: 'lost' }]);
+});
+
+test('a word may be where all who are answered may know it, and nowhere else', () => {
+  const of = (space: string, person?: string) =>
+    stories.find((each) => each.space === space && contextOf(each).person === person)!.name;
+  const [team, bo, di, diInLegal] = [of('shop'), of('shop', 'Bo'), of('shop', 'Di'), of('legal', 'Di')];
+  const leaks = (sighting: Omit<Sighting, 'where'>) =>
+    violationsAfter('short', ({ all }) => all.sightings.push({ where: 'it', ...sighting })).map(
+      ({ property, text }) => `${property} ${storyIn(text)}`,
+    );
+  expect(leaks({ answers: [di], stories: [team, bo, di, diInLegal] })).toEqual([`leaked ${bo}`, `leaked ${diInLegal}`]);
+  expect(leaks({ answers: [team], stories: [team, bo] })).toEqual([`leaked ${bo}`]);
+  expect(leaks({ answers: [], stories: [team, bo] })).toEqual([]);
+  expect(leaks({ answers: [], stories: [bo, di] })).toHaveLength(1);
+  expect(leaks({ caller: { space: 'legal', person: 'Di' }, stories: [team, diInLegal] })).toEqual([`leaked ${team}`]);
+  expect(leaks({ stories: [team] })).toEqual([`leaked ${team}`]);
+  expect(violationsAfter('short', ({ all }) => (all.sightings = []))).toContainEqual(
+    expect.objectContaining({ text: expect.stringContaining('found in no request') }),
+  );
 });
 
 test('an apology is not taken for the answer', () => {
