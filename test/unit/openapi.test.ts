@@ -52,3 +52,12 @@ test('it has every route that the API serves, and no other', async () => {
   );
   expect(routesIn([...app.router.stack, ...router.stack] as unknown as Layer[]).sort()).toEqual(described.sort());
 });
+
+test('the routes that are served in a space refer to one parameter for it, beside their own', () => {
+  const parametersOf = (path: string) => document.paths![path]!.get!.parameters ?? [];
+  const space = { $ref: '#/components/parameters/space' };
+  expect(parametersOf('/v1/tickets')).toEqual(
+    expect.arrayContaining([space, expect.objectContaining({ name: 'limit' })]),
+  );
+  for (const path of ['/v1/settings', '/metrics', '/healthz']) expect(parametersOf(path)).not.toContainEqual(space);
+});

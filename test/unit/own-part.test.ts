@@ -1,6 +1,7 @@
 /** A space's own part of the settings: what it shows, and where a change of it is written. */
 import { expect, test } from '@jest/globals';
 import { parse } from 'yaml';
+import { withListsOfSpaces } from '../../cli/doctor/live/spaces.js';
 import { withCommand } from '../../domain/settings/set-ups.js';
 import { parseSettings } from '../../domain/settings/settings.js';
 import { changesOthers, ownText, withOwnKeys } from '../../domain/spaces/own-part.js';
@@ -71,4 +72,11 @@ test("an accepted set-up goes to its project's entry, wherever the space has tha
     workspaces: [],
     spaces: [{ workspaces: [] }, { workspaces: prepared }],
   });
+});
+
+test("a live doctor tries every space's lists, or those of the one that is named", () => {
+  const tried = (only?: string) => withListsOfSpaces(parseSettings(YAML), only).repos.map(({ name }) => name);
+  expect(tried()).toEqual(['acme/shop', 'acme/tills', 'acme/terms']);
+  expect([tried('shop'), tried('Legal')]).toEqual([['acme/shop', 'acme/tills'], ['acme/terms']]);
+  expect(() => tried('yard')).toThrow('no space called "yard"');
 });

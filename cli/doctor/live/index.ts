@@ -23,6 +23,7 @@ import { ownersPolicy, startInstance } from './instance.js';
 import { diagnoseModel, type Models, modelsOf, nameOf } from './models.js';
 import { reportRedactor } from './redact.js';
 import { renderReport, reportOf } from './report.js';
+import { withListsOfSpaces } from './spaces.js';
 import { createTask } from './task.js';
 import { type Run, runTicket } from './ticket.js';
 import { judge } from './verdicts.js';
@@ -94,7 +95,8 @@ export async function doctorLive(options: LiveOptions): Promise<number> {
   const env = loadEnvironment();
   if ((readCredential(env)?.name ?? LOCAL_MACHINE) !== LOCAL_MACHINE)
     throw new Refusal('This machine has joined a server, which has the models and the channels; run this there.');
-  const { settings, served } = await settingsOf(env, options.config);
+  const { settings: given, served } = await settingsOf(env, options.config);
+  const settings = withListsOfSpaces(given, env.SUPER_AGENT_SPACE);
   const models = modelsOf(env, settings);
   if (!models.router.model || !models.worker.model) throw new Refusal(NO_MODEL);
   const sandboxOff = options.sandboxOff || ownersPolicy(env).sandbox === 'off';

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { parse } from 'yaml';
+import { resyncRoutines } from '../../../store/routines/resync.js';
 import { Gate, scratch } from '../../support/files.js';
 import { withSql } from '../../support/history.js';
 import { bash, tool } from '../../support/model.js';
@@ -29,7 +30,7 @@ export function testUpkeep(organisation: Organisation): void {
     ]);
     expect(sent).toEqual({ code: 0, output: expect.stringMatching(/^ok$/m) });
     expect(di.output).toMatch(/Space +legal; use --space for shop/);
-    expect(cy).toEqual({ code: 0, output: expect.not.stringMatching(/space/i) });
+    expect(cy).toEqual({ code: 0, output: expect.not.stringMatching(/\bspace/i) });
     expect(wrong).toEqual({ code: 1, output: expect.stringContaining('yours are shop') });
     expect(backup).toEqual({ code: 1, output: expect.stringContaining('space export') });
   });
@@ -99,6 +100,18 @@ export function testUpkeep(organisation: Organisation): void {
       return ids.filter((id) => id.startsWith('trial:')).join();
     };
     await until('its Schedule', async () => (await inTemporal()).includes('trial:rtn_'));
+
+    // This is what follows a rebuild of the embedded Temporal.
+    const [routine] = await organisation.list<{ id: string }>('Ed', '/routines');
+    const schedule = agent.temporal.schedule.getHandle(`trial:${routine!.id}`);
+    await until(
+      'it to be noted',
+      async () => (await withSql(agent, 'SELECT FROM space_trial.routines WHERE synced')).length,
+    );
+    await schedule.delete();
+    await resyncRoutines(agent.databaseUrl);
+    await agent.configure({ spaces: [SHOP, LEGAL, { ...trial, ...machines.settings, language: 'en' }] });
+    await until('the Schedule again', () => schedule.describe().then(Boolean, () => false));
 
     await expect(agent.api('DELETE', '/spaces/trial')).rejects.toThrow(/409.*Close it first/);
     await expect(agent.api('DELETE', '/spaces/shop')).rejects.toThrow(/409.*first space/);

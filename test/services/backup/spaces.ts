@@ -2,7 +2,9 @@
 import { expect, test } from '@jest/globals';
 import pg from 'pg';
 import { stringify } from 'yaml';
+import { migrateDatabase } from '../../../cli/upgrade.js';
 import type { DatabaseRecord } from '../../../domain/operations/backup.js';
+import { parseEnvironment } from '../../../runtime/environment.js';
 import { formatOf, newestFormat } from '../../../store/migrate.js';
 import { dump } from '../../../store/operations/backup/dump.js';
 import { exportSpace } from '../../../store/operations/backup/export.js';
@@ -10,10 +12,12 @@ import { load } from '../../../store/operations/backup/load.js';
 import { inMadeSpaces } from '../../../store/spaces/made.js';
 import { prepareSpace } from '../../../store/spaces/prepare.js';
 import { beginIn } from '../../../store/spaces/schemas.js';
+import { scratch } from '../../support/files.js';
 import { createEmptyDatabase, useStores } from '../../support/store.js';
 
 /** A format from when spaces had been added, and that later migrations have changed. */
 const OLDER_FORMAT = 30;
+const FORMAT = 'SELECT max(version) AS format FROM space_outdated.migrations';
 
 async function connected<T>(url: string, work: (client: pg.Client) => Promise<T>): Promise<T> {
   const client = new pg.Client(url);
@@ -66,9 +70,11 @@ export function testStatesOfSpaces(): void {
         ]);
       });
     }).finally(() => target.remove());
-    expect(await sql(`SELECT max(version) AS format FROM space_outdated.migrations`)).toEqual([
-      { format: OLDER_FORMAT },
-    ]);
+    expect(await sql(FORMAT)).toEqual([{ format: OLDER_FORMAT }]);
+
+    // What `start` does after an update reaches every space too.
+    await migrateDatabase(parseEnvironment({ DATABASE_URL: url, SUPER_AGENT_HOME: scratch() }));
+    expect(await sql(FORMAT)).toEqual([{ format: await newestFormat() }]);
 
     const exported = (name: string) =>
       connected(url, async (client) => JSON.stringify(await all((await exportSpace(client, name)).records)));
