@@ -11,20 +11,21 @@ import { percentile, print, printRow } from './report.js';
 
 const newOrganisation = useOrganisations();
 
-/** Three full batches. */
-const BACKLOG = 60;
+/** Two full batches. */
+const BACKLOG = 40;
 const ROUTERS = 8;
 
 const BYSTANDERS = 4;
-const ASKS_EACH = 10;
-const FLOOD = { perSecond: 50, seconds: 32 };
+const ASKS_EACH = 8;
+const FLOOD = { perSecond: 50, seconds: 24 };
 
 const IDLE_PEOPLE = 1000;
 /** People write in waves of this many, each after the one before has had its answers. */
 const WAVE = 50;
-const WARM_UP_WAVES = 4;
-/** Long enough for a sweep and a patrol. */
-const IDLE_MS = 65_000;
+const WARM_UP_WAVES = 2;
+/** Long enough for sweeps and a patrol, and for the processes to collect their garbage. */
+const IDLE_MS = 30_000;
+const PATROLLED = { watchdog: { every: '20s' } };
 
 const verdict = (isMet: boolean) => (isMet ? 'met' : '**missed**');
 const seconds = (millis: number) => `${(millis / 1000).toFixed(2)} s`;
@@ -39,7 +40,7 @@ test(
   'eight Routers',
   async () => {
     const { agent } = await newOrganisation(WAVE);
-    await hurrying(new Script(agent.model), () => askAll(agent, range(WAVE - ROUTERS - 1, ROUTERS + 1)));
+    await hurrying(new Script(agent.model), () => askAll(agent, range(2 * ROUTERS, ROUTERS + 1)));
     async function perMinute(people: number[]): Promise<number> {
       const requests = range(BACKLOG).flatMap(() => people);
       return (
@@ -78,7 +79,7 @@ test(
   'a flood and a stalled model',
   async () => {
     const { agent } = await newOrganisation(WAVE);
-    await hurrying(new Script(agent.model), () => askAll(agent, range(WAVE)));
+    await hurrying(new Script(agent.model), () => askAll(agent, range(WAVE / 2)));
     const quiet = await bystandersP95(agent, 'quiet');
     function compare(measure: string, p95: number): void {
       const rise = (p95 / quiet - 1) * 100;
@@ -118,12 +119,14 @@ test(
       });
     const memory = () => memoryByPart(agent).set('postgres', memoryOfServer(postgres.pid()));
 
+    await agent.configure(PATROLLED);
     // A process grows with its first work, whoever that is for.
     for (let wave = 0; wave < WARM_UP_WAVES; wave++) await askAll(agent, range(WAVE));
     await routersEnded();
+    await sleep(IDLE_MS);
     const before = memory();
 
-    await agent.configure(listing(WAVE + IDLE_PEOPLE));
+    await agent.configure({ ...listing(WAVE + IDLE_PEOPLE), ...PATROLLED });
     for (let first = WAVE; first <= IDLE_PEOPLE; first += WAVE) await askAll(agent, range(WAVE, first));
     await routersEnded();
     expect(await numberFrom(agent, 'SELECT count(DISTINCT chat) FROM triggers')).toBe(WAVE + IDLE_PEOPLE);
@@ -134,18 +137,13 @@ test(
     const processor = total(since(processorBefore, processorByPart(agent)));
     const after = memory();
     const growth = since(before, after);
-    const [temporal, database] = [growth.get('temporal')!, growth.get('postgres')!];
-    const own = total(growth) - temporal - database;
+    const withTemporal = total(growth) - growth.get('postgres')!;
+    const own = withTemporal - growth.get('temporal')!;
 
-    const megabytes = (size: number) => `${Math.round(size)} MB`;
+    const megabytes = (size: number) => `${Math.round(size)} MB`.replace('-', '−');
     printRow(`Model calls for 1,000 idle people, in ${IDLE_MS / 1000} s`, '0', String(calls), verdict(calls === 0));
     printRow("Memory that they add to Super-agent's parts", '50 MB', megabytes(own), verdict(own < 50));
-    printRow(
-      "The same in Temporal's dev server; in PostgreSQL",
-      '',
-      `${megabytes(temporal)}; ${megabytes(database)}`,
-      '',
-    );
+    printRow("The same with Temporal's dev server", '50 MB', megabytes(withTemporal), verdict(withTemporal < 50));
     printRow(
       'Processor time meanwhile, with Temporal',
       '',

@@ -14,6 +14,8 @@ export function temporalCommand(cli: string, env: Environment): string[] {
     ...['--namespace', env.TEMPORAL_NAMESPACE, '--db-filename', temporalFile(env)],
     // Temporal would give up for good on a timer or a task that it has failed to store for an hour, as on a full disk.
     ...['--dynamic-config-value', 'history.TaskDLQEnabled=false'],
+    // By default it keeps 128,000 workflows in memory, ended ones too, so every person who has written would add to it.
+    ...['--dynamic-config-value', 'history.hostLevelCacheMaxSize=1000'],
     // These three multiply the steps per second that one workflow can take.
     ...['--sqlite-pragma', 'journal_mode=WAL'],
     ...['--dynamic-config-value', 'history.transferProcessorMaxPollRPS=1000'],
