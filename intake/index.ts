@@ -5,6 +5,7 @@ import { tellOperator } from '../runtime/part.js';
 import type { Database } from '../store/database.js';
 import { accept } from './accept.js';
 import type { IntakeTables } from './tables.js';
+import { inAuthorsTurn } from './turns.js';
 
 /** With `quiet`, the operator is not told of a change of health, because another space's Intake tells them. */
 export function createIntake(db: Database<IntakeTables>, { quiet = false } = {}): Intake {
@@ -33,7 +34,9 @@ export function createIntake(db: Database<IntakeTables>, { quiet = false } = {})
       return file && db.read.files.loadable(file);
     },
     async accept(message) {
-      const { id, thread, channel, kind } = await db.transaction((tx) => accept(tx, message));
+      const { id, thread, channel, kind } = await inAuthorsTurn(message.author.id, () =>
+        db.transaction((tx) => accept(tx, message)),
+      );
       log[kind === 'ignored' ? 'debug' : 'info']({ trigger: id, thread, channel, kind }, 'Took a Trigger in');
       return { trigger: id, thread };
     },

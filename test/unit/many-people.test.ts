@@ -1,7 +1,8 @@
 import { expect, test } from '@jest/globals';
 import { stringify } from 'yaml';
 import { settingsTool } from '../../activities/watchdog/tuning.js';
-import { personNamed } from '../../domain/people/people.js';
+import { personNamed, stranger } from '../../domain/people/people.js';
+import { createIntake } from '../../intake/index.js';
 import { useStore } from '../support/store.js';
 
 const [{ db }, { db: other }] = await Promise.all([useStore(), useStore()]);
@@ -11,6 +12,19 @@ test('two databases with the same version of settings are told apart', async () 
     await store.transaction((tx) => tx.settings.save(`name: ${name}`, 'test'));
   for (const [name, store] of Object.entries({ One: db, Two: other }))
     expect(await store.read.settings.current()).toMatchObject({ name, version: 1 });
+});
+
+test("a flood from one author keeps its order, and another's message does not wait for all of it", async () => {
+  const intake = createIntake(other);
+  const stored: string[] = [];
+  const write = async (author: string, text: string) => {
+    await intake.accept({ channel: 'web', author: stranger(author), event: 'message', text, addressed: false });
+    stored.push(text);
+  };
+  const flood = Array.from({ length: 64 }, (_, n) => `Flood ${n}`);
+  await Promise.all([...flood.map((text) => write('Mallory', text)), write('Sam', 'Hello')]);
+  expect(stored.indexOf('Hello')).toBeLessThanOrEqual(32);
+  expect(stored.filter((text) => text !== 'Hello')).toEqual(flood);
 });
 
 test("settings can list 5,000 people with their accounts, and the Watchdog's model is spared the list", async () => {
