@@ -13,7 +13,7 @@ import { isClosedToOwners } from '../../domain/people/access.js';
 import { nameOf, ownersOf } from '../../domain/people/people.js';
 import { EVERYTHING } from '../../domain/people/reader.js';
 import { notice } from '../../domain/tickets/reports.js';
-import { accountOf, isPeerTicket, type Ticket } from '../../domain/tickets/tickets.js';
+import { accountOf, type Ticket } from '../../domain/tickets/tickets.js';
 import { outboxTable } from '../messages/outbox.js';
 import { threadsTable } from '../messages/threads.js';
 import { DAY, usageTable } from '../models/usage.js';
