@@ -7,7 +7,7 @@ import { OVERHEARING } from '../support/settings.js';
 const agent = useAgent({ settings: OVERHEARING });
 const carryOn = tool('recall', { query: 'nothing in particular' });
 
-test('two Workers on one Thread both get its events, and the Router only a digest in its next round', async () => {
+test("two Workers on one Thread both get its events, and the team's Router only a digest in its next round", async () => {
   const one = await agent.task('build the server', { thread: 'release' });
   const other = await agent.task('build the client');
   expect(await other.use(tool('subscribe', { thread: one.thread }))).toMatch(/^Subscribed/);
@@ -18,7 +18,8 @@ test('two Workers on one Thread both get its events, and the Router only a diges
   for (const task of [one, other]) expect((await task.step(carryOn)).cards).toMatchObject([{ id: trigger }]);
   expect(agent.model.asksOf('router')).toHaveLength(rounds);
 
-  for (const text of ['hello', 'hello again']) await agent.allSaid((await agent.say(text)).thread);
+  for (const text of ['hello', 'hello again'])
+    await agent.allSaid((await agent.say(text, { thread: 'general' })).thread);
   const [first, second] = agent.model
     .asksOf('router')
     .slice(rounds)
