@@ -68,6 +68,32 @@ export function testMembers(organisation: Organisation): void {
     expect(await agent.allSaid(sent.thread)).toEqual(['ok']);
   });
 
+  test("a peer's token reaches the space that lists it, and no namesake's tasks in another", async () => {
+    const peers = [{ name: 'auditor' }];
+    await agent.configure({ peers, spaces: [SHOP, { ...LEGAL, peers }] });
+    const call = async (space: string, method: string, params: object) => {
+      const { token } = await agent.api<{ token: string }>('POST', `/tokens?space=${space}`, {
+        name: 'auditor',
+        peer: true,
+      });
+      const headers = { authorization: `Bearer ${token}`, 'A2A-Version': '1.0' };
+      const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method, params });
+      return (await (await agent.request('/a2a', { method: 'POST', headers, body })).json()) as {
+        result: { task: { id: string } };
+      };
+    };
+    const message = { messageId: 'm1', role: 'ROLE_USER', parts: [{ text: 'any open cases?' }] };
+    const { id } = (await call('legal', 'SendMessage', { message })).result.task;
+    const statusIn = async (space: string) => (await agent.request(`/v1/triggers/${id}?space=${space}`)).status;
+    expect([await statusIn('legal'), await statusIn('shop')]).toEqual([200, 404]);
+    expect(await call('legal', 'GetTask', { id })).toMatchObject({
+      result: { status: { state: 'TASK_STATE_COMPLETED' } },
+    });
+    expect(await call('shop', 'GetTask', { id })).toMatchObject({
+      error: { message: expect.stringContaining('no task') },
+    });
+  });
+
   test('a space keeps what it holds when it is closed or renamed, and the first cannot go to another team', async () => {
     const { thread } = await organisation.say('Cy', 'keep this', { thread: 'archive' });
     await agent.allSaid(thread);
