@@ -136,7 +136,7 @@ export function testResults(team: Team): void {
 
   test('a title is given by the Router or taken from the goal, and follows the task', async () => {
     const goal = 'Make the logout button clear the session cookie. It has been broken since the release of last week.';
-    const task = await agent.task('logout is broken', { thread: 'titles' }, { goal });
+    const task = await agent.task('logout is broken', {}, { goal });
     const titles = [(await task.view()).title];
     await team.steer('Ada', task, 'the login too', { title: 'Fix login and logout' });
     titles.push((await task.view()).title);
