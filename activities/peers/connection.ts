@@ -8,7 +8,7 @@ import type {
   Task,
 } from '@a2a-js/sdk';
 import { A2AError } from '@a2a-js/sdk/errors';
-import { messageOf, Refusal } from '../../domain/errors.js';
+import { messageOf } from '../../domain/errors.js';
 import { oneLine } from '../../domain/text.js';
 
 const MAX_PROBLEM_CHARS = 500;
