@@ -33,7 +33,8 @@ type Path = SettingsEdit['path'];
 const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
-const canonical = (value: unknown) =>
+/** Two values are the same if this text of theirs is. */
+export const canonical = (value: unknown) =>
   JSON.stringify(value ?? null, (_key, each: unknown) =>
     isRecord(each) ? Object.fromEntries(Object.entries(each).sort(([a], [b]) => a.localeCompare(b))) : each,
   );

@@ -1,9 +1,8 @@
 /** One space's part of the settings, written as those of an instance that has no other. It holds nothing of any other. */
-import { isDeepStrictEqual } from 'node:util';
 import { stringify } from 'yaml';
 import type { IdsByName } from '../people/identify.js';
 import { nameKey } from '../people/people.js';
-import { editSettings, type SettingsEdit } from '../settings/edits.js';
+import { canonical, editSettings, type SettingsEdit } from '../settings/edits.js';
 import { parseStoredSettings, storedValues } from '../settings/stored.js';
 import { OWN_LISTS } from './spaces.js';
 
@@ -68,7 +67,7 @@ export function changesOthers(listing: Listing, after: string): boolean {
     const { spaces, ...top } = mapIn(storedValues(yaml));
     return [listing.index === 0 ? null : top, listIn(spaces).filter((_, index) => index !== listing.index)];
   });
-  return !isDeepStrictEqual(before, now);
+  return canonical(before) !== canonical(now);
 }
 
 function put(yaml: string, path: SettingsEdit['path'], value: Json | undefined): string {
@@ -84,7 +83,7 @@ function put(yaml: string, path: SettingsEdit['path'], value: Json | undefined):
 export function withOwnKeys(listing: Listing, own: string, keys: string[]): string {
   const [before, after] = [ownValues(listing), mapIn(storedValues(own))];
   return keys
-    .filter((key) => !isDeepStrictEqual(before[key], after[key]))
+    .filter((key) => canonical(before[key]) !== canonical(after[key]))
     .reduce((yaml, key) => {
       const inEntry = ['spaces', listing.index, key];
       return listing.index === 0
