@@ -22,8 +22,6 @@ type SweepTables =
   | 'usage'
   | 'settings'
   | 'fleet'
-  | 'machines'
-  | 'publications'
   | 'approvals'
   | 'previews'
   | 'outages'
@@ -36,10 +34,8 @@ type SweepTables =
  */
 function followSettings(db: Database<SweepTables>): Promise<void> {
   return db.transaction(async (tx) => {
-    const settings = await tx.settings.current();
-    const { policies } = settings;
-    await tx.machines.learnNames(settings);
-    await tx.publications.withdrawFromFormerPeers(settings);
+    const { policies } = await tx.settings.current();
+    await tx.settings.takeUp();
     for (const ticket of await tx.tickets.list({
       statuses: OPEN_STATUSES,
       speculative: true,

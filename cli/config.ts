@@ -9,6 +9,7 @@ import { parseSettings, settingsSchema } from '../domain/settings/settings.js';
 import { storedValues } from '../domain/settings/stored.js';
 import { MAX_SETTINGS_CHARS } from '../domain/settings/yaml-document.js';
 import { parseYaml } from '../domain/settings/yaml.js';
+import { doubtsAboutEntries } from '../domain/spaces/notices.js';
 import type { Environment } from '../runtime/environment.js';
 import { readText, STDIN, userPath } from '../runtime/user-files.js';
 import type { OutputOptions } from './client/output.js';
@@ -46,11 +47,15 @@ export async function apply(
 ): Promise<void> {
   const yaml = given === '-' ? readText(STDIN) : readSettingsFile(userPath(given));
   const settings = parseYaml(settingsSchema, yaml, { maxChars: MAX_SETTINGS_CHARS });
-  requireDistinct(parseSettings(yaml).people);
+  const parsed = parseSettings(yaml);
+  requireDistinct(parsed.people);
   // Empty input is refused, because it is what a command that fails before a pipe produces.
   if (yaml.trim() === '')
     throw new Refusal('That is empty, so nothing was changed. To return to the defaults, apply a file that holds {}.');
-  if (options.check) return console.log(options.json ? JSON.stringify(settings) : 'There is no mistake in it.');
+  if (options.check)
+    return console.log(
+      options.json ? JSON.stringify(settings) : doubtsAboutEntries(parsed).join('\n') || 'There is no mistake in it.',
+    );
   await save(await openSettings(env), yaml, options);
 }
 

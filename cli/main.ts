@@ -1,6 +1,6 @@
 /** The super-agent command. A subcommand imports its code only when it runs, so that every process stays small. */
 import { Command } from 'commander';
-import { Refusal } from '../domain/errors.js';
+import { Problem, Refusal } from '../domain/errors.js';
 import { givenVariables } from '../runtime/environment.js';
 import { installNetwork } from '../runtime/network.js';
 import type { PartMessage } from '../runtime/part.js';
@@ -39,7 +39,7 @@ addUpkeepCommands(program.commandsGroup('Looking after it:'));
 addPartCommands(program.commandsGroup('Running one part:'));
 
 program.parseAsync().catch((error: unknown) => {
-  if (!(error instanceof Refusal)) throw error;
+  if (!(error instanceof Refusal || error instanceof Problem)) throw error;
   console.error(error.message);
   if (process.connected) process.send?.({ refusal: error.message } satisfies PartMessage, () => process.exit(1));
   else process.exit(1);

@@ -17,7 +17,11 @@ function holderOf(settings: Settings, kind: Token['kind'], given: string): { id:
   if (kind === 'bridge') return { id: given, name: given };
   if (kind !== 'peer') return memberNamed(settings, given);
   const peer = peerNamed(settings, given);
-  if (!peer) throw new Refusal(`${given} is not a peer; add it to peers in settings first.`);
+  if (!peer) {
+    const elsewhere =
+      settings.spaceName === undefined ? '' : `, or name the space that lists it in place of ${settings.spaceName}`;
+    throw new Refusal(`${given} is not a peer; add it to peers in settings first${elsewhere}.`);
+  }
   return { id: peerId(peer.name), name: peer.name };
 }
 

@@ -35,6 +35,8 @@ export interface Directory {
   timezone: string;
   /** The id of the person who holds the instance's token. */
   operator: string;
+  /** Set where `people` has only the members of this space. */
+  spaceName?: string;
   /** What each id is called, including the ids of people who have left. */
   names: ReadonlyMap<string, string>;
 }
@@ -128,8 +130,12 @@ export function colleagueNamed(directory: Directory, given: string): Person {
 
 export function memberNamed(directory: Directory, given: string): Person {
   const person = personNamed(directory, given);
-  if (!hasAuthority(person.role)) throw new Refusal(`${given} is not a member; add them to people in settings first.`);
-  return person;
+  if (hasAuthority(person.role)) return person;
+  const remedy =
+    directory.spaceName === undefined
+      ? 'add them to people in settings first'
+      : `add them to the people of the space ${directory.spaceName}, or name a space of theirs`;
+  throw new Refusal(`${given} is not a member; ${remedy}.`);
 }
 
 /** The ids of the members among these names or ids. */

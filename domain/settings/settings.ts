@@ -16,7 +16,7 @@ type SettingsDocument = z.infer<typeof settingsSchema>;
 
 /** Durations are in milliseconds. */
 export type Settings = Omit<SettingsDocument, 'people'> &
-  Pick<Directory, 'operator' | 'names'> & {
+  Pick<Directory, 'operator' | 'names' | 'spaceName'> & {
     people: (SettingsDocument['people'][number] & { id: string })[];
     /** The names of those of a space's peers that are other spaces. */
     peerSpaces?: string[];

@@ -1,19 +1,45 @@
 /** What a change of settings has done to spaces that its author may not have meant. Nothing is said twice. */
-import { hasAuthority, nameKey } from '../people/people.js';
-import type { Settings } from '../settings/settings.js';
+import { hasAuthority, nameKey, sameName } from '../people/people.js';
+import type { Settings, SpaceEntry } from '../settings/settings.js';
 import { isChatId } from './channel-id.js';
 import { fallenToFirst } from './sources.js';
 import type { Space } from './spaces.js';
 
 const MAX_NAMED = 10;
 
-function doubtsAbout({ people, spaces: entries }: Settings, spaces: Space[]): string[] {
+/** A peer without an address may be one that only asks. So it is doubted only if something shows that a space is meant. */
+function doubtsAboutPeers({ peers: atTop, spaces: entries }: Settings): string[] {
+  const peersOf = (entry: SpaceEntry) =>
+    [...(entry === entries[0] ? atTop : []), ...entry.peers].filter(({ url }) => !url);
+  return entries.flatMap((own) =>
+    peersOf(own).flatMap(({ name, description }) => {
+      const listing = `The space ${own.name} lists the peer ${name}`;
+      const other = entries.find((each) => sameName(each.name, name));
+      if (other) {
+        const isMutual = peersOf(other).some((each) => sameName(each.name, own.name));
+        return isMutual ? [] : `${listing}, which answers only once it lists ${own.name} under its own peers.`;
+      }
+      const renamed = entries.find(({ formerly }) => formerly !== undefined && sameName(formerly, name));
+      if (renamed) return `${listing}, which is called ${renamed.name} now; change the name there too.`;
+      return description ? `${listing}, which has no url and is no space, so it cannot be asked.` : [];
+    }),
+  );
+}
+
+/** The doubts that the document shows by itself, without what is stored. */
+export function doubtsAboutEntries(whole: Settings): string[] {
+  const { people, spaces: entries } = whole;
   const known = new Set(people.flatMap(({ id, name }) => [id, nameKey(name)]));
   const strangers = entries.flatMap(({ name, people: names }) =>
     names
       .filter((each) => !known.has(nameKey(each)))
       .map((each) => `The space ${name} names ${each}, who is not under people; add them there, or mend the name.`),
   );
+  return [...strangers, ...doubtsAboutPeers(whole)];
+}
+
+function doubtsAbout(whole: Settings, spaces: Space[]): string[] {
+  const { people, spaces: entries } = whole;
   const outside = people
     .filter(({ id, role }) => hasAuthority(role) && !spaces.some(({ members }) => members.has(id)))
     .map(({ name }) => `${name} is in no space, and so is a guest in all; add them to the people of one.`);
@@ -37,7 +63,7 @@ function doubtsAbout({ people, spaces: entries }: Settings, spaces: Space[]): st
           `The space ${name} lists ${each}, which can only be a scope of the API; for a channel in Slack or Feishu, give its id.`,
       ),
   );
-  return [...strangers, ...outside, ...ownerless, ...closed, ...unmatched];
+  return [...doubtsAboutEntries(whole), ...outside, ...ownerless, ...closed, ...unmatched];
 }
 
 interface State {

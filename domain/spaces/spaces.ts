@@ -60,6 +60,7 @@ export function settingsOf(whole: Settings, entry: SpaceEntry | undefined, isFir
     ...whole,
     ...(Object.fromEntries(lists) as OwnLists),
     spaces: [],
+    spaceName: entry?.name,
     people: peopleOf(whole, entry),
     timezone: entry?.timezone ?? whole.timezone,
     language: entry?.language ?? whole.language,

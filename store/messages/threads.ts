@@ -98,7 +98,7 @@ export function threadsTable({ sql }: Session) {
       const row = await sql<{ busy: boolean }>`
         WITH followed AS (SELECT t.* FROM subscriptions s JOIN tickets t ON t.id = s.ticket WHERE s.thread = ${id}),
              related AS (SELECT ${id}::text AS thread UNION SELECT thread FROM followed)
-        SELECT EXISTS (SELECT FROM followed WHERE status IN ('queued', 'working'))
+        SELECT EXISTS (SELECT FROM followed WHERE status IN ('queued', 'working') OR waits_for = 'peer')
             OR EXISTS (SELECT FROM deliveries d JOIN triggers g ON g.id = d.trigger JOIN related USING (thread)
                        WHERE d.recipient NOT IN (SELECT id FROM followed WHERE waits_for IN ('budget', 'resume'))
                          AND NOT (${overBudget} AND EXISTS (SELECT FROM outbox WHERE key = ${DELAY_KEY} || g.id)))

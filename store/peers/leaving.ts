@@ -1,18 +1,19 @@
-import { peerId, peerWithId } from '../../domain/peers/peers.js';
+import { peerId } from '../../domain/peers/peers.js';
 import type { Space } from '../../domain/spaces/spaces.js';
 import { tokensTable } from '../people/tokens.js';
 import type { Session } from '../sql.js';
 import { publicationsTable } from './publications.js';
 
 /**
- * A peer that leaves the settings loses its tokens and what was published to it, even if its name comes back. In the
- * spaces that this transaction cannot reach, the sweep that follows withdraws the publications.
+ * A peer that leaves an open space's settings loses its tokens and what was published to it, even if its name comes back.
+ * A closed space keeps both. A space can withdraw only its own publications, so each calls this when it hears of new settings.
  */
-export async function dismissPeers(session: Session, before: Space[], after: Space[]): Promise<void> {
-  for (const { key, settings } of after) {
-    const earlier = before.find((space) => space.key === key)?.settings.peers ?? [];
-    for (const id of earlier.map(({ name }) => peerId(name)).filter((each) => !peerWithId(settings, each)))
-      await tokensTable(session).revokePeer(key, id);
+export async function dismissPeers(session: Session, spaces: Space[]): Promise<void> {
+  for (const { key, settings } of spaces.filter(({ listed }) => listed)) {
+    await tokensTable(session).revokePeersExcept(
+      key,
+      settings.peers.map(({ name }) => peerId(name)),
+    );
     if (key === session.space) await publicationsTable(session).withdrawFromFormerPeers(settings);
   }
 }

@@ -91,8 +91,10 @@ export function tokensTable({ sql, space }: Session) {
           AND name = ANY (${ids})`;
     },
 
-    async revokePeer(ofSpace: string, id: string): Promise<void> {
-      await sql`UPDATE tokens SET ends_at = '-infinity' WHERE kind = 'peer' AND name = ${id} AND space = ${ofSpace}`;
+    async revokePeersExcept(ofSpace: string, ids: string[]): Promise<void> {
+      await sql`
+        UPDATE tokens SET ends_at = '-infinity'
+        WHERE kind = 'peer' AND space = ${ofSpace} AND name <> ALL (${ids}) AND ends_at > now()`;
     },
 
     async revokeMachine(name: string): Promise<void> {

@@ -102,6 +102,12 @@ export function settingsTable(session: Session) {
     );
   }
 
+  /** Brings this space's own tables in step with the settings. */
+  async function takeUp(): Promise<void> {
+    await machinesView(session).learnNames(await current());
+    await dismissPeers(session, (await state()).spaces);
+  }
+
   /** Refuses a document with a mistake, so that what is stored always parses. */
   async function save(
     yaml: string,
@@ -136,9 +142,8 @@ export function settingsTable(session: Session) {
     );
 
     const [later, ownAfter] = [await state(), await current()];
-    await machinesView(session).learnNames(ownAfter);
     await spacesTable(session).keepSources(earlier.spaces, later);
-    await dismissPeers(session, earlier.spaces, later.spaces);
+    await takeUp();
     await auditTable(session).add(by, 'settings changed', `version ${saved.version}`, { source });
     // Waiting work may be able to go on with the new settings, such as more slots or a larger budget.
     await spacesTable(session).restartInAll('sweep');
@@ -164,6 +169,7 @@ export function settingsTable(session: Session) {
     whole,
     directory: (): Promise<{ whole: Settings } & KnownSpaces> => state(),
     save,
+    takeUp,
     isNew,
 
     /** Turns on what a new instance gets. It changes nothing in one that is in use. */

@@ -1,8 +1,10 @@
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { peerId } from '../../domain/peers/peers.js';
 import { renameReferences } from '../../domain/settings/rename.js';
 import { parseSettings } from '../../domain/settings/settings.js';
 import { identifySpaces, type SpaceRecord } from '../../domain/spaces/identify.js';
 import { inSpace, newSpaceKey, spaceOf } from '../../domain/spaces/keys.js';
+import { doubtsAboutEntries } from '../../domain/spaces/notices.js';
 import { spacesOf } from '../../domain/spaces/spaces.js';
 import { workflowId, type Wakeup } from '../../domain/workflows.js';
 import { DIRECTORY } from '../../store/spaces/schemas.js';
@@ -43,6 +45,16 @@ describe('settings', () => {
     [`${PEOPLE}spaces: [{name: a, people: []}, {name: A, people: []}]`, 'two spaces have the same name'],
   ])('a mistake is named: %#', (yaml, problem) => {
     expect(() => parseSettings(yaml)).toThrow(problem);
+  });
+
+  test.each([
+    [withSpaces('peers: [legal, outsider]', 'peers: [shop]'), []],
+    [withSpaces('', '', 'peers: [legal]'), ['once it lists shop']],
+    [withSpaces('peers: [law]', 'formerly: law, peers: [shop]'), ['is called legal now', 'once it lists legal']],
+    [withSpaces('peers: [{name: legl, description: contracts}]', ''), ['cannot be asked']],
+    [withSpaces('', '').replace('[bo]', '[Bob]'), ['names Bob, who is not under people']],
+  ])('what is allowed, but was hardly meant, is pointed out: %#', (yaml, doubts) => {
+    expect(doubtsAboutEntries(parseSettings(yaml))).toEqual(doubts.map((each) => expect.stringContaining(each)));
   });
 
   test('a person who is renamed stays in their spaces', () => {
@@ -139,6 +151,19 @@ describe.each([
     await until('the settings', () => heard.every((topics) => topics.includes('settings')));
     expect(heard.map((topics) => topics.includes('messages'))).toEqual([false, true]);
     expect(wakeups.filter(({ workflow }) => workflow === 'sweep').map(({ space }) => space)).toEqual(['', 'legal']);
+  });
+
+  test("a peer's token outlasts the closing of its space, and not its own leaving", async () => {
+    const legal = db.spaces.get('legal');
+    const isValidUnder = async (yaml: string, secret: string) => {
+      await db.transaction((tx) => tx.settings.save(yaml, 'a test'));
+
+      return (await legal.read.tokens.find(secret, 'peer')) !== undefined;
+    };
+    const { secret } = await legal.transaction((tx) => tx.tokens.add('peer', peerId('auditor')));
+    expect(await isValidUnder(withSpaces('', 'peers: [auditor]'), secret)).toBe(true);
+    expect(await isValidUnder(`${PEOPLE}spaces: [{name: shop, people: [Ada]}]`, secret)).toBe(true);
+    expect(await isValidUnder(withSpaces('', ''), secret)).toBe(false);
   });
 
   test('a space that does not exist has no schema to fall back on', async () => {

@@ -45,6 +45,7 @@ export function testAsking(): void {
       ],
     });
     await waitsFor(task, 'peer');
+    expect(await agent.api('GET', `/threads/${task.thread}`)).toMatchObject({ busy: true });
     const calls = agent.model.asksOf(task.id).length;
     const other = await agent.task('use the only slot');
     await other.run('sleep 1');

@@ -20,14 +20,16 @@ export function testUpkeep(organisation: Organisation): void {
   test('a command works in the space that is named, or in that of its id, and says so only to those with a choice', async () => {
     const { thread } = await organisation.say('Di', 'the deed', { space: 'legal', thread: 'deeds' });
     const file = join(scratch({ 'deed.txt': 'signed' }), 'deed.txt');
-    const [sent, di, cy, wrong, backup] = await Promise.all([
+    const [sent, di, cy, wrong, backup, exported] = await Promise.all([
       // The upload and the event stream name no Thread.
       cliOf('Di', ['send', '--thread', thread, '--file', file, '--wait', 'here it is']),
       cliOf('Di', ['status', '--space', 'legal'], { SUPER_AGENT_SPACE: 'shop' }),
       cliOf('Cy', ['status']),
       cliOf('Bo', ['tickets'], { SUPER_AGENT_SPACE: 'legal' }),
       agent.cli(['backup', '--space', 'legal']),
+      agent.cli(['space', 'export', 'nowhere', 'nowhere.gz']),
     ]);
+    expect(exported).toEqual({ code: 1, output: 'There is no space called "nowhere"; there are shop, legal.\n' });
     expect(sent).toEqual({ code: 0, output: expect.stringMatching(/^ok$/m) });
     expect(di.output).toMatch(/Space +legal; use --space for shop/);
     expect(cy).toEqual({ code: 0, output: expect.not.stringMatching(/\bspace/i) });
