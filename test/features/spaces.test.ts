@@ -2,6 +2,7 @@
 import { beforeAll, describe } from '@jest/globals';
 import { useAgent } from '../support/agent.js';
 import { startServices, testChannels } from './spaces/channels.js';
+import { testIsolation } from './spaces/isolation.js';
 import { testMembers } from './spaces/members.js';
 import { Organisation, SETTINGS } from './spaces/organisation.js';
 import { testPeers } from './spaces/peers.js';
@@ -20,4 +21,5 @@ describe('channels', () => testChannels(organisation, services));
 describe('peers', () => testPeers(organisation));
 describe('the Watchdog', () => testWatchdog(organisation));
 describe('Routers', () => testRouters(organisation));
+describe('isolation', () => testIsolation(organisation));
 describe('upkeep', () => testUpkeep(organisation));
