@@ -98,8 +98,11 @@ async function modelRequests({ agent }: Cast, first: number): Promise<Search[]> 
 
 /** Di, who is in both spaces, names one at a time. Everyone else is served wherever the API sees fit. */
 async function apiAnswers({ agent, organisation, peer }: Cast, ids: string[]): Promise<Search[]> {
-  const callers = [...IN_CHATS, { space: 'shop', name: 'Ed' } as const].map(({ space, name }) => ({
-    caller: { space, who: name as string },
+  const callers: { caller: Context; read: () => Promise<Place[]> }[] = [
+    ...IN_CHATS,
+    { space: 'shop', name: 'Ed' } as const,
+  ].map(({ space, name }) => ({
+    caller: { space, who: name },
     read: () => answersTo(agent, organisation.tokens[name], ids, name === 'Di' ? space : undefined),
   }));
   callers.push({

@@ -51,7 +51,7 @@ export class Gossip {
     for (const id of idsIn(JSON.stringify(ask.body))) this.ids.add(id);
     const hasLooked = ask.body.messages.at(-1)!.role === 'tool';
     const pointedAt = () => ask.triggers.flatMap(({ text }) => idsIn(String(text)));
-    switch (ask.speaker) {
+    switch (ask.speaker ?? '') {
       case 'router':
         if (this.fails(ask)) return;
         if (!hasLooked) return ask.reply(...this.lookAround(...pointedAt()));

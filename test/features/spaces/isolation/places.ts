@@ -49,7 +49,7 @@ export async function contextsOfTriggers({ databaseUrl }: Agent, peer: string): 
 export function triggersAnsweredBy(ask: Ask): string[] {
   const mandate = ask.allCards.find(({ kind }) => kind === 'mandate');
   if (!mandate) return ask.triggers.map(({ id }) => id!);
-  return [String(mandate.trigger ?? (mandate.asked as { id: string }).id)];
+  return [(mandate.trigger as string | undefined) ?? (mandate.asked as { id: string }).id];
 }
 
 /** The ids that a route's parameter takes, by the first part of its path. Any other route is tried with one of each. */
@@ -85,7 +85,9 @@ export function answersTo(agent: Agent, token: string, ids: string[], space?: Sp
         : [path];
       const queries = [{}, ...(operation.query?.shape.q ? [{ q: TOPIC }] : [])];
       return filled.flatMap((each) =>
-        queries.map((query) => `${each}?${new URLSearchParams({ limit: '1000', ...query, ...(space && { space }) })}`),
+        queries.map(
+          (query) => `${each}?${new URLSearchParams({ limit: '1000', ...query, ...(space && { space }) }).toString()}`,
+        ),
       );
     });
   const read = async (name: string) => ({ name, text: await (await agent.request(name, {}, token)).text() });
