@@ -15,6 +15,7 @@ import type { Digest } from '../../store/tickets/inbox.js';
 import { listEtiquette, listPolicies, systemPrompt } from '../conversation/prompts.js';
 import { dispatch, type Tool, toolEntries } from '../conversation/tools.js';
 import { Turn, type TurnOptions } from '../conversation/turn.js';
+import { isFinal, ModelError } from '../model/errors.js';
 import { recall, type RecallContext } from '../recall/index.js';
 import { DIGEST_EVENTS, nextBatch, overviewCards, takeBatch } from './batch.js';
 import type { BatchItem, DecisionContext } from './decision-context.js';
@@ -107,7 +108,7 @@ export async function decideOn(
 async function compose(lookup: RoundLookup, turn: Turn, deliveries: Delivery[], digest: Digest) {
   const { batch, cards } = await takeBatch(lookup, deliveries, turn.limitTokens);
   const entry: Entry = { role: 'user', cards: [...(await overviewCards(lookup, turn, batch, digest)), ...cards] };
-  return { batch, entry };
+  return { batch, entry, quotesTeam: cards.some((card) => 'lastAskedIn' in card) };
 }
 
 /** One round on a context's requests and reports. */
@@ -115,6 +116,7 @@ export async function route(
   db: Database<RouterTables>,
   dependencies: RouterDependencies,
   context: string,
+  { chatOnly = false } = {},
 ): Promise<RoundResult> {
   const lane = { name: ROUTER, context } as const;
   const pending = await db.read.deliveries.pending(ROUTER, MAX_CONSIDERED, context);
@@ -125,6 +127,7 @@ export async function route(
   if (notForModel.length > 0) return settleAllByCode(db, notForModel, 'this kind of report needs no Router');
 
   let batch = nextBatch(pending);
+  let quotesTeam = false;
   try {
     const settings = await db.read.settings.current();
     const options = {
@@ -133,15 +136,19 @@ export async function route(
       account: accountOfChat(batch[0]!.chat),
     };
     const turn = await Turn.begin(db, options, settings);
-    const lookup = { tx: db.read, settings, reader: readerOfAudience(batch), seen: turn.cards() };
+    const lookup = { tx: db.read, settings, reader: readerOfAudience(batch), seen: turn.cards(), chatOnly };
     const digest = await db.read.inbox.digest(batch[0]!.chat, DIGEST_EVENTS);
     const brief = await compose(lookup, turn, batch, digest);
     // A compaction is about to remove the earlier cards, so this round must stand alone.
     const round = turn.hasRoomFor(brief.entry) ? brief : await compose({ ...lookup, seen: [] }, turn, batch, digest);
     batch = round.batch;
+    quotesTeam = round.quotesTeam;
     turn.add(round.entry);
     await decideOn(db, turn, lookup, batch, digest);
   } catch (error) {
+    // What the provider refuses may be a team's message that was shown only as a hint.
+    if (quotesTeam && error instanceof ModelError && isFinal(error))
+      return route(db, dependencies, context, { chatOnly: true });
     return handleFailedRound(db, lane, batch, error);
   }
   return (await db.read.deliveries.pending(ROUTER, 1, context)).length > 0 ? { next: 'round' } : { next: 'wait' };

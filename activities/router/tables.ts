@@ -26,4 +26,6 @@ export interface RoundLookup extends Lookup {
   tx: Slice<RouterTables>;
   /** The cards that are in the model's context already, and so need not be sent again. */
   seen: Card[];
+  /** Leaves out the team's Thread in which a chat's person last asked. */
+  chatOnly?: boolean;
 }

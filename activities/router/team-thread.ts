@@ -37,6 +37,7 @@ export async function teamThreadOf(lookup: RoundLookup, trigger: Trigger): Promi
     // The team's Router may have acted on a part of the message.
     return { passedFrom: { ...card, history: describeOutcomes(original.outcomes), note: PASSED } };
   }
+  if (lookup.chatOnly) return {};
   const last = await tx.triggers.requestBefore(trigger);
   if (last?.chat !== null || at.getTime() - last.at.getTime() > FOLLOWS_MS) return {};
   const messages = await tx.messages.before({ reader, thread: last.thread }, position, NEIGHBOURS);

@@ -16,9 +16,9 @@ const PEOPLE = 'people: [{name: Ada, role: owner}, {name: Bo}]\n';
 const withSpaces = (shop: string, legal: string, top = '') =>
   `${PEOPLE}${top}\nspaces:\n- {name: shop, people: [Ada], ${shop}}\n- {name: legal, people: [bo], ${legal}}`;
 const RECORDS: SpaceRecord[] = [
-  { key: '', name: 'shop', deleted: false },
-  { key: 'legal', name: 'legal', deleted: false },
-  { key: 'ops', name: 'ops', deleted: true },
+  { key: '', name: 'shop', doomed: false, deleted: false },
+  { key: 'legal', name: 'legal', doomed: false, deleted: false },
+  { key: 'ops', name: 'ops', doomed: true, deleted: true },
 ];
 
 describe('settings', () => {
