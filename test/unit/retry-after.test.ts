@@ -109,5 +109,5 @@ test('the end of a long wait wakes the work once, and that of a short one does n
   await letPass(600);
   await db.read.outages.endWaits();
   await db.read.outages.endWaits();
-  expect(wakeups).toEqual([{ workflow: 'sweep', reason: 'restart' }]);
+  expect(wakeups).toEqual([{ space: '', workflow: 'sweep', reason: 'restart' }]);
 });
