@@ -171,26 +171,28 @@ function testDecisions(scene: Scene): void {
     await scene.task();
     await scene.memory();
     agent.model.holdRouter = true;
-    await agent.say('one moment');
-    const first = await agent.model.next('router');
-    await agent.say('good morning', { author: 'Bo' });
-    await agent.say('where is Bo going?', { author: 'Cy' });
-    await agent.say('where am I going?', { author: 'Bo', thread: 'in the open' });
-    agent.model.answerAsRouter(first);
+    const messages = [
+      ['good morning', { author: 'Bo' }],
+      ['where is Bo going?', { author: 'Cy' }],
+      ['where am I going?', { author: 'Bo', thread: 'in the open' }],
+    ] as const;
+    for (const [text, more] of messages) await agent.say(text, more);
 
-    const found: Record<string, boolean> = {};
+    const found: boolean[] = [];
     const marks: unknown[] = [];
-    for (let round = 0; round < 3; round++) {
-      const ask = await agent.model.next('router');
+    for (const [text] of messages) {
+      const round = () =>
+        until('its round', () =>
+          agent.model.asksOf('router').find(({ open, triggers }) => open && triggers[0]?.text === text),
+        );
+      const ask = await round();
       ask.reply(tool('recall', { query: SECRET }), tool('recall', { id: 'Bo' }));
-      const answered = await agent.model.next('router');
-      found[ask.triggers.map(({ text }) => text).join()] = JSON.stringify([ask.cards, answered.results]).includes(
-        SECRET,
-      );
-      marks.push(ask.triggers[0]!.privateTo);
+      const answered = await round();
+      found.push(JSON.stringify([ask.cards, answered.results]).includes(SECRET));
+      marks.push(...ask.triggers.map(({ privateTo }) => privateTo));
       answered.reply(route(...ask.triggers.map(({ id }) => ({ trigger: id, action: 'reply', text: 'ok' }))));
     }
-    expect(found).toEqual({ 'good morning': true, 'where is Bo going?': false, 'where am I going?': false });
+    expect(found).toEqual([true, false, false]);
     expect(marks).toEqual(['Bo', 'Cy', undefined]);
   });
 }
