@@ -10,7 +10,7 @@ import { FEED_TOPICS } from '../../../domain/changes.js';
 import { Refusal } from '../../../domain/errors.js';
 import { NO_TERMS, type Presence } from '../../../domain/machines/machines.js';
 import type { Ticket } from '../../../domain/tickets/tickets.js';
-import type { Database, Slice } from '../../../store/database.js';
+import type { Database, Slice, Spaces } from '../../../store/database.js';
 import { until } from '../../support/wait.js';
 import { record, type TestDatabase } from './database.js';
 
@@ -26,7 +26,7 @@ export const changeSettings = (db: Database, yaml = `name: Kim${++versions}`) =>
   db.transaction((tx) => tx.settings.save(yaml, 'a test'));
 
 /** Makes the local machine online, and returns a function that sends its presence to a gateway. */
-export async function presenceAt(database: TestDatabase, db: Database) {
+export async function presenceAt(database: TestDatabase, db: Database & { spaces: Spaces }) {
   const inspector = createInspector(db, asIs);
   database.atEnd(inspector.stop);
   const url = await database.serve(daemonApp(db.spaces, () => daemonRoutes(db, inspector)));
