@@ -33,8 +33,10 @@ export function upgradeAtGateway(url: URL, token: string, options: RequestOption
     const timer = setTimeout(() => asked.destroy(new Error('The gateway did not answer in time.')), UPGRADE_TIMEOUT_MS);
     asked
       .on('upgrade', (_response, socket, head) => {
-        socket.unshift(head);
-        resolve(socket);
+        socket.on('error', reject).unshift(head);
+        // On a busy machine the answer can come before the request's write is reported as done, and Node aborts if
+        // HTTP/2 takes the socket over then. An empty write ends after all earlier ones.
+        socket.write('', (error) => (error ? reject(error) : resolve(socket)));
       })
       .on('response', (response) => resolve(response.resume().statusCode!))
       .on('error', reject)
