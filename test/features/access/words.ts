@@ -170,12 +170,17 @@ function testDecisions(scene: Scene): void {
   test("messages of two chats never share a batch, so recall gives nobody another's private words", async () => {
     await scene.task();
     await scene.memory();
-    agent.model.holdRouter = true;
     const messages = [
       ['good morning', { author: 'Bo' }],
       ['where is Bo going?', { author: 'Cy' }],
       ['where am I going?', { author: 'Bo', thread: 'in the open' }],
     ] as const;
+    agent.model.holdRouter = true;
+    // An earlier test's stopped Ticket may yet return its unread messages, and their round must not hold up these.
+    agent.model.intercept = (ask) => {
+      const isOurs = ask.triggers.some((card) => messages.some(([text]) => card.text === text));
+      if (ask.speaker === 'router' && !isOurs) agent.model.answerAsRouter(ask);
+    };
     for (const [text, more] of messages) await agent.say(text, more);
 
     const found: boolean[] = [];
@@ -183,13 +188,15 @@ function testDecisions(scene: Scene): void {
     for (const [text] of messages) {
       const round = () =>
         until('its round', () =>
-          agent.model.asksOf('router').find(({ open, triggers }) => open && triggers[0]?.text === text),
+          agent.model
+            .asksOf('router')
+            .find(({ open, triggers }) => open && triggers.some((card) => card.text === text)),
         );
       const ask = await round();
       ask.reply(tool('recall', { query: SECRET }), tool('recall', { id: 'Bo' }));
       const answered = await round();
       found.push(JSON.stringify([ask.cards, answered.results]).includes(SECRET));
-      marks.push(...ask.triggers.map(({ privateTo }) => privateTo));
+      marks.push(...new Set(ask.triggers.map(({ privateTo }) => privateTo)));
       answered.reply(route(...ask.triggers.map(({ id }) => ({ trigger: id, action: 'reply', text: 'ok' }))));
     }
     expect(found).toEqual([true, false, false]);
