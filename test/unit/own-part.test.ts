@@ -40,7 +40,8 @@ const tuned = (index: number, path: string, value: unknown, yaml = YAML) => {
 test.each([0, 1])('the part of space %i means what the space sees', (index) => {
   const whole = parseSettings(YAML);
   const own = parseSettings(ownText(listing(index)));
-  expect(own).toEqual({ ...settingsOf(whole, whole.spaces[index], index === 0), operator: own.operator });
+  const { spaceName, ...seen } = settingsOf(whole, whole.spaces[index], index === 0);
+  expect(own).toEqual({ ...seen, operator: own.operator });
   expect(ownText(listing(index))).not.toMatch(index === 0 ? /Cy|legal|terms|court/ : /Ada|shop|tills|Sell|Smile|boot/);
 });
 
