@@ -16,6 +16,8 @@ const placing = z.object({
   scope: z.string().nullish().catch(undefined),
 });
 
+const naming = z.object({ space: spaceName.optional() });
+
 const placingOf = (request: Request) => placing.safeParse(request.body).data ?? {};
 
 /** A header cannot hold every name, so its value is written as in an address. */
@@ -26,7 +28,7 @@ function nameInHeader(request: Request): string | undefined {
 
 /** The name of the space that the request asks for, if it does. */
 export function spaceNameIn(request: Request): string | undefined {
-  const { space } = parseOrRefuse(z.object({ space: spaceName.optional() }), request.query);
+  const { space } = parseOrRefuse(naming, request.query);
   return placingOf(request).space ?? space ?? nameInHeader(request);
 }
 
